@@ -1,0 +1,67 @@
+/* kr_array describes memory on some device. It never owns that memory; a kr_buffer does. */
+#ifndef KRAIT_ARRAY_H
+#define KRAIT_ARRAY_H
+
+#include <stdint.h>
+
+#include "krait/context.h"
+
+typedef enum kr_dtype {
+  KR_BOOL = 1, /* one byte */
+  KR_I8 = 2,
+  KR_I16 = 3,
+  KR_I32 = 4,
+  KR_I64 = 5,
+  KR_U8 = 6,
+  KR_U16 = 7,
+  KR_U32 = 8,
+  KR_U64 = 9,
+  KR_F16 = 10,
+  KR_F32 = 11,
+  KR_F64 = 12,
+  KR_C64 = 13, /* float complex */
+  KR_C128 = 14 /* double complex */
+} kr_dtype;
+
+#define KR_MAX_NDIM 16
+
+/* A plain value: copy it freely, and read its fields. Element (i, j, ...) lies at
+   data + i strides[0] + j strides[1] + ... bytes.
+
+   Elements must be aligned to their size, or a complex one on the CPU to half of it. An array is
+   valid while its memory and its context live. */
+typedef struct kr_array {
+  void *data;
+  kr_context *context; /* says on which device `data` lies; null is the host */
+  kr_dtype dtype;
+  int32_t ndim;
+  int64_t shape[KR_MAX_NDIM];
+  int64_t strides[KR_MAX_NDIM]; /* in bytes, and of either sign */
+  int64_t reserved[5];
+} kr_array;
+
+/* Owns the memory behind an array that Krait allocated, and keeps its context alive. */
+typedef struct kr_buffer kr_buffer;
+
+/* Describes the caller's memory. Null `byte_strides` means C order. */
+KR_API kr_status kr_array_wrap(kr_context *context, void *data, kr_dtype dtype, int ndim,
+                               const int64_t *shape, const int64_t *byte_strides, kr_array *out);
+
+/* Describes `length` consecutive elements of the caller's memory. Mistakes are reported by the call
+   that is given the result. */
+KR_API kr_array kr_array_vector(kr_context *context, void *data, kr_dtype dtype, int64_t length);
+
+/* Allocates an array in C order, with undefined contents. It lives until `*owner` is destroyed. */
+KR_API kr_status kr_array_empty(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
+                                kr_array *out, kr_buffer **owner);
+KR_API void kr_buffer_destroy(kr_buffer *buffer);
+
+/* The address of the first element, on the array's device. */
+KR_API void *kr_array_data(const kr_array *array);
+
+/* Copies between arrays of one shape and dtype, with any strides, on any devices. If they overlap,
+   `from` is read first. A copy within one GPU context is only enqueued; any other has finished
+   when the call returns. */
+KR_API kr_status kr_array_copy(const kr_array *from, const kr_array *to);
+
+#endif

@@ -1,0 +1,23 @@
+/* Krait solves large linear systems from the action of an operator alone.
+
+   Conventions for the whole API:
+   - A call that can fail returns kr_status, takes its outputs last, and explains a failure in
+     kr_last_error(). The library never prints, exits or aborts.
+   - A null context is the default CPU context.
+   - Handles may be destroyed in any order: an object keeps alive whatever it uses. Destroying a
+     null handle does nothing.
+   - Fields named `reserved` must be zero, as an initialiser leaves them. */
+#ifndef KRAIT_KRAIT_H
+#define KRAIT_KRAIT_H
+
+#include "krait/array.h"
+#include "krait/context.h"
+#include "krait/error.h"
+#include "krait/file.h"
+#include "krait/operator.h"
+#include "krait/solver.h"
+#include "krait/sparse.h"
+#include "krait/stencil.h"
+#include "krait/version.h"
+
+#endif

@@ -1,0 +1,80 @@
+/* An operator is a linear map that can be applied to a vector. This header has what all operators
+   share, and those made from a callback; sparse.h and stencil.h make others.
+
+   An operator's dtype is KR_F32, KR_F64, KR_C64 or KR_C128. One on the null context may be applied
+   and solved with from several threads at once, but not changed meanwhile. */
+#ifndef KRAIT_OPERATOR_H
+#define KRAIT_OPERATOR_H
+
+#include "krait/array.h"
+
+typedef struct kr_operator kr_operator;
+
+/* For a real operator, KR_SYMMETRIC and KR_HERMITIAN mean the same. */
+typedef enum kr_symmetry {
+  KR_GENERAL = 0,
+  KR_SYMMETRIC = 1, /* A equals its transpose */
+  KR_HERMITIAN = 2  /* A equals its conjugate transpose */
+} kr_symmetry;
+
+/* Computes y = A x, setting every element of y and leaving x as it is.
+
+   x and y are contiguous 1-D arrays of the operator's dtype on its device. They never overlap, and
+   their addresses vary between calls. The callback runs on the thread that called Krait, and may
+   call Krait itself. On a GPU it enqueues its work on kr_context_stream(x->context) and need not
+   synchronise. A solve may call it a few times past convergence. Any status but KR_OK ends the
+   call in progress, which returns that status. */
+typedef kr_status (*kr_apply_fn)(void *user, const kr_array *x, const kr_array *y);
+
+/* Krait takes `symmetry` on trust here; a false claim makes a solve fail, never succeed falsely. */
+KR_API kr_status kr_operator_callback(kr_context *context, kr_dtype dtype, int64_t rows,
+                                      int64_t cols, kr_symmetry symmetry, kr_apply_fn apply,
+                                      void *user, kr_operator **out);
+KR_API void kr_operator_destroy(kr_operator *op);
+
+/* Gives a callback operator the function that computes y = A^H x, with the same `user`. */
+KR_API kr_status kr_operator_set_adjoint(kr_operator *op, kr_apply_fn adjoint);
+
+/* Has `destroy(user)` called once nothing uses a callback operator any more. */
+KR_API kr_status kr_operator_set_destructor(kr_operator *op, void (*destroy)(void *user));
+
+typedef enum kr_trait {
+  /* The operator is Hermitian and positive definite. */
+  KR_POSITIVE_DEFINITE = 1,
+  /* The callback also takes 2-D x and y, with a vector in each column and any strides. */
+  KR_TAKES_BLOCKS = 2
+} kr_trait;
+
+/* Replaces the operator's traits with `traits`, the bitwise or of any kr_trait values. */
+KR_API kr_status kr_operator_set_traits(kr_operator *op, int traits);
+
+/* y = A x, for a vector or for each column of a 2-D x. The arrays lie on the operator's device, with
+   any strides, and must not overlap. Both have the operator's dtype or, if that is real, both may be
+   complex of its precision. On a GPU the work is only enqueued. */
+KR_API kr_status kr_operator_apply(kr_operator *op, const kr_array *x, const kr_array *y);
+
+/* y = A^H x, likewise. KR_UNSUPPORTED unless the operator is Hermitian or was given an adjoint. */
+KR_API kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y);
+
+/* Replaces the values of a sparse matrix or the coefficients of a stencil. `values` has the shape,
+   dtype and order of those that it was made from, and lies on any device. The pattern is not
+   analysed again, and solvers that use the operator refresh what depends on the values. */
+KR_API kr_status kr_operator_set_values(kr_operator *op, const kr_array *values);
+
+/* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A sparse
+   matrix or a stencil is judged by its values, whatever was declared, allowing for rounding in
+   their assembly; the message names a pair of entries. A callback is judged by its claims. */
+KR_API kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry);
+
+typedef struct kr_operator_info {
+  int64_t rows, cols;
+  int64_t nonzeros; /* entries of the whole matrix, or -1 where Krait cannot see them */
+  kr_dtype dtype;
+  kr_symmetry symmetry; /* as declared */
+  int32_t traits;
+  int32_t reserved[23];
+} kr_operator_info;
+
+KR_API kr_status kr_operator_describe(const kr_operator *op, kr_operator_info *out);
+
+#endif

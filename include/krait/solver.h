@@ -1,0 +1,109 @@
+/* Solving (A - shift I) x = b.
+
+   A solve returns KR_OK only if ||b - (A - shift I) x|| <= max(rtol ||b||, atol), in the 2-norm and
+   recomputed from x. If it falls short it returns KR_NOT_SOLVED, and x is the best iterate that was
+   checked; the same holds for x when a callback fails. A call that is refused leaves x untouched.
+
+   Options are words such as "method=minres rtol=1e-10", separated by spaces or commas.
+   kr_option_at lists them. */
+#ifndef KRAIT_SOLVER_H
+#define KRAIT_SOLVER_H
+
+#include "krait/operator.h"
+
+/* How a solve ended. Later versions may add outcomes. */
+typedef enum kr_outcome {
+  KR_FAILED = 0, /* the call was refused, or an error cut it short */
+  KR_CONVERGED = 1,
+  KR_MAX_ITERATIONS = 2,
+  KR_ACCURACY_LIMIT = 3, /* rounding keeps the residual above the tolerance */
+  KR_INCONSISTENT = 4,   /* A is singular to working precision, and b is not in its range */
+  KR_INDEFINITE_PRECONDITIONER = 5,
+  KR_NOT_FINITE = 6, /* a NaN or an infinity turned up; the message says where */
+  KR_STOPPED = 7     /* by the monitor */
+} kr_outcome;
+
+/* "converged", "max_iterations" and so on: the constant's name in lower case, without KR_. */
+KR_API const char *kr_outcome_name(kr_outcome outcome);
+
+typedef struct kr_report {
+  kr_outcome outcome;
+  int32_t restarts; /* times that the method went on afresh from the true residual */
+  int64_t iterations;
+  double residual;      /* recomputed from x and relative to ||b||; NaN if that was not possible */
+  double residual_norm; /* the same, not divided by ||b|| */
+  double setup_seconds; /* checking symmetry, and preparing the preconditioner and workspace */
+  double solve_seconds;
+  char method[32];   /* those used, never "auto" */
+  char precond[32];  /* "user" for one given to kr_solver_set_preconditioner */
+  char message[384]; /* the outcome in words and, after a failure, what to try */
+  int64_t reserved[66];
+} kr_report;
+
+/* Solves in one call. `options` and `report` may be null.
+
+   b and x each have as many elements as A has rows, in any shape (taken in C order), with any
+   strides, on any device; the work is done on A's. They have A's precision. x must be complex if
+   any of A, b and the shift is. x's contents are ignored unless the options say "guess=true".
+   b and x may be the same array. The work has finished when the call returns. */
+KR_API kr_status kr_solve(kr_operator *a, const kr_array *b, const kr_array *x, const char *options,
+                          kr_report *report);
+
+/* A solver keeps its preconditioner and workspace, so that a second solve allocates nothing. It
+   serves one thread at a time, and cannot be used or changed from its own callbacks. */
+typedef struct kr_solver kr_solver;
+
+KR_API kr_status kr_solver_create(kr_operator *a, const char *options, kr_solver **out);
+KR_API void kr_solver_destroy(kr_solver *solver);
+
+/* As kr_solve. */
+KR_API kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x,
+                                 kr_report *report);
+
+/* Changes the options that are named. If any is wrong, none changes. */
+KR_API kr_status kr_solver_set_options(kr_solver *solver, const char *options);
+
+/* Typed forms of the options of the same names. */
+KR_API kr_status kr_solver_set_tolerances(kr_solver *solver, double rtol, double atol);
+KR_API kr_status kr_solver_set_max_iterations(kr_solver *solver, int64_t max_iterations);
+KR_API kr_status kr_solver_set_shift(kr_solver *solver, double real, double imaginary);
+KR_API kr_status kr_solver_set_guess(kr_solver *solver, int x_is_a_guess);
+
+/* The shift that is set, for a caller that took its options as text and must form a residual. */
+KR_API kr_status kr_solver_get_shift(const kr_solver *solver, double *real, double *imaginary);
+
+/* `m` applies the inverse of the preconditioner, and takes the place of the precond option until it
+   is replaced by null. It has A's context, size and precision, and may be real for a complex A.
+   MINRES needs it Hermitian and positive definite. */
+KR_API kr_status kr_solver_set_preconditioner(kr_solver *solver, kr_operator *m);
+
+typedef struct kr_progress {
+  int64_t iteration; /* 0 before the first */
+  int64_t max_iterations;
+  double residual;  /* the method's estimate of ||b - A x|| / ||b||, which is not checked */
+  double tolerance; /* what that must reach */
+  int64_t reserved[12];
+} kr_progress;
+
+/* Returns nonzero to stop the solve, and is then not called again. */
+typedef int (*kr_monitor_fn)(void *user, const kr_progress *progress);
+
+/* Has `monitor` called on the solving thread for each iteration in turn; null removes it. A GPU
+   reports its iterations in bursts, so a stop takes effect at the end of the burst; the option
+   "burst=1" makes it exact. */
+KR_API kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *user);
+
+typedef struct kr_option {
+  const char *name;     /* "max_iterations" */
+  const char *values;   /* "N", or the choices, as in "auto|none|jacobi" */
+  const char *fallback; /* the default, in words */
+  const char *help;
+} kr_option;
+
+/* The solver's options, for front ends: index 0, 1, ... until it returns null. */
+KR_API const kr_option *kr_option_at(int index);
+
+/* Checks the names and values of solver options, before there is an operator. */
+KR_API kr_status kr_options_check(const char *options);
+
+#endif

@@ -1,0 +1,77 @@
+/* The table through which everything above kernels/ reaches a device.
+
+   Callers have checked the arguments, and a back end trusts them. Data pointers are into the device's
+   memory unless they are named `host`. A call may only enqueue its work, unless it returns a result
+   to the host. Sums come out the same for the same input, whatever the number of threads. */
+#ifndef KRAIT_KERNELS_BACKEND_H
+#define KRAIT_KERNELS_BACKEND_H
+
+#include <stddef.h>
+
+#include "kernels/minres.h"
+
+/* Raise it with any change to this table, or to a struct that passes through it. */
+enum { KR_BACKEND_VERSION = 1 };
+
+/* One context's hold on a device. */
+typedef struct kr_device {
+  int ordinal;
+  int threads;  /* 0 for the default */
+  void *stream; /* null on the CPU */
+  void *state;  /* the back end's own */
+} kr_device;
+
+typedef struct kr_backend {
+  const char *name;
+  bool host_memory;    /* the host can read and write its memory directly */
+  bool has_streams;
+  bool gathers_slices; /* it wants irregular slices gathered rather than rowwise */
+
+  /* Devices. `close` copes with a half-finished `open`. */
+  kr_status (*describe)(int ordinal, size_t size, char *text);
+  kr_status (*open)(kr_device *device);
+  void (*close)(kr_device *device);
+  kr_status (*synchronize)(kr_device *device);
+
+  /* Memory. Transfers have finished when they return. `copy` takes arrays of one shape and dtype that
+     are not empty and do not overlap. `check_address` refuses memory that the device cannot reach. */
+  kr_status (*allocate)(kr_device *device, size_t bytes, void **out);
+  void (*release)(kr_device *device, void *data);
+  kr_status (*check_address)(kr_device *device, const void *data);
+  kr_status (*upload)(kr_device *device, const void *host, size_t bytes, void *data);
+  kr_status (*download)(kr_device *device, const void *data, size_t bytes, void *host);
+  kr_status (*clear)(kr_device *device, void *data, size_t bytes);
+  kr_status (*copy)(kr_device *device, const kr_array *from, const kr_array *to);
+
+  /* Vectors. `combine` also sums the result's squares, unless `squares` is null. */
+  kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);
+  kr_status (*dot)(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out);
+
+  /* Matrices. `find_asymmetry` finds the first in row order; `jacobi` gives the weights' range. */
+  kr_status (*load_values)(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
+                           const void *given);
+  kr_status (*find_asymmetry)(kr_device *device, const kr_matrix *a, bool conjugate,
+                              kr_asymmetry *out);
+  kr_status (*jacobi)(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi, kr_range *out);
+  kr_status (*multiply)(kr_device *device, const kr_matrix *a, const void *x, void *y);
+
+  /* The passes of lanczos.h. `minres_product` is the product pass with the state's update riding on
+     it; its second sum is of the residual's squares. */
+  kr_status (*lanczos_product)(kr_device *device, const kr_lanczos_scalars *scalars,
+                               const kr_lanczos_vectors *vectors, kr_sums *out);
+  kr_status (*minres_product)(kr_device *device, const kr_minres *state,
+                              const kr_minres_vectors *vectors, kr_sums *out);
+  kr_status (*lanczos_orthogonalize)(kr_device *device, const kr_lanczos_scalars *scalars,
+                                     const kr_lanczos_vectors *vectors, kr_sums *out);
+
+  /* Whole steps with the scalars on the device. Null where the host drives the passes. */
+  kr_status (*minres_steps)(kr_device *device, const kr_minres_launch *launch);
+} kr_backend;
+
+/* A plug-in exports one function of this type, named KR_PLUGIN_ENTRY. It returns null if `version` is
+   not its KR_BACKEND_VERSION. It reports errors through `record`, having no link to the library. */
+typedef void (*kr_record_fn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+typedef const kr_backend *(*kr_plugin_fn)(int version, kr_record_fn record);
+#define KR_PLUGIN_ENTRY "kr_plugin_backend"
+
+#endif

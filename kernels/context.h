@@ -1,0 +1,36 @@
+/* The inside of a context. */
+#ifndef KRAIT_KERNELS_CONTEXT_H
+#define KRAIT_KERNELS_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "kernels/backend.h"
+#include "krait/context.h"
+
+struct kr_context {
+  const kr_backend *backend;
+  kr_device device;
+  char name[24];
+  atomic_long references;
+
+  kr_allocate_fn allocate; /* null for the back end's own */
+  kr_release_fn release;
+  void *allocator_user;
+  atomic_long allocations; /* not yet released */
+};
+
+/* The context itself, or the default one for null. */
+kr_context *kr_context_resolve(kr_context *context);
+
+/* Resolves the context and keeps it alive until a matching kr_context_destroy. */
+kr_context *kr_context_retain(kr_context *context);
+
+kr_status kr_context_open(const kr_backend *backend, int ordinal, kr_context **out);
+
+/* Whether memory of one is memory of the other. Either may be null. */
+bool kr_same_device(kr_context *a, kr_context *b);
+
+/* Calls an entry of a resolved context's back end. */
+#define KR_RUN(context, entry, ...) ((context)->backend->entry(&(context)->device, __VA_ARGS__))
+
+#endif

@@ -1,0 +1,19 @@
+/* The CPU back end. */
+#ifndef KRAIT_KERNELS_CPU_CPU_H
+#define KRAIT_KERNELS_CPU_CPU_H
+
+#include "kernels/backend.h"
+
+extern const kr_backend kr_cpu_backend;
+
+/* The inner loops for one instruction set. */
+typedef struct kr_isa {
+  const char *name;
+  const struct kr_loops *single_precision, *double_precision;
+} kr_isa;
+
+/* Those that this processor can run, best first: index 0, 1, ... until it returns null. A CPU device
+   uses the one that its `state` points to, or else the best. */
+const kr_isa *kr_isa_at(int index);
+
+#endif

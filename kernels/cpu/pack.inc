@@ -1,0 +1,86 @@
+/* A pack is one vector register of reals. Where `parts` is 2 it holds complex numbers, interleaved. */
+
+#if defined(__AVX512F__)
+#define PACK_BYTES 64
+#elif defined(__AVX2__)
+#define PACK_BYTES 32
+#else
+#define PACK_BYTES 16
+#endif
+
+/* Callers pass `parts` and the like as constants, and get code without their branches. */
+#define SPECIALIZED static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+typedef real pack __attribute__((vector_size(PACK_BYTES)));
+typedef int32_t words __attribute__((vector_size(PACK_BYTES)));
+
+enum { PACK_REALS = PACK_BYTES / sizeof(real), PACK_WORDS = PACK_BYTES / sizeof(int32_t) };
+
+SPECIALIZED pack load(const real *source) {
+  pack value;
+  memcpy(&value, source, sizeof value);
+  return value;
+}
+
+SPECIALIZED void store(real *target, pack value) {
+  memcpy(target, &value, sizeof value);
+}
+
+/* One number, repeated. */
+SPECIALIZED pack repeat(const real *number, int parts) {
+  pack value;
+  UNROLL for (int i = 0; i < PACK_REALS; i++) {
+    value[i] = number[i % parts];
+  }
+  return value;
+}
+
+SPECIALIZED pack times(pack a, pack x, int parts) {
+  if (parts == 1) {
+    return a * x;
+  }
+  pack a_re;
+  pack a_im;
+  pack x_swapped;
+  pack signs;
+  UNROLL for (int i = 0; i < PACK_REALS; i++) {
+    a_re[i] = a[i & ~1];
+    a_im[i] = a[i | 1];
+    x_swapped[i] = x[i ^ 1];
+    signs[i] = i % 2 == 0 ? -1 : 1;
+  }
+  return a_re * x + a_im * signs * x_swapped;
+}
+
+/* Zeroes each number whose bit in `lanes` is clear, where the pack's first is in lane `first`. */
+SPECIALIZED pack keep_lanes(pack value, uint32_t lanes, int first, int parts) {
+  const int words_per_number = parts * PACK_WORDS / PACK_REALS;
+  words bits;
+  UNROLL for (int i = 0; i < PACK_WORDS; i++) {
+    bits[i] = (int32_t)(1U << (first + i / words_per_number));
+  }
+  return (pack)((words)value & (words)((bits & (int32_t)lanes) == bits));
+}
+
+/* Four chains of additions, to hide their latency. */
+static inline double dot_block(const real *x, const real *y, int64_t count) {
+  enum { CHAINS = 4, STRIDE = CHAINS * PACK_REALS };
+  pack chains[CHAINS] = {0};
+  int64_t i = 0;
+  for (; i + STRIDE <= count; i += STRIDE) {
+    UNROLL for (int64_t c = 0; c < CHAINS; c++) {
+      chains[c] += load(x + i + c * PACK_REALS) * load(y + i + c * PACK_REALS);
+    }
+  }
+
+  const pack total = (chains[0] + chains[1]) + (chains[2] + chains[3]);
+  double sum = 0;
+  UNROLL for (int k = 0; k < PACK_REALS; k++) {
+    sum += total[k];
+  }
+  for (; i < count; i++) {
+    sum += x[i] * y[i];
+  }
+  return sum;
+}

@@ -1,0 +1,90 @@
+#include "kernels/cpu/parallel.h"
+
+#include <omp.h>
+
+enum {
+  MAX_CHUNKS = 1024,     /* enough to balance a hundred threads, with the sums on the stack */
+  THREAD_WORK = 12000,   /* the least that pays for waking a thread: a few microseconds */
+  BACKWARD_CHUNK = 1024, /* shorter chunks, taken backward, defeat the hardware's prefetcher */
+};
+
+/* OpenMP's threads spin at barriers. When another program takes one of their cores, each barrier can
+   cost a time slice, and a team is a hundred times slower than one thread. So a calling thread keeps
+   count of the time that its teams have lost, and works alone for a while when that mounts up. The
+   clock thus changes who does the work, and never the result. */
+static _Thread_local struct {
+  double lost_seconds, alone_until;
+} contention;
+
+static void account_for_team(double work_seconds, double began) {
+  const double tolerated_seconds = 0.01;
+  const double alone_per_lost = 20; /* so trying again costs 5% */
+  const double longest_alone_seconds = 2;
+
+  const double now = omp_get_wtime();
+  contention.lost_seconds = fmax(0, contention.lost_seconds + (now - began) - work_seconds);
+  if (contention.lost_seconds > tolerated_seconds) {
+    contention.alone_until =
+        now + fmin(alone_per_lost * contention.lost_seconds, longest_alone_seconds);
+    contention.lost_seconds = 0;
+  }
+}
+
+/* Sizes in between would make libgomp end and restart threads whenever the size changed. */
+int kr_team_size(const kr_device *device, int64_t work) {
+  if (work / THREAD_WORK < 2) {
+    return 1;
+  }
+  return device->threads > 0 ? device->threads : omp_get_max_threads();
+}
+
+typedef struct chunking {
+  int64_t size, count;
+  kr_sums sums[MAX_CHUNKS];
+} chunking;
+
+static void run_chunks(const kr_job *job, chunking *chunks, int64_t first, int64_t end) {
+  const bool backward = job->backward && chunks->size >= BACKWARD_CHUNK;
+  for (int64_t k = first; k < end; k++) {
+    const int64_t chunk = backward ? first + end - 1 - k : k;
+    const int64_t begin = chunk * chunks->size;
+    chunks->sums[chunk] = job->task(job->arguments, begin, kr_min(begin + chunks->size, job->count));
+  }
+}
+
+static void run_chunks_in_team(const kr_job *job, chunking *chunks, int team) {
+  const double began = omp_get_wtime();
+  double work_seconds = 0;
+#pragma omp parallel num_threads(team) reduction(+ : work_seconds)
+  {
+    const int64_t workers = kr_min(omp_get_num_threads(), job->work / THREAD_WORK);
+    const int64_t worker = omp_get_thread_num();
+    if (worker < workers) {
+      const double start = omp_get_wtime();
+      run_chunks(job, chunks, chunks->count * worker / workers,
+                 chunks->count * (worker + 1) / workers);
+      work_seconds = omp_get_wtime() - start;
+    }
+  }
+  account_for_team(work_seconds, began);
+}
+
+kr_sums kr_run_job(const kr_device *device, const kr_job *job) {
+  chunking chunks;
+  chunks.size = KR_BLOCK * kr_max(1, kr_divide_up(job->count, (int64_t)KR_BLOCK * MAX_CHUNKS));
+  chunks.count = kr_divide_up(job->count, chunks.size);
+
+  const int team = kr_team_size(device, job->work);
+  if (team > 1 && omp_get_wtime() >= contention.alone_until) {
+    run_chunks_in_team(job, &chunks, team);
+  } else {
+    run_chunks(job, &chunks, 0, chunks.count);
+  }
+
+  kr_sums total = {0, 0};
+  for (int64_t chunk = 0; chunk < chunks.count; chunk++) {
+    total.first += chunks.sums[chunk].first;
+    total.second += chunks.sums[chunk].second;
+  }
+  return total;
+}

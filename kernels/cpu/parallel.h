@@ -1,0 +1,28 @@
+/* Sharing a loop among threads, with sums that do not depend on how many there are. */
+#ifndef KRAIT_KERNELS_CPU_PARALLEL_H
+#define KRAIT_KERNELS_CPU_PARALLEL_H
+
+#include "kernels/backend.h"
+
+/* Tasks work through a range in blocks of this many elements, so that the few vectors of one block
+   stay in the first-level cache from one simple loop to the next. */
+enum { KR_BLOCK = 256 };
+
+/* Does elements [begin, end), where `begin` is a multiple of KR_BLOCK, and returns their sums. */
+typedef kr_sums (*kr_task)(const void *arguments, int64_t begin, int64_t end);
+
+typedef struct kr_job {
+  kr_task task;
+  const void *arguments;
+  int64_t count;
+  int64_t work;  /* elements and matrix entries in all; it decides how many threads pay */
+  bool backward; /* start where the last job ended, which is still in the cache */
+} kr_job;
+
+/* The range is cut into chunks that depend on `count` alone, and their sums are added in order. */
+kr_sums kr_run_job(const kr_device *device, const kr_job *job);
+
+/* The size of the team for `work` elements: one thread, or all of the device's. */
+int kr_team_size(const kr_device *device, int64_t work);
+
+#endif

@@ -1,0 +1,131 @@
+/* The product of a kr_matrix and a vector, a slice at a time. */
+
+/* The stretch of x under a band. At the ends of x the band's empty lanes can lie outside it, and then
+   the others are copied to `spare`. */
+SPECIALIZED const real *band_source(const kr_matrix *a, const kr_band *band, int64_t first_row,
+                                    const real *x, real *spare, int parts) {
+  const int64_t first = first_row + band->offset;
+  if (__builtin_expect(first >= 0 && first + KR_SLICE_ROWS <= a->cols, true)) {
+    return x + first * parts;
+  }
+  for (int i = 0; i < KR_SLICE_ROWS * parts; i++) {
+    spare[i] = kr_has_lane(band->lanes, i / parts) ? x[first * parts + i] : 0;
+  }
+  return spare;
+}
+
+SPECIALIZED void multiply_bands(const kr_matrix *a, int64_t first_row, const real *x, real *y,
+                                int parts, bool constant) {
+  /* The slice's sums stay in registers: eight at a time, to leave room for the operands. */
+  enum { MAX_SUMS = 8 };
+  const int slice_reals = KR_SLICE_ROWS * parts;
+  const int sum_count = (int)kr_min(MAX_SUMS, slice_reals / PACK_REALS);
+  const kr_slice *slice = &a->slices[first_row / KR_SLICE_ROWS];
+  const kr_band *bands = a->bands + slice->pattern;
+  real spare[2 * KR_SLICE_ROWS];
+
+  UNROLL for (int first = 0; first < slice_reals; first += sum_count * PACK_REALS) {
+    pack sums[MAX_SUMS] = {0};
+    for (const kr_band *band = bands; band < bands + slice->width; band++) {
+      const int64_t step = (int64_t)slice->values + band->step;
+      const real *values = constant ? (const real *)a->constants + step * parts
+                                    : (const real *)a->values + step * slice_reals;
+      const real *source = band_source(a, band, first_row, x, spare, parts);
+      const bool full = band->lanes == UINT32_MAX;
+
+      UNROLL for (int p = 0; p < sum_count; p++) {
+        const int at = first + p * PACK_REALS;
+        const pack value = constant ? repeat(values, parts) : load(values + at);
+        if (full) {
+          sums[p] += times(value, load(source + at), parts);
+        } else {
+          sums[p] += keep_lanes(times(value, load(source + at), parts), band->lanes, at / parts, parts);
+        }
+      }
+    }
+    UNROLL for (int64_t p = 0; p < sum_count; p++) {
+      store(y + first + p * PACK_REALS, sums[p]);
+    }
+  }
+}
+
+/* sum += the term of CSR entry k. */
+SPECIALIZED void add_entry(const kr_csr *csr, int64_t k, const real *x, real *sum, int parts) {
+  const real *value = (const real *)csr->values + k * parts;
+  const real *source = x + (int64_t)csr->columns[k] * parts;
+  if (parts == 1) {
+    sum[0] += value[0] * source[0];
+  } else {
+    sum[0] += value[0] * source[0] - value[1] * source[1];
+    sum[1] += value[0] * source[1] + value[1] * source[0];
+  }
+}
+
+/* The bulk of a long row goes in stretches, each in four chains, that are added up in double
+   precision. That hides the additions' latency, and keeps a dense row of floats accurate. */
+SPECIALIZED void multiply_row(const kr_csr *csr, int64_t row, const real *x, real *y, int parts) {
+  enum { CHAINS = 4, STRETCH = 16 };
+  const int64_t end = csr->starts[row + 1];
+  int64_t k = csr->starts[row];
+
+  real sum[2] = {0, 0};
+  if (k + STRETCH <= end) {
+    double bulk[2] = {0, 0};
+    for (; k + STRETCH <= end; k += STRETCH) {
+      real chains[CHAINS][2] = {{0}};
+      UNROLL for (int i = 0; i < STRETCH; i++) {
+        add_entry(csr, k + i, x, chains[i % CHAINS], parts);
+      }
+      for (int i = 0; i < parts; i++) {
+        bulk[i] += (chains[0][i] + chains[1][i]) + (chains[2][i] + chains[3][i]);
+      }
+    }
+    sum[0] = (real)bulk[0];
+    sum[1] = (real)bulk[1];
+  }
+  for (; k < end; k++) {
+    add_entry(csr, k, x, sum, parts);
+  }
+  for (int i = 0; i < parts; i++) {
+    y[i] = sum[i];
+  }
+}
+
+SPECIALIZED void multiply_slices(const kr_matrix *a, const real *x, int64_t first_row,
+                                 int64_t end_row, real *restrict y, int parts) {
+  for (; first_row < end_row; first_row += KR_SLICE_ROWS, y += (int64_t)KR_SLICE_ROWS * parts) {
+    const int kind = a->slices[first_row / KR_SLICE_ROWS].kind;
+    if (kind == KR_SLICE_CONSTANT) {
+      multiply_bands(a, first_row, x, y, parts, true);
+    } else if (kind == KR_SLICE_BANDED) {
+      multiply_bands(a, first_row, x, y, parts, false);
+    } else {
+      const kr_csr csr = a->csr;
+      const int64_t rows = kr_min(KR_SLICE_ROWS, end_row - first_row);
+      for (int64_t lane = 0; lane < rows; lane++) {
+        multiply_row(&csr, first_row + lane, x, y + lane * parts, parts);
+      }
+    }
+  }
+}
+
+/* Puts `count` elements of the real view of A x, from `begin` on, into a whole block. */
+static void multiply_block(const kr_matrix *a, const real *x, int64_t begin, int64_t count,
+                           real block[KR_BLOCK]) {
+  if (kr_is_complex(a->dtype)) {
+    multiply_slices(a, x, begin / 2, (begin + count) / 2, block, 2);
+  } else {
+    multiply_slices(a, x, begin, begin + count, block, 1);
+  }
+}
+
+static kr_sums multiply(const void *arguments, int64_t begin, int64_t end) {
+  const kr_multiply_arguments *job = arguments;
+  for (int64_t at = begin; at < end; at += KR_BLOCK) {
+    const int64_t count = kr_min(KR_BLOCK, end - at);
+    _Alignas(PACK_BYTES) real block[KR_BLOCK];
+    multiply_block(job->a, job->x, at, count, block);
+    memcpy((real *)job->y + at, block, (size_t)count * sizeof(real));
+  }
+  return (kr_sums){0, 0};
+}

@@ -1,0 +1,66 @@
+/* Unfused work on vectors. */
+
+static kr_sums dot(const void *arguments, int64_t begin, int64_t end) {
+  const kr_dot_arguments *job = arguments;
+  kr_sums sums = {0, 0};
+  for (int64_t at = begin; at < end; at += KR_BLOCK) {
+    sums.first +=
+        dot_block((const real *)job->x + at, (const real *)job->y + at, kr_min(KR_BLOCK, end - at));
+  }
+  return sums;
+}
+
+static void add_term(const kr_term *term, int64_t at, int64_t count, double *restrict sum) {
+  const real *x = (const real *)term->vector + at;
+  const kr_complex factor = term->factor;
+  for (int64_t i = 0; i < count; i++) {
+    sum[i] += factor.re * x[i];
+  }
+  if (factor.im != 0) {
+    for (int64_t i = 0; i + 1 < count; i += 2) {
+      sum[i] -= factor.im * x[i + 1];
+      sum[i + 1] += factor.im * x[i];
+    }
+  }
+}
+
+static double sum_of_squares(const double block[KR_BLOCK]) {
+  enum { CHAINS = 16 };
+  double chains[CHAINS] = {0};
+  for (int i = 0; i < KR_BLOCK; i += CHAINS) {
+    for (int c = 0; c < CHAINS; c++) {
+      chains[c] += block[i + c] * block[i + c];
+    }
+  }
+  double sum = 0;
+  for (int c = 0; c < CHAINS; c++) {
+    sum += chains[c];
+  }
+  return sum;
+}
+
+static kr_sums combine(const void *arguments, int64_t begin, int64_t end) {
+  const kr_combination *job = arguments;
+  kr_sums sums = {0, 0};
+  for (int64_t at = begin; at < end; at += KR_BLOCK) {
+    const int64_t count = kr_min(KR_BLOCK, end - at);
+    double block[KR_BLOCK] = {0};
+    for (int t = 0; t < KR_MAX_TERMS && job->terms[t].vector; t++) {
+      add_term(&job->terms[t], at, count, block);
+    }
+    if (job->weights) {
+      const real *weights = (const real *)job->weights + at;
+      for (int64_t i = 0; i < count; i++) {
+        block[i] *= weights[i];
+      }
+    }
+    if (job->out) {
+      real *out = (real *)job->out + at;
+      for (int64_t i = 0; i < count; i++) {
+        out[i] = (real)block[i];
+      }
+    }
+    sums.first += sum_of_squares(block);
+  }
+  return sums;
+}

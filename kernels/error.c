@@ -1,0 +1,34 @@
+#include "kernels/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Room for a path of PATH_MAX bytes and an explanation. */
+enum { MESSAGE_BYTES = 4096 + 512 };
+
+static _Thread_local char last_error[MESSAGE_BYTES];
+static _Thread_local uint64_t error_count;
+
+void kr_record_error(const char *format, ...) {
+  char message[MESSAGE_BYTES];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+
+  memcpy(last_error, message, strlen(message) + 1);
+  error_count++;
+}
+
+uint64_t kr_error_count(void) {
+  return error_count;
+}
+
+const char *kr_last_error(void) {
+  return last_error;
+}
+
+kr_status kr_set_error(kr_status status, const char *message) {
+  return KR_FAIL(status, "%s", message ? message : "");
+}

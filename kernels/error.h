@@ -1,0 +1,43 @@
+/* Raising errors and passing them up. */
+#ifndef KRAIT_KERNELS_ERROR_H
+#define KRAIT_KERNELS_ERROR_H
+
+#include <stdint.h>
+
+#include "krait/error.h"
+
+/* Sets this thread's last error. The arguments may include kr_last_error(). */
+void kr_record_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* How many errors this thread has recorded. It tells whether a callback left a message. */
+uint64_t kr_error_count(void);
+
+/* Records a message, and has the value `status`. */
+#define KR_FAIL(status, ...) (kr_record_error(__VA_ARGS__), (status))
+
+/* Returns from the enclosing function if `call` fails. */
+#define KR_TRY(call)                    \
+  do {                                  \
+    const kr_status kr_status_ = (call); \
+    if (kr_status_ != KR_OK) {          \
+      return kr_status_;                \
+    }                                   \
+  } while (0)
+
+/* Refuses the enclosing call, with a message, unless `condition` holds. */
+#define KR_REQUIRE(condition, ...)                      \
+  do {                                                  \
+    if (!(condition)) {                                 \
+      return KR_FAIL(KR_INVALID_ARGUMENT, __VA_ARGS__); \
+    }                                                   \
+  } while (0)
+
+/* Passes `status` on; if it is a failure, first puts "place: " before its message. */
+static inline kr_status kr_blame(const char *place, kr_status status) {
+  if (status != KR_OK) {
+    kr_record_error("%s: %s", place, kr_last_error());
+  }
+  return status;
+}
+
+#endif

@@ -1,0 +1,105 @@
+/* How the back ends hold a sparse matrix or a stencil.
+
+   Rows are cut into slices of 32, and each slice is stored in the cheapest form that it allows. Where
+   its entries lie on a few diagonals ("bands"), it needs no column indices and x is read without
+   gathers; where each band is also constant, it needs almost no values. Slices with equal bands share
+   one list of them. A stencil is simply a matrix of such slices with nothing else stored. */
+#ifndef KRAIT_KERNELS_MATRIX_H
+#define KRAIT_KERNELS_MATRIX_H
+
+#include "kernels/dtype.h"
+
+/* A warp on the GPU, and eight AVX2 registers of doubles. A row's place in its slice is its lane. */
+enum { KR_SLICE_ROWS = 32 };
+
+typedef enum kr_slice_kind {
+  KR_SLICE_ROWWISE,  /* read from the CSR arrays (CPU) */
+  KR_SLICE_GATHERED, /* `width` steps, each with a column and a value for every lane (GPU) */
+  KR_SLICE_BANDED,   /* `width` bands, each with a value for every lane */
+  KR_SLICE_CONSTANT  /* `width` bands, each with one value */
+} kr_slice_kind;
+
+typedef struct __attribute__((aligned(16))) kr_slice {
+  uint16_t kind;
+  uint16_t width;
+  int32_t pattern;    /* its first band or, if gathered, its first step in `columns` */
+  int32_t values;     /* its first step in `values` and `constants` */
+  uint32_t long_rows; /* a bit for each lane that is summed by segments instead */
+} kr_slice;
+
+typedef struct __attribute__((aligned(16))) kr_band {
+  int64_t offset; /* column minus row */
+  uint32_t lanes; /* a bit for each lane that has an entry */
+  int32_t step;   /* where its values are, counted from the slice's first step */
+} kr_band;
+
+/* A stretch of the CSR arrays within one long row, which one warp sums. */
+typedef struct kr_segment {
+  int32_t begin, end;
+} kr_segment;
+
+/* Columns are sorted and distinct within a row. */
+typedef struct kr_csr {
+  int32_t *starts, *columns;
+  void *values;
+} kr_csr;
+
+/* All pointers are into the device's memory. */
+typedef struct kr_matrix {
+  kr_dtype dtype;
+  int64_t rows, cols, nonzeros;
+  kr_csr csr; /* null for a stencil */
+
+  kr_slice *slices;
+  kr_band *bands;
+  int32_t *columns; /* 32 for each gathered step; -1 where a lane has no entry */
+  void *values;     /* 32 for each step */
+  void *constants;  /* one for each step */
+
+  int32_t segment_count;
+  kr_segment *segments;
+  int32_t *first_segment; /* rows + 1 of them */
+  void *segment_sums;     /* scratch */
+} kr_matrix;
+
+/* How the caller's values become CSR values: entry e is the sum of the values that
+   sources[starts[e] .. starts[e + 1]) name. */
+typedef struct kr_assembly {
+  int32_t *starts;   /* null if each entry has one source */
+  uint32_t *sources; /* null if the values are in CSR order already */
+} kr_assembly;
+
+/* In a source, this bit asks for the conjugate of the value. */
+#define KR_SOURCE_CONJUGATE 0x80000000U
+
+/* A request for the inverse diagonal of the Jacobi preconditioner for a - shift I. */
+typedef struct kr_jacobi {
+  double shift;
+  kr_dtype dtype; /* of the solve; a complex one gets each weight twice */
+  void *weights;
+} kr_jacobi;
+
+typedef struct kr_range {
+  double low, high;
+} kr_range;
+
+/* An entry that differs from its mirror image. */
+typedef struct kr_asymmetry {
+  int64_t row, col; /* row is -1 if there is no such entry */
+  kr_complex value, mirror;
+} kr_asymmetry;
+
+KR_INLINE int64_t kr_slice_count(const kr_matrix *a) {
+  return kr_divide_up(a->rows, KR_SLICE_ROWS);
+}
+
+KR_INLINE bool kr_has_lane(uint32_t lanes, int64_t row) {
+  return (lanes >> (row % KR_SLICE_ROWS) & 1U) != 0;
+}
+
+/* The index of a row's element in a step of `values` or `columns`. */
+KR_INLINE int64_t kr_slot(int64_t step, int64_t row) {
+  return step * KR_SLICE_ROWS + row % KR_SLICE_ROWS;
+}
+
+#endif

@@ -1,0 +1,152 @@
+/* Reading the entries of a sparse matrix or a stencil one by one, and what set-up learns from them a
+   row at a time. */
+#ifndef KRAIT_KERNELS_MATRIX_ENTRIES_H
+#define KRAIT_KERNELS_MATRIX_ENTRIES_H
+
+#include "kernels/matrix.h"
+
+/* Walks through one row. In a stencil, boundaries can bring a column up more than once. */
+typedef struct kr_row_cursor {
+  int64_t row, next, end;
+  int64_t col; /* of the term that kr_row_next found */
+  kr_complex value;
+} kr_row_cursor;
+
+KR_INLINE kr_row_cursor kr_row_open(const kr_matrix *a, int64_t row) {
+  const kr_slice *slice = &a->slices[row / KR_SLICE_ROWS];
+  const int64_t begin = a->csr.starts ? a->csr.starts[row] : slice->pattern;
+  const int64_t end = a->csr.starts ? a->csr.starts[row + 1] : begin + slice->width;
+  const kr_row_cursor cursor = {row, begin, end, 0, {0, 0}};
+  return cursor;
+}
+
+KR_INLINE kr_complex kr_band_value(const kr_matrix *a, const kr_band *band, int64_t row) {
+  const kr_slice *slice = &a->slices[row / KR_SLICE_ROWS];
+  const int64_t step = (int64_t)slice->values + band->step;
+  return slice->kind == KR_SLICE_CONSTANT ? kr_load(a->constants, a->dtype, step)
+                                          : kr_load(a->values, a->dtype, kr_slot(step, row));
+}
+
+KR_INLINE bool kr_row_next(const kr_matrix *a, kr_row_cursor *cursor) {
+  while (cursor->next < cursor->end) {
+    const int64_t k = cursor->next++;
+    if (a->csr.starts) {
+      cursor->col = a->csr.columns[k];
+      cursor->value = kr_load(a->csr.values, a->dtype, k);
+      return true;
+    }
+    if (kr_has_lane(a->bands[k].lanes, cursor->row)) {
+      cursor->col = cursor->row + a->bands[k].offset;
+      cursor->value = kr_band_value(a, &a->bands[k], cursor->row);
+      return true;
+    }
+  }
+  return false;
+}
+
+KR_INLINE kr_complex kr_entry(const kr_matrix *a, int64_t row, int64_t col) {
+  const kr_row_cursor cursor = kr_row_open(a, row);
+  kr_complex sum = {0, 0};
+  if (!a->csr.starts) {
+    for (const kr_band *band = a->bands + cursor.next; band < a->bands + cursor.end; band++) {
+      if (band->offset == col - row && kr_has_lane(band->lanes, row)) {
+        const kr_complex value = kr_band_value(a, band, row);
+        sum.re += value.re;
+        sum.im += value.im;
+      }
+    }
+    return sum;
+  }
+
+  int64_t low = cursor.next;
+  int64_t high = cursor.end;
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if (a->csr.columns[middle] < col) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  const bool found = low < cursor.end && a->csr.columns[low] == col;
+  return found ? kr_load(a->csr.values, a->dtype, low) : sum;
+}
+
+/* The largest magnitude among a row's first terms. Looking at a few keeps dense rows from making the
+   callers quadratic. */
+KR_INLINE double kr_row_scale(const kr_matrix *a, int64_t row) {
+  const int terms = 64;
+  kr_row_cursor cursor = kr_row_open(a, row);
+  double scale = 0;
+  for (int k = 0; k < terms && kr_row_next(a, &cursor); k++) {
+    scale = fmax(scale, kr_abs(cursor.value));
+  }
+  return scale;
+}
+
+/* Assembling a_ij and a_ji in different orders leaves them a few roundings apart, measured against
+   the terms that were summed, for which the scales of the two rows stand in. */
+KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pair, bool conjugate) {
+  const double roundings = 64;
+  const kr_complex gap = {pair->value.re - pair->mirror.re,
+                          pair->value.im - (conjugate ? -pair->mirror.im : pair->mirror.im)};
+  if (gap.re == 0 && gap.im == 0) {
+    return false;
+  }
+  const double rows = sqrt(kr_row_scale(a, pair->row)) * sqrt(kr_row_scale(a, pair->col));
+  return kr_abs(gap) > roundings * kr_epsilon(a->dtype) * fmax(rows, kr_abs(pair->value));
+}
+
+/* The row's first entry that is not its mirror image or, with `conjugate`, the conjugate of that. */
+KR_INLINE kr_asymmetry kr_row_asymmetry(const kr_matrix *a, int64_t row, bool conjugate) {
+  kr_row_cursor cursor = kr_row_open(a, row);
+  while (kr_row_next(a, &cursor)) {
+    const kr_complex value = a->csr.starts ? cursor.value : kr_entry(a, row, cursor.col);
+    const kr_asymmetry pair = {row, cursor.col, value, kr_entry(a, cursor.col, row)};
+    if (kr_is_beyond_rounding(a, &pair, conjugate)) {
+      return pair;
+    }
+  }
+  const kr_asymmetry none = {-1, -1, {0, 0}, {0, 0}};
+  return none;
+}
+
+/* |a_ii - shift|, or 0 where that is lost in the rounding of the row. */
+KR_INLINE double kr_shifted_diagonal(const kr_matrix *a, int64_t row, double shift) {
+  kr_complex diagonal = kr_entry(a, row, row);
+  diagonal.re -= shift;
+  const double size = kr_abs(diagonal);
+  return size > kr_epsilon(a->dtype) * kr_row_scale(a, row) ? size : 0;
+}
+
+/* What stands in for a zero diagonal entry: the sum of |a_ij|^2 / |a_jj|, which in a saddle-point
+   matrix is the diagonal of the approximate Schur complement; or, if no neighbour has a diagonal
+   entry either, the row's largest magnitude. */
+KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double shift) {
+  double schur = 0;
+  double largest = 0;
+  kr_row_cursor cursor = kr_row_open(a, row);
+  while (kr_row_next(a, &cursor)) {
+    if (cursor.col != row) {
+      const double size = kr_abs(cursor.value);
+      const double pivot = kr_shifted_diagonal(a, cursor.col, shift);
+      schur += pivot > 0 ? size * (size / pivot) : 0;
+      largest = fmax(largest, size);
+    }
+  }
+  return schur > 0 ? schur : largest;
+}
+
+/* Stores and returns the row's Jacobi weight, which is always positive and finite: a row that is
+   empty, or holds a NaN for the solve to report, gets 1. */
+KR_INLINE double kr_jacobi_row(const kr_matrix *a, const kr_jacobi *jacobi, int64_t row) {
+  const double diagonal = kr_shifted_diagonal(a, row, jacobi->shift);
+  const double size = diagonal > 0 ? diagonal : kr_substitute_diagonal(a, row, jacobi->shift);
+  const double smallest = kr_is_single(a->dtype) ? FLT_MIN : DBL_MIN;
+  const double weight = size >= smallest && size <= 1 / smallest ? 1 / size : 1;
+  const kr_complex twice = {weight, weight};
+  kr_store(jacobi->weights, jacobi->dtype, row, twice);
+  return weight;
+}
+
+#endif
