@@ -1,0 +1,13 @@
+load("//tools/bazel:c.bzl", "c_library")
+
+c_library(
+    name = "linalg",
+    srcs = glob(["**/*.c"]),
+    hdrs = glob(["**/*.h"]),
+    linkopts = ["-lz"],
+    visibility = [
+        "//solvers:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = ["//kernels"],
+)

@@ -1,0 +1,42 @@
+/* Checks on arrays, and facts about their layout. */
+#ifndef KRAIT_LINALG_ARRAY_H
+#define KRAIT_LINALG_ARRAY_H
+
+#include "kernels/context.h"
+#include "kernels/vector.h"
+#include "krait/array.h"
+
+/* A kr_array is a plain struct that callers can fill in, so every public call checks those it gets.
+   Messages start with `name`. An output must also not hold one element twice. */
+kr_status kr_array_check(const kr_array *array, const char *name);
+kr_status kr_array_check_output(const kr_array *array, const char *name);
+
+/* A view of `data` in C order, with the shape of `like`. */
+kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr_dtype dtype);
+
+/* Whether the elements are consecutive and in C order. */
+bool kr_is_contiguous(const kr_array *array);
+
+bool kr_same_shape(const kr_array *a, const kr_array *b);
+
+/* Whether the spans of memory of the two meet. */
+bool kr_may_overlap(const kr_array *a, const kr_array *b);
+
+/* Whether work on `context` can use the array where it is, in order with all other work on it. */
+bool kr_is_local(const kr_array *array, const kr_context *context);
+
+/* "(3, 4)", for messages. */
+typedef struct kr_shape_text {
+  char text[KR_MAX_NDIM * 22 + 4];
+} kr_shape_text;
+
+kr_shape_text kr_format_shape(const kr_array *array);
+
+/* kr_array_copy, for arrays that are known to be sound. */
+kr_status kr_copy(const kr_array *from, const kr_array *to);
+
+/* Gives `array`'s elements contiguously on a resolved context: in place if they are so already, and
+   otherwise in a copy. The caller destroys `*copy`, also after a failure. */
+kr_status kr_array_stage(const kr_array *array, kr_context *context, kr_array *out, kr_buffer **copy);
+
+#endif

@@ -1,0 +1,76 @@
+/* An operator that is a function of the caller's. */
+#include "kernels/error.h"
+#include "linalg/operator.h"
+
+typedef struct callback {
+  kr_apply_fn apply, adjoint;
+  void (*destroy)(void *user);
+  void *user;
+} callback;
+
+/* A failure keeps the callback's own message, or gets one if it left none. */
+static kr_status call(kr_apply_fn function, void *user, const kr_array *x, const kr_array *y) {
+  const uint64_t errors = kr_error_count();
+  const kr_status status = function(user, x, y);
+  if (status != KR_OK && kr_error_count() == errors) {
+    kr_record_error("an operator's callback returned status %d, with no message", (int)status);
+  }
+  return status;
+}
+
+static kr_status apply_callback(kr_operator *op, const kr_array *x, const kr_array *y) {
+  const callback *self = op->data;
+  return call(self->apply, self->user, x, y);
+}
+
+static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
+  const callback *self = op->data;
+  return call(self->adjoint, self->user, x, y);
+}
+
+static void destroy_callback(kr_operator *op) {
+  const callback *self = op->data;
+  if (self->destroy) {
+    /* Work that the callback enqueued may still be using `user`. */
+    (void)kr_context_synchronize(op->context);
+    self->destroy(self->user);
+  }
+}
+
+static const kr_operator_type callback_type = {
+    .name = "a callback",
+    .apply = apply_callback,
+    .destroy = destroy_callback,
+};
+
+kr_status kr_operator_callback(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols,
+                               kr_symmetry symmetry, kr_apply_fn apply, void *user,
+                               kr_operator **out) {
+  KR_REQUIRE(out, "kr_operator_callback: out is null");
+  *out = NULL;
+  KR_REQUIRE(apply, "kr_operator_callback: the function is null");
+  const kr_operator_info info = {
+      .rows = rows, .cols = cols, .nonzeros = -1, .dtype = dtype, .symmetry = symmetry};
+  KR_TRY(kr_blame(__func__, kr_operator_create(&callback_type, context, &info, sizeof(callback), out)));
+  *(callback *)(*out)->data = (callback){.apply = apply, .user = user};
+  return KR_OK;
+}
+
+static kr_status check_is_callback(const kr_operator *op) {
+  KR_REQUIRE(op, "the operator is null");
+  KR_REQUIRE(op->type == &callback_type, "the operator is %s, not a callback", op->type->name);
+  return KR_OK;
+}
+
+kr_status kr_operator_set_adjoint(kr_operator *op, kr_apply_fn adjoint) {
+  KR_TRY(kr_blame(__func__, check_is_callback(op)));
+  ((callback *)op->data)->adjoint = adjoint;
+  op->apply_adjoint = adjoint ? apply_adjoint : NULL;
+  return KR_OK;
+}
+
+kr_status kr_operator_set_destructor(kr_operator *op, void (*destroy)(void *user)) {
+  KR_TRY(kr_blame(__func__, check_is_callback(op)));
+  ((callback *)op->data)->destroy = destroy;
+  return KR_OK;
+}

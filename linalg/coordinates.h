@@ -1,0 +1,22 @@
+/* The positions of a caller's sparse entries, checked and in one form whatever form they came in. */
+#ifndef KRAIT_LINALG_COORDINATES_H
+#define KRAIT_LINALG_COORDINATES_H
+
+#include <stdbool.h>
+
+#include "krait/sparse.h"
+
+/* The most rows, columns or entries. Indices are 32-bit, with room to step past the last. */
+#define KR_MAX_INDEX (INT32_MAX - 63)
+
+/* On the host, from 0, and in the order of the values. */
+typedef struct kr_coordinates {
+  int64_t count;
+  int32_t *rows, *cols;
+} kr_coordinates;
+
+/* Checks all of `matrix`. The caller destroys `out`, also after a failure. */
+kr_status kr_coordinates_of(const kr_sparse *matrix, kr_coordinates *out);
+void kr_coordinates_destroy(kr_coordinates *coordinates);
+
+#endif

@@ -1,0 +1,32 @@
+/* Building the slices of a kr_matrix on the host, and placing them on a device. */
+#ifndef KRAIT_LINALG_LAYOUT_H
+#define KRAIT_LINALG_LAYOUT_H
+
+#include "linalg/list.h"
+#include "linalg/operator.h"
+
+/* How many different lists of bands are remembered for sharing. A grid has a few dozen. */
+enum { KR_KNOWN_PATTERNS = 1024 };
+
+/* It starts zeroed. */
+typedef struct kr_layout {
+  kr_list slices, bands, columns, segments, first_segment; /* as in kr_matrix */
+  int64_t value_steps, constant_steps;                     /* room to make for values */
+  int32_t known[KR_KNOWN_PATTERNS];                        /* by hash: where such a list began */
+} kr_layout;
+
+/* Gives a slice its bands, sharing an earlier slice's if they are the same. */
+kr_status kr_layout_set_bands(kr_layout *layout, const kr_band *bands, int64_t count, kr_slice *slice);
+
+/* Chooses the form of each slice of a sparse matrix whose pattern is on the host. */
+kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, kr_layout *layout);
+
+/* Fills in all of `a` but its sizes, its CSR arrays and its values' contents. */
+kr_status kr_layout_place(const kr_layout *layout, kr_context *context, kr_matrix *a);
+void kr_layout_destroy(kr_layout *layout);
+
+/* What sparse and stencil operators share. */
+kr_status kr_matrix_apply(kr_operator *op, const kr_array *x, const kr_array *y);
+void kr_matrix_release(kr_context *context, kr_matrix *a);
+
+#endif

@@ -1,0 +1,93 @@
+/* The life of an operator. */
+#include "linalg/operator.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "kernels/error.h"
+#include "kernels/memory.h"
+#include "linalg/array.h"
+
+/* Far beyond any memory, and small enough for a workspace's size to fit in 64 bits. */
+static const int64_t max_size = (int64_t)1 << 50;
+
+kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
+                             const kr_operator_info *info, size_t data_bytes, kr_operator **out) {
+  KR_REQUIRE(kr_is_scalar_type(info->dtype),
+             "the dtype is %s; operators are float32, float64, complex64 or complex128",
+             kr_dtype_name(info->dtype));
+  KR_REQUIRE(info->rows >= 0 && info->cols >= 0 && info->rows <= max_size && info->cols <= max_size,
+             "the size is %" PRId64 "x%" PRId64 "; each side must be from 0 to 2^50", info->rows,
+             info->cols);
+  KR_REQUIRE((unsigned)info->symmetry <= KR_HERMITIAN, "%d is not a kr_symmetry", (int)info->symmetry);
+  KR_REQUIRE(info->symmetry == KR_GENERAL || info->rows == info->cols,
+             "the size is %" PRId64 "x%" PRId64 ", but only a square operator can be symmetric or Hermitian",
+             info->rows, info->cols);
+
+  kr_operator *op = NULL;
+  KR_TRY(kr_host_allocate(1, sizeof *op, (void **)&op));
+  op->type = type;
+  op->context = kr_context_retain(context);
+  op->references = 1;
+  op->info = *info;
+  op->version = 1;
+  *out = op;
+  return kr_operator_finish(kr_host_allocate(1, data_bytes, &op->data), out);
+}
+
+kr_status kr_operator_finish(kr_status status, kr_operator **op) {
+  if (status != KR_OK) {
+    kr_operator_destroy(*op);
+    *op = NULL;
+  }
+  return status;
+}
+
+kr_operator *kr_operator_retain(kr_operator *op) {
+  if (op) {
+    atomic_fetch_add(&op->references, 1);
+  }
+  return op;
+}
+
+void kr_operator_destroy(kr_operator *op) {
+  if (!op || atomic_fetch_sub(&op->references, 1) > 1) {
+    return;
+  }
+  if (op->data) {
+    op->type->destroy(op);
+  }
+  kr_context_destroy(op->context);
+  free(op->data);
+  free(op);
+}
+
+kr_status kr_operator_describe(const kr_operator *op, kr_operator_info *out) {
+  KR_REQUIRE(op && out, "kr_operator_describe: %s is null", op ? "out" : "the operator");
+  *out = op->info;
+  return KR_OK;
+}
+
+kr_status kr_operator_set_values(kr_operator *op, const kr_array *values) {
+  KR_REQUIRE(op, "kr_operator_set_values: the operator is null");
+  KR_REQUIRE(op->type->set_values, "kr_operator_set_values: %s has no values to replace",
+             op->type->name);
+  KR_TRY(kr_array_check(values, "kr_operator_set_values: values"));
+  KR_REQUIRE(values->dtype == op->info.dtype,
+             "kr_operator_set_values: the values are %s, but the operator is %s",
+             kr_dtype_name(values->dtype), kr_dtype_name(op->info.dtype));
+  op->version++;
+  return kr_blame(__func__, op->type->set_values(op, values));
+}
+
+kr_status kr_operator_set_traits(kr_operator *op, int traits) {
+  KR_REQUIRE(op, "kr_operator_set_traits: the operator is null");
+  KR_REQUIRE((traits & ~(KR_POSITIVE_DEFINITE | KR_TAKES_BLOCKS)) == 0,
+             "kr_operator_set_traits: %d is not made of kr_trait values", traits);
+  KR_REQUIRE(!(traits & KR_POSITIVE_DEFINITE) || op->info.rows == op->info.cols,
+             "kr_operator_set_traits: only a square operator can be positive definite");
+  KR_REQUIRE(!(traits & KR_TAKES_BLOCKS) || !op->matrix,
+             "kr_operator_set_traits: KR_TAKES_BLOCKS is for callbacks, and this is %s", op->type->name);
+  op->info.traits = traits;
+  return KR_OK;
+}

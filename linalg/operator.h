@@ -1,0 +1,59 @@
+/* The inside of an operator. A kind of operator is a kr_operator_type and a struct of its own. */
+#ifndef KRAIT_LINALG_OPERATOR_H
+#define KRAIT_LINALG_OPERATOR_H
+
+#include "kernels/context.h"
+#include "krait/operator.h"
+
+/* x and y have been checked, are of the operator's dtype and on its device, and are contiguous and 1-D
+   unless the operator takes blocks. */
+typedef kr_status (*kr_operator_fn)(kr_operator *op, const kr_array *x, const kr_array *y);
+
+typedef struct kr_operator_type {
+  const char *name; /* "a stencil", for messages */
+  kr_operator_fn apply;
+  kr_status (*set_values)(kr_operator *op, const kr_array *values); /* optional */
+  void (*destroy)(kr_operator *op); /* releases what `data` holds, even if half-built */
+} kr_operator_type;
+
+struct kr_operator {
+  const kr_operator_type *type;
+  kr_context *context; /* resolved */
+  atomic_long references;
+  kr_operator_info info;
+  void *data;                   /* the type's own struct */
+  kr_operator_fn apply_adjoint; /* optional */
+
+  /* The fused passes apply an operator themselves if it offers one of these. */
+  const kr_matrix *matrix;
+  const void *weights; /* a real diagonal, over the real view */
+
+  int64_t version;        /* counts the changes of its values, from 1 */
+  _Atomic int64_t hermitian_version; /* the last at which it was found Hermitian */
+};
+
+/* Checks `info`, and makes an operator with `data_bytes` of zeroed `data`. */
+kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
+                             const kr_operator_info *info, size_t data_bytes, kr_operator **out);
+
+/* A constructor's last step: keeps `*op` if `status` is KR_OK, and otherwise destroys and clears it. */
+kr_status kr_operator_finish(kr_status status, kr_operator **op);
+
+/* Keeps it alive until a matching kr_operator_destroy. Null stays null. */
+kr_operator *kr_operator_retain(kr_operator *op);
+
+/* kr_operator_check_symmetry, without the name of the call in its message. */
+kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry);
+
+/* An operator, ready to be applied to contiguous vectors that are complex even if it is not. */
+typedef struct kr_action {
+  kr_operator *op;
+  kr_operator_fn apply; /* the operator's, or its adjoint */
+  kr_dtype dtype;       /* of the vectors */
+  void *scratch;        /* of kr_action_scratch_bytes */
+} kr_action;
+
+int64_t kr_action_scratch_bytes(const kr_operator *op, kr_dtype dtype);
+kr_status kr_act(const kr_action *action, const void *x, void *y);
+
+#endif

@@ -1,0 +1,114 @@
+/* A stored sparse matrix as an operator. Its pattern is analysed once, on the host; its values go from
+   the caller's order to their places on the device, as often as they change. */
+#include "krait/sparse.h"
+
+#include <inttypes.h>
+
+#include "linalg/array.h"
+#include "linalg/layout.h"
+#include "linalg/pattern.h"
+
+typedef struct sparse {
+  kr_matrix matrix;
+  kr_assembly assembly;
+  int64_t value_count; /* as the caller gives them */
+} sparse;
+
+static kr_status set_values(kr_operator *op, const kr_array *values) {
+  const sparse *self = op->data;
+  KR_REQUIRE(values->ndim == 1 && values->shape[0] == self->value_count,
+             "the values have shape %s, but the matrix was made from %" PRId64,
+             kr_format_shape(values).text, self->value_count);
+  kr_array staged;
+  kr_buffer *copy = NULL;
+  kr_status status = kr_array_stage(values, op->context, &staged, &copy);
+  if (status == KR_OK) {
+    status = KR_RUN(op->context, load_values, &self->matrix, &self->assembly, staged.data);
+  }
+  kr_buffer_destroy(copy);
+  return status;
+}
+
+static void destroy(kr_operator *op) {
+  sparse *self = op->data;
+  kr_matrix_release(op->context, &self->matrix);
+  kr_release(op->context, self->assembly.starts);
+  kr_release(op->context, self->assembly.sources);
+}
+
+static const kr_operator_type sparse_type = {
+    .name = "a sparse matrix",
+    .apply = kr_matrix_apply,
+    .set_values = set_values,
+    .destroy = destroy,
+};
+
+static kr_status place_indices(kr_context *context, const void *host, int64_t count, void *out) {
+  return host ? kr_allocate_copy(context, host, count, sizeof(int32_t), out) : KR_OK;
+}
+
+static kr_status place_pattern(kr_context *context, const kr_pattern *pattern, sparse *self) {
+  kr_matrix *a = &self->matrix;
+  const kr_assembly *assembly = &pattern->assembly;
+  KR_TRY(place_indices(context, pattern->csr.starts, a->rows + 1, &a->csr.starts));
+  KR_TRY(place_indices(context, pattern->csr.columns, a->nonzeros, &a->csr.columns));
+  KR_TRY(place_indices(context, assembly->starts, a->nonzeros + 1, &self->assembly.starts));
+  KR_TRY(place_indices(context, assembly->sources, pattern->source_count, &self->assembly.sources));
+  KR_TRY(kr_allocate(context, a->nonzeros, (size_t)kr_dtype_size(a->dtype), &a->csr.values));
+
+  kr_layout layout = {0};
+  kr_status status = kr_layout_csr(&pattern->csr, a->rows, context->backend->gathers_slices, &layout);
+  if (status == KR_OK) {
+    status = kr_layout_place(&layout, context, a);
+  }
+  kr_layout_destroy(&layout);
+  return status;
+}
+
+static kr_status build(kr_context *context, const kr_sparse *matrix, const kr_pattern *pattern,
+                       kr_operator **out) {
+  const kr_operator_info info = {.rows = matrix->rows,
+                                 .cols = matrix->cols,
+                                 .nonzeros = pattern->nonzeros,
+                                 .dtype = matrix->values.dtype,
+                                 .symmetry = matrix->symmetry};
+  KR_TRY(kr_operator_create(&sparse_type, context, &info, sizeof(sparse), out));
+  kr_operator *op = *out;
+  sparse *self = op->data;
+  self->matrix =
+      (kr_matrix){.dtype = info.dtype, .rows = info.rows, .cols = info.cols, .nonzeros = info.nonzeros};
+  self->value_count = matrix->values.shape[0];
+  op->matrix = &self->matrix;
+
+  KR_TRY(place_pattern(op->context, pattern, self));
+  KR_TRY(set_values(op, &matrix->values));
+  return kr_context_synchronize(op->context); /* the caller may now free its arrays */
+}
+
+kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix, kr_operator **out) {
+  KR_REQUIRE(out, "kr_operator_sparse: out is null");
+  *out = NULL;
+  kr_pattern pattern;
+  kr_status status = kr_pattern_of(matrix, &pattern);
+  if (status == KR_OK) {
+    status = build(context, matrix, &pattern, out);
+  }
+  kr_pattern_destroy(&pattern);
+  return kr_blame(__func__, kr_operator_finish(status, out));
+}
+
+kr_status kr_operator_entries(const kr_operator *op, kr_sparse *out) {
+  KR_REQUIRE(op && out, "kr_operator_entries: %s is null", op ? "out" : "the operator");
+  KR_REQUIRE(op->type == &sparse_type, "kr_operator_entries: %s stores no entries", op->type->name);
+  const kr_matrix *a = op->matrix;
+  *out = (kr_sparse){
+      .format = KR_CSR,
+      .symmetry = op->info.symmetry,
+      .rows = a->rows,
+      .cols = a->cols,
+      .row_index = kr_array_vector(op->context, a->csr.starts, KR_I32, a->rows + 1),
+      .col_index = kr_array_vector(op->context, a->csr.columns, KR_I32, a->nonzeros),
+      .values = kr_array_vector(op->context, a->csr.values, a->dtype, a->nonzeros),
+  };
+  return KR_OK;
+}
