@@ -1,0 +1,26 @@
+load("//tools/bazel:c.bzl", "c_binary")
+
+# The library, for programs that Bazel builds.
+cc_library(
+    name = "krait",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//include:headers",
+        "//solvers",
+    ],
+)
+
+c_binary(
+    name = "libkrait.so",
+    linkopts = [
+        "-Wl,-soname,libkrait.so.0",
+        "-Wl,--version-script=$(location //tools:exports.lds)",
+        "-Wl,--no-undefined",
+    ],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [
+        ":krait",
+        "//tools:exports.lds",
+    ],
+)

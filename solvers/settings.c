@@ -1,0 +1,48 @@
+#include "solvers/settings.h"
+
+#include "kernels/error.h"
+#include "linalg/options.h"
+
+#define FIELD(name) offsetof(kr_settings, name)
+
+/* The one table behind the option string, the command line's flags and its help. */
+static const kr_option_field table[] = {
+    {{"method", "auto|minres", "auto", "the Krylov method"}, KR_OPTION_CHOICE, FIELD(method)},
+    {{"precond", "auto|none|jacobi", "auto",
+      "the preconditioner; auto is jacobi where the diagonal is known and varies"},
+     KR_OPTION_CHOICE, FIELD(precond)},
+    {{"rtol", "R", "1e-8, or 1e-5 in single precision", "solved when |b - A x| <= R |b|"},
+     KR_OPTION_TOLERANCE, FIELD(rtol)},
+    {{"atol", "T", "0", "also solved when |b - A x| <= T"}, KR_OPTION_TOLERANCE, FIELD(atol)},
+    {{"max_iterations", "N", "10 for each row, but from 1e5 to 1e6", "give up after N iterations"},
+     KR_OPTION_COUNT, FIELD(max_iterations)},
+    {{"shift", "S", "0", "solve (A - S I) x = b; S may be complex, as in 2-0.5i"},
+     KR_OPTION_COMPLEX, FIELD(shift)},
+    {{"guess", "false|true", "false", "start from the contents of x"}, KR_OPTION_CHOICE, FIELD(guess)},
+    {{"burst", "N", "0, for Krait's choice", "the most iterations that a GPU runs before the host looks"},
+     KR_OPTION_COUNT, FIELD(burst)},
+    {.option = {.name = NULL}},
+};
+
+kr_settings kr_default_settings(kr_dtype dtype, int64_t rows) {
+  /* Rounding can make even a small system take many times n iterations, which there cost little. */
+  const int64_t iterations = kr_max(100000, kr_min(10 * rows, 1000000));
+  return (kr_settings){.rtol = kr_is_single(dtype) ? 1e-5 : 1e-8, .max_iterations = iterations};
+}
+
+kr_status kr_settings_parse(const char *options, kr_settings *settings) {
+  kr_settings changed = *settings;
+  KR_TRY(kr_parse_options(options, table, &changed));
+  *settings = changed;
+  return KR_OK;
+}
+
+const kr_option *kr_option_at(int index) {
+  const int count = (int)(sizeof table / sizeof *table) - 1;
+  return index >= 0 && index < count ? &table[index].option : NULL;
+}
+
+kr_status kr_options_check(const char *options) {
+  kr_settings settings = {0};
+  return kr_blame(__func__, kr_settings_parse(options, &settings));
+}

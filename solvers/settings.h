@@ -1,0 +1,25 @@
+/* The solver's options, as values. */
+#ifndef KRAIT_SOLVERS_SETTINGS_H
+#define KRAIT_SOLVERS_SETTINGS_H
+
+#include "kernels/dtype.h"
+
+/* In the order of the choices in the table of options. */
+enum { KR_METHOD_AUTO, KR_METHOD_MINRES };
+enum { KR_PRECOND_AUTO, KR_PRECOND_NONE, KR_PRECOND_JACOBI };
+
+typedef struct kr_settings {
+  int method, precond;
+  double rtol, atol;
+  int64_t max_iterations;
+  kr_complex shift;
+  int guess;
+  int64_t burst;
+} kr_settings;
+
+kr_settings kr_default_settings(kr_dtype dtype, int64_t rows);
+
+/* Applies an option string; after a failure, the settings are as they were. */
+kr_status kr_settings_parse(const char *options, kr_settings *settings);
+
+#endif

@@ -1,0 +1,4 @@
+{
+  global: kr_*;
+  local: *;
+};
