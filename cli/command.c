@@ -1,0 +1,139 @@
+#include "cli/command.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct spelling {
+  char text[64];
+} spelling;
+
+/* "max_iterations" is "--max-iterations". */
+static spelling flag_for(const kr_option *option) {
+  spelling name;
+  snprintf(name.text, sizeof name.text, "--%s", option->name);
+  for (char *c = strchr(name.text, '_'); c; c = strchr(c, '_')) {
+    *c = '-';
+  }
+  return name;
+}
+
+/* A guess is a file here, which --x0 names. */
+static bool is_offered(const kr_option *option) {
+  return strcmp(option->name, "guess") != 0;
+}
+
+static bool is_named(const char *word, const char *name) {
+  const size_t length = strcspn(word, "=");
+  return strlen(name) == length && strncmp(word, name, length) == 0;
+}
+
+/* The value of the flag at `*cursor`: what follows its "=", or else the next word. */
+static kr_status take_value(char ***cursor, const char **value) {
+  const char *word = **cursor;
+  const char *equals = strchr(word, '=');
+  REQUIRE(equals || (*cursor)[1], "%s needs a value", word);
+  *value = equals ? equals + 1 : *++*cursor;
+  return KR_OK;
+}
+
+static kr_status take_solver_option(const kr_option *option, char ***cursor, arguments *out) {
+  const char *value = NULL;
+  TRY(take_value(cursor, &value));
+  REQUIRE(!strpbrk(value, " ,\t\r\n"), "%s is '%s'; it must be one word, with no commas",
+          flag_for(option).text, value);
+  const size_t used = strlen(out->solver_options);
+  const size_t room = sizeof out->solver_options - used;
+  REQUIRE((size_t)snprintf(out->solver_options + used, room, "%s=%s ", option->name, value) < room,
+          "the solver's options are too long");
+  return kr_options_check(out->solver_options);
+}
+
+static kr_status refuse_flag(const command *cmd, const char *word) {
+  /* The library knows a likely misspelling of one of its own options. */
+  const char *hint = NULL;
+  if (cmd->takes_solver_options && kr_options_check(word + strspn(word, "-")) != KR_OK) {
+    hint = strstr(kr_last_error(), "did you mean '");
+  }
+  for (int k = 0; hint && kr_option_at(k); k++) {
+    const kr_option *option = kr_option_at(k);
+    REQUIRE(!is_offered(option) || !strstr(hint, option->name), "unknown flag '%s'; did you mean '%s'?",
+            word, flag_for(option).text);
+  }
+  return FAIL(KR_INVALID_ARGUMENT, "unknown flag '%s'; see 'krait %s --help'", word, cmd->name);
+}
+
+static kr_status take_flag(const command *cmd, char ***cursor, arguments *out) {
+  const char *word = **cursor;
+  for (int k = 0; k < MAX_FLAGS && cmd->flags[k].name; k++) {
+    if (is_named(word, cmd->flags[k].name)) {
+      REQUIRE(cmd->flags[k].value || !strchr(word, '='), "%s takes no value", cmd->flags[k].name);
+      out->values[k] = "";
+      return cmd->flags[k].value ? take_value(cursor, &out->values[k]) : KR_OK;
+    }
+  }
+  for (int k = 0; cmd->takes_solver_options && kr_option_at(k); k++) {
+    const kr_option *option = kr_option_at(k);
+    if (is_offered(option) && is_named(word, flag_for(option).text)) {
+      return take_solver_option(option, cursor, out);
+    }
+  }
+  return refuse_flag(cmd, word);
+}
+
+kr_status parse_arguments(const command *cmd, char **words, arguments *out) {
+  *out = (arguments){0};
+  int operands = 0;
+  bool flags_ended = false;
+  for (; *words; words++) {
+    const char *word = *words;
+    if (flags_ended || word[0] != '-' || word[1] == '\0') {
+      REQUIRE(operands < cmd->max_operands, "unexpected argument '%s'; usage: krait %s %s", word,
+              cmd->name, cmd->usage);
+      out->operands[operands++] = word;
+    } else if (strcmp(word, "--") == 0) {
+      flags_ended = true;
+    } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+      out->wants_help = true;
+      return KR_OK;
+    } else {
+      TRY(take_flag(cmd, &words, out));
+    }
+  }
+  REQUIRE(operands >= cmd->min_operands, "an argument is missing; usage: krait %s %s", cmd->name,
+          cmd->usage);
+  return KR_OK;
+}
+
+enum { HELP_COLUMN = 30 };
+
+static void print_flag(const char *name, const char *value, const char *help) {
+  const int width = printf("  %s %s", name, value ? value : "");
+  printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", help);
+}
+
+void print_help(const command *cmd) {
+  printf("usage: krait %s %s\n\n%s.\n\n", cmd->name, cmd->usage, cmd->summary);
+  for (int k = 0; k < MAX_FLAGS && cmd->flags[k].name; k++) {
+    print_flag(cmd->flags[k].name, cmd->flags[k].value, cmd->flags[k].help);
+  }
+  for (int k = 0; cmd->takes_solver_options && kr_option_at(k); k++) {
+    const kr_option *option = kr_option_at(k);
+    if (is_offered(option)) {
+      print_flag(flag_for(option).text, option->values, option->help);
+      printf("%*s(default: %s)\n", HELP_COLUMN, "", option->fallback);
+    }
+  }
+  printf("\n%s", cmd->details);
+}
+
+kr_status parse_real(const char *flag_name, const char *value, double *out) {
+  if (value) {
+    char *end = NULL;
+    *out = strtod(value, &end);
+    REQUIRE(end != value && *end == '\0' && isfinite(*out), "%s is '%s'; it must be a finite number",
+            flag_name, value);
+  }
+  return KR_OK;
+}

@@ -1,0 +1,177 @@
+/* krait info */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/json.h"
+#include "cli/text.h"
+#include "cli/vectors.h"
+
+enum { JSON, ZERO_BASED };
+
+/* It is NaN at both ends while it is empty. */
+typedef struct range {
+  double low, high;
+} range;
+
+static void include(range *r, double value) {
+  *r = (range){fmin(r->low, value), fmax(r->high, value)};
+}
+
+typedef struct facts {
+  kr_sparse matrix;
+  const char *symmetry;
+  char asymmetry[256]; /* why it is not Hermitian */
+  int64_t positive, negative, zero, not_real, dominant, empty_rows, bandwidth;
+  range diagonal, entries, row_norms; /* of the magnitudes that are not zero */
+  range row_lengths;
+} facts;
+
+static void examine_diagonal(facts *f, double complex diagonal, double row_norm) {
+  const double size = cabs(diagonal);
+  f->zero += size == 0;
+  f->not_real += cimag(diagonal) != 0;
+  f->positive += cimag(diagonal) == 0 && creal(diagonal) > 0;
+  f->negative += cimag(diagonal) == 0 && creal(diagonal) < 0;
+  if (size > 0) {
+    include(&f->diagonal, size);
+    f->dominant += size >= row_norm - size;
+  }
+}
+
+static int64_t index_at(const kr_array *indices, int64_t k) {
+  return indices->dtype == KR_I32 ? ((const int32_t *)indices->data)[k] : ((const int64_t *)indices->data)[k];
+}
+
+static void examine_row(facts *f, int64_t row) {
+  const kr_sparse *a = &f->matrix;
+  const int64_t begin = index_at(&a->row_index, row);
+  const int64_t end = index_at(&a->row_index, row + 1);
+  double complex diagonal = 0;
+  double norm = 0;
+  for (int64_t k = begin; k < end; k++) {
+    const int64_t distance = llabs(index_at(&a->col_index, k) - row);
+    const double complex value = element(&a->values, k);
+    if (value != 0) {
+      diagonal = distance == 0 ? value : diagonal;
+      norm += cabs(value);
+      include(&f->entries, cabs(value));
+      f->bandwidth = distance > f->bandwidth ? distance : f->bandwidth;
+    }
+  }
+  include(&f->row_lengths, (double)(end - begin));
+  f->empty_rows += norm == 0;
+  if (norm > 0) {
+    include(&f->row_norms, norm);
+  }
+  if (row < a->cols) {
+    examine_diagonal(f, diagonal, norm);
+  }
+}
+
+static kr_status examine(kr_operator *a, facts *f) {
+  const range none = {NAN, NAN};
+  *f = (facts){.diagonal = none, .entries = none, .row_norms = none, .row_lengths = none};
+  TRY(kr_operator_entries(a, &f->matrix));
+  for (int64_t row = 0; row < f->matrix.rows; row++) {
+    examine_row(f, row);
+  }
+
+  if (kr_operator_check_symmetry(a, KR_HERMITIAN) == KR_OK) {
+    f->symmetry = is_complex(f->matrix.values.dtype) ? "hermitian" : "symmetric";
+    return KR_OK;
+  }
+  snprintf(f->asymmetry, sizeof f->asymmetry, "%s", failure_message());
+  f->symmetry = kr_operator_check_symmetry(a, KR_SYMMETRIC) == KR_OK ? "symmetric" : "general";
+  return KR_OK;
+}
+
+static const char *field_of(const facts *f) {
+  return is_complex(f->matrix.values.dtype) ? "complex" : "real";
+}
+
+static void print_range(const char *label, const char *what, range r) {
+  if (!isnan(r.low)) {
+    printf("%-10s%s from %.3g to %.3g\n", label, what, r.low, r.high);
+  }
+}
+
+static void print_facts(const facts *f) {
+  const kr_sparse *a = &f->matrix;
+  printf("size      %s x %s, %s\n", grouped(a->rows).s, grouped(a->cols).s, field_of(f));
+  printf("nonzeros  %s", grouped(a->values.shape[0]).s);
+  if (a->rows > 0) {
+    printf(", from %s to %s in a row; bandwidth %s", grouped((int64_t)f->row_lengths.low).s,
+           grouped((int64_t)f->row_lengths.high).s, grouped(f->bandwidth).s);
+  }
+  if (f->empty_rows > 0) {
+    printf("; empty rows: %s", grouped(f->empty_rows).s);
+  }
+  printf("\nsymmetry  %s%s%s\n", f->symmetry, *f->asymmetry ? "; " : "", f->asymmetry);
+  printf("diagonal  %s positive, %s negative, %s zero", grouped(f->positive).s, grouped(f->negative).s,
+         grouped(f->zero).s);
+  if (f->not_real > 0) {
+    printf(", %s not real", grouped(f->not_real).s);
+  }
+  printf("; dominant in %s of the rows\n", grouped(f->dominant).s);
+  print_range("scaling", "magnitudes of entries", f->entries);
+  print_range("", "magnitudes on the diagonal", f->diagonal);
+  print_range("", "1-norms of rows", f->row_norms);
+}
+
+static void print_facts_json(const facts *f) {
+  json_object object = {0};
+  json_integer(&object, "rows", f->matrix.rows);
+  json_integer(&object, "cols", f->matrix.cols);
+  json_integer(&object, "nonzeros", f->matrix.values.shape[0]);
+  json_text(&object, "field", field_of(f));
+  json_text(&object, "symmetry", f->symmetry);
+  json_integer(&object, "bandwidth", f->bandwidth);
+  json_integer(&object, "empty_rows", f->empty_rows);
+  json_real(&object, "row_length_min", f->row_lengths.low);
+  json_real(&object, "row_length_max", f->row_lengths.high);
+  json_integer(&object, "diagonal_positive", f->positive);
+  json_integer(&object, "diagonal_negative", f->negative);
+  json_integer(&object, "diagonal_zero", f->zero);
+  json_integer(&object, "diagonal_not_real", f->not_real);
+  json_integer(&object, "diagonally_dominant_rows", f->dominant);
+  json_real(&object, "diagonal_min", f->diagonal.low);
+  json_real(&object, "diagonal_max", f->diagonal.high);
+  json_real(&object, "entry_min", f->entries.low);
+  json_real(&object, "entry_max", f->entries.high);
+  json_real(&object, "row_norm_min", f->row_norms.low);
+  json_real(&object, "row_norm_max", f->row_norms.high);
+  json_close(&object);
+  putchar('\n');
+}
+
+static kr_status run(const arguments *args) {
+  kr_file *file = NULL;
+  TRY(kr_file_read(args->operands[0], args->values[ZERO_BASED] ? "zero_based=true" : NULL, &file));
+  kr_sparse matrix;
+  kr_operator *a = NULL;
+  facts f;
+  kr_status status = kr_file_sparse(file, &matrix);
+  status = status ? status : kr_operator_sparse(NULL, &matrix, &a);
+  status = status ? status : examine(a, &f);
+  if (status == KR_OK) {
+    (args->values[JSON] ? print_facts_json : print_facts)(&f);
+  }
+  kr_operator_destroy(a);
+  kr_file_destroy(file);
+  return status;
+}
+
+const command info_command = {
+    .name = "info",
+    .usage = "A.mtx [FLAGS]",
+    .summary = "Describe a matrix: its size, symmetry, diagonal and scaling",
+    .details = "The symmetry is found from the values, whatever the file's banner says.\n\n"
+               "Example:\n  krait info A.mtx.gz\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .flags = {[JSON] = {"--json", NULL, "print one JSON object"},
+              [ZERO_BASED] = {"--zero-based", NULL, "the file's indices count from 0"}},
+    .run = run,
+};

@@ -1,0 +1,17 @@
+/* Printing flat JSON objects on standard output, each on one line. */
+#ifndef KRAIT_CLI_JSON_H
+#define KRAIT_CLI_JSON_H
+
+#include <stdint.h>
+
+/* It starts zeroed, and its first member opens it. */
+typedef struct json_object {
+  int members;
+} json_object;
+
+void json_text(json_object *object, const char *key, const char *value);
+void json_integer(json_object *object, const char *key, int64_t value);
+void json_real(json_object *object, const char *key, double value); /* null unless it is finite */
+void json_close(json_object *object);
+
+#endif

@@ -1,0 +1,70 @@
+#include "cli/progress.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "cli/stopwatch.h"
+#include "cli/text.h"
+
+enum { BAR_WIDTH = 24 }; /* so that the line fits in 80 columns */
+
+static const double seconds_between_drawings = 0.1;
+
+/* The digits gained of those needed, or the iterations used of those allowed: whichever will end the
+   solve sooner. */
+static double fraction_done(const progress *self, const kr_progress *now) {
+  const double digits = log(self->first_residual / now->residual) / log(self->first_residual / now->tolerance);
+  const double iterations = (double)now->iteration / (double)now->max_iterations;
+  return fmin(1, fmax(0, fmax(digits, iterations))); /* fmax drops a NaN */
+}
+
+static void draw(const progress *self, const kr_progress *now) {
+  const double fraction = fraction_done(self, now);
+  char bar[BAR_WIDTH + 1] = "";
+  for (int k = 0; k < BAR_WIDTH; k++) {
+    bar[k] = k < lround(fraction * BAR_WIDTH) ? '#' : '-';
+  }
+  fprintf(stderr, "\r[%s] %3.0f%%  iteration %s  residual %.1e\033[K", bar, 100 * fraction,
+          grouped(now->iteration).s, now->residual);
+}
+
+static int follow(void *user, const kr_progress *now) {
+  progress *self = user;
+  if (now->iteration == 0) {
+    self->first_residual = now->residual;
+  }
+  if (self->history) {
+    fprintf(self->history, "%" PRId64 ",%.9g\n", now->iteration, now->residual);
+  }
+  if (self->on_terminal && seconds_now() >= self->next_drawing) {
+    draw(self, now);
+    self->next_drawing = seconds_now() + seconds_between_drawings;
+  }
+  return 0;
+}
+
+kr_status progress_start(progress *self, const char *history_path, kr_solver *solver) {
+  *self = (progress){.on_terminal = isatty(STDERR_FILENO), .history_path = history_path};
+  if (history_path) {
+    self->history = fopen(history_path, "we");
+    if (!self->history) {
+      return FAIL(KR_WRITE_ERROR, "%s: cannot write it: %m", history_path);
+    }
+    fputs("iteration,residual\n", self->history);
+  }
+  return self->on_terminal || self->history ? kr_solver_set_monitor(solver, follow, self) : KR_OK;
+}
+
+kr_status progress_finish(progress *self) {
+  if (self->on_terminal) {
+    fputs("\r\033[K", stderr);
+  }
+  if (self->history) {
+    const bool failed = ferror(self->history);
+    if (fclose(self->history) != 0 || failed) {
+      return FAIL(KR_WRITE_ERROR, "%s: cannot write it: %m", self->history_path);
+    }
+  }
+  return KR_OK;
+}

@@ -1,0 +1,201 @@
+/* krait solve */
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "cli/stopwatch.h"
+#include "cli/summary.h"
+#include "cli/vectors.h"
+
+enum { OUTPUT, JSON, GUESS, DEVICE, THREADS, PRECISION, HISTORY, ZERO_BASED };
+
+/* Opening a GPU takes about half a second, in which a CPU makes some hundreds of iterations with this
+   many nonzeros. Smaller systems are usually solved by then. */
+static const int64_t nonzeros_worth_a_gpu = 2000000;
+
+typedef struct job {
+  const arguments *args;
+  const char *device;
+  double threads;
+  char read_options[64];
+
+  kr_file *file;
+  kr_context *context;
+  kr_operator *a;
+  kr_solver *solver;
+  vector b, x;
+  summary summary;
+} job;
+
+static bool is_same_file(const char *a, const char *b) {
+  struct stat first;
+  struct stat second;
+  return b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* Finds before the solve what would otherwise lose its result, or its input. */
+static kr_status check_output(const arguments *args, const char *path) {
+  if (!path) {
+    return KR_OK;
+  }
+  REQUIRE(!is_same_file(path, args->operands[0]) && !is_same_file(path, args->operands[1]),
+          "%s is an input; write to another file", path);
+  char folder[PATH_MAX];
+  snprintf(folder, sizeof folder, "%s", path);
+  if (access(access(path, F_OK) == 0 ? path : dirname(folder), W_OK) != 0) {
+    return FAIL(KR_WRITE_ERROR, "%s: cannot write it: %m", path);
+  }
+  return KR_OK;
+}
+
+static kr_status read_flags(job *j) {
+  const char *const *values = j->args->values;
+  const char *precision = values[PRECISION] ? values[PRECISION] : "double";
+  j->summary.single = strcmp(precision, "single") == 0;
+  REQUIRE(j->summary.single || strcmp(precision, "double") == 0,
+          "--precision is '%s'; it must be double or single", precision);
+  snprintf(j->read_options, sizeof j->read_options, "precision=%s zero_based=%s", precision,
+           values[ZERO_BASED] ? "true" : "false");
+
+  TRY(parse_real("--threads", values[THREADS], &j->threads));
+  REQUIRE(j->threads == floor(j->threads) && fabs(j->threads) <= INT_MAX,
+          "--threads is '%s'; it must be a whole number", values[THREADS]);
+  j->device = values[DEVICE] ? values[DEVICE] : "auto";
+  REQUIRE(!values[HISTORY] || !is_same_file(values[HISTORY], values[GUESS]),
+          "%s is an input; write to another file", values[HISTORY]);
+  TRY(check_output(j->args, values[HISTORY]));
+  return check_output(j->args, values[OUTPUT]);
+}
+
+static kr_status read_files(job *j, kr_sparse *matrix) {
+  const char *b_path = j->args->operands[1];
+  const char *guess_path = j->args->values[GUESS];
+  TRY(kr_file_read(j->args->operands[0], j->read_options, &j->file));
+  TRY(kr_file_sparse(j->file, matrix));
+  if (b_path) {
+    TRY(vector_read(b_path, j->read_options, "b", matrix->rows, &j->b));
+  }
+  return guess_path ? vector_read(guess_path, j->read_options, "the guess", matrix->cols, &j->x) : KR_OK;
+}
+
+static kr_status open_device(job *j, const kr_sparse *matrix) {
+  if (strcmp(j->device, "auto") == 0) {
+    const int64_t nonzeros = matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
+    char description[128];
+    const bool has_gpu = nonzeros >= nonzeros_worth_a_gpu &&
+                         kr_device_describe("cuda", sizeof description, description) == KR_OK;
+    j->device = has_gpu ? "cuda" : "cpu";
+  }
+  TRY(kr_context_create(j->device, &j->context));
+  j->summary.device = kr_context_device(j->context);
+  return kr_context_set_threads(j->context, (int)j->threads);
+}
+
+/* x is complex if anything is. */
+static kr_status prepare_vectors(job *j) {
+  double re = 0;
+  double im = 0;
+  TRY(kr_solver_get_shift(j->solver, &re, &im));
+  j->summary.has_error = !j->b.owner;
+  if (j->summary.has_error) {
+    fprintf(stderr, "No b was given: solving for b = %s x*, where x*_i = 1 + sin(i^2).\n",
+            re == 0 && im == 0 ? "A" : "(A - shift I)");
+    TRY(vector_from_known_solution(j->context, j->a, re + im * I, &j->b));
+  }
+
+  const kr_operator_info *a = &j->summary.matrix;
+  const bool complex_x = is_complex(a->dtype) || is_complex(j->b.array.dtype) || im != 0;
+  if (!j->x.owner) {
+    return vector_create(NULL, complex_x ? complex_like(a->dtype) : a->dtype, a->cols, &j->x);
+  }
+  TRY(kr_solver_set_guess(j->solver, true));
+  return complex_x ? vector_make_complex(&j->x) : KR_OK;
+}
+
+static kr_status set_up(job *j) {
+  kr_sparse matrix;
+  const double began = seconds_now();
+  TRY(read_files(j, &matrix));
+  const double read = seconds_now();
+  j->summary.read_seconds = read - began;
+
+  TRY(open_device(j, &matrix));
+  TRY(kr_operator_sparse(j->context, &matrix, &j->a));
+  kr_file_destroy(j->file);
+  j->file = NULL;
+  TRY(kr_operator_describe(j->a, &j->summary.matrix));
+  TRY(kr_solver_create(j->a, j->args->solver_options, &j->solver));
+  TRY(prepare_vectors(j));
+  j->summary.setup_seconds = seconds_now() - read;
+  return KR_OK;
+}
+
+static kr_status write_results(job *j) {
+  summary *s = &j->summary;
+  s->setup_seconds += s->report.setup_seconds;
+  s->error = s->has_error ? known_solution_error(&j->x) : 0;
+  s->output_path = j->args->values[OUTPUT];
+  if (s->output_path) {
+    TRY(kr_array_write(&j->x.array, s->output_path, s->report.message));
+  }
+  (j->args->values[JSON] ? print_summary_json : print_summary)(s);
+  return KR_OK;
+}
+
+static kr_status solve(job *j) {
+  TRY(read_flags(j));
+  TRY(set_up(j));
+
+  progress watcher;
+  TRY(progress_start(&watcher, j->args->values[HISTORY], j->solver));
+  const kr_status status = kr_solver_solve(j->solver, &j->b.array, &j->x.array, &j->summary.report);
+  const kr_status history = progress_finish(&watcher);
+  if (status != KR_OK && status != KR_NOT_SOLVED) {
+    return FAIL(status, "%s: %s", j->args->operands[0], failure_message());
+  }
+  TRY(write_results(j));
+  return history != KR_OK ? history : status;
+}
+
+static kr_status run(const arguments *args) {
+  job j = {.args = args};
+  const kr_status status = solve(&j);
+  kr_buffer_destroy(j.b.owner);
+  kr_buffer_destroy(j.x.owner);
+  kr_solver_destroy(j.solver);
+  kr_operator_destroy(j.a);
+  kr_context_destroy(j.context);
+  kr_file_destroy(j.file);
+  return status;
+}
+
+const command solve_command = {
+    .name = "solve",
+    .usage = "A.mtx [b.mtx] [FLAGS]",
+    .summary = "Solve A x = b for a real symmetric or complex Hermitian A",
+    .details = "Files are Matrix Market, plain or gzipped. Without b, it solves for b = A x* with\n"
+               "x*_i = 1 + sin(i^2), and reports the error too.\n\n"
+               "Exit status: 0 solved, 1 not solved (the best x is still written), 2 bad usage or\n"
+               "input, 3 the machine failed.\n\n"
+               "Examples:\n"
+               "  krait solve A.mtx b.mtx -o x.mtx\n"
+               "  krait solve H.mtx.gz --shift 0.5 --rtol 1e-12 --device cuda --json\n",
+    .min_operands = 1,
+    .max_operands = 2,
+    .flags = {[OUTPUT] = {"-o", "FILE", "write x there"},
+              [JSON] = {"--json", NULL, "print the results as one JSON object"},
+              [GUESS] = {"--x0", "FILE", "start from this guess"},
+              [DEVICE] = {"--device", "auto|cpu|cuda[:N]", "auto takes a GPU for a large matrix, if there is one"},
+              [THREADS] = {"--threads", "N", "the most CPU threads (default: OpenMP's)"},
+              [PRECISION] = {"--precision", "double|single", "of the matrix, the vectors and the arithmetic"},
+              [HISTORY] = {"--history", "FILE.csv", "write the estimated residual of each iteration there"},
+              [ZERO_BASED] = {"--zero-based", NULL, "the files' indices count from 0"}},
+    .takes_solver_options = true,
+    .run = run,
+};

@@ -1,0 +1,136 @@
+#include "cli/vectors.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+bool is_complex(kr_dtype dtype) {
+  return dtype == KR_C64 || dtype == KR_C128;
+}
+
+kr_dtype complex_like(kr_dtype dtype) {
+  return dtype == KR_F32 || dtype == KR_C64 ? KR_C64 : KR_C128;
+}
+
+double complex element(const kr_array *array, int64_t k) {
+  switch (array->dtype) {
+    case KR_F32:
+      return ((const float *)array->data)[k];
+    case KR_F64:
+      return ((const double *)array->data)[k];
+    case KR_C64:
+      return ((const float complex *)array->data)[k];
+    default:
+      return ((const double complex *)array->data)[k];
+  }
+}
+
+static void set_element(const kr_array *array, int64_t k, double complex value) {
+  switch (array->dtype) {
+    case KR_F32:
+      ((float *)array->data)[k] = (float)creal(value);
+      break;
+    case KR_F64:
+      ((double *)array->data)[k] = creal(value);
+      break;
+    case KR_C64:
+      ((float complex *)array->data)[k] = (float complex)value;
+      break;
+    default:
+      ((double complex *)array->data)[k] = value;
+  }
+}
+
+kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, vector *out) {
+  return kr_array_empty(context, dtype, 1, &length, &out->array, &out->owner);
+}
+
+static kr_status vector_from_elements(const kr_array *from, kr_dtype dtype, int64_t length, vector *out) {
+  TRY(vector_create(NULL, dtype, length, out));
+  for (int64_t k = 0; k < length; k++) {
+    set_element(&out->array, k, element(from, k));
+  }
+  return KR_OK;
+}
+
+static kr_status vector_from_file(kr_file *file, const char *path, const char *role, int64_t length,
+                                  vector *out) {
+  /* The sizes come first, lest a large sparse matrix be made dense only to be refused. */
+  kr_sparse sizes;
+  TRY(kr_file_sparse(file, &sizes));
+  REQUIRE((sizes.rows == length && sizes.cols == 1) || (sizes.rows == 1 && sizes.cols == length),
+          "%s: it is %" PRId64 "x%" PRId64 ", but %s must be one column of %" PRId64 " to match the matrix",
+          path, sizes.rows, sizes.cols, role, length);
+  kr_array dense;
+  TRY(kr_file_array(file, &dense));
+  return vector_from_elements(&dense, dense.dtype, length, out);
+}
+
+kr_status vector_read(const char *path, const char *options, const char *role, int64_t length,
+                      vector *out) {
+  kr_file *file = NULL;
+  TRY(kr_file_read(path, options, &file));
+  const kr_status status = vector_from_file(file, path, role, length, out);
+  kr_file_destroy(file);
+  return status;
+}
+
+kr_status vector_make_complex(vector *v) {
+  if (is_complex(v->array.dtype)) {
+    return KR_OK;
+  }
+  vector wide;
+  TRY(vector_from_elements(&v->array, complex_like(v->array.dtype), v->array.shape[0], &wide));
+  kr_buffer_destroy(v->owner);
+  *v = wide;
+  return KR_OK;
+}
+
+static double known_solution(int64_t k) {
+  return 1 + sin((double)(k + 1) * (double)(k + 1));
+}
+
+/* y = A x, for vectors on the host and an operator anywhere. */
+static kr_status apply(kr_context *context, kr_operator *a, const vector *x, const vector *y) {
+  vector input = {0};
+  vector output = {0};
+  kr_status status = vector_create(context, x->array.dtype, x->array.shape[0], &input);
+  status = status ? status : vector_create(context, y->array.dtype, y->array.shape[0], &output);
+  status = status ? status : kr_array_copy(&x->array, &input.array);
+  status = status ? status : kr_operator_apply(a, &input.array, &output.array);
+  status = status ? status : kr_array_copy(&output.array, &y->array);
+  kr_buffer_destroy(input.owner);
+  kr_buffer_destroy(output.owner);
+  return status;
+}
+
+kr_status vector_from_known_solution(kr_context *context, kr_operator *a, double complex shift,
+                                     vector *b) {
+  kr_operator_info info;
+  TRY(kr_operator_describe(a, &info));
+  const kr_dtype dtype = cimag(shift) != 0 ? complex_like(info.dtype) : info.dtype;
+  vector x;
+  TRY(vector_create(NULL, dtype, info.rows, b));
+  TRY(vector_create(NULL, dtype, info.cols, &x));
+  for (int64_t k = 0; k < info.cols; k++) {
+    set_element(&x.array, k, known_solution(k));
+  }
+
+  const kr_status status = apply(context, a, &x, b);
+  for (int64_t k = 0; status == KR_OK && shift != 0 && k < info.rows && k < info.cols; k++) {
+    set_element(&b->array, k, element(&b->array, k) - shift * element(&x.array, k));
+  }
+  kr_buffer_destroy(x.owner);
+  return status;
+}
+
+double known_solution_error(const vector *x) {
+  double error = 0;
+  double size = 0;
+  for (int64_t k = 0; k < x->array.shape[0]; k++) {
+    const double expected = known_solution(k);
+    const double difference = cabs(element(&x->array, k) - expected);
+    error += difference * difference;
+    size += expected * expected;
+  }
+  return size > 0 ? sqrt(error / size) : 0;
+}
