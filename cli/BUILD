@@ -20,6 +20,11 @@ c_library(
     deps = [":failure"],
 )
 
+cc_library(
+    name = "stopwatch",
+    hdrs = ["stopwatch.h"],
+)
+
 plugin_copy(name = "plugin")
 
 c_binary(
@@ -29,12 +34,16 @@ c_binary(
             "*.c",
             "*.h",
         ],
-        exclude = ["failure.*"],
+        exclude = [
+            "failure.*",
+            "stopwatch.h",
+        ],
     ),
     data = [":plugin"],
     visibility = ["//visibility:public"],
     deps = [
         ":failure",
         ":gallery",
+        ":stopwatch",
     ],
 )

@@ -14,10 +14,12 @@ static int64_t steps_in_one_kernel(const kr_matrix *a) {
 }
 
 /* Callbacks that were enqueued past the end are wasted. So a burst is a small part of the work done so
-   far, and half of what the last burst's `rate` (of log residual, for each step) says is left. */
-static int64_t steps_between_callbacks(const kr_minres *s, double rate) {
+   far, and half of what is left at the faster of two rates of convergence: the last burst's, and the
+   average since the residual was of unit size. */
+static int64_t steps_between_callbacks(const kr_minres *s, double last_rate) {
   const double fewest = 2;
   const double most = 64; /* enough to make the wait at the end a small matter */
+  const double rate = fmax(last_rate, -log(s->estimate) / (double)(s->iterations + 1));
   const double left = rate > 0 ? log(s->estimate / s->target) / rate : most;
   return (int64_t)fmax(fewest, fmin(most, fmin((double)s->iterations / 4, left / 2)));
 }

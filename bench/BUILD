@@ -1,0 +1,39 @@
+load("//tools/bazel:c.bzl", "c_binary", "c_library")
+load("//tools/bazel:cuda.bzl", "plugin_copy", "with_cuda")
+
+plugin_copy(name = "plugin")
+
+c_library(
+    name = "harness",
+    srcs = [
+        "iteration.c",
+        "krait_sides.c",
+        "problem.c",
+    ],
+    hdrs = [
+        "problem.h",
+        "side.h",
+    ],
+    deps = [
+        "//cli:gallery",
+        "//cli:stopwatch",
+    ],
+)
+
+c_binary(
+    name = "iteration_cpu",
+    srcs = ["cpu.c"],
+    copts = ["-fopenmp"],
+    deps = [":harness"],
+)
+
+with_cuda(
+    c_binary,
+    name = "iteration_cuda",
+    srcs = ["cuda.c"],
+    data = [":plugin"],
+    deps = [
+        ":harness",
+        "@cuda_toolkit//:cublas_and_cusparse",
+    ],
+)

@@ -1,0 +1,48 @@
+"""What the peers written in Python share: the problem of problem.h, and the report of iteration.c."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+GRID_SHIFT = 0.5
+
+
+class Problem:
+    """The shifted Laplacian, from the arguments GRID ITERATIONS CHECK_ITERATIONS REPEATS."""
+
+    def __init__(self) -> None:
+        grid, self.iterations, self.check_iterations, self.repeats = map(int, sys.argv[1:5])
+        line = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(grid, grid))
+        cube = scipy.sparse.kronsum(scipy.sparse.kronsum(line, line), line)
+        self.rows = grid**3
+        self.a = (cube - GRID_SHIFT * scipy.sparse.identity(self.rows)).tocsr()
+        self.a.eliminate_zeros()
+        self.a.sort_indices()
+        self.b = self.a @ (1 + np.sin(np.arange(1.0, self.rows + 1) ** 2))
+
+    def residual(self, x: Any) -> float:
+        return float(np.linalg.norm(self.b - self.a @ x) / np.linalg.norm(self.b))
+
+    def measure(self, side: str, solve: Callable[[int], None], fetch: Callable[[], Any]) -> str:
+        """`solve` runs that many iterations and waits for them; `fetch` gives x on the host."""
+        solve(self.check_iterations)
+        early_residual = self.residual(fetch())
+        microseconds = []
+        for _ in range(self.repeats):
+            began = time.perf_counter()
+            solve(self.iterations)
+            microseconds.append(1e6 * (time.perf_counter() - began) / self.iterations)
+        return json.dumps(
+            {
+                "side": side,
+                "rows": self.rows,
+                "early_residual": early_residual,
+                "residual": self.residual(fetch()),
+                "microseconds": microseconds,
+            }
+        )

@@ -1,0 +1,108 @@
+#include "bench/problem.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/gallery/gallery.h"
+
+void check(kr_status status) {
+  if (status != KR_OK) {
+    fprintf(stderr, "%s\n", kr_last_error());
+    exit(1);
+  }
+}
+
+kr_array new_vector(const problem *p, kr_context *context) {
+  kr_array vector;
+  kr_buffer *owner = NULL;
+  check(kr_array_empty(context, p->dtype, 1, &p->rows, &vector, &owner));
+  return vector;
+}
+
+static double complex at(const problem *p, const double *data, int64_t k) {
+  return p->dtype == KR_C128 ? data[2 * k] + I * data[2 * k + 1] : data[k];
+}
+
+static void put(const problem *p, double *data, int64_t k, double complex value) {
+  if (p->dtype == KR_C128) {
+    data[2 * k] = creal(value);
+    data[2 * k + 1] = cimag(value);
+  } else {
+    data[k] = creal(value);
+  }
+}
+
+static double complex row_product(const problem *p, int64_t row, const double *x) {
+  const int32_t *starts = p->on_host.row_index.data;
+  const int32_t *columns = p->on_host.col_index.data;
+  double complex sum = 0;
+  for (int32_t k = starts[row]; k < starts[row + 1]; k++) {
+    sum += at(p, p->on_host.values.data, k) * at(p, x, columns[k]);
+  }
+  return sum;
+}
+
+static void load_matrix(problem *p, const char *name) {
+  char *end = NULL;
+  p->grid = strtol(name, &end, 10);
+  gallery_matrix generated = {0};
+  kr_file *file = NULL;
+  kr_sparse entries;
+  if (*end == '\0') {
+    const gallery_request request = {3, {p->grid, p->grid, p->grid}, .shift = GRID_SHIFT};
+    check(gallery_laplacian(&request, &generated));
+    entries = generated.sparse;
+  } else {
+    p->grid = 0;
+    check(kr_file_read(name, NULL, &file));
+    check(kr_file_sparse(file, &entries));
+  }
+
+  kr_operator *on_host = NULL;
+  check(kr_operator_sparse(NULL, &entries, &on_host));
+  check(kr_operator_entries(on_host, &p->on_host));
+  check(kr_operator_sparse(p->context, &p->on_host, &p->a));
+  gallery_destroy(&generated);
+  kr_file_destroy(file);
+}
+
+problem load_problem(kr_context *context, const char *name) {
+  problem p = {.context = context};
+  load_matrix(&p, name);
+  p.rows = p.on_host.rows;
+  p.dtype = p.on_host.values.dtype;
+  p.reals = p.rows * (p.dtype == KR_C128 ? 2 : 1);
+
+  const kr_array known = new_vector(&p, NULL);
+  const kr_array b = new_vector(&p, NULL);
+  for (int64_t k = 0; k < p.rows; k++) {
+    put(&p, known.data, k, 1 + sin((double)(k + 1) * (double)(k + 1)));
+  }
+  for (int64_t k = 0; k < p.rows; k++) {
+    put(&p, b.data, k, row_product(&p, k, known.data));
+  }
+  p.b_on_host = b.data;
+  p.b = new_vector(&p, context);
+  p.x = new_vector(&p, context);
+  check(kr_array_copy(&b, &p.b));
+  return p;
+}
+
+double true_residual(const problem *p) {
+  kr_array x;
+  kr_buffer *owner = NULL;
+  check(kr_array_empty(NULL, p->dtype, 1, &p->rows, &x, &owner));
+  check(kr_array_copy(&p->x, &x));
+  double residual = 0;
+  double size = 0;
+  for (int64_t k = 0; k < p->rows; k++) {
+    const double complex b = at(p, p->b_on_host, k);
+    const double complex r = b - row_product(p, k, x.data);
+    residual += creal(r * conj(r));
+    size += creal(b * conj(b));
+  }
+  kr_buffer_destroy(owner);
+  return sqrt(residual / size);
+}

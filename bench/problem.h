@@ -1,0 +1,32 @@
+/* A system to time: A x = b with b = A x*, where x*_i = 1 + sin(i^2). */
+#ifndef KRAIT_BENCH_PROBLEM_H
+#define KRAIT_BENCH_PROBLEM_H
+
+#include <krait/krait.h>
+
+/* The grid problem is the 7-point Laplacian on a cube, minus this times I. */
+#define GRID_SHIFT 0.5
+
+typedef struct problem {
+  kr_context *context;
+  int64_t grid; /* the points along each axis, or 0 for a file */
+  int64_t rows, reals; /* reals in a vector */
+  kr_dtype dtype;      /* KR_F64 or KR_C128 */
+  kr_operator *a;
+  kr_sparse on_host; /* in CSR form */
+  double *b_on_host;
+  kr_array b, x;
+} problem;
+
+/* Ends the program if a call fails. A benchmark's memory goes with its process. */
+void check(kr_status status);
+
+/* `name` is a grid's size or a file's path. */
+problem load_problem(kr_context *context, const char *name);
+
+kr_array new_vector(const problem *p, kr_context *context);
+
+/* ||b - A x|| / ||b||, by a plain loop on the host. */
+double true_residual(const problem *p);
+
+#endif

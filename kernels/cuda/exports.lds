@@ -1,0 +1,4 @@
+{
+  global: kr_plugin_backend;
+  local: *;
+};

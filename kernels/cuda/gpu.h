@@ -1,0 +1,97 @@
+/* What the plug-in keeps for one context, and its entries; kernels/backend.h says what each does. */
+#ifndef KRAIT_KERNELS_CUDA_GPU_H
+#define KRAIT_KERNELS_CUDA_GPU_H
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/backend.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "kernels/error.h"
+
+/* Blocks in a grid that sums. Each is polled by a thread of every other, so it is also the least
+   number of threads in a block. */
+enum { KR_MAX_BLOCKS = 256 };
+
+/* A double in two words, each of which also carries the number of the round that wrote it. A 64-bit
+   access is atomic, so a reader that finds the right number in both has the whole value. */
+typedef struct __attribute__((aligned(16))) kr_letter {
+  uint64_t low, high;
+} kr_letter;
+
+/* Where blocks post their partial sums. Odd and even rounds alternate, because a block can be one
+   round ahead of the slowest. */
+typedef struct kr_mailbox {
+  kr_letter letters[2][2][KR_MAX_BLOCKS]; /* by round, sum and block */
+} kr_mailbox;
+
+/* What kernels return to the host. */
+typedef union kr_results {
+  kr_sums sums;
+  kr_range range;
+  kr_asymmetry asymmetry;
+} kr_results;
+
+typedef struct kr_gpu {
+  cudaStream_t own_stream;
+  int multiprocessors;
+  kr_mailbox *mailbox;
+  uint32_t round;                /* the last that any launch so far can have used */
+  unsigned long long *extremes;  /* two words for atomic minima and maxima */
+  kr_results *results;           /* pinned host memory, which kernels write directly */
+} kr_gpu;
+
+/* KR_OK, or the error in words: "CUDA failed <doing>: ...". */
+kr_status kr_cuda_check(cudaError_t error, const char *doing);
+
+/* Bracket each entry's work, so that the caller's current device is left as it was. */
+int kr_cuda_enter(const kr_device *device);
+kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error, const char *doing);
+
+/* Has the status of `call`, an expression of type cudaError_t, evaluated with the device current. */
+#define KR_ON_DEVICE(device, doing, call)                \
+  __extension__({                                        \
+    const int previous_ = kr_cuda_enter(device);         \
+    kr_cuda_leave((device), previous_, (call), (doing)); \
+  })
+
+kr_status kr_cuda_describe(int ordinal, size_t size, char *text);
+kr_status kr_cuda_open(kr_device *device);
+void kr_cuda_close(kr_device *device);
+kr_status kr_cuda_synchronize(kr_device *device);
+
+kr_status kr_cuda_allocate(kr_device *device, size_t bytes, void **out);
+void kr_cuda_release(kr_device *device, void *data);
+kr_status kr_cuda_check_address(kr_device *device, const void *data);
+kr_status kr_cuda_upload(kr_device *device, const void *host, size_t bytes, void *data);
+kr_status kr_cuda_download(kr_device *device, const void *data, size_t bytes, void *host);
+kr_status kr_cuda_clear(kr_device *device, void *data, size_t bytes);
+kr_status kr_cuda_copy(kr_device *device, const kr_array *from, const kr_array *to);
+
+kr_status kr_cuda_combine(kr_device *device, const kr_combination *combination, kr_sums *squares);
+kr_status kr_cuda_dot(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out);
+
+kr_status kr_cuda_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
+                              const void *given);
+kr_status kr_cuda_find_asymmetry(kr_device *device, const kr_matrix *a, bool conjugate,
+                                 kr_asymmetry *out);
+kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
+                         kr_range *out);
+kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x, void *y);
+
+kr_status kr_cuda_lanczos_product(kr_device *device, const kr_lanczos_scalars *scalars,
+                                  const kr_lanczos_vectors *vectors, kr_sums *out);
+kr_status kr_cuda_minres_product(kr_device *device, const kr_minres *state,
+                                 const kr_minres_vectors *vectors, kr_sums *out);
+kr_status kr_cuda_lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
+                                        const kr_lanczos_vectors *vectors, kr_sums *out);
+kr_status kr_cuda_minres_steps(kr_device *device, const kr_minres_launch *launch);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,78 @@
+// Launching kernels on a context's stream.
+#ifndef KRAIT_KERNELS_CUDA_LAUNCH_CUH
+#define KRAIT_KERNELS_CUDA_LAUNCH_CUH
+
+#include "kernels/cuda/grid.cuh"
+#include <cstdlib>
+
+inline kr_gpu *gpu_of(const kr_device *device) {
+  return static_cast<kr_gpu *>(device->state);
+}
+
+inline cudaStream_t stream_of(const kr_device *device) {
+  return static_cast<cudaStream_t>(device->stream);
+}
+
+template <class... Parameters>
+kr_status launch(kr_device *device, const cudaLaunchConfig_t &config, void (*kernel)(Parameters...),
+                 Parameters... arguments) {
+  return KR_ON_DEVICE(device, "to launch a kernel", cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+// An ordinary launch, of a kernel that strides over `count` items.
+template <class... Parameters, class... Arguments>
+kr_status launch_over(kr_device *device, int64_t count, void (*kernel)(Parameters...),
+                      Arguments... arguments) {
+  constexpr int THREADS = 256;
+  constexpr int64_t MAX_BLOCKS = 1 << 20;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), THREADS), MAX_BLOCKS));
+  config.blockDim = THREADS;
+  config.stream = stream_of(device);
+  return launch<Parameters...>(device, config, kernel, arguments...);
+}
+
+// A cooperative launch, of a kernel that strides over `count` items and sums at most `rounds` times.
+// It takes a Grid before its other arguments. There is at most one block to a multiprocessor, and its
+// shape depends on `count` and the GPU alone, so sums repeat.
+template <class... Parameters, class... Arguments>
+kr_status launch_together(kr_device *device, int64_t count, uint32_t rounds,
+                          void (*kernel)(Grid, Parameters...), Arguments... arguments) {
+  kr_gpu *gpu = gpu_of(device);
+  if (gpu->round > UINT32_MAX - rounds) {
+    KR_TRY(kr_cuda_clear(device, gpu->mailbox, sizeof *gpu->mailbox));
+    gpu->round = 0;
+  }
+  const Grid grid = {gpu->mailbox, gpu->round};
+  gpu->round += rounds;
+
+  static const int least = getenv("TUNE_LEAST") ? atoi(getenv("TUNE_LEAST")) : KR_MAX_BLOCKS;
+  static const int plain = getenv("TUNE_PLAIN") ? atoi(getenv("TUNE_PLAIN")) : 0;
+  const int64_t most_blocks = kr_min(gpu->multiprocessors, KR_MAX_BLOCKS);
+  const int64_t share = WARP * kr_divide_up(count, most_blocks * WARP);
+  const int64_t threads = kr_min(kr_max(share, least), MAX_THREADS);
+
+  cudaLaunchAttribute cooperative = {};
+  cooperative.id = cudaLaunchAttributeCooperative;
+  cooperative.val.cooperative = !plain;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), threads), most_blocks));
+  config.blockDim = static_cast<unsigned>(threads);
+  config.stream = stream_of(device);
+  config.attrs = &cooperative;
+  config.numAttrs = 1;
+  return launch<Grid, Parameters...>(device, config, kernel, grid, arguments...);
+}
+
+// Launches a kernel that ends with Grid::report into its last argument, and waits for the sums.
+template <class Kernel, class... Arguments>
+kr_status launch_for_sums(kr_device *device, int64_t count, kr_sums *out, Kernel kernel,
+                          Arguments... arguments) {
+  kr_sums *sums = &gpu_of(device)->results->sums;
+  KR_TRY(launch_together(device, count, 1, kernel, arguments..., sums));
+  KR_TRY(kr_cuda_synchronize(device));
+  *out = *sums;
+  return KR_OK;
+}
+
+#endif

@@ -1,0 +1,97 @@
+// Loading and inspecting a matrix where it lies, with the functions that the CPU uses too.
+#include "kernels/cuda/launch.cuh"
+#include "kernels/matrix_entries.h"
+#include "kernels/matrix_packing.h"
+
+namespace {
+
+using Extreme = unsigned long long;
+
+__global__ void assemble(kr_matrix a, kr_assembly assembly, const void *given) {
+  for (int64_t entry = thread_index(); entry < a.nonzeros; entry += thread_count()) {
+    kr_assemble_entry(&a, &assembly, given, entry);
+  }
+}
+
+__global__ void pack(kr_matrix a) {
+  for (int64_t row = thread_index(); row < a.rows; row += thread_count()) {
+    kr_pack_row(&a, row);
+  }
+}
+
+__global__ void classify(kr_matrix a) {
+  for (int64_t slice = thread_index(); slice < kr_slice_count(&a); slice += thread_count()) {
+    kr_classify_slice(&a, slice);
+  }
+}
+
+// Both extremes start at zero and are raised, so a minimum is kept as the maximum of the complements.
+// Positive doubles are ordered as their bits are.
+__device__ void raise_to(Extreme *extreme, Extreme value) {
+  if (value > *static_cast<volatile Extreme *>(extreme)) {
+    atomicMax(extreme, value);
+  }
+}
+
+__global__ void find_asymmetric_row(kr_matrix a, bool conjugate, Extreme *first) {
+  for (int64_t row = thread_index(); row < a.rows; row += thread_count()) {
+    if (kr_row_asymmetry(&a, row, conjugate).row >= 0) {
+      raise_to(first, ~static_cast<Extreme>(row));
+    }
+  }
+}
+
+__global__ void report_asymmetry(kr_matrix a, bool conjugate, const Extreme *first,
+                                 kr_asymmetry *out) {
+  if (thread_index() == 0) {
+    *out = *first ? kr_row_asymmetry(&a, static_cast<int64_t>(~*first), conjugate)
+                  : kr_asymmetry{-1, -1, {}, {}};
+  }
+}
+
+__global__ void weigh_rows(kr_matrix a, kr_jacobi jacobi, Extreme *extremes) {
+  for (int64_t row = thread_index(); row < a.rows; row += thread_count()) {
+    const auto bits = static_cast<Extreme>(__double_as_longlong(kr_jacobi_row(&a, &jacobi, row)));
+    raise_to(&extremes[0], ~bits);
+    raise_to(&extremes[1], bits);
+  }
+}
+
+__global__ void report_range(const Extreme *extremes, kr_range *out) {
+  if (thread_index() == 0) {
+    *out = {__longlong_as_double(static_cast<long long>(~extremes[0])),
+            __longlong_as_double(static_cast<long long>(extremes[1]))};
+  }
+}
+
+}  // namespace
+
+kr_status kr_cuda_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
+                              const void *given) {
+  KR_TRY(launch_over(device, a->nonzeros, assemble, *a, *assembly, given));
+  KR_TRY(launch_over(device, a->rows, pack, *a));
+  return launch_over(device, kr_slice_count(a), classify, *a);
+}
+
+kr_status kr_cuda_find_asymmetry(kr_device *device, const kr_matrix *a, bool conjugate,
+                                 kr_asymmetry *out) {
+  const kr_gpu *gpu = gpu_of(device);
+  KR_TRY(kr_cuda_clear(device, gpu->extremes, sizeof(Extreme)));
+  KR_TRY(launch_over(device, a->rows, find_asymmetric_row, *a, conjugate, gpu->extremes));
+  KR_TRY(launch_over(device, 1, report_asymmetry, *a, conjugate, gpu->extremes,
+                     &gpu->results->asymmetry));
+  KR_TRY(kr_cuda_synchronize(device));
+  *out = gpu->results->asymmetry;
+  return KR_OK;
+}
+
+kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
+                         kr_range *out) {
+  const kr_gpu *gpu = gpu_of(device);
+  KR_TRY(kr_cuda_clear(device, gpu->extremes, 2 * sizeof(Extreme)));
+  KR_TRY(launch_over(device, a->rows, weigh_rows, *a, *jacobi, gpu->extremes));
+  KR_TRY(launch_over(device, 1, report_range, gpu->extremes, &gpu->results->range));
+  KR_TRY(kr_cuda_synchronize(device));
+  *out = gpu->results->range;
+  return KR_OK;
+}

@@ -1,0 +1,126 @@
+// One thread's share of the passes of kernels/lanczos.h and kernels/minres.h. Each returns that
+// thread's part of the sums.
+//
+// A thread has the same rows in every pass. So between passes only z, which the product reads at
+// other rows, has to be published.
+#ifndef KRAIT_KERNELS_CUDA_PASSES_CUH
+#define KRAIT_KERNELS_CUDA_PASSES_CUH
+
+#include "kernels/cuda/product.cuh"
+
+// What rides on a product pass.
+enum class Update { NONE, DIRECTION, DIRECTION_AND_RESIDUAL };
+
+template <Update UPDATE, class Product>
+__device__ kr_sums product_pass(const Product &a, typename Product::Slice slice,
+                                const kr_lanczos_scalars &s, const kr_minres_update &u,
+                                const kr_minres_vectors &v) {
+  using Value = typename Product::Value;
+  using Real = typename Value::Real;
+  constexpr bool PRECONDITIONED = UPDATE == Update::DIRECTION_AND_RESIDUAL;
+  const int64_t rows = v.lanczos.space.length / Value::PARTS;
+  const Value *z = Value::at(v.lanczos.z);
+  const bool with_x = u.phi[0] != 0;
+
+  Real sums[2] = {0, 0};
+#pragma unroll 1
+  for (int64_t row = thread_index(); row < rows; row += thread_count()) {
+    // All loads come before the first store, which the compiler could not move them past.
+    const auto next_slice = a.slice(row + thread_count());
+    const Value r_old = Value::at(v.lanczos.r_old)[row];
+    Value z_old = r_old, w_old = {}, w_older = {}, x = {}, r = {}, residual = {};
+    if constexpr (UPDATE != Update::NONE) {
+      w_old = Value::at(v.w_old)[row];
+      w_older = Value::at(v.w_older)[row];
+      x = with_x ? Value::at(v.x)[row] : x;
+    }
+    if constexpr (PRECONDITIONED) {
+      z_old = Value::at(v.lanczos.z_old)[row];
+      r = Value::at(v.lanczos.r)[row];
+      residual = Value::at(v.residual)[row];
+    }
+    const Value z_here = z[row];
+    const Value product = a.multiply(slice, row, z);
+    slice = next_slice;
+
+    // Rereading the coefficients from shared memory is cheaper than 18 registers.
+    if (sizeof(Real) > 4) {
+      asm volatile("" ::: "memory");
+    }
+    const Real scale = Real(s.scale * s.inverse_beta);
+    const Value p = scale * (product - Real(s.shift) * z_here) - Real(s.beta_ratio) * r_old;
+    Value::at(v.lanczos.r_old)[row] = p;
+    sums[0] += dot(z_here, p);
+
+    if constexpr (UPDATE != Update::NONE) {
+      const Value w = Real(u.z) * z_old - Real(u.w_older) * w_older - Real(u.w_old) * w_old;
+      Value::at(v.w_older)[row] = w;
+      if (with_x) {
+        Value::at(v.x)[row] =
+            x + (Real(u.phi[0]) * w_older + Real(u.phi[1]) * w_old + Real(u.phi[2]) * w);
+      }
+    }
+    if constexpr (PRECONDITIONED) {
+      residual = Real(u.keep) * residual + Real(u.add) * r;
+      Value::at(v.residual)[row] = residual;
+      sums[1] += dot(residual, residual);
+    }
+  }
+  return {sums[0], sums[1]};
+}
+
+// It goes backward, to start with the rows that the product pass left in the L2 cache, and to leave
+// there those that the next will start with. Without weights it sums r . r.
+template <class Value, bool WEIGHTED>
+__device__ kr_sums orthogonalize_pass(const kr_lanczos_scalars &s, const kr_lanczos_vectors &v) {
+  using Real = typename Value::Real;
+  constexpr int BATCH = sizeof(Value) > 8 ? 2 : 4;  // rows in flight, to keep memory busy
+  const int64_t rows = v.space.length / Value::PARTS;
+  const int64_t stride = thread_count();
+  const Real projection = Real(s.alpha * s.inverse_beta);
+
+  int64_t last = thread_index();
+#pragma unroll 1
+  while (last + stride < rows) {
+    last += stride;
+  }
+
+  Real sum = 0;
+#pragma unroll 1
+  for (; last >= 0 && last < rows; last -= BATCH * stride) {
+    Value r[BATCH], r_old[BATCH], weights[BATCH];
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      if (const int64_t row = last - k * stride; row >= 0) {
+        r[k] = Value::at(v.r)[row];
+        r_old[k] = Value::at(v.r_old)[row];
+        weights[k] = WEIGHTED ? Value::at(v.weights)[row] : Value{};
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      if (const int64_t row = last - k * stride; row >= 0) {
+        const Value r_new = r[k] - projection * r_old[k];
+        const Value z = WEIGHTED ? weighted(weights[k], r_new) : r_new;
+        Value::at(v.r)[row] = r_new;
+        if (WEIGHTED) {
+          Value::at(v.z)[row] = z;
+        }
+        sum += dot(r_new, z);
+      }
+    }
+  }
+  return {sum, 0};
+}
+
+template <class Value>
+__device__ kr_sums dot_pass(int64_t length, const void *x, const void *y) {
+  typename Value::Real sum = 0;
+#pragma unroll 4
+  for (int64_t i = thread_index(); i < length; i += thread_count()) {
+    sum += dot(Value::at(x)[i], Value::at(y)[i]);
+  }
+  return {sum, 0};
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* The plug-in's one export, and its way of reporting errors. */
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "kernels/cuda/gpu.h"
+
+static const kr_backend backend = {
+    .name = "cuda",
+    .has_streams = true,
+    .gathers_slices = true,
+    .describe = kr_cuda_describe,
+    .open = kr_cuda_open,
+    .close = kr_cuda_close,
+    .synchronize = kr_cuda_synchronize,
+    .allocate = kr_cuda_allocate,
+    .release = kr_cuda_release,
+    .check_address = kr_cuda_check_address,
+    .upload = kr_cuda_upload,
+    .download = kr_cuda_download,
+    .clear = kr_cuda_clear,
+    .copy = kr_cuda_copy,
+    .combine = kr_cuda_combine,
+    .dot = kr_cuda_dot,
+    .load_values = kr_cuda_load_values,
+    .find_asymmetry = kr_cuda_find_asymmetry,
+    .jacobi = kr_cuda_jacobi,
+    .multiply = kr_cuda_multiply,
+    .lanczos_product = kr_cuda_lanczos_product,
+    .minres_product = kr_cuda_minres_product,
+    .lanczos_orthogonalize = kr_cuda_lanczos_orthogonalize,
+    .minres_steps = kr_cuda_minres_steps,
+};
+
+static _Atomic kr_record_fn library_record;
+
+void kr_record_error(const char *format, ...) {
+  char message[512];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  atomic_load(&library_record)("%s", message);
+}
+
+KR_API const kr_backend *kr_plugin_backend(int version, kr_record_fn record);
+
+const kr_backend *kr_plugin_backend(int version, kr_record_fn record) {
+  if (version != KR_BACKEND_VERSION) {
+    return NULL;
+  }
+  library_record = record;
+  return &backend;
+}

@@ -1,0 +1,149 @@
+// Two ways for a pass to get (A x)[row]: from a kr_matrix, or from a vector that holds A x already.
+//
+// Each has `prepare`, which the whole grid calls first; `slice`, which fetches what a row's warp
+// needs to know, so that the caller can do that a row ahead; and `multiply`.
+#ifndef KRAIT_KERNELS_CUDA_PRODUCT_CUH
+#define KRAIT_KERNELS_CUDA_PRODUCT_CUH
+
+#include "kernels/cuda/grid.cuh"
+#include "kernels/cuda/number.cuh"
+
+#ifndef TUNE_BATCH
+#define TUNE_BATCH 4
+#endif
+
+template <class V>
+struct MatrixProduct {
+  using Value = V;
+  using Slice = kr_slice;
+
+  // Terms whose loads are in flight together. The products wait on memory, not on arithmetic.
+  static constexpr int BATCH = sizeof(Value) > 8 ? 4 : TUNE_BATCH;
+
+  kr_matrix a;
+
+  // Sums the long rows, a warp to a segment.
+  __device__ void sum_segments(const Value *x) const {
+    const int lane = static_cast<int>(threadIdx.x % WARP);
+    for (int64_t s = thread_index() / WARP; s < a.segment_count; s += thread_count() / WARP) {
+      const kr_segment segment = a.segments[s];
+      Value sum = {};
+#pragma unroll 4
+      for (int k = segment.begin + lane; k < segment.end; k += WARP) {
+        sum.add_product(Value::at(a.csr.values)[k], x[a.csr.columns[k]]);
+      }
+      sum = Value::each([&](int k) { return warp_sum(sum.part[k]); });
+      if (lane == 0) {
+        Value::at(a.segment_sums)[s] = sum;
+      }
+    }
+  }
+
+  __device__ void prepare(const Value *x, Grid &grid) const {
+    if (a.segment_count > 0) {
+      sum_segments(x);
+      grid.barrier();
+    }
+  }
+
+  __device__ Slice slice(int64_t row) const {
+    return row < a.rows ? a.slices[static_cast<uint64_t>(row) / WARP] : Slice{};
+  }
+
+  __device__ Value multiply(Slice slice, int64_t row, const Value *x) const {
+    if (slice.kind == KR_SLICE_GATHERED) {
+      const bool is_long = (slice.long_rows >> lane() & 1) != 0;
+      return is_long ? add_segments(row) : gather(slice, x);
+    }
+    return add_bands(slice, x + row);
+  }
+
+ private:
+  static __device__ unsigned lane() {
+    return threadIdx.x % WARP;
+  }
+
+  __device__ Value add_bands(Slice slice, const Value *x_at_row) const {
+    const bool constant = slice.kind == KR_SLICE_CONSTANT;
+    const int stride = constant ? 1 : WARP;
+    const Value *values = (constant ? Value::at(a.constants) : Value::at(a.values) + lane()) +
+                          int64_t{slice.values} * stride;
+    const kr_band *bands = a.bands + slice.pattern;
+
+    Value sum = {};
+#pragma unroll 1
+    for (int first = 0; first < slice.width; first += BATCH) {
+      Value factors[BATCH] = {};
+      Value sources[BATCH] = {};
+#pragma unroll
+      for (int k = 0; k < BATCH; k++) {
+        const kr_band band = first + k < slice.width ? bands[first + k] : kr_band{};
+        if ((band.lanes >> lane() & 1) != 0) {
+          factors[k] = values[int64_t{band.step} * stride];
+          sources[k] = x_at_row[band.offset];
+        }
+      }
+#pragma unroll
+      for (int k = 0; k < BATCH; k++) {
+        sum.add_product(factors[k], sources[k]);
+      }
+    }
+    return sum;
+  }
+
+  __device__ Value gather(Slice slice, const Value *x) const {
+    const int32_t *columns = a.columns + int64_t{slice.pattern} * WARP + lane();
+    const Value *values = Value::at(a.values) + int64_t{slice.values} * WARP + lane();
+
+    Value sum = {};
+#pragma unroll 1
+    for (int first = 0; first < slice.width; first += BATCH) {
+      Value factors[BATCH] = {};
+      Value sources[BATCH] = {};
+#pragma unroll
+      for (int k = 0; k < BATCH; k++) {
+        const int32_t column = first + k < slice.width ? columns[(first + k) * WARP] : -1;
+        if (column >= 0) {
+          factors[k] = values[(first + k) * WARP];
+          sources[k] = x[column];
+        }
+      }
+#pragma unroll
+      for (int k = 0; k < BATCH; k++) {
+        sum.add_product(factors[k], sources[k]);
+      }
+    }
+    return sum;
+  }
+
+  __device__ Value add_segments(int64_t row) const {
+    const int end = a.first_segment[row + 1];
+    Value sum = {};
+#pragma unroll 4
+    for (int s = a.first_segment[row]; s < end; s++) {
+      sum = sum + Value::at(a.segment_sums)[s];
+    }
+    return sum;
+  }
+};
+
+template <class V>
+struct GivenProduct {
+  using Value = V;
+  struct Slice {};
+
+  const void *product;
+
+  __device__ void prepare(const Value *, Grid &) const {
+  }
+
+  __device__ Slice slice(int64_t) const {
+    return {};
+  }
+
+  __device__ Value multiply(Slice, int64_t row, const Value *) const {
+    return Value::at(product)[row];
+  }
+};
+
+#endif

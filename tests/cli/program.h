@@ -1,0 +1,30 @@
+/* Running the project's programs as a user does. Paths are from the root of the tree. */
+#ifndef KRAIT_TESTS_CLI_PROGRAM_H
+#define KRAIT_TESTS_CLI_PROGRAM_H
+
+#include "tests/support/files.h"
+
+typedef struct outcome {
+  int status;
+  const char *out, *err;
+} outcome;
+
+/* `words` end with a null. On a terminal, both streams end up in `out`. */
+outcome run_program(const char *const *words);
+outcome run_on_terminal(const char *const *words);
+
+#define KRAIT(...) run_program((const char *[]){"cli/krait", __VA_ARGS__, NULL})
+
+/* The number under `key` in a JSON object. */
+double json_number(const outcome *o, const char *key);
+
+#define EXITS(o, expected) cr_assert_eq((o).status, expected, "exit %d\n%s%s", (o).status, (o).out, (o).err)
+#define CONTAINS(text, words) cr_assert(strstr(text, words), "'%s' is not in:\n%s", words, text)
+
+/* The tests of the command line take the real devices only. */
+#define CLI_TEST(suite, name)            \
+  static void name(kr_context *context); \
+  TEST_ON(suite, name, cuda, "cuda")     \
+  CPU_TEST(suite, name)
+
+#endif

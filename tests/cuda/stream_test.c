@@ -1,0 +1,78 @@
+/* Working beside the caller's own CUDA code. */
+#include <cuda_runtime_api.h>
+#include <unistd.h>
+
+#include "tests/support/solving.h"
+
+#define CUDA(call) cr_assert_eq(call, cudaSuccess)
+
+static void destroy_stream(void *stream) {
+  cudaStreamDestroy(stream);
+}
+
+static void dawdle(void *unused) {
+  usleep(50000);
+}
+
+CUDA_TEST(stream, work_is_ordered_on_the_callers_non_blocking_stream) {
+  cudaStream_t stream = NULL;
+  CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  keep(stream, destroy_stream);
+  kr_context *own = sibling_of(context);
+  OK(kr_context_set_stream(own, stream));
+  cr_assert_eq(kr_context_stream(own), stream);
+
+  kr_operator *op = stored(own, KR_F64, matrix_t());
+  kr_solver *solver = solver_for(op, NULL);
+  const kr_array source = array_of(own, KR_F64, 3, NUMBERS(1, 2, 3));
+  const kr_array x = array_of(own, KR_F64, 3, NUMBERS(5, 5, 5));
+  const kr_array b = array_of(own, KR_F64, 3, NUMBERS(0, 0, 0));
+  const kr_array solution = empty_array(own, KR_F64, 3);
+  OK(kr_operator_apply(op, &x, &b));
+  OK(kr_solver_solve(solver, &b, &solution, NULL)); /* loading kernels and allocating would wait */
+
+  /* On any other stream, Krait would read x before it arrives. */
+  CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+  CUDA(cudaMemcpyAsync(x.data, source.data, 3 * sizeof(double), cudaMemcpyDeviceToDevice, stream));
+  OK(kr_operator_apply(op, &x, &b));
+  OK(kr_solver_solve(solver, &b, &solution, NULL));
+  CUDA(cudaStreamQuery(stream));
+  CLOSE(&solution, 3, NUMBERS(1, 2, 3), 1e-12);
+}
+
+static kr_status reverse_on_stream(void *user, const kr_array *x, const kr_array *y) {
+  const int64_t n = x->shape[0];
+  for (int64_t k = 0; k < n; k++) {
+    CUDA(cudaMemcpyAsync((double *)y->data + k, (double *)x->data + n - 1 - k, sizeof(double),
+                         cudaMemcpyDeviceToDevice, kr_context_stream(x->context)));
+  }
+  return KR_OK;
+}
+
+CUDA_TEST(stream, a_callback_only_enqueues_and_the_memory_may_be_the_callers) {
+  void *memory = NULL;
+  CUDA(cudaMalloc(&memory, 4 * sizeof(double)));
+  const kr_array x = kr_array_vector(context, memory, KR_F64, 4);
+  const kr_array b = array_of(NULL, KR_F64, 4, NUMBERS(1, 2, 3, 4));
+  kr_operator *op = NULL;
+  OK(kr_operator_callback(context, KR_F64, 4, 4, KR_SYMMETRIC, reverse_on_stream, NULL, &op));
+  OK(kr_solve(keep_operator(op), &b, &x, NULL, NULL));
+  CLOSE(&x, 4, NUMBERS(4, 3, 2, 1), 1e-14);
+  CUDA(cudaFree(memory));
+}
+
+/* Each loop wants a block on every multiprocessor at once, and must not starve the other of them. */
+CUDA_TEST(stream, two_contexts_solve_at_once) {
+  enum { N = 200000 };
+  const matrix *a = random_hermitian(KR_F64, N);
+  const kr_array b = array_of(NULL, KR_F64, N, random_numbers(KR_F64, N));
+  kr_operator *ops[] = {stored(context, KR_F64, a), stored(sibling_of(context), KR_F64, a)};
+  const kr_array x[] = {empty_array(NULL, KR_F64, N), empty_array(NULL, KR_F64, N)};
+  kr_status statuses[2];
+#pragma omp parallel for num_threads(2)
+  for (int k = 0; k < 2; k++) {
+    statuses[k] = kr_solve(ops[k], &b, &x[k], "precond=none", NULL);
+  }
+  cr_assert(statuses[0] == KR_OK && statuses[1] == KR_OK);
+  CLOSE(&x[0], N, values_of(&x[1]), 0);
+}

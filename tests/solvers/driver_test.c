@@ -1,0 +1,190 @@
+/* The promises of a solve. */
+#include "tests/support/solving.h"
+
+DEVICE_TEST(driver, success_is_true_for_any_conditioning_and_tolerance) {
+  enum { N = 24 };
+  int solved = 0;
+  for (int trial = 0; trial < 48; trial++) {
+    /* H D H, for the reflection H = I - 2 u u^H and a spectrum of both signs over up to 14 decades. */
+    const kr_dtype dtype = KR_F32 + trial % 4;
+    const double decades = (double)random_below(is_single(dtype) ? 7 : 15);
+    const number *direction = random_numbers(dtype, N);
+    const number *u = scaled(1 / distance(N, direction, scratch(N, sizeof(number))), N, direction);
+    matrix *a = matrix_new(N, N);
+    for (int i = 0; i < N; i++) {
+      for (int j = 0; j <= i; j++) {
+        number sum = 0;
+        for (int k = 0; k < N; k++) {
+          sum += ((i == k) - 2 * u[i] * conj(u[k])) * pow(10, -decades * k / (N - 1)) * (k % 3 ? 1 : -1) *
+                 ((k == j) - 2 * u[k] * conj(u[j]));
+        }
+        sum = i == j ? creal(sum) : sum;
+        add_hermitian(a, i, j, is_single(dtype) ? (float complex)sum : sum);
+      }
+    }
+    const double rtol = pow(10, -2 - (double)random_below(is_single(dtype) ? 6 : 14));
+    const result r = attempt(context, (task){a, random_numbers(dtype, N), dtype, .rtol = rtol,
+                                             .options = trial % 8 < 4 ? "precond=none max_iterations=1500"
+                                                                      : "precond=jacobi max_iterations=1500"});
+    cr_assert(r.status == KR_OK || r.status == KR_NOT_SOLVED);
+    cr_assert_leq(r.report.residual, 1);
+    solved += r.status == KR_OK;
+  }
+  cr_assert(solved >= 12 && solved < 48, "%d solved: the trials should have both outcomes", solved);
+}
+
+DEVICE_TEST(driver, it_goes_on_from_the_true_residual_when_the_recurrence_drifts) {
+  const matrix *a = second_difference(400, false);
+  number *b = scratch(400, sizeof *b);
+  for (int k = 0; k < 400; k++) {
+    b[k] = 1 + sin(k);
+  }
+  const result r = solve(context, (task){a, b, KR_F64, .rtol = 2e-11});
+  cr_assert_geq(r.report.restarts, 1);
+}
+
+DEVICE_TEST(driver, an_impossible_tolerance_ends_at_the_limit_of_accuracy) {
+  FOR_EACH_DTYPE(dtype) {
+    const task t = {random_hermitian(dtype, 100), random_numbers(dtype, 100), dtype, .rtol = 1e-30};
+    const result r = fall_short(context, t, KR_ACCURACY_LIMIT, "larger rtol");
+    cr_assert_leq(r.residual, by_precision(dtype, 1e-15, 5e-7));
+    cr_assert_lt(r.report.iterations, 1000);
+  }
+}
+
+DEVICE_TEST(driver, a_tolerance_of_zero_runs_every_iteration) {
+  const task t = {random_hermitian(KR_F64, 100), random_numbers(KR_F64, 100), KR_F64,
+                  .options = "rtol=0 max_iterations=777"};
+  const result r = fall_short(context, t, KR_MAX_ITERATIONS, "allow more iterations");
+  cr_assert(r.report.iterations == 777 && r.residual < 1e-15);
+}
+
+DEVICE_TEST(driver, atol_is_a_floor_under_the_tolerance) {
+  const kr_array b = array_of(context, KR_F64, 3, NUMBERS(3, 4, 0));
+  const kr_array x = array_of(context, KR_F64, 3, NULL);
+  kr_report report;
+  OK(kr_solve(stored(context, KR_F64, matrix_t()), &b, &x, "rtol=0 atol=5", &report));
+  cr_assert(report.iterations == 0 && report.residual_norm == 5 && report.residual == 1);
+  CLOSE(&x, 3, NUMBERS(0, 0, 0), 0);
+}
+
+DEVICE_TEST(driver, an_inconsistent_system_ends_near_its_least_residual) {
+  enum { N = 80 };
+  number *b = random_numbers(KR_F64, N);
+  number *mean = scratch(N, sizeof *mean);
+  for (int k = 0; k < N * N; k++) {
+    mean[k / N] += b[k % N] / N;
+  }
+  const double least = distance(N, mean, scratch(N, sizeof(number))) / distance(N, b, scratch(N, sizeof(number)));
+  const task t = {second_difference(N, true), b, KR_F64, .options = "precond=none"};
+  const result r = fall_short(context, t, KR_INCONSISTENT, "singular");
+  cr_assert_float_eq(r.residual, least, 0.01 * least);
+  fall_short(context, (task){matrix_new(N, N), b, KR_F64}, KR_INCONSISTENT, "singular");
+}
+
+DEVICE_TEST(driver, scale_does_not_matter) {
+  const char *options[] = {"precond=none", "precond=jacobi"};
+  FOR_EACH_DTYPE(dtype) {
+    const double extreme = by_precision(dtype, 1e150, 1e15);
+    const matrix *a = random_hermitian(dtype, 60);
+    const number *x = random_numbers(dtype, 60);
+    for (int k = 0; k < 3 * 3 * 3; k++) {
+      const double of_a = pow(extreme, k % 3 - 1);
+      const double of_b = pow(extreme, (int)(k / 3) % 3 - 1);
+      task t = {matrix_scaled(of_a, a), scaled(of_b, 60, product(a, 0.5, x)), dtype, .shift = 0.5 * of_a,
+                .options = options[k / 9 % 2]};
+      if (k / 9 == 2) {
+        t.op = wrapped(context, stored(context, dtype, t.a));
+        t.preconditioner = stored(context, dtype, matrix_scaled(of_b == 1 ? 1 : 1 / of_a, second_difference(60, false)));
+      }
+      const result r = solve(context, t);
+      CLOSE(&r.x, 60, scaled(of_b / of_a, 60, x), by_precision(dtype, 1e-6, 1e-3));
+    }
+  }
+}
+
+DEVICE_TEST(driver, a_nan_is_traced_to_its_source) {
+  matrix *a = random_hermitian(KR_F64, 50);
+  const number *b = random_numbers(KR_F64, 50);
+  number *spoilt = scaled(1, 50, b);
+  spoilt[7] = NAN;
+  fall_short(context, (task){a, spoilt, KR_F64}, KR_NOT_FINITE, "b holds a NaN");
+  spoilt[7] = INFINITY;
+  fall_short(context, (task){a, spoilt, KR_F64}, KR_NOT_FINITE, "b holds a NaN");
+  fall_short(context, (task){a, b, KR_F64, .guess = spoilt}, KR_NOT_FINITE, "the guess holds a NaN");
+
+  for (int64_t call = 1; call < 8; call++) {
+    host_callback user = {a, KR_F64, .nan_at = call};
+    fall_short(context, (task){a, b, KR_F64, callback_with(context, &user, KR_SYMMETRIC)}, KR_NOT_FINITE,
+               "the operator produced");
+    user = (host_callback){second_difference(50, false), KR_F64, .nan_at = call};
+    fall_short(context, (task){a, b, KR_F64, .preconditioner = callback_with(context, &user, KR_SYMMETRIC)},
+               KR_NOT_FINITE, "the preconditioner produced");
+  }
+  a->value[0] = NAN;
+  fall_short(context, (task){a, b, KR_F64, .options = "precond=jacobi"}, KR_NOT_FINITE, "the operator produced");
+}
+
+DEVICE_TEST(driver, work_before_a_failure_is_kept) {
+  host_callback user = {second_difference(1000, false), KR_F64, .nan_at = 100};
+  const task t = {user.a, random_numbers(KR_F64, 1000), KR_F64, callback_with(context, &user, KR_SYMMETRIC)};
+  cr_assert_lt(fall_short(context, t, KR_NOT_FINITE, "operator").residual, 0.5);
+
+  user = (host_callback){user.a, KR_F64, .fail_at = 300};
+  const result r = attempt(context, t);
+  cr_assert(r.status == KR_CALLBACK_ERROR && r.report.outcome == KR_FAILED && r.residual < 0.5);
+  cr_assert_str_eq(kr_last_error(), "the mesh has no cells");
+  cr_assert_str_eq(r.report.message, "the mesh has no cells");
+}
+
+DEVICE_TEST(driver, x_is_never_worse_than_the_guess) {
+  /* The preconditioner weighs the residual so that the first step raises its 2-norm. */
+  const task t = {dense(2, NUMBERS(1, 50, 50, 1)), NUMBERS(1, 0), KR_F64, .guess = NUMBERS(0, 0.001),
+                  .preconditioner = stored(context, KR_F64, diagonal(2, NUMBERS(1, 1e-8))),
+                  .options = "max_iterations=1"};
+  const result r = fall_short(context, t, KR_MAX_ITERATIONS, "limit");
+  CLOSE(&r.x, 2, t.guess, 0);
+}
+
+DEVICE_TEST(driver, a_false_claim_of_symmetry_never_gives_false_success) {
+  const matrix *a = dense(2, NUMBERS(0, 1, -1, 0));
+  const result r = attempt(context, (task){a, NUMBERS(1, 0), KR_F64, callback(context, KR_F64, a),
+                                           .options = "max_iterations=300"});
+  cr_assert(r.status == KR_NOT_SOLVED && strstr(r.report.message, "as symmetric as declared"), "%s", r.report.message);
+}
+
+DEVICE_TEST(driver, the_same_input_gives_the_same_bits_with_any_number_of_threads) {
+  enum { N = 30000 };
+  for (kr_dtype dtype = KR_F64; dtype <= KR_C64; dtype++) {
+    task t = {random_hermitian(dtype, N), random_numbers(dtype, N), dtype,
+              .options = dtype == KR_F64 ? "precond=none max_iterations=25" : "precond=jacobi"};
+    t.op = stored(context, dtype, t.a);
+    OK(kr_context_set_threads(context, 1));
+    const result first = attempt(context, t);
+    for (int threads = 2; threads < 8; threads += 3) {
+      OK(kr_context_set_threads(context, threads));
+      const result r = attempt(context, t);
+      cr_assert_eq(r.report.residual, first.report.residual);
+      CLOSE(&r.x, N, values_of(&first.x), 0);
+    }
+  }
+}
+
+CPU_TEST(driver, the_null_context_serves_many_threads_at_once) {
+  enum { N = 20000, CALLERS = 4 };
+  kr_operator *op = stored(NULL, KR_F64, random_hermitian(KR_F64, N));
+  const kr_array b = array_of(NULL, KR_F64, N, random_numbers(KR_F64, N));
+  kr_array x[CALLERS];
+  kr_status statuses[CALLERS];
+  for (int k = 0; k < CALLERS; k++) {
+    x[k] = empty_array(NULL, KR_F64, N);
+  }
+#pragma omp parallel for num_threads(CALLERS)
+  for (int k = 0; k < CALLERS; k++) {
+    statuses[k] = kr_solve(op, &b, &x[k], NULL, NULL);
+  }
+  for (int k = 0; k < CALLERS; k++) {
+    OK(statuses[k]);
+    CLOSE(&x[k], N, values_of(&x[0]), 0);
+  }
+}

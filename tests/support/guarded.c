@@ -1,0 +1,239 @@
+#include "tests/support/guarded.h"
+
+#include <complex.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/error.h"
+
+static const kr_backend *const cpu = &kr_cpu_backend;
+
+/* Allocations are cut from one mapping, and never reused. */
+static const size_t arena_bytes = (size_t)1 << 30;
+static char *arena;
+static size_t used;
+
+static void open_arena(void) {
+  mprotect(arena, used, PROT_READ | PROT_WRITE);
+}
+
+static kr_status close_arena(kr_status status) {
+  mprotect(arena, used, PROT_NONE);
+  return status;
+}
+
+#define INSIDE(call) (open_arena(), close_arena(call))
+
+static bool is_in_arena(const void *data) {
+  return (const char *)data >= arena && (const char *)data < arena + used;
+}
+
+static kr_status open_device(kr_device *device) {
+  if (!arena) {
+    arena = mmap(NULL, arena_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  }
+  return arena != MAP_FAILED ? KR_OK : KR_FAIL(KR_DEVICE_ERROR, "no room for the guarded device");
+}
+
+static void close_device(kr_device *device) {
+}
+
+static kr_status synchronize(kr_device *device) {
+  return KR_OK;
+}
+
+static kr_status allocate(kr_device *device, size_t bytes, void **out) {
+  if (bytes > arena_bytes - used) {
+    return KR_FAIL(KR_OUT_OF_MEMORY, "failed to allocate %zu bytes on the guarded device", bytes);
+  }
+  *out = arena + used;
+  used += (bytes + 255) / 256 * 256;
+  open_arena();
+  memset(*out, 0xff, bytes);
+  return close_arena(KR_OK);
+}
+
+static void release(kr_device *device, void *data) {
+}
+
+static kr_status check_address(kr_device *device, const void *data) {
+  KR_REQUIRE(is_in_arena(data), "the guarded device cannot reach its memory");
+  return KR_OK;
+}
+
+static kr_status upload(kr_device *device, const void *host, size_t bytes, void *data) {
+  KR_REQUIRE(!is_in_arena(host) && is_in_arena(data), "an upload in the wrong direction");
+  return INSIDE(cpu->upload(device, host, bytes, data));
+}
+
+static kr_status download(kr_device *device, const void *data, size_t bytes, void *host) {
+  KR_REQUIRE(!is_in_arena(host) && is_in_arena(data), "a download in the wrong direction");
+  return INSIDE(cpu->download(device, data, bytes, host));
+}
+
+static kr_status clear(kr_device *device, void *data, size_t bytes) {
+  return INSIDE(cpu->clear(device, data, bytes));
+}
+
+static kr_status copy(kr_device *device, const kr_array *from, const kr_array *to) {
+  KR_TRY(check_address(device, from->data));
+  KR_TRY(check_address(device, to->data));
+  return INSIDE(cpu->copy(device, from, to));
+}
+
+static kr_status combine(kr_device *device, const kr_combination *combination, kr_sums *squares) {
+  for (int t = 0; t < KR_MAX_TERMS && combination->terms[t].vector; t++) {
+    KR_TRY(check_address(device, combination->terms[t].vector));
+  }
+  return INSIDE(cpu->combine(device, combination, squares));
+}
+
+static kr_status dot(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out) {
+  return INSIDE(cpu->dot(device, real, x, y, out));
+}
+
+static kr_status load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
+                             const void *given) {
+  KR_REQUIRE(a->nonzeros == 0 || is_in_arena(given), "the values are on the host");
+  return INSIDE(cpu->load_values(device, a, assembly, given));
+}
+
+static kr_status find_asymmetry(kr_device *device, const kr_matrix *a, bool conjugate,
+                                kr_asymmetry *out) {
+  return INSIDE(cpu->find_asymmetry(device, a, conjugate, out));
+}
+
+static kr_status jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *request, kr_range *out) {
+  return INSIDE(cpu->jacobi(device, a, request, out));
+}
+
+static double complex at(const kr_matrix *a, const void *data, int64_t index) {
+  const kr_complex z = kr_load(data, a->dtype, index);
+  return z.re + z.im * I;
+}
+
+static double complex row_product(const kr_matrix *a, int64_t row, const void *x) {
+  const kr_slice slice = a->slices[row / KR_SLICE_ROWS];
+  double complex sum = 0;
+  if (kr_has_lane(slice.long_rows, row)) {
+    for (int32_t s = a->first_segment[row]; s < a->first_segment[row + 1]; s++) {
+      for (int32_t k = a->segments[s].begin; k < a->segments[s].end; k++) {
+        sum += at(a, a->csr.values, k) * at(a, x, a->csr.columns[k]);
+      }
+    }
+  }
+  for (int k = 0; k < slice.width; k++) {
+    if (slice.kind == KR_SLICE_GATHERED) {
+      const int32_t column = a->columns[kr_slot(slice.pattern + k, row)];
+      sum += column < 0 ? 0 : at(a, a->values, kr_slot(slice.values + k, row)) * at(a, x, column);
+    } else if (kr_has_lane(a->bands[slice.pattern + k].lanes, row)) {
+      const kr_band band = a->bands[slice.pattern + k];
+      const int64_t step = slice.values + band.step;
+      sum += at(a, x, row + band.offset) * (slice.kind == KR_SLICE_CONSTANT
+                                                ? at(a, a->constants, step)
+                                                : at(a, a->values, kr_slot(step, row)));
+    }
+  }
+  return sum;
+}
+
+static kr_status multiply_rows(const kr_matrix *a, const void *x, void *y) {
+  for (int64_t row = 0; row < a->rows; row++) {
+    const double complex sum = row_product(a, row, x);
+    kr_store(y, a->dtype, row, (kr_complex){creal(sum), cimag(sum)});
+  }
+  return KR_OK;
+}
+
+static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
+  KR_TRY(check_address(device, y));
+  return INSIDE(multiply_rows(a, x, y));
+}
+
+/* The same vectors, with the product formed and the matrix withdrawn. The arena is open. */
+static kr_lanczos_vectors with_product(kr_lanczos_vectors v) {
+  if (v.matrix) {
+    multiply_rows(v.matrix, v.z, v.product);
+    v.matrix = NULL;
+  }
+  return v;
+}
+
+static kr_status lanczos_product(kr_device *device, const kr_lanczos_scalars *scalars,
+                                 const kr_lanczos_vectors *vectors, kr_sums *out) {
+  open_arena();
+  const kr_lanczos_vectors v = with_product(*vectors);
+  return close_arena(cpu->lanczos_product(device, scalars, &v, out));
+}
+
+static kr_status product_pass(kr_device *device, const kr_minres *state, kr_minres_vectors v,
+                              kr_sums *out) {
+  v.lanczos = with_product(v.lanczos);
+  return cpu->minres_product(device, state, &v, out);
+}
+
+static kr_status minres_product(kr_device *device, const kr_minres *state,
+                                const kr_minres_vectors *vectors, kr_sums *out) {
+  return INSIDE(product_pass(device, state, *vectors, out));
+}
+
+static kr_status lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
+                                       const kr_lanczos_vectors *vectors, kr_sums *out) {
+  return INSIDE(cpu->lanczos_orthogonalize(device, scalars, vectors, out));
+}
+
+static kr_status run_steps(kr_device *device, const kr_minres_launch *launch) {
+  kr_minres *s = &launch->log->state;
+  kr_minres_vectors v = launch->vectors;
+  kr_sums sums;
+  if (launch->state) {
+    *s = *launch->state;
+  }
+  if (launch->steps == 0 && s->stop == KR_STOP_NONE) {
+    cpu->dot(device, v.lanczos.space, v.lanczos.r, v.lanczos.z, &sums);
+    kr_minres_rotate(s, sums.first);
+  }
+  for (int step = 0; step < launch->steps && s->stop == KR_STOP_NONE; step++) {
+    product_pass(device, s, v, &sums);
+    kr_minres_take_step(s, sums);
+    launch->log->estimates[s->iterations % KR_MAX_BURST] = s->estimate;
+    kr_minres_swap(&v);
+    if (s->stop == KR_STOP_NONE) {
+      cpu->lanczos_orthogonalize(device, &s->lanczos, &v.lanczos, &sums);
+      if (!kr_preconditions_outside(&v.lanczos)) {
+        kr_minres_rotate(s, sums.first);
+      }
+    }
+  }
+  return KR_OK;
+}
+
+static kr_status minres_steps(kr_device *device, const kr_minres_launch *launch) {
+  return INSIDE(run_steps(device, launch));
+}
+
+const kr_backend guarded_backend = {
+    .name = "guarded",
+    .gathers_slices = true,
+    .open = open_device,
+    .close = close_device,
+    .synchronize = synchronize,
+    .allocate = allocate,
+    .release = release,
+    .check_address = check_address,
+    .upload = upload,
+    .download = download,
+    .clear = clear,
+    .copy = copy,
+    .combine = combine,
+    .dot = dot,
+    .load_values = load_values,
+    .find_asymmetry = find_asymmetry,
+    .jacobi = jacobi,
+    .multiply = multiply,
+    .lanczos_product = lanczos_product,
+    .minres_product = minres_product,
+    .lanczos_orthogonalize = lanczos_orthogonalize,
+    .minres_steps = minres_steps,
+};

@@ -1,0 +1,40 @@
+/* Solves for tests, each of which is also held to the solver's first promise: that success means a small
+   residual, and that the report tells the truth about it. */
+#ifndef KRAIT_TESTS_SUPPORT_SOLVING_H
+#define KRAIT_TESTS_SUPPORT_SOLVING_H
+
+#include "tests/support/matrices.h"
+
+/* Only `a`, `b` and `dtype` are needed. */
+typedef struct task {
+  const matrix *a;
+  const number *b;
+  kr_dtype dtype;  /* of the vectors */
+  kr_operator *op; /* for `a`; by default, a stored matrix of `dtype` */
+  kr_operator *preconditioner;
+  const number *guess;
+  number shift;
+  double rtol; /* by default, the library's */
+  const char *options;
+  kr_monitor_fn monitor;
+  void *user;
+} task;
+
+typedef struct result {
+  kr_status status;
+  kr_report report;
+  kr_array x;
+  double residual; /* relative, by the tests' own arithmetic */
+} result;
+
+result attempt(kr_context *context, task t);
+
+/* The same, asserting success. */
+result solve(kr_context *context, task t);
+
+/* The same, asserting KR_NOT_SOLVED with that outcome, a message that has `words`, and a finite x. */
+result fall_short(kr_context *context, task t, kr_outcome outcome, const char *words);
+
+kr_solver *solver_for(kr_operator *a, const char *options);
+
+#endif

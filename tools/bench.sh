@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# ./dev bench
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=tools/setup.sh
+source "$root/tools/setup.sh"
+
+need_build_tools
+command -v python3 >/dev/null || need_packages python3
+build //bench:all //cli:krait
+if (($# == 0)); then
+  set -- cpu threads
+  if [[ $("$root/bazel-bin/cli/krait" devices 2>/dev/null) == *cuda:0* ]]; then
+    set -- "$@" gpu
+  fi
+fi
+
+python=python3
+if [[ " $* " == *" cpu "* ]]; then
+  need_conda peers scipy petsc4py
+  python=$root/.tools/peers/bin/python
+fi
+exec "$python" "$root/bench/run.py" --programs "$root/bazel-bin/bench" "$@"

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# ./dev bundle DIR
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=tools/setup.sh
+source "$root/tools/setup.sh"
+
+(($# == 1)) || die "usage: ./dev bundle DIR"
+need_build_tools libcriterion-dev
+build //...
+mkdir -p "$1"/{bench,cli,examples,lib,tests}
+bundle=$(cd "$1" && pwd)
+
+# Programs keep their places in the tree, where the tests look for them, and find the plug-in in ../lib.
+cd "$root/bazel-bin"
+for program in cli/krait tests/*_test bench/iteration_c{pu,uda} examples/{hermitian_callback,stencil}; do
+  if [[ -f $program ]]; then
+    install "$program" "$bundle/$program"
+  fi
+done
+if has_cuda_toolkit; then
+  install kernels/cuda/libkrait_cuda.so "$bundle/lib"
+fi
+
+# Criterion and what it needs, but not the libraries that every machine has.
+ldd tests/kernels_test | awk '$2 == "=>" { print $3 }' |
+  grep -vE '/lib(c|m|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z)\.so' |
+  xargs -I{} install {} "$bundle/lib"
+
+cd "$root"
+install -m 644 bench/*.py "$bundle/bench"
+install -m 644 examples/laplacian.mtx "$bundle/examples"
+install tools/count_tests.sh "$bundle/tests"
+install tools/bundle_run.sh "$bundle/run"
+echo "dev: copy $bundle to the node, and there see ./run help" >&2

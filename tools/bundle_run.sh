@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# The entry point of a bundle, on a node that has a GPU.
+set -euo pipefail
+bundle=$(cd "$(dirname "$0")" && pwd)
+export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/local/cuda}/lib64
+
+# run_tests [WRAPPER...] -- FLAGS...: every test program, with a missing GPU counted as a failure.
+run_tests() {
+  local wrapper=() failed=0 program
+  while [[ $1 != -- ]]; do
+    wrapper+=("$1")
+    shift
+  done
+  cd "$bundle"
+  mkdir -p logs
+  for program in tests/*_test; do
+    KRAIT_TEST_NEEDS_GPU=1 OMP_WAIT_POLICY=passive LD_LIBRARY_PATH=$bundle/lib:$LD_LIBRARY_PATH \
+      "${wrapper[@]}" "$program" --tap --timeout=300 "${@:2}" >"logs/${program#tests/}.log" 2>&1 || {
+      failed=1
+      grep -v '^ok ' "logs/${program#tests/}.log"
+    }
+  done
+  SOME_FAILED=$failed tests/count_tests.sh logs/*.log
+}
+
+case ${1:-} in
+  test)
+    run_tests -- "${@:2}"
+    ;;
+  sanitize)
+    # Some tests make CUDA calls fail on purpose.
+    run_tests compute-sanitizer --tool "${2:-memcheck}" --target-processes all --error-exitcode 1 \
+      --report-api-errors no -- --filter '*/*_on_cuda'
+    ;;
+  bench)
+    exec python3 "$bundle/bench/run.py" "${@:2}"
+    ;;
+  *)
+    cat <<'END'
+usage: ./run test [CRITERION FLAGS...]   every test
+       ./run sanitize [TOOL]             the GPU's tests under compute-sanitizer (default: memcheck)
+       ./run bench SUITES...             the benchmarks: threads, gpu
+END
+    ;;
+esac

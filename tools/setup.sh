@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# Installing what the scripts need, and calling Bazel. The caller has set $root.
+# Everything here prints to standard error, so that the output of `./dev run` is krait's own.
+: "${root:?}"
+
+die() {
+  echo "dev: $*" >&2
+  exit 3
+}
+
+# need_packages PACKAGE...: installs the Debian packages that are missing.
+need_packages() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    return 0 # not Debian; the README lists what to install
+  fi
+  for package in "$@"; do
+    if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  if ((${#missing[@]} == 0)); then
+    return 0
+  fi
+  echo "dev: installing ${missing[*]} with apt-get" >&2
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "ask an administrator to run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_build_tools [PACKAGE...]
+need_build_tools() {
+  local packages=(gcc g++ zlib1g-dev "$@")
+  command -v bazel >/dev/null || packages+=(bazel-bootstrap)
+  need_packages "${packages[@]}"
+}
+
+# need_conda NAME PACKAGE...: makes .tools/NAME hold these conda-forge packages, which Debian lacks.
+need_conda() {
+  local prefix=$root/.tools/$1
+  shift
+  if [[ $(cat "$prefix/packages" 2>/dev/null) != "$*" ]]; then
+    command -v micromamba >/dev/null || die "install micromamba, which fetches $* from conda-forge"
+    echo "dev: installing $* from conda-forge into $prefix" >&2
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
+    echo "$*" >"$prefix/packages"
+  fi
+}
+
+# Bazel 4 warns at every start about the line in .bazelrc that is meant for Bazel 7.
+run_bazel() {
+  (cd "$root" && bazel "$@" 2>&1) |
+    sed -u -e '/^WARNING: while reading option defaults file/d' -e "/invalid command name 'always'/d" >&2
+}
+
+build() {
+  [[ -e $root/bazel-bin ]] || echo "dev: building; the first time takes a minute or two" >&2
+  run_bazel build --noshow_progress --show_result=0 --ui_event_filters=-info "$@" ||
+    die "the build failed"
+}
+
+has_cuda_toolkit() {
+  [[ $(cd "$root" && bazel query //kernels/cuda:all 2>/dev/null) == *libkrait_cuda.so* ]]
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# ./dev test
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=tools/setup.sh
+source "$root/tools/setup.sh"
+cd "$root"
+
+need_build_tools libcriterion-dev
+tests=$(bazel query 'tests(//...)' 2>/dev/null) || die "Bazel cannot read the build files"
+
+# Bazel's status is 3 when tests ran and failed.
+status=0
+run_bazel test --show_result=0 --show_progress_rate_limit=10 "$@" //tests/... || status=$?
+((status == 0 || status == 3)) || die "the build failed"
+
+logs=()
+for target in $tests; do
+  target=${target#//}
+  logs+=("bazel-testlogs/${target/://}/test.log")
+done
+SOME_FAILED=$status exec tools/count_tests.sh "${logs[@]}"
