@@ -46,6 +46,7 @@ def run(command: Sequence[object], threads: int = 1, cores: Sequence[int] = CORE
     """Runs a command on the given cores, and returns the JSON objects that it prints."""
     settings = {
         "OMP_NUM_THREADS": str(threads),
+        "OMPI_MCA_btl": "^tcp",  # shared memory only
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     }

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# ./dev lint, and with --fix, ./dev format
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=tools/setup.sh
+source "$root/tools/setup.sh"
+cd "$root"
+
+need_build_tools libcriterion-dev git clang-format clang-tidy libomp-dev shellcheck
+need_conda linters buildifier=8.5 ruff=0.14 mypy=1.18
+linters=$root/.tools/linters/bin
+
+# over PATTERN... -- COMMAND...: runs the command on the project's files that match.
+over() {
+  local patterns=()
+  while [[ $1 != -- ]]; do
+    patterns+=("$1")
+    shift
+  done
+  git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0 -r "${@:2}"
+}
+
+c_files=('*.c' '*.h' '*.inc' '*.cu' '*.cuh')
+bazel_files=(WORKSPACE '*BUILD' '*.bzl')
+
+if [[ ${1:-} == --fix ]]; then
+  over "${c_files[@]}" -- clang-format -i
+  over "${bazel_files[@]}" -- "$linters/buildifier" --lint=off
+  "$linters/ruff" format --quiet
+  exit
+fi
+
+# clang-tidy 14 cannot parse CUDA 13's C++, so nvcc's warnings, as errors, stand in for it on .cu files.
+tidy() {
+  local sources=('*.c') flags=(-std=gnu11 -fopenmp -D_GNU_SOURCE -I. -Iinclude)
+  flags+=(-DKR_REAL=double -DKR_LOOPS=kr_loops_portable_double)
+  if has_cuda_toolkit; then
+    flags+=(-isystem "$(bazel info output_base 2>/dev/null)/external/cuda_toolkit/include")
+  else
+    sources+=(':!kernels/cuda' ':!tests/cuda' ':!bench/cuda.c')
+  fi
+  over "${sources[@]}" -- -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
+    sed '/ generated\.$/d'
+}
+
+# Bazel lets a target see the headers of its dependencies' dependencies, so it cannot check these.
+layers() {
+  ! git grep --untracked -nE '#include "(kernels|linalg|solvers)/' -- cli examples bench &&
+    ! git grep --untracked -nE '#include <cu(da|blas|sparse)' -- include kernels linalg solvers cli ':!kernels/cuda'
+}
+
+failed=0
+lint() {
+  echo "dev: $1" >&2
+  "${@:2}" || failed=1
+}
+
+lint clang-format over "${c_files[@]}" -- clang-format --dry-run --Werror
+lint clang-tidy tidy
+lint layers layers
+# Bazel 4 and 7 have the C++ rules built in, and loading them from rules_cc would need a network.
+lint buildifier over "${bazel_files[@]}" -- "$linters/buildifier" --mode=check --lint=warn \
+  --warnings=-native-cc-binary,-native-cc-common,-native-cc-info,-native-cc-library,-native-cc-test
+lint shellcheck over dev .ci/run '*.sh' -- shellcheck --external-sources
+lint ruff "$linters/ruff" check --quiet
+lint "ruff format" "$linters/ruff" format --check --quiet
+lint mypy over '*.py' -- "$linters/mypy"
+exit "$failed"
