@@ -1,4 +1,5 @@
-/* The GPU's sides: Krait's own, Krait with cuSPARSE as a callback, and MINRES from cuSPARSE and cuBLAS. */
+/* The GPU's sides: Krait's own, Krait with cuSPARSE as a callback, and MINRES from cuSPARSE and
+ * cuBLAS. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusparse.h>
@@ -18,7 +19,8 @@ static void check_cuda(int status, const char *call) {
 
 #define CUDA(call) check_cuda((int)(call), #call)
 
-/* A cuSPARSE product at its best: 32-bit CSR, preprocessed, with its descriptors and buffer kept. */
+/* A cuSPARSE product at its best: 32-bit CSR, preprocessed, with its descriptors and buffer kept.
+ */
 typedef struct spmv {
   cusparseHandle_t handle;
   cusparseSpMatDescr_t a;
@@ -37,18 +39,18 @@ static spmv *create_spmv(const problem *p) {
   s->type = p->dtype == KR_C128 ? CUDA_C_64F : CUDA_R_64F;
   CUDA(cusparseCreate(&s->handle));
   CUDA(cusparseSetStream(s->handle, kr_context_stream(p->context)));
-  CUDA(cusparseCreateCsr(&s->a, a.rows, a.cols, a.values.shape[0], a.row_index.data, a.col_index.data,
-                         a.values.data, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                         s->type));
+  CUDA(cusparseCreateCsr(&s->a, a.rows, a.cols, a.values.shape[0], a.row_index.data,
+                         a.col_index.data, a.values.data, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                         CUSPARSE_INDEX_BASE_ZERO, s->type));
   CUDA(cusparseCreateDnVec(&s->x, p->rows, p->b.data, s->type));
   CUDA(cusparseCreateDnVec(&s->y, p->rows, p->x.data, s->type));
 
   size_t bytes = 0;
-  CUDA(cusparseSpMV_bufferSize(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, s->a, s->x, one, s->y,
-                               s->type, CUSPARSE_SPMV_ALG_DEFAULT, &bytes));
+  CUDA(cusparseSpMV_bufferSize(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, s->a, s->x, one,
+                               s->y, s->type, CUSPARSE_SPMV_ALG_DEFAULT, &bytes));
   CUDA(cudaMalloc(&s->buffer, bytes + 1));
-  CUDA(cusparseSpMV_preprocess(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, s->a, s->x, one, s->y,
-                               s->type, CUSPARSE_SPMV_ALG_DEFAULT, s->buffer));
+  CUDA(cusparseSpMV_preprocess(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, s->a, s->x, one,
+                               s->y, s->type, CUSPARSE_SPMV_ALG_DEFAULT, s->buffer));
   return s;
 }
 
@@ -57,8 +59,8 @@ static void multiply(const spmv *s, void *x, double beta, void *y) {
   const double factor[2] = {beta, 0};
   CUDA(cusparseDnVecSetValues(s->x, x));
   CUDA(cusparseDnVecSetValues(s->y, y));
-  CUDA(cusparseSpMV(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, s->a, s->x, factor, s->y, s->type,
-                    CUSPARSE_SPMV_ALG_DEFAULT, s->buffer));
+  CUDA(cusparseSpMV(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, s->a, s->x, factor, s->y,
+                    s->type, CUSPARSE_SPMV_ALG_DEFAULT, s->buffer));
 }
 
 static kr_status apply_cusparse(void *user, const kr_array *x, const kr_array *y) {
@@ -113,14 +115,16 @@ static void swap(double **a, double **b) {
   *b = old_a;
 }
 
-/* Paige and Saunders' algorithm with the scalars on the host, in as few calls as it allows: one product,
-   two inner products (dot is quicker than nrm2), two scalings and four axpys. It copies no vector. */
+/* Paige and Saunders' algorithm with the scalars on the host, in as few calls as it allows: one
+   product, two inner products (dot is quicker than nrm2), two scalings and four axpys. It copies no
+   vector. */
 static void solve_with_libraries(void *state, const problem *p, int iterations) {
   library_loop *l = state;
   double *x = p->x.data;
   double *cleared[] = {x, l->v_old, l->w_old, l->w_older};
   for (int k = 0; k < 4; k++) {
-    CUDA(cudaMemsetAsync(cleared[k], 0, (size_t)l->n * sizeof(double), kr_context_stream(p->context)));
+    CUDA(cudaMemsetAsync(cleared[k], 0, (size_t)l->n * sizeof(double),
+                         kr_context_stream(p->context)));
   }
   CUDA(cublasDcopy(l->blas, l->n, p->b.data, 1, l->v, 1));
 
@@ -160,7 +164,8 @@ static const side callback_side = {"callback", prepare_callback, solve_with_krai
 static const side library_side = {"library", prepare_library, solve_with_libraries};
 
 const char device_name[] = "cuda";
-const side *const sides[] = {&stored_side, &stencil_side, &jacobi_side, &callback_side, &library_side, NULL};
+const side *const sides[] = {&stored_side,   &stencil_side, &jacobi_side,
+                             &callback_side, &library_side, NULL};
 
 /* Of a copy within the device. */
 double memory_bandwidth(kr_context *context) {
@@ -170,7 +175,8 @@ double memory_bandwidth(kr_context *context) {
   double fastest = INFINITY;
   for (int repeat = 0; repeat < 20; repeat++) {
     const double began = seconds_now();
-    CUDA(cudaMemcpyAsync(memory + bytes, memory, bytes, cudaMemcpyDeviceToDevice, kr_context_stream(context)));
+    CUDA(cudaMemcpyAsync(memory + bytes, memory, bytes, cudaMemcpyDeviceToDevice,
+                         kr_context_stream(context)));
     check(kr_context_synchronize(context));
     fastest = fmin(fastest, seconds_now() - began);
   }

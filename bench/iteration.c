@@ -3,8 +3,9 @@
      iteration_DEVICE PROBLEM ITERATIONS CHECK_ITERATIONS REPEATS SIDE...
      iteration_DEVICE bandwidth
 
-   It prints a JSON object for each side. A time is that of a whole solve, with its start and its checks,
-   over the iterations. The sides take turns, so that they meet the same state of the machine. */
+   It prints a JSON object for each side. A time is that of a whole solve, with its start and its
+   checks, over the iterations. The sides take turns, so that they meet the same state of the
+   machine. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,7 +41,8 @@ static entrant enter(const char *name, const problem *p, int check_iterations, i
 }
 
 static void print_entrant(const entrant *e, const problem *p, int iterations, int repeats) {
-  printf("{\"side\": \"%s\", \"rows\": %" PRId64 ", \"early_residual\": %.17g, \"residual\": %.17g, "
+  printf("{\"side\": \"%s\", \"rows\": %" PRId64
+         ", \"early_residual\": %.17g, \"residual\": %.17g, "
          "\"microseconds\": [",
          e->side->name, p->rows, e->early_residual, e->residual);
   for (int k = 0; k < repeats; k++) {
@@ -59,7 +61,8 @@ int main(int argc, char **argv) {
   if (argc == 2 && strcmp(argv[1], "bandwidth") == 0) {
     char description[128];
     check(kr_device_describe(device_name, sizeof description, description));
-    printf("{\"device\": \"%s\", \"bytes_per_second\": %.4g}\n", description, memory_bandwidth(context));
+    printf("{\"device\": \"%s\", \"bytes_per_second\": %.4g}\n", description,
+           memory_bandwidth(context));
     return 0;
   }
   const int count = argc - FIRST_SIDE;

@@ -1,4 +1,4 @@
-"""What the peers written in Python share: the problem of problem.h, and the report of iteration.c."""
+"""What the peers in Python share: the problem of problem.h, and the report of iteration.c."""
 
 import json
 import sys

@@ -9,7 +9,7 @@
 
 typedef struct problem {
   kr_context *context;
-  int64_t grid; /* the points along each axis, or 0 for a file */
+  int64_t grid;        /* the points along each axis, or 0 for a file */
   int64_t rows, reals; /* reals in a vector */
   kr_dtype dtype;      /* KR_F64 or KR_C128 */
   kr_operator *a;

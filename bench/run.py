@@ -1,8 +1,8 @@
 """Times a MINRES iteration beside its peers, checks the answers, and prints Markdown tables.
 
-    cpu      Krait and PETSc on the same 1 and 2 cores
-    threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
-    gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
+cpu      Krait and PETSc on the same 1 and 2 cores
+threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
+gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
 """
 
 import argparse

@@ -58,8 +58,8 @@ static kr_status refuse_flag(const command *cmd, const char *word) {
   }
   for (int k = 0; hint && kr_option_at(k); k++) {
     const kr_option *option = kr_option_at(k);
-    REQUIRE(!is_offered(option) || !strstr(hint, option->name), "unknown flag '%s'; did you mean '%s'?",
-            word, flag_for(option).text);
+    REQUIRE(!is_offered(option) || !strstr(hint, option->name),
+            "unknown flag '%s'; did you mean '%s'?", word, flag_for(option).text);
   }
   return FAIL(KR_INVALID_ARGUMENT, "unknown flag '%s'; see 'krait %s --help'", word, cmd->name);
 }
@@ -132,8 +132,8 @@ kr_status parse_real(const char *flag_name, const char *value, double *out) {
   if (value) {
     char *end = NULL;
     *out = strtod(value, &end);
-    REQUIRE(end != value && *end == '\0' && isfinite(*out), "%s is '%s'; it must be a finite number",
-            flag_name, value);
+    REQUIRE(end != value && *end == '\0' && isfinite(*out),
+            "%s is '%s'; it must be a finite number", flag_name, value);
   }
   return KR_OK;
 }

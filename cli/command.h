@@ -32,8 +32,8 @@ typedef struct command {
 
 extern const command solve_command, info_command, gallery_command, devices_command;
 
-/* `words` follow the command's name and end with a null. Flags are never abbreviated, so that a new one
-   cannot change what an old command line means. */
+/* `words` follow the command's name and end with a null. Flags are never abbreviated, so that a new
+   one cannot change what an old command line means. */
 kr_status parse_arguments(const command *cmd, char **words, arguments *out);
 void print_help(const command *cmd);
 

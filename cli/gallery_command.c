@@ -37,7 +37,8 @@ static kr_status parse_grid(const char *word, gallery_request *request) {
       return KR_OK;
     }
   }
-  return FAIL(KR_INVALID_ARGUMENT, "the grid is '%s'; write 1 to 3 sizes, as in 100, 64x64 or 32x32x16", word);
+  return FAIL(KR_INVALID_ARGUMENT,
+              "the grid is '%s'; write 1 to 3 sizes, as in 100, 64x64 or 32x32x16", word);
 }
 
 static kr_status parse_boundary(const char *word, kr_boundary *out) {
@@ -46,7 +47,8 @@ static kr_status parse_boundary(const char *word, kr_boundary *out) {
       return KR_OK;
     }
   }
-  return FAIL(KR_INVALID_ARGUMENT, "--boundary is '%s'; it must be dirichlet, neumann or periodic", word);
+  return FAIL(KR_INVALID_ARGUMENT, "--boundary is '%s'; it must be dirichlet, neumann or periodic",
+              word);
 }
 
 static kr_status write_exhibit(const exhibit *chosen, const arguments *args) {
@@ -66,7 +68,8 @@ static kr_status write_exhibit(const exhibit *chosen, const arguments *args) {
   for (int k = SHIFT; k <= FLUX; k++) {
     if (values[k]) {
       const size_t used = strlen(recipe);
-      snprintf(recipe + used, sizeof recipe - used, " %s %s", gallery_command.flags[k].name, values[k]);
+      snprintf(recipe + used, sizeof recipe - used, " %s %s", gallery_command.flags[k].name,
+               values[k]);
     }
   }
 
@@ -87,7 +90,8 @@ static kr_status run(const arguments *args) {
       return write_exhibit(&exhibits[k], args);
     }
   }
-  return FAIL(KR_INVALID_ARGUMENT, "unknown matrix '%s'; the gallery has laplacian, stokes and magnetic",
+  return FAIL(KR_INVALID_ARGUMENT,
+              "unknown matrix '%s'; the gallery has laplacian, stokes and magnetic",
               args->operands[0]);
 }
 
@@ -95,18 +99,22 @@ const command gallery_command = {
     .name = "gallery",
     .usage = "laplacian|stokes|magnetic GRID -o A.mtx [FLAGS]",
     .summary = "Write a model problem of any size",
-    .details = "GRID gives the points or cells along each axis: 100, 64x64 or 32x32x16.\n\n"
-               "  laplacian  minus the 3-, 5- or 7-point Laplacian; a shift makes it indefinite\n"
-               "  stokes     a saddle point: Stokes flow in a closed box, on a staggered 2-D or 3-D grid\n"
-               "  magnetic   Hermitian: the Laplacian of a 2-D or 3-D lattice in a uniform magnetic field\n\n"
-               "Examples:\n"
-               "  krait gallery laplacian 64x64x64 --shift 0.5 -o A.mtx\n"
-               "  krait gallery magnetic 200x200 --flux 0.25 -o H.mtx.gz\n",
+    .details =
+        "GRID gives the points or cells along each axis: 100, 64x64 or 32x32x16.\n\n"
+        "  laplacian  minus the 3-, 5- or 7-point Laplacian; a shift makes it indefinite\n"
+        "  stokes     a saddle point: Stokes flow in a closed box, on a staggered 2-D or 3-D grid\n"
+        "  magnetic   Hermitian: the Laplacian of a 2-D or 3-D lattice in a uniform magnetic "
+        "field\n\n"
+        "Examples:\n"
+        "  krait gallery laplacian 64x64x64 --shift 0.5 -o A.mtx\n"
+        "  krait gallery magnetic 200x200 --flux 0.25 -o H.mtx.gz\n",
     .min_operands = 2,
     .max_operands = 2,
     .flags = {[OUTPUT] = {"-o", "FILE", "write it there, gzipped if the name ends in .gz"},
-              [SHIFT] = {"--shift", "S", "subtract S from the diagonal (for stokes, of the velocities)"},
-              [BOUNDARY] = {"--boundary", "KIND", "laplacian: dirichlet (default), neumann or periodic"},
+              [SHIFT] = {"--shift", "S",
+                         "subtract S from the diagonal (for stokes, of the velocities)"},
+              [BOUNDARY] = {"--boundary", "KIND",
+                            "laplacian: dirichlet (default), neumann or periodic"},
               [FLUX] = {"--flux", "F", "magnetic: flux quanta through each square (default: 0.1)"}},
     .run = run,
 };

@@ -41,7 +41,8 @@ static void examine_diagonal(facts *f, double complex diagonal, double row_norm)
 }
 
 static int64_t index_at(const kr_array *indices, int64_t k) {
-  return indices->dtype == KR_I32 ? ((const int32_t *)indices->data)[k] : ((const int64_t *)indices->data)[k];
+  return indices->dtype == KR_I32 ? ((const int32_t *)indices->data)[k]
+                                  : ((const int64_t *)indices->data)[k];
 }
 
 static void examine_row(facts *f, int64_t row) {
@@ -109,8 +110,8 @@ static void print_facts(const facts *f) {
     printf("; empty rows: %s", grouped(f->empty_rows).s);
   }
   printf("\nsymmetry  %s%s%s\n", f->symmetry, *f->asymmetry ? "; " : "", f->asymmetry);
-  printf("diagonal  %s positive, %s negative, %s zero", grouped(f->positive).s, grouped(f->negative).s,
-         grouped(f->zero).s);
+  printf("diagonal  %s positive, %s negative, %s zero", grouped(f->positive).s,
+         grouped(f->negative).s, grouped(f->zero).s);
   if (f->not_real > 0) {
     printf(", %s not real", grouped(f->not_real).s);
   }
@@ -167,8 +168,9 @@ const command info_command = {
     .name = "info",
     .usage = "A.mtx [FLAGS]",
     .summary = "Describe a matrix: its size, symmetry, diagonal and scaling",
-    .details = "The symmetry is found from the values, whatever the file's banner says.\n\n"
-               "Example:\n  krait info A.mtx.gz\n",
+    .details =
+        "The symmetry is found from the values, whatever the file's banner says.\n\n"
+        "Example:\n  krait info A.mtx.gz\n",
     .min_operands = 1,
     .max_operands = 1,
     .flags = {[JSON] = {"--json", NULL, "print one JSON object"},

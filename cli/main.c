@@ -14,7 +14,8 @@ static void print_overview(FILE *stream) {
   for (const command *const *cmd = commands; *cmd; cmd++) {
     fprintf(stream, "  %-9s %s\n", (*cmd)->name, (*cmd)->summary);
   }
-  fprintf(stream, "\n'krait COMMAND --help' describes a command; 'krait --version' gives the version.\n");
+  fprintf(stream,
+          "\n'krait COMMAND --help' describes a command; 'krait --version' gives the version.\n");
 }
 
 static kr_status run(char **words) {

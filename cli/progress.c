@@ -11,10 +11,11 @@ enum { BAR_WIDTH = 24 }; /* so that the line fits in 80 columns */
 
 static const double seconds_between_drawings = 0.1;
 
-/* The digits gained of those needed, or the iterations used of those allowed: whichever will end the
-   solve sooner. */
+/* The digits gained of those needed, or the iterations used of those allowed: whichever will end
+   the solve sooner. */
 static double fraction_done(const progress *self, const kr_progress *now) {
-  const double digits = log(self->first_residual / now->residual) / log(self->first_residual / now->tolerance);
+  const double digits =
+      log(self->first_residual / now->residual) / log(self->first_residual / now->tolerance);
   const double iterations = (double)now->iteration / (double)now->max_iterations;
   return fmin(1, fmax(0, fmax(digits, iterations))); /* fmax drops a NaN */
 }

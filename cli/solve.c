@@ -14,8 +14,8 @@
 
 enum { OUTPUT, JSON, GUESS, DEVICE, THREADS, PRECISION, HISTORY, ZERO_BASED };
 
-/* Opening a GPU takes about half a second, in which a CPU makes some hundreds of iterations with this
-   many nonzeros. Smaller systems are usually solved by then. */
+/* Opening a GPU takes about half a second, in which a CPU makes some hundreds of iterations with
+   this many nonzeros. Smaller systems are usually solved by then. */
 static const int64_t nonzeros_worth_a_gpu = 2000000;
 
 typedef struct job {
@@ -81,7 +81,8 @@ static kr_status read_files(job *j, kr_sparse *matrix) {
   if (b_path) {
     TRY(vector_read(b_path, j->read_options, "b", matrix->rows, &j->b));
   }
-  return guess_path ? vector_read(guess_path, j->read_options, "the guess", matrix->cols, &j->x) : KR_OK;
+  return guess_path ? vector_read(guess_path, j->read_options, "the guess", matrix->cols, &j->x)
+                    : KR_OK;
 }
 
 static kr_status open_device(job *j, const kr_sparse *matrix) {
@@ -179,22 +180,26 @@ const command solve_command = {
     .name = "solve",
     .usage = "A.mtx [b.mtx] [FLAGS]",
     .summary = "Solve A x = b for a real symmetric or complex Hermitian A",
-    .details = "Files are Matrix Market, plain or gzipped. Without b, it solves for b = A x* with\n"
-               "x*_i = 1 + sin(i^2), and reports the error too.\n\n"
-               "Exit status: 0 solved, 1 not solved (the best x is still written), 2 bad usage or\n"
-               "input, 3 the machine failed.\n\n"
-               "Examples:\n"
-               "  krait solve A.mtx b.mtx -o x.mtx\n"
-               "  krait solve H.mtx.gz --shift 0.5 --rtol 1e-12 --device cuda --json\n",
+    .details =
+        "Files are Matrix Market, plain or gzipped. Without b, it solves for b = A x* with\n"
+        "x*_i = 1 + sin(i^2), and reports the error too.\n\n"
+        "Exit status: 0 solved, 1 not solved (the best x is still written), 2 bad usage or\n"
+        "input, 3 the machine failed.\n\n"
+        "Examples:\n"
+        "  krait solve A.mtx b.mtx -o x.mtx\n"
+        "  krait solve H.mtx.gz --shift 0.5 --rtol 1e-12 --device cuda --json\n",
     .min_operands = 1,
     .max_operands = 2,
     .flags = {[OUTPUT] = {"-o", "FILE", "write x there"},
               [JSON] = {"--json", NULL, "print the results as one JSON object"},
               [GUESS] = {"--x0", "FILE", "start from this guess"},
-              [DEVICE] = {"--device", "auto|cpu|cuda[:N]", "auto takes a GPU for a large matrix, if there is one"},
+              [DEVICE] = {"--device", "auto|cpu|cuda[:N]",
+                          "auto takes a GPU for a large matrix, if there is one"},
               [THREADS] = {"--threads", "N", "the most CPU threads (default: OpenMP's)"},
-              [PRECISION] = {"--precision", "double|single", "of the matrix, the vectors and the arithmetic"},
-              [HISTORY] = {"--history", "FILE.csv", "write the estimated residual of each iteration there"},
+              [PRECISION] = {"--precision", "double|single",
+                             "of the matrix, the vectors and the arithmetic"},
+              [HISTORY] = {"--history", "FILE.csv",
+                           "write the estimated residual of each iteration there"},
               [ZERO_BASED] = {"--zero-based", NULL, "the files' indices count from 0"}},
     .takes_solver_options = true,
     .run = run,

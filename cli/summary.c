@@ -9,7 +9,8 @@
 void print_summary(const summary *s) {
   const kr_report *report = &s->report;
   if (report->outcome == KR_CONVERGED) {
-    printf("Solved in %s iteration%s.\n", grouped(report->iterations).s, report->iterations == 1 ? "" : "s");
+    printf("Solved in %s iteration%s.\n", grouped(report->iterations).s,
+           report->iterations == 1 ? "" : "s");
   } else {
     printf("Not solved: %s.\n", report->message);
   }

@@ -8,7 +8,7 @@ typedef struct text {
   char s[32];
 } text;
 
-text grouped(int64_t count);    /* "1,234,567" */
-text duration(double seconds);  /* "12 ms" */
+text grouped(int64_t count);   /* "1,234,567" */
+text duration(double seconds); /* "12 ms" */
 
 #endif

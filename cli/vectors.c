@@ -44,7 +44,8 @@ kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, vec
   return kr_array_empty(context, dtype, 1, &length, &out->array, &out->owner);
 }
 
-static kr_status vector_from_elements(const kr_array *from, kr_dtype dtype, int64_t length, vector *out) {
+static kr_status vector_from_elements(const kr_array *from, kr_dtype dtype, int64_t length,
+                                      vector *out) {
   TRY(vector_create(NULL, dtype, length, out));
   for (int64_t k = 0; k < length; k++) {
     set_element(&out->array, k, element(from, k));
@@ -58,7 +59,8 @@ static kr_status vector_from_file(kr_file *file, const char *path, const char *r
   kr_sparse sizes;
   TRY(kr_file_sparse(file, &sizes));
   REQUIRE((sizes.rows == length && sizes.cols == 1) || (sizes.rows == 1 && sizes.cols == length),
-          "%s: it is %" PRId64 "x%" PRId64 ", but %s must be one column of %" PRId64 " to match the matrix",
+          "%s: it is %" PRId64 "x%" PRId64 ", but %s must be one column of %" PRId64
+          " to match the matrix",
           path, sizes.rows, sizes.cols, role, length);
   kr_array dense;
   TRY(kr_file_array(file, &dense));

@@ -1,5 +1,5 @@
-/* Solves a Helmholtz problem on a grid at several frequencies, with a stencil and one reusable solver.
-   Pass "cuda" to run it on a GPU. */
+/* Solves a Helmholtz problem on a grid at several frequencies, with a stencil and one reusable
+   solver. Pass "cuda" to run it on a GPU. */
 #include <krait/krait.h>
 #include <stdio.h>
 

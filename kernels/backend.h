@@ -1,8 +1,9 @@
 /* The table through which everything above kernels/ reaches a device.
 
-   Callers have checked the arguments, and a back end trusts them. Data pointers are into the device's
-   memory unless they are named `host`. A call may only enqueue its work, unless it returns a result
-   to the host. Sums come out the same for the same input, whatever the number of threads. */
+   Callers have checked the arguments, and a back end trusts them. Data pointers are into the
+   device's memory unless they are named `host`. A call may only enqueue its work, unless it returns
+   a result to the host. Sums come out the same for the same input, whatever the number of threads.
+ */
 #ifndef KRAIT_KERNELS_BACKEND_H
 #define KRAIT_KERNELS_BACKEND_H
 
@@ -23,7 +24,7 @@ typedef struct kr_device {
 
 typedef struct kr_backend {
   const char *name;
-  bool host_memory;    /* the host can read and write its memory directly */
+  bool host_memory; /* the host can read and write its memory directly */
   bool has_streams;
   bool gathers_slices; /* it wants irregular slices gathered rather than rowwise */
 
@@ -33,8 +34,9 @@ typedef struct kr_backend {
   void (*close)(kr_device *device);
   kr_status (*synchronize)(kr_device *device);
 
-  /* Memory. Transfers have finished when they return. `copy` takes arrays of one shape and dtype that
-     are not empty and do not overlap. `check_address` refuses memory that the device cannot reach. */
+  /* Memory. Transfers have finished when they return. `copy` takes arrays of one shape and dtype
+     that are not empty and do not overlap. `check_address` refuses memory that the device cannot
+     reach. */
   kr_status (*allocate)(kr_device *device, size_t bytes, void **out);
   void (*release)(kr_device *device, void *data);
   kr_status (*check_address)(kr_device *device, const void *data);
@@ -52,7 +54,8 @@ typedef struct kr_backend {
                            const void *given);
   kr_status (*find_asymmetry)(kr_device *device, const kr_matrix *a, bool conjugate,
                               kr_asymmetry *out);
-  kr_status (*jacobi)(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi, kr_range *out);
+  kr_status (*jacobi)(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
+                      kr_range *out);
   kr_status (*multiply)(kr_device *device, const kr_matrix *a, const void *x, void *y);
 
   /* The passes of lanczos.h. `minres_product` is the product pass with the state's update riding on
@@ -68,8 +71,9 @@ typedef struct kr_backend {
   kr_status (*minres_steps)(kr_device *device, const kr_minres_launch *launch);
 } kr_backend;
 
-/* A plug-in exports one function of this type, named KR_PLUGIN_ENTRY. It returns null if `version` is
-   not its KR_BACKEND_VERSION. It reports errors through `record`, having no link to the library. */
+/* A plug-in exports one function of this type, named KR_PLUGIN_ENTRY. It returns null if `version`
+   is not its KR_BACKEND_VERSION. It reports errors through `record`, having no link to the library.
+ */
 typedef void (*kr_record_fn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 typedef const kr_backend *(*kr_plugin_fn)(int version, kr_record_fn record);
 #define KR_PLUGIN_ENTRY "kr_plugin_backend"

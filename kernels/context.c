@@ -115,9 +115,10 @@ static kr_status check_configurable(const kr_context *context) {
 
 kr_status kr_context_set_threads(kr_context *context, int threads) {
   KR_TRY(kr_blame(__func__, check_configurable(context)));
-  KR_REQUIRE(threads >= 0 && threads <= MAX_THREADS,
-             "kr_context_set_threads: %d threads; the count must be from 1 to %d, or 0 for the default",
-             threads, MAX_THREADS);
+  KR_REQUIRE(
+      threads >= 0 && threads <= MAX_THREADS,
+      "kr_context_set_threads: %d threads; the count must be from 1 to %d, or 0 for the default",
+      threads, MAX_THREADS);
   context->device.threads = threads;
   return KR_OK;
 }

@@ -16,12 +16,12 @@ uint64_t kr_error_count(void);
 #define KR_FAIL(status, ...) (kr_record_error(__VA_ARGS__), (status))
 
 /* Returns from the enclosing function if `call` fails. */
-#define KR_TRY(call)                    \
-  do {                                  \
+#define KR_TRY(call)                     \
+  do {                                   \
     const kr_status kr_status_ = (call); \
-    if (kr_status_ != KR_OK) {          \
-      return kr_status_;                \
-    }                                   \
+    if (kr_status_ != KR_OK) {           \
+      return kr_status_;                 \
+    }                                    \
   } while (0)
 
 /* Refuses the enclosing call, with a message, unless `condition` holds. */

@@ -20,6 +20,12 @@ KR_INLINE int64_t kr_max(int64_t a, int64_t b) {
   return a > b ? a : b;
 }
 
+/* Unlike fmax it is one instruction, since it need not look for NaNs: it gives `a` if either is
+ * one. */
+KR_INLINE double kr_larger(double a, double b) {
+  return b > a ? b : a;
+}
+
 KR_INLINE int64_t kr_divide_up(int64_t count, int64_t divisor) {
   return (count + divisor - 1) / divisor;
 }

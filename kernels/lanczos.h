@@ -34,8 +34,8 @@ typedef struct kr_lanczos_vectors {
   void *r, *r_old;
   void *z, *z_old; /* the same as r and r_old without a preconditioner */
 
-  /* The passes apply A and M^-1 themselves where they are given these. Otherwise the caller puts A z
-     in `product` before the first pass, and forms z and the last sum after the second. */
+  /* The passes apply A and M^-1 themselves where they are given these. Otherwise the caller puts A
+     z in `product` before the first pass, and forms z and the last sum after the second. */
   const kr_matrix *matrix;
   const void *weights; /* the diagonal of M^-1 */
   void *product;       /* scratch if there is a matrix */

@@ -1,15 +1,17 @@
 /* How the back ends hold a sparse matrix or a stencil.
 
-   Rows are cut into slices of 32, and each slice is stored in the cheapest form that it allows. Where
-   its entries lie on a few diagonals ("bands"), it needs no column indices and x is read without
-   gathers; where each band is also constant, it needs almost no values. Slices with equal bands share
-   one list of them. A stencil is simply a matrix of such slices with nothing else stored. */
+   Rows are cut into slices of 32, and each slice is stored in the cheapest form that it allows.
+   Where its entries lie on a few diagonals ("bands"), it needs no column indices and x is read
+   without gathers; where each band is also constant, it needs almost no values. Slices with equal
+   bands share one list of them. A stencil is simply a matrix of such slices with nothing else
+   stored. */
 #ifndef KRAIT_KERNELS_MATRIX_H
 #define KRAIT_KERNELS_MATRIX_H
 
 #include "kernels/dtype.h"
 
-/* A warp on the GPU, and eight AVX2 registers of doubles. A row's place in its slice is its lane. */
+/* A warp on the GPU, and eight AVX2 registers of doubles. A row's place in its slice is its lane.
+ */
 enum { KR_SLICE_ROWS = 32 };
 
 typedef enum kr_slice_kind {

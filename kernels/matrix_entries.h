@@ -1,5 +1,5 @@
-/* Reading the entries of a sparse matrix or a stencil one by one, and what set-up learns from them a
-   row at a time. */
+/* Reading the entries of a sparse matrix or a stencil one by one, and what set-up learns from them
+   a row at a time. */
 #ifndef KRAIT_KERNELS_MATRIX_ENTRIES_H
 #define KRAIT_KERNELS_MATRIX_ENTRIES_H
 
@@ -72,14 +72,14 @@ KR_INLINE kr_complex kr_entry(const kr_matrix *a, int64_t row, int64_t col) {
   return found ? kr_load(a->csr.values, a->dtype, low) : sum;
 }
 
-/* The largest magnitude among a row's first terms. Looking at a few keeps dense rows from making the
-   callers quadratic. */
+/* The largest magnitude among a row's first terms. Looking at a few keeps dense rows from making
+   the callers quadratic. */
 KR_INLINE double kr_row_scale(const kr_matrix *a, int64_t row) {
   const int terms = 64;
   kr_row_cursor cursor = kr_row_open(a, row);
   double scale = 0;
   for (int k = 0; k < terms && kr_row_next(a, &cursor); k++) {
-    scale = fmax(scale, kr_abs(cursor.value));
+    scale = kr_larger(scale, kr_abs(cursor.value));
   }
   return scale;
 }
@@ -94,10 +94,11 @@ KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pai
     return false;
   }
   const double rows = sqrt(kr_row_scale(a, pair->row)) * sqrt(kr_row_scale(a, pair->col));
-  return kr_abs(gap) > roundings * kr_epsilon(a->dtype) * fmax(rows, kr_abs(pair->value));
+  return kr_abs(gap) > roundings * kr_epsilon(a->dtype) * kr_larger(rows, kr_abs(pair->value));
 }
 
-/* The row's first entry that is not its mirror image or, with `conjugate`, the conjugate of that. */
+/* The row's first entry that is not its mirror image or, with `conjugate`, the conjugate of that.
+ */
 KR_INLINE kr_asymmetry kr_row_asymmetry(const kr_matrix *a, int64_t row, bool conjugate) {
   kr_row_cursor cursor = kr_row_open(a, row);
   while (kr_row_next(a, &cursor)) {
@@ -111,17 +112,22 @@ KR_INLINE kr_asymmetry kr_row_asymmetry(const kr_matrix *a, int64_t row, bool co
   return none;
 }
 
-/* |a_ii - shift|, or 0 where that is lost in the rounding of the row. */
 KR_INLINE double kr_shifted_diagonal(const kr_matrix *a, int64_t row, double shift) {
   kr_complex diagonal = kr_entry(a, row, row);
   diagonal.re -= shift;
-  const double size = kr_abs(diagonal);
-  return size > kr_epsilon(a->dtype) * kr_row_scale(a, row) ? size : 0;
+  return kr_abs(diagonal);
 }
 
-/* What stands in for a zero diagonal entry: the sum of |a_ij|^2 / |a_jj|, which in a saddle-point
-   matrix is the diagonal of the approximate Schur complement; or, if no neighbour has a diagonal
-   entry either, the row's largest magnitude. */
+/* Optimisers put a tiny multiple of I where a saddle-point matrix has its zero block, and dividing
+   by that does as much harm as dividing by zero. A definite matrix has such a row only if its
+   diagonal spans more than eight decades, and even then its substitute is seldom the larger. */
+KR_INLINE bool kr_is_negligible(const kr_matrix *a, int64_t row, double diagonal) {
+  return !(diagonal > 1e-4 * kr_row_scale(a, row));
+}
+
+/* What stands in for a negligible diagonal entry: the sum of |a_ij|^2 / |a_jj|, which in a
+   saddle-point matrix is the diagonal of the approximate Schur complement; or, if every neighbour's
+   diagonal entry is negligible too, the row's largest magnitude. */
 KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double shift) {
   double schur = 0;
   double largest = 0;
@@ -130,8 +136,8 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double 
     if (cursor.col != row) {
       const double size = kr_abs(cursor.value);
       const double pivot = kr_shifted_diagonal(a, cursor.col, shift);
-      schur += pivot > 0 ? size * (size / pivot) : 0;
-      largest = fmax(largest, size);
+      schur += kr_is_negligible(a, cursor.col, pivot) ? 0 : size * (size / pivot);
+      largest = kr_larger(largest, size);
     }
   }
   return schur > 0 ? schur : largest;
@@ -140,8 +146,10 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double 
 /* Stores and returns the row's Jacobi weight, which is always positive and finite: a row that is
    empty, or holds a NaN for the solve to report, gets 1. */
 KR_INLINE double kr_jacobi_row(const kr_matrix *a, const kr_jacobi *jacobi, int64_t row) {
-  const double diagonal = kr_shifted_diagonal(a, row, jacobi->shift);
-  const double size = diagonal > 0 ? diagonal : kr_substitute_diagonal(a, row, jacobi->shift);
+  double size = kr_shifted_diagonal(a, row, jacobi->shift);
+  if (kr_is_negligible(a, row, size)) {
+    size = kr_larger(size, kr_substitute_diagonal(a, row, jacobi->shift));
+  }
   const double smallest = kr_is_single(a->dtype) ? FLT_MIN : DBL_MIN;
   const double weight = size >= smallest && size <= 1 / smallest ? 1 / size : 1;
   const kr_complex twice = {weight, weight};

@@ -1,5 +1,5 @@
-/* Loading new values into a sparse matrix whose layout is fixed. A back end runs the three functions
-   in turn, each over all of its indices in parallel. */
+/* Loading new values into a sparse matrix whose layout is fixed. A back end runs the three
+   functions in turn, each over all of its indices in parallel. */
 #ifndef KRAIT_KERNELS_MATRIX_PACKING_H
 #define KRAIT_KERNELS_MATRIX_PACKING_H
 

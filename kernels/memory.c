@@ -11,8 +11,8 @@ enum { ALIGNMENT = 16 };
 /* At least one byte, so that a null pointer always means failure. */
 static kr_status count_bytes(int64_t count, size_t size, size_t *bytes) {
   if (__builtin_mul_overflow(count, size, bytes) || *bytes > PTRDIFF_MAX / 2) {
-    return KR_FAIL(KR_OUT_OF_MEMORY, "%" PRId64 " elements of %zu bytes cannot fit in memory", count,
-                   size);
+    return KR_FAIL(KR_OUT_OF_MEMORY, "%" PRId64 " elements of %zu bytes cannot fit in memory",
+                   count, size);
   }
   *bytes = *bytes > 0 ? *bytes : 1;
   return KR_OK;

@@ -95,7 +95,8 @@ KR_INLINE void kr_minres_rotate(kr_minres *s, double beta_squared) {
   s->cosine = gamma_bar * inverse_gamma;
   s->sine = beta * inverse_gamma;
 
-  /* The residual's recurrence is that of Choi, Paige and Saunders, SIAM J. Sci. Comput. 33 (2011). */
+  /* The residual's recurrence is that of Choi, Paige and Saunders, SIAM J. Sci. Comput. 33 (2011).
+   */
   s->update.z = z_scale * inverse_gamma;
   s->update.w_older = epsilon * inverse_gamma;
   s->update.w_old = delta * inverse_gamma;
@@ -106,7 +107,7 @@ KR_INLINE void kr_minres_rotate(kr_minres *s, double beta_squared) {
   s->pending = true;
 
   /* For the iterate before this step, ||K r||^2 / ||r||^2 = gamma_bar^2 + delta_bar^2. */
-  s->norm_squared = fmax(s->norm_squared, epsilon * epsilon + delta * delta + gamma_squared);
+  s->norm_squared = kr_larger(s->norm_squared, epsilon * epsilon + delta * delta + gamma_squared);
   const double image_squared = gamma_bar * gamma_bar + s->delta_bar * s->delta_bar;
   if (s->stop != KR_STOP_NONE) {
     return;

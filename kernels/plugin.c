@@ -38,7 +38,8 @@ static kr_status locate_beside_library(char path[PATH_MAX]) {
   struct link_map *object = NULL;
   const bool shared = dladdr1(&lock, &info, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name;
   char self[PATH_MAX];
-  const char *folder = realpath(shared ? object->l_name : "/proc/self/exe", self) ? dirname(self) : "";
+  const char *folder =
+      realpath(shared ? object->l_name : "/proc/self/exe", self) ? dirname(self) : "";
 
   if (*folder &&
       (exists_in(folder, PLUGIN_NAME, path) || exists_in(folder, "../lib/" PLUGIN_NAME, path))) {

@@ -34,8 +34,9 @@ typedef struct kr_term {
   const void *vector;
 } kr_term;
 
-/* out = weights .* (the sum of the terms), evaluated in double precision. The terms end at the first
-   with a null vector. `out` may be one of their vectors, or null when only the norm is wanted. */
+/* out = weights .* (the sum of the terms), evaluated in double precision. The terms end at the
+   first with a null vector. `out` may be one of their vectors, or null when only the norm is
+   wanted. */
 typedef struct kr_combination {
   kr_space space;
   kr_term terms[KR_MAX_TERMS];

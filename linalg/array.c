@@ -8,7 +8,8 @@
 #include "kernels/error.h"
 #include "kernels/memory.h"
 
-_Static_assert(sizeof(void *) != 8 || sizeof(kr_array) == 320, "kr_array's size is part of the ABI");
+_Static_assert(sizeof(void *) != 8 || sizeof(kr_array) == 320,
+               "kr_array's size is part of the ABI");
 
 /* Leaves headroom, so that sums of offsets cannot overflow either. */
 static const int64_t max_bytes = INT64_MAX / 4;
@@ -32,14 +33,15 @@ kr_shape_text kr_format_shape(const kr_array *array) {
 static kr_status check_shape(const kr_array *array, const char *name) {
   KR_REQUIRE(kr_dtype_size(array->dtype) > 0, "%s has dtype %d, which is not a kr_dtype", name,
              (int)array->dtype);
-  KR_REQUIRE(array->ndim >= 0 && array->ndim <= KR_MAX_NDIM, "%s has %d dimensions; 0 to %d are possible",
-             name, array->ndim, KR_MAX_NDIM);
+  KR_REQUIRE(array->ndim >= 0 && array->ndim <= KR_MAX_NDIM,
+             "%s has %d dimensions; 0 to %d are possible", name, array->ndim, KR_MAX_NDIM);
   int64_t bytes = kr_dtype_size(array->dtype);
   for (int axis = 0; axis < array->ndim; axis++) {
     KR_REQUIRE(array->shape[axis] >= 0, "%s has shape %s, with a negative extent", name,
                kr_format_shape(array).text);
-    KR_REQUIRE(!__builtin_mul_overflow(bytes, kr_max(array->shape[axis], 1), &bytes) && bytes <= max_bytes,
-               "%s has shape %s, whose size overflows", name, kr_format_shape(array).text);
+    KR_REQUIRE(
+        !__builtin_mul_overflow(bytes, kr_max(array->shape[axis], 1), &bytes) && bytes <= max_bytes,
+        "%s has shape %s, whose size overflows", name, kr_format_shape(array).text);
   }
   return KR_OK;
 }
@@ -93,7 +95,8 @@ kr_status kr_array_check_output(const kr_array *array, const char *name) {
       }
     }
     KR_REQUIRE(stride >= covered,
-               "%s is an output, but its elements overlap: axis %d has a stride of %" PRId64 " bytes",
+               "%s is an output, but its elements overlap: axis %d has a stride of %" PRId64
+               " bytes",
                name, axis, array->strides[axis]);
   }
   return KR_OK;

@@ -37,6 +37,7 @@ kr_status kr_copy(const kr_array *from, const kr_array *to);
 
 /* Gives `array`'s elements contiguously on a resolved context: in place if they are so already, and
    otherwise in a copy. The caller destroys `*copy`, also after a failure. */
-kr_status kr_array_stage(const kr_array *array, kr_context *context, kr_array *out, kr_buffer **copy);
+kr_status kr_array_stage(const kr_array *array, kr_context *context, kr_array *out,
+                         kr_buffer **copy);
 
 #endif

@@ -51,7 +51,8 @@ kr_status kr_operator_callback(kr_context *context, kr_dtype dtype, int64_t rows
   KR_REQUIRE(apply, "kr_operator_callback: the function is null");
   const kr_operator_info info = {
       .rows = rows, .cols = cols, .nonzeros = -1, .dtype = dtype, .symmetry = symmetry};
-  KR_TRY(kr_blame(__func__, kr_operator_create(&callback_type, context, &info, sizeof(callback), out)));
+  KR_TRY(kr_blame(__func__,
+                  kr_operator_create(&callback_type, context, &info, sizeof(callback), out)));
   *(callback *)(*out)->data = (callback){.apply = apply, .user = user};
   return KR_OK;
 }

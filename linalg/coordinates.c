@@ -16,14 +16,16 @@ typedef struct axis {
 } axis;
 
 static int64_t index_at(const kr_array *array, int64_t k) {
-  return array->dtype == KR_I32 ? ((const int32_t *)array->data)[k] : ((const int64_t *)array->data)[k];
+  return array->dtype == KR_I32 ? ((const int32_t *)array->data)[k]
+                                : ((const int64_t *)array->data)[k];
 }
 
 static kr_status read_indices(const axis *side, int64_t count, int32_t *out) {
   for (int64_t k = 0; k < count; k++) {
     const int64_t index = index_at(&side->array, k);
     KR_REQUIRE(index >= side->base && index < side->extent + side->base,
-               "%s[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64 " (index_base is %" PRId64 ")",
+               "%s[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64
+               " (index_base is %" PRId64 ")",
                side->name, k, index, side->base, side->extent + side->base - 1, side->base);
     out[k] = (int32_t)(index - side->base);
   }
@@ -34,8 +36,8 @@ static kr_status expand_starts(const axis *side, int64_t count, int32_t *out) {
   const int64_t first = index_at(&side->array, 0);
   const int64_t last = index_at(&side->array, side->extent);
   KR_REQUIRE(first == side->base && last == count + side->base,
-             "%s runs from %" PRId64 " to %" PRId64 ", but for %" PRId64 " values and index_base %" PRId64
-             " it must run from %" PRId64 " to %" PRId64,
+             "%s runs from %" PRId64 " to %" PRId64 ", but for %" PRId64
+             " values and index_base %" PRId64 " it must run from %" PRId64 " to %" PRId64,
              side->name, first, last, count, side->base, side->base, count + side->base);
 
   for (int64_t line = 0; line < side->extent; line++) {
@@ -57,8 +59,9 @@ static kr_status read_axis(axis side, int64_t count, int32_t **out) {
   KR_TRY(kr_array_check(&given, side.name));
   KR_REQUIRE(given.dtype == KR_I32 || given.dtype == KR_I64, "%s is %s; indices are int32 or int64",
              side.name, kr_dtype_name(given.dtype));
-  KR_REQUIRE(given.ndim == 1 && given.shape[0] == length, "%s has shape %s, but must hold %" PRId64 " %s",
-             side.name, kr_format_shape(&given).text, length,
+  KR_REQUIRE(given.ndim == 1 && given.shape[0] == length,
+             "%s has shape %s, but must hold %" PRId64 " %s", side.name,
+             kr_format_shape(&given).text, length,
              side.compressed ? "starts" : "indices, one for each value");
   KR_TRY(kr_host_allocate(count, sizeof **out, (void **)out));
 
@@ -76,15 +79,16 @@ static kr_status check_description(const kr_sparse *m) {
              "the format is %d; it must be KR_CSR, KR_CSC or KR_COO", (int)m->format);
   KR_REQUIRE(m->index_base == 0 || m->index_base == 1, "index_base is %d; it must be 0 or 1",
              m->index_base);
-  KR_REQUIRE(m->rows >= 0 && m->cols >= 0, "the size, %" PRId64 "x%" PRId64 ", is negative", m->rows,
-             m->cols);
-  KR_REQUIRE(!m->one_triangle ||
-                 ((m->symmetry == KR_SYMMETRIC || m->symmetry == KR_HERMITIAN) && m->rows == m->cols),
+  KR_REQUIRE(m->rows >= 0 && m->cols >= 0, "the size, %" PRId64 "x%" PRId64 ", is negative",
+             m->rows, m->cols);
+  KR_REQUIRE(!m->one_triangle || ((m->symmetry == KR_SYMMETRIC || m->symmetry == KR_HERMITIAN) &&
+                                  m->rows == m->cols),
              "one_triangle needs a square matrix that is KR_SYMMETRIC or KR_HERMITIAN");
   KR_TRY(kr_array_check(&m->values, "values"));
-  KR_REQUIRE(m->values.ndim == 1 && kr_is_scalar_type(m->values.dtype),
-             "values is %s with shape %s; it must be 1-D, and float32, float64, complex64 or complex128",
-             kr_dtype_name(m->values.dtype), kr_format_shape(&m->values).text);
+  KR_REQUIRE(
+      m->values.ndim == 1 && kr_is_scalar_type(m->values.dtype),
+      "values is %s with shape %s; it must be 1-D, and float32, float64, complex64 or complex128",
+      kr_dtype_name(m->values.dtype), kr_format_shape(&m->values).text);
   if (kr_max(kr_max(m->rows, m->cols), m->values.shape[0]) > KR_MAX_INDEX) {
     return KR_FAIL(KR_UNSUPPORTED,
                    "the matrix is %" PRId64 "x%" PRId64 " with %" PRId64
@@ -103,7 +107,8 @@ static kr_status check_one_triangle(const kr_coordinates *c, int base) {
     above = c->rows[k] < c->cols[k] ? k : above;
     KR_REQUIRE(below < 0 || above < 0,
                "one_triangle is set, but (%d,%d) is below the diagonal and (%d,%d) is above it",
-               c->rows[below] + base, c->cols[below] + base, c->rows[above] + base, c->cols[above] + base);
+               c->rows[below] + base, c->cols[below] + base, c->rows[above] + base,
+               c->cols[above] + base);
   }
   return KR_OK;
 }

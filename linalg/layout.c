@@ -16,8 +16,9 @@ kr_status kr_layout_set_bands(kr_layout *layout, const kr_band *bands, int64_t c
                               kr_slice *slice) {
   int32_t *known = &layout->known[hash_bands(bands, count) % KR_KNOWN_PATTERNS];
   const kr_band *stored = layout->bands.items;
-  const bool shared = count == 0 || (*known + count <= layout->bands.count &&
-                                     memcmp(stored + *known, bands, (size_t)count * sizeof *bands) == 0);
+  const bool shared =
+      count == 0 || (*known + count <= layout->bands.count &&
+                     memcmp(stored + *known, bands, (size_t)count * sizeof *bands) == 0);
   if (!shared) {
     if (layout->bands.count + count > INT32_MAX) {
       return KR_FAIL(KR_UNSUPPORTED, "the matrix needs more than 2^31 bands");
@@ -47,7 +48,8 @@ kr_status kr_layout_place(const kr_layout *layout, kr_context *context, kr_matri
     return KR_OK;
   }
   KR_TRY(place(context, &layout->segments, sizeof *a->segments, (void **)&a->segments));
-  KR_TRY(place(context, &layout->first_segment, sizeof *a->first_segment, (void **)&a->first_segment));
+  KR_TRY(
+      place(context, &layout->first_segment, sizeof *a->first_segment, (void **)&a->first_segment));
   return kr_allocate(context, a->segment_count, value_size, &a->segment_sums);
 }
 
@@ -64,8 +66,8 @@ kr_status kr_matrix_apply(kr_operator *op, const kr_array *x, const kr_array *y)
 }
 
 void kr_matrix_release(kr_context *context, kr_matrix *a) {
-  void *const arrays[] = {a->csr.starts, a->csr.columns, a->csr.values,    a->slices,
-                          a->bands,      a->columns,     a->values,        a->constants,
+  void *const arrays[] = {a->csr.starts, a->csr.columns,   a->csr.values,  a->slices,
+                          a->bands,      a->columns,       a->values,      a->constants,
                           a->segments,   a->first_segment, a->segment_sums};
   for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++) {
     kr_release(context, arrays[k]);

@@ -16,7 +16,8 @@ typedef struct kr_layout {
 } kr_layout;
 
 /* Gives a slice its bands, sharing an earlier slice's if they are the same. */
-kr_status kr_layout_set_bands(kr_layout *layout, const kr_band *bands, int64_t count, kr_slice *slice);
+kr_status kr_layout_set_bands(kr_layout *layout, const kr_band *bands, int64_t count,
+                              kr_slice *slice);
 
 /* Chooses the form of each slice of a sparse matrix whose pattern is on the host. */
 kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, kr_layout *layout);

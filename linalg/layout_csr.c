@@ -23,8 +23,8 @@ static int32_t length_of(const rows *slice, int lane) {
   return lane < slice->count ? slice->starts[lane + 1] - slice->starts[lane] : 0;
 }
 
-/* Lists the slice's bands by offset and returns how many there are, or -1 if they would be less than
-   half full: then column indices are cheaper than the padding. */
+/* Lists the slice's bands by offset and returns how many there are, or -1 if they would be less
+   than half full: then column indices are cheaper than the padding. */
 static int find_bands(const rows *slice, kr_band bands[MAX_BANDS]) {
   const int64_t entries = slice->starts[slice->count] - slice->starts[0];
   const int64_t limit = kr_min(MAX_BANDS, 2 * entries / KR_SLICE_ROWS);
@@ -91,8 +91,8 @@ static kr_status lay_out_gathered(kr_layout *layout, const rows *pattern, kr_sli
   return KR_OK;
 }
 
-/* A warp sums each segment and then one thread sums the segments, so the two take about equally long
-   when a segment's length grows with the root of the row's. */
+/* A warp sums each segment and then one thread sums the segments, so the two take about equally
+   long when a segment's length grows with the root of the row's. */
 static kr_status cut_into_segments(kr_layout *layout, int64_t begin, int64_t end) {
   const int64_t length =
       kr_max(MIN_SEGMENT, KR_SLICE_ROWS * (int64_t)sqrt((double)(end - begin) / KR_SLICE_ROWS));
@@ -118,8 +118,8 @@ static kr_status lay_out_long_rows(kr_layout *layout, const kr_csr *pattern, int
 kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, kr_layout *layout) {
   bool has_long_rows = false;
   for (int64_t first = 0; first < row_count; first += KR_SLICE_ROWS) {
-    const rows part = {first, (int)kr_min(KR_SLICE_ROWS, row_count - first), pattern->starts + first,
-                       pattern->columns};
+    const rows part = {first, (int)kr_min(KR_SLICE_ROWS, row_count - first),
+                       pattern->starts + first, pattern->columns};
     kr_slice slice = {.kind = KR_SLICE_ROWWISE, .values = (int32_t)layout->value_steps};
     kr_band bands[MAX_BANDS];
     const int band_count = find_bands(&part, bands);

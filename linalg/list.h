@@ -13,7 +13,8 @@ typedef struct kr_list {
 } kr_list;
 
 /* Appends `count` items of `size` bytes. */
-static inline kr_status kr_list_append(kr_list *list, const void *items, int64_t count, size_t size) {
+static inline kr_status kr_list_append(kr_list *list, const void *items, int64_t count,
+                                       size_t size) {
   if (count == 0) {
     return KR_OK;
   }

@@ -19,9 +19,11 @@ kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
   KR_REQUIRE(info->rows >= 0 && info->cols >= 0 && info->rows <= max_size && info->cols <= max_size,
              "the size is %" PRId64 "x%" PRId64 "; each side must be from 0 to 2^50", info->rows,
              info->cols);
-  KR_REQUIRE((unsigned)info->symmetry <= KR_HERMITIAN, "%d is not a kr_symmetry", (int)info->symmetry);
+  KR_REQUIRE((unsigned)info->symmetry <= KR_HERMITIAN, "%d is not a kr_symmetry",
+             (int)info->symmetry);
   KR_REQUIRE(info->symmetry == KR_GENERAL || info->rows == info->cols,
-             "the size is %" PRId64 "x%" PRId64 ", but only a square operator can be symmetric or Hermitian",
+             "the size is %" PRId64 "x%" PRId64
+             ", but only a square operator can be symmetric or Hermitian",
              info->rows, info->cols);
 
   kr_operator *op = NULL;
@@ -87,7 +89,8 @@ kr_status kr_operator_set_traits(kr_operator *op, int traits) {
   KR_REQUIRE(!(traits & KR_POSITIVE_DEFINITE) || op->info.rows == op->info.cols,
              "kr_operator_set_traits: only a square operator can be positive definite");
   KR_REQUIRE(!(traits & KR_TAKES_BLOCKS) || !op->matrix,
-             "kr_operator_set_traits: KR_TAKES_BLOCKS is for callbacks, and this is %s", op->type->name);
+             "kr_operator_set_traits: KR_TAKES_BLOCKS is for callbacks, and this is %s",
+             op->type->name);
   op->info.traits = traits;
   return KR_OK;
 }

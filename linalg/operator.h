@@ -5,8 +5,8 @@
 #include "kernels/context.h"
 #include "krait/operator.h"
 
-/* x and y have been checked, are of the operator's dtype and on its device, and are contiguous and 1-D
-   unless the operator takes blocks. */
+/* x and y have been checked, are of the operator's dtype and on its device, and are contiguous and
+   1-D unless the operator takes blocks. */
 typedef kr_status (*kr_operator_fn)(kr_operator *op, const kr_array *x, const kr_array *y);
 
 typedef struct kr_operator_type {
@@ -28,7 +28,7 @@ struct kr_operator {
   const kr_matrix *matrix;
   const void *weights; /* a real diagonal, over the real view */
 
-  int64_t version;        /* counts the changes of its values, from 1 */
+  int64_t version;                   /* counts the changes of its values, from 1 */
   _Atomic int64_t hermitian_version; /* the last at which it was found Hermitian */
 };
 
@@ -36,7 +36,8 @@ struct kr_operator {
 kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
                              const kr_operator_info *info, size_t data_bytes, kr_operator **out);
 
-/* A constructor's last step: keeps `*op` if `status` is KR_OK, and otherwise destroys and clears it. */
+/* A constructor's last step: keeps `*op` if `status` is KR_OK, and otherwise destroys and clears
+ * it. */
 kr_status kr_operator_finish(kr_status status, kr_operator **op);
 
 /* Keeps it alive until a matching kr_operator_destroy. Null stays null. */

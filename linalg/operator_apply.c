@@ -48,8 +48,8 @@ static kr_status act_on_parts(const kr_action *action, const kr_array *x, const 
 
   char *scratch = action->scratch;
   const kr_array x_part = kr_array_vector(op->context, scratch, real, x->shape[0]);
-  const kr_array y_part =
-      kr_array_vector(op->context, scratch + scratch_bytes_for(x->shape[0], real), real, y->shape[0]);
+  const kr_array y_part = kr_array_vector(
+      op->context, scratch + scratch_bytes_for(x->shape[0], real), real, y->shape[0]);
   for (int part = 0; part < 2; part++) {
     const kr_array from = column_of(&x_parts, part);
     const kr_array to = column_of(&y_parts, part);
@@ -100,14 +100,15 @@ static kr_status apply_checked(kr_operator *op, kr_operator_fn apply, const kr_a
   if (kr_element_count(y) == 0) {
     return KR_OK;
   }
-  if (x->ndim == 2 && takes_blocks(op) && x->dtype == op->info.dtype && kr_is_local(x, op->context) &&
-      kr_is_local(y, op->context)) {
+  if (x->ndim == 2 && takes_blocks(op) && x->dtype == op->info.dtype &&
+      kr_is_local(x, op->context) && kr_is_local(y, op->context)) {
     return apply(op, x, y);
   }
 
   kr_action action = {op, apply, x->dtype, NULL};
   const int64_t scratch_bytes = kr_action_scratch_bytes(op, x->dtype);
-  kr_status status = scratch_bytes > 0 ? kr_allocate(op->context, scratch_bytes, 1, &action.scratch) : KR_OK;
+  kr_status status =
+      scratch_bytes > 0 ? kr_allocate(op->context, scratch_bytes, 1, &action.scratch) : KR_OK;
   const int64_t columns = x->ndim == 2 ? x->shape[1] : 1;
   for (int64_t column = 0; status == KR_OK && column < columns; column++) {
     const kr_array x_column = column_of(x, column);
@@ -129,13 +130,14 @@ static kr_status check_operands(const kr_operator *op, bool adjoint, const kr_ar
   const bool ranks_agree =
       x->ndim == y->ndim && (x->ndim == 1 || (x->ndim == 2 && x->shape[1] == y->shape[1]));
   KR_REQUIRE(ranks_agree && x->shape[0] == cols && y->shape[0] == rows,
-             "the %s is %" PRId64 "x%" PRId64 ", x has shape %s and y has shape %s; they must agree",
+             "the %s is %" PRId64 "x%" PRId64
+             ", x has shape %s and y has shape %s; they must agree",
              adjoint ? "adjoint" : "operator", rows, cols, kr_format_shape(x).text,
              kr_format_shape(y).text);
   KR_REQUIRE(x->dtype == y->dtype &&
                  (x->dtype == op->info.dtype || x->dtype == kr_complex_type(op->info.dtype)),
-             "the operator is %s, x is %s and y is %s; they must agree", kr_dtype_name(op->info.dtype),
-             kr_dtype_name(x->dtype), kr_dtype_name(y->dtype));
+             "the operator is %s, x is %s and y is %s; they must agree",
+             kr_dtype_name(op->info.dtype), kr_dtype_name(x->dtype), kr_dtype_name(y->dtype));
   KR_REQUIRE(kr_same_device(x->context, op->context) && kr_same_device(y->context, op->context),
              "the operator is on %s, x on %s and y on %s; move them with kr_array_copy",
              op->context->name, kr_context_device(x->context), kr_context_device(y->context));

@@ -70,12 +70,12 @@ static kr_status parse_value(const kr_option_field *field, const char *value, vo
                  value);
       break;
     case KR_OPTION_TOLERANCE:
-      KR_REQUIRE(parse_tolerance(value, out), "%s is '%s'; it must be a finite number, 0 or more", name,
-                 value);
+      KR_REQUIRE(parse_tolerance(value, out), "%s is '%s'; it must be a finite number, 0 or more",
+                 name, value);
       break;
     case KR_OPTION_COMPLEX:
-      KR_REQUIRE(parse_complex(value, out), "%s is '%s'; it must be a finite number, such as 2 or 2-0.5i",
-                 name, value);
+      KR_REQUIRE(parse_complex(value, out),
+                 "%s is '%s'; it must be a finite number, such as 2 or 2-0.5i", name, value);
       break;
   }
   return KR_OK;
@@ -101,10 +101,10 @@ static int64_t edit_distance(const char *a, const char *b) {
 
 static kr_status refuse_unknown(const char *name, const kr_option_field *table) {
   const int64_t typing_errors = 2;
-  const char *nearest = table->option.name;
+  const char *nearest = "";
   char names[512] = "";
   for (const kr_option_field *field = table; field->option.name; field++) {
-    if (edit_distance(name, field->option.name) < edit_distance(name, nearest)) {
+    if (!*nearest || edit_distance(name, field->option.name) < edit_distance(name, nearest)) {
       nearest = field->option.name;
     }
     const size_t used = strlen(names);
@@ -127,7 +127,8 @@ static kr_status parse_word(char *word, const kr_option_field *table, void *sett
   }
   for (const kr_option_field *field = table; field->option.name; field++) {
     if (strcmp(word, field->option.name) == 0) {
-      KR_REQUIRE(equals, "%s has no value; write %s=%s, with no spaces", word, word, field->option.values);
+      KR_REQUIRE(equals, "%s has no value; write %s=%s, with no spaces", word, word,
+                 field->option.values);
       return parse_value(field, equals + 1, settings);
     }
   }

@@ -26,7 +26,8 @@ static bool is_mirrored(const kr_sparse *matrix, const kr_coordinates *c, int64_
 
 static bool is_in_csr_order(const kr_coordinates *c) {
   for (int64_t k = 1; k < c->count; k++) {
-    if (c->rows[k] < c->rows[k - 1] || (c->rows[k] == c->rows[k - 1] && c->cols[k] <= c->cols[k - 1])) {
+    if (c->rows[k] < c->rows[k - 1] ||
+        (c->rows[k] == c->rows[k - 1] && c->cols[k] <= c->cols[k - 1])) {
       return false;
     }
   }

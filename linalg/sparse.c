@@ -1,5 +1,5 @@
-/* A stored sparse matrix as an operator. Its pattern is analysed once, on the host; its values go from
-   the caller's order to their places on the device, as often as they change. */
+/* A stored sparse matrix as an operator. Its pattern is analysed once, on the host; its values go
+   from the caller's order to their places on the device, as often as they change. */
 #include "krait/sparse.h"
 
 #include <inttypes.h>
@@ -57,7 +57,8 @@ static kr_status place_pattern(kr_context *context, const kr_pattern *pattern, s
   KR_TRY(kr_allocate(context, a->nonzeros, (size_t)kr_dtype_size(a->dtype), &a->csr.values));
 
   kr_layout layout = {0};
-  kr_status status = kr_layout_csr(&pattern->csr, a->rows, context->backend->gathers_slices, &layout);
+  kr_status status =
+      kr_layout_csr(&pattern->csr, a->rows, context->backend->gathers_slices, &layout);
   if (status == KR_OK) {
     status = kr_layout_place(&layout, context, a);
   }
@@ -75,8 +76,8 @@ static kr_status build(kr_context *context, const kr_sparse *matrix, const kr_pa
   KR_TRY(kr_operator_create(&sparse_type, context, &info, sizeof(sparse), out));
   kr_operator *op = *out;
   sparse *self = op->data;
-  self->matrix =
-      (kr_matrix){.dtype = info.dtype, .rows = info.rows, .cols = info.cols, .nonzeros = info.nonzeros};
+  self->matrix = (kr_matrix){
+      .dtype = info.dtype, .rows = info.rows, .cols = info.cols, .nonzeros = info.nonzeros};
   self->value_count = matrix->values.shape[0];
   op->matrix = &self->matrix;
 

@@ -37,7 +37,8 @@ static const kr_operator_type stencil_type = {
 };
 
 static kr_status check_grid(const kr_stencil *stencil, int64_t *points) {
-  KR_REQUIRE(stencil->ndim >= 1 && stencil->ndim <= 3, "ndim is %d; it must be 1, 2 or 3", stencil->ndim);
+  KR_REQUIRE(stencil->ndim >= 1 && stencil->ndim <= 3, "ndim is %d; it must be 1, 2 or 3",
+             stencil->ndim);
   *points = 1;
   for (int axis = 0; axis < stencil->ndim; axis++) {
     const kr_boundary *ends = stencil->boundary[axis];
@@ -56,11 +57,12 @@ static kr_status check_grid(const kr_stencil *stencil, int64_t *points) {
 
 static kr_status check_terms(const kr_stencil *stencil, int64_t points) {
   KR_REQUIRE(stencil->count >= 1 && stencil->count <= MAX_OFFSETS,
-             "count is %" PRId64 "; a stencil has from 1 to %d offsets", stencil->count, MAX_OFFSETS);
+             "count is %" PRId64 "; a stencil has from 1 to %d offsets", stencil->count,
+             MAX_OFFSETS);
   KR_REQUIRE(stencil->offsets, "offsets is null");
   for (int64_t k = 0; k < stencil->count * stencil->ndim; k++) {
-    KR_REQUIRE(llabs(stencil->offsets[k]) <= MAX_REACH, "offsets[%" PRId64 "] is %d; the limit is %d",
-               k, stencil->offsets[k], MAX_REACH);
+    KR_REQUIRE(llabs(stencil->offsets[k]) <= MAX_REACH,
+               "offsets[%" PRId64 "] is %d; the limit is %d", k, stencil->offsets[k], MAX_REACH);
   }
 
   const kr_array *given = &stencil->coefficients;
@@ -74,7 +76,8 @@ static kr_status check_terms(const kr_stencil *stencil, int64_t points) {
 
   const int64_t most_points = (int64_t)INT32_MAX / (constant ? 1 : stencil->count) * KR_SLICE_ROWS;
   if (points > most_points) {
-    return KR_FAIL(KR_UNSUPPORTED, "the grid has %" PRId64 " points; the limit for this stencil is %" PRId64,
+    return KR_FAIL(KR_UNSUPPORTED,
+                   "the grid has %" PRId64 " points; the limit for this stencil is %" PRId64,
                    points, most_points);
   }
   return KR_OK;

@@ -15,7 +15,8 @@ static kr_status check_claim(const kr_operator *op, kr_symmetry symmetry) {
   const bool definite = (op->info.traits & KR_POSITIVE_DEFINITE) != 0;
   const bool claimed = op->info.symmetry == symmetry || (real && op->info.symmetry != KR_GENERAL) ||
                        (definite && (real || symmetry == KR_HERMITIAN));
-  KR_REQUIRE(claimed, "it is not declared %s; if it is so, create it with %s", word_for(op, symmetry),
+  KR_REQUIRE(claimed, "it is not declared %s; if it is so, create it with %s",
+             word_for(op, symmetry),
              real || symmetry == KR_SYMMETRIC ? "KR_SYMMETRIC" : "KR_HERMITIAN");
   return KR_OK;
 }
@@ -31,8 +32,8 @@ static kr_status check_values(kr_operator *op, kr_symmetry symmetry) {
   const int64_t i = pair.row + 1;
   const int64_t j = pair.col + 1;
   KR_REQUIRE(i != j,
-             "it is not Hermitian: A(%" PRId64 ",%" PRId64 ") = %s is not real (counting from 1)", i, j,
-             value.text);
+             "it is not Hermitian: A(%" PRId64 ",%" PRId64 ") = %s is not real (counting from 1)",
+             i, j, value.text);
   return KR_FAIL(KR_INVALID_ARGUMENT,
                  "it is not %s: A(%" PRId64 ",%" PRId64 ") = %s but A(%" PRId64 ",%" PRId64
                  ") = %s (counting from 1)",
@@ -57,7 +58,7 @@ kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry) {
 
 kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry) {
   KR_REQUIRE(op, "kr_operator_check_symmetry: the operator is null");
-  KR_REQUIRE((unsigned)symmetry <= KR_HERMITIAN, "kr_operator_check_symmetry: %d is not a kr_symmetry",
-             (int)symmetry);
+  KR_REQUIRE((unsigned)symmetry <= KR_HERMITIAN,
+             "kr_operator_check_symmetry: %d is not a kr_symmetry", (int)symmetry);
   return symmetry == KR_GENERAL ? KR_OK : kr_blame(__func__, kr_require_symmetry(op, symmetry));
 }

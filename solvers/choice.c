@@ -8,8 +8,9 @@ static const double spread_worth_scaling = 4;
 
 static kr_status require_hermitian(kr_operator *op, const char *role) {
   const kr_status status = kr_require_symmetry(op, KR_HERMITIAN);
-  KR_REQUIRE(status != KR_INVALID_ARGUMENT, "MINRES needs a real symmetric or complex Hermitian %s, but %s",
-             role, kr_last_error());
+  KR_REQUIRE(status != KR_INVALID_ARGUMENT,
+             "MINRES needs a real symmetric or complex Hermitian %s, but %s", role,
+             kr_last_error());
   return status;
 }
 
@@ -17,7 +18,8 @@ static kr_status choose_jacobi(kr_solver *solver, kr_dtype dtype, kr_choice *out
   const bool asked = solver->settings.precond == KR_PRECOND_JACOBI;
   if (!solver->a->matrix) {
     KR_REQUIRE(!asked,
-               "precond=jacobi needs the diagonal, which %s does not show; give kr_solver_set_preconditioner "
+               "precond=jacobi needs the diagonal, which %s does not show; give "
+               "kr_solver_set_preconditioner "
                "an operator instead",
                solver->a->type->name);
     return KR_OK;

@@ -1,7 +1,7 @@
-/* A solve is a series of cycles. Each starts the method afresh on the true residual, scaled to unit size,
-   and lets it advance in legs of growing length. After every leg the driver recomputes the residual
-   from the iterate, and keeps the iterate in x if it is the best so far. A cycle goes on while the
-   method's estimate agrees with the truth; the solve goes on while cycles help. */
+/* A solve is a series of cycles. Each starts the method afresh on the true residual, scaled to unit
+   size, and lets it advance in legs of growing length. After every leg the driver recomputes the
+   residual from the iterate, and keeps the iterate in x if it is the best so far. A cycle goes on
+   while the method's estimate agrees with the truth; the solve goes on while cycles help. */
 #include "solvers/driver.h"
 
 #include "kernels/error.h"
@@ -9,8 +9,9 @@
 #include "linalg/vector.h"
 
 enum {
-  FIRST_LEG = 256, /* iterations; each later leg doubles the cycle, so checks cost next to nothing */
-  PATIENCE = 3     /* cycles in a row that may fail to help */
+  FIRST_LEG =
+      256,     /* iterations; each later leg doubles the cycle, so checks cost next to nothing */
+  PATIENCE = 3 /* cycles in a row that may fail to help */
 };
 
 /* A method aims this far under the tolerance, lest the check fail by a hair: a little at first, and
@@ -18,7 +19,8 @@ enum {
 static const double first_margin = 0.95;
 static const double later_margin = 0.5;
 
-/* A true residual this many times the estimate is mostly rounding error, which the method cannot see. */
+/* A true residual this many times the estimate is mostly rounding error, which the method cannot
+ * see. */
 static const double drift = 2;
 
 /* A cycle has helped if it leaves no more than this part of the best residual. */
@@ -54,11 +56,13 @@ static void blame(driver *d, kr_culprit culprit) {
 /* The power of two that brings `norm` to between 1 and 2; scaling by it is exact. */
 static double unit_scale(double norm) {
   const int largest_exponent = 1000;
-  return norm > 0 ? ldexp(1, (int)kr_max(-largest_exponent, kr_min(-ilogb(norm), largest_exponent))) : 1;
+  return norm > 0 ? ldexp(1, (int)kr_max(-largest_exponent, kr_min(-ilogb(norm), largest_exponent)))
+                  : 1;
 }
 
 static kr_array iterate_as_array(const driver *d) {
-  return kr_array_like(d->problem->x, d->system->context, d->problem->iterate, d->system->space.dtype);
+  return kr_array_like(d->problem->x, d->system->context, d->problem->iterate,
+                       d->system->space.dtype);
 }
 
 static kr_status keep_if_best(driver *d) {
@@ -81,7 +85,9 @@ static kr_status check_iterate(driver *d) {
   void *residual = d->run->scratch;
   KR_TRY(kr_act(&system->a, x, residual));
   const kr_combination difference = {
-      system->space, {kr_times(-1, residual), {system->shift, x}, kr_times(1, d->problem->b)}, .out = residual};
+      system->space,
+      {kr_times(-1, residual), {system->shift, x}, kr_times(1, d->problem->b)},
+      .out = residual};
   KR_TRY(kr_vector_combine_norm(system->context, &difference, &d->residual_norm));
   d->residual = residual;
 
@@ -144,7 +150,8 @@ static kr_status start_cycle(driver *d) {
   const kr_system *system = d->system;
   const bool first = d->verdict->restarts == 0;
   d->rhs_scale = unit_scale(d->residual_norm);
-  const kr_combination rhs = {system->space, {kr_times(d->rhs_scale, d->residual)}, .out = run->rhs};
+  const kr_combination rhs = {
+      system->space, {kr_times(d->rhs_scale, d->residual)}, .out = run->rhs};
   KR_TRY(kr_vector_combine(system->context, &rhs));
   if (first) {
     KR_TRY(scale_operator(d));
@@ -165,7 +172,8 @@ static kr_status start_cycle(driver *d) {
 static kr_status run_leg(driver *d, int64_t length) {
   kr_run *run = d->run;
   const kr_system *system = d->system;
-  run->last_iteration = run->iterations + kr_min(length, d->problem->max_iterations - run->iterations);
+  run->last_iteration =
+      run->iterations + kr_min(length, d->problem->max_iterations - run->iterations);
   KR_TRY(kr_vector_clear(system->context, system->space, run->d));
   KR_TRY(d->problem->method->advance(run));
 
@@ -211,13 +219,14 @@ static kr_status run_cycle(driver *d) {
   return KR_OK;
 }
 
-/* Cycles no longer help. If the best residual is about that which was close to a null vector, and is
-   more than rounding error, then it is the part of b outside the range of A. */
+/* Cycles no longer help. If the best residual is about that which was close to a null vector, and
+   is more than rounding error, then it is the part of b outside the range of A. */
 static void give_up(driver *d) {
   const double roundings = 1000;
   const double best = d->verdict->residual;
   const double noise = roundings * kr_epsilon(d->system->space.dtype) * d->verdict->b_norm;
-  const bool at_null_vector = best <= drift * d->near_null_residual && d->near_null_residual <= drift * best;
+  const bool at_null_vector =
+      best <= drift * d->near_null_residual && d->near_null_residual <= drift * best;
   finish(d, at_null_vector && best > noise ? KR_INCONSISTENT : KR_ACCURACY_LIMIT);
 }
 

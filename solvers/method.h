@@ -1,7 +1,8 @@
 /* What the driver and a method know of each other.
 
    A method solves  scale (A - shift I) d = rhs  from d = 0, where the driver has brought both the
-   operator and rhs to about unit size. It only estimates its residual; the driver does the checking. */
+   operator and rhs to about unit size. It only estimates its residual; the driver does the
+   checking. */
 #ifndef KRAIT_SOLVERS_METHOD_H
 #define KRAIT_SOLVERS_METHOD_H
 
@@ -42,7 +43,8 @@ typedef struct kr_run {
   double target;
   int64_t last_iteration;
 
-  /* The method keeps these, for the iterate that `d` completes. Iterations count through restarts. */
+  /* The method keeps these, for the iterate that `d` completes. Iterations count through restarts.
+   */
   int64_t iterations;
   double estimate;
   kr_stop stop;

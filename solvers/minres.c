@@ -1,6 +1,7 @@
 /* MINRES: Paige and Saunders, SIAM J. Numer. Anal. 12 (1975). kernels/minres.h has the recurrence.
 
-   It exists for real numbers only. A Hermitian system comes here as the real view of its vectors. */
+   It exists for real numbers only. A Hermitian system comes here as the real view of its vectors.
+ */
 #include "kernels/minres.h"
 
 #include "kernels/error.h"
@@ -19,8 +20,8 @@ static kr_status start(kr_run *run) {
   kr_minres *s = &((minres *)run->state)->scalars;
   kr_minres_vectors *v = &((minres *)run->state)->vectors;
 
-  /* ||K r|| / (||K|| ||r||) falls to about sqrt(epsilon) on an inconsistent system, and then x starts
-     to grow without bound. So the driver is shown the iterates from somewhat before that. */
+  /* ||K r|| / (||K|| ||r||) falls to about sqrt(epsilon) on an inconsistent system, and then x
+     starts to grow without bound. So the driver is shown the iterates from somewhat before that. */
   const double epsilon = kr_epsilon(system->space.dtype);
   const double near_null = cbrt(epsilon);
   const double singular = 10 * epsilon;
@@ -35,7 +36,8 @@ static kr_status start(kr_run *run) {
       .singular_ratio = singular * singular,
   };
 
-  void **own = run->vectors + (preconditioned ? KR_PRECONDITIONED_LANCZOS_VECTORS : KR_LANCZOS_VECTORS);
+  void **own =
+      run->vectors + (preconditioned ? KR_PRECONDITIONED_LANCZOS_VECTORS : KR_LANCZOS_VECTORS);
   *v = (kr_minres_vectors){.w_old = own[0], .w_older = own[1], .x = run->d};
   KR_TRY(kr_vector_clear(system->context, system->space, v->w_old));
   KR_TRY(kr_vector_clear(system->context, system->space, v->w_older));

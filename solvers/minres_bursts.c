@@ -13,9 +13,9 @@ static int64_t steps_in_one_kernel(const kr_matrix *a) {
   return entries_in_a_burst / (a->rows + a->nonzeros);
 }
 
-/* Callbacks that were enqueued past the end are wasted. So a burst is a small part of the work done so
-   far, and half of what is left at the faster of two rates of convergence: the last burst's, and the
-   average since the residual was of unit size. */
+/* Callbacks that were enqueued past the end are wasted. So a burst is a small part of the work done
+   so far, and half of what is left at the faster of two rates of convergence: the last burst's, and
+   the average since the residual was of unit size. */
 static int64_t steps_between_callbacks(const kr_minres *s, double last_rate) {
   const double fewest = 2;
   const double most = 64; /* enough to make the wait at the end a small matter */
@@ -63,8 +63,8 @@ kr_status kr_minres_iterate_in_bursts(kr_run *run, kr_minres *s, kr_minres_vecto
                                    : KR_RUN(context, minres_steps, &launch));
 
     kr_minres_log burst;
-    KR_TRY(KR_RUN(context, download, launch.log, run->monitor.function ? sizeof burst : sizeof burst.state,
-                  &burst));
+    KR_TRY(KR_RUN(context, download, launch.log,
+                  run->monitor.function ? sizeof burst : sizeof burst.state, &burst));
     for (int64_t k = s->iterations + 1; run->monitor.function && k <= burst.state.iterations; k++) {
       kr_observe(&run->monitor, k, burst.estimates[k % KR_MAX_BURST]);
     }

@@ -1,8 +1,8 @@
 /* MINRES for A - (sigma + i tau) I with a Hermitian A: Freund, Numer. Math. 57 (1990).
 
-   The system is not Hermitian, but its Lanczos vectors are those of A - sigma I. Only the diagonal of
-   the tridiagonal matrix, alpha - i tau, is complex, and with it the rotations and the directions. A
-   preconditioner would spoil that, so there is none. */
+   The system is not Hermitian, but its Lanczos vectors are those of A - sigma I. Only the diagonal
+   of the tridiagonal matrix, alpha - i tau, is complex, and with it the rotations and the
+   directions. A preconditioner would spoil that, so there is none. */
 #include <complex.h>
 
 #include "kernels/error.h"
@@ -66,8 +66,8 @@ static kr_status rotate_and_update(kr_run *run, shifted *s, double v_scale) {
   s->phi_bar *= s->sine;
 
   const kr_combination w = {system->space,
-                            {times(v_scale / gamma, s->vectors.r_old), times(-epsilon / gamma, s->w_older),
-                             times(-delta / gamma, s->w_old)},
+                            {times(v_scale / gamma, s->vectors.r_old),
+                             times(-epsilon / gamma, s->w_older), times(-delta / gamma, s->w_old)},
                             .out = s->w_older};
   KR_TRY(kr_vector_combine(system->context, &w));
   kr_swap(&s->w_old, &s->w_older);

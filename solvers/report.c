@@ -62,7 +62,8 @@ static const char *advice_for(const kr_system *system, kr_outcome outcome) {
       if (kr_is_single(system->space.dtype)) {
         return "; ask for a larger rtol, or use double precision";
       }
-      return opaque ? "; ask for a larger rtol, or check that the callback is linear, and as symmetric "
+      return opaque ? "; ask for a larger rtol, or check that the callback is linear, and as "
+                      "symmetric "
                       "as declared"
                     : "; ask for a larger rtol, or scale or precondition the system";
     case KR_INCONSISTENT:
@@ -84,8 +85,9 @@ void kr_report_verdict(const kr_problem *problem, const kr_verdict *verdict, kr_
 
   char figures[128] = "";
   if (isfinite(report->residual)) {
-    snprintf(figures, sizeof figures, ": the relative residual is %.2g after %" PRId64 " iteration%s",
-             report->residual, report->iterations, report->iterations == 1 ? "" : "s");
+    snprintf(figures, sizeof figures,
+             ": the relative residual is %.2g after %" PRId64 " iteration%s", report->residual,
+             report->iterations, report->iterations == 1 ? "" : "s");
   }
   snprintf(report->message, sizeof report->message, "%s%s%s", cause_of(verdict), figures,
            advice_for(&problem->run.system, verdict->outcome));

@@ -15,10 +15,11 @@ static double seconds_now(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static kr_status check_vector(const kr_operator *a, const kr_array *v, const char *name, int64_t length) {
+static kr_status check_vector(const kr_operator *a, const kr_array *v, const char *name,
+                              int64_t length) {
   KR_REQUIRE(kr_element_count(v) == length,
-             "%s has shape %s, but A is %" PRId64 "x%" PRId64 ", so it needs %" PRId64 " elements", name,
-             kr_format_shape(v).text, a->info.rows, a->info.cols, length);
+             "%s has shape %s, but A is %" PRId64 "x%" PRId64 ", so it needs %" PRId64 " elements",
+             name, kr_format_shape(v).text, a->info.rows, a->info.cols, length);
   KR_REQUIRE(kr_is_scalar_type(v->dtype) && kr_is_single(v->dtype) == kr_is_single(a->info.dtype),
              "%s is %s, but A is %s; they must have one precision", name, kr_dtype_name(v->dtype),
              kr_dtype_name(a->info.dtype));
@@ -56,8 +57,8 @@ static kr_action action_of(kr_operator *op, kr_dtype dtype) {
   return (kr_action){op, op ? op->type->apply : NULL, dtype, NULL};
 }
 
-static kr_status set_up(kr_solver *solver, const kr_array *b, const kr_array *x, kr_problem *problem,
-                        kr_report *report) {
+static kr_status set_up(kr_solver *solver, const kr_array *b, const kr_array *x,
+                        kr_problem *problem, kr_report *report) {
   kr_choice choice;
   KR_TRY(check_arguments(solver, b, x));
   KR_TRY(kr_choose(solver, x->dtype, &choice));
@@ -83,7 +84,8 @@ static kr_status set_up(kr_solver *solver, const kr_array *b, const kr_array *x,
       .max_iterations = settings->max_iterations,
   };
 
-  if (kr_is_local(b, context) && kr_is_contiguous(b) && b->dtype == x->dtype && !kr_may_overlap(b, x)) {
+  if (kr_is_local(b, context) && kr_is_contiguous(b) && b->dtype == x->dtype &&
+      !kr_may_overlap(b, x)) {
     return kr_workspace_assign(&solver->workspace, problem, NULL);
   }
   void *copy = NULL;
@@ -113,7 +115,8 @@ static kr_status conclude(const char *call, kr_status status, kr_report *report)
     snprintf(report->message, sizeof report->message, "%s", kr_last_error());
     return status;
   }
-  return report->outcome == KR_CONVERGED ? KR_OK : KR_FAIL(KR_NOT_SOLVED, "%s: %s", call, report->message);
+  return report->outcome == KR_CONVERGED ? KR_OK
+                                         : KR_FAIL(KR_NOT_SOLVED, "%s: %s", call, report->message);
 }
 
 static kr_status solve(const char *call, kr_solver *solver, const kr_array *b, const kr_array *x,
@@ -131,7 +134,8 @@ static kr_status solve(const char *call, kr_solver *solver, const kr_array *b, c
 
 static const kr_report blank_report = {.outcome = KR_FAILED, .residual = NAN, .residual_norm = NAN};
 
-kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x, kr_report *report) {
+kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x,
+                          kr_report *report) {
   kr_report unwanted;
   report = report ? report : &unwanted;
   *report = blank_report;

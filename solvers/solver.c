@@ -36,7 +36,8 @@ void kr_solver_destroy(kr_solver *solver) {
 
 kr_status kr_solver_check_idle(const kr_solver *solver) {
   KR_REQUIRE(solver, "the solver is null");
-  KR_REQUIRE(!solver->solving, "the solver is in the middle of a solve; a callback needs one of its own");
+  KR_REQUIRE(!solver->solving,
+             "the solver is in the middle of a solve; a callback needs one of its own");
   return KR_OK;
 }
 
@@ -47,9 +48,10 @@ kr_status kr_solver_set_options(kr_solver *solver, const char *options) {
 
 kr_status kr_solver_set_tolerances(kr_solver *solver, double rtol, double atol) {
   KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
-  KR_REQUIRE(isfinite(rtol) && rtol >= 0 && isfinite(atol) && atol >= 0,
-             "kr_solver_set_tolerances: rtol is %g and atol is %g; each must be finite, and 0 or more",
-             rtol, atol);
+  KR_REQUIRE(
+      isfinite(rtol) && rtol >= 0 && isfinite(atol) && atol >= 0,
+      "kr_solver_set_tolerances: rtol is %g and atol is %g; each must be finite, and 0 or more",
+      rtol, atol);
   solver->settings.rtol = rtol;
   solver->settings.atol = atol;
   return KR_OK;
@@ -57,21 +59,23 @@ kr_status kr_solver_set_tolerances(kr_solver *solver, double rtol, double atol) 
 
 kr_status kr_solver_set_max_iterations(kr_solver *solver, int64_t max_iterations) {
   KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
-  KR_REQUIRE(max_iterations >= 0, "kr_solver_set_max_iterations: %" PRId64 " is negative", max_iterations);
+  KR_REQUIRE(max_iterations >= 0, "kr_solver_set_max_iterations: %" PRId64 " is negative",
+             max_iterations);
   solver->settings.max_iterations = max_iterations;
   return KR_OK;
 }
 
 kr_status kr_solver_set_shift(kr_solver *solver, double real, double imaginary) {
   KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
-  KR_REQUIRE(isfinite(real) && isfinite(imaginary), "kr_solver_set_shift: %g%+gi is not finite", real,
-             imaginary);
+  KR_REQUIRE(isfinite(real) && isfinite(imaginary), "kr_solver_set_shift: %g%+gi is not finite",
+             real, imaginary);
   solver->settings.shift = (kr_complex){real, imaginary};
   return KR_OK;
 }
 
 kr_status kr_solver_get_shift(const kr_solver *solver, double *real, double *imaginary) {
-  KR_REQUIRE(solver && real && imaginary, "kr_solver_get_shift: %s is null", solver ? "an output" : "the solver");
+  KR_REQUIRE(solver && real && imaginary, "kr_solver_get_shift: %s is null",
+             solver ? "an output" : "the solver");
   *real = solver->settings.shift.re;
   *imaginary = solver->settings.shift.im;
   return KR_OK;
@@ -92,13 +96,15 @@ kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *
 
 static kr_status check_fit(const kr_operator *a, const kr_operator *m) {
   KR_REQUIRE(m->info.rows == a->info.cols && m->info.cols == a->info.rows,
-             "the preconditioner is %" PRId64 "x%" PRId64 ", but A is %" PRId64 "x%" PRId64, m->info.rows,
-             m->info.cols, a->info.rows, a->info.cols);
+             "the preconditioner is %" PRId64 "x%" PRId64 ", but A is %" PRId64 "x%" PRId64,
+             m->info.rows, m->info.cols, a->info.rows, a->info.cols);
   KR_REQUIRE(kr_is_single(m->info.dtype) == kr_is_single(a->info.dtype),
              "the preconditioner is %s, but A is %s", kr_dtype_name(m->info.dtype),
              kr_dtype_name(a->info.dtype));
-  KR_REQUIRE(m->context == a->context || (m->context->backend->host_memory && a->context->backend->host_memory),
-             "the preconditioner's context (on %s) is not A's (on %s)", m->context->name, a->context->name);
+  KR_REQUIRE(m->context == a->context ||
+                 (m->context->backend->host_memory && a->context->backend->host_memory),
+             "the preconditioner's context (on %s) is not A's (on %s)", m->context->name,
+             a->context->name);
   return KR_OK;
 }
 

@@ -5,8 +5,9 @@
 #include "kernels/error.h"
 #include "kernels/memory.h"
 
-/* Vectors are a whole number of pages and a few cache lines apart, so that equal indices of different
-   vectors do not compete for one set of the cache. A GPU's loads want the multiple of 256 bytes. */
+/* Vectors are a whole number of pages and a few cache lines apart, so that equal indices of
+   different vectors do not compete for one set of the cache. A GPU's loads want the multiple of 256
+   bytes. */
 enum { PAGE = 4096, STAGGER = 256 };
 
 /* The driver's four, the method's, a copy of b, and scratch for real operators. */

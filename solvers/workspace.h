@@ -11,8 +11,8 @@ typedef struct kr_workspace {
   size_t host_bytes;
 } kr_workspace;
 
-/* Gives the problem, whose system and method are set, all its vectors and states. If `b_copy` is not
-   null, it receives one more vector. */
+/* Gives the problem, whose system and method are set, all its vectors and states. If `b_copy` is
+   not null, it receives one more vector. */
 kr_status kr_workspace_assign(kr_workspace *workspace, kr_problem *problem, void **b_copy);
 void kr_workspace_release(kr_context *context, kr_workspace *workspace);
 

@@ -6,7 +6,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/tools/setup.sh"
 
 (($# == 1)) || die "usage: ./dev bundle DIR"
-need_build_tools libcriterion-dev
+need_build_tools
+need_packages libcriterion-dev
 build //...
 mkdir -p "$1"/{bench,cli,examples,lib,tests}
 bundle=$(cd "$1" && pwd)

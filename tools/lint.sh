@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # ./dev lint, and with --fix, ./dev format
+# shellcheck disable=SC2317 # functions are called through lint()
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=tools/setup.sh
 source "$root/tools/setup.sh"
 cd "$root"
 
-need_build_tools libcriterion-dev git clang-format clang-tidy libomp-dev shellcheck
-need_conda linters buildifier=8.5 ruff=0.14 mypy=1.18
+need_build_tools
+need_packages libcriterion-dev git clang-format clang-tidy libomp-dev shellcheck
+need_conda linters buildifier=8.5 ruff=0.16 mypy=2.3
 linters=$root/.tools/linters/bin
 
 # over PATTERN... -- COMMAND...: runs the command on the project's files that match.

@@ -32,9 +32,8 @@ need_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# need_build_tools [PACKAGE...]
 need_build_tools() {
-  local packages=(gcc g++ zlib1g-dev "$@")
+  local packages=(gcc g++ zlib1g-dev)
   command -v bazel >/dev/null || packages+=(bazel-bootstrap)
   need_packages "${packages[@]}"
 }
@@ -47,7 +46,8 @@ need_conda() {
     command -v micromamba >/dev/null || die "install micromamba, which fetches $* from conda-forge"
     echo "dev: installing $* from conda-forge into $prefix" >&2
     rm -rf "$prefix"
-    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2 ||
+      die "micromamba could not install $*"
     echo "$*" >"$prefix/packages"
   fi
 }

@@ -6,7 +6,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/tools/setup.sh"
 cd "$root"
 
-need_build_tools libcriterion-dev
+need_build_tools
+need_packages libcriterion-dev
 tests=$(bazel query 'tests(//...)' 2>/dev/null) || die "Bazel cannot read the build files"
 
 # Bazel's status is 3 when tests ran and failed.

@@ -5,7 +5,8 @@ kr_status check_size(const gallery_request *request, int entries_per_point) {
   for (int axis = 0; axis < request->ndim; axis++) {
     entries *= (double)request->shape[axis];
   }
-  REQUIRE(entries <= INT32_MAX, "the matrix would have about %.2g entries; the limit is 2^31", entries);
+  REQUIRE(entries <= INT32_MAX, "the matrix would have about %.2g entries; the limit is 2^31",
+          entries);
   return KR_OK;
 }
 
@@ -21,7 +22,8 @@ grid make_grid(int ndim, const int64_t *shape) {
 
 kr_status start_matrix(int64_t rows, int64_t capacity, kr_dtype dtype, gallery_matrix *out) {
   kr_sparse *a = &out->sparse;
-  *a = (kr_sparse){.format = KR_COO, .symmetry = KR_HERMITIAN, .one_triangle = 1, .rows = rows, .cols = rows};
+  *a = (kr_sparse){
+      .format = KR_COO, .symmetry = KR_HERMITIAN, .one_triangle = 1, .rows = rows, .cols = rows};
   TRY(kr_array_empty(NULL, KR_I32, 1, &capacity, &a->row_index, &out->owners[0]));
   TRY(kr_array_empty(NULL, KR_I32, 1, &capacity, &a->col_index, &out->owners[1]));
   TRY(kr_array_empty(NULL, dtype, 1, &capacity, &a->values, &out->owners[2]));

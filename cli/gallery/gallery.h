@@ -28,8 +28,8 @@ kr_status gallery_laplacian(const gallery_request *request, gallery_matrix *out)
 kr_status gallery_magnetic(const gallery_request *request, gallery_matrix *out);
 
 /* [[L - shift I, G], [G^T, 0]] for Stokes flow with no-slip walls, on the marker-and-cell grid:
-   velocities on the inner faces, axis by axis, and then pressures in the cells. The last cell's pressure
-   is fixed at 0 and left out, which makes the matrix nonsingular. */
+   velocities on the inner faces, axis by axis, and then pressures in the cells. The last cell's
+   pressure is fixed at 0 and left out, which makes the matrix nonsingular. */
 kr_status gallery_stokes(const gallery_request *request, gallery_matrix *out);
 
 void gallery_destroy(gallery_matrix *matrix);

@@ -4,7 +4,8 @@
 
 #include "cli/gallery/assembly.h"
 
-static void add_row(const gallery_request *request, const grid *g, int64_t point, gallery_matrix *out) {
+static void add_row(const gallery_request *request, const grid *g, int64_t point,
+                    gallery_matrix *out) {
   const int last = g->ndim - 1;
   double diagonal = 2 * g->ndim;
   for (int axis = 0; axis < g->ndim; axis++) {
@@ -12,7 +13,8 @@ static void add_row(const gallery_request *request, const grid *g, int64_t point
     const int64_t n = g->shape[axis];
     const bool wraps = request->boundary == KR_PERIODIC && i == n - 1;
 
-    /* Beyond a Neumann boundary, or around an axis of one point, the neighbour is the point itself. */
+    /* Beyond a Neumann boundary, or around an axis of one point, the neighbour is the point itself.
+     */
     if (request->boundary == KR_NEUMANN || (wraps && n == 1)) {
       diagonal -= (i == 0) + (i == n - 1);
     } else if (wraps) {
@@ -20,7 +22,8 @@ static void add_row(const gallery_request *request, const grid *g, int64_t point
     }
     if (i > 0) {
       const bool turns = axis == last && request->flux != 0;
-      const double phase = turns ? 2 * M_PI * request->flux * (double)coordinate(g, point, last - 1) : 0;
+      const double phase =
+          turns ? 2 * M_PI * request->flux * (double)coordinate(g, point, last - 1) : 0;
       add_entry(out, point, point - g->strides[axis], phase == 0 ? -1 : -cexp(I * phase));
     }
   }

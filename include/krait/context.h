@@ -34,15 +34,15 @@ KR_API void *kr_context_stream(const kr_context *context);
 /* Waits for all work that the context has enqueued. */
 KR_API kr_status kr_context_synchronize(kr_context *context);
 
-/* Returns memory on the context's device, aligned to 16 bytes or more and ready for use on `stream`,
-   or null if there is none. */
+/* Returns memory on the context's device, aligned to 16 bytes or more and ready for use on
+   `stream`, or null if there is none. */
 typedef void *(*kr_allocate_fn)(void *user, size_t bytes, void *stream);
 
 /* Takes the memory back. Krait's work on it has finished. */
 typedef void (*kr_release_fn)(void *user, void *data, void *stream);
 
-/* Routes the context's arrays, matrices and workspaces through the caller's allocator. It is refused
-   while the context has memory allocated. */
+/* Routes the context's arrays, matrices and workspaces through the caller's allocator. It is
+   refused while the context has memory allocated. */
 KR_API kr_status kr_context_set_allocator(kr_context *context, kr_allocate_fn allocate,
                                           kr_release_fn release, void *user);
 

@@ -48,9 +48,9 @@ typedef enum kr_trait {
 /* Replaces the operator's traits with `traits`, the bitwise or of any kr_trait values. */
 KR_API kr_status kr_operator_set_traits(kr_operator *op, int traits);
 
-/* y = A x, for a vector or for each column of a 2-D x. The arrays lie on the operator's device, with
-   any strides, and must not overlap. Both have the operator's dtype or, if that is real, both may be
-   complex of its precision. On a GPU the work is only enqueued. */
+/* y = A x, for a vector or for each column of a 2-D x. The arrays lie on the operator's device,
+   with any strides, and must not overlap. Both have the operator's dtype or, if that is real, both
+   may be complex of its precision. On a GPU the work is only enqueued. */
 KR_API kr_status kr_operator_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 
 /* y = A^H x, likewise. KR_UNSUPPORTED unless the operator is Hermitian or was given an adjoint. */
@@ -61,9 +61,9 @@ KR_API kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, c
    analysed again, and solvers that use the operator refresh what depends on the values. */
 KR_API kr_status kr_operator_set_values(kr_operator *op, const kr_array *values);
 
-/* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A sparse
-   matrix or a stencil is judged by its values, whatever was declared, allowing for rounding in
-   their assembly; the message names a pair of entries. A callback is judged by its claims. */
+/* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A
+   sparse matrix or a stencil is judged by its values, whatever was declared, allowing for rounding
+   in their assembly; the message names a pair of entries. A callback is judged by its claims. */
 KR_API kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry);
 
 typedef struct kr_operator_info {

@@ -37,7 +37,8 @@ static kr_job job_over(int64_t length, const kr_matrix *a, kr_task task, const v
 
 static kr_status combine(kr_device *device, const kr_combination *combination, kr_sums *squares) {
   const kr_space real = kr_real_view(combination->space);
-  const kr_job job = job_over(real.length, NULL, loops_for(device, real.dtype)->combine, combination);
+  const kr_job job =
+      job_over(real.length, NULL, loops_for(device, real.dtype)->combine, combination);
   const kr_sums sums = kr_run_job(device, &job);
   if (squares) {
     *squares = sums;

@@ -12,8 +12,8 @@ typedef struct kr_isa {
   const struct kr_loops *single_precision, *double_precision;
 } kr_isa;
 
-/* Those that this processor can run, best first: index 0, 1, ... until it returns null. A CPU device
-   uses the one that its `state` points to, or else the best. */
+/* Those that this processor can run, best first: index 0, 1, ... until it returns null. A CPU
+   device uses the one that its `state` points to, or else the best. */
 const kr_isa *kr_isa_at(int index);
 
 #endif

@@ -41,7 +41,10 @@ kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *
                         kr_range *out) {
   double low = INFINITY;
   double high = 0;
-#pragma omp parallel for num_threads(kr_team_size(device, a->nonzeros)) reduction(min : low) reduction(max : high)
+#pragma omp parallel for num_threads(kr_team_size(device, a->nonzeros)) reduction(min    \
+                                                                                  : low) \
+    reduction(max                                                                        \
+              : high)
   for (int64_t row = 0; row < a->rows; row++) {
     const double weight = kr_jacobi_row(a, jacobi, row);
     low = weight < low ? weight : low;

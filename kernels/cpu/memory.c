@@ -105,7 +105,8 @@ static kr_sums copy_elements(const void *arguments, int64_t begin, int64_t end) 
 kr_status kr_cpu_copy(kr_device *device, const kr_array *from, const kr_array *to) {
   const strided_copy arguments = {from, to};
   const int64_t count = kr_element_count(from);
-  kr_run_job(device,
-             &(kr_job){.task = copy_elements, .arguments = &arguments, .count = count, .work = count});
+  kr_run_job(
+      device,
+      &(kr_job){.task = copy_elements, .arguments = &arguments, .count = count, .work = count});
   return KR_OK;
 }

@@ -8,13 +8,11 @@ enum {
   BACKWARD_CHUNK = 1024, /* shorter chunks, taken backward, defeat the hardware's prefetcher */
 };
 
-/* OpenMP's threads spin at barriers. When another program takes one of their cores, each barrier can
-   cost a time slice, and a team is a hundred times slower than one thread. So a calling thread keeps
-   count of the time that its teams have lost, and works alone for a while when that mounts up. The
-   clock thus changes who does the work, and never the result. */
-static _Thread_local struct {
-  double lost_seconds, alone_until;
-} contention;
+/* OpenMP's threads spin at barriers. When another program takes one of their cores, each barrier
+   can cost a time slice, and a team is a hundred times slower than one thread. So a calling thread
+   keeps count of the time that its teams have lost, and works alone for a while when that mounts
+   up. The clock thus changes who does the work, and never the result. */
+static _Thread_local struct { double lost_seconds, alone_until; } contention;
 
 static void account_for_team(double work_seconds, double began) {
   const double tolerated_seconds = 0.01;
@@ -48,7 +46,8 @@ static void run_chunks(const kr_job *job, chunking *chunks, int64_t first, int64
   for (int64_t k = first; k < end; k++) {
     const int64_t chunk = backward ? first + end - 1 - k : k;
     const int64_t begin = chunk * chunks->size;
-    chunks->sums[chunk] = job->task(job->arguments, begin, kr_min(begin + chunks->size, job->count));
+    chunks->sums[chunk] =
+        job->task(job->arguments, begin, kr_min(begin + chunks->size, job->count));
   }
 }
 

@@ -1,7 +1,7 @@
 /* The product of a kr_matrix and a vector, a slice at a time. */
 
-/* The stretch of x under a band. At the ends of x the band's empty lanes can lie outside it, and then
-   the others are copied to `spare`. */
+/* The stretch of x under a band. At the ends of x the band's empty lanes can lie outside it, and
+   then the others are copied to `spare`. */
 SPECIALIZED const real *band_source(const kr_matrix *a, const kr_band *band, int64_t first_row,
                                     const real *x, real *spare, int parts) {
   const int64_t first = first_row + band->offset;
@@ -39,7 +39,8 @@ SPECIALIZED void multiply_bands(const kr_matrix *a, int64_t first_row, const rea
         if (full) {
           sums[p] += times(value, load(source + at), parts);
         } else {
-          sums[p] += keep_lanes(times(value, load(source + at), parts), band->lanes, at / parts, parts);
+          sums[p] +=
+              keep_lanes(times(value, load(source + at), parts), band->lanes, at / parts, parts);
         }
       }
     }

@@ -13,7 +13,8 @@ kr_status kr_cuda_check(cudaError_t error, const char *doing) {
                  "CUDA failed %s: %s", doing, cudaGetErrorString(error));
 }
 
-/* Neither call can fail for an open device unless it is lost, which the work between will report. */
+/* Neither call can fail for an open device unless it is lost, which the work between will report.
+ */
 int kr_cuda_enter(const kr_device *device) {
   int previous = device->ordinal;
   (void)cudaGetDevice(&previous);
@@ -39,8 +40,8 @@ static kr_status check_ordinal(int ordinal) {
   int count = 0;
   KR_TRY(kr_cuda_check(cudaGetDeviceCount(&count), "to find a GPU"));
   if (ordinal >= count) {
-    return KR_FAIL(KR_DEVICE_ERROR, "there is no cuda:%d; this machine has %d GPU%s", ordinal, count,
-                   count == 1 ? "" : "s");
+    return KR_FAIL(KR_DEVICE_ERROR, "there is no cuda:%d; this machine has %d GPU%s", ordinal,
+                   count, count == 1 ? "" : "s");
   }
   return KR_OK;
 }

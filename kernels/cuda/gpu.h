@@ -1,4 +1,5 @@
-/* What the plug-in keeps for one context, and its entries; kernels/backend.h says what each does. */
+/* What the plug-in keeps for one context, and its entries; kernels/backend.h says what each does.
+ */
 #ifndef KRAIT_KERNELS_CUDA_GPU_H
 #define KRAIT_KERNELS_CUDA_GPU_H
 
@@ -39,9 +40,9 @@ typedef struct kr_gpu {
   cudaStream_t own_stream;
   int multiprocessors;
   kr_mailbox *mailbox;
-  uint32_t round;                /* the last that any launch so far can have used */
-  unsigned long long *extremes;  /* two words for atomic minima and maxima */
-  kr_results *results;           /* pinned host memory, which kernels write directly */
+  uint32_t round;               /* the last that any launch so far can have used */
+  unsigned long long *extremes; /* two words for atomic minima and maxima */
+  kr_results *results;          /* pinned host memory, which kernels write directly */
 } kr_gpu;
 
 /* KR_OK, or the error in words: "CUDA failed <doing>: ...". */
@@ -49,9 +50,11 @@ kr_status kr_cuda_check(cudaError_t error, const char *doing);
 
 /* Bracket each entry's work, so that the caller's current device is left as it was. */
 int kr_cuda_enter(const kr_device *device);
-kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error, const char *doing);
+kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error,
+                        const char *doing);
 
-/* Has the status of `call`, an expression of type cudaError_t, evaluated with the device current. */
+/* Has the status of `call`, an expression of type cudaError_t, evaluated with the device current.
+ */
 #define KR_ON_DEVICE(device, doing, call)                \
   __extension__({                                        \
     const int previous_ = kr_cuda_enter(device);         \

@@ -1,8 +1,9 @@
 // Sums over a whole grid from inside a kernel, which double as barriers.
 //
-// Every block posts its partial sum and then reads those of all the others, so a sum costs one trip to
-// the L2 cache and back, and all blocks add the same numbers in the same order. A barrier followed by
-// a read of the partial sums would take two trips, and atomic additions would not repeat.
+// Every block posts its partial sum and then reads those of all the others, so a sum costs one trip
+// to the L2 cache and back, and all blocks add the same numbers in the same order. A barrier
+// followed by a read of the partial sums would take two trips, and atomic additions would not
+// repeat.
 #ifndef KRAIT_KERNELS_CUDA_GRID_CUH
 #define KRAIT_KERNELS_CUDA_GRID_CUH
 

@@ -2,8 +2,8 @@
 #ifndef KRAIT_KERNELS_CUDA_LAUNCH_CUH
 #define KRAIT_KERNELS_CUDA_LAUNCH_CUH
 
-#include "kernels/cuda/grid.cuh"
 #include <cstdlib>
+#include "kernels/cuda/grid.cuh"
 
 inline kr_gpu *gpu_of(const kr_device *device) {
   return static_cast<kr_gpu *>(device->state);
@@ -16,7 +16,8 @@ inline cudaStream_t stream_of(const kr_device *device) {
 template <class... Parameters>
 kr_status launch(kr_device *device, const cudaLaunchConfig_t &config, void (*kernel)(Parameters...),
                  Parameters... arguments) {
-  return KR_ON_DEVICE(device, "to launch a kernel", cudaLaunchKernelEx(&config, kernel, arguments...));
+  return KR_ON_DEVICE(device, "to launch a kernel",
+                      cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
 // An ordinary launch, of a kernel that strides over `count` items.
@@ -26,15 +27,16 @@ kr_status launch_over(kr_device *device, int64_t count, void (*kernel)(Parameter
   constexpr int THREADS = 256;
   constexpr int64_t MAX_BLOCKS = 1 << 20;
   cudaLaunchConfig_t config = {};
-  config.gridDim = static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), THREADS), MAX_BLOCKS));
+  config.gridDim =
+      static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), THREADS), MAX_BLOCKS));
   config.blockDim = THREADS;
   config.stream = stream_of(device);
   return launch<Parameters...>(device, config, kernel, arguments...);
 }
 
-// A cooperative launch, of a kernel that strides over `count` items and sums at most `rounds` times.
-// It takes a Grid before its other arguments. There is at most one block to a multiprocessor, and its
-// shape depends on `count` and the GPU alone, so sums repeat.
+// A cooperative launch, of a kernel that strides over `count` items and sums at most `rounds`
+// times. It takes a Grid before its other arguments. There is at most one block to a
+// multiprocessor, and its shape depends on `count` and the GPU alone, so sums repeat.
 template <class... Parameters, class... Arguments>
 kr_status launch_together(kr_device *device, int64_t count, uint32_t rounds,
                           void (*kernel)(Grid, Parameters...), Arguments... arguments) {
@@ -56,7 +58,8 @@ kr_status launch_together(kr_device *device, int64_t count, uint32_t rounds,
   cooperative.id = cudaLaunchAttributeCooperative;
   cooperative.val.cooperative = !plain;
   cudaLaunchConfig_t config = {};
-  config.gridDim = static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), threads), most_blocks));
+  config.gridDim =
+      static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), threads), most_blocks));
   config.blockDim = static_cast<unsigned>(threads);
   config.stream = stream_of(device);
   config.attrs = &cooperative;

@@ -25,8 +25,8 @@ __global__ void classify(kr_matrix a) {
   }
 }
 
-// Both extremes start at zero and are raised, so a minimum is kept as the maximum of the complements.
-// Positive doubles are ordered as their bits are.
+// Both extremes start at zero and are raised, so a minimum is kept as the maximum of the
+// complements. Positive doubles are ordered as their bits are.
 __device__ void raise_to(Extreme *extreme, Extreme value) {
   if (value > *static_cast<volatile Extreme *>(extreme)) {
     atomicMax(extreme, value);

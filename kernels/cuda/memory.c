@@ -19,11 +19,13 @@ void kr_cuda_release(kr_device *device, void *data) {
 kr_status kr_cuda_check_address(kr_device *device, const void *data) {
   struct cudaPointerAttributes memory;
   KR_TRY(KR_ON_DEVICE(device, "to look up an address", cudaPointerGetAttributes(&memory, data)));
-  KR_REQUIRE(memory.devicePointer,
-             "its context is cuda:%d, which cannot reach its memory; give host memory a null context",
-             device->ordinal);
+  KR_REQUIRE(
+      memory.devicePointer,
+      "its context is cuda:%d, which cannot reach its memory; give host memory a null context",
+      device->ordinal);
   KR_REQUIRE(memory.type != cudaMemoryTypeDevice || memory.device == device->ordinal,
-             "its context is cuda:%d, but its memory is on cuda:%d", device->ordinal, memory.device);
+             "its context is cuda:%d, but its memory is on cuda:%d", device->ordinal,
+             memory.device);
   return KR_OK;
 }
 

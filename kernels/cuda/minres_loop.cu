@@ -1,6 +1,6 @@
-// MINRES with its scalars on the GPU. For a matrix or a stencil, with Jacobi or no preconditioner, a
-// whole burst of iterations is one kernel. With callbacks the same kernel runs a step at a time between
-// them, and the host still waits only at the end of the burst.
+// MINRES with its scalars on the GPU. For a matrix or a stencil, with Jacobi or no preconditioner,
+// a whole burst of iterations is one kernel. With callbacks the same kernel runs a step at a time
+// between them, and the host still waits only at the end of the burst.
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/passes.cuh"
 
@@ -66,7 +66,8 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
       break;  // the caller forms z, and finish_step goes on from there
     }
     const kr_sums squares = orthogonalize_pass<Value, PRECONDITIONED>(s.lanczos, swapped);
-    grid.sum<1, Writes::PUBLISHED>(squares, [&](kr_sums sums) { kr_minres_rotate(&s, sums.first); });
+    grid.sum<1, Writes::PUBLISHED>(squares,
+                                   [&](kr_sums sums) { kr_minres_rotate(&s, sums.first); });
   }
   save_state(&s, log);
 }
@@ -88,12 +89,13 @@ template <class Product>
 kr_status launch_steps(kr_device *device, const Product &a, int64_t threads,
                        const kr_minres_launch &launch) {
   constexpr uint32_t SUMS_PER_STEP = 3;  // with the barrier after long rows
-  Start start = {{launch.vectors, launch.vectors}, launch.state ? *launch.state : kr_minres{}, !launch.state};
+  Start start = {
+      {launch.vectors, launch.vectors}, launch.state ? *launch.state : kr_minres{}, !launch.state};
   kr_minres_swap(&start.vectors[1]);
   const auto kernel = kr_is_preconditioned(&launch.vectors.lanczos) ? run_steps<Product, true>
                                                                     : run_steps<Product, false>;
-  return launch_together(device, threads, SUMS_PER_STEP * static_cast<uint32_t>(launch.steps), kernel,
-                         a, launch.steps, start, launch.log);
+  return launch_together(device, threads, SUMS_PER_STEP * static_cast<uint32_t>(launch.steps),
+                         kernel, a, launch.steps, start, launch.log);
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x,
     using Value = decltype(value);
     const MatrixProduct<Value> product = {*a};
     if (a->segment_count > 0) {
-      KR_TRY(launch_over(device, int64_t{a->segment_count} * WARP, sum_segments<Value>, product, x));
+      KR_TRY(
+          launch_over(device, int64_t{a->segment_count} * WARP, sum_segments<Value>, product, x));
     }
     return launch_over(device, a->rows, multiply<Value>, product, x, y);
   });

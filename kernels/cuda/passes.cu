@@ -7,7 +7,8 @@ namespace {
 
 template <class Value, Update UPDATE>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
-    product(Grid grid, kr_lanczos_scalars s, kr_minres_update u, kr_minres_vectors v, kr_sums *out) {
+    product(Grid grid, kr_lanczos_scalars s, kr_minres_update u, kr_minres_vectors v,
+            kr_sums *out) {
   const GivenProduct<Value> a = {v.lanczos.product};
   grid.report<2>(product_pass<UPDATE>(a, {}, s, u, v), out);
 }
@@ -15,7 +16,9 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 template <class Value>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
     orthogonalize(Grid grid, kr_lanczos_scalars s, kr_lanczos_vectors v, kr_sums *out) {
-  grid.report<1>(v.weights ? orthogonalize_pass<Value, true>(s, v) : orthogonalize_pass<Value, false>(s, v), out);
+  grid.report<1>(
+      v.weights ? orthogonalize_pass<Value, true>(s, v) : orthogonalize_pass<Value, false>(s, v),
+      out);
 }
 
 template <class Value>
@@ -31,7 +34,8 @@ kr_status run_product(kr_device *device, const kr_lanczos_scalars &s, const kr_m
     KR_TRY(kr_cuda_multiply(device, v.lanczos.matrix, v.lanczos.z, v.lanczos.product));
   }
   return with_real(v.lanczos.space.dtype, [&](auto value) {
-    return launch_for_sums(device, v.lanczos.space.length, out, product<decltype(value), UPDATE>, s, u, v);
+    return launch_for_sums(device, v.lanczos.space.length, out, product<decltype(value), UPDATE>, s,
+                           u, v);
   });
 }
 
@@ -54,13 +58,15 @@ kr_status kr_cuda_minres_product(kr_device *device, const kr_minres *state,
 kr_status kr_cuda_lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
                                         const kr_lanczos_vectors *vectors, kr_sums *out) {
   return with_real(vectors->space.dtype, [&](auto value) {
-    return launch_for_sums(device, vectors->space.length, out, orthogonalize<decltype(value)>, *scalars,
-                           *vectors);
+    return launch_for_sums(device, vectors->space.length, out, orthogonalize<decltype(value)>,
+                           *scalars, *vectors);
   });
 }
 
-kr_status kr_cuda_dot(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out) {
+kr_status kr_cuda_dot(kr_device *device, kr_space real, const void *x, const void *y,
+                      kr_sums *out) {
   return with_real(real.dtype, [&](auto value) {
-    return launch_for_sums(device, real.length, out, inner_product<decltype(value)>, real.length, x, y);
+    return launch_for_sums(device, real.length, out, inner_product<decltype(value)>, real.length, x,
+                           y);
   });
 }

@@ -40,7 +40,7 @@ void kr_record_error(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  atomic_load(&library_record)("%s", message);
+  atomic_load (&library_record)("%s", message);
 }
 
 KR_API const kr_backend *kr_plugin_backend(int version, kr_record_fn record);

@@ -76,7 +76,8 @@ kr_status kr_cuda_combine(kr_device *device, const kr_combination *combination, 
   const kr_space space = combination->space;
   return with_number(space.dtype, [&](auto value) {
     using Value = decltype(value);
-    return squares ? launch_for_sums(device, space.length, squares, combine_and_sum<Value>, *combination)
+    return squares ? launch_for_sums(device, space.length, squares, combine_and_sum<Value>,
+                                     *combination)
                    : launch_over(device, space.length, combine<Value>, *combination);
   });
 }

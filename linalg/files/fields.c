@@ -58,7 +58,8 @@ kr_status kr_take_word(kr_fields *fields, const char *what, const char *const *w
     const char *joint = words[*out + 1] ? ", " : " or ";
     snprintf(choices + used, sizeof choices - used, "%s%s", used ? joint : "", words[*out]);
   }
-  kr_lines_record_error(fields->lines, "%s is '%.*s'; it must be %s", what, f.quoted, f.text, choices);
+  kr_lines_record_error(fields->lines, "%s is '%.*s'; it must be %s", what, f.quoted, f.text,
+                        choices);
   return KR_INVALID_FILE;
 }
 
@@ -67,9 +68,10 @@ kr_status kr_take_count(kr_fields *fields, const char *what, int64_t *out) {
   KR_TRY(take(fields, what, &f));
   int64_t count = 0;
   for (const char *c = f.text; c < f.end; c++) {
-    KR_EXPECT(fields->lines, *c >= '0' && *c <= '9', "%s is '%.*s'; it must be a whole number, not negative",
-              what, f.quoted, f.text);
-    KR_EXPECT(fields->lines, count < INT64_MAX / 10, "%s, %.*s, is too large", what, f.quoted, f.text);
+    KR_EXPECT(fields->lines, *c >= '0' && *c <= '9',
+              "%s is '%.*s'; it must be a whole number, not negative", what, f.quoted, f.text);
+    KR_EXPECT(fields->lines, count < INT64_MAX / 10, "%s, %.*s, is too large", what, f.quoted,
+              f.text);
     count = 10 * count + (*c - '0');
   }
   *out = count;
@@ -81,9 +83,10 @@ kr_status kr_take_real(kr_fields *fields, const char *what, kr_dtype dtype, doub
   KR_TRY(take(fields, what, &f));
   const char *end = NULL;
   *out = kr_parse_real(f.text, dtype, &end);
-  KR_EXPECT(fields->lines, end == f.end, "%s is '%.*s', which is not a number", what, f.quoted, f.text);
-  KR_EXPECT(fields->lines, isfinite(*out), "%s is '%.*s', which is not finite in %s precision", what,
-            f.quoted, f.text, kr_is_single(dtype) ? "single" : "double");
+  KR_EXPECT(fields->lines, end == f.end, "%s is '%.*s', which is not a number", what, f.quoted,
+            f.text);
+  KR_EXPECT(fields->lines, isfinite(*out), "%s is '%.*s', which is not finite in %s precision",
+            what, f.quoted, f.text, kr_is_single(dtype) ? "single" : "double");
   return KR_OK;
 }
 

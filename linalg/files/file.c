@@ -6,8 +6,12 @@
 #include "linalg/options.h"
 
 static const kr_option_field read_options[] = {
-    {{.name = "precision", .values = "double|single"}, KR_OPTION_CHOICE, offsetof(kr_read_settings, single)},
-    {{.name = "zero_based", .values = "false|true"}, KR_OPTION_CHOICE, offsetof(kr_read_settings, zero_based)},
+    {{.name = "precision", .values = "double|single"},
+     KR_OPTION_CHOICE,
+     offsetof(kr_read_settings, single)},
+    {{.name = "zero_based", .values = "false|true"},
+     KR_OPTION_CHOICE,
+     offsetof(kr_read_settings, zero_based)},
     {.option = {.name = NULL}},
 };
 
@@ -73,7 +77,8 @@ static void add_to_dense(kr_file *file, int64_t row, int64_t col, kr_complex val
 }
 
 static kr_status make_dense(kr_file *file) {
-  KR_TRY(kr_host_allocate(file->rows * file->cols, (size_t)kr_dtype_size(file->dtype), &file->dense));
+  KR_TRY(
+      kr_host_allocate(file->rows * file->cols, (size_t)kr_dtype_size(file->dtype), &file->dense));
   const int32_t *rows = file->row_index.items;
   const int32_t *cols = file->col_index.items;
   for (int64_t k = 0; k < file->values.count; k++) {

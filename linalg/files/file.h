@@ -10,7 +10,7 @@
 struct kr_file {
   int64_t rows, cols;
   kr_dtype dtype;
-  kr_symmetry symmetry; /* unless it is KR_GENERAL, the entries are one triangle */
+  kr_symmetry symmetry;                 /* unless it is KR_GENERAL, the entries are one triangle */
   kr_list row_index, col_index, values; /* indices are int32_t, from 0 */
   void *dense;                          /* made on demand, in Fortran order */
 };

@@ -34,7 +34,8 @@ kr_status kr_lines_open(const char *path, kr_lines *out) {
   errno = ENOMEM; /* zlib leaves it alone when that is the reason */
   out->file = gzopen(path, "rbe");
   if (!out->file) {
-    return KR_FAIL(errno == ENOMEM ? KR_OUT_OF_MEMORY : KR_INVALID_FILE, "%s: cannot open it: %m", path);
+    return KR_FAIL(errno == ENOMEM ? KR_OUT_OF_MEMORY : KR_INVALID_FILE, "%s: cannot open it: %m",
+                   path);
   }
   return KR_OK;
 }
@@ -62,9 +63,11 @@ static kr_status refill(kr_lines *lines) {
   int error = Z_OK;
   gzerror(lines->file, &error);
   if (error == Z_ERRNO || error == Z_MEM_ERROR) {
-    return KR_FAIL(error == Z_ERRNO ? KR_INVALID_FILE : KR_OUT_OF_MEMORY, "%s: cannot read it: %m", lines->path);
+    return KR_FAIL(error == Z_ERRNO ? KR_INVALID_FILE : KR_OUT_OF_MEMORY, "%s: cannot read it: %m",
+                   lines->path);
   }
-  KR_EXPECT(lines, error == Z_OK, "the gzip data %s", error == Z_BUF_ERROR ? "is cut short" : "is damaged");
+  KR_EXPECT(lines, error == Z_OK, "the gzip data %s",
+            error == Z_BUF_ERROR ? "is cut short" : "is damaged");
   return KR_OK;
 }
 
@@ -83,7 +86,8 @@ kr_status kr_lines_next(kr_lines *lines, const char **line) {
     *line = NULL;
     return KR_OK;
   }
-  KR_EXPECT(lines, !memchr(start, '\0', length), "the line holds a zero byte; the file is not plain text");
+  KR_EXPECT(lines, !memchr(start, '\0', length),
+            "the line holds a zero byte; the file is not plain text");
   start[length] = '\0';
   lines->begin += length + (newline != NULL);
   *line = start;

@@ -28,12 +28,12 @@ void kr_lines_record_error(const kr_lines *lines, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Refuses the file, at the line last read, unless `condition` holds. */
-#define KR_EXPECT(lines, condition, ...)        \
-  do {                                          \
-    if (!(condition)) {                         \
+#define KR_EXPECT(lines, condition, ...)         \
+  do {                                           \
+    if (!(condition)) {                          \
       kr_lines_record_error(lines, __VA_ARGS__); \
-      return KR_INVALID_FILE;                   \
-    }                                           \
+      return KR_INVALID_FILE;                    \
+    }                                            \
   } while (0)
 
 #endif

@@ -15,11 +15,12 @@ typedef struct reader {
   kr_file *file;
   int base; /* of indices */
   int format, field, symmetry;
-  int64_t entries;              /* that the header promises */
+  int64_t entries;                /* that the header promises */
   int64_t line_below, line_above; /* the first entry on each side of the diagonal, or 0 */
 } reader;
 
-/* The next line that is neither blank nor a comment. At the end of the file, `out->rest` is null. */
+/* The next line that is neither blank nor a comment. At the end of the file, `out->rest` is null.
+ */
 static kr_status next_line(reader *r, kr_fields *out) {
   *out = (kr_fields){.lines = r->lines};
   do {
@@ -33,7 +34,8 @@ static kr_status read_banner(reader *r) {
   static const char *const objects[] = {"matrix", NULL};
   static const char *const formats[] = {"coordinate", "array", NULL};
   static const char *const fields[] = {"real", "complex", "integer", "pattern", NULL};
-  static const char *const symmetries[] = {"general", "symmetric", "hermitian", "skew-symmetric", NULL};
+  static const char *const symmetries[] = {"general", "symmetric", "hermitian", "skew-symmetric",
+                                           NULL};
 
   kr_fields line = {.lines = r->lines};
   KR_TRY(kr_lines_next(r->lines, &line.rest));
@@ -45,7 +47,8 @@ static kr_status read_banner(reader *r) {
   KR_TRY(kr_take_word(&line, "the banner's format", formats, &r->format));
   KR_TRY(kr_take_word(&line, "the banner's field", fields, &r->field));
   KR_TRY(kr_take_word(&line, "the banner's symmetry", symmetries, &r->symmetry));
-  KR_EXPECT(r->lines, r->format == COORDINATE || r->field != PATTERN, "an array cannot be a pattern");
+  KR_EXPECT(r->lines, r->format == COORDINATE || r->field != PATTERN,
+            "an array cannot be a pattern");
   return kr_take_end(&line, "the banner");
 }
 
@@ -57,11 +60,11 @@ static kr_status read_sizes(reader *r) {
   KR_TRY(kr_take_count(&line, "the number of rows", &file->rows));
   KR_TRY(kr_take_count(&line, "the number of columns", &file->cols));
   KR_EXPECT(r->lines, kr_max(file->rows, file->cols) <= KR_MAX_INDEX,
-            "the size is %" PRId64 "x%" PRId64 "; the limit for each side is %d", file->rows, file->cols,
-            KR_MAX_INDEX);
+            "the size is %" PRId64 "x%" PRId64 "; the limit for each side is %d", file->rows,
+            file->cols, KR_MAX_INDEX);
   KR_EXPECT(r->lines, r->symmetry == GENERAL || file->rows == file->cols,
-            "the size is %" PRId64 "x%" PRId64 ", but a matrix with a symmetry must be square", file->rows,
-            file->cols);
+            "the size is %" PRId64 "x%" PRId64 ", but a matrix with a symmetry must be square",
+            file->rows, file->cols);
 
   const int64_t n = file->rows;
   if (r->format == COORDINATE) {
@@ -71,8 +74,8 @@ static kr_status read_sizes(reader *r) {
   } else {
     r->entries = r->symmetry == SKEW ? n * (n - 1) / 2 : n * (n + 1) / 2;
   }
-  KR_EXPECT(r->lines, r->entries <= KR_MAX_INDEX, "the header claims %" PRId64 " entries; the limit is %d",
-            r->entries, KR_MAX_INDEX);
+  KR_EXPECT(r->lines, r->entries <= KR_MAX_INDEX,
+            "the header claims %" PRId64 " entries; the limit is %d", r->entries, KR_MAX_INDEX);
   return kr_take_end(&line, "the sizes");
 }
 
@@ -80,7 +83,8 @@ static kr_status read_index(const reader *r, kr_fields *line, const char *what, 
                             int64_t *out) {
   KR_TRY(kr_take_count(line, what, out));
   KR_EXPECT(r->lines, *out >= r->base,
-            "%s is 0; Matrix Market counts from 1 (pass --zero-based if this file counts from 0)", what);
+            "%s is 0; Matrix Market counts from 1 (pass --zero-based if this file counts from 0)",
+            what);
   KR_EXPECT(r->lines, *out < extent + r->base,
             "%s is %" PRId64 ", past the end of a %" PRId64 "x%" PRId64 " matrix", what, *out,
             r->file->rows, r->file->cols);
@@ -106,17 +110,20 @@ static kr_status check_symmetry(reader *r, int64_t row, int64_t col, kr_complex 
   if (row == col) {
     KR_EXPECT(r->lines, r->symmetry != SKEW || kr_abs(value) == 0,
               "a skew-symmetric matrix has a zero diagonal, but this entry is not zero");
-    KR_EXPECT(r->lines, r->symmetry != HERMITIAN || fabs(value.im) <= kr_epsilon(r->file->dtype) * fabs(value.re),
-              "a Hermitian matrix has a real diagonal, but this entry has an imaginary part");
+    KR_EXPECT(
+        r->lines,
+        r->symmetry != HERMITIAN || fabs(value.im) <= kr_epsilon(r->file->dtype) * fabs(value.re),
+        "a Hermitian matrix has a real diagonal, but this entry has an imaginary part");
     return KR_OK;
   }
   int64_t *this_side = row > col ? &r->line_below : &r->line_above;
   const int64_t other_side = row > col ? r->line_above : r->line_below;
-  KR_EXPECT(r->lines, other_side == 0,
-            "this entry and that of line %" PRId64
-            " are on opposite sides of the diagonal; a file with a symmetry holds one triangle, and "
-            "one with both triangles is 'general'",
-            other_side);
+  KR_EXPECT(
+      r->lines, other_side == 0,
+      "this entry and that of line %" PRId64
+      " are on opposite sides of the diagonal; a file with a symmetry holds one triangle, and "
+      "one with both triangles is 'general'",
+      other_side);
   *this_side = *this_side ? *this_side : r->lines->number;
   return KR_OK;
 }
@@ -164,8 +171,8 @@ static kr_status read_entries(reader *r) {
   int64_t row = first_row(r, col);
   for (int64_t k = 0; k < r->entries; k++) {
     KR_TRY(next_line(r, &line));
-    KR_EXPECT(r->lines, line.rest, "too few entries: the file ends after %" PRId64 " of %" PRId64, k,
-              r->entries);
+    KR_EXPECT(r->lines, line.rest, "too few entries: the file ends after %" PRId64 " of %" PRId64,
+              k, r->entries);
     KR_TRY(read_entry(r, &line, row, col));
     if (++row == r->file->rows) {
       row = first_row(r, ++col);

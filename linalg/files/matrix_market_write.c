@@ -32,14 +32,15 @@ static kr_status write_value(kr_output *output, kr_complex value, kr_dtype dtype
              : kr_output_print(output, "%s\n", real.text);
 }
 
-static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix, const kr_coordinates *c,
-                                   const kr_array *values, const char *comment) {
+static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix,
+                                   const kr_coordinates *c, const kr_array *values,
+                                   const char *comment) {
   const bool hermitian = matrix->symmetry == KR_HERMITIAN && kr_is_complex(values->dtype);
   const char *triangular = hermitian ? "hermitian" : "symmetric";
-  KR_TRY(write_banner(output, "coordinate", values->dtype, matrix->one_triangle ? triangular : "general",
-                      comment));
-  KR_TRY(kr_output_print(output, "%" PRId64 " %" PRId64 " %" PRId64 "\n", matrix->rows, matrix->cols,
-                         c->count));
+  KR_TRY(write_banner(output, "coordinate", values->dtype,
+                      matrix->one_triangle ? triangular : "general", comment));
+  KR_TRY(kr_output_print(output, "%" PRId64 " %" PRId64 " %" PRId64 "\n", matrix->rows,
+                         matrix->cols, c->count));
 
   for (int64_t k = 0; k < c->count; k++) {
     /* The format keeps the lower triangle. */
@@ -82,7 +83,8 @@ static kr_status write_array(kr_output *output, const kr_array *array, const cha
   KR_TRY(kr_output_print(output, "%" PRId64 " %" PRId64 "\n", rows, cols));
   for (int64_t col = 0; col < cols; col++) {
     for (int64_t row = 0; row < rows; row++) {
-      KR_TRY(write_value(output, kr_load(array->data, array->dtype, row * cols + col), array->dtype));
+      KR_TRY(
+          write_value(output, kr_load(array->data, array->dtype, row * cols + col), array->dtype));
     }
   }
   return KR_OK;

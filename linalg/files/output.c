@@ -16,7 +16,8 @@ static kr_status fail(const kr_output *output) {
   return KR_FAIL(KR_WRITE_ERROR, "%s: cannot write it: %m", output->path);
 }
 
-/* Beside the target, since a rename cannot cross file systems. Not mkstemp, which ignores the umask. */
+/* Beside the target, since a rename cannot cross file systems. Not mkstemp, which ignores the
+ * umask. */
 static int create_temporary(kr_output *output) {
   const int attempts = 100;
   const char *slash = strrchr(output->target, '/');
@@ -25,7 +26,8 @@ static int create_temporary(kr_output *output) {
   errno = EEXIST;
   for (int k = 0; descriptor < 0 && errno == EEXIST && k < attempts; k++) {
     errno = ENAMETOOLONG;
-    if (snprintf(output->temporary, PATH_MAX, "%.*s.krait-%d-%d", folder, output->target, gettid(), k) < PATH_MAX) {
+    if (snprintf(output->temporary, PATH_MAX, "%.*s.krait-%d-%d", folder, output->target, gettid(),
+                 k) < PATH_MAX) {
       descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
   }
@@ -76,7 +78,8 @@ kr_status kr_output_print(kr_output *output, const char *format, ...) {
 
 kr_status kr_output_close(kr_output *output, kr_status status) {
   const bool replacing = output->temporary[0] != '\0';
-  if (status == KR_OK && (gzflush(output->file, Z_FINISH) != Z_OK || (replacing && fsync(output->descriptor) != 0))) {
+  if (status == KR_OK &&
+      (gzflush(output->file, Z_FINISH) != Z_OK || (replacing && fsync(output->descriptor) != 0))) {
     status = fail(output);
   }
   if (output->file) {

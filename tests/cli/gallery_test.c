@@ -12,7 +12,9 @@ CPU_TEST(gallery, laplacians_are_the_textbook_matrices) {
       {"2x1x2", "periodic", {3.5, -2, -2, 0, -2, 3.5, 0, -2, -2, 0, 3.5, -2, 0, -2, -2, 3.5}},
   };
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
-    EXITS(KRAIT("gallery", "laplacian", cases[k].grid, "--boundary", cases[k].boundary, "--shift", "0.5", "-o", a), 0);
+    EXITS(KRAIT("gallery", "laplacian", cases[k].grid, "--boundary", cases[k].boundary, "--shift",
+                "0.5", "-o", a),
+          0);
     cr_assert_eq(distance(16, read_values(a, 4, 4), cases[k].expected), 0, "%s", cases[k].grid);
   }
 }
@@ -33,8 +35,9 @@ CPU_TEST(gallery, the_flux_is_the_phase_around_each_square) {
 CPU_TEST(gallery, stokes_on_four_cells_is_as_worked_out_by_the_scheme) {
   const char *a = path_to("a.mtx");
   EXITS(KRAIT("gallery", "stokes", "2x2", "-o", a), 0);
-  const number expected[7][7] = {{5, -1, 0, 0, -1, 0, 1}, {-1, 5, 0, 0, 0, -1, 0}, {0, 0, 5, -1, -1, 1, 0},
-                                 {0, 0, -1, 5, 0, 0, -1}, {-1, 0, -1, 0, 0, 0, 0}, {0, -1, 1, 0, 0, 0, 0},
+  const number expected[7][7] = {{5, -1, 0, 0, -1, 0, 1}, {-1, 5, 0, 0, 0, -1, 0},
+                                 {0, 0, 5, -1, -1, 1, 0}, {0, 0, -1, 5, 0, 0, -1},
+                                 {-1, 0, -1, 0, 0, 0, 0}, {0, -1, 1, 0, 0, 0, 0},
                                  {1, 0, 0, -1, 0, 0, 0}};
   cr_assert_eq(distance(49, read_values(a, 7, 7), (const number *)expected), 0);
 }
@@ -57,9 +60,12 @@ CPU_TEST(gallery, the_example_matrix_is_what_its_comment_says) {
 }
 
 CPU_TEST(gallery, bad_requests_exit_2) {
-  const char *cases[][3] = {{"poisson", "4", "unknown matrix"}, {"laplacian", "4x", "the grid is '4x'"},
-                            {"laplacian", "2x2x2x2", "1 to 3 sizes"}, {"laplacian", "0", "1 to 3 sizes"},
-                            {"stokes", "9", "2-D or 3-D"}, {"laplacian", "9999x9999x9999", "the limit"}};
+  const char *cases[][3] = {{"poisson", "4", "unknown matrix"},
+                            {"laplacian", "4x", "the grid is '4x'"},
+                            {"laplacian", "2x2x2x2", "1 to 3 sizes"},
+                            {"laplacian", "0", "1 to 3 sizes"},
+                            {"stokes", "9", "2-D or 3-D"},
+                            {"laplacian", "9999x9999x9999", "the limit"}};
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
     const outcome o = KRAIT("gallery", cases[k][0], cases[k][1], "-o", path_to("a.mtx"));
     EXITS(o, 2);

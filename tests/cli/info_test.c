@@ -3,17 +3,26 @@
 #define BANNER "%%MatrixMarket matrix coordinate "
 
 CPU_TEST(info, it_reports_the_size_diagonal_and_scaling) {
-  const char *a = write_text("a.mtx", BANNER "real general\n4 4 6\n1 1 4\n2 2 -0.5\n1 3 2\n3 1 2\n2 3 1\n3 2 1\n");
+  const char *a = write_text(
+      "a.mtx", BANNER "real general\n4 4 6\n1 1 4\n2 2 -0.5\n1 3 2\n3 1 2\n2 3 1\n3 2 1\n");
   const outcome o = KRAIT("info", a, "--json");
   EXITS(o, 0);
   CONTAINS(o.out, "\"symmetry\": \"symmetric\"");
   const struct {
     const char *key;
     double value;
-  } facts[] = {{"rows", 4},          {"nonzeros", 6},          {"bandwidth", 2},
-               {"empty_rows", 1},    {"diagonal_positive", 1}, {"diagonal_negative", 1},
-               {"diagonal_zero", 2}, {"diagonally_dominant_rows", 1}, {"entry_min", 0.5},
-               {"entry_max", 4},     {"row_norm_min", 1.5},    {"row_norm_max", 6}};
+  } facts[] = {{"rows", 4},
+               {"nonzeros", 6},
+               {"bandwidth", 2},
+               {"empty_rows", 1},
+               {"diagonal_positive", 1},
+               {"diagonal_negative", 1},
+               {"diagonal_zero", 2},
+               {"diagonally_dominant_rows", 1},
+               {"entry_min", 0.5},
+               {"entry_max", 4},
+               {"row_norm_min", 1.5},
+               {"row_norm_max", 6}};
   for (size_t k = 0; k < sizeof facts / sizeof *facts; k++) {
     cr_assert_eq(json_number(&o, facts[k].key), facts[k].value, "%s", facts[k].key);
   }
@@ -22,7 +31,8 @@ CPU_TEST(info, it_reports_the_size_diagonal_and_scaling) {
 CPU_TEST(info, symmetry_comes_from_the_values) {
   const char *cases[][2] = {
       {BANNER "complex general\n2 2 2\n1 2 0 1\n2 1 0 -1\n", "symmetry  hermitian\n"},
-      {BANNER "complex general\n2 2 2\n1 2 0 1\n2 1 0 1\n", "symmetry  symmetric; it is not Hermitian"},
+      {BANNER "complex general\n2 2 2\n1 2 0 1\n2 1 0 1\n",
+       "symmetry  symmetric; it is not Hermitian"},
       {BANNER "real general\n2 2 1\n2 1 5\n", "symmetry  general; it is not symmetric: A(2,1) = 5"},
       {BANNER "real general\n2 3 0\n", "symmetry  general; it is 2x3"},
   };

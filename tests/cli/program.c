@@ -14,7 +14,8 @@ static pid_t spawn(const char *const *words, int out, int err) {
   posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
   pid_t child = 0;
-  cr_assert_eq(posix_spawn(&child, words[0], &actions, NULL, (char **)words, environ), 0, "no %s", words[0]);
+  cr_assert_eq(posix_spawn(&child, words[0], &actions, NULL, (char **)words, environ), 0, "no %s",
+               words[0]);
   posix_spawn_file_actions_destroy(&actions);
   close(out);
   close(err);

@@ -18,7 +18,8 @@ outcome run_on_terminal(const char *const *words);
 /* The number under `key` in a JSON object. */
 double json_number(const outcome *o, const char *key);
 
-#define EXITS(o, expected) cr_assert_eq((o).status, expected, "exit %d\n%s%s", (o).status, (o).out, (o).err)
+#define EXITS(o, expected) \
+  cr_assert_eq((o).status, expected, "exit %d\n%s%s", (o).status, (o).out, (o).err)
 #define CONTAINS(text, words) cr_assert(strstr(text, words), "'%s' is not in:\n%s", words, text)
 
 /* The tests of the command line take the real devices only. */

@@ -41,7 +41,8 @@ CLI_TEST(solve, without_b_it_solves_for_the_known_solution_with_any_shift) {
                             kr_context_device(context));
     EXITS(o, 0);
     CONTAINS(o.err, "No b was given");
-    cr_assert_leq(distance(3, read_values(x, 3, 1), NUMBERS(1 + sin(1), 1 + sin(4), 1 + sin(9))), 1e-12);
+    cr_assert_leq(distance(3, read_values(x, 3, 1), NUMBERS(1 + sin(1), 1 + sin(4), 1 + sin(9))),
+                  1e-12);
     cr_assert_leq(json_number(&o, "error"), 1e-12);
   }
 }
@@ -49,17 +50,21 @@ CLI_TEST(solve, without_b_it_solves_for_the_known_solution_with_any_shift) {
 CPU_TEST(solve, the_shift_is_subtracted_and_b_may_be_complex) {
   const char *b = write_text("b.mtx", ARRAY "complex general\n1 3\n5 3\n8 1\n5 0\n");
   const char *x = path_to("x.mtx");
-  EXITS(KRAIT("solve", file_t(), b, "--shift", "1", "--x0", write_text("x0.mtx", ARRAY "real general\n3 1\n1\n1\n1\n"), "-o", x), 0);
+  EXITS(KRAIT("solve", file_t(), b, "--shift", "1", "--x0",
+              write_text("x0.mtx", ARRAY "real general\n3 1\n1\n1\n1\n"), "-o", x),
+        0);
   cr_assert_leq(distance(3, read_values(x, 3, 1), NUMBERS(1 + I, 2, 3)), 1e-12);
 }
 
 CPU_TEST(solve, a_solve_that_falls_short_exits_1_and_can_be_resumed) {
   const char *x = path_to("x.mtx");
   const char *history = path_to("history.csv");
-  outcome o = KRAIT("solve", file_t(), file_b(), "--max-iterations", "1", "-o", x, "--history", history);
+  outcome o =
+      KRAIT("solve", file_t(), file_b(), "--max-iterations", "1", "-o", x, "--history", history);
   EXITS(o, 1);
   CONTAINS(o.out, "Not solved: the limit on iterations");
-  cr_assert_leq(distance(3, read_values(x, 3, 1), scaled(852.0 / 3768, 3, NUMBERS(6, 10, 8))), 1e-15);
+  cr_assert_leq(distance(3, read_values(x, 3, 1), scaled(852.0 / 3768, 3, NUMBERS(6, 10, 8))),
+                1e-15);
   /* sqrt(1 - 852^2 / (200 * 3768)) */
   CONTAINS(read_text(history), "iteration,residual\n0,1\n1,0.191707");
 
@@ -82,8 +87,10 @@ CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
       {t, t, t, "unexpected argument"},
       {t, "--json", t, "it is 3x3, but b must be one column of 3"},
       {"--json", "--", "--absent", "--absent: cannot open it"},
-      {"--json", "--", write_text("bad.mtx", ARRAY "real general\n1 1\nx\n"), "bad.mtx:3: the value is 'x'"},
-      {"--json", "--", write_text("skew.mtx", ARRAY "real general\n2 2\n1\n2\n3\n4\n"), "A(1,2) = 3 but A(2,1) = 2"},
+      {"--json", "--", write_text("bad.mtx", ARRAY "real general\n1 1\nx\n"),
+       "bad.mtx:3: the value is 'x'"},
+      {"--json", "--", write_text("skew.mtx", ARRAY "real general\n2 2\n1\n2\n3\n4\n"),
+       "A(1,2) = 3 but A(2,1) = 2"},
   };
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
     const outcome o = KRAIT("solve", cases[k][0], cases[k][1], cases[k][2]);

@@ -59,7 +59,7 @@ DEVICE_TEST(memory, plain_minres_needs_at_most_8_vectors) {
 
   const int64_t before = books->bytes;
   OK(kr_solve(op, &b, &x, "precond=none rtol=0.1", NULL));
-  cr_assert_leq(books->bytes - before, 8 * N * (int64_t)sizeof(number));
+  cr_assert_leq(books->bytes - before, (int64_t)sizeof(number) * 8 * N);
 }
 
 DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {
@@ -75,7 +75,8 @@ DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {
     status = kr_operator_sparse(context, &sparse, &op);
     status = status ? status : kr_solve(op, &b, &x, "precond=jacobi", NULL);
     kr_operator_destroy(op);
-    cr_assert_eq(status, books->calls < books->fail_at ? KR_OK : KR_OUT_OF_MEMORY, "%s", kr_last_error());
+    cr_assert_eq(status, books->calls < books->fail_at ? KR_OK : KR_OUT_OF_MEMORY, "%s",
+                 kr_last_error());
     cr_assert_eq(books->live, 0);
   }
   cr_assert_gt(books->fail_at, 8);
@@ -89,7 +90,8 @@ DEVICE_TEST(memory, the_allocator_cannot_change_under_live_memory) {
 DEVICE_TEST(memory, too_large_a_request_is_an_error_and_the_context_lives_on) {
   kr_array array;
   kr_buffer *owner = NULL;
-  FAILS(kr_array_empty(context, KR_F64, 1, &(int64_t){1LL << 50}, &array, &owner), KR_OUT_OF_MEMORY, "bytes");
+  FAILS(kr_array_empty(context, KR_F64, 1, &(int64_t){1LL << 50}, &array, &owner), KR_OUT_OF_MEMORY,
+        "bytes");
   cr_assert_null(owner);
   solve(context, (task){matrix_t(), NUMBERS(6, 10, 8), KR_F64});
 }

@@ -4,7 +4,8 @@ Test(array, wrapping_describes_c_order) {
   double data[24];
   kr_array a;
   OK(kr_array_wrap(NULL, data, KR_F64, 3, (int64_t[]){2, 3, 4}, NULL, &a));
-  cr_assert(kr_array_data(&a) == data && a.strides[0] == 96 && a.strides[1] == 32 && a.strides[2] == 8);
+  cr_assert(kr_array_data(&a) == data && a.strides[0] == 96 && a.strides[1] == 32 &&
+            a.strides[2] == 8);
 }
 
 Test(array, unsound_descriptions_are_refused) {
@@ -15,8 +16,10 @@ Test(array, unsound_descriptions_are_refused) {
   REFUSED(kr_array_wrap(NULL, data, KR_F64, 17, (int64_t[17]){0}, NULL, &a), "17 dimensions");
   REFUSED(kr_array_wrap(NULL, data, KR_F64, 2, (int64_t[]){2, -2}, NULL, &a), "(2, -2)");
   REFUSED(kr_array_wrap(NULL, data, KR_F64, 2, (int64_t[]){huge, huge}, NULL, &a), "overflows");
-  REFUSED(kr_array_wrap(NULL, data, KR_F64, 1, (int64_t[]){4}, (int64_t[]){INT64_MIN}, &a), "overflows");
-  REFUSED(kr_array_wrap(NULL, data, KR_F64, 1, (int64_t[]){2}, (int64_t[]){12}, &a), "multiples of 8");
+  REFUSED(kr_array_wrap(NULL, data, KR_F64, 1, (int64_t[]){4}, (int64_t[]){INT64_MIN}, &a),
+          "overflows");
+  REFUSED(kr_array_wrap(NULL, data, KR_F64, 1, (int64_t[]){2}, (int64_t[]){12}, &a),
+          "multiples of 8");
   REFUSED(kr_array_wrap(NULL, NULL, KR_F64, 1, (int64_t[]){4}, NULL, &a), "null data");
   OK(kr_array_wrap(NULL, NULL, KR_F64, 2, (int64_t[]){4, 0}, NULL, &a));
 }
@@ -29,7 +32,8 @@ static kr_array view(const kr_array *base, int64_t offset, int ndim, const int64
     strides[axis] = steps[axis] * size;
   }
   kr_array out;
-  OK(kr_array_wrap(base->context, (char *)base->data + offset * size, base->dtype, ndim, shape, strides, &out));
+  OK(kr_array_wrap(base->context, (char *)base->data + offset * size, base->dtype, ndim, shape,
+                   strides, &out));
   return out;
 }
 

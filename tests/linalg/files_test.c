@@ -20,7 +20,8 @@ CPU_TEST(files, every_form_field_and_symmetry_is_read) {
       {BANNER "coordinate integer symmetric\n% note\n\n2 2 2\n2 1 7\n2 2 -3", {0, 7, 7, -3}},
       {BANNER "coordinate pattern symmetric\r\n2 2 2\r\n 1\t1 \r\n1 2\r\n", {1, 1, 1, 0}},
       {BANNER "coordinate real skew-symmetric\n2 2 1\n2 1 4\n", {0, -4, 4, 0}},
-      {BANNER "coordinate complex hermitian\n2 2 2\n1 1 2 0\n2 1 1 3\n", {2, 1 - 3 * I, 1 + 3 * I, 0}},
+      {BANNER "coordinate complex hermitian\n2 2 2\n1 1 2 0\n2 1 1 3\n",
+       {2, 1 - 3 * I, 1 + 3 * I, 0}},
       {BANNER "Coordinate COMPLEX Symmetric\n2 2 1\n2 1 1 3\n", {0, 1 + 3 * I, 1 + 3 * I, 0}},
       {BANNER "coordinate complex skew-symmetric\n2 2 1\n2 1 1 3\n", {0, -1 - 3 * I, 1 + 3 * I, 0}},
       {BANNER "coordinate real general\n2 2 0\n", {0, 0, 0, 0}},
@@ -59,14 +60,18 @@ CPU_TEST(files, a_malformed_file_is_refused_with_its_line_and_cause) {
       {BANNER "coordinate real general\n2 2 1\n1 1 nan\n", "a.mtx:3: the value is 'nan'"},
       {BANNER "coordinate real general\n2 2 1\n1 1 1e999\n", "not finite in double precision"},
       {BANNER "coordinate real general\n2 2 1\n1 1 1 2\n", "a.mtx:3: there is more, '2'"},
-      {BANNER "coordinate complex general\n2 2 1\n1 1 1\n", "a.mtx:3: the imaginary part is missing"},
-      {BANNER "coordinate complex hermitian\n2 2 1\n1 1 1 1\n", "a.mtx:3: a Hermitian matrix has a real"},
+      {BANNER "coordinate complex general\n2 2 1\n1 1 1\n",
+       "a.mtx:3: the imaginary part is missing"},
+      {BANNER "coordinate complex hermitian\n2 2 1\n1 1 1 1\n",
+       "a.mtx:3: a Hermitian matrix has a real"},
       {BANNER "coordinate real skew-symmetric\n2 2 1\n1 1 1\n", "a.mtx:3: a skew-symmetric matrix"},
-      {BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 5\n", "a.mtx:4: this entry and that of line 3"},
+      {BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 5\n",
+       "a.mtx:4: this entry and that of line 3"},
   };
   kr_file *file = NULL;
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
-    FAILS(kr_file_read(write_text("a.mtx", cases[k][0]), NULL, &file), KR_INVALID_FILE, cases[k][1]);
+    FAILS(kr_file_read(write_text("a.mtx", cases[k][0]), NULL, &file), KR_INVALID_FILE,
+          cases[k][1]);
     cr_assert_null(file);
   }
   FAILS(kr_file_read(path_to("absent.mtx"), NULL, &file), KR_INVALID_FILE, "No such file");
@@ -75,8 +80,10 @@ CPU_TEST(files, a_malformed_file_is_refused_with_its_line_and_cause) {
 }
 
 CPU_TEST(files, options_choose_the_precision_and_the_base) {
-  /* Just above halfway between two floats: rounding to double first would land on the tie, and go down. */
-  const char *path = write_text("a.mtx", BANNER "coordinate real general\n1 1 1\n0 0 1.00000005960464477626\n");
+  /* Just above halfway between two floats: rounding to double first would land on the tie, and go
+   * down. */
+  const char *path =
+      write_text("a.mtx", BANNER "coordinate real general\n1 1 1\n0 0 1.00000005960464477626\n");
   kr_array a;
   OK(kr_file_array(read_file(path, "precision=single zero_based=true"), &a));
   cr_assert(a.dtype == KR_F32 && *(float *)a.data == 1 + FLT_EPSILON);
@@ -86,8 +93,10 @@ CPU_TEST(files, options_choose_the_precision_and_the_base) {
 static number *awkward_numbers(kr_dtype dtype, int64_t n) {
   double *parts = scratch(2 * n, sizeof *parts);
   for (int64_t k = 0; k < 2 * n; k += is_complex(dtype) ? 1 : 2) {
-    const double mantissa = (double)random_below(1LL << 30) * 0x1p23 + (double)random_below(1 << 23);
-    parts[k] = ldexp(mantissa, (int)(is_single(dtype) ? random_below(270) - 196 : random_below(2090) - 1120));
+    const double mantissa =
+        (double)random_below(1LL << 30) * 0x1p23 + (double)random_below(1 << 23);
+    parts[k] = ldexp(mantissa,
+                     (int)(is_single(dtype) ? random_below(270) - 196 : random_below(2090) - 1120));
   }
   parts[0] = -0.0;
   parts[2] = 0.1;
@@ -116,7 +125,8 @@ CPU_TEST(files, an_upper_triangle_is_written_as_the_lower) {
   upper.one_triangle = 1;
   const char *path = path_to("h.mtx");
   OK(kr_sparse_write(&upper, path, "made up"));
-  cr_assert_str_eq(read_text(path), BANNER "coordinate complex hermitian\n% made up\n2 2 2\n1 1 0.1 0\n2 1 2 -3\n");
+  cr_assert_str_eq(read_text(path),
+                   BANNER "coordinate complex hermitian\n% made up\n2 2 2\n1 1 0.1 0\n2 1 2 -3\n");
 }
 
 CPU_TEST(files, gzip_that_is_cut_short_is_refused) {

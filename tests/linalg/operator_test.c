@@ -1,6 +1,7 @@
 #include "tests/support/solving.h"
 
-static kr_array block_of(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols, const number *values) {
+static kr_array block_of(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols,
+                         const number *values) {
   kr_array block = array_of(context, dtype, rows * cols, values);
   OK(kr_array_wrap(context, block.data, dtype, 2, (int64_t[]){rows, cols}, NULL, &block));
   return block;
@@ -116,8 +117,10 @@ DEVICE_TEST(operator, mismatched_operands_are_refused_naming_both_sides) {
     REFUSED(kr_operator_apply(op, &x, &on_host), "y on cpu");
     REFUSED(kr_operator_apply(op, &x, &mislabelled), "cannot reach its memory");
   }
-  REFUSED(kr_operator_callback(context, KR_I32, 3, 3, KR_GENERAL, fail_silently, NULL, &op), "int32");
-  REFUSED(kr_operator_callback(context, KR_F64, 2, 3, KR_SYMMETRIC, fail_silently, NULL, &op), "square");
+  REFUSED(kr_operator_callback(context, KR_I32, 3, 3, KR_GENERAL, fail_silently, NULL, &op),
+          "int32");
+  REFUSED(kr_operator_callback(context, KR_F64, 2, 3, KR_SYMMETRIC, fail_silently, NULL, &op),
+          "square");
 }
 
 DEVICE_TEST(operator, symmetry_is_found_from_the_values) {
@@ -127,7 +130,8 @@ DEVICE_TEST(operator, symmetry_is_found_from_the_values) {
   OK(kr_operator_check_symmetry(symmetric, KR_SYMMETRIC));
   REFUSED(kr_operator_check_symmetry(hermitian, KR_SYMMETRIC), "A(1,2) = 0+1i but A(2,1) = 0-1i");
   REFUSED(kr_operator_check_symmetry(symmetric, KR_HERMITIAN), "not Hermitian: A(1,2)");
-  REFUSED(kr_operator_check_symmetry(stored(context, KR_C128, diagonal(2, NUMBERS(1, 1 + I))), KR_HERMITIAN),
+  REFUSED(kr_operator_check_symmetry(stored(context, KR_C128, diagonal(2, NUMBERS(1, 1 + I))),
+                                     KR_HERMITIAN),
           "A(2,2) = 1+1i is not real");
 }
 

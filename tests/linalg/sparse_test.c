@@ -1,7 +1,8 @@
 #include "tests/support/matrices.h"
 
 KERNEL_TEST(sparse, bands_are_right_at_every_size_and_shape) {
-  const int64_t shapes[][2] = {{1, 1}, {31, 31}, {32, 32}, {33, 33}, {257, 257}, {700, 640}, {90, 400}};
+  const int64_t shapes[][2] = {{1, 1},     {31, 31},   {32, 32}, {33, 33},
+                               {257, 257}, {700, 640}, {90, 400}};
   FOR_EACH_DTYPE(dtype) {
     for (size_t s = 0; s < 2 * sizeof shapes / sizeof *shapes; s++) {
       const bool constant = s % 2 == 0;

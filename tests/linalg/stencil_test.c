@@ -30,7 +30,8 @@ static matrix *written_out(const kr_stencil *s) {
     int64_t stride = n;
     for (int axis = 0; axis < s->ndim && column >= 0; axis++) {
       stride /= s->shape[axis];
-      const int64_t i = beyond(k % n / stride % s->shape[axis] + offset[axis], s->shape[axis], s->boundary[axis]);
+      const int64_t i =
+          beyond(k % n / stride % s->shape[axis] + offset[axis], s->shape[axis], s->boundary[axis]);
       column = i < 0 ? -1 : column + i * stride;
     }
     if (column >= 0) {
@@ -40,7 +41,8 @@ static matrix *written_out(const kr_stencil *s) {
   return a;
 }
 
-static kr_array random_coefficients(kr_context *context, kr_dtype dtype, const kr_stencil *s, bool varying) {
+static kr_array random_coefficients(kr_context *context, kr_dtype dtype, const kr_stencil *s,
+                                    bool varying) {
   const int64_t count = s->count * (varying ? points_of(s) : 1);
   const int64_t shape[] = {s->count, s->shape[0], s->shape[1], s->shape[2]};
   kr_array array = array_of(context, dtype, count, random_numbers(dtype, count));
@@ -115,11 +117,14 @@ DEVICE_TEST(stencil, a_shifted_laplacian_is_solved_with_mixed_boundaries) {
   const kr_stencil s = {
       .ndim = 3,
       .shape = {9, 10, 11},
-      .boundary = {{KR_PERIODIC, KR_PERIODIC}, {KR_NEUMANN, KR_NEUMANN}, {KR_DIRICHLET, KR_NEUMANN}},
+      .boundary = {{KR_PERIODIC, KR_PERIODIC},
+                   {KR_NEUMANN, KR_NEUMANN},
+                   {KR_DIRICHLET, KR_NEUMANN}},
       .count = 7,
       .offsets = (int32_t[]){0, 0, 0, -1, 0, 0, 1, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, -1, 0, 0, 1},
       .coefficients = array_of(NULL, KR_F64, 7, NUMBERS(6, -1, -1, -1, -1, -1, -1))};
-  task t = {written_out(&s), random_numbers(KR_F64, 990), KR_F64, stencil_operator(context, &s), .shift = 0.5};
+  task t = {written_out(&s), random_numbers(KR_F64, 990), KR_F64, stencil_operator(context, &s),
+            .shift = 0.5};
   solve(context, t);
   t.options = "precond=jacobi";
   solve(context, t);

@@ -1,10 +1,11 @@
-/* Small systems on which other libraries have gone wrong. Each runs in every dtype that can hold it, as a
-   stored matrix and as a callback. */
+/* Small systems on which other libraries have gone wrong. Each runs in every dtype that can hold
+   it, as a stored matrix and as a callback. */
 #include "tests/support/solving.h"
 
-#define FOR_EACH_FORM(t, context, ...)                                                      \
-  for (task t = {__VA_ARGS__, .dtype = KR_F32}; t.dtype <= KR_C128; t.dtype++)              \
-    for (int form_ = 0; form_ < 2 && (t.op = (form_ ? callback : stored)(context, t.dtype, t.a)); form_++)
+#define FOR_EACH_FORM(t, context, ...)                                                            \
+  for (task t = {__VA_ARGS__, .dtype = KR_F32}; t.dtype <= KR_C128; t.dtype++)                    \
+    for (int form_ = 0; form_ < 2 && (t.op = (form_ ? callback : stored)(context, t.dtype, t.a)); \
+         form_++)
 
 static const number t_b[] = {6, 10, 8};
 static const number t_x[] = {1, 2, 3};
@@ -62,7 +63,8 @@ DEVICE_TEST(cases, an_early_breakdown_is_success) {
     const result r = solve(context, t);
     CLOSE(&r.x, 1, NUMBERS(0.5), by_precision(t.dtype, 1e-15, 1e-7));
   }
-  const matrix *inverse = matrix_scaled(1.0 / 18, dense(3, NUMBERS(5, -2, 1, -2, 8, -4, 1, -4, 11)));
+  const matrix *inverse =
+      matrix_scaled(1.0 / 18, dense(3, NUMBERS(5, -2, 1, -2, 8, -4, 1, -4, 11)));
   FOR_EACH_FORM(t, context, matrix_t(), t_b) {
     t.preconditioner = callback(context, t.dtype, inverse);
     const result r = solve(context, t);
@@ -83,7 +85,8 @@ DEVICE_TEST(cases, an_indefinite_preconditioner_is_named) {
   for (int k = 0; k < 3; k++) {
     FOR_EACH_FORM(t, context, diagonal(2, NUMBERS(1, 1)), sides[k]) {
       t.preconditioner = stored(context, t.dtype, diagonal(2, NUMBERS(1, -1)));
-      fall_short(context, t, KR_INDEFINITE_PRECONDITIONER, "the preconditioner is not positive definite");
+      fall_short(context, t, KR_INDEFINITE_PRECONDITIONER,
+                 "the preconditioner is not positive definite");
     }
   }
 }
@@ -129,8 +132,8 @@ DEVICE_TEST(cases, a_dense_hermitian_callback_is_solved_to_1e_12) {
   }
   const matrix *a = dense(N, h);
   const number *expected = random_numbers(KR_C128, N);
-  const result r = solve(context, (task){a, product(a, 0, expected), KR_C128, callback(context, KR_C128, a),
-                                         .rtol = 1e-12});
+  const result r = solve(context, (task){a, product(a, 0, expected), KR_C128,
+                                         callback(context, KR_C128, a), .rtol = 1e-12});
   const number *x = values_of(&r.x);
   double mean_error = 0;
   for (int k = 0; k < N; k++) {

@@ -5,7 +5,8 @@ DEVICE_TEST(driver, success_is_true_for_any_conditioning_and_tolerance) {
   enum { N = 24 };
   int solved = 0;
   for (int trial = 0; trial < 48; trial++) {
-    /* H D H, for the reflection H = I - 2 u u^H and a spectrum of both signs over up to 14 decades. */
+    /* H D H, for the reflection H = I - 2 u u^H and a spectrum of both signs over up to 14 decades.
+     */
     const kr_dtype dtype = KR_F32 + trial % 4;
     const double decades = (double)random_below(is_single(dtype) ? 7 : 15);
     const number *direction = random_numbers(dtype, N);
@@ -15,17 +16,18 @@ DEVICE_TEST(driver, success_is_true_for_any_conditioning_and_tolerance) {
       for (int j = 0; j <= i; j++) {
         number sum = 0;
         for (int k = 0; k < N; k++) {
-          sum += ((i == k) - 2 * u[i] * conj(u[k])) * pow(10, -decades * k / (N - 1)) * (k % 3 ? 1 : -1) *
-                 ((k == j) - 2 * u[k] * conj(u[j]));
+          sum += ((i == k) - 2 * u[i] * conj(u[k])) * pow(10, -decades * k / (N - 1)) *
+                 (k % 3 ? 1 : -1) * ((k == j) - 2 * u[k] * conj(u[j]));
         }
         sum = i == j ? creal(sum) : sum;
         add_hermitian(a, i, j, is_single(dtype) ? (float complex)sum : sum);
       }
     }
     const double rtol = pow(10, -2 - (double)random_below(is_single(dtype) ? 6 : 14));
-    const result r = attempt(context, (task){a, random_numbers(dtype, N), dtype, .rtol = rtol,
-                                             .options = trial % 8 < 4 ? "precond=none max_iterations=1500"
-                                                                      : "precond=jacobi max_iterations=1500"});
+    const result r =
+        attempt(context, (task){a, random_numbers(dtype, N), dtype, .rtol = rtol,
+                                .options = trial % 8 < 4 ? "precond=none max_iterations=1500"
+                                                         : "precond=jacobi max_iterations=1500"});
     cr_assert(r.status == KR_OK || r.status == KR_NOT_SOLVED);
     cr_assert_leq(r.report.residual, 1);
     solved += r.status == KR_OK;
@@ -75,7 +77,8 @@ DEVICE_TEST(driver, an_inconsistent_system_ends_near_its_least_residual) {
   for (int k = 0; k < N * N; k++) {
     mean[k / N] += b[k % N] / N;
   }
-  const double least = distance(N, mean, scratch(N, sizeof(number))) / distance(N, b, scratch(N, sizeof(number)));
+  const double least =
+      distance(N, mean, scratch(N, sizeof(number))) / distance(N, b, scratch(N, sizeof(number)));
   const task t = {second_difference(N, true), b, KR_F64, .options = "precond=none"};
   const result r = fall_short(context, t, KR_INCONSISTENT, "singular");
   cr_assert_float_eq(r.residual, least, 0.01 * least);
@@ -91,11 +94,12 @@ DEVICE_TEST(driver, scale_does_not_matter) {
     for (int k = 0; k < 3 * 3 * 3; k++) {
       const double of_a = pow(extreme, k % 3 - 1);
       const double of_b = pow(extreme, (int)(k / 3) % 3 - 1);
-      task t = {matrix_scaled(of_a, a), scaled(of_b, 60, product(a, 0.5, x)), dtype, .shift = 0.5 * of_a,
-                .options = options[k / 9 % 2]};
+      task t = {matrix_scaled(of_a, a), scaled(of_b, 60, product(a, 0.5, x)), dtype,
+                .shift = 0.5 * of_a, .options = options[k / 9 % 2]};
       if (k / 9 == 2) {
         t.op = wrapped(context, stored(context, dtype, t.a));
-        t.preconditioner = stored(context, dtype, matrix_scaled(of_b == 1 ? 1 : 1 / of_a, second_difference(60, false)));
+        t.preconditioner = stored(
+            context, dtype, matrix_scaled(of_b == 1 ? 1 : 1 / of_a, second_difference(60, false)));
       }
       const result r = solve(context, t);
       CLOSE(&r.x, 60, scaled(of_b / of_a, 60, x), by_precision(dtype, 1e-6, 1e-3));
@@ -111,23 +115,27 @@ DEVICE_TEST(driver, a_nan_is_traced_to_its_source) {
   fall_short(context, (task){a, spoilt, KR_F64}, KR_NOT_FINITE, "b holds a NaN");
   spoilt[7] = INFINITY;
   fall_short(context, (task){a, spoilt, KR_F64}, KR_NOT_FINITE, "b holds a NaN");
-  fall_short(context, (task){a, b, KR_F64, .guess = spoilt}, KR_NOT_FINITE, "the guess holds a NaN");
+  fall_short(context, (task){a, b, KR_F64, .guess = spoilt}, KR_NOT_FINITE,
+             "the guess holds a NaN");
 
   for (int64_t call = 1; call < 8; call++) {
     host_callback user = {a, KR_F64, .nan_at = call};
-    fall_short(context, (task){a, b, KR_F64, callback_with(context, &user, KR_SYMMETRIC)}, KR_NOT_FINITE,
-               "the operator produced");
+    fall_short(context, (task){a, b, KR_F64, callback_with(context, &user, KR_SYMMETRIC)},
+               KR_NOT_FINITE, "the operator produced");
     user = (host_callback){second_difference(50, false), KR_F64, .nan_at = call};
-    fall_short(context, (task){a, b, KR_F64, .preconditioner = callback_with(context, &user, KR_SYMMETRIC)},
+    fall_short(context,
+               (task){a, b, KR_F64, .preconditioner = callback_with(context, &user, KR_SYMMETRIC)},
                KR_NOT_FINITE, "the preconditioner produced");
   }
   a->value[0] = NAN;
-  fall_short(context, (task){a, b, KR_F64, .options = "precond=jacobi"}, KR_NOT_FINITE, "the operator produced");
+  fall_short(context, (task){a, b, KR_F64, .options = "precond=jacobi"}, KR_NOT_FINITE,
+             "the operator produced");
 }
 
 DEVICE_TEST(driver, work_before_a_failure_is_kept) {
   host_callback user = {second_difference(1000, false), KR_F64, .nan_at = 100};
-  const task t = {user.a, random_numbers(KR_F64, 1000), KR_F64, callback_with(context, &user, KR_SYMMETRIC)};
+  const task t = {user.a, random_numbers(KR_F64, 1000), KR_F64,
+                  callback_with(context, &user, KR_SYMMETRIC)};
   cr_assert_lt(fall_short(context, t, KR_NOT_FINITE, "operator").residual, 0.5);
 
   user = (host_callback){user.a, KR_F64, .fail_at = 300};
@@ -139,7 +147,10 @@ DEVICE_TEST(driver, work_before_a_failure_is_kept) {
 
 DEVICE_TEST(driver, x_is_never_worse_than_the_guess) {
   /* The preconditioner weighs the residual so that the first step raises its 2-norm. */
-  const task t = {dense(2, NUMBERS(1, 50, 50, 1)), NUMBERS(1, 0), KR_F64, .guess = NUMBERS(0, 0.001),
+  const task t = {dense(2, NUMBERS(1, 50, 50, 1)),
+                  NUMBERS(1, 0),
+                  KR_F64,
+                  .guess = NUMBERS(0, 0.001),
                   .preconditioner = stored(context, KR_F64, diagonal(2, NUMBERS(1, 1e-8))),
                   .options = "max_iterations=1"};
   const result r = fall_short(context, t, KR_MAX_ITERATIONS, "limit");
@@ -150,7 +161,8 @@ DEVICE_TEST(driver, a_false_claim_of_symmetry_never_gives_false_success) {
   const matrix *a = dense(2, NUMBERS(0, 1, -1, 0));
   const result r = attempt(context, (task){a, NUMBERS(1, 0), KR_F64, callback(context, KR_F64, a),
                                            .options = "max_iterations=300"});
-  cr_assert(r.status == KR_NOT_SOLVED && strstr(r.report.message, "as symmetric as declared"), "%s", r.report.message);
+  cr_assert(r.status == KR_NOT_SOLVED && strstr(r.report.message, "as symmetric as declared"), "%s",
+            r.report.message);
 }
 
 DEVICE_TEST(driver, the_same_input_gives_the_same_bits_with_any_number_of_threads) {

@@ -2,19 +2,25 @@
 
 DEVICE_TEST(jacobi, it_leaves_a_shifted_diagonal_matrix_with_eigenvalues_of_plus_and_minus_1) {
   FOR_EACH_DTYPE(dtype) {
-    const task t = {diagonal(500, scaled(100, 500, random_numbers(KR_F32, 500))), random_numbers(dtype, 500),
-                    dtype, .shift = 3, .rtol = by_precision(dtype, 1e-8, 1e-4), .options = "precond=jacobi"};
+    const task t = {diagonal(500, scaled(100, 500, random_numbers(KR_F32, 500))),
+                    random_numbers(dtype, 500),
+                    dtype,
+                    .shift = 3,
+                    .rtol = by_precision(dtype, 1e-8, 1e-4),
+                    .options = "precond=jacobi"};
     cr_assert_eq(solve(context, t).report.iterations, 2);
   }
 }
 
 /* With D diagonal and the rows of B apart, the substitute is the exact Schur complement, and
-   [[D, B^T], [B, 0]] is left with three eigenvalues: Murphy, Golub and Wathen, SIAM J. Sci. Comput. 21 (2000). */
-DEVICE_TEST(jacobi, a_zero_block_gets_the_schur_complement) {
+   [[D, B^T], [B, 0]] is left with three eigenvalues: Murphy, Golub and Wathen, SIAM J. Sci. Comput.
+   21 (2000). */
+DEVICE_TEST(jacobi, a_zero_or_negligible_block_gets_the_schur_complement) {
   matrix *a = matrix_new(300, 300);
   for (int i = 0; i < 200; i++) {
-    add(a, i, i, 1 + (double)random_below(1000));
+    add(a, i, i, 1 + (double)random_below(100));
     add_hermitian(a, 200 + i / 2, i, 2 + random_number(KR_C128));
+    add(a, 200 + i / 2, 200 + i / 2, i < 100 ? 0 : -1e-14);
   }
   const task t = {a, random_numbers(KR_C128, 300), KR_C128, .options = "precond=jacobi"};
   cr_assert_eq(solve(context, t).report.iterations, 3);
@@ -22,7 +28,8 @@ DEVICE_TEST(jacobi, a_zero_block_gets_the_schur_complement) {
 
 DEVICE_TEST(jacobi, it_copes_with_no_diagonal_at_all_and_with_empty_rows) {
   FOR_EACH_DTYPE(dtype) {
-    const task t = {dense(3, NUMBERS(0, 2, 0, 2, 0, 0, 0, 0, 0)), NUMBERS(4, 2, 0), dtype, .options = "precond=jacobi"};
+    const task t = {dense(3, NUMBERS(0, 2, 0, 2, 0, 0, 0, 0, 0)), NUMBERS(4, 2, 0), dtype,
+                    .options = "precond=jacobi"};
     const result r = solve(context, t);
     CLOSE(&r.x, 3, NUMBERS(1, 2, 0), by_precision(dtype, 1e-14, 1e-6));
   }

@@ -11,7 +11,8 @@ static matrix *jacobi_of(const matrix *a) {
   return diagonal(a->rows, weights);
 }
 
-/* The ways through the passes: a matrix or a callback, with no preconditioner, Jacobi or an operator. */
+/* The ways through the passes: a matrix or a callback, with no preconditioner, Jacobi or an
+ * operator. */
 enum { PATHS = 5 };
 
 static task along_path(kr_context *context, int path, task t) {
@@ -48,7 +49,8 @@ CUDA_TEST(minres, every_path_solves_a_system_that_fills_the_device) {
   enum { N = 300000 };
   const kr_dtype dtypes[] = {KR_F32, KR_C128};
   for (int k = 0; k < 2; k++) {
-    const task t = {random_hermitian(dtypes[k], N), random_numbers(dtypes[k], N), dtypes[k], .rtol = 1e-4};
+    const task t = {random_hermitian(dtypes[k], N), random_numbers(dtypes[k], N), dtypes[k],
+                    .rtol = 1e-4};
     for (int path = 0; path < PATHS; path++) {
       cr_assert_eq(solve(context, along_path(context, path, t)).report.restarts, 0);
     }
@@ -62,14 +64,16 @@ KERNEL_TEST(minres, it_takes_as_many_iterations_as_there_are_distinct_eigenvalue
     values[k] = eigenvalues[k % 6];
   }
   FOR_EACH_DTYPE(dtype) {
-    const task t = {diagonal(600, values), random_numbers(dtype, 600), dtype, .options = "precond=none"};
+    const task t = {diagonal(600, values), random_numbers(dtype, 600), dtype,
+                    .options = "precond=none"};
     cr_assert_eq(solve(context, t).report.iterations, 6);
   }
 }
 
 DEVICE_TEST(minres, the_first_iterate_has_the_least_residual_along_b) {
   /* T t = (34, 44, 26), so the best multiple of t is t . Tt / |Tt|^2 = 852 / 3768. */
-  const task t = {matrix_t(), NUMBERS(6, 10, 8), KR_F64, .options = "precond=none max_iterations=1"};
+  const task t = {matrix_t(), NUMBERS(6, 10, 8), KR_F64,
+                  .options = "precond=none max_iterations=1"};
   const result r = fall_short(context, t, KR_MAX_ITERATIONS, "after 1 iteration;");
   CLOSE(&r.x, 3, scaled(852.0 / 3768, 3, t.b), 1e-15);
 }
@@ -108,7 +112,8 @@ DEVICE_TEST(minres, the_loop_on_the_device_agrees_with_the_one_on_the_host) {
     for (int path = 0; path < PATHS; path++) {
       task ours = along_path(context, path, t);
       task theirs = along_path(host_driven, path, t);
-      ours.options = theirs.options = path == 1 ? "precond=jacobi max_iterations=4" : "precond=none max_iterations=4";
+      ours.options = theirs.options =
+          path == 1 ? "precond=jacobi max_iterations=4" : "precond=none max_iterations=4";
       const result expected = attempt(host_driven, theirs);
       const result r = attempt(context, ours);
       cr_assert(r.report.iterations == 4 && expected.report.iterations == 4);
@@ -118,7 +123,8 @@ DEVICE_TEST(minres, the_loop_on_the_device_agrees_with_the_one_on_the_host) {
 }
 
 DEVICE_TEST(minres, the_length_of_bursts_changes_no_bit) {
-  const task base = {second_difference(700, false), random_numbers(KR_F64, 700), KR_F64, .shift = 0.3};
+  const task base = {second_difference(700, false), random_numbers(KR_F64, 700), KR_F64,
+                     .shift = 0.3};
   for (int path = 0; path < PATHS; path++) {
     task t = along_path(context, path, base);
     const result expected = solve(context, t);
@@ -135,10 +141,12 @@ DEVICE_TEST(minres, the_length_of_bursts_changes_no_bit) {
 
 DEVICE_TEST(minres, a_callback_is_called_only_a_few_times_past_convergence) {
   host_callback user = {random_hermitian(KR_F64, 400), KR_F64};
-  const task t = {user.a, random_numbers(KR_F64, 400), KR_F64, callback_with(context, &user, KR_SYMMETRIC)};
+  const task t = {user.a, random_numbers(KR_F64, 400), KR_F64,
+                  callback_with(context, &user, KR_SYMMETRIC)};
   const result r = solve(context, t);
   cr_assert_gt(r.report.iterations, 100);
-  cr_assert_leq(user.calls, r.report.iterations + 8, "%ld calls in %ld", user.calls, r.report.iterations);
+  cr_assert_leq(user.calls, r.report.iterations + 8, "%ld calls in %ld", user.calls,
+                r.report.iterations);
 }
 
 DEVICE_TEST(minres, a_real_operator_takes_a_complex_b) {
@@ -160,7 +168,8 @@ KERNEL_TEST(minres, the_shift_may_be_complex) {
     const matrix *a = random_hermitian(dtype, 300);
     const number *x = random_numbers(vectors, 300);
     const number shift = 20 - 8 * I; /* inside the spectrum, but for its imaginary part */
-    const result r = solve(context, (task){a, product(a, shift, x), vectors, stored(context, dtype, a), .shift = shift});
+    const result r = solve(context, (task){a, product(a, shift, x), vectors,
+                                           stored(context, dtype, a), .shift = shift});
     CLOSE(&r.x, 300, x, by_precision(dtype, 1e-6, 1e-3));
     cr_assert_eq(r.report.restarts, 0);
   }
@@ -172,6 +181,7 @@ DEVICE_TEST(minres, a_consistent_singular_system_gets_its_shortest_solution) {
   for (int k = 0; k < 30; k++) {
     x[30 + k] = -x[k]; /* orthogonal to the constants */
   }
-  const result r = solve(context, (task){a, product(a, 0, x), KR_F64, .rtol = 1e-12, .options = "precond=none"});
+  const result r =
+      solve(context, (task){a, product(a, 0, x), KR_F64, .rtol = 1e-12, .options = "precond=none"});
   CLOSE(&r.x, 60, x, 1e-9);
 }

@@ -9,7 +9,8 @@ DEVICE_TEST(solver, b_and_x_may_have_any_strides_shape_and_device) {
     const kr_array five = array_of(homes[k], KR_C128, 5, NUMBERS(9, 9, 9, 9, 9));
     kr_array b;
     kr_array x;
-    OK(kr_array_wrap(homes[k], (double *)reals.data + 2, KR_F64, 1, (int64_t[]){3}, (int64_t[]){-8}, &b));
+    OK(kr_array_wrap(homes[k], (double *)reals.data + 2, KR_F64, 1, (int64_t[]){3}, (int64_t[]){-8},
+                     &b));
     OK(kr_array_wrap(homes[k], five.data, KR_C128, 2, (int64_t[]){3, 1}, (int64_t[]){32, 16}, &x));
     OK(kr_solve(op, &b, &x, NULL, NULL));
     CLOSE(&five, 5, NUMBERS(1, 9, 2, 9, 3), 1e-12);
@@ -37,16 +38,20 @@ CPU_TEST(solver, requests_that_cannot_work_are_refused_and_touch_nothing) {
   REFUSED(kr_solve(op, &b, &wide, "shift=1i precond=jacobi", NULL), "use precond=none");
   REFUSED(kr_solve(op, NULL, &x, NULL, NULL), "b is null");
   REFUSED(kr_solve(NULL, &b, &x, NULL, NULL), "operator is null");
-  REFUSED(kr_solve(stored(context, KR_F64, matrix_new(4, 3)), &longer, &x, NULL, NULL), "not square");
+  REFUSED(kr_solve(stored(context, KR_F64, matrix_new(4, 3)), &longer, &x, NULL, NULL),
+          "not square");
   REFUSED(kr_solve(callback_with(context, &user, KR_GENERAL), &b, &x, NULL, NULL), "KR_SYMMETRIC");
   REFUSED(kr_solve(wrapped(context, op), &b, &x, "precond=jacobi", NULL), "needs the diagonal");
   user.dtype = KR_C128;
-  REFUSED(kr_solve(callback_with(context, &user, KR_SYMMETRIC), &b, &wide, NULL, NULL), "KR_HERMITIAN");
+  REFUSED(kr_solve(callback_with(context, &user, KR_SYMMETRIC), &b, &wide, NULL, NULL),
+          "KR_HERMITIAN");
 
   kr_solver *solver = solver_for(op, NULL);
-  REFUSED(kr_solver_set_preconditioner(solver, stored(context, KR_F64, matrix_new(4, 4))), "is 4x4");
+  REFUSED(kr_solver_set_preconditioner(solver, stored(context, KR_F64, matrix_new(4, 4))),
+          "is 4x4");
   REFUSED(kr_solver_set_preconditioner(solver, stored(context, KR_F32, matrix_t())), "float32");
-  OK(kr_solver_set_preconditioner(solver, stored(context, KR_F64, dense(3, NUMBERS(1, 0, 0, 1, 1, 0, 0, 0, 1)))));
+  OK(kr_solver_set_preconditioner(
+      solver, stored(context, KR_F64, dense(3, NUMBERS(1, 0, 0, 1, 1, 0, 0, 0, 1)))));
   REFUSED(kr_solver_solve(solver, &b, &x, NULL), "preconditioner, but it is not symmetric");
   CLOSE(&x, 3, NUMBERS(7, 7, 7), 0);
 }
@@ -72,7 +77,8 @@ CPU_TEST(solver, wrong_options_are_explained_and_change_nothing) {
       {"shift=1+i2", "such as 2 or 2-0.5i"},
       {"shift=7 guess=maybe", "false|true"},
   };
-  kr_solver *solver = solver_for(stored(context, KR_F64, matrix_t()), "max-iterations=1e3,shift=2-0.5i\n");
+  kr_solver *solver =
+      solver_for(stored(context, KR_F64, matrix_t()), "max-iterations=1e3,shift=2-0.5i\n");
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
     REFUSED(kr_options_check(cases[k][0]), cases[k][1]);
     REFUSED(kr_solver_set_options(solver, cases[k][0]), cases[k][1]);
@@ -123,8 +129,9 @@ DEVICE_TEST(solver, the_monitor_sees_each_iteration_and_the_2_norm_of_its_residu
   for (int k = 0; k < 2; k++) {
     watcher w = {.stop_at = -1};
     const matrix *a = k == 0 ? second_difference(1100, false) : random_hermitian(KR_F64, 1100);
-    const result r = solve(context, (task){a, scaled(1e5, 1100, random_numbers(KR_F64, 1100)), KR_F64,
-                                           .shift = 0.3, .options = options[k], .monitor = watch, .user = &w});
+    const result r =
+        solve(context, (task){a, scaled(1e5, 1100, random_numbers(KR_F64, 1100)), KR_F64,
+                              .shift = 0.3, .options = options[k], .monitor = watch, .user = &w});
     cr_assert_eq(w.calls, r.report.iterations + 1);
     cr_assert_float_eq(w.first, 1, 1e-15);
     cr_assert_float_eq(w.last, r.residual, 1e-3 * r.residual + 1e-11);
@@ -135,8 +142,12 @@ DEVICE_TEST(solver, the_monitor_can_stop_the_solve) {
   const bool exact = strcmp(kr_context_device(context), "cpu") == 0;
   for (int64_t stop_at = 0; stop_at < 5; stop_at++) {
     watcher w = {.stop_at = stop_at};
-    task t = {second_difference(1000, false), random_numbers(KR_F64, 1000), KR_F64,
-              .options = "burst=1", .monitor = watch, .user = &w};
+    task t = {second_difference(1000, false),
+              random_numbers(KR_F64, 1000),
+              KR_F64,
+              .options = "burst=1",
+              .monitor = watch,
+              .user = &w};
     result r = fall_short(context, t, KR_STOPPED, "monitor");
     cr_assert(r.report.iterations == stop_at && w.calls == stop_at + 1);
     cr_assert_float_eq(r.residual, w.last, 1e-12);
@@ -144,7 +155,8 @@ DEVICE_TEST(solver, the_monitor_can_stop_the_solve) {
     w.calls = 0;
     t.options = NULL;
     r = fall_short(context, t, KR_STOPPED, "monitor");
-    cr_assert(w.calls == stop_at + 1 && (exact ? r.report.iterations == stop_at : r.residual <= w.last));
+    cr_assert(w.calls == stop_at + 1 &&
+              (exact ? r.report.iterations == stop_at : r.residual <= w.last));
   }
 }
 

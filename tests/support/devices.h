@@ -15,14 +15,14 @@ void run_on(const char *device, void (*body)(kr_context *context));
   }
 
 /* Each of these starts the body of a test that has a `context`. */
-#define CPU_TEST(suite, name)          \
+#define CPU_TEST(suite, name)            \
   static void name(kr_context *context); \
-  TEST_ON(suite, name, cpu, "cpu")     \
+  TEST_ON(suite, name, cpu, "cpu")       \
   static void name(kr_context *context)
 
-#define CUDA_TEST(suite, name)         \
+#define CUDA_TEST(suite, name)           \
   static void name(kr_context *context); \
-  TEST_ON(suite, name, cuda, "cuda")   \
+  TEST_ON(suite, name, cuda, "cuda")     \
   static void name(kr_context *context)
 
 #define DEVICE_TEST(suite, name)           \
@@ -53,17 +53,17 @@ void *keep(void *object, void (*destroy)(void *object));
 /* Zeroed, and kept. */
 void *scratch(size_t count, size_t size);
 
-#define OK(call)                                                            \
-  do {                                                                      \
-    const kr_status status_ = (call);                                       \
+#define OK(call)                                                             \
+  do {                                                                       \
+    const kr_status status_ = (call);                                        \
     cr_assert_eq(status_, KR_OK, "status %d: %s", status_, kr_last_error()); \
   } while (0)
 
 /* The call fails with `status`, and a message that contains `words`. */
-#define FAILS(call, status, words)                                               \
-  do {                                                                           \
-    const kr_status status_ = (call);                                            \
-    cr_assert_eq(status_, status, "status %d: %s", status_, kr_last_error());    \
+#define FAILS(call, status, words)                                                    \
+  do {                                                                                \
+    const kr_status status_ = (call);                                                 \
+    cr_assert_eq(status_, status, "status %d: %s", status_, kr_last_error());         \
     cr_assert(strstr(kr_last_error(), words), "the message is: %s", kr_last_error()); \
   } while (0)
 

@@ -16,7 +16,8 @@ static void remove_folder(void *folder) {
 const char *path_to(const char *name) {
   static char folder[PATH_MAX / 2];
   if (!*folder) {
-    snprintf(folder, sizeof folder, "%s/krait-XXXXXX", getenv("TEST_TMPDIR") ? getenv("TEST_TMPDIR") : "/tmp");
+    snprintf(folder, sizeof folder, "%s/krait-XXXXXX",
+             getenv("TEST_TMPDIR") ? getenv("TEST_TMPDIR") : "/tmp");
     cr_assert(mkdtemp(folder));
     keep(folder, remove_folder);
   }

@@ -104,7 +104,8 @@ static kr_status find_asymmetry(kr_device *device, const kr_matrix *a, bool conj
   return INSIDE(cpu->find_asymmetry(device, a, conjugate, out));
 }
 
-static kr_status jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *request, kr_range *out) {
+static kr_status jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *request,
+                        kr_range *out) {
   return INSIDE(cpu->jacobi(device, a, request, out));
 }
 

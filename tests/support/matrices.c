@@ -175,7 +175,8 @@ kr_operator *wrapped(kr_context *context, kr_operator *inner) {
   kr_operator_info info;
   kr_operator *op = NULL;
   OK(kr_operator_describe(inner, &info));
-  OK(kr_operator_callback(context, info.dtype, info.rows, info.cols, KR_HERMITIAN, apply_inner, inner, &op));
+  OK(kr_operator_callback(context, info.dtype, info.rows, info.cols, KR_HERMITIAN, apply_inner,
+                          inner, &op));
   return keep_operator(op);
 }
 

@@ -1,5 +1,5 @@
-/* Matrices for tests, as plain lists of entries with a plain product: the reference for all of Krait's.
-   They, and the operators made from them, last until the test ends. */
+/* Matrices for tests, as plain lists of entries with a plain product: the reference for all of
+   Krait's. They, and the operators made from them, last until the test ends. */
 #ifndef KRAIT_TESTS_SUPPORT_MATRICES_H
 #define KRAIT_TESTS_SUPPORT_MATRICES_H
 
@@ -24,8 +24,9 @@ matrix *matrix_scaled(double factor, const matrix *a);
 /* T = [[4,1,0],[1,3,1],[0,1,2]], for which T (1,2,3) = (6,10,8). */
 matrix *matrix_t(void);
 
-/* Hermitian and indefinite, with a diagonal that spans a factor of 20 and is dominant, so that it is well
-   conditioned. Its first half is banded and its second irregular. Row 0 is long if n is large. */
+/* Hermitian and indefinite, with a diagonal that spans a factor of 20 and is dominant, so that it
+   is well conditioned. Its first half is banded and its second irregular. Row 0 is long if n is
+   large. */
 matrix *random_hermitian(kr_dtype dtype, int64_t n);
 
 /* The second difference [-1, 2, -1]; with `neumann`, singular with constants for its null space. */
@@ -41,8 +42,8 @@ kr_sparse sparse_of(kr_dtype dtype, const matrix *a);
 kr_operator *operator_from(kr_context *context, const kr_sparse *sparse);
 kr_operator *stored(kr_context *context, kr_dtype dtype, const matrix *a);
 
-/* The `user` of a callback that copies x to the host and multiplies there. It checks what the header
-   promises of x and y, and clears y before it reads x. */
+/* The `user` of a callback that copies x to the host and multiplies there. It checks what the
+   header promises of x and y, and clears y before it reads x. */
 typedef struct host_callback {
   const matrix *a;
   kr_dtype dtype;

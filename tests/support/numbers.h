@@ -1,5 +1,5 @@
-/* Vectors for tests: complex doubles on the host, and arrays of any dtype on any device. All of them last
-   until the test ends. */
+/* Vectors for tests: complex doubles on the host, and arrays of any dtype on any device. All of
+   them last until the test ends. */
 #ifndef KRAIT_TESTS_SUPPORT_NUMBERS_H
 #define KRAIT_TESTS_SUPPORT_NUMBERS_H
 
@@ -20,8 +20,8 @@ bool is_single(kr_dtype dtype);
 /* `for_double`, or `for_single` in single precision. */
 double by_precision(kr_dtype dtype, double for_double, double for_single);
 
-/* One fixed sequence for each test. Random numbers lie in [-1, 1], are real unless `dtype` is complex,
-   and are exact in single precision. */
+/* One fixed sequence for each test. Random numbers lie in [-1, 1], are real unless `dtype` is
+   complex, and are exact in single precision. */
 int64_t random_below(int64_t bound);
 number random_number(kr_dtype dtype);
 number *random_numbers(kr_dtype dtype, int64_t n);
@@ -41,9 +41,9 @@ number *values_of(const kr_array *array);
 /* ||actual - expected|| / ||expected||, or the plain norm if that is zero. */
 double distance(int64_t n, const number *actual, const number *expected);
 
-#define CLOSE(array, n, expected, tolerance)                                          \
-  do {                                                                                \
-    const double distance_ = distance(n, values_of(array), expected);                 \
+#define CLOSE(array, n, expected, tolerance)                                                 \
+  do {                                                                                       \
+    const double distance_ = distance(n, values_of(array), expected);                        \
     cr_assert(distance_ <= (tolerance), "dtype %d is off by %g", (array)->dtype, distance_); \
   } while (0)
 

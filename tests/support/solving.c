@@ -22,7 +22,8 @@ static double rounding_of(const task *t, const number *b, const number *x) {
   }
   const number *zero = scratch(n, sizeof *zero);
   const double b_norm = distance(n, b, zero);
-  return b_norm > 0 ? by_precision(t->dtype, 0x1p-52, 0x1p-23) * distance(n, terms, zero) / b_norm : 0;
+  return b_norm > 0 ? by_precision(t->dtype, 0x1p-52, 0x1p-23) * distance(n, terms, zero) / b_norm
+                    : 0;
 }
 
 result attempt(kr_context *context, task t) {
@@ -62,8 +63,9 @@ result solve(kr_context *context, task t) {
 
 result fall_short(kr_context *context, task t, kr_outcome outcome, const char *words) {
   const result r = attempt(context, t);
-  cr_assert(r.status == KR_NOT_SOLVED && r.report.outcome == outcome && strstr(r.report.message, words),
-            "dtype %d: %s", t.dtype, r.report.message);
+  cr_assert(
+      r.status == KR_NOT_SOLVED && r.report.outcome == outcome && strstr(r.report.message, words),
+      "dtype %d: %s", t.dtype, r.report.message);
   const number *x = values_of(&r.x);
   for (int64_t k = 0; k < t.a->rows; k++) {
     cr_assert(isfinite(cabs(x[k])));

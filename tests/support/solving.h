@@ -1,5 +1,5 @@
-/* Solves for tests, each of which is also held to the solver's first promise: that success means a small
-   residual, and that the report tells the truth about it. */
+/* Solves for tests, each of which is also held to the solver's first promise: that success means a
+   small residual, and that the report tells the truth about it. */
 #ifndef KRAIT_TESTS_SUPPORT_SOLVING_H
 #define KRAIT_TESTS_SUPPORT_SOLVING_H
 
@@ -32,7 +32,8 @@ result attempt(kr_context *context, task t);
 /* The same, asserting success. */
 result solve(kr_context *context, task t);
 
-/* The same, asserting KR_NOT_SOLVED with that outcome, a message that has `words`, and a finite x. */
+/* The same, asserting KR_NOT_SOLVED with that outcome, a message that has `words`, and a finite x.
+ */
 result fall_short(kr_context *context, task t, kr_outcome outcome, const char *words);
 
 kr_solver *solver_for(kr_operator *a, const char *options);

@@ -9,7 +9,7 @@ def _cuda_objects_impl(ctx):
     for source in ctx.files.srcs:
         output = ctx.actions.declare_file(source.basename + ".pic.o")
         arguments = ctx.actions.args()
-        arguments.add_all(["-std=c++17", "-O3", "-lineinfo", "-Werror=all-warnings"])
+        arguments.add_all(["-std=c++17", "-O3", "-lineinfo", "-Xfatbin=-compress-all", "-Werror=all-warnings"])
         arguments.add("-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wconversion,-Werror")
         arguments.add_all(["-gencode=arch=compute_%s,code=sm_%s" % (a, a) for a in ARCHITECTURES])
 
