@@ -69,6 +69,10 @@ static kr_status read_flags(job *j) {
   j->device = values[DEVICE] ? values[DEVICE] : "auto";
   REQUIRE(!values[HISTORY] || !is_same_file(values[HISTORY], values[GUESS]),
           "%s is an input; write to another file", values[HISTORY]);
+  REQUIRE(!values[HISTORY] || !values[OUTPUT] ||
+              (strcmp(values[HISTORY], values[OUTPUT]) != 0 &&
+               !is_same_file(values[HISTORY], values[OUTPUT])),
+          "-o and --history name the same file");
   TRY(check_output(j->args, values[HISTORY]));
   return check_output(j->args, values[OUTPUT]);
 }

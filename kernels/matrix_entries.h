@@ -143,12 +143,32 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double 
   return schur > 0 ? schur : largest;
 }
 
+/* Raises a diagonal entry that is small beside an a_ij whose a_jj is small too, as in the middle of
+   a spectrum, where dividing by the diagonal would only spread the eigenvalues. In a definite
+   matrix |a_ij|^2 <= |a_ii a_jj|, so nothing changes there. */
+KR_INLINE double kr_raise_weak_diagonal(const kr_matrix *a, int64_t row, double shift,
+                                        double diagonal) {
+  kr_row_cursor cursor = kr_row_open(a, row);
+  while (kr_row_next(a, &cursor)) {
+    const double size = kr_abs(cursor.value);
+    if (size > diagonal && cursor.col != row) {
+      const double pivot = kr_shifted_diagonal(a, cursor.col, shift);
+      if (!kr_is_negligible(a, cursor.col, pivot)) {
+        diagonal = kr_larger(diagonal, size * (size / kr_larger(size, pivot)));
+      }
+    }
+  }
+  return diagonal;
+}
+
 /* Stores and returns the row's Jacobi weight, which is always positive and finite: a row that is
    empty, or holds a NaN for the solve to report, gets 1. */
 KR_INLINE double kr_jacobi_row(const kr_matrix *a, const kr_jacobi *jacobi, int64_t row) {
   double size = kr_shifted_diagonal(a, row, jacobi->shift);
   if (kr_is_negligible(a, row, size)) {
     size = kr_larger(size, kr_substitute_diagonal(a, row, jacobi->shift));
+  } else {
+    size = kr_raise_weak_diagonal(a, row, jacobi->shift, size);
   }
   const double smallest = kr_is_single(a->dtype) ? FLT_MIN : DBL_MIN;
   const double weight = size >= smallest && size <= 1 / smallest ? 1 / size : 1;

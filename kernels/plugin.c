@@ -47,7 +47,7 @@ static kr_status locate_beside_library(char path[PATH_MAX]) {
   }
   return KR_FAIL(KR_DEVICE_ERROR,
                  "CUDA is not available: " PLUGIN_NAME
-                 " is not in '%s'; build Krait where there is a CUDA toolkit, or set "
+                 " is not in '%s' or its ../lib; build Krait where there is a CUDA toolkit, or set "
                  "KRAIT_PLUGIN_PATH",
                  folder);
 }

@@ -65,8 +65,17 @@ static kr_status check_layout(const kr_array *array, const char *name, const kr_
   return KR_OK;
 }
 
+kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name) {
+  for (size_t k = 0; k < bytes / sizeof *reserved; k++) {
+    KR_REQUIRE(reserved[k] == 0,
+               "%s has a reserved field that is not zero; initialise the whole struct", name);
+  }
+  return KR_OK;
+}
+
 kr_status kr_array_check(const kr_array *array, const char *name) {
   KR_REQUIRE(array, "%s is null", name);
+  KR_TRY(kr_check_reserve(array->reserved, sizeof array->reserved, name));
   KR_TRY(check_shape(array, name));
   if (kr_element_count(array) == 0) {
     return KR_OK;

@@ -11,6 +11,9 @@
 kr_status kr_array_check(const kr_array *array, const char *name);
 kr_status kr_array_check_output(const kr_array *array, const char *name);
 
+/* Refuses a struct whose reserve is in use, so that a later version can give it a meaning. */
+kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name);
+
 /* A view of `data` in C order, with the shape of `like`. */
 kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr_dtype dtype);
 

@@ -99,6 +99,7 @@ static kr_status place(const kr_stencil *stencil, kr_operator *op) {
 
 static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operator **out) {
   KR_REQUIRE(stencil, "the stencil is null");
+  KR_TRY(kr_check_reserve(stencil->reserved, sizeof stencil->reserved, "the stencil"));
   int64_t points = 0;
   KR_TRY(check_grid(stencil, &points));
   KR_TRY(check_terms(stencil, points));

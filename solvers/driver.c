@@ -36,7 +36,7 @@ typedef struct driver {
   const void *residual; /* of the current iterate; valid until the method next runs */
   double residual_norm;
   double rhs_scale;          /* of this cycle */
-  double near_null_residual; /* the last that the method found close to a null vector, or 0 */
+  double near_null_residual; /* the last good one that was close to a null vector, or 0 */
 } driver;
 
 static void finish(driver *d, kr_outcome outcome) {
@@ -77,25 +77,55 @@ static kr_status keep_if_best(driver *d) {
   return KR_OK;
 }
 
-/* The check: b - (A - shift I) x, from x itself. Even a shift of 0 takes part, so that a NaN in x
-   cannot hide behind an empty column of A. */
-static kr_status check_iterate(driver *d) {
+/* b - (A - shift I) x, as b - (A - shift I)(factor x) / factor. Even a shift of 0 takes part, so
+   that a NaN in x cannot hide behind an empty column of A. */
+static kr_status recompute_residual(driver *d, double factor, double *norm) {
   const kr_system *system = d->system;
-  void *x = d->problem->iterate;
+  const void *x = d->problem->iterate;
   void *residual = d->run->scratch;
-  KR_TRY(kr_act(&system->a, x, residual));
+  if (factor != 1) {
+    const kr_combination multiple = {system->space, {kr_times(factor, x)}, .out = d->run->d};
+    KR_TRY(kr_vector_combine(system->context, &multiple));
+  }
+  KR_TRY(kr_act(&system->a, factor != 1 ? d->run->d : x, residual));
   const kr_combination difference = {
       system->space,
-      {kr_times(-1, residual), {system->shift, x}, kr_times(1, d->problem->b)},
+      {kr_times(-1 / factor, residual), {system->shift, x}, kr_times(1, d->problem->b)},
       .out = residual};
-  KR_TRY(kr_vector_combine_norm(system->context, &difference, &d->residual_norm));
   d->residual = residual;
+  return kr_vector_combine_norm(system->context, &difference, norm);
+}
 
-  if (!isfinite(d->residual_norm)) {
-    blame(d, KR_CULPRIT_OPERATOR);
-    return KR_OK;
+/* If x is so large that the rounding in A x rivals the residual, restarts can fit x to that
+   rounding, and the residual then comes out small when it is not. The product with a multiple of x
+   that is not a power of two rounds differently, and gives that away. So the larger of the two
+   norms counts, less the rounding that even an exact x shows. */
+static kr_status confirm_residual(driver *d) {
+  const double rounding = 4 * kr_epsilon(d->system->space.dtype) * d->verdict->b_norm;
+  double norm = 0;
+  KR_TRY(recompute_residual(d, M_SQRT1_2, &norm));
+  d->residual_norm = isfinite(norm) ? fmax(d->residual_norm, norm - rounding) : norm;
+  return KR_OK;
+}
+
+/* The check. A residual needs confirming if it would end the solve, or if it would make x the best
+   without the backing of the method's own `estimate`. */
+static kr_status check_iterate(driver *d, double estimate) {
+  KR_TRY(recompute_residual(d, 1, &d->residual_norm));
+  const bool backed =
+      d->verdict->restarts == 0 && fabs(d->residual_norm - estimate) <= 0.01 * estimate;
+  if (d->residual_norm <= d->verdict->tolerance ||
+      (d->residual_norm < d->verdict->residual && !backed)) {
+    KR_TRY(confirm_residual(d));
   }
-  return keep_if_best(d);
+  if (isfinite(d->residual_norm)) {
+    return keep_if_best(d);
+  }
+
+  double size = 0;
+  KR_TRY(kr_vector_norm(d->system->context, d->system->space, d->problem->iterate, &size));
+  blame(d, isfinite(size) ? KR_CULPRIT_OPERATOR : KR_CULPRIT_ITERATE);
+  return KR_OK;
 }
 
 static kr_status start_from_zero(driver *d) {
@@ -114,7 +144,7 @@ static kr_status start_from_guess(driver *d) {
     blame(d, KR_CULPRIT_GUESS);
     return start_from_zero(d);
   }
-  return check_iterate(d);
+  return check_iterate(d, NAN);
 }
 
 /* Chooses the scale that brings (A - shift I) M^-1 to about unit size, from its effect on rhs. */
@@ -181,7 +211,7 @@ static kr_status run_leg(driver *d, int64_t length) {
   const kr_combination step = {
       system->space, {kr_times(system->scale / d->rhs_scale, run->d), kr_times(1, x)}, .out = x};
   KR_TRY(kr_vector_combine(system->context, &step));
-  return check_iterate(d);
+  return check_iterate(d, run->estimate / d->rhs_scale);
 }
 
 /* Ends the solve if the method, the monitor or the limit on iterations calls for that. */
@@ -210,8 +240,9 @@ static kr_status run_cycle(driver *d) {
   while (resumable && !d->finished) {
     KR_TRY(run_leg(d, kr_max(FIRST_LEG, run->iterations - first_iteration)));
     heed_stop(d);
-    if (run->stop == KR_STOP_NEAR_NULL || run->stop == KR_STOP_SINGULAR) {
-      d->near_null_residual = run->estimate / d->rhs_scale;
+    const bool near_null = run->stop == KR_STOP_NEAR_NULL || run->stop == KR_STOP_SINGULAR;
+    if (near_null && d->residual_norm <= drift * d->verdict->residual) {
+      d->near_null_residual = d->residual_norm;
     }
     resumable = (run->stop == KR_STOP_ITERATIONS || run->stop == KR_STOP_NEAR_NULL) &&
                 d->residual_norm * d->rhs_scale <= drift * run->estimate;
@@ -219,15 +250,17 @@ static kr_status run_cycle(driver *d) {
   return KR_OK;
 }
 
-/* Cycles no longer help. If the best residual is about that which was close to a null vector, and
-   is more than rounding error, then it is the part of b outside the range of A. */
+/* Cycles no longer help. The best residual is the part of b outside the range of A if it was close
+   to a null vector and is more than rounding error, or if it is so large that no other A could
+   leave it. */
 static void give_up(driver *d) {
   const double roundings = 1000;
-  const double best = d->verdict->residual;
-  const double noise = roundings * kr_epsilon(d->system->space.dtype) * d->verdict->b_norm;
-  const bool at_null_vector =
-      best <= drift * d->near_null_residual && d->near_null_residual <= drift * best;
-  finish(d, at_null_vector && best > noise ? KR_INCONSISTENT : KR_ACCURACY_LIMIT);
+  const double hardly_reduced = 0.01;
+  const double best = d->verdict->residual / d->verdict->b_norm;
+  const bool at_null_vector = d->near_null_residual > 0 &&
+                              d->near_null_residual <= drift * d->verdict->residual &&
+                              best > roundings * kr_epsilon(d->system->space.dtype);
+  finish(d, at_null_vector || best > hardly_reduced ? KR_INCONSISTENT : KR_ACCURACY_LIMIT);
 }
 
 static kr_status run_cycles(driver *d) {

@@ -20,7 +20,8 @@ typedef enum kr_culprit {
   KR_CULPRIT_B,
   KR_CULPRIT_GUESS,
   KR_CULPRIT_OPERATOR,
-  KR_CULPRIT_PRECONDITIONER
+  KR_CULPRIT_PRECONDITIONER,
+  KR_CULPRIT_ITERATE
 } kr_culprit;
 
 typedef struct kr_verdict {

@@ -21,10 +21,12 @@ const char *kr_outcome_name(kr_outcome outcome) {
 
 static const char *not_finite_cause(kr_culprit culprit) {
   static const char *const causes[] = {
-      [KR_CULPRIT_B] = "b holds a NaN or an infinity",
+      [KR_CULPRIT_B] = "b holds a NaN or an infinity, or its norm overflows",
       [KR_CULPRIT_GUESS] = "the guess holds a NaN or an infinity",
       [KR_CULPRIT_OPERATOR] = "the operator produced a NaN or an infinity",
       [KR_CULPRIT_PRECONDITIONER] = "the preconditioner produced a NaN or an infinity",
+      [KR_CULPRIT_ITERATE] =
+          "x overflowed: the system is singular, or its solution is out of range",
   };
   return causes[culprit];
 }
@@ -52,28 +54,31 @@ static const char *cause_of(const kr_verdict *verdict) {
 }
 
 static const char *advice_for(const kr_system *system, kr_outcome outcome) {
-  const bool opaque = !system->a.op->matrix;
   switch (outcome) {
     case KR_MAX_ITERATIONS:
-      return opaque ? "; allow more iterations, use a stronger preconditioner, or check that the "
-                      "callback is as symmetric as declared"
-                    : "; allow more iterations, or use a stronger preconditioner";
+      return system->m.op ? "; allow more iterations, or try another preconditioner, or none"
+                          : "; allow more iterations, or try a preconditioner";
     case KR_ACCURACY_LIMIT:
-      if (kr_is_single(system->space.dtype)) {
-        return "; ask for a larger rtol, or use double precision";
-      }
-      return opaque ? "; ask for a larger rtol, or check that the callback is linear, and as "
-                      "symmetric "
-                      "as declared"
-                    : "; ask for a larger rtol, or scale or precondition the system";
+      return kr_is_single(system->space.dtype)
+                 ? "; ask for a larger rtol, or use double precision"
+                 : "; ask for a larger rtol, or scale or precondition the system";
     case KR_INCONSISTENT:
       return "; the operator is singular to working precision and b is not in its range, so remove "
-             "the part of b in the null space, or shift the operator";
+             "the part of b in the null space or, if it is only badly scaled, precondition it";
     case KR_INDEFINITE_PRECONDITIONER:
       return "; MINRES needs one that is, such as Jacobi on absolute values";
     default:
       return "";
   }
+}
+
+/* A false claim shows only as a lack of progress. */
+static const char *doubt_about(const kr_system *system, kr_outcome outcome) {
+  const bool stalled =
+      outcome == KR_MAX_ITERATIONS || outcome == KR_ACCURACY_LIMIT || outcome == KR_INCONSISTENT;
+  return stalled && !system->a.op->matrix
+             ? "; also check that the callback is linear, and as symmetric as declared"
+             : "";
 }
 
 void kr_report_verdict(const kr_problem *problem, const kr_verdict *verdict, kr_report *report) {
@@ -89,6 +94,7 @@ void kr_report_verdict(const kr_problem *problem, const kr_verdict *verdict, kr_
              ": the relative residual is %.2g after %" PRId64 " iteration%s", report->residual,
              report->iterations, report->iterations == 1 ? "" : "s");
   }
-  snprintf(report->message, sizeof report->message, "%s%s%s", cause_of(verdict), figures,
-           advice_for(&problem->run.system, verdict->outcome));
+  snprintf(report->message, sizeof report->message, "%s%s%s%s", cause_of(verdict), figures,
+           advice_for(&problem->run.system, verdict->outcome),
+           doubt_about(&problem->run.system, verdict->outcome));
 }

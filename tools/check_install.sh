@@ -21,7 +21,7 @@ for example in "$root"/examples/*.c; do
   ./example
 done
 for header in prefix/include/krait/*.h; do
-  echo "#include <krait/${header##*/}>" >alone.c
+  printf '#include <krait/%s>\nint main(void);\n' "${header##*/}" >alone.c
   gcc -std=c11 -pedantic-errors -fsyntax-only -Iprefix/include alone.c
   g++ -x c++ -pedantic-errors -fsyntax-only -Iprefix/include alone.c
 done

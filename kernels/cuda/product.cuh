@@ -12,6 +12,17 @@
 #define TUNE_BATCH 4
 #endif
 
+// One 16-byte load. Left to itself the compiler loads each field when it is needed, one after
+// another.
+template <class Record>
+__device__ Record load_whole(const Record *source) {
+  static_assert(sizeof(Record) == sizeof(uint4));
+  const uint4 words = __ldg(reinterpret_cast<const uint4 *>(source));
+  Record record;
+  memcpy(&record, &words, sizeof record);
+  return record;
+}
+
 template <class V>
 struct MatrixProduct {
   using Value = V;
@@ -47,7 +58,7 @@ struct MatrixProduct {
   }
 
   __device__ Slice slice(int64_t row) const {
-    return row < a.rows ? a.slices[static_cast<uint64_t>(row) / WARP] : Slice{};
+    return row < a.rows ? load_whole(&a.slices[static_cast<uint64_t>(row) / WARP]) : Slice{};
   }
 
   __device__ Value multiply(Slice slice, int64_t row, const Value *x) const {
@@ -63,25 +74,17 @@ struct MatrixProduct {
     return threadIdx.x % WARP;
   }
 
-  __device__ Value add_bands(Slice slice, const Value *x_at_row) const {
-    const bool constant = slice.kind == KR_SLICE_CONSTANT;
-    const int stride = constant ? 1 : WARP;
-    const Value *values = (constant ? Value::at(a.constants) : Value::at(a.values) + lane()) +
-                          int64_t{slice.values} * stride;
-    const kr_band *bands = a.bands + slice.pattern;
-
+  // Sums `width` terms. `fetch(k, factor, source)` loads term k, unless this lane has none.
+  template <class Fetch>
+  static __device__ Value add_terms(int width, Fetch fetch) {
     Value sum = {};
 #pragma unroll 1
-    for (int first = 0; first < slice.width; first += BATCH) {
+    for (int first = 0; first < width; first += BATCH) {
       Value factors[BATCH] = {};
       Value sources[BATCH] = {};
 #pragma unroll
       for (int k = 0; k < BATCH; k++) {
-        const kr_band band = first + k < slice.width ? bands[first + k] : kr_band{};
-        if ((band.lanes >> lane() & 1) != 0) {
-          factors[k] = values[int64_t{band.step} * stride];
-          sources[k] = x_at_row[band.offset];
-        }
+        fetch(first + k, factors[k], sources[k]);
       }
 #pragma unroll
       for (int k = 0; k < BATCH; k++) {
@@ -91,29 +94,31 @@ struct MatrixProduct {
     return sum;
   }
 
+  __device__ Value add_bands(Slice slice, const Value *x_at_row) const {
+    const bool constant = slice.kind == KR_SLICE_CONSTANT;
+    const int stride = constant ? 1 : WARP;
+    const Value *values = (constant ? Value::at(a.constants) : Value::at(a.values) + lane()) +
+                          int64_t{slice.values} * stride;
+    const kr_band *bands = a.bands + slice.pattern;
+    return add_terms(slice.width, [&](int k, Value &factor, Value &source) {
+      const kr_band band = k < slice.width ? load_whole(&bands[k]) : kr_band{};
+      if ((band.lanes >> lane() & 1) != 0) {
+        factor = values[int64_t{band.step} * stride];
+        source = x_at_row[band.offset];
+      }
+    });
+  }
+
   __device__ Value gather(Slice slice, const Value *x) const {
     const int32_t *columns = a.columns + int64_t{slice.pattern} * WARP + lane();
     const Value *values = Value::at(a.values) + int64_t{slice.values} * WARP + lane();
-
-    Value sum = {};
-#pragma unroll 1
-    for (int first = 0; first < slice.width; first += BATCH) {
-      Value factors[BATCH] = {};
-      Value sources[BATCH] = {};
-#pragma unroll
-      for (int k = 0; k < BATCH; k++) {
-        const int32_t column = first + k < slice.width ? columns[(first + k) * WARP] : -1;
-        if (column >= 0) {
-          factors[k] = values[(first + k) * WARP];
-          sources[k] = x[column];
-        }
+    return add_terms(slice.width, [&](int k, Value &factor, Value &source) {
+      const int32_t column = k < slice.width ? columns[k * WARP] : -1;
+      if (column >= 0) {
+        factor = values[k * WARP];
+        source = x[column];
       }
-#pragma unroll
-      for (int k = 0; k < BATCH; k++) {
-        sum.add_product(factors[k], sources[k]);
-      }
-    }
-    return sum;
+    });
   }
 
   __device__ Value add_segments(int64_t row) const {

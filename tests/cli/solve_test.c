@@ -85,6 +85,7 @@ CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
       {t, "--threads", "1.5", "whole number"},
       {t, "-o", t, "is an input"},
       {t, t, t, "unexpected argument"},
+      {t, "-o=both", "--history=both", "name the same file"},
       {t, "--json", t, "it is 3x3, but b must be one column of 3"},
       {"--json", "--", "--absent", "--absent: cannot open it"},
       {"--json", "--", write_text("bad.mtx", ARRAY "real general\n1 1\nx\n"),

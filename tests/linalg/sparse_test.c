@@ -158,6 +158,9 @@ CPU_TEST(sparse, bad_input_is_refused_with_its_place) {
   bad.col_index = indices_of(NULL, KR_I64, 7, (int64_t[]){0, 1, 0, 1, 2, 1, (1LL << 32) + 2});
   REFUSED(kr_operator_sparse(context, &bad, &op), "col_index[6] is 4294967298");
   bad = good;
+  bad.reserved[3] = 1;
+  REFUSED(kr_operator_sparse(context, &bad, &op), "reserved field");
+  bad = good;
   bad.one_triangle = 1;
   REFUSED(kr_operator_sparse(context, &bad, &op), "(1,0) is below the diagonal and (0,1) is above");
   bad = good;

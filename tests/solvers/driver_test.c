@@ -85,6 +85,34 @@ DEVICE_TEST(driver, an_inconsistent_system_ends_near_its_least_residual) {
   fall_short(context, (task){matrix_new(N, N), b, KR_F64}, KR_INCONSISTENT, "singular");
 }
 
+/* On these x grows to 1 / epsilon, where it can be made to fit the rounding of A x. */
+DEVICE_TEST(driver, no_inconsistent_system_passes_for_solved) {
+  fall_short(context, (task){dense(2, NUMBERS(1, 3, 3, 9)), NUMBERS(2, 2), KR_F64}, KR_INCONSISTENT,
+             "singular");
+  fall_short(context,
+             (task){dense(3, NUMBERS(-5, 7, -6, 7, 3, 2, -6, 2, -4)), NUMBERS(-1, 1, 0), KR_F64},
+             KR_INCONSISTENT, "singular");
+
+  /* u u^T leaves at least the part of b that is orthogonal to u. */
+  const int trials = strcmp(kr_context_device(context), "cpu") == 0 ? 4000 : 40;
+  for (int trial = 0; trial < trials; trial++) {
+    const double u[2] = {1 + (double)random_below(4), (double)random_below(9) - 4};
+    const double b[2] = {1 + (double)random_below(4), (double)random_below(9) - 4};
+    const double least = fabs(u[0] * b[1] - u[1] * b[0]) / hypot(u[0], u[1]) / hypot(b[0], b[1]);
+    const task t = {dense(2, NUMBERS(u[0] * u[0], u[0] * u[1], u[0] * u[1], u[1] * u[1])),
+                    NUMBERS(b[0], b[1]), KR_F32 + trial % 2,
+                    .options = trial % 4 < 2 ? "precond=none" : "precond=jacobi"};
+    const result r = attempt(context, t);
+    cr_assert_eq(r.status, least > 0 ? KR_NOT_SOLVED : KR_OK, "trial %d: %s", trial,
+                 r.report.message);
+  }
+}
+
+DEVICE_TEST(driver, a_solution_out_of_range_is_not_blamed_on_the_operator) {
+  const task t = {matrix_scaled(1e-200, matrix_t()), NUMBERS(6e200, 10e200, 8e200), KR_F64};
+  fall_short(context, t, KR_NOT_FINITE, "x overflowed");
+}
+
 DEVICE_TEST(driver, scale_does_not_matter) {
   const char *options[] = {"precond=none", "precond=jacobi"};
   FOR_EACH_DTYPE(dtype) {

@@ -35,6 +35,17 @@ DEVICE_TEST(jacobi, it_copes_with_no_diagonal_at_all_and_with_empty_rows) {
   }
 }
 
+/* The eigenvalues lie within 0.1 of 1 and -1; divided by the diagonal they would span decades. */
+DEVICE_TEST(jacobi, a_small_diagonal_in_the_middle_of_the_spectrum_does_no_harm) {
+  matrix *a = matrix_new(2000, 2000);
+  for (int i = 0; i < 2000; i++) {
+    add(a, i, i, (i % 3 ? 1 : -1) * (1 + (double)random_below(100)) / 1000);
+    add(a, i, i ^ 1, 1);
+  }
+  const task t = {a, random_numbers(KR_F64, 2000), KR_F64, .options = "precond=jacobi"};
+  cr_assert_leq(solve(context, t).report.iterations, 20);
+}
+
 DEVICE_TEST(jacobi, auto_takes_it_only_where_the_diagonal_is_known_and_varies) {
   task t = {random_hermitian(KR_F64, 50), random_numbers(KR_F64, 50), KR_F64};
   cr_assert_eq(strcmp(solve(context, t).report.precond, "jacobi"), 0);
