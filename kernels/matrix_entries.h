@@ -145,20 +145,23 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double 
 
 /* Raises a diagonal entry that is small beside an a_ij whose a_jj is small too, as in the middle of
    a spectrum, where dividing by the diagonal would only spread the eigenvalues. In a definite
-   matrix |a_ij|^2 <= |a_ii a_jj|, so nothing changes there. */
+   matrix |a_ij|^2 <= |a_ii a_jj|, so nothing changes there; nor does it where a neighbour's
+   substitute is made from this entry. */
 KR_INLINE double kr_raise_weak_diagonal(const kr_matrix *a, int64_t row, double shift,
                                         double diagonal) {
+  double raised = diagonal;
   kr_row_cursor cursor = kr_row_open(a, row);
   while (kr_row_next(a, &cursor)) {
     const double size = kr_abs(cursor.value);
     if (size > diagonal && cursor.col != row) {
       const double pivot = kr_shifted_diagonal(a, cursor.col, shift);
-      if (!kr_is_negligible(a, cursor.col, pivot)) {
-        diagonal = kr_larger(diagonal, size * (size / kr_larger(size, pivot)));
+      if (kr_is_negligible(a, cursor.col, pivot)) {
+        return diagonal;
       }
+      raised = kr_larger(raised, size * (size / kr_larger(size, pivot)));
     }
   }
-  return diagonal;
+  return raised;
 }
 
 /* Stores and returns the row's Jacobi weight, which is always positive and finite: a row that is

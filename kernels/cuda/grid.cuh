@@ -10,10 +10,7 @@
 #include "kernels/cuda/gpu.h"
 
 constexpr int WARP = 32;
-#ifndef TUNE_THREADS
-#define TUNE_THREADS 1024
-#endif
-constexpr int MAX_THREADS = TUNE_THREADS;
+constexpr int MAX_THREADS = 1024;
 static_assert(KR_SLICE_ROWS == WARP, "a warp takes a slice");
 
 __device__ inline int64_t thread_index() {

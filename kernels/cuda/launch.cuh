@@ -2,7 +2,6 @@
 #ifndef KRAIT_KERNELS_CUDA_LAUNCH_CUH
 #define KRAIT_KERNELS_CUDA_LAUNCH_CUH
 
-#include <cstdlib>
 #include "kernels/cuda/grid.cuh"
 
 inline kr_gpu *gpu_of(const kr_device *device) {
@@ -48,15 +47,13 @@ kr_status launch_together(kr_device *device, int64_t count, uint32_t rounds,
   const Grid grid = {gpu->mailbox, gpu->round};
   gpu->round += rounds;
 
-  static const int least = getenv("TUNE_LEAST") ? atoi(getenv("TUNE_LEAST")) : KR_MAX_BLOCKS;
-  static const int plain = getenv("TUNE_PLAIN") ? atoi(getenv("TUNE_PLAIN")) : 0;
   const int64_t most_blocks = kr_min(gpu->multiprocessors, KR_MAX_BLOCKS);
   const int64_t share = WARP * kr_divide_up(count, most_blocks * WARP);
-  const int64_t threads = kr_min(kr_max(share, least), MAX_THREADS);
+  const int64_t threads = kr_min(kr_max(share, KR_MAX_BLOCKS), MAX_THREADS);
 
   cudaLaunchAttribute cooperative = {};
   cooperative.id = cudaLaunchAttributeCooperative;
-  cooperative.val.cooperative = !plain;
+  cooperative.val.cooperative = 1;
   cudaLaunchConfig_t config = {};
   config.gridDim =
       static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), threads), most_blocks));

@@ -8,28 +8,13 @@
 #include "kernels/cuda/grid.cuh"
 #include "kernels/cuda/number.cuh"
 
-#ifndef TUNE_BATCH
-#define TUNE_BATCH 4
-#endif
-
-// One 16-byte load. Left to itself the compiler loads each field when it is needed, one after
-// another.
-template <class Record>
-__device__ Record load_whole(const Record *source) {
-  static_assert(sizeof(Record) == sizeof(uint4));
-  const uint4 words = __ldg(reinterpret_cast<const uint4 *>(source));
-  Record record;
-  memcpy(&record, &words, sizeof record);
-  return record;
-}
-
 template <class V>
 struct MatrixProduct {
   using Value = V;
   using Slice = kr_slice;
 
-  // Terms whose loads are in flight together. The products wait on memory, not on arithmetic.
-  static constexpr int BATCH = sizeof(Value) > 8 ? 4 : TUNE_BATCH;
+  // Terms whose loads are in flight together. More would spill registers.
+  static constexpr int BATCH = 4;
 
   kr_matrix a;
 
@@ -58,7 +43,7 @@ struct MatrixProduct {
   }
 
   __device__ Slice slice(int64_t row) const {
-    return row < a.rows ? load_whole(&a.slices[static_cast<uint64_t>(row) / WARP]) : Slice{};
+    return row < a.rows ? a.slices[static_cast<uint64_t>(row) / WARP] : Slice{};
   }
 
   __device__ Value multiply(Slice slice, int64_t row, const Value *x) const {
@@ -101,7 +86,7 @@ struct MatrixProduct {
                           int64_t{slice.values} * stride;
     const kr_band *bands = a.bands + slice.pattern;
     return add_terms(slice.width, [&](int k, Value &factor, Value &source) {
-      const kr_band band = k < slice.width ? load_whole(&bands[k]) : kr_band{};
+      const kr_band band = k < slice.width ? bands[k] : kr_band{};
       if ((band.lanes >> lane() & 1) != 0) {
         factor = values[int64_t{band.step} * stride];
         source = x_at_row[band.offset];
