@@ -31,7 +31,13 @@ void run_on(const char *device, void (*body)(kr_context *context));
   TEST_ON(suite, name, cuda, "cuda")       \
   CPU_TEST(suite, name)
 
-/* The same, with each of the CPU's instruction sets. */
+/* Only where the scalars stay on the device. */
+#define BURST_TEST(suite, name)            \
+  static void name(kr_context *context);   \
+  TEST_ON(suite, name, guarded, "guarded") \
+  CUDA_TEST(suite, name)
+
+/* DEVICE_TEST, with each of the CPU's instruction sets. */
 #define KERNEL_TEST(suite, name)             \
   static void name(kr_context *context);     \
   TEST_ON(suite, name, portable, "portable") \
