@@ -37,7 +37,7 @@ typedef struct __attribute__((aligned(16))) kr_band {
 
 /* A stretch of the CSR arrays within one long row, which one warp sums. */
 typedef struct kr_segment {
-  int32_t begin, end;
+  int32_t row, begin, end;
 } kr_segment;
 
 /* Columns are sorted and distinct within a row. */

@@ -7,7 +7,7 @@
 
 /* Walks through one row. In a stencil, boundaries can bring a column up more than once. */
 typedef struct kr_row_cursor {
-  int64_t row, next, end;
+  int64_t row, next, end, stride;
   int64_t col; /* of the term that kr_row_next found */
   kr_complex value;
 } kr_row_cursor;
@@ -16,9 +16,22 @@ KR_INLINE kr_row_cursor kr_row_open(const kr_matrix *a, int64_t row) {
   const kr_slice *slice = &a->slices[row / KR_SLICE_ROWS];
   const int64_t begin = a->csr.starts ? a->csr.starts[row] : slice->pattern;
   const int64_t end = a->csr.starts ? a->csr.starts[row + 1] : begin + slice->width;
-  const kr_row_cursor cursor = {row, begin, end, 0, {0, 0}};
+  const kr_row_cursor cursor = {row, begin, end, 1, 0, {0, 0}};
   return cursor;
 }
+
+/* Visits at most `terms` of the row's, evenly spaced, so that a dense row costs no more than
+ * others. */
+KR_INLINE kr_row_cursor kr_row_sample(const kr_matrix *a, int64_t row, int64_t terms) {
+  kr_row_cursor cursor = kr_row_open(a, row);
+  if (cursor.end - cursor.next > terms) {
+    cursor.stride = kr_divide_up(cursor.end - cursor.next, terms);
+  }
+  return cursor;
+}
+
+/* A row's scale is wanted for each of its neighbours; its Jacobi weight, once. */
+enum { KR_TERMS_FOR_SCALE = 64, KR_TERMS_FOR_WEIGHT = 1024 };
 
 KR_INLINE kr_complex kr_band_value(const kr_matrix *a, const kr_band *band, int64_t row) {
   const kr_slice *slice = &a->slices[row / KR_SLICE_ROWS];
@@ -29,7 +42,8 @@ KR_INLINE kr_complex kr_band_value(const kr_matrix *a, const kr_band *band, int6
 
 KR_INLINE bool kr_row_next(const kr_matrix *a, kr_row_cursor *cursor) {
   while (cursor->next < cursor->end) {
-    const int64_t k = cursor->next++;
+    const int64_t k = cursor->next;
+    cursor->next += cursor->stride;
     if (a->csr.starts) {
       cursor->col = a->csr.columns[k];
       cursor->value = kr_load(a->csr.values, a->dtype, k);
@@ -72,13 +86,11 @@ KR_INLINE kr_complex kr_entry(const kr_matrix *a, int64_t row, int64_t col) {
   return found ? kr_load(a->csr.values, a->dtype, low) : sum;
 }
 
-/* The largest magnitude among a row's first terms. Looking at a few keeps dense rows from making
-   the callers quadratic. */
+/* About the row's largest magnitude. */
 KR_INLINE double kr_row_scale(const kr_matrix *a, int64_t row) {
-  const int terms = 64;
-  kr_row_cursor cursor = kr_row_open(a, row);
+  kr_row_cursor cursor = kr_row_sample(a, row, KR_TERMS_FOR_SCALE);
   double scale = 0;
-  for (int k = 0; k < terms && kr_row_next(a, &cursor); k++) {
+  while (kr_row_next(a, &cursor)) {
     scale = kr_larger(scale, kr_abs(cursor.value));
   }
   return scale;
@@ -97,10 +109,12 @@ KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pai
   return kr_abs(gap) > roundings * kr_epsilon(a->dtype) * kr_larger(rows, kr_abs(pair->value));
 }
 
-/* The row's first entry that is not its mirror image or, with `conjugate`, the conjugate of that.
+/* The cursor's first entry that is not its mirror image or, with `conjugate`, the conjugate of
+ * that.
  */
-KR_INLINE kr_asymmetry kr_row_asymmetry(const kr_matrix *a, int64_t row, bool conjugate) {
-  kr_row_cursor cursor = kr_row_open(a, row);
+KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor cursor,
+                                          bool conjugate) {
+  const int64_t row = cursor.row;
   while (kr_row_next(a, &cursor)) {
     const kr_complex value = a->csr.starts ? cursor.value : kr_entry(a, row, cursor.col);
     const kr_asymmetry pair = {row, cursor.col, value, kr_entry(a, cursor.col, row)};
@@ -131,7 +145,7 @@ KR_INLINE bool kr_is_negligible(const kr_matrix *a, int64_t row, double diagonal
 KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double shift) {
   double schur = 0;
   double largest = 0;
-  kr_row_cursor cursor = kr_row_open(a, row);
+  kr_row_cursor cursor = kr_row_sample(a, row, KR_TERMS_FOR_WEIGHT);
   while (kr_row_next(a, &cursor)) {
     if (cursor.col != row) {
       const double size = kr_abs(cursor.value);
@@ -140,7 +154,7 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double 
       largest = kr_larger(largest, size);
     }
   }
-  return schur > 0 ? schur : largest;
+  return schur > 0 ? schur * (double)cursor.stride : largest;
 }
 
 /* Raises a diagonal entry that is small beside an a_ij whose a_jj is small too, as in the middle of
@@ -150,7 +164,7 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double 
 KR_INLINE double kr_raise_weak_diagonal(const kr_matrix *a, int64_t row, double shift,
                                         double diagonal) {
   double raised = diagonal;
-  kr_row_cursor cursor = kr_row_open(a, row);
+  kr_row_cursor cursor = kr_row_sample(a, row, KR_TERMS_FOR_WEIGHT);
   while (kr_row_next(a, &cursor)) {
     const double size = kr_abs(cursor.value);
     if (size > diagonal && cursor.col != row) {

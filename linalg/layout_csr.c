@@ -93,11 +93,11 @@ static kr_status lay_out_gathered(kr_layout *layout, const rows *pattern, kr_sli
 
 /* A warp sums each segment and then one thread sums the segments, so the two take about equally
    long when a segment's length grows with the root of the row's. */
-static kr_status cut_into_segments(kr_layout *layout, int64_t begin, int64_t end) {
+static kr_status cut_into_segments(kr_layout *layout, int64_t row, int64_t begin, int64_t end) {
   const int64_t length =
       kr_max(MIN_SEGMENT, KR_SLICE_ROWS * (int64_t)sqrt((double)(end - begin) / KR_SLICE_ROWS));
   for (; begin < end; begin += length) {
-    const kr_segment segment = {(int32_t)begin, (int32_t)kr_min(begin + length, end)};
+    const kr_segment segment = {(int32_t)row, (int32_t)begin, (int32_t)kr_min(begin + length, end)};
     KR_TRY(kr_list_append(&layout->segments, &segment, 1, sizeof segment));
   }
   return KR_OK;
@@ -109,7 +109,7 @@ static kr_status lay_out_long_rows(kr_layout *layout, const kr_csr *pattern, int
     const int32_t first = (int32_t)layout->segments.count;
     KR_TRY(kr_list_append(&layout->first_segment, &first, 1, sizeof first));
     if (row < row_count && kr_has_lane(slices[row / KR_SLICE_ROWS].long_rows, row)) {
-      KR_TRY(cut_into_segments(layout, pattern->starts[row], pattern->starts[row + 1]));
+      KR_TRY(cut_into_segments(layout, row, pattern->starts[row], pattern->starts[row + 1]));
     }
   }
   return KR_OK;

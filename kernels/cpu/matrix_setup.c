@@ -29,11 +29,12 @@ kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conj
   int64_t first = INT64_MAX;
 #pragma omp parallel for num_threads(kr_team_size(device, a->nonzeros)) reduction(min : first)
   for (int64_t row = 0; row < a->rows; row++) {
-    if (row < first && kr_row_asymmetry(a, row, conjugate).row >= 0) {
+    if (row < first && kr_first_asymmetry(a, kr_row_open(a, row), conjugate).row >= 0) {
       first = row;
     }
   }
-  *out = first < a->rows ? kr_row_asymmetry(a, first, conjugate) : (kr_asymmetry){.row = -1};
+  *out = first < a->rows ? kr_first_asymmetry(a, kr_row_open(a, first), conjugate)
+                         : (kr_asymmetry){.row = -1};
   return KR_OK;
 }
 

@@ -33,10 +33,18 @@ __device__ void raise_to(Extreme *extreme, Extreme value) {
   }
 }
 
+// A thread takes a row, or one segment of a long row.
 __global__ void find_asymmetric_row(kr_matrix a, bool conjugate, Extreme *first) {
-  for (int64_t row = thread_index(); row < a.rows; row += thread_count()) {
-    if (kr_row_asymmetry(&a, row, conjugate).row >= 0) {
-      raise_to(first, ~static_cast<Extreme>(row));
+  for (int64_t i = thread_index(); i < a.rows + a.segment_count; i += thread_count()) {
+    kr_row_cursor cursor = kr_row_open(&a, i < a.rows ? i : a.segments[i - a.rows].row);
+    if (i >= a.rows) {
+      cursor.next = a.segments[i - a.rows].begin;
+      cursor.end = a.segments[i - a.rows].end;
+    } else if (kr_has_lane(a.slices[i / KR_SLICE_ROWS].long_rows, i)) {
+      continue;
+    }
+    if (kr_first_asymmetry(&a, cursor, conjugate).row >= 0) {
+      raise_to(first, ~static_cast<Extreme>(cursor.row));
     }
   }
 }
@@ -44,8 +52,9 @@ __global__ void find_asymmetric_row(kr_matrix a, bool conjugate, Extreme *first)
 __global__ void report_asymmetry(kr_matrix a, bool conjugate, const Extreme *first,
                                  kr_asymmetry *out) {
   if (thread_index() == 0) {
-    *out = *first ? kr_row_asymmetry(&a, static_cast<int64_t>(~*first), conjugate)
-                  : kr_asymmetry{-1, -1, {}, {}};
+    *out = *first
+               ? kr_first_asymmetry(&a, kr_row_open(&a, static_cast<int64_t>(~*first)), conjugate)
+               : kr_asymmetry{-1, -1, {}, {}};
   }
 }
 
@@ -77,7 +86,8 @@ kr_status kr_cuda_find_asymmetry(kr_device *device, const kr_matrix *a, bool con
                                  kr_asymmetry *out) {
   const kr_gpu *gpu = gpu_of(device);
   KR_TRY(kr_cuda_clear(device, gpu->extremes, sizeof(Extreme)));
-  KR_TRY(launch_over(device, a->rows, find_asymmetric_row, *a, conjugate, gpu->extremes));
+  KR_TRY(launch_over(device, a->rows + a->segment_count, find_asymmetric_row, *a, conjugate,
+                     gpu->extremes));
   KR_TRY(launch_over(device, 1, report_asymmetry, *a, conjugate, gpu->extremes,
                      &gpu->results->asymmetry));
   KR_TRY(kr_cuda_synchronize(device));

@@ -142,3 +142,13 @@ DEVICE_TEST(operator, symmetry_allows_for_rounding_and_no_more) {
   REFUSED(kr_operator_check_symmetry(stored(context, KR_F64, dense(3, tiny_rows)), KR_SYMMETRIC),
           "A(2,3) = 1e-21 but A(3,2) = 0");
 }
+
+DEVICE_TEST(operator, one_stray_entry_in_a_dense_row_is_found) {
+  matrix *a = matrix_new(3000, 3000);
+  for (int64_t i = 1; i < 2999; i++) {
+    add_hermitian(a, i, 0, 1);
+  }
+  OK(kr_operator_check_symmetry(stored(context, KR_F64, a), KR_SYMMETRIC));
+  add(a, 0, 2999, 5);
+  REFUSED(kr_operator_check_symmetry(stored(context, KR_F64, a), KR_SYMMETRIC), "A(1,3000) = 5");
+}
