@@ -1,5 +1,6 @@
 """Times CuPy's minres."""
 
+import inspect
 from typing import Any
 
 import cupy
@@ -13,9 +14,11 @@ def main() -> None:
     a = cupyx.scipy.sparse.csr_matrix(problem.a)
     b = cupy.asarray(problem.b)
     x = cupy.empty_like(b)
+    minres = cupyx.scipy.sparse.linalg.minres
+    tolerance = "rtol" if "rtol" in inspect.signature(minres).parameters else "tol"  # by version
 
     def solve(iterations: int) -> None:
-        x[:], stopped_at = cupyx.scipy.sparse.linalg.minres(a, b, rtol=0, maxiter=iterations)
+        x[:], stopped_at = minres(a, b, maxiter=iterations, **{tolerance: 0})
         cupy.cuda.Device().synchronize()
         if stopped_at != iterations:
             raise RuntimeError("CuPy stopped early")
