@@ -1,5 +1,5 @@
 /* The GPU's sides: Krait's own, Krait with cuSPARSE as a callback, and MINRES from cuSPARSE and
- * cuBLAS. */
+   cuBLAS. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusparse.h>

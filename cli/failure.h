@@ -1,5 +1,5 @@
 /* The command line's failures travel as the library's do: a kr_status, and a message in
- * kr_last_error. */
+   kr_last_error. */
 #ifndef KRAIT_CLI_FAILURE_H
 #define KRAIT_CLI_FAILURE_H
 

@@ -21,7 +21,7 @@ KR_INLINE int64_t kr_max(int64_t a, int64_t b) {
 }
 
 /* Unlike fmax it is one instruction, since it need not look for NaNs: it gives `a` if either is
- * one. */
+   one. */
 KR_INLINE double kr_larger(double a, double b) {
   return b > a ? b : a;
 }

@@ -21,7 +21,7 @@ KR_INLINE kr_row_cursor kr_row_open(const kr_matrix *a, int64_t row) {
 }
 
 /* Visits at most `terms` of the row's, evenly spaced, so that a dense row costs no more than
- * others. */
+   others. */
 KR_INLINE kr_row_cursor kr_row_sample(const kr_matrix *a, int64_t row, int64_t terms) {
   kr_row_cursor cursor = kr_row_open(a, row);
   if (cursor.end - cursor.next > terms) {
@@ -110,7 +110,7 @@ KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pai
 }
 
 /* The cursor's first entry that is not its mirror image or, with `conjugate`, the conjugate of
- * that.
+   that.
  */
 KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor cursor,
                                           bool conjugate) {

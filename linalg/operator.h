@@ -37,7 +37,7 @@ kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
                              const kr_operator_info *info, size_t data_bytes, kr_operator **out);
 
 /* A constructor's last step: keeps `*op` if `status` is KR_OK, and otherwise destroys and clears
- * it. */
+   it. */
 kr_status kr_operator_finish(kr_status status, kr_operator **op);
 
 /* Keeps it alive until a matching kr_operator_destroy. Null stays null. */

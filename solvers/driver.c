@@ -9,9 +9,8 @@
 #include "linalg/vector.h"
 
 enum {
-  FIRST_LEG =
-      256,     /* iterations; each later leg doubles the cycle, so checks cost next to nothing */
-  PATIENCE = 3 /* cycles in a row that may fail to help */
+  FIRST_LEG = 256, /* iterations; each later leg doubles the cycle, so checks cost little */
+  PATIENCE = 3     /* cycles in a row that may fail to help */
 };
 
 /* A method aims this far under the tolerance, lest the check fail by a hair: a little at first, and
@@ -20,7 +19,7 @@ static const double first_margin = 0.95;
 static const double later_margin = 0.5;
 
 /* A true residual this many times the estimate is mostly rounding error, which the method cannot
- * see. */
+   see. */
 static const double drift = 2;
 
 /* A cycle has helped if it leaves no more than this part of the best residual. */
@@ -98,14 +97,20 @@ static kr_status recompute_residual(driver *d, double factor, double *norm) {
 
 /* If x is so large that the rounding in A x rivals the residual, restarts can fit x to that
    rounding, and the residual then comes out small when it is not. The product with a multiple of x
-   that is not a power of two rounds differently, and gives that away. So the larger of the two
-   norms counts, less the rounding that even an exact x shows. */
+   that is not a power of two rounds differently, and gives that away. Its residual counts instead
+   if it is larger by more than the rounding that even an exact x shows. */
 static kr_status confirm_residual(driver *d) {
+  const double tolerance = d->verdict->tolerance;
   const double rounding = 4 * kr_epsilon(d->system->space.dtype) * d->verdict->b_norm;
-  double norm = 0;
-  KR_TRY(recompute_residual(d, M_SQRT1_2, &norm));
-  d->residual_norm = isfinite(norm) ? fmax(d->residual_norm, norm - rounding) : norm;
-  return KR_OK;
+  double second = 0;
+  KR_TRY(recompute_residual(d, M_SQRT1_2, &second));
+  const bool confirmed = second <= fmax(d->residual_norm, tolerance) + rounding;
+  if (!confirmed) {
+    d->residual_norm = second;
+    return KR_OK;
+  }
+  /* If the solve goes on, it needs the first residual back. */
+  return d->residual_norm > tolerance ? recompute_residual(d, 1, &d->residual_norm) : KR_OK;
 }
 
 /* The check. A residual needs confirming if it would end the solve, or if it would make x the best

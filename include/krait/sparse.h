@@ -16,9 +16,8 @@ typedef enum kr_sparse_format { KR_CSR = 1, KR_CSC = 2, KR_COO = 3 } kr_sparse_f
 typedef struct kr_sparse {
   kr_sparse_format format;
   kr_symmetry symmetry;
-  int32_t
-      one_triangle;   /* nonzero: the arrays hold either triangle, and `symmetry` gives the other */
-  int32_t index_base; /* 0 or 1; it applies to starts too */
+  int32_t one_triangle; /* nonzero: either triangle is given, and `symmetry` gives the other */
+  int32_t index_base;   /* 0 or 1; it applies to starts too */
   int64_t rows, cols;
   kr_array row_index, col_index; /* KR_I32 or KR_I64 */
   kr_array values;               /* their dtype becomes the operator's */

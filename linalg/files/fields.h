@@ -1,5 +1,5 @@
 /* Taking the fields of a line of a matrix file, one after another. `what` names a field in
- * messages. */
+   messages. */
 #ifndef KRAIT_LINALG_FILES_FIELDS_H
 #define KRAIT_LINALG_FILES_FIELDS_H
 

@@ -17,7 +17,7 @@ static kr_status fail(const kr_output *output) {
 }
 
 /* Beside the target, since a rename cannot cross file systems. Not mkstemp, which ignores the
- * umask. */
+   umask. */
 static int create_temporary(kr_output *output) {
   const int attempts = 100;
   const char *slash = strrchr(output->target, '/');

@@ -81,7 +81,7 @@ CPU_TEST(files, a_malformed_file_is_refused_with_its_line_and_cause) {
 
 CPU_TEST(files, options_choose_the_precision_and_the_base) {
   /* Just above halfway between two floats: rounding to double first would land on the tie, and go
-   * down. */
+     down. */
   const char *path =
       write_text("a.mtx", BANNER "coordinate real general\n1 1 1\n0 0 1.00000005960464477626\n");
   kr_array a;

@@ -54,6 +54,17 @@ DEVICE_TEST(driver, an_impossible_tolerance_ends_at_the_limit_of_accuracy) {
   }
 }
 
+/* Here the two products of the check often disagree, and either residual can be exactly zero. */
+CPU_TEST(driver, a_residual_at_the_level_of_rounding_is_not_mistaken_for_another_failure) {
+  for (int trial = 0; trial < 400; trial++) {
+    const kr_dtype dtype = KR_F32 + trial % 2;
+    const task t = {dense(2, NUMBERS(3, 1, 1, -7)), random_numbers(dtype, 2), dtype, .rtol = 1e-30};
+    const kr_report report = attempt(context, t).report;
+    cr_assert(report.outcome == KR_CONVERGED || report.outcome == KR_ACCURACY_LIMIT, "%s",
+              report.message);
+  }
+}
+
 DEVICE_TEST(driver, a_tolerance_of_zero_runs_every_iteration) {
   const task t = {random_hermitian(KR_F64, 100), random_numbers(KR_F64, 100), KR_F64,
                   .options = "rtol=0 max_iterations=777"};

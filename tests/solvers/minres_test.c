@@ -12,7 +12,7 @@ static matrix *jacobi_of(const matrix *a) {
 }
 
 /* The ways through the passes: a matrix or a callback, with no preconditioner, Jacobi or an
- * operator. */
+   operator. */
 enum { PATHS = 5 };
 
 static task along_path(kr_context *context, int path, task t) {
