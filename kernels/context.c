@@ -94,6 +94,10 @@ bool kr_same_device(kr_context *a, kr_context *b) {
   return strcmp(kr_context_device(a), kr_context_device(b)) == 0;
 }
 
+bool kr_same_queue(const kr_context *a, const kr_context *b) {
+  return a == b || (a->backend->host_memory && b->backend->host_memory);
+}
+
 const char *kr_context_device(const kr_context *context) {
   return (context ? context : &default_context)->name;
 }

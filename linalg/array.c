@@ -162,8 +162,7 @@ bool kr_may_overlap(const kr_array *a, const kr_array *b) {
 }
 
 bool kr_is_local(const kr_array *array, const kr_context *context) {
-  const kr_context *home = kr_context_resolve(array->context);
-  return home == context || (home->backend->host_memory && context->backend->host_memory);
+  return kr_same_queue(kr_context_resolve(array->context), context);
 }
 
 static kr_status describe(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,

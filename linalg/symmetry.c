@@ -1,6 +1,5 @@
 /* Whether an operator is symmetric or Hermitian, and if not, why not. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "kernels/error.h"
 #include "linalg/numerals.h"

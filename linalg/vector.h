@@ -17,7 +17,8 @@ kr_status kr_vector_clear(kr_context *context, kr_space space, void *x);
 kr_status kr_vector_combine(kr_context *context, const kr_combination *combination);
 
 /* Also gives the 2-norm of the result, which neither overflows nor underflows on the way. It is NaN
-   or infinite only if the result, or its true norm, is. `out` must not be null. */
+   or infinite only if the result, or its true norm, is. `out` may be null only for a single term
+   with a factor of 1. */
 kr_status kr_vector_combine_norm(kr_context *context, const kr_combination *combination,
                                  double *norm);
 kr_status kr_vector_norm(kr_context *context, kr_space space, const void *x, double *norm);

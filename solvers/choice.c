@@ -19,8 +19,7 @@ static kr_status choose_jacobi(kr_solver *solver, kr_dtype dtype, kr_choice *out
   if (!solver->a->matrix) {
     KR_REQUIRE(!asked,
                "precond=jacobi needs the diagonal, which %s does not show; give "
-               "kr_solver_set_preconditioner "
-               "an operator instead",
+               "kr_solver_set_preconditioner an operator instead",
                solver->a->type->name);
     return KR_OK;
   }

@@ -101,8 +101,7 @@ static kr_status check_fit(const kr_operator *a, const kr_operator *m) {
   KR_REQUIRE(kr_is_single(m->info.dtype) == kr_is_single(a->info.dtype),
              "the preconditioner is %s, but A is %s", kr_dtype_name(m->info.dtype),
              kr_dtype_name(a->info.dtype));
-  KR_REQUIRE(m->context == a->context ||
-                 (m->context->backend->host_memory && a->context->backend->host_memory),
+  KR_REQUIRE(kr_same_queue(m->context, a->context),
              "the preconditioner's context (on %s) is not A's (on %s)", m->context->name,
              a->context->name);
   return KR_OK;
