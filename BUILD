@@ -1,4 +1,9 @@
 load("//tools/bazel:c.bzl", "c_binary")
+load("//tools/bazel:cuda.bzl", "plugin_copy")
+
+package(default_visibility = ["//:__subpackages__"])
+
+plugin_copy(name = "plugin")
 
 # The library, for programs that Bazel builds.
 cc_library(

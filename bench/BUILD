@@ -1,6 +1,8 @@
 load("//tools/bazel:c.bzl", "c_binary", "c_library")
 load("//tools/bazel:cuda.bzl", "plugin_copy", "with_cuda")
 
+exports_files(["binding.py"])
+
 plugin_copy(name = "plugin")
 
 c_library(
@@ -35,5 +37,14 @@ with_cuda(
     deps = [
         ":harness",
         "@cuda_toolkit//:cublas_and_cusparse",
+    ],
+)
+
+c_binary(
+    name = "small_calls",
+    srcs = ["small_calls.c"],
+    deps = [
+        "//:krait",
+        "//cli:stopwatch",
     ],
 )

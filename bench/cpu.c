@@ -13,7 +13,7 @@ double memory_bandwidth(kr_context *context) {
   const int64_t n = (int64_t)1 << 27;
   kr_array both;
   kr_buffer *owner = NULL;
-  check(kr_array_empty(context, KR_F64, 1, &(int64_t){2 * n}, &both, &owner));
+  check(kr_array_empty(context, KR_F64, 1, &(int64_t){2 * n}, KR_C_ORDER, &both, &owner));
   double *x = both.data;
   double *y = x + n;
 #pragma omp parallel for schedule(static)

@@ -17,7 +17,7 @@ void check(kr_status status) {
 kr_array new_vector(const problem *p, kr_context *context) {
   kr_array vector;
   kr_buffer *owner = NULL;
-  check(kr_array_empty(context, p->dtype, 1, &p->rows, &vector, &owner));
+  check(kr_array_empty(context, p->dtype, 1, &p->rows, KR_C_ORDER, &vector, &owner));
   return vector;
 }
 
@@ -93,7 +93,7 @@ problem load_problem(kr_context *context, const char *name) {
 double true_residual(const problem *p) {
   kr_array x;
   kr_buffer *owner = NULL;
-  check(kr_array_empty(NULL, p->dtype, 1, &p->rows, &x, &owner));
+  check(kr_array_empty(NULL, p->dtype, 1, &p->rows, KR_C_ORDER, &x, &owner));
   check(kr_array_copy(&p->x, &x));
   double residual = 0;
   double size = 0;

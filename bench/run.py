@@ -3,6 +3,11 @@
 cpu      Krait and PETSc on the same 1 and 2 cores
 threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
 gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
+
+Two more time arrays, in scripts of their own:
+
+ufuncs      beside NumPy
+ufuncs-gpu  beside CuPy
 """
 
 import argparse
@@ -18,6 +23,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from tables import figure, print_heading, print_row
 
 HERE = Path(__file__).resolve().parent
 CORES = sorted(os.sched_getaffinity(0))
@@ -68,22 +75,8 @@ def check_answers(timings: dict[str, Timing], reference: Timing) -> None:
             sys.exit(f"{t} ends worse than {reference}")
 
 
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
-
-
 def against(ours: Timing, peer: Timing) -> str:
     return f"{figure(ours.median)} ({peer.median / ours.median:.1f}x)"
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_heading(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    print_row(*columns)
-    print_row(*["---"] * len(columns))
 
 
 def compare_with_petsc(program: Path) -> None:
@@ -176,7 +169,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("suites", nargs="+", choices=("cpu", "threads", "gpu"))
+    parser.add_argument("suites", nargs="+", choices=("cpu", "threads", "gpu", "ufuncs", "ufuncs-gpu"))
     parser.add_argument("--programs", type=Path, default=HERE, help="where iteration_cpu is")
     parser.add_argument(
         "--matrices", type=Path, nargs="+", help="files for the GPU, in place of the grids"
@@ -193,6 +186,9 @@ def main() -> None:
             compare_files_on_gpu(on_gpu, arguments.matrices)
         else:
             compare_grids_on_gpu(on_gpu)
+    for suite, script in (("ufuncs", "ufuncs_cpu.py"), ("ufuncs-gpu", "ufuncs_gpu.py")):
+        if suite in arguments.suites:
+            subprocess.check_call([sys.executable, HERE / script, arguments.programs])
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ static void set_element(const kr_array *array, int64_t k, double complex value) 
 }
 
 kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, vector *out) {
-  return kr_array_empty(context, dtype, 1, &length, &out->array, &out->owner);
+  return kr_array_empty(context, dtype, 1, &length, KR_C_ORDER, &out->array, &out->owner);
 }
 
 static kr_status vector_from_elements(const kr_array *from, kr_dtype dtype, int64_t length,

@@ -4,3 +4,15 @@ cc_library(
     strip_include_prefix = "/include",
     visibility = ["//:__subpackages__"],
 )
+
+# What kr_array's definition needs. The CUDA plug-in embeds them for NVRTC.
+filegroup(
+    name = "array_headers",
+    srcs = [
+        "krait/api.h",
+        "krait/array.h",
+        "krait/context.h",
+        "krait/error.h",
+    ],
+    visibility = ["//kernels/cuda/jit:__pkg__"],
+)

@@ -13,10 +13,30 @@ cc_library(
         "matrix_entries.h",
         "matrix_packing.h",
         "minres.h",
+        "operations.h",
+        "program.h",
+        "set.h",
+        "source.h",
         "vector.h",
     ],
     visibility = [":__subpackages__"],
     deps = ["//include:headers"],
+)
+
+# The functions on elements, which the CPU's loops include and the CUDA plug-in embeds.
+filegroup(
+    name = "element_sources",
+    srcs = glob(["elements/*"]),
+    visibility = [":__subpackages__"],
+)
+
+cc_library(
+    name = "elements",
+    textual_hdrs = [":element_sources"],
+    visibility = [
+        ":__subpackages__",
+        "//linalg:__pkg__",
+    ],
 )
 
 c_library(
@@ -25,6 +45,7 @@ c_library(
     hdrs = [
         "context.h",
         "memory.h",
+        "pool.h",
     ],
     linkopts = [
         "-ldl",

@@ -10,9 +10,12 @@
 #include <stddef.h>
 
 #include "kernels/minres.h"
+#include "kernels/program.h"
+#include "kernels/set.h"
+#include "kernels/source.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 1 };
+enum { KR_BACKEND_VERSION = 2 };
 
 /* One context's hold on a device. */
 typedef struct kr_device {
@@ -44,6 +47,20 @@ typedef struct kr_backend {
   kr_status (*download)(kr_device *device, const void *data, size_t bytes, void *host);
   kr_status (*clear)(kr_device *device, void *data, size_t bytes);
   kr_status (*copy)(kr_device *device, const kr_array *from, const kr_array *to);
+
+  /* Arrays. A back end that has `sort` needs a scatter's indices in order. `find_members` gives a
+     boolean for each key. */
+  kr_status (*run_pass)(kr_device *device, const kr_pass *pass);
+  kr_status (*sort)(kr_device *device, kr_sort *sort);
+  kr_status (*find_members)(kr_device *device, const kr_set *set, const uint64_t *keys,
+                            int64_t count, uint8_t *found);
+
+  /* Kernels from source, or null. `unload` waits for the kernel's launches. `arguments` points to the
+     value of each parameter. */
+  kr_status (*compile)(kr_device *device, const kr_source *source, kr_compiled *out);
+  void (*unload)(kr_device *device, kr_compiled *kernel);
+  kr_status (*launch)(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
+                      void **arguments);
 
   /* Vectors. `combine` also sums the result's squares, unless `squares` is null. */
   kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);

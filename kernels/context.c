@@ -31,6 +31,7 @@ void kr_context_destroy(kr_context *context) {
       atomic_fetch_sub(&context->references, 1) > 1) {
     return;
   }
+  kr_context_trim(context);
   context->backend->close(&context->device);
   free(context);
 }
@@ -140,6 +141,7 @@ kr_status kr_context_set_allocator(kr_context *context, kr_allocate_fn allocate,
                                    kr_release_fn release, void *user) {
   KR_TRY(kr_blame(__func__, check_configurable(context)));
   KR_REQUIRE(!allocate == !release, "kr_context_set_allocator: give both functions, or neither");
+  kr_context_trim(context);
   KR_REQUIRE(context->allocations == 0,
              "kr_context_set_allocator: the context has memory allocated; set the allocator first");
   context->allocate = allocate;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "kernels/backend.h"
+#include "kernels/pool.h"
 #include "krait/context.h"
 
 struct kr_context {
@@ -17,6 +18,7 @@ struct kr_context {
   kr_release_fn release;
   void *allocator_user;
   atomic_long allocations; /* not yet released */
+  kr_pool pool;
 };
 
 /* The context itself, or the default one for null. */

@@ -11,36 +11,54 @@ typedef struct kr_complex {
   double re, im;
 } kr_complex;
 
+/* Each dtype, with its suffix in elements/. */
+// clang-format off
+#define KR_DTYPES(X)                                              \
+  X(KR_BOOL, b8)                                                  \
+  X(KR_I8, i8)   X(KR_I16, i16) X(KR_I32, i32) X(KR_I64, i64)     \
+  X(KR_U8, u8)   X(KR_U16, u16) X(KR_U32, u32) X(KR_U64, u64)     \
+  X(KR_F16, f16) X(KR_F32, f32) X(KR_F64, f64)                    \
+  X(KR_C64, c64) X(KR_C128, c128)
+// clang-format on
+
+/* The length of a table that dtypes index. */
+enum { KR_DTYPE_END = KR_C128 + 1 };
+
 /* In bytes; 0 if `dtype` is not a dtype. */
 KR_INLINE int64_t kr_dtype_size(kr_dtype dtype) {
-  switch (dtype) {
-    case KR_BOOL:
-    case KR_I8:
-    case KR_U8:
-      return 1;
-    case KR_I16:
-    case KR_U16:
-    case KR_F16:
-      return 2;
-    case KR_I32:
-    case KR_U32:
-    case KR_F32:
-      return 4;
-    case KR_I64:
-    case KR_U64:
-    case KR_F64:
-    case KR_C64:
-      return 8;
-    case KR_C128:
-      return 16;
-  }
-  return 0;
+  static const uint8_t sizes[KR_DTYPE_END] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 8, 16};
+  return (unsigned)dtype < KR_DTYPE_END ? sizes[dtype] : 0;
 }
 
 const char *kr_dtype_name(kr_dtype dtype);
 
 KR_INLINE bool kr_is_complex(kr_dtype dtype) {
   return dtype == KR_C64 || dtype == KR_C128;
+}
+
+KR_INLINE bool kr_is_signed(kr_dtype dtype) {
+  return dtype >= KR_I8 && dtype <= KR_I64;
+}
+
+KR_INLINE bool kr_is_unsigned(kr_dtype dtype) {
+  return dtype >= KR_U8 && dtype <= KR_U64;
+}
+
+KR_INLINE bool kr_is_integer(kr_dtype dtype) {
+  return kr_is_signed(dtype) || kr_is_unsigned(dtype);
+}
+
+/* Floating-point, whether real or complex. */
+KR_INLINE bool kr_is_inexact(kr_dtype dtype) {
+  return dtype >= KR_F16;
+}
+
+/* int64, uint64, float64 or complex128. Booleans count as signed. */
+KR_INLINE kr_dtype kr_widest_of_kind(kr_dtype dtype) {
+  if (kr_is_inexact(dtype)) {
+    return kr_is_complex(dtype) ? KR_C128 : KR_F64;
+  }
+  return kr_is_unsigned(dtype) ? KR_U64 : KR_I64;
 }
 
 KR_INLINE bool kr_is_single(kr_dtype dtype) {

@@ -13,7 +13,7 @@ void kr_record_error(const char *format, ...) __attribute__((format(printf, 1, 2
 uint64_t kr_error_count(void);
 
 /* Records a message, and has the value `status`. */
-#define KR_FAIL(status, ...) (kr_record_error(__VA_ARGS__), (status))
+#define KR_FAIL(status, ...) (kr_record_error(__VA_ARGS__), (kr_status)(status))
 
 /* Returns from the enclosing function if `call` fails. */
 #define KR_TRY(call)                     \
@@ -36,6 +36,15 @@ uint64_t kr_error_count(void);
 static inline kr_status kr_blame(const char *place, kr_status status) {
   if (status != KR_OK) {
     kr_record_error("%s: %s", place, kr_last_error());
+  }
+  return status;
+}
+
+/* Passes on the status of a caller's function, which ran when the count was `errors_before`. A failure
+   keeps the function's own message, or gets one if it left none. */
+static inline kr_status kr_explain_callback(const char *what, uint64_t errors_before, kr_status status) {
+  if (status != KR_OK && kr_error_count() == errors_before) {
+    kr_record_error("%s returned status %d, with no message", what, (int)status);
   }
   return status;
 }

@@ -55,13 +55,21 @@ static kr_status allocate_from_caller(kr_context *context, size_t bytes, void **
   return KR_OK;
 }
 
+static kr_status allocate_bytes(kr_context *context, size_t bytes, void **out) {
+  return context->allocate ? allocate_from_caller(context, bytes, out)
+                           : KR_RUN(context, allocate, bytes, out);
+}
+
 kr_status kr_allocate(kr_context *context, int64_t count, size_t size, void **out) {
   size_t bytes = 0;
   KR_TRY(count_bytes(count, size, &bytes));
-  KR_TRY(context->allocate ? allocate_from_caller(context, bytes, out)
-                           : KR_RUN(context, allocate, bytes, out));
-  context->allocations++;
-  return KR_OK;
+  kr_status status = allocate_bytes(context, bytes, out);
+  if (status == KR_OUT_OF_MEMORY && context->pool.count > 0) {
+    kr_context_trim(context);
+    status = allocate_bytes(context, bytes, out);
+  }
+  context->allocations += status == KR_OK;
+  return status;
 }
 
 void kr_release(kr_context *context, void *data) {

@@ -9,5 +9,8 @@ c_library(
         "//solvers:__pkg__",
         "//tests:__subpackages__",
     ],
-    deps = ["//kernels"],
+    deps = [
+        "//kernels",
+        "//kernels:elements",
+    ],
 )

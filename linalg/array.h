@@ -5,6 +5,7 @@
 #include "kernels/context.h"
 #include "kernels/vector.h"
 #include "krait/array.h"
+#include "linalg/shape.h"
 
 /* A kr_array is a plain struct that callers can fill in, so every public call checks those it gets.
    Messages start with `name`. An output must also not hold one element twice. */
@@ -28,12 +29,14 @@ bool kr_may_overlap(const kr_array *a, const kr_array *b);
 /* Whether work on `context` can use the array where it is, in order with all other work on it. */
 bool kr_is_local(const kr_array *array, const kr_context *context);
 
-/* "(3, 4)", for messages. */
-typedef struct kr_shape_text {
-  char text[KR_MAX_NDIM * 22 + 4];
-} kr_shape_text;
+/* One element of host memory, which goes with work on any device. */
+static inline bool kr_is_host_scalar(const kr_array *array) {
+  return array->ndim == 0 && kr_context_resolve(array->context)->backend->host_memory;
+}
 
-kr_shape_text kr_format_shape(const kr_array *array);
+/* Checks the dtype, shape and order, and describes such an array with no memory. */
+kr_status kr_array_describe(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
+                            kr_order order, kr_array *out);
 
 /* kr_array_copy, for arrays that are known to be sound. */
 kr_status kr_copy(const kr_array *from, const kr_array *to);

@@ -8,14 +8,9 @@ typedef struct callback {
   void *user;
 } callback;
 
-/* A failure keeps the callback's own message, or gets one if it left none. */
 static kr_status call(kr_apply_fn function, void *user, const kr_array *x, const kr_array *y) {
   const uint64_t errors = kr_error_count();
-  const kr_status status = function(user, x, y);
-  if (status != KR_OK && kr_error_count() == errors) {
-    kr_record_error("an operator's callback returned status %d, with no message", (int)status);
-  }
-  return status;
+  return kr_explain_callback("an operator's callback", errors, function(user, x, y));
 }
 
 static kr_status apply_callback(kr_operator *op, const kr_array *x, const kr_array *y) {

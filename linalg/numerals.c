@@ -19,19 +19,22 @@ double kr_parse_real(const char *text, kr_dtype dtype, const char **end) {
                              : strtod_l(text, (char **)end, c_locale);
 }
 
-kr_numeral kr_format_real(double value, kr_dtype dtype) {
+kr_numeral kr_format_digits(double value, int digits) {
   pthread_once(&once, find_c_locale);
   const locale_t callers = uselocale(c_locale);
-  const bool single = kr_is_single(dtype);
-
   kr_numeral numeral;
-  snprintf(numeral.text, sizeof numeral.text, "%.*g", single ? FLT_DIG : DBL_DIG, value);
-  if (kr_parse_real(numeral.text, dtype, NULL) != value) {
-    snprintf(numeral.text, sizeof numeral.text, "%.*g", single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG,
-             value);
-  }
+  snprintf(numeral.text, sizeof numeral.text, "%.*g", digits, value);
   uselocale(callers);
   return numeral;
+}
+
+kr_numeral kr_format_real(double value, kr_dtype dtype) {
+  const bool single = kr_is_single(dtype);
+  const kr_numeral numeral = kr_format_digits(value, single ? FLT_DIG : DBL_DIG);
+  if (kr_parse_real(numeral.text, dtype, NULL) == value) {
+    return numeral;
+  }
+  return kr_format_digits(value, single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG);
 }
 
 kr_numeral kr_format_number(kr_complex value, kr_dtype dtype) {

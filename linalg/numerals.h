@@ -11,6 +11,9 @@ typedef struct kr_numeral {
   char text[64];
 } kr_numeral;
 
+/* As "%.*g". */
+kr_numeral kr_format_digits(double value, int digits);
+
 /* With enough digits to be read back exactly at the precision of `dtype`, and no more than a number
    that was typed needs. */
 kr_numeral kr_format_real(double value, kr_dtype dtype);

@@ -82,7 +82,7 @@ static kr_status act_on_column(const kr_action *action, const kr_array *x, const
 
   kr_status status = kr_array_stage(x, context, &input, &input_copy);
   if (status == KR_OK && !direct) {
-    status = kr_array_empty(context, y->dtype, 1, y->shape, &output, &output_copy);
+    status = kr_array_empty(context, y->dtype, 1, y->shape, KR_C_ORDER, &output, &output_copy);
   }
   if (status == KR_OK) {
     status = kr_act(action, input.data, output.data);

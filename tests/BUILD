@@ -31,6 +31,23 @@ criterion_test(
 )
 
 criterion_test(
+    name = "arrays_test",
+    srcs = glob(["arrays/*"]),
+)
+
+# It skips unless KRAIT_PYTHON, or else python3, has NumPy 2.1 or later; ./dev test provides one.
+sh_test(
+    name = "numpy_test",
+    srcs = ["numpy/run.sh"],
+    args = ["$(location //:libkrait.so)"],
+    data = glob(["numpy/*.py"]) + [
+        "//:libkrait.so",
+        "//:plugin",
+        "//bench:binding.py",
+    ],
+)
+
+criterion_test(
     name = "solvers_test",
     srcs = glob(["solvers/*.c"]),
 )
@@ -40,6 +57,7 @@ criterion_test(
     srcs = glob(["cli/*"]),
     data = [
         "//cli:krait",
+        "//examples:expression_operator",
         "//examples:hermitian_callback",
         "//examples:laplacian.mtx",
         "//examples:stencil",
@@ -50,5 +68,8 @@ with_cuda(
     criterion_test,
     name = "cuda_test",
     srcs = glob(["cuda/*.c"]),
-    deps = ["@cuda_toolkit//:runtime"],
+    deps = [
+        "//kernels/cuda/jit:compiler",
+        "@cuda_toolkit//:runtime",
+    ],
 )

@@ -7,9 +7,9 @@ source "$root/tools/setup.sh"
 
 need_build_tools
 command -v python3 >/dev/null || need_packages python3
-build //bench:all //cli:krait
+build //bench:all //cli:krait //:all
 if (($# == 0)); then
-  set -- cpu threads
+  set -- cpu threads ufuncs
   if [[ $("$root/bazel-bin/cli/krait" devices 2>/dev/null) == *cuda:0* ]]; then
     set -- "$@" gpu
   fi
@@ -19,5 +19,8 @@ python=python3
 if [[ " $* " == *" cpu "* ]]; then
   need_conda peers scipy petsc4py
   python=$root/.tools/peers/bin/python
+elif [[ " $* " == *" ufuncs "* ]]; then
+  need_numpy
+  python=$root/.tools/numpy/bin/python
 fi
 exec "$python" "$root/bench/run.py" --programs "$root/bazel-bin/bench" "$@"

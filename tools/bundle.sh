@@ -9,18 +9,19 @@ source "$root/tools/setup.sh"
 need_build_tools
 need_packages libcriterion-dev
 build //...
-mkdir -p "$1"/{bench,cli,examples,lib,tests}
+mkdir -p "$1"/{bench,cli,examples,lib,tests/numpy}
 bundle=$(cd "$1" && pwd)
 
 # Programs keep their places in the tree, where the tests look for them, and find the plug-in in ../lib.
 cd "$root/bazel-bin"
-for program in cli/krait tests/*_test bench/iteration_c{pu,uda} examples/{hermitian_callback,stencil}; do
-  if [[ -f $program ]]; then
+for program in libkrait.so cli/krait tests/*_test bench/* examples/*; do
+  if [[ -f $program && -x $program && $program != */*.* && $program != *runfiles* && $program != tests/numpy_test ]]; then
     install "$program" "$bundle/$program"
   fi
 done
 if has_cuda_toolkit; then
   install kernels/cuda/libkrait_cuda.so "$bundle/lib"
+  ln -sf lib/libkrait_cuda.so "$bundle"
 fi
 
 # Criterion and what it needs, but not the libraries that every machine has.
@@ -30,6 +31,7 @@ ldd tests/kernels_test | awk '$2 == "=>" { print $3 }' |
 
 cd "$root"
 install -m 644 bench/*.py "$bundle/bench"
+install tests/numpy/{run.sh,*.py} "$bundle/tests/numpy"
 install -m 644 examples/laplacian.mtx "$bundle/examples"
 install tools/count_tests.sh "$bundle/tests"
 install tools/bundle_run.sh "$bundle/run"

@@ -4,33 +4,43 @@ set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/local/cuda}/lib64
 
-# run_tests [WRAPPER...] -- FLAGS...: every test program, with a missing GPU counted as a failure.
+failed=0
+
+# logged NAME COMMAND...: runs a test program, with a missing GPU counted as a failure.
+logged() {
+  KRAIT_TEST_NEEDS_GPU=1 OMP_WAIT_POLICY=passive "${@:2}" >"logs/$1.log" 2>&1 || {
+    failed=1
+    grep -v '^ok ' "logs/$1.log"
+  }
+}
+
+# run_tests [WRAPPER...] -- FLAGS...: every Criterion program.
 run_tests() {
-  local wrapper=() failed=0 program
+  local wrapper=() program
   while [[ $1 != -- ]]; do
     wrapper+=("$1")
     shift
   done
   cd "$bundle"
-  mkdir -p logs
+  rm -rf logs
+  mkdir logs
   for program in tests/*_test; do
-    KRAIT_TEST_NEEDS_GPU=1 OMP_WAIT_POLICY=passive LD_LIBRARY_PATH=$bundle/lib:$LD_LIBRARY_PATH \
-      "${wrapper[@]}" "$program" --tap --timeout=300 "${@:2}" >"logs/${program#tests/}.log" 2>&1 || {
-      failed=1
-      grep -v '^ok ' "logs/${program#tests/}.log"
-    }
+    logged "${program#tests/}" env LD_LIBRARY_PATH="$bundle/lib:$LD_LIBRARY_PATH" \
+      "${wrapper[@]}" "$program" --tap --timeout=300 "${@:2}"
   done
-  SOME_FAILED=$failed tests/count_tests.sh logs/*.log
 }
 
 case ${1:-} in
   test)
     run_tests -- "${@:2}"
+    logged numpy_test tests/numpy/run.sh libkrait.so
+    SOME_FAILED=$failed tests/count_tests.sh logs/*.log
     ;;
   sanitize)
     # Some tests make CUDA calls fail on purpose.
     run_tests compute-sanitizer --tool "${2:-memcheck}" --target-processes all --error-exitcode 1 \
       --report-api-errors no -- --filter '*/*_on_cuda'
+    SOME_FAILED=$failed tests/count_tests.sh logs/*.log
     ;;
   bench)
     exec python3 "$bundle/bench/run.py" "${@:2}"
@@ -39,7 +49,7 @@ case ${1:-} in
     cat <<'END'
 usage: ./run test [CRITERION FLAGS...]   every test
        ./run sanitize [TOOL]             the GPU's tests under compute-sanitizer (default: memcheck)
-       ./run bench SUITES...             the benchmarks: threads, gpu
+       ./run bench SUITES...             the benchmarks: threads, ufuncs, gpu, ufuncs-gpu
 END
     ;;
 esac

@@ -52,6 +52,17 @@ need_conda() {
   fi
 }
 
+# need_numpy: makes .tools/numpy a Python with NumPy 2, whose rules Krait follows. Debian 12 has 1.24.
+need_numpy() {
+  local prefix=$root/.tools/numpy
+  if ! "$prefix/bin/python" -c 'import numpy' 2>/dev/null; then
+    need_packages python3-venv
+    echo "dev: installing numpy with pip into $prefix" >&2
+    python3 -m venv --clear "$prefix" >&2
+    "$prefix/bin/python" -m pip install --quiet 'numpy>=2.1,<3' >&2 || die "pip could not install numpy"
+  fi
+}
+
 # Bazel 4 warns at every start about the line in .bazelrc that is meant for Bazel 7.
 run_bazel() {
   (cd "$root" && bazel "$@" 2>&1) |

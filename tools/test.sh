@@ -8,11 +8,13 @@ cd "$root"
 
 need_build_tools
 need_packages libcriterion-dev
+need_numpy
 tests=$(bazel query 'tests(//...)' 2>/dev/null) || die "Bazel cannot read the build files"
 
 # Bazel's status is 3 when tests ran and failed.
 status=0
-run_bazel test --build_tests_only --show_result=0 --show_progress_rate_limit=10 "$@" //tests/... || status=$?
+run_bazel test --build_tests_only --show_result=0 --show_progress_rate_limit=10 \
+  --test_env=KRAIT_PYTHON="$root/.tools/numpy/bin/python" "$@" //tests/... || status=$?
 ((status == 0 || status == 3)) || die "the build failed"
 
 logs=()

@@ -24,9 +24,9 @@ kr_status start_matrix(int64_t rows, int64_t capacity, kr_dtype dtype, gallery_m
   kr_sparse *a = &out->sparse;
   *a = (kr_sparse){
       .format = KR_COO, .symmetry = KR_HERMITIAN, .one_triangle = 1, .rows = rows, .cols = rows};
-  TRY(kr_array_empty(NULL, KR_I32, 1, &capacity, &a->row_index, &out->owners[0]));
-  TRY(kr_array_empty(NULL, KR_I32, 1, &capacity, &a->col_index, &out->owners[1]));
-  TRY(kr_array_empty(NULL, dtype, 1, &capacity, &a->values, &out->owners[2]));
+  TRY(kr_array_empty(NULL, KR_I32, 1, &capacity, KR_C_ORDER, &a->row_index, &out->owners[0]));
+  TRY(kr_array_empty(NULL, KR_I32, 1, &capacity, KR_C_ORDER, &a->col_index, &out->owners[1]));
+  TRY(kr_array_empty(NULL, dtype, 1, &capacity, KR_C_ORDER, &a->values, &out->owners[2]));
   a->row_index.shape[0] = a->col_index.shape[0] = a->values.shape[0] = 0;
   return KR_OK;
 }

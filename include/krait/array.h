@@ -25,6 +25,9 @@ typedef enum kr_dtype {
 
 #define KR_MAX_NDIM 16
 
+/* Where a call allows it in place of an axis: all the elements, as one axis in C order. */
+#define KR_FLAT INT32_MIN
+
 /* A plain value: copy it freely, and read its fields. Element (i, j, ...) lies at
    data + i strides[0] + j strides[1] + ... bytes.
 
@@ -40,21 +43,36 @@ typedef struct kr_array {
   int64_t reserved[5];
 } kr_array;
 
-/* Owns the memory behind an array that Krait allocated, and keeps its context alive. */
+/* Owns the memory behind an array that Krait allocated, and keeps its context alive. A call that
+   allocates ends in `kr_array *out, kr_buffer **owner`, and no other call does. The array and its
+   views live until `*owner` is destroyed. After a failure `*owner` is null. */
 typedef struct kr_buffer kr_buffer;
+
+/* Gives the memory to its context's pool, without waiting for a GPU. */
+KR_API void kr_buffer_destroy(kr_buffer *buffer);
+
+typedef enum kr_order {
+  KR_C_ORDER = 0,      /* the last index runs fastest */
+  KR_FORTRAN_ORDER = 1 /* the first does */
+} kr_order;
 
 /* Describes the caller's memory. Null `byte_strides` means C order. */
 KR_API kr_status kr_array_wrap(kr_context *context, void *data, kr_dtype dtype, int ndim,
                                const int64_t *shape, const int64_t *byte_strides, kr_array *out);
+KR_API kr_status kr_array_wrap_fortran(kr_context *context, void *data, kr_dtype dtype, int ndim,
+                                       const int64_t *shape, kr_array *out);
 
 /* Describes `length` consecutive elements of the caller's memory. Mistakes are reported by the call
    that is given the result. */
 KR_API kr_array kr_array_vector(kr_context *context, void *data, kr_dtype dtype, int64_t length);
 
-/* Allocates an array in C order, with undefined contents. It lives until `*owner` is destroyed. */
+/* Likewise describes one element of host memory, as an array with no axes. Such a scalar can be an
+   operand or the result of work on any device. */
+KR_API kr_array kr_array_scalar(void *data, kr_dtype dtype);
+
+/* Allocates an array with undefined contents. create.h has those with contents. */
 KR_API kr_status kr_array_empty(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
-                                kr_array *out, kr_buffer **owner);
-KR_API void kr_buffer_destroy(kr_buffer *buffer);
+                                kr_order order, kr_array *out, kr_buffer **owner);
 
 /* The address of the first element, on the array's device. */
 KR_API void *kr_array_data(const kr_array *array);
@@ -63,5 +81,19 @@ KR_API void *kr_array_data(const kr_array *array);
    `from` is read first. A copy within one GPU context is only enqueued; any other has finished
    when the call returns. */
 KR_API kr_status kr_array_copy(const kr_array *from, const kr_array *to);
+
+/* The same, but it broadcasts `from` to the shape of `to`, and casts it to any dtype. So a scalar
+   fills an array. A cast to an integer rounds toward zero and saturates, and makes a NaN 0. A cast
+   to a real type drops an imaginary part. */
+KR_API kr_status kr_array_assign(const kr_array *from, const kr_array *to);
+
+/* Allocates a copy of `from` with that context, dtype and order. */
+KR_API kr_status kr_array_convert(const kr_array *from, kr_context *context, kr_dtype dtype,
+                                  kr_order order, kr_array *out, kr_buffer **owner);
+
+/* Writes the elements in nested brackets into `text`, cut to `size` bytes, with enough digits to
+   read them back. Of more than 1000 it shows three at each end of an axis. Unless it is null,
+   `*length` becomes the length of the whole text. */
+KR_API kr_status kr_array_format(const kr_array *array, size_t size, char *text, size_t *length);
 
 #endif

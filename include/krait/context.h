@@ -42,9 +42,15 @@ typedef void *(*kr_allocate_fn)(void *user, size_t bytes, void *stream);
 typedef void (*kr_release_fn)(void *user, void *data, void *stream);
 
 /* Routes the context's arrays, matrices and workspaces through the caller's allocator. It is
-   refused while the context has memory allocated. */
+   refused while the context has memory allocated. Its `user` must outlive the context, whose pool
+   (see below) gives memory back as late as that. */
 KR_API kr_status kr_context_set_allocator(kr_context *context, kr_allocate_fn allocate,
                                           kr_release_fn release, void *user);
+
+/* A context other than the null one keeps the memory of destroyed buffers and of its temporaries,
+   and uses it again. This gives back all that is idle. Krait does so itself before it reports that
+   memory has run out. */
+KR_API void kr_context_trim(kr_context *context);
 
 /* Writes one line about a device, such as its model and memory, into `text`, cut to `size` bytes.
    To list the GPUs, ask for "cuda:0", "cuda:1", ... until KR_DEVICE_ERROR. */

@@ -22,7 +22,7 @@ KR_API const char *kr_last_error(void);
 
 /* Copies `message` into this thread's last error and returns `status`. For callbacks:
      return kr_set_error(KR_CALLBACK_ERROR, "the mesh has no cells");
-   The call that ran the callback returns that status and message unchanged. */
+   The call that ran the callback returns that status, with that message. */
 KR_API kr_status kr_set_error(kr_status status, const char *message);
 
 #endif

@@ -6,18 +6,26 @@
    - A null context is the default CPU context.
    - Handles may be destroyed in any order: an object keeps alive whatever it uses. Destroying a
      null handle does nothing.
+   - An axis or an index that is negative counts from the end.
    - Fields named `reserved` must be zero, as an initialiser leaves them. */
 #ifndef KRAIT_KRAIT_H
 #define KRAIT_KRAIT_H
 
 #include "krait/array.h"
 #include "krait/context.h"
+#include "krait/create.h"
 #include "krait/error.h"
 #include "krait/file.h"
+#include "krait/gufunc.h"
+#include "krait/kernel.h"
 #include "krait/operator.h"
+#include "krait/reduce.h"
+#include "krait/select.h"
 #include "krait/solver.h"
 #include "krait/sparse.h"
 #include "krait/stencil.h"
+#include "krait/ufunc.h"
 #include "krait/version.h"
+#include "krait/view.h"
 
 #endif

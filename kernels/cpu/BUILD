@@ -4,11 +4,14 @@ ISA_FLAGS = {
     "portable": [],
     "avx2": [
         "-mavx2",
+        "-mf16c",
         "-mfma",
     ],
     "avx512": [
         "-mavx512f",
+        "-mavx512bw",
         "-mavx512dq",
+        "-mf16c",
         "-mavx512vl",
         "-mfma",
         "-mprefer-vector-width=512",
@@ -20,7 +23,59 @@ REALS = [
     "double",
 ]
 
-# One source, compiled for each instruction set and precision.
+# Each dtype's suffix, and its kind.
+DTYPES = {
+    "b8": "BOOLEAN",
+    "i8": "INTEGER",
+    "i16": "INTEGER",
+    "i32": "INTEGER",
+    "i64": "INTEGER",
+    "u8": "INTEGER",
+    "u16": "INTEGER",
+    "u32": "INTEGER",
+    "u64": "INTEGER",
+    "f16": "HALF",
+    "f32": "REAL",
+    "f64": "REAL",
+    "c64": "COMPLEX",
+    "c128": "COMPLEX",
+}
+
+# The loops of ufuncs: one source, compiled for each instruction set and dtype.
+[
+    c_library(
+        name = "elements_%s_%s" % (isa, suffix),
+        srcs = [
+            "elements/loops.c",
+            "elements/loops.h",
+        ],
+        copts = [
+            "-O3",
+            # Rounding is as in NumPy and on the GPU.
+            "-ffp-contract=off",
+            # Nothing reads errno or the floating-point flags, and they would stop vectorisation.
+            "-fno-math-errno",
+            "-fno-trapping-math",
+        ] + select({
+            "//tools/bazel:x86_64": flags,
+            "//conditions:default": [],
+        }),
+        local_defines = [
+            "KR_SUFFIX=" + suffix,
+            "KR_IS_" + kind,
+            "KR_ELEMENT_LOOPS=kr_%s_%s" % (isa, suffix),
+        ],
+        textual_hdrs = glob(["elements/*.inc"]),
+        deps = [
+            "//kernels:backend",
+            "//kernels:elements",
+        ],
+    )
+    for isa, flags in ISA_FLAGS.items()
+    for suffix, kind in DTYPES.items()
+]
+
+# The loops of solvers: one source, compiled for each instruction set and precision.
 [
     c_library(
         name = "loops_%s_%s" % (isa, real),
@@ -48,6 +103,7 @@ c_library(
     name = "cpu",
     srcs = [
         "backend.c",
+        "elements/loops.h",
         "isa.c",
         "loops.h",
         "matrix_setup.c",
@@ -56,7 +112,7 @@ c_library(
         "memory.h",
         "parallel.c",
         "parallel.h",
-    ],
+    ] + glob(["passes/*"]),
     hdrs = ["cpu.h"],
     copts = ["-fopenmp"],
     linkopts = ["-fopenmp"],
@@ -65,5 +121,9 @@ c_library(
         ":loops_%s_%s" % (isa, real)
         for isa in ISA_FLAGS
         for real in REALS
+    ] + [
+        ":elements_%s_%s" % (isa, suffix)
+        for isa in ISA_FLAGS
+        for suffix in DTYPES
     ],
 )

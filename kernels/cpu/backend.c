@@ -6,6 +6,7 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/matrix_setup.h"
 #include "kernels/cpu/memory.h"
+#include "kernels/cpu/passes/passes.h"
 
 static kr_status describe(int ordinal, size_t size, char *text) {
   (void)ordinal;
@@ -25,7 +26,7 @@ static void close_device(kr_device *device) {
 }
 
 static const kr_loops *loops_for(const kr_device *device, kr_dtype dtype) {
-  const kr_isa *isa = device->state ? device->state : kr_isa_at(0);
+  const kr_isa *isa = kr_isa_of(device);
   return kr_is_single(dtype) ? isa->single_precision : isa->double_precision;
 }
 
@@ -106,6 +107,8 @@ const kr_backend kr_cpu_backend = {
     .download = kr_cpu_transfer,
     .clear = kr_cpu_clear,
     .copy = kr_cpu_copy,
+    .run_pass = kr_cpu_run_pass,
+    .find_members = kr_cpu_find_members,
     .combine = combine,
     .dot = dot,
     .load_values = kr_cpu_load_values,

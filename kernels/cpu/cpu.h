@@ -10,10 +10,12 @@ extern const kr_backend kr_cpu_backend;
 typedef struct kr_isa {
   const char *name;
   const struct kr_loops *single_precision, *double_precision;
+  const struct kr_element_loops *elements[KR_DTYPE_END];
 } kr_isa;
 
 /* Those that this processor can run, best first: index 0, 1, ... until it returns null. A CPU
    device uses the one that its `state` points to, or else the best. */
 const kr_isa *kr_isa_at(int index);
+const kr_isa *kr_isa_of(const kr_device *device);
 
 #endif

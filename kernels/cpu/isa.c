@@ -1,11 +1,20 @@
 /* Choosing the inner loops for the processor at run time. */
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/elements/loops.h"
 #include "kernels/cpu/loops.h"
 
+#define DECLARE(dtype, suffix) \
+  extern const kr_element_loops kr_avx512_##suffix, kr_avx2_##suffix, kr_portable_##suffix;
+KR_DTYPES(DECLARE)
+
+#define FOR_AVX512(dtype, suffix) [dtype] = &kr_avx512_##suffix,
+#define FOR_AVX2(dtype, suffix) [dtype] = &kr_avx2_##suffix,
+#define FOR_ANY(dtype, suffix) [dtype] = &kr_portable_##suffix,
+
 static const kr_isa isas[] = {
-    {"AVX-512", &kr_loops_avx512_float, &kr_loops_avx512_double},
-    {"AVX2", &kr_loops_avx2_float, &kr_loops_avx2_double},
-    {"portable", &kr_loops_portable_float, &kr_loops_portable_double},
+    {"AVX-512", &kr_loops_avx512_float, &kr_loops_avx512_double, {KR_DTYPES(FOR_AVX512)}},
+    {"AVX2", &kr_loops_avx2_float, &kr_loops_avx2_double, {KR_DTYPES(FOR_AVX2)}},
+    {"portable", &kr_loops_portable_float, &kr_loops_portable_double, {KR_DTYPES(FOR_ANY)}},
 };
 
 enum { AVX512, AVX2, PORTABLE };
@@ -13,9 +22,10 @@ enum { AVX512, AVX2, PORTABLE };
 static int best_isa(void) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl")) {
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) {
     return AVX512;
   }
+  /* Every processor with these has F16C too. */
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     return AVX2;
   }
@@ -26,4 +36,8 @@ static int best_isa(void) {
 const kr_isa *kr_isa_at(int index) {
   const int chosen = best_isa() + index;
   return chosen <= PORTABLE ? &isas[chosen] : NULL;
+}
+
+const kr_isa *kr_isa_of(const kr_device *device) {
+  return device->state ? device->state : kr_isa_at(0);
 }

@@ -36,12 +36,38 @@ int kr_team_size(const kr_device *device, int64_t work) {
   return device->threads > 0 ? device->threads : omp_get_max_threads();
 }
 
+void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn share,
+              void *arguments) {
+  const int team = count > 1 ? kr_team_size(device, work) : 1;
+  const double began = team > 1 ? omp_get_wtime() : 0;
+  if (team == 1 || began < contention.alone_until) {
+    share(arguments, 0, count);
+    return;
+  }
+
+  double work_seconds = 0;
+#pragma omp parallel num_threads(team) reduction(+ : work_seconds)
+  {
+    const int64_t workers = kr_min(omp_get_num_threads(), work / THREAD_WORK);
+    const int64_t worker = omp_get_thread_num();
+    if (worker < workers) {
+      const double start = omp_get_wtime();
+      share(arguments, count * worker / workers, count * (worker + 1) / workers);
+      work_seconds = omp_get_wtime() - start;
+    }
+  }
+  account_for_team(work_seconds, began);
+}
+
 typedef struct chunking {
+  const kr_job *job;
   int64_t size, count;
   kr_sums sums[MAX_CHUNKS];
 } chunking;
 
-static void run_chunks(const kr_job *job, chunking *chunks, int64_t first, int64_t end) {
+static void run_chunks(void *arguments, int64_t first, int64_t end) {
+  chunking *chunks = arguments;
+  const kr_job *job = chunks->job;
   const bool backward = job->backward && chunks->size >= BACKWARD_CHUNK;
   for (int64_t k = first; k < end; k++) {
     const int64_t chunk = backward ? first + end - 1 - k : k;
@@ -51,34 +77,12 @@ static void run_chunks(const kr_job *job, chunking *chunks, int64_t first, int64
   }
 }
 
-static void run_chunks_in_team(const kr_job *job, chunking *chunks, int team) {
-  const double began = omp_get_wtime();
-  double work_seconds = 0;
-#pragma omp parallel num_threads(team) reduction(+ : work_seconds)
-  {
-    const int64_t workers = kr_min(omp_get_num_threads(), job->work / THREAD_WORK);
-    const int64_t worker = omp_get_thread_num();
-    if (worker < workers) {
-      const double start = omp_get_wtime();
-      run_chunks(job, chunks, chunks->count * worker / workers,
-                 chunks->count * (worker + 1) / workers);
-      work_seconds = omp_get_wtime() - start;
-    }
-  }
-  account_for_team(work_seconds, began);
-}
-
 kr_sums kr_run_job(const kr_device *device, const kr_job *job) {
   chunking chunks;
+  chunks.job = job;
   chunks.size = KR_BLOCK * kr_max(1, kr_divide_up(job->count, (int64_t)KR_BLOCK * MAX_CHUNKS));
   chunks.count = kr_divide_up(job->count, chunks.size);
-
-  const int team = kr_team_size(device, job->work);
-  if (team > 1 && omp_get_wtime() >= contention.alone_until) {
-    run_chunks_in_team(job, &chunks, team);
-  } else {
-    run_chunks(job, &chunks, 0, chunks.count);
-  }
+  kr_share(device, chunks.count, job->work, run_chunks, &chunks);
 
   kr_sums total = {0, 0};
   for (int64_t chunk = 0; chunk < chunks.count; chunk++) {

@@ -22,6 +22,13 @@ typedef struct kr_job {
 /* The range is cut into chunks that depend on `count` alone, and their sums are added in order. */
 kr_sums kr_run_job(const kr_device *device, const kr_job *job);
 
+/* Does items [begin, end) of some work. */
+typedef void (*kr_share_fn)(void *arguments, int64_t begin, int64_t end);
+
+/* Gives each thread that `work` elements pay for one run of the `count` items. */
+void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn share,
+              void *arguments);
+
 /* The size of the team for `work` elements: one thread, or all of the device's. */
 int kr_team_size(const kr_device *device, int64_t work);
 

@@ -17,7 +17,7 @@ cuda_objects(
     deps = [":headers"],
 )
 
-# The runtime is linked statically, so the plug-in needs only NVIDIA's driver.
+# The runtime is linked statically, so the plug-in needs only NVIDIA's driver, and NVRTC for ufuncs.
 with_cuda(
     c_binary,
     name = "libkrait_cuda.so",
@@ -31,6 +31,7 @@ with_cuda(
     deps = [
         "exports.lds",
         ":headers",
+        "//kernels/cuda/jit:compiler",
         "@cuda_toolkit//:runtime",
     ],
 )

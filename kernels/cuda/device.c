@@ -56,8 +56,13 @@ kr_status kr_cuda_describe(int ordinal, size_t size, char *text) {
 }
 
 static cudaError_t create_resources(int ordinal, kr_gpu *gpu) {
+  int major = 0;
+  int minor = 0;
   cudaError_t error =
       cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, ordinal);
+  error = error ? error : cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal);
+  error = error ? error : cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal);
+  gpu->architecture = 10 * major + minor;
   error = error ? error : cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking);
   error = error ? error : cudaMalloc((void **)&gpu->mailbox, sizeof *gpu->mailbox);
   error = error ? error : cudaMalloc((void **)&gpu->extremes, 2 * sizeof *gpu->extremes);
@@ -83,6 +88,7 @@ void kr_cuda_close(kr_device *device) {
   if (!gpu) {
     return;
   }
+  kr_cuda_forget_kernels(device);
   const int previous = kr_cuda_enter(device);
   (void)cudaFree(gpu->mailbox); /* this waits for the kernels that use it */
   (void)cudaFree(gpu->extremes);

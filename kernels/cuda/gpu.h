@@ -36,9 +36,13 @@ typedef union kr_results {
   kr_asymmetry asymmetry;
 } kr_results;
 
+typedef struct kr_cached_kernel kr_cached_kernel;
+
 typedef struct kr_gpu {
   cudaStream_t own_stream;
   int multiprocessors;
+  int architecture;          /* 90 for compute capability 9.0 */
+  kr_cached_kernel *kernels; /* of passes, the last used first */
   kr_mailbox *mailbox;
   uint32_t round;               /* the last that any launch so far can have used */
   unsigned long long *extremes; /* two words for atomic minima and maxima */
@@ -61,6 +65,13 @@ kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error
     kr_cuda_leave((device), previous_, (call), (doing)); \
   })
 
+/* Loads a binary if its compiler's `status` is KR_OK, and frees it either way. */
+struct kr_binary;
+kr_status kr_cuda_load(kr_device *device, kr_status status, struct kr_binary *binary, kr_compiled *out);
+kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch, void **arguments);
+void kr_cuda_unload_module(kr_device *device, void *module);
+void kr_cuda_forget_kernels(kr_device *device);
+
 kr_status kr_cuda_describe(int ordinal, size_t size, char *text);
 kr_status kr_cuda_open(kr_device *device);
 void kr_cuda_close(kr_device *device);
@@ -73,6 +84,16 @@ kr_status kr_cuda_upload(kr_device *device, const void *host, size_t bytes, void
 kr_status kr_cuda_download(kr_device *device, const void *data, size_t bytes, void *host);
 kr_status kr_cuda_clear(kr_device *device, void *data, size_t bytes);
 kr_status kr_cuda_copy(kr_device *device, const kr_array *from, const kr_array *to);
+
+kr_status kr_cuda_run_pass(kr_device *device, const kr_pass *pass);
+kr_status kr_cuda_sort(kr_device *device, kr_sort *sort);
+kr_status kr_cuda_find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
+                               int64_t count, uint8_t *found);
+
+kr_status kr_cuda_compile(kr_device *device, const kr_source *source, kr_compiled *out);
+void kr_cuda_unload(kr_device *device, kr_compiled *kernel);
+kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
+                         void **arguments);
 
 kr_status kr_cuda_combine(kr_device *device, const kr_combination *combination, kr_sums *squares);
 kr_status kr_cuda_dot(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out);

@@ -20,6 +20,12 @@ static const kr_backend backend = {
     .download = kr_cuda_download,
     .clear = kr_cuda_clear,
     .copy = kr_cuda_copy,
+    .run_pass = kr_cuda_run_pass,
+    .sort = kr_cuda_sort,
+    .find_members = kr_cuda_find_members,
+    .compile = kr_cuda_compile,
+    .unload = kr_cuda_unload,
+    .launch = kr_cuda_launch,
     .combine = kr_cuda_combine,
     .dot = kr_cuda_dot,
     .load_values = kr_cuda_load_values,
@@ -35,7 +41,7 @@ static const kr_backend backend = {
 static _Atomic kr_record_fn library_record;
 
 void kr_record_error(const char *format, ...) {
-  char message[512];
+  char message[4096]; /* enough for the start of a compiler's log */
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);

@@ -42,7 +42,7 @@ CPU_TEST(gallery, stokes_on_four_cells_is_as_worked_out_by_the_scheme) {
   cr_assert_eq(distance(49, read_values(a, 7, 7), (const number *)expected), 0);
 }
 
-CLI_TEST(gallery, each_matrix_is_nonsingular_and_solved_with_no_options) {
+REAL_DEVICE_TEST(gallery, each_matrix_is_nonsingular_and_solved_with_no_options) {
   const char *a = path_to("a.mtx.gz");
   const char *names[] = {"laplacian", "stokes", "magnetic"};
   for (int k = 0; k < 3; k++) {

@@ -43,7 +43,7 @@ CPU_TEST(info, symmetry_comes_from_the_values) {
   }
 }
 
-CLI_TEST(devices, each_one_that_works_is_listed) {
+REAL_DEVICE_TEST(devices, each_one_that_works_is_listed) {
   const outcome o = KRAIT("devices");
   EXITS(o, 0);
   CONTAINS(o.out, kr_context_device(context));

@@ -22,10 +22,4 @@ double json_number(const outcome *o, const char *key);
   cr_assert_eq((o).status, expected, "exit %d\n%s%s", (o).status, (o).out, (o).err)
 #define CONTAINS(text, words) cr_assert(strstr(text, words), "'%s' is not in:\n%s", words, text)
 
-/* The tests of the command line take the real devices only. */
-#define CLI_TEST(suite, name)            \
-  static void name(kr_context *context); \
-  TEST_ON(suite, name, cuda, "cuda")     \
-  CPU_TEST(suite, name)
-
 #endif

@@ -12,7 +12,7 @@ static const char *file_b(void) {
   return write_text("b.mtx", ARRAY "real general\n3 1\n6\n10\n8\n");
 }
 
-CLI_TEST(solve, it_writes_x_and_reports_in_json) {
+REAL_DEVICE_TEST(solve, it_writes_x_and_reports_in_json) {
   const char *x = path_to("x.mtx");
   const char *device = kr_context_device(context);
   const char *precisions[] = {"double", "single"};
@@ -33,7 +33,7 @@ CLI_TEST(solve, it_writes_x_and_reports_in_json) {
   }
 }
 
-CLI_TEST(solve, without_b_it_solves_for_the_known_solution_with_any_shift) {
+REAL_DEVICE_TEST(solve, without_b_it_solves_for_the_known_solution_with_any_shift) {
   const char *x = path_to("x.mtx");
   const char *shifts[] = {"0", "-0.5", "1+2i"};
   for (int k = 0; k < 3; k++) {
@@ -128,7 +128,8 @@ CPU_TEST(solve, the_help_lists_the_solvers_options) {
   CONTAINS(o.out, "--max-iterations N");
 }
 
-CLI_TEST(examples, they_solve_their_systems) {
+REAL_DEVICE_TEST(examples, they_solve_their_systems) {
   EXITS(run_program((const char *[]){"examples/hermitian_callback", NULL}), 0);
   EXITS(run_program((const char *[]){"examples/stencil", kr_context_device(context), NULL}), 0);
+  EXITS(run_program((const char *[]){"examples/expression_operator", kr_context_device(context), NULL}), 0);
 }

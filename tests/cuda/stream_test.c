@@ -2,6 +2,7 @@
 #include <cuda_runtime_api.h>
 #include <unistd.h>
 
+#include "tests/support/arrays.h"
 #include "tests/support/solving.h"
 
 #define CUDA(call) cr_assert_eq(call, cudaSuccess)
@@ -38,6 +39,22 @@ CUDA_TEST(stream, work_is_ordered_on_the_callers_non_blocking_stream) {
   OK(kr_solver_solve(solver, &b, &solution, NULL));
   CUDA(cudaStreamQuery(stream));
   CLOSE(&solution, 3, NUMBERS(1, 2, 3), 1e-12);
+}
+
+CUDA_TEST(stream, expressions_are_ordered_on_it_too) {
+  cudaStream_t stream = NULL;
+  CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  keep(stream, destroy_stream);
+  kr_context *own = sibling_of(context);
+  OK(kr_context_set_stream(own, stream));
+  const kr_array source = VECTOR(own, KR_F64, 1, 2, 6);
+  const kr_array x = VECTOR(own, KR_F64, 5, 5, 5);
+  OK(EVAL_INTO(&x, "a - mean(a)", x)); /* compiling and allocating would wait */
+
+  CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+  CUDA(cudaMemcpyAsync(x.data, source.data, 3 * sizeof(double), cudaMemcpyDeviceToDevice, stream));
+  OK(EVAL_INTO(&x, "a - mean(a)", x));
+  HOLDS(x, -2, -1, 3);
 }
 
 static kr_status reverse_on_stream(void *user, const kr_array *x, const kr_array *y) {

@@ -1,18 +1,20 @@
 #include <signal.h>
 
 #include "kernels/context.h"
+#include "tests/support/arrays.h"
 #include "tests/support/solving.h"
 
 /* An allocator over another context of the same device, which counts and can be made to fail. */
 typedef struct ledger {
   kr_context *source;
-  int64_t calls, live, bytes, fail_at;
+  int64_t calls, live, bytes;
+  int64_t fail_at, fail_from; /* one call, or all from that one on; 0 for none */
 } ledger;
 
 static void *allocate(void *user, size_t bytes, void *stream) {
   ledger *self = user;
   void *data = NULL;
-  if (++self->calls != self->fail_at) {
+  if (++self->calls != self->fail_at && (!self->fail_from || self->calls < self->fail_from)) {
     OK(KR_RUN(self->source, allocate, bytes, &data));
     self->live++;
     self->bytes += (int64_t)bytes;
@@ -26,10 +28,15 @@ static void release(void *user, void *data, void *stream) {
   KR_RUN(self->source, release, data);
 }
 
+static void trim(void *context) {
+  kr_context_trim(context);
+}
+
 static ledger *keep_ledger(kr_context *context) {
   ledger *books = scratch(1, sizeof *books);
   books->source = sibling_of(context);
   OK(kr_context_set_allocator(context, allocate, release, books));
+  keep(context, trim); /* the context outlives the ledger */
   return books;
 }
 
@@ -69,17 +76,67 @@ DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {
   const kr_array x = empty_array(NULL, KR_F64, 300);
 
   kr_status status = KR_OUT_OF_MEMORY;
-  for (books->fail_at = 1; status != KR_OK; books->fail_at++) {
+  for (books->fail_from = 1; status != KR_OK; books->fail_from++) {
     kr_operator *op = NULL;
     books->calls = 0;
     status = kr_operator_sparse(context, &sparse, &op);
     status = status ? status : kr_solve(op, &b, &x, "precond=jacobi", NULL);
     kr_operator_destroy(op);
-    cr_assert_eq(status, books->calls < books->fail_at ? KR_OK : KR_OUT_OF_MEMORY, "%s",
+    cr_assert_eq(status, books->calls < books->fail_from ? KR_OK : KR_OUT_OF_MEMORY, "%s",
                  kr_last_error());
+    kr_context_trim(context);
     cr_assert_eq(books->live, 0);
   }
-  cr_assert_gt(books->fail_at, 8);
+  cr_assert_gt(books->fail_from, 8);
+}
+
+/* Linear, with temporaries of every kind. */
+static kr_status apply_with_temporaries(void *indices, const kr_array *x, const kr_array *y) {
+  kr_array taken;
+  kr_buffer *owner = NULL;
+  kr_status status = kr_take_new(x, indices, 0, KR_CHECK, &taken, &owner);
+  status = status ? status : EVAL_INTO(y, "a - mean(a)", *x);
+  status = status ? status : kr_scatter_add(&taken, indices, 0, KR_WRAP, y);
+  status = status ? status : EVAL_INTO(y, "a[::-1]", *y);
+  kr_buffer_destroy(owner);
+  return status;
+}
+
+DEVICE_TEST(memory, an_operators_second_application_allocates_nothing) {
+  enum { N = 100001 };
+  ledger *books = keep_ledger(context);
+  kr_array indices = VECTOR(context, KR_I32, 0, 1, 2);
+  const kr_array x = tensor(context, KR_F64, SHAPE(N), NULL);
+  const kr_array y = empty_array(context, KR_F64, N);
+
+  OK(apply_with_temporaries(&indices, &x, &y));
+  const int64_t calls = books->calls;
+  OK(apply_with_temporaries(&indices, &x, &y));
+  cr_assert_eq(books->calls, calls);
+  HOLDS(view(y, "::100000"), 50000, -49999);
+}
+
+DEVICE_TEST(memory, a_reduction_never_builds_the_broadcast_array) {
+  enum { N = 3000 };
+  ledger *books = keep_ledger(context);
+  const kr_array a = tensor(context, KR_F64, SHAPE(N), NULL);
+  const kr_array nearest = EVAL("argmin(abs(a[:, None] - a[::-1]), axis=1)", a);
+  HOLDS(view(nearest, "::2999"), N - 1, 0);
+  cr_assert_lt(books->bytes, 2 << 20);
+}
+
+DEVICE_TEST(memory, the_pool_is_bounded_and_gives_way_when_memory_runs_out) {
+  ledger *books = keep_ledger(context);
+  for (int64_t n = 1; n <= 300; n++) {
+    kr_array array;
+    kr_buffer *owner = NULL;
+    OK(kr_array_empty(context, KR_U8, SHAPE(256 * n), KR_C_ORDER, &array, &owner));
+    kr_buffer_destroy(owner);
+  }
+  cr_assert_eq(books->live, KR_POOL_BLOCKS);
+  books->fail_at = books->calls + 1;
+  empty_array(context, KR_U8, 1);
+  cr_assert_eq(books->live, 1);
 }
 
 DEVICE_TEST(memory, the_allocator_cannot_change_under_live_memory) {
@@ -90,7 +147,7 @@ DEVICE_TEST(memory, the_allocator_cannot_change_under_live_memory) {
 DEVICE_TEST(memory, too_large_a_request_is_an_error_and_the_context_lives_on) {
   kr_array array;
   kr_buffer *owner = NULL;
-  FAILS(kr_array_empty(context, KR_F64, 1, &(int64_t){1LL << 50}, &array, &owner), KR_OUT_OF_MEMORY,
+  FAILS(kr_array_empty(context, KR_F64, 1, &(int64_t){1LL << 50}, KR_C_ORDER, &array, &owner), KR_OUT_OF_MEMORY,
         "bytes");
   cr_assert_null(owner);
   solve(context, (task){matrix_t(), NUMBERS(6, 10, 8), KR_F64});

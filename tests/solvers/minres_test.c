@@ -104,7 +104,7 @@ DEVICE_TEST(minres, a_hermitian_solve_is_that_of_its_real_embedding) {
   CLOSE(&complex_solve.x, N, x, 1e-12);
 }
 
-BURST_TEST(minres, the_loop_on_the_device_agrees_with_the_one_on_the_host) {
+ACCELERATOR_TEST(minres, the_loop_on_the_device_agrees_with_the_one_on_the_host) {
   kr_context *host_driven = sibling_of(context);
   drive_from_host(host_driven);
   FOR_EACH_DTYPE(dtype) {
@@ -122,7 +122,7 @@ BURST_TEST(minres, the_loop_on_the_device_agrees_with_the_one_on_the_host) {
   }
 }
 
-BURST_TEST(minres, the_length_of_bursts_changes_no_bit) {
+ACCELERATOR_TEST(minres, the_length_of_bursts_changes_no_bit) {
   const task base = {second_difference(700, false), random_numbers(KR_F64, 700), KR_F64,
                      .shift = 0.3};
   for (int path = 0; path < PATHS; path++) {

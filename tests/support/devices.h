@@ -31,8 +31,14 @@ void run_on(const char *device, void (*body)(kr_context *context));
   TEST_ON(suite, name, cuda, "cuda")       \
   CPU_TEST(suite, name)
 
-/* Only where the scalars stay on the device. */
-#define BURST_TEST(suite, name)            \
+/* Without the stand-in, which other programs and CUDA source cannot use. */
+#define REAL_DEVICE_TEST(suite, name)    \
+  static void name(kr_context *context); \
+  TEST_ON(suite, name, cuda, "cuda")     \
+  CPU_TEST(suite, name)
+
+/* Without the CPU. */
+#define ACCELERATOR_TEST(suite, name)            \
   static void name(kr_context *context);   \
   TEST_ON(suite, name, guarded, "guarded") \
   CUDA_TEST(suite, name)

@@ -9,6 +9,8 @@
 
 static const kr_backend *const cpu = &kr_cpu_backend;
 
+kr_status (*guarded_inspector)(const kr_pass *pass);
+
 /* Allocations are cut from one mapping, and never reused. */
 static const size_t arena_bytes = (size_t)1 << 30;
 static char *arena;
@@ -80,6 +82,37 @@ static kr_status copy(kr_device *device, const kr_array *from, const kr_array *t
   KR_TRY(check_address(device, from->data));
   KR_TRY(check_address(device, to->data));
   return INSIDE(cpu->copy(device, from, to));
+}
+
+static kr_status run_pass(kr_device *device, const kr_pass *pass) {
+  KR_TRY(check_address(device, pass->data[KR_OUTPUT]));
+  for (int k = 0; k < pass->program->length && pass->steps.count > 0; k++) {
+    const kr_instruction *instruction = &pass->program->instructions[k];
+    if (instruction->op == KR_OP_LOAD || instruction->op == KR_OP_GATHER) {
+      KR_TRY(check_address(device, pass->data[instruction->source]));
+    }
+  }
+  KR_TRY(guarded_inspector ? guarded_inspector(pass) : KR_OK);
+  return INSIDE(cpu->run_pass(device, pass));
+}
+
+/* The CPU's scatter does not use the order, so this only checks what a GPU would rely on. */
+static kr_status check_sortable(kr_sort *sort) {
+  for (int64_t k = 0; sort->scratch && k < sort->count; k++) {
+    KR_REQUIRE(sort->indices[k] >= 0 && sort->indices[k] < sort->limit && sort->steps[k] == k,
+               "the indices are not ready for sorting");
+  }
+  return KR_OK;
+}
+
+static kr_status sort(kr_device *device, kr_sort *request) {
+  return INSIDE(check_sortable(request));
+}
+
+static kr_status find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
+                              int64_t count, uint8_t *found) {
+  KR_TRY(check_address(device, keys));
+  return INSIDE(cpu->find_members(device, set, keys, count, found));
 }
 
 static kr_status combine(kr_device *device, const kr_combination *combination, kr_sums *squares) {
@@ -227,6 +260,9 @@ const kr_backend guarded_backend = {
     .download = download,
     .clear = clear,
     .copy = copy,
+    .run_pass = run_pass,
+    .sort = sort,
+    .find_members = find_members,
     .combine = combine,
     .dot = dot,
     .load_values = load_values,

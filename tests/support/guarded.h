@@ -8,4 +8,7 @@
 
 extern const kr_backend guarded_backend;
 
+/* If it is set, it sees each pass before that runs. */
+extern kr_status (*guarded_inspector)(const kr_pass *pass);
+
 #endif

@@ -47,15 +47,19 @@ static void destroy_buffer(void *buffer) {
   kr_buffer_destroy(buffer);
 }
 
+void keep_buffer(kr_buffer *buffer) {
+  keep(buffer, destroy_buffer);
+}
+
 kr_array empty_array(kr_context *context, kr_dtype dtype, int64_t n) {
   kr_array array;
   kr_buffer *owner = NULL;
-  OK(kr_array_empty(context, dtype, 1, &n, &array, &owner));
-  keep(owner, destroy_buffer);
+  OK(kr_array_empty(context, dtype, 1, &n, KR_C_ORDER, &array, &owner));
+  keep_buffer(owner);
   return array;
 }
 
-static kr_array host_twin(const kr_array *array) {
+kr_array host_twin(const kr_array *array) {
   kr_array twin;
   void *data = scratch(kr_element_count(array), kr_dtype_size(array->dtype));
   OK(kr_array_wrap(NULL, data, array->dtype, array->ndim, array->shape, NULL, &twin));

@@ -28,7 +28,11 @@ number *random_numbers(kr_dtype dtype, int64_t n);
 
 number *scaled(double factor, int64_t n, const number *values);
 
+void keep_buffer(kr_buffer *buffer);
 kr_array empty_array(kr_context *context, kr_dtype dtype, int64_t n);
+
+/* Zeros on the host, in C order, with the array's dtype and shape. */
+kr_array host_twin(const kr_array *array);
 
 /* Null `values` gives NaNs. */
 kr_array array_of(kr_context *context, kr_dtype dtype, int64_t n, const number *values);

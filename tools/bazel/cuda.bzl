@@ -1,6 +1,9 @@
 """Rules for the targets that exist only where there is a CUDA toolkit."""
 
-load("@cuda_toolkit//:toolkit.bzl", "ARCHITECTURES", "NVCC")
+load("@cuda_toolkit//:toolkit.bzl", "ARCHITECTURES", "LIBRARIES", "NVCC")
+
+# Where the plug-in looks for NVRTC if it is not on the path.
+NVRTC_DEFINES = ["KR_CUDA_LIBRARIES=\\\"%s\\\"" % LIBRARIES]
 
 def _cuda_objects_impl(ctx):
     includes = cc_common.merge_cc_infos(cc_infos = [d[CcInfo] for d in ctx.attr.deps])

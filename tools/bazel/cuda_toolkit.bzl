@@ -1,6 +1,7 @@
 """Finds the CUDA toolkit, if the machine has one.
 
-The repository's toolkit.bzl defines NVCC (empty without a toolkit) and ARCHITECTURES.
+The repository's toolkit.bzl defines NVCC (empty without a toolkit), ARCHITECTURES, and LIBRARIES,
+the folder of its libraries.
 These environment variables steer it:
 
   KRAIT_CUDA=off            build as if there were no toolkit
@@ -15,11 +16,16 @@ _BUILD = """
 package(default_visibility = ["//visibility:public"])
 
 cc_library(
-    name = "runtime",
-    srcs = ["lib/libcudart_static.a"],
+    name = "headers",
     hdrs = glob(["include/*.h", "include/*.hpp", "include/crt/*"]),
     includes = ["include"],
+)
+
+cc_library(
+    name = "runtime",
+    srcs = ["lib/libcudart_static.a"],
     linkopts = ["-ldl", "-lpthread", "-lrt"],
+    deps = [":headers"],
 )
 
 cc_library(
@@ -59,11 +65,11 @@ def _cuda_toolkit_impl(ctx):
     home = _find_home(ctx)
     nvcc = home + "/bin/nvcc" if home else ""
     architectures = _choose_architectures(ctx, nvcc) if home else []
-    ctx.file("toolkit.bzl", "NVCC = %r\nARCHITECTURES = %r\n" % (nvcc, architectures))
+    libraries = _find_libraries(ctx, home) if home else ""
+    ctx.file("toolkit.bzl", "NVCC = %r\nARCHITECTURES = %r\nLIBRARIES = %r\n" % (nvcc, architectures, libraries))
     if not home:
         ctx.file("BUILD", "")
         return
-    libraries = _find_libraries(ctx, home)
     ctx.symlink(home + "/include", "include")
     ctx.symlink(libraries + "/libcudart_static.a", "lib/libcudart_static.a")
     ctx.file("BUILD", _BUILD.format(libraries = libraries))

@@ -1,0 +1,63 @@
+#include "kernels/cpu/passes/passes.h"
+
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/passes/machine.h"
+
+/* Shorter blocks spend more on the interpreter than on their loops. */
+enum { SHORT_BLOCK = 16 };
+
+/* Blocks follow memory, unless that would make them short. */
+static bool goes_across(const kr_pass *pass) {
+  if (kr_min(pass->lanes.count, pass->steps.count) < SHORT_BLOCK) {
+    return pass->lanes.count >= pass->steps.count;
+  }
+  return pass->lanes_are_closer;
+}
+
+int64_t kr_cpu_work(const kr_pass *pass) {
+  const bool in_order = pass->sink.kind == KR_SCATTER || pass->sink.kind == KR_SCATTER_ADD;
+  return in_order || pass->program->call.function ? 0 : pass->lanes.count * pass->steps.count;
+}
+
+kr_status kr_cpu_run_pass(kr_device *device, const kr_pass *pass) {
+  kr_cpu_pass job = {.pass = pass, .isa = kr_isa_of(device), .across = goes_across(pass)};
+  switch (pass->sink.kind) {
+    case KR_REDUCE:
+      kr_cpu_reduce(device, &job);
+      break;
+    case KR_SCAN:
+    case KR_FOLD:
+      kr_cpu_scan(device, &job);
+      break;
+    default:
+      kr_cpu_map(device, &job);
+  }
+  return job.status;
+}
+
+typedef struct search {
+  const kr_set *set;
+  const uint64_t *keys;
+  uint8_t *found;
+} search;
+
+static void insert_keys(void *arguments, int64_t begin, int64_t end) {
+  for (int64_t k = begin; k < end; k++) {
+    kr_set_insert(((const search *)arguments)->set, k);
+  }
+}
+
+static void find_keys(void *arguments, int64_t begin, int64_t end) {
+  const search *s = arguments;
+  for (int64_t k = begin; k < end; k++) {
+    s->found[k] = kr_set_has(s->set, s->keys + k * s->set->words);
+  }
+}
+
+kr_status kr_cpu_find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
+                              int64_t count, uint8_t *found) {
+  search s = {set, keys, found};
+  kr_share(device, set->count, set->count, insert_keys, &s);
+  kr_share(device, count, count, find_keys, &s);
+  return KR_OK;
+}

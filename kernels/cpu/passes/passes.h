@@ -1,0 +1,11 @@
+/* The CPU's entries for arrays; kernels/backend.h says what each does. */
+#ifndef KRAIT_KERNELS_CPU_PASSES_PASSES_H
+#define KRAIT_KERNELS_CPU_PASSES_PASSES_H
+
+#include "kernels/backend.h"
+
+kr_status kr_cpu_run_pass(kr_device *device, const kr_pass *pass);
+kr_status kr_cpu_find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
+                              int64_t count, uint8_t *found);
+
+#endif

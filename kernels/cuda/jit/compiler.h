@@ -1,0 +1,43 @@
+/* From passes and callers' sources to machine code, through NVRTC. None of it needs a GPU. */
+#ifndef KRAIT_KERNELS_CUDA_JIT_COMPILER_H
+#define KRAIT_KERNELS_CUDA_JIT_COMPILER_H
+
+#include <stdio.h>
+
+#include "kernels/cuda/jit/variant.h"
+#include "kernels/source.h"
+
+/* Zero it first, and give it to kr_binary_free whatever happens. */
+typedef struct kr_binary {
+  char *image;    /* for cudaLibraryLoadData */
+  char *names[2]; /* the mangled ones of what was asked for; the first is the kernel's */
+} kr_binary;
+
+void kr_binary_free(kr_binary *binary);
+
+/* An architecture is 90 for compute capability 9.0. */
+kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture, kr_binary *out);
+
+/* It also fills in the parameters of `kernel`. */
+kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out, kr_compiled *kernel);
+
+/* What those two share. */
+typedef struct kr_compilation {
+  void (*write)(FILE *text, const void *subject);
+  const void *subject;
+  const char *names[2]; /* C++ expressions for kernels; the second may be null */
+  int architecture;
+  bool is_callers; /* so a mistake in it is the caller's, and it gets the usual options and headers */
+} kr_compilation;
+
+kr_status kr_run_nvrtc(const kr_compilation *compilation, kr_binary *out);
+
+/* "f64" for float64, as in kernels/elements/. */
+const char *kr_suffix_of(kr_dtype dtype);
+
+/* The files that sources can include, which the build embeds. */
+extern const int kr_embedded_count;
+extern const char *const kr_embedded_names[];
+extern const char *const kr_embedded_texts[];
+
+#endif

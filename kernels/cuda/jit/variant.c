@@ -1,0 +1,191 @@
+#include "kernels/cuda/jit/variant.h"
+
+/* The numbers of blocks do not depend on the GPU, so neither do sums. */
+enum {
+  PACK_BYTES = 16,
+  LONG_PROGRAM = 48,   /* instructions. It is bound by arithmetic, and unrolling only slows its compiler */
+  REDUCE_BLOCKS = 4096, /* several times what a GPU holds, so that the last wave matters little */
+  SCAN_BLOCKS = 1024,
+  MANY_LANES = 1 << 17, /* enough threads to fill a GPU */
+  LARGEST_STATE = 24,
+  WARP = 32,
+};
+
+static kr_skeleton choose_skeleton(const kr_pass *pass) {
+  switch (pass->sink.kind) {
+    case KR_MAP:
+      return KR_SKELETON_MAP;
+    case KR_REDUCE:
+      return KR_SKELETON_REDUCE;
+    case KR_SCAN:
+    case KR_FOLD:
+      return pass->sink.associative && pass->steps.count >= KR_THREADS &&
+                     (!pass->lanes_are_closer || pass->lanes.count < SCAN_BLOCKS)
+                 ? KR_SKELETON_SCAN_BY_BLOCKS
+                 : KR_SKELETON_SCAN_BY_THREADS;
+    default:
+      return KR_SKELETON_SCATTER;
+  }
+}
+
+static bool is_heavy(const kr_program *program) {
+  for (int k = 0; k < program->length; k++) {
+    const kr_instruction *instruction = &program->instructions[k];
+    const bool is_elementary = instruction->op == KR_OP_power || instruction->op == KR_OP_sqrt ||
+                               (instruction->op >= KR_OP_exp && instruction->op <= KR_OP_arctanh);
+    if (instruction->op == KR_OP_NORMAL || (is_elementary && kr_is_complex(instruction->dtype))) {
+      return true;
+    }
+  }
+  return program->length > LONG_PROGRAM;
+}
+
+static bool reduces_across(const kr_pass *pass) {
+  return pass->lanes.count > 1 && pass->lanes_are_closer;
+}
+
+/* Whether every pack of the array, along the last axis of `walk`, is contiguous and aligned. */
+static bool has_packs(const kr_pass *pass, const kr_walk *walk, int array, int64_t width) {
+  const int64_t size = kr_dtype_size(pass->dtypes[array]);
+  const kr_walk *other = walk == &pass->lanes ? &pass->steps : &pass->lanes;
+  uint64_t low_bits = (uintptr_t)pass->data[array];
+  for (int axis = 0; axis < walk->ndim - 1; axis++) {
+    low_bits |= (uint64_t)walk->strides[axis][array];
+  }
+  for (int axis = 0; axis < other->ndim; axis++) {
+    low_bits |= (uint64_t)other->strides[axis][array];
+  }
+  return walk->strides[walk->ndim - 1][array] == size && low_bits % (uint64_t)(width * size) == 0;
+}
+
+static void choose_packs(const kr_pass *pass, const kr_walk *walk, kr_variant *variant) {
+  const bool stores = pass->sink.kind == KR_MAP;
+  uint64_t touched = stores ? 1 << KR_OUTPUT : 0;
+  int64_t widest = stores ? kr_dtype_size(pass->dtypes[KR_OUTPUT]) : 1;
+  for (int k = 0; k < pass->program->length; k++) {
+    const kr_instruction *instruction = &pass->program->instructions[k];
+    if (instruction->op == KR_OP_LOAD) {
+      touched |= (uint64_t)1 << instruction->source;
+      widest = kr_max(widest, kr_dtype_size(instruction->dtype));
+    }
+  }
+  const int64_t width = PACK_BYTES / widest;
+  const int last = walk->ndim - 1;
+  if (width == 1 || walk->count < KR_THREADS || (last > 0 && walk->shape[last] % width != 0)) {
+    return;
+  }
+  uint64_t repeated = 0;
+  for (int array = 0; array < pass->arrays; array++) {
+    if (touched >> array & 1 && walk->strides[last][array] == 0) {
+      repeated |= (uint64_t)1 << array;
+    } else if (touched >> array & 1 && !has_packs(pass, walk, array, width)) {
+      return;
+    }
+  }
+  variant->repeated = repeated;
+  variant->width = (int)width;
+  variant->depth = stores || width > 4 ? 2 : 4;
+}
+
+kr_variant kr_choose_variant(const kr_pass *pass) {
+  _Static_assert(sizeof(kr_variant) == sizeof(uint64_t) + 14 * sizeof(int), "it has padding");
+  const kr_sink *sink = &pass->sink;
+  const bool heavy = is_heavy(pass->program);
+  kr_variant variant = {.skeleton = (int)choose_skeleton(pass),
+                        .kind = (int)sink->kind,
+                        .reducer = (int)sink->reducer,
+                        .value = sink->value,
+                        .mask = sink->mask,
+                        .offset = sink->offset,
+                        .carry = sink->carry,
+                        .combined = sink->combined,
+                        .output_dtype = (int)pass->dtypes[KR_OUTPUT],
+                        .arrays = pass->arrays,
+                        .lane_axes = pass->lanes.ndim,
+                        .step_axes = pass->steps.ndim,
+                        .width = 1,
+                        .depth = heavy ? 1 : 4};
+  if (!heavy && sink->kind == KR_MAP && sink->offset == KR_NONE) {
+    choose_packs(pass, &pass->lanes, &variant);
+  } else if (!heavy && sink->kind == KR_REDUCE && !reduces_across(pass)) {
+    choose_packs(pass, &pass->steps, &variant);
+  }
+  return variant;
+}
+
+/* The least power of two that covers `count`, up to a block. */
+static int64_t threads_for(int64_t count) {
+  int64_t threads = 1;
+  while (threads < count && threads < KR_THREADS) {
+    threads *= 2;
+  }
+  return threads;
+}
+
+static int64_t count_parts(const kr_pass *pass, int64_t wanted) {
+  const int64_t room = pass->scratch ? KR_SCRATCH_BYTES / LARGEST_STATE / pass->lanes.count : 1;
+  return kr_max(kr_min(wanted, room), 1);
+}
+
+static void plan_reduction(const kr_pass *pass, const kr_variant *variant, kr_grid *grid) {
+  enum { LEAST_ROUNDS = 2 }; /* of a thread's loop, for another block to pay */
+  kr_geometry *g = &grid->geometry;
+  const int64_t lanes = pass->lanes.count;
+  const int64_t rounds = pass->steps.count / variant->width / variant->depth;
+  g->across = reduces_across(pass);
+  g->group = threads_for(rounds);
+  if (g->across) {
+    g->group = lanes >= MANY_LANES ? 1 : kr_min(g->group, KR_THREADS / threads_for(kr_min(lanes, WARP)));
+  }
+  grid->blocks[0] = kr_divide_up(lanes, KR_THREADS / g->group);
+  g->parts = count_parts(pass, kr_min(REDUCE_BLOCKS / grid->blocks[0], rounds / g->group / LEAST_ROUNDS));
+}
+
+static void plan_scan(const kr_pass *pass, const kr_variant *variant, kr_grid *grid) {
+  const int64_t tile = (int64_t)KR_THREADS * variant->depth;
+  const int64_t tiles = kr_divide_up(pass->steps.count, tile);
+  const int64_t parts = count_parts(pass, SCAN_BLOCKS / pass->lanes.count);
+  grid->geometry.part_steps = kr_divide_up(tiles, parts) * tile;
+  grid->geometry.parts = kr_divide_up(pass->steps.count, grid->geometry.part_steps);
+  grid->blocks[0] = pass->lanes.count;
+}
+
+kr_grid kr_first_grid(const kr_pass *pass, const kr_variant *variant) {
+  kr_grid grid = {.geometry = {.across = pass->lanes_are_closer,
+                               .parts = 1,
+                               .scratch = pass->scratch,
+                               .sorted_indices = pass->sorted_indices,
+                               .sorted_steps = pass->sorted_steps}};
+  const int64_t lanes = pass->lanes.count;
+  switch ((kr_skeleton)variant->skeleton) {
+    case KR_SKELETON_MAP:
+      grid.blocks[0] = kr_divide_up(lanes / variant->width, (int64_t)KR_THREADS * variant->depth);
+      break;
+    case KR_SKELETON_REDUCE:
+      plan_reduction(pass, variant, &grid);
+      break;
+    case KR_SKELETON_SCAN_BY_THREADS:
+      grid.blocks[0] = kr_divide_up(lanes, KR_THREADS);
+      break;
+    case KR_SKELETON_SCAN_BY_BLOCKS:
+      plan_scan(pass, variant, &grid);
+      break;
+    case KR_SKELETON_SCATTER:
+      grid.blocks[0] = kr_divide_up(lanes * pass->steps.count, KR_THREADS);
+      break;
+  }
+  grid.blocks[1] = grid.geometry.parts;
+  return grid;
+}
+
+kr_grid kr_second_grid(const kr_pass *pass, const kr_variant *variant, const kr_grid *first) {
+  kr_grid grid = *first;
+  grid.geometry.is_second = true;
+  if (variant->skeleton == KR_SKELETON_REDUCE) {
+    grid.geometry.across = false;
+    grid.geometry.group = threads_for(grid.geometry.parts);
+    grid.blocks[0] = kr_divide_up(pass->lanes.count, KR_THREADS / grid.geometry.group);
+    grid.blocks[1] = 1;
+  }
+  return grid;
+}

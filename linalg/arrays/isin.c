@@ -1,0 +1,70 @@
+/* Membership, through a hash set of the elements' bits in the widest dtype of their common kind. */
+#include "krait/select.h"
+#include "linalg/ufuncs/functions.h"
+#include "linalg/ufuncs/promotion.h"
+#include "linalg/ufuncs/run.h"
+
+/* Adding 0 gives both zeros the same bits. */
+static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype dtype, kr_scope *scope, kr_array *keys) {
+  KR_TRY(kr_scope_array(scope, context, dtype, array->ndim, array->shape, keys));
+  kr_graph graph;
+  kr_graph_start(&graph);
+  const kr_value wide = kr_graph_cast(&graph, kr_graph_load(&graph, array, NULL), dtype);
+  return kr_graph_store_in(&graph, KR_APPLY(&graph, add, wide, kr_integer(0)), keys);
+}
+
+static kr_status find_members(kr_context *context, const kr_array *keys, const kr_array *members,
+                              kr_scope *scope, kr_array *found) {
+  kr_set set = {.words = kr_parts(members->dtype), .count = kr_element_count(members), .keys = members->data};
+  set.bits = 2 + ilogb((double)kr_max(set.count, 32));
+  kr_array slots;
+  KR_TRY(kr_scope_array(scope, context, KR_U64, 1, &(int64_t){(int64_t)1 << set.bits}, &slots));
+  KR_TRY(KR_RUN(context, clear, slots.data, sizeof *set.slots << set.bits));
+  set.slots = slots.data;
+  KR_TRY(kr_scope_array(scope, context, KR_BOOL, keys->ndim, keys->shape, found));
+  return KR_RUN(context, find_members, &set, keys->data, kr_element_count(keys), found->data);
+}
+
+static kr_status isin(const kr_array *array, const kr_array *set, kr_target *target, kr_scope *scope) {
+  KR_TRY(kr_array_check(array, "the array"));
+  KR_TRY(kr_array_check(set, "the set"));
+  kr_venue venue = {0};
+  KR_TRY(kr_venue_add(&venue, array, "the array"));
+  KR_TRY(kr_venue_add(&venue, set, "the set"));
+  KR_TRY(target->array ? kr_venue_add(&venue, target->array, "out") : KR_OK);
+  kr_context *context = kr_context_resolve(venue.context);
+  const kr_shape shape = kr_shape_of(array);
+  KR_TRY(kr_target_claim(target, context, KR_BOOL, &shape));
+
+  const kr_dtype common = kr_promote(array->dtype, set->dtype);
+  const bool are_whole = !kr_is_inexact(array->dtype) && !kr_is_inexact(set->dtype);
+  const kr_dtype dtype = are_whole ? KR_I64 : kr_widest_of_kind(common);
+  kr_array keys;
+  kr_array members;
+  kr_array found;
+  KR_TRY(make_keys(array, context, dtype, scope, &keys));
+  KR_TRY(make_keys(set, context, dtype, scope, &members));
+  KR_TRY(find_members(context, &keys, &members, scope, &found));
+
+  /* The same bits are not the same number for NaNs, or for a negative integer and a large uint64. */
+  kr_graph graph;
+  kr_graph *g = &graph;
+  kr_graph_start(g);
+  kr_value result = kr_graph_load(g, &found, "the array");
+  if (kr_is_inexact(common)) {
+    const kr_value key = kr_graph_load(g, &keys, NULL);
+    result = KR_APPLY(g, logical_and, result,
+                      are_whole ? KR_APPLY(g, greater_equal, key, kr_integer(0)) : KR_APPLY(g, equal, key, key));
+  }
+  return kr_graph_store(g, result, target);
+}
+
+kr_status kr_isin(const kr_array *array, const kr_array *set, const kr_array *out) {
+  kr_scope scope = {0};
+  KR_RETURN_INTO(out, kr_scope_end(&scope, isin(array, set, &target, &scope)));
+}
+
+kr_status kr_isin_new(const kr_array *array, const kr_array *set, kr_array *out, kr_buffer **owner) {
+  kr_scope scope = {0};
+  KR_RETURN_NEW(out, owner, kr_scope_end(&scope, isin(array, set, &target, &scope)));
+}

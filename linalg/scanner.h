@@ -1,0 +1,72 @@
+/* Reading a short text from left to right, in any locale, with errors that point at a column. */
+#ifndef KRAIT_LINALG_SCANNER_H
+#define KRAIT_LINALG_SCANNER_H
+
+#include <stddef.h>
+
+#include "kernels/dtype.h"
+#include "kernels/error.h"
+
+/* The functions that read leave `at` on the next character that is not a space. */
+typedef struct kr_scanner {
+  const char *text, *at;
+} kr_scanner;
+
+static inline bool kr_is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+static inline bool kr_is_space(char c) {
+  return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool kr_is_name_part(char c) {
+  return c == '_' || kr_is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/* The length of the name at `text`, which is 0 if none starts there. */
+static inline size_t kr_name_length(const char *text) {
+  size_t length = 0;
+  while (kr_is_name_part(text[length]) && !kr_is_digit(*text)) {
+    length++;
+  }
+  return length;
+}
+
+static inline void kr_skip(kr_scanner *scanner, size_t length) {
+  scanner->at += length;
+  while (kr_is_space(*scanner->at)) {
+    scanner->at++;
+  }
+}
+
+static inline kr_scanner kr_scan(const char *text) {
+  kr_scanner scanner = {text, text};
+  kr_skip(&scanner, 0);
+  return scanner;
+}
+
+/* Whether `word` is the `length` characters at `text`. */
+static inline bool kr_is_word(const char *text, size_t length, const char *word) {
+  size_t k = 0;
+  while (k < length && text[k] == word[k]) {
+    k++;
+  }
+  return k == length && !word[k];
+}
+
+/* Reads `token`, if it is next. A name must be whole. */
+bool kr_accept(kr_scanner *scanner, const char *token);
+
+kr_status kr_expect(kr_scanner *scanner, const char *token);
+
+/* Reads a decimal integer with any sign. */
+kr_status kr_read_integer(kr_scanner *scanner, int64_t *out);
+
+/* Puts the column of `at` before the last error, and the text with a caret after it. */
+void kr_point_at(const kr_scanner *scanner, const char *at);
+
+#define KR_SYNTAX_ERROR(scanner, at, ...) \
+  (kr_record_error(__VA_ARGS__), kr_point_at(scanner, at), (kr_status)KR_INVALID_ARGUMENT)
+
+#endif

@@ -1,0 +1,21 @@
+/* The built-in functions: their names, and the dtypes in which they compute. */
+#ifndef KRAIT_LINALG_UFUNCS_FUNCTIONS_H
+#define KRAIT_LINALG_UFUNCS_FUNCTIONS_H
+
+#include "linalg/ufuncs/graph.h"
+
+/* NumPy's float_power is no function of the back ends, but `power` in double precision. */
+#define KR_OP_float_power KR_FUNCTION_COUNT
+
+/* Finds a function by any of NumPy's names for it, which has `length` bytes. */
+bool kr_find_function(const char *name, size_t length, kr_op *out);
+
+const char *kr_function_name(kr_op op);
+int kr_arity(kr_op op);
+
+/* The result is a literal if all the arguments are. */
+kr_value kr_graph_apply(kr_graph *graph, kr_op op, const kr_value *arguments);
+
+#define KR_APPLY(graph, name, ...) kr_graph_apply(graph, KR_OP_##name, (kr_value[]){__VA_ARGS__})
+
+#endif

@@ -1,0 +1,202 @@
+#include "linalg/ufuncs/run.h"
+
+#include "linalg/ufuncs/literals.h"
+#include "linalg/ufuncs/walks.h"
+
+/* Smaller passes are not shared out by their steps. */
+enum { SCRATCH_WORK = 1 << 14, SCRATCH_STEPS = 128 };
+
+/* Among CPU contexts, one that the caller made has a setting of threads and a pool to offer. */
+static kr_status meet(kr_venue *venue, kr_context *context, const char *name) {
+  if (context == venue->context) {
+    return KR_OK;
+  }
+  if (venue->context && !kr_same_queue(venue->context, context)) {
+    KR_REQUIRE(kr_same_device(venue->context, context),
+               "%s is on %s and %s is on %s; move one with kr_array_convert", venue->name,
+               venue->context->name, name, context->name);
+    return KR_FAIL(KR_INVALID_ARGUMENT,
+                   "%s and %s have different contexts on %s, whose work is not in order", venue->name,
+                   name, context->name);
+  }
+  if (!venue->context || venue->context == kr_context_resolve(NULL)) {
+    *venue = (kr_venue){context, name};
+  }
+  return KR_OK;
+}
+
+kr_status kr_venue_add(kr_venue *venue, const kr_array *array, const char *name) {
+  return kr_is_host_scalar(array) ? KR_OK : meet(venue, kr_context_resolve(array->context), name);
+}
+
+static kr_status find_context(const kr_graph *graph, const kr_target *target, kr_context **out) {
+  kr_venue venue = {0};
+  for (int k = KR_OUTPUT + 1; k < graph->count; k++) {
+    const kr_operand *operand = &graph->operands[k];
+    if (operand->is_read) {
+      KR_TRY(meet(&venue, kr_context_resolve(operand->array->context),
+                  operand->name ? operand->name : "an operand"));
+    }
+  }
+  if (target->array) {
+    KR_TRY(kr_venue_add(&venue, target->array, "out"));
+  }
+  *out = kr_context_resolve(venue.context);
+  if (graph->program.call.function && !(*out)->backend->host_memory) {
+    return KR_FAIL(KR_UNSUPPORTED, "a ufunc from a C function cannot run on %s; use an expression",
+                   (*out)->name);
+  }
+  return KR_OK;
+}
+
+static bool removes_axes(const kr_plan *plan) {
+  return plan->sink.kind == KR_REDUCE || plan->sink.kind == KR_FOLD;
+}
+
+static void shape_result(const kr_plan *plan, const kr_shape *space, kr_shape *result) {
+  result->ndim = 0;
+  int64_t count = 1;
+  for (int axis = 0; axis < space->ndim; axis++) {
+    const bool is_reduced = removes_axes(plan) && plan->axes >> axis & 1;
+    if (!is_reduced || plan->keepdims) {
+      result->extents[result->ndim++] = is_reduced ? 1 : space->extents[axis];
+    }
+    count *= space->extents[axis];
+  }
+  if (plan->flattens) {
+    *result = (kr_shape){1, {count}};
+  }
+}
+
+/* The output's stride on each axis of the operands' shape. */
+static void find_output_strides(const kr_plan *plan, const kr_shape *space, const kr_array *out,
+                                int64_t *strides) {
+  int own = out->ndim;
+  int64_t flat = plan->flattens ? out->strides[0] : 0;
+  for (int axis = space->ndim - 1; axis >= 0; axis--) {
+    const bool is_reduced = removes_axes(plan) && plan->axes >> axis & 1;
+    own -= !is_reduced || plan->keepdims;
+    if (plan->flattens) {
+      strides[axis] = flat;
+      flat *= space->extents[axis];
+    } else {
+      strides[axis] = is_reduced || plan->sink.offset != KR_NONE ? 0 : out->strides[own];
+    }
+  }
+}
+
+static bool needs_scratch(const kr_context *context, const kr_pass *pass) {
+  const bool shares_steps =
+      pass->sink.kind == KR_REDUCE || (pass->sink.associative && !context->backend->host_memory);
+  return shares_steps && pass->steps.count >= SCRATCH_STEPS &&
+         pass->lanes.count * pass->steps.count >= SCRATCH_WORK;
+}
+
+static kr_status launch(kr_graph *graph, const kr_plan *plan, kr_context *context,
+                        const kr_shape *space, const kr_array *out) {
+  kr_pass pass;
+  pass.program = &graph->program;
+  pass.sink = plan->sink;
+  pass.sorted_indices = plan->sorted_indices;
+  pass.sorted_steps = plan->sorted_steps;
+  pass.scratch = NULL;
+  pass.arrays = graph->count;
+  graph->operands[KR_OUTPUT].array = out;
+  for (int k = 0; k < graph->count; k++) {
+    pass.data[k] = graph->operands[k].array->data;
+    pass.dtypes[k] = graph->operands[k].array->dtype;
+  }
+  int64_t output_strides[KR_MAX_NDIM];
+  find_output_strides(plan, space, out, output_strides);
+  kr_find_walks(graph, space, plan->axes, output_strides, &pass);
+
+  if (pass.lanes.count == 0 || (pass.steps.count == 0 && pass.sink.kind != KR_REDUCE)) {
+    return KR_OK;
+  }
+  if (!needs_scratch(context, &pass)) {
+    return KR_RUN(context, run_pass, &pass);
+  }
+  kr_block scratch;
+  KR_TRY(kr_pool_take(context, KR_SCRATCH_BYTES, &scratch));
+  pass.scratch = scratch.data;
+  const kr_status status = KR_RUN(context, run_pass, &pass);
+  kr_pool_give(context, scratch);
+  return status;
+}
+
+/* Whether each element of the array lies exactly where the same one of the output does. */
+static bool coincides(const kr_array *array, const kr_array *out) {
+  bool same = array->data == out->data && kr_dtype_size(array->dtype) == kr_dtype_size(out->dtype);
+  for (int axis = 0; same && axis < out->ndim; axis++) {
+    same = kr_broadcast_stride(array, out->ndim, axis) == kr_broadcast_stride(out, out->ndim, axis);
+  }
+  return same;
+}
+
+static bool can_write_directly(const kr_graph *graph, const kr_plan *plan, const kr_array *out) {
+  for (int k = KR_OUTPUT + 1; k < graph->count && plan->sink.offset == KR_NONE; k++) {
+    const kr_array *array = graph->operands[k].array;
+    if (graph->operands[k].is_read && kr_may_overlap(array, out) &&
+        !(plan->sink.kind == KR_MAP && coincides(array, out))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static kr_status launch_into_temporary(kr_graph *graph, const kr_plan *plan, kr_context *context,
+                                       const kr_shape *space, const kr_array *out, kr_scope *scope) {
+  kr_array temporary;
+  KR_TRY(kr_scope_array(scope, context, out->dtype, out->ndim, out->shape, &temporary));
+  KR_TRY(launch(graph, plan, context, space, &temporary));
+  return kr_copy(&temporary, out);
+}
+
+/* A map's operands broadcast to the shape of its output. */
+static void widen_to_output(const kr_plan *plan, const kr_array *out, kr_shape *space) {
+  if (out && plan->sink.kind == KR_MAP && plan->sink.offset == KR_NONE &&
+      kr_broadcasts_to(space->ndim, space->extents, out->ndim, out->shape)) {
+    kr_broadcast_with(space, out->ndim, out->shape);
+  }
+}
+
+kr_status kr_graph_run(kr_graph *graph, const kr_plan *plan, kr_target *target) {
+  kr_shape space;
+  KR_TRY(kr_graph_shape(graph, &space));
+  widen_to_output(plan, target->array, &space);
+  kr_context *context = NULL;
+  KR_TRY(find_context(graph, target, &context));
+
+  if (plan->sink.offset == KR_NONE) {
+    kr_shape result;
+    shape_result(plan, &space, &result);
+    const kr_status status = kr_target_claim(target, context, plan->dtype, &result);
+    if (status != KR_OK) {
+      kr_graph_fail(graph, status);
+      return status;
+    }
+  }
+  const kr_array *out = target->array;
+  if (kr_is_local(out, context) && can_write_directly(graph, plan, out)) {
+    return launch(graph, plan, context, &space, out);
+  }
+  kr_scope scope = {0};
+  return kr_scope_end(&scope, launch_into_temporary(graph, plan, context, &space, out, &scope));
+}
+
+kr_status kr_graph_store(kr_graph *graph, kr_value value, kr_target *target) {
+  const kr_dtype stored = target->array ? target->array->dtype : value.dtype;
+  const bool is_ready = value.instruction != KR_NONE && value.dtype == stored;
+  kr_plan plan = kr_plan_for(KR_MAP, is_ready ? value : kr_graph_cast(graph, value, stored));
+  plan.dtype = value.dtype;
+  if (value.instruction == KR_NONE && kr_is_integer(value.dtype) && kr_is_integer(stored)) {
+    kr_check_literal_fits(graph, &value, stored);
+    plan.dtype = stored;
+  }
+  return kr_graph_run(graph, &plan, target);
+}
+
+kr_status kr_graph_store_in(kr_graph *graph, kr_value value, const kr_array *out) {
+  kr_target target;
+  return kr_graph_store(graph, kr_graph_cast(graph, value, out->dtype), kr_target_at(out, &target));
+}
