@@ -15,8 +15,8 @@ bundle=$(cd "$1" && pwd)
 # Programs keep their places in the tree, where the tests look for them, and find the plug-in in ../lib.
 cd "$root/bazel-bin"
 for program in libkrait.so cli/krait tests/*_test bench/* examples/*; do
-  if [[ -f $program && -x $program && $program != */*.* && $program != *runfiles* && $program != tests/numpy_test ]]; then
-    install "$program" "$bundle/$program"
+  if [[ -f $program && $program != */*.* && $(head -c 4 "$program") == $'\177ELF' ]]; then
+    install --strip "$program" "$bundle/$program"
   fi
 done
 if has_cuda_toolkit; then
@@ -26,7 +26,7 @@ fi
 
 # Criterion and what it needs, but not the libraries that every machine has.
 ldd tests/kernels_test | awk '$2 == "=>" { print $3 }' |
-  grep -vE '/lib(c|m|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z)\.so' |
+  grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z)\.so' |
   xargs -I{} install {} "$bundle/lib"
 
 cd "$root"

@@ -152,6 +152,22 @@ static void write_sink(FILE *text, const kr_program *program, const kr_variant *
   }
 }
 
+/* A dtype's functions use those of the widest of its kind, and a complex one's those of the reals. */
+static void write_omissions(FILE *text, const kr_program *program, const kr_variant *variant) {
+  bool is_needed[KR_DTYPE_END] = {[KR_I64] = true};
+  for (int k = 0; k <= program->length; k++) {
+    const kr_dtype dtype = k < program->length ? kr_dtype_of(program, k) : (kr_dtype)variant->output_dtype;
+    is_needed[dtype] = is_needed[kr_widest_of_kind(dtype)] = true;
+    is_needed[KR_F64] |= kr_is_inexact(dtype);
+    is_needed[KR_F32] |= dtype == KR_C64;
+  }
+  for (int dtype = KR_BOOL; dtype < KR_DTYPE_END; dtype++) {
+    if (!is_needed[dtype]) {
+      fprintf(text, "#define KR_WITHOUT_%s\n", kr_suffix_of((kr_dtype)dtype));
+    }
+  }
+}
+
 static void write_pass(FILE *text, const void *what) {
   static const char *const skeletons[] = {"map", "reduce", "scan_by_threads", "scan_by_blocks", "scatter"};
   const kr_program *program = ((const subject *)what)->program;
@@ -159,6 +175,7 @@ static void write_pass(FILE *text, const void *what) {
   fprintf(text, "constexpr int ARRAYS = %d, CONSTANTS = %d, LANE_AXES = %d, STEP_AXES = %d;\n", variant->arrays,
           (int)kr_max(program->constant_count, 1), variant->lane_axes, variant->step_axes);
   fprintf(text, "constexpr int WIDTH = %d, DEPTH = %d;\n", variant->width, variant->depth);
+  write_omissions(text, program, variant);
   fputs("#include \"kernels/cuda/jit/device/arguments.cuh\"\n", text);
   fprintf(text, "using Value = kr_%s;\nusing Output = kr_%s;\n", kr_suffix_of(kr_dtype_of(program, variant->value)),
           kr_suffix_of((kr_dtype)variant->output_dtype));
