@@ -169,7 +169,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("suites", nargs="+", choices=("cpu", "threads", "gpu", "ufuncs", "ufuncs-gpu"))
+    parser.add_argument(
+        "suites", nargs="+", choices=("cpu", "threads", "gpu", "ufuncs", "ufuncs-gpu")
+    )
     parser.add_argument("--programs", type=Path, default=HERE, help="where iteration_cpu is")
     parser.add_argument(
         "--matrices", type=Path, nargs="+", help="files for the GPU, in place of the grids"

@@ -1,6 +1,6 @@
-/* small_calls FORM TEXT: prints the nanoseconds that one call on arrays of 16 doubles takes, and the
-   first element of its result. FORM is "ufunc" or "reduce", with a built-in name for TEXT; or "compiled"
-   or "eval", with an expression in x and y. */
+/* small_calls FORM TEXT: prints the nanoseconds that one call on arrays of 16 doubles takes, and
+   the first element of its result. FORM is "ufunc" or "reduce", with a built-in name for TEXT; or
+   "compiled" or "eval", with an expression in x and y. */
 #include <krait/krait.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -19,8 +19,10 @@ static kr_status time_calls(form f, const char *text, const kr_ufunc *ufunc) {
     x[i] = 1 + i;
     y[i] = 0.5 * (1 + i);
   }
-  const kr_array operands[] = {kr_array_vector(NULL, x, KR_F64, N), kr_array_vector(NULL, y, KR_F64, N)};
-  const kr_array out = f == REDUCE ? kr_array_scalar(z, KR_F64) : kr_array_vector(NULL, z, KR_F64, N);
+  const kr_array operands[] = {kr_array_vector(NULL, x, KR_F64, N),
+                               kr_array_vector(NULL, y, KR_F64, N)};
+  const kr_array out =
+      f == REDUCE ? kr_array_scalar(z, KR_F64) : kr_array_vector(NULL, z, KR_F64, N);
 
   double best = 1;
   kr_status status = KR_OK;
@@ -30,7 +32,8 @@ static kr_status time_calls(form f, const char *text, const kr_ufunc *ufunc) {
       if (f == CALL) {
         status = kr_ufunc_call(ufunc, 2, operands, &out);
       } else {
-        status = f == REDUCE ? kr_ufunc_reduce(ufunc, operands, NULL, &out) : kr_eval(text, 2, names, operands, &out);
+        status = f == REDUCE ? kr_ufunc_reduce(ufunc, operands, NULL, &out)
+                             : kr_eval(text, 2, names, operands, &out);
       }
     }
     const double seconds = (seconds_now() - start) / CALLS;
@@ -50,7 +53,8 @@ int main(int argc, char **argv) {
   const bool is_name = strcmp(argv[1], "ufunc") == 0 || strcmp(argv[1], "reduce") == 0;
   const form f = strcmp(argv[1], "eval") == 0 ? EVAL : (form)(strcmp(argv[1], "reduce") == 0);
   kr_ufunc *ufunc = NULL;
-  kr_status status = is_name ? kr_ufunc_builtin(argv[2], &ufunc) : kr_ufunc_from_expression(argv[2], 2, names, &ufunc);
+  kr_status status = is_name ? kr_ufunc_builtin(argv[2], &ufunc)
+                             : kr_ufunc_from_expression(argv[2], 2, names, &ufunc);
   status = status ? status : time_calls(f, argv[2], ufunc);
   if (status != KR_OK) {
     fprintf(stderr, "%s\n", kr_last_error());

@@ -50,17 +50,23 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def race(krait: Krait, text: str, operands: dict[str, Any], ufunc: Any = None) -> tuple[float, float]:
+def race(
+    krait: Krait, text: str, operands: dict[str, Any], ufunc: Any = None
+) -> tuple[float, float]:
     """NumPy's milliseconds and Krait's."""
     code, scope = compile(text, "", "eval"), NAMESPACE | operands
     expected = np.asarray(eval(code, scope))
     out = np.zeros_like(expected)
+    if out.dtype == np.float32 and ufunc is None:  # NumPy's long sums and products lose digits
+        expected = eval(code, NAMESPACE | {k: v.astype(np.float64) for k, v in operands.items()})
     arrays = {k: describe(v.ctypes.data, v, krait.context) for k, v in operands.items()}
     ours = krait.evaluator(text, arrays, on_host(out))
     ours()
     sample = (slice(None, None, 101),) if out.ndim else ()
-    tolerance = {"float32": 1e-3 if ufunc is None else 1e-5}.get(out.dtype.name, 1e-9)
-    np.testing.assert_allclose(out[sample], expected[sample], tolerance, 1e-6 * tolerance, err_msg=text)
+    tolerance = 1e-5 if out.dtype == np.float32 else 1e-9
+    np.testing.assert_allclose(
+        out[sample], expected[sample], tolerance, 1e-6 * tolerance, err_msg=text
+    )
 
     def theirs() -> object:
         if ufunc is not None:
@@ -104,12 +110,20 @@ def compare_single_cases(krait: Krait, pattern: str) -> None:
         if ratios:
             slow = ", ".join(f"`{text}` {r:.2f}" for text, r in ratios.items() if r < 0.9)
             mean = statistics.geometric_mean(ratios.values())
-            print_row(dtype, len(ratios), f"{mean:.2f}", f"{min(ratios.values()):.2f}", slow or "none")
+            print_row(
+                dtype, len(ratios), f"{mean:.2f}", f"{min(ratios.values()):.2f}", slow or "none"
+            )
 
 
 def compare_expressions(krait: Krait) -> None:
-    print_heading(f"{N:,} elements, ms", "expression", "dtype", "NumPy", "1 thread", f"{THREADS} threads")
-    cases = (("sin(x) * cos(y)", "xy"), ("sqrt(p**2 + q**3 + r**4 + s**5)", "pqrs"), ("sum(x * y)", "xy"))
+    print_heading(
+        f"{N:,} elements, ms", "expression", "dtype", "NumPy", "1 thread", f"{THREADS} threads"
+    )
+    cases = (
+        ("sin(x) * cos(y)", "xy"),
+        ("sqrt(p**2 + q**3 + r**4 + s**5)", "pqrs"),
+        ("sum(x * y)", "xy"),
+    )
     for text, names in cases:
         for dtype in ("float64", "float32"):
             operands = {name: random_array(dtype, seed) for seed, name in enumerate(names)}
@@ -126,15 +140,20 @@ def compare_small_calls(programs: Path) -> None:
     scope = NAMESPACE | {"x": np.arange(1.0, 17), "y": np.arange(1.0, 17) / 2, "z": np.empty(16)}
     for statement, form, text, call in (
         ("add(x, y, z)", "ufunc", "add", "kr_ufunc_call"),
+        ("x + y", "eval", "x + y", "kr_eval"),
         ("add.reduce(x)", "reduce", "add", "kr_ufunc_reduce"),
         ("sin(x) * cos(y)", "compiled", "sin(x) * cos(y)", "kr_ufunc_call"),
         ("sin(x) * cos(y)", "eval", "sin(x) * cos(y)", "kr_eval"),
     ):
         theirs = 1e9 * min(timeit.repeat(statement, number=20000, repeat=15, globals=scope)) / 20000
-        ours, first = map(float, subprocess.check_output([programs / "small_calls", form, text]).split())
+        ours, first = map(
+            float, subprocess.check_output([programs / "small_calls", form, text]).split()
+        )
         if not math.isclose(first, np.ravel(eval(statement, scope))[0], rel_tol=1e-14):
             sys.exit(f"{statement} differs")
-        print_row(f"`{statement}`", figure(theirs), f"`{call}`", f"{figure(ours)} ({theirs / ours:.1f}x)")
+        print_row(
+            f"`{statement}`", figure(theirs), f"`{call}`", f"{figure(ours)} ({theirs / ours:.1f}x)"
+        )
 
 
 def main() -> None:

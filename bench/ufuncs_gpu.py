@@ -42,7 +42,9 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 def random_array(dtype: str) -> Any:
     x = cupy.random.random(N)
-    return (x + 1j * x[::-1] if "complex" in dtype else 50 * x if "int" in dtype else x).astype(dtype)
+    return (x + 1j * x[::-1] if "complex" in dtype else 50 * x if "int" in dtype else x).astype(
+        dtype
+    )
 
 
 def compare(krait: Krait, text: str, arrays: dict[str, Any], bandwidth: float) -> None:
@@ -52,19 +54,25 @@ def compare(krait: Krait, text: str, arrays: dict[str, Any], bandwidth: float) -
     expected = eval(code, scope)
     out = cupy.zeros_like(expected)
     described = {k: describe(v.data.ptr, v, krait.context) for k, v in operands.items()}
-    ours = milliseconds(krait.evaluator(text, described, describe(out.data.ptr, out, krait.context)))
+    ours = milliseconds(
+        krait.evaluator(text, described, describe(out.data.ptr, out, krait.context))
+    )
     if not cupy.allclose(out, expected, 1e-9 if out.dtype.char in "dD" else 1e-4, 0):
         sys.exit(f"{text} differs")
 
     theirs = milliseconds(lambda: eval(code, scope))
     fused = ""
     if text in FUSED:
-        function = cupy.fuse(kernel_name="fused")(eval(f"lambda {', '.join(operands)}: {text}", NAMESPACE))
+        function = cupy.fuse(kernel_name="fused")(
+            eval(f"lambda {', '.join(operands)}: {text}", NAMESPACE)
+        )
         fused = f"{milliseconds(lambda: function(*operands.values())):.2f}"
     moved = out.nbytes + sum(x.nbytes for x in operands.values())
     share = f"{1e5 * moved / ours / bandwidth:.0f}%"
     dtype = arrays["p"].dtype
-    print_row(f"`{text}`", dtype, f"{theirs:.2f}", fused, f"{ours:.2f} ({theirs / ours:.1f}x)", share)
+    print_row(
+        f"`{text}`", dtype, f"{theirs:.2f}", fused, f"{ours:.2f} ({theirs / ours:.1f}x)", share
+    )
 
 
 def main() -> None:

@@ -27,8 +27,9 @@ static kr_status apply(void *user, const kr_array *x, const kr_array *y) {
   status = status ? status : kr_array_index(&h->padded, "1:-1, 1:-1", &inside);
   status = status ? status : kr_array_copy(&u, &inside);
   return status ? status
-                : kr_eval("(4 + v) * u - p[:-2, 1:-1] - p[2:, 1:-1] - p[1:-1, :-2] - p[1:-1, 2:]", 3,
-                          (const char *[]){"u", "p", "v"}, (kr_array[]){u, h->padded, h->potential}, &out);
+                : kr_eval("(4 + v) * u - p[:-2, 1:-1] - p[2:, 1:-1] - p[1:-1, :-2] - p[1:-1, 2:]",
+                          3, (const char *[]){"u", "p", "v"},
+                          (kr_array[]){u, h->padded, h->potential}, &out);
 }
 
 int main(int argc, char **argv) {
@@ -39,9 +40,11 @@ int main(int argc, char **argv) {
   kr_array t, exact, f, u;
   kr_buffer *owners[6];
   const int64_t n = (int64_t)M * M;
-  check(kr_array_zeros(context, KR_F64, 2, (int64_t[]){M + 2, M + 2}, KR_C_ORDER, &h.padded, &owners[0]));
+  check(kr_array_zeros(context, KR_F64, 2, (int64_t[]){M + 2, M + 2}, KR_C_ORDER, &h.padded,
+                       &owners[0]));
   check(kr_array_linspace(context, KR_F64, -1, 1, M, &t, &owners[1]));
-  check(kr_eval_new("t[:, None]**2 + t**2", 1, (const char *[]){"t"}, &t, &h.potential, &owners[2]));
+  check(
+      kr_eval_new("t[:, None]**2 + t**2", 1, (const char *[]){"t"}, &t, &h.potential, &owners[2]));
   check(kr_array_empty(context, KR_F64, 1, &n, KR_C_ORDER, &exact, &owners[3]));
   check(kr_array_empty(context, KR_F64, 1, &n, KR_C_ORDER, &f, &owners[4]));
   check(kr_array_empty(context, KR_F64, 1, &n, KR_C_ORDER, &u, &owners[5]));
@@ -57,7 +60,8 @@ int main(int argc, char **argv) {
 
   double error = 0;
   const kr_array result = kr_array_scalar(&error, KR_F64);
-  check(kr_eval("max(abs(u - exact))", 2, (const char *[]){"u", "exact"}, (kr_array[]){u, exact}, &result));
+  check(kr_eval("max(abs(u - exact))", 2, (const char *[]){"u", "exact"}, (kr_array[]){u, exact},
+                &result));
   printf("%s\nthe largest error is %.1e\n", report.message, error);
 
   kr_operator_destroy(a);

@@ -55,8 +55,12 @@ typedef struct kr_backend {
   kr_status (*find_members)(kr_device *device, const kr_set *set, const uint64_t *keys,
                             int64_t count, uint8_t *found);
 
-  /* Kernels from source, or null. `unload` waits for the kernel's launches. `arguments` points to the
-     value of each parameter. */
+  /* Optional: one function of a few contiguous elements, without the set-up of a pass. */
+  void (*apply_function)(kr_device *device, kr_op op, kr_dtype dtype, int64_t count,
+                         const void *const arguments[3], void *out);
+
+  /* Kernels from source, or null. `unload` waits for the kernel's launches. `arguments` points to
+     the value of each parameter. */
   kr_status (*compile)(kr_device *device, const kr_source *source, kr_compiled *out);
   void (*unload)(kr_device *device, kr_compiled *kernel);
   kr_status (*launch)(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,

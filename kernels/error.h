@@ -40,9 +40,10 @@ static inline kr_status kr_blame(const char *place, kr_status status) {
   return status;
 }
 
-/* Passes on the status of a caller's function, which ran when the count was `errors_before`. A failure
-   keeps the function's own message, or gets one if it left none. */
-static inline kr_status kr_explain_callback(const char *what, uint64_t errors_before, kr_status status) {
+/* Passes on the status of a caller's function, which ran when the count was `errors_before`. A
+   failure keeps the function's own message, or gets one if it left none. */
+static inline kr_status kr_explain_callback(const char *what, uint64_t errors_before,
+                                            kr_status status) {
   if (status != KR_OK && kr_error_count() == errors_before) {
     kr_record_error("%s returned status %d, with no message", what, (int)status);
   }

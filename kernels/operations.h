@@ -40,10 +40,10 @@
   X(fmax,          BINARY,     1, 1, 1, 1)     \
   X(clip,          TERNARY,    1, 1, 1, 1)     \
   X(where,         CHOICE,     1, 1, 1, 1)     \
-  X(logical_and,   BINARY,     1, 0, 0, 0)     \
-  X(logical_or,    BINARY,     1, 0, 0, 0)     \
-  X(logical_xor,   BINARY,     1, 0, 0, 0)     \
-  X(logical_not,   UNARY,      1, 0, 0, 0)     \
+  X(logical_and,   COMPARISON, 1, 1, 1, 1)     \
+  X(logical_or,    COMPARISON, 1, 1, 1, 1)     \
+  X(logical_xor,   COMPARISON, 1, 1, 1, 1)     \
+  X(logical_not,   PREDICATE,  1, 1, 1, 1)     \
   X(bitwise_and,   BINARY,     1, 1, 0, 0)     \
   X(bitwise_or,    BINARY,     1, 1, 0, 0)     \
   X(bitwise_xor,   BINARY,     1, 1, 0, 0)     \
@@ -95,7 +95,7 @@
    (INDEX) or a float64 (LENGTH). */
 #define KR_REDUCERS(X)                         \
   X(add,           WIDE,       1, 1, 1, 1)     \
-  X(multiply,      SAME,       1, 1, 1, 1)     \
+  X(multiply,      WIDE,       1, 1, 1, 1)     \
   X(minimum,       SAME,       1, 1, 1, 1)     \
   X(maximum,       SAME,       1, 1, 1, 1)     \
   X(fmin,          SAME,       1, 1, 1, 1)     \

@@ -66,16 +66,16 @@ typedef enum kr_pass_kind {
 } kr_pass_kind;
 
 /* Room for the partial results of a reduction or a scan that is shared among threads. */
-enum { KR_SCRATCH_BYTES = 1 << 20 };
+enum { KR_SCRATCH_BYTES = 4 << 20 };
 
 /* What becomes of a program's values. Fields that name an instruction may be KR_NONE. */
 typedef struct kr_sink {
   kr_pass_kind kind;
   kr_reducer reducer;
   int value;
-  int mask;         /* where it is false, a reduction or a store at an offset does nothing */
-  int offset;       /* in bytes, from the output's data */
-  int carry;        /* the KR_OP_CARRY. From there on, instructions use no earlier value but `value` */
+  int mask;   /* where it is false, a reduction or a store at an offset does nothing */
+  int offset; /* in bytes, from the output's data */
+  int carry;  /* the KR_OP_CARRY. From there on, instructions use no earlier value but `value` */
   int combined;
   bool associative; /* a scan or a fold may be regrouped */
 } kr_sink;
@@ -96,8 +96,8 @@ typedef struct kr_pass {
   const int64_t *sorted_indices, *sorted_steps;
 } kr_pass;
 
-/* A stable sort of a scatter's indices, which are less than `limit`. With null `scratch`, a back end
-   only sets `scratch_bytes`. */
+/* A stable sort of a scatter's indices, which are less than `limit`. With null `scratch`, a back
+   end only sets `scratch_bytes`. */
 typedef struct kr_sort {
   int64_t count, limit;
   const int64_t *indices, *steps;
@@ -120,6 +120,7 @@ KR_INLINE kr_dtype kr_yielded_dtype(const kr_program *program, const kr_sink *si
   const kr_dtype dtype = kr_dtype_of(program, sink->value);
   switch (sink->kind == KR_REDUCE ? sink->reducer : KR_REDUCER_COUNT) {
     case KR_REDUCER_add:
+    case KR_REDUCER_multiply:
       return kr_widest_of_kind(dtype);
     case KR_REDUCER_argmin:
     case KR_REDUCER_argmax:

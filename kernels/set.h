@@ -1,5 +1,5 @@
-/* A hash set that all of a device's threads fill at once. Where a key lands depends on their timing,
-   but whether it is found does not. */
+/* A hash set that all of a device's threads fill at once. Where a key lands depends on their
+   timing, but whether it is found does not. */
 #ifndef KRAIT_KERNELS_SET_H
 #define KRAIT_KERNELS_SET_H
 
@@ -7,14 +7,15 @@
 
 /* Keys are equal if their bits are. */
 typedef struct kr_set {
-  int words;            /* in a key: 1 or 2 */
-  int64_t count;        /* of `keys`, which may repeat */
+  int words;     /* in a key: 1 or 2 */
+  int64_t count; /* of `keys`, which may repeat */
   const uint64_t *keys;
-  int bits;             /* there are 2^bits slots, at least twice `count` */
+  int bits;                  /* there are 2^bits slots, at least twice `count` */
   unsigned long long *slots; /* each is 0 at first, and then one more than a key's number */
 } kr_set;
 
-/* Knuth's multiplicative hash, with the upper half folded in, since doubles often differ only there. */
+/* Knuth's multiplicative hash, with the upper half folded in, since doubles often differ only
+ * there. */
 KR_INLINE uint64_t kr_first_slot(const kr_set *set, const uint64_t *key) {
   uint64_t hash = 0;
   for (int word = 0; word < set->words; word++) {

@@ -11,9 +11,10 @@ enum { KR_MAX_PARAMETERS = 64 };
 typedef struct kr_source {
   const char *text, *name;
 
-  /* If `views` is 0, `name` is a kernel. Otherwise it is the body of a generalised ufunc, with views
-     of these dtypes and ranks, and the back end adds a kernel whose parameters are a count and an
-     array of kr_array: the operands, broadcast to the same leading axes of that many elements. */
+  /* If `views` is 0, `name` is a kernel. Otherwise it is the body of a generalised ufunc, with
+     views of these dtypes and ranks, and the back end adds a kernel whose parameters are a count
+     and an array of kr_array: the operands, broadcast to the same leading axes of that many
+     elements. */
   int views, inputs;
   const kr_dtype *dtypes;
   const int *ranks;

@@ -18,7 +18,8 @@ static kr_status copy_within(kr_context *context, const kr_array *from, const kr
 static kr_status copy_through(kr_context *context, const kr_array *from, const kr_array *to) {
   kr_array middle;
   kr_buffer *buffer = NULL;
-  KR_TRY(kr_array_empty(context, from->dtype, from->ndim, from->shape, KR_C_ORDER, &middle, &buffer));
+  KR_TRY(
+      kr_array_empty(context, from->dtype, from->ndim, from->shape, KR_C_ORDER, &middle, &buffer));
   kr_status status = kr_copy(from, &middle);
   if (status == KR_OK) {
     status = kr_copy(&middle, to);

@@ -21,8 +21,8 @@ kr_status kr_array_allocate(kr_context *context, kr_dtype dtype, int ndim, const
   kr_buffer *buffer = NULL;
   KR_TRY(kr_host_allocate(1, sizeof *buffer, (void **)&buffer));
   buffer->context = kr_context_retain(context);
-  const kr_status status =
-      kr_pool_take(buffer->context, kr_element_count(&array) * kr_dtype_size(dtype), &buffer->block);
+  const kr_status status = kr_pool_take(
+      buffer->context, kr_element_count(&array) * kr_dtype_size(dtype), &buffer->block);
   if (status != KR_OK) {
     kr_buffer_destroy(buffer);
     return status;
@@ -64,7 +64,8 @@ kr_status kr_scope_array(kr_scope *scope, kr_context *context, kr_dtype dtype, i
   return KR_OK;
 }
 
-kr_status kr_scope_copy(kr_scope *scope, kr_context *context, const kr_array *array, kr_array *out) {
+kr_status kr_scope_copy(kr_scope *scope, kr_context *context, const kr_array *array,
+                        kr_array *out) {
   kr_array copy;
   KR_TRY(kr_scope_array(scope, context, array->dtype, array->ndim, array->shape, &copy));
   KR_TRY(kr_copy(array, &copy));

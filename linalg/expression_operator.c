@@ -13,7 +13,8 @@ typedef struct formula {
   kr_array y;                         /* likewise */
 } formula;
 
-/* The operator may be applied from several threads at once, so x goes into a copy of the operands. */
+/* The operator may be applied from several threads at once, so x goes into a copy of the operands.
+ */
 static kr_status apply_expression(kr_operator *op, const kr_array *x, const kr_array *y) {
   const formula *self = op->data;
   kr_array operands[KR_MAX_OPERANDS];
@@ -36,11 +37,13 @@ static const kr_operator_type expression_type = {
 };
 
 static kr_status parse(const char *text, int count, const char *const *names, formula *self) {
-  KR_REQUIRE(count >= 0 && count < KR_MAX_OPERANDS, "there are %d operands; 0 to %d are possible", count, KR_MAX_OPERANDS - 1);
+  KR_REQUIRE(count >= 0 && count < KR_MAX_OPERANDS, "there are %d operands; 0 to %d are possible",
+             count, KR_MAX_OPERANDS - 1);
   KR_REQUIRE(names || count == 0, "the names are null");
   const char *with_x[KR_MAX_OPERANDS];
   for (int k = 0; k < count; k++) {
-    KR_REQUIRE(!names[k] || strcmp(names[k], "x") != 0, "x is the vector's name, so no operand can have it");
+    KR_REQUIRE(!names[k] || strcmp(names[k], "x") != 0,
+               "x is the vector's name, so no operand can have it");
     with_x[k] = names[k];
   }
   with_x[count] = "x";
@@ -55,11 +58,13 @@ static kr_status parse(const char *text, int count, const char *const *names, fo
 }
 
 /* Scalars stay on the host, from where they travel with each launch. */
-static kr_status copy_operands(kr_context *context, const char *const *names, const kr_array *operands, formula *self) {
+static kr_status copy_operands(kr_context *context, const char *const *names,
+                               const kr_array *operands, formula *self) {
   KR_REQUIRE(operands || self->count == 1, "the operands are null");
   for (int k = 0; k < self->count - 1; k++) {
     KR_TRY(kr_array_check(&operands[k], names[k]));
-    KR_TRY(kr_scope_copy(&self->copies, operands[k].ndim == 0 ? NULL : context, &operands[k], &self->operands[k]));
+    KR_TRY(kr_scope_copy(&self->copies, operands[k].ndim == 0 ? NULL : context, &operands[k],
+                         &self->operands[k]));
   }
   return KR_OK;
 }
@@ -72,8 +77,9 @@ static kr_status try_expression(kr_context *context, formula *self, kr_scope *sc
   kr_target target;
   KR_TRY(kr_evaluate(&self->syntax, self->operands, kr_target_in(scope, &target)));
   const kr_array y = *target.array;
-  KR_REQUIRE(kr_takes_result(x->dtype, y.dtype), "the expression gives %s %s, but the operator is %s",
-             kr_dtype_name(y.dtype), kr_format_shape(&y).text, kr_dtype_name(x->dtype));
+  KR_REQUIRE(kr_takes_result(x->dtype, y.dtype),
+             "the expression gives %s %s, but the operator is %s", kr_dtype_name(y.dtype),
+             kr_format_shape(&y).text, kr_dtype_name(x->dtype));
   self->y = kr_array_like(&y, context, NULL, x->dtype);
   x->data = NULL;
   return KR_OK;
@@ -94,15 +100,19 @@ static kr_status build(kr_operator *op, const kr_array *x, const char *text, int
   return KR_OK;
 }
 
-kr_status kr_operator_expression(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
-                                 kr_symmetry symmetry, const char *expression, int count, const char *const *names,
-                                 const kr_array *operands, kr_operator **out) {
+kr_status kr_operator_expression(kr_context *context, kr_dtype dtype, int ndim,
+                                 const int64_t *shape, kr_symmetry symmetry, const char *expression,
+                                 int count, const char *const *names, const kr_array *operands,
+                                 kr_operator **out) {
   KR_REQUIRE(out, "kr_operator_expression: out is null");
   *out = NULL;
   kr_array x;
   KR_TRY(kr_blame(__func__, kr_array_describe(context, dtype, ndim, shape, KR_C_ORDER, &x)));
   const int64_t n = kr_element_count(&x);
-  const kr_operator_info info = {.rows = n, .cols = n, .nonzeros = -1, .dtype = dtype, .symmetry = symmetry};
-  KR_TRY(kr_blame(__func__, kr_operator_create(&expression_type, context, &info, sizeof(formula), out)));
-  return kr_blame(__func__, kr_operator_finish(build(*out, &x, expression, count, names, operands), out));
+  const kr_operator_info info = {
+      .rows = n, .cols = n, .nonzeros = -1, .dtype = dtype, .symmetry = symmetry};
+  KR_TRY(kr_blame(__func__,
+                  kr_operator_create(&expression_type, context, &info, sizeof(formula), out)));
+  return kr_blame(__func__,
+                  kr_operator_finish(build(*out, &x, expression, count, names, operands), out));
 }

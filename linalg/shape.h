@@ -29,15 +29,17 @@ static inline kr_status kr_check_extents(int ndim, const int64_t *extents, int64
   for (int axis = 0; axis < ndim; axis++) {
     KR_REQUIRE(extents[axis] >= 0, "%s has shape %s, with a negative extent", name,
                kr_format_extents(ndim, extents).text);
-    KR_REQUIRE(!__builtin_mul_overflow(size, kr_max(extents[axis], 1), &size) && size <= KR_MAX_BYTES,
-               "%s has shape %s, whose size overflows", name, kr_format_extents(ndim, extents).text);
+    KR_REQUIRE(
+        !__builtin_mul_overflow(size, kr_max(extents[axis], 1), &size) && size <= KR_MAX_BYTES,
+        "%s has shape %s, whose size overflows", name, kr_format_extents(ndim, extents).text);
   }
   return KR_OK;
 }
 
 kr_status kr_check_order(kr_order order);
 
-/* Counts a negative `*axis` from the end of `ndim` axes. `extents`, of `shown` axes, is for the message. */
+/* Counts a negative `*axis` from the end of `ndim` axes. `extents`, of `shown` axes, is for the
+ * message. */
 kr_status kr_resolve_axis(int *axis, int ndim, int shown, const int64_t *extents);
 
 static inline kr_status kr_axis_of(const kr_array *array, int *axis) {

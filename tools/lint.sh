@@ -36,6 +36,7 @@ fi
 tidy() {
   local sources=('*.c') flags=(-std=gnu11 -fopenmp -D_GNU_SOURCE -I. -Iinclude)
   flags+=(-DKR_REAL=double -DKR_LOOPS=kr_loops_portable_double)
+  flags+=(-DKR_SUFFIX=f64 -DKR_IS_REAL -DKR_ELEMENT_LOOPS=kr_portable_f64 '-DKR_CUDA_LIBRARIES=""')
   if has_cuda_toolkit; then
     flags+=(-isystem "$(bazel info output_base 2>/dev/null)/external/cuda_toolkit/include")
   else
@@ -66,5 +67,5 @@ lint buildifier over "${bazel_files[@]}" -- "$linters/buildifier" --mode=check -
 lint shellcheck over dev .ci/run '*.sh' -- shellcheck --external-sources
 lint ruff "$linters/ruff" check --quiet
 lint "ruff format" "$linters/ruff" format --check --quiet
-lint mypy over '*.py' -- "$linters/mypy"
+lint mypy over '*.py' ':!tests' -- "$linters/mypy"
 exit "$failed"

@@ -2,8 +2,8 @@
    rules of ufunc.h hold, except that outputs have exactly their declared dtypes.
 
    A signature such as "(m,n),(n,p)->(m,p)" gives the last axes of each input and output. A name
-   stands for one length wherever it appears; a number is that length. `dtypes` has an entry for each
-   input and then each output. Inputs must cast safely to theirs. */
+   stands for one length wherever it appears; a number is that length. `dtypes` has an entry for
+   each input and then each output. Inputs must cast safely to theirs. */
 #ifndef KRAIT_GUFUNC_H
 #define KRAIT_GUFUNC_H
 

@@ -1,7 +1,7 @@
 /* Reductions and running totals. The rules of ufunc.h hold.
 
-   Sums are accumulated in 64 bits, and pairwise. The same call gives the same bits every time, with
-   any number of threads. */
+   Sums and products are accumulated in 64 bits, and sums pairwise. The same call gives the same
+   bits every time, with any number of threads. */
 #ifndef KRAIT_REDUCE_H
 #define KRAIT_REDUCE_H
 
@@ -53,8 +53,8 @@ KR_API kr_status kr_ufunc_accumulate(const kr_ufunc *ufunc, const kr_array *arra
 KR_API kr_status kr_ufunc_accumulate_new(const kr_ufunc *ufunc, const kr_array *array, int axis,
                                          kr_array *out, kr_buffer **owner);
 
-/* Finds the first NaN or infinity in C order. `*position` becomes its number in that order, or -1 if
-   there is none. If there is one, and `index` is not null, it gets its index on each axis. */
+/* Finds the first NaN or infinity in C order. `*position` becomes its number in that order, or -1
+   if there is none. If there is one, and `index` is not null, it gets its index on each axis. */
 KR_API kr_status kr_find_nonfinite(const kr_array *array, int64_t *position, int64_t *index);
 
 #endif

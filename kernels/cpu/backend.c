@@ -108,6 +108,7 @@ const kr_backend kr_cpu_backend = {
     .clear = kr_cpu_clear,
     .copy = kr_cpu_copy,
     .run_pass = kr_cpu_run_pass,
+    .apply_function = kr_cpu_apply_function,
     .find_members = kr_cpu_find_members,
     .combine = combine,
     .dot = dot,

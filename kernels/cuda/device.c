@@ -60,8 +60,10 @@ static cudaError_t create_resources(int ordinal, kr_gpu *gpu) {
   int minor = 0;
   cudaError_t error =
       cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, ordinal);
-  error = error ? error : cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal);
-  error = error ? error : cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal);
+  error =
+      error ? error : cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal);
+  error =
+      error ? error : cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal);
   gpu->architecture = 10 * major + minor;
   error = error ? error : cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking);
   error = error ? error : cudaMalloc((void **)&gpu->mailbox, sizeof *gpu->mailbox);

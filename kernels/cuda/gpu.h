@@ -67,8 +67,10 @@ kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error
 
 /* Loads a binary if its compiler's `status` is KR_OK, and frees it either way. */
 struct kr_binary;
-kr_status kr_cuda_load(kr_device *device, kr_status status, struct kr_binary *binary, kr_compiled *out);
-kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch, void **arguments);
+kr_status kr_cuda_load(kr_device *device, kr_status status, struct kr_binary *binary,
+                       kr_compiled *out);
+kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch,
+                                  void **arguments);
 void kr_cuda_unload_module(kr_device *device, void *module);
 void kr_cuda_forget_kernels(kr_device *device);
 

@@ -3,9 +3,11 @@
 #include "kernels/cuda/jit/compiler.h"
 
 static cudaError_t load(const kr_binary *binary, kr_compiled *out) {
-  const cudaError_t error =
-      cudaLibraryLoadData((cudaLibrary_t *)&out->module, binary->image, NULL, NULL, 0, NULL, NULL, 0);
-  return error ? error : cudaLibraryGetKernel((cudaKernel_t *)&out->function, out->module, binary->names[0]);
+  const cudaError_t error = cudaLibraryLoadData((cudaLibrary_t *)&out->module, binary->image, NULL,
+                                                NULL, 0, NULL, NULL, 0);
+  return error
+             ? error
+             : cudaLibraryGetKernel((cudaKernel_t *)&out->function, out->module, binary->names[0]);
 }
 
 kr_status kr_cuda_load(kr_device *device, kr_status status, kr_binary *binary, kr_compiled *out) {
@@ -19,7 +21,8 @@ kr_status kr_cuda_load(kr_device *device, kr_status status, kr_binary *binary, k
 kr_status kr_cuda_compile(kr_device *device, const kr_source *source, kr_compiled *out) {
   const kr_gpu *gpu = device->state;
   kr_binary binary = {0};
-  return kr_cuda_load(device, kr_compile_source(source, gpu->architecture, &binary, out), &binary, out);
+  return kr_cuda_load(device, kr_compile_source(source, gpu->architecture, &binary, out), &binary,
+                      out);
 }
 
 void kr_cuda_unload_module(kr_device *device, void *module) {
@@ -36,22 +39,30 @@ void kr_cuda_unload(kr_device *device, kr_compiled *kernel) {
 }
 
 static dim3 dimensions(const int64_t extents[3]) {
-  return (dim3){(unsigned)extents[0], (unsigned)kr_max(extents[1], 1), (unsigned)kr_max(extents[2], 1)};
+  return (dim3){(unsigned)extents[0], (unsigned)kr_max(extents[1], 1),
+                (unsigned)kr_max(extents[2], 1)};
 }
 
-static cudaError_t launch_function(const kr_device *device, void *function, const kr_launch *launch, void **arguments) {
+static cudaError_t launch_function(const kr_device *device, void *function, const kr_launch *launch,
+                                   void **arguments) {
   enum { SHARED_WITHOUT_ASKING = 48 << 10 };
-  const cudaError_t error = launch->shared_bytes > SHARED_WITHOUT_ASKING
-          ? cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)launch->shared_bytes)
+  const cudaError_t error =
+      launch->shared_bytes > SHARED_WITHOUT_ASKING
+          ? cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 (int)launch->shared_bytes)
           : cudaSuccess;
-  return error ? error : cudaLaunchKernel(function, dimensions(launch->blocks), dimensions(launch->threads), arguments,
-                                          (size_t)launch->shared_bytes, device->stream);
+  return error ? error
+               : cudaLaunchKernel(function, dimensions(launch->blocks), dimensions(launch->threads),
+                                  arguments, (size_t)launch->shared_bytes, device->stream);
 }
 
-kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch, void **arguments) {
-  return KR_ON_DEVICE(device, "to launch a kernel", launch_function(device, function, launch, arguments));
+kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch,
+                                  void **arguments) {
+  return KR_ON_DEVICE(device, "to launch a kernel",
+                      launch_function(device, function, launch, arguments));
 }
 
-kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_launch *launch, void **arguments) {
+kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
+                         void **arguments) {
   return kr_cuda_launch_function(device, kernel->function, launch, arguments);
 }

@@ -1,4 +1,5 @@
-/* Running a pass: its kernel is compiled once for a context, and then found by what it depends on. */
+/* Running a pass: its kernel is compiled once for a context, and then found by what it depends on.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,12 +34,15 @@ static size_t instruction_bytes(const kr_program *program) {
   return (size_t)program->length * sizeof *program->instructions;
 }
 
-static kr_status compile(kr_device *device, const kr_program *program, const kr_variant *variant, kr_cached_kernel **out) {
+static kr_status compile(kr_device *device, const kr_program *program, const kr_variant *variant,
+                         kr_cached_kernel **out) {
   const kr_gpu *gpu = device->state;
   kr_binary binary = {0};
   kr_compiled compiled = {0};
-  const kr_status status = kr_cuda_load(device, kr_compile_pass(program, variant, gpu->architecture, &binary), &binary, &compiled);
-  kr_cached_kernel *kernel = status == KR_OK ? malloc(sizeof *kernel + instruction_bytes(program)) : NULL;
+  const kr_status status = kr_cuda_load(
+      device, kr_compile_pass(program, variant, gpu->architecture, &binary), &binary, &compiled);
+  kr_cached_kernel *kernel =
+      status == KR_OK ? malloc(sizeof *kernel + instruction_bytes(program)) : NULL;
   if (!kernel) {
     kr_cuda_unload(device, &compiled);
     return status == KR_OK ? KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host") : status;
@@ -49,13 +53,16 @@ static kr_status compile(kr_device *device, const kr_program *program, const kr_
   return KR_OK;
 }
 
-static bool serves(const kr_cached_kernel *kernel, const kr_program *program, const kr_variant *variant) {
-  return kernel->length == program->length && memcmp(&kernel->variant, variant, sizeof *variant) == 0 &&
+static bool serves(const kr_cached_kernel *kernel, const kr_program *program,
+                   const kr_variant *variant) {
+  return kernel->length == program->length &&
+         memcmp(&kernel->variant, variant, sizeof *variant) == 0 &&
          memcmp(kernel->instructions, program->instructions, instruction_bytes(program)) == 0;
 }
 
 /* Moves the kernel to the front of the context's list. */
-static kr_status find_kernel(kr_device *device, const kr_program *program, const kr_variant *variant) {
+static kr_status find_kernel(kr_device *device, const kr_program *program,
+                             const kr_variant *variant) {
   kr_gpu *gpu = device->state;
   kr_cached_kernel **link = &gpu->kernels;
   for (int rank = 1; *link && !serves(*link, program, variant); rank++) {
@@ -78,7 +85,8 @@ static kr_status find_kernel(kr_device *device, const kr_program *program, const
 /* The struct Arguments of jit/device/arguments.cuh, whose size depends on the variant. */
 typedef struct arguments {
   kr_geometry geometry;
-  char rest[KR_MAX_ARRAYS * sizeof(void *) + 2 * sizeof(kr_walk) + KR_MAX_CONSTANTS * sizeof(kr_element)];
+  char rest[KR_MAX_ARRAYS * sizeof(void *) + 2 * sizeof(kr_walk) +
+            KR_MAX_CONSTANTS * sizeof(kr_element)];
 } arguments;
 
 static char *append_walk(char *end, const kr_walk *walk, int arrays) {
@@ -96,7 +104,8 @@ static kr_status launch_grid(kr_device *device, const kr_grid *grid, arguments *
   }
   a->geometry = grid->geometry;
   const kr_launch launch = {.blocks = {grid->blocks[0], grid->blocks[1]}, .threads = {KR_THREADS}};
-  return kr_cuda_launch_function(device, ((kr_gpu *)device->state)->kernels->function, &launch, &(void *){a});
+  return kr_cuda_launch_function(device, ((kr_gpu *)device->state)->kernels->function, &launch,
+                                 &(void *){a});
 }
 
 kr_status kr_cuda_run_pass(kr_device *device, const kr_pass *pass) {

@@ -17,47 +17,31 @@ KR_ELEMENT T F(from_f64)(double x) {
 }
 
 KR_ELEMENT T F(from_c128)(kr_c128 z) {
-  return (z.re != 0) | (z.im != 0);
-}
-
-KR_ELEMENT T F(logical_and)(T a, T b) {
-  return (a != 0) & (b != 0);
-}
-
-KR_ELEMENT T F(logical_or)(T a, T b) {
-  return (a | b) != 0;
-}
-
-KR_ELEMENT T F(logical_xor)(T a, T b) {
-  return (a != 0) != (b != 0);
-}
-
-KR_ELEMENT T F(logical_not)(T x) {
-  return x == 0;
+  return fabs(z.re) + fabs(z.im) != 0;
 }
 
 KR_ELEMENT T F(bitwise_and)(T a, T b) {
-  return F(logical_and)(a, b);
+  return (a != 0) & (b != 0);
 }
 
 KR_ELEMENT T F(bitwise_or)(T a, T b) {
-  return F(logical_or)(a, b);
+  return (a | b) != 0;
 }
 
 KR_ELEMENT T F(bitwise_xor)(T a, T b) {
-  return F(logical_xor)(a, b);
+  return (a != 0) != (b != 0);
 }
 
 KR_ELEMENT T F(invert)(T x) {
-  return F(logical_not)(x);
+  return x == 0;
 }
 
 KR_ELEMENT T F(add)(T a, T b) {
-  return F(logical_or)(a, b);
+  return F(bitwise_or)(a, b);
 }
 
 KR_ELEMENT T F(multiply)(T a, T b) {
-  return F(logical_and)(a, b);
+  return F(bitwise_and)(a, b);
 }
 
 KR_ELEMENT T F(absolute)(T x) {

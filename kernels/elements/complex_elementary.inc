@@ -40,6 +40,11 @@ KR_ELEMENT T F(sqrt)(T z) {
                    : F(of)(smaller, M(copysign)(larger, z.im));
 }
 
+/* log1p, which is slow, only where it is needed. */
+KR_ELEMENT R F(log_of_1_plus)(R x) {
+  return x > (R)0.5 ? M(log)(1 + x) : M(log1p)(x);
+}
+
 /* factor e^x (cos y + i sin y), also where e^x alone would overflow. */
 KR_ELEMENT T F(polar)(R factor, R x, R y) {
   if (y == 0 && !(x > KR_EXP_LIMIT)) {
@@ -58,8 +63,11 @@ KR_ELEMENT T F(exp)(T z) {
 }
 
 KR_ELEMENT T F(exp2)(T z) {
-  const R whole = M(fabs)(z.re) < KR_EXP_LIMIT ? M(rint)(z.re) : 0;
-  return F(scaled)(F(exp)(F(scaled)(F(of)(z.re - whole, z.im), (R)KR_LN2)), M(exp2)(whole));
+  const T w = F(scaled)(z, (R)KR_LN2);
+  if (!(M(fabs)(w.re) < KR_EXP_LIMIT)) {
+    return F(exp)(w);
+  }
+  return F(scaled)(F(of)(M(cos)(w.im), M(sin)(w.im)), M(exp2)(z.re));
 }
 
 KR_ELEMENT T F(expm1)(T z) {
@@ -74,7 +82,7 @@ KR_ELEMENT T F(log)(T z) {
   const R x = F(larger_part)(z);
   if (x > (R)0.5 && x < 2) { /* near the unit circle, where log |z| would cancel */
     const R y = P(minimum)(M(fabs)(z.re), M(fabs)(z.im));
-    return F(of)(M(log1p)((x - 1) * (x + 1) + y * y) / 2, F(angle)(z));
+    return F(of)(F(log_of_1_plus)((x - 1) * (x + 1) + y * y) / 2, F(angle)(z));
   }
   const R scale = F(safe_scale)(z);
   const R length = M(log)(F(absolute)(F(scaled)(z, scale)));
@@ -92,7 +100,7 @@ KR_ELEMENT T F(log10)(T z) {
 KR_ELEMENT T F(log1p)(T z) {
   const T w = F(of)(1 + z.re, z.im);
   if (F(larger_part)(z) < (R)0.5) {
-    return F(of)(M(log1p)(z.re * (2 + z.re) + z.im * z.im) / 2, F(angle)(w));
+    return F(of)(F(log_of_1_plus)(z.re * (2 + z.re) + z.im * z.im) / 2, F(angle)(w));
   }
   return F(log)(w);
 }
@@ -206,7 +214,7 @@ KR_ELEMENT T F(arctanh)(T z) {
   const R y = z.im;
   const R re = x == 1 && M(fabs)(y) < 1 / KR_LARGE
                    ? ((R)KR_LN2 - M(log)(M(fabs)(y))) / 2
-                   : M(log1p)(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
+                   : F(log_of_1_plus)(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
   const R im = x == 1 && y == 0 ? y : M(atan2)(2 * y, (1 - x) * (1 + x) - y * y) / 2;
   return F(of)(M(copysign)(re, z.re), im);
 }

@@ -93,7 +93,7 @@ KR_ELEMENT T F(round)(T x) {
 /* Toward zero, for b other than 0. Vector units cannot divide integers, but a floating-point
    quotient with 8 bits to spare has the right whole part. */
 KR_ELEMENT T F(quotient)(T a, T b) {
-  #if KR_BITS <= 16
+#if KR_BITS <= 16
   return (T)(int32_t)((float)a / (float)b);
 #else
   const bool minus_one = KR_SIGNED && b == (T)-1; /* the lowest number over it would overflow */
@@ -129,10 +129,13 @@ KR_ELEMENT T F(reciprocal)(T x) {
 KR_ELEMENT T F(power)(T a, T b) {
   U base = (U)(KR_IS_NEGATIVE(b) ? F(reciprocal)(a) : a);
   U product = 1;
-  for (U exponent = F(magnitude)(b); exponent > 0; exponent >>= 1) {
-    product *= exponent & 1 ? base : 1;
-    base *= base;
-  }
+  U exponent = F(magnitude)(b);
+  do { /* six bits at a time, so that the usual exponents take no branch that is hard to predict */
+    for (int bit = 0; bit < 6; bit++, exponent >>= 1) {
+      product *= 1 + ((base - 1) & (0 - (exponent & 1)));
+      base *= base;
+    }
+  } while (exponent > 0);
   return (T)product;
 }
 
@@ -180,8 +183,13 @@ KR_ELEMENT T F(right_shift)(T a, T b) {
 }
 
 KR_ELEMENT uint8_t F(bitwise_count)(T x) {
-  #ifdef __CUDA_ARCH__
+#ifdef __CUDA_ARCH__
   return (uint8_t)__popcll(F(magnitude)(x));
+#elif KR_BITS == 8 /* in pairs, then in fours, which vectorises */
+  const uint8_t bits = (uint8_t)F(absolute)(x);
+  const uint8_t pairs = (uint8_t)(bits - (bits >> 1 & 0x55));
+  const uint8_t fours = (uint8_t)((pairs & 0x33) + (pairs >> 2 & 0x33));
+  return (uint8_t)((fours & 0x0f) + (fours >> 4));
 #else
   return (uint8_t)__builtin_popcountll(F(magnitude)(x));
 #endif

@@ -12,21 +12,26 @@ KR_ELEMENT bool F(greater_equal)(T a, T b) {
   return F(less_equal)(b, a);
 }
 
-/* minimum and maximum pass a NaN on; fmin and fmax pass it over. */
+/* minimum and maximum pass a NaN on; fmin and fmax pass it over. The first step of each is one
+   instruction. */
 KR_ELEMENT T F(minimum)(T a, T b) {
-  return F(less_equal)(a, b) | F(isnan)(a) ? a : b;
+  const T smaller = F(less)(b, a) ? b : a;
+  return F(isnan)(b) ? b : smaller;
 }
 
 KR_ELEMENT T F(maximum)(T a, T b) {
-  return F(less_equal)(b, a) | F(isnan)(a) ? a : b;
+  const T larger = F(less)(a, b) ? b : a;
+  return F(isnan)(b) ? b : larger;
 }
 
 KR_ELEMENT T F(fmin)(T a, T b) {
-  return F(less_equal)(a, b) | F(isnan)(b) ? a : b;
+  const T smaller = F(less)(b, a) ? b : a;
+  return F(isnan)(a) ? b : smaller;
 }
 
 KR_ELEMENT T F(fmax)(T a, T b) {
-  return F(less_equal)(b, a) | F(isnan)(b) ? a : b;
+  const T larger = F(less)(a, b) ? b : a;
+  return F(isnan)(a) ? b : larger;
 }
 
 KR_ELEMENT T F(clip)(T x, T low, T high) {
@@ -35,4 +40,20 @@ KR_ELEMENT T F(clip)(T x, T low, T high) {
 
 KR_ELEMENT T F(where)(kr_b8 condition, T a, T b) {
   return condition ? a : b;
+}
+
+KR_ELEMENT bool F(logical_not)(T x) {
+  return F(equal)(x, F(from_i64)(0));
+}
+
+KR_ELEMENT bool F(logical_and)(T a, T b) {
+  return !F(logical_not)(a) & !F(logical_not)(b);
+}
+
+KR_ELEMENT bool F(logical_or)(T a, T b) {
+  return !F(logical_not)(a) | !F(logical_not)(b);
+}
+
+KR_ELEMENT bool F(logical_xor)(T a, T b) {
+  return F(logical_not)(a) != F(logical_not)(b);
 }

@@ -8,13 +8,13 @@
 #endif
 
 #define KR_UNARY_FROM_LIBRARY(name, function) \
-  KR_ELEMENT T F(name)(T x) { \
-    return M(function)(x); \
+  KR_ELEMENT T F(name)(T x) {                 \
+    return M(function)(x);                    \
   }
 
 #define KR_BINARY_FROM_LIBRARY(name, function) \
-  KR_ELEMENT T F(name)(T a, T b) { \
-    return M(function)(a, b); \
+  KR_ELEMENT T F(name)(T a, T b) {             \
+    return M(function)(a, b);                  \
   }
 
 KR_UNARY_FROM_LIBRARY(fabs, fabs)
@@ -46,7 +46,6 @@ KR_UNARY_FROM_LIBRARY(arcsinh, asinh)
 KR_UNARY_FROM_LIBRARY(arccosh, acosh)
 KR_UNARY_FROM_LIBRARY(arctanh, atanh)
 KR_BINARY_FROM_LIBRARY(power, pow)
-KR_BINARY_FROM_LIBRARY(fmod, fmod)
 KR_BINARY_FROM_LIBRARY(copysign, copysign)
 KR_BINARY_FROM_LIBRARY(arctan2, atan2)
 KR_BINARY_FROM_LIBRARY(hypot, hypot)
@@ -160,9 +159,21 @@ KR_ELEMENT T F(rad2deg)(T x) {
   return x * (T)(180 / KR_PI);
 }
 
+/* The library's takes a step for each bit of the quotient. One that rounding leaves whole is right
+   or one too large, and either way a fused multiply-add gives its remainder exactly. */
+KR_ELEMENT T F(fmod)(T a, T b) {
+  const T divisor = M(fabs)(b);
+  const T quotient = M(fabs)(a) / divisor;
+  if (!(quotient < (KR_BITS == 32 ? (T)0x1p23 : (T)0x1p52) && F(isfinite)(b))) {
+    return M(fmod)(a, b);
+  }
+  const T rest = M(fma)(-M(trunc)(quotient), divisor, M(fabs)(a));
+  return M(copysign)(rest < 0 ? rest + divisor : rest, a);
+}
+
 /* With the sign of b. */
 KR_ELEMENT T F(remainder)(T a, T b) {
-  const T rest = M(fmod)(a, b);
+  const T rest = F(fmod)(a, b);
   if (rest == 0) {
     return M(copysign)((T)0, b);
   }
@@ -174,7 +185,7 @@ KR_ELEMENT T F(floor_divide)(T a, T b) {
   if (b == 0) {
     return a / b;
   }
-  const T rest = M(fmod)(a, b);
+  const T rest = F(fmod)(a, b);
   const T whole = M(rint)((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
   return whole == 0 ? M(copysign)((T)0, a / b) : whole;
 }

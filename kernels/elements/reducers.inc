@@ -2,54 +2,54 @@
    widest type of T's kind, and KR_LOWEST and KR_HIGHEST. */
 
 /* A reducer whose state is its result so far, of the type with the suffix `suffix`. */
-#define KR_PLAIN_REDUCER(name, suffix, identity, lift)                                 \
-  typedef KR_PASTE(kr_, suffix) F(state_##name);                                       \
-  KR_ELEMENT F(state_##name) F(start_##name)(void) {                                   \
-    return identity;                                                                   \
-  }                                                                                    \
-  KR_ELEMENT F(state_##name) F(merge_##name)(F(state_##name) a, F(state_##name) b) {   \
-    return KR_PASTE(kr_##name##_, suffix)(a, b);                                       \
-  }                                                                                    \
-  KR_ELEMENT F(state_##name) F(step_##name)(F(state_##name) state, T x, int64_t at) {  \
-    (void)at;                                                                          \
-    return F(merge_##name)(state, lift(x));                                            \
-  }                                                                                    \
-  KR_ELEMENT F(state_##name) F(finish_##name)(F(state_##name) state) {                 \
-    return state;                                                                      \
+#define KR_PLAIN_REDUCER(name, suffix, identity, lift)                                \
+  typedef KR_PASTE(kr_, suffix) F(state_##name);                                      \
+  KR_ELEMENT F(state_##name) F(start_##name)(void) {                                  \
+    return identity;                                                                  \
+  }                                                                                   \
+  KR_ELEMENT F(state_##name) F(merge_##name)(F(state_##name) a, F(state_##name) b) {  \
+    return KR_PASTE(kr_##name##_, suffix)(a, b);                                      \
+  }                                                                                   \
+  KR_ELEMENT F(state_##name) F(step_##name)(F(state_##name) state, T x, int64_t at) { \
+    (void)at;                                                                         \
+    return F(merge_##name)(state, lift(x));                                           \
+  }                                                                                   \
+  KR_ELEMENT F(state_##name) F(finish_##name)(F(state_##name) state) {                \
+    return state;                                                                     \
   }
 
 /* The first extreme element, a NaN being more extreme than any number. Of none, the index is -1. */
-#define KR_INDEX_REDUCER(name, beyond)                                                   \
-  typedef struct {                                                                       \
-    T value;                                                                             \
-    int64_t index;                                                                       \
-  } F(state_##name);                                                                     \
-  KR_ELEMENT bool F(outranks_##name)(T a, T b) {                                         \
-    return F(beyond)(a, b) | (F(isnan)(a) & !F(isnan)(b));                               \
-  }                                                                                      \
-  KR_ELEMENT F(state_##name) F(start_##name)(void) {                                     \
-    const F(state_##name) none = {KR_LOWEST, -1};                                        \
-    return none;                                                                         \
-  }                                                                                      \
-  KR_ELEMENT F(state_##name) F(step_##name)(F(state_##name) state, T x, int64_t at) {    \
-    const F(state_##name) next = {x, at};                                                \
-    return (state.index < 0) | F(outranks_##name)(x, state.value) ? next : state;        \
-  }                                                                                      \
-  KR_ELEMENT F(state_##name) F(merge_##name)(F(state_##name) a, F(state_##name) b) {     \
-    const F(state_##name) first = a.index < b.index ? a : b;                             \
-    const F(state_##name) second = a.index < b.index ? b : a;                            \
-    return F(step_##name)(first, second.value, second.index);                            \
-  }                                                                                      \
-  KR_ELEMENT int64_t F(finish_##name)(F(state_##name) state) {                           \
-    return state.index;                                                                  \
+#define KR_INDEX_REDUCER(name, beyond, worst)                                         \
+  typedef struct {                                                                    \
+    T value;                                                                          \
+    int64_t index;                                                                    \
+  } F(state_##name);                                                                  \
+  KR_ELEMENT bool F(outranks_##name)(T a, T b) {                                      \
+    return F(beyond)(a, b) | (F(isnan)(a) & !F(isnan)(b));                            \
+  }                                                                                   \
+  KR_ELEMENT F(state_##name) F(start_##name)(void) {                                  \
+    const F(state_##name) none = {worst, -1};                                         \
+    return none;                                                                      \
+  }                                                                                   \
+  KR_ELEMENT F(state_##name) F(step_##name)(F(state_##name) state, T x, int64_t at) { \
+    const F(state_##name) next = {x, at};                                             \
+    return (state.index < 0) | F(outranks_##name)(x, state.value) ? next : state;     \
+  }                                                                                   \
+  KR_ELEMENT F(state_##name) F(merge_##name)(F(state_##name) a, F(state_##name) b) {  \
+    const F(state_##name) first = a.index < b.index ? a : b;                          \
+    const F(state_##name) second = a.index < b.index ? b : a;                         \
+    return F(step_##name)(first, second.value, second.index);                         \
+  }                                                                                   \
+  KR_ELEMENT int64_t F(finish_##name)(F(state_##name) state) {                        \
+    return state.index;                                                               \
   }
 
 KR_PLAIN_REDUCER(add, KR_WIDE, KR_PASTE(kr_from_i64_, KR_WIDE)(0), F(widen))
-KR_PLAIN_REDUCER(multiply, KR_T, F(from_i64)(1), )
+KR_PLAIN_REDUCER(multiply, KR_WIDE, KR_PASTE(kr_from_i64_, KR_WIDE)(1), F(widen))
 KR_PLAIN_REDUCER(minimum, KR_T, KR_HIGHEST, )
 KR_PLAIN_REDUCER(maximum, KR_T, KR_LOWEST, )
-KR_INDEX_REDUCER(argmin, less)
-KR_INDEX_REDUCER(argmax, greater)
+KR_INDEX_REDUCER(argmin, less, KR_HIGHEST)
+KR_INDEX_REDUCER(argmax, greater, KR_LOWEST)
 
 #ifdef KR_INEXACT
 

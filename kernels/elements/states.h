@@ -22,9 +22,9 @@ typedef struct kr_squares {
 #define KR_SQUARES_SCALE 0x1p600
 
 KR_ELEMENT kr_squares kr_add_square(kr_squares sums, double x) {
-  if (fabs(x) > KR_SQUARES_LIMIT) {
+  if (__builtin_expect(fabs(x) > KR_SQUARES_LIMIT, 0)) {
     sums.large += (x * (1 / KR_SQUARES_SCALE)) * (x * (1 / KR_SQUARES_SCALE));
-  } else if (fabs(x) < 1 / KR_SQUARES_LIMIT) {
+  } else if (__builtin_expect(fabs(x) < 1 / KR_SQUARES_LIMIT, 0)) {
     sums.small += (x * KR_SQUARES_SCALE) * (x * KR_SQUARES_SCALE);
   } else {
     sums.medium += x * x; /* or a NaN */

@@ -33,13 +33,13 @@ kr_status kr_assign(const kr_array *from, const kr_array *to) {
 kr_status kr_check_takes_values(const kr_array *array, const kr_array *values) {
   KR_REQUIRE(kr_takes_result(array->dtype, values->dtype),
              "the values are %s %s, which the array, %s %s, takes only by an explicit cast",
-             kr_dtype_name(values->dtype), kr_format_shape(values).text, kr_dtype_name(array->dtype),
-             kr_format_shape(array).text);
+             kr_dtype_name(values->dtype), kr_format_shape(values).text,
+             kr_dtype_name(array->dtype), kr_format_shape(array).text);
   return KR_OK;
 }
 
-kr_status kr_scope_convert(kr_scope *scope, const kr_array *array, kr_context *context, kr_dtype dtype,
-                           kr_array *out) {
+kr_status kr_scope_convert(kr_scope *scope, const kr_array *array, kr_context *context,
+                           kr_dtype dtype, kr_array *out) {
   kr_array copy;
   KR_TRY(kr_scope_array(scope, context, dtype, array->ndim, array->shape, &copy));
   KR_TRY(kr_assign(array, &copy));
@@ -60,7 +60,7 @@ static kr_status convert(const kr_array *from, kr_context *context, kr_dtype dty
   return kr_assign(from, target->array);
 }
 
-kr_status kr_array_convert(const kr_array *from, kr_context *context, kr_dtype dtype, kr_order order,
-                           kr_array *out, kr_buffer **owner) {
+kr_status kr_array_convert(const kr_array *from, kr_context *context, kr_dtype dtype,
+                           kr_order order, kr_array *out, kr_buffer **owner) {
   KR_RETURN_NEW(out, owner, convert(from, context, dtype, order, &target));
 }

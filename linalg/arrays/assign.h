@@ -11,7 +11,7 @@ kr_status kr_assign(const kr_array *from, const kr_array *to);
 kr_status kr_check_takes_values(const kr_array *array, const kr_array *values);
 
 /* A contiguous copy with that context and dtype. `out` may be `array`. */
-kr_status kr_scope_convert(kr_scope *scope, const kr_array *array, kr_context *context, kr_dtype dtype,
-                           kr_array *out);
+kr_status kr_scope_convert(kr_scope *scope, const kr_array *array, kr_context *context,
+                           kr_dtype dtype, kr_array *out);
 
 #endif

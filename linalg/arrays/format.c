@@ -38,7 +38,8 @@ static kr_numeral format_element(const kr_element *element, kr_dtype dtype) {
   if (dtype == KR_BOOL) {
     snprintf(numeral.text, sizeof numeral.text, "%s", element->natural ? "True" : "False");
   } else if (kr_is_signed(dtype)) {
-    snprintf(numeral.text, sizeof numeral.text, "%" PRId64, (int64_t)(element->natural << unused_bits) >> unused_bits);
+    snprintf(numeral.text, sizeof numeral.text, "%" PRId64,
+             (int64_t)(element->natural << unused_bits) >> unused_bits);
   } else if (kr_is_unsigned(dtype)) {
     snprintf(numeral.text, sizeof numeral.text, "%" PRIu64, element->natural);
   } else if (dtype == KR_F16) {
@@ -46,7 +47,8 @@ static kr_numeral format_element(const kr_element *element, kr_dtype dtype) {
   } else {
     float parts[2];
     memcpy(parts, element, sizeof parts);
-    numeral = kr_format_number(kr_load(kr_is_single(dtype) ? (const void *)parts : element, dtype, 0), dtype);
+    numeral = kr_format_number(
+        kr_load(kr_is_single(dtype) ? (const void *)parts : element, dtype, 0), dtype);
   }
   return numeral;
 }
@@ -93,7 +95,8 @@ static kr_status write_array(writer *w, const kr_array *array) {
   return KR_OK;
 }
 
-static kr_status format(const kr_array *array, size_t size, char *text, size_t *length, kr_scope *scope) {
+static kr_status format(const kr_array *array, size_t size, char *text, size_t *length,
+                        kr_scope *scope) {
   KR_TRY(kr_array_check(array, "the array"));
   KR_REQUIRE(text || size == 0, "the text is null");
   writer w = {.ndim = array->ndim, .summarises = kr_element_count(array) > WHOLE_UP_TO};

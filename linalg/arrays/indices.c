@@ -7,7 +7,8 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
-/* The selected elements have the array's shape, with the indices' axes in place of the indexed one. */
+/* The selected elements have the array's shape, with the indices' axes in place of the indexed one.
+ */
 typedef struct selection {
   kr_context *context;
   kr_bounds bounds;
@@ -17,18 +18,21 @@ typedef struct selection {
   kr_array indices;       /* with axes of length 1 for the array's later ones */
 } selection;
 
-static kr_status check_operands(const kr_array *array, const kr_array *indices, kr_bounds bounds, kr_venue *venue) {
+static kr_status check_operands(const kr_array *array, const kr_array *indices, kr_bounds bounds,
+                                kr_venue *venue) {
   KR_TRY(kr_array_check(array, "the array"));
   KR_TRY(kr_array_check(indices, "the indices"));
   KR_REQUIRE(kr_is_integer(indices->dtype), "the indices are %s %s, not integers",
              kr_dtype_name(indices->dtype), kr_format_shape(indices).text);
-  KR_REQUIRE(bounds == KR_CHECK || bounds == KR_WRAP || bounds == KR_CLIP, "%d is not a kr_bounds", (int)bounds);
+  KR_REQUIRE(bounds == KR_CHECK || bounds == KR_WRAP || bounds == KR_CLIP, "%d is not a kr_bounds",
+             (int)bounds);
   KR_TRY(kr_venue_add(venue, array, "the array"));
   return kr_venue_add(venue, indices, "the array of indices");
 }
 
 static kr_value load_indices(kr_graph *graph, const kr_array *indices) {
-  return kr_graph_cast(graph, kr_graph_load(graph, indices, "the indices"), kr_widest_of_kind(indices->dtype));
+  return kr_graph_cast(graph, kr_graph_load(graph, indices, "the indices"),
+                       kr_widest_of_kind(indices->dtype));
 }
 
 static kr_status check_bounds(const kr_array *indices, int64_t n) {
@@ -43,16 +47,19 @@ static kr_status check_bounds(const kr_array *indices, int64_t n) {
   if (position < 0) {
     return KR_OK;
   }
-  kr_array culprit = kr_array_scalar((char *)indices->data + kr_element_offset(indices, position), indices->dtype);
+  kr_array culprit =
+      kr_array_scalar((char *)indices->data + kr_element_offset(indices, position), indices->dtype);
   culprit.context = indices->context;
   char index[32];
   KR_TRY(kr_array_format(&culprit, sizeof index, index, NULL));
   return KR_FAIL(KR_INVALID_ARGUMENT,
-                 "index %s, at position %" PRId64 " of the indices, is out of bounds for an axis of length %" PRId64,
+                 "index %s, at position %" PRId64
+                 " of the indices, is out of bounds for an axis of length %" PRId64,
                  index, position, n);
 }
 
-static kr_status start_selection(const kr_array *array, const kr_array *indices, int axis, selection *s) {
+static kr_status start_selection(const kr_array *array, const kr_array *indices, int axis,
+                                 selection *s) {
   KR_TRY(kr_axis_of(array, &axis));
   s->length = array->shape[axis];
   s->stride = kr_element_count(array) > 0 ? kr_broadcast_stride(array, array->ndim, axis) : 0;
@@ -110,10 +117,12 @@ static kr_status take(const kr_array *array, const kr_array *indices, int axis, 
 
   kr_graph graph;
   kr_graph_start(&graph);
-  return kr_graph_store(&graph, kr_graph_gather(&graph, &s.first, "the array", offset_on_axis(&graph, &s)), target);
+  return kr_graph_store(
+      &graph, kr_graph_gather(&graph, &s.first, "the array", offset_on_axis(&graph, &s)), target);
 }
 
-kr_status kr_take(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds, const kr_array *out) {
+kr_status kr_take(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
+                  const kr_array *out) {
   kr_scope scope = {0};
   KR_RETURN_INTO(out, kr_scope_end(&scope, take(array, indices, axis, bounds, &target, &scope)));
 }
@@ -121,16 +130,18 @@ kr_status kr_take(const kr_array *array, const kr_array *indices, int axis, kr_b
 kr_status kr_take_new(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
                       kr_array *out, kr_buffer **owner) {
   kr_scope scope = {0};
-  KR_RETURN_NEW(out, owner, kr_scope_end(&scope, take(array, indices, axis, bounds, &target, &scope)));
+  KR_RETURN_NEW(out, owner,
+                kr_scope_end(&scope, take(array, indices, axis, bounds, &target, &scope)));
 }
 
-/* A GPU gives each run of equal indices to one thread, so it needs no atomic sums, and the result has
-   the CPU's bits. */
+/* A GPU gives each run of equal indices to one thread, so it needs no atomic sums, and the result
+   has the CPU's bits. */
 static kr_status sort_indices(const selection *s, kr_plan *plan, kr_scope *scope) {
   enum { INDICES, STEPS, SORTED_INDICES, SORTED_STEPS, ARRAYS };
   kr_array arrays[ARRAYS];
   for (int k = 0; k < ARRAYS; k++) {
-    KR_TRY(kr_scope_array(scope, s->context, KR_I64, s->indices.ndim, s->indices.shape, &arrays[k]));
+    KR_TRY(
+        kr_scope_array(scope, s->context, KR_I64, s->indices.ndim, s->indices.shape, &arrays[k]));
   }
   const kr_array layout = kr_counting_layout(s->indices.ndim, s->indices.shape);
   kr_graph graph;
@@ -147,14 +158,16 @@ static kr_status sort_indices(const selection *s, kr_plan *plan, kr_scope *scope
                   .sorted_steps = arrays[SORTED_STEPS].data};
   KR_TRY(KR_RUN(s->context, sort, &sort));
   kr_array scratch;
-  KR_TRY(kr_scope_array(scope, s->context, KR_U8, 1, &(int64_t){(int64_t)sort.scratch_bytes}, &scratch));
+  KR_TRY(kr_scope_array(scope, s->context, KR_U8, 1, &(int64_t){(int64_t)sort.scratch_bytes},
+                        &scratch));
   sort.scratch = scratch.data;
   plan->sorted_indices = sort.sorted_indices;
   plan->sorted_steps = sort.sorted_steps;
   return KR_RUN(s->context, sort, &sort);
 }
 
-static kr_status scatter_into(kr_pass_kind kind, kr_array values, selection *s, const kr_array *array, kr_scope *scope) {
+static kr_status scatter_into(kr_pass_kind kind, kr_array values, selection *s,
+                              const kr_array *array, kr_scope *scope) {
   KR_REQUIRE(kr_broadcasts_to(values.ndim, values.shape, s->first.ndim, s->first.shape),
              "the values have shape %s, which does not broadcast to that of the selection, %s",
              kr_format_shape(&values).text, kr_format_shape(&s->first).text);
@@ -166,16 +179,18 @@ static kr_status scatter_into(kr_pass_kind kind, kr_array values, selection *s, 
   kr_graph graph;
   kr_graph *g = &graph;
   kr_graph_start(g);
-  kr_plan plan = kr_plan_for(kind, kr_graph_cast(g, kr_graph_load(g, &values, "the values"), array->dtype));
-  plan.sink.offset = KR_APPLY(g, add, kr_graph_position(g, &s->first), offset_on_axis(g, s)).instruction;
+  kr_plan plan =
+      kr_plan_for(kind, kr_graph_cast(g, kr_graph_load(g, &values, "the values"), array->dtype));
+  plan.sink.offset =
+      KR_APPLY(g, add, kr_graph_position(g, &s->first), offset_on_axis(g, s)).instruction;
   plan.axes = s->axes;
   KR_TRY(s->context->backend->sort ? sort_indices(s, &plan, scope) : KR_OK);
   kr_target target;
   return kr_graph_run(g, &plan, kr_target_at(array, &target));
 }
 
-static kr_status scatter(kr_pass_kind kind, const kr_array *values, const kr_array *indices, int axis,
-                         kr_bounds bounds, const kr_array *array, kr_scope *scope) {
+static kr_status scatter(kr_pass_kind kind, const kr_array *values, const kr_array *indices,
+                         int axis, kr_bounds bounds, const kr_array *array, kr_scope *scope) {
   kr_venue venue = {0};
   KR_TRY(kr_array_check_output(array, "the array"));
   KR_TRY(check_operands(array, indices, bounds, &venue));
@@ -195,13 +210,16 @@ static kr_status scatter(kr_pass_kind kind, const kr_array *values, const kr_arr
   return kr_copy(&copy, array);
 }
 
-kr_status kr_put(const kr_array *values, const kr_array *indices, int axis, kr_bounds bounds, const kr_array *array) {
+kr_status kr_put(const kr_array *values, const kr_array *indices, int axis, kr_bounds bounds,
+                 const kr_array *array) {
   kr_scope scope = {0};
-  return kr_blame(__func__, kr_scope_end(&scope, scatter(KR_SCATTER, values, indices, axis, bounds, array, &scope)));
+  return kr_blame(__func__, kr_scope_end(&scope, scatter(KR_SCATTER, values, indices, axis, bounds,
+                                                         array, &scope)));
 }
 
-kr_status kr_scatter_add(const kr_array *values, const kr_array *indices, int axis, kr_bounds bounds,
-                         const kr_array *array) {
+kr_status kr_scatter_add(const kr_array *values, const kr_array *indices, int axis,
+                         kr_bounds bounds, const kr_array *array) {
   kr_scope scope = {0};
-  return kr_blame(__func__, kr_scope_end(&scope, scatter(KR_SCATTER_ADD, values, indices, axis, bounds, array, &scope)));
+  return kr_blame(__func__, kr_scope_end(&scope, scatter(KR_SCATTER_ADD, values, indices, axis,
+                                                         bounds, array, &scope)));
 }

@@ -5,7 +5,8 @@
 #include "linalg/ufuncs/run.h"
 
 /* Adding 0 gives both zeros the same bits. */
-static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype dtype, kr_scope *scope, kr_array *keys) {
+static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype dtype,
+                           kr_scope *scope, kr_array *keys) {
   KR_TRY(kr_scope_array(scope, context, dtype, array->ndim, array->shape, keys));
   kr_graph graph;
   kr_graph_start(&graph);
@@ -15,7 +16,8 @@ static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype 
 
 static kr_status find_members(kr_context *context, const kr_array *keys, const kr_array *members,
                               kr_scope *scope, kr_array *found) {
-  kr_set set = {.words = kr_parts(members->dtype), .count = kr_element_count(members), .keys = members->data};
+  kr_set set = {
+      .words = kr_parts(members->dtype), .count = kr_element_count(members), .keys = members->data};
   set.bits = 2 + ilogb((double)kr_max(set.count, 32));
   kr_array slots;
   KR_TRY(kr_scope_array(scope, context, KR_U64, 1, &(int64_t){(int64_t)1 << set.bits}, &slots));
@@ -25,7 +27,8 @@ static kr_status find_members(kr_context *context, const kr_array *keys, const k
   return KR_RUN(context, find_members, &set, keys->data, kr_element_count(keys), found->data);
 }
 
-static kr_status isin(const kr_array *array, const kr_array *set, kr_target *target, kr_scope *scope) {
+static kr_status isin(const kr_array *array, const kr_array *set, kr_target *target,
+                      kr_scope *scope) {
   KR_TRY(kr_array_check(array, "the array"));
   KR_TRY(kr_array_check(set, "the set"));
   kr_venue venue = {0};
@@ -46,15 +49,17 @@ static kr_status isin(const kr_array *array, const kr_array *set, kr_target *tar
   KR_TRY(make_keys(set, context, dtype, scope, &members));
   KR_TRY(find_members(context, &keys, &members, scope, &found));
 
-  /* The same bits are not the same number for NaNs, or for a negative integer and a large uint64. */
+  /* The same bits are not the same number for NaNs, or for a negative integer and a large uint64.
+   */
   kr_graph graph;
   kr_graph *g = &graph;
   kr_graph_start(g);
   kr_value result = kr_graph_load(g, &found, "the array");
   if (kr_is_inexact(common)) {
     const kr_value key = kr_graph_load(g, &keys, NULL);
-    result = KR_APPLY(g, logical_and, result,
-                      are_whole ? KR_APPLY(g, greater_equal, key, kr_integer(0)) : KR_APPLY(g, equal, key, key));
+    result = KR_APPLY(
+        g, logical_and, result,
+        are_whole ? KR_APPLY(g, greater_equal, key, kr_integer(0)) : KR_APPLY(g, equal, key, key));
   }
   return kr_graph_store(g, result, target);
 }
@@ -64,7 +69,8 @@ kr_status kr_isin(const kr_array *array, const kr_array *set, const kr_array *ou
   KR_RETURN_INTO(out, kr_scope_end(&scope, isin(array, set, &target, &scope)));
 }
 
-kr_status kr_isin_new(const kr_array *array, const kr_array *set, kr_array *out, kr_buffer **owner) {
+kr_status kr_isin_new(const kr_array *array, const kr_array *set, kr_array *out,
+                      kr_buffer **owner) {
   kr_scope scope = {0};
   KR_RETURN_NEW(out, owner, kr_scope_end(&scope, isin(array, set, &target, &scope)));
 }

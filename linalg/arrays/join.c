@@ -1,4 +1,5 @@
-/* Concatenating and stacking. A stack is a concatenation of arrays that have been given a new axis. */
+/* Concatenating and stacking. A stack is a concatenation of arrays that have been given a new axis.
+ */
 #include <stdio.h>
 
 #include "krait/create.h"
@@ -97,7 +98,8 @@ kr_status kr_concatenate(int count, const kr_array *arrays, int axis, const kr_a
   KR_RETURN_INTO(out, join((pieces){count, arrays, axis, false}, &target));
 }
 
-kr_status kr_concatenate_new(int count, const kr_array *arrays, int axis, kr_array *out, kr_buffer **owner) {
+kr_status kr_concatenate_new(int count, const kr_array *arrays, int axis, kr_array *out,
+                             kr_buffer **owner) {
   KR_RETURN_NEW(out, owner, join((pieces){count, arrays, axis, false}, &target));
 }
 
@@ -105,6 +107,7 @@ kr_status kr_stack(int count, const kr_array *arrays, int axis, const kr_array *
   KR_RETURN_INTO(out, join((pieces){count, arrays, axis, true}, &target));
 }
 
-kr_status kr_stack_new(int count, const kr_array *arrays, int axis, kr_array *out, kr_buffer **owner) {
+kr_status kr_stack_new(int count, const kr_array *arrays, int axis, kr_array *out,
+                       kr_buffer **owner) {
   KR_RETURN_NEW(out, owner, join((pieces){count, arrays, axis, true}, &target));
 }

@@ -27,7 +27,8 @@ static kr_status start_selection(const kr_array *array, const kr_array *mask, co
   KR_TRY(kr_venue_add(&venue, mask, "the mask"));
   KR_TRY(other ? kr_venue_add(&venue, other, other_name) : KR_OK);
   *s = (selection){.context = venue.context, .ndim = mask->ndim, .mask = *mask};
-  return mask->ndim > 0 ? kr_insert_axes(&s->mask, mask->ndim, array->ndim - mask->ndim, NULL) : KR_OK;
+  return mask->ndim > 0 ? kr_insert_axes(&s->mask, mask->ndim, array->ndim - mask->ndim, NULL)
+                        : KR_OK;
 }
 
 static kr_status check_is_boolean(const kr_array *mask) {
@@ -49,7 +50,8 @@ static kr_status count_selected(selection *s, kr_scope *scope) {
   kr_graph graph;
   kr_graph_start(&graph);
   kr_target target;
-  KR_TRY(kr_graph_accumulate(&graph, KR_SUM, is_selected(&graph, s), KR_FLAT, kr_target_at(&flat, &target)));
+  KR_TRY(kr_graph_accumulate(&graph, KR_SUM, is_selected(&graph, s), KR_FLAT,
+                             kr_target_at(&flat, &target)));
   KR_TRY(kr_select_index(&flat, 0, -1));
   const kr_array count = kr_array_scalar(&s->count, KR_I64);
   return kr_copy(&flat, &count);
@@ -64,7 +66,8 @@ static kr_status shape_selected(const selection *s, const kr_array *array, kr_sh
   return KR_OK;
 }
 
-/* In bytes, from the first of `packed`, which has the shape of array[mask], to each element's row. */
+/* In bytes, from the first of `packed`, which has the shape of array[mask], to each element's row.
+ */
 static kr_value offset_of_row(kr_graph *g, const selection *s, const kr_array *packed) {
   const kr_value row = KR_APPLY(g, subtract, kr_graph_load(g, &s->ranks, NULL), kr_integer(1));
   const int64_t stride = kr_broadcast_stride(packed, packed->ndim, 0);
@@ -76,12 +79,15 @@ static kr_status pack(kr_graph *g, const selection *s, kr_value value, const kr_
   kr_remove_axes(&row, 0, 1);
   kr_plan plan = kr_plan_for(KR_MAP, kr_graph_cast(g, value, packed->dtype));
   plan.sink.mask = is_selected(g, s).instruction;
-  plan.sink.offset = KR_APPLY(g, add, kr_graph_position(g, &row), offset_of_row(g, s, packed)).instruction;
+  plan.sink.offset =
+      KR_APPLY(g, add, kr_graph_position(g, &row), offset_of_row(g, s, packed)).instruction;
   kr_target target;
-  return kr_element_count(packed) > 0 ? kr_graph_run(g, &plan, kr_target_at(packed, &target)) : KR_OK;
+  return kr_element_count(packed) > 0 ? kr_graph_run(g, &plan, kr_target_at(packed, &target))
+                                      : KR_OK;
 }
 
-static kr_status extract(const kr_array *array, const kr_array *mask, kr_target *target, kr_scope *scope) {
+static kr_status extract(const kr_array *array, const kr_array *mask, kr_target *target,
+                         kr_scope *scope) {
   selection s;
   KR_TRY(start_selection(array, mask, target->array, "out", &s));
   KR_TRY(check_is_boolean(mask));
@@ -103,7 +109,8 @@ kr_status kr_extract(const kr_array *array, const kr_array *mask, const kr_array
   KR_RETURN_INTO(out, kr_scope_end(&scope, extract(array, mask, &target, &scope)));
 }
 
-kr_status kr_extract_new(const kr_array *array, const kr_array *mask, kr_array *out, kr_buffer **owner) {
+kr_status kr_extract_new(const kr_array *array, const kr_array *mask, kr_array *out,
+                         kr_buffer **owner) {
   kr_scope scope = {0};
   KR_RETURN_NEW(out, owner, kr_scope_end(&scope, extract(array, mask, &target, &scope)));
 }
@@ -140,7 +147,8 @@ kr_status kr_nonzero_new(const kr_array *array, kr_array *out, kr_buffer **owner
 }
 
 /* Values that are the same for every selected element need no count, and so no wait for a GPU. */
-static kr_status place(const kr_array *values, const kr_array *mask, const kr_array *array, kr_scope *scope) {
+static kr_status place(const kr_array *values, const kr_array *mask, const kr_array *array,
+                       kr_scope *scope) {
   KR_TRY(kr_array_check(values, "the values"));
   KR_TRY(kr_array_check_output(array, "the array"));
   selection s;
@@ -155,8 +163,10 @@ static kr_status place(const kr_array *values, const kr_array *mask, const kr_ar
   if (!kr_broadcasts_to(values->ndim, values->shape, shape.ndim, shape.extents)) {
     KR_TRY(rows_differ ? KR_OK : count_selected(&s, scope));
     shape.extents[0] = s.count;
-    return KR_FAIL(KR_INVALID_ARGUMENT, "the values have shape %s, which does not broadcast to that of the selection, %s",
-                   kr_format_shape(values).text, kr_format_extents(shape.ndim, shape.extents).text);
+    return KR_FAIL(
+        KR_INVALID_ARGUMENT,
+        "the values have shape %s, which does not broadcast to that of the selection, %s",
+        kr_format_shape(values).text, kr_format_extents(shape.ndim, shape.extents).text);
   }
   if (kr_element_count(values) == 0) {
     return KR_OK;
@@ -169,10 +179,12 @@ static kr_status place(const kr_array *values, const kr_array *mask, const kr_ar
   kr_graph graph;
   kr_graph *g = &graph;
   kr_graph_start(g);
-  const kr_value value = rows_differ ? kr_graph_gather(g, &row, "the values", offset_of_row(g, &s, &source))
-                                     : kr_graph_load(g, &row, "the values");
-  const kr_value result = KR_APPLY(g, where, is_selected(g, &s), kr_graph_cast(g, value, array->dtype),
-                                   kr_graph_load(g, array, "the array"));
+  const kr_value value = rows_differ
+                             ? kr_graph_gather(g, &row, "the values", offset_of_row(g, &s, &source))
+                             : kr_graph_load(g, &row, "the values");
+  const kr_value result =
+      KR_APPLY(g, where, is_selected(g, &s), kr_graph_cast(g, value, array->dtype),
+               kr_graph_load(g, array, "the array"));
   return kr_graph_store_in(g, result, array);
 }
 

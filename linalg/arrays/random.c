@@ -14,12 +14,14 @@ static kr_value natural(kr_graph *graph, uint64_t value) {
   return kr_graph_cast(graph, (kr_value){KR_NONE, KR_U64, {.natural = value}}, KR_U64);
 }
 
-static kr_value draw(kr_graph *g, const distribution *d, kr_dtype dtype, kr_value seed, kr_value counter) {
+static kr_value draw(kr_graph *g, const distribution *d, kr_dtype dtype, kr_value seed,
+                     kr_value counter) {
   kr_value z = kr_graph_emit(g, d->op, KR_F64, 2, (kr_value[]){seed, counter});
   if (d->op == KR_OP_UNIFORM && (dtype == KR_F16 || kr_is_single(dtype))) {
     /* Keeps only the digits that the dtype has, so that nothing rounds up to 1. */
     const double steps = dtype == KR_F16 ? 0x1p11 : 0x1p24;
-    z = KR_APPLY(g, multiply, KR_APPLY(g, floor, KR_APPLY(g, multiply, z, kr_real(steps))), kr_real(1 / steps));
+    z = KR_APPLY(g, multiply, KR_APPLY(g, floor, KR_APPLY(g, multiply, z, kr_real(steps))),
+                 kr_real(1 / steps));
   }
   z = KR_APPLY(g, multiply, z, kr_real(d->scale));
   return KR_APPLY(g, add, kr_is_inexact(dtype) ? z : KR_APPLY(g, floor, z), kr_real(d->shift));
@@ -33,12 +35,13 @@ static kr_status fill(kr_random *stream, const distribution *d, const kr_array *
   kr_graph_start(g);
   const kr_value seed = natural(g, stream->seed);
   const kr_value number = kr_graph_cast(g, kr_graph_position(g, &layout), KR_U64);
-  const kr_value counter =
-      KR_APPLY(g, add, KR_APPLY(g, multiply, number, kr_integer(parts)), natural(g, stream->position));
+  const kr_value counter = KR_APPLY(g, add, KR_APPLY(g, multiply, number, kr_integer(parts)),
+                                    natural(g, stream->position));
 
   kr_value value = draw(g, d, out->dtype, seed, counter);
   if (parts == 2) {
-    value = KR_APPLY(g, complex, value, draw(g, d, out->dtype, seed, KR_APPLY(g, add, counter, kr_integer(1))));
+    value = KR_APPLY(g, complex, value,
+                     draw(g, d, out->dtype, seed, KR_APPLY(g, add, counter, kr_integer(1))));
   }
   KR_TRY(kr_graph_store_in(g, value, out));
   stream->position += (uint64_t)(kr_element_count(out) * parts);
@@ -65,8 +68,8 @@ static kr_status uniform(kr_random *stream, double low, double high, const kr_ar
     high = ceil(high);
     KR_REQUIRE(low < high, "the interval has no integer");
     KR_REQUIRE(holds(out->dtype, low) && holds(out->dtype, high - 1),
-               "the numbers from %.17g to %.17g do not all fit %s, or are beyond 2^52", low, high - 1,
-               kr_dtype_name(out->dtype));
+               "the numbers from %.17g to %.17g do not all fit %s, or are beyond 2^52", low,
+               high - 1, kr_dtype_name(out->dtype));
   }
   return fill(stream, &(distribution){KR_OP_UNIFORM, low, high - low}, out);
 }

@@ -3,9 +3,9 @@
 
 #include "linalg/arrays/views.h"
 
-/* Gives `view` strides under which it has the elements of `array` in the same order, if there are any.
-   Going from the fastest axis, `left` elements remain of a run with one stride. A new axis must divide
-   the run, which grows for as long as the next old axis continues it. */
+/* Gives `view` strides under which it has the elements of `array` in the same order, if there are
+   any. Going from the fastest axis, `left` elements remain of a run with one stride. A new axis
+   must divide the run, which grows for as long as the next old axis continues it. */
 static bool find_strides(const kr_array *array, kr_order order, kr_array *view) {
   int taken = 0;
   int64_t left = 1;
@@ -64,7 +64,8 @@ kr_status kr_reshape(kr_array *array, int ndim, const int64_t *extents, kr_order
              "shapes %s and %s have different numbers of elements", kr_format_shape(array).text,
              kr_format_shape(&view).text);
   KR_REQUIRE(kr_element_count(array) == 0 || find_strides(array, order, &view),
-             "with strides %s, shape %s cannot be seen as %s without a copy; make one with kr_array_convert",
+             "with strides %s, shape %s cannot be seen as %s without a copy; make one with "
+             "kr_array_convert",
              kr_format_extents(array->ndim, array->strides).text, kr_format_shape(array).text,
              kr_format_shape(&view).text);
   *array = view;
@@ -72,13 +73,15 @@ kr_status kr_reshape(kr_array *array, int ndim, const int64_t *extents, kr_order
 }
 
 bool kr_try_to_flatten(kr_array *array) {
-  kr_array view = kr_array_vector(array->context, array->data, array->dtype, kr_element_count(array));
+  kr_array view =
+      kr_array_vector(array->context, array->data, array->dtype, kr_element_count(array));
   const bool can = view.shape[0] == 0 || find_strides(array, KR_C_ORDER, &view);
   *array = can ? view : *array;
   return can;
 }
 
-kr_status kr_array_reshape(const kr_array *array, int ndim, const int64_t *shape, kr_order order, kr_array *out) {
+kr_status kr_array_reshape(const kr_array *array, int ndim, const int64_t *shape, kr_order order,
+                           kr_array *out) {
   KR_RETURN_VIEW(kr_reshape(&view, ndim, shape, order));
 }
 
@@ -96,8 +99,8 @@ kr_array kr_part_of(const kr_array *array, int part) {
 }
 
 static kr_status take_part(kr_array *array, int part) {
-  KR_REQUIRE(part == 0 || kr_is_complex(array->dtype), "the array is %s, so it has no imaginary part to view",
-             kr_dtype_name(array->dtype));
+  KR_REQUIRE(part == 0 || kr_is_complex(array->dtype),
+             "the array is %s, so it has no imaginary part to view", kr_dtype_name(array->dtype));
   *array = kr_is_complex(array->dtype) ? kr_part_of(array, part) : *array;
   return KR_OK;
 }
@@ -116,13 +119,16 @@ static kr_status reinterpret(kr_array *array, kr_dtype dtype) {
   KR_REQUIRE(to > 0, "%d is not a kr_dtype", (int)dtype);
   if (to != from) {
     const int last = array->ndim - 1;
-    KR_REQUIRE(last >= 0 && (array->strides[last] == from || array->shape[last] == 1 || kr_element_count(array) == 0),
-               "%s and %s differ in size, so the array needs a contiguous last axis, but has shape %s and "
-               "strides %s; kr_array_new_axis can add one",
-               kr_dtype_name(array->dtype), kr_dtype_name(dtype), kr_format_shape(array).text,
-               kr_format_extents(array->ndim, array->strides).text);
-    KR_REQUIRE(array->shape[last] * from % to == 0, "the last axis of %s %s is no whole number of %s",
-               kr_dtype_name(array->dtype), kr_format_shape(array).text, kr_dtype_name(dtype));
+    KR_REQUIRE(
+        last >= 0 && (array->strides[last] == from || array->shape[last] == 1 ||
+                      kr_element_count(array) == 0),
+        "%s and %s differ in size, so the array needs a contiguous last axis, but has shape %s and "
+        "strides %s; kr_array_new_axis can add one",
+        kr_dtype_name(array->dtype), kr_dtype_name(dtype), kr_format_shape(array).text,
+        kr_format_extents(array->ndim, array->strides).text);
+    KR_REQUIRE(array->shape[last] * from % to == 0,
+               "the last axis of %s %s is no whole number of %s", kr_dtype_name(array->dtype),
+               kr_format_shape(array).text, kr_dtype_name(dtype));
     array->shape[last] = array->shape[last] * from / to;
     array->strides[last] = to;
   }

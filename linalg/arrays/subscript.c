@@ -53,7 +53,8 @@ kr_status kr_apply_subscript(const kr_array *array, const kr_subscript *subscrip
   for (int k = 0; k < subscript->count; k++) {
     named += subscript->items[k].kind == KR_ITEM_INDEX || subscript->items[k].kind == KR_ITEM_SLICE;
   }
-  KR_REQUIRE(named <= array->ndim, "%d indices are too many for shape %s", named, kr_format_shape(array).text);
+  KR_REQUIRE(named <= array->ndim, "%d indices are too many for shape %s", named,
+             kr_format_shape(array).text);
 
   *out = *array;
   int new_axes[sizeof subscript->items / sizeof *subscript->items];

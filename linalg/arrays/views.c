@@ -51,16 +51,17 @@ void kr_remove_axes(kr_array *array, int first, int count) {
 
 kr_status kr_select_index(kr_array *array, int axis, int64_t index) {
   const int64_t n = array->shape[axis];
-  KR_REQUIRE(index >= -n && index < n, "index %" PRId64 " is out of bounds for an axis of length %" PRId64,
-             index, n);
+  KR_REQUIRE(index >= -n && index < n,
+             "index %" PRId64 " is out of bounds for an axis of length %" PRId64, index, n);
   advance(array, axis, index < 0 ? index + n : index);
   kr_remove_axes(array, axis, 1);
   return KR_OK;
 }
 
 kr_status kr_insert_axes(kr_array *array, int axis, int count, const int64_t *extents) {
-  KR_REQUIRE(array->ndim + count <= KR_MAX_NDIM, "the result would have %d dimensions; %d are possible",
-             array->ndim + count, KR_MAX_NDIM);
+  KR_REQUIRE(array->ndim + count <= KR_MAX_NDIM,
+             "the result would have %d dimensions; %d are possible", array->ndim + count,
+             KR_MAX_NDIM);
   array->ndim += count;
   for (int k = array->ndim - 1; k >= axis; k--) {
     const bool is_new = k < axis + count;
@@ -76,7 +77,8 @@ kr_status kr_broadcast(kr_array *array, int ndim, const int64_t *shape) {
   KR_REQUIRE(kr_broadcasts_to(array->ndim, array->shape, ndim, shape),
              "shape %s does not broadcast to %s", kr_format_shape(array).text,
              kr_format_extents(ndim, shape).text);
-  kr_array view = {.data = array->data, .context = array->context, .dtype = array->dtype, .ndim = ndim};
+  kr_array view = {
+      .data = array->data, .context = array->context, .dtype = array->dtype, .ndim = ndim};
   for (int axis = 0; axis < ndim; axis++) {
     view.shape[axis] = shape[axis];
     view.strides[axis] = kr_broadcast_stride(array, ndim, axis);
@@ -152,7 +154,8 @@ static kr_status diagonal(kr_array *array, int64_t offset, int rows, int cols) {
   KR_TRY(kr_axis_of(array, &cols));
   KR_REQUIRE(rows != cols, "a diagonal needs two different axes, not %d twice", rows);
   const int shifted = offset < 0 ? rows : cols;
-  KR_TRY(kr_slice_axis(array, shifted, offset < 0 ? -kr_max(offset, -INT64_MAX) : offset, KR_OPEN, 1));
+  KR_TRY(
+      kr_slice_axis(array, shifted, offset < 0 ? -kr_max(offset, -INT64_MAX) : offset, KR_OPEN, 1));
 
   const int64_t length = kr_min(array->shape[rows], array->shape[cols]);
   const bool moves = length > 1 && kr_element_count(array) > 0;
@@ -164,12 +167,14 @@ static kr_status diagonal(kr_array *array, int64_t offset, int rows, int cols) {
   return KR_OK;
 }
 
-kr_status kr_array_diagonal(const kr_array *array, int64_t offset, int axis1, int axis2, kr_array *out) {
+kr_status kr_array_diagonal(const kr_array *array, int64_t offset, int axis1, int axis2,
+                            kr_array *out) {
   KR_RETURN_VIEW(diagonal(&view, offset, axis1, axis2));
 }
 
 static kr_status meshgrid(int count, const kr_array *vectors, kr_indexing indexing, kr_array *out) {
-  KR_REQUIRE(count >= 1 && count <= KR_MAX_NDIM, "there are %d vectors; 1 to %d are possible", count, KR_MAX_NDIM);
+  KR_REQUIRE(count >= 1 && count <= KR_MAX_NDIM, "there are %d vectors; 1 to %d are possible",
+             count, KR_MAX_NDIM);
   KR_REQUIRE(indexing == KR_MATRIX_INDEXING || indexing == KR_CARTESIAN_INDEXING,
              "%d is not a kr_indexing", (int)indexing);
   KR_REQUIRE(vectors && out, "the vectors or out are null");
@@ -177,7 +182,8 @@ static kr_status meshgrid(int count, const kr_array *vectors, kr_indexing indexi
   int64_t shape[KR_MAX_NDIM];
   for (int k = 0; k < count; k++) {
     KR_TRY(kr_array_check(&vectors[k], "a vector"));
-    KR_REQUIRE(vectors[k].ndim == 1, "vector %d has shape %s, and not one axis", k, kr_format_shape(&vectors[k]).text);
+    KR_REQUIRE(vectors[k].ndim == 1, "vector %d has shape %s, and not one axis", k,
+               kr_format_shape(&vectors[k]).text);
     axes[k] = indexing == KR_CARTESIAN_INDEXING && count > 1 && k < 2 ? 1 - k : k;
     shape[axes[k]] = vectors[k].shape[0];
   }
@@ -190,6 +196,7 @@ static kr_status meshgrid(int count, const kr_array *vectors, kr_indexing indexi
   return KR_OK;
 }
 
-kr_status kr_array_meshgrid(int count, const kr_array *vectors, kr_indexing indexing, kr_array *out) {
+kr_status kr_array_meshgrid(int count, const kr_array *vectors, kr_indexing indexing,
+                            kr_array *out) {
   return kr_blame(__func__, meshgrid(count, vectors, indexing, out));
 }

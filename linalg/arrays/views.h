@@ -37,13 +37,13 @@ typedef struct kr_subscript {
 kr_status kr_parse_subscript(kr_scanner *in, kr_subscript *out);
 kr_status kr_apply_subscript(const kr_array *array, const kr_subscript *subscript, kr_array *out);
 
-/* The body of a public call with the parameters `array` and `out`. `call` changes `view`, which starts
-   as the array. */
-#define KR_RETURN_VIEW(call)                              \
+/* The body of a public call with the parameters `array` and `out`. `call` changes `view`, which
+   starts as the array. */
+#define KR_RETURN_VIEW(call)                             \
   KR_TRY(kr_blame(__func__, kr_check_view(array, out))); \
-  kr_array view = *array;                                 \
-  KR_TRY(kr_blame(__func__, call));                       \
-  *out = view;                                            \
+  kr_array view = *array;                                \
+  KR_TRY(kr_blame(__func__, call));                      \
+  *out = view;                                           \
   return KR_OK
 
 kr_status kr_check_view(const kr_array *array, const kr_array *out);

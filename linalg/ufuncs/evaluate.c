@@ -4,11 +4,12 @@
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/reduction.h"
 #include "linalg/ufuncs/scan.h"
+#include "linalg/ufuncs/shortcut.h"
 #include "linalg/ufuncs/syntax.h"
 
 /* What the names in an expression stand for: values that a graph has, or arrays. */
 typedef struct bindings {
-  const kr_value *values; /* by operand */
+  const kr_value *values;                  /* by operand */
   const kr_array *arrays[KR_MAX_OPERANDS]; /* by reference */
   kr_array results[KR_MAX_REDUCTIONS];     /* by stage */
 } bindings;
@@ -79,7 +80,8 @@ static kr_status run_stage(const kr_syntax *syntax, const kr_stage *stage, const
   return kr_graph_reduce(&graph, stage->reduction, &terms, target);
 }
 
-static kr_status run_stages(const kr_syntax *syntax, bindings *bound, kr_target *target, kr_scope *scope) {
+static kr_status run_stages(const kr_syntax *syntax, bindings *bound, kr_target *target,
+                            kr_scope *scope) {
   const int last = syntax->stage_count - 1;
   for (int k = 0; k < last; k++) {
     kr_target result;
@@ -87,6 +89,23 @@ static kr_status run_stages(const kr_syntax *syntax, bindings *bound, kr_target 
     bound->results[k] = *result.array;
   }
   return run_stage(syntax, &syntax->stages[last], bound, target);
+}
+
+/* For an expression that is one function of operands. */
+static bool take_shortcut(const kr_syntax *syntax, const bindings *bound, const kr_array *out) {
+  const int count = syntax->node_count - 1;
+  const kr_node *last = &syntax->nodes[count];
+  if (count > 3 || last->kind != KR_NODE_FUNCTION || syntax->stages[0].reduction) {
+    return false;
+  }
+  const kr_array *operands[3];
+  for (int k = 0; k < count; k++) {
+    if (syntax->nodes[k].kind != KR_NODE_REFERENCE) {
+      return false;
+    }
+    operands[k] = bound->arrays[syntax->nodes[k].index];
+  }
+  return kr_take_shortcut((kr_op)last->index, operands, out);
 }
 
 kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_target *target) {
@@ -106,6 +125,9 @@ kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_targ
       KR_TRY(kr_blame(label, kr_apply_subscript(bound.arrays[k], &subscript, &views[k])));
       bound.arrays[k] = &views[k];
     }
+  }
+  if (take_shortcut(syntax, &bound, target->array)) {
+    return KR_OK;
   }
   kr_scope scope = {0};
   return kr_scope_end(&scope, run_stages(syntax, &bound, target, &scope));

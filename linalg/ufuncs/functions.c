@@ -12,23 +12,37 @@ typedef struct function {
   kr_dtype_set dtypes;
 } function;
 
-#define DESCRIBE(name, form, booleans, integers, reals, complexes)                  \
-  {#name, sizeof #name - 1, KR_##form,                                              \
-   (booleans) * KR_SET_OF(KR_BOOL) | (integers) * KR_SET_FROM(KR_I8, KR_U64) |      \
-       (reals) * KR_SET_FROM(KR_F16, KR_F64) | (complexes) * KR_SET_FROM(KR_C64, KR_C128)},
+#define DESCRIBE(name, form, booleans, integers, reals, complexes)         \
+  {#name, sizeof #name - 1, KR_##form,                                     \
+   (booleans)*KR_SET_OF(KR_BOOL) | (integers)*KR_SET_FROM(KR_I8, KR_U64) | \
+       (reals)*KR_SET_FROM(KR_F16, KR_F64) | (complexes)*KR_SET_FROM(KR_C64, KR_C128)},
 
-static const function functions[] = {KR_FUNCTIONS(DESCRIBE) DESCRIBE(float_power, BINARY, 0, 0, 1, 1)};
+static const function functions[] = {KR_FUNCTIONS(DESCRIBE)
+                                         DESCRIBE(float_power, BINARY, 0, 0, 1, 1)};
 
 static const struct {
   const char *name;
   kr_op op;
 } aliases[] = {
-    {"abs", KR_OP_absolute},    {"acos", KR_OP_arccos},         {"acosh", KR_OP_arccosh},
-    {"asin", KR_OP_arcsin},     {"asinh", KR_OP_arcsinh},       {"atan", KR_OP_arctan},
-    {"atan2", KR_OP_arctan2},   {"atanh", KR_OP_arctanh},       {"bitwise_not", KR_OP_invert},
-    {"conj", KR_OP_conjugate},  {"degrees", KR_OP_rad2deg},     {"fix", KR_OP_trunc},
-    {"mod", KR_OP_remainder},   {"pow", KR_OP_power},           {"radians", KR_OP_deg2rad},
-    {"true_divide", KR_OP_divide}, {"bitwise_invert", KR_OP_invert}, {"bitwise_left_shift", KR_OP_left_shift}, {"bitwise_right_shift", KR_OP_right_shift},
+    {"abs", KR_OP_absolute},
+    {"acos", KR_OP_arccos},
+    {"acosh", KR_OP_arccosh},
+    {"asin", KR_OP_arcsin},
+    {"asinh", KR_OP_arcsinh},
+    {"atan", KR_OP_arctan},
+    {"atan2", KR_OP_arctan2},
+    {"atanh", KR_OP_arctanh},
+    {"bitwise_not", KR_OP_invert},
+    {"conj", KR_OP_conjugate},
+    {"degrees", KR_OP_rad2deg},
+    {"fix", KR_OP_trunc},
+    {"mod", KR_OP_remainder},
+    {"pow", KR_OP_power},
+    {"radians", KR_OP_deg2rad},
+    {"true_divide", KR_OP_divide},
+    {"bitwise_invert", KR_OP_invert},
+    {"bitwise_left_shift", KR_OP_left_shift},
+    {"bitwise_right_shift", KR_OP_right_shift},
 };
 
 bool kr_find_function(const char *name, size_t length, kr_op *out) {
@@ -82,6 +96,12 @@ static kr_dtype result_dtype(kr_op op, kr_dtype dtype) {
   }
 }
 
+kr_dtype kr_direct_result(kr_op op, kr_dtype dtype) {
+  const bool is_direct = functions[op].dtypes & KR_SET_OF(dtype) && dtype != KR_F16 &&
+                         op != KR_OP_where && op != KR_OP_float_power;
+  return is_direct ? result_dtype(op, dtype) : 0;
+}
+
 /* The least dtype of the function's to which all the arguments cast safely, or 0. */
 static kr_dtype choose_dtype(kr_op op, int count, const kr_value *arguments) {
   const kr_dtype_set common = kr_common_dtypes(count, arguments);
@@ -92,8 +112,8 @@ static kr_dtype choose_dtype(kr_op op, int count, const kr_value *arguments) {
     case KR_OP_logical_and:
     case KR_OP_logical_or:
     case KR_OP_logical_xor:
-    case KR_OP_logical_not:
-      return KR_BOOL;
+    case KR_OP_logical_not: /* a cast to a common dtype could only cost time */
+      return arguments[0].dtype == arguments[count - 1].dtype ? arguments[0].dtype : KR_BOOL;
     case KR_OP_subtract:
     case KR_OP_negative:
     case KR_OP_positive:
@@ -127,10 +147,12 @@ static kr_value convert(kr_graph *graph, const kr_value *argument, kr_dtype dtyp
     return *argument;
   }
   kr_check_literal_fits(graph, argument, dtype);
-  return kr_graph_cast(graph, kr_graph_cast(graph, *argument, dtype), dtype == KR_F16 ? KR_F32 : dtype);
+  return kr_graph_cast(graph, kr_graph_cast(graph, *argument, dtype),
+                       dtype == KR_F16 ? KR_F32 : dtype);
 }
 
-/* Small whole powers are products, which are several times faster and lose a few last bits at most. */
+/* Small whole powers are products, which are several times faster and lose a few last bits at most.
+ */
 static kr_value emit_power(kr_graph *graph, kr_dtype given, const kr_value *arguments) {
   enum { MOST_FACTORS = 8 };
   const kr_value base = convert(graph, &arguments[0], given);
@@ -157,6 +179,10 @@ static kr_value emit_power(kr_graph *graph, kr_dtype given, const kr_value *argu
 }
 
 static kr_value emit_plainly(kr_graph *graph, kr_op op, kr_dtype dtype, const kr_value *arguments) {
+  if (dtype == KR_BOOL && op >= KR_OP_logical_and && op <= KR_OP_logical_not) {
+    op += KR_OP_bitwise_and -
+          KR_OP_logical_and; /* the same for booleans, and it has a running loop */
+  }
   const int count = kr_arity(op);
   kr_value cast[3];
   for (int a = 0; a < count; a++) {
@@ -165,14 +191,16 @@ static kr_value emit_plainly(kr_graph *graph, kr_op op, kr_dtype dtype, const kr
   return kr_graph_emit(graph, op, result_dtype(op, dtype == KR_F16 ? KR_F32 : dtype), count, cast);
 }
 
-static kr_value emit_function(kr_graph *graph, kr_op op, kr_dtype dtype, const kr_value *arguments) {
+static kr_value emit_function(kr_graph *graph, kr_op op, kr_dtype dtype,
+                              const kr_value *arguments) {
   const kr_value result = op == KR_OP_power || op == KR_OP_float_power
                               ? emit_power(graph, dtype, arguments)
                               : emit_plainly(graph, op, dtype, arguments);
   return dtype == KR_F16 ? kr_graph_cast(graph, result, result_dtype(op, dtype)) : result;
 }
 
-/* Integers compare exactly, also where no dtype holds both: a negative one is below any unsigned. */
+/* Integers compare exactly, also where no dtype holds both: a negative one is below any unsigned.
+ */
 static kr_value compare_integers(kr_graph *graph, kr_op op, const kr_value *arguments) {
   kr_value wide[2];
   for (int a = 0; a < 2; a++) {

@@ -13,6 +13,9 @@ bool kr_find_function(const char *name, size_t length, kr_op *out);
 const char *kr_function_name(kr_op op);
 int kr_arity(kr_op op);
 
+/* The result's dtype if the back ends have the function for `dtype` itself, and otherwise 0. */
+kr_dtype kr_direct_result(kr_op op, kr_dtype dtype);
+
 /* The result is a literal if all the arguments are. */
 kr_value kr_graph_apply(kr_graph *graph, kr_op op, const kr_value *arguments);
 

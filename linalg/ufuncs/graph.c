@@ -47,7 +47,8 @@ kr_value kr_graph_emit(kr_graph *graph, kr_op op, kr_dtype dtype, int count,
   if (graph->status != KR_OK) {
     return KR_NO_VALUE;
   }
-  kr_instruction instruction = {.op = (uint8_t)op, .dtype = (uint8_t)dtype, .count = (uint8_t)count};
+  kr_instruction instruction = {
+      .op = (uint8_t)op, .dtype = (uint8_t)dtype, .count = (uint8_t)count};
   int latest = 0;
   for (int a = 0; a < count; a++) {
     instruction.arguments[a] = (int16_t)arguments[a].instruction;
@@ -65,8 +66,8 @@ static kr_value emit_source(kr_graph *graph, kr_op op, kr_dtype dtype, int sourc
   if (graph->status != KR_OK) {
     return KR_NO_VALUE;
   }
-  return append(graph,
-                &(kr_instruction){.op = (uint8_t)op, .dtype = (uint8_t)dtype, .source = (uint8_t)source});
+  return append(graph, &(kr_instruction){
+                           .op = (uint8_t)op, .dtype = (uint8_t)dtype, .source = (uint8_t)source});
 }
 
 static kr_value emit_constant(kr_graph *graph, kr_dtype dtype, const void *element) {
@@ -95,7 +96,8 @@ kr_value kr_graph_load(kr_graph *graph, const kr_array *array, const char *name)
 }
 
 kr_value kr_graph_position(kr_graph *graph, const kr_array *layout) {
-  return emit_source(graph, KR_OP_POSITION, KR_I64, add_operand(graph, (kr_operand){.array = layout}));
+  return emit_source(graph, KR_OP_POSITION, KR_I64,
+                     add_operand(graph, (kr_operand){.array = layout}));
 }
 
 kr_array kr_counting_layout(int ndim, const int64_t *shape) {
@@ -152,7 +154,8 @@ static kr_value emit_literal(kr_graph *graph, const kr_value *value, kr_dtype dt
       if (kr_is_inexact(value->dtype)) {
         return emit_constant(graph, value->dtype, &number);
       }
-      _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow integer is the first bytes");
+      _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+                     "a narrow integer is the first bytes");
       return emit_constant(graph, dtype, &whole);
   }
 }

@@ -1,7 +1,7 @@
 /* Building a program from arrays, numbers and functions, with NumPy's promotion.
 
-   After a mistake a graph keeps its status and ignores further calls, so that they can be nested like
-   the expression that they build. Running the graph (run.h) reports it. */
+   After a mistake a graph keeps its status and ignores further calls, so that they can be nested
+   like the expression that they build. Running the graph (run.h) reports it. */
 #ifndef KRAIT_LINALG_UFUNCS_GRAPH_H
 #define KRAIT_LINALG_UFUNCS_GRAPH_H
 
@@ -56,7 +56,8 @@ kr_value kr_graph_gather(kr_graph *graph, const kr_array *array, const char *nam
 kr_value kr_graph_cast(kr_graph *graph, kr_value value, kr_dtype dtype);
 
 /* Adds an instruction as it stands, unless the program has it already. */
-kr_value kr_graph_emit(kr_graph *graph, kr_op op, kr_dtype dtype, int count, const kr_value *arguments);
+kr_value kr_graph_emit(kr_graph *graph, kr_op op, kr_dtype dtype, int count,
+                       const kr_value *arguments);
 
 /* Fails the graph with the last error, to which it adds the operands' names, dtypes and shapes. */
 kr_value kr_graph_fail(kr_graph *graph, kr_status status);

@@ -55,8 +55,8 @@ static kr_status from_function(const char *signature, const kr_dtype *dtypes, kr
   return KR_OK;
 }
 
-kr_status kr_gufunc_from_function(const char *signature, const kr_dtype *dtypes, kr_gufunc_fn function,
-                                  void *user, kr_gufunc **out) {
+kr_status kr_gufunc_from_function(const char *signature, const kr_dtype *dtypes,
+                                  kr_gufunc_fn function, void *user, kr_gufunc **out) {
   return finish(__func__, from_function(signature, dtypes, function, user, out), out);
 }
 
@@ -64,8 +64,12 @@ static kr_status from_cuda(kr_context *context, const char *signature, const kr_
                            const char *text, const char *name, kr_gufunc **out) {
   KR_TRY(create(signature, dtypes, out));
   const kr_signature *s = &(*out)->signature;
-  const kr_source source = {.text = text, .name = name, .views = s->count, .inputs = s->inputs,
-                            .dtypes = dtypes, .ranks = s->ranks};
+  const kr_source source = {.text = text,
+                            .name = name,
+                            .views = s->count,
+                            .inputs = s->inputs,
+                            .dtypes = dtypes,
+                            .ranks = s->ranks};
   return kr_compile_kernel(context, &source, &(*out)->kernel);
 }
 
@@ -90,8 +94,8 @@ static kr_status add_operand(call *c, const kr_array *array, kr_venue *venue) {
   const bool is_input = k < c->gufunc->signature.inputs;
   KR_TRY(is_input ? kr_array_check(array, name.text) : kr_array_check_output(array, name.text));
   KR_REQUIRE(is_input ? kr_safe_casts(array->dtype) & KR_SET_OF(dtype) : array->dtype == dtype,
-             "%s is %s %s, but must %s %s", name.text, kr_dtype_name(array->dtype), kr_format_shape(array).text,
-             is_input ? "cast safely to" : "be", kr_dtype_name(dtype));
+             "%s is %s %s, but must %s %s", name.text, kr_dtype_name(array->dtype),
+             kr_format_shape(array).text, is_input ? "cast safely to" : "be", kr_dtype_name(dtype));
   c->operands[k] = *array;
   KR_TRY(kr_venue_add(venue, array, name.text));
   venue->name = "the function";
@@ -99,14 +103,16 @@ static kr_status add_operand(call *c, const kr_array *array, kr_venue *venue) {
 }
 
 /* `outputs` is null if they are to be allocated. */
-static kr_status start_call(call *c, int input_count, const kr_array *inputs, int output_count, const kr_array *outputs) {
+static kr_status start_call(call *c, int input_count, const kr_array *inputs, int output_count,
+                            const kr_array *outputs) {
   KR_REQUIRE(c->gufunc, "the gufunc is null");
   const kr_signature *s = &c->gufunc->signature;
   KR_REQUIRE(input_count == s->inputs && output_count == s->count - s->inputs,
-             "the gufunc has %d inputs and %d outputs, not %d and %d", s->inputs, s->count - s->inputs,
-             input_count, output_count);
+             "the gufunc has %d inputs and %d outputs, not %d and %d", s->inputs,
+             s->count - s->inputs, input_count, output_count);
   KR_REQUIRE(inputs, "the inputs are null");
-  kr_venue venue = {c->gufunc->kernel ? c->gufunc->kernel->context : kr_context_resolve(NULL), "the function"};
+  kr_venue venue = {c->gufunc->kernel ? c->gufunc->kernel->context : kr_context_resolve(NULL),
+                    "the function"};
   for (int k = 0; k < (outputs ? s->count : s->inputs); k++) {
     KR_TRY(add_operand(c, k < s->inputs ? &inputs[k] : &outputs[k - s->inputs], &venue));
   }
@@ -119,12 +125,14 @@ static kr_status check_output(const call *c, int k) {
   const kr_array *output = &c->operands[k];
   kr_shape shape;
   KR_TRY(kr_shape_operand(s, &c->binding, k, &shape));
-  KR_REQUIRE(kr_has_shape(output, &shape), "%s has shape %s, but its result has shape %s", kr_name_operand(s, k).text,
-             kr_format_shape(output).text, kr_format_extents(shape.ndim, shape.extents).text);
+  KR_REQUIRE(kr_has_shape(output, &shape), "%s has shape %s, but its result has shape %s",
+             kr_name_operand(s, k).text, kr_format_shape(output).text,
+             kr_format_extents(shape.ndim, shape.extents).text);
   return KR_OK;
 }
 
-/* Gives each input the declared dtype, the context, the loop's axes, and memory apart from the outputs. */
+/* Gives each input the declared dtype, the context, the loop's axes, and memory apart from the
+ * outputs. */
 static kr_status prepare_input(call *c, int k, kr_scope *scope) {
   const kr_signature *s = &c->gufunc->signature;
   kr_array *input = &c->operands[k];
@@ -152,18 +160,22 @@ static kr_status loop_on_host(const call *c, int64_t count) {
   const uint64_t errors = kr_error_count();
   for (int64_t i = 0; i < count; i++) {
     for (int k = 0; k < operands; k++) {
-      cores[k].data = loops[k].data ? (char *)loops[k].data + kr_element_offset(&loops[k], i) : NULL;
+      cores[k].data =
+          loops[k].data ? (char *)loops[k].data + kr_element_offset(&loops[k], i) : NULL;
     }
-    KR_TRY(kr_explain_callback("a gufunc's function", errors, c->gufunc->function(c->gufunc->user, cores)));
+    KR_TRY(kr_explain_callback("a gufunc's function", errors,
+                               c->gufunc->function(c->gufunc->user, cores)));
   }
   return KR_OK;
 }
 
 static kr_status loop_on_device(call *c, int64_t count) {
   enum { THREADS = 128, MOST_BLOCKS = 1 << 20 };
-  const kr_launch launch = {.blocks = {kr_min(kr_divide_up(count, THREADS), MOST_BLOCKS)}, .threads = {THREADS}};
+  const kr_launch launch = {.blocks = {kr_min(kr_divide_up(count, THREADS), MOST_BLOCKS)},
+                            .threads = {THREADS}};
   void *arguments[] = {&count, c->operands};
-  return count > 0 ? KR_RUN(c->context, launch, &c->gufunc->kernel->compiled, &launch, arguments) : KR_OK;
+  return count > 0 ? KR_RUN(c->context, launch, &c->gufunc->kernel->compiled, &launch, arguments)
+                   : KR_OK;
 }
 
 static kr_status run(call *c, const kr_array *outputs, kr_scope *scope) {
@@ -189,8 +201,8 @@ static kr_status run(call *c, const kr_array *outputs, kr_scope *scope) {
   return KR_OK;
 }
 
-kr_status kr_gufunc_call(const kr_gufunc *gufunc, int input_count, const kr_array *inputs, int output_count,
-                         const kr_array *outputs) {
+kr_status kr_gufunc_call(const kr_gufunc *gufunc, int input_count, const kr_array *inputs,
+                         int output_count, const kr_array *outputs) {
   KR_REQUIRE(outputs, "kr_gufunc_call: the outputs are null");
   call c = {.gufunc = gufunc};
   KR_TRY(kr_blame(__func__, start_call(&c, input_count, inputs, output_count, outputs)));
@@ -203,14 +215,14 @@ static kr_status allocate_and_run(call *c, kr_buffer **owners, kr_scope *scope) 
   for (int k = s->inputs; k < s->count; k++) {
     kr_shape shape;
     KR_TRY(kr_shape_operand(s, &c->binding, k, &shape));
-    KR_TRY(kr_array_allocate(c->context, c->gufunc->dtypes[k], shape.ndim, shape.extents, KR_C_ORDER,
-                             &c->operands[k], &owners[k - s->inputs]));
+    KR_TRY(kr_array_allocate(c->context, c->gufunc->dtypes[k], shape.ndim, shape.extents,
+                             KR_C_ORDER, &c->operands[k], &owners[k - s->inputs]));
   }
   return run(c, &c->operands[s->inputs], scope);
 }
 
-kr_status kr_gufunc_call_new(const kr_gufunc *gufunc, int input_count, const kr_array *inputs, int output_count,
-                             kr_array *outputs, kr_buffer **owners) {
+kr_status kr_gufunc_call_new(const kr_gufunc *gufunc, int input_count, const kr_array *inputs,
+                             int output_count, kr_array *outputs, kr_buffer **owners) {
   KR_REQUIRE(outputs && owners, "kr_gufunc_call_new: the outputs or their owners are null");
   for (int k = 0; k < output_count && k < KR_MAX_GUFUNC_OPERANDS; k++) {
     owners[k] = NULL;

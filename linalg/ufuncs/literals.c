@@ -81,7 +81,8 @@ static kr_value compute(kr_graph *parent, kr_op op, const kr_value *arguments, b
 kr_value kr_fold_literals(kr_graph *graph, kr_op op, const kr_value *arguments) {
   const kr_value *x = arguments;
   if (op == KR_OP_negative && kr_is_integer(x->dtype)) {
-    const bool fits = x->dtype == KR_I64 ? x->literal.integer != INT64_MIN : x->literal.integer == INT64_MIN;
+    const bool fits =
+        x->dtype == KR_I64 ? x->literal.integer != INT64_MIN : x->literal.integer == INT64_MIN;
     return fits ? kr_integer((int64_t)(0 - x->literal.natural)) : kr_real(-kr_real_literal(x));
   }
 

@@ -19,7 +19,17 @@ typedef struct parser {
   kr_node pending[KR_MAX_NODES];
 } parser;
 
-typedef enum precedence { COMPARISON = 1, OR, XOR, AND, SHIFT, SUM, PRODUCT, SIGN, POWER } precedence;
+typedef enum precedence {
+  COMPARISON = 1,
+  OR,
+  XOR,
+  AND,
+  SHIFT,
+  SUM,
+  PRODUCT,
+  SIGN,
+  POWER
+} precedence;
 
 typedef struct infix {
   char token[3];
@@ -54,10 +64,10 @@ static const struct {
   kr_reduction reduction;
   bool accumulates;
 } reductions[] = {
-    {"sum", KR_SUM, false},       {"prod", KR_PROD, false},     {"norm", KR_NORM, false},
-    {"any", KR_ANY, false},       {"all", KR_ALL, false},       {"mean", KR_MEAN, false},
-    {"min", KR_MIN, false},       {"max", KR_MAX, false},       {"argmin", KR_ARGMIN, false},
-    {"argmax", KR_ARGMAX, false}, {"cumsum", KR_SUM, true},     {"cumprod", KR_PROD, true},
+    {"sum", KR_SUM, false},       {"prod", KR_PROD, false}, {"norm", KR_NORM, false},
+    {"any", KR_ANY, false},       {"all", KR_ALL, false},   {"mean", KR_MEAN, false},
+    {"min", KR_MIN, false},       {"max", KR_MAX, false},   {"argmin", KR_ARGMIN, false},
+    {"argmax", KR_ARGMAX, false}, {"cumsum", KR_SUM, true}, {"cumprod", KR_PROD, true},
 };
 
 static const struct {
@@ -65,9 +75,9 @@ static const struct {
   kr_dtype dtype;
   kr_element value;
 } constants[] = {
-    {"pi", KR_F64, {.real = M_PI}},    {"e", KR_F64, {.real = M_E}},
+    {"pi", KR_F64, {.real = M_PI}},      {"e", KR_F64, {.real = M_E}},
     {"inf", KR_F64, {.real = INFINITY}}, {"nan", KR_F64, {.real = NAN}},
-    {"True", KR_BOOL, {.integer = 1}}, {"False", KR_BOOL, {.integer = 0}},
+    {"True", KR_BOOL, {.integer = 1}},   {"False", KR_BOOL, {.integer = 0}},
 };
 
 #define COUNT(table) (sizeof(table) / sizeof *(table))
@@ -206,8 +216,11 @@ static kr_status parse_option(parser *p, kr_stage *stage, int *given) {
     option = kr_accept(&p->in, "keepdims") ? KEEPDIMS : kr_accept(&p->in, "where") * WHERE;
   }
   if (!option) {
-    return ERROR_AT(p, start, "expected %s",
-                    stage->accumulates ? "axis=" : "axis=, keepdims= or where= (to compare two arrays, use minimum or maximum)");
+    return ERROR_AT(
+        p, start, "expected %s",
+        stage->accumulates
+            ? "axis="
+            : "axis=, keepdims= or where= (to compare two arrays, use minimum or maximum)");
   }
   if (*given & option) {
     return ERROR_AT(p, start, "this option is given twice");
@@ -216,7 +229,9 @@ static kr_status parse_option(parser *p, kr_stage *stage, int *given) {
   KR_TRY(is_bare ? KR_OK : kr_expect(&p->in, "="));
   if (option == KEEPDIMS) {
     stage->over.keepdims = kr_accept(&p->in, "True");
-    return stage->over.keepdims || kr_accept(&p->in, "False") ? KR_OK : ERROR_AT(p, p->in.at, "expected True or False");
+    return stage->over.keepdims || kr_accept(&p->in, "False")
+               ? KR_OK
+               : ERROR_AT(p, p->in.at, "expected True or False");
   }
   return option == AXIS ? parse_axes(p, stage) : parse_operators(p, COMPARISON);
 }
@@ -338,7 +353,8 @@ static kr_status check_names(int count, const char *const *names) {
     KR_REQUIRE(length > 0 && !names[k][length],
                "'%.60s' is not a name: letters, digits and '_', with no digit first", names[k]);
     for (int earlier = 0; earlier < k; earlier++) {
-      KR_REQUIRE(!kr_is_word(names[k], length, names[earlier]), "two operands are named '%s'", names[k]);
+      KR_REQUIRE(!kr_is_word(names[k], length, names[earlier]), "two operands are named '%s'",
+                 names[k]);
     }
   }
   return KR_OK;
@@ -352,11 +368,13 @@ static kr_status refuse_rest(parser *p) {
   return ERROR_AT(p, at, *at == ')' ? "this ')' closes nothing" : "expected an operator");
 }
 
-kr_status kr_parse_expression(const char *text, int count, const char *const *names, kr_syntax *out) {
+kr_status kr_parse_expression(const char *text, int count, const char *const *names,
+                              kr_syntax *out) {
   KR_REQUIRE(text, "the expression is null");
   KR_TRY(check_names(count, names));
   if (strnlen(text, KR_MAX_EXPRESSION_BYTES + 1) > KR_MAX_EXPRESSION_BYTES) {
-    return KR_FAIL(KR_UNSUPPORTED, "an expression can have at most %d bytes", KR_MAX_EXPRESSION_BYTES);
+    return KR_FAIL(KR_UNSUPPORTED, "an expression can have at most %d bytes",
+                   KR_MAX_EXPRESSION_BYTES);
   }
   parser p;
   p.in = kr_scan(text);

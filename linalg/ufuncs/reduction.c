@@ -2,7 +2,8 @@
 
 #include "linalg/ufuncs/functions.h"
 
-kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *graph, kr_terms *out) {
+kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *graph,
+                         kr_terms *out) {
   KR_TRY(kr_array_check(array, "the array"));
   kr_graph_start(graph);
   *out = (kr_terms){kr_graph_load(graph, array, "the array"), KR_NO_VALUE, over};
@@ -10,7 +11,8 @@ kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *g
     return KR_OK;
   }
   KR_TRY(kr_check_reserve(over->reserved, sizeof over->reserved, "over"));
-  KR_REQUIRE(over->count >= 0 && over->count <= KR_MAX_NDIM, "over has a count of %d axes", over->count);
+  KR_REQUIRE(over->count >= 0 && over->count <= KR_MAX_NDIM, "over has a count of %d axes",
+             over->count);
   if (over->mask) {
     KR_TRY(kr_array_check(over->mask, "the mask"));
     out->mask = kr_graph_load(graph, over->mask, "the mask");
@@ -49,10 +51,8 @@ static kr_dtype choose_dtypes(kr_reducer reducer, kr_dtype dtype, kr_dtype *resu
   *result = dtype;
   switch (reducer) {
     case KR_REDUCER_add:
-      *result = kr_total_dtype(dtype);
-      break;
     case KR_REDUCER_multiply:
-      dtype = *result = kr_total_dtype(dtype);
+      *result = kr_total_dtype(dtype);
       break;
     case KR_REDUCER_argmin:
     case KR_REDUCER_argmax:
@@ -79,6 +79,10 @@ static kr_status plan_reduction(kr_graph *graph, kr_reducer reducer, const kr_te
   const kr_dtype dtype = choose_dtypes(reducer, terms->value.dtype, &result);
   *plan = kr_plan_for(KR_REDUCE, kr_graph_cast(graph, terms->value, dtype));
   plan->sink.reducer = reducer;
+  if (dtype == KR_BOOL && (reducer == KR_REDUCER_minimum || reducer == KR_REDUCER_maximum)) {
+    plan->sink.reducer =
+        reducer == KR_REDUCER_minimum ? KR_REDUCER_bitwise_and : KR_REDUCER_bitwise_or;
+  }
   plan->dtype = result;
   if (terms->mask.dtype) {
     plan->sink.mask = kr_graph_cast(graph, terms->mask, KR_BOOL).instruction;
@@ -114,7 +118,9 @@ static kr_status wide_sum(kr_graph *graph, const kr_terms *terms, kr_scope *scop
 
 static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target, kr_scope *scope) {
   kr_terms terms = *given;
-  if (!kr_is_inexact(terms.value.dtype)) {
+  const kr_dtype dtype = kr_is_inexact(terms.value.dtype) ? terms.value.dtype : KR_F64;
+  if (kr_is_integer(terms.value.dtype) &&
+      kr_dtype_size(terms.value.dtype) > 2) { /* their sum could wrap */
     terms.value = kr_graph_cast(graph, terms.value, KR_F64);
   }
   kr_array sums;
@@ -122,10 +128,11 @@ static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target,
   int64_t steps = 0;
   KR_TRY(wide_sum(graph, &terms, scope, &sums, &steps));
   if (terms.mask.dtype) {
-    KR_TRY(wide_sum(graph, &(kr_terms){terms.mask, KR_NO_VALUE, terms.over}, scope, &counts, &steps));
+    KR_TRY(
+        wide_sum(graph, &(kr_terms){terms.mask, KR_NO_VALUE, terms.over}, scope, &counts, &steps));
   }
   const kr_shape shape = kr_shape_of(&sums);
-  const kr_status status = kr_target_claim(target, sums.context, terms.value.dtype, &shape);
+  const kr_status status = kr_target_claim(target, sums.context, dtype, &shape);
   if (status != KR_OK) {
     kr_graph_fail(graph, status);
     return status;
@@ -140,14 +147,15 @@ static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target,
 kr_status kr_graph_reduce(kr_graph *graph, kr_reduction reduction, const kr_terms *terms,
                           kr_target *target) {
   static const kr_reducer reducers[] = {
-      [KR_SUM] = KR_REDUCER_add,        [KR_PROD] = KR_REDUCER_multiply,
-      [KR_NORM] = KR_REDUCER_norm,      [KR_ANY] = KR_REDUCER_bitwise_or,
+      [KR_SUM] = KR_REDUCER_add,         [KR_PROD] = KR_REDUCER_multiply,
+      [KR_NORM] = KR_REDUCER_norm,       [KR_ANY] = KR_REDUCER_bitwise_or,
       [KR_ALL] = KR_REDUCER_bitwise_and, [KR_MIN] = KR_REDUCER_minimum,
-      [KR_MAX] = KR_REDUCER_maximum,    [KR_ARGMIN] = KR_REDUCER_argmin,
+      [KR_MAX] = KR_REDUCER_maximum,     [KR_ARGMIN] = KR_REDUCER_argmin,
       [KR_ARGMAX] = KR_REDUCER_argmax,
   };
   KR_TRY(graph->status);
-  KR_REQUIRE(reduction >= KR_SUM && reduction <= KR_ARGMAX, "%d is not a kr_reduction", (int)reduction);
+  KR_REQUIRE(reduction >= KR_SUM && reduction <= KR_ARGMAX, "%d is not a kr_reduction",
+             (int)reduction);
   if (reduction == KR_MEAN) {
     kr_scope scope = {0};
     return kr_scope_end(&scope, mean(graph, terms, target, &scope));
@@ -165,7 +173,8 @@ kr_status kr_graph_find_first(kr_graph *graph, kr_value condition, int64_t *posi
   const kr_array layout = kr_counting_layout(shape.ndim, shape.extents);
   int64_t first = INT64_MAX;
   if (kr_element_count(&layout) > 0) {
-    const kr_value value = KR_APPLY(graph, where, condition, kr_graph_position(graph, &layout), kr_integer(INT64_MAX));
+    const kr_value value =
+        KR_APPLY(graph, where, condition, kr_graph_position(graph, &layout), kr_integer(INT64_MAX));
     const kr_array result = kr_array_scalar(&first, KR_I64);
     kr_target target;
     KR_TRY(kr_graph_reduce(graph, KR_MIN, &(kr_terms){value, KR_NO_VALUE, NULL},
@@ -199,7 +208,8 @@ kr_status kr_find_nonfinite(const kr_array *array, int64_t *position, int64_t *i
   kr_graph graph;
   kr_graph_start(&graph);
   const kr_value is_finite = KR_APPLY(&graph, isfinite, kr_graph_load(&graph, array, "the array"));
-  KR_TRY(kr_blame(__func__, kr_graph_find_first(&graph, KR_APPLY(&graph, logical_not, is_finite), position)));
+  KR_TRY(kr_blame(__func__,
+                  kr_graph_find_first(&graph, KR_APPLY(&graph, logical_not, is_finite), position)));
 
   int64_t rest = *position;
   for (int axis = array->ndim - 1; index && *position >= 0 && axis >= 0; axis--) {

@@ -12,7 +12,8 @@ typedef struct kr_terms {
 } kr_terms;
 
 /* Checks a caller's array and `over`, and starts a graph with them. */
-kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *graph, kr_terms *out);
+kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *graph,
+                         kr_terms *out);
 
 /* Gives a plan its axes and keepdims, and counts the steps of one lane. */
 kr_status kr_plan_over(kr_graph *graph, const kr_over *over, kr_plan *plan, int64_t *steps);
@@ -29,7 +30,8 @@ static inline kr_dtype kr_total_dtype(kr_dtype dtype) {
   return kr_is_inexact(dtype) ? dtype : kr_widest_of_kind(dtype);
 }
 
-/* The number, in C order, of the first element where a condition holds, or -1. It waits for a GPU. */
+/* The number, in C order, of the first element where a condition holds, or -1. It waits for a GPU.
+ */
 kr_status kr_graph_find_first(kr_graph *graph, kr_value condition, int64_t *position);
 
 #endif

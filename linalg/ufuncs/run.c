@@ -16,8 +16,8 @@ static kr_status meet(kr_venue *venue, kr_context *context, const char *name) {
                "%s is on %s and %s is on %s; move one with kr_array_convert", venue->name,
                venue->context->name, name, context->name);
     return KR_FAIL(KR_INVALID_ARGUMENT,
-                   "%s and %s have different contexts on %s, whose work is not in order", venue->name,
-                   name, context->name);
+                   "%s and %s have different contexts on %s, whose work is not in order",
+                   venue->name, name, context->name);
   }
   if (!venue->context || venue->context == kr_context_resolve(NULL)) {
     *venue = (kr_venue){context, name};
@@ -145,7 +145,8 @@ static bool can_write_directly(const kr_graph *graph, const kr_plan *plan, const
 }
 
 static kr_status launch_into_temporary(kr_graph *graph, const kr_plan *plan, kr_context *context,
-                                       const kr_shape *space, const kr_array *out, kr_scope *scope) {
+                                       const kr_shape *space, const kr_array *out,
+                                       kr_scope *scope) {
   kr_array temporary;
   KR_TRY(kr_scope_array(scope, context, out->dtype, out->ndim, out->shape, &temporary));
   KR_TRY(launch(graph, plan, context, space, &temporary));

@@ -30,8 +30,8 @@ static inline kr_plan kr_plan_for(kr_pass_kind kind, kr_value value) {
                    .dtype = value.dtype};
 }
 
-/* A plan with an offset stores into a given target of any shape and of the value's dtype, which must
-   overlap no operand. Nor may any target overlap what a gather reaches. */
+/* A plan with an offset stores into a given target of any shape and of the value's dtype, which
+   must overlap no operand. Nor may any target overlap what a gather reaches. */
 kr_status kr_graph_run(kr_graph *graph, const kr_plan *plan, kr_target *target);
 
 /* Maps. The operands broadcast to a given target. */

@@ -4,8 +4,8 @@
 #include "linalg/ufuncs/reduction.h"
 #include "linalg/ufuncs/ufunc.h"
 
-/* The built-in functions whose results do not depend on order or grouping. Those with no reducer are
-   folded, and have an identity. */
+/* The built-in functions whose results do not depend on order or grouping. Those with no reducer
+   are folded, and have an identity. */
 typedef struct monoid {
   kr_op op;
   kr_reducer reducer;
@@ -58,6 +58,9 @@ static kr_dtype try_ufunc(kr_graph *graph, const kr_ufunc *f, kr_value x) {
 /* Casts the values to the dtype that f's results have, since they become its operands. */
 static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value) {
   value = kr_graph_cast(graph, value, value.dtype);
+  if (f->kind == KR_BUILT_IN && kr_direct_result(f->op, value.dtype) == value.dtype) {
+    return value;
+  }
   const kr_dtype dtype = try_ufunc(graph, f, value);
   if (graph->status == KR_OK && !monoid_of(f) && !kr_takes_result(dtype, value.dtype)) {
     return KR_GRAPH_REFUSE(graph, "the ufunc makes %s of %s, so it cannot take its own results",
@@ -73,7 +76,7 @@ static kr_plan plan_scan(kr_graph *graph, kr_pass_kind kind, const kr_ufunc *f, 
   kr_dtype working = m && result == KR_F16 ? KR_F32 : result;
   if (m && (m->op == KR_OP_add || m->op == KR_OP_multiply)) {
     result = kr_total_dtype(result);
-    working = m->op == KR_OP_add ? kr_widest_of_kind(working) : kr_total_dtype(working);
+    working = kr_widest_of_kind(working);
   }
   value = kr_graph_cast(graph, value, working);
   const kr_value carry = kr_graph_emit(graph, KR_OP_CARRY, working, 0, NULL);
@@ -117,25 +120,26 @@ kr_status kr_graph_accumulate(kr_graph *graph, kr_reduction reduction, kr_value 
   }
 }
 
-/* Claims the result of reducing an empty axis, by way of a sum, and fills it. */
-static kr_status fold_nothing(kr_graph *graph, const kr_plan *fold, double identity,
-                              kr_target *target) {
-  kr_plan sum = kr_plan_for(KR_REDUCE, (kr_value){.instruction = fold->sink.value, .dtype = fold->dtype});
-  sum.sink.reducer = KR_REDUCER_add;
-  sum.axes = fold->axes;
-  sum.keepdims = fold->keepdims;
-  KR_TRY(kr_graph_run(graph, &sum, target));
+/* A sum of nothing makes a result of the right shape, to be filled with the identity. */
+static kr_status fold_nothing(kr_graph *graph, kr_plan plan, double identity, kr_target *target) {
+  graph->program.length = plan.sink.carry;
+  plan.sink = kr_plan_for(KR_REDUCE, (kr_value){.instruction = plan.sink.value}).sink;
+  plan.sink.reducer = KR_REDUCER_add;
+  KR_TRY(kr_graph_run(graph, &plan, target));
   kr_graph_start(graph);
   return kr_graph_store_in(graph, kr_real(identity), target->array);
 }
 
-static kr_status fold(kr_graph *graph, const kr_ufunc *f, const kr_terms *terms, kr_target *target) {
+static kr_status fold(kr_graph *graph, const kr_ufunc *f, const kr_terms *terms,
+                      kr_target *target) {
   const monoid *m = monoid_of(f);
   kr_value value = terms->value;
   if (terms->mask.dtype) {
     KR_REQUIRE(m, "a mask needs a ufunc with an identity");
-    KR_REQUIRE(terms->mask.dtype == KR_BOOL, "a mask must be bool, not %s", kr_dtype_name(terms->mask.dtype));
-    value = KR_APPLY(graph, where, terms->mask, value, kr_graph_cast(graph, kr_real(m->identity), value.dtype));
+    KR_REQUIRE(terms->mask.dtype == KR_BOOL, "a mask must be bool, not %s",
+               kr_dtype_name(terms->mask.dtype));
+    value = KR_APPLY(graph, where, terms->mask, value,
+                     kr_graph_cast(graph, kr_real(m->identity), value.dtype));
   }
   if (m && m->identity == 0) { /* as gcd(0, x) and hypot(0, x) are, for a single term */
     value = KR_APPLY(graph, absolute, value);
@@ -144,7 +148,8 @@ static kr_status fold(kr_graph *graph, const kr_ufunc *f, const kr_terms *terms,
   int64_t steps = 0;
   KR_TRY(kr_plan_over(graph, terms->over, &plan, &steps));
   if (m) {
-    return steps > 0 ? kr_graph_run(graph, &plan, target) : fold_nothing(graph, &plan, m->identity, target);
+    return steps > 0 ? kr_graph_run(graph, &plan, target)
+                     : fold_nothing(graph, plan, m->identity, target);
   }
   if (__builtin_popcount(plan.axes) > 1) {
     KR_GRAPH_REFUSE(graph, "order matters to this ufunc, so it can reduce only one axis");
@@ -198,7 +203,8 @@ kr_status kr_ufunc_accumulate_new(const kr_ufunc *ufunc, const kr_array *array, 
   KR_RETURN_NEW(out, owner, accumulate_array(ufunc, 0, array, axis, &target));
 }
 
-kr_status kr_accumulate(kr_reduction reduction, const kr_array *array, int axis, const kr_array *out) {
+kr_status kr_accumulate(kr_reduction reduction, const kr_array *array, int axis,
+                        const kr_array *out) {
   KR_RETURN_INTO(out, accumulate_array(NULL, reduction, array, axis, &target));
 }
 

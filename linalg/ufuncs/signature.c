@@ -17,7 +17,8 @@ static kr_status parse_axis(kr_scanner *in, kr_signature *s, int *out) {
     memcpy(axis.name, start, length);
     kr_skip(in, length);
   } else {
-    return KR_SYNTAX_ERROR(in, start, "expected a length, or a name of up to %zu letters", sizeof axis.name - 1);
+    return KR_SYNTAX_ERROR(in, start, "expected a length, or a name of up to %zu letters",
+                           sizeof axis.name - 1);
   }
   for (*out = 0; *out < s->core_count; ++*out) {
     if (strcmp(s->core[*out].name, axis.name) == 0) {
@@ -25,7 +26,8 @@ static kr_status parse_axis(kr_scanner *in, kr_signature *s, int *out) {
     }
   }
   if (s->core_count == KR_MAX_CORE_AXES) {
-    return KR_SYNTAX_ERROR(in, start, "a signature can have at most %d different axes", KR_MAX_CORE_AXES);
+    return KR_SYNTAX_ERROR(in, start, "a signature can have at most %d different axes",
+                           KR_MAX_CORE_AXES);
   }
   s->core[s->core_count++] = axis;
   return KR_OK;
@@ -33,7 +35,8 @@ static kr_status parse_axis(kr_scanner *in, kr_signature *s, int *out) {
 
 static kr_status parse_operand(kr_scanner *in, kr_signature *s) {
   if (s->count == KR_MAX_GUFUNC_OPERANDS) {
-    return KR_SYNTAX_ERROR(in, in->at, "a signature can have at most %d operands", KR_MAX_GUFUNC_OPERANDS);
+    return KR_SYNTAX_ERROR(in, in->at, "a signature can have at most %d operands",
+                           KR_MAX_GUFUNC_OPERANDS);
   }
   const int operand = s->count++;
   KR_TRY(kr_expect(in, "("));
@@ -75,9 +78,11 @@ kr_operand_name kr_name_operand(const kr_signature *signature, int operand) {
   return name;
 }
 
-static kr_status bind_operand(const kr_signature *s, int operand, const kr_array *array, kr_binding *out) {
+static kr_status bind_operand(const kr_signature *s, int operand, const kr_array *array,
+                              kr_binding *out) {
   const int leading = array->ndim - s->ranks[operand];
-  KR_REQUIRE(leading >= 0, "%s needs at least %d axes", kr_name_operand(s, operand).text, s->ranks[operand]);
+  KR_REQUIRE(leading >= 0, "%s needs at least %d axes", kr_name_operand(s, operand).text,
+             s->ranks[operand]);
   for (int k = 0; k < s->ranks[operand]; k++) {
     const int axis = s->axes[operand][k];
     const int64_t length = array->shape[leading + k];
@@ -86,11 +91,13 @@ static kr_status bind_operand(const kr_signature *s, int operand, const kr_array
                out->lengths[axis], kr_name_operand(s, operand).text, length);
     out->lengths[axis] = length;
   }
-  KR_REQUIRE(kr_broadcast_with(&out->loop, leading, array->shape), "the leading axes do not broadcast together");
+  KR_REQUIRE(kr_broadcast_with(&out->loop, leading, array->shape),
+             "the leading axes do not broadcast together");
   return KR_OK;
 }
 
-kr_status kr_bind_signature(const kr_signature *signature, int count, const kr_array *operands, kr_binding *out) {
+kr_status kr_bind_signature(const kr_signature *signature, int count, const kr_array *operands,
+                            kr_binding *out) {
   out->loop.ndim = 0;
   for (int axis = 0; axis < signature->core_count; axis++) {
     out->lengths[axis] = signature->core[axis].length;
@@ -106,13 +113,16 @@ kr_status kr_bind_signature(const kr_signature *signature, int count, const kr_a
   return status;
 }
 
-kr_status kr_shape_operand(const kr_signature *signature, const kr_binding *binding, int operand, kr_shape *out) {
+kr_status kr_shape_operand(const kr_signature *signature, const kr_binding *binding, int operand,
+                           kr_shape *out) {
   *out = binding->loop;
-  KR_REQUIRE(out->ndim + signature->ranks[operand] <= KR_MAX_NDIM, "%s would have more than %d dimensions",
-             kr_name_operand(signature, operand).text, KR_MAX_NDIM);
+  KR_REQUIRE(out->ndim + signature->ranks[operand] <= KR_MAX_NDIM,
+             "%s would have more than %d dimensions", kr_name_operand(signature, operand).text,
+             KR_MAX_NDIM);
   for (int k = 0; k < signature->ranks[operand]; k++) {
     const int axis = signature->axes[operand][k];
-    KR_REQUIRE(binding->lengths[axis] != KR_NONE, "no input gives the length of axis '%s'; pass the outputs",
+    KR_REQUIRE(binding->lengths[axis] != KR_NONE,
+               "no input gives the length of axis '%s'; pass the outputs",
                signature->core[axis].name);
     out->extents[out->ndim++] = binding->lengths[axis];
   }

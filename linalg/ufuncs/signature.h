@@ -36,9 +36,11 @@ typedef struct kr_binding {
 } kr_binding;
 
 /* Binds the first `count` operands, which have been checked. */
-kr_status kr_bind_signature(const kr_signature *signature, int count, const kr_array *operands, kr_binding *out);
+kr_status kr_bind_signature(const kr_signature *signature, int count, const kr_array *operands,
+                            kr_binding *out);
 
 /* The loop's axes, and then the operand's own. */
-kr_status kr_shape_operand(const kr_signature *signature, const kr_binding *binding, int operand, kr_shape *out);
+kr_status kr_shape_operand(const kr_signature *signature, const kr_binding *binding, int operand,
+                           kr_shape *out);
 
 #endif

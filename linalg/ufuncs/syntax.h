@@ -51,7 +51,8 @@ typedef struct kr_syntax {
   char labels[KR_MAX_EXPRESSION_BYTES + KR_MAX_OPERANDS];
 } kr_syntax;
 
-kr_status kr_parse_expression(const char *text, int count, const char *const *names, kr_syntax *out);
+kr_status kr_parse_expression(const char *text, int count, const char *const *names,
+                              kr_syntax *out);
 
 /* Runs every stage. `operands` has not been checked. */
 kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_target *target);

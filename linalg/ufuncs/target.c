@@ -21,8 +21,9 @@ kr_status kr_target_allocate(kr_target *target, kr_context *context, kr_dtype dt
                              const int64_t *shape, kr_order order) {
   /* The null context is known by null in what callers see. */
   context = context == kr_context_resolve(NULL) ? NULL : context;
-  KR_TRY(target->owner ? kr_array_allocate(context, dtype, ndim, shape, order, &target->made, target->owner)
-                       : kr_scope_array(target->scope, context, dtype, ndim, shape, &target->made));
+  KR_TRY(target->owner
+             ? kr_array_allocate(context, dtype, ndim, shape, order, &target->made, target->owner)
+             : kr_scope_array(target->scope, context, dtype, ndim, shape, &target->made));
   target->array = &target->made;
   return KR_OK;
 }

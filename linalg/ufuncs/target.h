@@ -46,7 +46,8 @@ kr_status kr_target_finish(const char *caller, kr_target *target, kr_status stat
 
 /* The body of a public call with the parameters `out` and `owner`. `call` uses `target`. */
 #define KR_RETURN_INTO(out, call) KR_RETURN_WITH_TARGET(kr_target_given(out, &target), call)
-#define KR_RETURN_NEW(out, owner, call) KR_RETURN_WITH_TARGET(kr_target_new(out, owner, &target), call)
+#define KR_RETURN_NEW(out, owner, call) \
+  KR_RETURN_WITH_TARGET(kr_target_new(out, owner, &target), call)
 
 #define KR_RETURN_WITH_TARGET(open, call) \
   kr_target target;                       \

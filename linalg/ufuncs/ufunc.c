@@ -6,6 +6,7 @@
 #include "kernels/memory.h"
 #include "linalg/arrays/views.h"
 #include "linalg/ufuncs/promotion.h"
+#include "linalg/ufuncs/shortcut.h"
 
 void kr_ufunc_destroy(kr_ufunc *ufunc) {
   if (ufunc) {
@@ -96,8 +97,9 @@ static kr_value emit_call(const kr_ufunc *ufunc, kr_graph *graph, const kr_value
   kr_call *call = &graph->program.call;
   for (int k = 0; k < ufunc->count && graph->status == KR_OK; k++) {
     if (!(kr_safe_casts(operands[k].dtype) & KR_SET_OF(ufunc->dtypes[k]))) {
-      return KR_GRAPH_REFUSE(graph, "input %d of the function is %s, to which %s does not cast safely",
-                             k, kr_dtype_name(ufunc->dtypes[k]), kr_dtype_name(operands[k].dtype));
+      return KR_GRAPH_REFUSE(graph,
+                             "input %d of the function is %s, to which %s does not cast safely", k,
+                             kr_dtype_name(ufunc->dtypes[k]), kr_dtype_name(operands[k].dtype));
     }
     call->arguments[k] = (int16_t)kr_graph_cast(graph, operands[k], ufunc->dtypes[k]).instruction;
   }
@@ -121,7 +123,8 @@ static const char *name_of_operand(int k) {
   return (size_t)k < sizeof names / sizeof *names ? names[k] : "a later operand";
 }
 
-static kr_status call(const kr_ufunc *ufunc, int count, const kr_array *operands, kr_target *target) {
+static kr_status call(const kr_ufunc *ufunc, int count, const kr_array *operands,
+                      kr_target *target) {
   KR_REQUIRE(ufunc, "the ufunc is null");
   KR_REQUIRE(count == ufunc->count, "the ufunc takes %d operand%s, not %d", ufunc->count,
              ufunc->count == 1 ? "" : "s", count);
@@ -129,26 +132,34 @@ static kr_status call(const kr_ufunc *ufunc, int count, const kr_array *operands
     return kr_evaluate(ufunc->syntax, operands, target);
   }
   KR_REQUIRE(operands, "the operands are null");
+  for (int k = 0; k < count; k++) {
+    KR_TRY(kr_array_check(&operands[k], name_of_operand(k)));
+  }
+  const kr_array *each[3] = {operands, operands + (count > 1), operands + count - 1};
+  if (ufunc->kind == KR_BUILT_IN && kr_take_shortcut(ufunc->op, each, target->array)) {
+    return KR_OK;
+  }
   kr_graph graph;
   kr_graph_start(&graph);
   kr_value values[KR_MAX_OPERANDS];
   for (int k = 0; k < count; k++) {
-    KR_TRY(kr_array_check(&operands[k], name_of_operand(k)));
     values[k] = kr_graph_load(&graph, &operands[k], name_of_operand(k));
   }
   return kr_graph_store(&graph, kr_ufunc_apply(ufunc, &graph, values), target);
 }
 
-kr_status kr_ufunc_call(const kr_ufunc *ufunc, int count, const kr_array *operands, const kr_array *out) {
+kr_status kr_ufunc_call(const kr_ufunc *ufunc, int count, const kr_array *operands,
+                        const kr_array *out) {
   KR_RETURN_INTO(out, call(ufunc, count, operands, &target));
 }
 
-kr_status kr_ufunc_call_new(const kr_ufunc *ufunc, int count, const kr_array *operands, kr_array *out,
-                            kr_buffer **owner) {
+kr_status kr_ufunc_call_new(const kr_ufunc *ufunc, int count, const kr_array *operands,
+                            kr_array *out, kr_buffer **owner) {
   KR_RETURN_NEW(out, owner, call(ufunc, count, operands, &target));
 }
 
-static kr_status outer(const kr_ufunc *ufunc, const kr_array *a, const kr_array *b, kr_target *target) {
+static kr_status outer(const kr_ufunc *ufunc, const kr_array *a, const kr_array *b,
+                       kr_target *target) {
   KR_TRY(kr_check_binary(ufunc));
   KR_TRY(kr_array_check(a, "a"));
   KR_TRY(kr_array_check(b, "b"));
@@ -159,11 +170,12 @@ static kr_status outer(const kr_ufunc *ufunc, const kr_array *a, const kr_array 
   return call(ufunc, 2, operands, target);
 }
 
-kr_status kr_ufunc_outer(const kr_ufunc *ufunc, const kr_array *a, const kr_array *b, const kr_array *out) {
+kr_status kr_ufunc_outer(const kr_ufunc *ufunc, const kr_array *a, const kr_array *b,
+                         const kr_array *out) {
   KR_RETURN_INTO(out, outer(ufunc, a, b, &target));
 }
 
-kr_status kr_ufunc_outer_new(const kr_ufunc *ufunc, const kr_array *a, const kr_array *b, kr_array *out,
-                             kr_buffer **owner) {
+kr_status kr_ufunc_outer_new(const kr_ufunc *ufunc, const kr_array *a, const kr_array *b,
+                             kr_array *out, kr_buffer **owner) {
   KR_RETURN_NEW(out, owner, outer(ufunc, a, b, &target));
 }

@@ -84,7 +84,8 @@ void kr_find_walks(const kr_graph *graph, const kr_shape *space, kr_axis_set ste
     next->strides[KR_OUTPUT] = output_strides[a];
     next->distance = fabs((double)output_strides[a]);
     for (int k = KR_OUTPUT + 1; k < graph->count; k++) {
-      next->strides[k] = is_empty ? 0 : kr_broadcast_stride(graph->operands[k].array, space->ndim, a);
+      next->strides[k] =
+          is_empty ? 0 : kr_broadcast_stride(graph->operands[k].array, space->ndim, a);
       next->distance += fabs((double)next->strides[k]);
     }
     insert(steps >> a & 1 ? &step_axes : &lane_axes, next);

@@ -9,7 +9,8 @@ DEVICE_TEST(create, constants_come_in_every_dtype_and_either_order) {
     HOLDS(eye, 0, 1, 0, 0, 0, 1);
     cr_assert(eye.strides[0] == kr_dtype_size(dtype) && eye.strides[1] == 2 * eye.strides[0]);
   }
-  NOT_MADE(kr_array_zeros(context, KR_F64, SHAPE(1LL << 32, 1LL << 32), KR_C_ORDER, RESULT), "overflows");
+  NOT_MADE(kr_array_zeros(context, KR_F64, SHAPE(1LL << 32, 1LL << 32), KR_C_ORDER, RESULT),
+           "overflows");
 
   kr_array wrapped;
   OK(kr_array_wrap_fortran(NULL, (int16_t[]){1, 2, 3, 4, 5, 6}, KR_I16, SHAPE(2, 3), &wrapped));
@@ -43,7 +44,8 @@ DEVICE_TEST(create, arrays_join_along_any_axis) {
   HOLDS(MADE(kr_stack_new(ARRAYS(scalar(KR_I8, 7), view(a, "1, 1")), 0, RESULT)), 7, 4);
   OK(kr_stack(ARRAYS(view(a, "1"), view(a, "0")), 0, &a));
   HOLDS(a, 3, 4, 1, 2);
-  NOT_MADE(kr_concatenate_new(ARRAYS(a, b), 0, RESULT), "array 0 has shape (2, 2) and array 1 has shape (2, 1)");
+  NOT_MADE(kr_concatenate_new(ARRAYS(a, b), 0, RESULT),
+           "array 0 has shape (2, 2) and array 1 has shape (2, 1)");
   NOT_MADE(kr_stack_new(ARRAYS(a, view(a, "0")), 0, RESULT), "they must agree");
 }
 
@@ -61,7 +63,8 @@ DEVICE_TEST(random, the_generator_is_philox) {
 KERNEL_TEST(random, a_stream_has_the_same_bits_on_any_device_in_any_pieces) {
   for (kr_dtype dtype = KR_F16; dtype <= KR_C128; dtype++) {
     for (int normal = 0; normal < 2; normal++) {
-      kr_status (*draw)(kr_random *, double, double, const kr_array *) = normal ? kr_random_normal : kr_random_uniform;
+      kr_status (*draw)(kr_random *, double, double, const kr_array *) =
+          normal ? kr_random_normal : kr_random_uniform;
       const kr_array on_host = tensor(NULL, dtype, SHAPE(30, 101), NULL);
       OK(draw(&(kr_random){.seed = 7}, 0.3, 1.7, &on_host));
       const kr_array here = scattered(context, dtype, SHAPE(30, 101), NULL);
@@ -80,7 +83,8 @@ DEVICE_TEST(random, the_distributions_have_their_moments_and_ranges) {
   OK(kr_random_normal(&stream, 2, 3, &x));
   assert_elements("mean", EVAL("mean(a)", x), 1, WIDE(2), 0.012);
   assert_elements("variance", EVAL("mean((a - 2) ** 2)", x), 1, WIDE(9), 0.012);
-  assert_elements("within a deviation", EVAL("mean(abs(a - 2) < 3)", x), 1, WIDE(erf(M_SQRT1_2)), 0.006);
+  assert_elements("within a deviation", EVAL("mean(abs(a - 2) < 3)", x), 1, WIDE(erf(M_SQRT1_2)),
+                  0.006);
 
   const kr_array halves = empty_array(context, KR_F16, 100000);
   OK(kr_random_uniform(&stream, 0, 1, &halves));
@@ -104,7 +108,8 @@ static const char *text_of(kr_array array) {
 DEVICE_TEST(format, text_has_numpys_layout) {
   cr_assert_str_eq(text_of(tensor(context, KR_I8, SHAPE(2, 2, 2), WIDE(1, 2, 3, -4, 5, 6, 7, 8))),
                    "[[[ 1,  2],\n  [ 3, -4]],\n\n [[ 5,  6],\n  [ 7,  8]]]");
-  cr_assert_str_eq(text_of(tensor(context, KR_U16, SHAPE(2000), NULL)), "[   1,    2,    3, ..., 1998, 1999, 2000]");
+  cr_assert_str_eq(text_of(tensor(context, KR_U16, SHAPE(2000), NULL)),
+                   "[   1,    2,    3, ..., 1998, 1999, 2000]");
   cr_assert_str_eq(text_of(VECTOR(context, KR_C64, 0.1 - 2 * I)), "[0.1-2i]");
   cr_assert_str_eq(text_of(VECTOR(context, KR_BOOL, 1, 0)), "[ True, False]");
   cr_assert_str_eq(text_of(scalar(KR_F16, 1.5)), "1.5");

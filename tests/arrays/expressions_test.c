@@ -182,9 +182,12 @@ CPU_TEST(expressions, a_syntax_error_points_at_its_column) {
 }
 
 CPU_TEST(expressions, random_text_is_refused_or_evaluated) {
-  const char *words[] = {"a", "b", "(", ")", ")", "+", "-", "**", "<", "&", ",", "1", "2.5", "1j", "[", "]", ":",
-                         "sum(", "argmax(", "cumsum(", "where(", "int8(", "axis=", "where=", "None", " ", "//"};
-  const kr_array operands[] = {tensor(context, KR_I8, SHAPE(2, 3), NULL), VECTOR(context, KR_F16, 1, 0, -1)};
+  const char *words[] = {"a",     "b",     "(",      ")",    ")",       "+",       "-",
+                         "**",    "<",     "&",      ",",    "1",       "2.5",     "1j",
+                         "[",     "]",     ":",      "sum(", "argmax(", "cumsum(", "where(",
+                         "int8(", "axis=", "where=", "None", " ",       "//"};
+  const kr_array operands[] = {tensor(context, KR_I8, SHAPE(2, 3), NULL),
+                               VECTOR(context, KR_F16, 1, 0, -1)};
   int evaluated = 0;
   for (int trial = 0; trial < 100000; trial++) {
     char text[128] = "";
@@ -205,8 +208,10 @@ CPU_TEST(expressions, random_text_is_refused_or_evaluated) {
 DEVICE_TEST(expressions, a_refusal_names_the_operands_and_leaves_the_output_alone) {
   const kr_array a = tensor(context, KR_F64, SHAPE(3, 4), NULL);
   const kr_array b = tensor(context, KR_I32, SHAPE(3), NULL);
-  REFUSED(EVAL_INTO(&b, "a + b", a, b), "do not broadcast together; a is float64 (3, 4), b is int32 (3)");
-  REFUSED(EVAL_INTO(&b, "a[:, 0] & b", a, b), "bitwise_and does not take float64 and int32; a[:, 0] is float64 (3)");
+  REFUSED(EVAL_INTO(&b, "a + b", a, b),
+          "do not broadcast together; a is float64 (3, 4), b is int32 (3)");
+  REFUSED(EVAL_INTO(&b, "a[:, 0] & b", a, b),
+          "bitwise_and does not take float64 and int32; a[:, 0] is float64 (3)");
   REFUSED(EVAL_INTO(&b, "int32(a)", a), "the result has shape (3, 4), but out has shape (3)");
   REFUSED(EVAL_INTO(&b, "b / 2", a, b), "the result is float64, but out is int32 (3)");
   REFUSED(EVAL_INTO(&b, "sum(b, axis=1)", a, b), "axis 1 is out of range for shape (3)");

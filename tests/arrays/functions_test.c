@@ -1,5 +1,5 @@
-/* Every function on every dtype that it computes in, and every cast. tests/numpy/ checks which dtype
-   that is for any operands. */
+/* Every function on every dtype that it computes in, and every cast. tests/numpy/ checks which
+   dtype that is for any operands. */
 #include <stdio.h>
 
 #include "kernels/operations.h"
@@ -10,7 +10,8 @@ static bool is_named(const reference *f, const char *name) {
 }
 
 /* 8 units in the last place, of the result or of what its last step cancelled or magnified. */
-static bool is_right(const reference *f, kr_dtype dtype, const wide *x, wide actual, wide expected) {
+static bool is_right(const reference *f, kr_dtype dtype, const wide *x, wide actual,
+                     wide expected) {
   if (is_near(actual, expected, 0)) {
     return true;
   }
@@ -27,11 +28,13 @@ static bool is_right(const reference *f, kr_dtype dtype, const wide *x, wide act
   }
   const long double tiniest = dtype == KR_F16 ? 0x1p-14 : by_precision(dtype, DBL_MIN, FLT_MIN);
   const double units = dtype == KR_F16 ? 1 : 8;
-  return isfinite(scale) && cabsl(actual - expected) <= units * epsilon_of(dtype) * fmaxl(scale, tiniest);
+  return isfinite(scale) &&
+         cabsl(actual - expected) <= units * epsilon_of(dtype) * fmaxl(scale, tiniest);
 }
 
 /* Operand k, of that shape or broadcast to it along one axis. */
-static kr_array random_operand(kr_context *context, kr_dtype dtype, const int64_t shape[3], bool is_strided) {
+static kr_array random_operand(kr_context *context, kr_dtype dtype, const int64_t shape[3],
+                               bool is_strided) {
   int64_t own[3] = {shape[0], shape[1], shape[2]};
   if (is_strided && random_below(2)) {
     own[random_below(3)] = 1;
@@ -51,7 +54,8 @@ static wide *broadcast_elements(kr_array array, const int64_t shape[3]) {
   return all;
 }
 
-static void check_function(kr_context *context, const reference *f, kr_dtype dtype, bool is_strided) {
+static void check_function(kr_context *context, const reference *f, kr_dtype dtype,
+                           bool is_strided) {
   const int64_t shape[3] = {3, 2 + random_below(3), is_strided ? 3 + random_below(60) : 47};
   kr_array operands[3];
   const wide *inputs[3];
@@ -75,9 +79,10 @@ static void check_function(kr_context *context, const reference *f, kr_dtype dty
     }
     const wide expected = round_to(result, refer(f, dtype, x));
     if (!is_right(f, dtype, x, actual[i], expected)) {
-      cr_expect_fail("%s(%.20Lg%+.20Lgi, %.20Lg%+.20Lgi) in %s is %.20Lg%+.20Lgi, not %.20Lg%+.20Lgi", f->name,
-                     creall(x[0]), cimagl(x[0]), creall(x[1]), cimagl(x[1]), kr_dtype_name(dtype),
-                     creall(actual[i]), cimagl(actual[i]), creall(expected), cimagl(expected));
+      cr_expect_fail(
+          "%s(%.20Lg%+.20Lgi, %.20Lg%+.20Lgi) in %s is %.20Lg%+.20Lgi, not %.20Lg%+.20Lgi", f->name,
+          creall(x[0]), cimagl(x[0]), creall(x[1]), cimagl(x[1]), kr_dtype_name(dtype),
+          creall(actual[i]), cimagl(actual[i]), creall(expected), cimagl(expected));
       return;
     }
   }
@@ -86,7 +91,8 @@ static void check_function(kr_context *context, const reference *f, kr_dtype dty
 static wide cast_of(wide x, kr_dtype from, kr_dtype to) {
   if (kr_is_inexact(from) && kr_is_integer(to)) {
     const long double end = ldexpl(1, 8 * (int)kr_dtype_size(to) - kr_is_signed(to));
-    return isnan(creall(x)) ? 0 : fmaxl(fminl(truncl(creall(x)), end - 1), kr_is_signed(to) ? -end : 0);
+    return isnan(creall(x)) ? 0
+                            : fmaxl(fminl(truncl(creall(x)), end - 1), kr_is_signed(to) ? -end : 0);
   }
   return round_to(to, x);
 }
@@ -100,7 +106,9 @@ static void check_casts(kr_context *context, kr_dtype from) {
     for (int k = 0; k < N; k++) {
       expected[k] = cast_of(elements[k], from, to);
     }
-    assert_elements(kr_dtype_name(from), MADE(kr_array_convert(&array, context, to, KR_C_ORDER, RESULT)), N, expected, 0);
+    assert_elements(kr_dtype_name(from),
+                    MADE(kr_array_convert(&array, context, to, KR_C_ORDER, RESULT)), N, expected,
+                    0);
   }
 }
 
@@ -114,9 +122,9 @@ static void check_dtype(kr_context *context, kr_dtype dtype) {
   check_casts(context, dtype);
 }
 
-#define TEST_DTYPE(dtype, suffix)                            \
-  KERNEL_TEST(functions, all_are_right_for_##suffix) {       \
-    check_dtype(context, dtype);                             \
+#define TEST_DTYPE(dtype, suffix)                      \
+  KERNEL_TEST(functions, all_are_right_for_##suffix) { \
+    check_dtype(context, dtype);                       \
   }
 KR_DTYPES(TEST_DTYPE)
 
@@ -140,12 +148,27 @@ KERNEL_TEST(functions, every_float16_survives_float32_and_float64_and_ties_go_to
   assert_elements("ties", EVAL("float16((float64(a[1:]) + a[:-1]) / 2)", halves), 0x7bff, even, 0);
 }
 
+/* A GPU takes 16 of them in one load, and its compiler has got their signs wrong. */
+DEVICE_TEST(functions, contiguous_bytes_keep_their_signs_through_a_chain) {
+  enum { N = 1024 };
+  const wide *x = random_elements(KR_I8, N, true);
+  const kr_array a = tensor(context, KR_I8, SHAPE(N), x);
+  wide expected[N];
+  for (int k = 0; k < N; k++) {
+    expected[k] = x[k] == 0 ? 1 : x[k];
+  }
+  assert_elements("float32", EVAL("float32(a + (a == 0))", a), N, expected, 0);
+  assert_elements("int8", EVAL("int8(float32(a + (a == 0)) * 3 / 3)", a), N, expected, 0);
+}
+
 DEVICE_TEST(functions, complex_ones_neither_overflow_nor_underflow_early) {
-  const wide z[] = {1e308 + 1e308 * I, -1e308 - 3e307 * I, 1e-310 + 2e-310 * I, 1e-200 - 1e200 * I, 1 + 1e-300 * I};
+  const wide z[] = {1e308 + 1e308 * I, -1e308 - 3e307 * I, 1e-310 + 2e-310 * I, 1e-200 - 1e200 * I,
+                    1 + 1e-300 * I};
   const kr_array a = tensor(context, KR_C128, SHAPE(5), z);
   for (int k = 0; k < reference_count; k++) {
     const reference *f = &references[k];
-    if (f->on_complex && (strncmp(f->name, "arc", 3) == 0 || is_named(f, "sqrt") || is_named(f, "log") || is_named(f, "absolute"))) {
+    if (f->on_complex && (strncmp(f->name, "arc", 3) == 0 || is_named(f, "sqrt") ||
+                          is_named(f, "log") || is_named(f, "absolute"))) {
       wide expected[5];
       for (int i = 0; i < 5; i++) {
         expected[i] = f->on_complex(round_to(KR_C128, z[i]), 0, 0);
@@ -156,5 +179,6 @@ DEVICE_TEST(functions, complex_ones_neither_overflow_nor_underflow_early) {
     }
   }
   assert_elements("quotient", EVAL("a / a", view(a, "1:")), 4, WIDE(1, 1, 1, 1), 1e-13);
-  assert_elements("exp", EVAL("exp(a)", VECTOR(context, KR_C128, 710 + 0.75 * I)), 1, WIDE(cexpl(710 + 0.75 * I)), 1e-15);
+  assert_elements("exp", EVAL("exp(a)", VECTOR(context, KR_C128, 710 + 0.75 * I)), 1,
+                  WIDE(cexpl(710 + 0.75 * I)), 1e-15);
 }

@@ -60,7 +60,8 @@ REAL_DEVICE_TEST(gufunc, it_broadcasts_over_the_leading_axes) {
   HOLDS(view(out[0], "0, 0"), 22, 28, 49, 64);
   const kr_array expected = EVAL("sum(a[..., None] * b[:, None], axis=-2)", a, b);
   assert_elements("the products", out[0], 280000, elements_of(expected), 0);
-  assert_elements("the totals", out[1], 70000, elements_of(EVAL("sum(a, axis=(2, 3))", expected)), 0);
+  assert_elements("the totals", out[1], 70000, elements_of(EVAL("sum(a, axis=(2, 3))", expected)),
+                  0);
 }
 
 REAL_DEVICE_TEST(gufunc, inputs_are_read_first_and_a_scalar_on_the_host_can_be_an_output) {
@@ -75,7 +76,9 @@ REAL_DEVICE_TEST(gufunc, inputs_are_read_first_and_a_scalar_on_the_host_can_be_a
 REAL_DEVICE_TEST(gufunc, an_empty_inner_axis_is_passed_on) {
   const kr_gufunc *f = make_product(context, "(m,n),(n,p)->(m,p),()");
   const kr_array c = tensor(context, KR_F64, SHAPE(2, 1, 1), NULL);
-  OK(kr_gufunc_call(f, ARRAYS(tensor(context, KR_F64, SHAPE(2, 1, 0), NULL), tensor(context, KR_F64, SHAPE(0, 1), NULL)),
+  OK(kr_gufunc_call(f,
+                    ARRAYS(tensor(context, KR_F64, SHAPE(2, 1, 0), NULL),
+                           tensor(context, KR_F64, SHAPE(0, 1), NULL)),
                     ARRAYS(c, VECTOR(context, KR_F64, 7, 7))));
   HOLDS(c, 0, 0);
 }
@@ -85,15 +88,22 @@ CPU_TEST(gufunc, mismatches_are_named) {
   const kr_array a = tensor(context, KR_F64, SHAPE(2, 3), NULL);
   const kr_array s = tensor(context, KR_F64, SHAPE(4, 2, 2), NULL);
   const kr_array total = scalar(KR_F64, 0);
-  REFUSED(kr_gufunc_call(f, ARRAYS(a, a), ARRAYS(a, total)), "axis 'n' has length 3, but input 1 gives it 2; input 0 has shape (2, 3)");
-  REFUSED(kr_gufunc_call(f, ARRAYS(view(a, "0"), a), ARRAYS(a, total)), "input 0 needs at least 2 axes");
+  REFUSED(kr_gufunc_call(f, ARRAYS(a, a), ARRAYS(a, total)),
+          "axis 'n' has length 3, but input 1 gives it 2; input 0 has shape (2, 3)");
+  REFUSED(kr_gufunc_call(f, ARRAYS(view(a, "0"), a), ARRAYS(a, total)),
+          "input 0 needs at least 2 axes");
   REFUSED(kr_gufunc_call(f, ARRAYS(s, view(s, "1:")), ARRAYS(s, total)), "do not broadcast");
-  REFUSED(kr_gufunc_call(f, ARRAYS(s, s), ARRAYS(s, total)), "output 1 has shape (), but its result has shape (4)");
-  REFUSED(kr_gufunc_call(f, ARRAYS(EVAL("1j * a", s), s), ARRAYS(s, total)), "input 0 is complex128 (4, 2, 2)");
-  REFUSED(kr_gufunc_call(f, ARRAYS(s), ARRAYS(s, total)), "has 2 inputs and 2 outputs, not 1 and 2");
+  REFUSED(kr_gufunc_call(f, ARRAYS(s, s), ARRAYS(s, total)),
+          "output 1 has shape (), but its result has shape (4)");
+  REFUSED(kr_gufunc_call(f, ARRAYS(EVAL("1j * a", s), s), ARRAYS(s, total)),
+          "input 0 is complex128 (4, 2, 2)");
+  REFUSED(kr_gufunc_call(f, ARRAYS(s), ARRAYS(s, total)),
+          "has 2 inputs and 2 outputs, not 1 and 2");
 
   kr_gufunc *bad = NULL;
-  REFUSED(kr_gufunc_from_function("(m,n)(n)->(m)", doubles, product, NULL, &bad), "column 6: expected '->'");
-  REFUSED(kr_gufunc_from_cuda(context, "()->()", doubles, "", "f", &bad), "needs a CUDA context, not cpu");
+  REFUSED(kr_gufunc_from_function("(m,n)(n)->(m)", doubles, product, NULL, &bad),
+          "column 6: expected '->'");
+  REFUSED(kr_gufunc_from_cuda(context, "()->()", doubles, "", "f", &bad),
+          "needs a CUDA context, not cpu");
   cr_assert_null(bad);
 }

@@ -3,7 +3,8 @@
 #include "tests/support/arrays.h"
 
 #define OVER(...) (&(kr_over){.count = COUNT_OF(int, __VA_ARGS__), .axes = {__VA_ARGS__}})
-#define REDUCE(reduction, array, over) MADE(kr_reduce_new(reduction, (kr_array[]){array}, over, RESULT))
+#define REDUCE(reduction, array, over) \
+  MADE(kr_reduce_new(reduction, (kr_array[]){array}, over, RESULT))
 
 /* What is known of one lane, in the plainest way. */
 typedef struct tally {
@@ -13,7 +14,8 @@ typedef struct tally {
 } tally;
 
 static bool is_beyond(kr_reduction reduction, wide x, wide extreme) {
-  const long double order = creall(x) != creall(extreme) ? creall(x - extreme) : cimagl(x - extreme);
+  const long double order =
+      creall(x) != creall(extreme) ? creall(x - extreme) : cimagl(x - extreme);
   return reduction == KR_MIN || reduction == KR_ARGMIN ? order < 0 : order > 0;
 }
 
@@ -32,9 +34,11 @@ static void take(tally *t, kr_reduction reduction, wide x, bool counts) {
 }
 
 static wide conclude(const tally *t, kr_reduction reduction) {
-  const wide results[] = {[KR_SUM] = t->sum, [KR_PROD] = t->product, [KR_NORM] = sqrtl(t->squares),
-                          [KR_ANY] = t->trues > 0, [KR_ALL] = t->trues == t->count, [KR_MEAN] = t->sum / t->count,
-                          [KR_MIN] = t->extreme, [KR_MAX] = t->extreme, [KR_ARGMIN] = t->where, [KR_ARGMAX] = t->where};
+  const wide results[] = {
+      [KR_SUM] = t->sum,       [KR_PROD] = t->product,          [KR_NORM] = sqrtl(t->squares),
+      [KR_ANY] = t->trues > 0, [KR_ALL] = t->trues == t->count, [KR_MEAN] = t->sum / t->count,
+      [KR_MIN] = t->extreme,   [KR_MAX] = t->extreme,           [KR_ARGMIN] = t->where,
+      [KR_ARGMAX] = t->where};
   return results[reduction];
 }
 
@@ -55,8 +59,8 @@ static wide *random_terms(kr_reduction reduction, kr_dtype dtype, int64_t n) {
 }
 
 /* `axes` has a bit for each of the three. */
-static void check(kr_context *context, kr_reduction reduction, kr_dtype dtype, const int64_t *shape, int axes,
-                  bool is_strided, bool is_masked) {
+static void check(kr_context *context, kr_reduction reduction, kr_dtype dtype, const int64_t *shape,
+                  int axes, bool is_strided, bool is_masked) {
   const int64_t n = shape[0] * shape[1] * shape[2];
   const wide *terms = random_terms(reduction, dtype, n);
   wide *flags = random_elements(KR_BOOL, n, false);
@@ -86,7 +90,8 @@ static void check(kr_context *context, kr_reduction reduction, kr_dtype dtype, c
     expected[lane] = round_to(result.dtype, conclude(&tallies[lane], reduction));
   }
   char what[80];
-  snprintf(what, sizeof what, "reduction %d of %s (%ld, %ld, %ld) over %d", reduction, kr_dtype_name(dtype), shape[0], shape[1], shape[2], axes);
+  snprintf(what, sizeof what, "reduction %d of %s (%ld, %ld, %ld) over %d", reduction,
+           kr_dtype_name(dtype), shape[0], shape[1], shape[2], axes);
   const bool is_rounded = reduction == KR_MEAN || reduction == KR_NORM;
   assert_elements(what, result, lanes, expected, is_rounded * epsilon_of(result.dtype));
 }
@@ -98,17 +103,19 @@ static void check_reduction(kr_context *context, kr_reduction reduction) {
     check(context, reduction, dtype, (int64_t[]){1, 3, 1013}, 7, false, false);
   }
   /* Large enough to be shared out, by lanes and by steps, along and across. */
-  const int64_t shapes[][3] = {{1, 1, 70001}, {3, 7001, 3}, {300, 1, 256}, {2, 130, 301}, {9001, 2, 2}};
+  const int64_t shapes[][3] = {
+      {1, 1, 70001}, {3, 7001, 3}, {300, 1, 256}, {2, 130, 301}, {9001, 2, 2}};
   for (int s = 0; s < 5; s++) {
     for (int axes = 1 + s % 2; axes < 8; axes += 2) {
-      check(context, reduction, s % 2 ? KR_F32 : KR_I64, shapes[s], axes, s == 3, s == 1 && axes == 2);
+      check(context, reduction, s % 2 ? KR_F32 : KR_I64, shapes[s], axes, s == 3,
+            s == 1 && axes == 2);
     }
   }
 }
 
-#define TEST_REDUCTION(name, reduction)          \
-  KERNEL_TEST(reductions, name##_is_right) {     \
-    check_reduction(context, reduction);         \
+#define TEST_REDUCTION(name, reduction)      \
+  KERNEL_TEST(reductions, name##_is_right) { \
+    check_reduction(context, reduction);     \
   }
 TEST_REDUCTION(sum, KR_SUM)
 TEST_REDUCTION(prod, KR_PROD)
@@ -149,15 +156,18 @@ DEVICE_TEST(reductions, nothing_reduces_to_the_identity_or_an_error) {
 
 DEVICE_TEST(reductions, sums_are_accurate) {
   const kr_array one = scalar(KR_F16, 1);
-  const kr_array ones = MADE(kr_array_full(context, KR_F16, SHAPE(4096, 2), KR_C_ORDER, &one, RESULT));
+  const kr_array ones =
+      MADE(kr_array_full(context, KR_F16, SHAPE(4096, 2), KR_C_ORDER, &one, RESULT));
   HOLDS(REDUCE(KR_SUM, ones, OVER(0)), 4096, 4096);
   HOLDS(view(EVAL("cumsum(a, axis=0)", ones), "-1"), 4096, 4096);
 
   /* Added in order, a million tenths are off by 1e-11. */
   const kr_array tenth = scalar(KR_F64, 0.1);
-  const kr_array a = MADE(kr_array_full(context, KR_F64, SHAPE(100000, 20), KR_C_ORDER, &tenth, RESULT));
+  const kr_array a =
+      MADE(kr_array_full(context, KR_F64, SHAPE(100000, 20), KR_C_ORDER, &tenth, RESULT));
   assert_elements("all", REDUCE(KR_SUM, a, NULL), 1, WIDE(2000000 * (wide)0.1), 2e-15);
-  assert_elements("a column", view(REDUCE(KR_SUM, a, OVER(0)), "7"), 1, WIDE(100000 * (wide)0.1), 2e-15);
+  assert_elements("a column", view(REDUCE(KR_SUM, a, OVER(0)), "7"), 1, WIDE(100000 * (wide)0.1),
+                  2e-15);
   HOLDS(EVAL("sum(float32(a))", a), round_to(KR_F32, 2000000 * (wide)0.1F));
 }
 
@@ -170,7 +180,8 @@ DEVICE_TEST(reductions, more_than_2_to_the_32_elements_are_counted) {
 KERNEL_TEST(reductions, a_norm_has_the_whole_range) {
   const double scales[] = {1e300, 1e-300, 1e150, 1e-310};
   for (int k = 0; k < 4; k++) {
-    const kr_array a = EVAL("(a * 0 + (3 + 4j)) * b", tensor(context, KR_F64, SHAPE(10000), NULL), scalar(KR_F64, scales[k]));
+    const kr_array a = EVAL("(a * 0 + (3 + 4j)) * b", tensor(context, KR_F64, SHAPE(10000), NULL),
+                            scalar(KR_F64, scales[k]));
     assert_elements("norm", REDUCE(KR_NORM, a, NULL), 1, WIDE(500 * (wide)scales[k]), 1e-13);
   }
   HOLDS(REDUCE(KR_NORM, VECTOR(context, KR_F32, 0x3p100, 0x4p100), NULL), 0x5p100);
@@ -178,8 +189,10 @@ KERNEL_TEST(reductions, a_norm_has_the_whole_range) {
 }
 
 CPU_TEST(reductions, the_number_of_threads_changes_no_bit) {
-  const kr_array a = tensor(context, KR_F64, SHAPE(3, 700, 129), random_elements(KR_F64, 3L * 700 * 129, false));
-  const char *texts[] = {"sum(sin(a))", "sum(a, axis=1)", "norm(a, axis=(1, 2))", "mean(a, axis=(0, 1))", "cumsum(a, axis=1)", "exp(-a * a)"};
+  const kr_array a =
+      tensor(context, KR_F64, SHAPE(3, 700, 129), random_elements(KR_F64, 3L * 700 * 129, false));
+  const char *texts[] = {"sum(sin(a))",          "sum(a, axis=1)",    "norm(a, axis=(1, 2))",
+                         "mean(a, axis=(0, 1))", "cumsum(a, axis=1)", "exp(-a * a)"};
   for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) {
     OK(kr_context_set_threads(context, 1));
     const kr_array alone = EVAL(texts[k], a);
@@ -203,7 +216,8 @@ KERNEL_TEST(reductions, running_sums_are_right_along_any_axis) {
         const int64_t before = k == 0 ? i - shape[1] : (k == 1 && i % shape[1] == 0 ? -1 : i - 1);
         expected[i] = terms[i] + (before >= 0 ? expected[before] : 0);
       }
-      assert_elements("cumsum", MADE(kr_accumulate_new(KR_SUM, &a, axes[k], RESULT)), n, expected, 0);
+      assert_elements("cumsum", MADE(kr_accumulate_new(KR_SUM, &a, axes[k], RESULT)), n, expected,
+                      0);
     }
   }
   const kr_array a = VECTOR(context, KR_I8, 100, 2, 101, 0, -1);

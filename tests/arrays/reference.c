@@ -55,8 +55,8 @@ static long double order(wide a, wide b) {
   return creall(a) != creall(b) ? creall(a - b) : cimagl(a - b);
 }
 
-/* A row: the name and arity; whether it takes booleans; then what it is for integers, reals and complex
-   numbers, in IS(), or NO(). */
+/* A row: the name and arity; whether it takes booleans; then what it is for integers, reals and
+   complex numbers, in IS(), or NO(). */
 // clang-format off
 #define REFERENCES(X) \
   X(add, 2, 1, IS(a + b), IS(a + b), IS(a + b)) \
@@ -173,9 +173,13 @@ static long double order(wide a, wide b) {
   static wide name##_of_complex(wide a, wide b, wide c) {                    \
     return BODY_##complexes;                                                 \
   }
-#define LIST(name, arity, booleans, integers, reals, complexes)                      \
-  {#name, arity, booleans, HAS_##integers ? name##_of_integers : NULL,               \
-   HAS_##reals ? name##_of_reals : NULL, HAS_##complexes ? name##_of_complex : NULL},
+#define LIST(name, arity, booleans, integers, reals, complexes) \
+  {#name,                                                       \
+   arity,                                                       \
+   booleans,                                                    \
+   HAS_##integers ? name##_of_integers : NULL,                  \
+   HAS_##reals ? name##_of_reals : NULL,                        \
+   HAS_##complexes ? name##_of_complex : NULL},
 
 REFERENCES(DEFINE)
 
@@ -197,5 +201,6 @@ wide refer(const reference *f, kr_dtype dtype, const wide *x) {
     return f->on_reals(creall(x[0]), creall(x[1]), creall(x[2]));
   }
   const int bits = dtype == KR_BOOL ? 1 : 8 * (int)kr_dtype_size(dtype);
-  return (uint64_t)f->on_integers((whole)creall(x[0]), (whole)creall(x[1]), (whole)creall(x[2]), bits);
+  return (uint64_t)f->on_integers((whole)creall(x[0]), (whole)creall(x[1]), (whole)creall(x[2]),
+                                  bits);
 }

@@ -36,7 +36,8 @@ DEVICE_TEST(masks, values_broadcast_and_may_overlap) {
   HOLDS(a, 1, -1, 1, -1, 8, 9);
   HAS_TYPE(MADE(kr_extract_new(&a, (kr_array[]){EVAL("a > 9", a)}, RESULT)), KR_F32, 0);
 
-  REFUSED(kr_place(&a, &rows, &a), "shape (3, 2), which does not broadcast to that of the selection, (2, 2)");
+  REFUSED(kr_place(&a, &rows, &a),
+          "shape (3, 2), which does not broadcast to that of the selection, (2, 2)");
   REFUSED(kr_place((kr_array[]){scalar(KR_C64, I)}, &rows, &a), "the values are complex64");
   NOT_MADE(kr_extract_new(&a, (kr_array[]){view(rows, "1:")}, RESULT), "the mask has shape (2)");
   NOT_MADE(kr_extract_new(&a, &a, RESULT), "not bool");
@@ -61,8 +62,10 @@ DEVICE_TEST(indices, take_replaces_an_axis_by_those_of_the_indices) {
   HOLDS(MADE(kr_take_new(&a, &far, KR_FLAT, KR_WRAP, RESULT)), 4, 12, 1);
   HOLDS(MADE(kr_take_new(&a, &far, KR_FLAT, KR_CLIP, RESULT)), 4, 1, 12);
   HOLDS(MADE(kr_take_new(&a, (kr_array[]){scalar(KR_U8, 7)}, KR_FLAT, KR_CHECK, RESULT)), 8);
-  NOT_MADE(kr_take_new(&a, &far, KR_FLAT, KR_CHECK, RESULT), "index -13, at position 1 of the indices, is out of bounds for an axis of length 12");
-  NOT_MADE(kr_take_new(&a, (kr_array[]){VECTOR(context, KR_U64, 0x1p64L - 1)}, 0, KR_CHECK, RESULT), "18446744073709551615");
+  NOT_MADE(kr_take_new(&a, &far, KR_FLAT, KR_CHECK, RESULT),
+           "index -13, at position 1 of the indices, is out of bounds for an axis of length 12");
+  NOT_MADE(kr_take_new(&a, (kr_array[]){VECTOR(context, KR_U64, 0x1p64L - 1)}, 0, KR_CHECK, RESULT),
+           "18446744073709551615");
   NOT_MADE(kr_take_new((kr_array[]){view(a, ":0")}, &i, 0, KR_WRAP, RESULT), "length 0");
   NOT_MADE(kr_take_new(&a, (kr_array[]){scalar(KR_F64, 0)}, 0, KR_CHECK, RESULT), "not integers");
 
@@ -71,7 +74,8 @@ DEVICE_TEST(indices, take_replaces_an_axis_by_those_of_the_indices) {
   HOLDS(v, 1, 2, 0);
 }
 
-static void check_scatter(kr_context *context, kr_dtype dtype, int64_t outer, int64_t count, int64_t inner, bool adds) {
+static void check_scatter(kr_context *context, kr_dtype dtype, int64_t outer, int64_t count,
+                          int64_t inner, bool adds) {
   enum { LENGTH = 37 };
   const wide *values = random_elements(dtype, outer * count * inner, false);
   wide *expected = random_elements(dtype, outer * LENGTH * inner, false);
@@ -110,9 +114,11 @@ DEVICE_TEST(indices, a_flat_put_goes_through_any_strides_or_changes_nothing) {
   const kr_array zero = scalar(KR_I32, 0);
   OK(kr_put(&zero, (kr_array[]){VECTOR(context, KR_U8, 1, 2)}, KR_FLAT, KR_CHECK, &a));
   HOLDS(whole, 1, 2, 0, 4, 0, 6);
-  OK(kr_scatter_add((kr_array[]){view(whole, "0")}, (kr_array[]){VECTOR(context, KR_I8, 1, 2, 2)}, KR_FLAT, KR_CLIP, &whole));
+  OK(kr_scatter_add((kr_array[]){view(whole, "0")}, (kr_array[]){VECTOR(context, KR_I8, 1, 2, 2)},
+                    KR_FLAT, KR_CLIP, &whole));
   HOLDS(whole, 1, 3, 2, 4, 0, 6);
-  REFUSED(kr_put(&zero, (kr_array[]){VECTOR(context, KR_U8, 0, 4)}, KR_FLAT, KR_CHECK, &a), "index 4");
+  REFUSED(kr_put(&zero, (kr_array[]){VECTOR(context, KR_U8, 0, 4)}, KR_FLAT, KR_CHECK, &a),
+          "index 4");
   REFUSED(kr_put(&whole, &zero, 0, KR_CHECK, &a), "does not broadcast");
   HOLDS(whole, 1, 3, 2, 4, 0, 6);
 }
@@ -120,11 +126,15 @@ DEVICE_TEST(indices, a_flat_put_goes_through_any_strides_or_changes_nothing) {
 #define ISIN(array, set) MADE(kr_isin_new((kr_array[]){array}, (kr_array[]){set}, RESULT))
 
 DEVICE_TEST(isin, it_compares_numbers_and_not_bits) {
-  HOLDS(ISIN(VECTOR(context, KR_F32, -0.0, NAN, 2, 2.5), VECTOR(context, KR_F64, 0, NAN, 2.5)), 1, 0, 0, 1);
+  HOLDS(ISIN(VECTOR(context, KR_F32, -0.0, NAN, 2, 2.5), VECTOR(context, KR_F64, 0, NAN, 2.5)), 1,
+        0, 0, 1);
   HOLDS(ISIN(VECTOR(context, KR_C64, 1, 1 + I, I), VECTOR(context, KR_C128, I, 1)), 1, 0, 1);
-  HOLDS(ISIN(VECTOR(context, KR_I64, -1, 0x1p62L + 1, 3), VECTOR(context, KR_U64, 0x1p64L - 1, 0x1p62L, 3)), 0, 0, 1);
+  HOLDS(ISIN(VECTOR(context, KR_I64, -1, 0x1p62L + 1, 3),
+             VECTOR(context, KR_U64, 0x1p64L - 1, 0x1p62L, 3)),
+        0, 0, 1);
   HOLDS(ISIN(VECTOR(context, KR_I8, 1), tensor(context, KR_I8, SHAPE(0), NULL)), 0);
 
   const kr_array a = scattered(context, KR_I32, SHAPE(300, 200), NULL);
-  assert_elements("multiples", ISIN(a, EVAL("a // 2 * 6.0", a)), 60000, elements_of(EVAL("a % 6 == 0", a)), 0);
+  assert_elements("multiples", ISIN(a, EVAL("a // 2 * 6.0", a)), 60000,
+                  elements_of(EVAL("a % 6 == 0", a)), 0);
 }

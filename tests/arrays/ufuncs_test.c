@@ -21,8 +21,11 @@ static kr_ufunc *binary(const char *expression) {
 
 DEVICE_TEST(ufuncs, a_compiled_expression_serves_any_shapes_and_dtypes) {
   const kr_ufunc *f = binary("a * a - b");
-  HOLDS(MADE(kr_ufunc_call_new(f, ARRAYS(VECTOR(context, KR_I8, 3, 12), scalar(KR_I8, 1)), RESULT)), 8, -113);
-  HOLDS(MADE(kr_ufunc_call_new(f, ARRAYS(VECTOR(context, KR_C64, I), VECTOR(context, KR_F64, 1, 2)), RESULT)), -2, -3);
+  HOLDS(MADE(kr_ufunc_call_new(f, ARRAYS(VECTOR(context, KR_I8, 3, 12), scalar(KR_I8, 1)), RESULT)),
+        8, -113);
+  HOLDS(MADE(kr_ufunc_call_new(f, ARRAYS(VECTOR(context, KR_C64, I), VECTOR(context, KR_F64, 1, 2)),
+                               RESULT)),
+        -2, -3);
   NOT_MADE(kr_ufunc_call_new(f, ARRAYS(scalar(KR_I8, 1)), RESULT), "takes 2 operands, not 1");
   kr_ufunc *none = NULL;
   REFUSED(kr_ufunc_builtin("sine", &none), "no ufunc is named 'sine'");
@@ -40,14 +43,18 @@ DEVICE_TEST(ufuncs, outer_pairs_every_element) {
 DEVICE_TEST(ufuncs, reduce_and_accumulate_go_from_left_to_right) {
   const kr_array a = tensor(context, KR_I32, SHAPE(2, 3), NULL);
   HOLDS(MADE(kr_ufunc_reduce_new(builtin("subtract"), &a, AXIS(1), RESULT)), -4, -7);
-  HOLDS(MADE(kr_ufunc_accumulate_new(builtin("divide"), &a, 0, RESULT)), 1, 2, 3, 0.25, (double)0.4, 0.5);
+  HOLDS(MADE(kr_ufunc_accumulate_new(builtin("divide"), &a, 0, RESULT)), 1, 2, 3, 0.25, (double)0.4,
+        0.5);
   HOLDS(MADE(kr_ufunc_reduce_new(binary("10 * a + b"), &a, AXIS(-1), RESULT)), 123, 456);
   HOLDS(MADE(kr_ufunc_accumulate_new(binary("b"), &a, 1, RESULT)), 1, 2, 3, 4, 5, 6);
   HOLDS(MADE(kr_ufunc_accumulate_new(binary("a"), &a, 1, RESULT)), 1, 1, 1, 4, 4, 4);
   NOT_MADE(kr_ufunc_reduce_new(builtin("subtract"), &a, NULL, RESULT), "only one axis");
-  NOT_MADE(kr_ufunc_reduce_new(builtin("less"), &a, AXIS(0), RESULT), "cannot take its own results");
-  NOT_MADE(kr_ufunc_reduce_new(binary("a + sum(b)"), &a, AXIS(0), RESULT), "no subscript or reduction");
-  NOT_MADE(kr_ufunc_reduce_new(builtin("power"), (kr_array[]){view(a, ":0")}, AXIS(0), RESULT), "no identity");
+  NOT_MADE(kr_ufunc_reduce_new(builtin("less"), &a, AXIS(0), RESULT),
+           "cannot take its own results");
+  NOT_MADE(kr_ufunc_reduce_new(binary("a + sum(b)"), &a, AXIS(0), RESULT),
+           "no subscript or reduction");
+  NOT_MADE(kr_ufunc_reduce_new(builtin("power"), (kr_array[]){view(a, ":0")}, AXIS(0), RESULT),
+           "no identity");
 }
 
 DEVICE_TEST(ufuncs, a_recurrence_runs_along_long_and_many_lanes) {
@@ -63,7 +70,8 @@ DEVICE_TEST(ufuncs, a_recurrence_runs_along_long_and_many_lanes) {
     const kr_array all = MADE(kr_ufunc_accumulate_new(f, &a, axis, RESULT));
     assert_elements("accumulate", all, 2100L * 70, expected, 0);
     const kr_array last = view(all, axis == 0 ? "-1" : ":, -1");
-    assert_elements("reduce", MADE(kr_ufunc_reduce_new(f, &a, AXIS(axis), RESULT)), last.shape[0], elements_of(last), 0);
+    assert_elements("reduce", MADE(kr_ufunc_reduce_new(f, &a, AXIS(axis), RESULT)), last.shape[0],
+                    elements_of(last), 0);
   }
 }
 
@@ -74,8 +82,11 @@ DEVICE_TEST(ufuncs, those_with_an_identity_reduce_any_axes_under_a_mask) {
   HOLDS(MADE(kr_ufunc_reduce_new(builtin("gcd"), &a, &(kr_over){.mask = &mask}, RESULT)), 42);
   HOLDS(MADE(kr_ufunc_reduce_new(builtin("bitwise_or"), &a, NULL, RESULT)), (1 << 19) - 2);
   HOLDS(MADE(kr_ufunc_reduce_new(builtin("logical_xor"), &mask, NULL, RESULT)), 60000 / 7 % 2);
-  HOLDS(MADE(kr_ufunc_reduce_new(builtin("logaddexp"), (kr_array[]){view(a, ":0")}, NULL, RESULT)), -INFINITY);
-  HOLDS(MADE(kr_ufunc_reduce_new(builtin("fmax"), (kr_array[]){VECTOR(context, KR_F16, NAN, 2, NAN)}, NULL, RESULT)), 2);
+  HOLDS(MADE(kr_ufunc_reduce_new(builtin("logaddexp"), (kr_array[]){view(a, ":0")}, NULL, RESULT)),
+        -INFINITY);
+  HOLDS(MADE(kr_ufunc_reduce_new(builtin("fmax"),
+                                 (kr_array[]){VECTOR(context, KR_F16, NAN, 2, NAN)}, NULL, RESULT)),
+        2);
 }
 
 /* out = scale a + b. It fails at a negative b. */
@@ -108,8 +119,9 @@ DEVICE_TEST(ufuncs, a_c_function_runs_on_the_cpu_only) {
   REFUSED(kr_ufunc_call(f, ARRAYS(a, scalar(KR_C64, 3)), &a), "complex64 does not cast safely");
 }
 
-static kr_operator *expression_operator(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
-                                        kr_symmetry symmetry, const char *text, kr_array a) {
+static kr_operator *expression_operator(kr_context *context, kr_dtype dtype, int ndim,
+                                        const int64_t *shape, kr_symmetry symmetry,
+                                        const char *text, kr_array a) {
   kr_operator *op = NULL;
   OK(kr_operator_expression(context, dtype, ndim, shape, symmetry, text, 1, letters, &a, &op));
   return keep_operator(op);
@@ -118,26 +130,35 @@ static kr_operator *expression_operator(kr_context *context, kr_dtype dtype, int
 DEVICE_TEST(expression_operator, it_is_solved_and_can_precondition) {
   FOR_EACH_DTYPE(dtype) {
     const kr_array d = VECTOR(NULL, KR_F32, 2, -4, 8);
-    kr_operator *op = expression_operator(context, dtype, SHAPE(3), KR_HERMITIAN, "a * x + sum(x)", d);
+    kr_operator *op =
+        expression_operator(context, dtype, SHAPE(3), KR_HERMITIAN, "a * x + sum(x)", d);
     kr_operator *m = expression_operator(context, dtype, SHAPE(3), KR_HERMITIAN, "x / abs(a)", d);
     OK(EVAL_INTO(&d, "0", d)); /* they have their own copies */
     const matrix *a = dense(3, NUMBERS(3, 1, 1, 1, -3, 1, 1, 1, 9));
-    const result r = solve(context, (task){a, NUMBERS(8, -2, 30), dtype, .op = op, .preconditioner = m});
+    const result r =
+        solve(context, (task){a, NUMBERS(8, -2, 30), dtype, .op = op, .preconditioner = m});
     CLOSE(&r.x, 3, NUMBERS(1, 2, 3), 1e-4);
   }
 }
 
 DEVICE_TEST(expression_operator, x_has_a_shape_and_the_result_may_have_another) {
-  kr_operator *op = expression_operator(context, KR_F64, SHAPE(2, 3), KR_GENERAL, "a * (x[:, 1:] - x[:, :-1])", scalar(KR_F64, 2));
+  kr_operator *op = expression_operator(context, KR_F64, SHAPE(2, 3), KR_GENERAL,
+                                        "a * (x[:, 1:] - x[:, :-1])", scalar(KR_F64, 2));
   const kr_array x = VECTOR(context, KR_C128, 1, 2, 4, I, 3 * I, 9 * I);
   const kr_array y = tensor(context, KR_C128, SHAPE(4), NULL);
   OK(kr_operator_apply(op, &x, &y));
   HOLDS(y, 2, 4, 4 * I, 12 * I);
 
   const kr_array a = scalar(KR_F64, 1);
-  REFUSED(kr_operator_expression(context, KR_F64, SHAPE(3), KR_SYMMETRIC, "x[1:]", 0, NULL, NULL, &op), "shape (3) to shape (2)");
-  REFUSED(kr_operator_expression(context, KR_F64, SHAPE(3), KR_GENERAL, "1j * x", 0, NULL, NULL, &op), "gives complex128");
-  REFUSED(kr_operator_expression(context, KR_F64, SHAPE(3), KR_GENERAL, "a", 1, letters, &a, &op), "does not use x");
-  REFUSED(kr_operator_expression(context, KR_F64, SHAPE(3), KR_GENERAL, "x", NAMES("x"), &a, &op), "vector's name");
+  REFUSED(
+      kr_operator_expression(context, KR_F64, SHAPE(3), KR_SYMMETRIC, "x[1:]", 0, NULL, NULL, &op),
+      "shape (3) to shape (2)");
+  REFUSED(
+      kr_operator_expression(context, KR_F64, SHAPE(3), KR_GENERAL, "1j * x", 0, NULL, NULL, &op),
+      "gives complex128");
+  REFUSED(kr_operator_expression(context, KR_F64, SHAPE(3), KR_GENERAL, "a", 1, letters, &a, &op),
+          "does not use x");
+  REFUSED(kr_operator_expression(context, KR_F64, SHAPE(3), KR_GENERAL, "x", NAMES("x"), &a, &op),
+          "vector's name");
   cr_assert_null(op);
 }

@@ -1,11 +1,11 @@
 #include "tests/support/arrays.h"
 
 /* The result of a call whose last argument is &seen_. */
-#define SEEN(function, ...)                 \
-  __extension__({                           \
-    kr_array seen_;                         \
-    OK(function(__VA_ARGS__, &seen_));      \
-    seen_;                                  \
+#define SEEN(function, ...)            \
+  __extension__({                      \
+    kr_array seen_;                    \
+    OK(function(__VA_ARGS__, &seen_)); \
+    seen_;                             \
   })
 
 DEVICE_TEST(views, slices_are_pythons) {
@@ -42,19 +42,25 @@ DEVICE_TEST(views, axes_come_and_go_and_change_places) {
 
   kr_array out;
   REFUSED(kr_array_transpose(&a, (int[]){0, 1, 1}, &out), "named twice");
-  REFUSED(kr_array_broadcast(&a, SHAPE(3, 4), &out), "shape (2, 3, 4) does not broadcast to (3, 4)");
+  REFUSED(kr_array_broadcast(&a, SHAPE(3, 4), &out),
+          "shape (2, 3, 4) does not broadcast to (3, 4)");
   REFUSED(kr_array_broadcast(&a, SHAPE(1LL << 60, 2, 3, 4), &out), "overflows");
 }
 
 DEVICE_TEST(views, a_reshape_is_a_view_or_an_error) {
   const kr_array a = tensor(context, KR_F64, SHAPE(4, 6), NULL);
   const kr_array columns = view(a, "::-1, :4");
-  HOLDS(view(SEEN(kr_array_reshape, &columns, SHAPE(2, -1, 2, 2), KR_C_ORDER), "1, 0"), 7, 8, 9, 10);
+  HOLDS(view(SEEN(kr_array_reshape, &columns, SHAPE(2, -1, 2, 2), KR_C_ORDER), "1, 0"), 7, 8, 9,
+        10);
   HOLDS(view(SEEN(kr_array_ravel, (kr_array[]){view(a, ":, ::3")}, KR_C_ORDER), "5:"), 16, 19, 22);
-  HOLDS(view(SEEN(kr_array_ravel, (kr_array[]){SEEN(kr_array_transpose, &a, NULL)}, KR_FORTRAN_ORDER), ":3"), 1, 2, 3);
+  HOLDS(
+      view(SEEN(kr_array_ravel, (kr_array[]){SEEN(kr_array_transpose, &a, NULL)}, KR_FORTRAN_ORDER),
+           ":3"),
+      1, 2, 3);
 
   kr_array out;
-  REFUSED(kr_array_ravel(&columns, KR_C_ORDER, &out), "shape (4, 4) cannot be seen as (16) without a copy");
+  REFUSED(kr_array_ravel(&columns, KR_C_ORDER, &out),
+          "shape (4, 4) cannot be seen as (16) without a copy");
   REFUSED(kr_array_reshape(&a, SHAPE(5, 5), KR_C_ORDER, &out), "different numbers of elements");
   REFUSED(kr_array_reshape(&a, SHAPE(5, -1), KR_C_ORDER, &out), "no extent in place of -1");
   REFUSED(kr_array_reshape(&a, SHAPE(-1, -1), KR_C_ORDER, &out), "negative extent");
@@ -77,15 +83,18 @@ DEVICE_TEST(views, writes_go_through_parts_and_other_dtypes) {
   REFUSED(kr_array_imag(&re, &out), "no imaginary part");
   REFUSED(kr_array_reinterpret(&column, KR_U8, &out), "contiguous last axis");
   REFUSED(kr_array_reinterpret(&matrix, KR_I32, &out), "no whole number of int32");
-  REFUSED(kr_array_reinterpret((kr_array[]){view(matrix, "0, 1:")}, KR_I32, &out), "multiples of 4");
+  REFUSED(kr_array_reinterpret((kr_array[]){view(matrix, "0, 1:")}, KR_I32, &out),
+          "multiples of 4");
 }
 
 DEVICE_TEST(views, a_meshgrid_broadcasts_its_vectors) {
   kr_array grid[2];
-  OK(kr_array_meshgrid(ARRAYS(VECTOR(context, KR_I8, 1, 2, 3), VECTOR(context, KR_F64, 7, 8)), KR_CARTESIAN_INDEXING, grid));
+  OK(kr_array_meshgrid(ARRAYS(VECTOR(context, KR_I8, 1, 2, 3), VECTOR(context, KR_F64, 7, 8)),
+                       KR_CARTESIAN_INDEXING, grid));
   HAS_TYPE(grid[0], KR_I8, 2, 3);
   HOLDS(grid[0], 1, 2, 3, 1, 2, 3);
   HOLDS(grid[1], 7, 7, 7, 8, 8, 8);
-  OK(kr_array_meshgrid(ARRAYS(view(grid[0], "0"), view(grid[1], ":, 0")), KR_MATRIX_INDEXING, grid));
+  OK(kr_array_meshgrid(ARRAYS(view(grid[0], "0"), view(grid[1], ":, 0")), KR_MATRIX_INDEXING,
+                       grid));
   HOLDS(grid[0], 1, 1, 2, 2, 3, 3);
 }

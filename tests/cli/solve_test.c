@@ -131,5 +131,7 @@ CPU_TEST(solve, the_help_lists_the_solvers_options) {
 REAL_DEVICE_TEST(examples, they_solve_their_systems) {
   EXITS(run_program((const char *[]){"examples/hermitian_callback", NULL}), 0);
   EXITS(run_program((const char *[]){"examples/stencil", kr_context_device(context), NULL}), 0);
-  EXITS(run_program((const char *[]){"examples/expression_operator", kr_context_device(context), NULL}), 0);
+  EXITS(run_program(
+            (const char *[]){"examples/expression_operator", kr_context_device(context), NULL}),
+        0);
 }

@@ -16,13 +16,13 @@ static kr_status compile(const kr_pass *pass) {
 }
 
 /* Each pass of the body is compiled for a GPU before the stand-in runs it. */
-#define COMPILER_TEST(name)                     \
-  static void name(kr_context *context);        \
-  Test(compiler, name) {                        \
-    guarded_inspector = compile;                \
-    run_on("guarded", name);                    \
-    cr_assert_neq(skeletons_seen, 0);           \
-  }                                             \
+#define COMPILER_TEST(name)              \
+  static void name(kr_context *context); \
+  Test(compiler, name) {                 \
+    guarded_inspector = compile;         \
+    run_on("guarded", name);             \
+    cr_assert_neq(skeletons_seen, 0);    \
+  }                                      \
   static void name(kr_context *context)
 
 #define NAME(name, ...) #name,
@@ -60,20 +60,26 @@ COMPILER_TEST(every_reducer_compiles_for_each_kind) {
   const kr_dtype dtypes[] = {KR_BOOL, KR_I16, KR_F16, KR_C128};
   for (int k = 0; k < 4; k++) {
     const kr_array a = tensor(context, dtypes[k], SHAPE(3, 512), NULL);
-    EVAL("sum(a) + prod(a, axis=0) + norm(a, where=a != 0) + min(a) + argmax(a[:, ::3]) + any(a)", a);
+    EVAL("sum(a) + prod(a, axis=0) + norm(a, where=a != 0) + min(a) + argmax(a[:, ::3]) + any(a)",
+         a);
   }
 }
 
 COMPILER_TEST(every_skeleton_compiles_for_the_oldest_gpu_and_one_yet_to_come) {
   const kr_array a = tensor(context, KR_C64, SHAPE(3, 512), NULL);
   const kr_array indices = VECTOR(context, KR_I32, 1, 1, 0);
+  kr_ufunc *gcd = NULL;
+  OK(kr_ufunc_builtin("gcd", &gcd));
   for (architecture = 75; architecture < 1000; architecture += 900) {
     EVAL("cumsum(a, axis=0) + cumprod(a, axis=1)", a);
     OK(kr_scatter_add(&a, &indices, 0, KR_CHECK, &a));
     MADE(kr_take_new(&a, &indices, 1, KR_WRAP, RESULT));
     MADE(kr_nonzero_new(&a, RESULT));
+    MADE(kr_ufunc_reduce_new(gcd, &indices, NULL, RESULT));
+    MADE(kr_ufunc_reduce_new(gcd, (kr_array[]){view(indices, ":0")}, NULL, RESULT));
     OK(kr_random_normal(&(kr_random){0}, 0, 1, &a));
   }
+  kr_ufunc_destroy(gcd);
   cr_assert_eq(skeletons_seen, 31);
 }
 
@@ -90,23 +96,34 @@ Test(compiler, a_kernels_parameters_are_found_through_typedefs_and_templates) {
       "#include <cuda_fp16.h>\n"
       "typedef unsigned short count;\n"
       "namespace mine { template <class T> __global__ void f(const T *__restrict__ x, count n,\n"
-      "                                                     void *y, double2 z, __half *h, int64_t k) {} }";
+      "                                                     void *y, double2 z, __half *h, int64_t "
+      "k) {} }";
   kr_compiled kernel;
   OK(compile_source((kr_source){text, "mine::f<float>"}, &kernel));
-  const kr_parameter expected[] = {{true, KR_F32, 4}, {false, KR_U16, 2}, {true, 0, 0}, {false, 0, 16}, {true, 0, 2}, {false, KR_I64, 8}};
+  const kr_parameter expected[] = {{true, KR_F32, 4}, {false, KR_U16, 2}, {true, 0, 0},
+                                   {false, 0, 16},    {true, 0, 2},       {false, KR_I64, 8}};
   cr_assert_eq(kernel.parameter_count, 6);
   for (int k = 0; k < 6; k++) {
     const kr_parameter *p = &kernel.parameters[k];
-    cr_assert(p->is_pointer == expected[k].is_pointer && p->dtype == expected[k].dtype && p->size == expected[k].size, "parameter %d", k);
+    cr_assert(p->is_pointer == expected[k].is_pointer && p->dtype == expected[k].dtype &&
+                  p->size == expected[k].size,
+              "parameter %d", k);
   }
-  REFUSED(compile_source((kr_source){"\n__global__ void f() { oops; }", "f"}, &kernel), "(2): error: identifier \"oops\"");
-  REFUSED(compile_source((kr_source){"__global__ void f() {}", "g"}, &kernel), "\"g\" is undefined");
+  REFUSED(compile_source((kr_source){"\n__global__ void f() { oops; }", "f"}, &kernel),
+          "(2): error: identifier \"oops\"");
+  REFUSED(compile_source((kr_source){"__global__ void f() {}", "g"}, &kernel),
+          "\"g\" is undefined");
 }
 
 Test(compiler, the_body_of_a_gufunc_must_fit_its_signature) {
-  kr_source source = {.text = "__device__ void f(kr_view<const kr_c64, 1> z, kr_view<bool, 0> out) {\n"
-                              "  out() = z(z.shape[0] - 1).im > 0;\n}",
-                      .name = "f", .views = 2, .inputs = 1, .dtypes = (kr_dtype[]){KR_C64, KR_BOOL}, .ranks = (int[]){1, 0}};
+  kr_source source = {.text =
+                          "__device__ void f(kr_view<const kr_c64, 1> z, kr_view<bool, 0> out) {\n"
+                          "  out() = z(z.shape[0] - 1).im > 0;\n}",
+                      .name = "f",
+                      .views = 2,
+                      .inputs = 1,
+                      .dtypes = (kr_dtype[]){KR_C64, KR_BOOL},
+                      .ranks = (int[]){1, 0}};
   kr_compiled kernel;
   OK(compile_source(source, &kernel));
   source.ranks = (int[]){2, 0};

@@ -122,7 +122,7 @@ DEVICE_TEST(memory, a_reduction_never_builds_the_broadcast_array) {
   const kr_array a = tensor(context, KR_F64, SHAPE(N), NULL);
   const kr_array nearest = EVAL("argmin(abs(a[:, None] - a[::-1]), axis=1)", a);
   HOLDS(view(nearest, "::2999"), N - 1, 0);
-  cr_assert_lt(books->bytes, 2 << 20);
+  cr_assert_lt(books->bytes, KR_SCRATCH_BYTES + 100 * N);
 }
 
 DEVICE_TEST(memory, the_pool_is_bounded_and_gives_way_when_memory_runs_out) {
@@ -147,8 +147,8 @@ DEVICE_TEST(memory, the_allocator_cannot_change_under_live_memory) {
 DEVICE_TEST(memory, too_large_a_request_is_an_error_and_the_context_lives_on) {
   kr_array array;
   kr_buffer *owner = NULL;
-  FAILS(kr_array_empty(context, KR_F64, 1, &(int64_t){1LL << 50}, KR_C_ORDER, &array, &owner), KR_OUT_OF_MEMORY,
-        "bytes");
+  FAILS(kr_array_empty(context, KR_F64, 1, &(int64_t){1LL << 50}, KR_C_ORDER, &array, &owner),
+        KR_OUT_OF_MEMORY, "bytes");
   cr_assert_null(owner);
   solve(context, (task){matrix_t(), NUMBERS(6, 10, 8), KR_F64});
 }

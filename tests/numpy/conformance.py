@@ -156,7 +156,10 @@ def methods_of_binary_ufuncs(t):
         t.krait.call("ufunc_builtin", name, byref(ours))
         a = t.array(dtype, (3, 4), specials=False, positive=True)
         over_rows = (c_int32 * 32)(1, 0)
-        t.call("ufunc_reduce_new", lambda: theirs.reduce(a), ours, a, over_rows, units=4096)
+        # With AVX-512, NumPy 2.5.2's arctan2.reduce disagrees with its own accumulate.
+        is_unsound = theirs is np.arctan2
+        reduce = (lambda a: theirs.accumulate(a)[-1]) if is_unsound else theirs.reduce
+        t.call("ufunc_reduce_new", lambda: reduce(a), ours, a, over_rows, units=4096)
         t.call("ufunc_accumulate_new", lambda: theirs.accumulate(a), ours, a, 0, units=4096)
         t.call("ufunc_outer_new", lambda: theirs.outer(a, a[0]), ours, a, a[0], units=128)
         t.krait.library.kr_ufunc_destroy(ours)
@@ -174,7 +177,9 @@ def subscripts_and_reshapes(t):
         a = t.array(DTYPES[3], tuple(t.random.integers(0, 5, 3)))
         slices = (":".join(t.random.choice(bounds, 3)) for _ in range(3))
         text = ", ".join(t.random.choice([*slices, "None", "...", "1", "-2"], 3))
-        t.compare(text, lambda: view_of(t, "array_index", a, text), lambda: eval(f"a[{text}]", {"a": a}))
+        t.compare(
+            text, lambda: view_of(t, "array_index", a, text), lambda: eval(f"a[{text}]", {"a": a})
+        )
     shapes = [(24,), (2, 12), (4, -1), (6, 1, 4), (2, 3, 4), (2, 2, 3, 2), (3, 8), (5, 5)]
     for _, old, new, order in itertools.product(range(5), shapes[3:6], shapes, "CF"):
         a = t.array(DTYPES[3], old)
@@ -207,7 +212,13 @@ def ranges_are_exactly_numpys(t):
         step, count = step or 0.1, int(t.random.integers(0, 50))
         ends = (t.krait.context, 12, c_double(start), c_double(stop))
         t.call("array_arange", lambda: np.arange(start, stop, step), *ends, c_double(step), units=0)
-        t.call("array_linspace", lambda: np.linspace(start, stop, count), *ends, c_int64(count), units=0)
+        t.call(
+            "array_linspace",
+            lambda: np.linspace(start, stop, count),
+            *ends,
+            c_int64(count),
+            units=0,
+        )
 
 
 TESTS = [

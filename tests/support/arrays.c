@@ -28,7 +28,8 @@ static long double half_of_bits(uint16_t bits) {
   const int exponent = bits >> 10 & 31;
   const int fraction = bits & 1023;
   const long double special = fraction ? NAN : INFINITY;
-  const long double finite = exponent ? ldexpl(1024 + fraction, exponent - 25) : ldexpl(fraction, -24);
+  const long double finite =
+      exponent ? ldexpl(1024 + fraction, exponent - 25) : ldexpl(fraction, -24);
   return copysignl(exponent == 31 ? special : finite, bits >> 15 ? -1 : 1);
 }
 
@@ -98,8 +99,10 @@ wide random_element(kr_dtype dtype, bool specials) {
     return round_to(dtype, is_special ? extremes[random_below(5)] : plain);
   }
   const long double reals[] = {0, -0.0L, 1, -1, 2, 0.5, -2.5, INFINITY, -INFINITY, NAN};
-  const long double re = is_special ? reals[random_below(is_complex(dtype) ? 7 : 10)] : random_real(dtype);
-  const long double im = is_special && random_below(2) ? reals[random_below(4)] : random_real(dtype);
+  const long double re =
+      is_special ? reals[random_below(is_complex(dtype) ? 7 : 10)] : random_real(dtype);
+  const long double im =
+      is_special && random_below(2) ? reals[random_below(4)] : random_real(dtype);
   return round_to(dtype, wide_of(re, im));
 }
 
@@ -114,7 +117,8 @@ wide *random_elements(kr_dtype dtype, int64_t n, bool specials) {
 static void set_elements(const kr_array *array, const wide *elements) {
   const kr_array twin = host_twin(array);
   for (int64_t k = 0; k < kr_element_count(array); k++) {
-    encode(twin.dtype, elements ? elements[k] : k + 1, (char *)twin.data + k * kr_dtype_size(twin.dtype));
+    encode(twin.dtype, elements ? elements[k] : k + 1,
+           (char *)twin.data + k * kr_dtype_size(twin.dtype));
   }
   OK(kr_array_copy(&twin, array));
 }
@@ -129,13 +133,15 @@ wide *elements_of(kr_array array) {
   return elements;
 }
 
-kr_array tensor(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape, const wide *elements) {
+kr_array tensor(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
+                const wide *elements) {
   const kr_array array = MADE(kr_array_empty(context, dtype, ndim, shape, KR_C_ORDER, RESULT));
   set_elements(&array, elements);
   return array;
 }
 
-kr_array scattered(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape, const wide *elements) {
+kr_array scattered(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
+                   const wide *elements) {
   int order[KR_MAX_NDIM];
   for (int k = 0; k < ndim; k++) {
     const int place = (int)random_below(k + 1);
@@ -155,7 +161,8 @@ kr_array scattered(kr_context *context, kr_dtype dtype, int ndim, const int64_t 
     span = stride * n + (k < 3 && random_below(3) == 0);
   }
   kr_array array = empty_array(context, dtype, span + 1);
-  OK(kr_array_wrap(context, (char *)array.data + first * size, dtype, ndim, shape, strides, &array));
+  OK(kr_array_wrap(context, (char *)array.data + first * size, dtype, ndim, shape, strides,
+                   &array));
   set_elements(&array, elements);
   return array;
 }
@@ -178,13 +185,15 @@ bool is_near(wide actual, wide expected, double tolerance) {
          (isfinite(cabsl(expected)) && cabsl(actual - expected) <= tolerance * cabsl(expected));
 }
 
-void assert_elements(const char *what, kr_array array, int64_t n, const wide *expected, double tolerance) {
+void assert_elements(const char *what, kr_array array, int64_t n, const wide *expected,
+                     double tolerance) {
   cr_assert_eq(kr_element_count(&array), n, "%s has %ld elements", what, kr_element_count(&array));
   const wide *actual = elements_of(array);
   for (int64_t k = 0; k < n; k++) {
     if (!is_near(actual[k], expected[k], tolerance)) {
-      cr_assert_fail("%s, %s: element %ld is %.20Lg%+.20Lgi, not %.20Lg%+.20Lgi", what, kr_dtype_name(array.dtype), k,
-                     creall(actual[k]), cimagl(actual[k]), creall(expected[k]), cimagl(expected[k]));
+      cr_assert_fail("%s, %s: element %ld is %.20Lg%+.20Lgi, not %.20Lg%+.20Lgi", what,
+                     kr_dtype_name(array.dtype), k, creall(actual[k]), cimagl(actual[k]),
+                     creall(expected[k]), cimagl(expected[k]));
     }
   }
 }
@@ -193,6 +202,7 @@ void assert_type(const char *what, kr_array array, kr_dtype dtype, int ndim, con
   cr_assert_eq(array.dtype, dtype, "%s is %s", what, kr_dtype_name(array.dtype));
   cr_assert_eq(array.ndim, ndim, "%s has %d axes", what, array.ndim);
   for (int axis = 0; axis < ndim; axis++) {
-    cr_assert_eq(array.shape[axis], shape[axis], "%s has length %ld on axis %d", what, array.shape[axis], axis);
+    cr_assert_eq(array.shape[axis], shape[axis], "%s has length %ld on axis %d", what,
+                 array.shape[axis], axis);
   }
 }

@@ -32,11 +32,14 @@ wide random_element(kr_dtype dtype, bool specials);
 wide *random_elements(kr_dtype dtype, int64_t n, bool specials);
 
 /* In C order. Null `elements` counts 1, 2, 3, ... */
-kr_array tensor(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape, const wide *elements);
-#define VECTOR(context, dtype, ...) tensor(context, dtype, SHAPE(COUNT_OF(wide, __VA_ARGS__)), WIDE(__VA_ARGS__))
+kr_array tensor(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
+                const wide *elements);
+#define VECTOR(context, dtype, ...) \
+  tensor(context, dtype, SHAPE(COUNT_OF(wide, __VA_ARGS__)), WIDE(__VA_ARGS__))
 
 /* The same, with its axes in a random order in memory, and random gaps and directions. */
-kr_array scattered(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape, const wide *elements);
+kr_array scattered(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
+                   const wide *elements);
 
 kr_array scalar(kr_dtype dtype, wide value);
 kr_array view(kr_array array, const char *subscript);
@@ -45,29 +48,30 @@ kr_array view(kr_array array, const char *subscript);
 wide *elements_of(kr_array array);
 
 /* The result of a call whose last arguments are RESULT. */
-#define MADE(call)           \
-  __extension__({            \
-    kr_array made_;          \
+#define MADE(call)            \
+  __extension__({             \
+    kr_array made_;           \
     kr_buffer *owner_ = NULL; \
-    OK(call);                \
-    keep_buffer(owner_);     \
-    made_;                   \
+    OK(call);                 \
+    keep_buffer(owner_);      \
+    made_;                    \
   })
 #define RESULT &made_, &owner_
 
 /* A call of that kind is refused. */
-#define NOT_MADE(call, words)                       \
-  do {                                              \
-    kr_array made_;                                 \
-    kr_buffer *owner_ = (kr_buffer *)&made_;        \
-    REFUSED(call, words);                           \
-    cr_assert_null(owner_);                         \
+#define NOT_MADE(call, words)                \
+  do {                                       \
+    kr_array made_;                          \
+    kr_buffer *owner_ = (kr_buffer *)&made_; \
+    REFUSED(call, words);                    \
+    cr_assert_null(owner_);                  \
   } while (0)
 
 /* The operands are named a, b, c, ... */
 extern const char *const letters[8];
-#define EVAL_NEW(expression, ...) \
-  kr_eval_new(expression, COUNT_OF(kr_array, __VA_ARGS__), letters, (kr_array[]){__VA_ARGS__}, RESULT)
+#define EVAL_NEW(expression, ...)                                                              \
+  kr_eval_new(expression, COUNT_OF(kr_array, __VA_ARGS__), letters, (kr_array[]){__VA_ARGS__}, \
+              RESULT)
 #define EVAL(expression, ...) MADE(EVAL_NEW(expression, __VA_ARGS__))
 #define EVAL_INTO(out, expression, ...) \
   kr_eval(expression, COUNT_OF(kr_array, __VA_ARGS__), letters, (kr_array[]){__VA_ARGS__}, out)
@@ -75,10 +79,12 @@ extern const char *const letters[8];
 /* Equal, or both NaNs, or apart by at most `tolerance` times the expected magnitude. */
 bool is_near(wide actual, wide expected, double tolerance);
 
-void assert_elements(const char *what, kr_array array, int64_t n, const wide *expected, double tolerance);
+void assert_elements(const char *what, kr_array array, int64_t n, const wide *expected,
+                     double tolerance);
 void assert_type(const char *what, kr_array array, kr_dtype dtype, int ndim, const int64_t *shape);
 
-#define HOLDS(array, ...) assert_elements(#array, array, COUNT_OF(wide, __VA_ARGS__), WIDE(__VA_ARGS__), 0)
+#define HOLDS(array, ...) \
+  assert_elements(#array, array, COUNT_OF(wide, __VA_ARGS__), WIDE(__VA_ARGS__), 0)
 #define HAS_TYPE(array, dtype, ...) assert_type(#array, array, dtype, SHAPE(__VA_ARGS__))
 
 #endif

@@ -38,7 +38,7 @@ void run_on(const char *device, void (*body)(kr_context *context));
   CPU_TEST(suite, name)
 
 /* Without the CPU. */
-#define ACCELERATOR_TEST(suite, name)            \
+#define ACCELERATOR_TEST(suite, name)      \
   static void name(kr_context *context);   \
   TEST_ON(suite, name, guarded, "guarded") \
   CUDA_TEST(suite, name)

@@ -20,7 +20,8 @@
 #define IF_0(...)
 #define IF_1(...) __VA_ARGS__
 
-/* No element depends on another, which spares each loop a check for overlap and a second version. */
+/* No element depends on another, which spares each loop a check for overlap and a second version.
+ */
 #ifdef __clang__
 #define EACH(i, n) for (int64_t i = 0; i < (n); i++) /* NOLINT(bugprone-macro-parentheses) */
 #else
@@ -33,9 +34,8 @@
 #include "kernels/cpu/elements/reducers.inc"
 
 const kr_element_loops KR_ELEMENT_LOOPS = {
-    .functions = {[KR_OP_UNIFORM] = UNIFORM_LOOP,
-                  [KR_OP_NORMAL] = NORMAL_LOOP,
-                  KR_FUNCTIONS(LIST_FUNCTION)},
+    .functions =
+        {[KR_OP_UNIFORM] = UNIFORM_LOOP, [KR_OP_NORMAL] = NORMAL_LOOP, KR_FUNCTIONS(LIST_FUNCTION)},
     .running = {KR_FUNCTIONS(LIST_RUNNING)},
     .casts = {KR_DTYPES(LIST_CAST)},
     .reducers = {KR_REDUCERS(LIST_REDUCER)},

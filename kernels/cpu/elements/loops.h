@@ -20,9 +20,18 @@ typedef struct kr_feed {
   const void *x;
   const uint8_t *mask; /* or null */
   int64_t step;        /* of the first, or of all if they are in different lanes */
+
+  /* If this is not 0, `across` takes KR_FEED_ROWS steps at once, this many bytes apart. */
+  int64_t row_stride;
 } kr_feed;
 
-enum { KR_MAX_STATE_BYTES = 24 };
+enum { KR_FEED_ROWS = 4, KR_MAX_STATE_BYTES = 24 };
+
+/* The compiler does not vectorise a chain of the others' comparisons. */
+static inline bool kr_takes_rows(kr_reducer reducer, bool is_complex) {
+  return reducer == KR_REDUCER_add || reducer == KR_REDUCER_multiply ||
+         reducer == KR_REDUCER_norm || (reducer < KR_REDUCER_argmin && !is_complex);
+}
 
 /* The functions of elements/states.h, over arrays of states. */
 typedef struct kr_reducer_loops {

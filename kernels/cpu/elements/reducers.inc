@@ -1,45 +1,89 @@
 /* The loops of each reducer that T has. */
 
-/* `along` keeps this many bytes of states, which is several vectors, so that steps overlap. It is
-   the same for every instruction set, and so are the sums. */
-enum { STATES_BYTES = 256 };
+/* `along` keeps this many bytes of states, which is several vectors, so that steps overlap. Each
+   takes ROUNDS elements in order, and is then merged into a second set, which keeps sums accurate.
+   A loop that cannot use vectors merges after SCALAR_RUN. All are the same for every instruction
+   set, and so are the sums. */
+enum { STATES_BYTES = 256, ROUNDS = 32, SCALAR_RUN = 256 };
 
 /* Returns what a reducer, whose state is a number, makes of x[0] to x[n - 1]. */
-#define DEFINE_TOTAL(total, state, start, step, merge)                 \
-  static state total(int64_t n, const T *x) {                          \
-    enum { COUNT = STATES_BYTES / sizeof(state) };                     \
-    state result = start;                                              \
-    int64_t i = 0;                                                     \
-    if (n >= COUNT) {                                                  \
-      state states[COUNT];                                             \
-      EACH (k, COUNT) {                                                \
-        states[k] = result;                                            \
-      }                                                                \
-      for (; i + COUNT <= n; i += COUNT) {                             \
-        _Pragma("GCC unroll 8") EACH (k, COUNT) {                      \
-          states[k] = step(states[k], x[i + k], 0);                    \
-        }                                                              \
-      }                                                                \
-      _Pragma("GCC unroll 8") for (int half = COUNT / 2; half > 0; half /= 2) { \
-        EACH (k, half) {                                               \
-          states[k] = merge(states[k], states[k + half]);              \
-        }                                                              \
-      }                                                                \
-      result = states[0];                                              \
-    }                                                                  \
-    for (; i < n; i++) {                                               \
-      result = step(result, x[i], 0);                                  \
-    }                                                                  \
-    return result;                                                     \
+#define DEFINE_TOTAL(total, state, start, step, merge)                                     \
+  static state total(int64_t n, const T *x) {                                              \
+    enum { COUNT = STATES_BYTES / sizeof(state) };                                         \
+    state result = start;                                                                  \
+    int64_t i = 0;                                                                         \
+    if (n >= COUNT) {                                                                      \
+      state totals[COUNT];                                                                 \
+      EACH (k, COUNT) {                                                                    \
+        totals[k] = result;                                                                \
+      }                                                                                    \
+      while (i + COUNT <= n) {                                                             \
+        state states[COUNT];                                                               \
+        _Pragma("GCC unroll 8") EACH (k, COUNT) {                                          \
+          states[k] = result;                                                              \
+        }                                                                                  \
+        for (const int64_t end = kr_min(n, i + (int64_t)ROUNDS * COUNT); i + COUNT <= end; \
+             i += COUNT) {                                                                 \
+          _Pragma("GCC unroll 8") EACH (k, COUNT) {                                        \
+            states[k] = step(states[k], x[i + k], 0);                                      \
+          }                                                                                \
+        }                                                                                  \
+        _Pragma("GCC unroll 8") EACH (k, COUNT) {                                          \
+          totals[k] = merge(totals[k], states[k]);                                         \
+        }                                                                                  \
+      }                                                                                    \
+      _Pragma("GCC unroll 8") for (int half = COUNT / 2; half > 0; half /= 2) {            \
+        EACH (k, half) {                                                                   \
+          totals[k] = merge(totals[k], totals[k + half]);                                  \
+        }                                                                                  \
+      }                                                                                    \
+      result = totals[0];                                                                  \
+    }                                                                                      \
+    for (; i < n; i++) {                                                                   \
+      result = step(result, x[i], 0);                                                      \
+    }                                                                                      \
+    return result;                                                                         \
   }
 
 /* Each reducer has a function NAME_all(state, n, x, step), which takes in a block with no mask. */
-#define DEFINE_PLAIN(name)                                                                       \
-  DEFINE_TOTAL(name##_total, F(state_##name), F(start_##name)(), F(step_##name), F(merge_##name)) \
-  static F(state_##name) name##_all(F(state_##name) state, int64_t n, const T *x, int64_t at) {  \
-    (void)at;                                                                                    \
-    return F(merge_##name)(state, name##_total(n, x));                                           \
+#define DEFINE_ALL(name)                                                                        \
+  static F(state_##name) name##_all(F(state_##name) state, int64_t n, const T *x, int64_t at) { \
+    (void)at;                                                                                   \
+    return F(merge_##name)(state, name##_total(n, x));                                          \
   }
+#define DEFINE_PLAIN(name)                                                                        \
+  DEFINE_TOTAL(name##_total, F(state_##name), F(start_##name)(), F(step_##name), F(merge_##name)) \
+  DEFINE_ALL(name)
+
+/* A processor's own minimum and maximum are faster than those that pass a NaN on. So a real
+   block uses those, and is taken again only if its sum shows that it may have had a NaN. */
+#ifdef KR_IS_REAL
+#define DEFINE_EXTREME(name, beyond)                                                    \
+  DEFINE_TOTAL(name##_with_care, T, F(start_##name)(), F(step_##name), F(merge_##name)) \
+  static T name##_total(int64_t n, const T *x) {                                        \
+    enum { COUNT = STATES_BYTES / 2 / sizeof(T) };                                      \
+    if (n < 4 * COUNT) {                                                                \
+      return name##_with_care(n, x);                                                    \
+    }                                                                                   \
+    T extremes[COUNT];                                                                  \
+    T sums[COUNT] = {0};                                                                \
+    memcpy(extremes, x + n - COUNT, sizeof extremes);                                   \
+    for (int64_t i = 0; i + COUNT <= n; i += COUNT) {                                   \
+      _Pragma("GCC unroll 4") EACH (k, COUNT) {                                         \
+        extremes[k] = x[i + k] beyond extremes[k] ? x[i + k] : extremes[k];             \
+        sums[k] += x[i + k];                                                            \
+      }                                                                                 \
+    }                                                                                   \
+    bool is_doubtful = false;                                                           \
+    EACH (k, COUNT) {                                                                   \
+      is_doubtful |= F(isnan)(sums[k]);                                                 \
+    }                                                                                   \
+    return is_doubtful ? name##_with_care(n, x) : name##_with_care(COUNT, extremes);    \
+  }                                                                                     \
+  DEFINE_ALL(name)
+#else
+#define DEFINE_EXTREME(name, beyond) DEFINE_PLAIN(name)
+#endif
 
 /* Finds the block's extreme by vectors, and its place only if it is a new record. */
 #define DEFINE_INDEXED(name, extreme)                                                           \
@@ -51,67 +95,128 @@ enum { STATES_BYTES = 256 };
     return F(step_##name)(state, best, at + find(n, x, best));                                  \
   }
 
-#ifndef KR_IS_HALF
+/* The same for complex numbers, of which nearly all are ruled out by their real parts. */
+#define DEFINE_SCREENED(name, behind)                                                           \
+  static F(state_##name) name##_all(F(state_##name) state, int64_t n, const T *x, int64_t at) { \
+    for (int64_t i = 0; i < n; i++) {                                                           \
+      if (__builtin_expect(!(x[i].re behind state.value.re) || isnan(x[i].im), 0)) {            \
+        state = F(step_##name)(state, x[i], at + i);                                            \
+      }                                                                                         \
+    }                                                                                           \
+    return state;                                                                               \
+  }
 
-static inline bool matches(T a, T b) {
-  return F(equal)(a, b) | F(isnan)(a);
+/* For a reducer of booleans that only the first element of one truth can change. */
+#define DEFINE_SEARCH(name, truth)                                                              \
+  static F(state_##name) name##_all(F(state_##name) state, int64_t n, const T *x, int64_t at) { \
+    const int64_t i = find_truth(n, x, truth);                                                  \
+    return F(step_##name)(state, x[i], at + i);                                                 \
+  }
+
+#ifndef KR_IS_HALF
+DEFINE_PLAIN(add)
+#endif
+
+#if defined(KR_IS_BOOLEAN)
+
+/* The first element with that truth, or 0 if there is none. */
+static int64_t find_truth(int64_t n, const T *x, bool truth) {
+  if (!truth) {
+    const T *zero = memchr(x, 0, (size_t)n);
+    return zero ? zero - x : 0;
+  }
+  static const T zeros[1024];
+  int64_t i = 0;
+  for (int64_t length = sizeof zeros; length > 1; length /= 32) {
+    while (i + length <= n && memcmp(x + i, zeros, (size_t)length) == 0) {
+      i += length;
+    }
+  }
+  while (i < n && !x[i]) {
+    i++;
+  }
+  return i < n ? i : 0;
 }
 
-/* The first element that is `wanted` or a NaN. There is one. */
+DEFINE_SEARCH(minimum, false)
+DEFINE_SEARCH(maximum, true)
+DEFINE_SEARCH(fmin, false)
+DEFINE_SEARCH(fmax, true)
+DEFINE_SEARCH(argmin, false)
+DEFINE_SEARCH(argmax, true)
+DEFINE_SEARCH(multiply, false)
+DEFINE_SEARCH(bitwise_and, false)
+DEFINE_SEARCH(bitwise_or, true)
+DEFINE_PLAIN(bitwise_xor)
+
+#elif defined(KR_IS_COMPLEX)
+
+DEFINE_PLAIN(minimum)
+DEFINE_PLAIN(maximum)
+DEFINE_PLAIN(fmin)
+DEFINE_PLAIN(fmax)
+DEFINE_SCREENED(argmin, >)
+DEFINE_SCREENED(argmax, <)
+
+#elif !defined(KR_IS_HALF)
+
+/* The first element that is `wanted`, or a NaN if that is. There is one. */
 static int64_t find(int64_t n, const T *x, T wanted) {
-  enum { COUNT = 128 / sizeof(T) };
+  enum { COUNT = 512 / sizeof(T) };
+  typedef __typeof__(((T __attribute__((vector_size(16)))){0} == 0)[0]) flag; /* as wide as T */
   int64_t i = 0;
-  for (; i + COUNT <= n; i += COUNT) {
-    unsigned hits = 0;
-    _Pragma("GCC unroll 4") EACH (k, COUNT) {
-      hits |= matches(x[i + k], wanted);
+  for (; i + COUNT <= n && !F(isnan)(wanted); i += COUNT) {
+    flag hits = 0;
+    _Pragma("GCC unroll 16") EACH (k, COUNT) {
+      hits |= x[i + k] == wanted ? (flag)-1 : (flag)0;
     }
     if (hits) {
       break;
     }
   }
-  while (!matches(x[i], wanted)) {
+  while (x[i] != wanted && !F(isnan)(x[i])) {
     i++;
   }
   return i;
 }
 
-DEFINE_PLAIN(add)
-DEFINE_PLAIN(minimum)
-DEFINE_PLAIN(maximum)
 DEFINE_PLAIN(fmin)
 DEFINE_PLAIN(fmax)
+DEFINE_EXTREME(minimum, <)
+DEFINE_EXTREME(maximum, >)
 DEFINE_INDEXED(argmin, minimum)
 DEFINE_INDEXED(argmax, maximum)
 
 #endif
 
-#if defined(KR_IS_BOOLEAN) || defined(KR_IS_INTEGER)
+#if defined(KR_IS_INTEGER)
 
 DEFINE_PLAIN(multiply)
 DEFINE_PLAIN(bitwise_and)
 DEFINE_PLAIN(bitwise_or)
 DEFINE_PLAIN(bitwise_xor)
 
-#elif !defined(KR_IS_HALF)
+#elif defined(KR_IS_REAL) || defined(KR_IS_COMPLEX)
 
 /* Neighbours stay together. In interleaved lanes, factors that are large and small by turns would
    overflow in one and underflow in the next. */
-static T multiply_all(T product, int64_t n, const T *x, int64_t at) {
-  (void)at;
+static F(state_multiply)
+    multiply_all(F(state_multiply) product, int64_t n, const T *x, int64_t at) {
   enum { PARTS = 4, SHORTEST = 32 };
   const int64_t length = n / PARTS / SHORTEST * SHORTEST;
   if (length > 0) {
-    T parts[PARTS] = {product, F(start_multiply)(), F(start_multiply)(), F(start_multiply)()};
+    F(state_multiply)
+    parts[PARTS] = {product, F(start_multiply)(), F(start_multiply)(), F(start_multiply)()};
     for (int64_t i = 0; i < length; i++) {
       for (int k = 0; k < PARTS; k++) {
-        parts[k] = F(multiply)(parts[k], x[k * length + i]);
+        parts[k] = F(step_multiply)(parts[k], x[k * length + i], at);
       }
     }
-    product = F(multiply)(F(multiply)(parts[0], parts[1]), F(multiply)(parts[2], parts[3]));
+    product = F(merge_multiply)(F(merge_multiply)(parts[0], parts[1]),
+                                F(merge_multiply)(parts[2], parts[3]));
   }
   for (int64_t i = PARTS * length; i < n; i++) {
-    product = F(multiply)(product, x[i]);
+    product = F(step_multiply)(product, x[i], at);
   }
   return product;
 }
@@ -120,6 +225,8 @@ static inline double add_square(double sum, T x, int64_t at) {
   (void)at;
 #ifdef KR_IS_COMPLEX
   return sum + ((double)x.re * x.re + (double)x.im * x.im);
+#elif defined(__FMA__)
+  return fma(x, x, sum);
 #else
   return sum + (double)x * x;
 #endif
@@ -135,65 +242,87 @@ static kr_squares norm_all(kr_squares sums, int64_t n, const T *x, int64_t at) {
     sums.medium += plain;
     return sums;
   }
-  kr_squares block = F(start_norm)();
-  for (int64_t i = 0; i < n; i++) {
-    block = F(step_norm)(block, x[i], at);
+  for (int64_t i = 0; i < n;) {
+    kr_squares some = F(start_norm)();
+    for (const int64_t end = kr_min(i + SCALAR_RUN, n); i < end; i++) {
+      some = F(step_norm)(some, x[i], at);
+    }
+    sums = F(merge_norm)(sums, some);
   }
-  return F(merge_norm)(sums, block);
+  return sums;
 }
 
 #endif
 
-#define DEFINE_LOOPS(name)                                                              \
+#ifdef KR_IS_COMPLEX
+#define IS_COMPLEX true
+#else
+#define IS_COMPLEX false
+#endif
+
+#define DEFINE_LOOPS(name)                                                               \
   _Static_assert(sizeof(F(state_##name)) <= KR_MAX_STATE_BYTES, "a state is too large"); \
-  static void start_##name(int64_t n, void *states) {                                   \
-    EACH (i, n) {                                                                       \
-      ((F(state_##name) *)states)[i] = F(start_##name)();                               \
-    }                                                                                   \
-  }                                                                                     \
-  static void name##_across(void *states, const kr_feed *feed) {                        \
-    F(state_##name) *s = states;                                                        \
-    const kr_feed f = *feed;                                                            \
-    const T *x = f.x;                                                                   \
-    if (f.mask) {                                                                       \
-      for (int64_t i = 0; i < f.n; i++) {                                               \
-        s[i] = f.mask[i] ? F(step_##name)(s[i], x[i], f.step) : s[i];                   \
-      }                                                                                 \
-      return;                                                                           \
-    }                                                                                   \
-    EACH (i, f.n) {                                                                     \
-      s[i] = F(step_##name)(s[i], x[i], f.step);                                        \
-    }                                                                                   \
-  }                                                                                     \
-  static void name##_along(void *state, const kr_feed *feed) {                          \
-    F(state_##name) *s = state;                                                         \
-    const T *x = feed->x;                                                               \
-    if (!feed->mask) {                                                                  \
-      *s = name##_all(*s, feed->n, x, feed->step);                                      \
-      return;                                                                           \
-    }                                                                                   \
-    F(state_##name) block = F(start_##name)();                                          \
-    for (int64_t i = 0; i < feed->n; i++) {                                             \
-      block = feed->mask[i] ? F(step_##name)(block, x[i], feed->step + i) : block;      \
-    }                                                                                   \
-    *s = F(merge_##name)(*s, block);                                                    \
-  }                                                                                     \
-  static void merge_##name(int64_t n, void *states, const void *others) {               \
-    F(state_##name) *s = states;                                                        \
-    EACH (i, n) {                                                                       \
-      s[i] = F(merge_##name)(s[i], ((const F(state_##name) *)others)[i]);               \
-    }                                                                                   \
-  }                                                                                     \
-  static void finish_##name(int64_t n, void *out, const void *states) {                 \
-    const F(state_##name) *s = states;                                                  \
-    EACH (i, n) {                                                                       \
-      ((__typeof__(F(finish_##name)(*s)) *)out)[i] = F(finish_##name)(s[i]);            \
-    }                                                                                   \
+  static void start_##name(int64_t n, void *states) {                                    \
+    EACH (i, n) {                                                                        \
+      ((F(state_##name) *)states)[i] = F(start_##name)();                                \
+    }                                                                                    \
+  }                                                                                      \
+  static void name##_across(void *states, const kr_feed *feed) {                         \
+    F(state_##name) *s = states;                                                         \
+    const kr_feed f = *feed;                                                             \
+    const T *x = f.x;                                                                    \
+    if (f.mask) {                                                                        \
+      for (int64_t i = 0; i < f.n; i++) {                                                \
+        s[i] = f.mask[i] ? F(step_##name)(s[i], x[i], f.step) : s[i];                    \
+      }                                                                                  \
+      return;                                                                            \
+    }                                                                                    \
+    if (kr_takes_rows(KR_REDUCER_##name, IS_COMPLEX) && f.row_stride) {                  \
+      EACH (i, f.n) {                                                                    \
+        F(state_##name) state = s[i];                                                    \
+        _Pragma("GCC unroll 4") for (int row = 0; row < KR_FEED_ROWS; row++) {           \
+          const T *later = (const T *)((const char *)x + row * f.row_stride);            \
+          state = F(step_##name)(state, later[i], f.step + row);                         \
+        }                                                                                \
+        s[i] = state;                                                                    \
+      }                                                                                  \
+      return;                                                                            \
+    }                                                                                    \
+    EACH (i, f.n) {                                                                      \
+      s[i] = F(step_##name)(s[i], x[i], f.step);                                         \
+    }                                                                                    \
+  }                                                                                      \
+  static void name##_along(void *state, const kr_feed *feed) {                           \
+    F(state_##name) *s = state;                                                          \
+    const T *x = feed->x;                                                                \
+    if (!feed->mask) {                                                                   \
+      *s = name##_all(*s, feed->n, x, feed->step);                                       \
+      return;                                                                            \
+    }                                                                                    \
+    for (int64_t i = 0; i < feed->n;) {                                                  \
+      F(state_##name) some = F(start_##name)();                                          \
+      for (const int64_t end = kr_min(i + SCALAR_RUN, feed->n); i < end; i++) {          \
+        some = feed->mask[i] ? F(step_##name)(some, x[i], feed->step + i) : some;        \
+      }                                                                                  \
+      *s = F(merge_##name)(*s, some);                                                    \
+    }                                                                                    \
+  }                                                                                      \
+  static void merge_##name(int64_t n, void *states, const void *others) {                \
+    F(state_##name) *s = states;                                                         \
+    EACH (i, n) {                                                                        \
+      s[i] = F(merge_##name)(s[i], ((const F(state_##name) *)others)[i]);                \
+    }                                                                                    \
+  }                                                                                      \
+  static void finish_##name(int64_t n, void *out, const void *states) {                  \
+    const F(state_##name) *s = states;                                                   \
+    EACH (i, n) {                                                                        \
+      ((__typeof__(F(finish_##name)(*s)) *)out)[i] = F(finish_##name)(s[i]);             \
+    }                                                                                    \
   }
 
 #define DEFINE_REDUCER(name, yields, ...) IF_HAS(__VA_ARGS__)(DEFINE_LOOPS(name))
-#define LIST_REDUCER(name, yields, ...)                                                  \
-  IF_HAS(__VA_ARGS__)                                                                    \
+#define LIST_REDUCER(name, yields, ...)                                                       \
+  IF_HAS(__VA_ARGS__)                                                                         \
   ([KR_REDUCER_##name] = {sizeof(F(state_##name)), start_##name, name##_across, name##_along, \
                           merge_##name, finish_##name}, )
 

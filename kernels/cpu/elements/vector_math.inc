@@ -1,6 +1,6 @@
 /* Elementary functions from glibc's libmvec, whose errors are at most 4 units in the last place.
-   They are called by their names in the x86-64 vector ABI, because a compiler would leave the end of
-   a loop to the scalar function, which rounds differently. */
+   They are called by their names in the x86-64 vector ABI, because a compiler would leave the end
+   of a loop to the scalar function, which rounds differently. */
 #if defined(KR_IS_REAL) && defined(__AVX2__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
 
 #ifdef __AVX512F__

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-  LARGEST_REGISTER = 8 << 10,
+  LARGEST_REGISTER = 16 << 10,
+  LARGEST_BLOCK = 256 << 10, /* bytes, for a program that needs no register */
   LONG_RUN = 48, /* a block ends with a run this long; it copies shorter ones together */
   CAST_BLOCK = 256,
 };
@@ -35,9 +36,29 @@ static void find_last_uses(const kr_pass *pass, int16_t *last_use) {
   }
 }
 
+/* Whether every block is contiguous in the array. */
+static bool is_direct(const kr_cpu_pass *job, int array) {
+  const kr_walk *walk = job->across ? &job->pass->lanes : &job->pass->steps;
+  const int last = walk->ndim - 1;
+  return (last == 0 || walk->shape[last] >= LONG_RUN) &&
+         walk->strides[last][array] == kr_dtype_size(job->pass->dtypes[array]);
+}
+
+/* Operands are read, and a map's last loop writes, where they lie if they can. */
+static bool needs_register(const kr_cpu_pass *job, int k) {
+  const kr_sink *sink = &job->pass->sink;
+  const kr_instruction *instruction = &job->pass->program->instructions[k];
+  if (instruction->op == KR_OP_LOAD) {
+    return !is_direct(job, instruction->source);
+  }
+  return !(k == sink->value && sink->kind == KR_MAP && sink->offset == KR_NONE &&
+           instruction->op < KR_OP_LOAD && is_direct(job, KR_OUTPUT));
+}
+
 /* Constants and the carry last from one block to the next, so they share their registers with
    nothing. Returns the number of registers. */
-static int assign_registers(const kr_pass *pass, int16_t *registers) {
+static int assign_registers(const kr_cpu_pass *job, int16_t *registers) {
+  const kr_pass *pass = job->pass;
   const kr_program *program = pass->program;
   int16_t last_use[KR_MAX_INSTRUCTIONS];
   find_last_uses(pass, last_use);
@@ -48,8 +69,12 @@ static int assign_registers(const kr_pass *pass, int16_t *registers) {
   for (int k = 0; k < program->length; k++) {
     const kr_instruction *instruction = &program->instructions[k];
     const bool lasts = instruction->op == KR_OP_CONSTANT || instruction->op == KR_OP_CARRY;
-    registers[k] = (int16_t)(lasts || unused_count == 0 ? count++ : unused[--unused_count]);
-    last_use[k] = (int16_t)(lasts ? KR_NONE : last_use[k]);
+    const bool has_one = needs_register(job, k);
+    registers[k] = 0;
+    if (has_one) {
+      registers[k] = (int16_t)(lasts || unused_count == 0 ? count++ : unused[--unused_count]);
+    }
+    last_use[k] = (int16_t)(lasts || !has_one ? KR_NONE : last_use[k]);
     for (int a = 0; a < instruction->count; a++) {
       const int argument = instruction->arguments[a];
       if (last_use[argument] == k) {
@@ -69,9 +94,10 @@ void kr_machine_start(kr_machine *machine, const kr_cpu_pass *job) {
   machine->status = KR_OK;
 
   int16_t registers[KR_MAX_INSTRUCTIONS];
-  const int count = assign_registers(pass, registers);
-  int64_t bytes = LARGEST_REGISTER;
-  while (bytes * (count + 1) > KR_REGISTERS_BYTES) {
+  const int count = assign_registers(job, registers);
+  const int spares = pass->sink.carry != KR_NONE;
+  int64_t bytes = count > 0 ? LARGEST_REGISTER : LARGEST_BLOCK;
+  while (bytes * (count + spares) > KR_REGISTERS_BYTES) {
     bytes /= 2;
   }
   machine->spare = machine->registers + count * bytes;
@@ -83,7 +109,8 @@ void kr_machine_start(kr_machine *machine, const kr_cpu_pass *job) {
   }
   machine->capacity = bytes >> __builtin_ctzll((uint64_t)widest);
 
-  const int64_t longest = kr_min(machine->capacity, (job->across ? &pass->lanes : &pass->steps)->count);
+  const int64_t longest =
+      kr_min(machine->capacity, (job->across ? &pass->lanes : &pass->steps)->count);
   for (int k = 0; program->constant_count > 0 && k < program->length; k++) {
     const kr_instruction *instruction = &program->instructions[k];
     if (instruction->op == KR_OP_CONSTANT) {
@@ -101,7 +128,8 @@ static void unravel(const kr_walk *walk, int64_t position, int64_t *index) {
   index[0] = position;
 }
 
-int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t step, int64_t limit) {
+int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t step,
+                        int64_t limit) {
   const kr_pass *pass = machine->pass;
   machine->walk = across ? &pass->lanes : &pass->steps;
   machine->other = across ? &pass->steps : &pass->lanes;
@@ -250,7 +278,8 @@ void kr_machine_run(kr_machine *machine, int begin, int end) {
 void *kr_machine_output(const kr_machine *machine) {
   const run r = first_run(machine, KR_OUTPUT);
   const int64_t size = kr_dtype_size(machine->pass->dtypes[KR_OUTPUT]);
-  return is_whole_and_contiguous(machine, &r, size) ? machine->pass->data[KR_OUTPUT] + r.offset : NULL;
+  return is_whole_and_contiguous(machine, &r, size) ? machine->pass->data[KR_OUTPUT] + r.offset
+                                                    : NULL;
 }
 
 static void store_run(const kr_machine *machine, kr_dtype dtype, const char *from, const run *r) {

@@ -12,7 +12,7 @@ enum { KR_REGISTERS_BYTES = 32 << 10 };
 typedef struct kr_cpu_pass {
   const kr_pass *pass;
   const kr_isa *isa;
-  bool across; /* blocks are of lanes at one step, rather than of steps of one lane */
+  bool across;      /* blocks are of lanes at one step, rather than of steps of one lane */
   kr_status status; /* of the program's C function, which only the calling thread runs */
 } kr_cpu_pass;
 
@@ -21,7 +21,7 @@ typedef struct kr_machine {
   const kr_pass *pass;
   const kr_isa *isa;
   kr_status status;
-  int64_t capacity; /* the elements that a register holds, which depends on the program alone */
+  int64_t capacity; /* the elements that a register holds, whatever the number of threads */
 
   /* The block in hand. */
   const kr_walk *walk;  /* along which it runs */
@@ -39,7 +39,8 @@ void kr_machine_start(kr_machine *machine, const kr_cpu_pass *job);
 
 /* Takes in hand a block that starts at that lane and step, and runs across the lanes or along the
    steps. Returns its length, which is from 1 to `limit`. */
-int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t step, int64_t limit);
+int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t step,
+                        int64_t limit);
 
 /* Runs the instructions [begin, end) on the block. */
 void kr_machine_run(kr_machine *machine, int begin, int end);

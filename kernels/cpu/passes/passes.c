@@ -35,6 +35,11 @@ kr_status kr_cpu_run_pass(kr_device *device, const kr_pass *pass) {
   return job.status;
 }
 
+void kr_cpu_apply_function(kr_device *device, kr_op op, kr_dtype dtype, int64_t count,
+                           const void *const arguments[3], void *out) {
+  kr_isa_of(device)->elements[dtype]->functions[op](count, out, arguments);
+}
+
 typedef struct search {
   const kr_set *set;
   const uint64_t *keys;

@@ -6,7 +6,7 @@
 #include "kernels/cpu/passes/machine.h"
 
 enum {
-  STATES_BYTES = 64 << 10, /* for one group at every depth of the pairwise merge */
+  STATES_BYTES = 96 << 10, /* for one group at every depth of the pairwise merge */
   LEAF_STEPS = 64,         /* taken in order, across the lanes */
   LEAF_BLOCKS = 8,         /* taken in order, along one */
   MOST_PIECES = 256,       /* enough to balance any team */
@@ -19,6 +19,7 @@ typedef struct reduction {
   const kr_reducer_loops *loops;
   int64_t width;         /* lanes in a group */
   int64_t groups, parts; /* a piece is one of each */
+  int64_t row_stride;    /* as in kr_feed */
 } reduction;
 
 /* Some lanes, and their states. */
@@ -35,7 +36,8 @@ static bool is_settled(const kr_pass *pass, const group *g) {
   const kr_reducer reducer = pass->sink.reducer;
   return (reducer == KR_REDUCER_bitwise_or && *g->states) ||
          (reducer == KR_REDUCER_bitwise_and && !*g->states) ||
-         (reducer == KR_REDUCER_argmax && *g->states);
+         (reducer == KR_REDUCER_argmax && *g->states) ||
+         (reducer == KR_REDUCER_argmin && !*g->states);
 }
 
 static kr_feed evaluate(kr_machine *machine, int64_t step) {
@@ -51,19 +53,23 @@ static void reduce_leaf(const reduction *r, kr_machine *machine, const group *g,
                         int64_t end) {
   r->loops->start(g->count, g->states);
   if (!r->job->across) {
-    for (int64_t step = begin; step < end && !is_settled(machine->pass, g); step += machine->count) {
+    for (int64_t step = begin; step < end && !is_settled(machine->pass, g);
+         step += machine->count) {
       kr_machine_seek(machine, false, g->lane, step, end - step);
       const kr_feed feed = evaluate(machine, step);
       r->loops->along(g->states, &feed);
     }
     return;
   }
-  for (int64_t step = begin; step < end; step++) {
+  for (int64_t step = begin; step < end;) {
+    const int64_t row_stride = end - step >= KR_FEED_ROWS ? r->row_stride : 0;
     for (int64_t done = 0; done < g->count; done += machine->count) {
       kr_machine_seek(machine, true, g->lane + done, step, g->count - done);
-      const kr_feed feed = evaluate(machine, step);
+      kr_feed feed = evaluate(machine, step);
+      feed.row_stride = row_stride;
       r->loops->across(g->states + done * r->loops->state_bytes, &feed);
     }
+    step += row_stride ? KR_FEED_ROWS : 1;
   }
 }
 
@@ -149,6 +155,18 @@ static int64_t count_parts(const reduction *r) {
   return kr_max(1, kr_min(kr_min(MOST_PIECES / r->groups, room), pass->steps.count / steps));
 }
 
+/* The rows of a plain matrix can be taken in several at a time, with one visit to each state. */
+static int64_t find_row_stride(const kr_pass *pass) {
+  const kr_instruction *only = pass->program->instructions;
+  const bool is_plain = pass->program->length == 1 && only->op == KR_OP_LOAD &&
+                        pass->sink.mask == KR_NONE && pass->lanes.ndim == 1 &&
+                        pass->steps.ndim == 1 &&
+                        pass->lanes.strides[0][only->source] == kr_dtype_size(only->dtype);
+  return is_plain && kr_takes_rows(pass->sink.reducer, kr_is_complex(only->dtype))
+             ? pass->steps.strides[0][only->source]
+             : 0;
+}
+
 void kr_cpu_reduce(const kr_device *device, kr_cpu_pass *job) {
   const kr_pass *pass = job->pass;
   const kr_dtype dtype = kr_dtype_of(pass->program, pass->sink.value);
@@ -160,6 +178,7 @@ void kr_cpu_reduce(const kr_device *device, kr_cpu_pass *job) {
     const int64_t depth = 65 - __builtin_clzll((uint64_t)pass->steps.count / LEAF_STEPS + 1);
     r.width = STATES_BYTES / (depth * r.loops->state_bytes) / 16 * 16;
     r.groups = kr_divide_up(pass->lanes.count, r.width);
+    r.row_stride = find_row_stride(pass);
   }
   r.parts = count_parts(&r);
 

@@ -35,7 +35,8 @@ static kr_running_loop find_running_loop(const kr_machine *machine) {
   const kr_instruction *step = &machine->pass->program->instructions[sink->combined];
   const bool is_plain = step->op < KR_FUNCTION_COUNT && step->count == 2 &&
                         step->arguments[0] == sink->carry && step->arguments[1] == sink->value;
-  return is_plain ? machine->isa->elements[dtype_of_values(machine->pass)]->running[step->op] : NULL;
+  return is_plain ? machine->isa->elements[dtype_of_values(machine->pass)]->running[step->op]
+                  : NULL;
 }
 
 /* out[i] = the combination of out[i - 1] and x[i], starting from the carry. */

@@ -21,7 +21,8 @@ static void write_gufunc(FILE *text, const void *subject) {
   fprintf(text, "#include \"kernels/cuda/jit/device/views.cuh\"\n#line 1\n%s\n\n", source->text);
   fprintf(text,
           "#line 1 \"the call of the function\"\n"
-          "__global__ void kr_loop(int64_t kr_count, const __grid_constant__ kr_operands<%d> kr_all) {\n"
+          "__global__ void kr_loop(int64_t kr_count, const __grid_constant__ kr_operands<%d> "
+          "kr_all) {\n"
           "  int64_t kr_i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x;\n"
           "  for (; kr_i < kr_count; kr_i += int64_t(gridDim.x) * blockDim.x) {\n"
           "    %s(",
@@ -35,7 +36,8 @@ static void write_gufunc(FILE *text, const void *subject) {
   fputs(");\n  }\n}\n", text);
 }
 
-/* An int that is a template's argument is mangled as Li<digits>E; device/parameters.cuh has the code. */
+/* An int that is a template's argument is mangled as Li<digits>E; device/parameters.cuh has the
+ * code. */
 static kr_status decode_parameters(const char *mangled, kr_compiled *kernel) {
   for (const char *at = strstr(mangled, "Li"); at; at = strstr(at + 1, "Li")) {
     if (kernel->parameter_count == KR_MAX_PARAMETERS) {
@@ -48,9 +50,12 @@ static kr_status decode_parameters(const char *mangled, kr_compiled *kernel) {
   return KR_OK;
 }
 
-kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out, kr_compiled *kernel) {
-  KR_REQUIRE(*source->name && strlen(source->name) <= LONGEST_NAME, "the name must have 1 to %d bytes", LONGEST_NAME);
-  kr_compilation compilation = {.subject = source, .architecture = architecture, .is_callers = true};
+kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out,
+                            kr_compiled *kernel) {
+  KR_REQUIRE(*source->name && strlen(source->name) <= LONGEST_NAME,
+             "the name must have 1 to %d bytes", LONGEST_NAME);
+  kr_compilation compilation = {
+      .subject = source, .architecture = architecture, .is_callers = true};
   if (source->views > 0) {
     compilation.write = write_gufunc;
     compilation.names[0] = "kr_loop";

@@ -16,10 +16,12 @@ typedef struct kr_binary {
 void kr_binary_free(kr_binary *binary);
 
 /* An architecture is 90 for compute capability 9.0. */
-kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture, kr_binary *out);
+kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture,
+                          kr_binary *out);
 
 /* It also fills in the parameters of `kernel`. */
-kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out, kr_compiled *kernel);
+kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out,
+                            kr_compiled *kernel);
 
 /* What those two share. */
 typedef struct kr_compilation {
@@ -27,7 +29,8 @@ typedef struct kr_compilation {
   const void *subject;
   const char *names[2]; /* C++ expressions for kernels; the second may be null */
   int architecture;
-  bool is_callers; /* so a mistake in it is the caller's, and it gets the usual options and headers */
+  bool is_callers; /* so a mistake in it is the caller's, and it gets the usual options and headers
+                    */
 } kr_compilation;
 
 kr_status kr_run_nvrtc(const kr_compilation *compilation, kr_binary *out);

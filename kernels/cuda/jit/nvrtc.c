@@ -1,4 +1,5 @@
-/* NVRTC is opened when it is first needed: it is large, and a solve with a matrix does without it. */
+/* NVRTC is opened when it is first needed: it is large, and a solve with a matrix does without it.
+ */
 #include <cuda.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -45,8 +46,8 @@ static void describe_toolkit(void) {
   enum { MOST_ARCHITECTURES = 256 };
   int count = 0;
   int architectures[MOST_ARCHITECTURES]; /* in ascending order */
-  if (nvrtc.GetNumSupportedArchs(&count) == NVRTC_SUCCESS && count > 0 && count <= MOST_ARCHITECTURES &&
-      nvrtc.GetSupportedArchs(architectures) == NVRTC_SUCCESS) {
+  if (nvrtc.GetNumSupportedArchs(&count) == NVRTC_SUCCESS && count > 0 &&
+      count <= MOST_ARCHITECTURES && nvrtc.GetSupportedArchs(architectures) == NVRTC_SUCCESS) {
     nvrtc.newest_architecture = architectures[count - 1];
   }
   Dl_info info = {.dli_fname = ""};
@@ -57,7 +58,8 @@ static void describe_toolkit(void) {
   snprintf(nvrtc.includes[1], PATH_MAX, "-I%.*s/../include/cccl", folder, info.dli_fname);
 }
 
-/* NVRTC opens its builtins by name, which finds them only if they are on the path or already open. */
+/* NVRTC opens its builtins by name, which finds them only if they are on the path or already open.
+ */
 static void *open_in(const char *folder) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/libnvrtc-builtins.so", folder);
@@ -83,7 +85,9 @@ static kr_status check(nvrtcResult result) {
   if (result == NVRTC_ERROR_OUT_OF_MEMORY) {
     return out_of_memory();
   }
-  return result == NVRTC_SUCCESS ? KR_OK : KR_FAIL(KR_DEVICE_ERROR, "NVRTC failed: %s", nvrtc.GetErrorString(result));
+  return result == NVRTC_SUCCESS
+             ? KR_OK
+             : KR_FAIL(KR_DEVICE_ERROR, "NVRTC failed: %s", nvrtc.GetErrorString(result));
 }
 
 static kr_status report_log(nvrtcProgram program, bool is_callers) {
@@ -94,7 +98,8 @@ static kr_status report_log(nvrtcProgram program, bool is_callers) {
     return out_of_memory();
   }
   (void)nvrtc.GetProgramLog(program, log);
-  kr_record_error("%s does not compile:\n%s", is_callers ? "the source" : "a kernel of Krait's", log);
+  kr_record_error("%s does not compile:\n%s", is_callers ? "the source" : "a kernel of Krait's",
+                  log);
   free(log);
   return is_callers ? KR_INVALID_ARGUMENT : KR_DEVICE_ERROR;
 }
@@ -106,15 +111,18 @@ static kr_status compile(nvrtcProgram program, const kr_compilation *c, kr_binar
   snprintf(architecture, sizeof architecture, "-arch=%s_%d", is_known ? "sm" : "compute",
            is_known ? c->architecture : nvrtc.newest_architecture);
   const char *ours[] = {architecture, "-std=c++17", "-default-device", "-fmad=false", "-w"};
-  const char *callers[] = {architecture, "-std=c++17", "-default-device", nvrtc.includes[0], nvrtc.includes[1]};
+  const char *callers[] = {architecture, "-std=c++17", "-default-device", nvrtc.includes[0],
+                           nvrtc.includes[1]};
   _Static_assert(sizeof ours == sizeof callers, "one count serves both");
 
   for (int k = 0; k < 2 && c->names[k]; k++) {
     KR_TRY(check(nvrtc.AddNameExpression(program, c->names[k])));
   }
-  const nvrtcResult result = nvrtc.CompileProgram(program, sizeof ours / sizeof *ours, c->is_callers ? callers : ours);
+  const nvrtcResult result =
+      nvrtc.CompileProgram(program, sizeof ours / sizeof *ours, c->is_callers ? callers : ours);
   if (result != NVRTC_SUCCESS) {
-    return result == NVRTC_ERROR_OUT_OF_MEMORY ? out_of_memory() : report_log(program, c->is_callers);
+    return result == NVRTC_ERROR_OUT_OF_MEMORY ? out_of_memory()
+                                               : report_log(program, c->is_callers);
   }
   for (int k = 0; k < 2 && c->names[k]; k++) {
     const char *name = NULL;
@@ -125,12 +133,14 @@ static kr_status compile(nvrtcProgram program, const kr_compilation *c, kr_binar
   size_t size = 0;
   KR_TRY(check((is_known ? nvrtc.GetCUBINSize : nvrtc.GetPTXSize)(program, &size)));
   out->image = malloc(size);
-  return out->image ? check((is_known ? nvrtc.GetCUBIN : nvrtc.GetPTX)(program, out->image)) : out_of_memory();
+  return out->image ? check((is_known ? nvrtc.GetCUBIN : nvrtc.GetPTX)(program, out->image))
+                    : out_of_memory();
 }
 
 static kr_status compile_text(const char *text, const kr_compilation *c, kr_binary *out) {
   nvrtcProgram program = NULL;
-  KR_TRY(check(nvrtc.CreateProgram(&program, text, "source", kr_embedded_count, kr_embedded_texts, kr_embedded_names)));
+  KR_TRY(check(nvrtc.CreateProgram(&program, text, "source", kr_embedded_count, kr_embedded_texts,
+                                   kr_embedded_names)));
   const kr_status status = compile(program, c, out);
   (void)nvrtc.DestroyProgram(&program);
   return status;
@@ -140,7 +150,7 @@ kr_status kr_run_nvrtc(const kr_compilation *compilation, kr_binary *out) {
   pthread_once(&once, open_nvrtc);
   if (!nvrtc.is_open) {
     return KR_FAIL(KR_DEVICE_ERROR, "ufuncs and kernels on a GPU need " KR_NVRTC_NAME
-                   "; put the CUDA toolkit's libraries on LD_LIBRARY_PATH");
+                                    "; put the CUDA toolkit's libraries on LD_LIBRARY_PATH");
   }
   char *text = NULL;
   size_t size = 0;
@@ -150,7 +160,8 @@ kr_status kr_run_nvrtc(const kr_compilation *compilation, kr_binary *out) {
   }
   compilation->write(stream, compilation->subject);
   const bool failed = ferror(stream);
-  const kr_status status = fclose(stream) != 0 || failed ? out_of_memory() : compile_text(text, compilation, out);
+  const kr_status status =
+      fclose(stream) != 0 || failed ? out_of_memory() : compile_text(text, compilation, out);
   free(text);
   return status;
 }

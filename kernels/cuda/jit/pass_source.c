@@ -1,5 +1,5 @@
-/* The source of a pass's kernel: a line for each instruction, and then a skeleton from device/. It is
-   made of numbers and the names in operations.h alone. */
+/* The source of a pass's kernel: a line for each instruction, and then a skeleton from device/. It
+   is made of numbers and the names in operations.h alone. */
 #include "kernels/cuda/jit/compiler.h"
 
 #define NAME(name, ...) #name,
@@ -26,14 +26,15 @@ static void write_cast(FILE *text, kr_dtype from, kr_dtype to, int number) {
   } else if (from == KR_F32 && to == KR_F16) {
     fprintf(text, "kr_float_to_half(v%d)", number);
   } else {
-    fprintf(text, "kr_from_%s_%s(kr_widen_%s(v%d))", kr_suffix_of(kr_widest_of_kind(from)), kr_suffix_of(to),
-            kr_suffix_of(from), number);
+    fprintf(text, "kr_from_%s_%s(kr_widen_%s(v%d))", kr_suffix_of(kr_widest_of_kind(from)),
+            kr_suffix_of(to), kr_suffix_of(from), number);
   }
 }
 
 static void write_call(FILE *text, const kr_program *program, const kr_instruction *instruction) {
   if (instruction->op < KR_FUNCTION_COUNT) {
-    fprintf(text, "kr_%s_%s(", function_names[instruction->op], kr_suffix_of(kr_argument_dtype(program, instruction)));
+    fprintf(text, "kr_%s_%s(", function_names[instruction->op],
+            kr_suffix_of(kr_argument_dtype(program, instruction)));
   } else {
     fprintf(text, "kr_draw_%s(", instruction->op == KR_OP_UNIFORM ? "uniform" : "normal");
   }
@@ -54,13 +55,15 @@ static void write_instructions(FILE *text, const kr_program *program, int begin,
         fprintf(text, "inputs.v%d.at[i]", k);
         break;
       case KR_OP_GATHER:
-        fprintf(text, "element_at<kr_%s>(a.data[%d], v%d)", type, instruction->source, instruction->arguments[0]);
+        fprintf(text, "element_at<kr_%s>(a.data[%d], v%d)", type, instruction->source,
+                instruction->arguments[0]);
         break;
       case KR_OP_CONSTANT:
         fprintf(text, "a.constant<kr_%s>(%d)", type, instruction->source);
         break;
       case KR_OP_CAST:
-        write_cast(text, kr_argument_dtype(program, instruction), instruction->dtype, instruction->arguments[0]);
+        write_cast(text, kr_argument_dtype(program, instruction), instruction->dtype,
+                   instruction->arguments[0]);
         break;
       default:
         write_call(text, program, instruction);
@@ -73,12 +76,15 @@ static void write_load(FILE *text, const kr_instruction *instruction, const kr_v
   const char *type = kr_suffix_of(instruction->dtype);
   const int k = instruction->source;
   if (instruction->op == KR_OP_POSITION) {
-    fprintf(text, "progression<kr_i64, N>(place.offsets[%d], a.%s[%d])", k,
-            variant->kind == KR_MAP ? "lanes.strides[LANE_AXES - 1]" : "steps.strides[STEP_AXES - 1]", k);
+    fprintf(
+        text, "progression<kr_i64, N>(place.offsets[%d], a.%s[%d])", k,
+        variant->kind == KR_MAP ? "lanes.strides[LANE_AXES - 1]" : "steps.strides[STEP_AXES - 1]",
+        k);
   } else if (variant->repeated >> k & 1) {
-    fprintf(text, "repeated<kr_%s, N>(element_at<kr_%s>(a.data[%d], place.offsets[%d]))", type, type, k, k);
+    fprintf(text, "repeated<kr_%s, N>(element_at<kr_%s>(a.data[%d], place.offsets[%d]))", type,
+            type, k, k);
   } else {
-    fprintf(text, "pack_at<kr_%s, N>(a.data[%d], place.offsets[%d])", type, k, k);
+    fprintf(text, "load_pack<kr_%s, N>(a.data[%d], place.offsets[%d])", type, k, k);
   }
 }
 
@@ -105,8 +111,12 @@ static void write_inputs(FILE *text, const kr_program *program, const kr_variant
 }
 
 static void write_evaluate(FILE *text, const kr_program *program, const kr_variant *variant) {
-  fputs("template <int N>\n__forceinline__ Yield<Value> evaluate(const Arguments &a, const Inputs<N> &inputs, int i) {\n", text);
-  write_instructions(text, program, 0, variant->carry == KR_NONE ? program->length : variant->carry);
+  fputs(
+      "template <int N>\n__forceinline__ Yield<Value> evaluate(const Arguments &a, const Inputs<N> "
+      "&inputs, int i) {\n",
+      text);
+  write_instructions(text, program, 0,
+                     variant->carry == KR_NONE ? program->length : variant->carry);
   fprintf(text, "  Yield<Value> y = {v%d, true, 0};\n", variant->value);
   if (variant->mask != KR_NONE) {
     fprintf(text, "  y.mask = v%d;\n", variant->mask);
@@ -118,7 +128,9 @@ static void write_evaluate(FILE *text, const kr_program *program, const kr_varia
 }
 
 static void write_to_output(FILE *text, const kr_program *program, const kr_variant *variant) {
-  const kr_sink sink = {.kind = (kr_pass_kind)variant->kind, .reducer = (kr_reducer)variant->reducer, .value = variant->value};
+  const kr_sink sink = {.kind = (kr_pass_kind)variant->kind,
+                        .reducer = (kr_reducer)variant->reducer,
+                        .value = variant->value};
   const kr_dtype yielded = kr_yielded_dtype(program, &sink);
   fprintf(text, "inline Output to_output(kr_%s v0) {\n  return ", kr_suffix_of(yielded));
   write_cast(text, yielded, (kr_dtype)variant->output_dtype, 0);
@@ -127,36 +139,46 @@ static void write_to_output(FILE *text, const kr_program *program, const kr_vari
 
 /* What only one skeleton needs. */
 static void write_sink(FILE *text, const kr_program *program, const kr_variant *variant) {
-  const char *type = kr_suffix_of(kr_dtype_of(program, variant->value));
+  const kr_dtype dtype = kr_dtype_of(program, variant->value);
+  const char *type = kr_suffix_of(dtype);
   const char *reducer = reducer_names[variant->reducer];
   switch ((kr_pass_kind)variant->kind) {
     case KR_MAP:
       fprintf(text, "constexpr bool HAS_OFFSET = %d;\n", variant->offset != KR_NONE);
       break;
     case KR_REDUCE:
+      fprintf(
+          text, "constexpr bool ADDS_SHORT_INTEGERS = %d;\n",
+          variant->reducer == KR_REDUCER_add && !kr_is_inexact(dtype) && kr_dtype_size(dtype) <= 2);
       fprintf(text, "using State = kr_state_%s_%s;\n", reducer, type);
-      fprintf(text, "#define START kr_start_%s_%s\n#define STEP kr_step_%s_%s\n", reducer, type, reducer, type);
-      fprintf(text, "#define MERGE kr_merge_%s_%s\n#define FINISH kr_finish_%s_%s\n", reducer, type, reducer, type);
+      fprintf(text, "#define START kr_start_%s_%s\n#define STEP kr_step_%s_%s\n", reducer, type,
+              reducer, type);
+      fprintf(text, "#define MERGE kr_merge_%s_%s\n#define FINISH kr_finish_%s_%s\n", reducer, type,
+              reducer, type);
       break;
     case KR_SCAN:
     case KR_FOLD:
       fprintf(text, "constexpr bool IS_FOLD = %d;\n", variant->kind == KR_FOLD);
-      fprintf(text, "inline Value combine(const Arguments &a, Value v%d, Value v%d) {\n", variant->carry, variant->value);
+      fprintf(text, "inline Value combine(const Arguments &a, Value v%d, Value v%d) {\n",
+              variant->carry, variant->value);
       write_instructions(text, program, variant->carry + 1, program->length);
       fprintf(text, "  return v%d;\n}\n", variant->combined);
       break;
     case KR_SCATTER:
     case KR_SCATTER_ADD:
-      fprintf(text, "constexpr bool ADDS = %d;\n#define ADD kr_add_%s\n", variant->kind == KR_SCATTER_ADD, type);
+      fprintf(text, "constexpr bool ADDS = %d;\n#define ADD kr_add_%s\n",
+              variant->kind == KR_SCATTER_ADD, type);
       break;
   }
 }
 
-/* A dtype's functions use those of the widest of its kind, and a complex one's those of the reals. */
+/* A dtype's functions use those of the widest of its kind, and a complex one's those of the reals.
+ */
 static void write_omissions(FILE *text, const kr_program *program, const kr_variant *variant) {
   bool is_needed[KR_DTYPE_END] = {[KR_I64] = true};
   for (int k = 0; k <= program->length; k++) {
-    const kr_dtype dtype = k < program->length ? kr_dtype_of(program, k) : (kr_dtype)variant->output_dtype;
+    const kr_dtype dtype =
+        k < program->length ? kr_dtype_of(program, k) : (kr_dtype)variant->output_dtype;
     is_needed[dtype] = is_needed[kr_widest_of_kind(dtype)] = true;
     is_needed[KR_F64] |= kr_is_inexact(dtype);
     is_needed[KR_F32] |= dtype == KR_C64;
@@ -169,15 +191,18 @@ static void write_omissions(FILE *text, const kr_program *program, const kr_vari
 }
 
 static void write_pass(FILE *text, const void *what) {
-  static const char *const skeletons[] = {"map", "reduce", "scan_by_threads", "scan_by_blocks", "scatter"};
+  static const char *const skeletons[] = {"map", "reduce", "scan_by_threads", "scan_by_blocks",
+                                          "scatter"};
   const kr_program *program = ((const subject *)what)->program;
   const kr_variant *variant = ((const subject *)what)->variant;
-  fprintf(text, "constexpr int ARRAYS = %d, CONSTANTS = %d, LANE_AXES = %d, STEP_AXES = %d;\n", variant->arrays,
-          (int)kr_max(program->constant_count, 1), variant->lane_axes, variant->step_axes);
+  fprintf(text, "constexpr int ARRAYS = %d, CONSTANTS = %d, LANE_AXES = %d, STEP_AXES = %d;\n",
+          variant->arrays, (int)kr_max(program->constant_count, 1), variant->lane_axes,
+          variant->step_axes);
   fprintf(text, "constexpr int WIDTH = %d, DEPTH = %d;\n", variant->width, variant->depth);
   write_omissions(text, program, variant);
   fputs("#include \"kernels/cuda/jit/device/arguments.cuh\"\n", text);
-  fprintf(text, "using Value = kr_%s;\nusing Output = kr_%s;\n", kr_suffix_of(kr_dtype_of(program, variant->value)),
+  fprintf(text, "using Value = kr_%s;\nusing Output = kr_%s;\n",
+          kr_suffix_of(kr_dtype_of(program, variant->value)),
           kr_suffix_of((kr_dtype)variant->output_dtype));
   write_inputs(text, program, variant);
   write_evaluate(text, program, variant);
@@ -186,8 +211,11 @@ static void write_pass(FILE *text, const void *what) {
   fprintf(text, "#include \"kernels/cuda/jit/device/%s.cuh\"\n", skeletons[variant->skeleton]);
 }
 
-kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture, kr_binary *out) {
-  const kr_compilation compilation = {.write = write_pass, .subject = &(subject){program, variant},
-                                      .names = {"pass"}, .architecture = architecture};
+kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture,
+                          kr_binary *out) {
+  const kr_compilation compilation = {.write = write_pass,
+                                      .subject = &(subject){program, variant},
+                                      .names = {"pass"},
+                                      .architecture = architecture};
   return kr_run_nvrtc(&compilation, out);
 }

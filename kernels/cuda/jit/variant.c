@@ -3,8 +3,10 @@
 /* The numbers of blocks do not depend on the GPU, so neither do sums. */
 enum {
   PACK_BYTES = 16,
-  LONG_PROGRAM = 48,   /* instructions. It is bound by arithmetic, and unrolling only slows its compiler */
+  LONG_PROGRAM =
+      48, /* instructions. It is bound by arithmetic, and unrolling only slows its compiler */
   REDUCE_BLOCKS = 4096, /* several times what a GPU holds, so that the last wave matters little */
+  FEW_BLOCKS = 512,
   SCAN_BLOCKS = 1024,
   MANY_LANES = 1 << 17, /* enough threads to fill a GPU */
   LARGEST_STATE = 24,
@@ -84,7 +86,7 @@ static void choose_packs(const kr_pass *pass, const kr_walk *walk, kr_variant *v
   }
   variant->repeated = repeated;
   variant->width = (int)width;
-  variant->depth = stores || width > 4 ? 2 : 4;
+  variant->depth = stores ? 2 : 4;
 }
 
 kr_variant kr_choose_variant(const kr_pass *pass) {
@@ -128,17 +130,21 @@ static int64_t count_parts(const kr_pass *pass, int64_t wanted) {
 }
 
 static void plan_reduction(const kr_pass *pass, const kr_variant *variant, kr_grid *grid) {
-  enum { LEAST_ROUNDS = 2 }; /* of a thread's loop, for another block to pay */
+  enum { LEAST_ROUNDS = 8 }; /* of a thread's loop, for more than a few blocks to pay */
   kr_geometry *g = &grid->geometry;
   const int64_t lanes = pass->lanes.count;
   const int64_t rounds = pass->steps.count / variant->width / variant->depth;
   g->across = reduces_across(pass);
   g->group = threads_for(rounds);
   if (g->across) {
-    g->group = lanes >= MANY_LANES ? 1 : kr_min(g->group, KR_THREADS / threads_for(kr_min(lanes, WARP)));
+    g->group =
+        lanes >= MANY_LANES ? 1 : kr_min(g->group, KR_THREADS / threads_for(kr_min(lanes, WARP)));
   }
   grid->blocks[0] = kr_divide_up(lanes, KR_THREADS / g->group);
-  g->parts = count_parts(pass, kr_min(REDUCE_BLOCKS / grid->blocks[0], rounds / g->group / LEAST_ROUNDS));
+  const int64_t blocks = grid->blocks[0] * (rounds / g->group);
+  const int64_t wanted =
+      kr_max(kr_min(blocks, FEW_BLOCKS), kr_min(blocks / LEAST_ROUNDS, REDUCE_BLOCKS));
+  g->parts = count_parts(pass, wanted / grid->blocks[0]);
 }
 
 static void plan_scan(const kr_pass *pass, const kr_variant *variant, kr_grid *grid) {

@@ -59,6 +59,25 @@ Pack<Element, N> &pack_at(char *data, int64_t offset) {
   return *reinterpret_cast<Pack<Element, N> *>(data + offset);
 }
 
+// NVRTC 13.0 loses track of the signs of bytes that come from a 16-byte load, and then converts
+// them wrongly. So bytes are loaded as words, and cut out where it cannot see.
+template <class Element, int N>
+Pack<Element, N> load_pack(char *data, int64_t offset) {
+  if constexpr (sizeof(Element) == 1 && N >= 4) {
+    const Pack<uint32_t, N / 4> words = pack_at<uint32_t, N / 4>(data, offset);
+    Pack<Element, N> bytes;
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+      int32_t byte;
+      asm("bfe.s32 %0, %1, %2, 8;" : "=r"(byte) : "r"(words.at[i / 4]), "r"(i % 4 * 8));
+      bytes.at[i] = Element(byte);
+    }
+    return bytes;
+  } else {
+    return pack_at<Element, N>(data, offset);
+  }
+}
+
 template <class Element>
 Element &element_at(char *data, int64_t offset) {
   return pack_at<Element, 1>(data, offset).at[0];

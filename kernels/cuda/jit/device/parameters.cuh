@@ -3,7 +3,7 @@
 // 32 times its size, 16 for a pointer, and its kr_dtype or 0. For a pointer they are its target's.
 
 template <class Type, class = void>
-constexpr int kr_size_code = 0; // void, or a type that is incomplete
+constexpr int kr_size_code = 0;  // void, or a type that is incomplete
 template <class Type>
 constexpr int kr_size_code<Type, decltype(void(sizeof(Type)))> = 32 * int(sizeof(Type));
 template <>

@@ -1,14 +1,21 @@
-// A group of threads shares each lane, and several blocks may. Those leave their states in the scratch
-// memory, and a second launch merges them. No order depends on timing, so sums repeat exactly.
+// A group of threads shares each lane, and several blocks may. Those leave their states in the
+// scratch memory, and a second launch merges them. No order depends on timing, so sums repeat
+// exactly.
 
-template <int N>
-State take_in(const Arguments &a, State state, const Inputs<N> &inputs, int64_t position) {
+template <class Sum, int N>
+Sum take_in(const Arguments &a, Sum state, const Inputs<N> &inputs, int64_t position) {
+  int32_t subtotal = 0;
 #pragma unroll
   for (int i = 0; i < N; i++) {
     const Yield<Value> y = evaluate(a, inputs, i);
-    if (y.mask) {
+    if constexpr (ADDS_SHORT_INTEGERS) {  // a pack's sum fits 32 bits, which are twice as fast
+      subtotal += y.mask ? int32_t(STEP(Sum(), y.value, 0)) : 0;
+    } else if (y.mask) {
       state = STEP(state, y.value, position + i);
     }
+  }
+  if constexpr (ADDS_SHORT_INTEGERS) {
+    state += subtotal;
   }
   return state;
 }
@@ -54,15 +61,17 @@ extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_const
   const int group = int(g.group);
   const int block_lanes = KR_THREADS / group;
   const int member = g.across ? threadIdx.x / block_lanes : threadIdx.x % group;
-  const int64_t lane = int64_t(blockIdx.x) * block_lanes + (g.across ? threadIdx.x % block_lanes : threadIdx.x / group);
+  const int64_t lane = int64_t(blockIdx.x) * block_lanes +
+                       (g.across ? threadIdx.x % block_lanes : threadIdx.x / group);
   const bool is_active = lane < a.lanes.count;
   const Place place = a.lanes.advance({}, is_active ? lane : 0);
   State *parts = static_cast<State *>(g.scratch) + lane * g.parts;
 
   State state = START();
   if (is_active) {
-    state = g.is_second ? merge_parts(parts, member, group, g.parts)
-                        : reduce_steps(a, place, int64_t(blockIdx.y) * group + member, g.parts * group);
+    state = g.is_second
+                ? merge_parts(parts, member, group, g.parts)
+                : reduce_steps(a, place, int64_t(blockIdx.y) * group + member, g.parts * group);
   }
 
   __shared__ State states[KR_THREADS];

@@ -1,5 +1,6 @@
-// An associative scan or fold in which a block takes a part of a lane, a tile at a time. If a lane has
-// several parts, a first launch finds their totals, and the second starts each from those before it.
+// An associative scan or fold in which a block takes a part of a lane, a tile at a time. If a lane
+// has several parts, a first launch finds their totals, and the second starts each from those
+// before it.
 #include "kernels/cuda/jit/device/steps.cuh"
 
 // The combination of some values, of which there may be none.
@@ -52,7 +53,8 @@ extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_const
     }
     scan_in_block(a, values[DEPTH - 1], totals);
 
-    const Prefix before = threadIdx.x > 0 ? Prefix{true, carry.then(a, totals[threadIdx.x - 1])} : carry;
+    const Prefix before =
+        threadIdx.x > 0 ? Prefix{true, carry.then(a, totals[threadIdx.x - 1])} : carry;
 #pragma unroll
     for (int d = 0; d < DEPTH; d++) {
       const Value result = before.then(a, values[d]);

@@ -9,7 +9,7 @@ template <class Element, int RANK>
 struct kr_view {
   char *data;
   int64_t shape[RANK > 0 ? RANK : 1];
-  int64_t strides[RANK > 0 ? RANK : 1]; // in bytes
+  int64_t strides[RANK > 0 ? RANK : 1];  // in bytes
 
   template <class... Index>
   __device__ Element &operator()(Index... indices) const {
