@@ -1,7 +1,8 @@
 """ufuncs_cpu.py PROGRAMS [PATTERN]: times ufuncs, reductions and expressions beside NumPy.
 
-Both sides run by turns in this process, on the same arrays, and each one's best time counts. NumPy's
-ufuncs are given `out`. With a pattern, it prints every single case whose "dtype text" matches.
+Both sides run by turns in this process, on the same arrays, and each one's best time counts.
+NumPy's ufuncs are given `out`. A pattern picks, and prints, the cases whose "dtype text" matches;
+"expressions" picks the first two tables.
 """
 
 import math
@@ -90,9 +91,8 @@ def single_cases(dtype: str) -> Iterator[tuple[str, dict[str, Any], Any]]:
     near_one = np.exp((x - x.mean()) / 1000) if x.dtype.kind in "fc" else x | True
     special = {"prod": near_one, "cumprod": near_one, "any": x != x, "all": x == x}
     for name in [*REDUCTIONS, "cumsum", "cumprod"]:
-        a = special.get(name, x)
-        a = a.astype(dtype) if name != "norm" or a.dtype.kind in "fc" else None
-        for axis in ("", ", axis=0", ", axis=1") if a is not None else ():
+        a = special.get(name, x).astype(dtype)
+        for axis in ("", ", axis=0", ", axis=1"):
             yield f"{name}(x{axis})", {"x": a.reshape(SQUARE) if axis else a}, None
 
 

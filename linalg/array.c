@@ -37,10 +37,12 @@ static kr_status check_layout(const kr_array *array, const char *name, const kr_
 }
 
 kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name) {
+  int64_t bits = 0;
   for (size_t k = 0; k < bytes / sizeof *reserved; k++) {
-    KR_REQUIRE(reserved[k] == 0,
-               "%s has a reserved field that is not zero; initialise the whole struct", name);
+    bits |= reserved[k];
   }
+  KR_REQUIRE(bits == 0, "%s has a reserved field that is not zero; initialise the whole struct",
+             name);
   return KR_OK;
 }
 

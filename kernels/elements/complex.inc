@@ -67,7 +67,8 @@ KR_ELEMENT T F(subtract)(T a, T b) {
 }
 
 KR_ELEMENT T F(multiply)(T a, T b) {
-  return F(of)(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+  return F(of)(KR_TIMES(a.re, b.re) - KR_TIMES(a.im, b.im),
+               KR_TIMES(a.re, b.im) + KR_TIMES(a.im, b.re));
 }
 
 KR_ELEMENT T F(scaled)(T z, R factor) {
@@ -106,8 +107,9 @@ KR_ELEMENT T F(divide)(T a, T b) {
   const R smaller = wide ? b.im : b.re;
   const R ratio = smaller / (larger == 0 ? 1 : larger);
   const R divisor = larger == 0 ? 0 : larger + smaller * ratio;
-  const R re = wide ? a.re + a.im * ratio : a.re * ratio + a.im;
-  const R im = wide ? a.im - a.re * ratio : a.im * ratio - a.re;
+  const T part = F(of)(KR_TIMES(a.re, ratio), KR_TIMES(a.im, ratio));
+  const R re = wide ? a.re + part.im : part.re + a.im;
+  const R im = wide ? a.im - part.re : part.im - a.re;
   return F(of)(re / divisor, im / divisor);
 }
 

@@ -112,13 +112,14 @@ KR_ELEMENT T F(fmod)(T a, T b) {
 /* With the sign of b. */
 KR_ELEMENT T F(remainder)(T a, T b) {
   const T rest = F(fmod)(a, b);
-  return F(add)(rest, (rest != 0) & KR_IS_NEGATIVE(rest ^ b) ? b : (T)0);
+  const bool has_other_sign = (rest != 0) & KR_IS_NEGATIVE(rest ^ b);
+  return F(add)(rest, (T)(has_other_sign ? b : 0));
 }
 
 KR_ELEMENT T F(floor_divide)(T a, T b) {
   const T whole = F(quotient)(a, (T)(b + (b == 0)));
   const bool rounded_up = (F(multiply)(whole, b) != a) & KR_IS_NEGATIVE(a ^ b);
-  return b == 0 ? (T)0 : F(subtract)(whole, rounded_up);
+  return (T)(b == 0 ? 0 : F(subtract)(whole, (T)rounded_up));
 }
 
 KR_ELEMENT T F(reciprocal)(T x) {

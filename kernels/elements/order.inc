@@ -39,7 +39,7 @@ KR_ELEMENT T F(clip)(T x, T low, T high) {
 }
 
 KR_ELEMENT T F(where)(kr_b8 condition, T a, T b) {
-  return condition ? a : b;
+  return condition ? a : b; /* NOLINT(bugprone-narrowing-conversions): back from int */
 }
 
 KR_ELEMENT bool F(logical_not)(T x) {

@@ -186,7 +186,7 @@ KR_ELEMENT T F(floor_divide)(T a, T b) {
     return a / b;
   }
   const T rest = F(fmod)(a, b);
-  const T whole = M(rint)((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+  const T whole = M(rint)((a - rest) / b) - (T)(rest != 0 && (rest < 0) != (b < 0));
   return whole == 0 ? M(copysign)((T)0, a / b) : whole;
 }
 

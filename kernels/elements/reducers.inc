@@ -33,7 +33,7 @@
   }                                                                                   \
   KR_ELEMENT F(state_##name) F(step_##name)(F(state_##name) state, T x, int64_t at) { \
     const F(state_##name) next = {x, at};                                             \
-    return (state.index < 0) | F(outranks_##name)(x, state.value) ? next : state;     \
+    return ((state.index < 0) | F(outranks_##name)(x, state.value)) ? next : state;   \
   }                                                                                   \
   KR_ELEMENT F(state_##name) F(merge_##name)(F(state_##name) a, F(state_##name) b) {  \
     const F(state_##name) first = a.index < b.index ? a : b;                          \
@@ -66,14 +66,13 @@ KR_ELEMENT kr_squares F(start_norm)(void) {
 KR_ELEMENT kr_squares F(step_norm)(kr_squares sums, T x, int64_t at) {
   (void)at;
   const double re = F(real)(x);
-  const double im = F(imag)(x);
   const bool is_real = sizeof F(real)(x) == sizeof x;
   if (KR_BITS == 32) { /* a double has room for the square of any float */
-    sums.medium += is_real ? re * re : re * re + im * im;
+    sums.medium += is_real ? re * re : re * re + (double)F(imag)(x) * F(imag)(x);
     return sums;
   }
   sums = kr_add_square(sums, re);
-  return is_real ? sums : kr_add_square(sums, im);
+  return is_real ? sums : kr_add_square(sums, F(imag)(x));
 }
 
 KR_ELEMENT kr_squares F(merge_norm)(kr_squares a, kr_squares b) {

@@ -14,6 +14,14 @@
 #define KR_PASTE_(a, b) a##b
 #define KR_PASTE(a, b) KR_PASTE_(a, b)
 
+/* A product that stays rounded. GCC 12 fuses those of complex arithmetic when it vectorises them,
+   whatever its options say, and then an element's result would depend on its place in a loop. */
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__CUDA_ARCH__)
+#define KR_TIMES(a, b) __builtin_assoc_barrier((a) * (b))
+#else
+#define KR_TIMES(a, b) ((a) * (b))
+#endif
+
 /* A type-neutral source is included with KR_T set to one of the suffixes below. It calls the type
    T, and its functions F(name), which is kr_name_f64 for float64. */
 #define T KR_PASTE(kr_, KR_T)

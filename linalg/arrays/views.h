@@ -15,7 +15,7 @@ void kr_remove_axes(kr_array *array, int first, int count);
 kr_status kr_insert_axes(kr_array *array, int axis, int count, const int64_t *extents);
 
 kr_status kr_broadcast(kr_array *array, int ndim, const int64_t *shape);
-kr_status kr_reshape(kr_array *array, int ndim, const int64_t *shape, kr_order order);
+kr_status kr_reshape(kr_array *array, int ndim, const int64_t *extents, kr_order order);
 
 /* Makes the array 1-D in C order, if its strides allow. It records no error. */
 bool kr_try_to_flatten(kr_array *array);

@@ -49,15 +49,16 @@ static kr_status find_context(const kr_graph *graph, const kr_target *target, kr
   return KR_OK;
 }
 
-static bool removes_axes(const kr_plan *plan) {
-  return plan->sink.kind == KR_REDUCE || plan->sink.kind == KR_FOLD;
+static bool reduces(const kr_plan *plan, int axis) {
+  const bool removes_axes = plan->sink.kind == KR_REDUCE || plan->sink.kind == KR_FOLD;
+  return removes_axes && axis < KR_MAX_NDIM && plan->axes >> axis & 1;
 }
 
 static void shape_result(const kr_plan *plan, const kr_shape *space, kr_shape *result) {
   result->ndim = 0;
   int64_t count = 1;
   for (int axis = 0; axis < space->ndim; axis++) {
-    const bool is_reduced = removes_axes(plan) && plan->axes >> axis & 1;
+    const bool is_reduced = reduces(plan, axis);
     if (!is_reduced || plan->keepdims) {
       result->extents[result->ndim++] = is_reduced ? 1 : space->extents[axis];
     }
@@ -74,7 +75,7 @@ static void find_output_strides(const kr_plan *plan, const kr_shape *space, cons
   int own = out->ndim;
   int64_t flat = plan->flattens ? out->strides[0] : 0;
   for (int axis = space->ndim - 1; axis >= 0; axis--) {
-    const bool is_reduced = removes_axes(plan) && plan->axes >> axis & 1;
+    const bool is_reduced = reduces(plan, axis);
     own -= !is_reduced || plan->keepdims;
     if (plan->flattens) {
       strides[axis] = flat;

@@ -32,7 +32,7 @@ static bool is_right(const reference *f, kr_dtype dtype, const wide *x, wide act
          cabsl(actual - expected) <= units * epsilon_of(dtype) * fmaxl(scale, tiniest);
 }
 
-/* Operand k, of that shape or broadcast to it along one axis. */
+/* Of that shape, or broadcast to it along one axis. */
 static kr_array random_operand(kr_context *context, kr_dtype dtype, const int64_t shape[3],
                                bool is_strided) {
   int64_t own[3] = {shape[0], shape[1], shape[2]};
@@ -59,7 +59,8 @@ static void check_function(kr_context *context, const reference *f, kr_dtype dty
   const int64_t shape[3] = {3, 2 + random_below(3), is_strided ? 3 + random_below(60) : 47};
   kr_array operands[3];
   const wide *inputs[3];
-  for (int k = 0; k < f->arity; k++) {
+  const int arity = f->arity;
+  for (int k = 0; k < arity; k++) {
     operands[k] = random_operand(context, dtype, shape, is_strided);
     inputs[k] = broadcast_elements(operands[k], shape);
   }
@@ -74,7 +75,7 @@ static void check_function(kr_context *context, const reference *f, kr_dtype dty
   const wide *actual = elements_of(out);
   for (int64_t i = 0; i < kr_element_count(&out); i++) {
     wide x[3] = {0};
-    for (int k = 0; k < f->arity; k++) {
+    for (int k = 0; k < arity; k++) {
       x[k] = inputs[k][i];
     }
     const wide expected = round_to(result, refer(f, dtype, x));
@@ -146,6 +147,23 @@ KERNEL_TEST(functions, every_float16_survives_float32_and_float64_and_ties_go_to
   }
   assert_elements("ties", EVAL("float16((float32(a[1:]) + a[:-1]) / 2)", halves), 0x7bff, even, 0);
   assert_elements("ties", EVAL("float16((float64(a[1:]) + a[:-1]) / 2)", halves), 0x7bff, even, 0);
+}
+
+/* One element at a time, as at the end of a loop, nothing is fused. */
+KERNEL_TEST(functions, arithmetic_has_the_same_bits_in_any_place_on_any_device) {
+  enum { N = 301 };
+  const char *text = "(a * b + a) / b - a ** 3 * abs(b) + sqrt(abs(a))";
+  FOR_EACH_DTYPE(dtype) {
+    const wide *a = random_elements(dtype, N, false);
+    const wide *b = random_elements(dtype, N, false);
+    wide alone[N];
+    for (int k = 0; k < N; k++) {
+      alone[k] = *elements_of(EVAL(text, scalar(dtype, a[k]), scalar(dtype, b[k])));
+    }
+    assert_elements(
+        text, EVAL(text, tensor(context, dtype, SHAPE(N), a), tensor(context, dtype, SHAPE(N), b)),
+        N, alone, 0);
+  }
 }
 
 /* A GPU takes 16 of them in one load, and its compiler has got their signs wrong. */

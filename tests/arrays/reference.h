@@ -22,6 +22,6 @@ extern const reference references[];
 extern const int reference_count;
 
 bool takes(const reference *f, kr_dtype dtype);
-wide refer(const reference *f, kr_dtype dtype, const wide *arguments);
+wide refer(const reference *f, kr_dtype dtype, const wide *x);
 
 #endif

@@ -1,6 +1,6 @@
 """Gives the same text to Krait and to NumPy, and compares dtypes, shapes, values and refusals.
 
-It prints TAP. On a GPU, where every expression and dtype is a compilation, it takes a seeded sample.
+It prints TAP. On a GPU, where each case is a compilation, it takes a seeded sample.
 """
 
 import itertools

@@ -62,7 +62,7 @@ enum { STATES_BYTES = 256, ROUNDS = 32, SCALAR_RUN = 256 };
   DEFINE_TOTAL(name##_with_care, T, F(start_##name)(), F(step_##name), F(merge_##name)) \
   static T name##_total(int64_t n, const T *x) {                                        \
     enum { COUNT = STATES_BYTES / 2 / sizeof(T) };                                      \
-    if (n < 4 * COUNT) {                                                                \
+    if (n / 4 < COUNT) {                                                                \
       return name##_with_care(n, x);                                                    \
     }                                                                                   \
     T extremes[COUNT];                                                                  \

@@ -57,7 +57,8 @@ static bool has_packs(const kr_pass *pass, const kr_walk *walk, int array, int64
   for (int axis = 0; axis < other->ndim; axis++) {
     low_bits |= (uint64_t)other->strides[axis][array];
   }
-  return walk->strides[walk->ndim - 1][array] == size && low_bits % (uint64_t)(width * size) == 0;
+  return walk->strides[walk->ndim - 1][array] == size &&
+         (low_bits & (uint64_t)(width * size - 1)) == 0;
 }
 
 static void choose_packs(const kr_pass *pass, const kr_walk *walk, kr_variant *variant) {

@@ -13,19 +13,45 @@ struct Prefix {
   }
 };
 
-// Hillis and Steele, Comm. ACM 29 (1986). Afterwards each entry has all those up to it.
-inline void scan_in_block(const Arguments &a, Value total, Value *totals) {
-  totals[threadIdx.x] = total;
-  __syncthreads();
-#pragma unroll 1
-  for (unsigned gap = 1; gap < KR_THREADS; gap *= 2) {
-    if (threadIdx.x >= gap) {
-      total = combine(a, totals[threadIdx.x - gap], total);
-    }
-    __syncthreads();
-    totals[threadIdx.x] = total;
-    __syncthreads();
+constexpr unsigned WARP = 32;
+constexpr unsigned WARPS = KR_THREADS / WARP;
+
+// The value of the thread that is `gap` earlier in the warp.
+inline Value from_earlier(Value value, unsigned gap) {
+  uint32_t words[(sizeof value + 3) / 4] = {};
+  memcpy(words, &value, sizeof value);
+#pragma unroll
+  for (uint32_t &word : words) {
+    word = __shfl_up_sync(~0U, word, gap);
   }
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+// Returns all that comes before this thread's `total`, and adds the whole block's to `carry`.
+// Within a warp it is the scan of Hillis and Steele, Comm. ACM 29 (1986).
+inline Prefix scan_in_block(const Arguments &a, Value total, Prefix &carry) {
+  const unsigned rank = threadIdx.x % WARP;
+#pragma unroll
+  for (unsigned gap = 1; gap < WARP; gap *= 2) {
+    const Value earlier = from_earlier(total, gap);
+    total = rank >= gap ? combine(a, earlier, total) : total;
+  }
+  const Value in_warp = from_earlier(total, 1);
+
+  __shared__ Value totals[WARPS];
+  if (rank == WARP - 1) {
+    totals[threadIdx.x / WARP] = total;
+  }
+  __syncthreads();
+  Prefix before = carry;
+#pragma unroll
+  for (unsigned warp = 0; warp < WARPS; warp++) {
+    before = warp == threadIdx.x / WARP ? carry : before;
+    carry = {true, carry.then(a, totals[warp])};
+  }
+  __syncthreads();
+  return rank > 0 ? Prefix{true, before.then(a, in_warp)} : before;
 }
 
 extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_constant__ Arguments a) {
@@ -41,7 +67,6 @@ extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_const
     carry = {true, carry.then(a, parts[part])};
   }
 
-  __shared__ Value totals[KR_THREADS];
 #pragma unroll 1
   for (int64_t tile = begin; tile < end; tile += KR_THREADS * DEPTH) {
     const int64_t first = tile + threadIdx.x * DEPTH;
@@ -51,10 +76,7 @@ extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_const
     for (int d = 1; d < DEPTH; d++) {
       values[d] = combine(a, values[d - 1], values[d]);
     }
-    scan_in_block(a, values[DEPTH - 1], totals);
-
-    const Prefix before =
-        threadIdx.x > 0 ? Prefix{true, carry.then(a, totals[threadIdx.x - 1])} : carry;
+    const Prefix before = scan_in_block(a, values[DEPTH - 1], carry);
 #pragma unroll
     for (int d = 0; d < DEPTH; d++) {
       const Value result = before.then(a, values[d]);
@@ -64,7 +86,5 @@ extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_const
         store_step(a, lane, first + d, result);
       }
     }
-    carry = {true, carry.then(a, totals[KR_THREADS - 1])};
-    __syncthreads();
   }
 }
