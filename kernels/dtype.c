@@ -9,3 +9,7 @@ const char *kr_dtype_name(kr_dtype dtype) {
   };
   return kr_dtype_size(dtype) > 0 ? names[dtype] : "no known dtype";
 }
+
+int64_t kr_dtype_bytes(kr_dtype dtype) {
+  return kr_dtype_size(dtype);
+}

@@ -30,8 +30,6 @@ KR_INLINE int64_t kr_dtype_size(kr_dtype dtype) {
   return (unsigned)dtype < KR_DTYPE_END ? sizes[dtype] : 0;
 }
 
-const char *kr_dtype_name(kr_dtype dtype);
-
 KR_INLINE bool kr_is_complex(kr_dtype dtype) {
   return dtype == KR_C64 || dtype == KR_C128;
 }

@@ -198,3 +198,8 @@ kr_array kr_array_vector(kr_context *context, void *data, kr_dtype dtype, int64_
 void *kr_array_data(const kr_array *array) {
   return array ? array->data : NULL;
 }
+
+int64_t kr_array_size(const kr_array *array) {
+  return array && check_shape(array, "kr_array_size: the array") == KR_OK ? kr_element_count(array)
+                                                                          : -1;
+}

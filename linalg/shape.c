@@ -24,6 +24,7 @@ kr_status kr_check_order(kr_order order) {
 }
 
 kr_status kr_resolve_axis(int *axis, int ndim, int shown, const int64_t *extents) {
+  KR_REQUIRE(*axis != KR_FLAT, "this call does not take KR_FLAT for an axis");
   KR_REQUIRE(*axis >= -ndim && *axis < ndim, "axis %d is out of range for shape %s", *axis,
              kr_format_extents(shown, extents).text);
   *axis += *axis < 0 ? ndim : 0;

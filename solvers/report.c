@@ -77,7 +77,7 @@ static const char *doubt_about(const kr_system *system, kr_outcome outcome) {
   const bool stalled =
       outcome == KR_MAX_ITERATIONS || outcome == KR_ACCURACY_LIMIT || outcome == KR_INCONSISTENT;
   return stalled && !system->a.op->matrix
-             ? "; also check that the callback is linear, and as symmetric as declared"
+             ? "; also check that the operator is linear, and as symmetric as declared"
              : "";
 }
 

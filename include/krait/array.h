@@ -23,6 +23,10 @@ typedef enum kr_dtype {
   KR_C128 = 14 /* double complex */
 } kr_dtype;
 
+/* The size of an element, or 0 if that is no dtype; and NumPy's name for it, such as "float64". */
+KR_API int64_t kr_dtype_bytes(kr_dtype dtype);
+KR_API const char *kr_dtype_name(kr_dtype dtype);
+
 #define KR_MAX_NDIM 16
 
 /* Where a call allows it in place of an axis: all the elements, as one axis in C order. */
@@ -76,6 +80,9 @@ KR_API kr_status kr_array_empty(kr_context *context, kr_dtype dtype, int ndim, c
 
 /* The address of the first element, on the array's device. */
 KR_API void *kr_array_data(const kr_array *array);
+
+/* The number of its elements, or -1 if it has no valid shape. */
+KR_API int64_t kr_array_size(const kr_array *array);
 
 /* Copies between arrays of one shape and dtype, with any strides, on any devices. If they overlap,
    `from` is read first. A copy within one GPU context is only enqueued; any other has finished

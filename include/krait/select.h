@@ -20,9 +20,9 @@ KR_API kr_status kr_nonzero_new(const kr_array *array, kr_array *out, kr_buffer 
 
 /* What to do with an index that is out of bounds. */
 typedef enum kr_bounds {
-  KR_CHECK = 0, /* fail, naming it, before anything is written; -n to n - 1 are in bounds */
-  KR_WRAP = 1,  /* take it modulo n */
-  KR_CLIP = 2   /* take the nearer of 0 and n - 1 */
+  KR_BOUNDS_CHECK = 0, /* fail, naming it, before anything is written; -n to n - 1 are in bounds */
+  KR_BOUNDS_WRAP = 1,  /* take it modulo n */
+  KR_BOUNDS_CLIP = 2   /* take the nearer of 0 and n - 1 */
 } kr_bounds;
 
 /* out = array[:, ..., indices] on that axis, or on KR_FLAT. The indices are integers, of any shape.

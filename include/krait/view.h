@@ -9,14 +9,14 @@
 KR_API kr_status kr_array_index(const kr_array *array, const char *subscript, kr_array *out);
 
 /* For a `start` or a `stop` that is left out. */
-#define KR_OPEN INT64_MIN
+#define KR_OPEN_END INT64_MIN
 
 /* start:stop:step on one axis. Bounds beyond the ends are cut to them. */
 KR_API kr_status kr_array_slice(const kr_array *array, int axis, int64_t start, int64_t stop,
                                 int64_t step, kr_array *out);
 
 /* Fixes the index of one axis, which goes. */
-KR_API kr_status kr_array_select(const kr_array *array, int axis, int64_t index, kr_array *out);
+KR_API kr_status kr_array_at(const kr_array *array, int axis, int64_t index, kr_array *out);
 
 /* Adds an axis of length 1, which is `axis` of the result. */
 KR_API kr_status kr_array_new_axis(const kr_array *array, int axis, kr_array *out);

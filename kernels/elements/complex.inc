@@ -132,6 +132,7 @@ KR_ELEMENT T F(sign)(T z) {
   if (P(isinf)(z.re) != P(isinf)(z.im)) {
     return P(isinf)(z.re) ? F(of)(P(sign)(z.re), 0) : F(of)(0, P(sign)(z.im));
   }
+  z = P(isinf)(F(absolute)(z)) ? F(scaled)(z, (R)0.5) : z;
   const R length = F(absolute)(z);
   return length == 0 ? F(of)(0, 0) : F(of)(z.re / length, z.im / length);
 }

@@ -1,5 +1,6 @@
 #include "linalg/arrays/assign.h"
 
+#include "linalg/arrays/views.h"
 #include "linalg/ufuncs/promotion.h"
 #include "linalg/ufuncs/run.h"
 
@@ -50,7 +51,11 @@ kr_status kr_scope_convert(kr_scope *scope, const kr_array *array, kr_context *c
 kr_status kr_array_assign(const kr_array *from, const kr_array *to) {
   KR_TRY(kr_array_check(from, "kr_array_assign: the source"));
   KR_TRY(kr_array_check_output(to, "kr_array_assign: the target"));
-  return kr_blame(__func__, kr_assign(from, to));
+  kr_array source = *from;
+  while (source.ndim > to->ndim && source.shape[0] == 1) {
+    kr_remove_axes(&source, 0, 1);
+  }
+  return kr_blame(__func__, kr_assign(&source, to));
 }
 
 static kr_status convert(const kr_array *from, kr_context *context, kr_dtype dtype, kr_order order,

@@ -32,6 +32,14 @@ static void put(writer *w, const char *text) {
   }
 }
 
+/* Three digits if they read back, and otherwise five, which always do. */
+static kr_numeral format_half(uint16_t bits) {
+  const double value = kr_widen_f16(bits);
+  const kr_numeral numeral = kr_format_digits(value, 3);
+  const bool reads_back = kr_from_f64_f16(kr_parse_real(numeral.text, KR_F64, NULL)) == bits;
+  return reads_back && fabs(value) < 1000 ? numeral : kr_format_digits(value, 5);
+}
+
 static kr_numeral format_element(const kr_element *element, kr_dtype dtype) {
   kr_numeral numeral;
   const int unused_bits = 64 - 8 * (int)kr_min(kr_dtype_size(dtype), 8);
@@ -43,7 +51,7 @@ static kr_numeral format_element(const kr_element *element, kr_dtype dtype) {
   } else if (kr_is_unsigned(dtype)) {
     snprintf(numeral.text, sizeof numeral.text, "%" PRIu64, element->natural);
   } else if (dtype == KR_F16) {
-    numeral = kr_format_digits(kr_widen_f16((uint16_t)element->natural), 5);
+    numeral = format_half((uint16_t)element->natural);
   } else {
     float parts[2];
     memcpy(parts, element, sizeof parts);

@@ -24,8 +24,8 @@ static kr_status check_operands(const kr_array *array, const kr_array *indices, 
   KR_TRY(kr_array_check(indices, "the indices"));
   KR_REQUIRE(kr_is_integer(indices->dtype), "the indices are %s %s, not integers",
              kr_dtype_name(indices->dtype), kr_format_shape(indices).text);
-  KR_REQUIRE(bounds == KR_CHECK || bounds == KR_WRAP || bounds == KR_CLIP, "%d is not a kr_bounds",
-             (int)bounds);
+  KR_REQUIRE(bounds == KR_BOUNDS_CHECK || bounds == KR_BOUNDS_WRAP || bounds == KR_BOUNDS_CLIP,
+             "%d is not a kr_bounds", (int)bounds);
   KR_TRY(kr_venue_add(venue, array, "the array"));
   return kr_venue_add(venue, indices, "the array of indices");
 }
@@ -71,7 +71,7 @@ static kr_status start_selection(const kr_array *array, const kr_array *indices,
   if (indices->ndim > 0) {
     KR_TRY(kr_insert_axes(&s->indices, indices->ndim, array->ndim - 1 - axis, NULL));
   }
-  return s->bounds == KR_CHECK || s->length == 0 ? check_bounds(indices, s->length) : KR_OK;
+  return s->bounds == KR_BOUNDS_CHECK || s->length == 0 ? check_bounds(indices, s->length) : KR_OK;
 }
 
 /* From 0 to the axis's length less 1. */
@@ -79,9 +79,9 @@ static kr_value resolve_indices(kr_graph *g, const selection *s) {
   const kr_value i = load_indices(g, &s->indices);
   const kr_value n = kr_integer(s->length);
   kr_value resolved;
-  if (s->bounds == KR_WRAP) {
+  if (s->bounds == KR_BOUNDS_WRAP) {
     resolved = KR_APPLY(g, remainder, i, n);
-  } else if (s->bounds == KR_CLIP) {
+  } else if (s->bounds == KR_BOUNDS_CLIP) {
     resolved = KR_APPLY(g, clip, i, kr_integer(0), kr_integer(kr_max(s->length - 1, 0)));
   } else {
     resolved = KR_APPLY(g, where, KR_APPLY(g, less, i, kr_integer(0)), KR_APPLY(g, add, i, n), i);

@@ -1,7 +1,7 @@
 /* Arrays of random numbers; kernels/elements/random.h makes each. */
 #include "krait/create.h"
 #include "linalg/ufuncs/functions.h"
-#include "linalg/ufuncs/promotion.h"
+#include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/run.h"
 
 /* Its numbers are shift + scale z, for a z from `op`. */
@@ -11,7 +11,7 @@ typedef struct distribution {
 } distribution;
 
 static kr_value natural(kr_graph *graph, uint64_t value) {
-  return kr_graph_cast(graph, (kr_value){KR_NONE, KR_U64, {.natural = value}}, KR_U64);
+  return kr_graph_cast(graph, kr_whole(value), KR_U64);
 }
 
 static kr_value draw(kr_graph *g, const distribution *d, kr_dtype dtype, kr_value seed,
@@ -63,6 +63,10 @@ static bool holds(kr_dtype dtype, double x) {
 static kr_status uniform(kr_random *stream, double low, double high, const kr_array *out) {
   KR_TRY(check(stream, out));
   KR_REQUIRE(low <= high && isfinite(high - low), "[%g, %g) is not a finite interval", low, high);
+  const double highest =
+      out->dtype == KR_F16 ? 65504 : (kr_is_single(out->dtype) ? FLT_MAX : DBL_MAX);
+  KR_REQUIRE(-highest <= low && high <= highest, "[%g, %g) does not fit %s", low, high,
+             kr_dtype_name(out->dtype));
   if (!kr_is_inexact(out->dtype)) {
     low = ceil(low);
     high = ceil(high);

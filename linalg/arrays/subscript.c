@@ -11,7 +11,7 @@ static kr_status parse_bound(kr_scanner *in, int64_t *out) {
 }
 
 static kr_status parse_item(kr_scanner *in, kr_subscript_item *item) {
-  *item = (kr_subscript_item){KR_ITEM_INDEX, KR_OPEN, KR_OPEN, 1};
+  *item = (kr_subscript_item){KR_ITEM_INDEX, KR_OPEN_END, KR_OPEN_END, 1};
   if (kr_accept(in, "...")) {
     item->kind = KR_ITEM_ELLIPSIS;
     return KR_OK;
@@ -19,6 +19,10 @@ static kr_status parse_item(kr_scanner *in, kr_subscript_item *item) {
   if (kr_accept(in, "None") || kr_accept(in, "newaxis")) {
     item->kind = KR_ITEM_NEW_AXIS;
     return KR_OK;
+  }
+  if (kr_name_length(in->at) > 0) {
+    return KR_SYNTAX_ERROR(in, in->at,
+                           "expected an integer; for arrays, use kr_take or kr_extract");
   }
   KR_TRY(*in->at == ':' ? KR_OK : kr_read_integer(in, &item->start));
   if (!kr_accept(in, ":")) {

@@ -17,7 +17,7 @@ static void advance(kr_array *array, int axis, int64_t steps) {
 
 /* A bound as Python cuts it: to [0, n] going up, and to [-1, n - 1] going down. */
 static int64_t cut(int64_t bound, int64_t n, bool down, bool is_start) {
-  if (bound == KR_OPEN) {
+  if (bound == KR_OPEN_END) {
     return (is_start == down ? n : 0) - down;
   }
   return kr_min(kr_max(bound < 0 ? bound + n : bound, -(int64_t)down), n - down);
@@ -102,7 +102,7 @@ static kr_status select_index(kr_array *array, int axis, int64_t index) {
   return kr_select_index(array, axis, index);
 }
 
-kr_status kr_array_select(const kr_array *array, int axis, int64_t index, kr_array *out) {
+kr_status kr_array_at(const kr_array *array, int axis, int64_t index, kr_array *out) {
   KR_RETURN_VIEW(select_index(&view, axis, index));
 }
 
@@ -154,8 +154,8 @@ static kr_status diagonal(kr_array *array, int64_t offset, int rows, int cols) {
   KR_TRY(kr_axis_of(array, &cols));
   KR_REQUIRE(rows != cols, "a diagonal needs two different axes, not %d twice", rows);
   const int shifted = offset < 0 ? rows : cols;
-  KR_TRY(
-      kr_slice_axis(array, shifted, offset < 0 ? -kr_max(offset, -INT64_MAX) : offset, KR_OPEN, 1));
+  KR_TRY(kr_slice_axis(array, shifted, offset < 0 ? -kr_max(offset, -INT64_MAX) : offset,
+                       KR_OPEN_END, 1));
 
   const int64_t length = kr_min(array->shape[rows], array->shape[cols]);
   const bool moves = length > 1 && kr_element_count(array) > 0;

@@ -40,7 +40,8 @@ static kr_value build(kr_graph *graph, const kr_syntax *syntax, const kr_stage *
     const kr_node *node = &syntax->nodes[k];
     switch (node->kind) {
       case KR_NODE_LITERAL:
-        stack[top++] = (kr_value){KR_NONE, (kr_dtype)node->index, node->literal};
+        stack[top++] = (kr_value){
+            .instruction = KR_NONE, .dtype = (kr_dtype)node->index, .literal = node->literal};
         break;
       case KR_NODE_REFERENCE:
         stack[top++] = look_up(graph, syntax, bound, node->index, &loaded, values);

@@ -243,5 +243,10 @@ kr_value kr_graph_apply(kr_graph *graph, kr_op op, const kr_value *arguments) {
   if (functions[op].form == KR_COMPARISON && needs_wider_comparison(dtype, arguments)) {
     return compare_integers(graph, op, arguments);
   }
+  if (op == KR_OP_clip) { /* a bound beyond the dtype's own binds nothing */
+    const kr_value within[] = {arguments[0], kr_saturate_literal(&arguments[1], dtype, false),
+                               kr_saturate_literal(&arguments[2], dtype, true)};
+    return emit_function(graph, op, dtype, within);
+  }
   return emit_function(graph, op, dtype, arguments);
 }

@@ -13,6 +13,7 @@ typedef struct kr_value {
   int instruction; /* KR_NONE for a literal */
   kr_dtype dtype;
   kr_element literal;
+  bool is_large_integer; /* a float64 literal that stands exactly for an integer, such as 2**64 */
 } kr_value;
 
 typedef struct kr_operand {
@@ -31,11 +32,11 @@ typedef struct kr_graph {
 void kr_graph_start(kr_graph *graph);
 
 static inline kr_value kr_integer(int64_t value) {
-  return (kr_value){KR_NONE, KR_I64, {.integer = value}};
+  return (kr_value){.instruction = KR_NONE, .dtype = KR_I64, .literal.integer = value};
 }
 
 static inline kr_value kr_real(double value) {
-  return (kr_value){KR_NONE, KR_F64, {.real = value}};
+  return (kr_value){.instruction = KR_NONE, .dtype = KR_F64, .literal.real = value};
 }
 
 /* What a failed call returns, and an absent mask. */

@@ -55,46 +55,123 @@ double kr_real_literal(const kr_value *value) {
   }
 }
 
-/* Runs the function on the CPU, with integers as they are or as reals. */
+kr_value kr_whole(__int128 value) {
+  if (value >= INT64_MIN && value <= (__int128)UINT64_MAX) {
+    return (kr_value){.instruction = KR_NONE,
+                      .dtype = value > INT64_MAX ? KR_U64 : KR_I64,
+                      .literal.natural = (uint64_t)value};
+  }
+  kr_value real = kr_real((double)value);
+  real.is_large_integer = fabs(real.literal.real) < 0x1p126 && (__int128)real.literal.real == value;
+  return real;
+}
+
+static bool is_whole(const kr_value *literal) {
+  return !kr_is_inexact(literal->dtype) || literal->is_large_integer;
+}
+
+static __int128 whole_of(const kr_value *literal) {
+  if (literal->is_large_integer) {
+    return (__int128)literal->literal.real;
+  }
+  return literal->dtype == KR_U64 ? (__int128)literal->literal.natural : literal->literal.integer;
+}
+
+kr_value kr_saturate_literal(const kr_value *value, kr_dtype dtype, bool from_above) {
+  if (kr_literal_fits(value, dtype) || (whole_of(value) > 0) != from_above) {
+    return *value;
+  }
+  const __int128 end = (__int128)1 << (8 * kr_dtype_size(dtype) - kr_is_signed(dtype));
+  return kr_whole(from_above ? end - 1 : -end * kr_is_signed(dtype));
+}
+
+/* A power that is a fraction, or too large, is a real. */
+static kr_value whole_power(__int128 base, __int128 exponent) {
+  const double real = pow((double)base, (double)exponent);
+  if (exponent < 0 || fabs(real) >= 0x1p126) {
+    return kr_real(real);
+  }
+  __int128 product = 1;
+  for (__int128 k = exponent > 127 ? 2 + exponent % 2 : exponent; k > 0; k--) {
+    product *= base;
+  }
+  return kr_whole(product);
+}
+
+static kr_value whole_product(__int128 a, __int128 b) {
+  const double real = (double)a * (double)b;
+  return fabs(real) < 0x1p126 ? kr_whole(a * b) : kr_real(real);
+}
+
+/* Python's operators on its integers, which never wrap. Gives KR_NO_VALUE for any other function.
+ */
+static kr_value fold_integers(kr_op op, __int128 a, __int128 b) {
+  const __int128 rest = b != 0 ? (a % b + b) % b : 0;
+  switch (op) {
+    case KR_OP_add:
+      return kr_whole(a + b);
+    case KR_OP_subtract:
+      return kr_whole(a - b);
+    case KR_OP_negative:
+      return kr_whole(-a);
+    case KR_OP_multiply:
+      return whole_product(a, b);
+    case KR_OP_power:
+      return whole_power(a, b);
+    case KR_OP_remainder:
+      return kr_whole(rest);
+    case KR_OP_floor_divide:
+      return kr_whole(b != 0 ? (a - rest) / b : 0);
+    case KR_OP_left_shift:
+      if (b >= 0 && b < 126) {
+        return whole_product(a, (__int128)1 << b);
+      }
+      return b < 0 || a == 0 ? kr_whole(0) : kr_real((double)a * exp2((double)b));
+    case KR_OP_right_shift:
+      return kr_whole(a >> (b >= 0 && b < 127 ? b : 127));
+    case KR_OP_bitwise_and:
+      return kr_whole(a & b);
+    case KR_OP_bitwise_or:
+      return kr_whole(a | b);
+    case KR_OP_bitwise_xor:
+      return kr_whole(a ^ b);
+    case KR_OP_invert:
+      return kr_whole(~a);
+    default:
+      return KR_NO_VALUE;
+  }
+}
+
+/* Runs the function on the CPU. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static kr_value compute(kr_graph *parent, kr_op op, const kr_value *arguments, bool as_reals) {
+static kr_value compute(kr_graph *parent, kr_op op, const kr_value *arguments) {
   kr_graph graph;
   kr_graph_start(&graph);
   kr_value constants[3];
   for (int a = 0; a < kr_arity(op); a++) {
-    constants[a] = kr_graph_cast(&graph, arguments[a], as_reals ? KR_F64 : arguments[a].dtype);
+    constants[a] = kr_graph_cast(&graph, arguments[a], arguments[a].dtype);
   }
   const kr_value value = kr_graph_apply(&graph, op, constants);
 
   kr_value result = {.instruction = KR_NONE, .dtype = kr_widest_of_kind(value.dtype)};
   const kr_array scalar = kr_array_scalar(&result.literal, result.dtype);
   parent->status = kr_graph_store_in(&graph, value, &scalar);
-  if (value.dtype == KR_BOOL) {
-    result.dtype = KR_BOOL;
-  } else if (result.dtype == KR_U64 && result.literal.integer >= 0) {
-    result.dtype = KR_I64;
-  }
-  return result;
+  result.dtype = value.dtype == KR_BOOL ? KR_BOOL : result.dtype;
+  return result.dtype == KR_U64 ? kr_whole(result.literal.natural) : result;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
 kr_value kr_fold_literals(kr_graph *graph, kr_op op, const kr_value *arguments) {
-  const kr_value *x = arguments;
-  if (op == KR_OP_negative && kr_is_integer(x->dtype)) {
-    const bool fits =
-        x->dtype == KR_I64 ? x->literal.integer != INT64_MIN : x->literal.integer == INT64_MIN;
-    return fits ? kr_integer((int64_t)(0 - x->literal.natural)) : kr_real(-kr_real_literal(x));
+  const kr_value *a = &arguments[0];
+  const kr_value *b = &arguments[kr_arity(op) - 1];
+  const bool is_logic =
+      a->dtype == KR_BOOL && b->dtype == KR_BOOL && op >= KR_OP_bitwise_and && op <= KR_OP_invert;
+  if (is_whole(a) && is_whole(b) && !is_logic) {
+    const kr_value result = fold_integers(op, whole_of(a), whole_of(b));
+    if (result.dtype) {
+      return result;
+    }
   }
-
-  /* Python's integers never wrap, and their negative powers are fractions. */
-  const kr_value result = compute(graph, op, arguments, false);
-  const bool can_grow = op == KR_OP_add || op == KR_OP_subtract || op == KR_OP_multiply ||
-                        op == KR_OP_power || op == KR_OP_square;
-  if (graph->status != KR_OK || !can_grow || !kr_is_integer(result.dtype)) {
-    return result;
-  }
-  const kr_value real = compute(graph, op, arguments, true);
-  const bool is_fraction = op == KR_OP_power && kr_real_literal(&arguments[1]) < 0;
-  const bool wrapped = fabs(real.literal.real - kr_real_literal(&result)) > 0x1p62;
-  return is_fraction || wrapped ? real : result;
+  return op == KR_OP_negative && a->dtype == KR_F64 ? kr_real(-a->literal.real)
+                                                    : compute(graph, op, arguments);
 }

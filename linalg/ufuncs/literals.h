@@ -5,6 +5,9 @@
 #include "linalg/ufuncs/graph.h"
 #include "linalg/ufuncs/promotion.h"
 
+/* An int64 if it fits, and otherwise a uint64, or else a float64. */
+kr_value kr_whole(__int128 value);
+
 static inline bool kr_are_literals(int count, const kr_value *values) {
   for (int k = 0; k < count; k++) {
     if (values[k].instruction != KR_NONE) {
@@ -23,6 +26,9 @@ bool kr_literal_fits(const kr_value *value, kr_dtype dtype);
 
 /* Fails the graph if it does not. */
 void kr_check_literal_fits(kr_graph *graph, const kr_value *value, kr_dtype dtype);
+
+/* The dtype's lowest or highest number in place of an integer literal beyond it on that side. */
+kr_value kr_saturate_literal(const kr_value *value, kr_dtype dtype, bool from_above);
 
 /* The number of an integer or real literal, and a NaN for any other value. */
 double kr_real_literal(const kr_value *value);

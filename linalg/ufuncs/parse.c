@@ -112,15 +112,23 @@ static void close_stage(parser *p, int first, kr_stage *stage) {
   p->pending_count = first;
 }
 
+/* 16 for what is no hexadecimal digit. */
+static int value_of_digit(char c) {
+  const int letter = (c | 0x20) - 'a';
+  return kr_is_digit(c) ? c - '0' : (letter >= 0 && letter < 6 ? 10 + letter : 16);
+}
+
 /* An integer that is too large for a uint64 is a real. */
 static kr_status parse_number(parser *p) {
   const char *start = p->in.at;
   const char *end = start;
   kr_node node = {.kind = KR_NODE_LITERAL};
+  const int base = start[0] == '0' && start[1] == 'x' && value_of_digit(start[2]) < 16 ? 16 : 10;
   bool is_whole = true;
-  for (; kr_is_digit(*end); end++) {
-    is_whole &= !__builtin_mul_overflow(node.literal.natural, 10, &node.literal.natural) &&
-                !__builtin_add_overflow(node.literal.natural, *end - '0', &node.literal.natural);
+  for (end += base == 16 ? 2 : 0; value_of_digit(*end) < base; end++) {
+    is_whole &=
+        !__builtin_mul_overflow(node.literal.natural, base, &node.literal.natural) &&
+        !__builtin_add_overflow(node.literal.natural, value_of_digit(*end), &node.literal.natural);
   }
   node.index = node.literal.integer < 0 ? KR_U64 : KR_I64;
   if (!is_whole || (*end && strchr(".eEj", *end))) {
@@ -175,7 +183,9 @@ static kr_status parse_name(parser *p, const char *start, size_t length) {
       return emit(p, (kr_node){KR_NODE_LITERAL, (int)constants[k].dtype, constants[k].value});
     }
   }
-  return ERROR_AT(p, start, "no operand is named '%.*s'", (int)length, start);
+  const char *hint = *p->in.at == '.' ? "; functions have no prefix" : "";
+  return ERROR_AT(p, start, "no operand is named '%.*s'%s", (int)length, start,
+                  kr_is_word(start, length, "not") ? "; for 'not' write ~" : hint);
 }
 
 static kr_status parse_axis(parser *p, kr_over *over) {
@@ -211,16 +221,18 @@ enum { AXIS = 1, KEEPDIMS = 2, WHERE = 4 };
 static kr_status parse_option(parser *p, kr_stage *stage, int *given) {
   const char *start = p->in.at;
   const bool is_bare = !*given && (kr_name_length(start) == 0 || strncmp(start, "None", 4) == 0);
+  if (is_bare && stage->reduction == KR_NORM) {
+    return ERROR_AT(p, start, "norm is always the 2-norm; for an axis write axis=");
+  }
   int option = is_bare || kr_accept(&p->in, "axis") ? AXIS : 0;
   if (!option && !stage->accumulates) {
     option = kr_accept(&p->in, "keepdims") ? KEEPDIMS : kr_accept(&p->in, "where") * WHERE;
   }
   if (!option) {
-    return ERROR_AT(
-        p, start, "expected %s",
-        stage->accumulates
-            ? "axis="
-            : "axis=, keepdims= or where= (to compare two arrays, use minimum or maximum)");
+    const bool compares = stage->reduction == KR_MIN || stage->reduction == KR_MAX;
+    return ERROR_AT(p, start, "expected %s%s",
+                    stage->accumulates ? "axis=" : "axis=, keepdims= or where=",
+                    compares ? " (to compare two arrays, use minimum or maximum)" : "");
   }
   if (*given & option) {
     return ERROR_AT(p, start, "this option is given twice");
@@ -365,7 +377,16 @@ static kr_status refuse_rest(parser *p) {
   if (kr_accept(&p->in, "and") || kr_accept(&p->in, "or")) {
     return ERROR_AT(p, at, "for 'and' and 'or' write & and |, with comparisons in parentheses");
   }
-  return ERROR_AT(p, at, *at == ')' ? "this ')' closes nothing" : "expected an operator");
+  switch (*at) {
+    case ')':
+      return ERROR_AT(p, at, "this ')' closes nothing");
+    case '.':
+      return ERROR_AT(p, at, "operands have no attributes; call a function, or pass a view");
+    case '[':
+      return ERROR_AT(p, at, "only an operand takes a subscript, and only one");
+    default:
+      return ERROR_AT(p, at, "expected an operator");
+  }
 }
 
 kr_status kr_parse_expression(const char *text, int count, const char *const *names,

@@ -13,6 +13,10 @@ kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *g
   KR_TRY(kr_check_reserve(over->reserved, sizeof over->reserved, "over"));
   KR_REQUIRE(over->count >= 0 && over->count <= KR_MAX_NDIM, "over has a count of %d axes",
              over->count);
+  for (int k = over->count; k < KR_MAX_NDIM; k++) {
+    KR_REQUIRE(over->axes[k] == 0, "over names axis %d, but has a count of %d", over->axes[k],
+               over->count);
+  }
   if (over->mask) {
     KR_TRY(kr_array_check(over->mask, "the mask"));
     out->mask = kr_graph_load(graph, over->mask, "the mask");
@@ -104,6 +108,12 @@ kr_status kr_graph_reduce_by(kr_graph *graph, kr_reducer reducer, const kr_terms
   return kr_graph_run(graph, &plan, target);
 }
 
+kr_value kr_terms_of_total(kr_graph *graph, kr_value value, const kr_target *target) {
+  const bool becomes_real =
+      target->array && kr_is_inexact(target->array->dtype) && !kr_is_inexact(value.dtype);
+  return becomes_real ? kr_graph_cast(graph, value, KR_F64) : value;
+}
+
 /* The sum, in 64 bits, into a temporary. */
 static kr_status wide_sum(kr_graph *graph, const kr_terms *terms, kr_scope *scope, kr_array *out,
                           int64_t *steps) {
@@ -163,6 +173,8 @@ kr_status kr_graph_reduce(kr_graph *graph, kr_reduction reduction, const kr_term
   kr_terms cast = *terms;
   if (reduction == KR_ANY || reduction == KR_ALL) {
     cast.value = kr_graph_cast(graph, cast.value, KR_BOOL);
+  } else if (reduction == KR_SUM || reduction == KR_PROD) {
+    cast.value = kr_terms_of_total(graph, cast.value, target);
   }
   return kr_graph_reduce_by(graph, reducers[reduction], &cast, target);
 }

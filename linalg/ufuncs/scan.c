@@ -55,11 +55,15 @@ static kr_dtype try_ufunc(kr_graph *graph, const kr_ufunc *f, kr_value x) {
   return dtype;
 }
 
-/* Casts the values to the dtype that f's results have, since they become its operands. */
-static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value) {
+/* A built-in function takes its values in the dtype of its results, as in NumPy. */
+static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value,
+                       const kr_target *target) {
   value = kr_graph_cast(graph, value, value.dtype);
-  if (f->kind == KR_BUILT_IN && kr_direct_result(f->op, value.dtype) == value.dtype) {
+  if (f->kind != KR_BUILT_IN) {
     return value;
+  }
+  if (f->op == KR_OP_add || f->op == KR_OP_multiply) {
+    return kr_terms_of_total(graph, value, target);
   }
   const kr_dtype dtype = try_ufunc(graph, f, value);
   if (graph->status == KR_OK && !monoid_of(f) && !kr_takes_result(dtype, value.dtype)) {
@@ -69,18 +73,21 @@ static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value) {
   return kr_graph_cast(graph, value, dtype);
 }
 
-/* `value` has settled. */
+/* `value` has settled. A caller's function gets each element in its own dtype, and the carry in one
+   that holds both an element and a result. */
 static kr_plan plan_scan(kr_graph *graph, kr_pass_kind kind, const kr_ufunc *f, kr_value value) {
   const monoid *m = monoid_of(f);
-  kr_dtype result = value.dtype;
-  kr_dtype working = m && result == KR_F16 ? KR_F32 : result;
+  const kr_dtype given = value.dtype;
+  kr_dtype result = f->kind == KR_BUILT_IN ? given : try_ufunc(graph, f, value);
+  kr_dtype working = m && result == KR_F16 ? KR_F32 : kr_promote(given, result);
   if (m && (m->op == KR_OP_add || m->op == KR_OP_multiply)) {
     result = kr_total_dtype(result);
     working = kr_widest_of_kind(working);
   }
   value = kr_graph_cast(graph, value, working);
   const kr_value carry = kr_graph_emit(graph, KR_OP_CARRY, working, 0, NULL);
-  const kr_value combined = kr_ufunc_apply(f, graph, (kr_value[]){carry, value});
+  const kr_value element = m ? value : kr_graph_cast(graph, value, given);
+  const kr_value combined = kr_ufunc_apply(f, graph, (kr_value[]){carry, element});
 
   kr_plan plan = kr_plan_for(kind, value);
   plan.dtype = result;
@@ -92,7 +99,7 @@ static kr_plan plan_scan(kr_graph *graph, kr_pass_kind kind, const kr_ufunc *f, 
 
 static kr_status accumulate(kr_graph *graph, const kr_ufunc *f, kr_value value, int axis,
                             kr_target *target) {
-  kr_plan plan = plan_scan(graph, KR_SCAN, f, settle(graph, f, value));
+  kr_plan plan = plan_scan(graph, KR_SCAN, f, settle(graph, f, value, target));
   plan.flattens = axis == KR_FLAT;
   int64_t steps = 0;
   KR_TRY(kr_plan_over(graph, &(kr_over){.count = !plan.flattens, .axes = {axis}}, &plan, &steps));
@@ -165,7 +172,7 @@ static kr_status reduce_array(const kr_ufunc *f, const kr_array *array, const kr
   kr_graph graph;
   kr_terms terms;
   KR_TRY(kr_start_terms(array, over, &graph, &terms));
-  terms.value = settle(&graph, f, terms.value);
+  terms.value = settle(&graph, f, terms.value, target);
   KR_TRY(graph.status);
   const monoid *m = monoid_of(f);
   return m && m->reducer != NO_REDUCER ? kr_graph_reduce_by(&graph, m->reducer, &terms, target)

@@ -12,6 +12,12 @@ DEVICE_TEST(create, constants_come_in_every_dtype_and_either_order) {
   NOT_MADE(kr_array_zeros(context, KR_F64, SHAPE(1LL << 32, 1LL << 32), KR_C_ORDER, RESULT),
            "overflows");
 
+  const kr_array row = tensor(context, KR_F32, SHAPE(3), NULL);
+  OK(kr_array_assign((kr_array[]){tensor(NULL, KR_I8, SHAPE(1, 1, 3), WIDE(7, 8, 9))}, &row));
+  HOLDS(row, 7, 8, 9);
+  cr_assert(kr_array_size(&row) == 3 && kr_array_size(NULL) == -1 &&
+            kr_dtype_bytes(row.dtype) == 4);
+
   kr_array wrapped;
   OK(kr_array_wrap_fortran(NULL, (int16_t[]){1, 2, 3, 4, 5, 6}, KR_I16, SHAPE(2, 3), &wrapped));
   HOLDS(MADE(kr_array_convert(&wrapped, context, KR_C64, KR_C_ORDER, RESULT)), 1, 3, 5, 2, 4, 6);
@@ -94,6 +100,7 @@ DEVICE_TEST(random, the_distributions_have_their_moments_and_ranges) {
   HOLDS(EVAL("10 * min(a) + max(a)", dice), 16);
   assert_elements("sixes", EVAL("mean(a == 6)", dice), 1, WIDE(1.0 / 6), 0.036);
   REFUSED(kr_random_uniform(&stream, 0, 200, &dice), "do not all fit int8");
+  REFUSED(kr_random_uniform(&stream, 0, 1e5, &halves), "does not fit float16");
   REFUSED(kr_random_normal(&stream, 0, 1, &dice), "not floating-point");
 }
 
@@ -112,7 +119,7 @@ DEVICE_TEST(format, text_has_numpys_layout) {
                    "[   1,    2,    3, ..., 1998, 1999, 2000]");
   cr_assert_str_eq(text_of(VECTOR(context, KR_C64, 0.1 - 2 * I)), "[0.1-2i]");
   cr_assert_str_eq(text_of(VECTOR(context, KR_BOOL, 1, 0)), "[ True, False]");
-  cr_assert_str_eq(text_of(scalar(KR_F16, 1.5)), "1.5");
+  cr_assert_str_eq(text_of(VECTOR(context, KR_F16, 0.1, 1.001)), "[  0.1, 1.001]");
   cr_assert_str_eq(text_of(tensor(context, KR_F64, SHAPE(3, 0), NULL)), "[]");
 
   char cut[4];

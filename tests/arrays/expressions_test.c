@@ -36,6 +36,18 @@ DEVICE_TEST(expressions, signed_and_unsigned_integers_compare_exactly) {
   HOLDS(EVAL("b == 18446744073709551615", a, b), 1, 0, 0);
 }
 
+CPU_TEST(expressions, integers_in_the_text_never_wrap) {
+  const kr_array one = VECTOR(context, KR_F64, 1);
+  HOLDS(EVAL("a * (1 << 63) + (1 << 64)", one), 0x3p63);
+  HOLDS(EVAL("a * (18446744073709551615 % 10 + -7 // 2 + (True + True) + (-1) ** 1001)", one), 2);
+  HOLDS(EVAL("a * 2 ** 200 / (1 << 199) * 2 ** -2", one), 0.5);
+  const kr_array near_the_top = VECTOR(context, KR_I64, 0x1p63L - 2);
+  HOLDS(EVAL("a == 2 ** 63 - 1", near_the_top), 0);
+  HOLDS(EVAL("a % (2 ** 63 - 25) + -2 ** 63", near_the_top), 23 - 0x1p63L);
+  HOLDS(EVAL("uint64(a) + 2 ** 63 & 2 ** 64 - 1 ^ 0xF0", near_the_top), 0x1p64L - 2 - 0xf0);
+  HOLDS(EVAL("clip(a, -1, 300)", VECTOR(context, KR_U8, 0, 255)), 0, 255);
+}
+
 DEVICE_TEST(expressions, small_powers_are_right) {
   const kr_array a = VECTOR(context, KR_F64, -3, 4);
   for (int n = -2; n <= 9; n++) {
@@ -173,6 +185,9 @@ CPU_TEST(expressions, a_syntax_error_points_at_its_column) {
       {"a and a", "column 3: for 'and' and 'or' write & and |"},
       {"max(a, a)", "use minimum or maximum"},
       {"sum(a, axis=0, axis=0)", "column 16: this option is given twice"},
+      {"norm(a, 1)", "always the 2-norm"},
+      {"a.T", "column 2: operands have no attributes"},
+      {"a[a]", "use kr_take or kr_extract"},
       {"a[1:x]", "column 5: expected an integer"},
       {"a; asm(\"trap;\")", "column 2: expected an operator"},
   };

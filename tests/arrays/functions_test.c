@@ -196,6 +196,7 @@ DEVICE_TEST(functions, complex_ones_neither_overflow_nor_underflow_early) {
       assert_elements(text, EVAL(text, a), 5, expected, 1e-13);
     }
   }
+  assert_elements("sign", EVAL("sign(1.5 * a[0])", a), 1, WIDE(M_SQRT1_2 + M_SQRT1_2 * I), 1e-15);
   assert_elements("quotient", EVAL("a / a", view(a, "1:")), 4, WIDE(1, 1, 1, 1), 1e-13);
   assert_elements("exp", EVAL("exp(a)", VECTOR(context, KR_C128, 710 + 0.75 * I)), 1,
                   WIDE(cexpl(710 + 0.75 * I)), 1e-15);

@@ -68,8 +68,9 @@ static void check(kr_context *context, kr_reduction reduction, kr_dtype dtype, c
   int64_t kept[3];
   for (int axis = 0; axis < 3; axis++) {
     kept[axis] = axes >> axis & 1 ? 1 : shape[axis];
-    over.axes[over.count] = axis - 3 * (int)random_below(2);
-    over.count += axes >> axis & 1;
+    if (axes >> axis & 1) {
+      over.axes[over.count++] = axis - 3 * (int)random_below(2);
+    }
   }
   const int64_t lanes = kept[0] * kept[1] * kept[2];
   tally *tallies = scratch(lanes, sizeof *tallies);
@@ -146,6 +147,7 @@ DEVICE_TEST(reductions, nothing_reduces_to_the_identity_or_an_error) {
   HOLDS(REDUCE(KR_MEAN, a, NULL), NAN);
   NOT_MADE(kr_reduce_new(KR_MIN, &a, NULL, RESULT), "empty axis");
   NOT_MADE(kr_reduce_new(KR_SUM, &a, OVER(0, -2), RESULT), "axis 0 is named twice");
+  NOT_MADE(kr_reduce_new(KR_SUM, &a, &(kr_over){.axes = {1}}, RESULT), "has a count of 0");
 
   const kr_array b = VECTOR(context, KR_F64, 1, INFINITY);
   HOLDS(EVAL("argmin(a, where=a < 0)", b), -1);
@@ -169,6 +171,14 @@ DEVICE_TEST(reductions, sums_are_accurate) {
   assert_elements("a column", view(REDUCE(KR_SUM, a, OVER(0)), "7"), 1, WIDE(100000 * (wide)0.1),
                   2e-15);
   HOLDS(EVAL("sum(float32(a))", a), round_to(KR_F32, 2000000 * (wide)0.1F));
+}
+
+DEVICE_TEST(reductions, integers_are_totalled_as_reals_for_a_real_output) {
+  const kr_array a = VECTOR(context, KR_I64, 0x1p62, 0x1p62, 0x1p62);
+  const kr_array out = VECTOR(context, KR_F64, 0, 0, 0);
+  OK(kr_accumulate(KR_SUM, &a, 0, &out));
+  OK(kr_reduce(KR_PROD, &a, NULL, (kr_array[]){view(out, "0")}));
+  HOLDS(out, 0x1p186, 0x2p62, 0x3p62);
 }
 
 DEVICE_TEST(reductions, more_than_2_to_the_32_elements_are_counted) {

@@ -54,23 +54,25 @@ DEVICE_TEST(masks, nonzero_gives_an_index_for_each_axis) {
 DEVICE_TEST(indices, take_replaces_an_axis_by_those_of_the_indices) {
   const kr_array a = scattered(context, KR_I16, SHAPE(2, 3, 2), NULL);
   const kr_array i = tensor(context, KR_I8, SHAPE(2, 1), WIDE(-1, 0));
-  const kr_array taken = MADE(kr_take_new(&a, &i, 1, KR_CHECK, RESULT));
+  const kr_array taken = MADE(kr_take_new(&a, &i, 1, KR_BOUNDS_CHECK, RESULT));
   HAS_TYPE(taken, KR_I16, 2, 2, 1, 2);
   HOLDS(taken, 5, 6, 1, 2, 11, 12, 7, 8);
 
   const kr_array far = VECTOR(context, KR_I64, 3, -13, 12);
-  HOLDS(MADE(kr_take_new(&a, &far, KR_FLAT, KR_WRAP, RESULT)), 4, 12, 1);
-  HOLDS(MADE(kr_take_new(&a, &far, KR_FLAT, KR_CLIP, RESULT)), 4, 1, 12);
-  HOLDS(MADE(kr_take_new(&a, (kr_array[]){scalar(KR_U8, 7)}, KR_FLAT, KR_CHECK, RESULT)), 8);
-  NOT_MADE(kr_take_new(&a, &far, KR_FLAT, KR_CHECK, RESULT),
+  HOLDS(MADE(kr_take_new(&a, &far, KR_FLAT, KR_BOUNDS_WRAP, RESULT)), 4, 12, 1);
+  HOLDS(MADE(kr_take_new(&a, &far, KR_FLAT, KR_BOUNDS_CLIP, RESULT)), 4, 1, 12);
+  HOLDS(MADE(kr_take_new(&a, (kr_array[]){scalar(KR_U8, 7)}, KR_FLAT, KR_BOUNDS_CHECK, RESULT)), 8);
+  NOT_MADE(kr_take_new(&a, &far, KR_FLAT, KR_BOUNDS_CHECK, RESULT),
            "index -13, at position 1 of the indices, is out of bounds for an axis of length 12");
-  NOT_MADE(kr_take_new(&a, (kr_array[]){VECTOR(context, KR_U64, 0x1p64L - 1)}, 0, KR_CHECK, RESULT),
+  NOT_MADE(kr_take_new(&a, (kr_array[]){VECTOR(context, KR_U64, 0x1p64L - 1)}, 0, KR_BOUNDS_CHECK,
+                       RESULT),
            "18446744073709551615");
-  NOT_MADE(kr_take_new((kr_array[]){view(a, ":0")}, &i, 0, KR_WRAP, RESULT), "length 0");
-  NOT_MADE(kr_take_new(&a, (kr_array[]){scalar(KR_F64, 0)}, 0, KR_CHECK, RESULT), "not integers");
+  NOT_MADE(kr_take_new((kr_array[]){view(a, ":0")}, &i, 0, KR_BOUNDS_WRAP, RESULT), "length 0");
+  NOT_MADE(kr_take_new(&a, (kr_array[]){scalar(KR_F64, 0)}, 0, KR_BOUNDS_CHECK, RESULT),
+           "not integers");
 
   const kr_array v = VECTOR(context, KR_I32, 2, 0, 1);
-  OK(kr_take(&v, &v, 0, KR_CHECK, &v));
+  OK(kr_take(&v, &v, 0, KR_BOUNDS_CHECK, &v));
   HOLDS(v, 1, 2, 0);
 }
 
@@ -93,7 +95,7 @@ static void check_scatter(kr_context *context, kr_dtype dtype, int64_t outer, in
   }
   const kr_array v = scattered(context, dtype, SHAPE(outer, count, inner), values);
   const kr_array i = scattered(context, KR_I32, SHAPE(count), indices);
-  OK((adds ? kr_scatter_add : kr_put)(&v, &i, 1, KR_CHECK, &a));
+  OK((adds ? kr_scatter_add : kr_put)(&v, &i, 1, KR_BOUNDS_CHECK, &a));
   assert_elements(adds ? "added" : "put", a, outer * LENGTH * inner, expected, 0);
 }
 
@@ -112,14 +114,14 @@ DEVICE_TEST(indices, a_flat_put_goes_through_any_strides_or_changes_nothing) {
   const kr_array whole = tensor(context, KR_F64, SHAPE(2, 3), NULL);
   const kr_array a = view(whole, ":, 1:");
   const kr_array zero = scalar(KR_I32, 0);
-  OK(kr_put(&zero, (kr_array[]){VECTOR(context, KR_U8, 1, 2)}, KR_FLAT, KR_CHECK, &a));
+  OK(kr_put(&zero, (kr_array[]){VECTOR(context, KR_U8, 1, 2)}, KR_FLAT, KR_BOUNDS_CHECK, &a));
   HOLDS(whole, 1, 2, 0, 4, 0, 6);
   OK(kr_scatter_add((kr_array[]){view(whole, "0")}, (kr_array[]){VECTOR(context, KR_I8, 1, 2, 2)},
-                    KR_FLAT, KR_CLIP, &whole));
+                    KR_FLAT, KR_BOUNDS_CLIP, &whole));
   HOLDS(whole, 1, 3, 2, 4, 0, 6);
-  REFUSED(kr_put(&zero, (kr_array[]){VECTOR(context, KR_U8, 0, 4)}, KR_FLAT, KR_CHECK, &a),
+  REFUSED(kr_put(&zero, (kr_array[]){VECTOR(context, KR_U8, 0, 4)}, KR_FLAT, KR_BOUNDS_CHECK, &a),
           "index 4");
-  REFUSED(kr_put(&whole, &zero, 0, KR_CHECK, &a), "does not broadcast");
+  REFUSED(kr_put(&whole, &zero, 0, KR_BOUNDS_CHECK, &a), "does not broadcast");
   HOLDS(whole, 1, 3, 2, 4, 0, 6);
 }
 

@@ -57,6 +57,15 @@ DEVICE_TEST(ufuncs, reduce_and_accumulate_go_from_left_to_right) {
            "no identity");
 }
 
+DEVICE_TEST(ufuncs, an_expression_gets_its_elements_unrounded) {
+  const kr_array a = VECTOR(context, KR_I64, 0, 300, 256, 1000);
+  const kr_array counts =
+      MADE(kr_ufunc_accumulate_new(binary("int8(a + (b > 200))"), &a, 0, RESULT));
+  HAS_TYPE(counts, KR_I8, 4);
+  HOLDS(counts, 0, 1, 2, 3);
+  HOLDS(MADE(kr_ufunc_reduce_new(binary("a / 2 + (b & 7)"), &a, NULL, RESULT)), 1);
+}
+
 DEVICE_TEST(ufuncs, a_recurrence_runs_along_long_and_many_lanes) {
   const kr_ufunc *f = binary("(3 * a + b) % 1009");
   const kr_array a = scattered(context, KR_I64, SHAPE(2100, 70), NULL);

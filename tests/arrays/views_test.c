@@ -15,9 +15,9 @@ DEVICE_TEST(views, slices_are_pythons) {
   HOLDS(view(a, "4:-100:-3"), 5, 2);
   HOLDS(view(a, "-100:100:9223372036854775807"), 1);
   HAS_TYPE(view(a, "4:2"), KR_I32, 0);
-  HOLDS(SEEN(kr_array_slice, &a, -1, KR_OPEN, 2, -1), 6, 5, 4);
-  HOLDS(SEEN(kr_array_slice, &a, 0, KR_OPEN, KR_OPEN, INT64_MIN), 6);
-  HOLDS(SEEN(kr_array_select, &a, 0, -2), 5);
+  HOLDS(SEEN(kr_array_slice, &a, -1, KR_OPEN_END, 2, -1), 6, 5, 4);
+  HOLDS(SEEN(kr_array_slice, &a, 0, KR_OPEN_END, KR_OPEN_END, INT64_MIN), 6);
+  HOLDS(SEEN(kr_array_at, &a, 0, -2), 5);
 
   kr_array out;
   REFUSED(kr_array_index(&a, "::0", &out), "step cannot be 0");

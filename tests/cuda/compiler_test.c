@@ -72,8 +72,8 @@ COMPILER_TEST(every_skeleton_compiles_for_the_oldest_gpu_and_one_yet_to_come) {
   OK(kr_ufunc_builtin("gcd", &gcd));
   for (architecture = 75; architecture < 1000; architecture += 900) {
     EVAL("cumsum(a, axis=0) + cumprod(a, axis=1)", a);
-    OK(kr_scatter_add(&a, &indices, 0, KR_CHECK, &a));
-    MADE(kr_take_new(&a, &indices, 1, KR_WRAP, RESULT));
+    OK(kr_scatter_add(&a, &indices, 0, KR_BOUNDS_CHECK, &a));
+    MADE(kr_take_new(&a, &indices, 1, KR_BOUNDS_WRAP, RESULT));
     MADE(kr_nonzero_new(&a, RESULT));
     MADE(kr_ufunc_reduce_new(gcd, &indices, NULL, RESULT));
     MADE(kr_ufunc_reduce_new(gcd, (kr_array[]){view(indices, ":0")}, NULL, RESULT));

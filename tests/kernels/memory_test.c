@@ -94,9 +94,9 @@ DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {
 static kr_status apply_with_temporaries(void *indices, const kr_array *x, const kr_array *y) {
   kr_array taken;
   kr_buffer *owner = NULL;
-  kr_status status = kr_take_new(x, indices, 0, KR_CHECK, &taken, &owner);
+  kr_status status = kr_take_new(x, indices, 0, KR_BOUNDS_CHECK, &taken, &owner);
   status = status ? status : EVAL_INTO(y, "a - mean(a)", *x);
-  status = status ? status : kr_scatter_add(&taken, indices, 0, KR_WRAP, y);
+  status = status ? status : kr_scatter_add(&taken, indices, 0, KR_BOUNDS_WRAP, y);
   status = status ? status : EVAL_INTO(y, "a[::-1]", *y);
   kr_buffer_destroy(owner);
   return status;
