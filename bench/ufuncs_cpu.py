@@ -157,7 +157,7 @@ def compare_small_calls(programs: Path) -> None:
 
 
 def main() -> None:
-    programs = Path(sys.argv[1])
+    programs = Path(sys.argv[1]).absolute()
     pattern = sys.argv[2] if len(sys.argv) > 2 else ""
     krait = Krait(str(programs.parent / "libkrait.so"), "cpu")
     np.seterr(all="ignore")

@@ -20,7 +20,7 @@ if [[ " $* " == *" cpu "* ]]; then
   need_conda peers scipy petsc4py
   python=$root/.tools/peers/bin/python
 elif [[ " $* " == *" ufuncs "* ]]; then
-  need_numpy
-  python=$root/.tools/numpy/bin/python
+  need_conda numpy-peer numpy # the latest, which Debian's Python is too old for
+  python=$root/.tools/numpy-peer/bin/python
 fi
 exec "$python" "$root/bench/run.py" --programs "$root/bazel-bin/bench" "$@"

@@ -1,19 +1,20 @@
 #include "linalg/ufuncs/functions.h"
 
+#include <limits.h>
 #include <string.h>
 
+#include "linalg/scanner.h"
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/promotion.h"
 
 typedef struct function {
   const char *name;
-  size_t length;
   kr_form form;
   kr_dtype_set dtypes;
 } function;
 
 #define DESCRIBE(name, form, booleans, integers, reals, complexes)         \
-  {#name, sizeof #name - 1, KR_##form,                                     \
+  {#name, KR_##form,                                                       \
    (booleans)*KR_SET_OF(KR_BOOL) | (integers)*KR_SET_FROM(KR_I8, KR_U64) | \
        (reals)*KR_SET_FROM(KR_F16, KR_F64) | (complexes)*KR_SET_FROM(KR_C64, KR_C128)},
 
@@ -46,15 +47,18 @@ static const struct {
 };
 
 bool kr_find_function(const char *name, size_t length, kr_op *out) {
-  for (size_t k = 0; k < sizeof functions / sizeof *functions; k++) {
-    const function *f = &functions[k];
-    if (f->length == length && *f->name == *name && memcmp(f->name, name, length) == 0) {
-      *out = (kr_op)k;
+  /* kr_eval parses at every call, so the search skips from one name of that length to the next. */
+#define LENGTH(name, ...) sizeof #name - 1,
+  static const char lengths[] = {KR_FUNCTIONS(LENGTH) LENGTH(float_power, ) 0};
+  const int wanted = length > 0 && length < CHAR_MAX ? (int)length : CHAR_MAX;
+  for (const char *at = strchr(lengths, wanted); at; at = strchr(at + 1, wanted)) {
+    if (kr_is_word(name, length, functions[at - lengths].name)) {
+      *out = (kr_op)(at - lengths);
       return true;
     }
   }
   for (size_t k = 0; k < sizeof aliases / sizeof *aliases; k++) {
-    if (strncmp(aliases[k].name, name, length) == 0 && !aliases[k].name[length]) {
+    if (kr_is_word(name, length, aliases[k].name)) {
       *out = aliases[k].op;
       return true;
     }

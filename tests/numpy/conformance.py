@@ -156,8 +156,8 @@ def methods_of_binary_ufuncs(t):
         t.krait.call("ufunc_builtin", name, byref(ours))
         a = t.array(dtype, (3, 4), specials=False, positive=True)
         over_rows = (c_int32 * 32)(1, 0)
-        # With AVX-512, NumPy 2.5.2's arctan2.reduce disagrees with its own accumulate.
-        is_unsound = theirs is np.arctan2
+        # With AVX-512, NumPy 2.5.2's reduce of these two skips all rows but the first and last.
+        is_unsound = theirs in (np.arctan2, np.power)
         reduce = (lambda a: theirs.accumulate(a)[-1]) if is_unsound else theirs.reduce
         t.call("ufunc_reduce_new", lambda: reduce(a), ours, a, over_rows, units=4096)
         t.call("ufunc_accumulate_new", lambda: theirs.accumulate(a), ours, a, 0, units=4096)

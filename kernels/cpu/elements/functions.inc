@@ -12,16 +12,26 @@
 #define TO_COMPLEX T, __typeof__(F(complex)(*a, *a)), (a[i], b[i])
 #define TO_COUNT T, uint8_t, (a[i])
 
-#define DEFINE_LOOP(loop, op, function, first, result, list)             \
-  static void loop(int64_t n, void *out, const void *const *arguments) { \
-    const first *a = arguments[0];                                       \
-    const T *b __attribute__((unused)) = arguments[1];                   \
-    const T *c __attribute__((unused)) = arguments[2];                   \
-    if (!by_vector_math(op, n, out, arguments)) {                        \
-      EACH (i, n) {                                                      \
-        ((result *)out)[i] = function list;                              \
-      }                                                                  \
-    }                                                                    \
+/* A loop that writes much less than it reads does two halves side by side, as a reducer does. */
+#define DEFINE_LOOP(loop, op, function, first, result, list)                   \
+  static void loop(int64_t n, void *out, const void *const *arguments) {       \
+    const first *a = arguments[0];                                             \
+    const T *b __attribute__((unused)) = arguments[1];                         \
+    const T *c __attribute__((unused)) = arguments[2];                         \
+    if (by_vector_math(op, n, out, arguments)) {                               \
+      return;                                                                  \
+    }                                                                          \
+    const int64_t middle = sizeof(result) <= sizeof(T) / 4 ? n / 128 * 64 : 0; \
+    EACH (j, middle) {                                                         \
+      _Pragma("GCC unroll 2") for (int half = 0; half < 2; half++) {           \
+        const int64_t i = half * middle + j;                                   \
+        ((result *)out)[i] = function list;                                    \
+      }                                                                        \
+    }                                                                          \
+    EACH (j, n - 2 * middle) {                                                 \
+      const int64_t i = 2 * middle + j;                                        \
+      ((result *)out)[i] = function list;                                      \
+    }                                                                          \
   }
 #define EXPAND(macro, ...) macro(__VA_ARGS__)
 #define DEFINE_FUNCTION(name, form, ...) \

@@ -6,43 +6,46 @@
    set, and so are the sums. */
 enum { STATES_BYTES = 256, ROUNDS = 32, SCALAR_RUN = 256 };
 
-/* Returns what a reducer, whose state is a number, makes of x[0] to x[n - 1]. */
-#define DEFINE_TOTAL(total, state, start, step, merge)                                     \
-  static state total(int64_t n, const T *x) {                                              \
-    enum { COUNT = STATES_BYTES / sizeof(state) };                                         \
-    state result = start;                                                                  \
-    int64_t i = 0;                                                                         \
-    if (n >= COUNT) {                                                                      \
-      state totals[COUNT];                                                                 \
-      EACH (k, COUNT) {                                                                    \
-        totals[k] = result;                                                                \
-      }                                                                                    \
-      while (i + COUNT <= n) {                                                             \
-        state states[COUNT];                                                               \
-        _Pragma("GCC unroll 8") EACH (k, COUNT) {                                          \
-          states[k] = result;                                                              \
-        }                                                                                  \
-        for (const int64_t end = kr_min(n, i + (int64_t)ROUNDS * COUNT); i + COUNT <= end; \
-             i += COUNT) {                                                                 \
-          _Pragma("GCC unroll 8") EACH (k, COUNT) {                                        \
-            states[k] = step(states[k], x[i + k], 0);                                      \
-          }                                                                                \
-        }                                                                                  \
-        _Pragma("GCC unroll 8") EACH (k, COUNT) {                                          \
-          totals[k] = merge(totals[k], states[k]);                                         \
-        }                                                                                  \
-      }                                                                                    \
-      _Pragma("GCC unroll 8") for (int half = COUNT / 2; half > 0; half /= 2) {            \
-        EACH (k, half) {                                                                   \
-          totals[k] = merge(totals[k], totals[k + half]);                                  \
-        }                                                                                  \
-      }                                                                                    \
-      result = totals[0];                                                                  \
-    }                                                                                      \
-    for (; i < n; i++) {                                                                   \
-      result = step(result, x[i], 0);                                                      \
-    }                                                                                      \
-    return result;                                                                         \
+/* Returns what a reducer, whose state is a number, makes of x[0] to x[n - 1]. It reads the two
+   halves side by side, since one stream has too few loads in flight to fill the memory's bandwidth.
+ */
+#define DEFINE_TOTAL(total, state, start, step, merge)                                             \
+  static state total(int64_t n, const T *x) {                                                      \
+    enum { COUNT = STATES_BYTES / sizeof(state), HALF = COUNT / 2 };                               \
+    const int64_t middle = n / COUNT * HALF;                                                       \
+    state result = start;                                                                          \
+    if (middle > 0) {                                                                              \
+      state totals[HALF];                                                                          \
+      EACH (k, HALF) {                                                                             \
+        totals[k] = result;                                                                        \
+      }                                                                                            \
+      for (int64_t i = 0; i < middle;) {                                                           \
+        state first[HALF];                                                                         \
+        state second[HALF];                                                                        \
+        _Pragma("GCC unroll 4") EACH (k, HALF) {                                                   \
+          first[k] = second[k] = result;                                                           \
+        }                                                                                          \
+        for (const int64_t end = kr_min(middle, i + (int64_t)ROUNDS * HALF); i < end; i += HALF) { \
+          _Pragma("GCC unroll 4") EACH (k, HALF) {                                                 \
+            first[k] = step(first[k], x[i + k], 0);                                                \
+            second[k] = step(second[k], x[middle + i + k], 0);                                     \
+          }                                                                                        \
+        }                                                                                          \
+        _Pragma("GCC unroll 4") EACH (k, HALF) {                                                   \
+          totals[k] = merge(totals[k], merge(first[k], second[k]));                                \
+        }                                                                                          \
+      }                                                                                            \
+      _Pragma("GCC unroll 8") for (int gap = HALF / 2; gap > 0; gap /= 2) {                        \
+        EACH (k, gap) {                                                                            \
+          totals[k] = merge(totals[k], totals[k + gap]);                                           \
+        }                                                                                          \
+      }                                                                                            \
+      result = totals[0];                                                                          \
+    }                                                                                              \
+    for (int64_t i = 2 * middle; i < n; i++) {                                                     \
+      result = step(result, x[i], 0);                                                              \
+    }                                                                                              \
+    return result;                                                                                 \
   }
 
 /* Each reducer has a function NAME_all(state, n, x, step), which takes in a block with no mask. */
@@ -54,36 +57,6 @@ enum { STATES_BYTES = 256, ROUNDS = 32, SCALAR_RUN = 256 };
 #define DEFINE_PLAIN(name)                                                                        \
   DEFINE_TOTAL(name##_total, F(state_##name), F(start_##name)(), F(step_##name), F(merge_##name)) \
   DEFINE_ALL(name)
-
-/* A processor's own minimum and maximum are faster than those that pass a NaN on. So a real
-   block uses those, and is taken again only if its sum shows that it may have had a NaN. */
-#ifdef KR_IS_REAL
-#define DEFINE_EXTREME(name, beyond)                                                    \
-  DEFINE_TOTAL(name##_with_care, T, F(start_##name)(), F(step_##name), F(merge_##name)) \
-  static T name##_total(int64_t n, const T *x) {                                        \
-    enum { COUNT = STATES_BYTES / 2 / sizeof(T) };                                      \
-    if (n / 4 < COUNT) {                                                                \
-      return name##_with_care(n, x);                                                    \
-    }                                                                                   \
-    T extremes[COUNT];                                                                  \
-    T sums[COUNT] = {0};                                                                \
-    memcpy(extremes, x + n - COUNT, sizeof extremes);                                   \
-    for (int64_t i = 0; i + COUNT <= n; i += COUNT) {                                   \
-      _Pragma("GCC unroll 4") EACH (k, COUNT) {                                         \
-        extremes[k] = x[i + k] beyond extremes[k] ? x[i + k] : extremes[k];             \
-        sums[k] += x[i + k];                                                            \
-      }                                                                                 \
-    }                                                                                   \
-    bool is_doubtful = false;                                                           \
-    EACH (k, COUNT) {                                                                   \
-      is_doubtful |= F(isnan)(sums[k]);                                                 \
-    }                                                                                   \
-    return is_doubtful ? name##_with_care(n, x) : name##_with_care(COUNT, extremes);    \
-  }                                                                                     \
-  DEFINE_ALL(name)
-#else
-#define DEFINE_EXTREME(name, beyond) DEFINE_PLAIN(name)
-#endif
 
 /* Finds the block's extreme by vectors, and its place only if it is a new record. */
 #define DEFINE_INDEXED(name, extreme)                                                           \
@@ -182,8 +155,8 @@ static int64_t find(int64_t n, const T *x, T wanted) {
 
 DEFINE_PLAIN(fmin)
 DEFINE_PLAIN(fmax)
-DEFINE_EXTREME(minimum, <)
-DEFINE_EXTREME(maximum, >)
+DEFINE_PLAIN(minimum)
+DEFINE_PLAIN(maximum)
 DEFINE_INDEXED(argmin, minimum)
 DEFINE_INDEXED(argmax, maximum)
 
