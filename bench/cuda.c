@@ -19,8 +19,8 @@ static void check_cuda(int status, const char *call) {
 
 #define CUDA(call) check_cuda((int)(call), #call)
 
-/* A cuSPARSE product at its best: 32-bit CSR, preprocessed, with its descriptors and buffer kept.
- */
+/* A cuSPARSE product at its best: 32-bit CSR, preprocessed, with its descriptors and buffer
+   kept. */
 typedef struct spmv {
   cusparseHandle_t handle;
   cusparseSpMatDescr_t a;

@@ -8,7 +8,7 @@
 
 #include "cli/stopwatch.h"
 
-enum { N = 16, CALLS = 100000, REPEATS = 15 };
+enum { N = 16, CALLS = 20000, REPEATS = 5 };
 typedef enum form { CALL, REDUCE, EVAL } form;
 
 static const char *const names[] = {"x", "y"};

@@ -145,10 +145,12 @@ def compare_small_calls(programs: Path) -> None:
         ("sin(x) * cos(y)", "compiled", "sin(x) * cos(y)", "kr_ufunc_call"),
         ("sin(x) * cos(y)", "eval", "sin(x) * cos(y)", "kr_eval"),
     ):
-        theirs = 1e9 * min(timeit.repeat(statement, number=20000, repeat=15, globals=scope)) / 20000
-        ours, first = map(
-            float, subprocess.check_output([programs / "small_calls", form, text]).split()
-        )
+        theirs = ours = first = math.inf
+        for _ in range(5):  # by turns, since a shared machine's speed drifts
+            times = timeit.repeat(statement, number=20000, repeat=5, globals=scope)
+            output = subprocess.check_output([programs / "small_calls", form, text]).split()
+            theirs = min(theirs, 1e9 * min(times) / 20000)
+            ours, first = min(ours, float(output[0])), float(output[1])
         if not math.isclose(first, np.ravel(eval(statement, scope))[0], rel_tol=1e-14):
             sys.exit(f"{statement} differs")
         print_row(

@@ -28,8 +28,8 @@ kr_status vector_read(const char *path, const char *options, const char *role, i
 /* Makes a real vector complex. */
 kr_status vector_make_complex(vector *v);
 
-/* b = (A - shift I) x* for x*_i = 1 + sin(i^2), i from 1: a solution that is known, and not smooth.
- */
+/* b = (A - shift I) x* for x*_i = 1 + sin(i^2), i from 1: a solution that is known, and not
+   smooth. */
 kr_status vector_from_known_solution(kr_context *context, kr_operator *a, double complex shift,
                                      vector *b);
 

@@ -2,8 +2,7 @@
 
    Callers have checked the arguments, and a back end trusts them. Data pointers are into the
    device's memory unless they are named `host`. A call may only enqueue its work, unless it returns
-   a result to the host. Sums come out the same for the same input, whatever the number of threads.
- */
+   a result to the host. Sums come out the same for the same input, with any number of threads. */
 #ifndef KRAIT_KERNELS_BACKEND_H
 #define KRAIT_KERNELS_BACKEND_H
 
@@ -93,8 +92,8 @@ typedef struct kr_backend {
 } kr_backend;
 
 /* A plug-in exports one function of this type, named KR_PLUGIN_ENTRY. It returns null if `version`
-   is not its KR_BACKEND_VERSION. It reports errors through `record`, having no link to the library.
- */
+   is not its KR_BACKEND_VERSION. It reports errors through `record`, having no link to the
+   library. */
 typedef void (*kr_record_fn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 typedef const kr_backend *(*kr_plugin_fn)(int version, kr_record_fn record);
 #define KR_PLUGIN_ENTRY "kr_plugin_backend"

@@ -33,7 +33,7 @@ kr_status kr_context_open(const kr_backend *backend, int ordinal, kr_context **o
 bool kr_same_device(kr_context *a, kr_context *b);
 
 /* Whether work on one is also in order with work on the other: they are one context, or both are
- * the host. Both are resolved. */
+   the host. Both are resolved. */
 bool kr_same_queue(const kr_context *a, const kr_context *b);
 
 /* Calls an entry of a resolved context's back end. */

@@ -10,8 +10,8 @@
 
 #include "kernels/dtype.h"
 
-/* A warp on the GPU, and eight AVX2 registers of doubles. A row's place in its slice is its lane.
- */
+/* A warp on the GPU, and eight AVX2 registers of doubles. A row's place in its slice is its
+   lane. */
 enum { KR_SLICE_ROWS = 32 };
 
 typedef enum kr_slice_kind {

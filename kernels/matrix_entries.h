@@ -110,8 +110,7 @@ KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pai
 }
 
 /* The cursor's first entry that is not its mirror image or, with `conjugate`, the conjugate of
-   that.
- */
+   that. */
 KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor cursor,
                                           bool conjugate) {
   const int64_t row = cursor.row;

@@ -95,8 +95,8 @@ KR_INLINE void kr_minres_rotate(kr_minres *s, double beta_squared) {
   s->cosine = gamma_bar * inverse_gamma;
   s->sine = beta * inverse_gamma;
 
-  /* The residual's recurrence is that of Choi, Paige and Saunders, SIAM J. Sci. Comput. 33 (2011).
-   */
+  /* The residual's recurrence is that of Choi, Paige and Saunders, SIAM J. Sci. Comput. 33
+     (2011). */
   s->update.z = z_scale * inverse_gamma;
   s->update.w_older = epsilon * inverse_gamma;
   s->update.w_old = delta * inverse_gamma;

@@ -15,7 +15,7 @@ typedef struct kr_set {
 } kr_set;
 
 /* Knuth's multiplicative hash, with the upper half folded in, since doubles often differ only
- * there. */
+   there. */
 KR_INLINE uint64_t kr_first_slot(const kr_set *set, const uint64_t *key) {
   uint64_t hash = 0;
   for (int word = 0; word < set->words; word++) {

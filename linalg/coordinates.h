@@ -1,5 +1,5 @@
-/* The positions of a caller's sparse entries, checked and in one form whatever form they came in.
- */
+/* The positions of a caller's sparse entries, checked and in one form whatever form they came
+   in. */
 #ifndef KRAIT_LINALG_COORDINATES_H
 #define KRAIT_LINALG_COORDINATES_H
 

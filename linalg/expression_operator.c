@@ -13,8 +13,8 @@ typedef struct formula {
   kr_array y;                         /* likewise */
 } formula;
 
-/* The operator may be applied from several threads at once, so x goes into a copy of the operands.
- */
+/* The operator may be applied from several threads at once, so x goes into a copy of the
+   operands. */
 static kr_status apply_expression(kr_operator *op, const kr_array *x, const kr_array *y) {
   const formula *self = op->data;
   kr_array operands[KR_MAX_OPERANDS];

@@ -1,20 +1,5 @@
 #include "linalg/scanner.h"
 
-#include <string.h>
-
-bool kr_accept(kr_scanner *scanner, const char *token) {
-  if (*scanner->at != *token) {
-    return false;
-  }
-  const size_t length = strlen(token);
-  if (strncmp(scanner->at, token, length) != 0 ||
-      (kr_is_name_part(*token) && kr_is_name_part(scanner->at[length]))) {
-    return false;
-  }
-  kr_skip(scanner, length);
-  return true;
-}
-
 kr_status kr_expect(kr_scanner *scanner, const char *token) {
   return kr_accept(scanner, token) ? KR_OK
                                    : KR_SYNTAX_ERROR(scanner, scanner->at, "expected '%s'", token);

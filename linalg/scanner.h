@@ -2,7 +2,7 @@
 #ifndef KRAIT_LINALG_SCANNER_H
 #define KRAIT_LINALG_SCANNER_H
 
-#include <stddef.h>
+#include <string.h>
 
 #include "kernels/dtype.h"
 #include "kernels/error.h"
@@ -56,7 +56,18 @@ static inline bool kr_is_word(const char *text, size_t length, const char *word)
 }
 
 /* Reads `token`, if it is next. A name must be whole. */
-bool kr_accept(kr_scanner *scanner, const char *token);
+static inline bool kr_accept(kr_scanner *scanner, const char *token) {
+  if (*scanner->at != *token) {
+    return false;
+  }
+  const size_t length = strlen(token);
+  if (strncmp(scanner->at, token, length) != 0 ||
+      (kr_is_name_part(*token) && kr_is_name_part(scanner->at[length]))) {
+    return false;
+  }
+  kr_skip(scanner, length);
+  return true;
+}
 
 kr_status kr_expect(kr_scanner *scanner, const char *token);
 

@@ -39,7 +39,7 @@ static inline kr_status kr_check_extents(int ndim, const int64_t *extents, int64
 kr_status kr_check_order(kr_order order);
 
 /* Counts a negative `*axis` from the end of `ndim` axes. `extents`, of `shown` axes, is for the
- * message. */
+   message. */
 kr_status kr_resolve_axis(int *axis, int ndim, int shown, const int64_t *extents);
 
 static inline kr_status kr_axis_of(const kr_array *array, int *axis) {

@@ -43,8 +43,8 @@ typedef struct kr_run {
   double target;
   int64_t last_iteration;
 
-  /* The method keeps these, for the iterate that `d` completes. Iterations count through restarts.
-   */
+  /* The method keeps these, for the iterate that `d` completes. Iterations count through
+     restarts. */
   int64_t iterations;
   double estimate;
   kr_stop stop;

@@ -1,7 +1,6 @@
 /* MINRES: Paige and Saunders, SIAM J. Numer. Anal. 12 (1975). kernels/minres.h has the recurrence.
 
-   It exists for real numbers only. A Hermitian system comes here as the real view of its vectors.
- */
+   It exists for real numbers only. A Hermitian system comes as the real view of its vectors. */
 #include "kernels/minres.h"
 
 #include "kernels/error.h"

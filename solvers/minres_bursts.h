@@ -1,6 +1,6 @@
 /* The host's side of MINRES on a device that keeps the scalars: it enqueues a burst of iterations,
-   and only then waits to see how they went. The results do not depend on the lengths of the bursts.
- */
+   and only then waits to see how they went. The results do not depend on the lengths of the
+   bursts. */
 #ifndef KRAIT_SOLVERS_MINRES_BURSTS_H
 #define KRAIT_SOLVERS_MINRES_BURSTS_H
 

@@ -35,4 +35,8 @@ install tests/numpy/{run.sh,*.py} "$bundle/tests/numpy"
 install -m 644 examples/laplacian.mtx "$bundle/examples"
 install tools/count_tests.sh "$bundle/tests"
 install tools/bundle_run.sh "$bundle/run"
+
+# Each program holds the whole library, so those that only the tests run travel packed.
+cd "$bundle"
+tar --create --gzip --remove-files --file tests.tar.gz tests examples
 echo "dev: copy $bundle to the node, and there see ./run help" >&2

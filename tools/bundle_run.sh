@@ -22,6 +22,7 @@ run_tests() {
     shift
   done
   cd "$bundle"
+  tar --extract --file tests.tar.gz
   rm -rf logs
   mkdir logs
   for program in tests/*_test; do

@@ -61,9 +61,9 @@ lint() {
 lint clang-format over "${c_files[@]}" -- clang-format --dry-run --Werror
 lint clang-tidy tidy
 lint layers layers
-# Bazel 4 and 7 have the C++ rules built in, and loading them from rules_cc would need a network.
+# Bazel 4 and 7 have the C++ and shell rules built in, and loading them would need a network.
 lint buildifier over "${bazel_files[@]}" -- "$linters/buildifier" --mode=check --lint=warn \
-  --warnings=-native-cc-binary,-native-cc-common,-native-cc-info,-native-cc-library,-native-cc-test
+  --warnings=-native-cc-binary,-native-cc-common,-native-cc-info,-native-cc-library,-native-cc-test,-native-sh-test
 lint shellcheck over dev .ci/run '*.sh' -- shellcheck --external-sources
 lint ruff "$linters/ruff" check --quiet
 lint "ruff format" "$linters/ruff" format --check --quiet

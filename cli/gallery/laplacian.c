@@ -13,8 +13,8 @@ static void add_row(const gallery_request *request, const grid *g, int64_t point
     const int64_t n = g->shape[axis];
     const bool wraps = request->boundary == KR_PERIODIC && i == n - 1;
 
-    /* Beyond a Neumann boundary, or around an axis of one point, the neighbour is the point itself.
-     */
+    /* Beyond a Neumann boundary, or around an axis of one point, the neighbour is the point
+       itself. */
     if (request->boundary == KR_NEUMANN || (wraps && n == 1)) {
       diagonal -= (i == 0) + (i == n - 1);
     } else if (wraps) {

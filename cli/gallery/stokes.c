@@ -19,8 +19,8 @@ typedef struct component {
 } component;
 
 /* Across its own axis a face has the wall's zero velocity for a neighbour. Along the others the
-   wall is half a step away, so the value beyond it is minus this one, which adds 1 to the diagonal.
- */
+   wall is half a step away, so the value beyond it is minus this one, which adds 1 to the
+   diagonal. */
 static void add_viscosity(const component *u, int64_t face, double shift, gallery_matrix *out) {
   double diagonal = 2 * u->faces.ndim;
   for (int axis = 0; axis < u->faces.ndim; axis++) {

@@ -34,8 +34,8 @@ KR_API void kr_operator_destroy(kr_operator *op);
 
 /* The operator y = `expression`, such as "d * x - mean(x)"; see kr_eval. In it `x` is the vector,
    seen with the given shape in C order, and the result is read likewise. The operands may lie on
-   any device, and are copied. Krait takes `symmetry`, and that the expression is linear, on trust.
- */
+   any device, and are copied. Krait takes `symmetry`, and that the expression is linear, on
+   trust. */
 KR_API kr_status kr_operator_expression(kr_context *context, kr_dtype dtype, int ndim,
                                         const int64_t *shape, kr_symmetry symmetry,
                                         const char *expression, int count, const char *const *names,

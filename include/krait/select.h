@@ -25,8 +25,8 @@ typedef enum kr_bounds {
   KR_BOUNDS_CLIP = 2   /* take the nearer of 0 and n - 1 */
 } kr_bounds;
 
-/* out = array[:, ..., indices] on that axis, or on KR_FLAT. The indices are integers, of any shape.
- */
+/* out = array[:, ..., indices] on that axis, or on KR_FLAT. The indices are integers, of any
+   shape. */
 KR_API kr_status kr_take(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
                          const kr_array *out);
 KR_API kr_status kr_take_new(const kr_array *array, const kr_array *indices, int axis,

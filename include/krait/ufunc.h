@@ -40,8 +40,8 @@ KR_API kr_status kr_ufunc_from_expression(const char *expression, int count,
    overlaps none. It runs on the thread that called Krait. Any status but KR_OK ends that call. */
 typedef kr_status (*kr_ufunc_fn)(void *user, int64_t length, const void *const *inputs, void *out);
 
-/* One for the CPU, from a C function of `count` inputs. Operands must cast safely to their dtypes.
- */
+/* One for the CPU, from a C function of `count` inputs. Operands must cast safely to their
+   dtypes. */
 KR_API kr_status kr_ufunc_from_function(int count, const kr_dtype *input_dtypes, kr_dtype out_dtype,
                                         kr_ufunc_fn function, void *user, kr_ufunc **out);
 KR_API void kr_ufunc_destroy(kr_ufunc *ufunc);

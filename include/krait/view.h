@@ -28,14 +28,14 @@ KR_API kr_status kr_array_squeeze(const kr_array *array, kr_array *out);
 KR_API kr_status kr_array_transpose(const kr_array *array, const int *axes, kr_array *out);
 
 /* The same elements, read in `order`, with another shape, of which one extent may be -1 for "the
-   rest". They fail if the strides do not allow it; kr_array_convert makes a copy whose strides do.
- */
+   rest". They fail if the strides do not allow it; kr_array_convert makes a copy whose strides
+   do. */
 KR_API kr_status kr_array_reshape(const kr_array *array, int ndim, const int64_t *shape,
                                   kr_order order, kr_array *out);
 KR_API kr_status kr_array_ravel(const kr_array *array, kr_order order, kr_array *out);
 
-/* Repeats the array along new axes and those of length 1. The result can be read but not written.
- */
+/* Repeats the array along new axes and those of length 1. The result can be read but not
+   written. */
 KR_API kr_status kr_array_broadcast(const kr_array *array, int ndim, const int64_t *shape,
                                     kr_array *out);
 

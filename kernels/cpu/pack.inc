@@ -1,5 +1,5 @@
-/* A pack is one vector register of reals. Where `parts` is 2 it holds complex numbers, interleaved.
- */
+/* A pack is one vector register of reals. Where `parts` is 2 it holds complex numbers,
+   interleaved. */
 
 #if defined(__AVX512F__)
 #define PACK_BYTES 64

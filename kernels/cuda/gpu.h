@@ -1,5 +1,5 @@
-/* What the plug-in keeps for one context, and its entries; kernels/backend.h says what each does.
- */
+/* What the plug-in keeps for one context, and its entries; kernels/backend.h says what each
+   does. */
 #ifndef KRAIT_KERNELS_CUDA_GPU_H
 #define KRAIT_KERNELS_CUDA_GPU_H
 
@@ -57,8 +57,8 @@ int kr_cuda_enter(const kr_device *device);
 kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error,
                         const char *doing);
 
-/* Has the status of `call`, an expression of type cudaError_t, evaluated with the device current.
- */
+/* Has the status of `call`, an expression of type cudaError_t, evaluated with the device
+   current. */
 #define KR_ON_DEVICE(device, doing, call)                \
   __extension__({                                        \
     const int previous_ = kr_cuda_enter(device);         \

@@ -1,5 +1,5 @@
-/* Running a pass: its kernel is compiled once for a context, and then found by what it depends on.
- */
+/* Running a pass: its kernel is compiled once for a context, and then found by what it depends
+   on. */
 #include <stdlib.h>
 #include <string.h>
 

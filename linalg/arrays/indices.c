@@ -7,8 +7,8 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
-/* The selected elements have the array's shape, with the indices' axes in place of the indexed one.
- */
+/* The selected elements have the array's shape, with the indices' axes in place of the indexed
+   one. */
 typedef struct selection {
   kr_context *context;
   kr_bounds bounds;

@@ -49,8 +49,8 @@ static kr_status isin(const kr_array *array, const kr_array *set, kr_target *tar
   KR_TRY(make_keys(set, context, dtype, scope, &members));
   KR_TRY(find_members(context, &keys, &members, scope, &found));
 
-  /* The same bits are not the same number for NaNs, or for a negative integer and a large uint64.
-   */
+  /* The same bits are not the same number for NaNs, or for a negative integer and a large
+     uint64. */
   kr_graph graph;
   kr_graph *g = &graph;
   kr_graph_start(g);

@@ -1,5 +1,5 @@
-/* Concatenating and stacking. A stack is a concatenation of arrays that have been given a new axis.
- */
+/* Concatenating and stacking. A stack is a concatenation of arrays that have been given a new
+   axis. */
 #include <stdio.h>
 
 #include "krait/create.h"

@@ -66,8 +66,8 @@ static kr_status shape_selected(const selection *s, const kr_array *array, kr_sh
   return KR_OK;
 }
 
-/* In bytes, from the first of `packed`, which has the shape of array[mask], to each element's row.
- */
+/* In bytes, from the first of `packed`, which has the shape of array[mask], to each element's
+   row. */
 static kr_value offset_of_row(kr_graph *g, const selection *s, const kr_array *packed) {
   const kr_value row = KR_APPLY(g, subtract, kr_graph_load(g, &s->ranks, NULL), kr_integer(1));
   const int64_t stride = kr_broadcast_stride(packed, packed->ndim, 0);

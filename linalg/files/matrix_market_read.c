@@ -19,8 +19,8 @@ typedef struct reader {
   int64_t line_below, line_above; /* the first entry on each side of the diagonal, or 0 */
 } reader;
 
-/* The next line that is neither blank nor a comment. At the end of the file, `out->rest` is null.
- */
+/* The next line that is neither blank nor a comment. At the end of the file, `out->rest` is
+   null. */
 static kr_status next_line(reader *r, kr_fields *out) {
   *out = (kr_fields){.lines = r->lines};
   do {

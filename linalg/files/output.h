@@ -1,5 +1,5 @@
-/* Writing a text file, gzipped if its name says so, that replaces the old one only when complete.
- */
+/* Writing a text file, gzipped if its name says so, that replaces the old one only when
+   complete. */
 #ifndef KRAIT_LINALG_FILES_OUTPUT_H
 #define KRAIT_LINALG_FILES_OUTPUT_H
 
@@ -21,8 +21,8 @@ kr_status kr_output_open(const char *path, kr_output *out);
 kr_status kr_output_print(kr_output *output, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Puts the file in place if `status` is KR_OK, and otherwise removes it. Returns the first failure.
- */
+/* Puts the file in place if `status` is KR_OK, and otherwise removes it. Returns the first
+   failure. */
 kr_status kr_output_close(kr_output *output, kr_status status);
 
 #endif

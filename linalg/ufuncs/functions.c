@@ -155,8 +155,8 @@ static kr_value convert(kr_graph *graph, const kr_value *argument, kr_dtype dtyp
                        dtype == KR_F16 ? KR_F32 : dtype);
 }
 
-/* Small whole powers are products, which are several times faster and lose a few last bits at most.
- */
+/* Small whole powers are products, which are several times faster and lose a few last bits at
+   most. */
 static kr_value emit_power(kr_graph *graph, kr_dtype given, const kr_value *arguments) {
   enum { MOST_FACTORS = 8 };
   const kr_value base = convert(graph, &arguments[0], given);
@@ -203,8 +203,8 @@ static kr_value emit_function(kr_graph *graph, kr_op op, kr_dtype dtype,
   return dtype == KR_F16 ? kr_graph_cast(graph, result, result_dtype(op, dtype)) : result;
 }
 
-/* Integers compare exactly, also where no dtype holds both: a negative one is below any unsigned.
- */
+/* Integers compare exactly, also where no dtype holds both: a negative one is below any
+   unsigned. */
 static kr_value compare_integers(kr_graph *graph, kr_op op, const kr_value *arguments) {
   kr_value wide[2];
   for (int a = 0; a < 2; a++) {

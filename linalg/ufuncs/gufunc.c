@@ -132,7 +132,7 @@ static kr_status check_output(const call *c, int k) {
 }
 
 /* Gives each input the declared dtype, the context, the loop's axes, and memory apart from the
- * outputs. */
+   outputs. */
 static kr_status prepare_input(call *c, int k, kr_scope *scope) {
   const kr_signature *s = &c->gufunc->signature;
   kr_array *input = &c->operands[k];

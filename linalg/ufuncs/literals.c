@@ -103,8 +103,8 @@ static kr_value whole_product(__int128 a, __int128 b) {
   return fabs(real) < 0x1p126 ? kr_whole(a * b) : kr_real(real);
 }
 
-/* Python's operators on its integers, which never wrap. Gives KR_NO_VALUE for any other function.
- */
+/* Python's operators on its integers, which never wrap. Gives KR_NO_VALUE for any other
+   function. */
 static kr_value fold_integers(kr_op op, __int128 a, __int128 b) {
   const __int128 rest = b != 0 ? (a % b + b) % b : 0;
   switch (op) {

@@ -17,8 +17,8 @@ static inline bool kr_are_literals(int count, const kr_value *values) {
   return true;
 }
 
-/* The dtypes to which all the values cast safely. A literal can raise the kind, but not the size.
- */
+/* The dtypes to which all the values cast safely. A literal can raise the kind, but not the
+   size. */
 kr_dtype_set kr_common_dtypes(int count, const kr_value *values);
 
 /* False only for an integer literal that is outside the range of an integer dtype. */

@@ -31,11 +31,11 @@ static inline kr_dtype kr_total_dtype(kr_dtype dtype) {
 }
 
 /* Integers whose sum or product goes into a real output are totalled as reals, so that they do not
- * wrap. */
+   wrap. */
 kr_value kr_terms_of_total(kr_graph *graph, kr_value value, const kr_target *target);
 
-/* The number, in C order, of the first element where a condition holds, or -1. It waits for a GPU.
- */
+/* The number, in C order, of the first element where a condition holds, or -1. It waits for a
+   GPU. */
 kr_status kr_graph_find_first(kr_graph *graph, kr_value condition, int64_t *position);
 
 #endif

@@ -1,6 +1,6 @@
 /* The Jacobi preconditioner on absolute values, M = |diag(A - shift I)|, which is positive definite
-   for any A. kernels/matrix_entries.h says what stands in for a zero or negligible diagonal entry.
- */
+   for any A. kernels/matrix_entries.h says what stands in for a zero or negligible diagonal
+   entry. */
 #ifndef KRAIT_SOLVERS_PRECOND_JACOBI_H
 #define KRAIT_SOLVERS_PRECOND_JACOBI_H
 

@@ -1,5 +1,5 @@
-/* What each function should give, from the C library's long double functions and 128-bit integers.
- */
+/* What each function should give, from the C library's long double functions and 128-bit
+   integers. */
 #ifndef KRAIT_TESTS_ARRAYS_REFERENCE_H
 #define KRAIT_TESTS_ARRAYS_REFERENCE_H
 
@@ -8,7 +8,7 @@
 typedef __int128 whole;
 
 /* Each is null for a kind of dtype that the function does not compute in. The result is not
- * rounded. */
+   rounded. */
 typedef struct reference {
   const char *name;
   int arity;

@@ -5,8 +5,8 @@ DEVICE_TEST(driver, success_is_true_for_any_conditioning_and_tolerance) {
   enum { N = 24 };
   int solved = 0;
   for (int trial = 0; trial < 48; trial++) {
-    /* H D H, for the reflection H = I - 2 u u^H and a spectrum of both signs over up to 14 decades.
-     */
+    /* H D H, for the reflection H = I - 2 u u^H and a spectrum of both signs over up to 14
+       decades. */
     const kr_dtype dtype = KR_F32 + trial % 4;
     const double decades = (double)random_below(is_single(dtype) ? 7 : 15);
     const number *direction = random_numbers(dtype, N);

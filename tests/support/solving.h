@@ -32,8 +32,8 @@ result attempt(kr_context *context, task t);
 /* The same, asserting success. */
 result solve(kr_context *context, task t);
 
-/* The same, asserting KR_NOT_SOLVED with that outcome, a message that has `words`, and a finite x.
- */
+/* The same, asserting KR_NOT_SOLVED with that outcome, a message that has `words`, and a finite
+   x. */
 result fall_short(kr_context *context, task t, kr_outcome outcome, const char *words);
 
 kr_solver *solver_for(kr_operator *a, const char *options);

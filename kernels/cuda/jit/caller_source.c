@@ -37,7 +37,7 @@ static void write_gufunc(FILE *text, const void *subject) {
 }
 
 /* An int that is a template's argument is mangled as Li<digits>E; device/parameters.cuh has the
- * code. */
+   code. */
 static kr_status decode_parameters(const char *mangled, kr_compiled *kernel) {
   for (const char *at = strstr(mangled, "Li"); at; at = strstr(at + 1, "Li")) {
     if (kernel->parameter_count == KR_MAX_PARAMETERS) {

@@ -29,8 +29,7 @@ typedef struct kr_compilation {
   const void *subject;
   const char *names[2]; /* C++ expressions for kernels; the second may be null */
   int architecture;
-  bool is_callers; /* so a mistake in it is the caller's, and it gets the usual options and headers
-                    */
+  bool is_callers; /* its mistakes are the caller's, and it gets the toolkit's headers */
 } kr_compilation;
 
 kr_status kr_run_nvrtc(const kr_compilation *compilation, kr_binary *out);

@@ -1,5 +1,5 @@
-/* NVRTC is opened when it is first needed: it is large, and a solve with a matrix does without it.
- */
+/* NVRTC is opened when it is first needed: it is large, and a solve with a matrix does without
+   it. */
 #include <cuda.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -58,8 +58,8 @@ static void describe_toolkit(void) {
   snprintf(nvrtc.includes[1], PATH_MAX, "-I%.*s/../include/cccl", folder, info.dli_fname);
 }
 
-/* NVRTC opens its builtins by name, which finds them only if they are on the path or already open.
- */
+/* NVRTC opens its builtins by name, which finds them only if they are on the path or already
+   open. */
 static void *open_in(const char *folder) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/libnvrtc-builtins.so", folder);

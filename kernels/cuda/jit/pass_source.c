@@ -172,8 +172,8 @@ static void write_sink(FILE *text, const kr_program *program, const kr_variant *
   }
 }
 
-/* A dtype's functions use those of the widest of its kind, and a complex one's those of the reals.
- */
+/* A dtype's functions use those of the widest of its kind, and a complex one's those of the
+   reals. */
 static void write_omissions(FILE *text, const kr_program *program, const kr_variant *variant) {
   bool is_needed[KR_DTYPE_END] = {[KR_I64] = true};
   for (int k = 0; k <= program->length; k++) {
