@@ -18,8 +18,9 @@ DEVICE_TEST(create, constants_come_in_every_dtype_and_either_order) {
   cr_assert(kr_array_size(&row) == 3 && kr_array_size(NULL) == -1 &&
             kr_dtype_bytes(row.dtype) == 4);
 
+  int16_t by_columns[] = {1, 2, 3, 4, 5, 6};
   kr_array wrapped;
-  OK(kr_array_wrap_fortran(NULL, (int16_t[]){1, 2, 3, 4, 5, 6}, KR_I16, SHAPE(2, 3), &wrapped));
+  OK(kr_array_wrap_fortran(NULL, by_columns, KR_I16, SHAPE(2, 3), &wrapped));
   HOLDS(MADE(kr_array_convert(&wrapped, context, KR_C64, KR_C_ORDER, RESULT)), 1, 3, 5, 2, 4, 6);
 }
 

@@ -51,7 +51,7 @@ CPU_TEST(expressions, integers_in_the_text_never_wrap) {
 DEVICE_TEST(expressions, small_powers_are_right) {
   const kr_array a = VECTOR(context, KR_F64, -3, 4);
   for (int n = -2; n <= 9; n++) {
-    char text[16];
+    char text[32];
     snprintf(text, sizeof text, "a ** %d", n);
     assert_elements(text, EVAL(text, a), 2, WIDE(powl(-3, n), powl(4, n)), 1e-15);
   }

@@ -114,7 +114,8 @@ static kr_status axpy(void *scale, int64_t length, const void *const *inputs, vo
 
 DEVICE_TEST(ufuncs, a_c_function_runs_on_the_cpu_only) {
   kr_ufunc *f = NULL;
-  OK(kr_ufunc_from_function(2, (kr_dtype[]){KR_F64, KR_F64}, KR_F64, axpy, &(double){10}, &f));
+  double scale = 10;
+  OK(kr_ufunc_from_function(2, (kr_dtype[]){KR_F64, KR_F64}, KR_F64, axpy, &scale, &f));
   keep(f, destroy_ufunc);
   const kr_array a = scattered(context, KR_F64, SHAPE(40000), NULL);
   if (strcmp(kr_context_device(context), "cpu") != 0) {
