@@ -49,7 +49,7 @@ static kr_status infer_extent(const kr_array *array, kr_shape *shape) {
   return KR_OK;
 }
 
-kr_status kr_reshape(kr_array *array, int ndim, const int64_t *extents, kr_order order) {
+static kr_status reshape(kr_array *array, int ndim, const int64_t *extents, kr_order order) {
   KR_REQUIRE(extents || ndim <= 0, "the shape is null");
   kr_shape shape = {.ndim = ndim};
   for (int axis = 0; axis < ndim && axis < KR_MAX_NDIM; axis++) {
@@ -82,26 +82,20 @@ bool kr_try_to_flatten(kr_array *array) {
 
 kr_status kr_array_reshape(const kr_array *array, int ndim, const int64_t *shape, kr_order order,
                            kr_array *out) {
-  KR_RETURN_VIEW(kr_reshape(&view, ndim, shape, order));
+  KR_RETURN_VIEW(reshape(&view, ndim, shape, order));
 }
 
 kr_status kr_array_ravel(const kr_array *array, kr_order order, kr_array *out) {
-  KR_RETURN_VIEW(kr_reshape(&view, 1, &(int64_t){-1}, order));
-}
-
-kr_array kr_part_of(const kr_array *array, int part) {
-  kr_array view = *array;
-  view.dtype = kr_real_type(array->dtype);
-  if (view.data) {
-    view.data = (char *)view.data + part * kr_dtype_size(view.dtype);
-  }
-  return view;
+  KR_RETURN_VIEW(reshape(&view, 1, &(int64_t){-1}, order));
 }
 
 static kr_status take_part(kr_array *array, int part) {
   KR_REQUIRE(part == 0 || kr_is_complex(array->dtype),
              "the array is %s, so it has no imaginary part to view", kr_dtype_name(array->dtype));
-  *array = kr_is_complex(array->dtype) ? kr_part_of(array, part) : *array;
+  if (kr_is_complex(array->dtype)) {
+    array->dtype = kr_real_type(array->dtype);
+    array->data = array->data ? (char *)array->data + part * kr_dtype_size(array->dtype) : NULL;
+  }
   return KR_OK;
 }
 

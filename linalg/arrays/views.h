@@ -15,13 +15,9 @@ void kr_remove_axes(kr_array *array, int first, int count);
 kr_status kr_insert_axes(kr_array *array, int axis, int count, const int64_t *extents);
 
 kr_status kr_broadcast(kr_array *array, int ndim, const int64_t *shape);
-kr_status kr_reshape(kr_array *array, int ndim, const int64_t *extents, kr_order order);
 
 /* Makes the array 1-D in C order, if its strides allow. It records no error. */
 bool kr_try_to_flatten(kr_array *array);
-
-/* Part 0 or 1 of a complex array. */
-kr_array kr_part_of(const kr_array *array, int part);
 
 typedef struct kr_subscript_item {
   enum { KR_ITEM_INDEX, KR_ITEM_SLICE, KR_ITEM_NEW_AXIS, KR_ITEM_ELLIPSIS } kind;

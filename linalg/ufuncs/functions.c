@@ -66,10 +66,6 @@ bool kr_find_function(const char *name, size_t length, kr_op *out) {
   return false;
 }
 
-const char *kr_function_name(kr_op op) {
-  return functions[op].name;
-}
-
 int kr_arity(kr_op op) {
   switch (functions[op].form) {
     case KR_TERNARY:

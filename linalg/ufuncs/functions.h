@@ -10,7 +10,6 @@
 /* Finds a function by any of NumPy's names for it, which has `length` bytes. */
 bool kr_find_function(const char *name, size_t length, kr_op *out);
 
-const char *kr_function_name(kr_op op);
 int kr_arity(kr_op op);
 
 /* The result's dtype if the back ends have the function for `dtype` itself, and otherwise 0. */

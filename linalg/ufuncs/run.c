@@ -188,8 +188,7 @@ kr_status kr_graph_run(kr_graph *graph, const kr_plan *plan, kr_target *target) 
 
 kr_status kr_graph_store(kr_graph *graph, kr_value value, kr_target *target) {
   const kr_dtype stored = target->array ? target->array->dtype : value.dtype;
-  const bool is_ready = value.instruction != KR_NONE && value.dtype == stored;
-  kr_plan plan = kr_plan_for(KR_MAP, is_ready ? value : kr_graph_cast(graph, value, stored));
+  kr_plan plan = kr_plan_for(KR_MAP, kr_graph_cast(graph, value, stored));
   plan.dtype = value.dtype;
   if (value.instruction == KR_NONE && kr_is_integer(value.dtype) && kr_is_integer(stored)) {
     kr_check_literal_fits(graph, &value, stored);

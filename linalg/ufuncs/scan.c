@@ -179,15 +179,21 @@ static kr_status reduce_array(const kr_ufunc *f, const kr_array *array, const kr
                                        : fold(&graph, f, &terms, target);
 }
 
-/* With `f`, or if that is null with `reduction`. */
-static kr_status accumulate_array(const kr_ufunc *f, kr_reduction reduction, const kr_array *array,
-                                  int axis, kr_target *target) {
-  KR_TRY(f || !reduction ? kr_check_binary(f) : KR_OK);
+static kr_status accumulate_with_ufunc(const kr_ufunc *f, const kr_array *array, int axis,
+                                       kr_target *target) {
+  KR_TRY(kr_check_binary(f));
   kr_graph graph;
   kr_terms terms;
   KR_TRY(kr_start_terms(array, NULL, &graph, &terms));
-  return f ? accumulate(&graph, f, terms.value, axis, target)
-           : kr_graph_accumulate(&graph, reduction, terms.value, axis, target);
+  return accumulate(&graph, f, terms.value, axis, target);
+}
+
+static kr_status accumulate_array(kr_reduction reduction, const kr_array *array, int axis,
+                                  kr_target *target) {
+  kr_graph graph;
+  kr_terms terms;
+  KR_TRY(kr_start_terms(array, NULL, &graph, &terms));
+  return kr_graph_accumulate(&graph, reduction, terms.value, axis, target);
 }
 
 kr_status kr_ufunc_reduce(const kr_ufunc *ufunc, const kr_array *array, const kr_over *over,
@@ -202,20 +208,20 @@ kr_status kr_ufunc_reduce_new(const kr_ufunc *ufunc, const kr_array *array, cons
 
 kr_status kr_ufunc_accumulate(const kr_ufunc *ufunc, const kr_array *array, int axis,
                               const kr_array *out) {
-  KR_RETURN_INTO(out, accumulate_array(ufunc, 0, array, axis, &target));
+  KR_RETURN_INTO(out, accumulate_with_ufunc(ufunc, array, axis, &target));
 }
 
 kr_status kr_ufunc_accumulate_new(const kr_ufunc *ufunc, const kr_array *array, int axis,
                                   kr_array *out, kr_buffer **owner) {
-  KR_RETURN_NEW(out, owner, accumulate_array(ufunc, 0, array, axis, &target));
+  KR_RETURN_NEW(out, owner, accumulate_with_ufunc(ufunc, array, axis, &target));
 }
 
 kr_status kr_accumulate(kr_reduction reduction, const kr_array *array, int axis,
                         const kr_array *out) {
-  KR_RETURN_INTO(out, accumulate_array(NULL, reduction, array, axis, &target));
+  KR_RETURN_INTO(out, accumulate_array(reduction, array, axis, &target));
 }
 
 kr_status kr_accumulate_new(kr_reduction reduction, const kr_array *array, int axis, kr_array *out,
                             kr_buffer **owner) {
-  KR_RETURN_NEW(out, owner, accumulate_array(NULL, reduction, array, axis, &target));
+  KR_RETURN_NEW(out, owner, accumulate_array(reduction, array, axis, &target));
 }

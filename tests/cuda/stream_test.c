@@ -11,17 +11,23 @@ static void destroy_stream(void *stream) {
   cudaStreamDestroy(stream);
 }
 
-static void dawdle(void *unused) {
-  usleep(50000);
-}
-
-CUDA_TEST(stream, work_is_ordered_on_the_callers_non_blocking_stream) {
+static kr_context *sibling_on_callers_stream(kr_context *context) {
   cudaStream_t stream = NULL;
   CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   keep(stream, destroy_stream);
   kr_context *own = sibling_of(context);
   OK(kr_context_set_stream(own, stream));
   cr_assert_eq(kr_context_stream(own), stream);
+  return own;
+}
+
+static void dawdle(void *unused) {
+  usleep(50000);
+}
+
+CUDA_TEST(stream, work_is_ordered_on_the_callers_non_blocking_stream) {
+  kr_context *own = sibling_on_callers_stream(context);
+  cudaStream_t stream = kr_context_stream(own);
 
   kr_operator *op = stored(own, KR_F64, matrix_t());
   kr_solver *solver = solver_for(op, NULL);
@@ -42,11 +48,8 @@ CUDA_TEST(stream, work_is_ordered_on_the_callers_non_blocking_stream) {
 }
 
 CUDA_TEST(stream, expressions_are_ordered_on_it_too) {
-  cudaStream_t stream = NULL;
-  CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  keep(stream, destroy_stream);
-  kr_context *own = sibling_of(context);
-  OK(kr_context_set_stream(own, stream));
+  kr_context *own = sibling_on_callers_stream(context);
+  cudaStream_t stream = kr_context_stream(own);
   const kr_array source = VECTOR(own, KR_F64, 1, 2, 6);
   const kr_array x = VECTOR(own, KR_F64, 5, 5, 5);
   OK(EVAL_INTO(&x, "a - mean(a)", x)); /* compiling and allocating would wait */
