@@ -18,6 +18,9 @@ def _cuda_objects_impl(ctx):
 
         # PTX lets the driver compile for GPUs that are newer than the toolkit.
         arguments.add("-gencode=arch=compute_{0},code=compute_{0}".format(ARCHITECTURES[-1]))
+
+        # nvcc names its temporary files after its process id, which is the same in every sandbox.
+        arguments.add("--objdir-as-tempdir")
         arguments.add_all(includes.quote_includes, before_each = "-I")
         arguments.add_all(includes.includes, before_each = "-I")
         arguments.add_all(["-c", source, "-o", output])
