@@ -4,10 +4,12 @@ cpu      Krait and PETSc on the same 1 and 2 cores
 threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
 gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
 
-Two more time arrays, in scripts of their own:
+The others time arrays, in scripts of their own:
 
-ufuncs      beside NumPy
-ufuncs-gpu  beside CuPy
+ufuncs        beside NumPy
+ufuncs-gpu    beside CuPy
+products      batched products and contractions beside NumPy, on one core and on all
+products-gpu  the same beside cuBLAS and CuPy
 """
 
 import argparse
@@ -170,7 +172,9 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument(
-        "suites", nargs="+", choices=("cpu", "threads", "gpu", "ufuncs", "ufuncs-gpu")
+        "suites",
+        nargs="+",
+        choices=("cpu", "threads", "gpu", "ufuncs", "ufuncs-gpu", "products", "products-gpu"),
     )
     parser.add_argument("--programs", type=Path, default=HERE, help="where iteration_cpu is")
     parser.add_argument(
@@ -191,6 +195,13 @@ def main() -> None:
     for suite, script in (("ufuncs", "ufuncs_cpu.py"), ("ufuncs-gpu", "ufuncs_gpu.py")):
         if suite in arguments.suites:
             subprocess.check_call([sys.executable, HERE / script, arguments.programs])
+    products = [sys.executable, HERE / "products.py", arguments.programs]
+    if "products" in arguments.suites:
+        for threads in sorted({1, len(CORES)}):
+            limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+            subprocess.check_call([*products, "cpu"], env=os.environ | limits)
+    if "products-gpu" in arguments.suites:
+        subprocess.check_call([*products, "cuda"])
 
 
 if __name__ == "__main__":

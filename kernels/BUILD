@@ -5,8 +5,12 @@ cc_library(
     name = "backend",
     hdrs = [
         "backend.h",
+        "contraction.h",
         "dtype.h",
         "error.h",
+        "factoring.h",
+        "fourier.h",
+        "gemm.h",
         "inline.h",
         "lanczos.h",
         "matrix.h",

@@ -8,13 +8,16 @@
 
 #include <stddef.h>
 
+#include "kernels/contraction.h"
+#include "kernels/factoring.h"
+#include "kernels/fourier.h"
 #include "kernels/minres.h"
 #include "kernels/program.h"
 #include "kernels/set.h"
 #include "kernels/source.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 2 };
+enum { KR_BACKEND_VERSION = 3 };
 
 /* One context's hold on a device. */
 typedef struct kr_device {
@@ -28,7 +31,10 @@ typedef struct kr_backend {
   const char *name;
   bool host_memory; /* the host can read and write its memory directly */
   bool has_streams;
-  bool gathers_slices; /* it wants irregular slices gathered rather than rowwise */
+  bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
+  bool transforms_any_strides; /* and not only those of slices of a C-order array */
+  int64_t busy_outputs; /* a contraction with fewer elements in C should have its sums split */
+  kr_fourier_costs fourier_costs;
 
   /* Devices. `close` copes with a half-finished `open`. */
   kr_status (*describe)(int ordinal, size_t size, char *text);
@@ -65,11 +71,25 @@ typedef struct kr_backend {
   kr_status (*launch)(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
                       void **arguments);
 
+  /* Contractions. `estimate` gives the seconds that a route would take, whatever the number of
+     threads. `gemm` takes those that kr_as_gemm accepts. With null addresses, it and `contract`
+     only load or compile what they will need. */
+  double (*estimate)(kr_device *device, const kr_contraction *contraction, kr_route route);
+  kr_status (*contract)(kr_device *device, const kr_contraction *contraction,
+                        const kr_addresses *addresses);
+  kr_status (*gemm)(kr_device *device, const kr_contraction *contraction,
+                    const kr_addresses *addresses);
+
+  /* Libraries' work. `transform` is null where there is no library for it. */
+  kr_status (*factor)(kr_device *device, kr_factoring *factoring);
+  kr_status (*transform)(kr_device *device, kr_fourier *fourier);
+
   /* Vectors. `combine` also sums the result's squares, unless `squares` is null. */
   kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);
   kr_status (*dot)(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out);
 
-  /* Matrices. `find_asymmetry` finds the first in row order; `jacobi` gives the weights' range. */
+  /* Matrices. `find_asymmetry` finds the first in row order; `jacobi` gives the weights' range.
+     `multiply_rows` takes a sparse matrix, and 2-D arrays whose rows are contiguous. */
   kr_status (*load_values)(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                            const void *given);
   kr_status (*find_asymmetry)(kr_device *device, const kr_matrix *a, bool conjugate,
@@ -77,6 +97,8 @@ typedef struct kr_backend {
   kr_status (*jacobi)(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                       kr_range *out);
   kr_status (*multiply)(kr_device *device, const kr_matrix *a, const void *x, void *y);
+  kr_status (*multiply_rows)(kr_device *device, const kr_matrix *a, const kr_array *x,
+                             const kr_array *y);
 
   /* The passes of lanczos.h. `minres_product` is the product pass with the state's update riding on
      it; its second sum is of the residual's squares. */

@@ -7,10 +7,6 @@
 #include "kernels/inline.h"
 #include "krait/array.h"
 
-typedef struct kr_complex {
-  double re, im;
-} kr_complex;
-
 /* Each dtype, with its suffix in elements/. */
 // clang-format off
 #define KR_DTYPES(X)                                              \

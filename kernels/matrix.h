@@ -85,7 +85,9 @@ typedef struct kr_range {
   double low, high;
 } kr_range;
 
-/* An entry that differs from its mirror image. */
+/* An entry that differs from its mirror image by more than so many roundings. */
+enum { KR_SYMMETRY_ROUNDINGS = 64 };
+
 typedef struct kr_asymmetry {
   int64_t row, col; /* row is -1 if there is no such entry */
   kr_complex value, mirror;

@@ -99,14 +99,14 @@ KR_INLINE double kr_row_scale(const kr_matrix *a, int64_t row) {
 /* Assembling a_ij and a_ji in different orders leaves them a few roundings apart, measured against
    the terms that were summed, for which the scales of the two rows stand in. */
 KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pair, bool conjugate) {
-  const double roundings = 64;
   const kr_complex gap = {pair->value.re - pair->mirror.re,
                           pair->value.im - (conjugate ? -pair->mirror.im : pair->mirror.im)};
   if (gap.re == 0 && gap.im == 0) {
     return false;
   }
   const double rows = sqrt(kr_row_scale(a, pair->row)) * sqrt(kr_row_scale(a, pair->col));
-  return kr_abs(gap) > roundings * kr_epsilon(a->dtype) * kr_larger(rows, kr_abs(pair->value));
+  return kr_abs(gap) >
+         KR_SYMMETRY_ROUNDINGS * kr_epsilon(a->dtype) * kr_larger(rows, kr_abs(pair->value));
 }
 
 /* The cursor's first entry that is not its mirror image or, with `conjugate`, the conjugate of

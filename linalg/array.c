@@ -60,8 +60,7 @@ kr_status kr_array_check(const kr_array *array, const char *name) {
 }
 
 /* Each axis must step over all that the axes with shorter strides cover. */
-kr_status kr_array_check_output(const kr_array *array, const char *name) {
-  KR_TRY(kr_array_check(array, name));
+static kr_status check_distinct(const kr_array *array, const char *name) {
   if (kr_element_count(array) == 0) {
     return KR_OK;
   }
@@ -82,6 +81,18 @@ kr_status kr_array_check_output(const kr_array *array, const char *name) {
                name, axis, array->strides[axis]);
   }
   return KR_OK;
+}
+
+kr_status kr_array_check_output(const kr_array *array, const char *name) {
+  KR_TRY(kr_array_check(array, name));
+  return check_distinct(array, name);
+}
+
+kr_status kr_array_check_layout(const kr_array *array, const char *name, bool is_output) {
+  KR_TRY(check_shape(array, name));
+  KR_TRY(kr_element_count(array) > 0 ? check_layout(array, name, kr_context_resolve(array->context))
+                                     : KR_OK);
+  return is_output ? check_distinct(array, name) : KR_OK;
 }
 
 kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr_dtype dtype) {

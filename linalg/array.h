@@ -12,6 +12,9 @@
 kr_status kr_array_check(const kr_array *array, const char *name);
 kr_status kr_array_check_output(const kr_array *array, const char *name);
 
+/* The same, for a shape and strides with no memory. */
+kr_status kr_array_check_layout(const kr_array *array, const char *name, bool is_output);
+
 /* Refuses a struct whose reserve is in use, so that a later version can give it a meaning. */
 kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name);
 

@@ -7,7 +7,7 @@
 struct kr_buffer {
   kr_context *context;
   kr_block block;
-  kr_buffer *earlier; /* in its scope */
+  kr_buffer *earlier; /* in its scope; it goes with this one */
 };
 
 kr_status kr_array_allocate(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
@@ -39,19 +39,18 @@ kr_status kr_array_empty(kr_context *context, kr_dtype dtype, int ndim, const in
 }
 
 void kr_buffer_destroy(kr_buffer *buffer) {
-  if (buffer) {
+  while (buffer) {
+    kr_buffer *earlier = buffer->earlier;
     kr_pool_give(buffer->context, buffer->block);
     kr_context_destroy(buffer->context);
     free(buffer);
+    buffer = earlier;
   }
 }
 
 kr_status kr_scope_end(kr_scope *scope, kr_status status) {
-  while (scope->latest) {
-    kr_buffer *buffer = scope->latest;
-    scope->latest = buffer->earlier;
-    kr_buffer_destroy(buffer);
-  }
+  kr_buffer_destroy(scope->latest);
+  scope->latest = NULL;
   return status;
 }
 

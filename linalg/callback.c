@@ -34,6 +34,7 @@ static void destroy_callback(kr_operator *op) {
 
 static const kr_operator_type callback_type = {
     .name = "a callback",
+    .is_callback = true,
     .apply = apply_callback,
     .destroy = destroy_callback,
 };

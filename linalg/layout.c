@@ -65,6 +65,10 @@ kr_status kr_matrix_apply(kr_operator *op, const kr_array *x, const kr_array *y)
   return KR_RUN(op->context, multiply, op->matrix, x->data, y->data);
 }
 
+kr_status kr_matrix_find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
+  return KR_RUN(op->context, find_asymmetry, op->matrix, conjugate, out);
+}
+
 void kr_matrix_release(kr_context *context, kr_matrix *a) {
   void *const arrays[] = {a->csr.starts, a->csr.columns,   a->csr.values,  a->slices,
                           a->bands,      a->columns,       a->values,      a->constants,

@@ -28,6 +28,7 @@ void kr_layout_destroy(kr_layout *layout);
 
 /* What sparse and stencil operators share. */
 kr_status kr_matrix_apply(kr_operator *op, const kr_array *x, const kr_array *y);
+kr_status kr_matrix_find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out);
 void kr_matrix_release(kr_context *context, kr_matrix *a);
 
 #endif

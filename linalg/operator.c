@@ -88,7 +88,7 @@ kr_status kr_operator_set_traits(kr_operator *op, int traits) {
              "kr_operator_set_traits: %d is not made of kr_trait values", traits);
   KR_REQUIRE(!(traits & KR_POSITIVE_DEFINITE) || op->info.rows == op->info.cols,
              "kr_operator_set_traits: only a square operator can be positive definite");
-  KR_REQUIRE(!(traits & KR_TAKES_BLOCKS) || !op->matrix,
+  KR_REQUIRE(!(traits & KR_TAKES_BLOCKS) || op->type->is_callback,
              "kr_operator_set_traits: KR_TAKES_BLOCKS is for callbacks, and this is %s",
              op->type->name);
   op->info.traits = traits;

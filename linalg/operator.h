@@ -3,17 +3,30 @@
 #define KRAIT_LINALG_OPERATOR_H
 
 #include "kernels/context.h"
+#include "kernels/error.h"
 #include "krait/operator.h"
 
 /* x and y have been checked, are of the operator's dtype and on its device, and are contiguous and
-   1-D unless the operator takes blocks. */
+   1-D unless the operator takes them as a block. */
 typedef kr_status (*kr_operator_fn)(kr_operator *op, const kr_array *x, const kr_array *y);
 
 typedef struct kr_operator_type {
   const char *name; /* "a stencil", for messages */
+  bool is_callback;
   kr_operator_fn apply;
-  kr_status (*set_values)(kr_operator *op, const kr_array *values); /* optional */
   void (*destroy)(kr_operator *op); /* releases what `data` holds, even if half-built */
+
+  /* The rest are optional. */
+  kr_status (*set_values)(kr_operator *op, const kr_array *values);
+
+  /* Whether these 2-D arrays should be given whole, rather than a column at a time. */
+  bool (*takes_block)(const kr_operator *op, const kr_array *x, const kr_array *y);
+
+  /* For an operator whose entries can be seen. */
+  kr_status (*find_asymmetry)(kr_operator *op, bool conjugate, kr_asymmetry *out);
+
+  /* For one whose adjoint is another operator, which it keeps. */
+  kr_status (*find_adjoint)(kr_operator *op, kr_operator **out);
 } kr_operator_type;
 
 struct kr_operator {
@@ -39,6 +52,12 @@ kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
 /* A constructor's last step: keeps `*op` if `status` is KR_OK, and otherwise destroys and clears
    it. */
 kr_status kr_operator_finish(kr_status status, kr_operator **op);
+
+/* The body of a public constructor. `build` makes `*out`, and may leave it half-built. */
+#define KR_RETURN_OPERATOR(out, build)          \
+  KR_REQUIRE(out, "%s: out is null", __func__); \
+  *(out) = NULL;                                \
+  return kr_blame(__func__, kr_operator_finish(build, out))
 
 /* Keeps it alive until a matching kr_operator_destroy. Null stays null. */
 kr_operator *kr_operator_retain(kr_operator *op);

@@ -3,7 +3,7 @@
 
 #include "kernels/error.h"
 #include "kernels/memory.h"
-#include "linalg/array.h"
+#include "linalg/arrays/assign.h"
 #include "linalg/operator.h"
 
 static bool takes_blocks(const kr_operator *op) {
@@ -100,8 +100,9 @@ static kr_status apply_checked(kr_operator *op, kr_operator_fn apply, const kr_a
   if (kr_element_count(y) == 0) {
     return KR_OK;
   }
-  if (x->ndim == 2 && takes_blocks(op) && x->dtype == op->info.dtype &&
-      kr_is_local(x, op->context) && kr_is_local(y, op->context)) {
+  if (x->ndim == 2 && x->dtype == op->info.dtype && kr_is_local(x, op->context) &&
+      kr_is_local(y, op->context) &&
+      (takes_blocks(op) || (op->type->takes_block && op->type->takes_block(op, x, y)))) {
     return apply(op, x, y);
   }
 
@@ -150,16 +151,46 @@ kr_status kr_operator_apply(kr_operator *op, const kr_array *x, const kr_array *
   return apply_checked(op, op->type->apply, x, y);
 }
 
-kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
-  KR_TRY(kr_blame(__func__, check_operands(op, true, x, y)));
+static kr_status apply_adjoint(const char *caller, kr_operator *op, const kr_array *x,
+                               const kr_array *y) {
   if (op->apply_adjoint) {
     return apply_checked(op, op->apply_adjoint, x, y);
   }
-  const kr_status status = kr_require_symmetry(op, KR_HERMITIAN);
+  kr_operator *adjoint = op;
+  const kr_status status = op->type->find_adjoint ? op->type->find_adjoint(op, &adjoint)
+                                                  : kr_require_symmetry(op, KR_HERMITIAN);
   if (status == KR_INVALID_ARGUMENT) {
-    return KR_FAIL(KR_UNSUPPORTED, "kr_operator_apply_adjoint: the operator has no adjoint, and %s",
+    return KR_FAIL(KR_UNSUPPORTED, "%s: the operator has no adjoint, and %s", caller,
                    kr_last_error());
   }
-  KR_TRY(status);
-  return apply_checked(op, op->type->apply, x, y);
+  KR_TRY(kr_blame(caller, status));
+  return apply_checked(adjoint, adjoint->type->apply, x, y);
+}
+
+kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
+  KR_TRY(kr_blame(__func__, check_operands(op, true, x, y)));
+  return apply_adjoint(__func__, op, x, y);
+}
+
+/* A^T x = conj(A^H conj(x)). */
+static kr_status apply_between_conjugates(const char *caller, kr_operator *op, const kr_array *x,
+                                          const kr_array *y, kr_scope *scope) {
+  kr_array conjugate;
+  KR_TRY(kr_scope_array(scope, x->context, x->dtype, x->ndim, x->shape, &conjugate));
+  KR_TRY(kr_conjugate(x, &conjugate));
+  KR_TRY(apply_adjoint(caller, op, &conjugate, y));
+  return kr_conjugate(y, y);
+}
+
+kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x, const kr_array *y) {
+  KR_TRY(kr_blame(__func__, check_operands(op, true, x, y)));
+  if (!kr_is_complex(op->info.dtype)) {
+    return apply_adjoint(__func__, op, x, y);
+  }
+  if (op->info.symmetry == KR_SYMMETRIC && !op->apply_adjoint && !op->type->find_adjoint &&
+      kr_require_symmetry(op, KR_SYMMETRIC) == KR_OK) {
+    return apply_checked(op, op->type->apply, x, y);
+  }
+  kr_scope scope = {0};
+  return kr_scope_end(&scope, apply_between_conjugates(__func__, op, x, y, &scope));
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 kr_shape_text kr_format_extents(int ndim, const int64_t *extents) {
   kr_shape_text shape = {"("};
@@ -16,6 +17,17 @@ kr_shape_text kr_format_extents(int ndim, const int64_t *extents) {
 
 kr_shape_text kr_format_shape(const kr_array *array) {
   return kr_format_extents(array->ndim, array->shape);
+}
+
+/* Names are made before anything is known to be wrong, and printf takes as long as a small call. */
+kr_name kr_name_of(const char *word, int number) {
+  kr_name name = {{0}};
+  if (number > 9) {
+    snprintf(name.text, sizeof name.text, "%s %d", word, number);
+  } else {
+    memcpy(mempcpy(name.text, word, strlen(word)), (char[]){' ', (char)('0' + number)}, 2);
+  }
+  return name;
 }
 
 kr_status kr_check_order(kr_order order) {

@@ -21,6 +21,13 @@ typedef struct kr_shape_text {
 kr_shape_text kr_format_extents(int ndim, const int64_t *extents);
 kr_shape_text kr_format_shape(const kr_array *array);
 
+/* "operand 3", for messages. */
+typedef struct kr_name {
+  char text[32];
+} kr_name;
+
+kr_name kr_name_of(const char *word, int number);
+
 /* Refuses a shape that is no shape, or whose elements of `size` bytes are too many. */
 static inline kr_status kr_check_extents(int ndim, const int64_t *extents, int64_t size,
                                          const char *name) {

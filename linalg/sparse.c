@@ -3,8 +3,9 @@
 #include "krait/sparse.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
-#include "linalg/array.h"
+#include "linalg/arrays/assign.h"
 #include "linalg/layout.h"
 #include "linalg/pattern.h"
 
@@ -12,6 +13,12 @@ typedef struct sparse {
   kr_matrix matrix;
   kr_assembly assembly;
   int64_t value_count; /* as the caller gives them */
+
+  /* The adjoint is a matrix of its own, so that its product too needs no atomics. Threads that
+     share the null context may ask for it at once. */
+  pthread_mutex_t lock;
+  kr_operator *adjoint;
+  int64_t adjoint_version;
 } sparse;
 
 static kr_status set_values(kr_operator *op, const kr_array *values) {
@@ -34,13 +41,64 @@ static void destroy(kr_operator *op) {
   kr_matrix_release(op->context, &self->matrix);
   kr_release(op->context, self->assembly.starts);
   kr_release(op->context, self->assembly.sources);
+  kr_operator_destroy(self->adjoint);
+  pthread_mutex_destroy(&self->lock);
+}
+
+/* A thread takes a row, so a GPU's long rows go a column at a time. */
+static bool takes_block(const kr_operator *op, const kr_array *x, const kr_array *y) {
+  const int64_t size = kr_dtype_size(x->dtype);
+  return x->shape[1] > 1 && x->strides[1] == size && y->strides[1] == size &&
+         op->matrix->segment_count == 0;
+}
+
+static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
+  return x->ndim == 2 ? KR_RUN(op->context, multiply_rows, op->matrix, x, y)
+                      : kr_matrix_apply(op, x, y);
+}
+
+/* The CSR arrays of A are the CSC arrays of its transpose. */
+static kr_status refresh_adjoint(kr_operator *op, sparse *self, kr_scope *scope) {
+  kr_sparse a;
+  KR_TRY(kr_operator_entries(op, &a));
+  kr_sparse adjoint = {KR_CSC,
+                       .rows = a.cols,
+                       .cols = a.rows,
+                       .row_index = a.col_index,
+                       .col_index = a.row_index,
+                       .values = a.values};
+  if (kr_is_complex(a.values.dtype)) {
+    KR_TRY(kr_scope_array(scope, op->context, a.values.dtype, 1, a.values.shape, &adjoint.values));
+    KR_TRY(kr_conjugate(&a.values, &adjoint.values));
+  }
+  KR_TRY(self->adjoint ? set_values(self->adjoint, &adjoint.values)
+                       : kr_operator_sparse(op->context, &adjoint, &self->adjoint));
+  self->adjoint_version = op->version;
+  return KR_OK;
+}
+
+static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
+  sparse *self = op->data;
+  kr_scope scope = {0};
+  kr_status status = KR_OK;
+  pthread_mutex_lock(&self->lock);
+  if (self->adjoint_version != op->version) {
+    const bool is_own = !self->adjoint && kr_require_symmetry(op, KR_HERMITIAN) == KR_OK;
+    status = is_own ? KR_OK : kr_scope_end(&scope, refresh_adjoint(op, self, &scope));
+  }
+  *out = self->adjoint ? self->adjoint : op;
+  pthread_mutex_unlock(&self->lock);
+  return status;
 }
 
 static const kr_operator_type sparse_type = {
     .name = "a sparse matrix",
-    .apply = kr_matrix_apply,
+    .apply = apply,
+    .takes_block = takes_block,
+    .find_adjoint = find_adjoint,
     .set_values = set_values,
     .destroy = destroy,
+    .find_asymmetry = kr_matrix_find_asymmetry,
 };
 
 static kr_status place_indices(kr_context *context, const void *host, int64_t count, void *out) {
@@ -78,6 +136,7 @@ static kr_status build(kr_context *context, const kr_sparse *matrix, const kr_pa
   sparse *self = op->data;
   self->matrix = (kr_matrix){
       .dtype = info.dtype, .rows = info.rows, .cols = info.cols, .nonzeros = info.nonzeros};
+  pthread_mutex_init(&self->lock, NULL);
   self->value_count = matrix->values.shape[0];
   op->matrix = &self->matrix;
 

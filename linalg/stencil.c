@@ -34,6 +34,7 @@ static const kr_operator_type stencil_type = {
     .apply = kr_matrix_apply,
     .set_values = set_values,
     .destroy = destroy,
+    .find_asymmetry = kr_matrix_find_asymmetry,
 };
 
 static kr_status check_grid(const kr_stencil *stencil, int64_t *points) {
@@ -126,7 +127,5 @@ static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operat
 }
 
 kr_status kr_operator_stencil(kr_context *context, const kr_stencil *stencil, kr_operator **out) {
-  KR_REQUIRE(out, "kr_operator_stencil: out is null");
-  *out = NULL;
-  return kr_blame(__func__, kr_operator_finish(build(context, stencil, out), out));
+  KR_RETURN_OPERATOR(out, build(context, stencil, out));
 }

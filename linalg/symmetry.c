@@ -22,7 +22,7 @@ static kr_status check_claim(const kr_operator *op, kr_symmetry symmetry) {
 
 static kr_status check_values(kr_operator *op, kr_symmetry symmetry) {
   kr_asymmetry pair;
-  KR_TRY(KR_RUN(op->context, find_asymmetry, op->matrix, symmetry == KR_HERMITIAN, &pair));
+  KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));
   if (pair.row < 0) {
     return KR_OK;
   }
@@ -42,7 +42,7 @@ static kr_status check_values(kr_operator *op, kr_symmetry symmetry) {
 kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry) {
   KR_REQUIRE(op->info.rows == op->info.cols, "it is %" PRId64 "x%" PRId64 ", which is not square",
              op->info.rows, op->info.cols);
-  if (!op->matrix) {
+  if (!op->type->find_asymmetry) {
     return check_claim(op, symmetry);
   }
   if (symmetry == KR_SYMMETRIC && kr_is_complex(op->info.dtype)) {

@@ -35,6 +35,11 @@ criterion_test(
     srcs = glob(["arrays/*"]),
 )
 
+criterion_test(
+    name = "dense_test",
+    srcs = glob(["dense/*"]),
+)
+
 # It skips unless KRAIT_PYTHON, or else python3, has NumPy 2.1 or later; ./dev test provides one.
 sh_test(
     name = "numpy_test",
@@ -60,6 +65,7 @@ criterion_test(
         "//examples:expression_operator",
         "//examples:hermitian_callback",
         "//examples:laplacian.mtx",
+        "//examples:spin_chain",
         "//examples:stencil",
     ],
 )

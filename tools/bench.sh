@@ -9,7 +9,7 @@ need_build_tools
 command -v python3 >/dev/null || need_packages python3
 build //bench:all //cli:krait //:all
 if (($# == 0)); then
-  set -- cpu threads ufuncs
+  set -- cpu threads ufuncs products
   if [[ $("$root/bazel-bin/cli/krait" devices 2>/dev/null) == *cuda:0* ]]; then
     set -- "$@" gpu
   fi
@@ -19,7 +19,7 @@ python=python3
 if [[ " $* " == *" cpu "* ]]; then
   need_conda peers scipy petsc4py
   python=$root/.tools/peers/bin/python
-elif [[ " $* " == *" ufuncs "* ]]; then
+elif [[ " $* " == *" ufuncs "* || " $* " == *" products "* ]]; then
   need_conda numpy-peer numpy # the latest, which Debian's Python is too old for
   python=$root/.tools/numpy-peer/bin/python
 fi

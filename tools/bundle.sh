@@ -7,6 +7,7 @@ source "$root/tools/setup.sh"
 
 (($# == 1)) || die "usage: ./dev bundle DIR"
 need_build_tools
+need_fftw
 need_packages libcriterion-dev
 build //...
 mkdir -p "$1"/{bench,cli,examples,lib,tests/numpy}
@@ -26,7 +27,7 @@ fi
 
 # Criterion and what it needs, but not the libraries that every machine has.
 ldd tests/kernels_test | awk '$2 == "=>" { print $3 }' |
-  grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z)\.so' |
+  grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z|openblas|(lapack|blas|fftw|tmglib).*|gfortran|quadmath)\.so' |
   xargs -I{} install {} "$bundle/lib"
 
 cd "$root"

@@ -8,6 +8,7 @@ source "$root/tools/setup.sh"
 cd "$root"
 
 need_build_tools
+need_fftw
 need_packages libcriterion-dev git clang-format clang-tidy libomp-dev shellcheck
 need_conda linters buildifier=8.5 ruff=0.16 mypy=2.3
 linters=$root/.tools/linters/bin
@@ -36,6 +37,7 @@ fi
 tidy() {
   local sources=('*.c') flags=(-std=gnu11 -fopenmp -D_GNU_SOURCE -I. -Iinclude)
   flags+=(-DKR_REAL=double -DKR_LOOPS=kr_loops_portable_double)
+  flags+=(-DKR_REAL_BYTES=8 -DKR_TILES=kr_tiles_portable_double -DKR_WITH_FFTW)
   flags+=(-DKR_SUFFIX=f64 -DKR_IS_REAL -DKR_ELEMENT_LOOPS=kr_portable_f64 '-DKR_CUDA_LIBRARIES=""')
   if has_cuda_toolkit; then
     flags+=(-isystem "$(bazel info output_base 2>/dev/null)/external/cuda_toolkit/include")

@@ -33,9 +33,17 @@ need_packages() {
 }
 
 need_build_tools() {
-  local packages=(gcc g++ zlib1g-dev)
+  local packages=(gcc g++ zlib1g-dev libopenblas-openmp-dev liblapacke-dev)
   command -v bazel >/dev/null || packages+=(bazel-bootstrap)
   need_packages "${packages[@]}"
+}
+
+# need_fftw: a plain build uses FFTW only if it is there, but tests and benchmarks should have it.
+need_fftw() {
+  export KRAIT_FFTW=${KRAIT_FFTW:-on}
+  if [[ $KRAIT_FFTW == on ]]; then
+    need_packages libfftw3-dev
+  fi
 }
 
 # need_conda NAME PACKAGE...: makes .tools/NAME hold these conda-forge packages, which Debian lacks.

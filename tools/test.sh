@@ -7,6 +7,7 @@ source "$root/tools/setup.sh"
 cd "$root"
 
 need_build_tools
+need_fftw
 need_packages libcriterion-dev
 need_numpy
 tests=$(bazel query 'tests(//...)' 2>/dev/null) || die "Bazel cannot read the build files"

@@ -27,6 +27,11 @@ typedef enum kr_dtype {
 KR_API int64_t kr_dtype_bytes(kr_dtype dtype);
 KR_API const char *kr_dtype_name(kr_dtype dtype);
 
+/* A factor for arrays of any dtype, such as (kr_complex){2, 0}. For real ones `im` must be 0. */
+typedef struct kr_complex {
+  double re, im;
+} kr_complex;
+
 #define KR_MAX_NDIM 16
 
 /* Where a call allows it in place of an axis: all the elements, as one axis in C order. */
@@ -48,8 +53,8 @@ typedef struct kr_array {
 } kr_array;
 
 /* Owns the memory behind an array that Krait allocated, and keeps its context alive. A call that
-   allocates ends in `kr_array *out, kr_buffer **owner`, and no other call does. The array and its
-   views live until `*owner` is destroyed. After a failure `*owner` is null. */
+   allocates ends in its results and then `kr_buffer **owner`, and no other call does. They and
+   their views live until `*owner` is destroyed. After a failure `*owner` is null. */
 typedef struct kr_buffer kr_buffer;
 
 /* Gives the memory to its context's pool, without waiting for a GPU. */

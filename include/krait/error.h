@@ -11,9 +11,10 @@ typedef enum kr_status {
   KR_INVALID_FILE = 3,     /* an input file is missing, unreadable or malformed */
   KR_UNSUPPORTED = 4,      /* the request is sound, but beyond Krait's limits */
   KR_OUT_OF_MEMORY = 5,
-  KR_DEVICE_ERROR = 6,  /* a GPU is absent, or failed */
-  KR_WRITE_ERROR = 7,   /* an output file could not be written */
-  KR_CALLBACK_ERROR = 8 /* for callbacks to return; Krait itself never raises it */
+  KR_DEVICE_ERROR = 6,   /* a GPU is absent, or failed */
+  KR_WRITE_ERROR = 7,    /* an output file could not be written */
+  KR_CALLBACK_ERROR = 8, /* for callbacks to return; Krait itself never raises it */
+  KR_NOT_FACTORED = 9    /* a dense matrix is singular, not definite, or not finite */
 } kr_status;
 
 /* This thread's last failure in words, or "" if there has been none. Success does not clear it.

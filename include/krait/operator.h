@@ -1,5 +1,5 @@
 /* An operator is a linear map that can be applied to a vector. This header has what all operators
-   share, and those made from a callback; sparse.h and stencil.h make others.
+   share, and those made from a callback; sparse.h, stencil.h and dense.h make others.
 
    An operator's dtype is KR_F32, KR_F64, KR_C64 or KR_C128. One on the null context may be applied
    and solved with from several threads at once, but not changed meanwhile. */
@@ -62,16 +62,19 @@ KR_API kr_status kr_operator_set_traits(kr_operator *op, int traits);
    may be complex of its precision. On a GPU the work is only enqueued. */
 KR_API kr_status kr_operator_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 
-/* y = A^H x, likewise. KR_UNSUPPORTED unless the operator is Hermitian or was given an adjoint. */
+/* y = A^H x and y = A^T x, likewise. A sparse matrix that is not Hermitian stores its adjoint too,
+   from the first such call on. A stencil or an expression must be Hermitian, and so must a callback
+   that was given no adjoint; if not, they give KR_UNSUPPORTED. */
 KR_API kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y);
+KR_API kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x, const kr_array *y);
 
-/* Replaces the values of a sparse matrix or the coefficients of a stencil. `values` has the shape,
-   dtype and order of those that it was made from, and lies on any device. The pattern is not
-   analysed again, and solvers that use the operator refresh what depends on the values. */
+/* Replaces the values of a matrix, or the coefficients of a stencil or a convolution. `values` has
+   the shape, dtype and order of those that it was made from, and lies on any device. The pattern is
+   not analysed again, and solvers that use the operator refresh what depends on the values. */
 KR_API kr_status kr_operator_set_values(kr_operator *op, const kr_array *values);
 
 /* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A
-   sparse matrix or a stencil is judged by its values, whatever was declared, allowing for rounding
+   matrix or a stencil is judged by its values, whatever was declared, allowing for rounding
    in their assembly; the message names a pair of entries. A callback is judged by its claims. */
 KR_API kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry);
 

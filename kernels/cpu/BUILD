@@ -18,10 +18,11 @@ ISA_FLAGS = {
     ],
 }
 
-REALS = [
-    "float",
-    "double",
-]
+# Each precision, and its size.
+REALS = {
+    "float": 4,
+    "double": 8,
+}
 
 # Each dtype's suffix, and its kind.
 DTYPES = {
@@ -83,6 +84,7 @@ DTYPES = {
             "loops.c",
             "loops.h",
             "parallel.h",
+            "simd.h",
         ],
         copts = ["-O3"] + select({
             "//tools/bazel:x86_64": flags,
@@ -99,6 +101,31 @@ DTYPES = {
     for real in REALS
 ]
 
+# Likewise the loops of contractions.
+[
+    c_library(
+        name = "tiles_%s_%s" % (isa, real),
+        srcs = [
+            "dense/tiles.c",
+            "dense/tiles.h",
+            "simd.h",
+        ],
+        copts = select({
+            "//tools/bazel:x86_64": flags,
+            "//conditions:default": [],
+        }),
+        local_defines = [
+            "KR_REAL=" + real,
+            "KR_REAL_BYTES=%d" % size,
+            "KR_TILES=kr_tiles_%s_%s" % (isa, real),
+        ],
+        textual_hdrs = ["dense/tile.inc"],
+        deps = ["//kernels:backend"],
+    )
+    for isa, flags in ISA_FLAGS.items()
+    for real, size in REALS.items()
+]
+
 c_library(
     name = "cpu",
     srcs = [
@@ -112,13 +139,27 @@ c_library(
         "memory.h",
         "parallel.c",
         "parallel.h",
-    ] + glob(["passes/*"]),
+    ] + glob(
+        [
+            "dense/*",
+            "passes/*",
+        ],
+        exclude = ["dense/tiles.c"],
+    ),
     hdrs = ["cpu.h"],
     copts = ["-fopenmp"],
-    linkopts = ["-fopenmp"],
+    linkopts = [
+        "-fopenmp",
+        "-llapacke",
+        "-lopenblas",
+    ],
     visibility = ["//kernels:__pkg__"],
-    deps = ["//kernels:backend"] + [
-        ":loops_%s_%s" % (isa, real)
+    deps = [
+        "//kernels:backend",
+        "@fftw",
+    ] + [
+        ":%s_%s_%s" % (kind, isa, real)
+        for kind in ("loops", "tiles")
         for isa in ISA_FLAGS
         for real in REALS
     ] + [

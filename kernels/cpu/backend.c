@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/matrix_setup.h"
 #include "kernels/cpu/memory.h"
@@ -62,6 +63,14 @@ static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, 
   return KR_OK;
 }
 
+static kr_status multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
+                               const kr_array *y) {
+  kr_multiply_rows_arguments arguments = {a, x, y};
+  kr_share(device, a->rows, (a->rows + a->nonzeros) * x->shape[1],
+           loops_for(device, a->dtype)->multiply_rows, &arguments);
+  return KR_OK;
+}
+
 /* Both passes count the matrix as work, so that a thread keeps its rows from one to the other. */
 static kr_job pass_over(const kr_lanczos_vectors *v, kr_task task, const void *arguments) {
   return job_over(v->space.length, v->matrix, task, arguments);
@@ -96,6 +105,9 @@ static kr_status lanczos_orthogonalize(kr_device *device, const kr_lanczos_scala
 const kr_backend kr_cpu_backend = {
     .name = "cpu",
     .host_memory = true,
+    .transforms_any_strides = true,
+    .busy_outputs = 1 << 14,
+    .fourier_costs = {1e-4, 1.5e-9},
     .describe = describe,
     .open = succeed,
     .close = close_device,
@@ -110,12 +122,20 @@ const kr_backend kr_cpu_backend = {
     .run_pass = kr_cpu_run_pass,
     .apply_function = kr_cpu_apply_function,
     .find_members = kr_cpu_find_members,
+    .estimate = kr_cpu_estimate,
+    .contract = kr_cpu_contract,
+    .gemm = kr_cpu_gemm,
+    .factor = kr_cpu_factor,
+#ifdef KR_WITH_FFTW
+    .transform = kr_cpu_transform,
+#endif
     .combine = combine,
     .dot = dot,
     .load_values = kr_cpu_load_values,
     .find_asymmetry = kr_cpu_find_asymmetry,
     .jacobi = kr_cpu_jacobi,
     .multiply = multiply,
+    .multiply_rows = multiply_rows,
     .lanczos_product = lanczos_product,
     .minres_product = minres_product,
     .lanczos_orthogonalize = lanczos_orthogonalize,

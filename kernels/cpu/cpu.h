@@ -10,6 +10,7 @@ extern const kr_backend kr_cpu_backend;
 typedef struct kr_isa {
   const char *name;
   const struct kr_loops *single_precision, *double_precision;
+  const struct kr_tiles *single_tiles, *double_tiles;
   const struct kr_element_loops *elements[KR_DTYPE_END];
 } kr_isa;
 

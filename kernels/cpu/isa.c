@@ -1,5 +1,6 @@
 /* Choosing the inner loops for the processor at run time. */
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/dense/tiles.h"
 #include "kernels/cpu/elements/loops.h"
 #include "kernels/cpu/loops.h"
 
@@ -11,10 +12,14 @@ KR_DTYPES(DECLARE)
 #define FOR_AVX2(dtype, suffix) [dtype] = &kr_avx2_##suffix,
 #define FOR_ANY(dtype, suffix) [dtype] = &kr_portable_##suffix,
 
+#define LOOPS_FOR(isa)                                                        \
+  &kr_loops_##isa##_float, &kr_loops_##isa##_double, &kr_tiles_##isa##_float, \
+      &kr_tiles_##isa##_double
+
 static const kr_isa isas[] = {
-    {"AVX-512", &kr_loops_avx512_float, &kr_loops_avx512_double, {KR_DTYPES(FOR_AVX512)}},
-    {"AVX2", &kr_loops_avx2_float, &kr_loops_avx2_double, {KR_DTYPES(FOR_AVX2)}},
-    {"portable", &kr_loops_portable_float, &kr_loops_portable_double, {KR_DTYPES(FOR_ANY)}},
+    {"AVX-512", LOOPS_FOR(avx512), {KR_DTYPES(FOR_AVX512)}},
+    {"AVX2", LOOPS_FOR(avx2), {KR_DTYPES(FOR_AVX2)}},
+    {"portable", LOOPS_FOR(portable), {KR_DTYPES(FOR_ANY)}},
 };
 
 enum { AVX512, AVX2, PORTABLE };

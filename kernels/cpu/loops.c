@@ -4,10 +4,13 @@
 
 #include <string.h>
 
+#include "kernels/cpu/simd.h"
+
 typedef KR_REAL real;
 
 #include "kernels/cpu/pack.inc"
 
+#include "kernels/cpu/block_product.inc"
 #include "kernels/cpu/product.inc"
 #include "kernels/cpu/vectors.inc"
 
@@ -17,6 +20,7 @@ const kr_loops KR_LOOPS = {
     .combine = combine,
     .dot = dot,
     .multiply = multiply,
+    .multiply_rows = multiply_rows,
     .lanczos_product = lanczos_product,
     .minres_product = minres_product,
     .lanczos_orthogonalize = lanczos_orthogonalize,

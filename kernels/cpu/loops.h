@@ -14,6 +14,11 @@ typedef struct kr_multiply_arguments {
   void *y;
 } kr_multiply_arguments;
 
+typedef struct kr_multiply_rows_arguments {
+  const kr_matrix *a;
+  const kr_array *x, *y;
+} kr_multiply_rows_arguments;
+
 typedef struct kr_lanczos_arguments {
   const kr_lanczos_scalars *scalars;
   const kr_lanczos_vectors *vectors;
@@ -27,6 +32,7 @@ typedef struct kr_minres_arguments {
 /* backend.h says what each does. `combine` takes a kr_combination. */
 typedef struct kr_loops {
   kr_task combine, dot, multiply, lanczos_product, minres_product, lanczos_orthogonalize;
+  kr_share_fn multiply_rows; /* over the rows */
 } kr_loops;
 
 extern const kr_loops kr_loops_portable_float, kr_loops_portable_double;

@@ -1,18 +1,6 @@
 /* A pack is one vector register of reals. Where `parts` is 2 it holds complex numbers,
    interleaved. */
 
-#if defined(__AVX512F__)
-#define PACK_BYTES 64
-#elif defined(__AVX2__)
-#define PACK_BYTES 32
-#else
-#define PACK_BYTES 16
-#endif
-
-/* Callers pass `parts` and the like as constants, and get code without their branches. */
-#define SPECIALIZED static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 16")
-
 typedef real pack __attribute__((vector_size(PACK_BYTES)));
 typedef int32_t words __attribute__((vector_size(PACK_BYTES)));
 

@@ -29,6 +29,11 @@ typedef void (*kr_share_fn)(void *arguments, int64_t begin, int64_t end);
 void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn share,
               void *arguments);
 
+/* The work, in elements, that takes as long as so many multiply-adds of a matrix product. */
+static inline int64_t kr_work_in(double multiply_adds) {
+  return (int64_t)fmin(multiply_adds / 16, 0x1p62);
+}
+
 /* The size of the team for `work` elements: one thread, or all of the device's. */
 int kr_team_size(const kr_device *device, int64_t work);
 

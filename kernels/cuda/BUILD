@@ -7,21 +7,29 @@ with_cuda(
     hdrs = glob([
         "*.cuh",
         "*.h",
+        "dense/*.h",
+        "dense/*.inc",
     ]),
     deps = ["//kernels:backend"],
 )
 
 cuda_objects(
     name = "kernels",
-    srcs = glob(["*.cu"]),
+    srcs = glob([
+        "*.cu",
+        "dense/*.cu",
+    ]),
     deps = [":headers"],
 )
 
-# The runtime is linked statically, so the plug-in needs only NVIDIA's driver, and NVRTC for ufuncs.
+# The runtime is linked statically, so the plug-in loads with only NVIDIA's driver.
 with_cuda(
     c_binary,
     name = "libkrait_cuda.so",
-    srcs = glob(["*.c"]) + [":kernels"],
+    srcs = glob([
+        "*.c",
+        "dense/*.c",
+    ]) + [":kernels"],
     linkopts = [
         "-Wl,--version-script=$(location exports.lds)",
         "-Wl,--no-undefined",

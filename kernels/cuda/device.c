@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/dense/dense.h"
 
 kr_status kr_cuda_check(cudaError_t error, const char *doing) {
   if (error == cudaSuccess) {
@@ -94,6 +94,9 @@ void kr_cuda_close(kr_device *device) {
   const int previous = kr_cuda_enter(device);
   (void)cudaFree(gpu->mailbox); /* this waits for the kernels that use it */
   (void)cudaFree(gpu->extremes);
+  kr_cuda_close_cublas(gpu);
+  kr_cuda_close_cusolver(gpu);
+  kr_cuda_close_cufft(gpu);
   (void)cudaFreeHost(gpu->results);
   if (gpu->own_stream) {
     (void)cudaStreamDestroy(gpu->own_stream);

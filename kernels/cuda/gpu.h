@@ -37,16 +37,23 @@ typedef union kr_results {
 } kr_results;
 
 typedef struct kr_cached_kernel kr_cached_kernel;
+typedef struct kr_cusolver kr_cusolver;
+typedef struct kr_fourier_plan kr_fourier_plan;
 
 typedef struct kr_gpu {
   cudaStream_t own_stream;
   int multiprocessors;
   int architecture;          /* 90 for compute capability 9.0 */
-  kr_cached_kernel *kernels; /* of passes, the last used first */
+  kr_cached_kernel *kernels; /* the last used first */
   kr_mailbox *mailbox;
   uint32_t round;               /* the last that any launch so far can have used */
   unsigned long long *extremes; /* two words for atomic minima and maxima */
   kr_results *results;          /* pinned host memory, which kernels write directly */
+
+  /* Each is null until it is needed. */
+  struct cublasContext *cublas;
+  kr_cusolver *cusolver;
+  kr_fourier_plan *fourier_plans; /* the last used first */
 } kr_gpu;
 
 /* KR_OK, or the error in words: "CUDA failed <doing>: ...". */
@@ -65,6 +72,15 @@ kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error
     kr_cuda_leave((device), previous_, (call), (doing)); \
   })
 
+/* The same for an expression of type kr_status. */
+#define KR_WITH_DEVICE(device, call)                        \
+  __extension__({                                           \
+    const int outer_ = kr_cuda_enter(device);               \
+    const kr_status inner_ = (call);                        \
+    (void)kr_cuda_leave((device), outer_, cudaSuccess, ""); \
+    inner_;                                                 \
+  })
+
 /* Loads a binary if its compiler's `status` is KR_OK, and frees it either way. */
 struct kr_binary;
 kr_status kr_cuda_load(kr_device *device, kr_status status, struct kr_binary *binary,
@@ -72,6 +88,17 @@ kr_status kr_cuda_load(kr_device *device, kr_status status, struct kr_binary *bi
 kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch,
                                   void **arguments);
 void kr_cuda_unload_module(kr_device *device, void *module);
+
+/* A kernel of Krait's own, to be compiled unless the context has one with the same key. */
+typedef struct kr_kernel_order {
+  const void *key[2]; /* all that its source depends on, in two parts */
+  size_t sizes[2];
+  kr_status (*compile)(const struct kr_kernel_order *order, int architecture,
+                       struct kr_binary *out);
+  const void *subject; /* for `compile`, if the key is not enough */
+} kr_kernel_order;
+
+kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, void **function);
 void kr_cuda_forget_kernels(kr_device *device);
 
 kr_status kr_cuda_describe(int ordinal, size_t size, char *text);
@@ -107,6 +134,8 @@ kr_status kr_cuda_find_asymmetry(kr_device *device, const kr_matrix *a, bool con
 kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                          kr_range *out);
 kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x, void *y);
+kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
+                                const kr_array *y);
 
 kr_status kr_cuda_lanczos_product(kr_device *device, const kr_lanczos_scalars *scalars,
                                   const kr_lanczos_vectors *vectors, kr_sums *out);

@@ -58,6 +58,9 @@ static cudaError_t launch_function(const kr_device *device, void *function, cons
 
 kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch,
                                   void **arguments) {
+  if (launch->blocks[0] > INT32_MAX) {
+    return KR_FAIL(KR_UNSUPPORTED, "the work needs more blocks than a GPU can launch");
+  }
   return KR_ON_DEVICE(device, "to launch a kernel",
                       launch_function(device, function, launch, arguments));
 }

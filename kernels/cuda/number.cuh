@@ -10,7 +10,7 @@ struct alignas(N * sizeof(R)) Number {
   static constexpr int PARTS = N;
   Real part[N];
 
-  // The real embedding: all but add_product treat the parts as unrelated reals.
+  // The real embedding: all but add_product and conjugate_if treat the parts as unrelated reals.
   template <class F>
   static __device__ Number each(F f) {
     Number result;
@@ -48,6 +48,10 @@ struct alignas(N * sizeof(R)) Number {
       part[1] += a.part[0] * x.part[1];
       part[1] += a.part[1] * x.part[0];
     }
+  }
+
+  __device__ Number conjugate_if(bool condition) const {
+    return each([&](int k) { return k == 1 && condition ? -part[k] : part[k]; });
   }
 
   // Views of untyped vectors.

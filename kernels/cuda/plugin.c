@@ -3,12 +3,14 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/dense/dense.h"
 
 static const kr_backend backend = {
     .name = "cuda",
     .has_streams = true,
     .gathers_slices = true,
+    .busy_outputs = 1 << 18,
+    .fourier_costs = {6e-5, 3e-12},
     .describe = kr_cuda_describe,
     .open = kr_cuda_open,
     .close = kr_cuda_close,
@@ -26,12 +28,18 @@ static const kr_backend backend = {
     .compile = kr_cuda_compile,
     .unload = kr_cuda_unload,
     .launch = kr_cuda_launch,
+    .estimate = kr_cuda_estimate,
+    .contract = kr_cuda_contract,
+    .gemm = kr_cuda_gemm,
+    .factor = kr_cuda_factor,
+    .transform = kr_cuda_transform,
     .combine = kr_cuda_combine,
     .dot = kr_cuda_dot,
     .load_values = kr_cuda_load_values,
     .find_asymmetry = kr_cuda_find_asymmetry,
     .jacobi = kr_cuda_jacobi,
     .multiply = kr_cuda_multiply,
+    .multiply_rows = kr_cuda_multiply_rows,
     .lanczos_product = kr_cuda_lanczos_product,
     .minres_product = kr_cuda_minres_product,
     .lanczos_orthogonalize = kr_cuda_lanczos_orthogonalize,

@@ -1,85 +1,11 @@
-/* Running a pass: its kernel is compiled once for a context, and then found by what it depends
-   on. */
-#include <stdlib.h>
+/* Running a pass. */
 #include <string.h>
 
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/jit/compiler.h"
 
-/* A program that goes on making new expressions loses those that it used longest ago. */
-enum { MOST_KERNELS = 1024 };
-
-struct kr_cached_kernel {
-  kr_cached_kernel *next;
-  void *module, *function;
-  kr_variant variant;
-  int length;
-  kr_instruction instructions[];
-};
-
-static void forget_from(kr_device *device, kr_cached_kernel **link) {
-  while (*link) {
-    kr_cached_kernel *kernel = *link;
-    *link = kernel->next;
-    kr_cuda_unload_module(device, kernel->module);
-    free(kernel);
-  }
-}
-
-void kr_cuda_forget_kernels(kr_device *device) {
-  forget_from(device, &((kr_gpu *)device->state)->kernels);
-}
-
-static size_t instruction_bytes(const kr_program *program) {
-  return (size_t)program->length * sizeof *program->instructions;
-}
-
-static kr_status compile(kr_device *device, const kr_program *program, const kr_variant *variant,
-                         kr_cached_kernel **out) {
-  const kr_gpu *gpu = device->state;
-  kr_binary binary = {0};
-  kr_compiled compiled = {0};
-  const kr_status status = kr_cuda_load(
-      device, kr_compile_pass(program, variant, gpu->architecture, &binary), &binary, &compiled);
-  kr_cached_kernel *kernel =
-      status == KR_OK ? malloc(sizeof *kernel + instruction_bytes(program)) : NULL;
-  if (!kernel) {
-    kr_cuda_unload(device, &compiled);
-    return status == KR_OK ? KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host") : status;
-  }
-  *kernel = (kr_cached_kernel){NULL, compiled.module, compiled.function, *variant, program->length};
-  memcpy(kernel->instructions, program->instructions, instruction_bytes(program));
-  *out = kernel;
-  return KR_OK;
-}
-
-static bool serves(const kr_cached_kernel *kernel, const kr_program *program,
-                   const kr_variant *variant) {
-  return kernel->length == program->length &&
-         memcmp(&kernel->variant, variant, sizeof *variant) == 0 &&
-         memcmp(kernel->instructions, program->instructions, instruction_bytes(program)) == 0;
-}
-
-/* Moves the kernel to the front of the context's list. */
-static kr_status find_kernel(kr_device *device, const kr_program *program,
-                             const kr_variant *variant) {
-  kr_gpu *gpu = device->state;
-  kr_cached_kernel **link = &gpu->kernels;
-  for (int rank = 1; *link && !serves(*link, program, variant); rank++) {
-    link = &(*link)->next;
-    if (rank == MOST_KERNELS) {
-      forget_from(device, link);
-    }
-  }
-  kr_cached_kernel *kernel = *link;
-  if (kernel) {
-    *link = kernel->next;
-  } else {
-    KR_TRY(compile(device, program, variant, &kernel));
-  }
-  kernel->next = gpu->kernels;
-  gpu->kernels = kernel;
-  return KR_OK;
+static kr_status compile(const kr_kernel_order *order, int architecture, kr_binary *out) {
+  return kr_compile_pass(order->subject, order->key[0], architecture, out);
 }
 
 /* The struct Arguments of jit/device/arguments.cuh, whose size depends on the variant. */
@@ -98,31 +24,34 @@ static char *append_walk(char *end, const kr_walk *walk, int arrays) {
   return end;
 }
 
-static kr_status launch_grid(kr_device *device, const kr_grid *grid, arguments *a) {
-  if (grid->blocks[0] > INT32_MAX) {
-    return KR_FAIL(KR_UNSUPPORTED, "the work needs more blocks than a GPU can launch");
-  }
+static kr_status launch_grid(kr_device *device, void *function, const kr_grid *grid, arguments *a) {
   a->geometry = grid->geometry;
   const kr_launch launch = {.blocks = {grid->blocks[0], grid->blocks[1]}, .threads = {KR_THREADS}};
-  return kr_cuda_launch_function(device, ((kr_gpu *)device->state)->kernels->function, &launch,
-                                 &(void *){a});
+  return kr_cuda_launch_function(device, function, &launch, &(void *){a});
 }
 
 kr_status kr_cuda_run_pass(kr_device *device, const kr_pass *pass) {
   const kr_variant variant = kr_choose_variant(pass);
-  KR_TRY(find_kernel(device, pass->program, &variant));
+  const kr_program *program = pass->program;
+  const kr_kernel_order order = {
+      .key = {&variant, program->instructions},
+      .sizes = {sizeof variant, (size_t)program->length * sizeof *program->instructions},
+      .compile = compile,
+      .subject = program};
+  void *function = NULL;
+  KR_TRY(kr_cuda_find_kernel(device, &order, &function));
 
   arguments a;
   char *end = mempcpy(a.rest, pass->data, (size_t)pass->arrays * sizeof *pass->data);
   end = append_walk(end, &pass->lanes, pass->arrays);
   end = append_walk(end, &pass->steps, pass->arrays);
-  memcpy(end, pass->program->constants, (size_t)pass->program->constant_count * sizeof(kr_element));
+  memcpy(end, program->constants, (size_t)program->constant_count * sizeof(kr_element));
 
   const kr_grid first = kr_first_grid(pass, &variant);
-  KR_TRY(launch_grid(device, &first, &a));
+  KR_TRY(launch_grid(device, function, &first, &a));
   if (first.geometry.parts == 1) {
     return KR_OK;
   }
   const kr_grid second = kr_second_grid(pass, &variant, &first);
-  return launch_grid(device, &second, &a);
+  return launch_grid(device, function, &second, &a);
 }

@@ -1,6 +1,7 @@
 #include "linalg/arrays/assign.h"
 
 #include "linalg/arrays/views.h"
+#include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/promotion.h"
 #include "linalg/ufuncs/run.h"
 
@@ -29,6 +30,19 @@ kr_status kr_assign(const kr_array *from, const kr_array *to) {
   }
   kr_scope scope = {0};
   return kr_scope_end(&scope, move_and_assign(from, to, &scope));
+}
+
+kr_status kr_conjugate(const kr_array *from, const kr_array *to) {
+  kr_graph g;
+  kr_graph_start(&g);
+  return kr_graph_store_in(&g, KR_APPLY(&g, conjugate, kr_graph_load(&g, from, NULL)), to);
+}
+
+kr_status kr_scale(const kr_array *array, double factor) {
+  kr_graph g;
+  kr_graph_start(&g);
+  return kr_graph_store_in(
+      &g, KR_APPLY(&g, multiply, kr_graph_load(&g, array, NULL), kr_real(factor)), array);
 }
 
 kr_status kr_check_takes_values(const kr_array *array, const kr_array *values) {

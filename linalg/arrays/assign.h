@@ -7,6 +7,12 @@
 /* kr_array_assign, for arrays that are known to be sound. */
 kr_status kr_assign(const kr_array *from, const kr_array *to);
 
+/* to = conj(from), within one device. They may be the same. */
+kr_status kr_conjugate(const kr_array *from, const kr_array *to);
+
+/* array *= factor. */
+kr_status kr_scale(const kr_array *array, double factor);
+
 /* Refuses values that the array would not take as a result. */
 kr_status kr_check_takes_values(const kr_array *array, const kr_array *values);
 

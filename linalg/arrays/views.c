@@ -71,6 +71,15 @@ kr_status kr_insert_axes(kr_array *array, int axis, int count, const int64_t *ex
   return kr_check_extents(array->ndim, array->shape, kr_dtype_size(array->dtype), "the result");
 }
 
+kr_array kr_transposed(const kr_array *matrices) {
+  kr_array view = *matrices;
+  for (int k = 1; k <= 2; k++) {
+    view.shape[view.ndim - k] = matrices->shape[view.ndim - 3 + k];
+    view.strides[view.ndim - k] = matrices->strides[view.ndim - 3 + k];
+  }
+  return view;
+}
+
 kr_status kr_broadcast(kr_array *array, int ndim, const int64_t *shape) {
   KR_REQUIRE(shape || ndim <= 0, "the shape is null");
   KR_TRY(kr_check_extents(ndim, shape, kr_dtype_size(array->dtype), "the result"));

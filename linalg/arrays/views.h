@@ -16,6 +16,9 @@ kr_status kr_insert_axes(kr_array *array, int axis, int count, const int64_t *ex
 
 kr_status kr_broadcast(kr_array *array, int ndim, const int64_t *shape);
 
+/* With the last two axes exchanged. */
+kr_array kr_transposed(const kr_array *matrices);
+
 /* Makes the array 1-D in C order, if its strides allow. It records no error. */
 bool kr_try_to_flatten(kr_array *array);
 

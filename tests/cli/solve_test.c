@@ -130,8 +130,9 @@ CPU_TEST(solve, the_help_lists_the_solvers_options) {
 
 REAL_DEVICE_TEST(examples, they_solve_their_systems) {
   EXITS(run_program((const char *[]){"examples/hermitian_callback", NULL}), 0);
-  EXITS(run_program((const char *[]){"examples/stencil", kr_context_device(context), NULL}), 0);
-  EXITS(run_program(
-            (const char *[]){"examples/expression_operator", kr_context_device(context), NULL}),
-        0);
+  const char *on_any_device[] = {"examples/stencil", "examples/expression_operator",
+                                 "examples/spin_chain"};
+  for (int k = 0; k < 3; k++) {
+    EXITS(run_program((const char *[]){on_any_device[k], kr_context_device(context), NULL}), 0);
+  }
 }

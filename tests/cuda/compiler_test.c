@@ -83,6 +83,39 @@ COMPILER_TEST(every_skeleton_compiles_for_the_oldest_gpu_and_one_yet_to_come) {
   cr_assert_eq(skeletons_seen, 31);
 }
 
+static int tilings_seen;
+
+static kr_status compile_tiling(const kr_contraction *c) {
+  kr_tiling tiling;
+  kr_tile_arguments arguments;
+  kr_choose_tiling(c, &tiling, &arguments);
+  kr_binary binary = {0};
+  const kr_status status = kr_compile_tiling(&tiling, tilings_seen++ % 2 ? 75 : 90, &binary);
+  kr_binary_free(&binary);
+  return status;
+}
+
+static void contract_in_every_way(kr_context *context) {
+  const kr_array a = tensor(context, KR_F64, SHAPE(1001, 3, 3), NULL);
+  const kr_array z = tensor(context, KR_C64, SHAPE(301, 2, 2), NULL);
+  const kr_array sum = tensor(context, KR_C64, SHAPE(2, 2), NULL);
+  const kr_array corners = MADE(kr_array_zeros(NULL, KR_I32, SHAPE(1, 3), KR_C_ORDER, RESULT));
+  const kr_complex one = {1, 0};
+  MADE(kr_matmul_new(&a, &a, RESULT));
+  OK(kr_gemm_sum(one, KR_ADJOINT, &z, KR_ADJOINT, &z, one, &sum));
+  kr_matrices m;
+  kr_buffer *owner = NULL;
+  OK(kr_matrices_select(&a, &corners, 1, 1, &m, &owner));
+  keep_buffer(owner);
+  OK(kr_gemm_pointers(one, KR_NO_TRANSPOSE, &m, KR_NO_TRANSPOSE, &m, one, &m));
+}
+
+Test(compiler, contractions_compile) {
+  guarded_contraction_inspector = compile_tiling;
+  run_on("guarded", contract_in_every_way);
+  cr_assert_geq(tilings_seen, 4);
+}
+
 static kr_status compile_source(kr_source source, kr_compiled *kernel) {
   kr_binary binary = {0};
   *kernel = (kr_compiled){0};

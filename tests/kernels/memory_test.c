@@ -57,6 +57,19 @@ DEVICE_TEST(memory, a_second_solve_allocates_nothing) {
   cr_assert_eq(books->calls, calls);
 }
 
+DEVICE_TEST(memory, a_prepared_product_runs_without_allocating) {
+  ledger *books = keep_ledger(context);
+  const kr_array a = tensor(context, KR_F64, SHAPE(3000, 3, 3), NULL);
+  const kr_array out = tensor(context, KR_F64, SHAPE(3), NULL);
+  kr_prepared *prepared = NULL;
+  OK(kr_einsum_prepare("bij,bjk,bkl->i", ARRAYS(a, a, a), &out, &prepared));
+  kr_context_trim(context);
+  const int64_t calls = books->calls;
+  OK(kr_prepared_run(prepared));
+  cr_assert_eq(books->calls, calls);
+  kr_prepared_destroy(prepared);
+}
+
 DEVICE_TEST(memory, plain_minres_needs_at_most_8_vectors) {
   enum { N = 50000 };
   ledger *books = keep_ledger(context);

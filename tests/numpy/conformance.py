@@ -221,7 +221,77 @@ def ranges_are_exactly_numpys(t):
         )
 
 
+def whole(t, dtype, shape):
+    """Small whole numbers, so that the order of a sum does not matter."""
+    a = t.array(dtype, tuple(shape), specials=False, positive=dtype.kind == "u")
+    if dtype.kind in "fc":
+        a[...] = np.round(a / 2)
+    return a
+
+
+def random_einsum(t):
+    """Subscripts and shapes, of which some are mistakes."""
+    extents = dict(zip("abcDE", t.random.integers(1, 4, 5), strict=True))
+    batch = [2, 3]
+    terms, shapes = [], []
+    for _ in range(t.random.integers(1, 5)):
+        term = list(t.random.choice(list(extents), t.random.integers(0, 4)))
+        shape = [t.random.choice([extents[x], 1, 4], p=[0.9, 0.08, 0.02]) for x in term]
+        if t.random.random() < 0.3:
+            at = t.random.integers(0, len(term) + 1)
+            term.insert(at, "...")
+            shape[at:at] = [t.random.choice([n, n, 1]) for n in batch[t.random.integers(0, 3) :]]
+        terms.append("".join(term))
+        shapes.append(shape)
+    pieces = [
+        x for x in [*extents, "...", "..."] if x in "".join(terms) or t.random.random() < 0.02
+    ]
+    result = dict.fromkeys(t.random.permutation(pieces)[: t.random.integers(0, 7)])
+    return ",".join(terms) + t.random.choice(["", "->" + "".join(result)]), shapes
+
+
+def einsum(t):
+    for _, first, second in t.some(range(12), DTYPES, DTYPES):
+        text, shapes = random_einsum(t)
+        operands = [whole(t, (first, second)[k % 2], shape) for k, shape in enumerate(shapes)]
+        dtype = np.result_type(*operands)
+        wider = np.float32 if dtype == np.float16 else dtype  # NumPy rounds float16's products
+
+        def theirs():
+            return np.asarray(np.einsum(text, *(x.astype(wider) for x in operands))).astype(dtype)
+
+        arrays = several([t.krait.upload(x) for x in operands])
+        t.call("einsum_new", theirs, text, len(operands), arrays)
+
+
+def products(t):
+    shapes = [(), (3,), (0,), (2, 3), (3, 3), (3, 0), (4, 1, 2, 3), (2, 3, 2)]
+    dtypes = [DTYPES[k] for k in (0, 2, 10, 13)]
+    for first, second, dtype in t.some(shapes, shapes, dtypes, on_gpu=12):
+        a, b = whole(t, dtype, first), whole(t, dtype, second)
+        t.call("matmul_new", lambda: a @ b, a, b)
+        t.call("dot_new", lambda: np.vecdot(a, b), 2, a, b)
+        t.call("kron_new", lambda: np.kron(a, b), a, b)
+        t.call("outer_new", lambda: np.multiply.outer(a, b), a, b)
+        t.call("tensordot_new", lambda: np.tensordot(a, b, 1), a, b, 1, None, None)
+
+
+def factorisations(t):
+    for dtype, batch, n in t.some(DTYPES[10:], [(), (2, 3)], [1, 4], on_gpu=8):
+        a, b, tall = (
+            t.array(dtype, (*batch, *s), specials=False) for s in ((n, n), (n, 2), (7, n))
+        )
+        a += 30 * np.eye(n, dtype=dtype)
+        a[..., range(n), range(n)] = a[..., range(n), range(n)].real
+        t.call("lu_solve_new", lambda: np.linalg.solve(a, b), a, b)
+        t.call("cholesky_new", lambda: np.linalg.cholesky(a), a)
+        t.call("pinv_new", lambda: np.linalg.pinv(tall), tall, c_double(-1))
+
+
 TESTS = [
+    einsum,
+    products,
+    factorisations,
     binary_ufuncs_promote,
     unary_ufuncs,
     numbers_are_weak,

@@ -10,6 +10,7 @@
 static const kr_backend *const cpu = &kr_cpu_backend;
 
 kr_status (*guarded_inspector)(const kr_pass *pass);
+kr_status (*guarded_contraction_inspector)(const kr_contraction *contraction);
 
 /* Allocations are cut from one mapping, and never reused. */
 static const size_t arena_bytes = (size_t)1 << 30;
@@ -115,6 +116,53 @@ static kr_status find_members(kr_device *device, const kr_set *set, const uint64
   return INSIDE(cpu->find_members(device, set, keys, count, found));
 }
 
+static double estimate(kr_device *device, const kr_contraction *c, kr_route route) {
+  return cpu->estimate(device, c, route);
+}
+
+static kr_status check_addresses(kr_device *device, const kr_addresses *addresses) {
+  for (int side = 0; addresses && side < KR_SIDES; side++) {
+    KR_TRY(check_address(device, addresses->of[side]));
+  }
+  return KR_OK;
+}
+
+static kr_status contract(kr_device *device, const kr_contraction *c,
+                          const kr_addresses *addresses) {
+  KR_TRY(check_addresses(device, addresses));
+  KR_TRY(guarded_contraction_inspector ? guarded_contraction_inspector(c) : KR_OK);
+  return INSIDE(cpu->contract(device, c, addresses));
+}
+
+static kr_status gemm(kr_device *device, const kr_contraction *c, const kr_addresses *addresses) {
+  KR_TRY(check_addresses(device, addresses));
+  return INSIDE(cpu->gemm(device, c, addresses));
+}
+
+static kr_status factor(kr_device *device, kr_factoring *factoring) {
+  KR_TRY(factoring->scratch ? check_address(device, factoring->a) : KR_OK);
+  return INSIDE(cpu->factor(device, factoring));
+}
+
+#ifdef KR_WITH_FFTW
+static kr_status check_nested(kr_device *device, const kr_array *array, int rank) {
+  bool is_nested = array->ndim == rank + 1 && array->strides[0] > 0 && array->strides[rank] > 0 &&
+                   (uintptr_t)array->data % kr_dtype_size(kr_complex_type(array->dtype)) == 0;
+  for (int axis = 1; is_nested && axis < rank; axis++) {
+    is_nested = array->strides[axis] % array->strides[axis + 1] == 0 &&
+                array->strides[axis] / array->strides[axis + 1] >= array->shape[axis + 1];
+  }
+  KR_REQUIRE(is_nested, "cuFFT could not take these strides");
+  return check_address(device, array->data);
+}
+
+static kr_status transform(kr_device *device, kr_fourier *fourier) {
+  KR_TRY(check_nested(device, &fourier->from, fourier->rank));
+  KR_TRY(check_nested(device, &fourier->to, fourier->rank));
+  return INSIDE(cpu->transform(device, fourier));
+}
+#endif
+
 static kr_status combine(kr_device *device, const kr_combination *combination, kr_sums *squares) {
   for (int t = 0; t < KR_MAX_TERMS && combination->terms[t].vector; t++) {
     KR_TRY(check_address(device, combination->terms[t].vector));
@@ -172,7 +220,7 @@ static double complex row_product(const kr_matrix *a, int64_t row, const void *x
   return sum;
 }
 
-static kr_status multiply_rows(const kr_matrix *a, const void *x, void *y) {
+static kr_status multiply_slices(const kr_matrix *a, const void *x, void *y) {
   for (int64_t row = 0; row < a->rows; row++) {
     const double complex sum = row_product(a, row, x);
     kr_store(y, a->dtype, row, (kr_complex){creal(sum), cimag(sum)});
@@ -182,13 +230,19 @@ static kr_status multiply_rows(const kr_matrix *a, const void *x, void *y) {
 
 static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
   KR_TRY(check_address(device, y));
-  return INSIDE(multiply_rows(a, x, y));
+  return INSIDE(multiply_slices(a, x, y));
+}
+
+static kr_status multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
+                               const kr_array *y) {
+  KR_TRY(check_address(device, y->data));
+  return INSIDE(cpu->multiply_rows(device, a, x, y));
 }
 
 /* The same vectors, with the product formed and the matrix withdrawn. The arena is open. */
 static kr_lanczos_vectors with_product(kr_lanczos_vectors v) {
   if (v.matrix) {
-    multiply_rows(v.matrix, v.z, v.product);
+    multiply_slices(v.matrix, v.z, v.product);
     v.matrix = NULL;
   }
   return v;
@@ -250,6 +304,8 @@ static kr_status minres_steps(kr_device *device, const kr_minres_launch *launch)
 const kr_backend guarded_backend = {
     .name = "guarded",
     .gathers_slices = true,
+    .busy_outputs = 1 << 18,
+    .fourier_costs = {1e-4, 1.5e-9},
     .open = open_device,
     .close = close_device,
     .synchronize = synchronize,
@@ -263,12 +319,20 @@ const kr_backend guarded_backend = {
     .run_pass = run_pass,
     .sort = sort,
     .find_members = find_members,
+    .estimate = estimate,
+    .contract = contract,
+    .gemm = gemm,
+    .factor = factor,
+#ifdef KR_WITH_FFTW
+    .transform = transform,
+#endif
     .combine = combine,
     .dot = dot,
     .load_values = load_values,
     .find_asymmetry = find_asymmetry,
     .jacobi = jacobi,
     .multiply = multiply,
+    .multiply_rows = multiply_rows,
     .lanczos_product = lanczos_product,
     .minres_product = minres_product,
     .lanczos_orthogonalize = lanczos_orthogonalize,

@@ -5,6 +5,7 @@ genrule(
     name = "embedded",
     srcs = glob(["device/*"]) + [
         "geometry.h",
+        "tile_walk.h",
         "//include:array_headers",
         "//kernels:element_sources",
     ],

@@ -1,9 +1,11 @@
-/* From passes and callers' sources to machine code, through NVRTC. None of it needs a GPU. */
+/* From passes, tilings and callers' sources to machine code, through NVRTC. None of it needs a GPU.
+ */
 #ifndef KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 #define KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 
 #include <stdio.h>
 
+#include "kernels/cuda/jit/tiling.h"
 #include "kernels/cuda/jit/variant.h"
 #include "kernels/source.h"
 
@@ -19,11 +21,13 @@ void kr_binary_free(kr_binary *binary);
 kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture,
                           kr_binary *out);
 
+kr_status kr_compile_tiling(const kr_tiling *tiling, int architecture, kr_binary *out);
+
 /* It also fills in the parameters of `kernel`. */
 kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out,
                             kr_compiled *kernel);
 
-/* What those two share. */
+/* What those share. */
 typedef struct kr_compilation {
   void (*write)(FILE *text, const void *subject);
   const void *subject;

@@ -1,0 +1,115 @@
+/* Factorisations through LAPACKE. Its plain functions allocate, and print if they cannot, so these
+   are the ones that take a workspace. */
+#include <complex.h>
+#include <lapacke.h>
+#include <string.h>
+
+#include "kernels/cpu/dense/blas_threads.h"
+#include "kernels/cpu/dense/dense.h"
+
+/* A length of -1 makes a routine put the length that it wants into the first element. */
+typedef struct workspace {
+  void *numbers, *reals;
+  lapack_int *integers;
+  lapack_int number_count, real_count, integer_count;
+} workspace;
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+
+#define PREFIX LAPACKE_s
+#include "kernels/cpu/dense/lapack.inc"
+#define PREFIX LAPACKE_d
+#include "kernels/cpu/dense/lapack.inc"
+#define IS_COMPLEX
+#define PREFIX LAPACKE_c
+#include "kernels/cpu/dense/lapack.inc"
+#define PREFIX LAPACKE_z
+#include "kernels/cpu/dense/lapack.inc"
+
+static lapack_int factor_one(const kr_factoring *f, const workspace *w) {
+  switch (f->dtype) {
+    case KR_F32:
+      return factor_by_LAPACKE_s(f, w);
+    case KR_F64:
+      return factor_by_LAPACKE_d(f, w);
+    case KR_C64:
+      return factor_by_LAPACKE_c(f, w);
+    default:
+      return factor_by_LAPACKE_z(f, w);
+  }
+}
+
+/* The answer is a real number, which single precision may have rounded down. */
+static lapack_int length_from(const void *answer, kr_dtype dtype) {
+  return (lapack_int)(kr_load(answer, kr_real_type(dtype), 0).re * (1 + FLT_EPSILON) + 1);
+}
+
+static workspace measure(const kr_factoring *f) {
+  const lapack_int m = f->rows;
+  const lapack_int n = f->cols;
+  kr_complex numbers = {0, 0};
+  kr_complex reals = {0, 0};
+  lapack_int integers = 0;
+  if (f->kind == KR_FACTOR_AND_SOLVE || f->kind == KR_FACTOR_CHOLESKY) {
+    return (workspace){.integer_count = n};
+  }
+  factor_one(f, &(workspace){&numbers, &reals, &integers, -1, -1, -1});
+  workspace w = {.number_count = length_from(&numbers, f->dtype),
+                 .real_count = length_from(&reals, f->dtype),
+                 .integer_count = integers};
+  if (f->kind == KR_FACTOR_QR) {
+    /* The query was of the factoring; forming Q takes a block of columns too. */
+    w.number_count = (lapack_int)kr_max(w.number_count, 64 * (int64_t)f->width);
+    w.real_count = 2 * (lapack_int)kr_min(m, n); /* for the reflectors' scalars */
+  } else if (f->kind == KR_FACTOR_SVD) {
+    /* gesdd documents these two, and cannot be asked. */
+    const lapack_int for_vectors = (lapack_int)kr_max(5 * n * n + 5 * n, 2 * m * n + 2 * n * n + n);
+    w.real_count = !kr_is_complex(f->dtype) ? 0 : f->width > 0 ? for_vectors + 7 * n : 7 * n;
+    w.integer_count = 8 * n;
+  }
+  return w;
+}
+
+static size_t place(workspace *w, kr_dtype dtype, char *scratch) {
+  size_t used = 0;
+  w->numbers = kr_cut_scratch(scratch, &used, w->number_count, (size_t)kr_dtype_size(dtype));
+  w->reals =
+      kr_cut_scratch(scratch, &used, w->real_count, (size_t)kr_dtype_size(kr_real_type(dtype)));
+  w->integers = kr_cut_scratch(scratch, &used, w->integer_count, sizeof *w->integers);
+  return used;
+}
+
+/* The batch is cut into `shares`, each with a workspace of `bytes`. */
+typedef struct job {
+  const kr_factoring *all;
+  workspace lengths;
+  size_t bytes;
+  int shares;
+} job;
+
+static void factor_shares(void *arguments, int64_t begin, int64_t end) {
+  const job *j = arguments;
+  workspace w = j->lengths;
+  place(&w, j->all->dtype, j->all->scratch + (size_t)begin * j->bytes);
+  for (int64_t k = j->all->count * begin / j->shares; k < j->all->count * end / j->shares; k++) {
+    const kr_factoring one = kr_some_members(j->all, k, 1);
+    *one.info = (int32_t)factor_one(&one, &w);
+  }
+}
+
+kr_status kr_cpu_factor(kr_device *device, kr_factoring *f) {
+  const double passes =
+      f->kind >= KR_FACTOR_EIGH ? 10 : 1; /* roughly, over the matrix, for each column */
+  job j = {.all = f, .lengths = measure(f)};
+  j.bytes = place(&j.lengths, f->dtype, NULL);
+  j.shares =
+      kr_blas_team(device, f->count, passes * f->rows * f->cols * (double)kr_min(f->rows, f->cols));
+  if (!f->scratch) {
+    f->scratch_bytes = (size_t)j.shares * j.bytes;
+    f->right_is_adjoint = true;
+    return KR_OK;
+  }
+  kr_share_blas(device, j.shares, j.shares, factor_shares, &j);
+  return KR_OK;
+}

@@ -1,0 +1,74 @@
+/* A kernel is compiled once for a context, and then found by what its source depends on. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/jit/compiler.h"
+
+/* A program that goes on making new kernels loses those that it used longest ago. */
+enum { MOST_KERNELS = 1024 };
+
+struct kr_cached_kernel {
+  kr_cached_kernel *next;
+  void *module, *function;
+  size_t sizes[2];
+  char key[];
+};
+
+static void forget_from(kr_device *device, kr_cached_kernel **link) {
+  while (*link) {
+    kr_cached_kernel *kernel = *link;
+    *link = kernel->next;
+    kr_cuda_unload_module(device, kernel->module);
+    free(kernel);
+  }
+}
+
+void kr_cuda_forget_kernels(kr_device *device) {
+  forget_from(device, &((kr_gpu *)device->state)->kernels);
+}
+
+static kr_status compile(kr_device *device, const kr_kernel_order *order, kr_cached_kernel **out) {
+  const kr_gpu *gpu = device->state;
+  kr_binary binary = {0};
+  kr_compiled compiled = {0};
+  const kr_status status =
+      kr_cuda_load(device, order->compile(order, gpu->architecture, &binary), &binary, &compiled);
+  const size_t *sizes = order->sizes;
+  kr_cached_kernel *kernel = status == KR_OK ? malloc(sizeof *kernel + sizes[0] + sizes[1]) : NULL;
+  if (!kernel) {
+    kr_cuda_unload(device, &compiled);
+    return status == KR_OK ? KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host") : status;
+  }
+  *kernel = (kr_cached_kernel){NULL, compiled.module, compiled.function, {sizes[0], sizes[1]}};
+  memcpy(mempcpy(kernel->key, order->key[0], sizes[0]), order->key[1], sizes[1]);
+  *out = kernel;
+  return KR_OK;
+}
+
+static bool serves(const kr_cached_kernel *kernel, const kr_kernel_order *order) {
+  return memcmp(kernel->sizes, order->sizes, sizeof order->sizes) == 0 &&
+         memcmp(kernel->key, order->key[0], order->sizes[0]) == 0 &&
+         memcmp(kernel->key + order->sizes[0], order->key[1], order->sizes[1]) == 0;
+}
+
+kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, void **function) {
+  kr_gpu *gpu = device->state;
+  kr_cached_kernel **link = &gpu->kernels;
+  for (int rank = 1; *link && !serves(*link, order); rank++) {
+    link = &(*link)->next;
+    if (rank == MOST_KERNELS) {
+      forget_from(device, link);
+    }
+  }
+  kr_cached_kernel *kernel = *link;
+  if (kernel) {
+    *link = kernel->next;
+  } else {
+    KR_TRY(compile(device, order, &kernel));
+  }
+  kernel->next = gpu->kernels;
+  gpu->kernels = kernel;
+  *function = kernel->function;
+  return KR_OK;
+}

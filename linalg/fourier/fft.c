@@ -1,0 +1,77 @@
+/* The public transforms. */
+#include "linalg/arrays/assign.h"
+#include "linalg/fourier/transform.h"
+#include "linalg/ufuncs/run.h"
+
+static kr_status check_request(kr_transform transform, int rank, const kr_array *x) {
+  KR_REQUIRE(transform >= KR_FFT && transform <= KR_IRFFT, "%d is not a kr_transform",
+             (int)transform);
+  KR_TRY(kr_array_check(x, "x"));
+  KR_REQUIRE(rank >= 1 && rank <= KR_MAX_FOURIER_RANK && rank <= x->ndim,
+             "the rank is %d and x has shape %s; 1 to %d of its axes can be transformed", rank,
+             kr_format_shape(x).text, KR_MAX_FOURIER_RANK);
+  KR_REQUIRE(kr_is_scalar_type(x->dtype), "x is %s, not float32, float64, complex64 or complex128",
+             kr_dtype_name(x->dtype));
+  KR_REQUIRE(transform != KR_RFFT || !kr_is_complex(x->dtype),
+             "x is %s, but KR_RFFT is for real data", kr_dtype_name(x->dtype));
+  return KR_OK;
+}
+
+/* The shape of the result, and the number of points of one transform. */
+static kr_status find_shape(kr_transform transform, int rank, const kr_array *x,
+                            const kr_array *out, kr_shape *result, double *points) {
+  *result = kr_shape_of(x);
+  int64_t *last = &result->extents[x->ndim - 1];
+  if (transform == KR_IRFFT) {
+    const bool is_odd = out && out->ndim == x->ndim && out->shape[x->ndim - 1] == 2 * *last - 1;
+    *last = 2 * *last - 2 + is_odd;
+  }
+  *points = 1;
+  for (int axis = x->ndim - rank; axis < x->ndim; axis++) {
+    KR_REQUIRE(result->extents[axis] > 0, "x has shape %s, which leaves axis %d with no points",
+               kr_format_shape(x).text, axis);
+    *points *= (double)result->extents[axis];
+  }
+  *last = transform == KR_RFFT ? *last / 2 + 1 : *last;
+  return KR_OK;
+}
+
+static kr_status fft(kr_transform transform, int rank, const kr_array *x, kr_target *target,
+                     kr_scope *scope) {
+  KR_TRY(check_request(transform, rank, x));
+  const kr_array *out = target->array;
+  const kr_dtype complex_type = kr_complex_type(x->dtype);
+  const kr_dtype dtype = transform == KR_IRFFT ? kr_real_type(x->dtype) : complex_type;
+  kr_shape shape;
+  double points = 0;
+  KR_TRY(find_shape(transform, rank, x, out, &shape, &points));
+  KR_REQUIRE(!out || out->dtype == dtype, "x is %s, so the result is %s, but out is %s",
+             kr_dtype_name(x->dtype), kr_dtype_name(dtype), kr_dtype_name(out->dtype));
+  kr_venue venue = {0};
+  KR_TRY(kr_venue_add(&venue, x, "x"));
+  KR_TRY(out ? kr_venue_add(&venue, out, "out") : KR_OK);
+  KR_TRY(kr_check_can_transform(venue.context));
+  KR_TRY(kr_target_claim(target, venue.context, dtype, &shape));
+  out = target->array;
+  if (kr_element_count(out) == 0) {
+    return KR_OK;
+  }
+
+  kr_array from = *x;
+  if (transform == KR_IRFFT || (transform != KR_RFFT && x->dtype != complex_type)) {
+    KR_TRY(kr_scope_convert(scope, x, venue.context, complex_type, &from));
+  }
+  KR_TRY(kr_run_transform(venue.context, transform, rank, &from, out));
+  return transform == KR_IFFT || transform == KR_IRFFT ? kr_scale(out, 1 / points) : KR_OK;
+}
+
+kr_status kr_fft(kr_transform transform, int rank, const kr_array *x, const kr_array *out) {
+  kr_scope scope = {0};
+  KR_RETURN_INTO(out, kr_scope_end(&scope, fft(transform, rank, x, &target, &scope)));
+}
+
+kr_status kr_fft_new(kr_transform transform, int rank, const kr_array *x, kr_array *out,
+                     kr_buffer **owner) {
+  kr_scope scope = {0};
+  KR_RETURN_NEW(out, owner, kr_scope_end(&scope, fft(transform, rank, x, &target, &scope)));
+}

@@ -1,0 +1,84 @@
+#include "linalg/fourier/transform.h"
+
+#include "linalg/arrays/views.h"
+
+kr_status kr_check_can_transform(const kr_context *context) {
+  return context->backend->transform
+             ? KR_OK
+             : KR_FAIL(KR_UNSUPPORTED,
+                       "Fourier transforms on %s need FFTW, and Krait was built without it",
+                       context->name);
+}
+
+static bool has_whole_strides(const kr_array *array) {
+  bool whole = true;
+  for (int axis = 0; axis < array->ndim; axis++) {
+    whole &= array->shape[axis] == 1 || array->strides[axis] % kr_dtype_size(array->dtype) == 0;
+  }
+  return whole;
+}
+
+/* Gives the batch one axis, and each axis of length 1 the stride that would follow. Returns whether
+   the array is then a slice of one in C order, apart from where its batch lies. */
+static bool nest(kr_array *array, int rank) {
+  kr_array batch = *array;
+  batch.ndim -= rank;
+  if (!kr_try_to_flatten(&batch)) {
+    return false;
+  }
+  kr_remove_axes(array, 0, array->ndim - rank);
+  (void)kr_insert_axes(array, 0, 1, batch.shape);
+  array->strides[0] = batch.strides[0];
+
+  int64_t inner = kr_dtype_size(array->dtype);
+  int64_t span = inner;
+  bool is_nested =
+      (uintptr_t)array->data % (uintptr_t)kr_dtype_size(kr_complex_type(array->dtype)) == 0;
+  for (int axis = rank; axis >= 0 && is_nested; axis--) {
+    const int64_t stride = array->strides[axis] =
+        array->shape[axis] == 1 ? span : array->strides[axis];
+    is_nested = axis == 0 ? stride > 0 : stride >= span && stride % inner == 0;
+    inner = stride;
+    span = stride * array->shape[axis];
+  }
+  return is_nested;
+}
+
+/* Whether the back end takes the array, and if so as what. */
+static bool fits(const kr_context *context, int rank, const kr_array *array, kr_array *view) {
+  *view = *array;
+  return has_whole_strides(array) && (context->backend->transforms_any_strides || nest(view, rank));
+}
+
+static bool is_same(const kr_array *a, const kr_array *b) {
+  return a->data == b->data && a->dtype == b->dtype &&
+         memcmp(a->strides, b->strides, (size_t)a->ndim * sizeof *a->strides) == 0;
+}
+
+static kr_status run(kr_context *context, kr_fourier *f, const kr_array *from, const kr_array *to,
+                     kr_scope *scope) {
+  kr_array result = *to;
+  if (!fits(context, f->rank, to, &f->to)) {
+    KR_TRY(kr_scope_array(scope, context, to->dtype, to->ndim, to->shape, &result));
+    fits(context, f->rank, &result, &f->to);
+  }
+  if (!fits(context, f->rank, from, &f->from) ||
+      (kr_may_overlap(from, &result) && !is_same(from, &result))) {
+    kr_array copy;
+    KR_TRY(kr_scope_copy(scope, context, from, &copy));
+    fits(context, f->rank, &copy, &f->from);
+  }
+  KR_TRY(KR_RUN(context, transform, f));
+  kr_array scratch;
+  KR_TRY(kr_scope_array(scope, context, KR_U8, 1, &(int64_t){(int64_t)f->scratch_bytes}, &scratch));
+  f->scratch = scratch.data;
+  KR_TRY(KR_RUN(context, transform, f));
+  return result.data == to->data ? KR_OK : kr_copy(&result, to);
+}
+
+kr_status kr_run_transform(kr_context *context, kr_transform transform, int rank,
+                           const kr_array *from, const kr_array *to) {
+  kr_fourier f = {.transform = transform, .rank = rank};
+  kr_scope scope = {0};
+  return kr_scope_end(&scope, run(context, &f, from, to, &scope));
+}

@@ -1,0 +1,14 @@
+/* Fourier transforms of arrays with any layout. */
+#ifndef KRAIT_LINALG_FOURIER_TRANSFORM_H
+#define KRAIT_LINALG_FOURIER_TRANSFORM_H
+
+#include "linalg/buffer.h"
+
+kr_status kr_check_can_transform(const kr_context *context);
+
+/* It does not scale. The arrays are sound and not empty, and have the dtypes and shapes of
+   kr_fourier. KR_IRFFT may overwrite `from`. */
+kr_status kr_run_transform(kr_context *context, kr_transform transform, int rank,
+                           const kr_array *from, const kr_array *to);
+
+#endif

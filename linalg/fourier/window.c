@@ -1,0 +1,56 @@
+#include "linalg/fourier/window.h"
+
+#include "linalg/ufuncs/functions.h"
+#include "linalg/ufuncs/run.h"
+
+typedef kr_status (*visitor)(const kr_array *of_array, const kr_array *of_window);
+
+static kr_array stretch(const kr_array *array, int axis, int64_t first, int64_t length) {
+  kr_array view = *array;
+  view.data = (char *)view.data + first * view.strides[axis];
+  view.shape[axis] = length;
+  return view;
+}
+
+/* Visits each box of the array that the window shows, cutting the axes from number `k` on. */
+// NOLINTNEXTLINE(misc-no-recursion): once for each of at most three axes.
+static kr_status visit_boxes(const kr_window *w, int k, const kr_array *array, const kr_array *seen,
+                             visitor visit) {
+  if (k == w->rank) {
+    return visit(array, seen);
+  }
+  const int axis = array->ndim - w->rank + k;
+  const int64_t n = array->shape[axis];
+  int64_t i = w->is_periodic ? 0 : kr_max(-w->start[k], 0);
+  while (i < seen->shape[axis] && (w->is_periodic || i + w->start[k] < n)) {
+    const int64_t first = ((i + w->start[k]) % n + n) % n;
+    const int64_t length = kr_min(n - first, seen->shape[axis] - i);
+    const kr_array of_array = stretch(array, axis, first, length);
+    const kr_array of_window = stretch(seen, axis, i, length);
+    KR_TRY(visit_boxes(w, k + 1, &of_array, &of_window, visit));
+    i += length;
+  }
+  return KR_OK;
+}
+
+static kr_status clear(const kr_array *array) {
+  return KR_RUN(kr_context_resolve(array->context), clear, array->data,
+                (size_t)(kr_element_count(array) * kr_dtype_size(array->dtype)));
+}
+
+kr_status kr_fill_window(const kr_window *window, const kr_array *array, const kr_array *seen) {
+  KR_TRY(window->is_periodic ? KR_OK : clear(seen));
+  return visit_boxes(window, 0, array, seen, kr_copy);
+}
+
+static kr_status add_to(const kr_array *sum, const kr_array *term) {
+  kr_graph g;
+  kr_graph_start(&g);
+  return kr_graph_store_in(
+      &g, KR_APPLY(&g, add, kr_graph_load(&g, sum, NULL), kr_graph_load(&g, term, NULL)), sum);
+}
+
+kr_status kr_fold_window(const kr_window *window, const kr_array *seen, const kr_array *array) {
+  KR_TRY(clear(array));
+  return visit_boxes(window, 0, array, seen, add_to);
+}

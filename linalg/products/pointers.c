@@ -1,0 +1,218 @@
+/* Batches of matrices that a table of addresses points to. */
+#include <inttypes.h>
+
+#include "linalg/arrays/views.h"
+#include "linalg/products/blas_rules.h"
+#include "linalg/products/draft.h"
+#include "linalg/products/routes.h"
+#include "linalg/ufuncs/functions.h"
+#include "linalg/ufuncs/reduction.h"
+
+/* Column `axis` of the corners, as an int64. The graph refers to `*column`. */
+static kr_value load_column(kr_graph *g, const kr_array *corners, int axis, kr_array *column) {
+  *column = *corners;
+  (void)kr_select_index(column, 1, axis);
+  return kr_graph_cast(g, kr_graph_load(g, column, NULL), KR_I64);
+}
+
+static kr_status check_corners(const kr_array *stack, const kr_array *corners,
+                               const int64_t sides[2]) {
+  kr_graph graph;
+  kr_graph *g = &graph;
+  kr_graph_start(g);
+  kr_array columns[KR_MAX_NDIM];
+  kr_value is_outside = KR_NO_VALUE;
+  for (int axis = 0; axis < stack->ndim; axis++) {
+    const int64_t span = axis < stack->ndim - 2 ? 1 : sides[axis - (stack->ndim - 2)];
+    const kr_value i = load_column(g, corners, axis, &columns[axis]);
+    const kr_value here = KR_APPLY(g, logical_or, KR_APPLY(g, less, i, kr_integer(0)),
+                                   KR_APPLY(g, greater, i, kr_integer(stack->shape[axis] - span)));
+    is_outside = axis == 0 ? here : KR_APPLY(g, logical_or, is_outside, here);
+  }
+  int64_t first = 0;
+  KR_TRY(kr_graph_find_first(g, is_outside, &first));
+  if (first < 0) {
+    return KR_OK;
+  }
+  kr_array corner = *corners;
+  char text[sizeof(kr_shape_text)];
+  KR_TRY(kr_select_index(&corner, 0, first));
+  KR_TRY(kr_array_format(&corner, sizeof text, text, NULL));
+  return KR_FAIL(KR_INVALID_ARGUMENT,
+                 "corner %" PRId64 " is %s, from where %" PRId64 "x%" PRId64
+                 " elements reach outside the stack's shape %s",
+                 first, text, sides[0], sides[1], kr_format_shape(stack).text);
+}
+
+static kr_status find_addresses(const kr_array *stack, const kr_array *corners,
+                                const kr_array *out) {
+  kr_graph graph;
+  kr_graph *g = &graph;
+  kr_graph_start(g);
+  kr_array columns[KR_MAX_NDIM];
+  kr_value address = kr_integer((intptr_t)stack->data);
+  for (int axis = 0; axis < stack->ndim; axis++) {
+    const kr_value i = load_column(g, corners, axis, &columns[axis]);
+    address = KR_APPLY(g, add, address, KR_APPLY(g, multiply, i, kr_integer(stack->strides[axis])));
+  }
+  return kr_graph_store_in(g, address, out);
+}
+
+static kr_status point_to(const kr_array *stack, const kr_array *given, const int64_t sides[2],
+                          kr_target *target, kr_scope *scope) {
+  KR_TRY(kr_array_check(stack, "the stack"));
+  KR_TRY(kr_array_check(given, "the corners"));
+  KR_REQUIRE(stack->ndim >= 2 && kr_is_integer(given->dtype) && given->ndim == 2 &&
+                 given->shape[1] == stack->ndim,
+             "the stack has shape %s and the corners are %s %s; they must be integers, with a "
+             "column for each "
+             "of its two or more axes",
+             kr_format_shape(stack).text, kr_dtype_name(given->dtype), kr_format_shape(given).text);
+  KR_TRY(kr_check_extents(2, sides, 1, "a sub-matrix"));
+  kr_array corners = *given;
+  if (!kr_is_local(given, kr_context_resolve(stack->context))) {
+    KR_TRY(kr_scope_copy(scope, stack->context, given, &corners));
+  }
+  KR_TRY(check_corners(stack, &corners, sides));
+  KR_TRY(kr_target_allocate(target, stack->context, KR_U64, 1, corners.shape, KR_C_ORDER));
+  return find_addresses(stack, &corners, target->array);
+}
+
+kr_status kr_matrices_select(const kr_array *stack, const kr_array *corners, int64_t rows,
+                             int64_t cols, kr_matrices *out, kr_buffer **owner) {
+  kr_target target;
+  kr_scope scope = {0};
+  kr_array pointers;
+  kr_status status = kr_target_new(out ? &pointers : NULL, owner, &target);
+  if (status == KR_OK) {
+    status = kr_scope_end(&scope,
+                          point_to(stack, corners, (const int64_t[]){rows, cols}, &target, &scope));
+  }
+  KR_TRY(kr_target_finish(__func__, &target, status));
+  const int64_t *strides = stack->strides + stack->ndim - 2;
+  *out = (kr_matrices){pointers, stack->dtype, {rows, cols}, {strides[0], strides[1]}, {0}};
+  return KR_OK;
+}
+
+typedef struct operand {
+  const char *name;
+  kr_transpose op;
+  const kr_matrices *matrices;
+} operand;
+
+static kr_status check_matrices(const operand *o, bool is_output, kr_draft *draft) {
+  const kr_matrices *m = o->matrices;
+  KR_REQUIRE(m, "%s is null", o->name);
+  KR_TRY(kr_check_transpose(o->op));
+  KR_TRY(kr_check_reserve(m->reserved, sizeof m->reserved, o->name));
+  KR_TRY(kr_draft_check(draft, &m->pointers, o->name));
+  KR_REQUIRE(m->pointers.dtype == KR_U64 && m->pointers.ndim == 1 && kr_is_contiguous(&m->pointers),
+             "the pointers of %s are %s %s; they must be a contiguous vector of uint64", o->name,
+             kr_dtype_name(m->pointers.dtype), kr_format_shape(&m->pointers).text);
+  const kr_array one = {.context = m->pointers.context,
+                        .dtype = m->dtype,
+                        .ndim = 2,
+                        .shape = {m->shape[0], m->shape[1]},
+                        .strides = {m->strides[0], m->strides[1]}};
+  return kr_array_check_layout(&one, o->name, is_output);
+}
+
+/* Axis `which` of op(X), for a side. */
+static void join(const operand *operands, int side, int which, kr_axis *axis) {
+  const operand *o = &operands[side];
+  const int own = which ^ (o->op != KR_NO_TRANSPOSE);
+  axis->extent = axis->extent == KR_NONE || axis->extent == o->matrices->shape[own]
+                     ? o->matrices->shape[own]
+                     : INT64_MIN;
+  axis->strides[side] = o->matrices->strides[own];
+}
+
+static kr_status find_axes(const operand *operands, kr_axis axes[KR_ROLES]) {
+  const kr_matrices *c = operands[KR_C].matrices;
+  axes[KR_BATCH].extent = c->pointers.shape[0];
+  for (int side = 0; side < KR_SIDES; side++) {
+    const operand *o = &operands[side];
+    const int64_t count = o->matrices->pointers.shape[0];
+    KR_TRY(kr_check_like_c(o->name, o->matrices->dtype, c->dtype));
+    KR_REQUIRE(count == 1 || count == c->pointers.shape[0],
+               "%s has %" PRId64 " matrices and C has %" PRId64 "; they must agree", o->name, count,
+               c->pointers.shape[0]);
+    axes[KR_BATCH].strides[side] = count == c->pointers.shape[0] ? (int64_t)sizeof(uint64_t) : 0;
+    join(operands, side, 0, &axes[side == KR_B ? KR_SUMS : KR_ROWS]);
+    join(operands, side, 1, &axes[side == KR_A ? KR_SUMS : KR_COLS]);
+  }
+  KR_REQUIRE(axes[KR_ROWS].extent >= 0 && axes[KR_COLS].extent >= 0 && axes[KR_SUMS].extent >= 0,
+             "A%s has shape %s, B%s has shape %s and C has shape %s; they must agree",
+             operands[KR_A].op ? ", transposed," : "",
+             kr_format_extents(2, operands[KR_A].matrices->shape).text,
+             operands[KR_B].op ? ", transposed," : "",
+             kr_format_extents(2, operands[KR_B].matrices->shape).text,
+             kr_format_extents(2, c->shape).text);
+  return KR_OK;
+}
+
+/* With no product to add, C = beta C. */
+static void scale_only(kr_step *step, kr_axis axes[KR_ROLES]) {
+  kr_contraction *c = &step->contraction;
+  c->is_unary = true;
+  c->alpha = (kr_complex){0, 0};
+  step->places[KR_A] = step->places[KR_B] = step->places[KR_C];
+  axes[KR_SUMS].extent = 1;
+  for (int role = 0; role < KR_SUMS; role++) {
+    axes[role].strides[KR_A] = axes[role].strides[KR_B] = 0;
+  }
+}
+
+static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand *operands,
+                               kr_draft *draft) {
+  const kr_labels batch = {.count = 1};
+  for (int side = 0; side < KR_SIDES; side++) {
+    KR_TRY(check_matrices(&operands[side], side == KR_C, draft));
+    const kr_array *pointers = &operands[side].matrices->pointers;
+    KR_TRY(side == KR_C ? kr_draft_set_result(draft, pointers, &batch)
+                        : kr_draft_add(draft, pointers, &batch, false));
+  }
+  draft->network.is_overlapped = true; /* the tables are only read */
+  const kr_dtype dtype = operands[KR_C].matrices->dtype;
+  KR_TRY(kr_check_factors(alpha, beta, dtype));
+  kr_axis axes[KR_ROLES] = {{KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}};
+  KR_TRY(find_axes(operands, axes));
+  if (axes[KR_BATCH].extent == 0 || axes[KR_ROWS].extent == 0 || axes[KR_COLS].extent == 0) {
+    return KR_OK;
+  }
+
+  kr_step step;
+  kr_contraction *c = &step.contraction;
+  kr_step_start(&step, dtype, &(kr_place){.slot = KR_A}, &(kr_place){.slot = KR_B},
+                &(kr_place){.slot = KR_C});
+  c->alpha = alpha;
+  c->beta = beta;
+  for (int side = KR_A; side <= KR_B; side++) {
+    c->conjugate[side] = operands[side].op == KR_ADJOINT && kr_is_complex(dtype);
+  }
+  if (kr_equals(alpha, 0) || axes[KR_SUMS].extent == 0) {
+    scale_only(&step, axes);
+  }
+  for (int role = KR_ROWS; role < KR_ROLES; role++) {
+    kr_add_axis(c, axes[role]);
+  }
+  kr_tidy_axes(c);
+  c->is_indirect = true;
+  c->axes[KR_BATCH] = (kr_axes){1, {axes[KR_BATCH]}};
+  draft->network.multiply_adds = kr_multiply_adds(c);
+  return kr_schedule_fastest(&draft->schedule, &step);
+}
+
+#define OPERANDS ((const operand[]){{"A", op_a, a}, {"B", op_b, b}, {"C", KR_NO_TRANSPOSE, c}})
+
+kr_status kr_gemm_pointers(kr_complex alpha, kr_transpose op_a, const kr_matrices *a,
+                           kr_transpose op_b, const kr_matrices *b, kr_complex beta,
+                           const kr_matrices *c) {
+  KR_RUN_DRAFT(plan_pointers(alpha, beta, OPERANDS, &draft));
+}
+
+kr_status kr_gemm_pointers_prepare(kr_complex alpha, kr_transpose op_a, const kr_matrices *a,
+                                   kr_transpose op_b, const kr_matrices *b, kr_complex beta,
+                                   const kr_matrices *c, kr_prepared **out) {
+  KR_KEEP_DRAFT(out, plan_pointers(alpha, beta, OPERANDS, &draft));
+}
