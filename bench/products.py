@@ -33,6 +33,7 @@ GPU_BATCHES += [(1_000, 200), (16, 1024), (1, 4800)]
 class Bench:
     def __init__(self, programs: Path, device: str) -> None:
         self.on_gpu = device == "cuda"
+        self.is_threaded = not self.on_gpu and os.environ.get("OMP_NUM_THREADS") != "1"
         self.xp: Any = importlib.import_module("cupy") if self.on_gpu else np
         self.krait = Krait(str(programs.parent / "libkrait.so"), device)
         self.random = self.xp.random.default_rng(1)
@@ -57,12 +58,16 @@ class Bench:
         self.krait.call("context_synchronize", self.krait.context)
         return (time.perf_counter() - start) / calls
 
+    def take_turn(self, work: Work) -> float:
+        """The threads of the side before spin for a tenth of a second, so it waits for them."""
+        time.sleep(0.15 if self.is_threaded else 0)
+        calls = 1 + int((0.01 if self.on_gpu else 0.03) / self.seconds(work, 1))
+        return self.seconds(work, calls)
+
     def race(self, *sides: Work) -> list[float]:
-        """Each side's milliseconds. A turn is long enough to outlast another side's idle threads."""
-        turn = 0.01 if self.on_gpu else 0.15
-        calls = [1 + int(turn / min(self.seconds(work, 1) for _ in range(2))) for work in sides]
+        """Each side's milliseconds."""
         rounds = [
-            [self.seconds(*side) for side in zip(sides, calls, strict=True)] for _ in range(5)
+            [self.take_turn(work) for work in sides] for _ in range(4 if self.is_threaded else 7)
         ]
         return [1e3 * min(times) for times in zip(*rounds, strict=True)]
 

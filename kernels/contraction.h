@@ -25,7 +25,8 @@ typedef struct kr_axes {
 typedef struct kr_contraction {
   kr_dtype dtype;
   bool is_unary;    /* there is no B; it counts as 1, with strides of 0 */
-  bool is_indirect; /* the batch has one axis, through tables of the matrices' addresses */
+  bool is_indirect; /* the batch has one axis, through contiguous tables of the matrices' addresses
+                     */
   bool conjugate[2];
   kr_complex alpha; /* 0 only if it is unary, and then A does not count, even if it is NaN */
   kr_complex beta;  /* C is not read if it is 0 */
@@ -109,16 +110,20 @@ KR_INLINE double kr_multiply_adds(const kr_contraction *c) {
   return count;
 }
 
-/* The elements of one side, not counting those that a stride of 0 repeats. */
+/* The elements of one side, not counting those that it has twice: by a stride of 0, or as the
+   windows of a convolution. */
 KR_INLINE double kr_elements_of(const kr_contraction *c, int side) {
   double count = 1;
+  double span = 0;
   for (int role = 0; role < KR_ROLES; role++) {
     for (int k = 0; k < c->axes[role].count; k++) {
       const kr_axis *axis = &c->axes[role].at[k];
       count *= axis->strides[side] != 0 ? (double)axis->extent : 1;
+      span += (double)(axis->extent - 1) * fabs((double)axis->strides[side]);
     }
   }
-  return count;
+  span = span / (double)kr_dtype_size(c->dtype) + 1;
+  return c->is_indirect || count < span ? count : span;
 }
 
 KR_INLINE double kr_bytes_moved(const kr_contraction *c) {

@@ -26,6 +26,7 @@ typedef struct kr_factoring {
   /* A first call, with null `scratch`, only sets these. For an SVD it may also widen `width`. */
   size_t scratch_bytes;
   bool right_is_adjoint; /* `right` becomes V^H instead */
+  bool needs_unit_scale; /* all but Cholesky may square the elements */
 
   char *a, *left, *right;
   char *values;  /* min(rows, cols) reals each */

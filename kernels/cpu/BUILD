@@ -110,7 +110,11 @@ DTYPES = {
             "dense/tiles.h",
             "simd.h",
         ],
-        copts = select({
+        # Left to itself, GCC keeps pairs of pointers in the registers that the sums need.
+        copts = [
+            "-fno-tree-vectorize",
+            "-fno-tree-slp-vectorize",
+        ] + select({
             "//tools/bazel:x86_64": flags,
             "//conditions:default": [],
         }),
@@ -119,7 +123,7 @@ DTYPES = {
             "KR_REAL_BYTES=%d" % size,
             "KR_TILES=kr_tiles_%s_%s" % (isa, real),
         ],
-        textual_hdrs = ["dense/tile.inc"],
+        textual_hdrs = glob(["dense/*tile.inc"]),
         deps = ["//kernels:backend"],
     )
     for isa, flags in ISA_FLAGS.items()

@@ -3,8 +3,9 @@
 #include <omp.h>
 
 enum {
-  MAX_CHUNKS = 1024,     /* enough to balance a hundred threads, with the sums on the stack */
-  THREAD_WORK = 12000,   /* the least that pays for waking a thread: a few microseconds */
+  MAX_CHUNKS = 1024,   /* enough to balance a hundred threads, with the sums on the stack */
+  THREAD_WORK = 12000, /* the least that pays for waking a thread: a few microseconds */
+  WORK_WORTH_A_CLASH = 4000000, /* a few milliseconds, which is what one costs */
   BACKWARD_CHUNK = 1024, /* shorter chunks, taken backward, defeat the hardware's prefetcher */
 };
 
@@ -12,7 +13,12 @@ enum {
    can cost a time slice, and a team is a hundred times slower than one thread. So a calling thread
    keeps count of the time that its teams have lost, and works alone for a while when that mounts
    up. The clock thus changes who does the work, and never the result. */
-static _Thread_local struct { double lost_seconds, alone_until; } contention;
+static _Thread_local struct { double lost_seconds, alone_until, others_spin_until; } contention;
+
+void kr_make_way_for_threads(void) {
+  const double spin_seconds = 0.1; /* OpenBLAS's */
+  contention.others_spin_until = omp_get_wtime() + spin_seconds;
+}
 
 static void account_for_team(double work_seconds, double began) {
   const double tolerated_seconds = 0.01;
@@ -40,7 +46,8 @@ void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn 
               void *arguments) {
   const int team = count > 1 ? kr_team_size(device, work) : 1;
   const double began = team > 1 ? omp_get_wtime() : 0;
-  if (team == 1 || began < contention.alone_until) {
+  const bool makes_way = began < contention.others_spin_until && work < WORK_WORTH_A_CLASH;
+  if (team == 1 || began < contention.alone_until || makes_way) {
     share(arguments, 0, count);
     return;
   }

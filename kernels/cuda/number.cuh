@@ -55,11 +55,11 @@ struct alignas(N * sizeof(R)) Number {
   }
 
   // Views of untyped vectors.
-  static __device__ Number *at(void *vector) {
+  static __host__ __device__ Number *at(void *vector) {
     return static_cast<Number *>(vector);
   }
 
-  static __device__ const Number *at(const void *vector) {
+  static __host__ __device__ const Number *at(const void *vector) {
     return static_cast<const Number *>(vector);
   }
 };

@@ -137,7 +137,7 @@ static kr_status find_axes(const operand *operands, kr_axis axes[KR_ROLES]) {
     KR_REQUIRE(count == 1 || count == c->pointers.shape[0],
                "%s has %" PRId64 " matrices and C has %" PRId64 "; they must agree", o->name, count,
                c->pointers.shape[0]);
-    axes[KR_BATCH].strides[side] = count == c->pointers.shape[0] ? (int64_t)sizeof(uint64_t) : 0;
+    axes[KR_BATCH].strides[side] = sizeof(uint64_t);
     join(operands, side, 0, &axes[side == KR_B ? KR_SUMS : KR_ROWS]);
     join(operands, side, 1, &axes[side == KR_A ? KR_SUMS : KR_COLS]);
   }
@@ -158,9 +158,25 @@ static void scale_only(kr_step *step, kr_axis axes[KR_ROLES]) {
   c->alpha = (kr_complex){0, 0};
   step->places[KR_A] = step->places[KR_B] = step->places[KR_C];
   axes[KR_SUMS].extent = 1;
-  for (int role = 0; role < KR_SUMS; role++) {
+  axes[KR_BATCH].strides[KR_B] = 0;
+  for (int role = KR_ROWS; role < KR_SUMS; role++) {
     axes[role].strides[KR_A] = axes[role].strides[KR_B] = 0;
   }
+}
+
+/* cuBLAS reads an address for each product, so one that all share is repeated. */
+static kr_status fill_table(const kr_matrices *matrices, int64_t count, kr_schedule *schedule,
+                            kr_place *table) {
+  if (matrices->pointers.shape[0] == count) {
+    return KR_OK;
+  }
+  const kr_place one = *table;
+  KR_TRY(kr_schedule_borrow(schedule, KR_U64, (double)count, table));
+  kr_step step;
+  kr_step_start(&step, KR_U64, &one, NULL, table);
+  step.kind = KR_STEP_COMBINE_PASS;
+  kr_add_axis(&step.contraction, (kr_axis){count, {0, 0, sizeof(uint64_t)}});
+  return kr_schedule_add(schedule, &step);
 }
 
 static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand *operands,
@@ -183,8 +199,13 @@ static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand 
 
   kr_step step;
   kr_contraction *c = &step.contraction;
-  kr_step_start(&step, dtype, &(kr_place){.slot = KR_A}, &(kr_place){.slot = KR_B},
-                &(kr_place){.slot = KR_C});
+  kr_place tables[KR_SIDES];
+  for (int side = 0; side < KR_SIDES; side++) {
+    tables[side] = (kr_place){.slot = side, .dtype = KR_U64};
+    KR_TRY(fill_table(operands[side].matrices, axes[KR_BATCH].extent, &draft->schedule,
+                      &tables[side]));
+  }
+  kr_step_start(&step, dtype, &tables[KR_A], &tables[KR_B], &tables[KR_C]);
   c->alpha = alpha;
   c->beta = beta;
   for (int side = KR_A; side <= KR_B; side++) {

@@ -189,6 +189,15 @@ DEVICE_TEST(factor, low_rank_and_extreme_scales_do_no_harm) {
       OK(kr_geam(ONE, KR_NO_TRANSPOSE, &h, ONE, KR_ADJOINT, &h, &h));
       const kr_array v = MADE(kr_eigh_new(&h, &w, RESULT));
       assert_product("bik,bk,*bjk->bij", ARRAYS(v, w, v), h);
+
+      kr_array lower;
+      const kr_array p = hermitian(context, dtype, count, 5, 1, &lower);
+      OK(kr_geam((kr_complex){(double)scale, 0}, KR_NO_TRANSPOSE, &p, ZERO, KR_NO_TRANSPOSE, NULL,
+                 &p));
+      const kr_array l = MADE(kr_cholesky_new(&p, RESULT));
+      assert_product("bik,*bjk->bij", ARRAYS(l, l), p);
+      assert_product("bij->bij", ARRAYS(MADE(kr_lu_solve_new(&p, &p, RESULT))),
+                     identities(dtype, count, 5));
     }
   }
 }

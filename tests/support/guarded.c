@@ -136,11 +136,16 @@ static kr_status contract(kr_device *device, const kr_contraction *c,
 
 static kr_status gemm(kr_device *device, const kr_contraction *c, const kr_addresses *addresses) {
   KR_TRY(check_addresses(device, addresses));
+  for (int side = 0; c->is_indirect && side < KR_SIDES; side++) {
+    KR_REQUIRE(c->axes[KR_BATCH].at[0].strides[side] == sizeof(void *),
+               "cuBLAS needs whole tables");
+  }
   return INSIDE(cpu->gemm(device, c, addresses));
 }
 
 static kr_status factor(kr_device *device, kr_factoring *factoring) {
   KR_TRY(factoring->scratch ? check_address(device, factoring->a) : KR_OK);
+  factoring->needs_unit_scale = true;
   return INSIDE(cpu->factor(device, factoring));
 }
 

@@ -4,30 +4,36 @@
 
 /* Null with another BLAS. */
 extern int openblas_get_parallel(void) __attribute__((weak));
+extern int openblas_get_num_threads(void) __attribute__((weak));
 
 /* A BLAS that uses OpenMP works alone inside a team. One with threads of its own does not, except
    for small matrices, and its callers would then wait for each other. */
 static bool has_own_threads(void) {
   enum { POSIX_THREADS = 1 };
-  return openblas_get_parallel && openblas_get_parallel() == POSIX_THREADS;
+  return openblas_get_parallel && openblas_get_parallel() == POSIX_THREADS &&
+         openblas_get_num_threads() > 1;
 }
 
-int kr_blas_team(const kr_device *device, int64_t count, double multiply_adds) {
+kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double multiply_adds) {
   const double never_threaded = 64 * 64 * 64;
   const double per_call = 1000;
-  const int team = kr_team_size(device, kr_work_in((double)count * (multiply_adds + per_call)));
-  if (multiply_adds <= never_threaded) {
-    return count > 1 ? team : 1;
+  const int64_t work = kr_work_in((double)count * (multiply_adds + per_call));
+  const int size = count > 1 ? kr_team_size(device, work) : 1;
+  const bool is_even = count % size == 0 || count >= 4 * (int64_t)size;
+  if (multiply_adds <= never_threaded || (is_even && !has_own_threads())) {
+    return (kr_blas_team){size, size > 1 ? work : 0, false};
   }
-  const bool is_even = count % team == 0 || count >= 4 * (int64_t)team;
-  return is_even && !has_own_threads() ? team : 1;
+  return (kr_blas_team){1, 0, has_own_threads()};
 }
 
-void kr_share_blas(const kr_device *device, int team, int64_t count, kr_share_fn share,
-                   void *arguments) {
+void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
+                   kr_share_fn share, void *arguments) {
   /* The setting is the calling thread's own. */
   const int before = omp_get_max_threads();
   omp_set_num_threads(device->threads > 0 ? device->threads : before);
-  kr_share(device, count, team > 1 ? INT64_MAX : 0, share, arguments);
+  kr_share(device, count, team->work, share, arguments);
   omp_set_num_threads(before);
+  if (team->wakes_other_threads) {
+    kr_make_way_for_threads();
+  }
 }

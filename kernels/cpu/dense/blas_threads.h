@@ -4,12 +4,16 @@
 
 #include "kernels/cpu/parallel.h"
 
-/* The threads among which to share `count` calls of so many multiply-adds each. It is 1 if the
-   library should have them. */
-int kr_blas_team(const kr_device *device, int64_t count, double multiply_adds);
+typedef struct kr_blas_team {
+  int size; /* 1 if the library should have the threads */
+  int64_t work;
+  bool wakes_other_threads;
+} kr_blas_team;
 
-/* Gives a team of that size the `count` items. */
-void kr_share_blas(const kr_device *device, int team, int64_t count, kr_share_fn share,
-                   void *arguments);
+/* For `count` calls, each as long as a matrix product of so many multiply-adds. */
+kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double multiply_adds);
+
+void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
+                   kr_share_fn share, void *arguments);
 
 #endif

@@ -111,6 +111,10 @@ static void run_panels(const job *j, const block *b, kr_complex beta) {
                     .beta = beta};
   memcpy(panel.row_strides, b->rows.strides, sizeof panel.row_strides);
 
+  const int64_t order = b->lanes.extent;
+  const bool is_cube = order >= 2 && order <= nest->most_rows && b->rows.extent == order &&
+                       b->inner_sum.extent == order && b->outer_sum.extent == 1 &&
+                       nest->widest_bytes > size && !kr_is_complex(c->dtype);
   int width = nest->widest_bytes / size;
   for (kr_axis lanes = b->lanes; lanes.extent > 0;) {
     while (width > lanes.extent) {
@@ -124,7 +128,8 @@ static void run_panels(const job *j, const block *b, kr_complex beta) {
       }
     }
     panel.across = take_tiles(&lanes, span);
-    const kr_tile_shape shape = {width * size, kr_parts(c->dtype), 0, vectors, nest->a_has_lanes};
+    const kr_tile_shape shape = {width * size,      kr_parts(c->dtype), 0,      vectors,
+                                 nest->a_has_lanes, nest->is_dots,      is_cube};
     run_rows(nest, b->rows, shape, &panel);
     panel.first = kr_step_along(panel.first, &panel.across, panel.across.extent);
   }

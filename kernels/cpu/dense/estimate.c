@@ -1,5 +1,7 @@
-/* How long a contraction takes on one core. The constants were fitted on a Zen 3 with OpenBLAS, and
-   need only rank the routes. */
+/* How long a contraction takes on one core. The constants were fitted on a Zen 3 and a Xeon with
+   OpenBLAS, and need only rank the routes. */
+#include <stdlib.h>
+
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/nest.h"
@@ -14,59 +16,78 @@ static double peak_cycles(const kr_contraction *c, double vector_bytes) {
   return kr_multiply_adds(c) * parts * (double)kr_dtype_size(c->dtype) / (2 * vector_bytes);
 }
 
+/* Unlike BLAS, the kernel does not rearrange B for the cache. So it loses if B outgrows the first
+   cache and is read again, or if its terms are more streams than the prefetcher follows. */
+static double cache_slowness(const kr_contraction *c, const kr_nest *nest) {
+  enum { CACHED_BYTES = 32 << 10, PAGE_BYTES = 4096, STREAMS = 16 };
+  const double b_bytes = (double)nest->lanes.axis.extent * (double)kr_dtype_size(c->dtype) *
+                         (double)kr_count_of(&c->axes[KR_SUMS]);
+  if (nest->inner_sum.piece > STREAMS && llabs(nest->inner_sum.axis.strides[KR_B]) >= PAGE_BYTES) {
+    return 1.6;
+  }
+  return b_bytes > CACHED_BYTES && nest->rows.axis.extent > 4 * (int64_t)KR_TILE_ROWS ? 1.25 : 1;
+}
+
 static double kernel_cycles(const kr_device *device, const kr_contraction *c) {
   const double per_block = 200;
   const double per_tile = 12;
   const double per_packed = 1.5;
   const double sums_at_peak = 10; /* with fewer in a tile, they wait for each other or for loads */
-  const double cached_bytes = 256 << 10;
+  const double least_slowness = 1.25;
 
   kr_nest nest;
   kr_choose_nest(device, c, &nest);
   const double size = (double)kr_dtype_size(c->dtype);
-  const double lane_bytes = (double)nest.lanes.piece * size;
-  const double vector_bytes = fmin(nest.widest_bytes, lane_bytes);
-  const double vectors = fmin(KR_TILE_VECTORS, lane_bytes / vector_bytes);
+  const double lanes = (double)nest.lanes.piece;
+  const double width = fmin(nest.widest_bytes / size, lanes);
+  const double vectors = fmin(KR_TILE_VECTORS, lanes / width);
   const double rows = (double)kr_min(nest.most_rows, nest.rows.piece);
-  const double terms = (double)(nest.inner_sum.piece * nest.outer_sum.piece);
-  const double all = kr_multiply_adds(c);
-
-  double cycles = peak_cycles(c, vector_bytes) *
-                  fmax(1.15, sums_at_peak / (rows * vectors * kr_parts(c->dtype)));
-  /* Nothing is rearranged for the cache, so a large B is read again for each piece of the rows. */
-  const double b_bytes =
-      (double)nest.lanes.axis.extent * size * (double)kr_count_of(&c->axes[KR_SUMS]);
-  if (b_bytes > cached_bytes && kr_piece_count(&nest.rows) > 1) {
-    cycles *= 1.5;
-  }
   const double block_rows = (double)nest.rows.piece;
   const double members = (double)nest.members.piece;
-  cycles += per_tile * all / (terms * rows * vectors * vector_bytes / size);
-  cycles += per_block * all / (terms * block_rows * members * (double)nest.lanes.piece);
-  if (nest.packs_b) {
-    cycles += per_packed * all / (block_rows * (nest.members.axis.strides[KR_B] ? 1 : members));
-  }
-  return cycles;
+  const double all = kr_multiply_adds(c);
+  const double stores = all / (double)(nest.inner_sum.piece * nest.outer_sum.piece);
+
+  const double arithmetic =
+      peak_cycles(c, nest.is_dots ? nest.tiles->widest_bytes : width * size) *
+      fmax(least_slowness, sums_at_peak / (rows * vectors * kr_parts(c->dtype)));
+  const double packed = all / (block_rows * (nest.members.axis.strides[KR_B] ? 1 : members));
+  return arithmetic * cache_slowness(c, &nest) + per_tile * stores / (rows * vectors * width) +
+         per_block * stores / (block_rows * members * lanes) +
+         (nest.packs_b ? per_packed * packed : 0);
 }
 
-/* BLAS packs A and B, and clears or scales C in a pass of its own. */
+/* With AVX-512, OpenBLAS multiplies small real matrices where they are. */
+static bool has_small_kernels(const kr_device *device, const kr_contraction *c,
+                              const kr_gemm_call *call) {
+  return kr_isa_of(device)->double_tiles->widest_bytes == 64 && !kr_is_complex(c->dtype) &&
+         kr_min(kr_min(call->m, call->n), call->k) >= 16 &&
+         (double)call->m * call->n * call->k <= 1e6;
+}
+
+/* BLAS packs A and B, and clears or scales C in a pass of its own. Its tiles are no thinner than
+   these. */
 static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
-  const double per_call = 250;
+  const double per_call = 300;
+  const double per_small_call = 150;
+  const double per_dot = 80;
   const double per_packed_byte = 0.1;
-  const double per_vector_call = 60;
+  const double thinnest = 8;
 
   kr_gemm_call call = {0};
   kr_as_gemm(c, &call);
-  const double m = call.m;
-  const double n = call.n;
-  const double k = call.k;
   const double calls = (double)kr_count_of(&c->axes[KR_BATCH]);
   const double peak = peak_cycles(c, kr_isa_of(device)->double_tiles->widest_bytes);
   if (call.m == 1 || call.n == 1) {
-    return 3 * peak + calls * (m * n == 1 ? per_vector_call : per_call);
+    return 2 * peak + calls * (call.m == call.n ? per_dot : 2 * per_call);
   }
-  const double packed_bytes = (m * k + k * n + m * n) * (double)kr_dtype_size(c->dtype);
-  return 1.08 * peak + calls * (per_call + per_packed_byte * packed_bytes);
+  if (has_small_kernels(device, c, &call)) {
+    return 1.08 * peak + calls * per_small_call;
+  }
+  const double m = fmax(call.m, thinnest);
+  const double n = fmax(call.n, thinnest);
+  const double packed_bytes = ((m + n) * call.k + m * n) * (double)kr_dtype_size(c->dtype);
+  return 1.08 * peak * m / call.m * n / call.n +
+         calls * (per_call + per_packed_byte * packed_bytes);
 }
 
 double kr_cpu_estimate(kr_device *device, const kr_contraction *c, kr_route route) {

@@ -103,13 +103,14 @@ kr_status kr_cpu_factor(kr_device *device, kr_factoring *f) {
       f->kind >= KR_FACTOR_EIGH ? 10 : 1; /* roughly, over the matrix, for each column */
   job j = {.all = f, .lengths = measure(f)};
   j.bytes = place(&j.lengths, f->dtype, NULL);
-  j.shares =
-      kr_blas_team(device, f->count, passes * f->rows * f->cols * (double)kr_min(f->rows, f->cols));
+  const kr_blas_team team = kr_choose_blas_team(
+      device, f->count, passes * f->rows * f->cols * (double)kr_min(f->rows, f->cols));
+  j.shares = team.size;
   if (!f->scratch) {
     f->scratch_bytes = (size_t)j.shares * j.bytes;
     f->right_is_adjoint = true;
     return KR_OK;
   }
-  kr_share_blas(device, j.shares, j.shares, factor_shares, &j);
+  kr_share_blas(device, &team, j.shares, factor_shares, &j);
   return KR_OK;
 }

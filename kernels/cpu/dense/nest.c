@@ -5,10 +5,11 @@
 #include "kernels/cpu/cpu.h"
 
 enum {
-  BLOCK_OUTPUTS = 2048, /* enough to hide a block's set-up, with its operands in the second cache */
+  BLOCK_OUTPUTS = 4096, /* enough to hide a block's set-up, with its operands in the second cache */
   BLOCK_SUMS = 256,     /* three vectors of B for each stay in the first */
   BLOCK_ROWS = 64,
-  WHOLE_TILES = 48, /* lanes that are a whole number of tiles for every vector */
+  LINE_MEMBERS = 16, /* a cache line of floats */
+  WHOLE_TILES = 48,  /* lanes that are a whole number of tiles for every vector */
   ROWS_WORTH_PACKING = 4
 };
 
@@ -60,7 +61,9 @@ static void append(kr_axes *to, const kr_axes *from, int first, bool swap) {
 
 static void assign_axes(const kr_contraction *c, kr_nest *nest) {
   const int role = role_of_lanes(c);
-  const bool swap = nest->is_swapped = role == KR_ROWS;
+  const int64_t *strides = c->axes[role].at[0].strides;
+  const bool swap = role == KR_ROWS || (role == KR_BATCH && strides[KR_A] != strides[KR_C]);
+  nest->is_swapped = swap;
   nest->a_has_lanes = role == KR_BATCH;
   nest->lanes.axis = swapped(kr_first_axis(&c->axes[role]), swap);
 
@@ -86,10 +89,15 @@ static void choose_vectors(int64_t size, int parts, kr_nest *nest) {
   const int64_t uses_of_b = nest->rows.axis.extent * (members->strides[KR_B] ? 1 : members->extent);
   const bool can_store = strides[KR_C] == size && (!nest->a_has_lanes || strides[KR_A] == size);
 
-  nest->packs_b = can_store && strides[KR_B] != size && uses_of_b >= ROWS_WORTH_PACKING;
+  /* With no sums it is a transposition, which the loop that packs does best. */
+  const bool is_worth_packing = uses_of_b >= ROWS_WORTH_PACKING || nest->inner_sum.axis.extent == 1;
+  nest->packs_b = can_store && strides[KR_B] != size && is_worth_packing;
   const bool has_vectors = can_store && (strides[KR_B] == size || nest->packs_b);
   nest->widest_bytes = has_vectors ? nest->tiles->widest_bytes : (int)size;
-  nest->most_rows = nest->a_has_lanes ? 1 : KR_TILE_ROWS / parts;
+  const kr_axis *terms = &nest->inner_sum.axis;
+  nest->is_dots = !has_vectors && terms->strides[KR_A] == size && terms->strides[KR_B] == size &&
+                  terms->extent * size >= 2 * (int64_t)nest->tiles->widest_bytes;
+  nest->most_rows = nest->a_has_lanes || nest->is_dots ? 1 : KR_TILE_ROWS / parts;
 }
 
 /* Into pieces of about `wanted` at most, which are a multiple of `grain` if they can be. */
@@ -106,12 +114,17 @@ static void cut_into_blocks(int64_t size, kr_nest *nest) {
   const int64_t sums = inner * cut(&nest->outer_sum, BLOCK_SUMS / inner, 1);
   const int64_t room = nest->packs_b ? KR_PACKED_BYTES / (sums * size) : BLOCK_OUTPUTS;
 
-  /* Lanes that are far apart each have a cache line, which the next member should still find. */
-  const bool are_apart = nest->lanes.axis.strides[KR_B] != size && nest->members.axis.extent > 1;
-  const int64_t few_rows = kr_min(nest->rows.axis.extent, BLOCK_ROWS);
-  const int64_t wanted = kr_max(are_apart ? 0 : BLOCK_OUTPUTS / few_rows, WHOLE_TILES);
+  /* Lanes that are far apart each have a cache line, which the next member should still find. Each
+     row is a stream to write, which is worth it only if B's terms are many. */
+  const bool are_apart =
+      llabs(nest->lanes.axis.strides[KR_B]) + llabs(nest->lanes.axis.strides[KR_A]) > 2 * size &&
+      nest->members.axis.extent > 1;
+  const int64_t most_rows = kr_min(kr_max(2 * sums, KR_TILE_ROWS), BLOCK_ROWS);
+  const int64_t few_rows = kr_min(nest->rows.axis.extent, most_rows);
+  const int64_t wanted =
+      kr_max(BLOCK_OUTPUTS / (are_apart ? kr_max(few_rows, LINE_MEMBERS) : few_rows), WHOLE_TILES);
   const int64_t lanes = cut(&nest->lanes, kr_min(wanted, room), WHOLE_TILES);
-  const int64_t rows = cut(&nest->rows, kr_max(BLOCK_OUTPUTS / lanes, BLOCK_ROWS), KR_TILE_ROWS);
+  const int64_t rows = cut(&nest->rows, kr_max(BLOCK_OUTPUTS / lanes, most_rows), KR_TILE_ROWS);
 
   const bool packs_each = nest->packs_b && nest->members.axis.strides[KR_B] != 0;
   cut(&nest->members, kr_min(BLOCK_OUTPUTS / (lanes * rows), packs_each ? room / lanes : INT64_MAX),

@@ -24,9 +24,10 @@ typedef struct kr_nest {
   kr_cut_axis inner_sum, outer_sum;
   kr_axes other_outputs, other_sums;
 
-  int widest_bytes; /* of a vector; one element's, if the lanes are not neighbours */
-  int most_rows;    /* of a tile */
-  bool a_has_lanes, packs_b;
+  int widest_bytes;          /* of a vector; one element's, if the lanes are not neighbours */
+  int most_rows;             /* of a tile */
+  bool a_has_lanes, is_dots; /* as in kr_tile_shape */
+  bool packs_b;
 } kr_nest;
 
 void kr_choose_nest(const kr_device *device, const kr_contraction *c, kr_nest *out);

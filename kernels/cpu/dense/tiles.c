@@ -10,6 +10,53 @@ typedef KR_REAL real;
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
+#define OWN(name) JOIN(name##_, BYTES)
+
+/* What a tile needs to store itself. */
+typedef struct constants {
+  real alpha[2], beta[2];
+  real a_sign, b_sign; /* of the imaginary parts */
+  bool reads_c;
+  int64_t row_stride, offsets[KR_TILE_VECTORS];
+} constants;
+
+typedef void (*tile_fn)(const kr_panel *p, kr_tile_shape shape, const constants *constant,
+                        kr_addresses at);
+
+SPECIALIZED constants constants_of(const kr_panel *p) {
+  return (constants){.alpha = {(real)p->alpha.re, (real)p->alpha.im},
+                     .beta = {(real)p->beta.re, (real)p->beta.im},
+                     .a_sign = p->conjugate[KR_A] ? -1 : 1,
+                     .b_sign = p->conjugate[KR_B] ? -1 : 1,
+                     .reads_c = !kr_equals(p->beta, 0),
+                     .row_stride = p->row_strides[KR_C],
+                     .offsets = {0, p->vector_offsets[1][KR_C], p->vector_offsets[2][KR_C]}};
+}
+
+/* The hardware's prefetcher stops at each page, and one core then reads at a fraction of its rate.
+ */
+SPECIALIZED void prefetch_member(const char *member, int64_t stride, int bytes) {
+  enum { LINE = 64, AHEAD_BYTES = 2048 };
+  const uintptr_t ahead = (uintptr_t)member + (uintptr_t)stride * (uintptr_t)(AHEAD_BYTES / bytes);
+  UNROLL for (int line = 0; line < bytes; line += LINE) {
+    __builtin_prefetch(
+        (const char *)(ahead + (uintptr_t)line)); /* NOLINT(performance-no-int-to-ptr) */
+  }
+}
+
+SPECIALIZED void run_panel(const kr_panel *p, kr_tile_shape shape, tile_fn run_tile) {
+  const constants constant = constants_of(p);
+  kr_addresses member = p->first;
+  for (int64_t m = p->members.extent; m > 0; m--, member = kr_step_along(member, &p->members, 1)) {
+    kr_addresses top = member;
+    for (int64_t j = p->across.extent; j > 0; j--, top = kr_step_along(top, &p->across, 1)) {
+      kr_addresses tile = top;
+      for (int64_t i = p->down.extent; i > 0; i--, tile = kr_step_along(tile, &p->down, 1)) {
+        run_tile(p, shape, &constant, tile);
+      }
+    }
+  }
+}
 
 #if KR_REAL_BYTES == 4
 #define BYTES 4
@@ -32,7 +79,27 @@ typedef KR_REAL real;
 #include "kernels/cpu/dense/tile.inc"
 #endif
 
+#if KR_REAL_BYTES == 4
+#define BYTES 4
+#else
+#define BYTES 16
+#endif
+#include "kernels/cpu/dense/dot_tile.inc"
+
+#define BYTES 8
+#include "kernels/cpu/dense/dot_tile.inc"
+
 static kr_panel_fn find(const kr_tile_shape *shape) {
+  if (shape->is_cube) {
+    return shape->rows == 2 ? cubes_2 : shape->rows == 3 ? cubes_3 : cubes_4;
+  }
+  if (shape->is_dots) {
+#if KR_REAL_BYTES == 4
+    return (shape->parts == 1 ? dots_4 : dots_8)[shape->vectors - 1];
+#else
+    return (shape->parts == 1 ? dots_8 : dots_16)[shape->vectors - 1];
+#endif
+  }
   switch (shape->bytes) {
 #if KR_REAL_BYTES == 4
     case 4:

@@ -14,6 +14,8 @@ typedef struct kr_tile_shape {
   int parts; /* 2 for complex elements */
   int rows, vectors;
   bool a_has_lanes; /* the lanes are a batch's, so A is loaded as B is; there is then one row */
+  bool is_dots;     /* one row of single elements, whose terms are neighbours in A and in B */
+  bool is_cube;     /* each member is one tile, with as many lanes and terms as rows */
 } kr_tile_shape;
 
 /* Tiles of one shape. The last vector of a tile may overlap the one before, which spares masks. */

@@ -8,19 +8,26 @@
 /* Up to here the plain kernel takes little longer than any launch, so none is worth compiling. */
 static const double plain_multiply_adds = 1 << 19;
 
-/* These were measured on an H100, and need only rank the routes. */
+/* These were measured on an H200, and need only rank the routes. */
 static const double launch_seconds = 4e-6;
-static const double bytes_per_second = 2.7e12;
+static const double bytes_per_second = 4e12;
 
 static double real_multiply_adds(const kr_contraction *c) {
   return kr_multiply_adds(c) * kr_parts(c->dtype) * kr_parts(c->dtype);
 }
 
-/* It is bound by shared memory rather than by arithmetic. */
+/* Its arithmetic is bound by shared memory. Sums longer than a tile wait for each of their parts.
+ */
 static double kernel_seconds(const kr_contraction *c) {
   const double per_second = kr_is_single(c->dtype) ? 9e12 : 6e12;
-  return launch_seconds +
-         fmax(kr_bytes_moved(c) / bytes_per_second, real_multiply_adds(c) / per_second);
+  const double cached_bytes_per_second = 8e12;
+  const double long_slowness = kr_count_of(&c->axes[KR_SUMS]) > KR_MOST_TILED_TERMS ? 1.35 : 1;
+  /* With no columns, or no rows, each element of the other side is fetched for a single use. */
+  const bool reuses = c->axes[KR_ROWS].count > 0 && c->axes[KR_COLS].count > 0;
+  const double fetching =
+      reuses ? 0 : kr_multiply_adds(c) * (double)kr_dtype_size(c->dtype) / cached_bytes_per_second;
+  const double work = fmax(fetching, real_multiply_adds(c) / per_second);
+  return launch_seconds + long_slowness * fmax(kr_bytes_moved(c) / bytes_per_second, work);
 }
 
 static double round_up(int count, int multiple) {
@@ -29,9 +36,8 @@ static double round_up(int count, int multiple) {
 
 /* cuBLAS works in whole tiles, and gives each member of a batch a block or more. */
 static double gemm_seconds(const kr_contraction *c) {
-  const double per_second = 24e12;
+  const double per_second = 28e12;
   const double member_seconds = 3.3e-9;
-  const double thin_slowness = 1.5;
   enum { TILE = 32, DEPTH = 16 };
 
   kr_gemm_call call = {0};
@@ -40,10 +46,14 @@ static double gemm_seconds(const kr_contraction *c) {
   const double members = (double)kr_count_of(batch);
   const double launches =
       batch->count > 0 ? members / (double)batch->at[kr_longest_axis(batch)].extent : 1;
-  const bool is_thin = kr_min(call.m, call.n) < TILE || call.k < DEPTH;
-  const double memory = kr_bytes_moved(c) / bytes_per_second * (is_thin ? thin_slowness : 0.95);
-  const double padding = round_up(call.m, TILE) / call.m * round_up(call.n, TILE) / call.n *
-                         round_up(call.k, DEPTH) / call.k;
+  const bool is_vector =
+      kr_min(call.m, call.n) == 1 && kr_max(call.m, call.n) >= TILE && call.k >= 8 * TILE;
+  const int64_t thinnest = is_vector ? TILE : kr_min(kr_min(call.m, call.n), call.k);
+  const double slowness = thinnest >= TILE ? 0.98 : thinnest >= DEPTH ? 1.25 : 2.5;
+  const double memory = slowness * kr_bytes_moved(c) / bytes_per_second;
+  const double padding = is_vector ? 1
+                                   : round_up(call.m, TILE) / call.m * round_up(call.n, TILE) /
+                                         call.n * round_up(call.k, DEPTH) / call.k;
   const double arithmetic = real_multiply_adds(c) * padding / per_second;
   return launches * launch_seconds + fmax(fmax(memory, arithmetic), members * member_seconds);
 }

@@ -30,6 +30,7 @@ kr_status kr_check_cusolver(cusolverStatus_t status) {
 static kr_status create(kr_cusolver *solver) {
   solver->api = &api;
   KR_TRY(kr_check_cusolver(api.cusolverDnCreate(&solver->handle)));
+  KR_TRY(kr_check_cusolver(api.cusolverDnCreateParams(&solver->settings)));
   KR_TRY(kr_check_cusolver(api.cusolverDnCreateSyevjInfo(&solver->eigen_settings)));
   return kr_check_cusolver(api.cusolverDnCreateGesvdjInfo(&solver->singular_settings));
 }
@@ -60,6 +61,9 @@ void kr_cuda_close_cusolver(kr_gpu *gpu) {
   }
   if (solver && solver->eigen_settings) {
     (void)api.cusolverDnDestroySyevjInfo(solver->eigen_settings);
+  }
+  if (solver && solver->settings) {
+    (void)api.cusolverDnDestroyParams(solver->settings);
   }
   if (solver && solver->handle) {
     (void)api.cusolverDnDestroy(solver->handle);

@@ -15,6 +15,7 @@
   KR_SIZED(X, t##sy##evjBatched) KR_SIZED(X, t##gesvd) KR_SIZED(X, t##gesvdjBatched)
 #define KR_CUSOLVER(X)                                                                      \
   X(cusolverDnCreate) X(cusolverDnDestroy) X(cusolverDnSetStream)                           \
+  X(cusolverDnCreateParams) X(cusolverDnDestroyParams) KR_SIZED(X, XsyevBatched)            \
   X(cusolverDnCreateSyevjInfo) X(cusolverDnDestroySyevjInfo)                                \
   X(cusolverDnCreateGesvdjInfo) X(cusolverDnDestroyGesvdjInfo)                              \
   KR_CUSOLVER_ROUTINES(X, S, sy, or) KR_CUSOLVER_ROUTINES(X, D, sy, or)                     \
@@ -28,6 +29,7 @@ typedef struct kr_cusolver_api {
 struct kr_cusolver {
   const kr_cusolver_api *api;
   cusolverDnHandle_t handle;
+  cusolverDnParams_t settings;
   syevjInfo_t eigen_settings;
   gesvdjInfo_t singular_settings;
 };

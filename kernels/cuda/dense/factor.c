@@ -1,13 +1,16 @@
 /* Factorisations through cuSOLVER, and through the batched routines of it and of cuBLAS where the
    matrices are small. Each function is called twice: without scratch, it only counts what it needs.
  */
+#include <stdlib.h>
+
 #include "kernels/cuda/dense/cublas.h"
 #include "kernels/cuda/dense/cusolver.h"
 
 enum {
-  JACOBI_ORDER = 32,       /* the most that the batched eigenvalue and SVD routines are made for */
+  JACOBI_ORDER = 32,       /* the most that the batched routines by Jacobi's method are made for */
   BATCHED_ORDER = 256,     /* for the others; beyond it, one matrix at a time fills the GPU */
-  MEMBERS_AT_ONCE = 32768, /* so that no grid, and no count of elements in an int, overflows */
+  MEMBERS_AT_ONCE = 32000, /* so that no grid, and no count of elements in an int, overflows */
+  EIGENPROBLEMS_AT_ONCE = 1024 /* beyond JACOBI_ORDER, where each needs about a megabyte */
 };
 
 typedef struct job {
@@ -31,6 +34,33 @@ static kr_status cut_table(job *j, char *data, int64_t elements, void **table) {
   *table = cut(j, j->f.count, sizeof(void *));
   const int64_t stride = elements * kr_dtype_size(j->f.dtype);
   return *table ? kr_cuda_fill_table(j->device, data, stride, j->f.count, *table) : KR_OK;
+}
+
+static kr_status eigh_larger_batch(job *j) {
+  static const cudaDataType types[] = {
+      [KR_F32] = CUDA_R_32F, [KR_F64] = CUDA_R_64F, [KR_C64] = CUDA_C_32F, [KR_C128] = CUDA_C_64F};
+  const kr_factoring *f = &j->f;
+  const kr_cusolver *s = j->solver;
+  const cusolverEigMode_t vectors =
+      f->width > 0 ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+#define PROBLEM                                                                            \
+  s->handle, s->settings, vectors, CUBLAS_FILL_MODE_LOWER, f->rows, types[f->dtype], f->a, \
+      f->rows, types[kr_real_type(f->dtype)], f->values, types[f->dtype]
+  size_t bytes = 0;
+  size_t host_bytes = 0;
+  KR_TRY(kr_check_cusolver(
+      s->api->cusolverDnXsyevBatched_bufferSize(PROBLEM, &bytes, &host_bytes, f->count)));
+  void *work = cut(j, (int64_t)bytes, 1);
+  if (!f->scratch) {
+    return KR_OK;
+  }
+  void *host = malloc(host_bytes + 1);
+  kr_status status = host ? kr_check_cusolver(s->api->cusolverDnXsyevBatched(
+                                PROBLEM, work, bytes, host, host_bytes, f->info, f->count))
+                          : KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host");
+  status = status == KR_OK ? kr_cuda_synchronize(j->device) : status;
+  free(host);
+  return status;
 }
 
 typedef kr_status (*routine)(job *j);
@@ -60,7 +90,7 @@ typedef routine routines[KR_FACTOR_SVD + 1][2];
 static bool goes_as_a_batch(const kr_factoring *f) {
   const int order = (int)kr_max(f->rows, f->cols);
   if (f->kind >= KR_FACTOR_EIGH) {
-    return f->count > 1 && order <= JACOBI_ORDER;
+    return f->count > 1 && order <= (f->kind == KR_FACTOR_EIGH ? BATCHED_ORDER : JACOBI_ORDER);
   }
   /* A batched routine gives a member one block, so it needs more of them the larger they are. */
   return f->count > 1 && order <= BATCHED_ORDER && f->count >= order / 16 &&
@@ -76,13 +106,18 @@ static kr_status factor(kr_device *device, kr_factoring *f) {
   KR_TRY(kr_cublas_of(device, &j.blas));
   KR_TRY(kr_cusolver_of(device, &j.solver));
   const bool is_batch = goes_as_a_batch(f);
-  const routine run = (*by_dtype[f->dtype])[f->kind][is_batch];
-  const int64_t at_once = is_batch ? MEMBERS_AT_ONCE : 1;
+  routine run = (*by_dtype[f->dtype])[f->kind][is_batch];
+  int64_t at_once = is_batch ? MEMBERS_AT_ONCE : 1;
+  if (is_batch && f->kind == KR_FACTOR_EIGH && f->rows > JACOBI_ORDER) {
+    run = eigh_larger_batch;
+    at_once = EIGENPROBLEMS_AT_ONCE;
+  }
 
   if (!f->scratch) {
     /* The batched SVD has no economy form. */
     f->width = f->kind == KR_FACTOR_SVD && is_batch && f->width > 0 ? f->rows : f->width;
     f->right_is_adjoint = !is_batch;
+    f->needs_unit_scale = true;
     j.f = kr_some_members(f, 0, kr_min(at_once, f->count));
     KR_TRY(run(&j));
     f->scratch_bytes = j.used;

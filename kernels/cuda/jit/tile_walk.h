@@ -6,7 +6,6 @@
 
 typedef struct kr_tile_operands {
   char *data[3];
-  int64_t table_strides[3]; /* in bytes, if those are tables of addresses */
   double alpha[2], beta[2];
   int64_t rounds; /* the tiles of the sums */
 } kr_tile_operands;

@@ -8,7 +8,6 @@
 enum {
   SHARED_BYTES = 32 << 10, /* before padding; several blocks then share a multiprocessor */
   MOST_OUTPUTS = 3072,     /* a dozen sums for each thread */
-  MOST_TERMS = 32,         /* the loop over them is unrolled */
   MOST_REGISTERS = 8,      /* on one axis */
   FEWEST_THREADS = 128,
   MOST_THREADS = 256,
@@ -100,7 +99,7 @@ static double cost_of(const search *s) {
   double traffic[KR_SIDES];
   const double inputs = bytes_of(s, KR_A, &traffic[KR_A]) + bytes_of(s, KR_B, &traffic[KR_B]);
   if (fmax(inputs, bytes_of(s, KR_C, &traffic[KR_C])) > SHARED_BYTES || sizes[0] > MOST_OUTPUTS ||
-      sizes[1] > MOST_TERMS) {
+      sizes[1] > KR_MOST_TILED_TERMS) {
     return INFINITY;
   }
   return fmax(counts[0], busy_blocks) *
@@ -213,7 +212,5 @@ int64_t kr_choose_tiling(const kr_contraction *c, kr_tiling *tiling, kr_tile_arg
 
   arguments->operands = (kr_tile_operands){
       .alpha = {c->alpha.re, c->alpha.im}, .beta = {c->beta.re, c->beta.im}, .rounds = 1};
-  memcpy(arguments->operands.table_strides, kr_first_axis(&c->axes[KR_BATCH]).strides,
-         sizeof arguments->operands.table_strides);
   return list_walks(&s, arguments);
 }

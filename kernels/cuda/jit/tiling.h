@@ -5,7 +5,10 @@
 #include "kernels/contraction.h"
 #include "kernels/cuda/jit/tile_walk.h"
 
-enum { KR_MOST_TILED_AXES = 2 * KR_MAX_NDIM };
+enum {
+  KR_MOST_TILED_AXES = 2 * KR_MAX_NDIM,
+  KR_MOST_TILED_TERMS = 32 /* the loop over them is unrolled */
+};
 
 typedef struct kr_tiled_axis {
   int64_t strides[KR_SIDES]; /* in elements; 0 if the tile is 1 */

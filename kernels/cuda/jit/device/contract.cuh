@@ -66,7 +66,7 @@ __forceinline__ void for_each(Side side, const Origin &origin, const Arguments &
       const Spot spot = Tile::spot(first + threadIdx.x, origin);
       char *data = a.operands.data[side];
       if (IS_INDIRECT && spot.is_inside) {
-        data = *(char **)(data + (origin.member + spot.member) * a.operands.table_strides[side]);
+        data = ((char **)data)[origin.member + spot.member];
       }
       visit((Number *)data + origin.offsets[side] + spot.global, spot.shared, spot.is_inside);
     }
