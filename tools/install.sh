@@ -20,6 +20,11 @@ ln -sf "libkrait.so.$version" "$prefix/lib/libkrait.so.0"
 ln -sf libkrait.so.0 "$prefix/lib/libkrait.so"
 sed "s/@VERSION@/$version/" "$root/tools/krait.pc.in" >"$prefix/lib/pkgconfig/krait.pc"
 
+if [[ $(readelf --dynamic "$prefix/lib/libkrait.so") == *libfftw3* ]]; then
+  echo "dev: this build uses FFTW, which is under the GPL; KRAIT_FFTW=off leaves it out" >&2
+else
+  echo "dev: this build has no FFTW, and so no transforms on the CPU; libfftw3-dev would add them" >&2
+fi
 if has_cuda_toolkit; then
   install "$root/bazel-bin/kernels/cuda/libkrait_cuda.so" "$prefix/lib"
   echo "dev: installed Krait $version in $prefix, with its CUDA plug-in" >&2

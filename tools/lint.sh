@@ -51,7 +51,7 @@ tidy() {
 # Bazel lets a target see the headers of its dependencies' dependencies, so it cannot check these.
 layers() {
   ! git grep --untracked -nE '#include "(kernels|linalg|solvers)/' -- cli examples bench &&
-    ! git grep --untracked -nE '#include <cu(da|blas|sparse)' -- include kernels linalg solvers cli ':!kernels/cuda'
+    ! git grep --untracked -nE '#include <cu(da|blas|sparse|solver|fft)' -- include kernels linalg solvers cli ':!kernels/cuda'
 }
 
 failed=0

@@ -36,9 +36,12 @@ need_build_tools() {
   local packages=(gcc g++ zlib1g-dev libopenblas-openmp-dev liblapacke-dev)
   command -v bazel >/dev/null || packages+=(bazel-bootstrap)
   need_packages "${packages[@]}"
+  # Bazel looks for FFTW again when this changes, as it does if FFTW has been installed since.
+  KRAIT_FFTW_HEADER=$(ls /usr/include/fftw3.h 2>/dev/null || true)
+  export KRAIT_FFTW_HEADER
 }
 
-# need_fftw: a plain build uses FFTW only if it is there, but tests and benchmarks should have it.
+# need_fftw: a plain build uses FFTW only if it is there, but tests should have it.
 need_fftw() {
   export KRAIT_FFTW=${KRAIT_FFTW:-on}
   if [[ $KRAIT_FFTW == on ]]; then

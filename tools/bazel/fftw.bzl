@@ -30,4 +30,4 @@ def _fftw_impl(ctx):
         libraries = _LIBRARIES if found else [],
     ))
 
-fftw = repository_rule(_fftw_impl, environ = ["CC", "KRAIT_FFTW"], local = True)
+fftw = repository_rule(_fftw_impl, environ = ["CC", "KRAIT_FFTW", "KRAIT_FFTW_HEADER"], local = True)
