@@ -121,6 +121,8 @@ def compare_contractions(bench: Bench, where: str) -> None:
 
 
 def compare_on_cpu(bench: Bench) -> None:
+    one = np.eye(1)
+    bench.krait.new("cholesky_new", bench.view(one))  # this loads Krait's BLAS, to be named
     libraries = {
         Path(line.split()[-1]).name for line in Path("/proc/self/maps").read_text().splitlines()
     }

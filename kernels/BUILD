@@ -21,6 +21,7 @@ cc_library(
         "program.h",
         "set.h",
         "source.h",
+        "symbols.h",
         "vector.h",
     ],
     visibility = [":__subpackages__"],

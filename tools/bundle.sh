@@ -27,7 +27,7 @@ fi
 
 # Criterion and what it needs, but not the libraries that every machine has.
 ldd tests/kernels_test | awk '$2 == "=>" { print $3 }' |
-  grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z|openblas|(lapack|blas|fftw|tmglib).*|gfortran|quadmath)\.so' |
+  grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z|fftw.*)\.so' |
   xargs -I{} install {} "$bundle/lib"
 
 cd "$root"

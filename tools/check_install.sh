@@ -15,6 +15,9 @@ mv first prefix
 prefix/bin/krait gallery magnetic 20x20 -o h.mtx.gz
 prefix/bin/krait solve h.mtx.gz -o x.mtx
 
+(ulimit -v 100000 && OMP_NUM_THREADS=1 timeout 20 prefix/bin/krait solve h.mtx.gz >/dev/null) ||
+  die "a small solve does not fit in 100 MB of addresses"
+
 read -ra flags < <(PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig pkg-config --cflags --libs krait)
 for example in "$root"/examples/*.c; do
   gcc -std=c11 -Wall -Wextra -Werror "$example" "${flags[@]}" -o example

@@ -154,8 +154,7 @@ c_library(
     copts = ["-fopenmp"],
     linkopts = [
         "-fopenmp",
-        "-llapacke",
-        "-lopenblas",
+        "-ldl",
     ],
     visibility = ["//kernels:__pkg__"],
     deps = [

@@ -60,6 +60,37 @@ CUDA_TEST(stream, expressions_are_ordered_on_it_too) {
   HOLDS(x, -2, -1, 3);
 }
 
+static void run_library(int which, kr_array x, kr_array out) {
+  const kr_array row = view(x, "0");
+  const kr_array one = view(x, ":1, :1");
+  const kr_array first = view(out, ":1, :1");
+  if (which == 0) {
+    OK(kr_matmul(&x, &x, &out));
+  } else if (which == 1) {
+    OK(kr_fft(KR_FFT, 1, &row, (kr_array[]){view(out, "0")}));
+  } else {
+    OK(kr_cholesky(&one, &first));
+  }
+}
+
+CUDA_TEST(stream, and_so_is_the_work_of_cublas_cufft_and_cusolver) {
+  kr_context *own = sibling_on_callers_stream(context);
+  cudaStream_t stream = kr_context_stream(own);
+  const kr_array x = tensor(own, KR_C128, SHAPE(256, 256), NULL);
+  const kr_array out = tensor(own, KR_C128, SHAPE(256, 256), NULL);
+  const kr_array fours = EVAL("0 * a + 4", x);
+  const wide expected[] = {16 * 256, 4 * 256, 2};
+  for (int which = 0; which < 3; which++) {
+    OK(kr_array_assign((kr_array[]){scalar(KR_F64, 1)}, &x));
+    run_library(which, x, out); /* loading it would wait */
+    CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+    CUDA(cudaMemcpyAsync(x.data, fours.data, sizeof(number) << 16, cudaMemcpyDeviceToDevice,
+                         stream));
+    run_library(which, x, out);
+    HOLDS(view(out, "0, 0"), expected[which]);
+  }
+}
+
 static kr_status reverse_on_stream(void *user, const kr_array *x, const kr_array *y) {
   const int64_t n = x->shape[0];
   for (int64_t k = 0; k < n; k++) {

@@ -103,6 +103,36 @@ DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {
   cr_assert_gt(books->fail_from, 8);
 }
 
+static kr_status use_dense_algebra(kr_context *context, kr_array a) {
+  kr_array made[3];
+  kr_buffer *owners[3] = {NULL};
+  kr_operator *op = NULL;
+  kr_status status = kr_einsum_new("ij,jk,kl", ARRAYS(a, a, a), &made[0], &owners[0]);
+  status = status ? status : kr_svd_new(&a, KR_ECONOMY, &made[0], &made[1], &made[2], &owners[1]);
+  status = status ? status : kr_convolve_new(&a, &a, KR_CONVOLVE_FULL, 0, &made[0], &owners[2]);
+  status = status ? status : kr_operator_kron(context, ARRAYS(a, a), KR_GENERAL, &op);
+  kr_operator_destroy(op);
+  for (int k = 0; k < 3; k++) {
+    kr_buffer_destroy(owners[k]);
+  }
+  return status;
+}
+
+DEVICE_TEST(memory, dense_algebra_reports_any_failed_allocation_and_leaks_nothing) {
+  ledger *books = keep_ledger(context);
+  const kr_array a = tensor(context, KR_F64, SHAPE(6, 6), NULL);
+  for (kr_status status = KR_OUT_OF_MEMORY; status != KR_OK;) {
+    books->fail_from++;
+    books->calls = 0;
+    status = use_dense_algebra(context, a);
+    cr_assert_eq(status, books->calls < books->fail_from ? KR_OK : KR_OUT_OF_MEMORY, "%s",
+                 kr_last_error());
+    kr_context_trim(context);
+    cr_assert_eq(books->live, 1);
+  }
+  cr_assert_gt(books->fail_from, 8);
+}
+
 /* Linear, with temporaries of every kind. */
 static kr_status apply_with_temporaries(void *indices, const kr_array *x, const kr_array *y) {
   kr_array taken;

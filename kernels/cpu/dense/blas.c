@@ -1,9 +1,7 @@
 /* Products through CBLAS. */
-#include <cblas.h>
-#include <complex.h>
-
 #include "kernels/cpu/dense/blas_threads.h"
 #include "kernels/cpu/dense/dense.h"
+#include "kernels/cpu/dense/libraries.h"
 #include "kernels/gemm.h"
 
 typedef struct job {
@@ -14,19 +12,19 @@ typedef struct job {
 } job;
 
 /* Calls the routine for the job's dtype. A real one takes its scalars by value. */
-#define BY_DTYPE(j, CALL, routine)                                         \
-  switch ((j)->contraction->dtype) {                                       \
-    case KR_F32:                                                           \
-      CALL(cblas_s##routine, (j)->alpha.singles[0], (j)->beta.singles[0]); \
-      break;                                                               \
-    case KR_F64:                                                           \
-      CALL(cblas_d##routine, (j)->alpha.doubles[0], (j)->beta.doubles[0]); \
-      break;                                                               \
-    case KR_C64:                                                           \
-      CALL(cblas_c##routine, &(j)->alpha, &(j)->beta);                     \
-      break;                                                               \
-    default:                                                               \
-      CALL(cblas_z##routine, &(j)->alpha, &(j)->beta);                     \
+#define BY_DTYPE(j, CALL, routine)                                                  \
+  switch ((j)->contraction->dtype) {                                                \
+    case KR_F32:                                                                    \
+      CALL(kr_blas->cblas_s##routine, (j)->alpha.singles[0], (j)->beta.singles[0]); \
+      break;                                                                        \
+    case KR_F64:                                                                    \
+      CALL(kr_blas->cblas_d##routine, (j)->alpha.doubles[0], (j)->beta.doubles[0]); \
+      break;                                                                        \
+    case KR_C64:                                                                    \
+      CALL(kr_blas->cblas_c##routine, &(j)->alpha, &(j)->beta);                     \
+      break;                                                                        \
+    default:                                                                        \
+      CALL(kr_blas->cblas_z##routine, &(j)->alpha, &(j)->beta);                     \
   }
 
 static enum CBLAS_TRANSPOSE flag_for(kr_transpose op) {
@@ -69,14 +67,16 @@ static double complex dot(kr_dtype dtype, int n, bool conjugate, strided x, stri
   double complex sum = 0;
   switch (dtype) {
     case KR_F32:
-      return cblas_sdot(n, x.data, x.step, y.data, y.step);
+      return kr_blas->cblas_sdot(n, x.data, x.step, y.data, y.step);
     case KR_F64:
-      return cblas_ddot(n, x.data, x.step, y.data, y.step);
+      return kr_blas->cblas_ddot(n, x.data, x.step, y.data, y.step);
     case KR_C64:
-      (conjugate ? cblas_cdotc_sub : cblas_cdotu_sub)(n, x.data, x.step, y.data, y.step, &single);
+      (conjugate ? kr_blas->cblas_cdotc_sub : kr_blas->cblas_cdotu_sub)(n, x.data, x.step, y.data,
+                                                                        y.step, &single);
       return single;
     default:
-      (conjugate ? cblas_zdotc_sub : cblas_zdotu_sub)(n, x.data, x.step, y.data, y.step, &sum);
+      (conjugate ? kr_blas->cblas_zdotc_sub : kr_blas->cblas_zdotu_sub)(n, x.data, x.step, y.data,
+                                                                        y.step, &sum);
       return sum;
   }
 }
@@ -128,6 +128,7 @@ static void multiply_members(void *arguments, int64_t begin, int64_t end) {
 }
 
 kr_status kr_cpu_gemm(kr_device *device, const kr_contraction *c, const kr_addresses *addresses) {
+  KR_TRY(kr_open_blas());
   if (!addresses) {
     return KR_OK;
   }

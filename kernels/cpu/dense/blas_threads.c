@@ -2,28 +2,23 @@
 
 #include <omp.h>
 
-/* Null with another BLAS. */
-extern int openblas_get_parallel(void) __attribute__((weak));
-extern int openblas_get_num_threads(void) __attribute__((weak));
+#include "kernels/cpu/dense/libraries.h"
 
-/* A BLAS that uses OpenMP works alone inside a team. One with threads of its own does not, except
-   for small matrices, and its callers would then wait for each other. */
-static bool has_own_threads(void) {
+bool kr_blas_has_own_threads(void) {
   enum { POSIX_THREADS = 1 };
-  return openblas_get_parallel && openblas_get_parallel() == POSIX_THREADS &&
-         openblas_get_num_threads() > 1;
+  return kr_open_blas() == KR_OK && kr_blas->openblas_get_parallel() == POSIX_THREADS &&
+         kr_blas->openblas_get_num_threads() > 1;
 }
 
 kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double multiply_adds) {
-  const double never_threaded = 64 * 64 * 64;
   const double per_call = 1000;
   const int64_t work = kr_work_in((double)count * (multiply_adds + per_call));
   const int size = count > 1 ? kr_team_size(device, work) : 1;
   const bool is_even = count % size == 0 || count >= 4 * (int64_t)size;
-  if (multiply_adds <= never_threaded || (is_even && !has_own_threads())) {
+  if (multiply_adds <= KR_NEVER_THREADED || (is_even && !kr_blas_has_own_threads())) {
     return (kr_blas_team){size, size > 1 ? work : 0, false};
   }
-  return (kr_blas_team){1, 0, has_own_threads()};
+  return (kr_blas_team){1, 0, kr_blas_has_own_threads()};
 }
 
 void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t count,

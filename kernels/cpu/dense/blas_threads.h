@@ -4,6 +4,13 @@
 
 #include "kernels/cpu/parallel.h"
 
+/* OpenBLAS does a product of so many multiply-adds on the calling thread. */
+enum { KR_NEVER_THREADED = 64 * 64 * 64 };
+
+/* If it uses OpenMP, it also works alone inside a team. If it has threads of its own it does not,
+   and its callers would wait for each other. */
+bool kr_blas_has_own_threads(void);
+
 typedef struct kr_blas_team {
   int size; /* 1 if the library should have the threads */
   int64_t work;

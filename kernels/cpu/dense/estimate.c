@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/dense/blas_threads.h"
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/nest.h"
 #include "kernels/gemm.h"
@@ -90,7 +91,17 @@ static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
          calls * (per_call + per_packed_byte * packed_bytes);
 }
 
+/* Krait's threads cannot share out this batch, and the library's gain little on each of its
+ * members. */
+static bool idles_threads(const kr_contraction *c) {
+  const double calls = (double)kr_count_of(&c->axes[KR_BATCH]);
+  const double each = kr_multiply_adds(c) / calls;
+  return calls >= 8 && each > KR_NEVER_THREADED && each < 16 * KR_NEVER_THREADED &&
+         kr_blas_has_own_threads();
+}
+
 double kr_cpu_estimate(kr_device *device, const kr_contraction *c, kr_route route) {
-  const double cycles = route == KR_BY_GEMM ? gemm_cycles(device, c) : kernel_cycles(device, c);
+  const double cycles = route == KR_BY_GEMM ? gemm_cycles(device, c) * (idles_threads(c) ? 2 : 1)
+                                            : kernel_cycles(device, c);
   return (cycles + kr_bytes_moved(c) / bytes_per_cycle) / cycles_per_second;
 }

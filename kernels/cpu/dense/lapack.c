@@ -1,11 +1,10 @@
 /* Factorisations through LAPACKE. Its plain functions allocate, and print if they cannot, so these
    are the ones that take a workspace. */
-#include <complex.h>
-#include <lapacke.h>
 #include <string.h>
 
 #include "kernels/cpu/dense/blas_threads.h"
 #include "kernels/cpu/dense/dense.h"
+#include "kernels/cpu/dense/libraries.h"
 
 /* A length of -1 makes a routine put the length that it wants into the first element. */
 typedef struct workspace {
@@ -99,6 +98,7 @@ static void factor_shares(void *arguments, int64_t begin, int64_t end) {
 }
 
 kr_status kr_cpu_factor(kr_device *device, kr_factoring *f) {
+  KR_TRY(kr_open_blas());
   const double passes =
       f->kind >= KR_FACTOR_EIGH ? 10 : 1; /* roughly, over the matrix, for each column */
   job j = {.all = f, .lengths = measure(f)};

@@ -1,6 +1,6 @@
 /* One member's factorisation, by the routines whose names start with PREFIX. */
 
-#define LAPACK(routine, ...) JOIN(PREFIX, routine##_work)(LAPACK_COL_MAJOR, __VA_ARGS__)
+#define LAPACK(routine, ...) kr_blas->JOIN(PREFIX, routine##_work)(LAPACK_COL_MAJOR, __VA_ARGS__)
 
 static lapack_int JOIN(qr_by_, PREFIX)(const kr_factoring *f, const workspace *w) {
   const lapack_int m = f->rows;
