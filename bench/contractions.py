@@ -41,7 +41,7 @@ CONTRACTIONS = [
         "ai,bj,ck,eabc,eabc->eijk",
         {"e": (10_000, 200_000), "ijk": both(5), "abc": both(6)},
     ),
-    # Matrix product states: a, b, c, d are bonds, s, t, q, r spins, and w, v, u an operator's bonds.
+    # Matrix product states: a, b, c, d are bonds, s, t, q, r spins, and w, v, u an MPO's bonds.
     Contraction("MPS overlap", "ab,asc,bsd->cd", {"abcd": (256, 2048), "s": both(2)}),
     Contraction(
         "MPO on an MPS", "asb,wvst->awtbv", {"ab": (256, 2048), "st": both(2), "wv": both(5)}

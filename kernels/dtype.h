@@ -69,6 +69,11 @@ KR_INLINE int kr_parts(kr_dtype dtype) {
   return kr_is_complex(dtype) ? 2 : 1;
 }
 
+/* kr_dtype_size, in a form that is plainly never 0. */
+KR_INLINE int64_t kr_scalar_size(kr_dtype dtype) {
+  return kr_is_single(dtype) ? (kr_is_complex(dtype) ? 8 : 4) : (kr_is_complex(dtype) ? 16 : 8);
+}
+
 KR_INLINE kr_dtype kr_real_type(kr_dtype dtype) {
   return kr_is_single(dtype) ? KR_F32 : KR_F64;
 }

@@ -11,6 +11,7 @@ enum { KR_MAX_FOURIER_RANK = 3 };
 
 /* The arrays are not empty, and are complex but for the real side of a real transform. They do not
    overlap, except that a complex transform's may be one and the same. KR_IRFFT overwrites `from`.
+   The strides of `to` are positive.
 
    Unless the back end transforms any strides, the batch has exactly one axis, every stride is
    positive, each of a transform's is a multiple of the next, and real data is aligned as complex.

@@ -29,7 +29,7 @@ KR_INLINE int kr_leading_dimension(const kr_axis *down, const kr_axis *across, i
 /* BLAS conjugates only what it also transposes. */
 KR_INLINE kr_gemm_operand kr_as_gemm_operand(const kr_contraction *c, int side, const kr_axis *down,
                                              const kr_axis *across) {
-  const int64_t size = kr_dtype_size(c->dtype);
+  const int64_t size = kr_scalar_size(c->dtype);
   const bool conjugate = c->conjugate[side];
   const kr_gemm_operand plain = {side, KR_NO_TRANSPOSE,
                                  kr_leading_dimension(down, across, side, size)};
@@ -52,7 +52,7 @@ KR_INLINE bool kr_as_gemm(const kr_contraction *c, kr_gemm_call *out) {
     out->b = kr_as_gemm_operand(c, KR_A + KR_B - first, &sums, &across);
     out->c.side = KR_C;
     out->c.op = KR_NO_TRANSPOSE;
-    out->c.leading = kr_leading_dimension(&down, &across, KR_C, kr_dtype_size(c->dtype));
+    out->c.leading = kr_leading_dimension(&down, &across, KR_C, kr_scalar_size(c->dtype));
     if (out->a.leading > 0 && out->b.leading > 0 && out->c.leading > 0) {
       out->m = (int)down.extent;
       out->n = (int)across.extent;

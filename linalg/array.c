@@ -125,14 +125,26 @@ typedef struct span {
   intptr_t begin, end;
 } span;
 
-static span span_of(const kr_array *array) {
+/* Without the axes that move by whole periods, if `period` is not 0. */
+static span span_of(const kr_array *array, int64_t period) {
   span bytes = {(intptr_t)array->data, (intptr_t)array->data + kr_dtype_size(array->dtype)};
   for (int axis = 0; axis < array->ndim; axis++) {
-    const int64_t reach = (array->shape[axis] - 1) * array->strides[axis];
+    const bool counts =
+        array->shape[axis] > 1 && (period == 0 || array->strides[axis] % period != 0);
+    const int64_t reach = counts ? (array->shape[axis] - 1) * array->strides[axis] : 0;
     bytes.begin += kr_min(reach, 0);
     bytes.end += kr_max(reach, 0);
   }
   return bytes;
+}
+
+/* Whether each keeps to its own part of every period, as two blocks of columns do in a matrix's
+ * rows. */
+static bool interleave(const kr_array *a, const kr_array *b, int64_t period) {
+  const span first = span_of(a, period);
+  const span second = span_of(b, period);
+  const int64_t gap = ((second.begin - first.begin) % period + period) % period;
+  return gap >= first.end - first.begin && gap + (second.end - second.begin) <= period;
 }
 
 /* Devices are not compared: the host and the GPUs share one address space. */
@@ -140,9 +152,14 @@ bool kr_may_overlap(const kr_array *a, const kr_array *b) {
   if (kr_element_count(a) == 0 || kr_element_count(b) == 0) {
     return false;
   }
-  const span first = span_of(a);
-  const span second = span_of(b);
-  return first.begin < second.end && second.begin < first.end;
+  const span first = span_of(a, 0);
+  const span second = span_of(b, 0);
+  bool may = first.begin < second.end && second.begin < first.end;
+  for (int axis = 0; may && axis < a->ndim; axis++) {
+    may =
+        a->shape[axis] == 1 || a->strides[axis] == 0 || !interleave(a, b, llabs(a->strides[axis]));
+  }
+  return may;
 }
 
 bool kr_is_local(const kr_array *array, const kr_context *context) {

@@ -26,7 +26,7 @@ bool kr_is_contiguous(const kr_array *array);
 
 bool kr_same_shape(const kr_array *a, const kr_array *b);
 
-/* Whether the spans of memory of the two meet. */
+/* False if the two are known to share no byte. */
 bool kr_may_overlap(const kr_array *a, const kr_array *b);
 
 /* Whether work on `context` can use the array where it is, in order with all other work on it. */

@@ -18,7 +18,7 @@ static kr_status choose_jacobi(kr_solver *solver, kr_dtype dtype, kr_choice *out
   const bool asked = solver->settings.precond == KR_PRECOND_JACOBI;
   if (!solver->a->matrix) {
     KR_REQUIRE(!asked,
-               "precond=jacobi needs the diagonal, which %s does not show; give "
+               "precond=jacobi is for a sparse matrix or a stencil, and this is %s; give "
                "kr_solver_set_preconditioner an operator instead",
                solver->a->type->name);
     return KR_OK;

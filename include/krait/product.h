@@ -27,7 +27,7 @@ KR_API kr_status kr_matmul_new(const kr_array *a, const kr_array *b, kr_array *o
                                kr_buffer **owner);
 
 /* C = alpha op(A) op(B) + beta C. 1-D operands are as in kr_matmul, and their op only conjugates.
- */
+   The product is repeated over any axes of the batch that only C has. */
 KR_API kr_status kr_gemm(kr_complex alpha, kr_transpose op_a, const kr_array *a, kr_transpose op_b,
                          const kr_array *b, kr_complex beta, const kr_array *c);
 
@@ -42,7 +42,7 @@ KR_API kr_status kr_gemm_sum(kr_complex alpha, kr_transpose op_a, const kr_array
 KR_API kr_status kr_geam(kr_complex alpha, kr_transpose op_a, const kr_array *a, kr_complex beta,
                          kr_transpose op_b, const kr_array *b, const kr_array *c);
 
-/* out = op(x) y, over the last axis: x^T y for KR_TRANSPOSE, and x^H y for KR_ADJOINT. */
+/* Sums over the last axis: x^H y for KR_ADJOINT, and otherwise x^T y. */
 KR_API kr_status kr_dot(kr_transpose op, const kr_array *x, const kr_array *y, const kr_array *out);
 KR_API kr_status kr_dot_new(kr_transpose op, const kr_array *x, const kr_array *y, kr_array *out,
                             kr_buffer **owner);

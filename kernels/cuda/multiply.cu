@@ -48,7 +48,7 @@ kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x,
 
 kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
                                 const kr_array *y) {
-  const int64_t size = kr_dtype_size(a->dtype);
+  const int64_t size = kr_scalar_size(a->dtype);
   const int64_t count = a->rows * x->shape[1];
   return with_number(a->dtype, [&](auto value) {
     using Value = decltype(value);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "linalg/arrays/views.h"
+#include "linalg/factor/units.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
@@ -98,8 +99,8 @@ static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kin
   KR_TRY(
       KR_RUN(call->venue.context, download, (int32_t *)infos->data + member, sizeof info, &info));
   if (kind == KR_FACTOR_AND_SOLVE) {
-    kr_record_error("is singular: pivot %d, counting from 1, is 0; kr_lstsq takes such a matrix",
-                    info);
+    kr_record_error("is singular, with no pivot for column %d; kr_lstsq takes such a matrix",
+                    info - 1);
   } else if (kind == KR_FACTOR_CHOLESKY) {
     kr_record_error("is not positive definite, because its leading %dx%d block is not", info, info);
   } else {
@@ -153,47 +154,23 @@ static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   return check_outcome(call, f->kind, &infos);
 }
 
-/* A power of two near the largest magnitude over the last `axes` axes. */
-static kr_status find_units(kr_factor_call *call, const kr_array *a, int axes, kr_array *units) {
-  const double reach = kr_is_single(a->dtype) ? FLT_MAX_EXP - 2 : DBL_MAX_EXP - 2;
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
-  const kr_over over = {.count = axes, .axes = {-1, -2}, .keepdims = true};
-  const kr_terms terms = {KR_APPLY(g, absolute, kr_graph_load(g, a, NULL)), KR_NO_VALUE, &over};
-  kr_target target;
-  KR_TRY(kr_graph_reduce(g, KR_MAX, &terms, kr_target_in(&call->temporaries, &target)));
-  *units = *target.array;
-
-  kr_graph_start(g);
-  const kr_value exponent = KR_APPLY(g, floor, KR_APPLY(g, log2, kr_graph_load(g, units, NULL)));
-  return kr_graph_store_in(
-      g, KR_APPLY(g, exp2, KR_APPLY(g, clip, exponent, kr_real(-reach), kr_real(reach))), units);
-}
-
-static kr_status apply_units(kr_op op, const kr_array *array, const kr_array *units) {
-  kr_graph g;
-  kr_graph_start(&g);
-  const kr_value operands[] = {kr_graph_load(&g, array, NULL), kr_graph_load(&g, units, NULL)};
-  return kr_graph_store_in(&g, kr_graph_apply(&g, op, operands), array);
-}
-
 /* Scaling an equation does not change X. Of the other results, only R and the values have A's
  * scale. */
 static kr_status run_at_unit_scale(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   kr_array units;
-  KR_TRY(find_units(call, &out->a, f->kind == KR_FACTOR_AND_SOLVE ? 1 : 2, &units));
-  KR_TRY(apply_units(KR_OP_divide, &out->a, &units));
+  KR_TRY(
+      kr_find_units(&call->temporaries, &out->a, f->kind == KR_FACTOR_AND_SOLVE ? 1 : 2, &units));
+  KR_TRY(kr_apply_units(KR_OP_divide, &units, &out->a));
   if (f->kind == KR_FACTOR_AND_SOLVE) {
-    KR_TRY(apply_units(KR_OP_divide, &out->left, &units));
+    KR_TRY(kr_apply_units(KR_OP_divide, &units, &out->left));
     return run(call, f, out);
   }
   KR_TRY(run(call, f, out));
   if (f->kind == KR_FACTOR_QR) {
-    return apply_units(KR_OP_multiply, &out->a, &units);
+    return kr_apply_units(KR_OP_multiply, &units, &out->a);
   }
   kr_remove_axes(&units, units.ndim - 1, 1);
-  return apply_units(KR_OP_multiply, &out->values, &units);
+  return kr_apply_units(KR_OP_multiply, &units, &out->values);
 }
 
 kr_status kr_factor_batch(kr_factor_call *call, kr_factoring_kind kind, const kr_array *a,

@@ -58,7 +58,7 @@ kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const cha
     KR_TRY(
         kr_target_claim(kr_target_in(&call->results, &target), call->venue.context, dtype, &shape));
     call->outs[call->count] = (kr_array *)given;
-    *out = call->made[call->count++] = *target.array;
+    *out = call->claimed[call->count++] = *target.array;
     return KR_OK;
   }
   KR_TRY(kr_array_check_output(given, name));
@@ -66,7 +66,10 @@ kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const cha
              "%s is %s %s, but the result is %s %s", name, kr_dtype_name(given->dtype),
              kr_format_shape(given).text, kr_dtype_name(dtype),
              kr_format_extents(shape.ndim, shape.extents).text);
-  *out = *given;
+  for (int k = 0; k < call->count; k++) {
+    KR_REQUIRE(!kr_may_overlap(&call->claimed[k], given), "%s overlaps another output", name);
+  }
+  *out = call->claimed[call->count++] = *given;
   return kr_venue_add(&call->venue, given, name);
 }
 
@@ -75,8 +78,8 @@ kr_status kr_factor_finish(const char *caller, kr_factor_call *call, kr_status s
   if (status != KR_OK) {
     kr_scope_end(&call->results, status);
   }
-  for (int k = 0; status == KR_OK && k < call->count; k++) {
-    *call->outs[k] = call->made[k];
+  for (int k = 0; status == KR_OK && call->allocates && k < call->count; k++) {
+    *call->outs[k] = call->claimed[k];
   }
   if (call->owner) {
     *call->owner = call->results.latest;

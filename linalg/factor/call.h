@@ -16,12 +16,14 @@ typedef struct kr_factor_call {
   kr_shape batch;
   int64_t rows, cols;
 
+  int count;
+  kr_array claimed[KR_MOST_RESULTS];
+
   /* A `_new` form's results. The caller's structs may be operands, so they are written last. */
   bool allocates;
   kr_buffer **owner;
   kr_scope results;
-  int count;
-  kr_array made[KR_MOST_RESULTS], *outs[KR_MOST_RESULTS];
+  kr_array *outs[KR_MOST_RESULTS];
 } kr_factor_call;
 
 /* Checks A, which must come first. */

@@ -3,6 +3,7 @@
 #include "krait/product.h"
 #include "linalg/arrays/views.h"
 #include "linalg/factor/spectral.h"
+#include "linalg/factor/units.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
@@ -39,17 +40,39 @@ static kr_status count_rank(const kr_array *s, double rcond, const kr_array *ran
   return kr_graph_reduce(&graph, KR_SUM, &terms, kr_target_at(rank, &target));
 }
 
-/* out = A^+ B, or A^+ for null `b`. `rank` may be null. */
+/* A copy of the array, over the units, with which it broadcasts. */
+static kr_status in_units(kr_factor_call *call, const kr_array *array, const kr_array *units,
+                          kr_array *out) {
+  kr_graph g;
+  kr_graph_start(&g);
+  kr_target target;
+  const kr_value quotient =
+      KR_APPLY(&g, divide, kr_graph_load(&g, array, NULL), kr_graph_load(&g, units, NULL));
+  KR_TRY(kr_graph_store(&g, quotient, kr_target_in(&call->temporaries, &target)));
+  *out = *target.array;
+  return KR_OK;
+}
+
+/* out = A^+ B, or A^+ for null `b`. `rank` may be null. A is brought to unit size first, since s or
+   1 / s can overflow where the result does not. */
 static kr_status apply_pseudoinverse(kr_factor_call *call, const kr_array *a, const kr_array *b,
                                      double rcond, const kr_array *out, const kr_array *rank) {
   KR_REQUIRE(!isnan(rcond), "rcond is NaN");
   rcond = rcond < 0 ? (double)kr_max(call->rows, call->cols) * kr_epsilon(call->dtype) : rcond;
+  kr_array units = kr_array_scalar(&(float){1}, KR_F32);
+  KR_TRY(kr_element_count(a) > 0 ? kr_find_units(&call->temporaries, a, 2, &units) : KR_OK);
+  kr_array factors[3];
   kr_singular svd;
-  KR_TRY(kr_decompose(call, a, KR_ECONOMY, true, &svd));
+  KR_TRY(in_units(call, a, &units, &factors[0]));
+  KR_TRY(kr_decompose(call, &factors[0], KR_ECONOMY, true, &svd));
   KR_TRY(divide_columns(&svd, rcond));
-  const kr_array factors[] = {svd.vh, svd.u, b ? *b : svd.u};
+
+  factors[0] = svd.vh;
+  factors[1] = svd.u;
+  KR_TRY(b ? in_units(call, b, &units, &factors[2]) : KR_OK);
   KR_TRY(kr_chain(b ? 3 : 2, (const kr_transpose[]){KR_ADJOINT, KR_ADJOINT, KR_NO_TRANSPOSE},
                   factors, out));
+  KR_TRY(b ? KR_OK : kr_apply_units(KR_OP_divide, &units, out));
   return rank ? count_rank(&svd.s, rcond, rank) : KR_OK;
 }
 
@@ -63,7 +86,8 @@ static kr_status lstsq(kr_factor_call *call, const kr_array *a, const kr_array *
   KR_TRY(kr_factor_take_b(call, b, &matrices, &shape));
   KR_TRY(kr_factor_claim(call, given_x, "X", call->dtype, shape, &x));
   KR_TRY(kr_factor_offer(call, given_rank, "rank", KR_I64, call->batch, &rank));
-  return apply_pseudoinverse(call, a, b, rcond, &x, given_rank ? &rank : NULL);
+  KR_TRY(b->ndim == 1 ? kr_insert_axes(&x, x.ndim, 1, NULL) : KR_OK);
+  return apply_pseudoinverse(call, a, &matrices, rcond, &x, given_rank ? &rank : NULL);
 }
 
 static kr_status pinv(kr_factor_call *call, const kr_array *a, double rcond,

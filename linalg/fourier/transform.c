@@ -13,7 +13,7 @@ kr_status kr_check_can_transform(const kr_context *context) {
 static bool has_whole_strides(const kr_array *array) {
   bool whole = true;
   for (int axis = 0; axis < array->ndim; axis++) {
-    whole &= array->shape[axis] == 1 || array->strides[axis] % kr_dtype_size(array->dtype) == 0;
+    whole &= array->shape[axis] == 1 || array->strides[axis] % kr_scalar_size(array->dtype) == 0;
   }
   return whole;
 }
@@ -30,10 +30,10 @@ static bool nest(kr_array *array, int rank) {
   (void)kr_insert_axes(array, 0, 1, batch.shape);
   array->strides[0] = batch.strides[0];
 
-  int64_t inner = kr_dtype_size(array->dtype);
+  int64_t inner = kr_scalar_size(array->dtype);
   int64_t span = inner;
   bool is_nested =
-      (uintptr_t)array->data % (uintptr_t)kr_dtype_size(kr_complex_type(array->dtype)) == 0;
+      (uintptr_t)array->data % (uintptr_t)kr_scalar_size(kr_complex_type(array->dtype)) == 0;
   for (int axis = rank; axis >= 0 && is_nested; axis--) {
     const int64_t stride = array->strides[axis] =
         array->shape[axis] == 1 ? span : array->strides[axis];
@@ -50,6 +50,15 @@ static bool fits(const kr_context *context, int rank, const kr_array *array, kr_
   return has_whole_strides(array) && (context->backend->transforms_any_strides || nest(view, rank));
 }
 
+/* FFTW 3.3.10's planner can recurse without end on an output that runs backward. */
+static bool runs_forward(const kr_array *array) {
+  bool forward = true;
+  for (int axis = 0; axis < array->ndim; axis++) {
+    forward &= array->shape[axis] == 1 || array->strides[axis] > 0;
+  }
+  return forward;
+}
+
 static bool is_same(const kr_array *a, const kr_array *b) {
   return a->data == b->data && a->dtype == b->dtype &&
          memcmp(a->strides, b->strides, (size_t)a->ndim * sizeof *a->strides) == 0;
@@ -58,7 +67,7 @@ static bool is_same(const kr_array *a, const kr_array *b) {
 static kr_status run(kr_context *context, kr_fourier *f, const kr_array *from, const kr_array *to,
                      kr_scope *scope) {
   kr_array result = *to;
-  if (!fits(context, f->rank, to, &f->to)) {
+  if (!runs_forward(to) || !fits(context, f->rank, to, &f->to)) {
     KR_TRY(kr_scope_array(scope, context, to->dtype, to->ndim, to->shape, &result));
     fits(context, f->rank, &result, &f->to);
   }

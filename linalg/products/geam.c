@@ -11,6 +11,7 @@ typedef struct term {
 
 /* An axis's label is its number in C. */
 static kr_status add_term(const term *t, const kr_array *c, kr_draft *draft) {
+  KR_REQUIRE(t->array, "%s is null, but its factor is not 0", t->name);
   KR_TRY(kr_check_transpose(t->op));
   KR_TRY(kr_draft_check(draft, t->array, t->name));
   KR_TRY(kr_check_like_c(t->name, t->array->dtype, c->dtype));

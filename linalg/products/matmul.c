@@ -169,8 +169,7 @@ static kr_status plan_gemm(const gemm *g, bool may_sum, kr_draft *draft) {
 
 static kr_status plan_dot(kr_transpose op, const kr_array *x, const kr_array *y, kr_target *target,
                           kr_draft *draft) {
-  KR_REQUIRE(op == KR_TRANSPOSE || op == KR_ADJOINT,
-             "op is %d; it must be KR_TRANSPOSE or KR_ADJOINT", (int)op);
+  KR_TRY(kr_check_transpose(op));
   KR_TRY(kr_draft_check(draft, x, "x"));
   KR_TRY(kr_draft_check(draft, y, "y"));
   kr_shape shape = kr_shape_of(x);

@@ -83,11 +83,10 @@ kr_status kr_matrices_select(const kr_array *stack, const kr_array *corners, int
   kr_target target;
   kr_scope scope = {0};
   kr_array pointers;
-  kr_status status = kr_target_new(out ? &pointers : NULL, owner, &target);
-  if (status == KR_OK) {
-    status = kr_scope_end(&scope,
-                          point_to(stack, corners, (const int64_t[]){rows, cols}, &target, &scope));
-  }
+  KR_TRY(kr_blame(__func__, kr_target_new(&pointers, owner, &target)));
+  KR_REQUIRE(out, "kr_matrices_select: out is null");
+  const kr_status status = kr_scope_end(
+      &scope, point_to(stack, corners, (const int64_t[]){rows, cols}, &target, &scope));
   KR_TRY(kr_target_finish(__func__, &target, status));
   const int64_t *strides = stack->strides + stack->ndim - 2;
   *out = (kr_matrices){pointers, stack->dtype, {rows, cols}, {strides[0], strides[1]}, {0}};

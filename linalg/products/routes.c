@@ -83,8 +83,7 @@ static void keep_only(kr_contraction *c, int role, int kept) {
 
 /* Makes `*best` the fastest of itself and the ways that copy those sides. */
 static void try_copying(kr_context *context, const kr_contraction *given, int copied, way *best) {
-  way next;
-  next.copied = copied;
+  way next = {.copied = copied};
   kr_contraction joined = *given;
   sort_for(copied, &joined);
   double copy_seconds = 0;
@@ -142,22 +141,26 @@ static kr_status add_way(kr_schedule *schedule, const kr_place *places, const wa
   return KR_OK;
 }
 
-/* Nothing is copied if GEMM takes the whole contraction as it is. */
-static bool may_copy(const kr_contraction *c) {
+/* Nothing is copied if GEMM takes the whole contraction as it is. An indirect one can be neither
+   copied nor given more axes in its batch. */
+static int count_ways(const kr_contraction *c) {
   kr_gemm_call call;
-  return !c->is_indirect && !kr_as_gemm(c, &call);
+  if (kr_as_gemm(c, &call)) {
+    return 1;
+  }
+  return c->is_unary || c->is_indirect ? 0 : 1 << KR_SIDES;
 }
 
 kr_status kr_schedule_fastest(kr_schedule *schedule, const kr_step *step) {
   const kr_contraction *c = &step->contraction;
   const double by_kernel = KR_RUN(schedule->context, estimate, c, KR_BY_KERNEL);
-  way best;
-  best.seconds = by_kernel;
-  if (!c->is_unary && by_kernel > trivial_seconds) {
-    const int ways = may_copy(c) ? 1 << KR_SIDES : 1;
-    for (int copied = 0; copied < ways; copied++) {
-      try_copying(schedule->context, c, copied, &best);
-    }
+  const int ways = by_kernel > trivial_seconds ? count_ways(c) : 0;
+  if (ways == 0) {
+    return kr_schedule_by_kernel(schedule, step);
+  }
+  way best = {.seconds = by_kernel};
+  for (int copied = 0; copied < ways; copied++) {
+    try_copying(schedule->context, c, copied, &best);
   }
   return best.seconds < by_kernel ? add_way(schedule, step->places, &best)
                                   : kr_schedule_by_kernel(schedule, step);

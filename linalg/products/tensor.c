@@ -5,7 +5,7 @@
 #include "linalg/array.h"
 
 static int find_label(const kr_tensor *tensor, int label) {
-  for (int k = 0; tensor && k < tensor->labels.count; k++) {
+  for (int k = 0; k < tensor->labels.count; k++) {
     if (tensor->labels.at[k] == label) {
       return k;
     }
@@ -80,7 +80,7 @@ void kr_step_between(const kr_tensor *a, const kr_tensor *b, const kr_tensor *c,
       const int label = sides[owner]->labels.at[k];
       kr_axis axis = {.extent = seen & kr_only(label) ? 1 : extents[label]};
       for (int side = 0; side < KR_SIDES; side++) {
-        const int own = find_label(sides[side], label);
+        const int own = sides[side] ? find_label(sides[side], label) : KR_NONE;
         axis.strides[side] = own == KR_NONE ? 0 : sides[side]->strides[own];
       }
       kr_add_axis(&out->contraction, axis);

@@ -72,7 +72,7 @@ DEVICE_TEST(chain, a_hundred_factors_reuse_their_workspace) {
   kr_prepared *power = PREPARE(kr_chain_prepare(100, NULL, factors, &out, PREPARED));
   OK(kr_prepared_run(power));
   HOLDS(view(out, "0, 1"), 2880067194370816120); /* Fibonacci's 90th number */
-  cr_assert_leq(info_of(power).workspace_bytes, 8 * 256);
+  cr_assert_leq(info_of(power).workspace_bytes, 2048);
   REFUSED(kr_chain(101, NULL, factors, &out), "1 to 100 are possible");
 }
 
@@ -139,6 +139,23 @@ DEVICE_TEST(pointers, long_batches_and_large_matrices_are_right) {
   FOR_EACH_ROUTE(context) {
     check_pointers(context, KR_F32, 70000, 2, 2, 2);
     check_pointers(context, KR_C128 - 1 - route, 3, 64, 60, 48);
+  }
+}
+
+DEVICE_TEST(pointers, an_operand_may_repeat_along_any_of_its_axes) {
+  const kr_array corner = corners_of(context, 1, 0, 0, 0, 0);
+  FOR_EACH_ROUTE(context) {
+    for (int axis = 0; axis < 4; axis++) {
+      kr_array m[3];
+      kr_matrices pointed[3];
+      for (int k = 0; k < 3; k++) {
+        m[k] = tensor(context, KR_F64, SHAPE(1, 20, 20), whole_numbers(KR_F64, 400));
+        m[k].strides[1 + axis % 2] *= k != axis / 2;
+        pointed[k] = select_from(m[k], corner, 20, 20);
+      }
+      OK(kr_gemm_pointers(ONE, N, &pointed[0], N, &pointed[1], ZERO, &pointed[2]));
+      EQUALS(m[2], plain_einsum("bik,bkj->bij", 2, m));
+    }
   }
 }
 

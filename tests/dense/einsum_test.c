@@ -175,7 +175,7 @@ CPU_TEST(einsum, a_plan_tells_its_order_and_cost) {
   cr_assert_eq(info.multiply_adds, 4e5);
   cr_assert(info.contractions == 4 && info.gemms == 4 && info.copies == 0);
   cr_assert(info.order[0] == 2 || info.order[1] == 2);
-  cr_assert_lt(info.workspace_bytes, 3 * 80000);
+  cr_assert_lt(info.workspace_bytes, 240000);
 }
 
 CPU_TEST(einsum, a_ring_of_shuffled_tensors_is_contracted_cheaply) {

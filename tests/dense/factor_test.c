@@ -6,8 +6,9 @@
 static const int64_t sizes[][3] = {{1, 1, 1},   {1, 7, 4}, {5, 4, 7}, {3, 32, 9}, {4, 37, 35},
                                    {1, 35, 70}, {2, 1, 3}, {2, 0, 3}, {0, 2, 2}};
 
+typedef const int64_t (*size_pointer)[3];
 #define FOR_EACH_SIZE(size) \
-  for (const int64_t(*size)[3] = sizes; (size) < sizes + sizeof sizes / sizeof *sizes; (size)++)
+  for (size_pointer size = sizes; (size) < sizes + sizeof sizes / sizeof *sizes; (size)++)
 
 static double tolerance_for(kr_dtype dtype) {
   return 300 * epsilon_of(dtype);
@@ -238,6 +239,15 @@ DEVICE_TEST(factor, rcond_sets_which_singular_values_count) {
   HOLDS(rank, 0);
 }
 
+DEVICE_TEST(factor, lstsq_works_at_both_ends_of_the_range) {
+  const kr_array a = tensor(context, KR_F32, SHAPE(2, 2, 2),
+                            WIDE(2e38, 2e38, 2e38, 2e38, 0x1p-140, 0, 0, 0x1p-140));
+  const kr_array b = tensor(context, KR_F32, SHAPE(2, 2, 1), WIDE(2e38, 2e38, 0x1p-140, 0x1p-139));
+  kr_array x;
+  HOLDS(MADE(kr_lstsq_new(&a, &b, KR_DEFAULT_RCOND, &x, RESULT)), 1, 2);
+  assert_elements("x", x, 4, WIDE(0.5, 0.5, 1, 2), 1e-6);
+}
+
 DEVICE_TEST(factor, a_failed_member_is_reported_by_its_index) {
   FOR_EACH_DTYPE(dtype) {
     for (int64_t n = 2; n < 200; n += 130) {
@@ -247,7 +257,7 @@ DEVICE_TEST(factor, a_failed_member_is_reported_by_its_index) {
       const wide *before = elements_of(out);
       OK(kr_array_assign((kr_array[]){scalar(dtype, 0)}, (kr_array[]){view(a, "1, 1:, 1, 1")}));
       FAILS(kr_lu_solve(&a, &a, &out), KR_NOT_FACTORED,
-            "member (1, 1) of the batch is singular: pivot 2");
+            "member (1, 1) of the batch is singular, with no pivot for column 1");
       cr_assert_eq(kr_failed_member(), 4);
       OK(kr_array_assign((kr_array[]){scalar(dtype, -1)}, (kr_array[]){view(a, "0, 2, 0, 0")}));
       FAILS(kr_cholesky(&a, &out), KR_NOT_FACTORED,
@@ -294,6 +304,7 @@ DEVICE_TEST(factor, mismatches_name_both_sides) {
   REFUSED(kr_qr(&wide_one, KR_ECONOMY, &a, &a),
           "R is complex64 (2, 2), but the result is complex64 (2, 3)");
   REFUSED(kr_qr(&a, (kr_factor_size)2, &a, &a), "not a kr_factor_size");
+  REFUSED(kr_qr(&a, KR_ECONOMY, &a, &a), "R overlaps another output");
   REFUSED(kr_svd(&a, KR_ECONOMY, &a, NULL, &a), "s is null");
   HOLDS(a, 1, 2, 3, 4);
 

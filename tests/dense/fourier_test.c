@@ -79,6 +79,21 @@ DEVICE_TEST(fft, a_batch_may_have_any_axes_or_none) {
   REFUSED(kr_fft(KR_FFT, 1, &x, &half), "the result has shape (4), but out has shape (3)");
 }
 
+DEVICE_TEST(fft, an_output_may_run_backward_on_any_axes) {
+  skip_without_transforms(context);
+  const kr_array x = tensor(context, KR_C128, SHAPE(1, 4, 4, 4), NULL);
+  const kr_array expected = plain_transform(x, -1);
+  for (int flips = 0; flips < 8; flips++) {
+    kr_array out = tensor(context, KR_C128, SHAPE(1, 4, 4, 4), NULL);
+    for (int axis = 0; axis < 3; axis++) {
+      OK(kr_array_slice(&out, 1 + axis, KR_OPEN_END, KR_OPEN_END, flips >> axis & 1 ? -1 : 1,
+                        &out));
+    }
+    OK(kr_fft(KR_FFT, 3, &x, &out));
+    assert_near("FFT", out, expected);
+  }
+}
+
 /* The definition in fourier.h, for x of shape (batch, n0, n1, n2). */
 static wide *plain_convolution(kr_array x, kr_array w, kr_convolution_mode mode, int64_t shape[4]) {
   int64_t shift[3];

@@ -140,6 +140,17 @@ DEVICE_TEST(gemm, an_output_may_overlap_its_operands) {
   }
 }
 
+DEVICE_TEST(gemm, blocks_of_one_matrix_need_no_temporary) {
+  const kr_array m = tensor(context, KR_F64, SHAPE(9, 9), whole_numbers(KR_F64, 81));
+  const kr_array blocks[] = {view(m, "4:, :4"), view(m, ":4, 4:"), view(m, "4:, 4:")};
+  const wide *expected = blend(ONE, plain_einsum("ik,kj->ij", 2, blocks), ONE, blocks[2]);
+  kr_prepared *update =
+      PREPARE(kr_gemm_prepare(ONE, N, &blocks[0], N, &blocks[1], ONE, &blocks[2], PREPARED));
+  cr_assert_eq(info_of(update).workspace_bytes, 0);
+  OK(kr_prepared_run(update));
+  EQUALS(blocks[2], expected);
+}
+
 DEVICE_TEST(gemm, only_strides_that_blas_cannot_take_are_copied) {
   const kr_array whole =
       MADE(kr_array_empty(context, KR_C64, SHAPE(2, 300, 300), KR_C_ORDER, RESULT));
@@ -253,7 +264,7 @@ DEVICE_TEST(dot, it_conjugates_only_if_asked_and_takes_any_strides) {
   }
   REFUSED(kr_dot(KR_TRANSPOSE, &reversed, (kr_array[]){VECTOR(context, KR_F64, 1)}, &out),
           "x has shape (3) and y has shape (1)");
-  REFUSED(kr_dot(N, &reversed, &reversed, &out), "must be KR_TRANSPOSE or KR_ADJOINT");
+  REFUSED(kr_dot((kr_transpose)3, &reversed, &reversed, &out), "3 is not a kr_transpose");
 }
 
 DEVICE_TEST(geam, every_op_agrees_with_a_plain_loop) {

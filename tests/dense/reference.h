@@ -2,6 +2,8 @@
 #ifndef KRAIT_TESTS_DENSE_REFERENCE_H
 #define KRAIT_TESTS_DENSE_REFERENCE_H
 
+#include <stdio.h>
+
 #include "kernels/contraction.h"
 #include "tests/support/arrays.h"
 

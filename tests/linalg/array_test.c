@@ -1,3 +1,4 @@
+#include "linalg/array.h"
 #include "tests/support/numbers.h"
 
 Test(array, wrapping_describes_c_order) {
@@ -88,4 +89,34 @@ DEVICE_TEST(array, a_source_may_repeat_but_a_target_may_not) {
   REFUSED(kr_array_copy(&four, &repeated), "its elements overlap");
   REFUSED(kr_array_copy(&folded, &folded), "its elements overlap");
   REFUSED(kr_array_copy(&one, &four), "float64 (1) and the target is float64 (4)");
+}
+
+static kr_array any_view_in(uint8_t *memory) {
+  kr_array array = {.data = memory + 256 + 2 * random_below(12), .dtype = KR_U16, .ndim = 2};
+  for (int axis = 0; axis < 2; axis++) {
+    array.shape[axis] = 1 + random_below(4);
+    array.strides[axis] = 2 * (axis == 0 ? 6 : 1) * (random_below(5) - 2);
+  }
+  return array;
+}
+
+Test(array, views_that_share_an_element_are_never_taken_as_disjoint) {
+  uint8_t memory[512];
+  int disjoint = 0;
+  for (int trial = 0; trial < 20000; trial++) {
+    const kr_array a = any_view_in(memory);
+    const kr_array b = any_view_in(memory);
+    bool share = false;
+    for (int64_t i = 0; i < kr_element_count(&a); i++) {
+      for (int64_t j = 0; j < kr_element_count(&b); j++) {
+        share |=
+            (char *)a.data + kr_element_offset(&a, i) == (char *)b.data + kr_element_offset(&b, j);
+      }
+    }
+    if (share && !kr_may_overlap(&a, &b)) {
+      cr_assert_fail("trial %d", trial);
+    }
+    disjoint += !kr_may_overlap(&a, &b);
+  }
+  cr_assert_gt(disjoint, 5000);
 }

@@ -41,7 +41,7 @@ CPU_TEST(solver, requests_that_cannot_work_are_refused_and_touch_nothing) {
   REFUSED(kr_solve(stored(context, KR_F64, matrix_new(4, 3)), &longer, &x, NULL, NULL),
           "not square");
   REFUSED(kr_solve(callback_with(context, &user, KR_GENERAL), &b, &x, NULL, NULL), "KR_SYMMETRIC");
-  REFUSED(kr_solve(wrapped(context, op), &b, &x, "precond=jacobi", NULL), "needs the diagonal");
+  REFUSED(kr_solve(wrapped(context, op), &b, &x, "precond=jacobi", NULL), "this is a callback");
   user.dtype = KR_C128;
   REFUSED(kr_solve(callback_with(context, &user, KR_SYMMETRIC), &b, &wide, NULL, NULL),
           "KR_HERMITIAN");

@@ -82,7 +82,7 @@ static double complex dot(kr_dtype dtype, int n, bool conjugate, strided x, stri
 }
 
 static double complex scaled(kr_complex factor, double complex z) {
-  return factor.im == 0 ? factor.re * z : CMPLX(factor.re, factor.im) * z;
+  return factor.im == 0 ? factor.re * z : __builtin_complex(factor.re, factor.im) * z;
 }
 
 static void multiply_vectors(const job *j, strided row, strided column, void *out) {
@@ -93,7 +93,7 @@ static void multiply_vectors(const job *j, strided row, strided column, void *ou
   sum = scaled(c->alpha, conjugates_column ? conj(sum) : sum);
   if (!kr_equals(c->beta, 0)) {
     const kr_complex old = kr_load(out, c->dtype, 0);
-    sum += scaled(c->beta, CMPLX(old.re, old.im));
+    sum += scaled(c->beta, __builtin_complex(old.re, old.im));
   }
   kr_store(out, c->dtype, 0, (kr_complex){creal(sum), cimag(sum)});
 }

@@ -101,7 +101,7 @@ static void run_rows(const kr_nest *nest, kr_axis rows, kr_tile_shape shape, kr_
 static void run_panels(const job *j, const block *b, kr_complex beta) {
   const kr_contraction *c = j->contraction;
   const kr_nest *nest = &j->nest;
-  const int size = (int)kr_dtype_size(c->dtype);
+  const int size = (int)kr_scalar_size(c->dtype);
   kr_panel panel = {.first = b->first,
                     .members = b->members,
                     .outer_sum = b->outer_sum,
@@ -147,7 +147,7 @@ static void run_block(const job *j, const block *whole) {
     b.outer_sum = enter_next(&nest->outer_sum, &index, &b.first);
     b.first = kr_locate(b.first, &nest->other_sums, index);
     if (nest->packs_b) {
-      pack_b(&b, kr_dtype_size(j->contraction->dtype), packed);
+      pack_b(&b, kr_scalar_size(j->contraction->dtype), packed);
     }
     run_panels(j, &b, piece == 0 ? j->contraction->beta : (kr_complex){1, 0});
   }

@@ -93,7 +93,7 @@ static void factor_shares(void *arguments, int64_t begin, int64_t end) {
   place(&w, j->all->dtype, j->all->scratch + (size_t)begin * j->bytes);
   for (int64_t k = j->all->count * begin / j->shares; k < j->all->count * end / j->shares; k++) {
     const kr_factoring one = kr_some_members(j->all, k, 1);
-    *one.info = (int32_t)factor_one(&one, &w);
+    j->all->info[k] = (int32_t)factor_one(&one, &w);
   }
 }
 

@@ -7,7 +7,7 @@ static lapack_int JOIN(qr_by_, PREFIX)(const kr_factoring *f, const workspace *w
   const lapack_int k = (lapack_int)kr_min(m, f->cols);
   const lapack_int info =
       LAPACK(geqrf, m, f->cols, (void *)f->a, m, w->reals, w->numbers, w->number_count);
-  if (f->width == 0 || w->number_count < 0) {
+  if (f->width == 0 || !f->left) {
     return info;
   }
   memcpy(f->left, f->a, (size_t)(kr_dtype_size(f->dtype) * m * k));

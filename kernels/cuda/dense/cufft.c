@@ -60,7 +60,7 @@ static kr_status check(cufftResult result) {
 
 /* The array has one axis for its batch. */
 static side side_of(const kr_array *array) {
-  const int64_t size = kr_dtype_size(array->dtype);
+  const int64_t size = kr_scalar_size(array->dtype);
   side s = {.embedding = {array->shape[1]},
             .stride = array->strides[array->ndim - 1] / size,
             .distance = array->strides[0] / size};

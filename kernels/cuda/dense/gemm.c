@@ -25,7 +25,7 @@ static kr_status multiply(const kr_cublas *blas, const kr_contraction *contracti
   const void *b = at.of[g->b.side];
   void *c = at.of[KR_C];
   const int count = (int)batch->extent;
-  const int64_t size = kr_dtype_size(dtype);
+  const int64_t size = kr_scalar_size(dtype);
 
 #define SHAPE blas->handle, flag_for(g->a.op), flag_for(g->b.op), g->m, g->n, g->k, alpha
 #define ONE(routine) routine(SHAPE, a, g->a.leading, b, g->b.leading, beta, c, g->c.leading)

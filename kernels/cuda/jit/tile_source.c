@@ -29,7 +29,7 @@ static void lay_out(layout *l, int side, int padded, int gap) {
 /* The turns that shared memory takes to give the first warp one element of a side each. */
 static int count_turns(const layout *l, int side) {
   const kr_tiling *t = l->tiling;
-  const int banks = BANK_BYTES / (int)kr_dtype_size(t->dtype);
+  const int banks = BANK_BYTES / (int)kr_scalar_size(t->dtype);
   int places[WARP] = {0};
   int turns[WARP] = {0};
   int most = 0;

@@ -45,7 +45,7 @@ static void list_axes(const kr_contraction *c, search *s) {
   kr_tiling *t = s->tiling;
   for (int role = 0; role < KR_ROLES; role++) {
     const bool is_table = c->is_indirect && role == KR_BATCH;
-    const int64_t unit = is_table ? (int64_t)sizeof(void *) : kr_dtype_size(c->dtype);
+    const int64_t unit = is_table ? (int64_t)sizeof(void *) : kr_scalar_size(c->dtype);
     for (const kr_axis *axis = c->axes[role].at; axis < c->axes[role].at + c->axes[role].count;
          axis++) {
       const kr_tiled_axis next = {
@@ -72,7 +72,7 @@ static void list_axes(const kr_contraction *c, search *s) {
 /* The bytes of a side's tile, and what reading them costs: each run wastes a sector on average. */
 static double bytes_of(const search *s, int side, double *traffic) {
   const double sector_bytes = 32;
-  const double size = (double)kr_dtype_size(s->tiling->dtype);
+  const double size = (double)kr_scalar_size(s->tiling->dtype);
   int64_t elements = 1;
   int64_t run = 1;
   for (int k = 0; k < s->counts[side]; k++) {
