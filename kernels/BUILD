@@ -12,6 +12,7 @@ cc_library(
         "fourier.h",
         "gemm.h",
         "inline.h",
+        "join.h",
         "lanczos.h",
         "matrix.h",
         "matrix_entries.h",

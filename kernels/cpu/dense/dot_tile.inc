@@ -2,7 +2,7 @@
    products are added up a whole pack at a time, and the rest is as for single elements. */
 
 #define PARTS (BYTES / KR_REAL_BYTES)
-#define WIDE(name) JOIN(name##_, PACK_BYTES)
+#define WIDE(name) KR_JOIN(name##_, PACK_BYTES)
 
 SPECIALIZED void OWN(run_dot_tile)(const kr_panel *p, kr_tile_shape shape,
                                    const constants *constant, kr_addresses at) {

@@ -20,7 +20,7 @@ static double peak_cycles(const kr_contraction *c, double vector_bytes) {
 /* Unlike BLAS, the kernel does not rearrange B for the cache. So it loses if B outgrows the first
    cache and is read again, or if its terms are more streams than the prefetcher follows. */
 static double cache_slowness(const kr_contraction *c, const kr_nest *nest) {
-  enum { CACHED_BYTES = 32 << 10, PAGE_BYTES = 4096, STREAMS = 16 };
+  enum { CACHED_BYTES = 24 << 10, PAGE_BYTES = 4096, STREAMS = 16 };
   const double b_bytes = (double)nest->lanes.axis.extent * (double)kr_dtype_size(c->dtype) *
                          (double)kr_count_of(&c->axes[KR_SUMS]);
   if (nest->inner_sum.piece > STREAMS && llabs(nest->inner_sum.axis.strides[KR_B]) >= PAGE_BYTES) {

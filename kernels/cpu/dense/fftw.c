@@ -7,6 +7,7 @@
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/error.h"
+#include "kernels/join.h"
 
 /* FFTW's planner is global, and serves one thread at a time. */
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
@@ -16,9 +17,6 @@ typedef struct layout {
   int batch_rank;
   fftw_iodim64 axes[KR_MAX_NDIM];
 } layout;
-
-#define JOIN_(a, b) a##b
-#define JOIN(a, b) JOIN_(a, b)
 
 #define PREFIX fftwf_
 #include "kernels/cpu/dense/fftw.inc"

@@ -1,6 +1,6 @@
 /* A transform by the functions whose names start with PREFIX. */
 
-#define FFTW(name) JOIN(PREFIX, name)
+#define FFTW(name) KR_JOIN(PREFIX, name)
 
 /* A plan that is estimated does not depend on the clock, and does not touch the arrays. */
 static FFTW(plan) FFTW(plan_for)(const kr_fourier *f, const layout *l) {

@@ -5,6 +5,7 @@
 #include "kernels/cpu/dense/blas_threads.h"
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/libraries.h"
+#include "kernels/join.h"
 
 /* A length of -1 makes a routine put the length that it wants into the first element. */
 typedef struct workspace {
@@ -12,9 +13,6 @@ typedef struct workspace {
   lapack_int *integers;
   lapack_int number_count, real_count, integer_count;
 } workspace;
-
-#define JOIN_(a, b) a##b
-#define JOIN(a, b) JOIN_(a, b)
 
 #define PREFIX LAPACKE_s
 #include "kernels/cpu/dense/lapack.inc"

@@ -1,8 +1,8 @@
 /* One member's factorisation, by the routines whose names start with PREFIX. */
 
-#define LAPACK(routine, ...) kr_blas->JOIN(PREFIX, routine##_work)(LAPACK_COL_MAJOR, __VA_ARGS__)
+#define LAPACK(routine, ...) kr_blas->KR_JOIN(PREFIX, routine##_work)(LAPACK_COL_MAJOR, __VA_ARGS__)
 
-static lapack_int JOIN(qr_by_, PREFIX)(const kr_factoring *f, const workspace *w) {
+static lapack_int KR_JOIN(qr_by_, PREFIX)(const kr_factoring *f, const workspace *w) {
   const lapack_int m = f->rows;
   const lapack_int k = (lapack_int)kr_min(m, f->cols);
   const lapack_int info =
@@ -18,7 +18,7 @@ static lapack_int JOIN(qr_by_, PREFIX)(const kr_factoring *f, const workspace *w
 #endif
 }
 
-static lapack_int JOIN(factor_by_, PREFIX)(const kr_factoring *f, const workspace *w) {
+static lapack_int KR_JOIN(factor_by_, PREFIX)(const kr_factoring *f, const workspace *w) {
   const lapack_int m = f->rows;
   const lapack_int n = f->cols;
   void *a = f->a;
@@ -34,7 +34,7 @@ static lapack_int JOIN(factor_by_, PREFIX)(const kr_factoring *f, const workspac
     case KR_FACTOR_CHOLESKY:
       return LAPACK(potrf, 'L', n, a, n);
     case KR_FACTOR_QR:
-      return JOIN(qr_by_, PREFIX)(f, w);
+      return KR_JOIN(qr_by_, PREFIX)(f, w);
 #ifdef IS_COMPLEX
     case KR_FACTOR_EIGH:
       return LAPACK(heevd, eigenvectors, 'L', n, a, n, values, w->numbers, w->number_count,

@@ -5,12 +5,11 @@
 #include <string.h>
 
 #include "kernels/cpu/simd.h"
+#include "kernels/join.h"
 
 typedef KR_REAL real;
 
-#define JOIN_(a, b) a##b
-#define JOIN(a, b) JOIN_(a, b)
-#define OWN(name) JOIN(name##_, BYTES)
+#define OWN(name) KR_JOIN(name##_, BYTES)
 
 /* What a tile needs to store itself. */
 typedef struct constants {

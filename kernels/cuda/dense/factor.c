@@ -5,6 +5,7 @@
 
 #include "kernels/cuda/dense/cublas.h"
 #include "kernels/cuda/dense/cusolver.h"
+#include "kernels/join.h"
 
 enum {
   JACOBI_ORDER = 32,       /* the most that the batched routines by Jacobi's method are made for */
@@ -67,9 +68,6 @@ typedef kr_status (*routine)(job *j);
 
 /* By kind: for one member, and for a batch. */
 typedef routine routines[KR_FACTOR_SVD + 1][2];
-
-#define JOIN_(a, b, c) a##b##c
-#define JOIN(a, b, c) JOIN_(a, b, c)
 
 #define HERMITIAN sy
 #define UNITARY or

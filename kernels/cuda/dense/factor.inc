@@ -1,10 +1,11 @@
 /* The factorisations by the routines whose names have the letter TYPE. */
 
-#define OWN(name) JOIN(name, _, TYPE)
+#define OWN(name) KR_JOIN(name##_, TYPE)
 #define BLAS(name, ...) \
-  kr_check_cublas(j->blas.api->JOIN(cublas, TYPE, name)(j->blas.handle, __VA_ARGS__))
+  kr_check_cublas(j->blas.api->KR_JOIN(KR_JOIN(cublas, TYPE), name)(j->blas.handle, __VA_ARGS__))
 #define SOLVER(name, ...) \
-  kr_check_cusolver(j->solver->api->JOIN(cusolverDn, TYPE, name)(j->solver->handle, __VA_ARGS__))
+  kr_check_cusolver(      \
+      j->solver->api->KR_JOIN(KR_JOIN(cusolverDn, TYPE), name)(j->solver->handle, __VA_ARGS__))
 #define WHEN_READY(call) (f->scratch ? (call) : KR_OK)
 
 static kr_status OWN(solve)(job *j) {
@@ -62,7 +63,7 @@ static kr_status OWN(qr)(job *j) {
   int lengths[2] = {0, 0};
   KR_TRY(SOLVER(geqrf_bufferSize, m, f->cols, (void *)f->a, m, &lengths[0]));
   if (f->width > 0) {
-    KR_TRY(SOLVER(JOIN(UNITARY, gqr, _bufferSize), m, f->width, k, q, m, scalars, &lengths[1]));
+    KR_TRY(SOLVER(KR_JOIN(UNITARY, gqr_bufferSize), m, f->width, k, q, m, scalars, &lengths[1]));
   }
   void *work = cut_numbers(j, kr_max(lengths[0], lengths[1]));
   KR_TRY(
@@ -75,7 +76,7 @@ static kr_status OWN(qr)(job *j) {
   KR_TRY(kr_cuda_check(cudaMemcpyAsync(q, f->a, column_bytes * (size_t)k, cudaMemcpyDeviceToDevice,
                                        j->device->stream),
                        "in a copy"));
-  return SOLVER(JOIN(UNITARY, gqr, ), m, f->width, k, q, m, scalars, work, lengths[1], f->info);
+  return SOLVER(KR_JOIN(UNITARY, gqr), m, f->width, k, q, m, scalars, work, lengths[1], f->info);
 }
 
 static kr_status OWN(qr_batch)(job *j) {
@@ -99,19 +100,19 @@ static kr_status OWN(qr_batch)(job *j) {
 static kr_status OWN(eigh)(job *j) {
   const kr_factoring *f = &j->f;
   int length = 0;
-  KR_TRY(SOLVER(JOIN(HERMITIAN, evd, _bufferSize), EIGENPROBLEM, &length));
+  KR_TRY(SOLVER(KR_JOIN(HERMITIAN, evd_bufferSize), EIGENPROBLEM, &length));
   void *work = cut_numbers(j, length);
-  return WHEN_READY(SOLVER(JOIN(HERMITIAN, evd, ), EIGENPROBLEM, work, length, f->info));
+  return WHEN_READY(SOLVER(KR_JOIN(HERMITIAN, evd), EIGENPROBLEM, work, length, f->info));
 }
 
 static kr_status OWN(eigh_batch)(job *j) {
   const kr_factoring *f = &j->f;
   syevjInfo_t settings = j->solver->eigen_settings;
   int length = 0;
-  KR_TRY(SOLVER(JOIN(HERMITIAN, evjBatched, _bufferSize), EIGENPROBLEM, &length, settings,
+  KR_TRY(SOLVER(KR_JOIN(HERMITIAN, evjBatched_bufferSize), EIGENPROBLEM, &length, settings,
                 (int)f->count));
   void *work = cut_numbers(j, length);
-  return WHEN_READY(SOLVER(JOIN(HERMITIAN, evjBatched, ), EIGENPROBLEM, work, length, f->info,
+  return WHEN_READY(SOLVER(KR_JOIN(HERMITIAN, evjBatched), EIGENPROBLEM, work, length, f->info,
                            settings, (int)f->count));
 }
 
