@@ -131,14 +131,13 @@ def compare_on_cpu(bench: Bench) -> None:
     print_heading(f"Batches, ms; {where}", "batch", "numpy.matmul", "kr_matmul", "kr_einsum")
     for count, n in CPU_BATCHES:
         a, b = (bench.array([count, n, n]) for _ in range(2))
-        outs = [np.full_like(a, np.nan) for _ in range(3)]
-        theirs, *ours = bench.race(
-            partial(np.matmul, a, b, out=outs[0]),
-            bench.matmul(a, b, outs[1]),
-            bench.einsum("bij,bjk->bik", [a, b], outs[2]),
-        )
-        for out in outs[1:]:
-            bench.check(f"{n} × {n}", out, outs[0])
+        out = np.empty_like(a)  # one for all, since its place in memory counts
+        calls = [bench.matmul(a, b, out), bench.einsum("bij,bjk->bik", [a, b], out)]
+        for call in calls:
+            out.fill(np.nan)
+            call()
+            bench.check(f"{n} × {n}", out, a @ b)
+        theirs, *ours = bench.race(partial(np.matmul, a, b, out=out), *calls)
         print_row(f"{count:,} of {n} × {n}", f"{theirs:.3g}", *(against(t, theirs) for t in ours))
     compare_contractions(bench, where)
 

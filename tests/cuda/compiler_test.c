@@ -103,6 +103,9 @@ static void contract_in_every_way(kr_context *context) {
   const kr_complex one = {1, 0};
   MADE(kr_matmul_new(&a, &a, RESULT));
   OK(kr_gemm_sum(one, KR_ADJOINT, &z, KR_ADJOINT, &z, one, &sum));
+  kr_array repeated;
+  OK(kr_array_broadcast((kr_array[]){view(a, "0, 0, :1")}, SHAPE(101), &repeated));
+  MADE(kr_dot_new(KR_TRANSPOSE, &repeated, &repeated, RESULT));
   kr_matrices m;
   kr_buffer *owner = NULL;
   OK(kr_matrices_select(&a, &corners, 1, 1, &m, &owner));

@@ -114,6 +114,22 @@ DEVICE_TEST(einsum, large_contractions_in_any_layout_are_right) {
   }
 }
 
+DEVICE_TEST(einsum, a_long_sum_may_run_over_broadcast_operands) {
+  enum { LENGTH = 1000003 };
+  kr_array ones;
+  kr_array infinities;
+  OK(kr_array_broadcast((kr_array[]){VECTOR(context, KR_F64, 1)}, SHAPE(LENGTH), &ones));
+  OK(kr_array_broadcast((kr_array[]){VECTOR(context, KR_F64, INFINITY)}, SHAPE(LENGTH),
+                        &infinities));
+  const kr_array counting = tensor(context, KR_F64, SHAPE(LENGTH), NULL);
+  FOR_EACH_ROUTE(context) {
+    HOLDS(EINSUM("i,i", ones, ones), LENGTH);
+    HOLDS(EINSUM("i,j->", ones, view(ones, ":2")), 2.0 * LENGTH);
+    HOLDS(EINSUM("i,i", ones, counting), LENGTH * (LENGTH + 1.0) / 2);
+    HOLDS(EINSUM("i,i", counting, infinities), INFINITY);
+  }
+}
+
 DEVICE_TEST(einsum, a_step_may_have_more_axes_than_an_array) {
   const int64_t twos[] = {2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2};
   for (int k = 0; k < 2; k++) {

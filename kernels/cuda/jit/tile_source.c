@@ -99,9 +99,17 @@ static void write_side(FILE *text, const layout *l, int side) {
   fprintf(text, ">;\nconstexpr int ROOM_%c = %d;\n", 'A' + side, l->rooms[side]);
 }
 
+/* Terms beyond the end of a sum are zeros in the tiles, except in one that repeats along that axis.
+   Then they must be skipped. */
+static int end_to_check(const kr_tiling *t, const kr_tiled_axis *axis) {
+  const bool repeats = axis->strides[KR_A] == 0 || (axis->strides[KR_B] == 0 && !t->is_unary);
+  return axis->role == KR_SUMS && repeats ? axis->walk : -1;
+}
+
 static void write_digit(FILE *text, const layout *l, int axis, int extent, int steps) {
-  fprintf(text, "Digit<%d, %d, %d, %d>", extent, steps * l->strides[KR_A][axis],
-          steps * l->strides[KR_B][axis], steps * l->strides[KR_C][axis]);
+  fprintf(text, "Digit<%d, %d, %d, %d, %d>", extent, steps * l->strides[KR_A][axis],
+          steps * l->strides[KR_B][axis], steps * l->strides[KR_C][axis],
+          end_to_check(l->tiling, &l->tiling->axes[axis]));
 }
 
 /* The box of the axes whose roles are from `first` to `last`. With `in_registers` it has the

@@ -39,9 +39,14 @@ struct Span {
   }
 };
 
-template <unsigned N, unsigned IN_A, unsigned IN_B, unsigned IN_C>
+// An axis of the sums' loops. If WALK is not -1, it can end early.
+template <unsigned N, unsigned IN_A, unsigned IN_B, unsigned IN_C, int WALK>
 struct Digit {
   static constexpr unsigned EXTENT = N;
+
+  static bool has(unsigned digit, const Origin &origin) {
+    return WALK < 0 || digit < origin.left[WALK < 0 ? 0 : WALK];
+  }
 
   static void add(unsigned digit, Place &place) {
     place.of[A] += digit * IN_A;
@@ -58,6 +63,12 @@ struct Box {
     Spot spot;
     ((Axes::add(index % Axes::EXTENT, spot, origin), index /= Axes::EXTENT), ...);
     return spot;
+  }
+
+  static bool has(unsigned index, const Origin &origin) {
+    bool is_inside = true;
+    ((is_inside &= Axes::has(index % Axes::EXTENT, origin), index /= Axes::EXTENT), ...);
+    return is_inside;
   }
 
   static Place place(unsigned index) {

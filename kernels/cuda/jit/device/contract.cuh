@@ -165,6 +165,9 @@ __global__ void __launch_bounds__(THREADS) contract(const __grid_constant__ Argu
     for_each_turn([&](unsigned turn, Place place) {
 #pragma unroll
       for (unsigned k = 0; k < Terms::SIZE; k++) {
+        if (!Terms::has(k, origin)) {
+          continue;
+        }
         const Place term = Terms::place(k);
         add_term(tiles + place.of[A] + term.of[A], tiles + ROOM_A + place.of[B] + term.of[B],
                  sums[turn]);
