@@ -9,7 +9,7 @@
 #include "kernels/memory.h"
 
 enum {
-  MOST_FOR_SUBSETS = 10, /* 3^n splits: a millisecond */
+  MOST_FOR_SUBSETS = 10, /* 3^n splits: under a millisecond */
   MOST_FOR_RANGES = 200  /* n^3 / 6 splits */
 };
 
