@@ -95,7 +95,7 @@ static kr_array any_view_in(uint8_t *memory) {
   kr_array array = {.data = memory + 256 + 2 * random_below(12), .dtype = KR_U16, .ndim = 2};
   for (int axis = 0; axis < 2; axis++) {
     array.shape[axis] = 1 + random_below(4);
-    array.strides[axis] = 2 * (axis == 0 ? 6 : 1) * (random_below(5) - 2);
+    array.strides[axis] = (axis == 0 ? 12 : 2) * (random_below(5) - 2);
   }
   return array;
 }
