@@ -27,11 +27,12 @@ SPECIALIZED void multiply_stretch(const kr_multiply_rows_arguments *job, int64_t
 }
 
 SPECIALIZED void multiply_whole_row(const kr_multiply_rows_arguments *job, int64_t row, int parts) {
+  enum { MOST_HALVINGS = 4 }; /* from 16 floats to one */
   const int64_t reals = job->x->shape[1] * parts;
   int64_t first = 0;
-  UNROLL for (int halvings = 0; PACK_REALS >> halvings >= parts; halvings++) {
+  UNROLL for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
     const int count = PACK_REALS >> halvings;
-    for (; first + count <= reals; first += count) {
+    for (; count >= parts && first + count <= reals; first += count) {
       multiply_stretch(job, row, first, count, parts);
     }
   }
