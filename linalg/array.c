@@ -36,6 +36,12 @@ static kr_status check_layout(const kr_array *array, const char *name, const kr_
   return KR_OK;
 }
 
+kr_status kr_check_scalar_type(kr_dtype dtype, const char *name) {
+  KR_REQUIRE(kr_is_scalar_type(dtype), "%s is %s, not float32, float64, complex64 or complex128",
+             name, kr_dtype_name(dtype));
+  return KR_OK;
+}
+
 kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name) {
   int64_t bits = 0;
   for (size_t k = 0; k < bytes / sizeof *reserved; k++) {
@@ -148,6 +154,14 @@ static bool interleave(const kr_array *a, const kr_array *b, int64_t period) {
 }
 
 /* Devices are not compared: the host and the GPUs share one address space. */
+bool kr_coincides(const kr_array *array, const kr_array *out) {
+  bool same = array->data == out->data && kr_dtype_size(array->dtype) == kr_dtype_size(out->dtype);
+  for (int axis = 0; same && axis < out->ndim; axis++) {
+    same = kr_broadcast_stride(array, out->ndim, axis) == kr_broadcast_stride(out, out->ndim, axis);
+  }
+  return same;
+}
+
 bool kr_may_overlap(const kr_array *a, const kr_array *b) {
   if (kr_element_count(a) == 0 || kr_element_count(b) == 0) {
     return false;

@@ -15,6 +15,9 @@ kr_status kr_array_check_output(const kr_array *array, const char *name);
 /* The same, for a shape and strides with no memory. */
 kr_status kr_array_check_layout(const kr_array *array, const char *name, bool is_output);
 
+/* Refuses all but the four dtypes of linear algebra. */
+kr_status kr_check_scalar_type(kr_dtype dtype, const char *name);
+
 /* Refuses a struct whose reserve is in use, so that a later version can give it a meaning. */
 kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name);
 
@@ -28,6 +31,9 @@ bool kr_same_shape(const kr_array *a, const kr_array *b);
 
 /* False if the two are known to share no byte. */
 bool kr_may_overlap(const kr_array *a, const kr_array *b);
+
+/* Whether `array`, broadcast to `out`, has each of its elements where `out` has the same one. */
+bool kr_coincides(const kr_array *array, const kr_array *out);
 
 /* Whether work on `context` can use the array where it is, in order with all other work on it. */
 bool kr_is_local(const kr_array *array, const kr_context *context);
@@ -43,6 +49,9 @@ kr_status kr_array_describe(kr_context *context, kr_dtype dtype, int ndim, const
 
 /* kr_array_copy, for arrays that are known to be sound. */
 kr_status kr_copy(const kr_array *from, const kr_array *to);
+
+/* Sets a contiguous array to zero. */
+kr_status kr_clear(const kr_array *array);
 
 /* Gives `array`'s elements contiguously on a resolved context: in place if they are so already, and
    otherwise in a copy. The caller destroys `*copy`, also after a failure. */

@@ -84,3 +84,8 @@ kr_status kr_array_stage(const kr_array *array, kr_context *context, kr_array *o
   KR_TRY(kr_array_empty(context, array->dtype, array->ndim, array->shape, KR_C_ORDER, out, copy));
   return kr_copy(array, out);
 }
+
+kr_status kr_clear(const kr_array *array) {
+  return KR_RUN(kr_context_resolve(array->context), clear, array->data,
+                (size_t)(kr_element_count(array) * kr_dtype_size(array->dtype)));
+}

@@ -39,18 +39,20 @@ static const kr_operator_type callback_type = {
     .destroy = destroy_callback,
 };
 
+static kr_status build(kr_context *context, const kr_operator_info *info, callback self,
+                       kr_operator **out) {
+  KR_REQUIRE(self.apply, "the function is null");
+  KR_TRY(kr_operator_create(&callback_type, context, info, sizeof self, out));
+  *(callback *)(*out)->data = self;
+  return KR_OK;
+}
+
 kr_status kr_operator_callback(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols,
                                kr_symmetry symmetry, kr_apply_fn apply, void *user,
                                kr_operator **out) {
-  KR_REQUIRE(out, "kr_operator_callback: out is null");
-  *out = NULL;
-  KR_REQUIRE(apply, "kr_operator_callback: the function is null");
   const kr_operator_info info = {
       .rows = rows, .cols = cols, .nonzeros = -1, .dtype = dtype, .symmetry = symmetry};
-  KR_TRY(kr_blame(__func__,
-                  kr_operator_create(&callback_type, context, &info, sizeof(callback), out)));
-  *(callback *)(*out)->data = (callback){.apply = apply, .user = user};
-  return KR_OK;
+  KR_RETURN_OPERATOR(out, build(context, &info, (callback){.apply = apply, .user = user}, out));
 }
 
 static kr_status check_is_callback(const kr_operator *op) {

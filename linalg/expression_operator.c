@@ -73,7 +73,7 @@ static kr_status copy_operands(kr_context *context, const char *const *names,
 static kr_status try_expression(kr_context *context, formula *self, kr_scope *scope) {
   kr_array *x = &self->operands[self->count - 1];
   KR_TRY(kr_scope_array(scope, context, x->dtype, x->ndim, x->shape, x));
-  KR_TRY(KR_RUN(context, clear, x->data, (size_t)(kr_element_count(x) * kr_dtype_size(x->dtype))));
+  KR_TRY(kr_clear(x));
   kr_target target;
   KR_TRY(kr_evaluate(&self->syntax, self->operands, kr_target_in(scope, &target)));
   const kr_array y = *target.array;

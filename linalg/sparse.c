@@ -145,16 +145,19 @@ static kr_status build(kr_context *context, const kr_sparse *matrix, const kr_pa
   return kr_context_synchronize(op->context); /* the caller may now free its arrays */
 }
 
-kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix, kr_operator **out) {
-  KR_REQUIRE(out, "kr_operator_sparse: out is null");
-  *out = NULL;
+static kr_status analyse_and_build(kr_context *context, const kr_sparse *matrix,
+                                   kr_operator **out) {
   kr_pattern pattern;
   kr_status status = kr_pattern_of(matrix, &pattern);
   if (status == KR_OK) {
     status = build(context, matrix, &pattern, out);
   }
   kr_pattern_destroy(&pattern);
-  return kr_blame(__func__, kr_operator_finish(status, out));
+  return status;
+}
+
+kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix, kr_operator **out) {
+  KR_RETURN_OPERATOR(out, analyse_and_build(context, matrix, out));
 }
 
 kr_status kr_operator_entries(const kr_operator *op, kr_sparse *out) {

@@ -194,6 +194,6 @@ kr_status kr_factor_batch(kr_factor_call *call, kr_factoring_kind kind, const kr
   f.count = kr_element_count(a) / (rows * cols);
   KR_TRY(KR_RUN(call->venue.context, factor, &f));
   KR_TRY(make_room(call, &f, out));
-  return f.needs_unit_scale && kind != KR_FACTOR_CHOLESKY ? run_at_unit_scale(call, &f, out)
-                                                          : run(call, &f, out);
+  const bool scales = f.needs_unit_scale && !call->is_unit_size && kind != KR_FACTOR_CHOLESKY;
+  return scales ? run_at_unit_scale(call, &f, out) : run(call, &f, out);
 }

@@ -5,8 +5,7 @@
 kr_status kr_factor_start(kr_factor_call *call, const kr_array *a, bool is_square) {
   KR_REQUIRE(call->owner || !call->allocates, "owner is null");
   KR_TRY(kr_array_check(a, "A"));
-  KR_REQUIRE(kr_is_scalar_type(a->dtype), "A is %s, not float32, float64, complex64 or complex128",
-             kr_dtype_name(a->dtype));
+  KR_TRY(kr_check_scalar_type(a->dtype, "A"));
   KR_REQUIRE(a->ndim >= 2, "A has shape %s, which is too few axes for a matrix",
              kr_format_shape(a).text);
   call->dtype = a->dtype;

@@ -15,6 +15,7 @@ typedef struct kr_factor_call {
   kr_dtype dtype;
   kr_shape batch;
   int64_t rows, cols;
+  bool is_unit_size; /* so no back end needs it scaled */
 
   int count;
   kr_array claimed[KR_MOST_RESULTS];

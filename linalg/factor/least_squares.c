@@ -64,6 +64,7 @@ static kr_status apply_pseudoinverse(kr_factor_call *call, const kr_array *a, co
   kr_array factors[3];
   kr_singular svd;
   KR_TRY(in_units(call, a, &units, &factors[0]));
+  call->is_unit_size = true;
   KR_TRY(kr_decompose(call, &factors[0], KR_ECONOMY, true, &svd));
   KR_TRY(divide_columns(&svd, rcond));
 

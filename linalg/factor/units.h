@@ -4,8 +4,11 @@
 
 #include "linalg/buffer.h"
 
-/* A power of two near the largest magnitude over the last one or two axes, which stay with a length
-   of 1. `a` is not empty. */
+/* The largest magnitude over the last one or two axes, which stay with a length of 1. `a` is not
+   empty. */
+kr_status kr_find_largest(kr_scope *scope, const kr_array *a, int axes, kr_array *out);
+
+/* A power of two near that. */
 kr_status kr_find_units(kr_scope *scope, const kr_array *a, int axes, kr_array *units);
 
 /* Multiplies or divides the array by them. */

@@ -6,8 +6,7 @@ static kr_status check_operands(const kr_array *x, const kr_array *kernel, const
                                 kr_venue *venue) {
   KR_TRY(kr_array_check(x, "x"));
   KR_TRY(kr_array_check(kernel, "the kernel"));
-  KR_REQUIRE(kr_is_scalar_type(x->dtype), "x is %s, not float32, float64, complex64 or complex128",
-             kr_dtype_name(x->dtype));
+  KR_TRY(kr_check_scalar_type(x->dtype, "x"));
   KR_REQUIRE(kernel->dtype == x->dtype, "x is %s and the kernel is %s; they must agree",
              kr_dtype_name(x->dtype), kr_dtype_name(kernel->dtype));
   KR_REQUIRE(!out || out->dtype == x->dtype, "x is %s and out is %s; they must agree",

@@ -10,8 +10,7 @@ static kr_status check_request(kr_transform transform, int rank, const kr_array 
   KR_REQUIRE(rank >= 1 && rank <= KR_MAX_FOURIER_RANK && rank <= x->ndim,
              "the rank is %d and x has shape %s; 1 to %d of its axes can be transformed", rank,
              kr_format_shape(x).text, KR_MAX_FOURIER_RANK);
-  KR_REQUIRE(kr_is_scalar_type(x->dtype), "x is %s, not float32, float64, complex64 or complex128",
-             kr_dtype_name(x->dtype));
+  KR_TRY(kr_check_scalar_type(x->dtype, "x"));
   KR_REQUIRE(transform != KR_RFFT || !kr_is_complex(x->dtype),
              "x is %s, but KR_RFFT is for real data", kr_dtype_name(x->dtype));
   return KR_OK;

@@ -59,11 +59,6 @@ static bool runs_forward(const kr_array *array) {
   return forward;
 }
 
-static bool is_same(const kr_array *a, const kr_array *b) {
-  return a->data == b->data && a->dtype == b->dtype &&
-         memcmp(a->strides, b->strides, (size_t)a->ndim * sizeof *a->strides) == 0;
-}
-
 static kr_status run(kr_context *context, kr_fourier *f, const kr_array *from, const kr_array *to,
                      kr_scope *scope) {
   kr_array result = *to;
@@ -72,7 +67,7 @@ static kr_status run(kr_context *context, kr_fourier *f, const kr_array *from, c
     fits(context, f->rank, &result, &f->to);
   }
   if (!fits(context, f->rank, from, &f->from) ||
-      (kr_may_overlap(from, &result) && !is_same(from, &result))) {
+      (kr_may_overlap(from, &result) && !kr_coincides(from, &result))) {
     kr_array copy;
     KR_TRY(kr_scope_copy(scope, context, from, &copy));
     fits(context, f->rank, &copy, &f->from);

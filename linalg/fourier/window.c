@@ -33,13 +33,8 @@ static kr_status visit_boxes(const kr_window *w, int k, const kr_array *array, c
   return KR_OK;
 }
 
-static kr_status clear(const kr_array *array) {
-  return KR_RUN(kr_context_resolve(array->context), clear, array->data,
-                (size_t)(kr_element_count(array) * kr_dtype_size(array->dtype)));
-}
-
 kr_status kr_fill_window(const kr_window *window, const kr_array *array, const kr_array *seen) {
-  KR_TRY(window->is_periodic ? KR_OK : clear(seen));
+  KR_TRY(window->is_periodic ? KR_OK : kr_clear(seen));
   return visit_boxes(window, 0, array, seen, kr_copy);
 }
 
@@ -51,6 +46,6 @@ static kr_status add_to(const kr_array *sum, const kr_array *term) {
 }
 
 kr_status kr_fold_window(const kr_window *window, const kr_array *seen, const kr_array *array) {
-  KR_TRY(clear(array));
+  KR_TRY(kr_clear(array));
   return visit_boxes(window, 0, array, seen, add_to);
 }

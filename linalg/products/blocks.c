@@ -1,27 +1,15 @@
 /* A dense matrix, or a batch of them along a diagonal, as an operator. */
 #include "linalg/arrays/views.h"
+#include "linalg/factor/units.h"
 #include "linalg/products/tensor_operator.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
-
-/* The largest magnitude in each row. */
-static kr_status find_scales(const kr_array *blocks, kr_scope *scope, kr_array *out) {
-  kr_graph g;
-  kr_graph_start(&g);
-  const kr_over rows = {.count = 1, .axes = {-1}, .keepdims = true};
-  const kr_terms terms = {KR_APPLY(&g, absolute, kr_graph_load(&g, blocks, NULL)), KR_NO_VALUE,
-                          &rows};
-  kr_target target;
-  KR_TRY(kr_graph_reduce(&g, KR_MAX, &terms, kr_target_in(scope, &target)));
-  *out = *target.array;
-  return KR_OK;
-}
 
 /* By the rule of kr_is_beyond_rounding. */
 static kr_status find_first_asymmetry(const kr_array *blocks, bool conjugate, kr_scope *scope,
                                       int64_t *position) {
   kr_array scales;
-  KR_TRY(find_scales(blocks, scope, &scales));
+  KR_TRY(kr_find_largest(scope, blocks, 1, &scales));
   const kr_array mirrors = kr_transposed(blocks);
   const kr_array mirror_scales = kr_transposed(&scales);
   kr_graph graph;

@@ -44,14 +44,6 @@ static bool is_hazard(const kr_step *step, int side, const kr_array *array, cons
   return !coincides && kr_may_overlap(array, c);
 }
 
-static void make_pass(const kr_network *n, const kr_tensor *const sides[KR_SIDES], kr_complex alpha,
-                      kr_complex beta, kr_step *step) {
-  kr_step_between(sides[KR_A], sides[KR_B], sides[KR_C], n->result.place.dtype, n->extents, step);
-  step->kind = KR_STEP_COMBINE_PASS;
-  step->contraction.alpha = alpha;
-  step->contraction.beta = beta;
-}
-
 static kr_status plan_geam(const term terms[2], const kr_array *c, kr_draft *draft) {
   KR_TRY(kr_array_check_output(c, "C"));
   KR_TRY(kr_check_factors(terms[0].factor, terms[1].factor, c->dtype));
@@ -73,7 +65,7 @@ static kr_status plan_geam(const term terms[2], const kr_array *c, kr_draft *dra
     sides[side] = terms[side].array ? given++ : sides[side];
   }
   kr_step step;
-  make_pass(n, sides, terms[0].factor, terms[1].factor, &step);
+  kr_step_combining(sides, terms[0].factor, terms[1].factor, n->extents, &step);
   bool needs_room = false;
   for (int side = KR_A; side <= KR_B; side++) {
     needs_room |= terms[side].array && is_hazard(&step, side, terms[side].array, c);
@@ -82,10 +74,10 @@ static kr_status plan_geam(const term terms[2], const kr_array *c, kr_draft *dra
     kr_tensor room;
     KR_TRY(kr_borrow_tensor(&draft->schedule, c->dtype, &n->result.labels, n->extents, &room));
     sides[KR_C] = &room;
-    make_pass(n, sides, terms[0].factor, terms[1].factor, &step);
+    kr_step_combining(sides, terms[0].factor, terms[1].factor, n->extents, &step);
     KR_TRY(kr_schedule_add(&draft->schedule, &step));
-    make_pass(n, (const kr_tensor *[]){&room, NULL, &n->result}, (kr_complex){1, 0},
-              (kr_complex){0, 0}, &step);
+    kr_step_combining((const kr_tensor *[]){&room, NULL, &n->result}, (kr_complex){1, 0},
+                      (kr_complex){0, 0}, n->extents, &step);
   }
   return kr_schedule_add(&draft->schedule, &step);
 }

@@ -46,4 +46,8 @@ kr_status kr_borrow_tensor(kr_schedule *schedule, kr_dtype dtype, const kr_label
 void kr_step_between(const kr_tensor *a, const kr_tensor *b, const kr_tensor *c, kr_dtype dtype,
                      const int64_t *extents, kr_step *out);
 
+/* Likewise for c = alpha a + beta b, over the labels of c. */
+void kr_step_combining(const kr_tensor *const sides[KR_SIDES], kr_complex alpha, kr_complex beta,
+                       const int64_t *extents, kr_step *out);
+
 #endif

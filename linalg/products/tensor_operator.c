@@ -54,9 +54,8 @@ static kr_status plan_clearing(const kr_array *vectors, int slot, kr_schedule *s
   const kr_labels labels = kr_count_labels(0, vectors->ndim);
   const kr_tensor all = kr_tensor_of(vectors, &labels, slot, extents);
   kr_step step;
-  kr_step_between(&all, NULL, &all, vectors->dtype, extents, &step);
-  step.kind = KR_STEP_COMBINE_PASS;
-  step.contraction.alpha.re = 0;
+  const kr_complex zero = {0, 0};
+  kr_step_combining((const kr_tensor *[]){&all, NULL, &all}, zero, zero, extents, &step);
   return kr_schedule_add(schedule, &step);
 }
 

@@ -125,20 +125,11 @@ static kr_status launch(kr_graph *graph, const kr_plan *plan, kr_context *contex
   return status;
 }
 
-/* Whether each element of the array lies exactly where the same one of the output does. */
-static bool coincides(const kr_array *array, const kr_array *out) {
-  bool same = array->data == out->data && kr_dtype_size(array->dtype) == kr_dtype_size(out->dtype);
-  for (int axis = 0; same && axis < out->ndim; axis++) {
-    same = kr_broadcast_stride(array, out->ndim, axis) == kr_broadcast_stride(out, out->ndim, axis);
-  }
-  return same;
-}
-
 static bool can_write_directly(const kr_graph *graph, const kr_plan *plan, const kr_array *out) {
   for (int k = KR_OUTPUT + 1; k < graph->count && plan->sink.offset == KR_NONE; k++) {
     const kr_array *array = graph->operands[k].array;
     if (graph->operands[k].is_read && kr_may_overlap(array, out) &&
-        !(plan->sink.kind == KR_MAP && coincides(array, out))) {
+        !(plan->sink.kind == KR_MAP && kr_coincides(array, out))) {
       return false;
     }
   }
