@@ -1,4 +1,4 @@
-/* The CPU's sides. PETSc runs beside them, from petsc_minres.py. */
+/* The CPU's sides. PETSc runs beside them, from petsc_ksp.py. */
 #include <math.h>
 #include <stddef.h>
 

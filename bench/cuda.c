@@ -1,11 +1,12 @@
-/* The GPU's sides: Krait's own, Krait with cuSPARSE as a callback, and MINRES from cuSPARSE and
-   cuBLAS. */
+/* The GPU's sides: Krait's own, Krait with cuSPARSE as a callback, and MINRES or CG from cuSPARSE
+   and cuBLAS. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusparse.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/side.h"
 #include "cli/stopwatch.h"
@@ -72,7 +73,7 @@ static void *prepare_callback(const problem *p) {
   kr_operator *a = NULL;
   check(kr_operator_callback(p->context, p->dtype, p->rows, p->rows, KR_HERMITIAN, apply_cusparse,
                              create_spmv(p), &a));
-  return prepare_krait(a, "precond=none");
+  return prepare_krait(p, a, "precond=none");
 }
 
 typedef struct library_loop {
@@ -118,8 +119,7 @@ static void swap(double **a, double **b) {
 /* Paige and Saunders' algorithm with the scalars on the host, in as few calls as it allows: one
    product, two inner products (dot is quicker than nrm2), two scalings and four axpys. It copies no
    vector. */
-static void solve_with_libraries(void *state, const problem *p, int iterations) {
-  library_loop *l = state;
+static void run_minres(library_loop *l, const problem *p, int iterations) {
   double *x = p->x.data;
   double *cleared[] = {x, l->v_old, l->w_old, l->w_older};
   for (int k = 0; k < 4; k++) {
@@ -156,6 +156,37 @@ static void solve_with_libraries(void *state, const problem *p, int iterations) 
     phi_bar *= sine;
     swap(&l->v, &l->v_old);
     swap(&l->w_old, &l->w_older);
+  }
+}
+
+/* Hestenes and Stiefel's, likewise: one product, two inner products, two axpys, and one GEAM for
+   p = r + beta p, which would otherwise take two calls. */
+static void run_cg(const library_loop *l, const problem *p, int iterations) {
+  double *x = p->x.data;
+  double *r = l->v;
+  double *direction = l->w_old;
+  double *q = l->v_old;
+  CUDA(cudaMemsetAsync(x, 0, (size_t)l->n * sizeof(double), kr_context_stream(p->context)));
+  CUDA(cublasDcopy(l->blas, l->n, p->b.data, 1, r, 1));
+  CUDA(cublasDcopy(l->blas, l->n, p->b.data, 1, direction, 1));
+  double rho = dot(l, r, r);
+  for (int k = 0; k < iterations; k++) {
+    multiply(l->a, direction, 0, q);
+    const double alpha = rho / dot(l, direction, q);
+    axpy(l, alpha, direction, x);
+    axpy(l, -alpha, q, r);
+    const double rho_old = rho;
+    rho = dot(l, r, r);
+    CUDA(cublasDgeam(l->blas, CUBLAS_OP_N, CUBLAS_OP_N, l->n, 1, &(double){rho / rho_old},
+                     direction, l->n, one, r, l->n, direction, l->n));
+  }
+}
+
+static void solve_with_libraries(void *state, const problem *p, int iterations) {
+  if (strcmp(p->method, "cg") == 0) {
+    run_cg(state, p, iterations);
+  } else {
+    run_minres(state, p, iterations);
   }
   check(kr_context_synchronize(p->context));
 }

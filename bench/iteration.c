@@ -1,6 +1,6 @@
-/* Times MINRES for run.py:
+/* Times an iteration for run.py:
 
-     iteration_DEVICE PROBLEM ITERATIONS CHECK_ITERATIONS REPEATS SIDE...
+     iteration_DEVICE METHOD PROBLEM ITERATIONS CHECK_ITERATIONS REPEATS SIDE...
      iteration_DEVICE bandwidth
 
    It prints a JSON object for each side. A time is that of a whole solve, with its start and its
@@ -14,7 +14,7 @@
 #include "bench/side.h"
 #include "cli/stopwatch.h"
 
-enum { MAX_SIDES = 8, MAX_REPEATS = 32, FIRST_SIDE = 5 };
+enum { MAX_SIDES = 8, MAX_REPEATS = 32, FIRST_SIDE = 6 };
 
 typedef struct entrant {
   const side *side;
@@ -66,17 +66,18 @@ int main(int argc, char **argv) {
     return 0;
   }
   const int count = argc - FIRST_SIDE;
-  if (count < 1 || count > MAX_SIDES || count_from(argv[4]) > MAX_REPEATS) {
-    fprintf(stderr, "usage: %s PROBLEM ITERATIONS CHECK_ITERATIONS REPEATS SIDE...\n", argv[0]);
+  if (count < 1 || count > MAX_SIDES || count_from(argv[5]) > MAX_REPEATS) {
+    fprintf(stderr, "usage: %s METHOD PROBLEM ITERATIONS CHECK_ITERATIONS REPEATS SIDE...\n",
+            argv[0]);
     return 2;
   }
 
-  const problem p = load_problem(context, argv[1]);
-  const int iterations = count_from(argv[2]);
-  const int repeats = count_from(argv[4]);
+  const problem p = load_problem(context, argv[1], argv[2]);
+  const int iterations = count_from(argv[3]);
+  const int repeats = count_from(argv[5]);
   entrant entrants[MAX_SIDES];
   for (int s = 0; s < count; s++) {
-    entrants[s] = enter(argv[FIRST_SIDE + s], &p, count_from(argv[3]), iterations);
+    entrants[s] = enter(argv[FIRST_SIDE + s], &p, count_from(argv[4]), iterations);
   }
   for (int k = 0; k < repeats; k++) {
     for (entrant *e = entrants; e < entrants + count; e++) {

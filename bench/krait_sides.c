@@ -1,10 +1,13 @@
 #include "bench/side.h"
 
-#include <stddef.h>
+#include <stdio.h>
 
-void *prepare_krait(kr_operator *a, const char *options) {
+void *prepare_krait(const problem *p, kr_operator *a, const char *options) {
   kr_solver *solver = NULL;
   check(kr_solver_create(a, options, &solver));
+  char method[64];
+  snprintf(method, sizeof method, "method=%s", p->method);
+  check(kr_solver_set_options(solver, method));
   check(kr_solver_set_tolerances(solver, 0, 0));
   return solver;
 }
@@ -19,17 +22,17 @@ void solve_with_krait(void *solver, const problem *p, int iterations) {
 }
 
 static void *prepare_stored(const problem *p) {
-  return prepare_krait(p->a, "precond=none");
+  return prepare_krait(p, p->a, "precond=none");
 }
 
 static void *prepare_jacobi(const problem *p) {
-  return prepare_krait(p->a, "precond=jacobi");
+  return prepare_krait(p, p->a, "precond=jacobi");
 }
 
 static void *prepare_stencil(const problem *p) {
   static const int32_t offsets[7][3] = {{-1, 0, 0}, {0, -1, 0}, {0, 0, -1}, {0, 0, 0},
                                         {0, 0, 1},  {0, 1, 0},  {1, 0, 0}};
-  double coefficients[7] = {-1, -1, -1, 6 - GRID_SHIFT, -1, -1, -1};
+  double coefficients[7] = {-1, -1, -1, 6 - p->grid_shift, -1, -1, -1};
   const kr_stencil stencil = {.ndim = 3,
                               .shape = {p->grid, p->grid, p->grid},
                               .count = 7,
@@ -37,7 +40,7 @@ static void *prepare_stencil(const problem *p) {
                               .coefficients = kr_array_vector(NULL, coefficients, KR_F64, 7)};
   kr_operator *a = NULL;
   check(kr_operator_stencil(p->context, &stencil, &a));
-  return prepare_krait(a, "precond=none");
+  return prepare_krait(p, a, "precond=none");
 }
 
 const side stored_side = {"stored", prepare_stored, solve_with_krait};

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-GRID_SHIFT = 0.5
-
 
 class Problem:
-    """The shifted Laplacian, from the arguments GRID ITERATIONS CHECK_ITERATIONS REPEATS."""
+    """The Laplacian on a cube, from METHOD GRID ITERATIONS CHECK_ITERATIONS REPEATS."""
 
     def __init__(self) -> None:
-        grid, self.iterations, self.check_iterations, self.repeats = map(int, sys.argv[1:5])
+        self.method = sys.argv[1]
+        shift = 0.5 if self.method == "minres" else 0
+        grid, self.iterations, self.check_iterations, self.repeats = map(int, sys.argv[2:6])
         line = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(grid, grid))
         cube = scipy.sparse.kronsum(scipy.sparse.kronsum(line, line), line)
         self.rows = grid**3
-        self.a = (cube - GRID_SHIFT * scipy.sparse.identity(self.rows)).tocsr()
+        self.a = (cube - shift * scipy.sparse.identity(self.rows)).tocsr()
         self.a.eliminate_zeros()
         self.a.sort_indices()
         self.b = self.a @ (1 + np.sin(np.arange(1.0, self.rows + 1) ** 2))

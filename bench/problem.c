@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/gallery/gallery.h"
 
@@ -50,8 +51,10 @@ static void load_matrix(problem *p, const char *name) {
   gallery_matrix generated = {0};
   kr_file *file = NULL;
   kr_sparse entries;
-  if (*end == '\0') {
-    const gallery_request request = {3, {p->grid, p->grid, p->grid}, .shift = GRID_SHIFT};
+  if (*end == '\0' || strcmp(end, "^2") == 0) {
+    p->grid_shift = strcmp(p->method, "minres") == 0 ? 0.5 : 0;
+    const gallery_request request = {
+        *end ? 2 : 3, {p->grid, p->grid, p->grid}, .shift = p->grid_shift};
     check(gallery_laplacian(&request, &generated));
     entries = generated.sparse;
   } else {
@@ -68,8 +71,8 @@ static void load_matrix(problem *p, const char *name) {
   kr_file_destroy(file);
 }
 
-problem load_problem(kr_context *context, const char *name) {
-  problem p = {.context = context};
+problem load_problem(kr_context *context, const char *method, const char *name) {
+  problem p = {.context = context, .method = method};
   load_matrix(&p, name);
   p.rows = p.on_host.rows;
   p.dtype = p.on_host.values.dtype;

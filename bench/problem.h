@@ -4,12 +4,11 @@
 
 #include <krait/krait.h>
 
-/* The grid problem is the 7-point Laplacian on a cube, minus this times I. */
-#define GRID_SHIFT 0.5
-
 typedef struct problem {
   kr_context *context;
+  const char *method;
   int64_t grid;        /* the points along each axis, or 0 for a file */
+  double grid_shift;   /* the matrix is the Laplacian minus this times I */
   int64_t rows, reals; /* reals in a vector */
   kr_dtype dtype;      /* KR_F64 or KR_C128 */
   kr_operator *a;
@@ -21,8 +20,9 @@ typedef struct problem {
 /* Ends the program if a call fails. A benchmark's memory goes with its process. */
 void check(kr_status status);
 
-/* `name` is a grid's size or a file's path. */
-problem load_problem(kr_context *context, const char *name);
+/* `name` is a file's path, a cube's size such as "32", or a square's such as "64^2". The Laplacian
+   is made indefinite for MINRES, and left definite for the other methods. */
+problem load_problem(kr_context *context, const char *method, const char *name);
 
 kr_array new_vector(const problem *p, kr_context *context);
 

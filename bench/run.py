@@ -1,8 +1,15 @@
-"""Times a MINRES iteration beside its peers, checks the answers, and prints Markdown tables.
+"""Times an iteration beside its peers, checks the answers, and prints Markdown tables.
 
 cpu      Krait and PETSc on the same 1 and 2 cores
 threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
 gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
+
+These take --matrices, and solve them:
+
+counts    the iterations of each method beside SciPy's
+pinv      each route to the pseudoinverse, and LSMR on rectangular matrices, beside LAPACK
+many      many shifts and right-hand sides beside separate solves
+many-gpu  the same on a GPU
 
 The others time arrays, in scripts of their own:
 
@@ -30,6 +37,8 @@ from tables import figure, print_heading, print_row
 
 HERE = Path(__file__).resolve().parent
 CORES = sorted(os.sched_getaffinity(0))
+
+ON_FILES = ("counts", "pinv", "many", "many-gpu")
 
 # After this few iterations, rounding has not yet parted the sides' iterates.
 CHECK_ITERATIONS = 20
@@ -68,12 +77,15 @@ def by_side(objects: list[Any]) -> dict[str, Timing]:
     return {o["side"]: Timing(**o) for o in objects}
 
 
-def check_answers(timings: dict[str, Timing], reference: Timing) -> None:
-    """Sides must agree closely after a few iterations, and roughly after all of them."""
+def check_answers(timings: dict[str, Timing], reference: Timing, slack: float = 2) -> None:
+    """Sides must agree closely after a few iterations, and roughly after all of them.
+
+    BiCGStab needs more slack, since rounding moves its erratic peaks.
+    """
     for t in timings.values():
         if not math.isclose(t.early_residual, reference.early_residual, rel_tol=1e-2):
             sys.exit(f"{t} differs early from {reference}")
-        if not t.residual <= max(2 * reference.residual, 1e-11):
+        if not t.residual <= max(slack * reference.residual, 1e-11):
             sys.exit(f"{t} ends worse than {reference}")
 
 
@@ -81,21 +93,30 @@ def against(ours: Timing, peer: Timing) -> str:
     return f"{figure(ours.median)} ({peer.median / ours.median:.1f}x)"
 
 
-def compare_with_petsc(program: Path) -> None:
+# For each method, the cubes' sizes and iterations; the last stop short of rounding's limit.
+PETSC_CASES = {
+    "minres": ((32, 500), (64, 200), (100, 100), (128, 50)),
+    "cg": ((32, 120), (64, 200), (100, 100), (128, 50)),
+    "gmres": ((32, 180), (64, 90), (100, 60), (128, 30)),
+    "bicgstab": ((32, 60), (64, 60), (100, 50), (128, 30)),
+}
+
+
+def compare_with_petsc(program: Path, method: str) -> None:
     mpirun = shutil.which("mpirun", path=str(Path(sys.executable).parent)) or "mpirun"
     columns = ("n", "cores", "PETSc", "its best format", "PETSc, AIJ", "Krait, stored", "stencil")
-    print_heading("CPU, µs an iteration", *columns)
+    print_heading(f"CPU, µs an iteration of {method}", *columns)
     ratios = []
-    for grid, iterations in ((32, 500), (64, 200), (100, 100), (128, 50)):
+    for grid, iterations in PETSC_CASES[method]:
         for count in (1, 2):
-            sizes = (grid, iterations, CHECK_ITERATIONS, 5)
+            sizes = (method, grid, iterations, CHECK_ITERATIONS // (1 + (method == "bicgstab")), 5)
             cores = CORES[:count]
             ours = by_side(run([program, *sizes, "stored", "stencil"], count, cores))
-            petsc = [mpirun, "-n", count, sys.executable, HERE / "petsc_minres.py", *sizes]
+            petsc = [mpirun, "-n", count, sys.executable, HERE / "petsc_ksp.py", *sizes]
             theirs = by_side(run(petsc, 1, cores))
             aij = next(iter(theirs.values()))
             best = min(theirs.values(), key=lambda t: t.median)
-            check_answers(ours | theirs, aij)
+            check_answers(ours | theirs, aij, 10 if method == "bicgstab" else 2)
             ratios.append(best.median / ours["stored"].median)
             peers = (figure(best.median), best.side, figure(aij.median))
             print_row(f"{best.rows:,}", count, *peers, *(against(t, best) for t in ours.values()))
@@ -109,7 +130,7 @@ def measure_threads(program: Path) -> None:
     title = f"CPU ({machine['device']}; {bandwidth / 1e9:.0f} GB/s), µs an iteration"
     print_heading(title, "n", "1 thread", f"{threads} threads", "11 vectors / bandwidth")
     for grid, iterations in ((32, 500), (64, 200), (100, 100), (200, 30)):
-        command = [program, grid, iterations, CHECK_ITERATIONS, 5, "stored"]
+        command = [program, "minres", grid, iterations, CHECK_ITERATIONS, 5, "stored"]
         one, many = (by_side(run(command, t))["stored"] for t in (1, threads))
         check_answers({"many": many}, one)
         floor = 1e6 * BYTES_PER_ROW * one.rows / bandwidth
@@ -122,7 +143,7 @@ def measure_busy_core(program: Path) -> None:
     with subprocess.Popen(spinner) as other_program:
         try:
             for grid, iterations in ((32, 5000), (64, 500)):
-                command = [program, grid, iterations, CHECK_ITERATIONS, 5, "stored"]
+                command = [program, "minres", grid, iterations, CHECK_ITERATIONS, 5, "stored"]
                 one, two = (by_side(run(command, t, CORES[:2]))["stored"] for t in (1, 2))
                 check_answers({"two": two}, one)
                 print_row(f"{one.rows:,}", figure(one.median), against(two, one))
@@ -141,14 +162,14 @@ def compare_grids_on_gpu(program: Path) -> None:
     title = f"GPU ({gpu['device']}; copies at {bandwidth / 1e12:.2f} TB/s), µs an iteration"
     print_heading(title, "n", "CuPy", "library loop", *sides, "11 vectors / bandwidth")
     for grid, iterations in ((16, 500), (32, 500), (64, 500), (100, 500), (200, 200)):
-        timings = time_on_gpu(program, (grid, iterations, CHECK_ITERATIONS, 7), sides)
+        timings = time_on_gpu(program, ("minres", grid, iterations, CHECK_ITERATIONS, 7), sides)
         library = timings["library"]
         check_answers(timings, library)  # the diagonal is constant, so Jacobi agrees too
         cupy = "-"
         if importlib.util.find_spec("cupy"):
             # It stops by itself near machine precision, so it runs fewer iterations.
-            script = [sys.executable, HERE / "cupy_minres.py", grid, 60, CHECK_ITERATIONS, 3]
-            peer = by_side(run(script))["cupy"]
+            script = [sys.executable, HERE / "cupy_minres.py", "minres", grid, 60]
+            peer = by_side(run([*script, CHECK_ITERATIONS, 3]))["cupy"]
             check_answers({"library": library}, peer)
             cupy = figure(peer.median)
         ours = (against(timings[side], library) for side in sides)
@@ -156,10 +177,24 @@ def compare_grids_on_gpu(program: Path) -> None:
         print_row(f"{library.rows:,}", cupy, figure(library.median), *ours, floor)
 
 
+def compare_cg_on_gpu(program: Path) -> None:
+    """A small cube is solved in so few iterations that the checks count, so squares are timed too."""
+    sides = ("stored", "jacobi", "callback")
+    print_heading("GPU, µs an iteration of CG", "grid", "iterations", "library loop", *sides)
+    cases = ((16, 65), (32, 130), ("64^2", 230), ("181^2", 500), (64, 250), (100, 300), (200, 200))
+    for grid, iterations in cases:
+        timings = time_on_gpu(program, ("cg", grid, iterations, CHECK_ITERATIONS, 15), sides)
+        library = timings["library"]
+        check_answers(timings, library)
+        ours = (against(timings[side], library) for side in sides)
+        name = f"{grid}³" if isinstance(grid, int) else grid.replace("^2", "²")
+        print_row(name, iterations, figure(library.median), *ours)
+
+
 def compare_files_on_gpu(program: Path, files: Sequence[Path]) -> None:
     print_heading("GPU, µs an iteration", "matrix", "n", "library loop", "stored", "jacobi")
     for file in files:
-        timings = time_on_gpu(program, (file, 200, 5, 7), ("stored", "jacobi"))
+        timings = time_on_gpu(program, ("minres", file, 200, 5, 7), ("stored", "jacobi"))
         library = timings["library"]
         check_answers({"stored": timings["stored"]}, library)
         name = file.name.split(".")[0]
@@ -174,16 +209,38 @@ def main() -> None:
     parser.add_argument(
         "suites",
         nargs="+",
-        choices=("cpu", "threads", "gpu", "ufuncs", "ufuncs-gpu", "products", "products-gpu"),
+        choices=(
+            "cpu",
+            "threads",
+            "gpu",
+            *ON_FILES,
+            "ufuncs",
+            "ufuncs-gpu",
+            "products",
+            "products-gpu",
+        ),
     )
     parser.add_argument("--programs", type=Path, default=HERE, help="where iteration_cpu is")
     parser.add_argument(
-        "--matrices", type=Path, nargs="+", help="files for the GPU, in place of the grids"
+        "--matrices", type=Path, nargs="+", help="files to solve; for gpu, in place of the grids"
+    )
+    parser.add_argument(
+        "--methods",
+        nargs="+",
+        choices=PETSC_CASES,
+        default=list(PETSC_CASES),
+        help="for cpu and gpu",
     )
     arguments = parser.parse_args()
+    for suite in filter(ON_FILES.__contains__, arguments.suites):
+        if not arguments.matrices:
+            parser.error(f"{suite} needs --matrices")
+        script = [sys.executable, HERE / "systems.py", arguments.programs, suite]
+        subprocess.check_call([*script, *arguments.matrices])
     on_cpu, on_gpu = (arguments.programs / f"iteration_{d}" for d in ("cpu", "cuda"))
     if "cpu" in arguments.suites:
-        compare_with_petsc(on_cpu)
+        for method in arguments.methods:
+            compare_with_petsc(on_cpu, method)
     if "threads" in arguments.suites:
         measure_threads(on_cpu)
         measure_busy_core(on_cpu)
@@ -191,7 +248,9 @@ def main() -> None:
         if arguments.matrices:
             compare_files_on_gpu(on_gpu, arguments.matrices)
         else:
-            compare_grids_on_gpu(on_gpu)
+            for method, compare in (("minres", compare_grids_on_gpu), ("cg", compare_cg_on_gpu)):
+                if method in arguments.methods:
+                    compare(on_gpu)
     for suite, script in (("ufuncs", "ufuncs_cpu.py"), ("ufuncs-gpu", "ufuncs_gpu.py")):
         if suite in arguments.suites:
             subprocess.check_call([sys.executable, HERE / script, arguments.programs])

@@ -8,14 +8,14 @@ typedef struct side {
   const char *name;
   /* Makes its operator and workspace, outside the timing. */
   void *(*prepare)(const problem *p);
-  /* Runs exactly that many iterations of MINRES from zero, and returns with the result in p->x. */
+  /* Runs exactly that many iterations from zero, and returns with the result in p->x. */
   void (*solve)(void *state, const problem *p, int iterations);
 } side;
 
 extern const side stored_side, stencil_side, jacobi_side;
 
 /* For other sides that are Krait with an operator of their own. */
-void *prepare_krait(kr_operator *a, const char *options);
+void *prepare_krait(const problem *p, kr_operator *a, const char *options);
 void solve_with_krait(void *solver, const problem *p, int iterations);
 
 /* Each program defines these for its device. The list ends with a null. */

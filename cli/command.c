@@ -24,6 +24,11 @@ static bool is_offered(const kr_option *option) {
   return strcmp(option->name, "guess") != 0;
 }
 
+/* "--pinv" is "pinv=true". */
+static bool is_switch(const kr_option *option) {
+  return strcmp(option->values, "false|true") == 0;
+}
+
 static bool is_named(const char *word, const char *name) {
   const size_t length = strcspn(word, "=");
   return strlen(name) == length && strncmp(word, name, length) == 0;
@@ -39,8 +44,8 @@ static kr_status take_value(char ***cursor, const char **value) {
 }
 
 static kr_status take_solver_option(const kr_option *option, char ***cursor, arguments *out) {
-  const char *value = NULL;
-  TRY(take_value(cursor, &value));
+  const char *value = "true";
+  TRY(is_switch(option) && !strchr(**cursor, '=') ? KR_OK : take_value(cursor, &value));
   REQUIRE(!strpbrk(value, " ,\t\r\n"), "%s is '%s'; it must be one word, with no commas",
           flag_for(option).text, value);
   const size_t used = strlen(out->solver_options);
@@ -110,7 +115,8 @@ enum { HELP_COLUMN = 30 };
 
 static void print_flag(const char *name, const char *value, const char *help) {
   const int width = printf("  %s %s", name, value ? value : "");
-  printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", help);
+  const bool fits = width < HELP_COLUMN;
+  printf("%s%*s%s\n", fits ? "" : "\n", fits ? HELP_COLUMN - width : HELP_COLUMN, "", help);
 }
 
 void print_help(const command *cmd) {
@@ -121,8 +127,10 @@ void print_help(const command *cmd) {
   for (int k = 0; cmd->takes_solver_options && kr_option_at(k); k++) {
     const kr_option *option = kr_option_at(k);
     if (is_offered(option)) {
-      print_flag(flag_for(option).text, option->values, option->help);
-      printf("%*s(default: %s)\n", HELP_COLUMN, "", option->fallback);
+      print_flag(flag_for(option).text, is_switch(option) ? NULL : option->values, option->help);
+      if (!is_switch(option)) {
+        printf("%*s(default: %s)\n", HELP_COLUMN, "", option->fallback);
+      }
     }
   }
   printf("\n%s", cmd->details);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
+#include "cli/extremes.h"
 #include "cli/json.h"
 #include "cli/text.h"
 #include "cli/vectors.h"
@@ -26,6 +27,7 @@ typedef struct facts {
   int64_t positive, negative, zero, not_real, dominant, empty_rows, bandwidth;
   range diagonal, entries, row_norms; /* of the magnitudes that are not zero */
   range row_lengths;
+  extremes extremes;
 } facts;
 
 static void examine_diagonal(facts *f, double complex diagonal, double row_norm) {
@@ -79,13 +81,14 @@ static kr_status examine(kr_operator *a, facts *f) {
     examine_row(f, row);
   }
 
-  if (kr_operator_check_symmetry(a, KR_HERMITIAN) == KR_OK) {
+  const bool is_hermitian = kr_operator_check_symmetry(a, KR_HERMITIAN) == KR_OK;
+  if (is_hermitian) {
     f->symmetry = is_complex(f->matrix.values.dtype) ? "hermitian" : "symmetric";
-    return KR_OK;
+  } else {
+    snprintf(f->asymmetry, sizeof f->asymmetry, "%s", failure_message());
+    f->symmetry = kr_operator_check_symmetry(a, KR_SYMMETRIC) == KR_OK ? "symmetric" : "general";
   }
-  snprintf(f->asymmetry, sizeof f->asymmetry, "%s", failure_message());
-  f->symmetry = kr_operator_check_symmetry(a, KR_SYMMETRIC) == KR_OK ? "symmetric" : "general";
-  return KR_OK;
+  return estimate_extremes(a, is_hermitian, f->entries.high, &f->extremes);
 }
 
 static const char *field_of(const facts *f) {
@@ -95,6 +98,14 @@ static const char *field_of(const facts *f) {
 static void print_range(const char *label, const char *what, range r) {
   if (!isnan(r.low)) {
     printf("%-10s%s from %.3g to %.3g\n", label, what, r.low, r.high);
+  }
+}
+
+static void print_spectrum(const char *label, const char *what, const kr_spectrum *s) {
+  if (!isnan(s->lowest)) {
+    printf("%-10s%s from %.4g%s to %.4g%s\n", label, what, s->lowest,
+           s->lowest_has_settled ? "" : " or less", s->highest,
+           s->highest_has_settled ? "" : " or more");
   }
 }
 
@@ -119,6 +130,24 @@ static void print_facts(const facts *f) {
   print_range("scaling", "magnitudes of entries", f->entries);
   print_range("", "magnitudes on the diagonal", f->diagonal);
   print_range("", "1-norms of rows", f->row_norms);
+
+  const extremes *e = &f->extremes;
+  print_spectrum("estimates", "singular values", &e->singular_values);
+  print_spectrum(*f->asymmetry ? "" : "estimates",
+                 *f->asymmetry ? "the real parts of eigenvalues lie in the range" : "eigenvalues",
+                 &e->eigenvalues);
+}
+
+/* As "eigenvalue_min" and "eigenvalue_min_settled", and likewise with "max". */
+static void add_spectrum(json_object *object, const char *name, const kr_spectrum *s) {
+  for (int end = 0; end < 2 && !isnan(s->lowest); end++) {
+    char key[64];
+    snprintf(key, sizeof key, "%s_%s", name, end == 0 ? "min" : "max");
+    json_real(object, key, end == 0 ? s->lowest : s->highest);
+    snprintf(key, sizeof key, "%s_%s_settled", name, end == 0 ? "min" : "max");
+    json_key(object, key);
+    printf((end == 0 ? s->lowest_has_settled : s->highest_has_settled) ? "true" : "false");
+  }
 }
 
 static void print_facts_json(const facts *f) {
@@ -143,6 +172,8 @@ static void print_facts_json(const facts *f) {
   json_real(&object, "entry_max", f->entries.high);
   json_real(&object, "row_norm_min", f->row_norms.low);
   json_real(&object, "row_norm_max", f->row_norms.high);
+  add_spectrum(&object, *f->asymmetry ? "hermitian_part" : "eigenvalue", &f->extremes.eigenvalues);
+  add_spectrum(&object, "singular_value", &f->extremes.singular_values);
   json_close(&object);
   putchar('\n');
 }
@@ -167,7 +198,7 @@ static kr_status run(const arguments *args) {
 const command info_command = {
     .name = "info",
     .usage = "A.mtx [FLAGS]",
-    .summary = "Describe a matrix: its size, symmetry, diagonal and scaling",
+    .summary = "Describe a matrix: its size, symmetry, diagonal, scaling and extreme eigenvalues",
     .details =
         "The symmetry is found from the values, whatever the file's banner says.\n\n"
         "Example:\n  krait info A.mtx.gz\n",

@@ -4,12 +4,12 @@
 #include <math.h>
 #include <stdio.h>
 
-static void print_key(json_object *object, const char *key) {
+void json_key(json_object *object, const char *key) {
   printf("%s\"%s\": ", object->members++ ? ", " : "{", key);
 }
 
 void json_text(json_object *object, const char *key, const char *value) {
-  print_key(object, key);
+  json_key(object, key);
   putchar('"');
   for (const unsigned char *c = (const unsigned char *)value; *c; c++) {
     if (*c < ' ' || *c == '"' || *c == '\\') {
@@ -22,12 +22,12 @@ void json_text(json_object *object, const char *key, const char *value) {
 }
 
 void json_integer(json_object *object, const char *key, int64_t value) {
-  print_key(object, key);
+  json_key(object, key);
   printf("%" PRId64, value);
 }
 
 void json_real(json_object *object, const char *key, double value) {
-  print_key(object, key);
+  json_key(object, key);
   if (isfinite(value)) {
     printf("%.17g", value);
   } else {

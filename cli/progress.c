@@ -36,7 +36,11 @@ static int follow(void *user, const kr_progress *now) {
     self->first_residual = now->residual;
   }
   if (self->history) {
-    fprintf(self->history, "%" PRId64 ",%.9g\n", now->iteration, now->residual);
+    fprintf(self->history, "%" PRId64 ",%.9g", now->iteration, now->residual);
+    if (self->has_columns) {
+      fprintf(self->history, ",%" PRId64, now->column + 1);
+    }
+    fputc('\n', self->history);
   }
   if (self->on_terminal && seconds_now() >= self->next_drawing) {
     draw(self, now);
@@ -45,14 +49,18 @@ static int follow(void *user, const kr_progress *now) {
   return 0;
 }
 
-kr_status progress_start(progress *self, const char *history_path, kr_solver *solver) {
-  *self = (progress){.on_terminal = isatty(STDERR_FILENO), .history_path = history_path};
+kr_status progress_start(progress *self, const char *history_path, int64_t columns,
+                         kr_solver *solver) {
+  *self = (progress){.on_terminal = isatty(STDERR_FILENO),
+                     .has_columns = columns > 1,
+                     .history_path = history_path};
   if (history_path) {
     self->history = fopen(history_path, "we");
     if (!self->history) {
       return FAIL(KR_WRITE_ERROR, "%s: cannot write it: %m", history_path);
     }
-    fputs("iteration,residual\n", self->history);
+    fputs(self->has_columns ? "iteration,residual,column\n" : "iteration,residual\n",
+          self->history);
   }
   return self->on_terminal || self->history ? kr_solver_set_monitor(solver, follow, self) : KR_OK;
 }

@@ -8,14 +8,15 @@
 #include "cli/failure.h"
 
 typedef struct progress {
-  bool on_terminal;
+  bool on_terminal, has_columns;
   double first_residual, next_drawing;
   const char *history_path;
   FILE *history;
 } progress;
 
 /* Becomes the solver's monitor, if there is anything to do. `history_path` may be null. */
-kr_status progress_start(progress *self, const char *history_path, kr_solver *solver);
+kr_status progress_start(progress *self, const char *history_path, int64_t columns,
+                         kr_solver *solver);
 
 /* Erases the bar and closes the history. */
 kr_status progress_finish(progress *self);

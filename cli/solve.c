@@ -1,18 +1,21 @@
 /* krait solve */
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/shifts.h"
 #include "cli/stopwatch.h"
 #include "cli/summary.h"
 #include "cli/vectors.h"
 
-enum { OUTPUT, JSON, GUESS, DEVICE, THREADS, PRECISION, HISTORY, ZERO_BASED };
+enum { OUTPUT, JSON, GUESS, DEVICE, THREADS, PRECISION, HISTORY, ZERO_BASED, SHIFTS, NULL_SPACE };
 
 /* Opening a GPU takes about half a second, in which a CPU makes some hundreds of iterations with
    this many nonzeros. Smaller systems are usually solved by then. */
@@ -28,7 +31,8 @@ typedef struct job {
   kr_context *context;
   kr_operator *a;
   kr_solver *solver;
-  vector b, x;
+  vector b, x, null_space;
+  shifts shifts;
   summary summary;
 } job;
 
@@ -44,7 +48,8 @@ static kr_status check_output(const arguments *args, const char *path) {
   if (!path) {
     return KR_OK;
   }
-  REQUIRE(!is_same_file(path, args->operands[0]) && !is_same_file(path, args->operands[1]),
+  REQUIRE(!is_same_file(path, args->operands[0]) && !is_same_file(path, args->operands[1]) &&
+              !is_same_file(path, args->values[NULL_SPACE]),
           "%s is an input; write to another file", path);
   char folder[PATH_MAX];
   snprintf(folder, sizeof folder, "%s", path);
@@ -66,6 +71,9 @@ static kr_status read_flags(job *j) {
   TRY(parse_real("--threads", values[THREADS], &j->threads));
   REQUIRE(j->threads == floor(j->threads) && fabs(j->threads) <= INT_MAX,
           "--threads is '%s'; it must be a whole number", values[THREADS]);
+  TRY(parse_shifts(values[SHIFTS], &j->shifts));
+  REQUIRE(!values[SHIFTS] || !strstr(j->args->solver_options, "shift="),
+          "--shifts takes the place of --shift; give one of them");
   j->device = values[DEVICE] ? values[DEVICE] : "auto";
   REQUIRE(!values[HISTORY] || !is_same_file(values[HISTORY], values[GUESS]),
           "%s is an input; write to another file", values[HISTORY]);
@@ -77,6 +85,16 @@ static kr_status read_flags(job *j) {
   return check_output(j->args, values[OUTPUT]);
 }
 
+static kr_status read_null_space(job *j, const kr_sparse *matrix) {
+  const char *source = j->args->values[NULL_SPACE];
+  if (!source) {
+    return KR_OK;
+  }
+  return strcmp(source, "constant") == 0
+             ? vector_of_ones(j->summary.single ? KR_F32 : KR_F64, matrix->cols, &j->null_space)
+             : vector_read(source, j->read_options, "the null space", matrix->cols, &j->null_space);
+}
+
 static kr_status read_files(job *j, kr_sparse *matrix) {
   const char *b_path = j->args->operands[1];
   const char *guess_path = j->args->values[GUESS];
@@ -84,7 +102,11 @@ static kr_status read_files(job *j, kr_sparse *matrix) {
   TRY(kr_file_sparse(j->file, matrix));
   if (b_path) {
     TRY(vector_read(b_path, j->read_options, "b", matrix->rows, &j->b));
+    REQUIRE(j->shifts.count == 0 || columns_of(&j->b) == 1,
+            "%s: it has %" PRId64 " columns, but --shifts takes a single b", b_path,
+            columns_of(&j->b));
   }
+  TRY(read_null_space(j, matrix));
   return guess_path ? vector_read(guess_path, j->read_options, "the guess", matrix->cols, &j->x)
                     : KR_OK;
 }
@@ -102,23 +124,43 @@ static kr_status open_device(job *j, const kr_sparse *matrix) {
   return kr_context_set_threads(j->context, (int)j->threads);
 }
 
-/* x is complex if anything is. */
+static kr_status invent_b(job *j, double complex shift) {
+  const kr_operator_info *a = &j->summary.matrix;
+  j->summary.has_error = j->shifts.count == 0;
+  fprintf(stderr, "No b was given: solving for b = %s x*, where x*_i = 1 + sin(i^2).\n",
+          shift == 0 ? "A" : "(A - shift I)");
+  if (a->rows != a->cols) {
+    fprintf(stderr, "A is not square%s x* is not the only solution. x is the shortest one.\n",
+            a->rows < a->cols ? ", so" : ". If its columns are dependent,");
+  }
+  return vector_from_known_solution(j->context, j->a, shift, &j->b);
+}
+
+static bool needs_complex_x(const job *j, double imaginary_shift) {
+  bool needs = is_complex(j->summary.matrix.dtype) || is_complex(j->b.array.dtype) ||
+               is_complex(j->null_space.array.dtype) || imaginary_shift != 0;
+  for (int64_t k = 0; k < j->shifts.count; k++) {
+    needs |= j->shifts.values[k].im != 0;
+  }
+  return needs;
+}
+
 static kr_status prepare_vectors(job *j) {
   double re = 0;
   double im = 0;
   TRY(kr_solver_get_shift(j->solver, &re, &im));
-  j->summary.has_error = !j->b.owner;
-  if (j->summary.has_error) {
-    fprintf(stderr, "No b was given: solving for b = %s x*, where x*_i = 1 + sin(i^2).\n",
-            re == 0 && im == 0 ? "A" : "(A - shift I)");
-    TRY(vector_from_known_solution(j->context, j->a, re + im * I, &j->b));
-  }
+  TRY(j->b.owner ? KR_OK : invent_b(j, re + im * I));
+  TRY(kr_solver_set_null_space(j->solver, j->null_space.owner ? &j->null_space.array : NULL));
 
   const kr_operator_info *a = &j->summary.matrix;
-  const bool complex_x = is_complex(a->dtype) || is_complex(j->b.array.dtype) || im != 0;
+  const int64_t columns = j->shifts.count > 0 ? j->shifts.count : columns_of(&j->b);
+  const bool complex_x = needs_complex_x(j, im);
   if (!j->x.owner) {
-    return vector_create(NULL, complex_x ? complex_like(a->dtype) : a->dtype, a->cols, &j->x);
+    return vector_create(NULL, complex_x ? complex_like(a->dtype) : a->dtype, a->cols, columns,
+                         &j->x);
   }
+  REQUIRE(columns_of(&j->x) == columns, "%s: x has %" PRId64 " columns, but the guess has %" PRId64,
+          j->args->values[GUESS], columns, columns_of(&j->x));
   TRY(kr_solver_set_guess(j->solver, true));
   return complex_x ? vector_make_complex(&j->x) : KR_OK;
 }
@@ -145,11 +187,15 @@ static kr_status write_results(job *j) {
   summary *s = &j->summary;
   s->setup_seconds += s->report.setup_seconds;
   s->error = s->has_error ? known_solution_error(&j->x) : 0;
+  s->solver = j->solver;
+  s->shifts = j->shifts.values;
+  s->has_null_space = j->null_space.owner != NULL;
   s->output_path = j->args->values[OUTPUT];
   if (s->output_path) {
     TRY(kr_array_write(&j->x.array, s->output_path, s->report.message));
   }
   (j->args->values[JSON] ? print_summary_json : print_summary)(s);
+  print_warnings(s);
   return KR_OK;
 }
 
@@ -158,8 +204,12 @@ static kr_status solve(job *j) {
   TRY(set_up(j));
 
   progress watcher;
-  TRY(progress_start(&watcher, j->args->values[HISTORY], j->solver));
-  const kr_status status = kr_solver_solve(j->solver, &j->b.array, &j->x.array, &j->summary.report);
+  TRY(progress_start(&watcher, j->args->values[HISTORY], columns_of(&j->x), j->solver));
+  kr_report *report = &j->summary.report;
+  const kr_status status =
+      j->shifts.count > 0 ? kr_solver_solve_shifts(j->solver, j->shifts.count, j->shifts.values,
+                                                   &j->b.array, &j->x.array, report)
+                          : kr_solver_solve(j->solver, &j->b.array, &j->x.array, report);
   const kr_status history = progress_finish(&watcher);
   if (status != KR_OK && status != KR_NOT_SOLVED) {
     return FAIL(status, "%s: %s", j->args->operands[0], failure_message());
@@ -173,6 +223,8 @@ static kr_status run(const arguments *args) {
   const kr_status status = solve(&j);
   kr_buffer_destroy(j.b.owner);
   kr_buffer_destroy(j.x.owner);
+  kr_buffer_destroy(j.null_space.owner);
+  free(j.shifts.values);
   kr_solver_destroy(j.solver);
   kr_operator_destroy(j.a);
   kr_context_destroy(j.context);
@@ -183,15 +235,18 @@ static kr_status run(const arguments *args) {
 const command solve_command = {
     .name = "solve",
     .usage = "A.mtx [b.mtx] [FLAGS]",
-    .summary = "Solve A x = b for a real symmetric or complex Hermitian A",
+    .summary = "Solve A x = b, or find its least-squares solution",
     .details =
         "Files are Matrix Market, plain or gzipped. Without b, it solves for b = A x* with\n"
-        "x*_i = 1 + sin(i^2), and reports the error too.\n\n"
+        "x*_i = 1 + sin(i^2), and reports the error too. A b with several columns is several\n"
+        "right-hand sides. An A that is not square is solved by least squares.\n\n"
         "Exit status: 0 solved, 1 not solved (the best x is still written), 2 bad usage or\n"
         "input, 3 the machine failed.\n\n"
         "Examples:\n"
         "  krait solve A.mtx b.mtx -o x.mtx\n"
-        "  krait solve H.mtx.gz --shift 0.5 --rtol 1e-12 --device cuda --json\n",
+        "  krait solve H.mtx.gz --shift 0.5 --rtol 1e-12 --device cuda --json\n"
+        "  krait solve laplacian.mtx b.mtx --pinv\n"
+        "  krait solve H.mtx b.mtx --shifts 0.1,0.2,0.3+0.01i -o x.mtx\n",
     .min_operands = 1,
     .max_operands = 2,
     .flags = {[OUTPUT] = {"-o", "FILE", "write x there"},
@@ -204,7 +259,11 @@ const command solve_command = {
                              "of the matrix, the vectors and the arithmetic"},
               [HISTORY] = {"--history", "FILE.csv",
                            "write the estimated residual of each iteration there"},
-              [ZERO_BASED] = {"--zero-based", NULL, "the files' indices count from 0"}},
+              [ZERO_BASED] = {"--zero-based", NULL, "the files' indices count from 0"},
+              [SHIFTS] = {"--shifts", "S1,S2,...",
+                          "solve (A - S I) x = b for each; x has a column for each"},
+              [NULL_SPACE] = {"--null-space", "FILE|constant",
+                              "take the span of these columns out of b and x"}},
     .takes_solver_options = true,
     .run = run,
 };

@@ -1,39 +1,127 @@
 #include "cli/summary.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "cli/json.h"
 #include "cli/text.h"
 #include "cli/vectors.h"
 
+static bool is_solved(const kr_report *report) {
+  return report->solved_columns == report->columns;
+}
+
+static kr_report report_on(const summary *s, int64_t column) {
+  kr_report report = {0};
+  (void)kr_solver_get_report(s->solver, column, &report);
+  return report;
+}
+
+static void print_headline(const kr_report *report) {
+  if (!is_solved(report)) {
+    printf("Not solved: %s.\n", report->message);
+    return;
+  }
+  printf("Solved ");
+  if (report->columns > 1) {
+    printf("%s systems ", grouped(report->columns).s);
+  }
+  printf("%sin %s iteration%s.\n", report->outcome == KR_LEAST_SQUARES ? "by least squares " : "",
+         grouped(report->iterations).s, report->iterations == 1 ? "" : "s");
+}
+
+static void print_columns(const summary *s) {
+  printf("\n  column  iterations  residual  status\n");
+  for (int64_t k = 0; k < s->report.columns; k++) {
+    const kr_report report = report_on(s, k);
+    printf("  %6" PRId64 "  %10s  %.2e  %s", k + 1, grouped(report.iterations).s, report.residual,
+           kr_outcome_name(report.outcome));
+    if (s->shifts) {
+      printf(s->shifts[k].im == 0 ? ", for the shift %g" : ", for the shift %g%+gi",
+             s->shifts[k].re, s->shifts[k].im);
+    }
+    putchar('\n');
+  }
+}
+
+static void print_estimates(const kr_report *report) {
+  if (isnan(report->norm_estimate)) {
+    return;
+  }
+  printf("  estimates norm %.3g, condition number %.2g, both from below", report->norm_estimate,
+         report->condition_estimate);
+  if (!isnan(report->preconditioned_condition_estimate)) {
+    printf("; preconditioned, %.2g", report->preconditioned_condition_estimate);
+  }
+  putchar('\n');
+}
+
 void print_summary(const summary *s) {
   const kr_report *report = &s->report;
-  if (report->outcome == KR_CONVERGED) {
-    printf("Solved in %s iteration%s.\n", grouped(report->iterations).s,
-           report->iterations == 1 ? "" : "s");
-  } else {
-    printf("Not solved: %s.\n", report->message);
-  }
+  print_headline(report);
   printf("  residual  %.2e  relative to b, recomputed from x\n", report->residual);
+  if (!isnan(report->normal_residual)) {
+    printf("  normal    %.2e  |A^H r| relative to |A| |r|, recomputed from x\n",
+           report->normal_residual);
+  }
+  if (s->has_null_space) {
+    printf("  removed   %.2e  of b, which lay in the null space\n", report->removed);
+  }
   if (s->has_error) {
     printf("  error     %.2e  relative to x*\n", s->error);
   }
   printf("  matrix    %s x %s, %s nonzeros, %s, %s precision\n", grouped(s->matrix.rows).s,
          grouped(s->matrix.cols).s, grouped(s->matrix.nonzeros).s,
          is_complex(s->matrix.dtype) ? "complex" : "real", s->single ? "single" : "double");
+  print_estimates(report);
   printf("  method    %s, preconditioner %s, on %s\n", report->method, report->precond, s->device);
   printf("  time      read %s, set-up %s, solve %s\n", duration(s->read_seconds).s,
          duration(s->setup_seconds).s, duration(report->solve_seconds).s);
   if (s->output_path) {
-    printf("  %s  %s\n", report->outcome == KR_CONVERGED ? "solution" : "best x  ", s->output_path);
+    printf("  %s  %s\n", is_solved(report) ? "solution" : "best x  ", s->output_path);
   }
+  if (report->columns > 1) {
+    print_columns(s);
+  }
+}
+
+/* What each column has, and the whole has for its worst. */
+static void add_outcome(json_object *object, const summary *s, const kr_report *report) {
+  json_text(object, "status", kr_outcome_name(report->outcome));
+  json_text(object, "message", report->message);
+  json_integer(object, "iterations", report->iterations);
+  json_integer(object, "restarts", report->restarts);
+  json_real(object, "residual", report->residual);
+  json_real(object, "normal_residual", report->normal_residual);
+  if (s->has_null_space) {
+    json_real(object, "removed", report->removed);
+  }
+  json_real(object, "norm_estimate", report->norm_estimate);
+  json_real(object, "condition_estimate", report->condition_estimate);
+  json_real(object, "preconditioned_condition_estimate", report->preconditioned_condition_estimate);
+}
+
+static void add_columns(json_object *whole, const summary *s) {
+  json_key(whole, "columns");
+  for (int64_t k = 0; k < s->report.columns; k++) {
+    const kr_report report = report_on(s, k);
+    json_object object = {0};
+    printf(k == 0 ? "[" : ", ");
+    add_outcome(&object, s, &report);
+    if (s->shifts) {
+      json_real(&object, "shift_real", s->shifts[k].re);
+      json_real(&object, "shift_imaginary", s->shifts[k].im);
+    }
+    json_close(&object);
+  }
+  putchar(']');
 }
 
 void print_summary_json(const summary *s) {
   const kr_report *report = &s->report;
   json_object object = {0};
-  json_text(&object, "status", kr_outcome_name(report->outcome));
-  json_text(&object, "message", report->message);
+  add_outcome(&object, s, report);
   json_text(&object, "method", report->method);
   json_text(&object, "precond", report->precond);
   json_text(&object, "device", s->device);
@@ -41,15 +129,51 @@ void print_summary_json(const summary *s) {
   json_integer(&object, "rows", s->matrix.rows);
   json_integer(&object, "cols", s->matrix.cols);
   json_integer(&object, "nonzeros", s->matrix.nonzeros);
-  json_integer(&object, "iterations", report->iterations);
-  json_integer(&object, "restarts", report->restarts);
-  json_real(&object, "residual", report->residual);
   if (s->has_error) {
     json_real(&object, "error", s->error);
   }
   json_real(&object, "read_seconds", s->read_seconds);
   json_real(&object, "setup_seconds", s->setup_seconds);
   json_real(&object, "solve_seconds", report->solve_seconds);
+  if (report->columns > 1 || s->shifts) {
+    add_columns(&object, s);
+  }
   json_close(&object);
   putchar('\n');
+}
+
+static double condition_of(const kr_report *report) {
+  return fmax(1, fmax(report->condition_estimate, report->preconditioned_condition_estimate));
+}
+
+/* The relative error that the condition number allows; in least squares, its square counts. */
+static double possible_error(const kr_report *report) {
+  const double condition = condition_of(report);
+  return report->outcome == KR_LEAST_SQUARES
+             ? condition * condition * report->normal_residual * report->residual
+             : condition * report->residual;
+}
+
+void print_warnings(const summary *s) {
+  const double worrying = 1e-3;
+  kr_report worst = {0};
+  for (int64_t k = 0; k < s->report.columns; k++) {
+    const kr_report report = report_on(s, k);
+    worst = is_solved(&report) && possible_error(&report) > possible_error(&worst) ? report : worst;
+  }
+  const double possible = possible_error(&worst);
+  fflush(stdout);
+  if (possible > worrying && condition_of(&worst) > 100) {
+    fprintf(stderr,
+            "Warning: the condition number is at least %.0e, so this residual allows an error of "
+            "%.0e in x.\nA smaller --rtol lowers that.\n",
+            condition_of(&worst), possible);
+  }
+  if (s->has_error && is_solved(&s->report) && s->error > 10 * possible &&
+      s->error > (s->single ? 1e-4 : 1e-12)) {
+    fprintf(stderr,
+            "x is farther from x* than its residual explains. If A is singular, or nearly so, x* "
+            "is not the only\nsolution, and that distance is no fault; --pinv gives the shortest "
+            "one.\n");
+  }
 }

@@ -7,6 +7,9 @@
 
 typedef struct summary {
   kr_report report;
+  const kr_solver *solver;  /* for the reports on its columns */
+  const kr_complex *shifts; /* one for each column, or null */
+  bool has_null_space;
   kr_operator_info matrix;
   const char *device;
   bool single;
@@ -18,5 +21,8 @@ typedef struct summary {
 
 void print_summary(const summary *s);
 void print_summary_json(const summary *s);
+
+/* On standard error: why a solved x may still not be the one that was wanted. */
+void print_warnings(const summary *s);
 
 #endif

@@ -40,17 +40,10 @@ static void set_element(const kr_array *array, int64_t k, double complex value) 
   }
 }
 
-kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, vector *out) {
-  return kr_array_empty(context, dtype, 1, &length, KR_C_ORDER, &out->array, &out->owner);
-}
-
-static kr_status vector_from_elements(const kr_array *from, kr_dtype dtype, int64_t length,
-                                      vector *out) {
-  TRY(vector_create(NULL, dtype, length, out));
-  for (int64_t k = 0; k < length; k++) {
-    set_element(&out->array, k, element(from, k));
-  }
-  return KR_OK;
+kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, int64_t columns,
+                        vector *out) {
+  return kr_array_empty(context, dtype, columns == 1 ? 1 : 2, (const int64_t[]){length, columns},
+                        KR_C_ORDER, &out->array, &out->owner);
 }
 
 static kr_status vector_from_file(kr_file *file, const char *path, const char *role, int64_t length,
@@ -58,13 +51,25 @@ static kr_status vector_from_file(kr_file *file, const char *path, const char *r
   /* The sizes come first, lest a large sparse matrix be made dense only to be refused. */
   kr_sparse sizes;
   TRY(kr_file_sparse(file, &sizes));
-  REQUIRE((sizes.rows == length && sizes.cols == 1) || (sizes.rows == 1 && sizes.cols == length),
-          "%s: it is %" PRId64 "x%" PRId64 ", but %s must be one column of %" PRId64
+  const bool is_row = sizes.rows == 1 && sizes.cols == length;
+  REQUIRE(is_row || (sizes.rows == length && sizes.cols > 0),
+          "%s: it is %" PRId64 "x%" PRId64 ", but %s must have columns of %" PRId64
           " to match the matrix",
           path, sizes.rows, sizes.cols, role, length);
   kr_array dense;
   TRY(kr_file_array(file, &dense));
-  return vector_from_elements(&dense, dense.dtype, length, out);
+  TRY(vector_create(NULL, dense.dtype, length, is_row ? 1 : sizes.cols, out));
+  kr_array target;
+  TRY(kr_array_wrap(NULL, out->array.data, dense.dtype, dense.ndim, dense.shape, NULL, &target));
+  return kr_array_copy(&dense, &target);
+}
+
+kr_status vector_of_ones(kr_dtype dtype, int64_t length, vector *out) {
+  TRY(vector_create(NULL, dtype, length, 1, out));
+  for (int64_t k = 0; k < length; k++) {
+    set_element(&out->array, k, 1);
+  }
+  return KR_OK;
 }
 
 kr_status vector_read(const char *path, const char *options, const char *role, int64_t length,
@@ -81,7 +86,10 @@ kr_status vector_make_complex(vector *v) {
     return KR_OK;
   }
   vector wide;
-  TRY(vector_from_elements(&v->array, complex_like(v->array.dtype), v->array.shape[0], &wide));
+  TRY(vector_create(NULL, complex_like(v->array.dtype), v->array.shape[0], columns_of(v), &wide));
+  for (int64_t k = 0; k < v->array.shape[0] * columns_of(v); k++) {
+    set_element(&wide.array, k, element(&v->array, k));
+  }
   kr_buffer_destroy(v->owner);
   *v = wide;
   return KR_OK;
@@ -95,8 +103,8 @@ static double known_solution(int64_t k) {
 static kr_status apply(kr_context *context, kr_operator *a, const vector *x, const vector *y) {
   vector input = {0};
   vector output = {0};
-  kr_status status = vector_create(context, x->array.dtype, x->array.shape[0], &input);
-  status = status ? status : vector_create(context, y->array.dtype, y->array.shape[0], &output);
+  kr_status status = vector_create(context, x->array.dtype, x->array.shape[0], 1, &input);
+  status = status ? status : vector_create(context, y->array.dtype, y->array.shape[0], 1, &output);
   status = status ? status : kr_array_copy(&x->array, &input.array);
   status = status ? status : kr_operator_apply(a, &input.array, &output.array);
   status = status ? status : kr_array_copy(&output.array, &y->array);
@@ -111,8 +119,8 @@ kr_status vector_from_known_solution(kr_context *context, kr_operator *a, double
   TRY(kr_operator_describe(a, &info));
   const kr_dtype dtype = cimag(shift) != 0 ? complex_like(info.dtype) : info.dtype;
   vector x;
-  TRY(vector_create(NULL, dtype, info.rows, b));
-  TRY(vector_create(NULL, dtype, info.cols, &x));
+  TRY(vector_create(NULL, dtype, info.rows, 1, b));
+  TRY(vector_create(NULL, dtype, info.cols, 1, &x));
   for (int64_t k = 0; k < info.cols; k++) {
     set_element(&x.array, k, known_solution(k));
   }

@@ -7,7 +7,8 @@
 
 #include "cli/failure.h"
 
-/* Contiguous. It starts zeroed, and is destroyed by its `owner`. */
+/* One vector, or one in each column, in C order. It starts zeroed, and is destroyed by its `owner`.
+ */
 typedef struct vector {
   kr_array array;
   kr_buffer *owner;
@@ -19,11 +20,18 @@ kr_dtype complex_like(kr_dtype dtype);
 /* Element k of a contiguous floating-point array on the host. */
 double complex element(const kr_array *array, int64_t k);
 
-kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, vector *out);
+kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, int64_t columns,
+                        vector *out);
 
-/* Reads a single column or row of `length` elements, which `role` names in messages. */
+static inline int64_t columns_of(const vector *v) {
+  return v->array.ndim == 2 ? v->array.shape[1] : 1;
+}
+
+/* Reads columns of `length` elements, or a single row, which `role` names in messages. */
 kr_status vector_read(const char *path, const char *options, const char *role, int64_t length,
                       vector *out);
+
+kr_status vector_of_ones(kr_dtype dtype, int64_t length, vector *out);
 
 /* Makes a real vector complex. */
 kr_status vector_make_complex(vector *v);

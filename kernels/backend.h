@@ -11,13 +11,14 @@
 #include "kernels/contraction.h"
 #include "kernels/factoring.h"
 #include "kernels/fourier.h"
-#include "kernels/minres.h"
+#include "kernels/loop.h"
 #include "kernels/program.h"
 #include "kernels/set.h"
 #include "kernels/source.h"
+#include "kernels/sweep.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 3 };
+enum { KR_BACKEND_VERSION = 4 };
 
 /* One context's hold on a device. */
 typedef struct kr_device {
@@ -84,9 +85,14 @@ typedef struct kr_backend {
   kr_status (*factor)(kr_device *device, kr_factoring *factoring);
   kr_status (*transform)(kr_device *device, kr_fourier *fourier);
 
-  /* Vectors. `combine` also sums the result's squares, unless `squares` is null. */
+  /* Vectors. `combine` and `expand` also sum the result's squares, unless `squares` is null.
+     `project` gives v^H x and v^H y for each vector v of the basis in turn. */
   kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);
-  kr_status (*dot)(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out);
+  kr_status (*sweep)(kr_device *device, const kr_sweep *sweep, kr_complex dots[KR_MAX_DOTS]);
+  kr_status (*sweep_strands)(kr_device *device, const kr_strands *strands);
+  kr_status (*project)(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                       kr_complex (*out)[2]);
+  kr_status (*expand)(kr_device *device, const kr_expansion *expansion, kr_sums *squares);
 
   /* Matrices. `find_asymmetry` finds the first in row order; `jacobi` gives the weights' range.
      `multiply_rows` takes a sparse matrix, and 2-D arrays whose rows are contiguous. */
@@ -99,18 +105,17 @@ typedef struct kr_backend {
   kr_status (*multiply)(kr_device *device, const kr_matrix *a, const void *x, void *y);
   kr_status (*multiply_rows)(kr_device *device, const kr_matrix *a, const kr_array *x,
                              const kr_array *y);
+  kr_status (*multiply_columns)(kr_device *device, const kr_matrix *a, const kr_columns *columns);
 
-  /* The passes of lanczos.h. `minres_product` is the product pass with the state's update riding on
-     it; its second sum is of the residual's squares. */
-  kr_status (*lanczos_product)(kr_device *device, const kr_lanczos_scalars *scalars,
-                               const kr_lanczos_vectors *vectors, kr_sums *out);
-  kr_status (*minres_product)(kr_device *device, const kr_minres *state,
-                              const kr_minres_vectors *vectors, kr_sums *out);
+  /* The two passes of loop.h. The first one's second sum is of the residual's squares, and is made
+     only with a preconditioner. */
+  kr_status (*loop_product)(kr_device *device, const kr_loop *state, const kr_loop_vectors *vectors,
+                            kr_sums *out);
   kr_status (*lanczos_orthogonalize)(kr_device *device, const kr_lanczos_scalars *scalars,
                                      const kr_lanczos_vectors *vectors, kr_sums *out);
 
   /* Whole steps with the scalars on the device. Null where the host drives the passes. */
-  kr_status (*minres_steps)(kr_device *device, const kr_minres_launch *launch);
+  kr_status (*loop_steps)(kr_device *device, const kr_loop_launch *launch);
 } kr_backend;
 
 /* A plug-in exports one function of this type, named KR_PLUGIN_ENTRY. It returns null if `version`

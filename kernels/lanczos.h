@@ -12,22 +12,8 @@
 #define KRAIT_KERNELS_LANCZOS_H
 
 #include "kernels/matrix.h"
+#include "kernels/stop.h"
 #include "kernels/vector.h"
-
-/* Why a method handed control back to the driver. */
-typedef enum kr_stop {
-  KR_STOP_NONE,
-  /* It can be resumed after these: */
-  KR_STOP_ITERATIONS, /* it reached the iteration that it was asked to */
-  KR_STOP_NEAR_NULL,  /* the residual is close to a null vector of the operator */
-  /* It can only be started afresh after these: */
-  KR_STOP_TARGET,   /* the estimated residual is small enough */
-  KR_STOP_SINGULAR, /* the residual is a null vector to working precision */
-  /* These end the solve: */
-  KR_STOP_INDEFINITE,
-  KR_STOP_OPERATOR_NOT_FINITE,
-  KR_STOP_PRECONDITIONER_NOT_FINITE
-} kr_stop;
 
 typedef struct kr_lanczos_vectors {
   kr_space space; /* real */
@@ -74,16 +60,21 @@ KR_INLINE kr_stop kr_lanczos_take_alpha(kr_lanczos_scalars *s, double sum) {
   return isfinite(sum) ? KR_STOP_NONE : KR_STOP_OPERATOR_NOT_FINITE;
 }
 
+/* Whether r . z can be the square of a norm. */
+KR_INLINE kr_stop kr_judge_squares(double sum, bool preconditioned) {
+  if (!isfinite(sum)) {
+    return preconditioned ? KR_STOP_PRECONDITIONER_NOT_FINITE : KR_STOP_OPERATOR_NOT_FINITE;
+  }
+  return sum < 0 ? KR_STOP_INDEFINITE_PRECONDITIONER : KR_STOP_NONE;
+}
+
 /* Takes r . z. */
 KR_INLINE kr_stop kr_lanczos_take_beta(kr_lanczos_scalars *s, double sum, bool preconditioned) {
   const double inverse = kr_inverse_root(sum);
   s->beta = sum * inverse;
   s->beta_ratio = s->beta * s->inverse_beta;
   s->inverse_beta = inverse;
-  if (!isfinite(sum)) {
-    return preconditioned ? KR_STOP_PRECONDITIONER_NOT_FINITE : KR_STOP_OPERATOR_NOT_FINITE;
-  }
-  return sum < 0 ? KR_STOP_INDEFINITE : KR_STOP_NONE;
+  return kr_judge_squares(sum, preconditioned);
 }
 
 #endif

@@ -112,6 +112,16 @@ kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr
   return array;
 }
 
+kr_array kr_column_of(const kr_array *block, int64_t column) {
+  if (block->ndim == 1) {
+    return *block;
+  }
+  kr_array vector = kr_array_vector(block->context, block->data, block->dtype, block->shape[0]);
+  vector.data = block->data ? (char *)block->data + column * block->strides[1] : NULL;
+  vector.strides[0] = block->strides[0];
+  return vector;
+}
+
 bool kr_is_contiguous(const kr_array *array) {
   int64_t stride = kr_dtype_size(array->dtype);
   for (int axis = array->ndim - 1; axis >= 0; axis--) {

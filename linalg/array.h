@@ -24,6 +24,9 @@ kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *na
 /* A view of `data` in C order, with the shape of `like`. */
 kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr_dtype dtype);
 
+/* A column of a 2-D array. A 1-D array is its own. */
+kr_array kr_column_of(const kr_array *block, int64_t column);
+
 /* Whether the elements are consecutive and in C order. */
 bool kr_is_contiguous(const kr_array *array);
 

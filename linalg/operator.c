@@ -11,6 +11,15 @@
 /* Far beyond any memory, and small enough for a workspace's size to fit in 64 bits. */
 static const int64_t max_size = (int64_t)1 << 50;
 
+static kr_status check_claim(const kr_operator_info *info, kr_symmetry symmetry) {
+  KR_REQUIRE((unsigned)symmetry <= KR_HERMITIAN, "%d is not a kr_symmetry", (int)symmetry);
+  KR_REQUIRE(symmetry == KR_GENERAL || info->rows == info->cols,
+             "the size is %" PRId64 "x%" PRId64
+             ", but only a square operator can be symmetric or Hermitian",
+             info->rows, info->cols);
+  return KR_OK;
+}
+
 kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
                              const kr_operator_info *info, size_t data_bytes, kr_operator **out) {
   KR_REQUIRE(kr_is_scalar_type(info->dtype),
@@ -19,12 +28,7 @@ kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
   KR_REQUIRE(info->rows >= 0 && info->cols >= 0 && info->rows <= max_size && info->cols <= max_size,
              "the size is %" PRId64 "x%" PRId64 "; each side must be from 0 to 2^50", info->rows,
              info->cols);
-  KR_REQUIRE((unsigned)info->symmetry <= KR_HERMITIAN, "%d is not a kr_symmetry",
-             (int)info->symmetry);
-  KR_REQUIRE(info->symmetry == KR_GENERAL || info->rows == info->cols,
-             "the size is %" PRId64 "x%" PRId64
-             ", but only a square operator can be symmetric or Hermitian",
-             info->rows, info->cols);
+  KR_TRY(check_claim(info, info->symmetry));
 
   kr_operator *op = NULL;
   KR_TRY(kr_host_allocate(1, sizeof *op, (void **)&op));
@@ -67,6 +71,13 @@ void kr_operator_destroy(kr_operator *op) {
 kr_status kr_operator_describe(const kr_operator *op, kr_operator_info *out) {
   KR_REQUIRE(op && out, "kr_operator_describe: %s is null", op ? "out" : "the operator");
   *out = op->info;
+  for (kr_symmetry symmetry = KR_HERMITIAN;
+       op->type->prove_symmetry && out->symmetry == KR_GENERAL && symmetry > KR_GENERAL;
+       symmetry--) {
+    bool has_it = false;
+    KR_TRY(kr_blame(__func__, kr_has_symmetry((kr_operator *)op, symmetry, &has_it)));
+    out->symmetry = !has_it ? KR_GENERAL : kr_is_complex(out->dtype) ? symmetry : KR_SYMMETRIC;
+  }
   return KR_OK;
 }
 
@@ -84,7 +95,7 @@ kr_status kr_operator_set_values(kr_operator *op, const kr_array *values) {
 
 kr_status kr_operator_set_traits(kr_operator *op, int traits) {
   KR_REQUIRE(op, "kr_operator_set_traits: the operator is null");
-  KR_REQUIRE((traits & ~(KR_POSITIVE_DEFINITE | KR_TAKES_BLOCKS)) == 0,
+  KR_REQUIRE((traits & ~(KR_POSITIVE_DEFINITE | KR_TAKES_BLOCKS | KR_VARYING)) == 0,
              "kr_operator_set_traits: %d is not made of kr_trait values", traits);
   KR_REQUIRE(!(traits & KR_POSITIVE_DEFINITE) || op->info.rows == op->info.cols,
              "kr_operator_set_traits: only a square operator can be positive definite");
@@ -92,5 +103,12 @@ kr_status kr_operator_set_traits(kr_operator *op, int traits) {
              "kr_operator_set_traits: KR_TAKES_BLOCKS is for callbacks, and this is %s",
              op->type->name);
   op->info.traits = traits;
+  return KR_OK;
+}
+
+kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry) {
+  KR_REQUIRE(op, "kr_operator_set_symmetry: the operator is null");
+  KR_TRY(kr_blame(__func__, check_claim(&op->info, symmetry)));
+  op->info.symmetry = symmetry;
   return KR_OK;
 }

@@ -27,6 +27,11 @@ typedef struct kr_operator_type {
 
   /* For one whose adjoint is another operator, which it keeps. */
   kr_status (*find_adjoint)(kr_operator *op, kr_operator **out);
+
+  /* For one made of others: whether a symmetry follows from theirs, and whether they have the
+     adjoints that `apply_adjoint` needs. */
+  kr_status (*prove_symmetry)(kr_operator *op, kr_symmetry symmetry, bool *out);
+  kr_status (*check_adjoint)(kr_operator *op);
 } kr_operator_type;
 
 struct kr_operator {
@@ -41,8 +46,10 @@ struct kr_operator {
   const kr_matrix *matrix;
   const void *weights; /* a real diagonal, over the real view */
 
-  int64_t version;                   /* counts the changes of its values, from 1 */
-  _Atomic int64_t hermitian_version; /* the last at which it was found Hermitian */
+  int64_t version; /* counts the changes of its values, from 1 */
+
+  /* By kr_symmetry: the last version whose values were judged, negated if they lacked it. */
+  _Atomic int64_t judged[KR_HERMITIAN + 1];
 };
 
 /* Checks `info`, and makes an operator with `data_bytes` of zeroed `data`. */
@@ -62,18 +69,10 @@ kr_status kr_operator_finish(kr_status status, kr_operator **op);
 /* Keeps it alive until a matching kr_operator_destroy. Null stays null. */
 kr_operator *kr_operator_retain(kr_operator *op);
 
-/* kr_operator_check_symmetry, without the name of the call in its message. */
+/* Whether it passes kr_operator_check_symmetry. */
+kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
+
+/* That check, without the name of the call in its message. */
 kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry);
-
-/* An operator, ready to be applied to contiguous vectors that are complex even if it is not. */
-typedef struct kr_action {
-  kr_operator *op;
-  kr_operator_fn apply; /* the operator's, or its adjoint */
-  kr_dtype dtype;       /* of the vectors */
-  void *scratch;        /* of kr_action_scratch_bytes */
-} kr_action;
-
-int64_t kr_action_scratch_bytes(const kr_operator *op, kr_dtype dtype);
-kr_status kr_act(const kr_action *action, const void *x, void *y);
 
 #endif

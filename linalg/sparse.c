@@ -83,8 +83,11 @@ static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
   kr_status status = KR_OK;
   pthread_mutex_lock(&self->lock);
   if (self->adjoint_version != op->version) {
-    const bool is_own = !self->adjoint && kr_require_symmetry(op, KR_HERMITIAN) == KR_OK;
-    status = is_own ? KR_OK : kr_scope_end(&scope, refresh_adjoint(op, self, &scope));
+    bool is_own = false;
+    status = self->adjoint ? KR_OK : kr_has_symmetry(op, KR_HERMITIAN, &is_own);
+    if (status == KR_OK && !is_own) {
+      status = kr_scope_end(&scope, refresh_adjoint(op, self, &scope));
+    }
   }
   *out = self->adjoint ? self->adjoint : op;
   pthread_mutex_unlock(&self->lock);

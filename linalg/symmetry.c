@@ -1,5 +1,6 @@
 /* Whether an operator is symmetric or Hermitian, and if not, why not. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "kernels/error.h"
 #include "linalg/numerals.h"
@@ -9,23 +10,39 @@ static const char *word_for(const kr_operator *op, kr_symmetry symmetry) {
   return symmetry == KR_HERMITIAN && kr_is_complex(op->info.dtype) ? "Hermitian" : "symmetric";
 }
 
-static kr_status check_claim(const kr_operator *op, kr_symmetry symmetry) {
+static bool is_claimed(const kr_operator *op, kr_symmetry symmetry) {
   const bool real = !kr_is_complex(op->info.dtype);
   const bool definite = (op->info.traits & KR_POSITIVE_DEFINITE) != 0;
-  const bool claimed = op->info.symmetry == symmetry || (real && op->info.symmetry != KR_GENERAL) ||
-                       (definite && (real || symmetry == KR_HERMITIAN));
-  KR_REQUIRE(claimed, "it is not declared %s; if it is so, create it with %s",
-             word_for(op, symmetry),
-             real || symmetry == KR_SYMMETRIC ? "KR_SYMMETRIC" : "KR_HERMITIAN");
+  return op->info.symmetry == symmetry || (real && op->info.symmetry != KR_GENERAL) ||
+         (definite && (real || symmetry == KR_HERMITIAN));
+}
+
+static kr_status judge_values(kr_operator *op, kr_symmetry symmetry, bool *out) {
+  symmetry = kr_is_complex(op->info.dtype) ? symmetry : KR_HERMITIAN;
+  if (llabs(op->judged[symmetry]) != op->version) {
+    kr_asymmetry pair;
+    KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));
+    op->judged[symmetry] = pair.row < 0 ? op->version : -op->version;
+  }
+  *out = op->judged[symmetry] > 0;
   return KR_OK;
 }
 
-static kr_status check_values(kr_operator *op, kr_symmetry symmetry) {
-  kr_asymmetry pair;
-  KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));
-  if (pair.row < 0) {
+kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out) {
+  *out = false;
+  if (op->info.rows != op->info.cols) {
     return KR_OK;
   }
+  if (op->type->find_asymmetry) {
+    return judge_values(op, symmetry, out);
+  }
+  *out = is_claimed(op, symmetry);
+  return *out || !op->type->prove_symmetry ? KR_OK : op->type->prove_symmetry(op, symmetry, out);
+}
+
+static kr_status name_a_pair(kr_operator *op, kr_symmetry symmetry) {
+  kr_asymmetry pair;
+  KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));
   const kr_numeral value = kr_format_number(pair.value, op->info.dtype);
   const kr_numeral mirror = kr_format_number(pair.mirror, op->info.dtype);
   const int64_t i = pair.row + 1;
@@ -42,17 +59,17 @@ static kr_status check_values(kr_operator *op, kr_symmetry symmetry) {
 kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry) {
   KR_REQUIRE(op->info.rows == op->info.cols, "it is %" PRId64 "x%" PRId64 ", which is not square",
              op->info.rows, op->info.cols);
-  if (!op->type->find_asymmetry) {
-    return check_claim(op, symmetry);
+  bool has_it = false;
+  KR_TRY(kr_has_symmetry(op, symmetry, &has_it));
+  if (has_it || op->type->find_asymmetry) {
+    return has_it ? KR_OK : name_a_pair(op, symmetry);
   }
-  if (symmetry == KR_SYMMETRIC && kr_is_complex(op->info.dtype)) {
-    return check_values(op, symmetry);
-  }
-  if (op->hermitian_version != op->version) {
-    KR_TRY(check_values(op, symmetry));
-    op->hermitian_version = op->version;
-  }
-  return KR_OK;
+  KR_REQUIRE(!op->type->prove_symmetry,
+             "its parts do not show it to be %s; if it is so, say so with kr_operator_set_symmetry",
+             word_for(op, symmetry));
+  const bool is_plain = !kr_is_complex(op->info.dtype) || symmetry == KR_SYMMETRIC;
+  return KR_FAIL(KR_INVALID_ARGUMENT, "it is not declared %s; if it is so, create it with %s",
+                 word_for(op, symmetry), is_plain ? "KR_SYMMETRIC" : "KR_HERMITIAN");
 }
 
 kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry) {

@@ -1,11 +1,12 @@
 #include "linalg/vector.h"
 
+#include <string.h>
+
 #include "kernels/error.h"
 
-kr_status kr_finish_sums(kr_context *context, kr_sums *sums) {
+kr_status kr_finish_sums(kr_context *context, void *sums, size_t bytes) {
   /* A context is a single process, whose back end has made the whole sum. */
-  (void)context;
-  (void)sums;
+  (void)context, (void)sums, (void)bytes;
   return KR_OK;
 }
 
@@ -17,10 +18,15 @@ kr_status kr_vector_combine(kr_context *context, const kr_combination *combinati
   return KR_RUN(context, combine, combination, NULL);
 }
 
+kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, const void *x,
+                          void *out) {
+  return kr_vector_combine(context, &(kr_combination){space, {kr_times(factor, x)}, .out = out});
+}
+
 static kr_status sum_squares(kr_context *context, const kr_combination *combination, double *sum) {
   kr_sums sums;
   KR_TRY(KR_RUN(context, combine, combination, &sums));
-  KR_TRY(kr_finish_sums(context, &sums));
+  KR_TRY(kr_finish_sums(context, &sums, sizeof sums));
   *sum = sums.first;
   return KR_OK;
 }
@@ -50,11 +56,92 @@ kr_status kr_vector_norm(kr_context *context, kr_space space, const void *x, dou
   return kr_vector_combine_norm(context, &(kr_combination){space, .terms = {kr_times(1, x)}}, norm);
 }
 
-kr_status kr_vector_dot(kr_context *context, kr_space space, const void *x, const void *y,
-                        double *dot) {
-  kr_sums sums;
-  KR_TRY(KR_RUN(context, dot, kr_real_view(space), x, y, &sums));
-  KR_TRY(kr_finish_sums(context, &sums));
-  *dot = sums.first;
+double kr_unit_scale(double norm) {
+  const int largest_exponent = 1000;
+  return norm > 0 ? ldexp(1, (int)kr_max(-largest_exponent, kr_min(-ilogb(norm), largest_exponent)))
+                  : 1;
+}
+
+kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double complex *dots) {
+  const int count = kr_count_dots(sweep);
+  kr_complex sums[KR_MAX_DOTS];
+  KR_TRY(KR_RUN(context, sweep, sweep, sums));
+  KR_TRY(count > 0 ? kr_finish_sums(context, sums, (size_t)count * sizeof *sums) : KR_OK);
+  for (int k = 0; k < count; k++) {
+    dots[k] = kr_number_of(sums[k]);
+  }
+  return KR_OK;
+}
+
+kr_status kr_vector_dot(kr_context *context, kr_space space, kr_pair pair, double complex *dot) {
+  return kr_vector_sweep(context, &(kr_sweep){space, .dots = {pair}}, dot);
+}
+
+/* The finaliser of SplitMix64: Steele, Lea and Flood, OOPSLA 2014. */
+static double random_at(uint64_t seed, int64_t index) {
+  uint64_t z = (seed << 56 ^ (uint64_t)(index + 1)) * 0x9e3779b97f4a7c15;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+  z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  return 0x1p-63 * (double)(int64_t)(z ^ z >> 31);
+}
+
+kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x) {
+  enum { PIECE = 8192 }; /* on the stack, so that a solve allocates nothing */
+  const kr_space real = kr_real_view(space);
+  const int64_t size = kr_scalar_size(real.dtype);
+  double piece[PIECE];
+  for (int64_t at = 0; at < real.length; at += PIECE) {
+    const int64_t count = kr_min(PIECE, real.length - at);
+    for (int64_t k = 0; k < count; k++) {
+      kr_store(piece, real.dtype, k, (kr_complex){random_at(seed, at + k), 0});
+    }
+    KR_TRY(KR_RUN(context, upload, piece, (size_t)(count * size), (char *)x + at * size));
+  }
+  return KR_OK;
+}
+
+static kr_basis group_from(const kr_basis *basis, int64_t first) {
+  return kr_basis_part(basis, first, kr_min(basis->count - first, KR_MAX_BASIS));
+}
+
+kr_status kr_basis_project(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                           double complex (*out)[2]) {
+  for (int64_t first = 0; first < basis->count; first += KR_MAX_BASIS) {
+    const kr_basis group = group_from(basis, first);
+    kr_complex sums[KR_MAX_BASIS][2];
+    KR_TRY(KR_RUN(context, project, &group, x, y, sums));
+    memcpy(out + first, sums, (size_t)group.count * sizeof *sums);
+  }
+  return kr_finish_sums(context, out, (size_t)basis->count * sizeof *out);
+}
+
+kr_status kr_basis_expand(kr_context *context, const kr_basis *basis, const double complex *factors,
+                          kr_term term, void *out, double *norm) {
+  kr_sums squares = {0, 0};
+  for (int64_t first = 0; first < basis->count; first += KR_MAX_BASIS) {
+    kr_expansion group = {group_from(basis, first), .term = first > 0 ? kr_times(1, out) : term,
+                          .out = out};
+    memcpy(group.factors, factors + first, (size_t)group.basis.count * sizeof *factors);
+    const bool is_last = first + KR_MAX_BASIS >= basis->count;
+    KR_TRY(KR_RUN(context, expand, &group, norm && is_last ? &squares : NULL));
+  }
+  if (norm) {
+    KR_TRY(kr_finish_sums(context, &squares, sizeof squares));
+    *norm = sqrt(squares.first);
+  }
+  return KR_OK;
+}
+
+kr_status kr_basis_remove(kr_context *context, const kr_basis *basis, void *x) {
+  for (int64_t first = 0; first < basis->count; first += KR_MAX_BASIS) {
+    const kr_basis group = group_from(basis, first);
+    double complex products[KR_MAX_BASIS][2];
+    double complex factors[KR_MAX_BASIS];
+    KR_TRY(kr_basis_project(context, &group, x, x, products));
+    for (int64_t k = 0; k < group.count; k++) {
+      factors[k] = -products[k][0];
+    }
+    KR_TRY(kr_basis_expand(context, &group, factors, kr_times(1, x), x, NULL));
+  }
   return KR_OK;
 }

@@ -2,19 +2,29 @@
 #ifndef KRAIT_LINALG_VECTOR_H
 #define KRAIT_LINALG_VECTOR_H
 
-#include "kernels/context.h"
-#include "kernels/vector.h"
+#include <complex.h>
 
-static inline kr_term kr_times(double factor, const void *vector) {
-  return (kr_term){{factor, 0}, vector};
+#include "kernels/context.h"
+
+static inline double complex kr_number_of(kr_complex z) {
+  return __builtin_complex(z.re, z.im);
+}
+
+static inline kr_term kr_times(double complex factor, const void *vector) {
+  return (kr_term){{creal(factor), cimag(factor)}, vector};
 }
 
 /* Every inner product of a loop that the host drives passes through here on its way from the back
-   end to a method. This is the one place where sums over other processes would join in. */
-kr_status kr_finish_sums(kr_context *context, kr_sums *sums);
+   end to a method. This is the one place where sums over other processes would join in. `sums` is
+   `bytes` of doubles. */
+kr_status kr_finish_sums(kr_context *context, void *sums, size_t bytes);
 
 kr_status kr_vector_clear(kr_context *context, kr_space space, void *x);
 kr_status kr_vector_combine(kr_context *context, const kr_combination *combination);
+
+/* out = factor x. They may be the same. */
+kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, const void *x,
+                          void *out);
 
 /* Also gives the 2-norm of the result, which neither overflows nor underflows on the way. It is NaN
    or infinite only if the result, or its true norm, is. `out` may be null only for a single term
@@ -23,8 +33,32 @@ kr_status kr_vector_combine_norm(kr_context *context, const kr_combination *comb
                                  double *norm);
 kr_status kr_vector_norm(kr_context *context, kr_space space, const void *x, double *norm);
 
-/* Re(x^H y). */
-kr_status kr_vector_dot(kr_context *context, kr_space space, const void *x, const void *y,
-                        double *dot);
+/* The power of two that brings `norm` to between 1 and 2; scaling by it is exact. */
+double kr_unit_scale(double norm);
+
+/* `dots` has room for those of the sweep. */
+kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double complex *dots);
+
+kr_status kr_vector_dot(kr_context *context, kr_space space, kr_pair pair, double complex *dot);
+
+/* Each real part is uniform in [-1, 1], and depends on `seed` and its place alone. */
+kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x);
+
+/* `count` vectors of the basis, from the `first` on. */
+static inline kr_basis kr_basis_part(const kr_basis *basis, int64_t first, int64_t count) {
+  return (kr_basis){basis->space, count, kr_basis_at(basis, first), basis->stride};
+}
+
+/* v^H x and v^H y for each vector v of a basis of any size. */
+kr_status kr_basis_project(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                           double complex (*out)[2]);
+
+/* out = term + the sum of factors[k] times vector k, for a basis that is not empty. The term's
+   vector may be null, or `out`. `norm` may be null. */
+kr_status kr_basis_expand(kr_context *context, const kr_basis *basis, const double complex *factors,
+                          kr_term term, void *out, double *norm);
+
+/* Takes from x its part in the span of an orthonormal basis. */
+kr_status kr_basis_remove(kr_context *context, const kr_basis *basis, void *x);
 
 #endif

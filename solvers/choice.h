@@ -5,12 +5,17 @@
 #include "solvers/solver.h"
 
 typedef struct kr_choice {
-  const kr_method *method;
+  const kr_method *method, *later_method; /* as in kr_problem */
+  bool is_least_squares, shares_rhs;
+  kr_pairing pairing;
+  kr_action adjoint;
   kr_operator *preconditioner; /* null for none; the solver owns it */
   const char *preconditioner_name;
+  double spread; /* of Jacobi's diagonal, or 0 */
 } kr_choice;
 
-/* For vectors of `dtype`. It brings the preconditioner up to date with the operator's values. */
-kr_status kr_choose(kr_solver *solver, kr_dtype dtype, kr_choice *out);
+/* For a call that has been checked. It brings the preconditioner up to date with the operator's
+   values. */
+kr_status kr_choose(kr_solver *solver, const kr_solve_call *call, kr_choice *out);
 
 #endif

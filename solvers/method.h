@@ -1,73 +1,97 @@
 /* What the driver and a method know of each other.
 
-   A method solves  scale (A - shift I) d = rhs  from d = 0, where the driver has brought both the
-   operator and rhs to about unit size. It only estimates its residual; the driver does the
-   checking. */
+   A method solves  K d = rhs  from d = 0, where the driver has brought both K and rhs to about unit
+   size. It only estimates its residual; the driver does the checking.
+
+   A method does not apply A as it goes. It asks for a product and returns, and its next step starts
+   from there. So one reading of A can serve the runs of many right-hand sides. */
 #ifndef KRAIT_SOLVERS_METHOD_H
 #define KRAIT_SOLVERS_METHOD_H
 
 #include "krait/solver.h"
-#include "linalg/operator.h"
+#include "solvers/estimates.h"
+#include "solvers/system.h"
 
-typedef struct kr_system {
-  kr_context *context;
-  kr_space space;
-  kr_action a;
-  kr_action m; /* M^-1; its `op` is null if there is no preconditioner */
-  kr_complex shift;
-  double scale;
-} kr_system;
-
+/* The runs of a solve share one. */
 typedef struct kr_monitor {
   kr_monitor_fn function; /* may be null */
   void *user;
-  kr_progress progress;
-  double to_relative; /* turns a method's estimate into a relative residual */
   bool has_stopped;
 } kr_monitor;
 
-enum { KR_MAX_METHOD_VECTORS = 6 };
+/* to = A from, or A^H from. */
+typedef struct kr_request {
+  const void *from;
+  void *to;
+  bool is_adjoint;
+  const kr_matrix *matrix; /* if the step's first pass is to make the product, with this */
+} kr_request;
 
+/* One method's work on one right-hand side. */
 typedef struct kr_run {
   kr_system system;
-  kr_monitor monitor;
-  int64_t burst; /* the option */
+  int64_t burst, restart; /* the options */
+  kr_pairing pairing;     /* in which A and M are symmetric */
+
+  kr_monitor *monitor;
+  kr_progress progress;
+  double to_relative; /* turns an estimate into a relative residual */
 
   void *rhs;     /* the method may overwrite it */
-  void *d;       /* the method adds to it; between calls the driver takes it and clears it */
-  void *scratch; /* the driver uses it between calls */
-  void *vectors[KR_MAX_METHOD_VECTORS];
+  void *d;       /* the method adds to it; between legs the driver takes it and clears it */
+  void *scratch; /* the driver uses it between legs */
+  kr_basis vectors;
   void *state, *device_state;
 
-  /* The driver sets these: `target` before `start`, and `last_iteration` before each `advance`. */
+  /* The driver sets these before `start`, and `last_iteration` before each leg. */
   double target;
+  double normal_target; /* for ||K^H r|| / (||K|| ||r||) in least squares, and otherwise 0 */
+  kr_term rhs_below;    /* with damping, the rest of the right-hand side */
+  bool has_broken_down;
   int64_t last_iteration;
 
   /* The method keeps these, for the iterate that `d` completes. Iterations count through
      restarts. */
+  kr_request request;
   int64_t iterations;
   double estimate;
   kr_stop stop;
+  kr_estimates estimates;
 } kr_run;
+
+/* Runs that advance together. They differ in their vectors and shifts, and ask for A or for A^H in
+   step. */
+typedef struct kr_team {
+  kr_run **runs;
+  int64_t count;
+  bool shares_rhs; /* they started from the same one */
+  void *blocks[2]; /* for x and y side by side, if A takes them so */
+} kr_team;
+
+typedef struct kr_needs {
+  int64_t vectors;
+  size_t state_bytes, device_state_bytes;
+} kr_needs;
 
 typedef struct kr_method {
   const char *name;
-  int vectors, preconditioned_vectors; /* how many of `vectors` it needs, without M and with it */
-  size_t state_bytes, device_state_bytes;
+  kr_needs (*needs)(const kr_run *run);
+
+  /* Each of these ends with a request, or sets `stop`. After a resumable stop, both. */
   kr_status (*start)(kr_run *run);
-  kr_status (*advance)(kr_run *run); /* until it sets `stop`, or the monitor stops it */
+  kr_status (*step)(kr_run *run);
+
+  /* In place of `step`, for a method that has its own way through a leg. */
+  kr_status (*advance)(kr_team team);
+
+  /* Optional. At the end of a leg, adds to `d` what the steps have put off. */
+  kr_status (*finish)(kr_run *run);
+
+  bool residual_may_grow; /* when it meets a null vector */
 } kr_method;
 
-/* Shows an iteration to the monitor. */
-static inline void kr_observe(kr_monitor *monitor, int64_t iteration, double estimate) {
-  if (monitor->function && !monitor->has_stopped) {
-    monitor->progress.iteration = iteration;
-    monitor->progress.residual = estimate * monitor->to_relative;
-    monitor->has_stopped = monitor->function(monitor->user, &monitor->progress) != 0;
-  }
-}
-
-extern const kr_method kr_minres_method;
-extern const kr_method kr_minres_complex_shift_method;
+extern const kr_method kr_bicgstab_method, kr_cg_method, kr_fgmres_method, kr_gmres_method,
+    kr_lsmr_method, kr_minres_method, kr_minres_pinv_method, kr_minres_qlp_method,
+    kr_minres_shifts_method, kr_sqmr_method;
 
 #endif

@@ -1,7 +1,9 @@
 #include "solvers/report.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 _Static_assert(sizeof(kr_report) == 1024, "kr_report's size is part of the ABI");
 
@@ -15,6 +17,10 @@ const char *kr_outcome_name(kr_outcome outcome) {
       [KR_INDEFINITE_PRECONDITIONER] = "indefinite_preconditioner",
       [KR_NOT_FINITE] = "not_finite",
       [KR_STOPPED] = "stopped",
+      [KR_LEAST_SQUARES] = "least_squares",
+      [KR_INDEFINITE_OPERATOR] = "indefinite_operator",
+      [KR_STAGNATED] = "stagnated",
+      [KR_BREAKDOWN] = "breakdown",
   };
   return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
 }
@@ -47,54 +53,141 @@ static const char *cause_of(const kr_verdict *verdict) {
       return not_finite_cause(verdict->culprit);
     case KR_STOPPED:
       return "the monitor stopped the solve";
+    case KR_LEAST_SQUARES:
+      return "x is a least-squares solution";
+    case KR_INDEFINITE_OPERATOR:
+      return "the operator is not positive definite";
+    case KR_STAGNATED:
+      return "GMRES stagnated";
+    case KR_BREAKDOWN:
+      return "the method broke down";
     case KR_FAILED:
       break;
   }
   return "the solve failed";
 }
 
-static const char *advice_for(const kr_system *system, kr_outcome outcome) {
-  switch (outcome) {
+static const char *advice_for(const kr_column *c) {
+  const kr_system *system = &c->run.system;
+  const bool is_single = kr_is_single(system->space.dtype);
+  switch (c->verdict.outcome) {
     case KR_MAX_ITERATIONS:
-      return system->m.op ? "; allow more iterations, or try another preconditioner, or none"
-                          : "; allow more iterations, or try a preconditioner";
+      return c->problem->is_least_squares ? "allow more iterations"
+             : system->m.op ? "allow more iterations, or try another preconditioner, or none; if A "
+                              "is singular, ask for pinv"
+                            : "allow more iterations, or try a preconditioner; if A is singular, "
+                              "ask for pinv";
     case KR_ACCURACY_LIMIT:
-      return kr_is_single(system->space.dtype)
-                 ? "; ask for a larger rtol, or use double precision"
-                 : "; ask for a larger rtol, or scale or precondition the system";
+      return is_single ? "ask for a larger rtol, or use double precision"
+             : c->problem->is_least_squares
+                 ? "ask for a larger rtol, or for damping"
+                 : "ask for a larger rtol, or scale or precondition the system; if A is singular, "
+                   "ask for pinv";
     case KR_INCONSISTENT:
-      return "; the operator is singular to working precision and b is not in its range, so remove "
-             "the part of b in the null space or, if it is only badly scaled, precondition it";
+      return "the operator is singular to working precision and b is not in its range, so ask for "
+             "pinv or give the null space; if it is only badly scaled, precondition it";
     case KR_INDEFINITE_PRECONDITIONER:
-      return "; MINRES needs one that is, such as Jacobi on absolute values";
+      return "MINRES and CG need one that is, such as Jacobi on absolute values; method=sqmr does "
+             "not";
+    case KR_INDEFINITE_OPERATOR:
+      return "CG needs one that is; use method=minres, with pinv if it is singular";
+    case KR_STAGNATED:
+      return "try a longer restart, a preconditioner, or method=bicgstab or lsmr; if A is "
+             "singular, "
+             "ask for pinv";
+    case KR_BREAKDOWN:
+      return "try method=gmres; if A is singular, ask for pinv";
     default:
       return "";
   }
 }
 
-/* A false claim shows only as a lack of progress. */
-static const char *doubt_about(const kr_system *system, kr_outcome outcome) {
-  const bool stalled =
-      outcome == KR_MAX_ITERATIONS || outcome == KR_ACCURACY_LIMIT || outcome == KR_INCONSISTENT;
-  return stalled && !system->a.op->matrix
-             ? "; also check that the operator is linear, and as symmetric as declared"
-             : "";
+static void report_estimates(const kr_column *c, double spread, kr_report *report) {
+  const kr_verdict *v = &c->verdict;
+  const kr_estimates *own = &c->run.estimates;
+  if (c->run.iterations == 0 || v->norm == 0) {
+    return;
+  }
+  const double inverse_norm =
+      fmax(v->inverse_norm, v->best.x_norm / (v->b_norm + v->best.residual));
+  report->norm_estimate = v->norm;
+  report->condition_estimate =
+      fmax(fmax(1, v->norm * inverse_norm), c->run.system.m.op ? spread : 0);
+  if (c->run.system.m.op && own->inverse_norm > 0) {
+    report->preconditioned_condition_estimate = fmax(1, own->norm * own->inverse_norm);
+  }
 }
 
-void kr_report_verdict(const kr_problem *problem, const kr_verdict *verdict, kr_report *report) {
-  report->outcome = verdict->outcome;
-  report->iterations = problem->run.iterations;
-  report->restarts = verdict->restarts;
-  report->residual_norm = verdict->residual;
-  report->residual = verdict->residual == 0 ? 0 : verdict->residual / verdict->b_norm;
+__attribute__((format(printf, 2, 3))) static void say(kr_report *report, const char *format, ...) {
+  const size_t used = strlen(report->message);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(report->message + used, sizeof report->message - used, format, arguments);
+  va_end(arguments);
+}
 
-  char figures[128] = "";
+void kr_report_column(const kr_column *c, double spread, const char *finding, kr_report *report) {
+  const kr_verdict *v = &c->verdict;
+  report->outcome = v->outcome;
+  report->iterations = c->run.iterations;
+  report->restarts = v->restarts;
+  report->residual_norm = v->best.residual;
+  report->residual = v->best.residual == 0 ? 0 : v->best.residual / v->b_norm;
+  report->normal_residual = v->best.normal == 0 ? 0 : v->best.normal / v->norm;
+  report->removed = v->removed;
+  report->columns = 1;
+  report->solved_columns = kr_is_solved(v->outcome);
+  report_estimates(c, spread, report);
+
+  say(report, "%s", cause_of(v));
   if (isfinite(report->residual)) {
-    snprintf(figures, sizeof figures,
-             ": the relative residual is %.2g after %" PRId64 " iteration%s", report->residual,
-             report->iterations, report->iterations == 1 ? "" : "s");
+    say(report, ": the relative residual is %.2g after %" PRId64 " iteration%s", report->residual,
+        report->iterations, report->iterations == 1 ? "" : "s");
   }
-  snprintf(report->message, sizeof report->message, "%s%s%s%s", cause_of(verdict), figures,
-           advice_for(&problem->run.system, verdict->outcome),
-           doubt_about(&problem->run.system, verdict->outcome));
+  if (c->run.system.null_space.count > 0) {
+    say(report, ", with %.2g of b removed as lying in the null space", v->removed);
+  }
+  if (c->run.system.a.op->info.traits & KR_VARYING) {
+    say(report, ", for an operator that varies, so only as exactly as it is applied");
+  }
+  const char *advice = *finding ? finding : advice_for(c);
+  say(report, "%s%s", *advice ? "; " : "", advice);
+}
+
+static bool is_worse(const kr_report *a, const kr_report *b) {
+  if (kr_is_solved(a->outcome) != kr_is_solved(b->outcome)) {
+    return kr_is_solved(b->outcome);
+  }
+  if (kr_is_solved(a->outcome) && a->outcome != b->outcome) {
+    return a->outcome == KR_LEAST_SQUARES;
+  }
+  return !isnan(b->residual) && !(a->residual <= b->residual);
+}
+
+void kr_report_all(const kr_report *reports, int64_t count, kr_report *out) {
+  if (count == 0) {
+    out->outcome = KR_CONVERGED;
+    out->residual = out->residual_norm = 0;
+    say(out, "there was nothing to solve");
+    return;
+  }
+  int64_t worst = 0;
+  int64_t solved = 0;
+  int64_t iterations = 0;
+  for (int64_t k = 0; k < count; k++) {
+    worst = is_worse(&reports[k], &reports[worst]) ? k : worst;
+    solved += reports[k].solved_columns;
+    iterations = kr_max(iterations, reports[k].iterations);
+  }
+  *out = reports[worst];
+  out->iterations = iterations;
+  out->columns = count;
+  out->solved_columns = solved;
+  if (count > 1) {
+    *out->message = '\0';
+    say(out,
+        "%" PRId64 " of %" PRId64 " columns are solved; for the worst, number %" PRId64
+        " (counting from 1), %s",
+        solved, count, worst + 1, reports[worst].message);
+  }
 }

@@ -1,10 +1,18 @@
-/* Putting the driver's verdict into words. */
+/* Putting the driver's verdicts into words. */
 #ifndef KRAIT_SOLVERS_REPORT_H
 #define KRAIT_SOLVERS_REPORT_H
 
-#include "solvers/driver.h"
+#include "solvers/problem.h"
 
-/* Fills in the report's outcome, figures and message. */
-void kr_report_verdict(const kr_problem *problem, const kr_verdict *verdict, kr_report *report);
+static inline bool kr_is_solved(kr_outcome outcome) {
+  return outcome == KR_CONVERGED || outcome == KR_LEAST_SQUARES;
+}
+
+/* Fills in the report's outcome, figures and message. `spread` is that of Jacobi's diagonal, or 0.
+   `finding`, unless it is empty, takes the place of the advice. */
+void kr_report_column(const kr_column *c, double spread, const char *finding, kr_report *report);
+
+/* The report on a whole call, from those on its columns. With none, `*out` is left solved. */
+void kr_report_all(const kr_report *reports, int64_t count, kr_report *out);
 
 #endif

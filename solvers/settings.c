@@ -1,13 +1,21 @@
 #include "solvers/settings.h"
 
+#include <inttypes.h>
+
 #include "kernels/error.h"
 #include "linalg/options.h"
+
+/* Far beyond any memory, and small enough for the size of its triangle not to overflow. */
+enum { LONGEST_RESTART = 1000000 };
 
 #define FIELD(name) offsetof(kr_settings, name)
 
 /* The one table behind the option string, the command line's flags and its help. */
 static const kr_option_field table[] = {
-    {{"method", "auto|minres", "auto", "the Krylov method"}, KR_OPTION_CHOICE, FIELD(method)},
+    {{"method", "auto|minres|minres_qlp|cg|sqmr|gmres|fgmres|bicgstab|lsmr", "auto",
+      "the Krylov method; auto goes by shape and symmetry"},
+     KR_OPTION_CHOICE,
+     FIELD(method)},
     {{"precond", "auto|none|jacobi", "auto",
       "the preconditioner; auto is jacobi where the diagonal is known and varies"},
      KR_OPTION_CHOICE,
@@ -22,6 +30,15 @@ static const kr_option_field table[] = {
     {{"shift", "S", "0", "solve (A - S I) x = b; S may be complex, as in 2-0.5i"},
      KR_OPTION_COMPLEX,
      FIELD(shift)},
+    {{"pinv", "false|true", "false", "give the shortest least-squares solution, for a singular A"},
+     KR_OPTION_CHOICE,
+     FIELD(pinv)},
+    {{"damping", "L", "0", "minimise |b - A x|^2 + L^2 |x|^2"},
+     KR_OPTION_TOLERANCE,
+     FIELD(damping)},
+    {{"restart", "N", "30", "the iterations after which GMRES restarts"},
+     KR_OPTION_COUNT,
+     FIELD(restart)},
     {{"guess", "false|true", "false", "start from the contents of x"},
      KR_OPTION_CHOICE,
      FIELD(guess)},
@@ -35,12 +52,15 @@ static const kr_option_field table[] = {
 kr_settings kr_default_settings(kr_dtype dtype, int64_t rows) {
   /* Rounding can make even a small system take many times n iterations, which there cost little. */
   const int64_t iterations = kr_max(100000, kr_min(10 * rows, 1000000));
-  return (kr_settings){.rtol = kr_is_single(dtype) ? 1e-5 : 1e-8, .max_iterations = iterations};
+  return (kr_settings){
+      .rtol = kr_is_single(dtype) ? 1e-5 : 1e-8, .max_iterations = iterations, .restart = 30};
 }
 
 kr_status kr_settings_parse(const char *options, kr_settings *settings) {
   kr_settings changed = *settings;
   KR_TRY(kr_parse_options(options, table, &changed));
+  KR_REQUIRE(changed.restart >= 1 && changed.restart <= LONGEST_RESTART,
+             "restart is %" PRId64 "; it must be from 1 to %d", changed.restart, LONGEST_RESTART);
   *settings = changed;
   return KR_OK;
 }
@@ -51,6 +71,6 @@ const kr_option *kr_option_at(int index) {
 }
 
 kr_status kr_options_check(const char *options) {
-  kr_settings settings = {0};
+  kr_settings settings = kr_default_settings(KR_F64, 0);
   return kr_blame(__func__, kr_settings_parse(options, &settings));
 }

@@ -5,7 +5,17 @@
 #include "kernels/dtype.h"
 
 /* In the order of the choices in the table of options. */
-enum { KR_METHOD_AUTO, KR_METHOD_MINRES };
+enum {
+  KR_METHOD_AUTO,
+  KR_METHOD_MINRES,
+  KR_METHOD_MINRES_QLP,
+  KR_METHOD_CG,
+  KR_METHOD_SQMR,
+  KR_METHOD_GMRES,
+  KR_METHOD_FGMRES,
+  KR_METHOD_BICGSTAB,
+  KR_METHOD_LSMR
+};
 enum { KR_PRECOND_AUTO, KR_PRECOND_NONE, KR_PRECOND_JACOBI };
 
 typedef struct kr_settings {
@@ -13,8 +23,9 @@ typedef struct kr_settings {
   double rtol, atol;
   int64_t max_iterations;
   kr_complex shift;
-  int guess;
-  int64_t burst;
+  int guess, pinv;
+  double damping;
+  int64_t restart, burst;
 } kr_settings;
 
 kr_settings kr_default_settings(kr_dtype dtype, int64_t rows);

@@ -1,13 +1,21 @@
 /* From the caller's arrays to the driver, and back with a report. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
 
-#include "kernels/error.h"
 #include "linalg/array.h"
-#include "linalg/vector.h"
+#include "solvers/arguments.h"
 #include "solvers/choice.h"
+#include "solvers/diagnosis.h"
+#include "solvers/driver.h"
 #include "solvers/report.h"
+
+static const kr_report blank_report = {.outcome = KR_FAILED,
+                                       .residual = NAN,
+                                       .residual_norm = NAN,
+                                       .normal_residual = NAN,
+                                       .norm_estimate = NAN,
+                                       .condition_estimate = NAN,
+                                       .preconditioned_condition_estimate = NAN};
 
 static double seconds_now(void) {
   struct timespec now;
@@ -15,144 +23,175 @@ static double seconds_now(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static kr_status check_vector(const kr_operator *a, const kr_array *v, const char *name,
-                              int64_t length) {
-  KR_REQUIRE(kr_element_count(v) == length,
-             "%s has shape %s, but A is %" PRId64 "x%" PRId64 ", so it needs %" PRId64 " elements",
-             name, kr_format_shape(v).text, a->info.rows, a->info.cols, length);
-  KR_REQUIRE(kr_is_scalar_type(v->dtype) && kr_is_single(v->dtype) == kr_is_single(a->info.dtype),
-             "%s is %s, but A is %s; they must have one precision", name, kr_dtype_name(v->dtype),
-             kr_dtype_name(a->info.dtype));
-  return KR_OK;
-}
-
-static kr_status check_arguments(const kr_solver *solver, const kr_array *b, const kr_array *x) {
-  const kr_operator *a = solver->a;
-  KR_TRY(kr_array_check(b, "b"));
-  KR_TRY(kr_array_check_output(x, "x"));
-  KR_TRY(check_vector(a, b, "b", a->info.rows));
-  KR_TRY(check_vector(a, x, "x", a->info.cols));
-  if (kr_is_complex(x->dtype)) {
-    return KR_OK;
-  }
-  const kr_operator *m = solver->user_preconditioner;
-  KR_REQUIRE(!kr_is_complex(a->info.dtype), "x is real, but A is complex");
-  KR_REQUIRE(!kr_is_complex(b->dtype), "x is real, but b is complex");
-  KR_REQUIRE(!m || !kr_is_complex(m->info.dtype), "x is real, but the preconditioner is complex");
-  KR_REQUIRE(solver->settings.shift.im == 0, "x is real, but the shift is complex");
-  return KR_OK;
-}
-
-/* A real b goes into the real parts of a complex vector. */
-static kr_status copy_b(const kr_system *system, const kr_array *b, void *copy) {
-  kr_array target = kr_array_like(b, system->context, copy, system->space.dtype);
-  if (b->dtype != target.dtype) {
-    KR_TRY(kr_vector_clear(system->context, system->space, copy));
-    target.dtype = b->dtype;
-  }
-  return kr_copy(b, &target);
-}
-
-static kr_action action_of(kr_operator *op, kr_dtype dtype) {
-  return (kr_action){op, op ? op->type->apply : NULL, dtype, NULL};
-}
-
-static kr_status set_up(kr_solver *solver, const kr_array *b, const kr_array *x,
-                        kr_problem *problem, kr_report *report) {
-  kr_choice choice;
-  KR_TRY(check_arguments(solver, b, x));
-  KR_TRY(kr_choose(solver, x->dtype, &choice));
-  snprintf(report->method, sizeof report->method, "%s", choice.method->name);
-  snprintf(report->precond, sizeof report->precond, "%s", choice.preconditioner_name);
-
+static kr_problem problem_for(const kr_solver *solver, const kr_solve_call *call,
+                              const kr_choice *choice) {
   const kr_settings *settings = &solver->settings;
-  kr_context *context = solver->a->context;
-  *problem = (kr_problem){
-      .method = choice.method,
-      .run.system = {.context = context,
-                     .space = {x->dtype, solver->a->info.rows},
-                     .a = action_of(solver->a, x->dtype),
-                     .m = action_of(choice.preconditioner, x->dtype),
-                     .shift = settings->shift},
-      .run.monitor = {.function = solver->monitor, .user = solver->monitor_user},
-      .run.burst = settings->burst,
-      .b = b->data,
-      .x = x,
-      .guess = settings->guess,
+  return (kr_problem){
+      .method = choice->method,
+      .later_method = choice->later_method,
+      .guess = settings->guess && !call->is_inner,
+      .is_least_squares = choice->is_least_squares,
+      .shares_rhs = choice->shares_rhs,
+      .keeps_latest = call->is_inner,
       .rtol = settings->rtol,
       .atol = settings->atol,
       .max_iterations = settings->max_iterations,
+      .monitor = {.function = solver->monitor, .user = solver->monitor_user},
+      .count = call->columns,
   };
-
-  if (kr_is_local(b, context) && kr_is_contiguous(b) && b->dtype == x->dtype &&
-      !kr_may_overlap(b, x)) {
-    return kr_workspace_assign(&solver->workspace, problem, NULL);
-  }
-  void *copy = NULL;
-  KR_TRY(kr_workspace_assign(&solver->workspace, problem, &copy));
-  problem->b = copy;
-  return copy_b(&problem->run.system, b, copy);
 }
 
-static kr_status run(kr_solver *solver, kr_problem *problem, kr_report *report) {
-  kr_verdict verdict;
+static kr_column model_column(const kr_solver *solver, kr_dtype dtype, const kr_choice *choice,
+                              kr_problem *problem) {
+  kr_operator *a = solver->a;
+  return (kr_column){
+      .problem = problem,
+      .run.system = {.context = a->context,
+                     .space = {dtype, a->info.cols},
+                     .range = {dtype, a->info.rows},
+                     .a = kr_action_of(a, dtype),
+                     .adjoint = choice->adjoint,
+                     .m = kr_action_of(choice->preconditioner, dtype),
+                     .damping = solver->settings.damping},
+      .run.burst = solver->settings.burst,
+      .run.restart = solver->settings.restart,
+      .run.pairing = choice->pairing,
+      .run.monitor = &problem->monitor,
+      .verdict = {.outcome = KR_FAILED, .best = {NAN, NAN, NAN, 0}},
+  };
+}
+
+/* All of b is copied before any x is written, since they may be one array. */
+static kr_status fill_columns(const kr_solver *solver, const kr_solve_call *call,
+                              const kr_basis *copies, kr_problem *problem) {
+  for (int64_t k = 0; k < call->columns; k++) {
+    kr_column *c = &problem->columns[k];
+    const kr_system *system = &c->run.system;
+    c->run.system.shift = kr_shift_for(solver, call, k);
+    c->x = call->columns > 1 ? kr_column_of(call->x, k) : *call->x;
+    if (k > 0 && call->has_shifts) {
+      c->b = problem->columns->b;
+      c->verdict.removed = problem->columns->verdict.removed;
+      continue;
+    }
+    const kr_array b = call->columns > 1 && !call->has_shifts ? kr_column_of(call->b, k) : *call->b;
+    void *copy = copies->count > 0 ? kr_basis_at(copies, k) : NULL;
+    c->b = copy ? copy : b.data;
+    KR_TRY(copy ? kr_copy_to_vector(&b, system->context, system->range, copy) : KR_OK);
+    if (system->null_space.count > 0) {
+      KR_TRY(
+          kr_project_b(system->context, &system->null_space, copy, c->run.d, &c->verdict.removed));
+    }
+  }
+  return KR_OK;
+}
+
+static kr_status set_up(kr_solver *solver, kr_solve_call *call, kr_choice *choice,
+                        kr_problem *problem) {
+  kr_context *context = solver->a->context;
+  KR_TRY(kr_check_call(solver, call));
+  KR_TRY(kr_choose(solver, call, choice));
+  const kr_dtype dtype = call->x->dtype;
+  *problem = problem_for(solver, call, choice);
+  kr_column model = model_column(solver, dtype, choice, problem);
+  KR_TRY(kr_null_space_basis(context, &solver->null_space, dtype, &model.run.system.null_space));
+
+  const int64_t b_count = call->has_shifts ? 1 : call->columns;
+  const kr_array b = b_count > 1 ? kr_column_of(call->b, 0) : *call->b;
+  const bool serves_as_it_is = kr_is_local(&b, context) && kr_is_contiguous(&b) &&
+                               b.dtype == dtype && !kr_may_overlap(call->b, call->x) &&
+                               model.run.system.null_space.count == 0;
+  kr_basis copies = {.count = serves_as_it_is ? 0 : b_count};
+  KR_TRY(kr_workspace_assign(&solver->workspace, problem, &model, &copies));
+  return fill_columns(solver, call, &copies, problem);
+}
+
+static kr_status drive(const kr_solve_call *call, kr_problem *problem, kr_diagnosis *diagnosis) {
+  KR_TRY(kr_drive(problem));
+  for (int64_t k = 0; k < problem->count && !call->is_inner; k++) {
+    if (kr_is_suspect(&problem->columns[k])) {
+      return kr_diagnose(&problem->columns[k], diagnosis);
+    }
+  }
+  return KR_OK;
+}
+
+static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
+                       kr_report *report) {
+  const double began = seconds_now();
+  kr_choice choice;
+  kr_problem problem;
+  KR_TRY(kr_blame(name, kr_solver_check_idle(solver)));
+  solver->workspace.report_count = 0;
+  KR_TRY(kr_blame(name, set_up(solver, call, &choice, &problem)));
+  snprintf(report->method, sizeof report->method, "%s", choice.method->name);
+  snprintf(report->precond, sizeof report->precond, "%s", choice.preconditioner_name);
+  report->setup_seconds = seconds_now() - began;
+
+  kr_diagnosis diagnosis = {""};
   solver->solving = true;
-  const kr_status status = kr_drive(problem, &verdict);
+  kr_status status = drive(call, &problem, &diagnosis);
   solver->solving = false;
 
   /* Even after a failure, nothing may still be running when the caller gets its arrays back. */
   const kr_status waited = kr_context_synchronize(solver->a->context);
-  if (status != KR_OK || waited != KR_OK) {
-    verdict.outcome = KR_FAILED;
-  }
-  kr_report_verdict(problem, &verdict, report);
-  return status != KR_OK ? status : waited;
-}
-
-/* Completes the report, and turns its outcome into a status. A callback's error stays as it is. */
-static kr_status conclude(const char *call, kr_status status, kr_report *report) {
-  if (status != KR_OK) {
-    snprintf(report->message, sizeof report->message, "%s", kr_last_error());
-    return status;
-  }
-  return report->outcome == KR_CONVERGED ? KR_OK
-                                         : KR_FAIL(KR_NOT_SOLVED, "%s: %s", call, report->message);
-}
-
-static kr_status solve(const char *call, kr_solver *solver, const kr_array *b, const kr_array *x,
-                       kr_report *report) {
-  const double began = seconds_now();
-  kr_problem problem;
-  KR_TRY(kr_blame(call, kr_solver_check_idle(solver)));
-  KR_TRY(kr_blame(call, set_up(solver, b, x, &problem, report)));
-  report->setup_seconds = seconds_now() - began;
-
-  const kr_status status = run(solver, &problem, report);
+  status = status != KR_OK ? status : waited;
   report->solve_seconds = seconds_now() - began - report->setup_seconds;
+
+  kr_report *reports = solver->workspace.reports;
+  for (int64_t k = 0; k < problem.count; k++) {
+    kr_column *c = &problem.columns[k];
+    c->verdict.outcome = waited == KR_OK ? c->verdict.outcome : KR_FAILED;
+    reports[k] = *report;
+    kr_report_column(c, choice.spread, kr_is_suspect(c) ? diagnosis.text : "", &reports[k]);
+  }
+  solver->workspace.report_count = problem.count;
+  kr_report_all(reports, problem.count, report);
   return status;
 }
 
-static const kr_report blank_report = {.outcome = KR_FAILED, .residual = NAN, .residual_norm = NAN};
+/* Completes the report of a call that failed. A callback's error stays as it is. */
+static kr_status fail(kr_status status, kr_report *report) {
+  report->outcome = KR_FAILED;
+  snprintf(report->message, sizeof report->message, "%s", kr_last_error());
+  return status;
+}
 
-kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x,
-                          kr_report *report) {
+kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call,
+                        kr_report *report) {
   kr_report unwanted;
   report = report ? report : &unwanted;
   *report = blank_report;
-  return conclude(__func__, solve(__func__, solver, b, x, report), report);
+  const kr_status status = solve(name, solver, &call, report);
+  if (status != KR_OK) {
+    return fail(status, report);
+  }
+  return kr_is_solved(report->outcome) || call.is_inner
+             ? KR_OK
+             : KR_FAIL(KR_NOT_SOLVED, "%s: %s", name, report->message);
+}
+
+kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x,
+                          kr_report *report) {
+  return kr_solver_run(__func__, solver, (kr_solve_call){.b = b, .x = x}, report);
+}
+
+kr_status kr_solver_solve_shifts(kr_solver *solver, int64_t count, const kr_complex *shifts,
+                                 const kr_array *b, const kr_array *x, kr_report *report) {
+  const kr_solve_call call = {b, x, .has_shifts = true, .shifts = shifts, .columns = count};
+  return kr_solver_run(__func__, solver, call, report);
 }
 
 kr_status kr_solve(kr_operator *a, const kr_array *b, const kr_array *x, const char *options,
                    kr_report *report) {
-  kr_report unwanted;
-  report = report ? report : &unwanted;
-  *report = blank_report;
-
   kr_solver *solver = NULL;
   kr_status status = kr_blame(__func__, kr_solver_make(a, options, &solver));
   if (status == KR_OK) {
-    status = solve(__func__, solver, b, x, report);
+    status = kr_solver_run(__func__, solver, (kr_solve_call){.b = b, .x = x}, report);
+  } else if (report) {
+    *report = blank_report;
+    fail(status, report);
   }
   kr_solver_destroy(solver);
-  return conclude(__func__, status, report);
+  return status;
 }

@@ -11,10 +11,11 @@ kr_status kr_solver_make(kr_operator *a, const char *options, kr_solver **out) {
   KR_REQUIRE(out, "out is null");
   *out = NULL;
   KR_REQUIRE(a, "the operator is null");
-  kr_settings settings = kr_default_settings(a->info.dtype, a->info.rows);
+  kr_settings settings = kr_default_settings(a->info.dtype, kr_min(a->info.rows, a->info.cols));
   KR_TRY(kr_settings_parse(options, &settings));
 
   KR_TRY(kr_host_allocate(1, sizeof **out, (void **)out));
+  (*out)->references = 1;
   (*out)->a = kr_operator_retain(a);
   (*out)->settings = settings;
   return KR_OK;
@@ -25,7 +26,8 @@ kr_status kr_solver_create(kr_operator *a, const char *options, kr_solver **out)
 }
 
 void kr_solver_destroy(kr_solver *solver) {
-  if (solver) {
+  if (solver && atomic_fetch_sub(&solver->references, 1) == 1) {
+    kr_null_space_release(solver->a->context, &solver->null_space);
     kr_workspace_release(solver->a->context, &solver->workspace);
     kr_operator_destroy(solver->jacobi);
     kr_operator_destroy(solver->user_preconditioner);
@@ -87,6 +89,28 @@ kr_status kr_solver_set_guess(kr_solver *solver, int x_is_a_guess) {
   return KR_OK;
 }
 
+kr_status kr_solver_set_pinv(kr_solver *solver, int wants_pseudoinverse) {
+  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  solver->settings.pinv = wants_pseudoinverse != 0;
+  return KR_OK;
+}
+
+kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors) {
+  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  return kr_blame(__func__, kr_null_space_set(&solver->null_space, solver->a, vectors));
+}
+
+kr_status kr_solver_get_report(const kr_solver *solver, int64_t column, kr_report *report) {
+  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_REQUIRE(report, "kr_solver_get_report: report is null");
+  const int64_t count = solver->workspace.report_count;
+  KR_REQUIRE(column >= -count && column < count,
+             "kr_solver_get_report: there is no column %" PRId64 "; the last solve had %" PRId64,
+             column, count);
+  *report = solver->workspace.reports[column < 0 ? column + count : column];
+  return KR_OK;
+}
+
 kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *user) {
   KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
   solver->monitor = monitor;
@@ -111,6 +135,8 @@ kr_status kr_solver_set_preconditioner(kr_solver *solver, kr_operator *m) {
   KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
   if (m) {
     KR_TRY(kr_blame(__func__, check_fit(solver->a, m)));
+    KR_REQUIRE(kr_solver_inside(m) != solver,
+               "kr_solver_set_preconditioner: an inner solve needs a solver of its own");
   }
   kr_operator *old = solver->user_preconditioner;
   solver->user_preconditioner = kr_operator_retain(m);

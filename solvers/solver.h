@@ -2,14 +2,16 @@
 #ifndef KRAIT_SOLVERS_SOLVER_H
 #define KRAIT_SOLVERS_SOLVER_H
 
-#include "solvers/method.h"
+#include "solvers/null_space.h"
 #include "solvers/settings.h"
 #include "solvers/workspace.h"
 
 struct kr_solver {
+  atomic_long references; /* the caller's, and those of inner solves */
   kr_operator *a;
   kr_settings settings;
   kr_operator *user_preconditioner;
+  kr_null_space null_space;
   kr_monitor_fn monitor;
   void *monitor_user;
   bool solving;
@@ -19,10 +21,31 @@ struct kr_solver {
   kr_workspace workspace;
 };
 
+/* What one call asks for. */
+typedef struct kr_solve_call {
+  const kr_array *b, *x;
+  bool has_shifts; /* in place of the option's */
+  const kr_complex *shifts;
+  int64_t columns;
+  bool is_inner; /* it applies an operator */
+} kr_solve_call;
+
+static inline double complex kr_shift_for(const kr_solver *solver, const kr_solve_call *call,
+                                          int64_t column) {
+  return kr_number_of(call->has_shifts ? call->shifts[column] : solver->settings.shift);
+}
+
 /* kr_solver_create, without the name of the call in its messages. */
 kr_status kr_solver_make(kr_operator *a, const char *options, kr_solver **out);
 
 /* Refuses a solver that is null, or in the middle of a solve. */
 kr_status kr_solver_check_idle(const kr_solver *solver);
+
+/* Any solve. `name` is the public call's, and `report` may be null. For an inner one, falling short
+   is no failure. */
+kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
+
+/* The solver that the operator applies, or null if it is no inner solve. */
+const kr_solver *kr_solver_inside(const kr_operator *op);
 
 #endif

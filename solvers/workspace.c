@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "kernels/error.h"
 #include "kernels/memory.h"
 
 /* Vectors are a whole number of pages and a few cache lines apart, so that equal indices of
@@ -10,56 +9,107 @@
    bytes. */
 enum { PAGE = 4096, STAGGER = 256 };
 
-/* The driver's four, the method's, a copy of b, and scratch for real operators. */
-enum { MAX_VECTORS = 4 + KR_MAX_METHOD_VECTORS + 2 };
+/* Hands out a block in pieces. With no block yet, it only adds up their sizes. */
+typedef struct dealer {
+  char *block;
+  double bytes; /* exact for any block that can exist */
+} dealer;
 
-static kr_status reserve(kr_workspace *workspace, kr_context *context, int64_t device_bytes,
-                         size_t host_bytes) {
-  if (host_bytes > workspace->host_bytes) {
-    KR_TRY(kr_host_resize(1, host_bytes, &workspace->host));
-    workspace->host_bytes = host_bytes;
+static void *deal(dealer *d, int64_t count, int64_t size) {
+  void *piece = d->block ? d->block + (int64_t)d->bytes : NULL;
+  d->bytes += STAGGER * ceil((double)count * (double)size / STAGGER);
+  return piece;
+}
+
+static kr_basis deal_vectors(dealer *d, kr_space space, int64_t count) {
+  const int64_t stride = PAGE * kr_divide_up(kr_space_bytes(space), PAGE) + STAGGER;
+  return (kr_basis){space, count, deal(d, count, stride), stride};
+}
+
+static kr_needs needs_of(const kr_problem *problem, const kr_run *run) {
+  const kr_needs first = problem->method->needs(run);
+  const kr_needs later = problem->later_method->needs(run);
+  return (kr_needs){
+      kr_max(first.vectors, later.vectors),
+      (size_t)kr_max((int64_t)first.state_bytes, (int64_t)later.state_bytes),
+      (size_t)kr_max((int64_t)first.device_state_bytes, (int64_t)later.device_state_bytes)};
+}
+
+static kr_space longer_of(const kr_system *system) {
+  return system->range.length > system->space.length ? system->range : system->space;
+}
+
+static void deal_column(dealer *device, dealer *host, const kr_problem *problem, kr_column *c) {
+  kr_run *run = &c->run;
+  const kr_space space = run->system.space;
+  const kr_needs needs = needs_of(problem, run);
+  c->iterate = deal_vectors(device, space, 1).first;
+  c->spare = deal_vectors(device, space, problem->is_least_squares).first;
+  run->rhs = deal_vectors(device, longer_of(&run->system), 1).first;
+  run->d = deal_vectors(device, longer_of(&run->system), 1).first;
+  run->scratch = deal_vectors(device, longer_of(&run->system), 1).first;
+  run->vectors = deal_vectors(device, space, needs.vectors);
+  run->device_state = deal(device, 1, (int64_t)needs.device_state_bytes);
+  run->state = deal(host, 1, (int64_t)needs.state_bytes);
+}
+
+/* The operators take turns with one scratch. */
+static void deal_to_operators(dealer *device, kr_problem *problem, kr_system *system) {
+  const kr_action *a = &system->a;
+  const bool packs = problem->count > 1 && !kr_matrix_of(a) && kr_acts_on_blocks(a, problem->count);
+  for (int k = 0; k < 2; k++) {
+    problem->team.blocks[k] =
+        packs ? deal(device, problem->count, kr_space_bytes(longer_of(system))) : NULL;
   }
-  if (device_bytes > workspace->device_bytes) {
+  int64_t bytes = kr_action_scratch_bytes(a->op, a->dtype, packs ? problem->count : 1);
+  bytes = kr_max(bytes, system->m.op ? kr_action_scratch_bytes(system->m.op, a->dtype, 1) : 0);
+  system->a.scratch = system->adjoint.scratch = system->m.scratch = deal(device, 1, bytes);
+}
+
+static void deal_all(kr_workspace *workspace, dealer dealers[2], kr_problem *problem,
+                     kr_column column, kr_basis *b_copies) {
+  dealer *device = &dealers[0];
+  dealer *host = &dealers[1];
+  problem->columns = deal(host, problem->count, sizeof *problem->columns);
+  problem->team.runs = deal(host, problem->count, sizeof(kr_run *));
+  workspace->reports = deal(host, problem->count, sizeof *workspace->reports);
+  *b_copies = deal_vectors(device, column.run.system.range, b_copies->count);
+  deal_to_operators(device, problem, &column.run.system);
+  for (int64_t k = 0; k < problem->count; k++) {
+    deal_column(device, host, problem, &column);
+    if (problem->columns) {
+      problem->columns[k] = column;
+    }
+  }
+}
+
+static kr_status reserve(kr_workspace *workspace, kr_context *context, double device_bytes,
+                         double host_bytes) {
+  const double most_bytes = 0x1p60;
+  if (device_bytes + host_bytes > most_bytes) {
+    return KR_FAIL(KR_OUT_OF_MEMORY, "the solve would take %.3g bytes", device_bytes + host_bytes);
+  }
+  if ((int64_t)host_bytes > workspace->host_bytes) {
+    KR_TRY(kr_host_resize((int64_t)host_bytes, 1, &workspace->host));
+    workspace->host_bytes = (int64_t)host_bytes;
+  }
+  if ((int64_t)device_bytes > workspace->device_bytes) {
     kr_release(context, workspace->device);
     workspace->device = NULL;
     workspace->device_bytes = 0;
-    KR_TRY(kr_allocate(context, device_bytes, 1, &workspace->device));
-    workspace->device_bytes = device_bytes;
+    KR_TRY(kr_allocate(context, (int64_t)device_bytes, 1, &workspace->device));
+    workspace->device_bytes = (int64_t)device_bytes;
   }
   return KR_OK;
 }
 
-static bool needs_scratch(const kr_action *action) {
-  return action->op && kr_action_scratch_bytes(action->op, action->dtype) > 0;
-}
-
-kr_status kr_workspace_assign(kr_workspace *workspace, kr_problem *problem, void **b_copy) {
-  const kr_method *method = problem->method;
-  kr_run *run = &problem->run;
-  kr_system *system = &run->system;
-
-  void **vectors[MAX_VECTORS] = {&problem->iterate, &run->rhs, &run->d, &run->scratch};
-  int count = 4;
-  for (int k = 0; k < (system->m.op ? method->preconditioned_vectors : method->vectors); k++) {
-    vectors[count++] = &run->vectors[k];
-  }
-  if (b_copy) {
-    vectors[count++] = b_copy;
-  }
-  /* Two real vectors, which one complex vector and its stagger hold. A and M take turns with it. */
-  if (needs_scratch(&system->a) || needs_scratch(&system->m)) {
-    vectors[count++] = &system->a.scratch;
-  }
-
-  const int64_t stride = PAGE * kr_divide_up(kr_space_bytes(system->space), PAGE) + STAGGER;
-  KR_TRY(reserve(workspace, system->context, count * stride + (int64_t)method->device_state_bytes,
-                 method->state_bytes));
-  for (int k = 0; k < count; k++) {
-    *vectors[k] = (char *)workspace->device + k * stride;
-  }
-  system->m.scratch = system->a.scratch;
-  run->device_state = (char *)workspace->device + count * stride;
-  run->state = workspace->host;
+kr_status kr_workspace_assign(kr_workspace *workspace, kr_problem *problem, const kr_column *model,
+                              kr_basis *b_copies) {
+  dealer sizes[2] = {0};
+  deal_all(workspace, sizes, problem, *model, b_copies);
+  KR_TRY(reserve(workspace, model->run.system.context, sizes[0].bytes, sizes[1].bytes));
+  deal_all(workspace, (dealer[]){{workspace->device, 0}, {workspace->host, 0}}, problem, *model,
+           b_copies);
   return KR_OK;
 }
 

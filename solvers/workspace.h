@@ -2,18 +2,20 @@
 #ifndef KRAIT_SOLVERS_WORKSPACE_H
 #define KRAIT_SOLVERS_WORKSPACE_H
 
-#include "solvers/driver.h"
+#include "solvers/problem.h"
 
 /* It starts zeroed. */
 typedef struct kr_workspace {
   void *device, *host;
-  int64_t device_bytes;
-  size_t host_bytes;
+  int64_t device_bytes, host_bytes;
+  kr_report *reports; /* of the last solve, in the host's block */
+  int64_t report_count;
 } kr_workspace;
 
-/* Gives the problem, whose system and method are set, all its vectors and states. If `b_copy` is
-   not null, it receives one more vector. */
-kr_status kr_workspace_assign(kr_workspace *workspace, kr_problem *problem, void **b_copy);
+/* Gives the problem, whose methods and count are set, its columns: copies of `model`, each with its
+   vectors and states. `*b_copies` has the count of those that are wanted, and gets their place. */
+kr_status kr_workspace_assign(kr_workspace *workspace, kr_problem *problem, const kr_column *model,
+                              kr_basis *b_copies);
 void kr_workspace_release(kr_context *context, kr_workspace *workspace);
 
 #endif

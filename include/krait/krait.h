@@ -11,6 +11,7 @@
 #ifndef KRAIT_KRAIT_H
 #define KRAIT_KRAIT_H
 
+#include "krait/algebra.h"
 #include "krait/array.h"
 #include "krait/context.h"
 #include "krait/create.h"

@@ -1,5 +1,6 @@
 /* An operator is a linear map that can be applied to a vector. This header has what all operators
-   share, and those made from a callback; sparse.h, stencil.h and dense.h make others.
+   share, and those made from a callback; sparse.h, stencil.h, dense.h and algebra.h make
+   others.
 
    An operator's dtype is KR_F32, KR_F64, KR_C64 or KR_C128. One on the null context may be applied
    and solved with from several threads at once, but not changed meanwhile. */
@@ -51,11 +52,18 @@ typedef enum kr_trait {
   /* The operator is Hermitian and positive definite. */
   KR_POSITIVE_DEFINITE = 1,
   /* The callback also takes 2-D x and y, with a vector in each column and any strides. */
-  KR_TAKES_BLOCKS = 2
+  KR_TAKES_BLOCKS = 2,
+  /* It is not one fixed linear map, as when it runs a few steps of an iteration. Of the methods,
+     only flexible GMRES takes such a preconditioner. */
+  KR_VARYING = 4
 } kr_trait;
 
 /* Replaces the operator's traits with `traits`, the bitwise or of any kr_trait values. */
 KR_API kr_status kr_operator_set_traits(kr_operator *op, int traits);
+
+/* Replaces the symmetry that the operator was declared with. For one that algebra.h made, it
+   vouches for a symmetry that Krait cannot prove. */
+KR_API kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry);
 
 /* y = A x, for a vector or for each column of a 2-D x. The arrays lie on the operator's device,
    with any strides, and must not overlap. Both have the operator's dtype or, if that is real, both
@@ -75,14 +83,30 @@ KR_API kr_status kr_operator_set_values(kr_operator *op, const kr_array *values)
 
 /* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A
    matrix or a stencil is judged by its values, whatever was declared, allowing for rounding
-   in their assembly; the message names a pair of entries. A callback is judged by its claims. */
+   in their assembly; the message names a pair of entries. A callback is judged by its claims, and
+   an operator from algebra.h by its parts. */
 KR_API kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry);
+
+/* By how much an operator missed each identity on random vectors, relative to the size of its
+   results. NaN stands for an identity that does not apply. */
+typedef struct kr_defects {
+  double linearity; /* A (a u + b v) = a A u + b A v */
+  double symmetry;  /* the one that it has by kr_operator_check_symmetry */
+  double adjoint;   /* v^H (A u) = (A^H v)^H u, if it has an adjoint of its own */
+  double tolerance; /* what rounding explains */
+  int64_t reserved[12];
+} kr_defects;
+
+/* Probes an operator with four products: KR_OK if it is linear and as symmetric as it is said to
+   be, and its adjoint is its adjoint. Otherwise KR_INVALID_ARGUMENT, with a message that says which
+   is off and by how much. `defects` may be null, and is filled in either way. */
+KR_API kr_status kr_operator_check(kr_operator *op, kr_defects *defects);
 
 typedef struct kr_operator_info {
   int64_t rows, cols;
   int64_t nonzeros; /* entries of the whole matrix, or -1 where Krait cannot see them */
   kr_dtype dtype;
-  kr_symmetry symmetry; /* as declared */
+  kr_symmetry symmetry; /* as declared, or as follows from its parts */
   int32_t traits;
   int32_t reserved[23];
 } kr_operator_info;

@@ -1,8 +1,9 @@
 /* Solving (A - shift I) x = b.
 
    A solve returns KR_OK only if ||b - (A - shift I) x|| <= max(rtol ||b||, atol), in the 2-norm and
-   recomputed from x. If it falls short it returns KR_NOT_SOLVED, and x is the best iterate that was
-   checked; the same holds for x when a callback fails. A call that is refused leaves x untouched.
+   recomputed from x; or, where least squares was asked for, if x passes that problem's check. If it
+   falls short it returns KR_NOT_SOLVED, and x is the best iterate that was checked; the same holds
+   for x when a callback fails. A call that is refused leaves x untouched.
 
    Options are words such as "method=minres rtol=1e-10", separated by spaces or commas.
    kr_option_at lists them. */
@@ -20,7 +21,13 @@ typedef enum kr_outcome {
   KR_INCONSISTENT = 4,   /* A is singular to working precision, and b is not in its range */
   KR_INDEFINITE_PRECONDITIONER = 5,
   KR_NOT_FINITE = 6, /* a NaN or an infinity turned up; the message says where */
-  KR_STOPPED = 7     /* by the monitor */
+  KR_STOPPED = 7,    /* by the monitor */
+  /* Solved, though the residual r is not small: a recomputed ||A^H r|| is at most rtol ||A|| ||r||,
+     or as small as rounding allows. It takes pinv, damping, or an A that is not square. */
+  KR_LEAST_SQUARES = 8,
+  KR_INDEFINITE_OPERATOR = 9, /* CG found that A is not positive definite */
+  KR_STAGNATED = 10,          /* the restarts of GMRES gain nothing */
+  KR_BREAKDOWN = 11           /* BiCGStab or SQMR broke down, also when started afresh */
 } kr_outcome;
 
 /* "converged", "max_iterations" and so on: the constant's name in lower case, without KR_. */
@@ -34,18 +41,30 @@ typedef struct kr_report {
   double residual_norm; /* the same, not divided by ||b|| */
   double setup_seconds; /* checking symmetry, and preparing the preconditioner and workspace */
   double solve_seconds;
-  char method[32];   /* those used, never "auto" */
-  char precond[32];  /* "user" for one given to kr_solver_set_preconditioner */
-  char message[384]; /* the outcome in words and, after a failure, what to try */
-  int64_t reserved[66];
+  char method[32];                 /* those used, never "auto" */
+  char precond[32];                /* "user" for one given to kr_solver_set_preconditioner */
+  char message[384];               /* the outcome in words and, after a failure, what to try */
+  int64_t columns, solved_columns; /* right-hand sides or shifts */
+  double normal_residual; /* ||A^H r|| / (||A|| ||r||) in least squares, and otherwise NaN */
+  double removed;         /* the part of b that was in the given null space, over ||b|| */
+
+  /* Of A - shift I, in the 2-norm, or NaN if there was no iteration. They tend to be low, and far
+     too low after BiCGStab, SQMR or any preconditioner. The last is of the preconditioned operator,
+     and NaN if there is none or the method does not yield it. */
+  double norm_estimate, condition_estimate, preconditioned_condition_estimate;
+  int64_t reserved[59];
 } kr_report;
 
 /* Solves in one call. `options` and `report` may be null.
 
-   b and x each have as many elements as A has rows, in any shape (taken in C order), with any
-   strides, on any device; the work is done on A's. They have A's precision. x must be complex if
-   any of A, b and the shift is. x's contents are ignored unless the options say "guess=true".
-   b and x may be the same array. The work has finished when the call returns. */
+   b has as many elements as A has rows, and x as A has columns, in any shape (taken in C order),
+   with any strides, on any device; the work is done on A's. They have A's precision. x must be
+   complex if any of A, b and the shift is. x's contents are ignored unless the options say
+   "guess=true". b and x may be the same array. The work has finished when the call returns.
+
+   For many right-hand sides, b and x are 2-D with one in each column. They are solved side by side,
+   reading A once an iteration. The call returns KR_OK if all are solved. The report is then that of
+   the worst column, with the most iterations that any took. */
 KR_API kr_status kr_solve(kr_operator *a, const kr_array *b, const kr_array *x, const char *options,
                           kr_report *report);
 
@@ -60,6 +79,16 @@ KR_API void kr_solver_destroy(kr_solver *solver);
 KR_API kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x,
                                  kr_report *report);
 
+/* Solves (A - shifts[k] I) x_k = b for each column k of x, in place of the shift option. For a
+   Hermitian A, with MINRES and no guess, preconditioner or pinv, one product an iteration serves
+   them all. Each is checked by itself; the status and the report are as for many right-hand
+   sides. */
+KR_API kr_status kr_solver_solve_shifts(kr_solver *solver, int64_t count, const kr_complex *shifts,
+                                        const kr_array *b, const kr_array *x, kr_report *report);
+
+/* The report on one column, counted from 0, of the last solve. */
+KR_API kr_status kr_solver_get_report(const kr_solver *solver, int64_t column, kr_report *report);
+
 /* Changes the options that are named. If any is wrong, none changes. */
 KR_API kr_status kr_solver_set_options(kr_solver *solver, const char *options);
 
@@ -68,30 +97,56 @@ KR_API kr_status kr_solver_set_tolerances(kr_solver *solver, double rtol, double
 KR_API kr_status kr_solver_set_max_iterations(kr_solver *solver, int64_t max_iterations);
 KR_API kr_status kr_solver_set_shift(kr_solver *solver, double real, double imaginary);
 KR_API kr_status kr_solver_set_guess(kr_solver *solver, int x_is_a_guess);
+KR_API kr_status kr_solver_set_pinv(kr_solver *solver, int wants_pseudoinverse);
 
 /* The shift that is set, for a caller that took its options as text and must form a residual. */
 KR_API kr_status kr_solver_get_shift(const kr_solver *solver, double *real, double *imaginary);
 
 /* `m` applies the inverse of the preconditioner, and takes the place of the precond option until it
    is replaced by null. It has A's context, size and precision, and may be real for a complex A.
-   MINRES needs it Hermitian and positive definite. */
+   MINRES and CG need it Hermitian and positive definite, and SQMR as symmetric as A. */
 KR_API kr_status kr_solver_set_preconditioner(kr_solver *solver, kr_operator *m);
+
+/* Gives the null space of A - shift I, which must be that of its adjoint too, until it is replaced
+   by null. `vectors` is one vector, as b would be, or has one in each column; they are copied, and
+   need only be independent. Solves then take it out of b, of any guess and of x. Residuals are
+   those of the b that is left, and the report's `removed` is the part that was taken. */
+KR_API kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors);
+
+/* The operator that applies the solver to its x, from zero, and keeps the solver alive. A solve
+   that falls short is no error: it gives its last iterate. So the operator is KR_VARYING; as a
+   preconditioner it needs flexible GMRES. */
+KR_API kr_status kr_operator_inner_solve(kr_solver *solver, kr_operator **out);
 
 typedef struct kr_progress {
   int64_t iteration; /* 0 before the first */
   int64_t max_iterations;
   double residual;  /* the method's estimate of ||b - A x|| / ||b||, which is not checked */
   double tolerance; /* what that must reach */
-  int64_t reserved[12];
+  int64_t column;   /* the right-hand side or shift, from 0 */
+  int64_t reserved[11];
 } kr_progress;
 
 /* Returns nonzero to stop the solve, and is then not called again. */
 typedef int (*kr_monitor_fn)(void *user, const kr_progress *progress);
 
-/* Has `monitor` called on the solving thread for each iteration in turn; null removes it. A GPU
-   reports its iterations in bursts, so a stop takes effect at the end of the burst; the option
-   "burst=1" makes it exact. */
+/* Has `monitor` called on the solving thread for each iteration of each column; null removes it.
+   On a GPU, MINRES and CG report their iterations in bursts, so a stop takes effect at the end of
+   the burst; the option "burst=1" makes it exact. */
 KR_API kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *user);
+
+/* Estimates of a Hermitian operator's extreme eigenvalues. They lie within its spectrum, and move
+   outward with more iterations. */
+typedef struct kr_spectrum {
+  double lowest, highest;
+  int32_t lowest_has_settled, highest_has_settled; /* it has stopped moving, to four digits */
+  int64_t iterations;
+  int64_t reserved[12];
+} kr_spectrum;
+
+/* Runs the Lanczos process from a random vector until both have settled, with at most so many
+   products. */
+KR_API kr_status kr_operator_spectrum(kr_operator *a, int64_t max_iterations, kr_spectrum *out);
 
 typedef struct kr_option {
   const char *name;     /* "max_iterations" */

@@ -31,36 +31,70 @@ static const kr_loops *loops_for(const kr_device *device, kr_dtype dtype) {
   return kr_is_single(dtype) ? isa->single_precision : isa->double_precision;
 }
 
-/* A job over a real view, in which the matrix, if there is one, takes part. */
-static kr_job job_over(int64_t length, const kr_matrix *a, kr_task task, const void *arguments) {
+/* A job over the real view of so many vectors, in which the matrix, if there is one, takes part. */
+static kr_job job_over(kr_space space, int64_t vectors, const kr_matrix *a, kr_task task,
+                       const void *arguments) {
+  const int64_t length = kr_real_view(space).length;
   const int64_t entries = a ? a->nonzeros * kr_parts(a->dtype) : 0;
-  return (kr_job){.task = task, .arguments = arguments, .count = length, .work = length + entries};
+  return (kr_job){.task = task,
+                  .arguments = arguments,
+                  .count = length,
+                  .grain = KR_BLOCK,
+                  .sums = sizeof(kr_sums) / sizeof(double),
+                  .work = (length + entries) * vectors};
 }
 
-static kr_status combine(kr_device *device, const kr_combination *combination, kr_sums *squares) {
-  const kr_space real = kr_real_view(combination->space);
-  const kr_job job =
-      job_over(real.length, NULL, loops_for(device, real.dtype)->combine, combination);
-  const kr_sums sums = kr_run_job(device, &job);
-  if (squares) {
-    *squares = sums;
-  }
+static kr_status run(kr_device *device, kr_job job, void *sums) {
+  kr_run_job(device, &job, sums);
   return KR_OK;
 }
 
-static kr_status dot(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out) {
-  const kr_dot_arguments arguments = {x, y};
-  const kr_job job = job_over(real.length, NULL, loops_for(device, real.dtype)->dot, &arguments);
-  *out = kr_run_job(device, &job);
-  return KR_OK;
+static kr_status combine(kr_device *device, const kr_combination *c, kr_sums *squares) {
+  return run(device, job_over(c->space, 1, NULL, loops_for(device, c->space.dtype)->combine, c),
+             squares);
+}
+
+static kr_status sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_MAX_DOTS]) {
+  kr_job job = job_over(s->space, 1, s->matrix, loops_for(device, s->space.dtype)->sweep, s);
+  job.sums = 2 * kr_count_dots(s);
+  job.work += job.count; /* it has about twice the work of a combination */
+  return run(device, job, dots);
+}
+
+static kr_status sweep_strands(kr_device *device, const kr_strands *s) {
+  const kr_task task = loops_for(device, s->space.dtype)->sweep_strands;
+  return run(device, job_over(s->space, s->count, NULL, task, s), NULL);
+}
+
+static kr_status project(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                         kr_complex (*out)[2]) {
+  const kr_project_arguments arguments = {basis, x, y};
+  const kr_task task = loops_for(device, basis->space.dtype)->project;
+  kr_job job = job_over(basis->space, basis->count, NULL, task, &arguments);
+  job.sums = 4 * (int)basis->count;
+  job.grain = KR_BASIS_BLOCK;
+  return run(device, job, out);
+}
+
+/* It goes backward, since it follows `project`. */
+static kr_status expand(kr_device *device, const kr_expansion *e, kr_sums *squares) {
+  const kr_task task = loops_for(device, e->basis.space.dtype)->expand;
+  kr_job job = job_over(e->basis.space, e->basis.count, NULL, task, e);
+  job.grain = KR_BASIS_BLOCK;
+  job.backward = true;
+  return run(device, job, squares);
 }
 
 static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
   const kr_multiply_arguments arguments = {a, x, y};
-  const kr_job job =
-      job_over(a->rows * kr_parts(a->dtype), a, loops_for(device, a->dtype)->multiply, &arguments);
-  kr_run_job(device, &job);
-  return KR_OK;
+  const kr_task task = loops_for(device, a->dtype)->multiply;
+  return run(device, job_over((kr_space){a->dtype, a->rows}, 1, a, task, &arguments), NULL);
+}
+
+static kr_status multiply_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
+  const kr_multiply_columns_arguments arguments = {a, c};
+  const kr_task task = loops_for(device, a->dtype)->multiply_columns;
+  return run(device, job_over((kr_space){a->dtype, a->rows}, c->count, a, task, &arguments), NULL);
 }
 
 static kr_status multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
@@ -73,24 +107,15 @@ static kr_status multiply_rows(kr_device *device, const kr_matrix *a, const kr_a
 
 /* Both passes count the matrix as work, so that a thread keeps its rows from one to the other. */
 static kr_job pass_over(const kr_lanczos_vectors *v, kr_task task, const void *arguments) {
-  return job_over(v->space.length, v->matrix, task, arguments);
+  return job_over(v->space, 1, v->matrix, task, arguments);
 }
 
-static kr_status lanczos_product(kr_device *device, const kr_lanczos_scalars *scalars,
-                                 const kr_lanczos_vectors *v, kr_sums *out) {
-  const kr_lanczos_arguments arguments = {scalars, v};
-  const kr_job job = pass_over(v, loops_for(device, v->space.dtype)->lanczos_product, &arguments);
-  *out = kr_run_job(device, &job);
-  return KR_OK;
-}
-
-static kr_status minres_product(kr_device *device, const kr_minres *state,
-                                const kr_minres_vectors *vectors, kr_sums *out) {
-  const kr_minres_arguments arguments = {state, vectors};
-  const kr_lanczos_vectors *v = &vectors->lanczos;
-  const kr_job job = pass_over(v, loops_for(device, v->space.dtype)->minres_product, &arguments);
-  *out = kr_run_job(device, &job);
-  return KR_OK;
+static kr_status loop_product(kr_device *device, const kr_loop *state,
+                              const kr_loop_vectors *vectors, kr_sums *out) {
+  const kr_loop_arguments arguments = {state, vectors};
+  const kr_loops *loops = loops_for(device, vectors->lanczos.space.dtype);
+  const kr_task task = state->kind == KR_LOOP_CG ? loops->cg_product : loops->minres_product;
+  return run(device, pass_over(&vectors->lanczos, task, &arguments), out);
 }
 
 static kr_status lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
@@ -98,8 +123,7 @@ static kr_status lanczos_orthogonalize(kr_device *device, const kr_lanczos_scala
   const kr_lanczos_arguments arguments = {scalars, v};
   kr_job job = pass_over(v, loops_for(device, v->space.dtype)->lanczos_orthogonalize, &arguments);
   job.backward = true;
-  *out = kr_run_job(device, &job);
-  return KR_OK;
+  return run(device, job, out);
 }
 
 const kr_backend kr_cpu_backend = {
@@ -130,13 +154,16 @@ const kr_backend kr_cpu_backend = {
     .transform = kr_cpu_transform,
 #endif
     .combine = combine,
-    .dot = dot,
+    .sweep = sweep,
+    .sweep_strands = sweep_strands,
+    .project = project,
+    .expand = expand,
     .load_values = kr_cpu_load_values,
     .find_asymmetry = kr_cpu_find_asymmetry,
     .jacobi = kr_cpu_jacobi,
     .multiply = multiply,
     .multiply_rows = multiply_rows,
-    .lanczos_product = lanczos_product,
-    .minres_product = minres_product,
+    .multiply_columns = multiply_columns,
+    .loop_product = loop_product,
     .lanczos_orthogonalize = lanczos_orthogonalize,
 };

@@ -14,14 +14,22 @@ typedef KR_REAL real;
 #include "kernels/cpu/product.inc"
 #include "kernels/cpu/vectors.inc"
 
+#include "kernels/cpu/column_product.inc"
 #include "kernels/cpu/passes.inc"
+#include "kernels/cpu/sweep.inc"
+
+#include "kernels/cpu/basis.inc"
 
 const kr_loops KR_LOOPS = {
     .combine = combine,
-    .dot = dot,
+    .sweep = sweep,
+    .sweep_strands = sweep_strands,
+    .project = project,
+    .expand = expand,
     .multiply = multiply,
+    .multiply_columns = multiply_columns,
     .multiply_rows = multiply_rows,
-    .lanczos_product = lanczos_product,
     .minres_product = minres_product,
+    .cg_product = cg_product,
     .lanczos_orthogonalize = lanczos_orthogonalize,
 };

@@ -4,15 +4,24 @@
 
 #include "kernels/cpu/parallel.h"
 
-typedef struct kr_dot_arguments {
+/* Work on a basis has too many streams for the hardware's prefetcher, unless they are longer. */
+enum { KR_BASIS_BLOCK = 4 * KR_BLOCK };
+
+typedef struct kr_project_arguments {
+  const kr_basis *basis;
   const void *x, *y;
-} kr_dot_arguments;
+} kr_project_arguments;
 
 typedef struct kr_multiply_arguments {
   const kr_matrix *a;
   const void *x;
   void *y;
 } kr_multiply_arguments;
+
+typedef struct kr_multiply_columns_arguments {
+  const kr_matrix *a;
+  const kr_columns *columns;
+} kr_multiply_columns_arguments;
 
 typedef struct kr_multiply_rows_arguments {
   const kr_matrix *a;
@@ -24,14 +33,15 @@ typedef struct kr_lanczos_arguments {
   const kr_lanczos_vectors *vectors;
 } kr_lanczos_arguments;
 
-typedef struct kr_minres_arguments {
-  const kr_minres *state;
-  const kr_minres_vectors *vectors;
-} kr_minres_arguments;
+typedef struct kr_loop_arguments {
+  const kr_loop *state;
+  const kr_loop_vectors *vectors;
+} kr_loop_arguments;
 
-/* backend.h says what each does. `combine` takes a kr_combination. */
+/* backend.h says what each does. Those with no struct above take their entry's. */
 typedef struct kr_loops {
-  kr_task combine, dot, multiply, lanczos_product, minres_product, lanczos_orthogonalize;
+  kr_task combine, sweep, sweep_strands, project, expand;
+  kr_task multiply, multiply_columns, minres_product, cg_product, lanczos_orthogonalize;
   kr_share_fn multiply_rows; /* over the rows */
 } kr_loops;
 

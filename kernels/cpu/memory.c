@@ -38,23 +38,22 @@ typedef struct transfer {
   char *to;
 } transfer;
 
-static kr_sums transfer_bytes(const void *arguments, int64_t begin, int64_t end) {
+static void transfer_bytes(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  (void)sums;
   const transfer *job = arguments;
   if (job->from) {
     memcpy(job->to + begin, job->from + begin, (size_t)(end - begin));
   } else {
     memset(job->to + begin, 0, (size_t)(end - begin));
   }
-  return (kr_sums){0, 0};
 }
 
 /* In parallel, which also places each page near the thread that will work on it. */
 kr_status kr_cpu_transfer(kr_device *device, const void *from, size_t bytes, void *to) {
   const transfer arguments = {from, to};
-  kr_run_job(device, &(kr_job){.task = transfer_bytes,
-                               .arguments = &arguments,
-                               .count = (int64_t)bytes,
-                               .work = (int64_t)(bytes / sizeof(double))});
+  const kr_job job = {transfer_bytes, &arguments, (int64_t)bytes, KR_BLOCK,
+                      .work = (int64_t)(bytes / sizeof(double))};
+  kr_run_job(device, &job, NULL);
   return KR_OK;
 }
 
@@ -74,7 +73,8 @@ static inline void copy_run(const char *from, int64_t from_stride, char *to, int
 }
 
 /* Goes by runs along the last axis, so that positions are worked out once a run. */
-static kr_sums copy_elements(const void *arguments, int64_t begin, int64_t end) {
+static void copy_elements(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  (void)sums;
   const kr_array *from = ((const strided_copy *)arguments)->from;
   const kr_array *to = ((const strided_copy *)arguments)->to;
   const int64_t size = kr_dtype_size(from->dtype);
@@ -99,14 +99,11 @@ static kr_sums copy_elements(const void *arguments, int64_t begin, int64_t end) 
     }
     begin += count;
   }
-  return (kr_sums){0, 0};
 }
 
 kr_status kr_cpu_copy(kr_device *device, const kr_array *from, const kr_array *to) {
   const strided_copy arguments = {from, to};
   const int64_t count = kr_element_count(from);
-  kr_run_job(
-      device,
-      &(kr_job){.task = copy_elements, .arguments = &arguments, .count = count, .work = count});
+  kr_run_job(device, &(kr_job){copy_elements, &arguments, count, KR_BLOCK, .work = count}, NULL);
   return KR_OK;
 }

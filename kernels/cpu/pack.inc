@@ -12,6 +12,16 @@ SPECIALIZED pack load(const real *source) {
   return value;
 }
 
+/* Zeros follow the first `count`. */
+SPECIALIZED pack load_up_to(const real *source, int64_t count) {
+  if (count >= PACK_REALS) {
+    return load(source);
+  }
+  pack value = {0};
+  memcpy(&value, source, (size_t)count * sizeof(real));
+  return value;
+}
+
 SPECIALIZED void store(real *target, pack value) {
   memcpy(target, &value, sizeof value);
 }
@@ -25,21 +35,26 @@ SPECIALIZED pack repeat(const real *number, int parts) {
   return value;
 }
 
+/* One part of each complex number, in the places of both. */
+SPECIALIZED pack spread(pack z, int part) {
+  pack value;
+  UNROLL for (int i = 0; i < PACK_REALS; i++) {
+    value[i] = z[(i & ~1) + part];
+  }
+  return value;
+}
+
 SPECIALIZED pack times(pack a, pack x, int parts) {
   if (parts == 1) {
     return a * x;
   }
-  pack a_re;
-  pack a_im;
   pack x_swapped;
   pack signs;
   UNROLL for (int i = 0; i < PACK_REALS; i++) {
-    a_re[i] = a[i & ~1];
-    a_im[i] = a[i | 1];
     x_swapped[i] = x[i ^ 1];
     signs[i] = i % 2 == 0 ? -1 : 1;
   }
-  return a_re * x + a_im * signs * x_swapped;
+  return spread(a, 0) * x + spread(a, 1) * signs * x_swapped;
 }
 
 /* Zeroes each number whose bit in `lanes` is clear, where the pack's first is in lane `first`. */
@@ -50,6 +65,14 @@ SPECIALIZED pack keep_lanes(pack value, uint32_t lanes, int first, int parts) {
     bits[i] = (int32_t)(1U << (first + i / words_per_number));
   }
   return (pack)((words)value & (words)((bits & (int32_t)lanes) == bits));
+}
+
+SPECIALIZED double across(pack value) {
+  double sum = 0;
+  UNROLL for (int k = 0; k < PACK_REALS; k++) {
+    sum += value[k];
+  }
+  return sum;
 }
 
 /* Four chains of additions, to hide their latency. */
@@ -63,11 +86,7 @@ static inline double dot_block(const real *x, const real *y, int64_t count) {
     }
   }
 
-  const pack total = (chains[0] + chains[1]) + (chains[2] + chains[3]);
-  double sum = 0;
-  UNROLL for (int k = 0; k < PACK_REALS; k++) {
-    sum += total[k];
-  }
+  double sum = across((chains[0] + chains[1]) + (chains[2] + chains[3]));
   for (; i < count; i++) {
     sum += x[i] * y[i];
   }

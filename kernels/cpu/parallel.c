@@ -1,10 +1,12 @@
 #include "kernels/cpu/parallel.h"
 
 #include <omp.h>
+#include <string.h>
 
 enum {
-  MAX_CHUNKS = 1024,   /* enough to balance a hundred threads, with the sums on the stack */
-  THREAD_WORK = 12000, /* the least that pays for waking a thread: a few microseconds */
+  MAX_CHUNKS = 1024,            /* enough to balance a hundred threads */
+  MAX_SUMS = 8192,              /* of all the chunks, which are on the stack */
+  THREAD_WORK = 12000,          /* the least that pays for waking a thread: a few microseconds */
   WORK_WORTH_A_CLASH = 4000000, /* a few milliseconds, which is what one costs */
   BACKWARD_CHUNK = 1024, /* shorter chunks, taken backward, defeat the hardware's prefetcher */
 };
@@ -69,7 +71,7 @@ void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn 
 typedef struct chunking {
   const kr_job *job;
   int64_t size, count;
-  kr_sums sums[MAX_CHUNKS];
+  double sums[MAX_SUMS];
 } chunking;
 
 static void run_chunks(void *arguments, int64_t first, int64_t end) {
@@ -79,22 +81,29 @@ static void run_chunks(void *arguments, int64_t first, int64_t end) {
   for (int64_t k = first; k < end; k++) {
     const int64_t chunk = backward ? first + end - 1 - k : k;
     const int64_t begin = chunk * chunks->size;
-    chunks->sums[chunk] =
-        job->task(job->arguments, begin, kr_min(begin + chunks->size, job->count));
+    job->task(job->arguments, begin, kr_min(begin + chunks->size, job->count),
+              chunks->sums + chunk * job->sums);
   }
 }
 
-kr_sums kr_run_job(const kr_device *device, const kr_job *job) {
+void kr_run_job(const kr_device *device, const kr_job *job, void *totals) {
+  const int64_t most_chunks = kr_min(MAX_CHUNKS, MAX_SUMS / kr_max(job->sums, 1));
+  const size_t bytes = (size_t)job->sums * sizeof(double);
   chunking chunks;
   chunks.job = job;
-  chunks.size = KR_BLOCK * kr_max(1, kr_divide_up(job->count, (int64_t)KR_BLOCK * MAX_CHUNKS));
+  chunks.size = job->grain * kr_max(1, kr_divide_up(job->count, job->grain * most_chunks));
   chunks.count = kr_divide_up(job->count, chunks.size);
+  memset(chunks.sums, 0, (size_t)kr_max(chunks.count, 1) * bytes);
   kr_share(device, chunks.count, job->work, run_chunks, &chunks);
 
-  kr_sums total = {0, 0};
-  for (int64_t chunk = 0; chunk < chunks.count; chunk++) {
-    total.first += chunks.sums[chunk].first;
-    total.second += chunks.sums[chunk].second;
+  for (int k = 0; k < job->sums; k++) {
+    double total = 0;
+    for (int64_t chunk = 0; chunk < chunks.count; chunk++) {
+      total += chunks.sums[chunk * job->sums + k];
+    }
+    chunks.sums[k] = total;
   }
-  return total;
+  if (totals) {
+    memcpy(totals, chunks.sums, bytes);
+  }
 }

@@ -8,19 +8,22 @@
    stay in the first-level cache from one simple loop to the next. */
 enum { KR_BLOCK = 256 };
 
-/* Does elements [begin, end), where `begin` is a multiple of KR_BLOCK, and returns their sums. */
-typedef kr_sums (*kr_task)(const void *arguments, int64_t begin, int64_t end);
+/* Does elements [begin, end), where `begin` is a multiple of KR_BLOCK, and adds to the sums. */
+typedef void (*kr_task)(const void *arguments, int64_t begin, int64_t end, double *sums);
 
 typedef struct kr_job {
   kr_task task;
   const void *arguments;
   int64_t count;
+  int64_t grain; /* a multiple of KR_BLOCK, of which each chunk is a multiple */
+  int sums;      /* how many the task has; at most 4 KR_MAX_BASIS */
   int64_t work;  /* elements and matrix entries in all; it decides how many threads pay */
   bool backward; /* start where the last job ended, which is still in the cache */
 } kr_job;
 
-/* The range is cut into chunks that depend on `count` alone, and their sums are added in order. */
-kr_sums kr_run_job(const kr_device *device, const kr_job *job);
+/* The range is cut into chunks that do not depend on the threads, and their sums are added in
+   order. `totals` is that many doubles, or null. */
+void kr_run_job(const kr_device *device, const kr_job *job, void *totals);
 
 /* Does items [begin, end) of some work. */
 typedef void (*kr_share_fn)(void *arguments, int64_t begin, int64_t end);

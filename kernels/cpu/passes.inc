@@ -1,13 +1,20 @@
-/* The fused passes of kernels/lanczos.h and kernels/minres.h. Each is a few simple loops over one
+/* The fused passes of kernels/loop.h. Each is a few simple loops over one
    block, so a vector comes from memory once a pass, and A z never leaves the cache. */
+
+/* A block of A z: from the matrix into `room`, or else where the caller has put it. */
+static const real *product_block(const kr_lanczos_vectors *v, int64_t at, int64_t count,
+                                 real room[KR_BLOCK]) {
+  if (!v->matrix) {
+    return (const real *)v->product + at;
+  }
+  multiply_block(v->matrix, v->z, at, count, room);
+  return room;
+}
 
 static double lanczos_product_block(const kr_lanczos_scalars *s, const kr_lanczos_vectors *v,
                                     int64_t at, int64_t count) {
-  _Alignas(PACK_BYTES) real block[KR_BLOCK];
-  if (v->matrix) {
-    multiply_block(v->matrix, v->z, at, count, block);
-  }
-  const real *product = v->matrix ? block : (const real *)v->product + at;
+  _Alignas(PACK_BYTES) real room[KR_BLOCK];
+  const real *product = product_block(v, at, count, room);
   const real *z = (const real *)v->z + at;
   real *restrict r_old = (real *)v->r_old + at;
 
@@ -20,16 +27,7 @@ static double lanczos_product_block(const kr_lanczos_scalars *s, const kr_lanczo
   return dot_block(z, r_old, count);
 }
 
-static kr_sums lanczos_product(const void *arguments, int64_t begin, int64_t end) {
-  const kr_lanczos_arguments *job = arguments;
-  kr_sums sums = {0, 0};
-  for (int64_t at = begin; at < end; at += KR_BLOCK) {
-    sums.first += lanczos_product_block(job->scalars, job->vectors, at, kr_min(KR_BLOCK, end - at));
-  }
-  return sums;
-}
-
-SPECIALIZED void update_direction_block(const kr_minres_update *u, const kr_minres_vectors *v,
+SPECIALIZED void update_direction_block(const kr_minres_update *u, const kr_loop_vectors *v,
                                         int64_t at, int64_t count, bool with_x) {
   const real *z_old = (const real *)v->lanczos.z_old + at;
   const real *w_old = (const real *)v->w_old + at;
@@ -49,8 +47,8 @@ SPECIALIZED void update_direction_block(const kr_minres_update *u, const kr_minr
   }
 }
 
-static double update_residual_block(const kr_minres_update *u, const kr_minres_vectors *v,
-                                    int64_t at, int64_t count) {
+static double update_residual_block(const kr_minres_update *u, const kr_loop_vectors *v, int64_t at,
+                                    int64_t count) {
   const real *r = (const real *)v->lanczos.r + at;
   real *restrict residual = (real *)v->residual + at;
 
@@ -62,10 +60,10 @@ static double update_residual_block(const kr_minres_update *u, const kr_minres_v
   return dot_block(residual, residual, count);
 }
 
-static kr_sums minres_product(const void *arguments, int64_t begin, int64_t end) {
-  const kr_minres *s = ((const kr_minres_arguments *)arguments)->state;
-  const kr_minres_vectors *v = ((const kr_minres_arguments *)arguments)->vectors;
-  kr_sums sums = {0, 0};
+static void minres_product(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_loop_arguments *job = arguments;
+  const kr_minres *s = &job->state->minres;
+  const kr_loop_vectors *v = job->vectors;
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     /* The update comes first, as z_old may be the r_old that the product overwrites. */
@@ -75,18 +73,49 @@ static kr_sums minres_product(const void *arguments, int64_t begin, int64_t end)
       update_direction_block(&s->update, v, at, count, false);
     }
     if (v->residual) {
-      sums.second += update_residual_block(&s->update, v, at, count);
+      sums[1] += update_residual_block(&s->update, v, at, count);
     }
-    sums.first += lanczos_product_block(&s->lanczos, &v->lanczos, at, count);
+    sums[0] += lanczos_product_block(&job->state->course.lanczos, &v->lanczos, at, count);
   }
-  return sums;
 }
 
-static kr_sums lanczos_orthogonalize(const void *arguments, int64_t begin, int64_t end) {
+static double cg_product_block(const kr_loop *s, const kr_loop_vectors *v, int64_t at,
+                               int64_t count) {
+  _Alignas(PACK_BYTES) real room[KR_BLOCK];
+  const real *product = product_block(&v->lanczos, at, count, room);
+  const real *z = (const real *)v->lanczos.z + at;
+  real *restrict q = (real *)v->lanczos.r_old + at;
+  real *restrict p = (real *)v->p + at;
+  real *restrict x = (real *)v->x + at;
+
+  const real scale = (real)s->course.lanczos.scale;
+  const real shift = (real)s->course.lanczos.shift;
+  const real alpha = (real)s->course.lanczos.alpha;
+  const real beta = (real)s->cg.beta;
+  for (int64_t i = 0; i < count; i++) {
+    x[i] += alpha * p[i];
+    p[i] = z[i] + beta * p[i];
+    q[i] = scale * (product[i] - shift * z[i]) + beta * q[i];
+  }
+  return dot_block(p, q, count);
+}
+
+static void cg_product(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_loop_arguments *job = arguments;
+  const real *r = job->vectors->lanczos.r;
+  for (int64_t at = begin; at < end; at += KR_BLOCK) {
+    const int64_t count = kr_min(KR_BLOCK, end - at);
+    sums[0] += cg_product_block(job->state, job->vectors, at, count);
+    if (job->state->course.preconditioned) {
+      sums[1] += dot_block(r + at, r + at, count);
+    }
+  }
+}
+
+static void lanczos_orthogonalize(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_lanczos_scalars *s = ((const kr_lanczos_arguments *)arguments)->scalars;
   const kr_lanczos_vectors *v = ((const kr_lanczos_arguments *)arguments)->vectors;
   const real projection = (real)(s->alpha * s->inverse_beta);
-  kr_sums sums = {0, 0};
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     const real *r_old = (const real *)v->r_old + at;
@@ -103,8 +132,7 @@ static kr_sums lanczos_orthogonalize(const void *arguments, int64_t begin, int64
       }
     }
     if (!kr_preconditions_outside(v)) {
-      sums.first += dot_block(r, z, count);
+      sums[0] += dot_block(r, z, count);
     }
   }
-  return sums;
 }

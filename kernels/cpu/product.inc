@@ -110,9 +110,10 @@ SPECIALIZED void multiply_slices(const kr_matrix *a, const real *x, int64_t firs
   }
 }
 
-/* Puts `count` elements of the real view of A x, from `begin` on, into a whole block. */
+/* Puts `count` elements of the real view of A x, from `begin` on, into `block`, which has
+   room for whole slices. */
 static void multiply_block(const kr_matrix *a, const real *x, int64_t begin, int64_t count,
-                           real block[KR_BLOCK]) {
+                           real *block) {
   if (kr_is_complex(a->dtype)) {
     multiply_slices(a, x, begin / 2, (begin + count) / 2, block, 2);
   } else {
@@ -120,13 +121,22 @@ static void multiply_block(const kr_matrix *a, const real *x, int64_t begin, int
   }
 }
 
-static kr_sums multiply(const void *arguments, int64_t begin, int64_t end) {
-  const kr_multiply_arguments *job = arguments;
-  for (int64_t at = begin; at < end; at += KR_BLOCK) {
-    const int64_t count = kr_min(KR_BLOCK, end - at);
-    _Alignas(PACK_BYTES) real block[KR_BLOCK];
-    multiply_block(job->a, job->x, at, count, block);
-    memcpy((real *)job->y + at, block, (size_t)count * sizeof(real));
+/* The same, into its place in y. */
+static void multiply_into(const kr_matrix *a, const real *x, int64_t begin, int64_t count,
+                          real *y) {
+  if (count % ((int64_t)KR_SLICE_ROWS * kr_parts(a->dtype)) == 0) {
+    multiply_block(a, x, begin, count, y + begin);
+    return;
   }
-  return (kr_sums){0, 0};
+  _Alignas(PACK_BYTES) real block[KR_BLOCK];
+  multiply_block(a, x, begin, count, block);
+  memcpy(y + begin, block, (size_t)count * sizeof(real));
+}
+
+static void multiply(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_multiply_arguments *job = arguments;
+  (void)sums;
+  for (int64_t at = begin; at < end; at += KR_BLOCK) {
+    multiply_into(job->a, job->x, at, kr_min(KR_BLOCK, end - at), job->y);
+  }
 }

@@ -1,14 +1,4 @@
-/* Unfused work on vectors. */
-
-static kr_sums dot(const void *arguments, int64_t begin, int64_t end) {
-  const kr_dot_arguments *job = arguments;
-  kr_sums sums = {0, 0};
-  for (int64_t at = begin; at < end; at += KR_BLOCK) {
-    sums.first +=
-        dot_block((const real *)job->x + at, (const real *)job->y + at, kr_min(KR_BLOCK, end - at));
-  }
-  return sums;
-}
+/* Linear combinations in double precision. */
 
 static void add_term(const kr_term *term, int64_t at, int64_t count, double *restrict sum) {
   const real *x = (const real *)term->vector + at;
@@ -39,9 +29,8 @@ static double sum_of_squares(const double block[KR_BLOCK]) {
   return sum;
 }
 
-static kr_sums combine(const void *arguments, int64_t begin, int64_t end) {
+static void combine(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_combination *job = arguments;
-  kr_sums sums = {0, 0};
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     double block[KR_BLOCK] = {0};
@@ -60,7 +49,6 @@ static kr_sums combine(const void *arguments, int64_t begin, int64_t end) {
         out[i] = (real)block[i];
       }
     }
-    sums.first += sum_of_squares(block);
+    sums[0] += sum_of_squares(block);
   }
-  return sums;
 }

@@ -32,6 +32,8 @@ typedef struct kr_mailbox {
 /* What kernels return to the host. */
 typedef union kr_results {
   kr_sums sums;
+  kr_sums dots[KR_MAX_DOTS];
+  kr_complex projections[KR_MAX_BLOCKS * KR_MAX_BASIS][2]; /* by block and vector */
   kr_range range;
   kr_asymmetry asymmetry;
 } kr_results;
@@ -125,7 +127,11 @@ kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_
                          void **arguments);
 
 kr_status kr_cuda_combine(kr_device *device, const kr_combination *combination, kr_sums *squares);
-kr_status kr_cuda_dot(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out);
+kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *sweep, kr_complex dots[KR_MAX_DOTS]);
+kr_status kr_cuda_sweep_strands(kr_device *device, const kr_strands *strands);
+kr_status kr_cuda_project(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                          kr_complex (*out)[2]);
+kr_status kr_cuda_expand(kr_device *device, const kr_expansion *expansion, kr_sums *squares);
 
 kr_status kr_cuda_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                               const void *given);
@@ -136,14 +142,14 @@ kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi 
 kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x, void *y);
 kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
                                 const kr_array *y);
+kr_status kr_cuda_multiply_columns(kr_device *device, const kr_matrix *a,
+                                   const kr_columns *columns);
 
-kr_status kr_cuda_lanczos_product(kr_device *device, const kr_lanczos_scalars *scalars,
-                                  const kr_lanczos_vectors *vectors, kr_sums *out);
-kr_status kr_cuda_minres_product(kr_device *device, const kr_minres *state,
-                                 const kr_minres_vectors *vectors, kr_sums *out);
+kr_status kr_cuda_loop_product(kr_device *device, const kr_loop *state,
+                               const kr_loop_vectors *vectors, kr_sums *out);
 kr_status kr_cuda_lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
                                         const kr_lanczos_vectors *vectors, kr_sums *out);
-kr_status kr_cuda_minres_steps(kr_device *device, const kr_minres_launch *launch);
+kr_status kr_cuda_loop_steps(kr_device *device, const kr_loop_launch *launch);
 
 #ifdef __cplusplus
 }

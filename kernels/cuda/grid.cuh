@@ -33,7 +33,8 @@ __device__ Real warp_sum(Real value) {
 // much as the sum itself.
 enum class Writes { PRIVATE, PUBLISHED };
 
-// All blocks must be resident, which launch_together ensures, and all threads must take part.
+// All blocks must be resident, which launch_together ensures, and all threads must take part. Each
+// row of blocks, those with one blockIdx.y, is a grid to itself.
 struct Grid {
   kr_mailbox *mailbox;
   uint32_t round;
@@ -97,6 +98,10 @@ struct Grid {
   }
 
  private:
+  static __device__ unsigned first_box() {
+    return blockIdx.y * gridDim.x;
+  }
+
   template <int COUNT>
   static __device__ kr_sums across_warp(kr_sums sums) {
     return {warp_sum(sums.first), COUNT > 1 ? warp_sum(sums.second) : 0};
@@ -112,7 +117,7 @@ struct Grid {
       const double value = k == 0 ? sums.first : sums.second;
       asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
                    :
-                   : "l"(&mailbox->letters[round % 2][k][blockIdx.x]),
+                   : "l"(&mailbox->letters[round % 2][k][first_box() + blockIdx.x]),
                      "l"(stamp | static_cast<uint32_t>(__double2loint(value))),
                      "l"(stamp | static_cast<uint32_t>(__double2hiint(value)))
                    : "memory");
@@ -143,7 +148,8 @@ struct Grid {
     for (bool arrived = false; !arrived;) {
       arrived = true;
       for (int k = 0; k < COUNT; k++) {
-        const kr_letter letter = read<WRITES>(&mailbox->letters[round % 2][k][threadIdx.x]);
+        const kr_letter letter =
+            read<WRITES>(&mailbox->letters[round % 2][k][first_box() + threadIdx.x]);
         arrived &= letter.low >> 32 == round && letter.high >> 32 == round;
         values[k] = __hiloint2double(static_cast<int>(letter.high), static_cast<int>(letter.low));
       }

@@ -19,25 +19,42 @@ kr_status launch(kr_device *device, const cudaLaunchConfig_t &config, void (*ker
                       cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
-// An ordinary launch, of a kernel that strides over `count` items.
+// So many threads' worth of items, for each of several jobs. A job has a row of blocks.
+struct Work {
+  Work(int64_t items, int jobs = 1) : items(items), jobs(jobs) {
+  }
+  int64_t items;
+  int jobs;
+};
+
+inline dim3 blocks_for(Work work, int64_t threads, int64_t most) {
+  return {static_cast<unsigned>(kr_min(kr_divide_up(kr_max(work.items, 1), threads), most)),
+          static_cast<unsigned>(work.jobs)};
+}
+
+// The most that launch_together starts.
+inline int resident_blocks(const kr_device *device) {
+  return static_cast<int>(kr_min(gpu_of(device)->multiprocessors, KR_MAX_BLOCKS));
+}
+
+// An ordinary launch, of a kernel that strides over the items.
 template <class... Parameters, class... Arguments>
-kr_status launch_over(kr_device *device, int64_t count, void (*kernel)(Parameters...),
+kr_status launch_over(kr_device *device, Work work, void (*kernel)(Parameters...),
                       Arguments... arguments) {
   constexpr int THREADS = 256;
   constexpr int64_t MAX_BLOCKS = 1 << 20;
   cudaLaunchConfig_t config = {};
-  config.gridDim =
-      static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), THREADS), MAX_BLOCKS));
+  config.gridDim = blocks_for(work, THREADS, MAX_BLOCKS);
   config.blockDim = THREADS;
   config.stream = stream_of(device);
   return launch<Parameters...>(device, config, kernel, arguments...);
 }
 
-// A cooperative launch, of a kernel that strides over `count` items and sums at most `rounds`
+// A cooperative launch, of a kernel that strides over the items and sums at most `rounds`
 // times. It takes a Grid before its other arguments. There is at most one block to a
-// multiprocessor, and its shape depends on `count` and the GPU alone, so sums repeat.
+// multiprocessor, and its shape depends on the work and the GPU alone, so sums repeat.
 template <class... Parameters, class... Arguments>
-kr_status launch_together(kr_device *device, int64_t count, uint32_t rounds,
+kr_status launch_together(kr_device *device, Work work, uint32_t rounds,
                           void (*kernel)(Grid, Parameters...), Arguments... arguments) {
   kr_gpu *gpu = gpu_of(device);
   if (gpu->round > UINT32_MAX - rounds) {
@@ -47,16 +64,15 @@ kr_status launch_together(kr_device *device, int64_t count, uint32_t rounds,
   const Grid grid = {gpu->mailbox, gpu->round};
   gpu->round += rounds;
 
-  const int64_t most_blocks = kr_min(gpu->multiprocessors, KR_MAX_BLOCKS);
-  const int64_t share = WARP * kr_divide_up(count, most_blocks * WARP);
+  const int64_t most_blocks = resident_blocks(device) / work.jobs;
+  const int64_t share = WARP * kr_divide_up(work.items, most_blocks * WARP);
   const int64_t threads = kr_min(kr_max(share, KR_MAX_BLOCKS), MAX_THREADS);
 
   cudaLaunchAttribute cooperative = {};
   cooperative.id = cudaLaunchAttributeCooperative;
   cooperative.val.cooperative = 1;
   cudaLaunchConfig_t config = {};
-  config.gridDim =
-      static_cast<unsigned>(kr_min(kr_divide_up(kr_max(count, 1), threads), most_blocks));
+  config.gridDim = blocks_for(work, threads, most_blocks);
   config.blockDim = static_cast<unsigned>(threads);
   config.stream = stream_of(device);
   config.attrs = &cooperative;

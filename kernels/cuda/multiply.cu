@@ -16,6 +16,20 @@ __global__ void multiply(MatrixProduct<Value> a, const void *x, void *y) {
   }
 }
 
+// A warp takes a slice for one column, and its neighbours the same slice for the others.
+template <class Value>
+__global__ void multiply_columns(MatrixProduct<Value> a, const __grid_constant__ kr_columns columns,
+                                 int64_t count) {
+  for (int64_t i = thread_index(); i < count; i += thread_count()) {
+    const int64_t column = i / WARP % columns.count;
+    const int64_t row = i / WARP / columns.count * WARP + i % WARP;
+    if (row < a.a.rows) {
+      Value::at(columns.y[column])[row] =
+          a.multiply(a.slice(row), row, Value::at(columns.x[column]));
+    }
+  }
+}
+
 // Neighbouring threads take the elements of one row, so they read each entry together.
 template <class Value>
 __global__ void multiply_rows(kr_csr a, int64_t count, int64_t width, const Value *x,
@@ -55,5 +69,22 @@ kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_
     return launch_over(device, count, multiply_rows<Value>, a->csr, count, x->shape[1],
                        Value::at(x->data), x->strides[0] / size, Value::at(y->data),
                        y->strides[0] / size);
+  });
+}
+
+// The sums of long rows have room for one column.
+kr_status kr_cuda_multiply_columns(kr_device *device, const kr_matrix *a,
+                                   const kr_columns *columns) {
+  if (a->segment_count > 0) {
+    for (int k = 0; k < columns->count; k++) {
+      KR_TRY(kr_cuda_multiply(device, a, columns->x[k], columns->y[k]));
+    }
+    return KR_OK;
+  }
+  const int64_t count = kr_slice_count(a) * WARP * columns->count;
+  return with_number(a->dtype, [&](auto value) {
+    using Value = decltype(value);
+    return launch_over(device, count, multiply_columns<Value>, MatrixProduct<Value>{*a}, *columns,
+                       count);
   });
 }

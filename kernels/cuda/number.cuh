@@ -20,6 +20,10 @@ struct alignas(N * sizeof(R)) Number {
     return result;
   }
 
+  static __device__ Number of(kr_complex z) {
+    return each([&](int k) { return Real(k == 0 ? z.re : z.im); });
+  }
+
   friend __device__ Number operator+(Number x, Number y) {
     return each([&](int k) { return x.part[k] + y.part[k]; });
   }

@@ -1,4 +1,4 @@
-// One thread's share of the passes of kernels/lanczos.h and kernels/minres.h. Each returns that
+// One thread's share of the passes of kernels/loop.h. Each returns that
 // thread's part of the sums.
 //
 // A thread has the same rows in every pass. So between passes only z, which the product reads at
@@ -6,18 +6,24 @@
 #ifndef KRAIT_KERNELS_CUDA_PASSES_CUH
 #define KRAIT_KERNELS_CUDA_PASSES_CUH
 
+#include <type_traits>
+
 #include "kernels/cuda/product.cuh"
 
-// What rides on a product pass.
-enum class Update { NONE, DIRECTION, DIRECTION_AND_RESIDUAL };
+// Rereading the coefficients from shared memory is cheaper than the registers that they would take.
+template <class Real>
+__device__ void forget_coefficients() {
+  if (sizeof(Real) > 4) {
+    asm volatile("" ::: "memory");
+  }
+}
 
-template <Update UPDATE, class Product>
-__device__ kr_sums product_pass(const Product &a, typename Product::Slice slice,
-                                const kr_lanczos_scalars &s, const kr_minres_update &u,
-                                const kr_minres_vectors &v) {
+template <bool PRECONDITIONED, class Product>
+__device__ kr_sums minres_pass(const Product &a, typename Product::Slice slice,
+                               const kr_lanczos_scalars &s, const kr_minres_update &u,
+                               const kr_loop_vectors &v) {
   using Value = typename Product::Value;
   using Real = typename Value::Real;
-  constexpr bool PRECONDITIONED = UPDATE == Update::DIRECTION_AND_RESIDUAL;
   const int64_t rows = v.lanczos.space.length / Value::PARTS;
   const Value *z = Value::at(v.lanczos.z);
   const bool with_x = u.phi[0] != 0;
@@ -28,12 +34,10 @@ __device__ kr_sums product_pass(const Product &a, typename Product::Slice slice,
     // All loads come before the first store, which the compiler could not move them past.
     const auto next_slice = a.slice(row + thread_count());
     const Value r_old = Value::at(v.lanczos.r_old)[row];
-    Value z_old = r_old, w_old = {}, w_older = {}, x = {}, r = {}, residual = {};
-    if constexpr (UPDATE != Update::NONE) {
-      w_old = Value::at(v.w_old)[row];
-      w_older = Value::at(v.w_older)[row];
-      x = with_x ? Value::at(v.x)[row] : x;
-    }
+    const Value w_old = Value::at(v.w_old)[row];
+    const Value w_older = Value::at(v.w_older)[row];
+    const Value x = with_x ? Value::at(v.x)[row] : Value{};
+    Value z_old = r_old, r = {}, residual = {};
     if constexpr (PRECONDITIONED) {
       z_old = Value::at(v.lanczos.z_old)[row];
       r = Value::at(v.lanczos.r)[row];
@@ -43,22 +47,17 @@ __device__ kr_sums product_pass(const Product &a, typename Product::Slice slice,
     const Value product = a.multiply(slice, row, z);
     slice = next_slice;
 
-    // Rereading the coefficients from shared memory is cheaper than 18 registers.
-    if (sizeof(Real) > 4) {
-      asm volatile("" ::: "memory");
-    }
+    forget_coefficients<Real>();
     const Real scale = Real(s.scale * s.inverse_beta);
     const Value p = scale * (product - Real(s.shift) * z_here) - Real(s.beta_ratio) * r_old;
     Value::at(v.lanczos.r_old)[row] = p;
     sums[0] += dot(z_here, p);
 
-    if constexpr (UPDATE != Update::NONE) {
-      const Value w = Real(u.z) * z_old - Real(u.w_older) * w_older - Real(u.w_old) * w_old;
-      Value::at(v.w_older)[row] = w;
-      if (with_x) {
-        Value::at(v.x)[row] =
-            x + (Real(u.phi[0]) * w_older + Real(u.phi[1]) * w_old + Real(u.phi[2]) * w);
-      }
+    const Value w = Real(u.z) * z_old - Real(u.w_older) * w_older - Real(u.w_old) * w_old;
+    Value::at(v.w_older)[row] = w;
+    if (with_x) {
+      Value::at(v.x)[row] =
+          x + (Real(u.phi[0]) * w_older + Real(u.phi[1]) * w_old + Real(u.phi[2]) * w);
     }
     if constexpr (PRECONDITIONED) {
       residual = Real(u.keep) * residual + Real(u.add) * r;
@@ -67,6 +66,58 @@ __device__ kr_sums product_pass(const Product &a, typename Product::Slice slice,
     }
   }
   return {sums[0], sums[1]};
+}
+
+template <bool PRECONDITIONED, class Product>
+__device__ kr_sums cg_pass(const Product &a, typename Product::Slice slice,
+                           const kr_lanczos_scalars &s, const kr_cg &cg, const kr_loop_vectors &v) {
+  using Value = typename Product::Value;
+  using Real = typename Value::Real;
+  const int64_t rows = v.lanczos.space.length / Value::PARTS;
+  const Value *z = Value::at(v.lanczos.z);
+
+  Real sums[2] = {0, 0};
+#pragma unroll 1
+  for (int64_t row = thread_index(); row < rows; row += thread_count()) {
+    const auto next_slice = a.slice(row + thread_count());
+    const Value x = Value::at(v.x)[row];
+    const Value p_old = Value::at(v.p)[row];
+    const Value q_old = Value::at(v.lanczos.r_old)[row];
+    const Value r = PRECONDITIONED ? Value::at(v.lanczos.r)[row] : Value{};
+    const Value z_here = z[row];
+    const Value product = a.multiply(slice, row, z);
+    slice = next_slice;
+
+    forget_coefficients<Real>();
+    const Value p = z_here + Real(cg.beta) * p_old;
+    const Value q = Real(s.scale) * (product - Real(s.shift) * z_here) + Real(cg.beta) * q_old;
+    Value::at(v.x)[row] = x + Real(s.alpha) * p_old;
+    Value::at(v.p)[row] = p;
+    Value::at(v.lanczos.r_old)[row] = q;
+    sums[0] += dot(p, q);
+    sums[1] += PRECONDITIONED ? dot(r, r) : 0;
+  }
+  return {sums[0], sums[1]};
+}
+
+template <kr_loop_kind KIND, bool PRECONDITIONED, class Product>
+__device__ kr_sums product_pass(const Product &a, typename Product::Slice slice, const kr_loop &s,
+                                const kr_loop_vectors &v) {
+  if constexpr (KIND == KR_LOOP_CG) {
+    return cg_pass<PRECONDITIONED>(a, slice, s.course.lanczos, s.cg, v);
+  } else {
+    return minres_pass<PRECONDITIONED>(a, slice, s.course.lanczos, s.minres.update, v);
+  }
+}
+
+// Calls `f` with the loop's kind, and whether it is preconditioned, as constants.
+template <class F>
+kr_status with_variant(const kr_loop &s, F f) {
+  const auto with_kind = [&](auto kind) {
+    return s.course.preconditioned ? f(kind, std::true_type{}) : f(kind, std::false_type{});
+  };
+  return s.kind == KR_LOOP_CG ? with_kind(std::integral_constant<kr_loop_kind, KR_LOOP_CG>{})
+                              : with_kind(std::integral_constant<kr_loop_kind, KR_LOOP_MINRES>{});
 }
 
 // It goes backward, to start with the rows that the product pass left in the L2 cache, and to leave
@@ -109,16 +160,6 @@ __device__ kr_sums orthogonalize_pass(const kr_lanczos_scalars &s, const kr_lanc
         sum += dot(r_new, z);
       }
     }
-  }
-  return {sum, 0};
-}
-
-template <class Value>
-__device__ kr_sums dot_pass(int64_t length, const void *x, const void *y) {
-  typename Value::Real sum = 0;
-#pragma unroll 4
-  for (int64_t i = thread_index(); i < length; i += thread_count()) {
-    sum += dot(Value::at(x)[i], Value::at(y)[i]);
   }
   return {sum, 0};
 }

@@ -34,16 +34,19 @@ static const kr_backend backend = {
     .factor = kr_cuda_factor,
     .transform = kr_cuda_transform,
     .combine = kr_cuda_combine,
-    .dot = kr_cuda_dot,
+    .sweep = kr_cuda_sweep,
+    .sweep_strands = kr_cuda_sweep_strands,
+    .project = kr_cuda_project,
+    .expand = kr_cuda_expand,
     .load_values = kr_cuda_load_values,
     .find_asymmetry = kr_cuda_find_asymmetry,
     .jacobi = kr_cuda_jacobi,
     .multiply = kr_cuda_multiply,
     .multiply_rows = kr_cuda_multiply_rows,
-    .lanczos_product = kr_cuda_lanczos_product,
-    .minres_product = kr_cuda_minres_product,
+    .multiply_columns = kr_cuda_multiply_columns,
+    .loop_product = kr_cuda_loop_product,
     .lanczos_orthogonalize = kr_cuda_lanczos_orthogonalize,
-    .minres_steps = kr_cuda_minres_steps,
+    .loop_steps = kr_cuda_loop_steps,
 };
 
 static _Atomic kr_record_fn library_record;

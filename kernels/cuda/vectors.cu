@@ -19,9 +19,7 @@ __device__ kr_sums combine_share(const kr_combination &c) {
     Wide sum = {};
 #pragma unroll
     for (int t = 0; t < KR_MAX_TERMS; t++) {
-      const kr_complex factor = c.terms[t].factor;
-      sum.add_product(Wide::each([&](int k) { return k == 0 ? factor.re : factor.im; }),
-                      widen(terms[t]));
+      sum.add_product(Wide::of(c.terms[t].factor), widen(terms[t]));
     }
     if (c.weights) {
       sum = weighted(widen(Value::at(c.weights)[i]), sum);

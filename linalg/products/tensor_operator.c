@@ -1,16 +1,20 @@
 #include "linalg/products/tensor_operator.h"
 
+#include <stdlib.h>
+
+#include "kernels/memory.h"
 #include "linalg/products/network.h"
+#include "linalg/room.h"
+
+/* Schedules are kept for blocks in C order of up to so many vectors, which solvers repeat. */
+enum { WIDEST_KEPT = 64 };
 
 /* Slots: the tensors, then the vector that is read, then the one that is written. */
 typedef struct tensor_operator {
   kr_tensor_formula formula;
   kr_scope copies;
-  kr_schedule schedules[2]; /* for one vector: of the operator, and of its adjoint */
-
-  /* Threads that share the null context may find it taken, and then use one of their own. */
-  kr_block workspace;
-  atomic_flag is_workspace_taken;
+  kr_schedule *_Atomic schedules[WIDEST_KEPT][2]; /* of the operator, and of its adjoint */
+  kr_room workspace;
 } tensor_operator;
 
 const kr_tensor_formula *kr_formula_of(const kr_operator *op) {
@@ -98,6 +102,25 @@ static kr_status plan(const kr_operator *op, const application *a, kr_schedule *
   return status;
 }
 
+static void destroy_schedule(kr_schedule *schedule) {
+  if (schedule) {
+    kr_schedule_destroy(schedule);
+    free(schedule);
+  }
+}
+
+static kr_status plan_new(const kr_operator *op, const application *a, kr_schedule **out) {
+  KR_TRY(kr_host_allocate(1, sizeof **out, (void **)out));
+  return plan(op, a, *out);
+}
+
+static kr_status run(kr_operator *op, const kr_schedule *schedule, void *const *addresses) {
+  tensor_operator *self = op->data;
+  kr_stay stay;
+  KR_TRY(kr_room_enter(op->context, &self->workspace, schedule->workspace_bytes, &stay));
+  return kr_room_leave(op->context, &stay, kr_schedule_run(schedule, addresses, stay.block.data));
+}
+
 static kr_status apply(kr_operator *op, const application *a) {
   tensor_operator *self = op->data;
   const int count = self->formula.count;
@@ -108,19 +131,21 @@ static kr_status apply(kr_operator *op, const application *a) {
   addresses[count] = a->from->data;
   addresses[count + 1] = a->to->data;
 
-  if (a->from->ndim == 2) {
-    kr_schedule schedule = {0};
-    kr_status status = plan(op, a, &schedule);
-    status = status == KR_OK ? kr_schedule_run_once(&schedule, addresses) : status;
-    kr_schedule_destroy(&schedule);
-    return status;
+  const int64_t width = a->from->ndim == 2 ? a->from->shape[1] : 1;
+  const bool is_kept = width <= WIDEST_KEPT && kr_is_contiguous(a->from) && kr_is_contiguous(a->to);
+  kr_schedule *_Atomic *place = is_kept ? &self->schedules[width - 1][a->is_adjoint] : NULL;
+  if (place && *place) {
+    return run(op, *place, addresses);
   }
-  const kr_schedule *schedule = &self->schedules[a->is_adjoint];
-  if (atomic_flag_test_and_set(&self->is_workspace_taken)) {
-    return kr_schedule_run_once(schedule, addresses);
+
+  kr_schedule *schedule = NULL;
+  kr_status status = plan_new(op, a, &schedule);
+  if (status == KR_OK && place &&
+      atomic_compare_exchange_strong(place, &(kr_schedule *){NULL}, schedule)) {
+    return run(op, schedule, addresses);
   }
-  const kr_status status = kr_schedule_run(schedule, addresses, self->workspace.data);
-  atomic_flag_clear(&self->is_workspace_taken);
+  status = status == KR_OK ? kr_schedule_run_once(schedule, addresses) : status;
+  destroy_schedule(schedule);
   return status;
 }
 
@@ -148,9 +173,10 @@ kr_status kr_tensor_operator_set_values(kr_operator *op, const kr_array *values)
 
 void kr_tensor_operator_destroy(kr_operator *op) {
   tensor_operator *self = op->data;
-  kr_pool_give(op->context, self->workspace);
-  kr_schedule_destroy(&self->schedules[0]);
-  kr_schedule_destroy(&self->schedules[1]);
+  kr_pool_give(op->context, self->workspace.block);
+  for (int k = 0; k < 2 * WIDEST_KEPT; k++) {
+    destroy_schedule(self->schedules[k / 2][k % 2]);
+  }
   kr_scope_end(&self->copies, KR_OK);
 }
 
@@ -183,10 +209,12 @@ kr_status kr_tensor_operator_create(const kr_operator_type *type, kr_context *co
 
   const kr_array x = kr_array_vector(op->context, NULL, info.dtype, info.cols);
   const kr_array y = kr_array_vector(op->context, NULL, info.dtype, info.rows);
-  KR_TRY(plan(op, &(application){false, &x, &y}, &self->schedules[0]));
-  KR_TRY(plan(op, &(application){true, &y, &x}, &self->schedules[1]));
-  KR_TRY(kr_pool_take(
-      op->context, kr_max(self->schedules[0].workspace_bytes, self->schedules[1].workspace_bytes),
-      &self->workspace));
+  const application both[] = {{false, &x, &y}, {true, &y, &x}};
+  for (int k = 0; k < 2; k++) {
+    kr_schedule *schedule = NULL;
+    const kr_status status = plan_new(op, &both[k], &schedule);
+    self->schedules[0][k] = schedule;
+    KR_TRY(status);
+  }
   return kr_context_synchronize(op->context); /* the caller may now free its arrays */
 }

@@ -57,6 +57,29 @@ DEVICE_TEST(memory, a_second_solve_allocates_nothing) {
   cr_assert_eq(books->calls, calls);
 }
 
+DEVICE_TEST(memory, nor_does_one_with_any_method_on_composite_operators_and_many_columns) {
+  enum { N = 12 };
+  ledger *books = keep_ledger(context);
+  const kr_array entries = block_of(context, KR_F64, N, N, scratch((size_t)N * N, sizeof(number)));
+  kr_operator *terms[3] = {stored(context, KR_F64, second_difference(N, true))};
+  OK(kr_operator_dense(context, &entries, KR_GENERAL, &terms[1]));
+  OK(kr_operator_sum(2, NULL, terms, &terms[2]));
+  keep_operator(terms[1]);
+  keep_operator(terms[2]);
+  const kr_array ones = array_of(context, KR_F64, N, spectrum_of(N, 1, 0, false));
+  const kr_array b = block_of(context, KR_C128, N, 3, random_numbers(KR_C128, 3L * N));
+  const kr_array x = block_of(context, KR_C128, N, 3, NULL);
+  FOR_EACH_METHOD(m) {
+    kr_solver *solver = solver_for(terms[2], text_of("method=%s", m->name));
+    OK(kr_solver_set_null_space(solver, &ones));
+    OK(kr_solver_solve(solver, &b, &x, NULL));
+    kr_context_trim(context);
+    const int64_t calls = books->calls;
+    OK(kr_solver_solve(solver, &b, &x, NULL));
+    cr_assert_eq(books->calls, calls, "%s", m->name);
+  }
+}
+
 DEVICE_TEST(memory, a_prepared_product_runs_without_allocating) {
   ledger *books = keep_ledger(context);
   const kr_array a = tensor(context, KR_F64, SHAPE(3000, 3, 3), NULL);

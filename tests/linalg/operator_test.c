@@ -1,12 +1,5 @@
 #include "tests/support/solving.h"
 
-static kr_array block_of(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols,
-                         const number *values) {
-  kr_array block = array_of(context, dtype, rows * cols, values);
-  OK(kr_array_wrap(context, block.data, dtype, 2, (int64_t[]){rows, cols}, NULL, &block));
-  return block;
-}
-
 DEVICE_TEST(operator, each_column_of_a_block_is_applied_to) {
   kr_operator *ops[] = {stored(context, KR_F64, matrix_t()), callback(context, KR_F64, matrix_t())};
   for (int k = 0; k < 2; k++) {

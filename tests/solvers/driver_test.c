@@ -1,39 +1,5 @@
-/* The promises of a solve. */
+/* Cycles, limits and what is kept, on the default method. */
 #include "tests/support/solving.h"
-
-DEVICE_TEST(driver, success_is_true_for_any_conditioning_and_tolerance) {
-  enum { N = 24 };
-  int solved = 0;
-  for (int trial = 0; trial < 48; trial++) {
-    /* H D H, for the reflection H = I - 2 u u^H and a spectrum of both signs over up to 14
-       decades. */
-    const kr_dtype dtype = KR_F32 + trial % 4;
-    const double decades = (double)random_below(is_single(dtype) ? 7 : 15);
-    const number *direction = random_numbers(dtype, N);
-    const number *u = scaled(1 / distance(N, direction, scratch(N, sizeof(number))), N, direction);
-    matrix *a = matrix_new(N, N);
-    for (int i = 0; i < N; i++) {
-      for (int j = 0; j <= i; j++) {
-        number sum = 0;
-        for (int k = 0; k < N; k++) {
-          sum += ((i == k) - 2 * u[i] * conj(u[k])) * pow(10, -decades * k / (N - 1)) *
-                 (k % 3 ? 1 : -1) * ((k == j) - 2 * u[k] * conj(u[j]));
-        }
-        sum = i == j ? creal(sum) : sum;
-        add_hermitian(a, i, j, is_single(dtype) ? (float complex)sum : sum);
-      }
-    }
-    const double rtol = pow(10, -2 - (double)random_below(is_single(dtype) ? 6 : 14));
-    const result r =
-        attempt(context, (task){a, random_numbers(dtype, N), dtype, .rtol = rtol,
-                                .options = trial % 8 < 4 ? "precond=none max_iterations=1500"
-                                                         : "precond=jacobi max_iterations=1500"});
-    cr_assert(r.status == KR_OK || r.status == KR_NOT_SOLVED);
-    cr_assert_leq(r.report.residual, 1);
-    solved += r.status == KR_OK;
-  }
-  cr_assert(solved >= 12 && solved < 48, "%d solved: the trials should have both outcomes", solved);
-}
 
 DEVICE_TEST(driver, it_goes_on_from_the_true_residual_when_the_recurrence_drifts) {
   const matrix *a = second_difference(400, false);
@@ -124,53 +90,6 @@ DEVICE_TEST(driver, a_solution_out_of_range_is_not_blamed_on_the_operator) {
   fall_short(context, t, KR_NOT_FINITE, "x overflowed");
 }
 
-DEVICE_TEST(driver, scale_does_not_matter) {
-  const char *options[] = {"precond=none", "precond=jacobi"};
-  FOR_EACH_DTYPE(dtype) {
-    const double extreme = by_precision(dtype, 1e150, 1e15);
-    const matrix *a = random_hermitian(dtype, 60);
-    const number *x = random_numbers(dtype, 60);
-    for (int k = 0; k < 3 * 3 * 3; k++) {
-      const double of_a = pow(extreme, k % 3 - 1);
-      const double of_b = pow(extreme, (int)(k / 3) % 3 - 1);
-      task t = {matrix_scaled(of_a, a), scaled(of_b, 60, product(a, 0.5, x)), dtype,
-                .shift = 0.5 * of_a, .options = options[k / 9 % 2]};
-      if (k / 9 == 2) {
-        t.op = wrapped(context, stored(context, dtype, t.a));
-        t.preconditioner = stored(
-            context, dtype, matrix_scaled(of_b == 1 ? 1 : 1 / of_a, second_difference(60, false)));
-      }
-      const result r = solve(context, t);
-      CLOSE(&r.x, 60, scaled(of_b / of_a, 60, x), by_precision(dtype, 1e-6, 1e-3));
-    }
-  }
-}
-
-DEVICE_TEST(driver, a_nan_is_traced_to_its_source) {
-  matrix *a = random_hermitian(KR_F64, 50);
-  const number *b = random_numbers(KR_F64, 50);
-  number *spoilt = scaled(1, 50, b);
-  spoilt[7] = NAN;
-  fall_short(context, (task){a, spoilt, KR_F64}, KR_NOT_FINITE, "b holds a NaN");
-  spoilt[7] = INFINITY;
-  fall_short(context, (task){a, spoilt, KR_F64}, KR_NOT_FINITE, "b holds a NaN");
-  fall_short(context, (task){a, b, KR_F64, .guess = spoilt}, KR_NOT_FINITE,
-             "the guess holds a NaN");
-
-  for (int64_t call = 1; call < 8; call++) {
-    host_callback user = {a, KR_F64, .nan_at = call};
-    fall_short(context, (task){a, b, KR_F64, callback_with(context, &user, KR_SYMMETRIC)},
-               KR_NOT_FINITE, "the operator produced");
-    user = (host_callback){second_difference(50, false), KR_F64, .nan_at = call};
-    fall_short(context,
-               (task){a, b, KR_F64, .preconditioner = callback_with(context, &user, KR_SYMMETRIC)},
-               KR_NOT_FINITE, "the preconditioner produced");
-  }
-  a->value[0] = NAN;
-  fall_short(context, (task){a, b, KR_F64, .options = "precond=jacobi"}, KR_NOT_FINITE,
-             "the operator produced");
-}
-
 DEVICE_TEST(driver, work_before_a_failure_is_kept) {
   host_callback user = {second_difference(1000, false), KR_F64, .nan_at = 100};
   const task t = {user.a, random_numbers(KR_F64, 1000), KR_F64,
@@ -200,25 +119,9 @@ DEVICE_TEST(driver, a_false_claim_of_symmetry_never_gives_false_success) {
   const matrix *a = dense(2, NUMBERS(0, 1, -1, 0));
   const result r = attempt(context, (task){a, NUMBERS(1, 0), KR_F64, callback(context, KR_F64, a),
                                            .options = "max_iterations=300"});
-  cr_assert(r.status == KR_NOT_SOLVED && strstr(r.report.message, "as symmetric as declared"), "%s",
-            r.report.message);
-}
-
-DEVICE_TEST(driver, the_same_input_gives_the_same_bits_with_any_number_of_threads) {
-  enum { N = 30000 };
-  for (kr_dtype dtype = KR_F64; dtype <= KR_C64; dtype++) {
-    task t = {random_hermitian(dtype, N), random_numbers(dtype, N), dtype,
-              .options = dtype == KR_F64 ? "precond=none max_iterations=25" : "precond=jacobi"};
-    t.op = stored(context, dtype, t.a);
-    OK(kr_context_set_threads(context, 1));
-    const result first = attempt(context, t);
-    for (int threads = 2; threads < 8; threads += 3) {
-      OK(kr_context_set_threads(context, threads));
-      const result r = attempt(context, t);
-      cr_assert_eq(r.report.residual, first.report.residual);
-      CLOSE(&r.x, N, values_of(&first.x), 0);
-    }
-  }
+  cr_assert(
+      r.status == KR_NOT_SOLVED && strstr(r.report.message, "it is not symmetric, as it is said"),
+      "%s", r.report.message);
 }
 
 CPU_TEST(driver, the_null_context_serves_many_threads_at_once) {

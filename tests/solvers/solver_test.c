@@ -35,18 +35,20 @@ CPU_TEST(solver, requests_that_cannot_work_are_refused_and_touch_nothing) {
   REFUSED(kr_solve(op, &single, &x, NULL, NULL), "b is float32, but A is float64");
   REFUSED(kr_solve(op, &wide, &x, NULL, NULL), "x is real, but b is complex");
   REFUSED(kr_solve(op, &b, &x, "shift=1+1i", NULL), "x is real, but the shift is complex");
-  REFUSED(kr_solve(op, &b, &wide, "shift=1i precond=jacobi", NULL), "use precond=none");
+  REFUSED(kr_solve(op, &b, &wide, "method=minres shift=1i precond=jacobi", NULL),
+          "use precond=none");
   REFUSED(kr_solve(op, NULL, &x, NULL, NULL), "b is null");
   REFUSED(kr_solve(NULL, &b, &x, NULL, NULL), "operator is null");
-  REFUSED(kr_solve(stored(context, KR_F64, matrix_new(4, 3)), &longer, &x, NULL, NULL),
+  REFUSED(kr_solve(stored(context, KR_F64, matrix_new(4, 3)), &longer, &x, "method=minres", NULL),
           "not square");
-  REFUSED(kr_solve(callback_with(context, &user, KR_GENERAL), &b, &x, NULL, NULL), "KR_SYMMETRIC");
+  REFUSED(kr_solve(callback_with(context, &user, KR_GENERAL), &b, &x, "method=minres", NULL),
+          "KR_SYMMETRIC");
   REFUSED(kr_solve(wrapped(context, op), &b, &x, "precond=jacobi", NULL), "this is a callback");
   user.dtype = KR_C128;
-  REFUSED(kr_solve(callback_with(context, &user, KR_SYMMETRIC), &b, &wide, NULL, NULL),
+  REFUSED(kr_solve(callback_with(context, &user, KR_SYMMETRIC), &b, &wide, "method=minres", NULL),
           "KR_HERMITIAN");
 
-  kr_solver *solver = solver_for(op, NULL);
+  kr_solver *solver = solver_for(op, "method=minres");
   REFUSED(kr_solver_set_preconditioner(solver, stored(context, KR_F64, matrix_new(4, 4))),
           "is 4x4");
   REFUSED(kr_solver_set_preconditioner(solver, stored(context, KR_F32, matrix_t())), "float32");
@@ -93,7 +95,7 @@ CPU_TEST(solver, wrong_options_are_explained_and_change_nothing) {
 DEVICE_TEST(solver, new_values_refresh_the_preconditioner_and_the_check_of_symmetry) {
   const matrix *a = dense(2, NUMBERS(1, 1e-30, 1e-30, 100));
   kr_operator *op = stored(context, KR_F64, a);
-  kr_solver *solver = solver_for(op, "precond=jacobi");
+  kr_solver *solver = solver_for(op, "method=minres precond=jacobi");
   const kr_array b = array_of(context, KR_F64, 2, NUMBERS(100, 100));
   const kr_array x = empty_array(context, KR_F64, 2);
   const kr_array values = array_of(context, KR_F64, 4, NUMBERS(50, 0, 0, 2));

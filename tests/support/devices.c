@@ -79,6 +79,6 @@ kr_context *sibling_of(kr_context *context) {
 void drive_from_host(kr_context *context) {
   static kr_backend backend;
   backend = *context->backend;
-  backend.minres_steps = NULL;
+  backend.loop_steps = NULL;
   context->backend = &backend;
 }

@@ -17,12 +17,19 @@ static const size_t arena_bytes = (size_t)1 << 30;
 static char *arena;
 static size_t used;
 
+/* With huge pages, a change of protection touches a few entries and not thousands. */
+enum { HUGE_PAGE = 2 << 20 };
+
+static size_t in_huge_pages(size_t bytes) {
+  return (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
 static void open_arena(void) {
-  mprotect(arena, used, PROT_READ | PROT_WRITE);
+  mprotect(arena, in_huge_pages(used), PROT_READ | PROT_WRITE);
 }
 
 static kr_status close_arena(kr_status status) {
-  mprotect(arena, used, PROT_NONE);
+  mprotect(arena, in_huge_pages(used), PROT_NONE);
   return status;
 }
 
@@ -34,9 +41,15 @@ static bool is_in_arena(const void *data) {
 
 static kr_status open_device(kr_device *device) {
   if (!arena) {
-    arena = mmap(NULL, arena_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *mapping = mmap(NULL, arena_bytes + HUGE_PAGE, PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED) {
+      return KR_FAIL(KR_DEVICE_ERROR, "no room for the guarded device");
+    }
+    arena = mapping + (in_huge_pages((size_t)mapping) - (size_t)mapping);
+    madvise(arena, arena_bytes, MADV_HUGEPAGE);
   }
-  return arena != MAP_FAILED ? KR_OK : KR_FAIL(KR_DEVICE_ERROR, "no room for the guarded device");
+  return KR_OK;
 }
 
 static void close_device(kr_device *device) {
@@ -175,10 +188,6 @@ static kr_status combine(kr_device *device, const kr_combination *combination, k
   return INSIDE(cpu->combine(device, combination, squares));
 }
 
-static kr_status dot(kr_device *device, kr_space real, const void *x, const void *y, kr_sums *out) {
-  return INSIDE(cpu->dot(device, real, x, y, out));
-}
-
 static kr_status load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                              const void *given) {
   KR_REQUIRE(a->nonzeros == 0 || is_in_arena(given), "the values are on the host");
@@ -253,21 +262,41 @@ static kr_lanczos_vectors with_product(kr_lanczos_vectors v) {
   return v;
 }
 
-static kr_status lanczos_product(kr_device *device, const kr_lanczos_scalars *scalars,
-                                 const kr_lanczos_vectors *vectors, kr_sums *out) {
-  open_arena();
-  const kr_lanczos_vectors v = with_product(*vectors);
-  return close_arena(cpu->lanczos_product(device, scalars, &v, out));
+static kr_status multiply_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
+  for (int k = 0; k < c->count; k++) {
+    KR_TRY(multiply(device, a, c->x[k], c->y[k]));
+  }
+  return KR_OK;
 }
 
-static kr_status product_pass(kr_device *device, const kr_minres *state, kr_minres_vectors v,
+static kr_status sweep(kr_device *device, const kr_sweep *given, kr_complex dots[KR_MAX_DOTS]) {
+  kr_sweep s = *given;
+  KR_TRY(s.matrix ? multiply(device, s.matrix, s.source, s.product) : KR_OK);
+  s.matrix = NULL;
+  return INSIDE(cpu->sweep(device, &s, dots));
+}
+
+static kr_status sweep_strands(kr_device *device, const kr_strands *strands) {
+  return INSIDE(cpu->sweep_strands(device, strands));
+}
+
+static kr_status project(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                         kr_complex (*out)[2]) {
+  return INSIDE(cpu->project(device, basis, x, y, out));
+}
+
+static kr_status expand(kr_device *device, const kr_expansion *expansion, kr_sums *squares) {
+  return INSIDE(cpu->expand(device, expansion, squares));
+}
+
+static kr_status product_pass(kr_device *device, const kr_loop *state, kr_loop_vectors v,
                               kr_sums *out) {
   v.lanczos = with_product(v.lanczos);
-  return cpu->minres_product(device, state, &v, out);
+  return cpu->loop_product(device, state, &v, out);
 }
 
-static kr_status minres_product(kr_device *device, const kr_minres *state,
-                                const kr_minres_vectors *vectors, kr_sums *out) {
+static kr_status loop_product(kr_device *device, const kr_loop *state,
+                              const kr_loop_vectors *vectors, kr_sums *out) {
   return INSIDE(product_pass(device, state, *vectors, out));
 }
 
@@ -276,34 +305,42 @@ static kr_status lanczos_orthogonalize(kr_device *device, const kr_lanczos_scala
   return INSIDE(cpu->lanczos_orthogonalize(device, scalars, vectors, out));
 }
 
-static kr_status run_steps(kr_device *device, const kr_minres_launch *launch) {
-  kr_minres *s = &launch->log->state;
-  kr_minres_vectors v = launch->vectors;
-  kr_sums sums;
-  if (launch->state) {
-    *s = *launch->state;
+static void run_steps(kr_device *device, int steps, const kr_loop_order *order) {
+  kr_loop *s = &order->log->state;
+  const kr_course *c = &s->course;
+  kr_loop_vectors v = order->vectors;
+  if (steps == 0 && c->stop == KR_STOP_NONE) {
+    kr_complex dots[KR_MAX_DOTS];
+    cpu->sweep(device, &(kr_sweep){v.lanczos.space, .dots = {{v.lanczos.r, v.lanczos.z}}}, dots);
+    kr_loop_prepare_step(s->kind, s, dots[0].re);
   }
-  if (launch->steps == 0 && s->stop == KR_STOP_NONE) {
-    cpu->dot(device, v.lanczos.space, v.lanczos.r, v.lanczos.z, &sums);
-    kr_minres_rotate(s, sums.first);
-  }
-  for (int step = 0; step < launch->steps && s->stop == KR_STOP_NONE; step++) {
+  for (int step = 0; step < steps && c->stop == KR_STOP_NONE; step++) {
+    kr_sums sums;
     product_pass(device, s, v, &sums);
-    kr_minres_take_step(s, sums);
-    launch->log->estimates[s->iterations % KR_MAX_BURST] = s->estimate;
-    kr_minres_swap(&v);
-    if (s->stop == KR_STOP_NONE) {
-      cpu->lanczos_orthogonalize(device, &s->lanczos, &v.lanczos, &sums);
+    kr_loop_take_step(s->kind, s, sums);
+    if (c->pending) {
+      order->log->records[c->iterations - order->state->course.iterations - 1] = c->latest;
+    }
+    kr_loop_swap(s->kind, &v);
+    if (c->stop == KR_STOP_NONE) {
+      cpu->lanczos_orthogonalize(device, &c->lanczos, &v.lanczos, &sums);
       if (!kr_preconditions_outside(&v.lanczos)) {
-        kr_minres_rotate(s, sums.first);
+        kr_loop_prepare_step(s->kind, s, sums.first);
       }
     }
   }
-  return KR_OK;
 }
 
-static kr_status minres_steps(kr_device *device, const kr_minres_launch *launch) {
-  return INSIDE(run_steps(device, launch));
+static kr_status loop_steps(kr_device *device, const kr_loop_launch *launch) {
+  open_arena();
+  for (const kr_loop_order *order = launch->orders; order < launch->orders + launch->count;
+       order++) {
+    if (launch->starts_burst) {
+      order->log->state = *order->state;
+    }
+    run_steps(device, launch->steps, order);
+  }
+  return close_arena(KR_OK);
 }
 
 const kr_backend guarded_backend = {
@@ -332,14 +369,17 @@ const kr_backend guarded_backend = {
     .transform = transform,
 #endif
     .combine = combine,
-    .dot = dot,
+    .sweep = sweep,
+    .sweep_strands = sweep_strands,
+    .project = project,
+    .expand = expand,
     .load_values = load_values,
     .find_asymmetry = find_asymmetry,
     .jacobi = jacobi,
     .multiply = multiply,
     .multiply_rows = multiply_rows,
-    .lanczos_product = lanczos_product,
-    .minres_product = minres_product,
+    .multiply_columns = multiply_columns,
+    .loop_product = loop_product,
     .lanczos_orthogonalize = lanczos_orthogonalize,
-    .minres_steps = minres_steps,
+    .loop_steps = loop_steps,
 };

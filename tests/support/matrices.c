@@ -91,6 +91,74 @@ matrix *second_difference(int64_t n, bool neumann) {
   return a;
 }
 
+matrix *adjoint_of(const matrix *a) {
+  matrix *result = matrix_new(a->cols, a->rows);
+  for (int64_t k = 0; k < a->count; k++) {
+    add(result, a->col[k], a->row[k], conj(a->value[k]));
+  }
+  return result;
+}
+
+/* By rows: the product of three random reflections. */
+static number *random_unitary(kr_dtype dtype, int64_t n) {
+  number *q = scratch(n * n, sizeof *q);
+  for (int64_t i = 0; i < n; i++) {
+    q[i * n + i] = 1;
+  }
+  for (int reflection = 0; reflection < 3; reflection++) {
+    const number *u = random_numbers(dtype, n);
+    const double squares = pow(norm_of(n, u), 2);
+    for (number *row = q; row < q + n * n; row += n) {
+      number along = 0;
+      for (int64_t j = 0; j < n; j++) {
+        along += row[j] * u[j];
+      }
+      for (int64_t j = 0; j < n; j++) {
+        row[j] -= 2 * along * conj(u[j]) / squares;
+      }
+    }
+  }
+  return q;
+}
+
+planted plant(kr_dtype dtype, planting kind, int64_t rows, int64_t cols, const number *values) {
+  const number *u = random_unitary(dtype, rows);
+  const number *v = kind == GENERAL ? random_unitary(dtype, cols) : u;
+  const bool is_mirrored = kind == HERMITIAN || kind == COMPLEX_SYMMETRIC;
+  const planted result = {matrix_new(rows, cols), matrix_new(cols, rows)};
+  for (int64_t i = 0; i < rows; i++) {
+    for (int64_t j = 0; j < cols; j++) {
+      number entry = 0;
+      number inverse = 0;
+      for (int64_t k = 0; k < rows && k < cols; k++) {
+        const number right = v[j * cols + k];
+        const number outer = u[i * rows + k] * (kind == COMPLEX_SYMMETRIC ? right : conj(right));
+        entry += values[k] * outer;
+        inverse += values[k] != 0 ? conj(outer) / values[k] : 0;
+      }
+      entry = kind == HERMITIAN && i == j ? creal(entry) : entry;
+      entry = is_single(dtype) ? (float complex)entry : entry;
+      if (!is_mirrored || j <= i) {
+        add(result.a, i, j, entry);
+      }
+      if (is_mirrored && j < i) {
+        add(result.a, j, i, kind == HERMITIAN ? conj(entry) : entry);
+      }
+      add(result.inverse, j, i, inverse);
+    }
+  }
+  return result;
+}
+
+number *spectrum_of(int64_t n, double condition, int64_t zeros, bool mixed) {
+  number *values = scratch(n, sizeof *values);
+  for (int64_t k = 0; k < n - zeros; k++) {
+    values[k] = pow(condition, -(double)k / fmax(1, (double)(n - zeros - 1))) *
+                (mixed && k % 3 == 1 ? -1 : 1);
+  }
+  return values;
+}
+
 number *product(const matrix *a, number shift, const number *x) {
   long double complex *sums = calloc(a->rows + 1, sizeof *sums);
   for (int64_t k = 0; k < a->count; k++) {
@@ -159,6 +227,23 @@ kr_operator *callback_with(kr_context *context, host_callback *user, kr_symmetry
   OK(kr_operator_callback(context, user->dtype, user->a->rows, user->a->cols, symmetry,
                           multiply_on_host, user, &op));
   return keep_operator(op);
+}
+
+static kr_status multiply_by_adjoint(void *user, const kr_array *x, const kr_array *y) {
+  const host_callback *self = user;
+  return multiply_on_host(&(host_callback){self->adjoint, self->dtype}, x, y);
+}
+
+kr_operator *with_adjoint(kr_operator *op, host_callback *user, const matrix *adjoint) {
+  user->adjoint = adjoint;
+  OK(kr_operator_set_adjoint(op, multiply_by_adjoint));
+  return op;
+}
+
+kr_operator *general_callback(kr_context *context, kr_dtype dtype, const matrix *a) {
+  host_callback *user = scratch(1, sizeof *user);
+  *user = (host_callback){.a = a, .dtype = dtype};
+  return with_adjoint(callback_with(context, user, KR_GENERAL), user, adjoint_of(a));
 }
 
 kr_operator *callback(kr_context *context, kr_dtype dtype, const matrix *a) {

@@ -32,6 +32,23 @@ matrix *random_hermitian(kr_dtype dtype, int64_t n);
 /* The second difference [-1, 2, -1]; with `neumann`, singular with constants for its null space. */
 matrix *second_difference(int64_t n, bool neumann);
 
+matrix *adjoint_of(const matrix *a);
+
+/* U diag(values) V^H for random unitary U and V, which are one if it is Hermitian; and its
+   pseudoinverse, V diag(1 / values) U^H over the values that are not zero. There are as many values
+   as the shorter side. */
+typedef struct planted {
+  matrix *a, *inverse;
+} planted;
+
+typedef enum planting { GENERAL, HERMITIAN, NORMAL, COMPLEX_SYMMETRIC } planting;
+
+planted plant(kr_dtype dtype, planting kind, int64_t rows, int64_t cols, const number *values);
+
+/* From 1 down to 1 / condition in geometric steps, and then `zeros` zeros. With `mixed`, every
+   third is negative. */
+number *spectrum_of(int64_t n, double condition, int64_t zeros, bool mixed);
+
 /* (A - shift I) x */
 number *product(const matrix *a, number shift, const number *x);
 
@@ -49,14 +66,21 @@ typedef struct host_callback {
   kr_dtype dtype;
   int64_t calls;
   int64_t nan_at, fail_at; /* the call, from 1, at which to go wrong; 0 for none */
+  const matrix *adjoint;
 } host_callback;
 
 kr_operator *callback_with(kr_context *context, host_callback *user, kr_symmetry symmetry);
 
+/* Gives it an adjoint, which is taken on trust. */
+kr_operator *with_adjoint(kr_operator *op, host_callback *user, const matrix *adjoint);
+
+/* One that claims no symmetry, and has the right adjoint. */
+kr_operator *general_callback(kr_context *context, kr_dtype dtype, const matrix *a);
+
 /* One that is declared Hermitian and never goes wrong. */
 kr_operator *callback(kr_context *context, kr_dtype dtype, const matrix *a);
 
-/* A Hermitian callback that applies `inner`, so that on a GPU it only enqueues. */
+/* A callback that applies `inner` and claims to be Hermitian, so that on a GPU it only enqueues. */
 kr_operator *wrapped(kr_context *context, kr_operator *inner);
 
 /* Checks the operator against the matrix, on a random vector. */

@@ -118,3 +118,22 @@ double distance(int64_t n, const number *actual, const number *expected) {
   }
   return (double)sqrtl(size > 0 ? gap / size : gap);
 }
+
+double norm_of(int64_t n, const number *values) {
+  return distance(n, values, scratch(n, sizeof(number)));
+}
+
+kr_array block_of(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols,
+                  const number *by_rows) {
+  kr_array block = array_of(context, dtype, rows * cols, by_rows);
+  OK(kr_array_wrap(context, block.data, dtype, 2, (const int64_t[]){rows, cols}, NULL, &block));
+  return block;
+}
+
+number *column_of(const kr_array *block, int64_t column) {
+  number *values = values_of(block);
+  for (int64_t i = 0; i < block->shape[0]; i++) {
+    values[i] = values[i * block->shape[1] + column];
+  }
+  return values;
+}

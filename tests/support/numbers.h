@@ -36,11 +36,18 @@ kr_array host_twin(const kr_array *array);
 
 /* Null `values` gives NaNs. */
 kr_array array_of(kr_context *context, kr_dtype dtype, int64_t n, const number *values);
+kr_array block_of(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols,
+                  const number *by_rows);
 kr_array indices_of(kr_context *context, kr_dtype dtype, int64_t n, const int64_t *values);
 
 /* Between `values` and an array's elements in C order. */
 void fill(const kr_array *array, const number *values);
 number *values_of(const kr_array *array);
+
+/* Of a 2-D array. */
+number *column_of(const kr_array *block, int64_t column);
+
+double norm_of(int64_t n, const number *values);
 
 /* ||actual - expected|| / ||expected||, or the plain norm if that is zero. */
 double distance(int64_t n, const number *actual, const number *expected);

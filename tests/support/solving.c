@@ -1,5 +1,30 @@
 #include "tests/support/solving.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
+const method methods[] = {
+    {"minres", true, false, true},
+    {"minres_qlp", true, false, false},
+    {"cg", false, false, true},
+    {"sqmr", true, false, true},
+    {"gmres", true, true, true},
+    {"fgmres", true, true, true},
+    {"bicgstab", true, true, true},
+    {"lsmr", true, true, false},
+    {NULL},
+};
+
+const char *text_of(const char *format, ...) {
+  enum { ROOM = 256 };
+  char *text = scratch(ROOM, 1);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, ROOM, format, arguments);
+  va_end(arguments);
+  return text;
+}
+
 static void destroy_solver(void *solver) {
   kr_solver_destroy(solver);
 }
@@ -17,13 +42,27 @@ static double rounding_of(const task *t, const number *b, const number *x) {
   for (int64_t k = 0; k < t->a->count; k++) {
     terms[t->a->row[k]] += cabs(t->a->value[k]) * cabs(x[t->a->col[k]]);
   }
-  for (int64_t i = 0; i < n; i++) {
+  for (int64_t i = 0; i < n && t->shift != 0; i++) {
     terms[i] += cabs(t->shift * x[i]);
   }
-  const number *zero = scratch(n, sizeof *zero);
-  const double b_norm = distance(n, b, zero);
-  return b_norm > 0 ? by_precision(t->dtype, 0x1p-52, 0x1p-23) * distance(n, terms, zero) / b_norm
-                    : 0;
+  const double b_norm = norm_of(n, b);
+  return b_norm > 0 ? by_precision(t->dtype, 0x1p-52, 0x1p-23) * norm_of(n, terms) / b_norm : 0;
+}
+
+/* The Frobenius norm stands in for ||A||, which it exceeds. */
+static void assert_least_squares(const task *t, const number *b, const number *x, double rtol) {
+  const matrix *a = t->a;
+  number *r = product(a, t->shift, x);
+  for (int64_t i = 0; i < a->rows; i++) {
+    r[i] = b[i] - r[i];
+  }
+  const double size = norm_of(a->count, a->value) + cabs(t->shift);
+  const double r_norm = norm_of(a->rows, r);
+  const double normal =
+      norm_of(a->cols, product(adjoint_of(a), conj(t->shift), scaled(1 / r_norm, a->rows, r)));
+  const double rounding = by_precision(t->dtype, 0x1p-50, 0x1p-21) *
+                          (size * norm_of(a->cols, x) + norm_of(a->rows, b)) / r_norm;
+  cr_assert(normal == 0 || normal / size <= rtol + rounding, "least squares at %g", normal / size);
 }
 
 result attempt(kr_context *context, task t) {
@@ -38,11 +77,14 @@ result attempt(kr_context *context, task t) {
   OK(kr_solver_set_preconditioner(solver, t.preconditioner));
   OK(kr_solver_set_monitor(solver, t.monitor, t.user));
   OK(kr_solver_set_options(solver, t.options));
+  OK(kr_solver_set_options(solver, t.method ? text_of("method=%s", t.method) : NULL));
 
   const kr_array b = array_of(context, t.dtype, n, t.b);
-  result r = {.x = array_of(context, t.dtype, n, t.guess)};
+  result r = {.x = array_of(context, t.dtype, t.a->cols, t.guess)};
   r.status = kr_solver_solve(solver, &b, &r.x, &r.report);
-  cr_assert_eq(r.status == KR_OK, r.report.outcome == KR_CONVERGED);
+  cr_assert_eq(r.status == KR_OK,
+               r.report.outcome == KR_CONVERGED || r.report.outcome == KR_LEAST_SQUARES);
+  cr_assert(!t.method || r.status > KR_NOT_SOLVED || strcmp(r.report.method, t.method) == 0);
 
   const number *x = values_of(&r.x);
   r.residual = distance(n, product(t.a, t.shift, x), values_of(&b));
@@ -51,13 +93,17 @@ result attempt(kr_context *context, task t) {
     cr_assert(fabs(r.report.residual - r.residual) <= 1e-6 * r.residual + rounding,
               "it reports %g, but the residual is %g", r.report.residual, r.residual);
   }
-  cr_assert(r.status != KR_OK || r.report.residual <= rtol, "success at %g", r.report.residual);
+  cr_assert(r.report.outcome != KR_CONVERGED || r.report.residual <= rtol, "success at %g",
+            r.report.residual);
+  if (r.report.outcome == KR_LEAST_SQUARES && !(t.options && strstr(t.options, "damping"))) {
+    assert_least_squares(&t, values_of(&b), x, rtol);
+  }
   return r;
 }
 
 result solve(kr_context *context, task t) {
   const result r = attempt(context, t);
-  cr_assert_eq(r.status, KR_OK, "dtype %d: %s", t.dtype, r.report.message);
+  cr_assert_eq(r.status, KR_OK, "%s, dtype %d: %s", r.report.method, t.dtype, r.report.message);
   return r;
 }
 
@@ -65,9 +111,9 @@ result fall_short(kr_context *context, task t, kr_outcome outcome, const char *w
   const result r = attempt(context, t);
   cr_assert(
       r.status == KR_NOT_SOLVED && r.report.outcome == outcome && strstr(r.report.message, words),
-      "dtype %d: %s", t.dtype, r.report.message);
+      "%s, dtype %d: %s", r.report.method, t.dtype, r.report.message);
   const number *x = values_of(&r.x);
-  for (int64_t k = 0; k < t.a->rows; k++) {
+  for (int64_t k = 0; k < t.a->cols; k++) {
     cr_assert(isfinite(cabs(x[k])));
   }
   return r;

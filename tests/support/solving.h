@@ -18,6 +18,7 @@ typedef struct task {
   const char *options;
   kr_monitor_fn monitor;
   void *user;
+  const char *method; /* by default, auto */
 } task;
 
 typedef struct result {
@@ -37,5 +38,18 @@ result solve(kr_context *context, task t);
 result fall_short(kr_context *context, task t, kr_outcome outcome, const char *words);
 
 kr_solver *solver_for(kr_operator *a, const char *options);
+
+/* What each method takes. */
+typedef struct method {
+  const char *name;
+  bool takes_indefinite, takes_general, takes_preconditioner;
+} method;
+
+extern const method methods[]; /* ends with a null name */
+
+#define FOR_EACH_METHOD(m) for (const method *m = methods; (m)->name; (m)++)
+
+/* printf into text that lasts until the test ends. */
+const char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -9,7 +9,7 @@
 #include "kernels/operations.h"
 
 /* out = f(a, b, c), with as many arguments as f takes. `out` may be one of them. */
-typedef void (*kr_loop)(int64_t n, void *out, const void *const *arguments);
+typedef void (*kr_element_loop)(int64_t n, void *out, const void *const *arguments);
 
 /* out[i] = f(out[i - 1], x[i]), where `before` is out[-1]. */
 typedef void (*kr_running_loop)(int64_t n, void *out, const void *before, const void *x);
@@ -45,9 +45,9 @@ typedef struct kr_reducer_loops {
 
 /* What a dtype lacks is null. */
 typedef struct kr_element_loops {
-  kr_loop functions[KR_OP_NORMAL + 1];
+  kr_element_loop functions[KR_OP_NORMAL + 1];
   kr_running_loop running[KR_FUNCTION_COUNT];
-  kr_loop casts[KR_DTYPE_END]; /* by the dtype that they give */
+  kr_element_loop casts[KR_DTYPE_END]; /* by the dtype that they give */
   kr_reducer_loops reducers[KR_REDUCER_COUNT];
 
   /* Between a block and memory. Strides and offsets are in bytes; `mask` may be null. */

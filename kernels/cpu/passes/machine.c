@@ -240,8 +240,8 @@ static void compute(const kr_machine *machine, const kr_instruction *instruction
   }
   const kr_element_loops *loops =
       loops_of(machine, kr_argument_dtype(machine->pass->program, instruction));
-  const kr_loop loop = instruction->op == KR_OP_CAST ? loops->casts[instruction->dtype]
-                                                     : loops->functions[instruction->op];
+  const kr_element_loop loop = instruction->op == KR_OP_CAST ? loops->casts[instruction->dtype]
+                                                             : loops->functions[instruction->op];
   loop(machine->count, home, arguments);
 }
 

@@ -1,4 +1,4 @@
-"""Times PETSc's KSPMINRES in each of its formats that suit the problem. Run it under mpirun."""
+"""Times a method of PETSc's in each of its formats that suit the problem. Run it under mpirun."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ def measure(problem: Problem, kind: str) -> str:
 
     ksp = PETSc.KSP().create()
     ksp.setOperators(assemble(problem, rows, kind))
-    ksp.setType("minres")
+    ksp.setType({"bicgstab": "bcgs"}.get(problem.method, problem.method))
     ksp.getPC().setType("none")
     # With no norm there is no test of convergence, which is its cheapest mode.
     ksp.setNormType(PETSc.KSP.NormType.NONE)

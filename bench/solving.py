@@ -1,0 +1,73 @@
+"""Krait's solver on SciPy's matrices, through ctypes."""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import byref, c_char, c_double, c_int32, c_int64, c_void_p
+from typing import Any
+
+import numpy as np
+from binding import Array, Krait, KraitError, on_host
+
+CSR = 1
+SOLVED = ("converged", "least_squares")
+
+
+class Sparse(ctypes.Structure):
+    _fields_ = [
+        ("format", c_int32),
+        ("flags", c_int32 * 3),
+        ("shape", c_int64 * 2),
+        ("arrays", Array * 3),
+        ("reserved", c_int64 * 8),
+    ]
+
+
+class Report(ctypes.Structure):
+    _fields_ = [
+        ("outcome", c_int32),
+        ("restarts", c_int32),
+        ("iterations", c_int64),
+        ("residuals", c_double * 2),
+        ("seconds", c_double * 2),
+        ("names", c_char * 64),
+        ("message", c_char * 384),
+        ("rest", c_int64 * 66),
+    ]
+
+
+class Solver:
+    """A solver for a sparse matrix. After a solve, `status` and `report` say how it went."""
+
+    def __init__(self, krait: Krait, a: Any, options: str) -> None:
+        self.krait = krait
+        self.a = a.tocsr()
+        self.report = Report()
+        self.status = ""
+        self.handle, operator = c_void_p(), c_void_p()
+        arrays = (self.a.indptr, self.a.indices, self.a.data)
+        entries = Sparse(CSR, shape=self.a.shape, arrays=tuple(map(on_host, arrays)))
+        krait.call("operator_sparse", krait.context, byref(entries), byref(operator))
+        krait.call("solver_create", operator, options, byref(self.handle))
+        krait.library.kr_operator_destroy(operator)
+
+    def __del__(self) -> None:
+        self.krait.library.kr_solver_destroy(self.handle)
+
+    def run(self, b: Array, x: Array, shifts: Sequence[complex] = ()) -> None:
+        """Falling short is no error."""
+        listed = np.array(shifts, complex)
+        extra = (c_int64(listed.size), c_void_p(listed.ctypes.data)) if shifts else ()
+        name = "solver_solve_shifts" if shifts else "solver_solve"
+        try:
+            self.krait.call(name, self.handle, *extra, b, x, byref(self.report))
+        except KraitError:
+            if self.report.outcome == 0:
+                raise
+        name_of = self.krait.library.kr_outcome_name
+        name_of.restype = ctypes.c_char_p
+        self.status = name_of(self.report.outcome).decode()
+
+    def solve(self, b: Any) -> Any:
+        x = np.empty(self.a.shape[1], b.dtype)
+        self.run(on_host(b), on_host(x))
+        return x

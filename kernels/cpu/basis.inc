@@ -1,0 +1,86 @@
+/* Work on many vectors at once. They are read four at a time, which keeps memory busier than one.
+ */
+
+enum { AT_ONCE = MOST_AT_ONCE - 1 };
+
+/* sums[4 k + 2 t] += v[k] . targets[t] */
+SPECIALIZED void project_some(const kr_basis *basis, int64_t first, int64_t at, int64_t count,
+                              const real *const targets[2], double *sums, int vectors) {
+  const real *v[AT_ONCE];
+  UNROLL for (int k = 0; k < vectors; k++) {
+    v[k] = (const real *)kr_basis_at(basis, first + k) + at;
+  }
+  pack chains[AT_ONCE][2] = {0};
+  int64_t i = 0;
+  for (; i + PACK_REALS <= count; i += PACK_REALS) {
+    UNROLL for (int k = 0; k < vectors; k++) {
+      chains[k][0] += load(v[k] + i) * load(targets[0] + i);
+      chains[k][1] += load(v[k] + i) * load(targets[1] + i);
+    }
+  }
+  UNROLL for (int64_t k = 0; k < vectors; k++) {
+    UNROLL for (int64_t t = 0; t < 2; t++) {
+      double sum = across(chains[k][t]);
+      for (int64_t rest = i; rest < count; rest++) {
+        sum += v[k][rest] * targets[t][rest];
+      }
+      sums[4 * k + 2 * t] += sum;
+    }
+  }
+}
+
+static void project_group(const kr_basis *basis, int64_t first, int64_t at, int64_t count,
+                          const real *const targets[2], double *sums) {
+  UNROLL for (int known = 1; known <= AT_ONCE; known++) {
+    if (kr_min(basis->count - first, AT_ONCE) == known) {
+      project_some(basis, first, at, count, targets, sums, known);
+    }
+  }
+}
+
+/* The imaginary part of x^H y is the real part of x^H (-i y). */
+static void turn(const real *y, int64_t count, real *restrict turned) {
+  for (int64_t i = 0; i + 1 < count; i += 2) {
+    turned[i] = y[i + 1];
+    turned[i + 1] = -y[i];
+  }
+}
+
+static void project(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_project_arguments *job = arguments;
+  const bool is_complex = kr_is_complex(job->basis->space.dtype);
+  _Alignas(PACK_BYTES) real room[2][KR_BASIS_BLOCK];
+  for (int64_t at = begin; at < end; at += KR_BASIS_BLOCK) {
+    const int64_t count = kr_min(KR_BASIS_BLOCK, end - at);
+    const real *const targets[2] = {(const real *)job->x + at, (const real *)job->y + at};
+    const real *const turned[2] = {room[0], room[1]};
+    for (int t = 0; is_complex && t < 2; t++) {
+      turn(targets[t], count, room[t]);
+    }
+    for (int64_t first = 0; first < job->basis->count; first += AT_ONCE) {
+      project_group(job->basis, first, at, count, targets, sums + 4 * first);
+      if (is_complex) {
+        project_group(job->basis, first, at, count, turned, sums + 4 * first + 1);
+      }
+    }
+  }
+}
+
+static void expand(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_expansion *job = arguments;
+  real *out = job->out;
+  for (int64_t at = begin; at < end; at += KR_BASIS_BLOCK) {
+    const int64_t count = kr_min(KR_BASIS_BLOCK, end - at);
+    kr_term terms[MOST_AT_ONCE] = {job->term};
+    int held = job->term.vector != NULL;
+    for (int64_t k = 0; k < job->basis.count; k++) {
+      terms[held++] = (kr_term){job->factors[k], kr_basis_at(&job->basis, k)};
+      if (held == MOST_AT_ONCE || k + 1 == job->basis.count) {
+        add_terms(terms, held, at, count, out);
+        terms[0] = (kr_term){{1, 0}, out};
+        held = 1;
+      }
+    }
+    sums[0] += dot_block(out + at, out + at, count);
+  }
+}

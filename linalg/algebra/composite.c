@@ -1,0 +1,108 @@
+#include "linalg/algebra/composite.h"
+
+#include "linalg/array.h"
+
+kr_status kr_check_parts(int count, kr_operator *const *parts, const char *word, bool may_be_null) {
+  KR_REQUIRE(count >= 1, "there are %d %ss; it needs at least one", count, word);
+  KR_REQUIRE(parts, "the %ss are null", word);
+  int first = 0;
+  for (int k = 0; k < count; k++) {
+    KR_REQUIRE(parts[k] || may_be_null, "%s %d is null", word, k);
+    first = parts[first] ? first : k;
+    const kr_operator *a = parts[first];
+    const kr_operator *b = parts[k];
+    KR_REQUIRE(!b || kr_is_single(a->info.dtype) == kr_is_single(b->info.dtype),
+               "%s %d is %s and %s %d is %s; they must have one precision", word, first,
+               kr_dtype_name(a->info.dtype), word, k, kr_dtype_name(b->info.dtype));
+    KR_REQUIRE(!b || kr_same_queue(a->context, b->context),
+               "the context of %s %d (on %s) is not that of %s %d (on %s)", word, k,
+               b->context->name, word, first, a->context->name);
+  }
+  return KR_OK;
+}
+
+static kr_status apply(kr_operator *op, bool is_adjoint, const kr_array *x, const kr_array *y) {
+  kr_composite *self = kr_composite_of(op);
+  kr_application application = {op,      is_adjoint, x->ndim == 2 ? x->shape[1] : 1,
+                                x->data, y->data,    .scratch = NULL};
+  int64_t spare_bytes = 0;
+  int64_t scratch_bytes = 0;
+  for (const kr_part *part = self->parts; part < self->parts + self->count; part++) {
+    const kr_operator_info *info = &part->op->info;
+    const kr_dtype dtype = kr_is_complex(info->dtype) ? info->dtype : op->info.dtype;
+    spare_bytes = kr_max(spare_bytes, kr_max(info->rows, info->cols) * kr_scalar_size(dtype));
+    scratch_bytes =
+        kr_max(scratch_bytes, kr_action_scratch_bytes(part->op, dtype, application.width));
+  }
+  const int64_t alignment = 256; /* what a GPU's loads like */
+  spare_bytes = alignment * kr_divide_up(spare_bytes * application.width, alignment);
+
+  kr_stay stay;
+  KR_TRY(
+      kr_room_enter(op->context, &self->room, self->spares * spare_bytes + scratch_bytes, &stay));
+  char *memory = stay.block.data;
+  for (int k = 0; memory && k < self->spares; k++, memory += spare_bytes) {
+    application.spare[k] = memory;
+  }
+  application.scratch = memory;
+  return kr_room_leave(op->context, &stay, self->kind->run(&application));
+}
+
+kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array *y) {
+  return apply(op, false, x, y);
+}
+
+static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
+  return apply(op, true, x, y);
+}
+
+kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr_dtype dtype,
+                        const void *x, void *y) {
+  kr_action action = kr_action_of(part, dtype);
+  KR_TRY(application->is_adjoint ? kr_adjoint_of(part, dtype, &action) : KR_OK);
+  action.scratch = application->scratch;
+  return kr_act_on_block(&action, application->width, x, y);
+}
+
+bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y) {
+  (void)op;
+  return kr_is_contiguous(x) && kr_is_contiguous(y);
+}
+
+kr_status kr_composite_check_adjoint(kr_operator *op) {
+  const kr_composite *self = kr_composite_of(op);
+  for (int k = 0; k < self->count; k++) {
+    kr_action unused;
+    KR_TRY(kr_adjoint_of(self->parts[k].op, op->info.dtype, &unused));
+  }
+  return KR_OK;
+}
+
+void kr_composite_destroy(kr_operator *op) {
+  kr_composite *self = kr_composite_of(op);
+  kr_pool_give(op->context, self->room.block);
+  for (int k = 0; k < self->count; k++) {
+    kr_operator_destroy(self->parts[k].op);
+  }
+}
+
+kr_status kr_composite_create(const kr_composite_kind *kind, const kr_operator *like,
+                              const int64_t size[2], int most, kr_operator **out) {
+  const kr_operator_info info = {
+      .rows = size[0], .cols = size[1], .nonzeros = -1, .dtype = like->info.dtype};
+  KR_TRY(kr_operator_create(&kind->type, like->context, &info,
+                            sizeof(kr_composite) + (size_t)most * sizeof(kr_part), out));
+  (*out)->apply_adjoint = apply_adjoint;
+  kr_composite_of(*out)->kind = kind;
+  return KR_OK;
+}
+
+void kr_composite_add(kr_operator *op, kr_part part) {
+  kr_composite *self = kr_composite_of(op);
+  self->parts[self->count++] = part;
+  kr_operator_retain(part.op);
+  if (kr_is_complex(part.op->info.dtype) || cimag(part.factor) != 0) {
+    op->info.dtype = kr_complex_type(op->info.dtype);
+  }
+  op->info.traits |= part.op->info.traits & KR_VARYING;
+}

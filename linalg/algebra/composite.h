@@ -1,0 +1,83 @@
+/* What the operators that are made of others share. */
+#ifndef KRAIT_LINALG_ALGEBRA_COMPOSITE_H
+#define KRAIT_LINALG_ALGEBRA_COMPOSITE_H
+
+#include "krait/algebra.h"
+#include "linalg/action.h"
+#include "linalg/room.h"
+#include "linalg/vector.h"
+
+typedef struct kr_part {
+  kr_operator *op;
+
+  /* In a sum, it adds factor op to the block that starts at row place[0] and column place[1]. */
+  double complex factor;
+  int64_t place[2];
+  bool is_first[2]; /* no earlier part has its rows; or its columns */
+} kr_part;
+
+/* One application, to blocks in C order. */
+typedef struct kr_application {
+  kr_operator *op;
+  bool is_adjoint;
+  int64_t width;
+  const char *x;
+  char *y;
+  char *spare[2]; /* blocks as long as any part's x or y, as many as the kind asks for */
+  void *scratch;  /* for the parts' actions */
+} kr_application;
+
+typedef struct kr_composite_kind {
+  kr_operator_type type;
+  kr_status (*run)(const kr_application *application);
+} kr_composite_kind;
+
+extern const kr_composite_kind kr_identity_kind, kr_sum_kind, kr_product_kind, kr_adjoint_kind,
+    kr_embedding_kind;
+
+typedef struct kr_composite {
+  const kr_composite_kind *kind;
+  int spares;
+  kr_embedding layout; /* of an embedding */
+  kr_room room;
+  int count;
+  kr_part parts[];
+} kr_composite;
+
+static inline kr_composite *kr_composite_of(const kr_operator *op) {
+  return op->data;
+}
+
+static inline bool kr_is_of_kind(const kr_operator *op, const kr_composite_kind *kind) {
+  return op->type == &kind->type;
+}
+
+/* Refuses operators that cannot be parts of one. `word` names them: "term 2 is null". */
+kr_status kr_check_parts(int count, kr_operator *const *parts, const char *word, bool may_be_null);
+
+/* One with room for `most` parts and none yet, which has the context and precision of `like`. */
+kr_status kr_composite_create(const kr_composite_kind *kind, const kr_operator *like,
+                              const int64_t size[2], int most, kr_operator **out);
+
+/* Keeps the part's operator alive, and makes `op` complex or varying if the part is. */
+void kr_composite_add(kr_operator *op, kr_part part);
+
+/* Applies a part, or its adjoint if that is the application's, to blocks of `dtype`. */
+kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr_dtype dtype,
+                        const void *x, void *y);
+
+/* The entries of every kind's type. */
+kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array *y);
+bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y);
+kr_status kr_composite_check_adjoint(kr_operator *op);
+kr_status kr_composite_prove_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
+void kr_composite_destroy(kr_operator *op);
+
+#define KR_COMPOSITE_TYPE(words)                                                            \
+  {                                                                                         \
+    .name = (words), .apply = kr_composite_apply, .destroy = kr_composite_destroy,          \
+    .takes_block = kr_composite_takes_block, .prove_symmetry = kr_composite_prove_symmetry, \
+    .check_adjoint = kr_composite_check_adjoint                                             \
+  }
+
+#endif

@@ -1,0 +1,24 @@
+/* Memory that an operator keeps for its applications, so that they allocate nothing. Threads that
+   share the null context may find it taken, and then get some of their own. */
+#ifndef KRAIT_LINALG_ROOM_H
+#define KRAIT_LINALG_ROOM_H
+
+#include "kernels/context.h"
+
+/* It starts zeroed, and grows to the most that was asked for. Its block is the pool's. */
+typedef struct kr_room {
+  kr_block block;
+  atomic_flag is_taken;
+} kr_room;
+
+typedef struct kr_stay {
+  kr_block block;
+  kr_room *room; /* null if the block is the stay's own */
+} kr_stay;
+
+kr_status kr_room_enter(kr_context *context, kr_room *room, int64_t bytes, kr_stay *out);
+
+/* Ends a stay that began well, and passes `status` on. */
+kr_status kr_room_leave(kr_context *context, const kr_stay *stay, kr_status status);
+
+#endif

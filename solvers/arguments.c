@@ -1,0 +1,68 @@
+#include "solvers/arguments.h"
+
+#include <inttypes.h>
+
+#include "linalg/array.h"
+
+kr_status kr_check_vectors(const kr_operator *a, const kr_array *array, const char *name,
+                           int64_t length, int64_t columns) {
+  const kr_operator_info *info = &a->info;
+  KR_REQUIRE(columns >= 0 || kr_element_count(array) == length,
+             "%s has shape %s, but A is %" PRId64 "x%" PRId64 ", so it needs %" PRId64 " elements",
+             name, kr_format_shape(array).text, info->rows, info->cols, length);
+  KR_REQUIRE(columns < 0 || (kr_has_columns(array, length) && array->shape[1] == columns),
+             "%s has shape %s, but A is %" PRId64 "x%" PRId64 " and there are %" PRId64
+             " systems, so it needs shape (%" PRId64 ", %" PRId64 ")",
+             name, kr_format_shape(array).text, info->rows, info->cols, columns, length, columns);
+  KR_REQUIRE(
+      kr_is_scalar_type(array->dtype) && kr_is_single(array->dtype) == kr_is_single(info->dtype),
+      "%s is %s, but A is %s; they must have one precision", name, kr_dtype_name(array->dtype),
+      kr_dtype_name(info->dtype));
+  return KR_OK;
+}
+
+static kr_status check_shifts(const kr_solver *solver, const kr_solve_call *call) {
+  const kr_operator_info *a = &solver->a->info;
+  KR_REQUIRE(call->columns >= 0, "there are %" PRId64 " shifts", call->columns);
+  KR_REQUIRE(!call->has_shifts || call->shifts || call->columns == 0, "the shifts are null");
+  for (int64_t k = 0; k < call->columns; k++) {
+    const double complex shift = kr_shift_for(solver, call, k);
+    KR_REQUIRE(isfinite(creal(shift)) && isfinite(cimag(shift)), "the shift %g%+gi is not finite",
+               creal(shift), cimag(shift));
+    KR_REQUIRE(shift == 0 || a->rows == a->cols,
+               "A is %" PRId64 "x%" PRId64 "; only a square one can be shifted", a->rows, a->cols);
+    KR_REQUIRE(cimag(shift) == 0 || kr_is_complex(call->x->dtype),
+               "x is real, but the shift is complex");
+  }
+  return KR_OK;
+}
+
+kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call) {
+  const kr_operator *a = solver->a;
+  KR_TRY(kr_array_check(call->b, "b"));
+  KR_TRY(kr_array_check_output(call->x, "x"));
+  const bool has_many_b = !call->has_shifts && kr_has_columns(call->b, a->info.rows);
+  call->columns = call->has_shifts ? call->columns : has_many_b ? call->b->shape[1] : 1;
+  KR_TRY(kr_check_vectors(a, call->b, "b", a->info.rows, has_many_b ? call->columns : -1));
+  KR_TRY(kr_check_vectors(a, call->x, "x", a->info.cols, call->columns == 1 ? -1 : call->columns));
+  KR_TRY(check_shifts(solver, call));
+  if (kr_is_complex(call->x->dtype)) {
+    return KR_OK;
+  }
+  const kr_operator *m = solver->user_preconditioner;
+  KR_REQUIRE(!kr_is_complex(a->info.dtype), "x is real, but A is complex");
+  KR_REQUIRE(!kr_is_complex(call->b->dtype), "x is real, but b is complex");
+  KR_REQUIRE(!m || !kr_is_complex(m->info.dtype), "x is real, but the preconditioner is complex");
+  KR_REQUIRE(!solver->null_space.is_complex, "x is real, but the null space is complex");
+  return KR_OK;
+}
+
+kr_status kr_copy_to_vector(const kr_array *array, kr_context *context, kr_space space,
+                            void *vector) {
+  kr_array target = kr_array_like(array, context, vector, space.dtype);
+  if (array->dtype != space.dtype) {
+    KR_TRY(kr_vector_clear(context, space, vector));
+    target.dtype = array->dtype;
+  }
+  return kr_copy(array, &target);
+}

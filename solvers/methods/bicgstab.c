@@ -1,0 +1,131 @@
+/* BiCGStab, preconditioned from the right: van der Vorst, SIAM J. Sci. Stat. Comput. 13 (1992).
+
+   An iteration has two products, and so two steps. s takes the place of r. */
+#include "solvers/run.h"
+
+typedef struct bicgstab {
+  void *r, *shadow, *p, *v, *t;
+  void *room[2];     /* for M^-1 p and M^-1 s */
+  const void *p_hat; /* M^-1 p */
+  double complex rho, alpha;
+  double s_squared;
+  double initial;
+  bool is_halfway;
+} bicgstab;
+
+static kr_needs needs(const kr_run *run) {
+  return (kr_needs){.vectors = run->system.m.op ? 5 : 3, .state_bytes = sizeof(bicgstab)};
+}
+
+/* The shadow residual is r, unless that has broken down. */
+static kr_status start(kr_run *run) {
+  const kr_system *system = &run->system;
+  bicgstab *s = run->state;
+  *s = (bicgstab){.r = run->rhs,
+                  .t = run->scratch,
+                  .shadow = kr_vector_of(run, 0),
+                  .p = kr_vector_of(run, 1),
+                  .v = kr_vector_of(run, 2),
+                  .room = {kr_vector_of(run, 3), kr_vector_of(run, 4)},
+                  .initial = run->estimate};
+  KR_TRY(run->has_broken_down
+             ? kr_vector_randomize(system->context, system->space, (uint64_t)run->iterations,
+                                   s->shadow)
+             : kr_vector_scale(system->context, system->space, 1, s->r, s->shadow));
+  const kr_sweep first = {system->space, .lines = {{s->p, {kr_times(1, s->r)}}},
+                          .dots = {{s->shadow, s->r}}};
+  KR_TRY(kr_vector_sweep(system->context, &first, &s->rho));
+  return kr_request_preconditioned(run, s->p, s->room[0], s->v);
+}
+
+/* Ends with the first half of an iteration. */
+static kr_status stop_halfway(kr_run *run, const bicgstab *s) {
+  const kr_sweep half = {run->system.space,
+                         .lines = {{run->d, {kr_times(1, run->d), kr_times(s->alpha, s->p_hat)}}}};
+  run->stop = KR_STOP_BREAKDOWN;
+  kr_end_iteration(run, sqrt(s->s_squared));
+  return kr_vector_sweep(run->system.context, &half, NULL);
+}
+
+/* v = K M^-1 p, s = r - alpha v */
+static kr_status biconjugate(kr_run *run, bicgstab *s) {
+  const kr_space space = run->system.space;
+  double complex dots[2];
+  const kr_sweep product = {space, .lines = {kr_image(run, 1, s->v, kr_no_term)},
+                            .dots = {{s->shadow, s->v}, {s->v, s->v, KR_REAL_PART}}};
+  KR_TRY(kr_sweep_product(run, product, dots));
+  if (!isfinite(creal(dots[1]))) {
+    return kr_stop_not_finite(run);
+  }
+
+  s->alpha = s->rho / dots[0];
+  s->p_hat = run->request.from;
+  if (kr_breaks_down(run, s->rho, cabs(s->alpha) * sqrt(creal(dots[1])) / s->initial)) {
+    return KR_OK;
+  }
+
+  const kr_sweep half = {space, .lines = {{s->r, {kr_times(1, s->r), kr_times(-s->alpha, s->v)}}},
+                         .dots = {{s->r, s->r, KR_REAL_PART}}};
+  KR_TRY(kr_vector_sweep(run->system.context, &half, dots));
+  s->s_squared = creal(dots[0]);
+  s->is_halfway = true;
+  return sqrt(s->s_squared) <= run->target ? stop_halfway(run, s)
+                                           : kr_request_preconditioned(run, s->r, s->room[1], s->t);
+}
+
+/* The omega that makes s - omega t least. Where that is about zero, and the next beta would have no
+   digits, it is raised as by Sleijpen and van der Vorst, Numer. Algorithms 10 (1995). */
+static double complex choose_omega(const kr_run *run, double complex t_dot_s, double t_squared,
+                                   double s_squared) {
+  const double raised_cosine = 0.7;
+  const double cosine = cabs(t_dot_s) / (sqrt(t_squared) * sqrt(s_squared));
+  return cosine > sqrt(kr_epsilon(run->system.space.dtype))
+             ? t_dot_s / t_squared
+             : raised_cosine * sqrt(s_squared) / sqrt(t_squared);
+}
+
+/* t = K M^-1 s, r = s - omega t, p = r + beta (p - omega v) */
+static kr_status stabilize(kr_run *run, bicgstab *s) {
+  const kr_space space = run->system.space;
+  double complex dots[2];
+  const kr_sweep product = {space, .lines = {kr_image(run, 1, s->t, kr_no_term)},
+                            .dots = {{s->t, s->r}, {s->t, s->t, KR_REAL_PART}}};
+  KR_TRY(kr_sweep_product(run, product, dots));
+  if (!isfinite(creal(dots[1]))) {
+    return kr_stop_not_finite(run);
+  }
+  const double epsilon = kr_epsilon(space.dtype);
+  if (creal(dots[1]) <= epsilon * epsilon * s->s_squared) {
+    return stop_halfway(run, s);
+  }
+  const double complex omega = choose_omega(run, dots[0], creal(dots[1]), s->s_squared);
+
+  const kr_sweep update = {space,
+                           .lines = {{run->d,
+                                      {kr_times(1, run->d), kr_times(s->alpha, s->p_hat),
+                                       kr_times(omega, run->request.from)}},
+                                     {s->r, {kr_times(1, s->r), kr_times(-omega, s->t)}}},
+                           .dots = {{s->shadow, s->r}, {s->r, s->r, KR_REAL_PART}}};
+  KR_TRY(kr_vector_sweep(run->system.context, &update, dots));
+  const double complex beta = dots[0] / s->rho * (s->alpha / omega);
+  s->rho = dots[0];
+  s->is_halfway = false;
+  kr_breaks_down(run, s->rho, cabs(beta));
+  kr_end_iteration(run, sqrt(creal(dots[1])));
+  if (!kr_can_go_on(run->stop)) {
+    return KR_OK;
+  }
+
+  const kr_sweep direction = {
+      space,
+      .lines = {{s->p, {kr_times(1, s->r), kr_times(beta, s->p), kr_times(-beta * omega, s->v)}}}};
+  KR_TRY(kr_vector_sweep(run->system.context, &direction, NULL));
+  return kr_request_preconditioned(run, s->p, s->room[0], s->v);
+}
+
+static kr_status step(kr_run *run) {
+  bicgstab *s = run->state;
+  return s->is_halfway ? stabilize(run, s) : biconjugate(run, s);
+}
+
+const kr_method kr_bicgstab_method = {"bicgstab", needs, start, .step = step};

@@ -1,0 +1,35 @@
+/* The host's side of the Lanczos process of kernels/lanczos.h: what happens between the passes. */
+#ifndef KRAIT_SOLVERS_METHODS_LANCZOS_H
+#define KRAIT_SOLVERS_METHODS_LANCZOS_H
+
+#include "solvers/run.h"
+
+/* The run's vectors that the process takes; a method's own come after them. */
+static inline int64_t kr_lanczos_needs(const kr_run *run) {
+  return run->system.m.op ? 3 : 1;
+}
+
+/* Starts from r = rhs, with the real part of the shift, and gives r . z. It requests A z, and sets
+   the run's `stop`. */
+kr_status kr_lanczos_start(kr_run *run, kr_lanczos_scalars *scalars, kr_lanczos_vectors *vectors,
+                           double *r_dot_z);
+
+static inline void kr_lanczos_request(kr_run *run, const kr_lanczos_vectors *vectors) {
+  run->request = (kr_request){.from = vectors->z, .to = vectors->product};
+}
+
+/* The second pass, with any preconditioner. */
+kr_status kr_lanczos_orthogonalize(const kr_system *system, const kr_lanczos_scalars *scalars,
+                                   const kr_lanczos_vectors *vectors, double *r_dot_z);
+
+/* For methods whose updates do not ride on the passes, and that have no preconditioner. */
+typedef struct kr_lanczos {
+  kr_lanczos_scalars scalars;
+  kr_lanczos_vectors vectors;
+  kr_term v; /* the unit vector of the last step */
+} kr_lanczos;
+
+/* Both passes, from the product that was requested to the request for the next. */
+kr_status kr_lanczos_step(kr_run *run, kr_lanczos *lanczos);
+
+#endif

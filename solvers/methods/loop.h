@@ -1,0 +1,36 @@
+/* The host's side of the loop of kernels/loop.h, which MINRES and CG share. */
+#ifndef KRAIT_SOLVERS_METHODS_LOOP_H
+#define KRAIT_SOLVERS_METHODS_LOOP_H
+
+#include "solvers/methods/lanczos.h"
+
+/* A run's state begins with one. */
+typedef struct kr_looping {
+  kr_loop scalars;
+  kr_loop_vectors vectors;
+  double rate; /* of convergence, in the last burst */
+} kr_looping;
+
+static inline kr_looping *kr_looping_of(const kr_run *run) {
+  return run->state;
+}
+
+/* Starts all that is not the method's own, and gives r . z. */
+kr_status kr_loop_start(kr_run *run, kr_loop_kind kind, double *r_dot_z);
+
+/* Both methods' `advance`. */
+kr_status kr_loop_advance(kr_team team);
+
+/* Takes an iteration's record into the run, and shows it to the monitor. */
+void kr_loop_take_record(kr_run *run, const kr_record *record);
+
+/* On a device that keeps the scalars. It enqueues a burst of iterations, and only then waits to see
+   how they went. The results do not depend on the lengths of the bursts. */
+kr_status kr_loop_in_bursts(kr_team team);
+
+/* MINRES, for the methods that are built on it. */
+kr_needs kr_minres_needs(const kr_run *run);
+kr_status kr_minres_start(kr_run *run);
+kr_status kr_minres_finish(kr_run *run);
+
+#endif

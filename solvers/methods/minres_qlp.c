@@ -1,0 +1,171 @@
+/* MINRES-QLP: Choi, Paige and Saunders, SIAM J. Sci. Comput. 33 (2011).
+
+   Rotations from the right turn MINRES's R into a lower triangular L, and its directions into
+   orthonormal ones, W. Then d = W u with L u = t. If K is singular, the last of them tends to a
+   null vector and the last diagonal entry of L to zero, and leaving out that one term gives the
+   shortest solution. Arrays hold the values for the last three columns, the oldest first. */
+#include "solvers/methods/lanczos.h"
+
+typedef struct qlp {
+  kr_lanczos lanczos;
+  kr_rotation left;
+  double delta_bar, epsilon, phi_bar;
+  double gamma[3], theta[3], eta[3]; /* rows of L: the diagonal, and the entries to its left */
+  double tau[3];                     /* of t */
+  double mu_final[2], mu[2];         /* of u: the last two that are settled, and the two after */
+  double lost[2];                    /* by the last two iterates, for leaving out a term */
+  double least_gamma;                /* of the last diagonal entries before this step, over ||K|| */
+  double inverse_norm;               /* of the settled part of L, from its diagonal */
+  void *w[3];                        /* two directions, and a spare */
+  bool is_lent;                      /* the driver has the terms of `mu` */
+} qlp;
+
+static kr_needs needs(const kr_run *run) {
+  return (kr_needs){.vectors = kr_lanczos_needs(run) + 3, .state_bytes = sizeof(qlp)};
+}
+
+static kr_status start(kr_run *run) {
+  qlp *s = run->state;
+  *s = (qlp){.left.c = -1, .least_gamma = 1, .phi_bar = run->estimate};
+  for (int k = 0; k < 3; k++) {
+    s->w[k] = kr_vector_of(run, kr_lanczos_needs(run) + k);
+    KR_TRY(kr_vector_clear(run->system.context, run->system.space, s->w[k]));
+  }
+  return kr_lanczos_start(run, &s->lanczos.scalars, &s->lanczos.vectors, &(double){0});
+}
+
+static void age(double *values, int count) {
+  for (int k = 1; k < count; k++) {
+    values[k - 1] = values[k];
+  }
+}
+
+static double over(double a, double b) {
+  return b != 0 ? a / b : 0;
+}
+
+/* MINRES's reflections, which give the next column of R. */
+static void reflect_from_left(qlp *s, double column[3]) {
+  const double alpha = s->lanczos.scalars.alpha;
+  const double beta = s->lanczos.scalars.beta;
+  const kr_rotation q = s->left;
+  s->left = kr_rotate(q.s * s->delta_bar - q.c * alpha, beta);
+  column[0] = s->epsilon;
+  column[1] = q.c * s->delta_bar + q.s * alpha;
+  column[2] = s->left.r;
+  s->epsilon = q.s * beta;
+  s->delta_bar = -q.c * beta;
+
+  age(s->tau, 3);
+  s->tau[2] = s->left.c * s->phi_bar;
+  s->phi_bar *= s->left.s;
+}
+
+/* Clears that column's entries above the diagonal, and solves the last three rows of L u = t. */
+static void reflect_from_right(qlp *s, const double column[3], kr_rotation p[2]) {
+  age(s->gamma, 3);
+  age(s->theta, 3);
+  age(s->eta, 3);
+  p[0] = s->gamma[0] != 0 ? kr_rotate(s->gamma[0], column[0]) : (kr_rotation){-1, 0, 0};
+  const double delta = p[0].s * s->theta[1] - p[0].c * column[1];
+  p[1] = s->gamma[1] != 0 ? kr_rotate(s->gamma[1], delta) : (kr_rotation){-1, 0, 0};
+  s->gamma[0] = p[0].r;
+  s->gamma[1] = p[1].r;
+  s->gamma[2] = p[1].c * p[0].c * column[2];
+  s->theta[1] = p[0].c * s->theta[1] + p[0].s * column[1];
+  s->theta[2] = -p[1].s * p[0].c * column[2];
+  s->eta[2] = p[0].s * column[2];
+
+  double *known = s->mu_final;
+  const double settled =
+      over(s->tau[0] - s->eta[0] * known[0] - s->theta[0] * known[1], s->gamma[0]);
+  known[0] = known[1];
+  known[1] = settled;
+  s->mu[0] = over(s->tau[1] - s->eta[1] * known[0] - s->theta[1] * known[1], s->gamma[1]);
+  s->lost[0] = s->lost[1];
+  s->lost[1] = s->tau[2] - s->eta[2] * known[1] - s->theta[2] * s->mu[0];
+  s->mu[1] = over(s->lost[1], s->gamma[2]);
+}
+
+static kr_status update_directions(kr_run *run, qlp *s, const kr_rotation p[2]) {
+  const double mu = s->mu_final[1];
+  const double unit = s->lanczos.v.factor.re;
+  const void *v = s->lanczos.v.vector;
+  void **w = s->w;
+  const kr_sweep update = {run->system.space,
+                           .lines = {{run->d,
+                                      {kr_times(1, run->d), kr_times(mu * p[0].c, w[0]),
+                                       kr_times(mu * p[0].s * unit, v)}},
+                                     {w[0], {kr_times(p[0].s, w[0]), kr_times(-p[0].c * unit, v)}},
+                                     {w[2], {kr_times(p[1].s, w[1]), kr_times(-p[1].c, w[0])}},
+                                     {w[1], {kr_times(p[1].c, w[1]), kr_times(p[1].s, w[0])}}}};
+  kr_swap(&w[0], &w[1]);
+  kr_swap(&w[1], &w[2]);
+  return kr_vector_sweep(run->system.context, &update, NULL);
+}
+
+/* The terms that later steps will change go into d only for the driver's look at it. */
+static kr_status lend(kr_run *run, qlp *s, bool is_lent) {
+  const double sign = is_lent ? 1 : -1;
+  const kr_combination sum = {
+      run->system.space,
+      {kr_times(sign * s->mu[0], s->w[0]), kr_times(sign * s->mu[1], s->w[1]), kr_times(1, run->d)},
+      .out = run->d};
+  s->is_lent = is_lent;
+  return kr_vector_combine(run->system.context, &sum);
+}
+
+/* Whether the last direction is as near a null vector as is needed, or as it will get: the error of
+   leaving it out falls like `lost`, until rounding raises it like epsilon / gamma. If the
+   Krylov space runs out first, gamma collapses at once, and there is nothing more to gain. */
+static bool has_null_vector(const kr_run *run, const qlp *s) {
+  const double epsilon = kr_epsilon(run->system.space.dtype);
+  const double gamma = over(fabs(s->gamma[2]), run->estimates.norm);
+  const double lost = hypot(s->lost[0], s->lost[1]) / s->phi_bar;
+  const bool has_collapsed = gamma <= s->least_gamma / 1000;
+  const bool is_best = gamma <= sqrt(epsilon) && (gamma * lost <= epsilon || has_collapsed);
+  return gamma <= 10 * epsilon ||
+         (run->normal_target > 0 && (is_best || fmax(gamma, lost) <= run->normal_target));
+}
+
+static kr_status step(kr_run *run) {
+  qlp *s = run->state;
+  KR_TRY(kr_lanczos_step(run, &s->lanczos));
+  if (run->stop != KR_STOP_NONE) {
+    return KR_OK;
+  }
+  KR_TRY(s->is_lent ? lend(run, s, false) : KR_OK);
+  double column[3];
+  kr_rotation p[2];
+  reflect_from_left(s, column);
+  reflect_from_right(s, column, p);
+  KR_TRY(update_directions(run, s, p));
+  kr_estimates_grow(&run->estimates.growth, column);
+  kr_estimates_update(&run->estimates, false);
+  if (run->normal_target > 0) { /* the null direction is no part of the problem */
+    s->inverse_norm = fmax(s->inverse_norm, over(1, s->gamma[0]));
+    run->estimates.inverse_norm = s->inverse_norm;
+  }
+
+  /* In least squares, only an iterate that solves the system may have the last term. */
+  const bool is_singular = has_null_vector(run, s);
+  s->least_gamma = fmin(s->least_gamma, over(fabs(s->gamma[2]), run->estimates.norm));
+  const bool is_cut = is_singular || (run->normal_target > 0 && s->phi_bar > run->target);
+  s->mu[1] = is_cut ? 0 : s->mu[1];
+  run->stop = is_singular ? KR_STOP_SINGULAR : KR_STOP_NONE;
+  kr_end_iteration(run, is_cut ? hypot(s->phi_bar, s->lost[1]) : s->phi_bar);
+  return KR_OK;
+}
+
+static kr_status finish(kr_run *run) {
+  qlp *s = run->state;
+  return s->is_lent ? KR_OK : lend(run, s, true);
+}
+
+const kr_method kr_minres_qlp_method = {
+    .name = "minres_qlp",
+    .needs = needs,
+    .start = start,
+    .step = step,
+    .finish = finish,
+};

@@ -1,0 +1,145 @@
+/* MINRES for A - shift I with a Hermitian A and any shift, and for many shifts at once: Freund,
+   Numer. Math. 57 (1990).
+
+   A shift does not change the Lanczos vectors, only the diagonal of the tridiagonal matrix. So one
+   process serves all the runs that start from one right-hand side, and each has its own rotations
+   and directions, which are complex if its shift is. A preconditioner would spoil that. */
+#include "solvers/methods/lanczos.h"
+#include "solvers/team.h"
+
+typedef struct shifted {
+  kr_run *leader;     /* whose process it follows; null until its first leg */
+  kr_lanczos lanczos; /* used only in the leader */
+  void *w_old, *w_older;
+  double complex cosine, delta_bar;
+  double sine, epsilon, phi_bar;
+} shifted;
+
+static shifted *state_of(const kr_run *run) {
+  return run->state;
+}
+
+static kr_needs needs(const kr_run *run) {
+  return (kr_needs){.vectors = kr_lanczos_needs(run) + 2, .state_bytes = sizeof(shifted)};
+}
+
+static kr_status start(kr_run *run) {
+  shifted *s = state_of(run);
+  *s = (shifted){.w_old = kr_vector_of(run, kr_lanczos_needs(run)),
+                 .w_older = kr_vector_of(run, kr_lanczos_needs(run) + 1),
+                 .cosine = -1,
+                 .phi_bar = run->estimate};
+  KR_TRY(kr_vector_clear(run->system.context, run->system.space, s->w_old));
+  return kr_vector_clear(run->system.context, run->system.space, s->w_older);
+}
+
+/* The rotations are [conj(c), s; s, -c]. Gives the lines that update the direction and d, unless it
+   meets a null vector. */
+static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_line lines[2]) {
+  shifted *s = state_of(run);
+  const kr_lanczos_scalars *shared = &lanczos->scalars;
+  const double rescale = run->system.scale / shared->scale;
+  const double complex alpha =
+      rescale * shared->alpha + run->system.scale * (shared->shift - run->system.shift);
+  const double beta = rescale * shared->beta;
+
+  const double epsilon = s->epsilon;
+  const double complex delta = conj(s->cosine) * s->delta_bar + s->sine * alpha;
+  const double complex gamma_bar = s->sine * s->delta_bar - s->cosine * alpha;
+  const double gamma = hypot(cabs(gamma_bar), beta);
+  s->epsilon = s->sine * beta;
+  s->delta_bar = -s->cosine * beta;
+
+  /* R^H R is real, so R is, but for rounding. */
+  kr_estimates_grow(&run->estimates.growth, (const double[]){epsilon, creal(delta), gamma});
+  kr_estimates_update(&run->estimates, false);
+  if (gamma <= 10 * kr_epsilon(run->system.space.dtype) * run->estimates.norm) {
+    run->stop = KR_STOP_SINGULAR;
+    return false;
+  }
+
+  s->cosine = gamma_bar / gamma;
+  s->sine = beta / gamma;
+  lines[0] = (kr_line){
+      s->w_older,
+      {kr_times(lanczos->v.factor.re / gamma, lanczos->v.vector),
+       kr_times(-epsilon / gamma, s->w_older), kr_times(-creal(delta) / gamma, s->w_old)}};
+  lines[1] =
+      (kr_line){run->d, {kr_times(conj(s->cosine) * s->phi_bar, s->w_older), kr_times(1, run->d)}};
+  kr_swap(&s->w_old, &s->w_older);
+  s->phi_bar *= s->sine;
+  kr_end_iteration(run, s->phi_bar);
+  return true;
+}
+
+static kr_status follow(const kr_team *family, const kr_lanczos *lanczos) {
+  const kr_system *system = &family->runs[0]->system;
+  kr_strands updates;
+  updates.space = system->space;
+  updates.count = 0;
+  for (int64_t k = 0; k < family->count; k++) {
+    updates.count += rotate(family->runs[k], lanczos, updates.lines[updates.count]);
+    if (updates.count == KR_MAX_STRANDS || (updates.count > 0 && k + 1 == family->count)) {
+      KR_TRY(KR_RUN(system->context, sweep_strands, &updates));
+      updates.count = 0;
+    }
+  }
+  return KR_OK;
+}
+
+/* The process takes the smallest shift, since a large one would round away the digits of A. */
+static kr_status found_family(const kr_team *family) {
+  kr_run *leader = family->runs[0];
+  for (int64_t k = 1; k < family->count; k++) {
+    kr_run *run = family->runs[k];
+    leader = cabs(run->system.shift) < cabs(leader->system.shift) ? run : leader;
+  }
+  for (int64_t k = 0; k < family->count; k++) {
+    state_of(family->runs[k])->leader = leader;
+  }
+  kr_lanczos *lanczos = &state_of(leader)->lanczos;
+  return kr_lanczos_start(leader, &lanczos->scalars, &lanczos->vectors, &(double){0});
+}
+
+/* The leader's own system may be solved before the others, so a copy of its run makes the steps. */
+static kr_status advance_family(kr_team family) {
+  KR_TRY(state_of(family.runs[0])->leader ? KR_OK : found_family(&family));
+  kr_run process = *state_of(family.runs[0])->leader;
+  kr_lanczos *lanczos = &state_of(&process)->lanczos;
+  kr_lanczos_request(&process, &lanczos->vectors);
+  for (; family.count > 0; kr_team_drop_stopped(&family)) {
+    KR_TRY(kr_team_multiply(&(kr_team){.runs = &(kr_run *){&process}, .count = 1}));
+    KR_TRY(kr_lanczos_step(&process, lanczos));
+    for (int64_t k = 0; k < family.count; k++) {
+      family.runs[k]->stop = process.stop;
+    }
+    KR_TRY(process.stop == KR_STOP_NONE ? follow(&family, lanczos) : KR_OK);
+  }
+  return KR_OK;
+}
+
+/* For a run that is a family by itself. */
+static kr_status step(kr_run *run) {
+  KR_TRY(kr_lanczos_step(run, &state_of(run)->lanczos));
+  return run->stop == KR_STOP_NONE
+             ? follow(&(kr_team){.runs = &run, .count = 1}, &state_of(run)->lanczos)
+             : KR_OK;
+}
+
+static kr_status advance(kr_team team) {
+  if (team.shares_rhs) {
+    return advance_family(team);
+  }
+  for (int64_t k = 0; k < team.count; k++) {
+    const kr_team alone = {.runs = team.runs + k, .count = 1};
+    KR_TRY(state_of(team.runs[k])->leader ? KR_OK : found_family(&alone));
+  }
+  return kr_team_step(team, step);
+}
+
+const kr_method kr_minres_shifts_method = {
+    .name = "minres",
+    .needs = needs,
+    .start = start,
+    .advance = advance,
+};

@@ -1,0 +1,112 @@
+/* The extreme eigenvalues of a Hermitian operator, from those of its Lanczos matrix. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "linalg/buffer.h"
+#include "linalg/list.h"
+#include "solvers/methods/lanczos.h"
+#include "solvers/team.h"
+
+typedef struct entry {
+  double alpha, beta; /* on the diagonal, and below it */
+} entry;
+
+/* Whether sign T - x I is positive definite: its pivots are all positive. */
+static bool lies_below(const entry *t, int64_t n, double sign, double x) {
+  double pivot = sign * t[0].alpha - x;
+  for (int64_t k = 1; pivot > 0 && k < n; k++) {
+    pivot = sign * t[k].alpha - x - t[k - 1].beta * t[k - 1].beta / pivot;
+  }
+  return pivot > 0;
+}
+
+/* The lowest eigenvalue of sign T, by bisection. */
+static double lowest_of(const entry *t, int64_t n, double sign, double reach) {
+  double ends[2] = {-reach, reach};
+  for (int halvings = 0; halvings < DBL_MANT_DIG + 4; halvings++) {
+    const double middle = (ends[0] + ends[1]) / 2;
+    ends[!lies_below(t, n, sign, middle)] = middle;
+  }
+  return ends[1];
+}
+
+static double rounding_of(const kr_run *run, double reach) {
+  return 10 * kr_epsilon(run->system.space.dtype) * reach;
+}
+
+/* A value has settled if it was the same, to four digits, with a third fewer iterations. */
+static void take_values(const kr_list *matrix, const kr_run *run, double reach, kr_spectrum *out) {
+  const double digits = 1e-4;
+  const double rounding = rounding_of(run, reach);
+  const bool is_exhausted = ((const entry *)matrix->items)[matrix->count - 1].beta <= rounding;
+  double values[2];
+  bool has_settled[2];
+  for (int end = 0; end < 2; end++) {
+    const double sign = end == 0 ? 1 : -1;
+    const double now = lowest_of(matrix->items, matrix->count, sign, reach);
+    const int64_t fewer = 2 * matrix->count / 3;
+    has_settled[end] =
+        is_exhausted || (fewer > 0 && lowest_of(matrix->items, fewer, sign, reach) - now <=
+                                          digits * fabs(now) + rounding);
+    values[end] = sign * now / run->system.scale;
+  }
+  *out = (kr_spectrum){values[0], values[1], has_settled[0], has_settled[1],
+                       .iterations = matrix->count};
+}
+
+/* It looks at the values each time that the matrix has grown by a quarter. */
+static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, kr_spectrum *out) {
+  kr_lanczos lanczos;
+  KR_TRY(kr_lanczos_start(run, &lanczos.scalars, &lanczos.vectors, &(double){0}));
+  const kr_lanczos_scalars *s = &lanczos.scalars;
+  double reach = 0; /* Gershgorin's bound */
+  for (int64_t next_look = 16;
+       !(out->lowest_has_settled && out->highest_has_settled) && matrix->count < max_iterations;) {
+    const double beta_old = matrix->count > 0 ? s->beta : 0;
+    KR_TRY(kr_team_multiply(&(kr_team){.runs = &run, .count = 1}));
+    KR_TRY(kr_lanczos_step(run, &lanczos));
+    KR_REQUIRE(run->stop == KR_STOP_NONE, "the operator produced a NaN or an infinity");
+    KR_TRY(kr_list_append(matrix, &(entry){s->alpha, s->beta}, 1, sizeof(entry)));
+    reach = fmax(reach, beta_old + fabs(s->alpha) + s->beta);
+    if (matrix->count == kr_min(next_look, max_iterations) || s->beta <= rounding_of(run, reach)) {
+      take_values(matrix, run, reach, out);
+      next_look += next_look / 4;
+    }
+  }
+  return KR_OK;
+}
+
+static kr_status estimate(kr_operator *a, int64_t max_iterations, kr_scope *scope, kr_list *matrix,
+                          kr_spectrum *out) {
+  KR_REQUIRE(a && out, "%s is null", a ? "out" : "the operator");
+  KR_REQUIRE(max_iterations >= 1, "max_iterations is %" PRId64 "; it must be at least 1",
+             max_iterations);
+  KR_TRY(kr_blame("the operator must be real symmetric or complex Hermitian",
+                  kr_require_symmetry(a, KR_HERMITIAN)));
+  KR_REQUIRE(a->info.rows > 0, "the operator is empty, so it has no eigenvalues");
+
+  const kr_space space = {a->info.dtype, a->info.rows};
+  kr_array vectors[3];
+  for (int k = 0; k < 3; k++) {
+    KR_TRY(kr_scope_array(scope, a->context, space.dtype, 1, &space.length, &vectors[k]));
+  }
+  kr_run run = {.system = {a->context, space, space, .a = kr_action_of(a, space.dtype)},
+                .rhs = vectors[0].data,
+                .scratch = vectors[1].data,
+                .vectors = {space, 1, vectors[2].data, 0}};
+  double norm = 0;
+  KR_TRY(kr_vector_randomize(a->context, space, 0, run.rhs));
+  KR_TRY(kr_vector_scale(a->context, space, 1 / sqrt((double)space.length), run.rhs, run.rhs));
+  KR_TRY(kr_system_apply(&run.system, false, 1, run.rhs, run.scratch, &norm));
+  run.system.scale = isfinite(norm) ? kr_unit_scale(norm) : 1;
+  *out = (kr_spectrum){.lowest = NAN, .highest = NAN};
+  return iterate(&run, max_iterations, matrix, out);
+}
+
+kr_status kr_operator_spectrum(kr_operator *a, int64_t max_iterations, kr_spectrum *out) {
+  kr_scope scope = {0};
+  kr_list matrix = {0};
+  const kr_status status = kr_scope_end(&scope, estimate(a, max_iterations, &scope, &matrix, out));
+  free(matrix.items);
+  return kr_blame(__func__, status);
+}

@@ -1,0 +1,15 @@
+#include "solvers/system.h"
+
+kr_status kr_system_apply(const kr_system *system, bool is_adjoint, double factor, const void *x,
+                          void *y, double *norm) {
+  KR_TRY(kr_act(is_adjoint ? &system->adjoint : &system->a, x, y));
+  const kr_combination image = {is_adjoint ? system->space : system->range,
+                                {kr_times(factor, y), kr_shift_term(system, is_adjoint, factor, x)},
+                                .out = y};
+  return kr_vector_combine_norm(system->context, &image, norm);
+}
+
+kr_status kr_precondition(const kr_system *system, const void *r, void *z) {
+  KR_TRY(kr_act(&system->m, r, z));
+  return kr_weights_of(system) ? KR_OK : kr_remove_null_space(system, z);
+}
