@@ -15,7 +15,7 @@
 /* alpha is the course's. */
 typedef struct kr_cg {
   double beta;
-  double rho, inverse_rho;
+  double root_of_rho, inverse_rho;
   double curvature; /* p . q / rho = 1 / alpha */
   double coupling;  /* beta / alpha */
   double length;    /* p . M p / rho */
@@ -33,7 +33,8 @@ KR_INLINE void kr_cg_take_step(kr_cg *s, kr_course *c, kr_sums sums) {
 
   s->curvature = sums.first * s->inverse_rho;
   s->largest = kr_larger(s->largest, s->curvature);
-  c->lanczos.alpha = s->rho / sums.first;
+  const double unit = kr_inverse_root(s->curvature); /* quicker than a division */
+  c->lanczos.alpha = unit * unit;
 
   const double rounding = s->singular_ratio * s->largest * s->length;
   if (!isfinite(sums.first)) {
@@ -43,15 +44,16 @@ KR_INLINE void kr_cg_take_step(kr_cg *s, kr_course *c, kr_sums sums) {
                                                           : KR_STOP_SINGULAR;
   }
   if (c->pending) {
-    kr_count_iteration(c, sqrt(c->preconditioned ? sums.second : s->rho));
+    kr_count_iteration(c, c->preconditioned ? sqrt(sums.second) : s->root_of_rho);
   }
 }
 
 /* After the second pass. */
 KR_INLINE void kr_cg_take_rho(kr_cg *s, kr_course *c, double rho) {
   s->beta = rho * s->inverse_rho;
-  s->rho = rho;
-  s->inverse_rho = rho > 0 ? 1 / rho : 0;
+  const double unit = kr_inverse_root(rho);
+  s->root_of_rho = rho * unit;
+  s->inverse_rho = unit * unit;
   s->length = 1 + s->beta * s->length;
   c->pending = true;
   c->stop = kr_judge_squares(rho, c->preconditioned);

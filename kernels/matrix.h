@@ -52,6 +52,7 @@ typedef struct kr_matrix {
   int64_t rows, cols, nonzeros;
   kr_csr csr; /* null for a stencil */
 
+  bool is_mostly_rowwise; /* by its entries */
   kr_slice *slices;
   kr_band *bands;
   int32_t *columns; /* 32 for each gathered step; -1 where a lane has no entry */

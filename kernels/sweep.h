@@ -79,6 +79,7 @@ typedef struct kr_columns {
   int count;
   const void *x[KR_MAX_COLUMNS];
   void *y[KR_MAX_COLUMNS];
+  void *room; /* for a copy of every x, if the matrix is mostly rowwise; otherwise null */
 } kr_columns;
 
 #endif

@@ -43,6 +43,7 @@ kr_status kr_layout_place(const kr_layout *layout, kr_context *context, kr_matri
   KR_TRY(kr_allocate(context, layout->value_steps * KR_SLICE_ROWS, value_size, &a->values));
   KR_TRY(kr_allocate(context, layout->constant_steps, value_size, &a->constants));
 
+  a->is_mostly_rowwise = layout->rowwise_entries > a->nonzeros / 2;
   a->segment_count = (int32_t)layout->segments.count;
   if (a->segment_count == 0) {
     return KR_OK;

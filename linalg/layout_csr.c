@@ -128,6 +128,8 @@ kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, k
       KR_TRY(kr_layout_set_bands(layout, bands, band_count, &slice));
     } else if (gather) {
       KR_TRY(lay_out_gathered(layout, &part, &slice));
+    } else {
+      layout->rowwise_entries += part.starts[part.count] - part.starts[0];
     }
     KR_TRY(kr_list_append(&layout->slices, &slice, 1, sizeof slice));
     layout->value_steps += slice.width;

@@ -65,7 +65,7 @@ typedef struct kr_team {
   kr_run **runs;
   int64_t count;
   bool shares_rhs; /* they started from the same one */
-  void *blocks[2]; /* for x and y side by side, if A takes them so */
+  void *blocks[2]; /* for x and y side by side, where that serves A */
 } kr_team;
 
 typedef struct kr_needs {

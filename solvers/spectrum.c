@@ -97,6 +97,7 @@ static kr_status estimate(kr_operator *a, int64_t max_iterations, kr_scope *scop
   double norm = 0;
   KR_TRY(kr_vector_randomize(a->context, space, 0, run.rhs));
   KR_TRY(kr_vector_scale(a->context, space, 1 / sqrt((double)space.length), run.rhs, run.rhs));
+  KR_TRY(kr_vector_norm(a->context, space, run.rhs, &run.estimate));
   KR_TRY(kr_system_apply(&run.system, false, 1, run.rhs, run.scratch, &norm));
   run.system.scale = isfinite(norm) ? kr_unit_scale(norm) : 1;
   *out = (kr_spectrum){.lowest = NAN, .highest = NAN};

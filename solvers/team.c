@@ -15,7 +15,7 @@ void kr_team_drop_stopped(kr_team *team) {
 
 static kr_status multiply_columns(const kr_team *team, const kr_action *action) {
   for (int64_t first = 0; first < team->count; first += KR_MAX_COLUMNS) {
-    kr_columns columns = {.count = (int)kr_min(team->count - first, KR_MAX_COLUMNS)};
+    kr_columns columns = {.count = (int)kr_min(team->count - first, KR_MAX_COLUMNS), .room = team->blocks[0]};
     for (int k = 0; k < columns.count; k++) {
       columns.x[k] = team->runs[first + k]->request.from;
       columns.y[k] = team->runs[first + k]->request.to;
@@ -51,7 +51,7 @@ kr_status kr_team_multiply(const kr_team *team) {
   if (matrix) {
     return team->count == 1 ? KR_OK : multiply_columns(team, action);
   }
-  if (team->count > 1 && team->blocks[0]) {
+  if (team->count > 1 && team->blocks[1]) {
     KR_TRY(move_columns(team, false));
     KR_TRY(kr_act_on_block(action, team->count, team->blocks[0], team->blocks[1]));
     return move_columns(team, true);

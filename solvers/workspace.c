@@ -56,11 +56,12 @@ static void deal_column(dealer *device, dealer *host, const kr_problem *problem,
 /* The operators take turns with one scratch. */
 static void deal_to_operators(dealer *device, kr_problem *problem, kr_system *system) {
   const kr_action *a = &system->a;
-  const bool packs = problem->count > 1 && !kr_matrix_of(a) && kr_acts_on_blocks(a, problem->count);
-  for (int k = 0; k < 2; k++) {
-    problem->team.blocks[k] =
-        packs ? deal(device, problem->count, kr_space_bytes(longer_of(system))) : NULL;
-  }
+  const kr_matrix *matrix = kr_matrix_of(a);
+  const bool packs = problem->count > 1 && !matrix && kr_acts_on_blocks(a, problem->count);
+  const bool copies_x = problem->count > 1 && matrix && matrix->is_mostly_rowwise;
+  const int64_t column_bytes = kr_space_bytes(longer_of(system));
+  problem->team.blocks[0] = packs || copies_x ? deal(device, problem->count, column_bytes) : NULL;
+  problem->team.blocks[1] = packs ? deal(device, problem->count, column_bytes) : NULL;
   int64_t bytes = kr_action_scratch_bytes(a->op, a->dtype, packs ? problem->count : 1);
   bytes = kr_max(bytes, system->m.op ? kr_action_scratch_bytes(system->m.op, a->dtype, 1) : 0);
   system->a.scratch = system->adjoint.scratch = system->m.scratch = deal(device, 1, bytes);

@@ -93,8 +93,13 @@ static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, 
 
 static kr_status multiply_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
   const kr_multiply_columns_arguments arguments = {a, c};
-  const kr_task task = loops_for(device, a->dtype)->multiply_columns;
-  return run(device, job_over((kr_space){a->dtype, a->rows}, c->count, a, task, &arguments), NULL);
+  const kr_loops *loops = loops_for(device, a->dtype);
+  const kr_space x = {a->dtype, a->cols};
+  const kr_space y = {a->dtype, a->rows};
+  if (c->room) {
+    run(device, job_over(x, c->count, NULL, loops->interleave, &arguments), NULL);
+  }
+  return run(device, job_over(y, c->count, a, loops->multiply_columns, &arguments), NULL);
 }
 
 static kr_status multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,

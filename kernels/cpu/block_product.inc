@@ -1,50 +1,65 @@
 /* The product of a sparse matrix and several vectors whose elements lie side by side, so that each
    entry is read once and multiplies a row of x. */
 
-/* `count` reals of one row of y, at most a pack's, from the real `first` on. */
-SPECIALIZED void multiply_stretch(const kr_multiply_rows_arguments *job, int64_t row, int64_t first,
-                                  int count, int parts) {
-  const kr_csr *csr = &job->a->csr;
-  const char *x = (const char *)((const real *)job->x->data + first);
-  const int64_t x_stride = job->x->strides[0];
-  real sums[PACK_REALS] = {0};
+typedef struct side_by_side {
+  const kr_csr *csr;
+  const char *x;
+  int64_t x_stride;
+  int64_t reals; /* in a row of x */
+} side_by_side;
+
+/* Their sums, two for each if they are complex, leave registers for the operands. */
+enum { MOST_PACKS = 4 };
+
+/* `count` reals of one row of y, from the real `first` on: whole packs, or a part of one. */
+SPECIALIZED void multiply_stretch(const side_by_side *job, int64_t row, int64_t first, int count,
+                                  real *y, int parts) {
+  const kr_csr *csr = job->csr;
+  const char *x = job->x + first * (int64_t)sizeof(real);
+  const int packs = (count + PACK_REALS - 1) / PACK_REALS;
+  pack sums[MOST_PACKS][2] = {0}; /* of x times each part of the entries */
   for (int64_t k = csr->starts[row]; k < csr->starts[row + 1]; k++) {
     const real *value = (const real *)csr->values + k * parts;
-    const real *source = (const real *)(x + csr->columns[k] * x_stride);
-    if (count == PACK_REALS) {
-      store(sums, load(sums) + times(repeat(value, parts), load(source), parts));
-      continue;
-    }
-    UNROLL for (int i = 0; i < count; i++) {
-      sums[i] += value[0] * source[i];
-      if (parts == 2) {
-        sums[i] += (i % 2 == 0 ? -value[1] : value[1]) * source[i ^ 1];
+    const real *source = (const real *)(x + csr->columns[k] * job->x_stride);
+    UNROLL for (int64_t p = 0; p < packs; p++) {
+      const pack term = load_few(source + p * PACK_REALS, count);
+      UNROLL for (int part = 0; part < parts; part++) {
+        sums[p][part] += value[part] * term;
       }
     }
   }
-  memcpy((real *)((char *)job->y->data + row * job->y->strides[0]) + first, sums,
-         (size_t)count * sizeof(real));
+  pack results[MOST_PACKS];
+  UNROLL for (int p = 0; p < packs; p++) {
+    results[p] = parts == 1 ? sums[p][0] : sums[p][0] + times_i(sums[p][1]);
+  }
+  memcpy(y + first, results, (size_t)count * sizeof(real));
 }
 
-SPECIALIZED void multiply_whole_row(const kr_multiply_rows_arguments *job, int64_t row, int parts) {
-  enum { MOST_HALVINGS = 4 }; /* from 16 floats to one */
-  const int64_t reals = job->x->shape[1] * parts;
+SPECIALIZED void multiply_in_stretches(const side_by_side *job, int64_t row, real *y, int parts) {
+  enum { MOST_HALVINGS = 6 }; /* from 64 floats to one */
   int64_t first = 0;
   UNROLL for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
-    const int count = PACK_REALS >> halvings;
-    for (; count >= parts && first + count <= reals; first += count) {
-      multiply_stretch(job, row, first, count, parts);
+    const int count = MOST_PACKS * PACK_REALS >> halvings;
+    for (; count >= parts && first + count <= job->reals; first += count) {
+      multiply_stretch(job, row, first, count, y, parts);
     }
+  }
+}
+
+static void multiply_whole_row(const side_by_side *job, int64_t row, real *y, bool is_complex) {
+  if (is_complex) {
+    multiply_in_stretches(job, row, y, 2);
+  } else {
+    multiply_in_stretches(job, row, y, 1);
   }
 }
 
 static void multiply_rows(void *arguments, int64_t begin, int64_t end) {
   const kr_multiply_rows_arguments *job = arguments;
+  const kr_array *x = job->x;
+  const side_by_side rows = {&job->a->csr, x->data, x->strides[0], x->shape[1] * kr_parts(x->dtype)};
   for (int64_t row = begin; row < end; row++) {
-    if (kr_is_complex(job->a->dtype)) {
-      multiply_whole_row(job, row, 2);
-    } else {
-      multiply_whole_row(job, row, 1);
-    }
+    multiply_whole_row(&rows, row, (real *)((char *)job->y->data + row * job->y->strides[0]),
+                       kr_is_complex(x->dtype));
   }
 }

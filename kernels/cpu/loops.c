@@ -27,6 +27,7 @@ const kr_loops KR_LOOPS = {
     .project = project,
     .expand = expand,
     .multiply = multiply,
+    .interleave = interleave,
     .multiply_columns = multiply_columns,
     .multiply_rows = multiply_rows,
     .minres_product = minres_product,

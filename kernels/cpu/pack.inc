@@ -22,6 +22,18 @@ SPECIALIZED pack load_up_to(const real *source, int64_t count) {
   return value;
 }
 
+/* The same for a constant count, which stays in registers. */
+SPECIALIZED pack load_few(const real *source, int count) {
+  if (count >= PACK_REALS) {
+    return load(source);
+  }
+  pack value = {0};
+  UNROLL for (int i = 0; i < count; i++) {
+    value[i] = source[i];
+  }
+  return value;
+}
+
 SPECIALIZED void store(real *target, pack value) {
   memcpy(target, &value, sizeof value);
 }
@@ -44,17 +56,18 @@ SPECIALIZED pack spread(pack z, int part) {
   return value;
 }
 
-SPECIALIZED pack times(pack a, pack x, int parts) {
-  if (parts == 1) {
-    return a * x;
-  }
-  pack x_swapped;
+SPECIALIZED pack times_i(pack z) {
+  pack swapped;
   pack signs;
   UNROLL for (int i = 0; i < PACK_REALS; i++) {
-    x_swapped[i] = x[i ^ 1];
+    swapped[i] = z[i ^ 1];
     signs[i] = i % 2 == 0 ? -1 : 1;
   }
-  return spread(a, 0) * x + spread(a, 1) * signs * x_swapped;
+  return signs * swapped;
+}
+
+SPECIALIZED pack times(pack a, pack x, int parts) {
+  return parts == 1 ? a * x : spread(a, 0) * x + spread(a, 1) * times_i(x);
 }
 
 /* Zeroes each number whose bit in `lanes` is clear, where the pack's first is in lane `first`. */

@@ -52,6 +52,8 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
     return;
   }
 
+  // The first thread has the recurrence to run, and the last is the likeliest to have no rows.
+  const bool keeps_records = thread_index() == thread_count() - 1;
   const auto first_slice = a.slice(thread_index());
   for (int step = 0; step < steps && s.course.stop == KR_STOP_NONE; step++) {
     const kr_loop_vectors &v = start.vectors[KIND == KR_LOOP_CG ? 0 : step % 2];
@@ -59,7 +61,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
     grid.sum<PRECONDITIONED ? 2 : 1, Writes::PRIVATE>(
         product_pass<KIND, PRECONDITIONED>(a, first_slice, s, v),
         [&](kr_sums sums) { kr_loop_take_step(KIND, &s, sums); });
-    if (thread_index() == 0 && s.course.pending) {
+    if (keeps_records && s.course.pending) {
       start.log->records[s.course.iterations - start.state.course.iterations - 1] = s.course.latest;
     }
     if (s.course.stop != KR_STOP_NONE) {

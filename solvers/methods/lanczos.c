@@ -22,13 +22,14 @@ kr_status kr_lanczos_start(kr_run *run, kr_lanczos_scalars *scalars, kr_lanczos_
       .product = run->scratch,
   };
   kr_lanczos_request(run, vectors);
+  *r_dot_z = run->estimate * run->estimate;
 
   KR_TRY(kr_vector_clear(system->context, system->space, vectors->r_old));
   if (preconditioned) {
     KR_TRY(kr_vector_clear(system->context, system->space, vectors->z_old));
     KR_TRY(kr_precondition(system, vectors->r, vectors->z));
+    KR_TRY(dot(system, vectors, r_dot_z));
   }
-  KR_TRY(dot(system, vectors, r_dot_z));
   run->stop = kr_lanczos_take_beta(scalars, *r_dot_z, preconditioned);
   if (*r_dot_z == 0) {
     run->stop = preconditioned ? KR_STOP_INDEFINITE_PRECONDITIONER : KR_STOP_TARGET;

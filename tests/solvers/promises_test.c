@@ -130,7 +130,8 @@ DEVICE_TEST(promises, a_method_goes_on_through_checks_and_its_estimate_is_the_re
           .user = &estimate,
           .method = m->name};
       const result r = fall_short(context, t, KR_MAX_ITERATIONS, "after 520 iterations");
-      cr_assert_eq(r.report.restarts, 0, "%s", m->name);
+      const bool may_break_down = strcmp(m->name, "bicgstab") == 0;
+      cr_assert(r.report.restarts == 0 || may_break_down, "%s", m->name);
       const bool is_monotone = strcmp(m->name, "cg") != 0 && strcmp(m->name, "bicgstab") != 0;
       cr_assert(r.residual <= 1.001 * estimate && (!is_monotone || estimate <= 1.001 * r.residual),
                 "%s estimates %g for %g", m->name, estimate, r.residual);

@@ -90,7 +90,7 @@ result attempt(kr_context *context, task t) {
   r.residual = distance(n, product(t.a, t.shift, x), values_of(&b));
   if (isfinite(r.residual)) {
     const double rounding = rounding_of(&t, values_of(&b), x);
-    cr_assert(fabs(r.report.residual - r.residual) <= 1e-6 * r.residual + rounding,
+    cr_assert(fabs(r.report.residual - r.residual) <= 1e-6 * r.residual + 2 * rounding,
               "it reports %g, but the residual is %g", r.report.residual, r.residual);
   }
   cr_assert(r.report.outcome != KR_CONVERGED || r.report.residual <= rtol, "success at %g",

@@ -74,6 +74,7 @@ SPECIALIZED void OWN(add_term)(const kr_panel *p, kr_tile_shape shape, const cha
 SPECIALIZED void OWN(store)(kr_tile_shape shape, const constants *f, const OWN(sums) * sums,
                             char *c) {
   UNROLL for (int r = 0; r < shape.rows; r++, c += f->row_stride) {
+    prefetch_at((uintptr_t)c + AHEAD_BYTES);
     VECTOR row[KR_TILE_VECTORS];
     UNROLL for (int v = 0; v < shape.vectors; v++) {
       row[v] = sums->of[r][v][0];

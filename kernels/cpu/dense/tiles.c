@@ -32,14 +32,20 @@ SPECIALIZED constants constants_of(const kr_panel *p) {
                      .offsets = {0, p->vector_offsets[1][KR_C], p->vector_offsets[2][KR_C]}};
 }
 
-/* The hardware's prefetcher stops at each page, and one core then reads at a fraction of its rate.
- */
+/* The hardware's prefetcher stops at each page, and one core then moves memory at a fraction of its
+   rate. */
+enum { AHEAD_BYTES = 2048 };
+
+/* An address beyond the array is harmless here, but a pointer to it is not. */
+SPECIALIZED void prefetch_at(uintptr_t address) {
+  __builtin_prefetch((const char *)address); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 SPECIALIZED void prefetch_member(const char *member, int64_t stride, int bytes) {
-  enum { LINE = 64, AHEAD_BYTES = 2048 };
+  enum { LINE = 64 };
   const uintptr_t ahead = (uintptr_t)member + (uintptr_t)stride * (uintptr_t)(AHEAD_BYTES / bytes);
   UNROLL for (int line = 0; line < bytes; line += LINE) {
-    __builtin_prefetch(
-        (const char *)(ahead + (uintptr_t)line)); /* NOLINT(performance-no-int-to-ptr) */
+    prefetch_at(ahead + (uintptr_t)line);
   }
 }
 
