@@ -141,7 +141,11 @@ def compare_pseudoinverses(krait: Krait, matrices: Matrices) -> None:
     print_heading("Error against the dense pseudoinverse (and products)", "matrix", *routes)
     for file, a in matrices:
         given = file.with_name(file.name.replace(".mtx", "_b.mtx"))
-        b = np.ravel(scipy.io.mmread(given, spmatrix=False)) if given.exists() else random_like(a, a.shape[0])
+        b = (
+            np.ravel(scipy.io.mmread(given, spmatrix=False))
+            if given.exists()
+            else random_like(a, a.shape[0])
+        )
         if a.shape[0] == a.shape[1]:
             expected = np.linalg.pinv(a.toarray(), rcond=1e-12, hermitian=True) @ b
             print_row(name_of(file), *(error_of(krait, a, b, expected, o) for o in routes.values()))

@@ -13,7 +13,7 @@ typedef struct kr_layout {
   kr_list slices, bands, columns, segments, first_segment; /* as in kr_matrix */
   int64_t value_steps, constant_steps;                     /* room to make for values */
   int64_t rowwise_entries;
-  int32_t known[KR_KNOWN_PATTERNS];                        /* by hash: where such a list began */
+  int32_t known[KR_KNOWN_PATTERNS]; /* by hash: where such a list began */
 } kr_layout;
 
 /* Gives a slice its bands, sharing an earlier slice's if they are the same. */

@@ -3,22 +3,16 @@
 #include "krait/sparse.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
-#include "linalg/arrays/assign.h"
 #include "linalg/layout.h"
 #include "linalg/pattern.h"
+#include "linalg/stored_adjoint.h"
 
 typedef struct sparse {
   kr_matrix matrix;
   kr_assembly assembly;
   int64_t value_count; /* as the caller gives them */
-
-  /* The adjoint is a matrix of its own, so that its product too needs no atomics. Threads that
-     share the null context may ask for it at once. */
-  pthread_mutex_t lock;
-  kr_operator *adjoint;
-  int64_t adjoint_version;
+  kr_stored_adjoint adjoint;
 } sparse;
 
 static kr_status set_values(kr_operator *op, const kr_array *values) {
@@ -41,8 +35,7 @@ static void destroy(kr_operator *op) {
   kr_matrix_release(op->context, &self->matrix);
   kr_release(op->context, self->assembly.starts);
   kr_release(op->context, self->assembly.sources);
-  kr_operator_destroy(self->adjoint);
-  pthread_mutex_destroy(&self->lock);
+  kr_stored_adjoint_destroy(&self->adjoint);
 }
 
 /* A thread takes a row, so a GPU's long rows go a column at a time. */
@@ -57,41 +50,13 @@ static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
                       : kr_matrix_apply(op, x, y);
 }
 
-/* The CSR arrays of A are the CSC arrays of its transpose. */
-static kr_status refresh_adjoint(kr_operator *op, sparse *self, kr_scope *scope) {
-  kr_sparse a;
-  KR_TRY(kr_operator_entries(op, &a));
-  kr_sparse adjoint = {KR_CSC,
-                       .rows = a.cols,
-                       .cols = a.rows,
-                       .row_index = a.col_index,
-                       .col_index = a.row_index,
-                       .values = a.values};
-  if (kr_is_complex(a.values.dtype)) {
-    KR_TRY(kr_scope_array(scope, op->context, a.values.dtype, 1, a.values.shape, &adjoint.values));
-    KR_TRY(kr_conjugate(&a.values, &adjoint.values));
-  }
-  KR_TRY(self->adjoint ? set_values(self->adjoint, &adjoint.values)
-                       : kr_operator_sparse(op->context, &adjoint, &self->adjoint));
-  self->adjoint_version = op->version;
-  return KR_OK;
+static kr_status entries(kr_operator *op, kr_scope *scope, kr_sparse *out) {
+  (void)scope;
+  return kr_operator_entries(op, out);
 }
 
 static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
-  sparse *self = op->data;
-  kr_scope scope = {0};
-  kr_status status = KR_OK;
-  pthread_mutex_lock(&self->lock);
-  if (self->adjoint_version != op->version) {
-    bool is_own = false;
-    status = self->adjoint ? KR_OK : kr_has_symmetry(op, KR_HERMITIAN, &is_own);
-    if (status == KR_OK && !is_own) {
-      status = kr_scope_end(&scope, refresh_adjoint(op, self, &scope));
-    }
-  }
-  *out = self->adjoint ? self->adjoint : op;
-  pthread_mutex_unlock(&self->lock);
-  return status;
+  return kr_stored_adjoint_find(&((sparse *)op->data)->adjoint, op, entries, out);
 }
 
 static const kr_operator_type sparse_type = {
@@ -139,7 +104,7 @@ static kr_status build(kr_context *context, const kr_sparse *matrix, const kr_pa
   sparse *self = op->data;
   self->matrix = (kr_matrix){
       .dtype = info.dtype, .rows = info.rows, .cols = info.cols, .nonzeros = info.nonzeros};
-  pthread_mutex_init(&self->lock, NULL);
+  kr_stored_adjoint_start(&self->adjoint);
   self->value_count = matrix->values.shape[0];
   op->matrix = &self->matrix;
 

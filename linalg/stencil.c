@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "linalg/array.h"
+#include "linalg/stencil_entries.h"
 #include "linalg/stencil_layout.h"
+#include "linalg/stored_adjoint.h"
 
 enum {
   MAX_OFFSETS = 1024, /* so that a slice's bands, at most 32 for each, can be counted in 16 bits */
@@ -15,6 +17,7 @@ enum {
 typedef struct stencil_operator {
   kr_matrix matrix;
   kr_array coefficients; /* a view of the matrix's constants or values, in the caller's shape */
+  kr_stored_adjoint adjoint;
 } stencil_operator;
 
 static kr_status set_values(kr_operator *op, const kr_array *values) {
@@ -26,12 +29,24 @@ static kr_status set_values(kr_operator *op, const kr_array *values) {
 }
 
 static void destroy(kr_operator *op) {
-  kr_matrix_release(op->context, &((stencil_operator *)op->data)->matrix);
+  stencil_operator *self = op->data;
+  kr_matrix_release(op->context, &self->matrix);
+  kr_stored_adjoint_destroy(&self->adjoint);
+}
+
+static kr_status entries(kr_operator *op, kr_scope *scope, kr_sparse *out) {
+  const stencil_operator *self = op->data;
+  return kr_stencil_entries(&self->matrix, &self->coefficients, scope, out);
+}
+
+static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
+  return kr_stored_adjoint_find(&((stencil_operator *)op->data)->adjoint, op, entries, out);
 }
 
 static const kr_operator_type stencil_type = {
     .name = "a stencil",
     .apply = kr_matrix_apply,
+    .find_adjoint = find_adjoint,
     .set_values = set_values,
     .destroy = destroy,
     .find_asymmetry = kr_matrix_find_asymmetry,
@@ -110,9 +125,10 @@ static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operat
       .rows = points, .cols = points, .dtype = given->dtype, .symmetry = stencil->symmetry};
   KR_TRY(kr_operator_create(&stencil_type, context, &info, sizeof(stencil_operator), out));
   kr_operator *op = *out;
+  stencil_operator *self = op->data;
+  kr_stored_adjoint_start(&self->adjoint);
   KR_TRY(place(stencil, op));
 
-  stencil_operator *self = op->data;
   const kr_matrix *a = &self->matrix;
   self->coefficients = kr_array_like(given, op->context, a->constants, a->dtype);
   if (given->ndim > 1) {

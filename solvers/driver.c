@@ -16,7 +16,7 @@ enum {
 
 /* A method aims this far under the tolerance, lest the check fail by a hair: a little at first, and
    more once a check has failed. */
-static const double first_margin = 0.95;
+static const double first_margin = 0.99;
 static const double later_margin = 0.5;
 
 /* A true residual this many times the estimate is mostly rounding error, which the method cannot

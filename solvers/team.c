@@ -15,7 +15,8 @@ void kr_team_drop_stopped(kr_team *team) {
 
 static kr_status multiply_columns(const kr_team *team, const kr_action *action) {
   for (int64_t first = 0; first < team->count; first += KR_MAX_COLUMNS) {
-    kr_columns columns = {.count = (int)kr_min(team->count - first, KR_MAX_COLUMNS), .room = team->blocks[0]};
+    kr_columns columns = {.count = (int)kr_min(team->count - first, KR_MAX_COLUMNS),
+                          .room = team->blocks[0]};
     for (int k = 0; k < columns.count; k++) {
       columns.x[k] = team->runs[first + k]->request.from;
       columns.y[k] = team->runs[first + k]->request.to;

@@ -65,6 +65,7 @@ criterion_test(
         "//examples:expression_operator",
         "//examples:hermitian_callback",
         "//examples:laplacian.mtx",
+        "//examples:saddle_point",
         "//examples:spin_chain",
         "//examples:stencil",
     ],

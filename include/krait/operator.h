@@ -70,9 +70,9 @@ KR_API kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry)
    may be complex of its precision. On a GPU the work is only enqueued. */
 KR_API kr_status kr_operator_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 
-/* y = A^H x and y = A^T x, likewise. A sparse matrix that is not Hermitian stores its adjoint too,
-   from the first such call on. A stencil or an expression must be Hermitian, and so must a callback
-   that was given no adjoint; if not, they give KR_UNSUPPORTED. */
+/* y = A^H x and y = A^T x, likewise. A sparse matrix or a stencil that is not Hermitian stores its
+   adjoint too, as a sparse matrix, from the first such call on. An expression must be Hermitian,
+   and so must a callback that was given no adjoint; if not, they give KR_UNSUPPORTED. */
 KR_API kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y);
 KR_API kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x, const kr_array *y);
 

@@ -57,7 +57,8 @@ static void multiply_whole_row(const side_by_side *job, int64_t row, real *y, bo
 static void multiply_rows(void *arguments, int64_t begin, int64_t end) {
   const kr_multiply_rows_arguments *job = arguments;
   const kr_array *x = job->x;
-  const side_by_side rows = {&job->a->csr, x->data, x->strides[0], x->shape[1] * kr_parts(x->dtype)};
+  const side_by_side rows = {&job->a->csr, x->data, x->strides[0],
+                             x->shape[1] * kr_parts(x->dtype)};
   for (int64_t row = begin; row < end; row++) {
     multiply_whole_row(&rows, row, (real *)((char *)job->y->data + row * job->y->strides[0]),
                        kr_is_complex(x->dtype));

@@ -1,6 +1,6 @@
-/* The product of a kr_matrix and several separate vectors. A banded slice stays in the cache for all
-   of them. An irregular one reads a copy in which they lie side by side, so that an entry costs one
-   or two cache lines and not one for each vector. */
+/* The product of a kr_matrix and several separate vectors. A banded slice stays in the cache for
+   all of them. An irregular one reads a copy in which they lie side by side, so that an entry costs
+   one or two cache lines and not one for each vector. */
 
 static inline void copy_number(const real *from, real *to, bool is_complex) {
   to[0] = from[0];

@@ -110,7 +110,7 @@ static kr_status stabilize(kr_run *run, bicgstab *s) {
   const double complex beta = dots[0] / s->rho * (s->alpha / omega);
   s->rho = dots[0];
   s->is_halfway = false;
-  kr_breaks_down(run, s->rho, cabs(beta));
+  kr_breaks_down(run, s->rho, sqrt(cabs(beta))); /* a long p does no harm, short of overflow */
   kr_end_iteration(run, sqrt(creal(dots[1])));
   if (!kr_can_go_on(run->stop)) {
     return KR_OK;

@@ -9,8 +9,8 @@ static inline int64_t kr_lanczos_needs(const kr_run *run) {
   return run->system.m.op ? 3 : 1;
 }
 
-/* Starts from r = rhs, whose norm is the run's estimate, with the real part of the shift, and gives r . z. It requests A z, and sets
-   the run's `stop`. */
+/* Starts from r = rhs, whose norm is the run's estimate, with the real part of the shift, and gives
+   r . z. It requests A z, and sets the run's `stop`. */
 kr_status kr_lanczos_start(kr_run *run, kr_lanczos_scalars *scalars, kr_lanczos_vectors *vectors,
                            double *r_dot_z);
 

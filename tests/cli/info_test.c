@@ -28,6 +28,21 @@ CPU_TEST(info, it_reports_the_size_diagonal_and_scaling) {
   }
 }
 
+/* [[3, 0], [4, 5]] has the singular values sqrt(5) and sqrt(45); its symmetric part has the
+   eigenvalues 4 - sqrt(5) and 4 + sqrt(5). */
+CPU_TEST(info, it_estimates_the_extreme_eigenvalues_and_singular_values) {
+  outcome o =
+      KRAIT("info", write_text("a.mtx", BANNER "real symmetric\n2 2 3\n1 1 1\n2 1 2\n2 2 1\n"));
+  CONTAINS(o.out, "estimates eigenvalues from -1 to 3\n");
+  o = KRAIT("info",
+            write_text("a.mtx", BANNER "real general\n2 2 3\n1 1 3e200\n2 1 4e200\n2 2 5e200\n"),
+            "--json");
+  cr_assert_float_eq(json_number(&o, "singular_value_min") / 1e200, sqrt(5), 1e-12);
+  cr_assert_float_eq(json_number(&o, "singular_value_max") / 1e200, sqrt(45), 1e-12);
+  cr_assert_float_eq(json_number(&o, "hermitian_part_min") / 1e200, 4 - sqrt(5), 1e-12);
+  CONTAINS(o.out, "\"hermitian_part_max_settled\": true");
+}
+
 CPU_TEST(info, symmetry_comes_from_the_values) {
   const char *cases[][2] = {
       {BANNER "complex general\n2 2 2\n1 2 0 1\n2 1 0 -1\n", "symmetry  hermitian\n"},

@@ -73,6 +73,85 @@ CPU_TEST(solve, a_solve_that_falls_short_exits_1_and_can_be_resumed) {
   cr_assert_eq(json_number(&o, "iterations"), 0);
 }
 
+static const char *file_singular(void) {
+  return write_text("singular.mtx", ARRAY "real symmetric\n2 2\n1\n-1\n1\n");
+}
+
+/* The pseudoinverse of [[1, -1], [-1, 1]] is a quarter of it. */
+REAL_DEVICE_TEST(solve, a_singular_system_needs_pinv_or_its_null_space) {
+  const char *b = write_text("b.mtx", ARRAY "real general\n2 1\n7\n-1\n");
+  const char *x = path_to("x.mtx");
+  const char *device = kr_context_device(context);
+  outcome o = KRAIT("solve", file_singular(), b, "--device", device);
+  EXITS(o, 1);
+  CONTAINS(o.out, "ask for pinv");
+
+  o = KRAIT("solve", "--pinv", file_singular(), b, "-o", x, "--json", "--device", device);
+  EXITS(o, 0);
+  CONTAINS(o.out, "\"status\": \"least_squares\"");
+  cr_assert_float_eq(json_number(&o, "residual"), 0.6, 1e-14);
+  cr_assert_leq(distance(2, read_values(x, 2, 1), NUMBERS(2, -2)), 1e-14);
+
+  const char *sources[] = {"constant", write_text("null.mtx", ARRAY "real general\n2 1\n-3\n-3\n")};
+  for (int k = 0; k < 2; k++) {
+    o = KRAIT("solve", file_singular(), b, "--null-space", sources[k], "-o", x, "--json",
+              "--device", device);
+    EXITS(o, 0);
+    cr_assert_float_eq(json_number(&o, "removed"), 0.6, 1e-14);
+    cr_assert_leq(distance(2, read_values(x, 2, 1), NUMBERS(2, -2)), 1e-14);
+  }
+}
+
+CPU_TEST(solve, the_method_comes_from_the_values_and_not_the_banner) {
+  const char *cases[][2] = {{ARRAY "real general\n2 2\n1\n2\n2\n5\n", "minres"},
+                            {ARRAY "real general\n2 2\n1\n2\n3\n4\n", "gmres"},
+                            {ARRAY "complex general\n2 2\n1 0\n0 2\n0 2\n4 0\n", "sqmr"},
+                            {ARRAY "real general\n2 1\n1\n2\n", "lsmr"}};
+  for (int k = 0; k < 4; k++) {
+    const outcome o = KRAIT("solve", write_text("a.mtx", cases[k][0]), "--json");
+    EXITS(o, 0);
+    CONTAINS(o.out, cases[k][1]);
+    cr_assert_leq(json_number(&o, "error"), 1e-12);
+  }
+}
+
+CPU_TEST(solve, it_explains_when_x_may_not_be_the_one_wanted) {
+  outcome o = KRAIT("solve", file_singular());
+  EXITS(o, 0);
+  CONTAINS(o.err, "x* is not the only");
+  o = KRAIT("solve", write_text("wide.mtx", ARRAY "real general\n1 2\n1\n2\n"));
+  EXITS(o, 0);
+  CONTAINS(o.err, "A is not square, so x* is not the only solution");
+
+  const char *a = write_text("a.mtx", ARRAY "real symmetric\n3 3\n1\n0\n0\n1e-4\n0\n1e-9\n");
+  o = KRAIT("solve", a, file_b(), "--precond", "none", "--rtol", "1e-3");
+  EXITS(o, 0);
+  CONTAINS(o.err, "Warning: the condition number is at least 1e+09");
+  cr_assert_null(strstr(KRAIT("solve", file_t()).err, "only"));
+}
+
+REAL_DEVICE_TEST(solve, each_column_and_each_shift_has_its_status) {
+  const char *x = path_to("x.mtx");
+  const char *history = path_to("history.csv");
+  const char *device = kr_context_device(context);
+  outcome o = KRAIT("solve", file_t(), file_t(), "-o", x, "--history", history, "--device", device);
+  EXITS(o, 0);
+  CONTAINS(o.out, "Solved 3 systems");
+  CONTAINS(read_text(history), "iteration,residual,column\n0,1,1\n0,1,2\n0,1,3\n");
+  cr_assert_leq(distance(9, read_values(x, 3, 3), NUMBERS(1, 0, 0, 0, 1, 0, 0, 0, 1)), 1e-12);
+
+  const char *a = write_text("a.mtx", ARRAY "real symmetric\n3 3\n1\n0\n0\n2\n0\n4\n");
+  o = KRAIT("solve", a, file_b(), "--shifts", "0,1i", "-o", x, "--device", device);
+  EXITS(o, 0);
+  cr_assert_leq(distance(6, read_values(x, 3, 2),
+                         NUMBERS(6, 6 / (1.0 - I), 5, 10 / (2.0 - I), 2, 8 / (4.0 - I))),
+                1e-12);
+  o = KRAIT("solve", a, file_b(), "--shifts", "0,2", "--json", "--device", device);
+  EXITS(o, 1);
+  CONTAINS(o.out, "\"columns\": [{\"status\": \"converged\"");
+  CONTAINS(o.out, "}, {\"status\": \"inconsistent\"");
+}
+
 CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
   const char *t = file_t();
   const char *cases[][4] = {
@@ -86,11 +165,16 @@ CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
       {t, "-o", t, "is an input"},
       {t, t, t, "unexpected argument"},
       {t, "-o=both", "--history=both", "name the same file"},
-      {t, "--json", t, "it is 3x3, but b must be one column of 3"},
+      {t, "--json", write_text("short.mtx", ARRAY "real general\n2 1\n1\n2\n"),
+       "it is 2x1, but b must have columns of 3"},
+      {t, "--shifts", "1,,2", "--shifts has ''"},
+      {t, "--shifts=1,2", "--shift=1", "give one of them"},
+      {t, t, "--shifts=1,2", "takes a single b"},
+      {t, "--pinv", "--precond=jacobi", "which solution is the shortest"},
       {"--json", "--", "--absent", "--absent: cannot open it"},
       {"--json", "--", write_text("bad.mtx", ARRAY "real general\n1 1\nx\n"),
        "bad.mtx:3: the value is 'x'"},
-      {"--json", "--", write_text("skew.mtx", ARRAY "real general\n2 2\n1\n2\n3\n4\n"),
+      {"--method=minres", "--", write_text("skew.mtx", ARRAY "real general\n2 2\n1\n2\n3\n4\n"),
        "A(1,2) = 3 but A(2,1) = 2"},
   };
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
@@ -131,8 +215,8 @@ CPU_TEST(solve, the_help_lists_the_solvers_options) {
 REAL_DEVICE_TEST(examples, they_solve_their_systems) {
   EXITS(run_program((const char *[]){"examples/hermitian_callback", NULL}), 0);
   const char *on_any_device[] = {"examples/stencil", "examples/expression_operator",
-                                 "examples/spin_chain"};
-  for (int k = 0; k < 3; k++) {
+                                 "examples/spin_chain", "examples/saddle_point"};
+  for (int k = 0; k < 4; k++) {
     EXITS(run_program((const char *[]){on_any_device[k], kr_context_device(context), NULL}), 0);
   }
 }

@@ -80,6 +80,7 @@ KERNEL_TEST(stencil, random_stencils_equal_their_matrices) {
     s.coefficients = random_coefficients(NULL, dtype, &s, varying);
     kr_operator *op = stencil_operator(context, &s);
     assert_applies(context, op, written_out(&s));
+    assert_applies_adjoint(context, op, written_out(&s));
 
     kr_operator_info of_stencil;
     kr_operator_info of_matrix;
@@ -90,6 +91,7 @@ KERNEL_TEST(stencil, random_stencils_equal_their_matrices) {
     s.coefficients = random_coefficients(context, dtype, &s, varying);
     OK(kr_operator_set_values(op, &s.coefficients));
     assert_applies(context, op, written_out(&s));
+    assert_applies_adjoint(context, op, written_out(&s));
   }
 }
 

@@ -274,3 +274,9 @@ void assert_applies(kr_context *context, kr_operator *op, const matrix *a) {
   OK(kr_operator_apply(op, &x, &y));
   CLOSE(&y, a->rows, product(a, 0, values), by_precision(info.dtype, 1e-14, 2e-6));
 }
+
+void assert_applies_adjoint(kr_context *context, kr_operator *op, const matrix *a) {
+  kr_operator *adjoint = NULL;
+  OK(kr_operator_adjoint(op, &adjoint));
+  assert_applies(context, keep_operator(adjoint), adjoint_of(a));
+}

@@ -85,5 +85,6 @@ kr_operator *wrapped(kr_context *context, kr_operator *inner);
 
 /* Checks the operator against the matrix, on a random vector. */
 void assert_applies(kr_context *context, kr_operator *op, const matrix *a);
+void assert_applies_adjoint(kr_context *context, kr_operator *op, const matrix *a);
 
 #endif
