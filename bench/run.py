@@ -178,7 +178,7 @@ def compare_grids_on_gpu(program: Path) -> None:
 
 
 def compare_cg_on_gpu(program: Path) -> None:
-    """A small cube is solved in so few iterations that the checks count, so squares are timed too."""
+    """A small cube takes so few iterations that the checks count, so squares are timed too."""
     sides = ("stored", "jacobi", "callback")
     print_heading("GPU, µs an iteration of CG", "grid", "iterations", "library loop", *sides)
     cases = ((16, 65), (32, 130), ("64^2", 230), ("181^2", 500), (64, 250), (100, 300), (200, 200))
@@ -235,8 +235,8 @@ def main() -> None:
     for suite in filter(ON_FILES.__contains__, arguments.suites):
         if not arguments.matrices:
             parser.error(f"{suite} needs --matrices")
-        script = [sys.executable, HERE / "systems.py", arguments.programs, suite]
-        subprocess.check_call([*script, *arguments.matrices])
+        systems = [sys.executable, HERE / "systems.py", arguments.programs, suite]
+        subprocess.check_call([*systems, *arguments.matrices])
     on_cpu, on_gpu = (arguments.programs / f"iteration_{d}" for d in ("cpu", "cuda"))
     if "cpu" in arguments.suites:
         for method in arguments.methods:

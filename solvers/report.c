@@ -95,6 +95,8 @@ static const char *advice_for(const kr_column *c) {
       return "try a longer restart, a preconditioner, or method=bicgstab or lsmr; if A is "
              "singular, "
              "ask for pinv";
+    case KR_NOT_FINITE:
+      return c->verdict.culprit == KR_CULPRIT_ITERATE ? "if it is singular, ask for pinv" : "";
     case KR_BREAKDOWN:
       return "try method=gmres; if A is singular, ask for pinv";
     default:

@@ -38,6 +38,11 @@ static kr_status start(kr_run *run) {
   return kr_request_preconditioned(run, s->p, s->room[0], s->v);
 }
 
+/* From its squares and those of its image. */
+static bool is_null_vector(const kr_run *run, double squares, double image_squares) {
+  return sqrt(image_squares) <= kr_epsilon(run->system.space.dtype) * sqrt(squares);
+}
+
 /* Ends with the first half of an iteration. */
 static kr_status stop_halfway(kr_run *run, const bicgstab *s) {
   const kr_sweep half = {run->system.space,
@@ -50,12 +55,17 @@ static kr_status stop_halfway(kr_run *run, const bicgstab *s) {
 /* v = K M^-1 p, s = r - alpha v */
 static kr_status biconjugate(kr_run *run, bicgstab *s) {
   const kr_space space = run->system.space;
-  double complex dots[2];
-  const kr_sweep product = {space, .lines = {kr_image(run, 1, s->v, kr_no_term)},
-                            .dots = {{s->shadow, s->v}, {s->v, s->v, KR_REAL_PART}}};
+  double complex dots[3];
+  const kr_sweep product = {
+      space, .lines = {kr_image(run, 1, s->v, kr_no_term)},
+      .dots = {{s->shadow, s->v}, {s->v, s->v, KR_REAL_PART}, {s->p, s->p, KR_REAL_PART}}};
   KR_TRY(kr_sweep_product(run, product, dots));
   if (!isfinite(creal(dots[1]))) {
     return kr_stop_not_finite(run);
+  }
+  if (is_null_vector(run, creal(dots[2]), creal(dots[1]))) {
+    run->stop = KR_STOP_SINGULAR;
+    return KR_OK;
   }
 
   s->alpha = s->rho / dots[0];
@@ -94,8 +104,7 @@ static kr_status stabilize(kr_run *run, bicgstab *s) {
   if (!isfinite(creal(dots[1]))) {
     return kr_stop_not_finite(run);
   }
-  const double epsilon = kr_epsilon(space.dtype);
-  if (creal(dots[1]) <= epsilon * epsilon * s->s_squared) {
+  if (is_null_vector(run, s->s_squared, creal(dots[1]))) {
     return stop_halfway(run, s);
   }
   const double complex omega = choose_omega(run, dots[0], creal(dots[1]), s->s_squared);
@@ -128,4 +137,5 @@ static kr_status step(kr_run *run) {
   return s->is_halfway ? stabilize(run, s) : biconjugate(run, s);
 }
 
-const kr_method kr_bicgstab_method = {"bicgstab", needs, start, .step = step};
+const kr_method kr_bicgstab_method = {"bicgstab", needs, start, .step = step,
+                                      .residual_may_grow = true};

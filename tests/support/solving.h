@@ -47,6 +47,7 @@ typedef struct method {
 
 extern const method methods[]; /* ends with a null name */
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define FOR_EACH_METHOD(m) for (const method *m = methods; (m)->name; (m)++)
 
 /* printf into text that lasts until the test ends. */
