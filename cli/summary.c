@@ -154,6 +154,18 @@ static double possible_error(const kr_report *report) {
              : condition * report->residual;
 }
 
+static void explain_distance(const summary *s) {
+  if (s->report.outcome == KR_LEAST_SQUARES) {
+    fputs("x is not x* because damping, or the cut-off of small singular values, shortens it.\n",
+          stderr);
+  } else if (s->matrix.rows == s->matrix.cols) {
+    fputs(
+        "x solves the system but is not x*. If A is singular, or nearly so, x* is not the only "
+        "solution,\nand that distance is no fault.\n",
+        stderr);
+  }
+}
+
 void print_warnings(const summary *s) {
   const double worrying = 1e-3;
   kr_report worst = {0};
@@ -164,16 +176,15 @@ void print_warnings(const summary *s) {
   const double possible = possible_error(&worst);
   fflush(stdout);
   if (possible > worrying && condition_of(&worst) > 100) {
+    const bool is_own = !(worst.preconditioned_condition_estimate > worst.condition_estimate);
     fprintf(stderr,
-            "Warning: the condition number is at least %.0e, so this residual allows an error of "
+            "Warning: the condition number%s is at least %.0e, so this residual allows an error of "
             "%.0e in x.\nA smaller --rtol lowers that.\n",
-            condition_of(&worst), possible);
+            is_own ? "" : ", even preconditioned,", condition_of(&worst), possible);
   }
-  if (s->has_error && is_solved(&s->report) && s->error > 10 * possible &&
-      s->error > (s->single ? 1e-4 : 1e-12)) {
-    fprintf(stderr,
-            "x is farther from x* than its residual explains. If A is singular, or nearly so, x* "
-            "is not the only\nsolution, and that distance is no fault; --pinv gives the shortest "
-            "one.\n");
+  const double noticeable = s->single ? 1e-4 : 1e-12;
+  if (s->has_error && is_solved(&s->report) &&
+      s->error > fmax(noticeable, fmin(10 * possible, 0.01))) {
+    explain_distance(s);
   }
 }

@@ -77,7 +77,7 @@ typedef struct kr_assembly {
 
 /* A request for the inverse diagonal of the Jacobi preconditioner for a - shift I. */
 typedef struct kr_jacobi {
-  double shift;
+  kr_complex shift;
   kr_dtype dtype; /* of the solve; a complex one gets each weight twice */
   void *weights;
 } kr_jacobi;

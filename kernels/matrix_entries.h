@@ -125,9 +125,10 @@ KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor curs
   return none;
 }
 
-KR_INLINE double kr_shifted_diagonal(const kr_matrix *a, int64_t row, double shift) {
+KR_INLINE double kr_shifted_diagonal(const kr_matrix *a, int64_t row, kr_complex shift) {
   kr_complex diagonal = kr_entry(a, row, row);
-  diagonal.re -= shift;
+  diagonal.re -= shift.re;
+  diagonal.im -= shift.im;
   return kr_abs(diagonal);
 }
 
@@ -141,7 +142,7 @@ KR_INLINE bool kr_is_negligible(const kr_matrix *a, int64_t row, double diagonal
 /* What stands in for a negligible diagonal entry: the sum of |a_ij|^2 / |a_jj|, which in a
    saddle-point matrix is the diagonal of the approximate Schur complement; or, if every neighbour's
    diagonal entry is negligible too, the row's largest magnitude. */
-KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double shift) {
+KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, kr_complex shift) {
   double schur = 0;
   double largest = 0;
   kr_row_cursor cursor = kr_row_sample(a, row, KR_TERMS_FOR_WEIGHT);
@@ -160,7 +161,7 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, int64_t row, double 
    a spectrum, where dividing by the diagonal would only spread the eigenvalues. In a definite
    matrix |a_ij|^2 <= |a_ii a_jj|, so nothing changes there; nor does it where a neighbour's
    substitute is made from this entry. */
-KR_INLINE double kr_raise_weak_diagonal(const kr_matrix *a, int64_t row, double shift,
+KR_INLINE double kr_raise_weak_diagonal(const kr_matrix *a, int64_t row, kr_complex shift,
                                         double diagonal) {
   double raised = diagonal;
   kr_row_cursor cursor = kr_row_sample(a, row, KR_TERMS_FOR_WEIGHT);

@@ -5,7 +5,10 @@
 kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_action *out) {
   *out = kr_action_of(op, dtype);
   if (op->type->find_adjoint) {
-    return op->type->find_adjoint(op, &out->op);
+    kr_operator *stored = NULL;
+    KR_TRY(op->type->find_adjoint(op, &stored));
+    *out = kr_action_of(stored, dtype);
+    return KR_OK;
   }
   kr_status status = KR_UNSUPPORTED;
   if (op->apply_adjoint) {

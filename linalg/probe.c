@@ -123,7 +123,7 @@ static kr_status judge(const prober *r, const kr_defects *d) {
 
 static const kr_defects unknown = {.linearity = NAN, .symmetry = NAN, .adjoint = NAN};
 
-kr_status kr_probe(const kr_action *action, void *const vectors[KR_PROBE_VECTORS],
+kr_status kr_probe(const kr_action *action, void *const vectors[KR_PROBE_VECTORS], double allowance,
                    kr_defects *defects, bool *is_sound) {
   const kr_operator *op = action->op;
   prober r = {action,
@@ -137,7 +137,7 @@ kr_status kr_probe(const kr_action *action, void *const vectors[KR_PROBE_VECTORS
               .is_positive = true};
   /* A sound operator is off by a few roundings, or by many if it has cancellation inside. */
   *defects = unknown;
-  defects->tolerance = kr_is_single(action->dtype) ? 1e-4 : 1e-11;
+  defects->tolerance = fmax(allowance, kr_is_single(action->dtype) ? 1e-4 : 1e-11);
 
   KR_TRY(start(&r));
   KR_TRY(probe_symmetry(&r, &defects->symmetry));
@@ -158,7 +158,7 @@ static kr_status check(kr_operator *op, kr_scope *scope, kr_defects *defects) {
   }
   const kr_action action = kr_action_of(op, op->info.dtype);
   bool is_sound = false;
-  KR_TRY(kr_probe(&action, vectors, defects, &is_sound));
+  KR_TRY(kr_probe(&action, vectors, 0, defects, &is_sound));
   return is_sound ? KR_OK : KR_INVALID_ARGUMENT;
 }
 

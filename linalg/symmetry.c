@@ -19,7 +19,8 @@ static bool is_claimed(const kr_operator *op, kr_symmetry symmetry) {
 
 static kr_status judge_values(kr_operator *op, kr_symmetry symmetry, bool *out) {
   symmetry = kr_is_complex(op->info.dtype) ? symmetry : KR_HERMITIAN;
-  if (llabs(op->judged[symmetry]) != op->version) {
+  const int64_t judged = op->judged[symmetry];
+  if (llabs(judged) != op->version) {
     kr_asymmetry pair;
     KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));
     op->judged[symmetry] = pair.row < 0 ? op->version : -op->version;

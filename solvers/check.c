@@ -57,14 +57,17 @@ static kr_status confirm_residual(kr_column *c) {
 static kr_status measure_normal_residual(kr_column *c) {
   const kr_system *system = &c->run.system;
   const double unit = kr_unit_scale(c->now.misfit);
-  const kr_combination damped = {
-      system->space,
-      {kr_times(1, c->spare), kr_times(-(system->damping * unit) * system->damping, c->iterate)},
-      .out = c->spare};
+  const kr_combination damped = {system->space,
+                                 {kr_times(1, c->spare), kr_times(-system->damping, c->run.d)},
+                                 .out = c->spare};
   double norm = 0;
   KR_TRY(kr_vector_scale(system->context, system->range, unit, c->residual, c->run.d));
   KR_TRY(kr_system_apply(system, true, 1, c->run.d, c->spare, &norm));
-  KR_TRY(system->damping > 0 ? kr_vector_combine_norm(system->context, &damped, &norm) : KR_OK);
+  if (system->damping > 0) { /* in two steps, since its square may be out of range */
+    KR_TRY(kr_vector_scale(system->context, system->space, system->damping * unit, c->iterate,
+                           c->run.d));
+    KR_TRY(kr_vector_combine_norm(system->context, &damped, &norm));
+  }
   c->now.normal = norm / (unit * c->now.misfit);
   if (c->verdict.norm > 0 || !(norm > 0 && isfinite(norm))) {
     return KR_OK;
@@ -88,7 +91,7 @@ static bool is_best(const kr_column *c) {
   const double alike = 1e-3;
   const kr_measures *now = &c->now;
   const kr_measures *best = &c->verdict.best;
-  if (isnan(best->misfit) || c->problem->keeps_latest || now->misfit <= c->verdict.tolerance ||
+  if (isnan(best->misfit) || c->problem->is_inner || now->misfit <= c->verdict.tolerance ||
       passes_as_least_squares(c, now)) {
     return true;
   }
@@ -115,8 +118,6 @@ static kr_status judge(kr_column *c) {
   }
   if (c->verdict.best.misfit <= c->verdict.tolerance) {
     kr_finish_column(c, KR_CONVERGED);
-  } else if (passes_as_least_squares(c, &c->verdict.best)) {
-    kr_finish_column(c, KR_LEAST_SQUARES);
   }
   return KR_OK;
 }
@@ -169,12 +170,17 @@ kr_status kr_check_x(kr_column *c) {
 
 /* r is known to about epsilon (||A|| ||x|| + ||b||), and A^H r to ||A|| times that. If r itself is
    hardly more, A^H r says nothing. */
-bool kr_is_least_squares_to_rounding(const kr_column *c) {
+static bool is_at_rounding(const kr_column *c) {
   const double roundings = 4;
   const double most_noise = 0.01;
   const kr_verdict *v = &c->verdict;
   const double noise = kr_epsilon(c->run.system.space.dtype) *
                        (v->norm * v->best.x_norm + v->b_norm) / v->best.misfit;
-  return c->problem->is_least_squares && noise <= most_noise &&
-         v->best.normal <= roundings * noise * v->norm;
+  return noise <= most_noise && v->best.normal <= roundings * noise * v->norm;
+}
+
+void kr_check_least_squares(kr_column *c, bool is_idle) {
+  if (passes_as_least_squares(c, &c->verdict.best) || (is_idle && is_at_rounding(c))) {
+    kr_finish_column(c, KR_LEAST_SQUARES);
+  }
 }

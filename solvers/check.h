@@ -14,8 +14,9 @@ kr_status kr_check_zero(kr_column *c);
 /* Sets the iterate to x, and checks that. */
 kr_status kr_check_x(kr_column *c);
 
-/* Whether x is a least-squares solution, for all that rounding lets the check tell. */
-bool kr_is_least_squares_to_rounding(const kr_column *c);
+/* Finishes the column if x passes as a least-squares solution. That test hardly sees small singular
+   values, so it waits until the method has stopped. Once cycles are idle, rounding counts too. */
+void kr_check_least_squares(kr_column *c, bool is_idle);
 
 /* Takes a vector's norm, and that of its image, as evidence of ||A|| and ||A^-1||. */
 void kr_note_image(kr_verdict *verdict, double norm, double image_norm);

@@ -164,9 +164,10 @@ static kr_status choose_jacobi(kr_solver *solver, const facts *f, const kr_solve
   if (!f->a->matrix || f->has_many_shifts || call->columns == 0) {
     return KR_OK;
   }
-  KR_TRY(kr_jacobi_refresh(f->a, creal(kr_shift_for(solver, call, 0)), call->x->dtype,
-                           &solver->jacobi, &out->spread));
-  if (asked || out->spread > spread_worth_scaling) {
+  double spread = 0;
+  KR_TRY(kr_jacobi_refresh(f->a, kr_shift_for(solver, call, 0), call->x->dtype, &solver->jacobi,
+                           &spread));
+  if (asked || spread > spread_worth_scaling) {
     out->preconditioner = solver->jacobi;
     out->preconditioner_name = "jacobi";
   }

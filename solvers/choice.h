@@ -11,7 +11,6 @@ typedef struct kr_choice {
   kr_action adjoint;
   kr_operator *preconditioner; /* null for none; the solver owns it */
   const char *preconditioner_name;
-  double spread; /* of Jacobi's diagonal, or 0 */
 } kr_choice;
 
 /* For a call that has been checked. It brings the preconditioner up to date with the operator's

@@ -12,42 +12,80 @@ bool kr_is_suspect(const kr_column *c) {
          outcome != KR_NOT_FINITE && outcome != KR_STOPPED && c->verdict.tolerance > 0;
 }
 
-static kr_status probe(kr_column *c, const kr_action *action, const char *role, kr_diagnosis *out) {
-  const kr_operator *op = action->op;
-  if (*out->text || !op || op->matrix || op->weights || (op->info.traits & KR_VARYING)) {
-    return KR_OK;
-  }
+static bool is_opaque(const kr_operator *op) {
+  return op && !op->type->find_asymmetry && !op->weights && !(op->info.traits & KR_VARYING);
+}
+
+static kr_status probe(const kr_column *c, const kr_action *action, double allowance,
+                       kr_defects *defects, bool *is_sound) {
   void *const vectors[] = {c->iterate, c->run.rhs, c->run.d, c->run.scratch};
+  return kr_probe(action, vectors, allowance, defects, is_sound);
+}
+
+/* An operator that is only noisy, as finite differences are, misses linearity by as much. */
+static kr_status vet_adjoint(const kr_column *c) {
   kr_defects defects;
   bool is_sound = false;
-  KR_TRY(kr_probe(action, vectors, &defects, &is_sound));
-  if (!is_sound) {
-    snprintf(out->text, sizeof out->text, "the %s fails its check: %s", role, kr_last_error());
+  KR_TRY(probe(c, &c->run.system.a, c->problem->rtol, &defects, &is_sound));
+  KR_REQUIRE(is_sound ||
+                 !(fmax(defects.symmetry, defects.adjoint) >
+                   fmax(defects.tolerance, 10 * defects.linearity)) ||
+                 isinf(fmax(defects.symmetry, defects.adjoint)),
+             "least squares rests on the operator's claims, and %s", kr_last_error());
+  return KR_OK;
+}
+
+/* Fails, with the reason, if a vector's image is more than `allowed` of a random one's. */
+static kr_status check_null_space(const kr_column *c, double allowed) {
+  const kr_system *system = &c->run.system;
+  double sizes[2] = {0, 0};
+  KR_TRY(kr_vector_randomize(system->context, system->space, 0, c->run.rhs));
+  KR_TRY(kr_vector_norm(system->context, system->space, c->run.rhs, &sizes[0]));
+  KR_TRY(kr_system_apply(system, false, 1, c->run.rhs, c->run.d, &sizes[1]));
+  const double norm = sizes[1] / sizes[0] + cabs(system->shift);
+  for (int64_t k = 0; k < system->null_space.count; k++) {
+    double image = 0;
+    KR_TRY(
+        kr_system_apply(system, false, 1, kr_basis_at(&system->null_space, k), c->run.d, &image));
+    KR_REQUIRE(!(image > allowed * norm) || isinf(image),
+               "vector %" PRId64
+               " (counting from 0) of the given null space is not a null vector%s: "
+               "its image is %.1e of a random vector's",
+               k, system->shift != 0 ? " of the shifted operator" : "", image / norm);
   }
   return KR_OK;
 }
 
-static kr_status probe_null_space(kr_column *c, kr_diagnosis *out) {
-  const double roundings = 1000;
-  const kr_system *system = &c->run.system;
-  for (int64_t k = 0; k < system->null_space.count && !*out->text; k++) {
-    double norm = 0;
-    KR_TRY(kr_system_apply(system, false, 1, kr_basis_at(&system->null_space, k), c->run.d, &norm));
-    if (c->verdict.norm > 0 &&
-        norm > roundings * kr_epsilon(system->space.dtype) * c->verdict.norm) {
-      snprintf(out->text, sizeof out->text,
-               "vector %" PRId64
-               " (counting from 0) of the given null space is not a null vector: "
-               "|A v| is %.1e of |A| |v|",
-               k, fmin(1, norm / c->verdict.norm));
+kr_status kr_vet_claims(const kr_problem *problem) {
+  for (int64_t k = 0; k < problem->count; k++) {
+    const kr_column *c = &problem->columns[k];
+    const kr_system *system = &c->run.system;
+    if (k == 0 && problem->is_least_squares && is_opaque(system->a.op)) {
+      KR_TRY(vet_adjoint(c));
+    }
+    if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].run.system.shift)) {
+      KR_TRY(check_null_space(c, cbrt(kr_epsilon(system->space.dtype))));
     }
   }
   return KR_OK;
 }
 
-kr_status kr_diagnose(kr_column *c, kr_diagnosis *out) {
-  *out->text = '\0';
-  KR_TRY(probe(c, &c->run.system.a, "operator", out));
-  KR_TRY(probe(c, &c->run.system.m, "preconditioner", out));
-  return probe_null_space(c, out);
+kr_status kr_diagnose(const kr_column *c, kr_diagnosis *out) {
+  const kr_system *system = &c->run.system;
+  const kr_action *actions[] = {&system->a, &system->m};
+  for (int k = 0; k < 2; k++) {
+    kr_defects defects;
+    bool is_sound = true;
+    KR_TRY(is_opaque(actions[k]->op) ? probe(c, actions[k], 0, &defects, &is_sound) : KR_OK);
+    if (!is_sound) {
+      snprintf(out->text, sizeof out->text, "the %s fails its check: %s",
+               k == 0 ? "operator" : "preconditioner", kr_last_error());
+      return KR_OK;
+    }
+  }
+
+  const double rounding = 1000 * kr_epsilon(system->space.dtype);
+  const kr_status status = system->null_space.count > 0 ? check_null_space(c, rounding) : KR_OK;
+  snprintf(out->text, sizeof out->text, "%s", status == KR_INVALID_ARGUMENT ? kr_last_error() : "");
+  return status == KR_INVALID_ARGUMENT ? KR_OK : status;
 }

@@ -1,8 +1,12 @@
-/* After a failure, looking for a false claim of the caller's. */
+/* Testing the caller's claims. Each call overwrites a column's workspace. */
 #ifndef KRAIT_SOLVERS_DIAGNOSIS_H
 #define KRAIT_SOLVERS_DIAGNOSIS_H
 
 #include "solvers/problem.h"
+
+/* Before a solve, refuses a false claim that the check could not see, and would take for success:
+   an adjoint or a symmetry on which least squares rests, or a null space. */
+kr_status kr_vet_claims(const kr_problem *problem);
 
 typedef struct kr_diagnosis {
   char text[224]; /* empty if nothing was found */
@@ -11,8 +15,7 @@ typedef struct kr_diagnosis {
 /* Whether a false claim could have led to the column's outcome. */
 bool kr_is_suspect(const kr_column *c);
 
-/* Probes the operators whose entries Krait cannot see, and any null space. It overwrites the
-   column's workspace. */
-kr_status kr_diagnose(kr_column *c, kr_diagnosis *out);
+/* After a failure, probes the operators whose entries Krait cannot see, and any null space. */
+kr_status kr_diagnose(const kr_column *c, kr_diagnosis *out);
 
 #endif

@@ -28,7 +28,8 @@ static const double drift = 2;
 static const double progress = 0.9;
 static const double normal_progress = 0.5;
 
-#define FOR_EACH_COLUMN(c, problem) \
+/* Declares `c`. */
+#define FOR_EACH_COLUMN(problem) \
   for (kr_column *c = (problem)->columns; c < (problem)->columns + (problem)->count; c++)
 
 /* Ends the solve if the method, the monitor or the limit on iterations calls for that. */
@@ -42,10 +43,9 @@ static void heed_stop(kr_column *c) {
     kr_finish_column(c, KR_INDEFINITE_PRECONDITIONER);
   } else if (run->stop == KR_STOP_INDEFINITE_OPERATOR) {
     kr_finish_column(c, KR_INDEFINITE_OPERATOR);
-  } else if (run->monitor->has_stopped) {
-    kr_finish_column(c, KR_STOPPED);
-  } else if (run->iterations >= c->problem->max_iterations) {
-    kr_finish_column(c, KR_MAX_ITERATIONS);
+  } else if (run->monitor->has_stopped || run->iterations >= c->problem->max_iterations) {
+    kr_check_least_squares(c, false);
+    kr_finish_column(c, run->monitor->has_stopped ? KR_STOPPED : KR_MAX_ITERATIONS);
   }
 }
 
@@ -66,7 +66,27 @@ static kr_status begin(kr_column *c) {
                                 .tolerance = verdict->tolerance * run->to_relative,
                                 .column = c - problem->columns};
   kr_observe(run, 0, c->now.residual);
+  kr_check_least_squares(c, false);
   heed_stop(c);
+  return KR_OK;
+}
+
+/* A diagonal preconditioner hides the scales of A's rows from the method. The images of rhs, and of
+   a vector that the weights concentrate on the smallest rows, show them. The run's `d` is M^-1 rhs.
+ */
+static kr_status note_scales_of_rows(kr_column *c, double z_norm) {
+  kr_run *run = &c->run;
+  const kr_system *system = &run->system;
+  const kr_combination weighted = {system->space,
+                                   {kr_times(kr_unit_scale(z_norm), run->d)},
+                                   .weights = kr_weights_of(system),
+                                   .out = run->d};
+  double norms[2] = {0, 0};
+  KR_TRY(kr_system_apply(system, false, 1, run->rhs, run->scratch, &norms[1]));
+  kr_note_image(&c->verdict, run->estimate, norms[1]);
+  KR_TRY(kr_vector_combine_norm(system->context, &weighted, &norms[0]));
+  KR_TRY(kr_system_apply(system, false, 1, run->d, run->scratch, &norms[1]));
+  kr_note_image(&c->verdict, norms[0], norms[1]);
   return KR_OK;
 }
 
@@ -94,7 +114,7 @@ static kr_status scale_operator(kr_column *c) {
   }
   kr_note_image(&c->verdict, z_norm, norm);
   run->system.scale = kr_unit_scale(norm);
-  return KR_OK;
+  return kr_weights_of(system) && !c->problem->is_inner ? note_scales_of_rows(c, z_norm) : KR_OK;
 }
 
 /* Rounding gives the residual a part in the null space, which no method could reduce. */
@@ -181,7 +201,7 @@ static kr_status run_leg(kr_problem *problem, const kr_method *method, bool is_f
   team.shares_rhs = problem->shares_rhs && is_first;
   team.count = 0;
   *ran = false;
-  FOR_EACH_COLUMN(c, problem) {
+  FOR_EACH_COLUMN(problem) {
     kr_run *run = &c->run;
     *ran |= c->is_in_cycle;
     KR_TRY(c->is_in_cycle ? kr_vector_clear(run->system.context, run->system.space, run->d)
@@ -198,7 +218,7 @@ static kr_status run_leg(kr_problem *problem, const kr_method *method, bool is_f
   if (team.count > 0) {
     KR_TRY(method->advance ? method->advance(team) : kr_team_step(team, method->step));
   }
-  FOR_EACH_COLUMN(c, problem) {
+  FOR_EACH_COLUMN(problem) {
     KR_TRY(c->is_in_cycle ? end_leg(c, method) : KR_OK);
   }
   return KR_OK;
@@ -252,9 +272,8 @@ static kr_status end_cycle(kr_column *c) {
                                 verdict->best.normal <= normal_progress * c->best_before.normal
                           : c->run.iterations > c->first_iteration;
   c->idle_cycles = helped ? 0 : c->idle_cycles + 1;
-  if (!helped && kr_is_least_squares_to_rounding(c)) {
-    kr_finish_column(c, KR_LEAST_SQUARES);
-  } else if (c->idle_cycles == PATIENCE) {
+  kr_check_least_squares(c, !helped);
+  if (c->idle_cycles == PATIENCE) {
     kr_finish_column(c, cause_of_idling(c));
   }
   if (c->is_finished) {
@@ -262,20 +281,26 @@ static kr_status end_cycle(kr_column *c) {
   }
   verdict->restarts += verdict->restarts < INT32_MAX;
   c->run.has_broken_down = c->run.stop == KR_STOP_BREAKDOWN;
-  return c->run.has_broken_down && !helped ? step_aside(c) : KR_OK;
+  if (c->run.has_broken_down && !helped) {
+    return step_aside(c);
+  }
+  /* The next method may stop short of the null vector on which this one ruined its iterate. */
+  const bool changes_method =
+      verdict->restarts == 1 && c->problem->later_method != c->problem->method;
+  return changes_method && c->now.misfit > drift * verdict->best.misfit ? kr_check_x(c) : KR_OK;
 }
 
 /* Sets `*goes_on` unless all columns have finished. */
 static kr_status run_cycle(kr_problem *problem, bool is_first, bool *goes_on) {
   const kr_method *method = is_first ? problem->method : problem->later_method;
-  FOR_EACH_COLUMN(c, problem) {
+  FOR_EACH_COLUMN(problem) {
     KR_TRY(c->is_finished ? KR_OK : start_cycle(c, method));
   }
   for (bool ran = true; ran;) {
     KR_TRY(run_leg(problem, method, is_first, &ran));
   }
   *goes_on = false;
-  FOR_EACH_COLUMN(c, problem) {
+  FOR_EACH_COLUMN(problem) {
     KR_TRY(c->is_finished ? KR_OK : end_cycle(c));
     *goes_on |= !c->is_finished;
   }
@@ -283,7 +308,7 @@ static kr_status run_cycle(kr_problem *problem, bool is_first, bool *goes_on) {
 }
 
 kr_status kr_drive(kr_problem *problem) {
-  FOR_EACH_COLUMN(c, problem) {
+  FOR_EACH_COLUMN(problem) {
     KR_TRY(begin(c));
   }
   for (bool is_first = true, goes_on = true; goes_on; is_first = false) {

@@ -61,8 +61,8 @@ struct kr_problem {
   const kr_method *method, *later_method; /* for the first cycle, and for the others */
   bool guess;
   bool is_least_squares;
-  bool shares_rhs;   /* the columns' first cycles have the same one */
-  bool keeps_latest; /* iterate, and not the best */
+  bool shares_rhs; /* the columns' first cycles have the same one */
+  bool is_inner;   /* x is the latest iterate, and not the best, and nobody reads the estimates */
   double rtol, atol;
   int64_t max_iterations;
   kr_monitor monitor;

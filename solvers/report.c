@@ -80,7 +80,8 @@ static const char *advice_for(const kr_column *c) {
     case KR_ACCURACY_LIMIT:
       return is_single ? "ask for a larger rtol, or use double precision"
              : c->problem->is_least_squares
-                 ? "ask for a larger rtol, or for damping"
+                 ? (system->damping > 0 ? "ask for a larger rtol"
+                                        : "ask for a larger rtol, or for damping")
                  : "ask for a larger rtol, or scale or precondition the system; if A is singular, "
                    "ask for pinv";
     case KR_INCONSISTENT:
@@ -104,7 +105,7 @@ static const char *advice_for(const kr_column *c) {
   }
 }
 
-static void report_estimates(const kr_column *c, double spread, kr_report *report) {
+static void report_estimates(const kr_column *c, kr_report *report) {
   const kr_verdict *v = &c->verdict;
   const kr_estimates *own = &c->run.estimates;
   if (c->run.iterations == 0 || v->norm == 0) {
@@ -113,8 +114,7 @@ static void report_estimates(const kr_column *c, double spread, kr_report *repor
   const double inverse_norm =
       fmax(v->inverse_norm, v->best.x_norm / (v->b_norm + v->best.residual));
   report->norm_estimate = v->norm;
-  report->condition_estimate =
-      fmax(fmax(1, v->norm * inverse_norm), c->run.system.m.op ? spread : 0);
+  report->condition_estimate = fmax(1, v->norm * inverse_norm);
   if (c->run.system.m.op && own->inverse_norm > 0) {
     report->preconditioned_condition_estimate = fmax(1, own->norm * own->inverse_norm);
   }
@@ -128,7 +128,7 @@ __attribute__((format(printf, 2, 3))) static void say(kr_report *report, const c
   va_end(arguments);
 }
 
-void kr_report_column(const kr_column *c, double spread, const char *finding, kr_report *report) {
+void kr_report_column(const kr_column *c, const char *finding, kr_report *report) {
   const kr_verdict *v = &c->verdict;
   report->outcome = v->outcome;
   report->iterations = c->run.iterations;
@@ -139,7 +139,7 @@ void kr_report_column(const kr_column *c, double spread, const char *finding, kr
   report->removed = v->removed;
   report->columns = 1;
   report->solved_columns = kr_is_solved(v->outcome);
-  report_estimates(c, spread, report);
+  report_estimates(c, report);
 
   say(report, "%s", cause_of(v));
   if (isfinite(report->residual)) {

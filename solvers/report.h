@@ -8,9 +8,9 @@ static inline bool kr_is_solved(kr_outcome outcome) {
   return outcome == KR_CONVERGED || outcome == KR_LEAST_SQUARES;
 }
 
-/* Fills in the report's outcome, figures and message. `spread` is that of Jacobi's diagonal, or 0.
-   `finding`, unless it is empty, takes the place of the advice. */
-void kr_report_column(const kr_column *c, double spread, const char *finding, kr_report *report);
+/* Fills in the report's outcome, figures and message. `finding`, unless it is empty, takes the
+ * place of the advice. */
+void kr_report_column(const kr_column *c, const char *finding, kr_report *report);
 
 /* The report on a whole call, from those on its columns. With none, `*out` is left solved. */
 void kr_report_all(const kr_report *reports, int64_t count, kr_report *out);

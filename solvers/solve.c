@@ -32,7 +32,7 @@ static kr_problem problem_for(const kr_solver *solver, const kr_solve_call *call
       .guess = settings->guess && !call->is_inner,
       .is_least_squares = choice->is_least_squares,
       .shares_rhs = choice->shares_rhs,
-      .keeps_latest = call->is_inner,
+      .is_inner = call->is_inner,
       .rtol = settings->rtol,
       .atol = settings->atol,
       .max_iterations = settings->max_iterations,
@@ -106,9 +106,10 @@ static kr_status set_up(kr_solver *solver, kr_solve_call *call, kr_choice *choic
   return fill_columns(solver, call, &copies, problem);
 }
 
-static kr_status drive(const kr_solve_call *call, kr_problem *problem, kr_diagnosis *diagnosis) {
+static kr_status drive(kr_problem *problem, kr_diagnosis *diagnosis) {
+  KR_TRY(problem->is_inner ? KR_OK : kr_vet_claims(problem));
   KR_TRY(kr_drive(problem));
-  for (int64_t k = 0; k < problem->count && !call->is_inner; k++) {
+  for (int64_t k = 0; k < problem->count && !problem->is_inner; k++) {
     if (kr_is_suspect(&problem->columns[k])) {
       return kr_diagnose(&problem->columns[k], diagnosis);
     }
@@ -130,7 +131,7 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
 
   kr_diagnosis diagnosis = {""};
   solver->solving = true;
-  kr_status status = drive(call, &problem, &diagnosis);
+  kr_status status = drive(&problem, &diagnosis);
   solver->solving = false;
 
   /* Even after a failure, nothing may still be running when the caller gets its arrays back. */
@@ -143,7 +144,7 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
     kr_column *c = &problem.columns[k];
     c->verdict.outcome = waited == KR_OK ? c->verdict.outcome : KR_FAILED;
     reports[k] = *report;
-    kr_report_column(c, choice.spread, kr_is_suspect(c) ? diagnosis.text : "", &reports[k]);
+    kr_report_column(c, kr_is_suspect(c) ? diagnosis.text : "", &reports[k]);
   }
   solver->workspace.report_count = problem.count;
   kr_report_all(reports, problem.count, report);

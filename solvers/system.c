@@ -10,6 +10,11 @@ kr_status kr_system_apply(const kr_system *system, bool is_adjoint, double facto
 }
 
 kr_status kr_precondition(const kr_system *system, const void *r, void *z) {
-  KR_TRY(kr_act(&system->m, r, z));
-  return kr_weights_of(system) ? KR_OK : kr_remove_null_space(system, z);
+  if (!system->projected) {
+    return kr_act(&system->m, r, z);
+  }
+  KR_TRY(kr_vector_scale(system->context, system->space, 1, r, system->projected));
+  KR_TRY(kr_remove_null_space(system, system->projected));
+  KR_TRY(kr_act(&system->m, system->projected, z));
+  return kr_remove_null_space(system, z);
 }

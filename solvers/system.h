@@ -15,6 +15,7 @@ typedef struct kr_system {
   double damping;
   double scale;
   kr_basis null_space; /* orthonormal, and often empty */
+  void *projected;     /* room for r without it, where M^-1 needs that, or else null */
 } kr_system;
 
 /* -factor shift x, or no term at all for a shift of 0, with which A may be rectangular. */
@@ -32,7 +33,8 @@ static inline kr_status kr_remove_null_space(const kr_system *system, void *x) {
   return kr_basis_remove(system->context, &system->null_space, x);
 }
 
-/* z = M^-1 r, without the null space, which a good preconditioner magnifies. */
+/* z = M^-1 r. A good preconditioner magnifies the null space, so that is taken out after it, and
+   also before, to keep it symmetric. A diagonal one has no need. */
 kr_status kr_precondition(const kr_system *system, const void *r, void *z);
 
 /* The diagonal of M^-1, if that is all of it and a pass can apply it, or else null. */

@@ -62,6 +62,8 @@ static void deal_to_operators(dealer *device, kr_problem *problem, kr_system *sy
   const int64_t column_bytes = kr_space_bytes(longer_of(system));
   problem->team.blocks[0] = packs || copies_x ? deal(device, problem->count, column_bytes) : NULL;
   problem->team.blocks[1] = packs ? deal(device, problem->count, column_bytes) : NULL;
+  const bool projects = system->m.op && !kr_weights_of(system) && system->null_space.count > 0;
+  system->projected = projects ? deal_vectors(device, system->space, 1).first : NULL;
   int64_t bytes = kr_action_scratch_bytes(a->op, a->dtype, packs ? problem->count : 1);
   bytes = kr_max(bytes, system->m.op ? kr_action_scratch_bytes(system->m.op, a->dtype, 1) : 0);
   system->a.scratch = system->adjoint.scratch = system->m.scratch = deal(device, 1, bytes);

@@ -2,7 +2,8 @@
 
    The result keeps its parts alive, so they may be destroyed in any order, and it sees their later
    values. The parts share a context and a precision; the result is complex if any part or factor
-   is. It has an adjoint if they do, and is varying if any of them is.
+   is. It has an adjoint if they do, and is varying if any of them is. Such operators can be
+   nested 128 deep.
 
    It is symmetric or Hermitian where that follows from its parts: real multiples and sums of such
    operators, B + B^H, B^H A B, and block matrices whose blocks mirror each other. For that, B^H

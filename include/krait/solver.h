@@ -109,8 +109,9 @@ KR_API kr_status kr_solver_set_preconditioner(kr_solver *solver, kr_operator *m)
 
 /* Gives the null space of A - shift I, which must be that of its adjoint too, until it is replaced
    by null. `vectors` is one vector, as b would be, or has one in each column; they are copied, and
-   need only be independent. Solves then take it out of b, of any guess and of x. Residuals are
-   those of the b that is left, and the report's `removed` is the part that was taken. */
+   need only be independent. Solves test them, and take them out of b, of any guess and of x.
+   Residuals are those of the b that is left, and the report's `removed` is the part that was taken.
+ */
 KR_API kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors);
 
 /* The operator that applies the solver to its x, from zero, and keeps the solver alive. A solve

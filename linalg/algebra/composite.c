@@ -97,12 +97,24 @@ kr_status kr_composite_create(const kr_composite_kind *kind, const kr_operator *
   return KR_OK;
 }
 
-void kr_composite_add(kr_operator *op, kr_part part) {
+kr_status kr_composite_add(kr_operator *op, kr_part part) {
+  enum { DEEPEST = 128 }; /* each level takes some 3 KiB of the stack */
   kr_composite *self = kr_composite_of(op);
+  const int depth =
+      part.op->type->apply == kr_composite_apply ? kr_composite_of(part.op)->depth : 0;
+  if (depth == DEEPEST) {
+    return KR_FAIL(
+        KR_UNSUPPORTED,
+        "operators can be nested %d deep; give kr_operator_sum or kr_operator_product all "
+        "the parts at once",
+        DEEPEST);
+  }
+  self->depth = (int)kr_max(self->depth, depth + 1);
   self->parts[self->count++] = part;
   kr_operator_retain(part.op);
   if (kr_is_complex(part.op->info.dtype) || cimag(part.factor) != 0) {
     op->info.dtype = kr_complex_type(op->info.dtype);
   }
   op->info.traits |= part.op->info.traits & KR_VARYING;
+  return KR_OK;
 }

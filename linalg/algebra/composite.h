@@ -37,6 +37,7 @@ extern const kr_composite_kind kr_identity_kind, kr_sum_kind, kr_product_kind, k
 
 typedef struct kr_composite {
   const kr_composite_kind *kind;
+  int depth; /* 1 more than that of its deepest part */
   int spares;
   kr_embedding layout; /* of an embedding */
   kr_room room;
@@ -59,8 +60,9 @@ kr_status kr_check_parts(int count, kr_operator *const *parts, const char *word,
 kr_status kr_composite_create(const kr_composite_kind *kind, const kr_operator *like,
                               const int64_t size[2], int most, kr_operator **out);
 
-/* Keeps the part's operator alive, and makes `op` complex or varying if the part is. */
-void kr_composite_add(kr_operator *op, kr_part part);
+/* Refuses a part that is nested too deeply. Keeps its operator alive, and makes `op` complex or
+ * varying if the part is. */
+kr_status kr_composite_add(kr_operator *op, kr_part part);
 
 /* Applies a part, or its adjoint if that is the application's, to blocks of `dtype`. */
 kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr_dtype dtype,

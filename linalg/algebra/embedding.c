@@ -50,7 +50,7 @@ static kr_status build(kr_operator *a, kr_embedding layout, kr_operator **out) {
              (int)layout);
   KR_TRY(kr_composite_create(&kr_embedding_kind, a,
                              (const int64_t[]){2 * a->info.rows, 2 * a->info.cols}, 1, out));
-  kr_composite_add(*out, (kr_part){.op = a});
+  KR_TRY(kr_composite_add(*out, (kr_part){.op = a}));
   kr_composite_of(*out)->spares = 2;
   kr_composite_of(*out)->layout = layout;
   (*out)->info.dtype = kr_real_type(a->info.dtype);

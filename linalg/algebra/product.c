@@ -30,7 +30,7 @@ static kr_status build_product(int count, kr_operator *const *factors, kr_operat
                "factor %d is %" PRId64 "x%" PRId64 " and factor %d is %" PRId64 "x%" PRId64
                "; the inner sizes must agree",
                k - 1, left->rows, left->cols, k, right->rows, right->cols);
-    kr_composite_add(*out, (kr_part){.op = factors[k]});
+    KR_TRY(kr_composite_add(*out, (kr_part){.op = factors[k]}));
   }
   return KR_OK;
 }
@@ -51,7 +51,7 @@ static kr_status build_adjoint(kr_operator *a, kr_operator **out) {
   KR_REQUIRE(a, "the operator is null");
   KR_TRY(kr_composite_create(&kr_adjoint_kind, a, (const int64_t[]){a->info.cols, a->info.rows}, 1,
                              out));
-  kr_composite_add(*out, (kr_part){.op = a});
+  KR_TRY(kr_composite_add(*out, (kr_part){.op = a}));
   (*out)->info.traits |= a->info.traits & KR_POSITIVE_DEFINITE;
   return kr_composite_check_adjoint(*out);
 }

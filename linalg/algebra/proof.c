@@ -18,6 +18,8 @@ static bool is_adjoint_of(const kr_operator *a, const kr_operator *b) {
   return kr_is_of_kind(a, &kr_adjoint_kind) && kr_composite_of(a)->parts[0].op == b;
 }
 
+// NOLINTBEGIN(misc-no-recursion): it follows the operators, whose nesting is limited.
+
 /* Factors, through products of products. */
 static int64_t count_factors(const kr_operator *op) {
   if (!kr_is_of_kind(op, &kr_product_kind)) {
@@ -116,6 +118,8 @@ static bool mirrors(proof *p, kr_operator *a, kr_operator *b) {
   return kr_is_of_kind(a, &kr_product_kind) ? products_mirror(p, a, b)
                                             : kr_is_of_kind(a, &kr_identity_kind);
 }
+
+// NOLINTEND(misc-no-recursion)
 
 kr_status kr_composite_prove_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out) {
   const kr_composite *self = kr_composite_of(op);

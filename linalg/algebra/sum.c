@@ -62,9 +62,12 @@ static kr_status build_sum(int count, const kr_complex *factors, kr_operator *co
                "term 0 is %" PRId64 "x%" PRId64 " and term %d is %" PRId64 "x%" PRId64
                "; they must agree",
                size[0], size[1], k, info->rows, info->cols);
-    KR_REQUIRE(isfinite(factor.re) && isfinite(factor.im), "the factor %g%+gi is not finite",
-               factor.re, factor.im);
-    kr_composite_add(*out, (kr_part){terms[k], kr_number_of(factor), .is_first = {k == 0, k == 0}});
+    const double largest = kr_is_single(info->dtype) ? FLT_MAX : DBL_MAX;
+    KR_REQUIRE(fabs(factor.re) <= largest && fabs(factor.im) <= largest,
+               "the factor %g%+gi is not finite in %s", factor.re, factor.im,
+               kr_dtype_name(info->dtype));
+    KR_TRY(kr_composite_add(
+        *out, (kr_part){terms[k], kr_number_of(factor), .is_first = {k == 0, k == 0}}));
   }
   finish_sum(*out);
   return KR_OK;
@@ -150,7 +153,7 @@ static kr_status place_blocks(const grid *g, line *rows, line *cols, kr_operator
                             {rows[i].start, cols[j].start},
                             {j == rows[i].first, i == cols[j].first}};
       if (part.op) {
-        kr_composite_add(*out, part);
+        KR_TRY(kr_composite_add(*out, part));
       }
     }
   }

@@ -26,7 +26,7 @@ static kr_status start_minres(kr_run *run, double norm, double rounding, double 
   const double epsilon = kr_epsilon(run->system.space.dtype);
   const double roundings = 30;
   two_solves *s = run->state;
-  s->noise = fmax(cbrt(epsilon) * norm, roundings * rounding);
+  s->noise = roundings * rounding;
   run->estimate = norm;
   run->target = target;
   run->estimates.growth = (kr_growth){0};
@@ -94,7 +94,11 @@ static void judge_stop(kr_run *run, const two_solves *s) {
 static kr_status finish(kr_run *run) {
   const kr_system *system = &run->system;
   two_solves *s = run->state;
+  const double inverse_norm = run->estimates.inverse_norm;
   KR_TRY(kr_minres_finish(run));
+  if (!s->is_projecting) { /* y has enough rounding for the null space to show */
+    run->estimates.inverse_norm = inverse_norm;
+  }
   judge_stop(run, s);
   if (s->is_projecting) {
     const kr_combination sum = {

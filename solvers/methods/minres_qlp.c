@@ -15,7 +15,6 @@ typedef struct qlp {
   double mu_final[2], mu[2];         /* of u: the last two that are settled, and the two after */
   double lost[2];                    /* by the last two iterates, for leaving out a term */
   double least_gamma;                /* of the last diagonal entries before this step, over ||K|| */
-  double inverse_norm;               /* of the settled part of L, from its diagonal */
   void *w[3];                        /* two directions, and a spare */
   bool is_lent;                      /* the driver has the terms of `mu` */
 } qlp;
@@ -128,6 +127,16 @@ static bool has_null_vector(const kr_run *run, const qlp *s) {
          (run->normal_target > 0 && (is_best || fmax(gamma, lost) <= run->normal_target));
 }
 
+/* From the rows of L that are settled, and from the last diagonal entry if its term counts. */
+static void estimate(kr_run *run, const qlp *s, bool is_cut) {
+  kr_estimates *e = &run->estimates;
+  if (s->gamma[0] != 0) {
+    kr_estimates_grow(&e->growth, (const double[]){s->eta[0], s->theta[0], s->gamma[0]});
+    kr_estimates_update(e, false);
+  }
+  e->inverse_norm = fmax(e->inverse_norm, is_cut ? 0 : over(1, fabs(s->gamma[2])));
+}
+
 static kr_status step(kr_run *run) {
   qlp *s = run->state;
   KR_TRY(kr_lanczos_step(run, &s->lanczos));
@@ -140,18 +149,14 @@ static kr_status step(kr_run *run) {
   reflect_from_left(s, column);
   reflect_from_right(s, column, p);
   KR_TRY(update_directions(run, s, p));
-  kr_estimates_grow(&run->estimates.growth, column);
-  kr_estimates_update(&run->estimates, false);
-  if (run->normal_target > 0) { /* the null direction is no part of the problem */
-    s->inverse_norm = fmax(s->inverse_norm, over(1, s->gamma[0]));
-    run->estimates.inverse_norm = s->inverse_norm;
-  }
+  run->estimates.norm = fmax(run->estimates.norm, hypot(column[0], hypot(column[1], column[2])));
 
   /* In least squares, only an iterate that solves the system may have the last term. */
   const bool is_singular = has_null_vector(run, s);
   s->least_gamma = fmin(s->least_gamma, over(fabs(s->gamma[2]), run->estimates.norm));
   const bool is_cut = is_singular || (run->normal_target > 0 && s->phi_bar > run->target);
   s->mu[1] = is_cut ? 0 : s->mu[1];
+  estimate(run, s, is_cut);
   run->stop = is_singular ? KR_STOP_SINGULAR : KR_STOP_NONE;
   kr_end_iteration(run, is_cut ? hypot(s->phi_bar, s->lost[1]) : s->phi_bar);
   return KR_OK;

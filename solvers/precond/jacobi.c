@@ -42,7 +42,7 @@ static kr_status create(const kr_operator *a, kr_dtype dtype, kr_operator **out)
   return KR_OK;
 }
 
-kr_status kr_jacobi_refresh(kr_operator *a, double shift, kr_dtype dtype, kr_operator **m,
+kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype, kr_operator **m,
                             double *spread) {
   if (!*m || (*m)->info.dtype != dtype) {
     kr_operator_destroy(*m);
@@ -50,9 +50,9 @@ kr_status kr_jacobi_refresh(kr_operator *a, double shift, kr_dtype dtype, kr_ope
     KR_TRY(kr_operator_finish(create(a, dtype, m), m));
   }
   jacobi *self = (*m)->data;
-  if (self->version != a->version || self->request.shift != shift) {
+  if (self->version != a->version || kr_number_of(self->request.shift) != shift) {
     self->version = 0;
-    self->request.shift = shift;
+    self->request.shift = (kr_complex){creal(shift), cimag(shift)};
     KR_TRY(KR_RUN(a->context, jacobi, a->matrix, &self->request, &self->range));
     self->version = a->version;
   }

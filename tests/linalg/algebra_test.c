@@ -106,6 +106,28 @@ DEVICE_TEST(algebra, products_and_adjoints_are_their_matrices) {
   }
 }
 
+DEVICE_TEST(algebra, a_stencils_stored_adjoint_takes_blocks) {
+  const kr_stencil stencil = {.ndim = 1,
+                              .shape = {3},
+                              .count = 2,
+                              .offsets = (const int32_t[]){0, 1},
+                              .coefficients = array_of(NULL, KR_C128, 2, NUMBERS(2, I))};
+  kr_operator *op = MADE(kr_operator_stencil, context, &stencil);
+  const matrix *a = dense(3, NUMBERS(2, I, 0, 0, 2, I, 0, 0, 2));
+  assert_is(context, op, a);
+  assert_is(context, MADE(kr_operator_adjoint, op), adjoint_of(a));
+}
+
+CPU_TEST(algebra, nesting_has_a_limit_that_the_stack_can_bear) {
+  kr_operator *op = stored(context, KR_F64, matrix_t());
+  for (int depth = 0; depth < 128; depth++) {
+    op = MADE(kr_operator_scale, COMPLEX(-1, 0), op);
+  }
+  assert_is(context, op, matrix_t());
+  kr_operator *deeper = NULL;
+  FAILS(kr_operator_adjoint(op, &deeper), KR_UNSUPPORTED, "nested 128 deep");
+}
+
 DEVICE_TEST(algebra, a_block_matrix_has_its_blocks_in_place) {
   FOR_EACH_DTYPE(dtype) {
     const matrix *blocks[] = {NULL,
@@ -233,7 +255,7 @@ DEVICE_TEST(algebra, minres_solves_a_saddle_point_with_a_block_preconditioner) {
              OPERATORS(stored(context, dtype, a), MADE(kr_operator_adjoint, b_op), b_op, NULL));
     const result r = solve(context, (task){whole, random_numbers(dtype, N + M), dtype, op, m});
     cr_assert_str_eq(r.report.method, "minres");
-    cr_assert_leq(r.report.iterations, 4 * M);
+    cr_assert_leq(r.report.iterations, 4L * M);
   }
 }
 
@@ -281,6 +303,7 @@ CPU_TEST(algebra, parts_that_do_not_fit_are_refused) {
   REFUSED(kr_operator_sum(2, NULL, OPERATORS(square, NULL), &out), "term 1 is null");
   REFUSED(kr_operator_sum(0, NULL, OPERATORS(square), &out), "at least one");
   REFUSED(kr_operator_scale(COMPLEX(NAN, 0), square, &out), "not finite");
+  REFUSED(kr_operator_scale(COMPLEX(1e60, 0), single, &out), "not finite in float32");
   REFUSED(kr_operator_shift(wide, COMPLEX(1, 0), &out), "only a square one");
   REFUSED(kr_operator_product(2, OPERATORS(square, wide), &out), "the inner sizes must agree");
   REFUSED(kr_operator_block_matrix(1, 2, OPERATORS(square, wide), &out),

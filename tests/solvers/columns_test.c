@@ -223,6 +223,22 @@ DEVICE_TEST(shifts, one_at_an_eigenvalue_fails_alone) {
   cr_assert_leq(distance(4, column_of(&x, 0), NUMBERS(-1, 0, 1, 0.5)), 1e-6);
 }
 
+/* b has a mean of 1 / 2 and squares with a mean of 1 / 2. */
+DEVICE_TEST(shifts, an_inconsistent_one_still_ends_near_its_least_residual) {
+  enum { N = 60 };
+  number b[N];
+  for (int i = 0; i < N; i++) {
+    b[i] = i % 4 < 2;
+  }
+  const kr_array b_array = array_of(context, KR_F64, N, b);
+  const kr_array x = block_of(context, KR_F64, N, 2, NULL);
+  kr_solver *solver = solver_for(stored(context, KR_F64, second_difference(N, true)), NULL);
+  FAILS(
+      kr_solver_solve_shifts(solver, 2, (const kr_complex[]){{0, 0}, {-1, 0}}, &b_array, &x, NULL),
+      KR_NOT_SOLVED, "inconsistent");
+  cr_assert_float_eq(report_on(solver, 0).residual, M_SQRT1_2, 1e-3);
+}
+
 DEVICE_TEST(shifts, a_guess_and_other_methods_take_them_side_by_side) {
   enum { N = 60 };
   const matrix *a = definite(KR_C128, N);

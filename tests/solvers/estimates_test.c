@@ -19,6 +19,17 @@ DEVICE_TEST(estimates, the_norm_and_the_condition_number_are_near_and_not_above_
   }
 }
 
+DEVICE_TEST(estimates, with_pinv_the_null_space_does_not_count) {
+  const matrix *a = plant(KR_F64, HERMITIAN, 60, 60, spectrum_of(60, 500, 5, true)).a;
+  const char *routes[] = {"minres", "minres_qlp", "lsmr"};
+  for (int k = 0; k < 3; k++) {
+    const task t = {a, random_numbers(KR_F64, 60), KR_F64, .options = "pinv=true",
+                    .method = routes[k]};
+    const double condition = solve(context, t).report.condition_estimate;
+    cr_assert(condition > 200 && condition < 510, "%s: %g", routes[k], condition);
+  }
+}
+
 DEVICE_TEST(estimates, a_complex_shift_and_a_preconditioner_have_theirs) {
   const matrix *a = diagonal(4, NUMBERS(-4, 0, 1, 3));
   kr_report r = solve(context, (task){a, NUMBERS(1, 1, 1, 1), KR_C128, .shift = 3 * I}).report;
@@ -27,7 +38,7 @@ DEVICE_TEST(estimates, a_complex_shift_and_a_preconditioner_have_theirs) {
   const task t = {diagonal(3, NUMBERS(1, 1e3, 1e6)), NUMBERS(1, 1, 1), KR_F64,
                   .options = "precond=jacobi"};
   r = solve(context, t).report;
-  cr_assert_float_eq(r.condition_estimate, 1e6, 1);
+  cr_assert(r.condition_estimate > 5e5 && r.condition_estimate <= 1e6, "%g", r.condition_estimate);
   cr_assert_float_eq(r.preconditioned_condition_estimate, 1, 1e-6);
   cr_assert(
       isnan(solve(context, (task){matrix_t(), NUMBERS(0, 0, 0), KR_F64}).report.norm_estimate));

@@ -54,3 +54,9 @@ DEVICE_TEST(jacobi, auto_takes_it_only_where_the_diagonal_is_known_and_varies) {
   t = (task){second_difference(50, false), t.b, KR_F64};
   cr_assert_eq(strcmp(solve(context, t).report.precond, "none"), 0);
 }
+
+DEVICE_TEST(jacobi, it_counts_the_imaginary_part_of_the_shift) {
+  const task t = {diagonal(2, NUMBERS(1e-9, 1)), NUMBERS(1, 1), KR_C128, .shift = I,
+                  .options = "method=gmres precond=jacobi"};
+  cr_assert_float_eq(solve(context, t).report.preconditioned_condition_estimate, 1, 1e-6);
+}

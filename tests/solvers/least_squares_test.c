@@ -126,6 +126,30 @@ DEVICE_TEST(pinv, an_impossible_tolerance_ends_at_rounding_and_too_few_iteration
   }
 }
 
+DEVICE_TEST(pinv, it_resolves_a_small_singular_value_that_has_little_of_b) {
+  const result r = solve(context, (task){diagonal(3, NUMBERS(1, 1e-6, 0)), NUMBERS(1, 1e-3, 1),
+                                         KR_F64, .options = "pinv=true"});
+  CLOSE(&r.x, 3, NUMBERS(1, 1000, 0), 1e-6);
+}
+
+/* The check applies the adjoint that it is given, so it would pass an x that is no solution. */
+DEVICE_TEST(pinv, a_false_symmetry_or_adjoint_is_refused) {
+  const matrix *a = dense(2, NUMBERS(-1, 1, 3, -3));
+  task t = {a,
+            NUMBERS(1, 0),
+            KR_F64,
+            callback(context, KR_F64, a),
+            .guess = NUMBERS(7, 7),
+            .options = "pinv=true"};
+  const kr_array b = array_of(context, KR_F64, 2, t.b);
+  const kr_array x = array_of(context, KR_F64, 2, t.guess);
+  REFUSED(kr_solve(t.op, &b, &x, t.options, NULL), "it is not symmetric");
+  host_callback user = {a, KR_F64};
+  t.op = with_adjoint(callback_with(context, &user, KR_GENERAL), &user, matrix_new(2, 2));
+  REFUSED(kr_solve(t.op, &b, &x, t.options, NULL), "its adjoint is wrong");
+  CLOSE(&x, 2, t.guess, 0);
+}
+
 KERNEL_TEST(lsmr, it_gives_the_shortest_least_squares_solution_for_any_shape_and_rank) {
   const int shapes[][3] = {{45, 20, 0}, {20, 45, 0}, {45, 20, 6}, {20, 45, 6},
                            {25, 25, 6}, {7, 1, 0},   {1, 7, 0}};
@@ -156,22 +180,22 @@ DEVICE_TEST(lsmr, a_matrix_with_no_rows_or_no_columns_gives_zero) {
 /* The damped solution has (A^H A + lambda^2 I) x = A^H b, with or without a guess. */
 DEVICE_TEST(lsmr, damping_gives_the_solution_of_its_normal_equations) {
   FOR_EACH_DTYPE(dtype) {
-    for (int k = 0; k < 6; k++) {
+    for (int k = 0; k < 8; k++) {
       const int rows = k % 2 ? 15 : 30;
-      const double size = k / 2 == 2 ? by_precision(dtype, 1e-150, 1e-15) : 1;
+      const double size = k < 4 ? 1 : pow(by_precision(dtype, 1e150, 1e15), k < 6 ? -1 : 1);
       const matrix *a =
           plant(dtype, GENERAL, rows, 20, spectrum_of(k % 2 ? 15 : 20, 1e4, 2, false)).a;
-      const task t = {matrix_scaled(size, a), random_numbers(dtype, rows), dtype,
-                      .guess = k / 2 == 1 ? random_numbers(dtype, 20) : NULL,
+      const task t = {matrix_scaled(size, a), scaled(1 / size, rows, random_numbers(dtype, rows)),
+                      dtype, .guess = k / 2 == 1 ? random_numbers(dtype, 20) : NULL,
                       .options = text_of("damping=%g", 0.25 * size)};
       const result r = solve(context, t);
-      const number *x = scaled(size, 20, values_of(&r.x));
+      const number *x = scaled(size * size, 20, values_of(&r.x));
       number *left = product(adjoint_of(a), 0, product(a, 0, x));
       for (int i = 0; i < 20; i++) {
         left[i] += x[i] / 16;
       }
       cr_assert_eq(r.report.outcome, KR_LEAST_SQUARES);
-      cr_assert_leq(distance(20, left, product(adjoint_of(a), 0, t.b)),
+      cr_assert_leq(distance(20, left, product(adjoint_of(a), 0, scaled(size, rows, t.b))),
                     by_precision(dtype, 1e-7, 1e-4));
     }
   }
@@ -259,6 +283,9 @@ DEVICE_TEST(null_space, one_that_is_wrong_is_named) {
   const kr_array wrong = array_of(context, KR_F64, 3, NUMBERS(1, 1, 2));
   const kr_array flat = array_of(context, KR_F64, 6, NUMBERS(1, 2, 1, 2, 1, 2));
   const kr_array dependent = block_of(context, KR_F64, 3, 2, values_of(&flat));
+  OK(kr_solver_set_null_space(solver, &wrong));
+  REFUSED(kr_solver_solve(solver, &b, &x, NULL), "is not a null vector");
+  fill(&wrong, NUMBERS(1, 1, 1 + 1e-6));
   OK(kr_solver_set_null_space(solver, &wrong));
   FAILS(kr_solver_solve(solver, &b, &x, NULL), KR_NOT_SOLVED, "is not a null vector");
 
