@@ -14,6 +14,7 @@
 #include "cli/stopwatch.h"
 #include "cli/summary.h"
 #include "cli/vectors.h"
+#include "cli/warnings.h"
 
 enum { OUTPUT, JSON, GUESS, DEVICE, THREADS, PRECISION, HISTORY, ZERO_BASED, SHIFTS, NULL_SPACE };
 

@@ -19,10 +19,17 @@ typedef struct summary {
   const char *output_path; /* may be null */
 } summary;
 
+static inline bool is_solved(const kr_report *report) {
+  return report->solved_columns == report->columns;
+}
+
+static inline kr_report report_on(const summary *s, int64_t column) {
+  kr_report report = {0};
+  (void)kr_solver_get_report(s->solver, column, &report);
+  return report;
+}
+
 void print_summary(const summary *s);
 void print_summary_json(const summary *s);
-
-/* On standard error: why a solved x may still not be the one that was wanted. */
-void print_warnings(const summary *s);
 
 #endif

@@ -6,27 +6,18 @@
 #include "solvers/driver.h"
 
 #include "solvers/check.h"
+#include "solvers/restart.h"
 #include "solvers/run.h"
+#include "solvers/scaling.h"
 #include "solvers/team.h"
 
-enum {
-  FIRST_LEG = 256, /* iterations; each later leg doubles the cycle, so checks cost little */
-  PATIENCE = 3     /* cycles in a row that may fail to help */
-};
+/* Iterations. Each later leg doubles the cycle, so checks cost little. */
+enum { FIRST_LEG = 256 };
 
 /* A method aims this far under the tolerance, lest the check fail by a hair: a little at first, and
    more once a check has failed. */
 static const double first_margin = 0.99;
 static const double later_margin = 0.5;
-
-/* A true residual this many times the estimate is mostly rounding error, which the method cannot
-   see. */
-static const double drift = 2;
-
-/* A cycle has helped if it leaves no more than this part of the best residual or, in least squares,
-   of the best normal residual. */
-static const double progress = 0.9;
-static const double normal_progress = 0.5;
 
 /* Declares `c`. */
 #define FOR_EACH_COLUMN(problem) \
@@ -71,80 +62,14 @@ static kr_status begin(kr_column *c) {
   return KR_OK;
 }
 
-/* A diagonal preconditioner hides the scales of A's rows from the method. The images of rhs, and of
-   a vector that the weights concentrate on the smallest rows, show them. The run's `d` is M^-1 rhs.
- */
-static kr_status note_scales_of_rows(kr_column *c, double z_norm) {
-  kr_run *run = &c->run;
-  const kr_system *system = &run->system;
-  const kr_combination weighted = {system->space,
-                                   {kr_times(kr_unit_scale(z_norm), run->d)},
-                                   .weights = kr_weights_of(system),
-                                   .out = run->d};
-  double norms[2] = {0, 0};
-  KR_TRY(kr_system_apply(system, false, 1, run->rhs, run->scratch, &norms[1]));
-  kr_note_image(&c->verdict, run->estimate, norms[1]);
-  KR_TRY(kr_vector_combine_norm(system->context, &weighted, &norms[0]));
-  KR_TRY(kr_system_apply(system, false, 1, run->d, run->scratch, &norms[1]));
-  kr_note_image(&c->verdict, norms[0], norms[1]);
-  return KR_OK;
-}
-
-/* Chooses the scale that brings (A - shift I) M^-1 to about unit size, from its effect on rhs. In
-   least squares rhs may be a null vector, and the check has found a better one. */
-static kr_status scale_operator(kr_column *c) {
-  kr_run *run = &c->run;
-  const kr_system *system = &run->system;
-  if (c->problem->is_least_squares) {
-    run->system.scale = kr_unit_scale(c->verdict.norm);
-    return KR_OK;
-  }
-
-  const void *z = system->m.op ? run->d : run->rhs;
-  double z_norm = run->estimate;
-  if (system->m.op) {
-    KR_TRY(kr_precondition(system, run->rhs, run->d));
-    KR_TRY(kr_vector_norm(system->context, system->space, z, &z_norm));
-  }
-  double norm = NAN;
-  KR_TRY(isfinite(z_norm) ? kr_system_apply(system, false, 1, z, run->scratch, &norm) : KR_OK);
-  if (!isfinite(norm)) {
-    kr_blame_column(c, isfinite(z_norm) ? KR_CULPRIT_OPERATOR : KR_CULPRIT_PRECONDITIONER);
-    return KR_OK;
-  }
-  kr_note_image(&c->verdict, z_norm, norm);
-  run->system.scale = kr_unit_scale(norm);
-  return kr_weights_of(system) && !c->problem->is_inner ? note_scales_of_rows(c, z_norm) : KR_OK;
-}
-
-/* Rounding gives the residual a part in the null space, which no method could reduce. */
-static kr_status make_rhs(kr_column *c) {
-  kr_run *run = &c->run;
-  const kr_system *system = &run->system;
-  c->rhs_scale = kr_unit_scale(c->now.misfit);
-  run->estimate = c->now.misfit * c->rhs_scale;
-  run->rhs_below = kr_times(-system->damping * c->rhs_scale, c->iterate);
-  KR_TRY(kr_vector_scale(system->context, system->range, c->rhs_scale, c->residual, run->rhs));
-  if (system->null_space.count == 0) {
-    return KR_OK;
-  }
-  double norm = 0;
-  KR_TRY(kr_remove_null_space(system, run->rhs));
-  KR_TRY(kr_vector_norm(system->context, system->range, run->rhs, &norm));
-  run->estimate = hypot(norm, system->damping * c->rhs_scale * c->now.x_norm);
-  return KR_OK;
-}
-
 static kr_status start_cycle(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
-  const bool is_first = c->verdict.restarts == 0;
   c->first_iteration = run->iterations;
   c->best_before = c->verdict.best;
-  KR_TRY(make_rhs(c));
-  KR_TRY(is_first ? scale_operator(c) : KR_OK);
+  KR_TRY(kr_scale_cycle(c));
 
   /* No cycle can gain more than the precision holds. */
-  const double margin = is_first ? first_margin : later_margin;
+  const double margin = c->verdict.restarts == 0 ? first_margin : later_margin;
   const double epsilon = kr_epsilon(run->system.space.dtype);
   run->target =
       fmax(margin * c->verdict.tolerance * c->rhs_scale, epsilon * c->now.misfit * c->rhs_scale);
@@ -187,11 +112,11 @@ static kr_status end_leg(kr_column *c, const kr_method *method) {
 
   const bool is_near_null = run->stop == KR_STOP_NEAR_NULL || run->stop == KR_STOP_SINGULAR;
   if (is_near_null &&
-      (c->now.misfit <= drift * verdict->best.misfit || method->residual_may_grow)) {
+      (c->now.misfit <= kr_drift * verdict->best.misfit || method->residual_may_grow)) {
     c->near_null_residual = fmin(c->now.misfit, verdict->best.misfit);
   }
   c->is_in_cycle = !c->is_finished && kr_can_go_on(run->stop) &&
-                   c->now.misfit * c->rhs_scale <= drift * run->estimate;
+                   c->now.misfit * c->rhs_scale <= kr_drift * run->estimate;
   return KR_OK;
 }
 
@@ -224,72 +149,6 @@ static kr_status run_leg(kr_problem *problem, const kr_method *method, bool is_f
   return KR_OK;
 }
 
-/* Cycles no longer help. The best residual is the part of b outside the range of A if it was close
-   to a null vector and is more than rounding error, or if it is so large that no other A could
-   leave it. */
-static kr_outcome cause_of_idling(const kr_column *c) {
-  const double roundings = 1000;
-  const double hardly_reduced = 0.01;
-  const double best = c->verdict.best.misfit / c->verdict.b_norm;
-  if (c->problem->is_least_squares || best <= roundings * kr_epsilon(c->run.system.space.dtype)) {
-    return KR_ACCURACY_LIMIT;
-  }
-  if (c->run.stop == KR_STOP_STAGNANT || c->run.stop == KR_STOP_BREAKDOWN) {
-    return c->run.stop == KR_STOP_STAGNANT ? KR_STAGNATED : KR_BREAKDOWN;
-  }
-  const bool at_null_vector =
-      c->near_null_residual > 0 && c->near_null_residual <= drift * c->verdict.best.misfit;
-  return at_null_vector || best > hardly_reduced ? KR_INCONSISTENT : KR_ACCURACY_LIMIT;
-}
-
-/* A breakdown belongs to one starting residual. So the solve goes back to x, and moves it at random
-   by enough to change the residual by a tenth. */
-static kr_status step_aside(kr_column *c) {
-  const kr_system *system = &c->run.system;
-  void *step = c->run.rhs;
-  double norm = 0;
-  KR_TRY(kr_check_x(c));
-  KR_TRY(kr_vector_randomize(system->context, system->space, (uint64_t)c->verdict.restarts, step));
-  KR_TRY(kr_remove_null_space(system, step));
-  KR_TRY(kr_system_apply(system, false, 1, step, c->run.d, &norm));
-  if (c->is_finished || !(norm > 0 && isfinite(norm))) {
-    return KR_OK;
-  }
-  const kr_combination moved = {
-      system->space,
-      {kr_times(0.1 * c->now.misfit / norm, step), kr_times(1, c->iterate)},
-      .out = c->iterate};
-  KR_TRY(kr_vector_combine(system->context, &moved));
-  return kr_check_iterate(c, NAN);
-}
-
-static kr_status end_cycle(kr_column *c) {
-  kr_verdict *verdict = &c->verdict;
-
-  /* A tolerance of zero asks for all the iterations, useful or not. */
-  const bool helped = verdict->tolerance > 0
-                          ? verdict->best.misfit <= progress * c->best_before.misfit ||
-                                verdict->best.normal <= normal_progress * c->best_before.normal
-                          : c->run.iterations > c->first_iteration;
-  c->idle_cycles = helped ? 0 : c->idle_cycles + 1;
-  kr_check_least_squares(c, !helped);
-  if (c->idle_cycles == PATIENCE) {
-    kr_finish_column(c, cause_of_idling(c));
-  }
-  if (c->is_finished) {
-    return KR_OK;
-  }
-  verdict->restarts += verdict->restarts < INT32_MAX;
-  c->run.has_broken_down = c->run.stop == KR_STOP_BREAKDOWN;
-  if (c->run.has_broken_down && !helped) {
-    return step_aside(c);
-  }
-  /* The next method may stop short of the null vector on which this one ruined its iterate. */
-  const bool changes_method =
-      verdict->restarts == 1 && c->problem->later_method != c->problem->method;
-  return changes_method && c->now.misfit > drift * verdict->best.misfit ? kr_check_x(c) : KR_OK;
-}
-
 /* Sets `*goes_on` unless all columns have finished. */
 static kr_status run_cycle(kr_problem *problem, bool is_first, bool *goes_on) {
   const kr_method *method = is_first ? problem->method : problem->later_method;
@@ -301,7 +160,7 @@ static kr_status run_cycle(kr_problem *problem, bool is_first, bool *goes_on) {
   }
   *goes_on = false;
   FOR_EACH_COLUMN(problem) {
-    KR_TRY(c->is_finished ? KR_OK : end_cycle(c));
+    KR_TRY(c->is_finished ? KR_OK : kr_end_cycle(c));
     *goes_on |= !c->is_finished;
   }
   return KR_OK;

@@ -1,23 +1,13 @@
 // The sweeps of kernels/sweep.h. A thread runs all the lines for an element, so what one line wrote
 // is in the cache for the next.
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/number.cuh"
+#include "kernels/cuda/terms.cuh"
 
 namespace {
 
 template <class Value>
 __device__ void run_line(const kr_line &line, int64_t i) {
-  Value terms[KR_MAX_TERMS] = {};
-#pragma unroll
-  for (int t = 0; t < KR_MAX_TERMS; t++) {
-    terms[t] = line.terms[t].vector ? Value::at(line.terms[t].vector)[i] : terms[t];
-  }
-  Value sum = {};
-#pragma unroll
-  for (int t = 0; t < KR_MAX_TERMS; t++) {
-    sum.add_product(Value::of(line.terms[t].factor), terms[t]);
-  }
-  Value::at(line.out)[i] = sum;
+  Value::at(line.out)[i] = sum_of_terms<Value, Value>(line.terms, i);
 }
 
 template <class Value>

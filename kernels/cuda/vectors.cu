@@ -1,28 +1,17 @@
 // Linear combinations and strided copies.
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/number.cuh"
+#include "kernels/cuda/terms.cuh"
 
 namespace {
 
 template <class Value>
 __device__ kr_sums combine_share(const kr_combination &c) {
   using Wide = Number<double, Value::PARTS>;
-  const auto widen = [](Value x) { return Wide::each([&](int k) { return x.part[k]; }); };
-
   double squares = 0;
   for (int64_t i = thread_index(); i < c.space.length; i += thread_count()) {
-    Value terms[KR_MAX_TERMS] = {};
-#pragma unroll
-    for (int t = 0; t < KR_MAX_TERMS; t++) {
-      terms[t] = c.terms[t].vector ? Value::at(c.terms[t].vector)[i] : terms[t];
-    }
-    Wide sum = {};
-#pragma unroll
-    for (int t = 0; t < KR_MAX_TERMS; t++) {
-      sum.add_product(Wide::of(c.terms[t].factor), widen(terms[t]));
-    }
+    Wide sum = sum_of_terms<Wide, Value>(c.terms, i);
     if (c.weights) {
-      sum = weighted(widen(Value::at(c.weights)[i]), sum);
+      sum = weighted(convert<Wide>(Value::at(c.weights)[i]), sum);
     }
     if (c.out) {
       Value::at(c.out)[i] = Value::each([&](int k) { return typename Value::Real(sum.part[k]); });
