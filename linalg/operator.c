@@ -71,12 +71,10 @@ void kr_operator_destroy(kr_operator *op) {
 kr_status kr_operator_describe(const kr_operator *op, kr_operator_info *out) {
   KR_REQUIRE(op && out, "kr_operator_describe: %s is null", op ? "out" : "the operator");
   *out = op->info;
-  for (kr_symmetry symmetry = KR_HERMITIAN;
-       op->type->prove_symmetry && out->symmetry == KR_GENERAL && symmetry > KR_GENERAL;
-       symmetry--) {
-    bool has_it = false;
-    KR_TRY(kr_blame(__func__, kr_has_symmetry((kr_operator *)op, symmetry, &has_it)));
-    out->symmetry = !has_it ? KR_GENERAL : kr_is_complex(out->dtype) ? symmetry : KR_SYMMETRIC;
+  if (op->type->prove_symmetry && out->symmetry == KR_GENERAL) {
+    kr_symmetry found = KR_GENERAL;
+    KR_TRY(kr_blame(__func__, kr_find_symmetry((kr_operator *)op, &found)));
+    out->symmetry = found == KR_HERMITIAN && !kr_is_complex(out->dtype) ? KR_SYMMETRIC : found;
   }
   return KR_OK;
 }

@@ -72,7 +72,10 @@ kr_operator *kr_operator_retain(kr_operator *op);
 /* Whether it passes kr_operator_check_symmetry. */
 kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
 
-/* That check, without the name of the call in its message. */
+/* KR_HERMITIAN if it has that, or else KR_SYMMETRIC if it has that, or else KR_GENERAL. */
+kr_status kr_find_symmetry(kr_operator *op, kr_symmetry *out);
+
+/* kr_operator_check_symmetry, without the name of the call in its message. */
 kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry);
 
 #endif

@@ -51,14 +51,8 @@ static kr_status start(prober *r) {
 }
 
 static kr_status probe_symmetry(prober *r, double *defect) {
-  bool has_it = false;
-  for (r->symmetry = KR_HERMITIAN; r->symmetry > KR_GENERAL; r->symmetry--) {
-    KR_TRY(kr_has_symmetry(r->a->op, r->symmetry, &has_it));
-    if (has_it) {
-      break;
-    }
-  }
-  if (!has_it) {
+  KR_TRY(kr_find_symmetry(r->a->op, &r->symmetry));
+  if (r->symmetry == KR_GENERAL) {
     return KR_OK;
   }
   double complex curvature = 0;

@@ -41,6 +41,17 @@ kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out) {
   return *out || !op->type->prove_symmetry ? KR_OK : op->type->prove_symmetry(op, symmetry, out);
 }
 
+kr_status kr_find_symmetry(kr_operator *op, kr_symmetry *out) {
+  for (*out = KR_HERMITIAN; *out > KR_GENERAL; (*out)--) {
+    bool has_it = false;
+    KR_TRY(kr_has_symmetry(op, *out, &has_it));
+    if (has_it) {
+      break;
+    }
+  }
+  return KR_OK;
+}
+
 static kr_status name_a_pair(kr_operator *op, kr_symmetry symmetry) {
   kr_asymmetry pair;
   KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));

@@ -23,6 +23,12 @@ kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, co
   return kr_vector_combine(context, &(kr_combination){space, {kr_times(factor, x)}, .out = out});
 }
 
+kr_status kr_vector_add(kr_context *context, kr_space space, double factor, const void *x,
+                        void *sum) {
+  return kr_vector_combine(
+      context, &(kr_combination){space, {kr_times(factor, x), kr_times(1, sum)}, .out = sum});
+}
+
 static kr_status sum_squares(kr_context *context, const kr_combination *combination, double *sum) {
   kr_sums sums;
   KR_TRY(KR_RUN(context, combine, combination, &sums));

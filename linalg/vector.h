@@ -26,6 +26,10 @@ kr_status kr_vector_combine(kr_context *context, const kr_combination *combinati
 kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, const void *x,
                           void *out);
 
+/* sum += factor x */
+kr_status kr_vector_add(kr_context *context, kr_space space, double factor, const void *x,
+                        void *sum);
+
 /* Also gives the 2-norm of the result, which neither overflows nor underflows on the way. It is NaN
    or infinite only if the result, or its true norm, is. `out` may be null only for a single term
    with a factor of 1. */

@@ -4,12 +4,13 @@
 #include <stdio.h>
 
 #include "linalg/probe.h"
+#include "solvers/report.h"
 
 /* A tolerance of zero is never meant to be met. */
 bool kr_is_suspect(const kr_column *c) {
   const kr_outcome outcome = c->verdict.outcome;
-  return outcome != KR_CONVERGED && outcome != KR_LEAST_SQUARES && outcome != KR_FAILED &&
-         outcome != KR_NOT_FINITE && outcome != KR_STOPPED && c->verdict.tolerance > 0;
+  return !kr_is_solved(outcome) && outcome != KR_FAILED && outcome != KR_NOT_FINITE &&
+         outcome != KR_STOPPED && c->verdict.tolerance > 0;
 }
 
 static bool is_opaque(const kr_operator *op) {

@@ -101,12 +101,9 @@ static kr_status end_leg(kr_column *c, const kr_method *method) {
         fmax(verdict->inverse_norm, run->estimates.inverse_norm * system->scale);
   }
 
-  const kr_combination step = {
-      system->space,
-      {kr_times(system->scale / c->rhs_scale, run->d), kr_times(1, c->iterate)},
-      .out = c->iterate};
   KR_TRY(kr_remove_null_space(system, run->d));
-  KR_TRY(kr_vector_combine(system->context, &step));
+  KR_TRY(kr_vector_add(system->context, system->space, system->scale / c->rhs_scale, run->d,
+                       c->iterate));
   KR_TRY(kr_check_iterate(c, run->estimate / c->rhs_scale));
   heed_stop(c);
 

@@ -41,11 +41,8 @@ static kr_status step_aside(kr_column *c) {
   if (c->is_finished || !(norm > 0 && isfinite(norm))) {
     return KR_OK;
   }
-  const kr_combination moved = {
-      system->space,
-      {kr_times(0.1 * c->now.misfit / norm, step), kr_times(1, c->iterate)},
-      .out = c->iterate};
-  KR_TRY(kr_vector_combine(system->context, &moved));
+  KR_TRY(
+      kr_vector_add(system->context, system->space, 0.1 * c->now.misfit / norm, step, c->iterate));
   return kr_check_iterate(c, NAN);
 }
 

@@ -26,6 +26,16 @@ kr_status kr_sweep_product(const kr_run *run, kr_sweep sweep, double complex *do
 /* Stops for a NaN or an infinity in the product, and finds whose it is. */
 kr_status kr_stop_not_finite(kr_run *run);
 
+/* A pivot this small beside ||K|| is zero to working precision. */
+static inline double kr_singular_ratio(const kr_run *run) {
+  return 10 * kr_epsilon(run->system.space.dtype);
+}
+
+/* a / b, or 0 where there is nothing to divide by. */
+static inline double kr_quotient(double a, double b) {
+  return b != 0 ? a / b : 0;
+}
+
 /* For methods whose residual can grow. Stops, and says so, if `rho` is zero, or if a vector would
    have such `growth` that what was in it before loses over half its digits. */
 static inline bool kr_breaks_down(kr_run *run, double complex rho, double growth) {

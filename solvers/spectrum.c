@@ -31,7 +31,7 @@ static double lowest_of(const entry *t, int64_t n, double sign, double reach) {
 }
 
 static double rounding_of(const kr_run *run, double reach) {
-  return 10 * kr_epsilon(run->system.space.dtype) * reach;
+  return kr_singular_ratio(run) * reach;
 }
 
 /* A value has settled if it was the same, to four digits, with a third fewer iterations. */

@@ -45,7 +45,8 @@ static kr_status apply(kr_operator *op, bool is_adjoint, const kr_array *x, cons
     application.spare[k] = memory;
   }
   application.scratch = memory;
-  return kr_room_leave(op->context, &stay, self->kind->run(&application));
+  return kr_room_leave(op->context, &stay,
+                       ((const kr_composite_kind *)op->type)->run(&application));
 }
 
 kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array *y) {
@@ -93,7 +94,6 @@ kr_status kr_composite_create(const kr_composite_kind *kind, const kr_operator *
   KR_TRY(kr_operator_create(&kind->type, like->context, &info,
                             sizeof(kr_composite) + (size_t)most * sizeof(kr_part), out));
   (*out)->apply_adjoint = apply_adjoint;
-  kr_composite_of(*out)->kind = kind;
   return KR_OK;
 }
 

@@ -28,7 +28,7 @@ typedef struct kr_application {
 } kr_application;
 
 typedef struct kr_composite_kind {
-  kr_operator_type type;
+  kr_operator_type type; /* first, so that an operator's type is also its kind */
   kr_status (*run)(const kr_application *application);
 } kr_composite_kind;
 
@@ -36,7 +36,6 @@ extern const kr_composite_kind kr_identity_kind, kr_sum_kind, kr_product_kind, k
     kr_embedding_kind;
 
 typedef struct kr_composite {
-  const kr_composite_kind *kind;
   int depth; /* 1 more than that of its deepest part */
   int spares;
   kr_embedding layout; /* of an embedding */

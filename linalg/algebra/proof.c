@@ -124,15 +124,15 @@ static bool mirrors(proof *p, kr_operator *a, kr_operator *b) {
 kr_status kr_composite_prove_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out) {
   const kr_composite *self = kr_composite_of(op);
   proof p = {symmetry, KR_OK};
-  if (self->kind == &kr_sum_kind) {
+  if (kr_is_of_kind(op, &kr_sum_kind)) {
     *out = terms_pair_off(&p, self);
-  } else if (self->kind == &kr_product_kind) {
+  } else if (kr_is_of_kind(op, &kr_product_kind)) {
     *out = products_mirror(&p, op, op);
-  } else if (self->kind == &kr_identity_kind) {
+  } else if (kr_is_of_kind(op, &kr_identity_kind)) {
     *out = true;
   } else {
     *out = has_symmetry(&p, self->parts[0].op,
-                        self->kind == &kr_embedding_kind ? KR_HERMITIAN : symmetry);
+                        kr_is_of_kind(op, &kr_embedding_kind) ? KR_HERMITIAN : symmetry);
   }
   return p.status;
 }

@@ -110,13 +110,13 @@ static bool rotate(kr_run *run, gmres *s, double complex *h, double below) {
   }
 
   const double gamma = hypot(cabs(h[j]), below);
-  if (gamma <= 10 * kr_epsilon(run->system.space.dtype) * run->estimates.norm) {
+  if (gamma <= kr_singular_ratio(run) * run->estimates.norm) {
     return false;
   }
   stage *own = &s->stages[j];
   own->cosine = h[j] / gamma;
   own->sine = below / gamma;
-  own[1] = (stage){.inverse_norm = below > 0 ? 1 / below : 0, .g = -own->sine * own->g};
+  own[1] = (stage){.inverse_norm = kr_quotient(1, below), .g = -own->sine * own->g};
   own->g *= conj(own->cosine);
   h[j] = gamma;
   s->j++;
@@ -144,13 +144,12 @@ static kr_status add_steps(kr_run *run) {
     return kr_basis_expand(system->context, &steps, s->t, kr_times(1, run->d), run->d, NULL);
   }
   double norm = 0;
-  const kr_combination sum = {
-      system->space, {kr_times(1, run->d), kr_times(1, run->rhs)}, .out = run->d};
   KR_TRY(kr_basis_expand(system->context, &steps, s->t, kr_no_term, run->scratch, NULL));
   KR_TRY(kr_precondition(system, run->scratch, run->rhs));
   KR_TRY(kr_vector_norm(system->context, system->space, run->rhs, &norm));
   run->stop = isfinite(norm) ? run->stop : KR_STOP_PRECONDITIONER_NOT_FINITE;
-  return isfinite(norm) ? kr_vector_combine(system->context, &sum) : KR_OK;
+  return isfinite(norm) ? kr_vector_add(system->context, system->space, 1, run->rhs, run->d)
+                        : KR_OK;
 }
 
 /* The residual is V Q^H (0, ..., 0, g_m), which takes no product. */

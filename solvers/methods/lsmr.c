@@ -45,14 +45,10 @@ static kr_status start(kr_run *run) {
   return s->u_below ? kr_vector_combine(system->context, &below) : KR_OK;
 }
 
-static double inverse_of(double norm) {
-  return norm > 0 ? 1 / norm : 0;
-}
-
 /* beta u = K v - alpha u */
 static kr_status step_forward(kr_run *run, lsmr *s) {
-  const double unit = inverse_of(s->alpha);
-  const double old = -s->alpha * inverse_of(s->beta);
+  const double unit = kr_quotient(1, s->alpha);
+  const double old = -s->alpha * kr_quotient(1, s->beta);
   double complex squares[2] = {0, 0};
   const kr_sweep upper = {run->system.range,
                           .lines = {kr_image(run, unit, s->u, kr_times(old, s->u))},
@@ -70,8 +66,8 @@ static kr_status step_forward(kr_run *run, lsmr *s) {
 
 /* alpha v = K^H u - beta v */
 static kr_status step_back(kr_run *run, lsmr *s) {
-  const double unit = inverse_of(s->beta);
-  const kr_term old = kr_times(-s->beta * inverse_of(s->alpha), s->v);
+  const double unit = kr_quotient(1, s->beta);
+  const kr_term old = kr_times(-s->beta * kr_quotient(1, s->alpha), s->v);
   const kr_sweep product = {
       run->system.space,
       .lines = {kr_image(run, unit, s->v, old),
@@ -114,9 +110,10 @@ static kr_status rotate_and_update(kr_run *run, lsmr *s) {
 
   const kr_sweep update = {
       run->system.space,
-      .lines = {{s->h_bar, {kr_times(1, s->h), kr_times(-theta_bar * rho / old_product, s->h_bar)}},
-                {run->d, {kr_times(1, run->d), kr_times(s->zeta / (rho * s->p_bar.r), s->h_bar)}},
-                {s->h, {kr_times(inverse_of(s->alpha), s->v), kr_times(-s->theta / rho, s->h)}}}};
+      .lines = {
+          {s->h_bar, {kr_times(1, s->h), kr_times(-theta_bar * rho / old_product, s->h_bar)}},
+          {run->d, {kr_times(1, run->d), kr_times(s->zeta / (rho * s->p_bar.r), s->h_bar)}},
+          {s->h, {kr_times(kr_quotient(1, s->alpha), s->v), kr_times(-s->theta / rho, s->h)}}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, NULL));
 
   /* zeta_bar is ||K^H r||. */
@@ -134,7 +131,8 @@ static kr_status begin(kr_run *run, lsmr *s) {
   s->alpha_bar = s->alpha;
   s->zeta_bar = s->alpha * s->beta;
   run->stop = s->alpha > 0 ? KR_STOP_NONE : KR_STOP_SINGULAR;
-  return kr_vector_scale(run->system.context, run->system.space, inverse_of(s->alpha), s->v, s->h);
+  return kr_vector_scale(run->system.context, run->system.space, kr_quotient(1, s->alpha), s->v,
+                         s->h);
 }
 
 static kr_status step(kr_run *run) {

@@ -19,7 +19,7 @@ kr_status kr_minres_start(kr_run *run) {
      starts to grow without bound. So the driver is shown the iterates from somewhat before that. */
   const double epsilon = kr_epsilon(system->space.dtype);
   const double near_null = cbrt(epsilon);
-  const double singular = 10 * epsilon;
+  const double singular = kr_singular_ratio(run);
   s->minres = (kr_minres){
       .update.keep = 1,
       .cosine = -1,

@@ -101,9 +101,7 @@ static kr_status finish(kr_run *run) {
   }
   judge_stop(run, s);
   if (s->is_projecting) {
-    const kr_combination sum = {
-        system->space, {kr_times(1, s->y), kr_times(1, run->d)}, .out = s->y};
-    KR_TRY(kr_vector_combine(system->context, &sum));
+    KR_TRY(kr_vector_add(system->context, system->space, 1, run->d, s->y));
     KR_TRY(kr_vector_clear(system->context, system->space, run->d));
     KR_TRY(run->stop == KR_STOP_TARGET ? start_second_solve(run, s) : KR_OK);
   }

@@ -39,10 +39,6 @@ static void age(double *values, int count) {
   }
 }
 
-static double over(double a, double b) {
-  return b != 0 ? a / b : 0;
-}
-
 /* MINRES's reflections, which give the next column of R. */
 static void reflect_from_left(qlp *s, double column[3]) {
   const double alpha = s->lanczos.scalars.alpha;
@@ -77,13 +73,13 @@ static void reflect_from_right(qlp *s, const double column[3], kr_rotation p[2])
 
   double *known = s->mu_final;
   const double settled =
-      over(s->tau[0] - s->eta[0] * known[0] - s->theta[0] * known[1], s->gamma[0]);
+      kr_quotient(s->tau[0] - s->eta[0] * known[0] - s->theta[0] * known[1], s->gamma[0]);
   known[0] = known[1];
   known[1] = settled;
-  s->mu[0] = over(s->tau[1] - s->eta[1] * known[0] - s->theta[1] * known[1], s->gamma[1]);
+  s->mu[0] = kr_quotient(s->tau[1] - s->eta[1] * known[0] - s->theta[1] * known[1], s->gamma[1]);
   s->lost[0] = s->lost[1];
   s->lost[1] = s->tau[2] - s->eta[2] * known[1] - s->theta[2] * s->mu[0];
-  s->mu[1] = over(s->lost[1], s->gamma[2]);
+  s->mu[1] = kr_quotient(s->lost[1], s->gamma[2]);
 }
 
 static kr_status update_directions(kr_run *run, qlp *s, const kr_rotation p[2]) {
@@ -119,11 +115,11 @@ static kr_status lend(kr_run *run, qlp *s, bool is_lent) {
    Krylov space runs out first, gamma collapses at once, and there is nothing more to gain. */
 static bool has_null_vector(const kr_run *run, const qlp *s) {
   const double epsilon = kr_epsilon(run->system.space.dtype);
-  const double gamma = over(fabs(s->gamma[2]), run->estimates.norm);
+  const double gamma = kr_quotient(fabs(s->gamma[2]), run->estimates.norm);
   const double lost = hypot(s->lost[0], s->lost[1]) / s->phi_bar;
   const bool has_collapsed = gamma <= s->least_gamma / 1000;
   const bool is_best = gamma <= sqrt(epsilon) && (gamma * lost <= epsilon || has_collapsed);
-  return gamma <= 10 * epsilon ||
+  return gamma <= kr_singular_ratio(run) ||
          (run->normal_target > 0 && (is_best || fmax(gamma, lost) <= run->normal_target));
 }
 
@@ -134,7 +130,7 @@ static void estimate(kr_run *run, const qlp *s, bool is_cut) {
     kr_estimates_grow(&e->growth, (const double[]){s->eta[0], s->theta[0], s->gamma[0]});
     kr_estimates_update(e, false);
   }
-  e->inverse_norm = fmax(e->inverse_norm, is_cut ? 0 : over(1, fabs(s->gamma[2])));
+  e->inverse_norm = fmax(e->inverse_norm, is_cut ? 0 : kr_quotient(1, fabs(s->gamma[2])));
 }
 
 static kr_status step(kr_run *run) {
@@ -153,7 +149,7 @@ static kr_status step(kr_run *run) {
 
   /* In least squares, only an iterate that solves the system may have the last term. */
   const bool is_singular = has_null_vector(run, s);
-  s->least_gamma = fmin(s->least_gamma, over(fabs(s->gamma[2]), run->estimates.norm));
+  s->least_gamma = fmin(s->least_gamma, kr_quotient(fabs(s->gamma[2]), run->estimates.norm));
   const bool is_cut = is_singular || (run->normal_target > 0 && s->phi_bar > run->target);
   s->mu[1] = is_cut ? 0 : s->mu[1];
   estimate(run, s, is_cut);

@@ -53,7 +53,7 @@ static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_line lines[2]) {
   /* R^H R is real, so R is, but for rounding. */
   kr_estimates_grow(&run->estimates.growth, (const double[]){epsilon, creal(delta), gamma});
   kr_estimates_update(&run->estimates, false);
-  if (gamma <= 10 * kr_epsilon(run->system.space.dtype) * run->estimates.norm) {
+  if (gamma <= kr_singular_ratio(run) * run->estimates.norm) {
     run->stop = KR_STOP_SINGULAR;
     return false;
   }
