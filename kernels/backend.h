@@ -19,7 +19,7 @@
 #include "kernels/sweep.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 7 };
+enum { KR_BACKEND_VERSION = 8 };
 
 /* One context's hold on a device. */
 typedef struct kr_device {

@@ -46,7 +46,9 @@ KR_INLINE void kr_loop_prepare_step(kr_loop_kind kind, kr_loop *s, double r_dot_
 
 enum {
   KR_MAX_BURST = 1024, /* iterations that a device runs before the host looks at them */
-  KR_MAX_ABREAST = 8   /* loops in one launch */
+  KR_MAX_ABREAST = 8,  /* loops in one launch */
+  /* A device counts rows in 32 bits, which spares it registers. The host drives longer loops. */
+  KR_MAX_LOOP_LENGTH = 2000000000
 };
 
 /* What a loop on the device leaves for the host. */

@@ -74,7 +74,8 @@ typedef struct kr_csr {
 typedef struct kr_matrix {
   kr_dtype dtype;
   int64_t rows, cols, nonzeros;
-  kr_csr csr; /* null for a stencil */
+  kr_csr csr;          /* null for a stencil */
+  int32_t longest_row; /* of that */
 
   bool is_mostly_rowwise; /* by its entries */
   kr_slice *slices;

@@ -56,6 +56,7 @@ kr_status kr_layout_place(const kr_layout *layout, kr_context *context, kr_matri
   KR_TRY(kr_allocate(context, layout->constant_steps, value_size, &a->constants));
   KR_TRY(place_grouping(layout, context, value_size, &a->grouping));
 
+  a->longest_row = layout->longest_row;
   a->is_mostly_rowwise = layout->rowwise_entries > a->nonzeros / 2;
   a->segment_count = (int32_t)layout->segments.count;
   if (a->segment_count == 0) {

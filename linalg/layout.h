@@ -14,6 +14,7 @@ typedef struct kr_layout {
   kr_list windows, groups;                                 /* as in kr_grouping */
   int64_t value_steps, constant_steps, group_steps;        /* room to make for values */
   int64_t rowwise_entries;
+  int32_t longest_row;
   int32_t known[KR_KNOWN_PATTERNS]; /* by hash: where such a list began */
 } kr_layout;
 

@@ -23,6 +23,13 @@ static int32_t length_of(const rows *slice, int lane) {
   return lane < slice->count ? slice->starts[lane + 1] - slice->starts[lane] : 0;
 }
 
+static int32_t longest_of(const rows *slice, int32_t longest) {
+  for (int lane = 0; lane < slice->count; lane++) {
+    longest = (int32_t)kr_max(longest, length_of(slice, lane));
+  }
+  return longest;
+}
+
 /* Lists the slice's bands by offset and returns how many there are, or -1 if they would be less
    than half full: then column indices are cheaper than the padding. */
 static int find_bands(const rows *slice, kr_band bands[MAX_BANDS]) {
@@ -135,6 +142,7 @@ kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, k
     }
     KR_TRY(kr_list_append(&layout->slices, &slice, 1, sizeof slice));
     layout->value_steps += slice.width;
+    layout->longest_row = longest_of(&part, layout->longest_row);
   }
   layout->constant_steps = layout->value_steps;
   return has_long_rows ? lay_out_long_rows(layout, pattern, row_count) : KR_OK;

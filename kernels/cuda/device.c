@@ -64,6 +64,9 @@ static cudaError_t create_resources(int ordinal, kr_gpu *gpu) {
       error ? error : cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal);
   error =
       error ? error : cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal);
+  error = error ? error
+                : cudaDeviceGetAttribute(&gpu->shared_bytes,
+                                         cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   gpu->architecture = 10 * major + minor;
   error = error ? error : cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking);
   error = error ? error : cudaMalloc((void **)&gpu->mailbox, sizeof *gpu->mailbox);

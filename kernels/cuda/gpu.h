@@ -45,6 +45,7 @@ typedef struct kr_fourier_plan kr_fourier_plan;
 typedef struct kr_gpu {
   cudaStream_t own_stream;
   int multiprocessors;
+  int shared_bytes;          /* the most that a block can have */
   int architecture;          /* 90 for compute capability 9.0 */
   kr_cached_kernel *kernels; /* the last used first */
   kr_mailbox *mailbox;

@@ -50,11 +50,32 @@ kr_status launch_over(kr_device *device, Work work, void (*kernel)(Parameters...
   return launch<Parameters...>(device, config, kernel, arguments...);
 }
 
-// A cooperative launch, of a kernel that strides over the items and sums at most `rounds`
-// times. It takes a Grid before its other arguments. There is at most one block to a
-// multiprocessor, and its shape depends on the work and the GPU alone, so sums repeat.
+// The blocks of a cooperative launch: at most one to a multiprocessor.
+struct Shape {
+  dim3 blocks;
+  unsigned threads;
+  size_t shared_bytes;  // for each, besides what the kernel declares
+};
+
+// For a kernel that strides over the items. It depends on the work and the GPU alone, so sums
+// repeat.
+inline Shape shape_for(const kr_device *device, Work work) {
+  const int64_t most_blocks = resident_blocks(device) / work.jobs;
+  const int64_t share = WARP * kr_divide_up(work.items, most_blocks * WARP);
+  const int64_t threads = kr_min(kr_max(share, KR_MAX_BLOCKS), MAX_THREADS);
+  return {blocks_for(work, threads, most_blocks), static_cast<unsigned>(threads), 0};
+}
+
+// The most shared memory that a launch may ask for. The rest is for what its kernel declares.
+inline int64_t shared_room(const kr_device *device) {
+  constexpr int DECLARED_BYTES = 4096;
+  return gpu_of(device)->shared_bytes - DECLARED_BYTES;
+}
+
+// A cooperative launch, of a kernel that sums at most `rounds` times. It takes a Grid before its
+// other arguments.
 template <class... Parameters, class... Arguments>
-kr_status launch_together(kr_device *device, Work work, uint32_t rounds,
+kr_status launch_together(kr_device *device, const Shape &shape, uint32_t rounds,
                           void (*kernel)(Grid, Parameters...), Arguments... arguments) {
   kr_gpu *gpu = gpu_of(device);
   if (gpu->round > UINT32_MAX - rounds) {
@@ -64,16 +85,20 @@ kr_status launch_together(kr_device *device, Work work, uint32_t rounds,
   const Grid grid = {gpu->mailbox, gpu->round};
   gpu->round += rounds;
 
-  const int64_t most_blocks = resident_blocks(device) / work.jobs;
-  const int64_t share = WARP * kr_divide_up(work.items, most_blocks * WARP);
-  const int64_t threads = kr_min(kr_max(share, KR_MAX_BLOCKS), MAX_THREADS);
+  // Contexts share this limit, so all set it to the same.
+  if (shape.shared_bytes > 0) {
+    KR_TRY(KR_ON_DEVICE(device, "to give a kernel its shared memory",
+                        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                             static_cast<int>(shared_room(device)))));
+  }
 
   cudaLaunchAttribute cooperative = {};
   cooperative.id = cudaLaunchAttributeCooperative;
   cooperative.val.cooperative = 1;
   cudaLaunchConfig_t config = {};
-  config.gridDim = blocks_for(work, threads, most_blocks);
-  config.blockDim = static_cast<unsigned>(threads);
+  config.gridDim = shape.blocks;
+  config.blockDim = shape.threads;
+  config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = stream_of(device);
   config.attrs = &cooperative;
   config.numAttrs = 1;
@@ -85,7 +110,7 @@ template <class Kernel, class... Arguments>
 kr_status launch_for_sums(kr_device *device, int64_t count, kr_sums *out, Kernel kernel,
                           Arguments... arguments) {
   kr_sums *sums = &gpu_of(device)->results->sums;
-  KR_TRY(launch_together(device, count, 1, kernel, arguments..., sums));
+  KR_TRY(launch_together(device, shape_for(device, count), 1, kernel, arguments..., sums));
   KR_TRY(kr_cuda_synchronize(device));
   *out = *sums;
   return KR_OK;

@@ -6,7 +6,7 @@ namespace {
 
 template <class Value>
 __global__ void sum_segments(MatrixProduct<Value> a, const void *x) {
-  a.sum_segments(Value::at(x));
+  a.begin(Value::at(x));
 }
 
 template <class Value>

@@ -1,5 +1,4 @@
-// One thread's share of the passes of kernels/loop.h. Each returns that
-// thread's part of the sums.
+// One thread's share of the passes of kernels/loop.h. Each returns that thread's part of the sums.
 //
 // A thread has the same rows in every pass. So between passes only z, which the product reads at
 // other rows, has to be published.
@@ -24,15 +23,15 @@ __device__ kr_sums minres_pass(const Product &a, typename Product::Slice slice,
                                const kr_loop_vectors &v) {
   using Value = typename Product::Value;
   using Real = typename Value::Real;
-  const int64_t rows = v.lanczos.space.length / Value::PARTS;
+  using Threads = typename Product::Threads;
+  const auto rows = static_cast<typename Threads::Index>(v.lanczos.space.length / Value::PARTS);
   const Value *z = Value::at(v.lanczos.z);
   const bool with_x = u.phi[0] != 0;
 
   Real sums[2] = {0, 0};
 #pragma unroll 1
-  for (int64_t row = thread_index(); row < rows; row += thread_count()) {
+  for (auto row = Threads::index(); row < rows; row += Threads::count()) {
     // All loads come before the first store, which the compiler could not move them past.
-    const auto next_slice = a.slice(row + thread_count());
     const Value r_old = Value::at(v.lanczos.r_old)[row];
     const Value w_old = Value::at(v.w_old)[row];
     const Value w_older = Value::at(v.w_older)[row];
@@ -45,7 +44,7 @@ __device__ kr_sums minres_pass(const Product &a, typename Product::Slice slice,
     }
     const Value z_here = z[row];
     const Value product = a.multiply(slice, row, z);
-    slice = next_slice;
+    slice = a.slice(row + Threads::count());
 
     forget_coefficients<Real>();
     const Real scale = Real(s.scale * s.inverse_beta);
@@ -73,20 +72,20 @@ __device__ kr_sums cg_pass(const Product &a, typename Product::Slice slice,
                            const kr_lanczos_scalars &s, const kr_cg &cg, const kr_loop_vectors &v) {
   using Value = typename Product::Value;
   using Real = typename Value::Real;
-  const int64_t rows = v.lanczos.space.length / Value::PARTS;
+  using Threads = typename Product::Threads;
+  const auto rows = static_cast<typename Threads::Index>(v.lanczos.space.length / Value::PARTS);
   const Value *z = Value::at(v.lanczos.z);
 
   Real sums[2] = {0, 0};
 #pragma unroll 1
-  for (int64_t row = thread_index(); row < rows; row += thread_count()) {
-    const auto next_slice = a.slice(row + thread_count());
+  for (auto row = Threads::index(); row < rows; row += Threads::count()) {
     const Value x = Value::at(v.x)[row];
     const Value p_old = Value::at(v.p)[row];
     const Value q_old = Value::at(v.lanczos.r_old)[row];
     const Value r = PRECONDITIONED ? Value::at(v.lanczos.r)[row] : Value{};
     const Value z_here = z[row];
     const Value product = a.multiply(slice, row, z);
-    slice = next_slice;
+    slice = a.slice(row + Threads::count());
 
     forget_coefficients<Real>();
     const Value p = z_here + Real(cg.beta) * p_old;
@@ -122,15 +121,15 @@ kr_status with_variant(const kr_loop &s, F f) {
 
 // It goes backward, to start with the rows that the product pass left in the L2 cache, and to leave
 // there those that the next will start with. Without weights it sums r . r.
-template <class Value, bool WEIGHTED>
+template <class Value, bool WEIGHTED, class Threads = GridThreads<int64_t>>
 __device__ kr_sums orthogonalize_pass(const kr_lanczos_scalars &s, const kr_lanczos_vectors &v) {
   using Real = typename Value::Real;
   constexpr int BATCH = sizeof(Value) > 8 ? 2 : 4;  // rows in flight, to keep memory busy
-  const int64_t rows = v.space.length / Value::PARTS;
-  const int64_t stride = thread_count();
+  const auto rows = static_cast<typename Threads::Index>(v.space.length / Value::PARTS);
+  const auto stride = Threads::count();
   const Real projection = Real(s.alpha * s.inverse_beta);
 
-  int64_t last = thread_index();
+  auto last = Threads::index();
 #pragma unroll 1
   while (last + stride < rows) {
     last += stride;
@@ -142,7 +141,7 @@ __device__ kr_sums orthogonalize_pass(const kr_lanczos_scalars &s, const kr_lanc
     Value r[BATCH], r_old[BATCH], weights[BATCH];
 #pragma unroll
     for (int k = 0; k < BATCH; k++) {
-      if (const int64_t row = last - k * stride; row >= 0) {
+      if (const auto row = last - k * stride; row >= 0) {
         r[k] = Value::at(v.r)[row];
         r_old[k] = Value::at(v.r_old)[row];
         weights[k] = WEIGHTED ? Value::at(v.weights)[row] : Value{};
@@ -150,7 +149,7 @@ __device__ kr_sums orthogonalize_pass(const kr_lanczos_scalars &s, const kr_lanc
     }
 #pragma unroll
     for (int k = 0; k < BATCH; k++) {
-      if (const int64_t row = last - k * stride; row >= 0) {
+      if (const auto row = last - k * stride; row >= 0) {
         const Value r_new = r[k] - projection * r_old[k];
         const Value z = WEIGHTED ? weighted(weights[k], r_new) : r_new;
         Value::at(v.r)[row] = r_new;

@@ -1,17 +1,37 @@
 // Two ways for a pass to get (A x)[row]: from a kr_matrix, or from a vector that holds A x already.
 //
-// Each has `prepare`, which the whole grid calls first; `slice`, which fetches what a row's warp
-// needs to know, so that the caller can do that a row ahead; and `multiply`.
+// The whole grid calls `begin` as soon as x can be read, and `complete` after a barrier of each
+// block. `slice` fetches what a row's warp needs to know, which the caller can do ahead of time,
+// and `multiply` gives the row.
 #ifndef KRAIT_KERNELS_CUDA_PRODUCT_CUH
 #define KRAIT_KERNELS_CUDA_PRODUCT_CUH
 
 #include "kernels/cuda/grid.cuh"
 #include "kernels/cuda/number.cuh"
 
+// A struct of 16 bytes that is loaded at once. Taking its fields apart waits for the load, so that
+// is left until they are needed.
+template <class T>
+struct Packed {
+  static_assert(sizeof(T) == sizeof(uint4) && alignof(T) == alignof(uint4));
+  uint4 words;
+
+  static __device__ Packed load(const T *from) {
+    return {*reinterpret_cast<const uint4 *>(from)};
+  }
+
+  __device__ T unpack() const {
+    T fields;
+    memcpy(&fields, &words, sizeof fields);
+    return fields;
+  }
+};
+
 template <class V>
 struct MatrixProduct {
   using Value = V;
-  using Slice = kr_slice;
+  using Threads = GridThreads<int>;  // see KR_MAX_LOOP_LENGTH
+  using Slice = Packed<kr_slice>;
 
   // Terms whose loads are in flight together. More would spill registers.
   static constexpr int BATCH = 4;
@@ -19,7 +39,7 @@ struct MatrixProduct {
   kr_matrix a;
 
   // Sums the long rows, a warp to a segment.
-  __device__ void sum_segments(const Value *x) const {
+  __device__ void begin(const Value *x) const {
     const int lane = static_cast<int>(threadIdx.x % WARP);
     for (int64_t s = thread_index() / WARP; s < a.segment_count; s += thread_count() / WARP) {
       const kr_segment segment = a.segments[s];
@@ -35,23 +55,25 @@ struct MatrixProduct {
     }
   }
 
-  __device__ void prepare(const Value *x, Grid &grid) const {
+  __device__ void complete(Grid &grid) const {
     if (a.segment_count > 0) {
-      sum_segments(x);
       grid.barrier();
     }
   }
 
   __device__ Slice slice(int64_t row) const {
-    return row < a.rows ? a.slices[static_cast<uint64_t>(row) / WARP] : Slice{};
+    return row < a.rows ? Slice::load(&a.slices[static_cast<uint64_t>(row) / WARP]) : Slice{};
   }
 
-  __device__ Value multiply(Slice slice, int64_t row, const Value *x) const {
+  __device__ Value multiply(Slice packed, int64_t row, const Value *x) const {
+    const kr_slice slice = packed.unpack();
     if (slice.kind == KR_SLICE_GATHERED) {
       const bool is_long = (slice.long_rows >> lane() & 1) != 0;
       return is_long ? add_segments(row) : gather(slice, x);
     }
-    return add_bands(slice, x + row);
+    return slice.kind == KR_SLICE_CONSTANT
+               ? add_bands<1>(slice, Value::at(a.constants), x + row)
+               : add_bands<WARP>(slice, Value::at(a.values) + lane(), x + row);
   }
 
  private:
@@ -79,22 +101,22 @@ struct MatrixProduct {
     return sum;
   }
 
-  __device__ Value add_bands(Slice slice, const Value *x_at_row) const {
-    const bool constant = slice.kind == KR_SLICE_CONSTANT;
-    const int stride = constant ? 1 : WARP;
-    const Value *values = (constant ? Value::at(a.constants) : Value::at(a.values) + lane()) +
-                          int64_t{slice.values} * stride;
+  // A step has STRIDE values, of which `first` is this lane's in the matrix's first step.
+  template <int STRIDE>
+  __device__ Value add_bands(kr_slice slice, const Value *first, const Value *x_at_row) const {
+    const Value *values = first + int64_t{slice.values} * STRIDE;
     const kr_band *bands = a.bands + slice.pattern;
     return add_terms(slice.width, [&](int k, Value &factor, Value &source) {
-      const kr_band band = k < slice.width ? bands[k] : kr_band{};
+      const kr_band band =
+          (k < slice.width ? Packed<kr_band>::load(bands + k) : Packed<kr_band>{}).unpack();
       if ((band.lanes >> lane() & 1) != 0) {
-        factor = values[int64_t{band.step} * stride];
+        factor = values[int64_t{band.step} * STRIDE];
         source = x_at_row[band.offset];
       }
     });
   }
 
-  __device__ Value gather(Slice slice, const Value *x) const {
+  __device__ Value gather(kr_slice slice, const Value *x) const {
     const int32_t *columns = a.columns + int64_t{slice.pattern} * WARP + lane();
     const Value *values = Value::at(a.values) + int64_t{slice.values} * WARP + lane();
     return add_terms(slice.width, [&](int k, Value &factor, Value &source) {
@@ -120,11 +142,15 @@ struct MatrixProduct {
 template <class V>
 struct GivenProduct {
   using Value = V;
+  using Threads = GridThreads<int64_t>;
   struct Slice {};
 
   const void *product;
 
-  __device__ void prepare(const Value *, Grid &) const {
+  __device__ void begin(const Value *) const {
+  }
+
+  __device__ void complete(Grid &) const {
   }
 
   __device__ Slice slice(int64_t) const {

@@ -68,8 +68,8 @@ kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR
   KR_TRY(with_number(s->space.dtype, [&](auto value) {
     using Value = decltype(value);
     return count == 0 ? launch_over(device, s->space.length, sweep<Value>, *s)
-                      : launch_together(device, s->space.length, KR_MAX_DOTS, sweep_and_sum<Value>,
-                                        *s, sums);
+                      : launch_together(device, shape_for(device, s->space.length), KR_MAX_DOTS,
+                                        sweep_and_sum<Value>, *s, sums);
   }));
   KR_TRY(count > 0 ? kr_cuda_synchronize(device) : KR_OK);
   for (int k = 0; k < count; k++) {
