@@ -1,7 +1,5 @@
 """An iteration on the CPU, beside PETSc and the memory's bandwidth."""
 
-import json
-import statistics
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -14,10 +12,15 @@ from timings import (
     CHECK_ITERATIONS,
     CORES,
     FILE_CHECK_ITERATIONS,
+    SETUP,
     against,
     by_side,
     check_answers,
+    grid_bytes,
+    print_mean,
     run,
+    self_adjoint,
+    setup_cost,
     time_petsc,
 )
 
@@ -30,9 +33,6 @@ PETSC_CASES = {
 }
 
 
-LEAST_ROWS = 5000  # of a file that is worth timing
-
-
 @cache
 def bandwidth_of(program: Path, count: int) -> float:
     [machine] = run([program, "bandwidth"], count, CORES[:count])
@@ -42,68 +42,48 @@ def bandwidth_of(program: Path, count: int) -> float:
 def race(
     program: Path, sizes: Sequence[object], count: int, *sides: str
 ) -> tuple[list[str], float]:
-    """The cells for PETSc's best format and each of Krait's sides, and the first one's ratio."""
+    """The cells for PETSc's best format and Krait's sides and set-up, and the first side's ratio."""
     cores = CORES[:count]
     ours = by_side(run([program, *sizes, *sides], count, cores))
     theirs = time_petsc(sizes, cores)
     best = min(theirs.values(), key=lambda t: t.median)
     check_answers(ours | theirs, next(iter(theirs.values())), 10 if sizes[0] == "bicgstab" else 2)
     cells = [figure(best.median), best.side, *(against(t, best) for t in ours.values())]
-    return cells, best.median / ours[sides[0]].median
-
-
-def print_mean(ratios: Sequence[float]) -> None:
-    mean = statistics.geometric_mean(ratios)
-    print(f"\nStored matrix: {mean:.2f}x PETSc in geometric mean, and at least {min(ratios):.2f}x.")
+    first = ours[sides[0]]
+    return [*cells, setup_cost(first)], best.median / first.median
 
 
 def compare_grids(program: Path, method: str, varying: bool = False) -> None:
-    """The floor has the 7 values of a row only where they vary."""
     sides = ("stored",) if varying else ("stored", "stencil")
     floor = ("floor",) if method == "minres" else ()
     title = f"CPU, µs an iteration of {method}" + (", variable coefficients" if varying else "")
-    print_heading(title, "n", "cores", "PETSc", "its best format", *sides, *floor)
+    print_heading(title, "n", "cores", "PETSc", "its best format", *sides, SETUP, *floor)
     ratios = []
     for grid, iterations in PETSC_CASES[method]:
         for count in (1, 2):
             checks = CHECK_ITERATIONS // (2 if method == "bicgstab" else 1)
             sizes = (method, f"{grid}~" if varying else grid, iterations, checks, 5)
             cells, ratio = race(program, sizes, count, *sides)
-            moved = grid**3 * (BYTES_PER_ROW + (7 * 8 if varying else 0))
+            moved = grid_bytes(grid, varying)
             cells += [figure(1e6 * moved / bandwidth_of(program, count)) for _ in floor]
             print_row(f"{grid**3:,}", count, *cells)
             ratios.append(ratio)
-    print_mean(ratios)
+    print_mean(ratios, "PETSc")
 
 
 def compare_files(program: Path, files: Sequence[Path]) -> None:
-    """Those that PETSc's MINRES takes. The floor has the matrix in CSR form."""
-    columns = (
-        "matrix",
-        "n",
-        "entries a row",
-        "cores",
-        "PETSc",
-        "its best format",
-        "Krait",
-        "floor",
-    )
-    print_heading("CPU, µs an iteration of minres", *columns)
+    """PETSc's MINRES is built for real numbers."""
+    columns = ("cores", "PETSc", "its best format", "Krait", SETUP, "floor")
+    print_heading("CPU, µs an iteration of minres", "matrix", "n", "entries a row", *columns)
     ratios = []
-    for file in files:
-        a = json.loads(
-            subprocess.check_output([program.parent / "../cli/krait", "info", "--json", file])
-        )
-        if (a["field"], a["symmetry"]) != ("real", "symmetric") or a["rows"] < LEAST_ROWS:
-            continue
-        moved = a["rows"] * (BYTES_PER_ROW + 4) + a["nonzeros"] * 12
-        name = (file.name.split(".")[0], f"{a['rows']:,}", figure(a["nonzeros"] / a["rows"]))
-        for count in (1, 2):
-            sizes = ("minres", file, 200, FILE_CHECK_ITERATIONS, 9)
+    for a in self_adjoint(program, files):
+        for count in () if a.is_complex else (1, 2):
+            sizes = ("minres", a.path, 200, FILE_CHECK_ITERATIONS, 9)
             cells, ratio = race(program, sizes, count, "stored")
-            print_row(*name, count, *cells, figure(1e6 * moved / bandwidth_of(program, count)))
+            floor = 1e6 * a.bytes_moved / bandwidth_of(program, count)
+            print_row(*a.cells(), count, *cells, figure(floor))
             ratios.append(ratio)
-    print_mean(ratios)
+    print_mean(ratios, "PETSc")
 
 
 def measure_threads(program: Path) -> None:

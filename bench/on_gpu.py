@@ -7,43 +7,72 @@ from pathlib import Path
 
 from tables import figure, print_heading, print_row
 from timings import (
-    BYTES_PER_ROW,
     CHECK_ITERATIONS,
     CORES,
     FILE_CHECK_ITERATIONS,
     HERE,
+    SETUP,
     Timing,
     against,
     by_side,
     check_answers,
+    grid_bytes,
+    print_mean,
     run,
+    self_adjoint,
+    setup_cost,
 )
+
+GRIDS = ((16, 500), (32, 500), (64, 500), (100, 500), (200, 200))  # and their iterations
 
 
 def time_on_gpu(program: Path, sizes: Sequence[object], sides: Sequence[str]) -> dict[str, Timing]:
     return by_side(run([program, *sizes, "library", *sides], len(CORES)))
 
 
-def compare_grids(program: Path) -> None:
+def start_table(program: Path, subject: str, *columns: str) -> float:
+    """Returns the bandwidth."""
     [gpu] = run([program, "bandwidth"])
-    bandwidth = gpu["bytes_per_second"]
+    rate = f"copies at {gpu['bytes_per_second'] / 1e12:.2f} TB/s"
+    print_heading(f"GPU ({gpu['device']}; {rate}), µs an iteration, {subject}", *columns)
+    return float(gpu["bytes_per_second"])
+
+
+def time_cupy(grid: object, library: Timing, ours: Timing) -> str:
+    """It stops by itself near machine precision, so it runs fewer iterations."""
+    if not importlib.util.find_spec("cupy"):
+        return "-"
+    script = [sys.executable, HERE / "cupy_minres.py", "minres", grid, 60, CHECK_ITERATIONS, 5]
+    cupy = by_side(run(script))["cupy"]
+    check_answers({"library": library}, cupy)
+    return f"{figure(cupy.median)} ({cupy.median / ours.median:.0f}x stored)"
+
+
+def compare_grids(program: Path) -> None:
     sides = ("stored", "stencil", "jacobi", "callback")
-    title = f"GPU ({gpu['device']}; copies at {bandwidth / 1e12:.2f} TB/s), µs an iteration"
-    print_heading(title, "n", "CuPy", "library loop", *sides, "11 vectors / bandwidth")
-    for grid, iterations in ((16, 500), (32, 500), (64, 500), (100, 500), (200, 200)):
+    columns = ("n", "CuPy", "library loop", *sides, "floor")
+    bandwidth = start_table(program, "constant coefficients", *columns)
+    for grid, iterations in GRIDS:
         timings = time_on_gpu(program, ("minres", grid, iterations, CHECK_ITERATIONS, 7), sides)
         library = timings["library"]
         check_answers(timings, library)  # the diagonal is constant, so Jacobi agrees too
-        cupy = "-"
-        if importlib.util.find_spec("cupy"):
-            # It stops by itself near machine precision, so it runs fewer iterations.
-            script = [sys.executable, HERE / "cupy_minres.py", "minres", grid, 60]
-            peer = by_side(run([*script, CHECK_ITERATIONS, 3]))["cupy"]
-            check_answers({"library": library}, peer)
-            cupy = figure(peer.median)
+        cupy = time_cupy(grid, library, timings["stored"])
         ours = (against(timings[side], library) for side in sides)
-        floor = figure(1e6 * BYTES_PER_ROW * library.rows / bandwidth)
+        floor = figure(1e6 * grid_bytes(grid, varying=False) / bandwidth)
         print_row(f"{library.rows:,}", cupy, figure(library.median), *ours, floor)
+
+
+def compare_varying_grids(program: Path) -> None:
+    columns = ("n", "library loop", "stored", SETUP, "floor")
+    bandwidth = start_table(program, "variable coefficients", *columns)
+    for grid, iterations in GRIDS:
+        sizes = ("minres", f"{grid}~", iterations, CHECK_ITERATIONS, 7)
+        timings = time_on_gpu(program, sizes, ("stored",))
+        library, ours = timings["library"], timings["stored"]
+        check_answers(timings, library)
+        floor = figure(1e6 * grid_bytes(grid, varying=True) / bandwidth)
+        cells = (figure(library.median), against(ours, library), setup_cost(ours), floor)
+        print_row(f"{library.rows:,}", *cells)
 
 
 def compare_cg(program: Path) -> None:
@@ -61,12 +90,15 @@ def compare_cg(program: Path) -> None:
 
 
 def compare_files(program: Path, files: Sequence[Path]) -> None:
-    print_heading("GPU, µs an iteration", "matrix", "n", "library loop", "stored", "jacobi")
-    for file in files:
-        sizes = ("minres", file, 200, FILE_CHECK_ITERATIONS, 7)
+    columns = ("matrix", "n", "entries a row", "library loop", "stored", "jacobi", SETUP, "floor")
+    bandwidth = start_table(program, "from files", *columns)
+    ratios = []
+    for a in self_adjoint(program, files):
+        sizes = ("minres", a.path, 200, FILE_CHECK_ITERATIONS, 7)
         timings = time_on_gpu(program, sizes, ("stored", "jacobi"))
-        library = timings["library"]
-        check_answers({"stored": timings["stored"]}, library)
-        name = file.name.split(".")[0]
-        ours = (against(timings["stored"], library), figure(timings["jacobi"].median))
-        print_row(name, f"{library.rows:,}", figure(library.median), *ours)
+        library, ours = timings["library"], timings["stored"]
+        check_answers({"stored": ours}, library)
+        times = (figure(library.median), against(ours, library), figure(timings["jacobi"].median))
+        print_row(*a.cells(), *times, setup_cost(ours), figure(1e6 * a.bytes_moved / bandwidth))
+        ratios.append(library.median / ours.median)
+    print_mean(ratios, "the library loop")

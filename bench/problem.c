@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "cli/gallery/gallery.h"
+#include "cli/stopwatch.h"
 
 void check(kr_status status) {
   if (status != KR_OK) {
@@ -57,6 +58,17 @@ static void vary_coefficients(const kr_sparse *a) {
   }
 }
 
+/* The first time also loads kernels, so it is the second that counts. */
+static void make_operator(problem *p) {
+  for (int k = 0; k < 2; k++) {
+    kr_operator_destroy(p->a);
+    const double began = seconds_now();
+    check(kr_operator_sparse(p->context, &p->on_host, &p->a));
+    check(kr_context_synchronize(p->context));
+    p->setup_seconds = seconds_now() - began;
+  }
+}
+
 static void load_matrix(problem *p, const char *name) {
   char *end = NULL;
   p->grid = strtol(name, &end, 10);
@@ -83,7 +95,7 @@ static void load_matrix(problem *p, const char *name) {
   if (varies) {
     vary_coefficients(&p->on_host); /* their operator is never applied */
   }
-  check(kr_operator_sparse(p->context, &p->on_host, &p->a));
+  make_operator(p);
   gallery_destroy(&generated);
   kr_file_destroy(file);
 }

@@ -12,7 +12,8 @@ typedef struct problem {
   int64_t rows, reals; /* reals in a vector */
   kr_dtype dtype;      /* KR_F64 or KR_C128 */
   kr_operator *a;
-  kr_sparse on_host; /* in CSR form */
+  double setup_seconds; /* to make it from CSR arrays on the host */
+  kr_sparse on_host;    /* in CSR form */
   double *b_on_host;
   kr_array b, x;
 } problem;

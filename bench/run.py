@@ -4,6 +4,8 @@ cpu      Krait and PETSc on the same 1 and 2 cores
 threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
 gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
 
+commands  `krait solve` from start to written solution on each device, beside a SciPy script
+
 These take --matrices, and solve them:
 
 auto      solves with no options, beside SciPy, PETSc, SuperLU and MUMPS, on one core
@@ -68,9 +70,11 @@ def time_gpu(program: Path, methods: list[str], files: list[Path]) -> None:
     if files:
         on_gpu.compare_files(program, files)
         return
-    for method, compare in (("minres", on_gpu.compare_grids), ("cg", on_gpu.compare_cg)):
-        if method in methods:
-            compare(program)
+    if "minres" in methods:
+        on_gpu.compare_grids(program)
+        on_gpu.compare_varying_grids(program)
+    if "cg" in methods:
+        on_gpu.compare_cg(program)
 
 
 def main() -> None:
@@ -84,6 +88,7 @@ def main() -> None:
             "cpu",
             "threads",
             "gpu",
+            "commands",
             *ON_FILES,
             *AUTOMATIC,
             "large",
@@ -103,7 +108,7 @@ def main() -> None:
         "--matrices",
         type=Path,
         nargs="+",
-        help="files or folders to solve; for cpu and gpu, in place of the grids",
+        help="files or folders to solve; for cpu, gpu and commands, in place of the grids",
     )
     parser.add_argument(
         "--chart", default="", help="for auto, where to draw the performance profile"
@@ -135,6 +140,8 @@ def main() -> None:
                 *arguments.matrices,
                 threads=1,
             )
+        elif suite == "commands":
+            run_script("commands.py", arguments.programs, *arguments.matrices)
         elif suite.startswith("mpi"):
             run_script("ranks.py", arguments.programs, suite)
         elif suite.startswith("large"):

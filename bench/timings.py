@@ -7,7 +7,7 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,45 @@ FILE_CHECK_ITERATIONS = 3
 # What any MINRES in two passes must move: 11 vectors of doubles.
 BYTES_PER_ROW = 11 * 8
 
+SETUP = "set-up, in iterations"
+LEAST_ROWS = 5000  # of a real file that is worth timing
+
+
+@dataclass
+class Matrix:
+    """A file that MINRES takes."""
+
+    path: Path
+    rows: int
+    nonzeros: int
+    is_complex: bool
+
+    def cells(self) -> tuple[str, str, str]:
+        return self.path.name.split(".")[0], f"{self.rows:,}", figure(self.nonzeros / self.rows)
+
+    @property
+    def bytes_moved(self) -> int:
+        """By an iteration, with the matrix in CSR form."""
+        parts = 2 if self.is_complex else 1
+        return self.rows * (parts * BYTES_PER_ROW + 4) + self.nonzeros * (parts * 8 + 4)
+
+
+def self_adjoint(program: Path, files: Sequence[Path]) -> Iterator[Matrix]:
+    """The Hermitian matrices, and the real symmetric ones that are worth timing."""
+    for file in files:
+        info = [program.parent / "../cli/krait", "info", "--json", file]
+        a = json.loads(subprocess.check_output(info))
+        is_complex = a["field"] == "complex"
+        if a["symmetry"] == ("hermitian" if is_complex else "symmetric") and (
+            is_complex or a["rows"] >= LEAST_ROWS
+        ):
+            yield Matrix(file, a["rows"], a["nonzeros"], is_complex)
+
+
+def grid_bytes(grid: int, varying: bool) -> int:
+    """What an iteration must move. The 7 values of a row count only where they vary."""
+    return grid**3 * (BYTES_PER_ROW + (7 * 8 if varying else 0))
+
 
 @dataclass
 class Timing:
@@ -34,6 +73,7 @@ class Timing:
     early_residual: float
     residual: float
     microseconds: list[float]
+    setup: float = math.nan  # microseconds to make Krait's stored matrix
 
     @property
     def median(self) -> float:
@@ -71,6 +111,15 @@ def check_answers(timings: dict[str, Timing], reference: Timing, slack: float = 
 
 def against(ours: Timing, peer: Timing) -> str:
     return f"{figure(ours.median)} ({peer.median / ours.median:.1f}x)"
+
+
+def setup_cost(ours: Timing) -> str:
+    return figure(ours.setup / ours.median)
+
+
+def print_mean(ratios: Sequence[float], peer: str) -> None:
+    mean = statistics.geometric_mean(ratios)
+    print(f"\nStored matrix: {mean:.2f}x {peer} in geometric mean, at least {min(ratios):.2f}x.")
 
 
 def time_petsc(sizes: Sequence[object], cores: Sequence[int]) -> dict[str, Timing]:

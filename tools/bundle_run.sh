@@ -65,7 +65,8 @@ case ${1:-} in
 usage: ./run test [CRITERION FLAGS...]   every test
        ./run sanitize [TOOL]             the GPU's tests under compute-sanitizer (default: memcheck)
        ./run bench SUITES...             the benchmarks: threads, reading, ufuncs, products, gpu,
-                                         ufuncs-gpu, products-gpu, many-gpu, large-gpu, mpi-cores, mpi-gpu
+                                         commands, ufuncs-gpu, products-gpu, many-gpu, large-gpu,
+                                         mpi-cores, mpi-gpu
 END
     ;;
 esac

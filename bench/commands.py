@@ -1,0 +1,111 @@
+"""Whole commands, from their start to a written solution: commands.py PROGRAMS [FILES...]
+
+Without files it takes model problems. Every answer is read back, and its residual recomputed.
+"""
+
+import json
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+from tables import print_heading, print_row
+
+KRAIT = Path(sys.argv[1]).parent / "cli/krait"
+SCIPY_SCRIPT = Path(__file__).resolve().parent / "scipy_script.py"
+RTOL = 1e-8
+MOST_SECONDS = 30
+LARGEST_TO_FACTOR = 150_000  # rows
+
+MODELS = (
+    "laplacian 32x32x32",
+    "laplacian 100x100x100",
+    "laplacian 200x200x200",
+    "laplacian 1000x1000",
+    "laplacian 64x64x64 --shift 0.5",
+    "stokes 40x40x40",
+)
+
+
+class System:
+    def __init__(self, path: Path, folder: Path) -> None:
+        self.files = path, folder / "b.mtx", folder / "x.mtx"
+        self.a = scipy.io.mmread(path, spmatrix=False).tocsr()
+        self.b = self.a @ (1 + np.sin(np.arange(1.0, self.a.shape[0] + 1) ** 2))
+        scipy.io.mmwrite(self.files[1], self.b.reshape(-1, 1))
+
+    def time(self, command: Sequence[object], limit: float) -> tuple[float, bytes]:
+        """The seconds, which are infinite if it did not solve the system, and what it printed."""
+        self.files[2].unlink(missing_ok=True)
+        began = time.perf_counter()
+        try:
+            printed = subprocess.check_output(
+                list(map(str, command)), stderr=subprocess.DEVNULL, timeout=limit
+            )
+        except subprocess.SubprocessError:
+            return math.inf, b""
+        seconds = time.perf_counter() - began
+        residual = self.b - self.a @ scipy.io.mmread(self.files[2]).ravel()
+        is_solved = np.linalg.norm(residual) <= 1.001 * RTOL * np.linalg.norm(self.b)
+        return seconds if is_solved else math.inf, printed
+
+
+def time_scipy(system: System) -> tuple[float, str]:
+    """Its best method. Each has as long as the best so far."""
+    methods = ["splu"] if system.a.shape[0] <= LARGEST_TO_FACTOR else []
+    methods += ["cg"] if np.iscomplexobj(system.b) else ["minres", "cg"]
+    best = math.inf, ""
+    for method in methods:
+        command = [sys.executable, SCIPY_SCRIPT, method, *system.files, RTOL]
+        best = min(best, (system.time(command, min(best[0], MOST_SECONDS))[0], method))
+    return best
+
+
+def time_krait(system: System, device: str) -> tuple[float, str]:
+    """The better of two runs, and where its time went."""
+    a, b, x = system.files
+    command = [KRAIT, "solve", a, b, "-o", x, "--rtol", RTOL, "--device", device, "--json"]
+    seconds, printed = min(system.time(command, 10 * MOST_SECONDS) for _ in range(2))
+    if math.isinf(seconds):
+        sys.exit(f"Krait did not solve {a} on {device}")
+    told = json.loads(printed)
+    parts = [told[f"{part}_seconds"] for part in ("read", "setup", "solve")]
+    shares = " + ".join(f"{part:.2f}" for part in (*parts, seconds - sum(parts)))
+    return seconds, f"{told['device']}: {shares}"
+
+
+def compare(name: str, system: System, devices: Sequence[str]) -> None:
+    theirs, method = time_scipy(system)
+    ours = [time_krait(system, device) for device in devices]
+    ratio = f"{theirs / ours[0][0]:.1f}x" if method else f"over {MOST_SECONDS / ours[0][0]:.1f}x"
+    print_row(
+        name,
+        f"{system.a.shape[0]:,}",
+        f"{theirs:.2f} ({method})" if method else f"over {MOST_SECONDS}",
+        *(f"{seconds:.3f} ({story})" for seconds, story in ours),
+        ratio,
+    )
+
+
+def main() -> None:
+    has_gpu = "cuda:0" in subprocess.check_output([KRAIT, "devices"], text=True)
+    devices = ("auto", "cpu", "cuda") if has_gpu else ("auto",)
+    title = "Whole commands, in seconds; Krait's are reading + set-up + solving + the rest"
+    print_heading(title, "system", "n", "SciPy", *devices, "SciPy over auto")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for file in map(Path, sys.argv[2:]):
+            compare(file.name.split(".")[0], System(file, folder), devices)
+        for model in () if sys.argv[2:] else MODELS:
+            command = [str(KRAIT), "gallery", *model.split(), "-o", f"{folder}/a.mtx"]
+            subprocess.run(command, check=True, capture_output=True)
+            compare(model, System(folder / "a.mtx", folder), devices)
+
+
+if __name__ == "__main__":
+    main()
