@@ -9,8 +9,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "solvers/precond/chebyshev.h"
 #include "solvers/precond/factor/ordering.h"
-#include "solvers/precond/polynomial.h"
 #include "solvers/precond/saddle.h"
 
 enum {
@@ -261,7 +261,7 @@ static offer polynomial_offer(const kr_policy *p, const kr_standing *now) {
   const double degree = (double)kr_chebyshev_degree(&recipe);
   const double iterations = quickening * p->plain_needs / (0.8 * degree);
   const double setup = KR_CHEBYSHEV_PROBES * iteration_cost(now, false, (kr_work){0});
-  const kr_work work = {degree, degree * (kr_work_of(s->a).streamed + (double)s->n), 0};
+  const kr_work work = kr_chebyshev_work(s, kr_chebyshev_degree(&recipe));
   const double each = iteration_cost(now, false, work) + (degree - 1) * latency;
   return (offer){recipe, setup, setup + iterations * each, iterations,
                  .why = "a polynomial spares sums over the ranks"};

@@ -1,55 +1,24 @@
-/* The three-term recurrence is that of Saad, Iterative Methods for Sparse Linear Systems (2003),
-   section 12.3. */
+#include "solvers/precond/chebyshev.h"
+
 #include <inttypes.h>
 
-#include "linalg/action.h"
 #include "linalg/room.h"
-#include "solvers/precond/diagonal.h"
 #include "solvers/precond/polynomial.h"
 #include "solvers/spectrum.h"
 
-enum { HIGHEST_DEGREE = 1000 };
+enum {
+  USUAL_DEGREE = 5, /* an odd one stays positive definite if the spectrum reaches past the bound */
+  HIGHEST_DEGREE = 1000,
+  VECTORS = 3 /* two iterates and a product */
+};
 
-static kr_status relax(const kr_polynomial *p, kr_relaxation r, void *product) {
-  if (r.x) {
-    r.matrix = p->a->matrix;
-    r.source = r.matrix ? r.x : product;
-    const kr_action action = kr_action_of(p->a, r.space.dtype);
-    KR_TRY(r.matrix ? KR_OK : kr_act(&action, r.x, product));
-  }
-  return KR_STEP(p->a->context, relax, &r);
+int64_t kr_chebyshev_degree(const kr_recipe *recipe) {
+  return recipe->degree > 0 ? recipe->degree : USUAL_DEGREE;
 }
 
-kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double factor,
-                            kr_iterates *v, void *out) {
-  const double centre = (p->high + p->low) / 2;
-  const double radius = (p->high - p->low) / 2;
-  double rho = radius / centre;
-  for (int64_t k = 0; k < p->degree; k++) {
-    const double next_rho = k == 0 ? rho : 1 / (2 * centre / radius - rho);
-    const double momentum = k == 0 ? 0 : next_rho * rho;
-    const bool is_last = k == p->degree - 1;
-    const double scale = is_last ? factor : 1;
-    const kr_relaxation step = {{p->a->info.dtype, p->a->info.rows},
-                                .b = v->b,
-                                .x = k >= is_from_zero ? v->x : NULL,
-                                .older = k > is_from_zero ? v->other : NULL,
-                                .weights = p->weights ? p->weights->weights : NULL,
-                                .keep = scale * (1 + momentum),
-                                .keep_older = -scale * momentum,
-                                .step = scale * (k == 0 ? 1 / centre : 2 * next_rho / radius),
-                                .shift = p->shift,
-                                .out = is_last && out ? out : v->other};
-    KR_TRY(relax(p, step, v->product));
-    kr_swap(&v->x, &v->other);
-    rho = next_rho;
-  }
-  return KR_OK;
-}
-
-void kr_polynomial_release(kr_polynomial *p) {
-  kr_operator_destroy(p->a);
-  kr_operator_destroy(p->weights);
+kr_work kr_chebyshev_work(const kr_study *study, int64_t degree) {
+  const double step = kr_work_of(study->a).streamed + (double)study->n;
+  return (kr_work){.calls = (double)degree, .streamed = (double)degree * step};
 }
 
 typedef struct chebyshev {
@@ -67,7 +36,7 @@ static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   const kr_polynomial *p = &self->polynomial;
   const int64_t stride = stride_of(op);
   kr_stay stay;
-  KR_TRY(kr_room_enter_for(op, &self->room, 3 * stride, &stay));
+  KR_TRY(kr_room_enter_for(op, &self->room, VECTORS * stride, &stay));
   char *room = stay.block.data;
   kr_iterates v = {x->data, room, room + stride, room + 2 * stride};
   return kr_room_leave(op->context, &stay,
@@ -108,11 +77,10 @@ kr_status kr_build_chebyshev(kr_study *study, const kr_recipe *recipe, kr_precon
   *p = (kr_polynomial){kr_operator_retain(study->a), .shift = creal(study->shift),
                        .degree = kr_chebyshev_degree(recipe)};
   out->op->communicates = study->a->communicates;
+  out->work = kr_chebyshev_work(study, p->degree);
   if (study->a->has_entries) {
     KR_TRY(kr_precond_nest(study, &(kr_recipe){.kind = KR_PRECOND_JACOBI}, out, &p->weights));
   }
-  out->work.calls += (double)p->degree;
-  out->work.streamed += (double)p->degree * (kr_work_of(p->a).streamed + (double)study->n);
-  KR_TRY(kr_arena_charge(&out->arena, 3 * (double)stride_of(out->op)));
+  KR_TRY(kr_arena_charge(&out->arena, VECTORS * (double)stride_of(out->op)));
   return find_interval(p);
 }

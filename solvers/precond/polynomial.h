@@ -2,7 +2,6 @@
 #ifndef KRAIT_SOLVERS_PRECOND_POLYNOMIAL_H
 #define KRAIT_SOLVERS_PRECOND_POLYNOMIAL_H
 #include "linalg/operator.h"
-#include "solvers/precond/recipe.h"
 
 typedef struct kr_polynomial {
   kr_operator *a, *weights; /* the second is diagonal, or null */
@@ -26,13 +25,5 @@ static const double kr_spectral_margin = 1.1;
 kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double factor,
                             kr_iterates *v, void *out);
 void kr_polynomial_release(kr_polynomial *p);
-
-/* Of the preconditioner of that name: the Lanczos steps that find its interval, and its degree.
-   With an odd one, it stays positive definite even if the spectrum reaches past the bound. */
-enum { KR_CHEBYSHEV_PROBES = 24 };
-
-static inline int64_t kr_chebyshev_degree(const kr_recipe *recipe) {
-  return recipe->degree > 0 ? recipe->degree : 5;
-}
 
 #endif

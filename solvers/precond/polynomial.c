@@ -1,0 +1,47 @@
+/* The three-term recurrence is that of Saad, Iterative Methods for Sparse Linear Systems (2003),
+   section 12.3. */
+#include "solvers/precond/polynomial.h"
+
+#include "linalg/action.h"
+
+static kr_status relax(const kr_polynomial *p, kr_relaxation r, void *product) {
+  if (r.x) {
+    r.matrix = p->a->matrix;
+    r.source = r.matrix ? r.x : product;
+    const kr_action action = kr_action_of(p->a, r.space.dtype);
+    KR_TRY(r.matrix ? KR_OK : kr_act(&action, r.x, product));
+  }
+  return KR_STEP(p->a->context, relax, &r);
+}
+
+kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double factor,
+                            kr_iterates *v, void *out) {
+  const double centre = (p->high + p->low) / 2;
+  const double radius = (p->high - p->low) / 2;
+  double rho = radius / centre;
+  for (int64_t k = 0; k < p->degree; k++) {
+    const double next_rho = k == 0 ? rho : 1 / (2 * centre / radius - rho);
+    const double momentum = k == 0 ? 0 : next_rho * rho;
+    const bool is_last = k == p->degree - 1;
+    const double scale = is_last ? factor : 1;
+    const kr_relaxation step = {{p->a->info.dtype, p->a->info.rows},
+                                .b = v->b,
+                                .x = k >= is_from_zero ? v->x : NULL,
+                                .older = k > is_from_zero ? v->other : NULL,
+                                .weights = p->weights ? p->weights->weights : NULL,
+                                .keep = scale * (1 + momentum),
+                                .keep_older = -scale * momentum,
+                                .step = scale * (k == 0 ? 1 / centre : 2 * next_rho / radius),
+                                .shift = p->shift,
+                                .out = is_last && out ? out : v->other};
+    KR_TRY(relax(p, step, v->product));
+    kr_swap(&v->x, &v->other);
+    rho = next_rho;
+  }
+  return KR_OK;
+}
+
+void kr_polynomial_release(kr_polynomial *p) {
+  kr_operator_destroy(p->a);
+  kr_operator_destroy(p->weights);
+}
