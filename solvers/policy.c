@@ -11,7 +11,7 @@
 
 #include "solvers/precond/chebyshev.h"
 #include "solvers/precond/factor/ordering.h"
-#include "solvers/precond/saddle.h"
+#include "solvers/precond/saddle_split.h"
 
 enum {
   FIRST_LOOK = 16,    /* iterations, after which each look comes half as late again */

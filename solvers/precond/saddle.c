@@ -2,79 +2,14 @@
    If both were exact, MINRES would take three iterations: Murphy, Golub and Wathen, SIAM J. Sci.
    Comput. 21 (2000).
 
-   Where F is like its diagonal, so that serves in S. Where it is like a Laplacian, as in Stokes
+   S is approximated with F's diagonal in place of F. Where F is like a Laplacian, as in Stokes
    flow, S is like a mass matrix, and only the diagonal of that approximation is any good. */
-#include "solvers/precond/saddle.h"
-
 #include <inttypes.h>
 
 #include "linalg/algebra/fields.h"
 #include "solvers/precond/diagonal.h"
+#include "solvers/precond/saddle_split.h"
 #include "solvers/spectrum.h"
-
-/* F has the diagonal entries of the commoner sign that are not negligible in their rows. */
-static void split_by_diagonal(const kr_rows *a, int32_t *fields) {
-  const double negligible = 1e-10;
-  int64_t balance = 0;
-  for (int32_t row = 0; row < a->rows; row++) {
-    const double diagonal = creal(kr_diagonal_at(a, row));
-    double largest = 0;
-    KR_FOR_ROW(k, a, row) {
-      largest = kr_larger(largest, kr_size_at(a, k));
-    }
-    fields[row] = fabs(diagonal) <= negligible * largest ? 0 : diagonal > 0 ? 1 : -1;
-    balance += fields[row];
-  }
-  for (int32_t row = 0; row < a->rows; row++) {
-    fields[row] = fields[row] != (balance < 0 ? -1 : 1);
-  }
-}
-
-kr_status kr_split_saddle(kr_arena *arena, kr_study *study, int32_t **fields,
-                          kr_selection parts[2]) {
-  const int64_t split = kr_first_block_rows(study->a);
-  *fields = study->known.fields;
-  KR_REQUIRE(study->n <= INT32_MAX, "it is for fewer than 2^31 unknowns");
-  KR_REQUIRE(*fields || split > 0 || study->a->has_entries || study->n == 0,
-             "Krait cannot see the blocks of %s; give the fields as a hint, or make A with "
-             "kr_operator_block_matrix",
-             study->a->type->name);
-  if (!*fields) {
-    KR_TRY(KR_TAKE(arena, *fields, study->n));
-    for (int64_t row = split; split > 0 && row < study->n; row++) {
-      (*fields)[row] = 1;
-    }
-    if (split == 0 && study->a->has_entries) {
-      KR_TRY(kr_study_entries(study));
-      split_by_diagonal(&study->entries, *fields);
-    }
-  }
-  for (int k = 0; k < 2; k++) {
-    KR_TRY(kr_select_field(arena, *fields, (int32_t)study->n, k, &parts[k]));
-    const bool may_lack_it =
-        study->context->ranks && (study->known.fields || split > 0 || study->n == 0);
-    KR_REQUIRE(parts[k].count > 0 || may_lack_it || !study->context->ranks,
-               "this rank's rows do not show both blocks; give the fields as a hint (--fields)");
-    KR_REQUIRE(
-        parts[k].count > 0 || may_lack_it, "%s; use precond=ildl, or amg for a definite matrix",
-        study->known.fields ? "the fields are all the same"
-                            : "the diagonal shows no two blocks, of opposite signs or one zero");
-  }
-  return KR_OK;
-}
-
-kr_status kr_survey_first_block(kr_study *study, kr_survey *out) {
-  KR_SCRATCH(scratch, study->budget);
-  int32_t *fields = NULL;
-  kr_selection parts[2];
-  kr_rows f;
-  KR_TRY(kr_split_saddle(&scratch, study, &fields, parts));
-  KR_TRY(kr_rows_select(&scratch, &study->entries, parts[0], parts[0], &f));
-  KR_STUDY(first) = kr_study_part(study, &f);
-  KR_TRY(kr_study_entries(&first));
-  *out = first.survey;
-  return KR_OK;
-}
 
 typedef struct saddle {
   kr_study *study;
@@ -88,13 +23,14 @@ typedef struct saddle {
 } saddle;
 
 /* Of a block that should be definite. */
-static kr_status invert_block(const saddle *s, kr_study *block, kr_operator **out) {
+static kr_status invert_block(const saddle *s, kr_study *block, kr_recipe recipe,
+                              kr_operator **out) {
   const double dominant = 0.5; /* a smoothness at which the diagonal does well enough */
-  kr_recipe recipe = *s->recipe;
+  const double nearly_all = 0.9;
   KR_TRY(kr_study_entries(block));
   const kr_survey *survey = &block->survey;
   const bool is_diagonal = kr_rows_count(&block->entries) <= block->n;
-  const bool is_mild = survey->smoothness > dominant && survey->opposed > 0.9;
+  const bool is_mild = survey->smoothness > dominant && survey->opposed > nearly_all;
   recipe.definite = KR_DEFINITE_TRUE;
   recipe.kind = is_diagonal || is_mild                                    ? KR_PRECOND_JACOBI
                 : !kr_has_one_sign(survey)                                ? KR_PRECOND_ILDL
@@ -106,11 +42,13 @@ static kr_status invert_block(const saddle *s, kr_study *block, kr_operator **ou
 static kr_status restrict_near_null(kr_arena *arena, const saddle *s, kr_near_null *out) {
   const kr_near_null *whole = &s->study->known.near_null;
   *out = *whole;
-  KR_TRY(whole->values ? KR_TAKE(arena, out->values, (int64_t)s->parts[0].count * whole->count)
-                       : KR_OK);
-  for (int64_t k = 0; whole->values && k < (int64_t)s->parts[0].count * whole->count; k++) {
-    out->values[k] = whole->values[(int64_t)s->parts[0].picks[k / whole->count] * whole->count +
-                                   k % whole->count];
+  if (!whole->values) {
+    return KR_OK;
+  }
+  const int64_t count = whole->count;
+  KR_TRY(KR_TAKE(arena, out->values, s->parts[0].count * count));
+  for (int64_t k = 0; k < s->parts[0].count * count; k++) {
+    out->values[k] = whole->values[s->parts[0].picks[k / count] * count + k % count];
   }
   return KR_OK;
 }
@@ -164,11 +102,12 @@ static kr_status invert_schur(saddle *s, const kr_survey *first) {
   KR_TRY(kr_rows_select(&scratch, a, s->parts[1], s->parts[1], &corner));
   KR_TRY(kr_rows_add(&scratch, &square, -first->sign, &corner, (int64_t[]){0, 0}, &schur));
   KR_STUDY(block) = kr_study_part(s->study, &schur);
-  saddle plain = *s;
-  plain.recipe = &(kr_recipe){.drop_tolerance = s->recipe->drop_tolerance,
-                              .fill = s->recipe->fill,
-                              .degree = s->recipe->degree};
-  return is_full ? invert_block(&plain, &block, &s->inverses[1])
+
+  /* The block size and the ordering are meant for F. */
+  const kr_recipe recipe = {.drop_tolerance = s->recipe->drop_tolerance,
+                            .fill = s->recipe->fill,
+                            .degree = s->recipe->degree};
+  return is_full ? invert_block(s, &block, recipe, &s->inverses[1])
                  : kr_precond_nest(&block, &(kr_recipe){.kind = KR_PRECOND_JACOBI}, s->out,
                                    &s->inverses[1]);
 }
@@ -184,7 +123,7 @@ static kr_status invert_by_entries(saddle *s) {
   KR_REQUIRE(!s->study->known.fields || s->inverses[0] || f.rows == 0 ||
                  first.survey.positive + first.survey.negative > 0,
              "the block of the first field has no diagonal; the zero block must be the second");
-  KR_TRY(s->inverses[0] ? KR_OK : invert_block(s, &first, &s->inverses[0]));
+  KR_TRY(s->inverses[0] ? KR_OK : invert_block(s, &first, *s->recipe, &s->inverses[0]));
   return s->inverses[1] ? KR_OK : invert_schur(s, &first.survey);
 }
 
@@ -212,6 +151,7 @@ static kr_status invert_by_products(saddle *s) {
     return KR_OK;
   }
 
+  /* One Rayleigh quotient gives the sign of F. */
   kr_spectrum sample;
   KR_TRY(kr_spectrum_of(s->f, 0, NULL, 1, &sample));
   const kr_complex factors[] = {{1, 0}, {-copysign(1, sample.highest), 0}};
