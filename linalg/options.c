@@ -1,10 +1,10 @@
 #include "linalg/options.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "kernels/error.h"
+#include "linalg/ascii.h"
 #include "linalg/numerals.h"
 
 enum { WORD_BYTES = 128 };
@@ -40,14 +40,14 @@ static bool parse_count(const char *value, int64_t *out) {
 }
 
 static bool parse_bytes(const char *value, double *out) {
-  static const char suffixes[] = "KMGT";
+  static const char suffixes[] = "kmgt";
   const char *end = NULL;
   *out = kr_parse_real(value, KR_F64, &end);
   const bool has_number = end != value;
-  const char *suffix = *end ? strchr(suffixes, toupper(*end)) : NULL;
+  const char *suffix = *end ? strchr(suffixes, kr_lower(*end)) : NULL;
   *out *= suffix ? pow(1000, (double)(suffix - suffixes + 1)) : 1;
   end += suffix != NULL;
-  end += toupper(*end) == 'B';
+  end += kr_lower(*end) == 'b';
   return has_number && *end == '\0' && isfinite(*out) && *out >= 0;
 }
 

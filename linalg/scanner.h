@@ -6,22 +6,19 @@
 
 #include "kernels/dtype.h"
 #include "kernels/error.h"
+#include "linalg/ascii.h"
 
 /* The functions that read leave `at` on the next character that is not a space. */
 typedef struct kr_scanner {
   const char *text, *at;
 } kr_scanner;
 
-static inline bool kr_is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 static inline bool kr_is_space(char c) {
   return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
 static inline bool kr_is_name_part(char c) {
-  return c == '_' || kr_is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+  return c == '_' || kr_is_digit(c) || kr_is_letter(c);
 }
 
 /* The length of the name at `text`, which is 0 if none starts there. */

@@ -26,12 +26,8 @@ typedef struct section {
   kr_format pointers, indices, values;
 } section;
 
-static char lower(char c) {
-  return (char)(c | ('a' ^ 'A'));
-}
-
 static bool is_one_of(char c, const char *letters) {
-  return c >= 'A' && strchr(letters, lower(c));
+  return kr_is_letter(c) && strchr(letters, kr_lower(c));
 }
 
 static const char *line_at(const kr_lines *lines, int index) {
@@ -187,15 +183,15 @@ static kr_status read_type(kr_lines *lines, const kr_read_settings *settings, se
   kr_fields line;
   KR_TRY(take_header(lines, TYPE_LETTERS, &commas, &line));
   const char *type = line.line;
-  KR_EXPECT(line.place, lower(type[2]) == 'a',
+  KR_EXPECT(line.place, kr_lower(type[2]) == 'a',
             "the type '%.3s' is elemental; Krait reads only assembled matrices", type);
-  KR_EXPECT(line.place, lower(type[0]) != 'q', "the type '%.3s' keeps its values in another file",
-            type);
+  KR_EXPECT(line.place, kr_lower(type[0]) != 'q',
+            "the type '%.3s' keeps its values in another file", type);
   const char *mirrors = "ushz"; /* in the order of kr_mirror */
-  s->mirror = lower(type[1]) == 'r' ? KR_MIRROR_NONE
-                                    : (kr_mirror)(strchr(mirrors, lower(type[1])) - mirrors);
-  s->is_pattern = lower(type[0]) == 'p';
-  kr_file_begin(s->file, kr_dtype_to_read(settings, lower(type[0]) == 'c'), true);
+  s->mirror = kr_lower(type[1]) == 'r' ? KR_MIRROR_NONE
+                                       : (kr_mirror)(strchr(mirrors, kr_lower(type[1])) - mirrors);
+  s->is_pattern = kr_lower(type[0]) == 'p';
+  kr_file_begin(s->file, kr_dtype_to_read(settings, kr_lower(type[0]) == 'c'), true);
   return take_sizes(lines, &line, true, s);
 }
 
@@ -212,7 +208,7 @@ static kr_status read_rhs_type(kr_lines *lines, kr_file *matrix, section *rhs, b
   KR_TRY(kr_file_create(lines->place.name, matrix->context, &matrix->rhs));
   rhs->file = matrix->rhs;
   rhs->file->rows = matrix->rows;
-  kr_file_begin(rhs->file, matrix->dtype, lower(type[0]) == 'm');
+  kr_file_begin(rhs->file, matrix->dtype, kr_lower(type[0]) == 'm');
   return take_sizes(lines, &line, false, rhs);
 }
 
@@ -245,7 +241,7 @@ static kr_status read_vectors(kr_lines *lines, const kr_read_settings *settings,
   KR_EXPECT(line.place, is_one_of(layout, "ds"),
             "the vectors are elemental, or of no known layout; Krait reads dense and sparse ones");
   KR_EXPECT(line.place, is_one_of(field, "rci"), "the field, in column 16, must be r, c or i");
-  kr_file_begin(file, kr_dtype_to_read(settings, lower(field) == 'c'), lower(layout) == 's');
+  kr_file_begin(file, kr_dtype_to_read(settings, kr_lower(field) == 'c'), kr_lower(layout) == 's');
   section vectors = {.file = file};
   KR_TRY(take_sizes(lines, &line, true, &vectors));
   KR_TRY(read_formats(lines, &vectors, NULL));

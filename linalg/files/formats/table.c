@@ -12,15 +12,11 @@ typedef struct heading {
   bool labels_rows; /* its first cell is empty, as pandas and R leave it above the row labels */
 } heading;
 
-static bool is_letter(char c) {
-  return (c | ('a' ^ 'A')) >= 'a' && (c | ('a' ^ 'A')) <= 'z';
-}
-
 /* Whether a field is meant as a number, though it may be a bad one such as $14 or NA. */
 static bool is_numeric(const char *field) {
   static const char *const words[] = {"nan", "inf", "infinity", "na", "n/a"};
   const char *c = field;
-  while (!kr_ends_field(*c) && !kr_is_digit(*c) && !is_letter(*c)) {
+  while (!kr_ends_field(*c) && !kr_is_digit(*c) && !kr_is_letter(*c)) {
     c++;
   }
   bool is_word = false;

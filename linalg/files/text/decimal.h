@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "kernels/dtype.h"
+#include "linalg/ascii.h"
 
 /* The most digits that always fit in 64 bits. */
 enum { KR_EXACT_DIGITS = 19 };
@@ -19,10 +20,6 @@ typedef struct kr_decimal {
   int64_t exponent;
   bool is_negative, has_point, has_exponent;
 } kr_decimal;
-
-static inline bool kr_is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 static inline const char *kr_scan_digits(const char *c, uint64_t *whole) {
   for (; kr_is_digit(*c); c++) {

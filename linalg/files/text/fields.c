@@ -13,10 +13,9 @@ int kr_quoted_length(const char *text) {
   return length;
 }
 
-/* Not strncasecmp, for which 'I' is not 'i' in a Turkish locale. */
 const char *kr_skip_spelling(const char *text, const char *lower_case) {
   for (; *lower_case; text++, lower_case++) {
-    if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *lower_case) {
+    if (kr_lower(*text) != *lower_case) {
       return NULL;
     }
   }

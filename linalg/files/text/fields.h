@@ -27,7 +27,7 @@ static inline bool kr_ends_field(char c) {
   return kr_is_blank(c) || kr_ends_line(c) || kr_is_separator(c);
 }
 
-static inline bool kr_is_space(char c) {
+static inline bool kr_ends_plain_field(char c) {
   return c == ' ' || c == '\t' || kr_ends_line(c);
 }
 
@@ -85,7 +85,7 @@ static inline kr_status kr_take_count(kr_fields *fields, const char *what, int64
   const char *text = kr_skip_spaces(fields->rest);
   uint64_t count = 0;
   const char *end = kr_scan_many_digits(text, &count);
-  if (end == text || end - text >= KR_EXACT_DIGITS || !kr_is_space(*end)) {
+  if (end == text || end - text >= KR_EXACT_DIGITS || !kr_ends_plain_field(*end)) {
     return kr_take_any_count(fields, what, out);
   }
   *out = (int64_t)count;
@@ -99,7 +99,7 @@ static inline kr_status kr_take_real(kr_fields *fields, const char *what, kr_dty
   kr_decimal d;
   const char *end = kr_scan_decimal(text, '.', &d);
   *out = kr_round_decimal(&d, dtype);
-  if (end == text || !kr_is_space(*end) || !isfinite(*out)) {
+  if (end == text || !kr_ends_plain_field(*end) || !isfinite(*out)) {
     return kr_take_any_real(fields, what, dtype, out);
   }
   kr_note_point(fields->commas, fields->place, &d, end);

@@ -10,7 +10,7 @@ static bool copy_format(const char **text, char to[MAX_FORMAT]) {
   for (int length = 0; !kr_ends_line(**text) && length < MAX_FORMAT - 1;) {
     const char c = *(*text)++;
     if (c != ' ') {
-      to[length++] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+      to[length++] = kr_lower(c);
     }
     depth += (c == '(') - (c == ')');
     if (c == ')' && depth == 0) {
