@@ -9,10 +9,6 @@ enum {
   BATCH = 1 << 17      /* entries that a rank sends at once */
 };
 
-static bool is_mirrored(const kr_file *file, int64_t k) {
-  return file->symmetry != KR_GENERAL && file->entries.rows[k] != file->entries.cols[k];
-}
-
 /* A row counts as one more entry, for its share of the vectors. */
 static kr_status balance(kr_arena *arena, const kr_file *file, int64_t block_size,
                          int64_t *starts) {
@@ -24,7 +20,7 @@ static kr_status balance(kr_arena *arena, const kr_file *file, int64_t block_siz
   KR_TRY(KR_TAKE(arena, loads, bins));
   for (int64_t k = 0; k < e->count; k++) {
     loads[e->rows[k] / width]++;
-    if (is_mirrored(file, k)) {
+    if (kr_file_mirrors(file, k)) {
       loads[e->cols[k] / width]++;
     }
   }
@@ -59,9 +55,8 @@ static void address(const void *self, kr_parcels *parcels) {
   for (int64_t k = b->first; k < kr_min(b->first + BATCH, e->count); k++) {
     kr_triple t = {e->rows[k], e->cols[k], kr_load(e->values, e->dtype, k)};
     kr_parcels_add(parcels, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
-    if (is_mirrored(file, k)) {
-      const double im = file->symmetry == KR_HERMITIAN ? -t.value.im : t.value.im;
-      t = (kr_triple){t.col, t.row, {t.value.re, im}};
+    if (kr_file_mirrors(file, k)) {
+      t = (kr_triple){t.col, t.row, kr_mirror_image(file, t.value)};
       kr_parcels_add(parcels, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
     }
   }

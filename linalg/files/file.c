@@ -154,11 +154,10 @@ static kr_status make_elements(kr_file *file) {
   KR_TRY(kr_host_allocate(count, (size_t)size, &file->elements.values));
   const kr_entries *e = &file->entries;
   for (int64_t k = 0; k < e->count; k++) {
-    kr_complex value = kr_load(e->values, file->dtype, k);
+    const kr_complex value = kr_load(e->values, file->dtype, k);
     add_element(file, e->rows[k], e->cols[k], value);
-    if (file->symmetry != KR_GENERAL && e->rows[k] != e->cols[k]) {
-      value.im = file->symmetry == KR_HERMITIAN ? -value.im : value.im;
-      add_element(file, e->cols[k], e->rows[k], value);
+    if (kr_file_mirrors(file, k)) {
+      add_element(file, e->cols[k], e->rows[k], kr_mirror_image(file, value));
     }
   }
   file->has_elements = true;

@@ -39,6 +39,15 @@ static inline bool kr_file_keeps(const kr_file *file, int64_t row, int64_t col) 
   return file->ranks == 1 || kr_max(row, col) / run % file->ranks == file->rank;
 }
 
+/* Whether entry `k` also stands for the one across the diagonal, and its value there. */
+static inline bool kr_file_mirrors(const kr_file *file, int64_t k) {
+  return file->symmetry != KR_GENERAL && file->entries.rows[k] != file->entries.cols[k];
+}
+
+static inline kr_complex kr_mirror_image(const kr_file *file, kr_complex value) {
+  return (kr_complex){value.re, file->symmetry == KR_HERMITIAN ? -value.im : value.im};
+}
+
 /* For a file that lists every element. A shared one holds them as entries. */
 kr_status kr_file_add_element(kr_file *file, int64_t row, int64_t col, kr_complex value);
 
