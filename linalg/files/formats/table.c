@@ -66,16 +66,18 @@ static kr_status skip_heading(kr_lines *lines, kr_commas *commas, kr_fields *lin
 /* "14,5" on a line of its own is one number or two. The heading tells, or a line nearby. */
 static kr_status settle_commas(const kr_lines *lines, const kr_fields *first, heading h) {
   kr_commas *commas = first->commas;
-  commas->fields = kr_shape_of_line(first->line).groups;
+  const kr_line_shape top = kr_shape_of_line(first->line);
+  commas->fields = top.groups;
   if (commas->mark != KR_MARK_UNKNOWN || commas->fields > 1) {
     return KR_OK;
   }
-  KR_EXPECT(first->place,
-            !h.exists || h.has_comma || !kr_begins_with_thousands(first->line) ||
-                kr_shape_of_line(first->line).could_be_decimal,
-            "the comma of '%.*s' may group thousands; take it out, or pass --decimal point if it "
-            "parts two columns",
-            kr_quoted_length(first->line), first->line);
+  KR_EXPECT(
+      first->place,
+      !h.exists || h.has_comma || !kr_begins_with_thousands(first->line) || top.could_be_decimal,
+      "the comma of '%.*s' may group thousands; take it out, or pass --decimal point if it "
+      "parts two columns",
+      kr_quoted_length(first->line), first->line);
+
   bool is_one_column = h.exists && !h.has_comma;
   bool has_columns = h.has_comma;
   for (const char *line = first->line; line < lines->end; line = kr_line_after(line)) {
@@ -83,17 +85,15 @@ static kr_status settle_commas(const kr_lines *lines, const kr_fields *first, he
     is_one_column |= shape.commas_are_inside || (shape.groups > 0 && shape.commas == 0);
     has_columns |= !shape.commas_are_inside && !shape.could_be_decimal;
   }
-  KR_EXPECT(first->place, is_one_column || has_columns,
-            "'%.*s' may be one number with a decimal comma, or two; pass --decimal comma or "
-            "--decimal point",
-            kr_quoted_length(first->line), first->line);
-  commas->mark =
-      has_columns && kr_shape_of_line(first->line).commas > 0 ? KR_MARK_POINT : KR_MARK_UNKNOWN;
+  if (!is_one_column && !has_columns) {
+    return kr_refuse_unclear_comma(first->place, first->line);
+  }
+  commas->mark = has_columns && top.commas > 0 ? KR_MARK_POINT : KR_MARK_UNKNOWN;
   return KR_OK;
 }
 
 /* Runs of tabs may align the columns, or may hold empty cells. So they must be alike in all rows,
-   which this number tells. */
+   which this hash tells. */
 static uint64_t pattern_of_tabs(const char *line) {
   uint64_t pattern = 0;
   for (const char *c = line; kr_has_field(c);) {

@@ -2,8 +2,6 @@
 
 #include "linalg/files/text/fields.h"
 
-enum { SEPARATORS, DECIMAL, UNCLEAR };
-
 kr_line_shape kr_shape_of_line(const char *line) {
   kr_line_shape shape = {.could_be_decimal = true};
   for (const char *c = kr_skip_blanks(line); kr_has_field(c); c = kr_skip_blanks(c)) {
@@ -29,12 +27,13 @@ kr_line_shape kr_shape_of_line(const char *line) {
   return shape;
 }
 
-static int judge_line(const kr_commas *commas, const char *line) {
+/* The decimal mark of a line with commas, or KR_MARK_UNKNOWN if it can be read both ways. */
+static kr_decimal_mark judge_line(const kr_commas *commas, const char *line) {
   const kr_line_shape shape = kr_shape_of_line(line);
   if (shape.commas_are_inside || (shape.could_be_decimal && shape.groups == commas->fields)) {
-    return DECIMAL;
+    return KR_MARK_COMMA;
   }
-  return shape.could_be_decimal && shape.groups > 1 ? UNCLEAR : SEPARATORS;
+  return shape.could_be_decimal && shape.groups > 1 ? KR_MARK_UNKNOWN : KR_MARK_POINT;
 }
 
 bool kr_begins_with_thousands(const char *text) {
@@ -45,7 +44,16 @@ bool kr_begins_with_thousands(const char *text) {
 }
 
 static bool could_group_thousands(const kr_decimal *d) {
-  return kr_begins_with_thousands(d->digits) && kr_ends_field(d->digits[d->count + 4]);
+  return kr_begins_with_thousands(d->digits) &&
+         kr_ends_field(d->digits[d->count + (int64_t)strlen(",000")]);
+}
+
+kr_status kr_refuse_unclear_comma(kr_place place, const char *text) {
+  return KR_FAIL_AT(
+      place,
+      "'%.*s' may be one number with a decimal comma, or two; pass --decimal comma or "
+      "--decimal point",
+      kr_quoted_length(text), text);
 }
 
 kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_place place, const kr_decimal *d,
@@ -58,11 +66,10 @@ kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_place place, co
     commas->judged_line = place.line;
     commas->verdict = judge_line(commas, line);
   }
-  KR_EXPECT(place, commas->verdict != UNCLEAR,
-            "'%.*s' may be one number with a decimal comma, or two; pass --decimal comma or "
-            "--decimal point",
-            kr_quoted_length(d->digits), d->digits);
-  *is_decimal = commas->verdict == DECIMAL;
+  if (commas->verdict == KR_MARK_UNKNOWN) {
+    return kr_refuse_unclear_comma(place, d->digits);
+  }
+  *is_decimal = commas->verdict == KR_MARK_COMMA;
   if (*is_decimal && !could_group_thousands(d)) {
     commas->has_sure_comma = true;
   } else if (*is_decimal && commas->doubtful_line == 0) {

@@ -14,10 +14,10 @@ typedef struct kr_commas {
   kr_decimal_mark mark;
   int64_t fields; /* that a line should have */
   bool has_points, has_sure_comma;
-  int64_t doubtful_line;  /* the first with a number such as 1,234, or 0 */
-  int64_t doubtful_point; /* likewise, with 1.234 */
-  int64_t judged_line;
-  int verdict;
+  int64_t doubtful_line;   /* the first with a number such as 1,234, or 0 */
+  int64_t doubtful_point;  /* likewise, with 1.234 */
+  int64_t judged_line;     /* the last whose commas had to be judged */
+  kr_decimal_mark verdict; /* on that line */
 } kr_commas;
 
 /* How a line reads if only blanks and semicolons part its fields. */
@@ -29,7 +29,7 @@ typedef struct kr_line_shape {
 
 kr_line_shape kr_shape_of_line(const char *line);
 
-/* Takes in a number that ends at `end`. */
+/* Takes in a number that ends at `end`. From 1.000 to 999.999, its point may group thousands. */
 static inline void kr_note_point(kr_commas *commas, kr_place place, const kr_decimal *d,
                                  const char *end) {
   const int64_t length = end - d->digits;
@@ -42,6 +42,9 @@ static inline void kr_note_point(kr_commas *commas, kr_place place, const kr_dec
 
 /* Whether the text begins as 1,234 does. */
 bool kr_begins_with_thousands(const char *text);
+
+/* Refuses a field, such as 14,5, that nothing shows to be one number or two. */
+kr_status kr_refuse_unclear_comma(kr_place place, const char *text);
 
 /* Decides on the comma that follows the digits of `d`. */
 kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_place place, const kr_decimal *d,
