@@ -66,11 +66,13 @@ kr_status kr_check_sizes(const kr_lines *lines, const kr_file *file, bool has_sy
 kr_status kr_check_count(const kr_lines *lines, const kr_file *file, int64_t entries) {
   KR_EXPECT(lines->place, entries <= KR_MAX_INDEX,
             "the header claims %" PRId64 " entries; the limit is %d", entries, KR_MAX_INDEX);
-  if (lines->stream->size >= 0 && entries > lines->stream->size / 2) {
+  const int64_t shortest_entry = 2; /* bytes: a digit, and a blank or a line's end */
+  if (lines->stream->size >= 0 && entries > lines->stream->size / shortest_entry) {
     return KR_OK; /* the file is too short for them, which reading it will show */
   }
   char claim[64];
   snprintf(claim, sizeof claim, "the header's claim of %" PRId64 " entries", entries);
-  const int64_t each = kr_dtype_size(file->dtype) + (file->has_entries ? 2 * 4 : 0);
+  const int64_t indices = file->has_entries ? 2 * (int64_t)sizeof(int32_t) : 0;
+  const int64_t each = kr_dtype_size(file->dtype) + indices;
   return check_claim(lines, file, claim, (double)(entries * each));
 }

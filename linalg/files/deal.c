@@ -108,7 +108,7 @@ kr_status kr_file_deal(kr_file *file, int64_t own_rows, int64_t block_size) {
   kr_budget budget = {.context = file->context};
   KR_SCRATCH(scratch, &budget);
   int64_t *starts = NULL;
-  bool balances = own_rows == -1;
+  bool balances = own_rows == KR_BALANCE;
   KR_TRY(kr_on_all(file->context, &balances));
   KR_REQUIRE(balances || own_rows >= 0,
              "own_rows is %" PRId64 "; it must be 0 or more, unless all ranks give KR_MPI_BALANCE",

@@ -35,7 +35,7 @@ void kr_file_begin(kr_file *file, kr_dtype dtype, bool has_indices);
 
 /* Whether this rank keeps an entry while the file is read. Its mirror image goes with it. */
 static inline bool kr_file_keeps(const kr_file *file, int64_t row, int64_t col) {
-  const int64_t run = 64;
+  const int64_t run = 64; /* rows in a rank's turn */
   return file->ranks == 1 || kr_max(row, col) / run % file->ranks == file->rank;
 }
 
@@ -51,8 +51,10 @@ static inline kr_complex kr_mirror_image(const kr_file *file, kr_complex value) 
 /* For a file that lists every element. A shared one holds them as entries. */
 kr_status kr_file_add_element(kr_file *file, int64_t row, int64_t col, kr_complex value);
 
-/* Gives each rank `own_rows` whole rows or, for -1, about as many entries as the others, in a
-   multiple of `block_size` rows. */
+enum { KR_BALANCE = -1 }; /* KR_MPI_BALANCE, whose header needs MPI */
+
+/* Gives each rank `own_rows` whole rows or, for KR_BALANCE, about as many entries as the others, in
+   a multiple of `block_size` rows. */
 kr_status kr_file_deal(kr_file *file, int64_t own_rows, int64_t block_size);
 
 /* kr_mpi_file_read and kr_mpi_array_write. */
@@ -61,8 +63,10 @@ kr_status kr_file_read_shares(kr_context *context, const char *path, const char 
 kr_status kr_array_write_shares(kr_context *context, const kr_array *rows, const char *path,
                                 const char *comment);
 
-/* Each adds a line. */
+/* Adds a line to the comment, while that has room. */
 kr_status kr_file_add_comment(kr_file *file, const char *begin, const char *end);
+
+/* Adds a clause to the warning, which reads "name: first; second". */
 kr_status kr_file_warn(kr_file *file, const char *warning);
 
 #endif

@@ -11,8 +11,7 @@
 enum {
   KR_PEEK_BYTES = 512, /* a tar header, which is the longest signature */
   KR_BLOCK_BYTES = 1 << 16,
-  /* What a file may hold that tells nothing, before it counts as endless. It is read in a second.
-   */
+  /* What a file may hold that tells nothing, before it counts as endless: a second's reading. */
   KR_IDLE_BYTES = 256 << 20,
 };
 
@@ -29,7 +28,7 @@ struct kr_stream {
   int64_t size; /* or -1, if that is not known beforehand */
   int64_t produced;
   bool has_ended;
-  size_t begin, peeked;
+  size_t begin, peeked; /* what lies between them in `ahead` is yet to be read */
   char ahead[KR_PEEK_BYTES];
 };
 

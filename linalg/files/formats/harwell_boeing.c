@@ -15,7 +15,8 @@
 #include "linalg/files/text/records.h"
 #include "linalg/files/triangles.h"
 
-enum { TYPE_LETTERS = 3, FIELD_COLUMN = 15 };
+/* Columns count from 0 here. The last count of lines is that of the right-hand sides. */
+enum { TYPE_LETTERS = 3, LAYOUT_COLUMN = 4, FIELD_COLUMN = 15, LINE_COUNTS = 5 };
 
 /* A matrix or its right-hand sides. */
 typedef struct section {
@@ -84,7 +85,7 @@ static kr_status read_indices(kr_lines *lines, const section *s, const int64_t *
                 "a row index is %" PRId64 ", outside 1 to %" PRId64, row, file->rows);
       if (kr_file_keeps(file, row - 1, col)) {
         KR_TRY(kr_entries_add(&file->entries, row - 1, col, (kr_complex){1, 0}));
-        KR_TRY(kr_list_append(kept, &(int64_t){k - 1}, file->context != NULL, sizeof k));
+        KR_TRY(file->context ? kr_list_append(kept, &(int64_t){k - 1}, 1, sizeof k) : KR_OK);
       }
     }
   }
@@ -121,8 +122,7 @@ static kr_status read_values(kr_lines *lines, const section *s, const int64_t *k
              : KR_OK;
 }
 
-/* The collection itself has unsymmetric matrices, stored whole, under the type of a symmetric one.
- */
+/* The collection itself has unsymmetric matrices, stored whole, under a symmetric type. */
 static kr_status read_section(kr_lines *lines, const section *s) {
   kr_list kept = {0};
   kr_status status = s->file->is_dense ? KR_OK : read_pattern(lines, s, &kept);
@@ -217,11 +217,11 @@ static kr_status read_matrix(kr_lines *lines, const kr_read_settings *settings, 
   kr_commas commas;
   kr_fields line;
   KR_TRY(take_header(lines, 0, &commas, &line));
-  int64_t counts[5] = {0};
-  for (int k = 0; k < 5 && kr_has_field(line.rest); k++) {
+  int64_t counts[LINE_COUNTS] = {0};
+  for (int k = 0; k < LINE_COUNTS && kr_has_field(line.rest); k++) {
     KR_TRY(kr_take_count(&line, "a count of lines", &counts[k]));
   }
-  const bool has_rhs = counts[4] > 0;
+  const bool has_rhs = counts[LINE_COUNTS - 1] > 0;
 
   section matrix = {.file = file};
   section rhs = {0};
@@ -236,7 +236,7 @@ static kr_status read_vectors(kr_lines *lines, const kr_read_settings *settings,
   kr_commas commas;
   kr_fields line;
   KR_TRY(take_header(lines, FIELD_COLUMN + 1, &commas, &line));
-  const char layout = line.line[4];
+  const char layout = line.line[LAYOUT_COLUMN];
   const char field = line.line[FIELD_COLUMN];
   KR_EXPECT(line.place, is_one_of(layout, "ds"),
             "the vectors are elemental, or of no known layout; Krait reads dense and sparse ones");
@@ -262,7 +262,8 @@ kr_status kr_read_harwell_boeing(kr_lines *lines, const kr_read_settings *settin
   KR_TRY(line.line && !has_more
              ? kr_file_warn(file, "it goes on after its last entry, and the rest is not read")
              : KR_OK);
-  for (lines->numbers *= 3; line.line;) { /* guesses and solutions are each as long as b */
+  lines->numbers *= 3; /* allows for guesses and solutions, which are each as long as b */
+  while (line.line) {
     KR_TRY(kr_next_fields(lines, NULL, &line));
   }
   return KR_OK;

@@ -1,7 +1,6 @@
 /* Reading the entries of a Matrix Market file. Threads parse the pieces of a window side by side,
    each as if it were a file of its own. A piece that fails is parsed again as part of the whole,
-   which knows its line numbers, so that the first fault is reported as one thread would report it.
- */
+   which knows its line numbers. So the first fault is reported as one thread would report it. */
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -14,12 +14,17 @@
 /* The format's longest line, with its end. */
 enum { LINE_BYTES = 1025 };
 
-/* The length of the next line of a comment, which does not end within a character of UTF-8. */
+/* A character of UTF-8 has up to three such bytes after its first. */
+static bool continues_character(char byte) {
+  return (byte & 0xc0) == 0x80;
+}
+
+/* The length of the next line of a comment, which does not end within a character. */
 static size_t comment_length(const char *comment) {
   const size_t width = LINE_BYTES - strlen("% \n");
   const size_t whole = strcspn(comment, "\r\n");
   size_t length = whole < width ? whole : width;
-  for (int back = 0; back < 3 && length < whole && (comment[length] & 0xc0) == 0x80; back++) {
+  for (int back = 0; back < 3 && length < whole && continues_character(comment[length]); back++) {
     length--;
   }
   return length;
@@ -120,7 +125,7 @@ typedef struct array_writer {
   kr_output output;
 } array_writer;
 
-enum { PIECE = 1 << 16 };
+enum { PIECE = 1 << 16 }; /* elements */
 
 static kr_status write_piece(array_writer *w, int sender, int64_t col, int64_t first) {
   const kr_dtype dtype = w->own.dtype;

@@ -88,8 +88,8 @@ static double round_magnitude(const kr_decimal *d, kr_dtype dtype) {
     return round_with_strtod(d, dtype);
   }
 
-  /* The value is from `high` to `high + doubt`, in units of 2^scale. Cut digits are 10^-18 of it.
-   */
+  /* The value is from `high` to `high + doubt`, in units of 2^scale. Digits that were cut are at
+     most 10^-18 of it, which is under 20 units. */
   const power *p = &powers[MAX_POWER + exponent];
   const int shift = __builtin_clzll(whole);
   const uint64_t high = (uint64_t)((uint128)(whole << shift) * p->leading >> 64);

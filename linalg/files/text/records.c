@@ -2,7 +2,13 @@
 
 #include <inttypes.h>
 
-enum { MAX_FORMAT = 64, MAX_WIDTH = 255, MAX_REPEAT = 1 << 20 };
+enum {
+  MAX_FORMAT = 64, /* characters */
+  MAX_WIDTH = 255,
+  MAX_REPEAT = 1 << 20,
+  MAX_REPEAT_DIGITS = 7,
+  FIELD_END = 9, /* a line's end, and the eight bytes that kr_scan_decimal may load after it */
+};
 
 /* Copies a format in lower case and without blanks, and says whether its parentheses close. */
 static bool copy_format(const char **text, char to[MAX_FORMAT]) {
@@ -24,7 +30,10 @@ static int64_t take_number(const char **c, int64_t fallback) {
   uint64_t number = 0;
   const char *begin = *c;
   *c = kr_scan_digits(begin, &number);
-  return *c == begin ? fallback : *c - begin > 7 ? MAX_REPEAT + 1 : (int64_t)number;
+  if (*c == begin) {
+    return fallback;
+  }
+  return *c - begin > MAX_REPEAT_DIGITS ? MAX_REPEAT + 1 : (int64_t)number;
 }
 
 /* Iw[.m], Fw.d, and Ew.d[Ee] with D, G, ES or EN for E. */
@@ -120,7 +129,7 @@ static kr_status start_line(kr_records *r) {
 
 /* The next field, without blanks and as a line of its own. */
 typedef struct field {
-  char text[MAX_WIDTH + 16];
+  char text[MAX_WIDTH + 1 + FIELD_END];
 } field;
 
 static kr_status next_field(kr_records *r, field *out) {
@@ -134,7 +143,7 @@ static kr_status next_field(kr_records *r, field *out) {
     out->text[length] = *r->rest;
     length += !kr_is_blank(*r->rest);
   }
-  memset(out->text + length, '\n', 9);
+  memset(out->text + length, '\n', FIELD_END);
   r->lines->numbers++;
   r->left--;
   return KR_OK;
