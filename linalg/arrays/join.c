@@ -1,7 +1,5 @@
 /* Concatenating and stacking. A stack is a concatenation of arrays that have been given a new
    axis. */
-#include <stdio.h>
-
 #include "krait/create.h"
 #include "linalg/arrays/assign.h"
 #include "linalg/arrays/views.h"
@@ -25,10 +23,9 @@ static kr_status check_pieces(pieces *p, kr_venue *venue, kr_dtype *dtype) {
   const kr_array *first = &p->arrays[0];
   kr_dtype_set common = kr_safe_casts(KR_BOOL);
   for (int k = 0; k < p->count; k++) {
-    char name[32];
-    snprintf(name, sizeof name, "array %d", k);
-    KR_TRY(kr_array_check(&p->arrays[k], name));
-    KR_TRY(kr_venue_add(venue, &p->arrays[k], name));
+    const kr_name name = kr_name_of("array", k);
+    KR_TRY(kr_array_check(&p->arrays[k], name.text));
+    KR_TRY(kr_venue_add(venue, &p->arrays[k], name.text));
     venue->name = "an earlier array";
     common &= kr_safe_casts(p->arrays[k].dtype);
   }

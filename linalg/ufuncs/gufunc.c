@@ -89,7 +89,7 @@ typedef struct call {
 
 static kr_status add_operand(call *c, const kr_array *array, kr_venue *venue) {
   const int k = c->count++;
-  const kr_operand_name name = kr_name_operand(&c->gufunc->signature, k);
+  const kr_name name = kr_name_operand(&c->gufunc->signature, k);
   const kr_dtype dtype = c->gufunc->dtypes[k];
   const bool is_input = k < c->gufunc->signature.inputs;
   KR_TRY(is_input ? kr_array_check(array, name.text) : kr_array_check_output(array, name.text));

@@ -70,12 +70,9 @@ kr_status kr_parse_signature(const char *text, kr_signature *out) {
   return *in.at ? KR_SYNTAX_ERROR(&in, in.at, "expected ',' or the end") : KR_OK;
 }
 
-kr_operand_name kr_name_operand(const kr_signature *signature, int operand) {
-  kr_operand_name name;
-  const bool is_input = operand < signature->inputs;
-  snprintf(name.text, sizeof name.text, "%s %d", is_input ? "input" : "output",
-           is_input ? operand : operand - signature->inputs);
-  return name;
+kr_name kr_name_operand(const kr_signature *signature, int operand) {
+  return operand < signature->inputs ? kr_name_of("input", operand)
+                                     : kr_name_of("output", operand - signature->inputs);
 }
 
 static kr_status bind_operand(const kr_signature *s, int operand, const kr_array *array,

@@ -23,11 +23,7 @@ typedef struct kr_signature {
 kr_status kr_parse_signature(const char *text, kr_signature *out);
 
 /* "input 0" or "output 0". */
-typedef struct kr_operand_name {
-  char text[24];
-} kr_operand_name;
-
-kr_operand_name kr_name_operand(const kr_signature *signature, int operand);
+kr_name kr_name_operand(const kr_signature *signature, int operand);
 
 /* The lengths that a call gives to a signature's axes, and the shape of its loop. */
 typedef struct kr_binding {
