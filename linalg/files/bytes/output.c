@@ -22,6 +22,7 @@ static int folder_length(const char *path) {
   return slash ? (int)(slash - path) + 1 : 0;
 }
 
+/* Of a path. Like the system's calls, it leaves its reason in errno. */
 static bool fits(int length) {
   errno = ENAMETOOLONG;
   return length < PATH_MAX;
@@ -42,21 +43,27 @@ static bool follow_links(const char *path, char target[PATH_MAX]) {
   return false;
 }
 
-/* Names the open file, or else creates one, beside the target: a rename cannot cross file systems.
-   Not mkstemp, which ignores the umask. */
-static bool name_temporary(kr_output *output) {
-  const int attempts = 100;
+/* Gives the open file this name, or else creates one with it. It fails if the name is taken. */
+static bool take_name(kr_output *output, const char *name) {
+  if (output->descriptor < 0) {
+    output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return output->descriptor >= 0;
+  }
   char unnamed[32];
   snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", output->descriptor);
+  return linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* Beside the target, since a rename cannot cross file systems. Not mkstemp, which ignores the
+   umask. */
+static bool name_temporary(kr_output *output) {
+  const int attempts = 100;
   char *name = output->temporary;
   errno = EEXIST;
   for (int k = 0; errno == EEXIST && k < attempts; k++) {
-    if (fits(snprintf(name, PATH_MAX, "%.*s.krait-%d-%d", folder_length(output->target),
-                      output->target, gettid(), k)) &&
-        (output->descriptor >= 0
-             ? linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0
-             : (output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >=
-                   0)) {
+    const int length = snprintf(name, PATH_MAX, "%.*s.krait-%d-%d", folder_length(output->target),
+                                output->target, gettid(), k);
+    if (fits(length) && take_name(output, name)) {
       return true;
     }
   }
@@ -135,10 +142,15 @@ kr_status kr_output_write(kr_output *output, const char *text, size_t length) {
   return gzfwrite(text, 1, length, output->file) == length ? KR_OK : fail(output);
 }
 
+/* A file that is to replace another must first be on the disk, and have a name. */
 static bool complete(kr_output *output) {
-  return gzflush(output->file, Z_FINISH) == Z_OK &&
-         (!*output->target ||
-          (fsync(output->descriptor) == 0 && (*output->temporary || name_temporary(output))));
+  if (gzflush(output->file, Z_FINISH) != Z_OK) {
+    return false;
+  }
+  if (!*output->target) {
+    return true;
+  }
+  return fsync(output->descriptor) == 0 && (*output->temporary || name_temporary(output));
 }
 
 kr_status kr_output_close(kr_output *output, kr_status status) {

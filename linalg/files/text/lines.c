@@ -16,17 +16,21 @@ kr_lines kr_lines_on(kr_stream *stream) {
   return (kr_lines){.stream = stream, .place.name = stream->name, .window = FIRST_WINDOW};
 }
 
+/* Keeps only the start of the comment that begins at `mark` and fills the buffer. */
+static void shorten_comment(kr_lines *lines, size_t mark) {
+  const size_t length = lines->filled - mark;
+  const size_t kept = length < KEPT_OF_COMMENT ? length : KEPT_OF_COMMENT;
+  const char last = lines->buffer[lines->filled - 1]; /* it may be the "\r" that ends it */
+  memmove(lines->buffer, lines->buffer + mark, kept);
+  lines->buffer[kept] = last == '\r' ? '\r' : ' ';
+  lines->filled = kept + (lines->buffer[kept - 1] != '\r');
+}
+
 /* The buffer holds part of one line, and no more. */
 static kr_status bound_long_line(kr_lines *lines) {
-  if (lines->filled > KEPT_OF_COMMENT &&
-      kr_starts_comment(lines->buffer[strspn(lines->buffer, " \t")])) {
-    const size_t mark = strspn(lines->buffer, " \t");
-    const size_t kept =
-        lines->filled - mark < KEPT_OF_COMMENT ? lines->filled - mark : KEPT_OF_COMMENT;
-    const char last = lines->buffer[lines->filled - 1]; /* it may be the "\r" that ends it */
-    memmove(lines->buffer, lines->buffer + mark, kept);
-    lines->buffer[kept] = last == '\r' ? '\r' : ' ';
-    lines->filled = kept + (lines->buffer[kept - 1] != '\r');
+  const size_t indent = strspn(lines->buffer, " \t");
+  if (lines->filled > KEPT_OF_COMMENT && kr_starts_comment(lines->buffer[indent])) {
+    shorten_comment(lines, indent);
   }
   const kr_place place = {lines->place.name, lines->place.line + 1};
   KR_EXPECT(place, lines->filled <= MAX_LINE, "the line is longer than %d MiB", MAX_LINE >> 20);
