@@ -19,15 +19,20 @@ typedef struct axis {
 static kr_status read_indices(const axis *side, int64_t count, int32_t *out) {
   for (int64_t k = 0; k < count; k++) {
     const int64_t index = kr_index_at(&side->array, k);
-    KR_REQUIRE(index >= side->base && index < side->extent + side->base,
+    KR_REQUIRE(index >= side->base && index - side->base < side->extent,
                "%s[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64
                " (index_base is %" PRId64 ")",
-               side->name, k, index, side->base, side->extent + side->base - 1, side->base);
+               side->name, k, index, side->base, side->extent - 1 + side->base, side->base);
     if (out) {
       out[k] = (int32_t)(index - side->base);
     }
   }
   return KR_OK;
+}
+
+kr_status kr_check_indices(const char *name, const kr_array *indices, int64_t extent, int base) {
+  const axis side = {name, *indices, extent, base, .compressed = false};
+  return read_indices(&side, indices->shape[0], NULL);
 }
 
 static kr_status expand_starts(const axis *side, int64_t count, int32_t *out) {

@@ -26,17 +26,12 @@ static int compare_columns(const void *a, const void *b) {
   return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static kr_status count_coupling(const splitter *s, int64_t *out) {
-  const int64_t base = s->given->index_base;
+static int64_t count_coupling(const splitter *s) {
+  int64_t count = 0;
   for (int64_t k = 0; k < s->columns.shape[0]; k++) {
-    const int64_t index = kr_index_at(&s->columns, k);
-    KR_REQUIRE(index >= base && index - base < s->given->cols,
-               "col_index[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64
-               " (index_base is %" PRId64 ")",
-               k, index, base, s->given->cols - 1 + base, base);
-    *out += !is_own(s, index - base);
+    count += !is_own(s, column_at(s, k));
   }
-  return KR_OK;
+  return count;
 }
 
 static kr_status find_ghosts(const splitter *s, int64_t coupling_count) {
@@ -54,7 +49,8 @@ static kr_status find_ghosts(const splitter *s, int64_t coupling_count) {
   }
   if (s->width + map->ghost_count > KR_MAX_INDEX) {
     return KR_FAIL(KR_UNSUPPORTED,
-                   "a rank has %" PRId64 " columns with its ghosts; the limit is %d, so use more",
+                   "a rank has %" PRId64
+                   " columns with its ghosts; the limit is %d, so use more ranks",
                    s->width + map->ghost_count, KR_MAX_INDEX);
   }
   return kr_arena_resize(s->arena, map->ghost_count, sizeof *map->ghosts, (void **)&map->ghosts);
@@ -134,9 +130,9 @@ static kr_status separate(const splitter *s, const kr_coordinates *c, int64_t ow
 
 static kr_status split(const splitter *s, int32_t **boundary, kr_split *out) {
   KR_SCRATCH(briefly, s->scratch->budget);
-  int64_t coupling_count = 0;
+  KR_TRY(kr_check_indices("col_index", &s->columns, s->given->cols, s->given->index_base));
+  const int64_t coupling_count = count_coupling(s);
   int32_t *columns = NULL;
-  KR_TRY(count_coupling(s, &coupling_count));
   KR_TRY(find_ghosts(s, coupling_count));
   KR_TRY(KR_TAKE(&briefly, columns, s->columns.shape[0]));
   kr_coordinates c;

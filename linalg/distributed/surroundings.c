@@ -113,7 +113,8 @@ static void append_ghosts(surroundings *s, const kr_triple *entry, int64_t count
 
 static kr_status make_room(kr_arena *arena, int64_t entries, kr_matrix *a) {
   if (kr_max(entries, a->rows) > INT32_MAX) {
-    return KR_FAIL(KR_UNSUPPORTED, "a rank has over 2^31 entries with its neighbours'; use more");
+    return KR_FAIL(KR_UNSUPPORTED,
+                   "a rank has over 2^31 entries with its neighbours'; use more ranks");
   }
   KR_TRY(KR_TAKE(arena, a->slices, kr_slice_count(a))); /* which a matrix with CSR never reads */
   KR_TRY(KR_TAKE(arena, a->csr.starts, a->rows + 1));
