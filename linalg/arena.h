@@ -1,6 +1,7 @@
 /* Host memory for set-up work. An arena's blocks end together, and arenas share a budget. */
 #ifndef KRAIT_LINALG_ARENA_H
 #define KRAIT_LINALG_ARENA_H
+
 #include "kernels/context.h"
 #include "kernels/error.h"
 

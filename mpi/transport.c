@@ -57,8 +57,9 @@ static kr_status transpose(void *link, const int64_t *to_each, int64_t *from_eac
       MPI_Alltoall(to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T, comm_of(link)));
 }
 
+/* MPI counts with an int, so messages go in words, which lets them be four times as long. */
 static int words_in(kr_message message) {
-  return (int)(message.bytes / 4);
+  return (int)(message.bytes / (int64_t)sizeof(uint32_t));
 }
 
 static kr_status send(void *link, kr_message m) {
@@ -129,6 +130,7 @@ kr_status kr_mpi_join(const kr_gateway *gateway, MPI_Comm comm, kr_status status
   MPI_Comm_rank(bare.comm, &self.rank);
   MPI_Comm_size(bare.comm, &self.count);
 
+  /* With a send and a receive for each rank. Failing that, the bare channel tells the others. */
   channel *whole = malloc(sizeof *whole + 2 * (size_t)self.count * sizeof(MPI_Request));
   if (whole) {
     *whole = (channel){bare.comm, .requests = (MPI_Request *)(whole + 1)};

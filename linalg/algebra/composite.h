@@ -37,8 +37,8 @@ extern const kr_composite_kind kr_identity_kind, kr_sum_kind, kr_product_kind, k
     kr_embedding_kind;
 
 typedef struct kr_composite {
-  int depth; /* 1 more than that of its deepest part */
-  int spares;
+  int depth;           /* 1 more than that of its deepest part */
+  int spares;          /* the blocks of `spare` that an application needs */
   kr_embedding layout; /* of an embedding */
   kr_room room;
   int count;
@@ -74,7 +74,7 @@ kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr
 /* For a matrix of 2 x 2 blocks, the rows of the first; for any other operator, 0. */
 int64_t kr_first_block_rows(const kr_operator *op);
 
-/* The entries of every kind's type. */
+/* The functions of the kr_operator_type that every kind has. */
 kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y);
 kr_status kr_composite_check_adjoint(kr_operator *op);

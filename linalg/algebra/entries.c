@@ -24,7 +24,7 @@ kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts,
   const kr_composite *self = kr_composite_of(op);
   KR_TRY(kr_rows_create(arena, op->info.rows, op->info.cols, parts, 0, out));
   if (!kr_is_of_kind(op, &kr_sum_kind)) {
-    const int32_t n = out->rows;
+    const int32_t n = out->rows; /* which is now known to fit */
     kr_rows_drop(arena, out);
     KR_TRY(kr_rows_picker(arena, n, n, parts, NULL, NULL, out));
   }

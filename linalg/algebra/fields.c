@@ -86,8 +86,7 @@ static kr_status interleave(kr_arena *arena, int count, const int32_t *fields, k
   KR_TRY(kr_find_symmetry(sorted, &symmetry));
   *op = NULL;
   kr_status status = kr_restriction_to(arena, sorted, (kr_selection){n, order, NULL}, p);
-  status =
-      status == KR_OK ? kr_operator_product(3, (kr_operator *[]){p[1], sorted, p[0]}, op) : status;
+  status = status ? status : kr_operator_product(3, (kr_operator *[]){p[1], sorted, p[0]}, op);
   if (status == KR_OK) {
     (*op)->info.symmetry = symmetry;
     (*op)->info.traits = sorted->info.traits;

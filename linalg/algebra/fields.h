@@ -1,6 +1,7 @@
 /* The unknowns of a system, sorted into fields. */
 #ifndef KRAIT_LINALG_ALGEBRA_FIELDS_H
 #define KRAIT_LINALG_ALGEBRA_FIELDS_H
+
 #include "linalg/algebra/composite.h"
 
 /* Copies an integer or boolean array of `n` elements, each from 0 to count - 1, to the host. */

@@ -27,6 +27,7 @@ static kr_status add_part(const kr_application *a, const kr_part *part) {
   return term == y && factor == 1 ? KR_OK : kr_vector_sweep(a->op->context, &sum, NULL);
 }
 
+/* A part that adds to no element of y is skipped, unless other ranks wait for its messages. */
 static kr_status add_parts(const kr_application *a) {
   const kr_composite *self = kr_composite_of(a->op);
   for (const kr_part *part = self->parts; part < self->parts + self->count; part++) {
@@ -38,6 +39,11 @@ static kr_status add_parts(const kr_application *a) {
 
 const kr_composite_kind kr_sum_kind = {KR_COMPOSITE_TYPE("a sum of operators"), add_parts};
 
+/* Whether add_part puts its product beside y, in either direction, before it adds that. */
+static bool needs_spare(const kr_part *part) {
+  return !(part->is_first[0] && part->is_first[1]) && !kr_is_of_kind(part->op, &kr_identity_kind);
+}
+
 /* Positive multiples of definite operators along the diagonal add up to a definite one. */
 static void finish_sum(kr_operator *op) {
   kr_composite *self = kr_composite_of(op);
@@ -45,8 +51,9 @@ static void finish_sum(kr_operator *op) {
   for (const kr_part *part = self->parts; part < self->parts + self->count; part++) {
     is_definite &= (part->op->info.traits & KR_POSITIVE_DEFINITE) && cimag(part->factor) == 0 &&
                    creal(part->factor) > 0 && part->place[0] == part->place[1];
-    self->spares |=
-        !(part->is_first[0] && part->is_first[1]) && !kr_is_of_kind(part->op, &kr_identity_kind);
+    if (needs_spare(part)) {
+      self->spares = 1;
+    }
   }
   op->info.traits |= is_definite ? KR_POSITIVE_DEFINITE : 0;
 }

@@ -27,7 +27,7 @@ typedef struct kr_mailing {
 
 void kr_parcels_add(kr_parcels *parcels, int rank, const void *item);
 
-/* `sent` may be null. */
+/* All ranks call it together. Both sets of parcels lie in the arena; `sent` may be null. */
 kr_status kr_deliver(kr_arena *arena, kr_context *context, kr_mailing mailing, kr_parcels *sent,
                      kr_parcels *received);
 

@@ -11,7 +11,7 @@ typedef struct kr_distributed {
   kr_columns_map map;
   kr_halo halo;
   kr_operator *blocks[KR_BLOCKS];
-  int32_t *boundary;
+  int32_t *boundary; /* the rows that have ghosts */
 
   /* On the device: */
   kr_picking coupled; /* between y and the coupling's product */
@@ -38,7 +38,8 @@ kr_status kr_distributed_begin(const kr_operator *op, const void *x);
 kr_status kr_distributed_complete(const kr_operator *op, double factor, void *y,
                                   const void *partner, double *sum);
 
-/* As the back ends' entries, but with what the neighbours hold. The range is this rank's. */
+/* As a back end's find_asymmetry and jacobi, but with the entries that the neighbours hold. The
+   range is that of this rank's weights. */
 kr_status kr_distributed_judge_symmetry(kr_operator *op);
 kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_range *out);
 

@@ -135,7 +135,8 @@ static kr_status assemble(kr_arena *arena, kr_scope *scope, surroundings *s) {
   KR_TRY(kr_deliver(arena, context, (kr_mailing){sizeof(kr_triple), address_entries, s}, NULL,
                     &entries));
   const int64_t count = entries.starts[kr_rank_count(context)];
-  KR_TRY(make_room(arena, s->op->info.nonzeros + count + 3 * s->self->map.ghost_count, &s->a));
+  const int64_t on_diagonals = 3 * s->self->map.ghost_count; /* the ghosts' own, and S twice */
+  KR_TRY(make_room(arena, s->op->info.nonzeros + count + on_diagonals, &s->a));
   append_own_rows(s);
   KR_TRY(kr_deliver(arena, context, (kr_mailing){sizeof(outline), address_outlines, s}, NULL,
                     &outlines));

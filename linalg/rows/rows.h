@@ -4,6 +4,7 @@
    complex. */
 #ifndef KRAIT_LINALG_ROWS_ROWS_H
 #define KRAIT_LINALG_ROWS_ROWS_H
+
 #include <complex.h>
 
 #include "linalg/arena.h"
@@ -81,6 +82,7 @@ kr_status kr_rows_select(kr_arena *arena, const kr_rows *a, kr_selection rows, k
 kr_status kr_rows_add(kr_arena *arena, const kr_rows *a, double complex factor, const kr_rows *b,
                       const int64_t place[2], kr_rows *out);
 
+/* Into rising order. */
 void kr_sort_indices(int32_t *columns, int32_t count);
 
 /* The multiply-adds in A B. */

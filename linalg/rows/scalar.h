@@ -1,6 +1,7 @@
 /* For the sources that the build compiles twice: as they are, and with KR_COMPLEX. */
 #ifndef KRAIT_LINALG_ROWS_SCALAR_H
 #define KRAIT_LINALG_ROWS_SCALAR_H
+
 #include "linalg/rows/rows.h"
 
 #ifdef KR_COMPLEX

@@ -1,6 +1,7 @@
 /* Between operators on any device and matrices on the host. */
 #ifndef KRAIT_LINALG_ROWS_TRANSFER_H
 #define KRAIT_LINALG_ROWS_TRANSFER_H
+
 #include "linalg/operator.h"
 #include "linalg/rows/rows.h"
 

@@ -54,14 +54,20 @@ kr_status write_rows(const kr_array *rows, const char *path, const char *comment
 }
 
 /* The other ranks would only repeat what the first says. */
+static void silence(void) {
+  const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  if (nowhere >= 0) {
+    dup2(nowhere, STDOUT_FILENO);
+    stderr = stdout; /* the descriptor stays, for a crash or for MPI's own messages */
+  }
+}
+
 static kr_status start(void) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   TRY(kr_mpi_context_create(MPI_COMM_WORLD, "cpu", &host));
-  const int nowhere = rank > 0 ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
-  if (nowhere >= 0) {
-    dup2(nowhere, STDOUT_FILENO);
-    stderr = stdout; /* the descriptor stays, for a crash or for MPI's own messages */
+  if (rank > 0) {
+    silence();
   }
   return KR_OK;
 }
