@@ -6,13 +6,16 @@ enum { SCALED, ADJOINT, HERMITIAN_PART, GRAM, OPERATORS };
 
 static int64_t iterations_for(const kr_operator_info *a) {
   const double affordable = 4e8; /* entries and elements, over all the iterations */
-  return (int64_t)fmax(30, fmin(1e4, affordable / (double)(a->nonzeros + 4 * (a->rows + a->cols))));
+  const double fewest = 30;
+  const double most = 1e4;
+  const double each = (double)(a->nonzeros + 4 * (a->rows + a->cols));
+  return (int64_t)fmax(fewest, fmin(most, affordable / each));
 }
 
 /* A^H A would overflow or underflow long before A, so A is brought to unit size. */
 static kr_status estimate_with(kr_operator *a, const kr_operator_info *info, double size,
                                kr_operator *made[OPERATORS], extremes *out) {
-  const int64_t iterations = iterations_for(info) / 3;
+  const int64_t iterations = iterations_for(info) / 3; /* each takes several products */
   TRY(kr_operator_scale((kr_complex){1 / size, 0}, a, &made[SCALED]));
   TRY(kr_operator_adjoint(made[SCALED], &made[ADJOINT]));
   if (info->rows == info->cols) {

@@ -18,19 +18,22 @@ static kr_status read_fields(const char *path, const reading *how, extent n, vec
 
 kr_status give_hints(kr_solver *solver, const char *near_null, const char *fields,
                      const reading *how, extent n) {
-  vector v[3] = {0};
+  vector basis = {0};
+  vector as_read = {0};
+  vector labels = {0};
   kr_status status =
-      near_null ? vector_read(near_null, how, "the near-null vectors", n, &v[0]) : KR_OK;
+      near_null ? vector_read(near_null, how, "the near-null vectors", n, &basis) : KR_OK;
   if (status == KR_OK && fields) {
-    status = read_fields(fields, how, n, &v[1], &v[2]);
+    status = read_fields(fields, how, n, &as_read, &labels);
   }
   status = agree(status);
   if (status == KR_OK) {
-    const kr_hints hints = {near_null ? &v[0].array : NULL, .fields = fields ? &v[2].array : NULL};
+    const kr_hints hints = {.near_null = near_null ? &basis.array : NULL,
+                            .fields = fields ? &labels.array : NULL};
     status = kr_solver_set_hints(solver, &hints);
   }
-  for (int k = 0; k < 3; k++) {
-    kr_buffer_destroy(v[k].owner);
-  }
+  kr_buffer_destroy(basis.owner);
+  kr_buffer_destroy(as_read.owner);
+  kr_buffer_destroy(labels.owner);
   return status;
 }

@@ -1,6 +1,7 @@
 /* The files of --near-null and --fields. */
 #ifndef KRAIT_CLI_HINTS_H
 #define KRAIT_CLI_HINTS_H
+
 #include "cli/vectors.h"
 
 /* Reads those of the two whose paths are not null, for a matrix of `n` columns, and gives them to

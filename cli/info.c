@@ -135,15 +135,21 @@ static void print_facts(const facts *f) {
                  &e->eigenvalues);
 }
 
-/* As "eigenvalue_min" and "eigenvalue_min_settled", and likewise with "max". */
+/* As "eigenvalue_min" and "eigenvalue_min_settled". */
+static void add_extreme(json_object *object, const char *name, const char *end, double value,
+                        bool has_settled) {
+  char key[64];
+  snprintf(key, sizeof key, "%s_%s", name, end);
+  json_real(object, key, value);
+  snprintf(key, sizeof key, "%s_%s_settled", name, end);
+  json_key(object, key);
+  fputs(has_settled ? "true" : "false", stdout);
+}
+
 static void add_spectrum(json_object *object, const char *name, const kr_spectrum *s) {
-  for (int end = 0; end < 2 && !isnan(s->lowest); end++) {
-    char key[64];
-    snprintf(key, sizeof key, "%s_%s", name, end == 0 ? "min" : "max");
-    json_real(object, key, end == 0 ? s->lowest : s->highest);
-    snprintf(key, sizeof key, "%s_%s_settled", name, end == 0 ? "min" : "max");
-    json_key(object, key);
-    printf((end == 0 ? s->lowest_has_settled : s->highest_has_settled) ? "true" : "false");
+  if (!isnan(s->lowest)) {
+    add_extreme(object, name, "min", s->lowest, s->lowest_has_settled);
+    add_extreme(object, name, "max", s->highest, s->highest_has_settled);
   }
 }
 

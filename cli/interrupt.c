@@ -10,9 +10,11 @@ static atomic_int caught;
 static _Atomic double deadline;
 
 /* timeout(1) and batch systems send one request twice over, to the process and to its group. */
+static const double seconds_of_echo = 1;
+
 static void note_signal(int number) {
   if (caught == 0) {
-    deadline = seconds_now() + 1;
+    deadline = seconds_now() + seconds_of_echo;
     caught = number;
   } else if (seconds_now() > deadline) {
     (void)signal(number, SIG_DFL);

@@ -31,14 +31,14 @@ text complex_number(kr_complex z) {
   return out;
 }
 
-/* Also those that break a line, reverse the text after them, or cannot stand in XML. */
+/* Control codes, and characters that break a line, reverse the text, or cannot stand in XML. */
 static bool is_control(uint32_t code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
          (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
 }
 
 int printable_length(const char *s) {
-  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* that needs each length */
   const uint32_t lead = (unsigned char)*s;
   const int length = lead < 0x80 ? 1 : lead < 0xc0 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
   uint32_t code = length == 1 ? lead : lead & 0xffU >> length;
@@ -60,12 +60,13 @@ void print_plain(FILE *stream, const char *format, ...) {
   vsnprintf(line, sizeof line, format, arguments);
   va_end(arguments);
 
-  char shown[4 * sizeof line];
+  enum { WIDEST = 4 }; /* the bytes of an escape, or of a character */
+  char shown[WIDEST * sizeof line];
   char *to = shown;
   for (const char *c = line; *c;) {
     const int length = printable_length(c);
-    to += length > 0 ? snprintf(to, 5, "%.*s", length, c)
-                     : snprintf(to, 5, "\\x%02x", (unsigned char)*c);
+    to += length > 0 ? snprintf(to, WIDEST + 1, "%.*s", length, c)
+                     : snprintf(to, WIDEST + 1, "\\x%02x", (unsigned char)*c);
     c += length > 0 ? length : 1;
   }
   fprintf(stream, "%.*s\n", (int)(to - shown), shown);

@@ -27,25 +27,41 @@ static void explain_distance(const summary *s) {
   }
 }
 
-void print_warnings(const summary *s) {
-  const double worrying = 1e-3;
+/* The solved column that may be furthest from its exact solution, or zeros if there is none. */
+static kr_report least_certain(const summary *s) {
   kr_report worst = {0};
   for (int64_t k = 0; k < s->report.columns; k++) {
     const kr_report report = report_on(s, k);
     worst = is_solved(&report) && possible_error(&report) > possible_error(&worst) ? report : worst;
   }
-  const double possible = possible_error(&worst);
-  fflush(stdout);
-  if (possible > worrying && condition_of(&worst) > 100) {
-    const bool is_own = !(worst.preconditioned_condition_estimate > worst.condition_estimate);
+  return worst;
+}
+
+static void warn_of_condition(const kr_report *report) {
+  const double worrying_error = 1e-3;
+  const double mild_condition = 100; /* up to which such an error comes from a loose tolerance */
+  if (possible_error(report) > worrying_error && condition_of(report) > mild_condition) {
+    const bool is_own = !(report->preconditioned_condition_estimate > report->condition_estimate);
     fprintf(stderr,
             "Warning: the condition number%s is at least %.0e, so this residual allows an error of "
             "%.0e in x.\nA smaller --rtol lowers that.\n",
-            is_own ? "" : ", even preconditioned,", condition_of(&worst), possible);
+            is_own ? "" : ", even preconditioned,", condition_of(report), possible_error(report));
   }
-  const double noticeable = s->single ? 1e-4 : 1e-12;
-  if (s->has_error && is_solved(&s->report) &&
-      s->error > fmax(noticeable, fmin(10 * possible, 0.01))) {
+}
+
+/* Whether x is further from x* than rounding or the residual explains. */
+static bool is_distant(const summary *s, const kr_report *worst) {
+  const double rounding = s->single ? 1e-4 : 1e-12;
+  const double margin = 10; /* since the condition number is estimated from below */
+  const double glaring = 0.01;
+  return s->error > fmax(rounding, fmin(margin * possible_error(worst), glaring));
+}
+
+void print_warnings(const summary *s) {
+  const kr_report worst = least_certain(s);
+  fflush(stdout);
+  warn_of_condition(&worst);
+  if (s->has_error && is_solved(&s->report) && is_distant(s, &worst)) {
     explain_distance(s);
   }
 }
