@@ -51,6 +51,13 @@ kr_shape kr_shape_of(const kr_array *array) {
   return shape;
 }
 
+void kr_unravel(int ndim, const int64_t *extents, int64_t position, int64_t *index) {
+  for (int axis = ndim - 1; axis >= 0; axis--) {
+    index[axis] = position % extents[axis];
+    position /= extents[axis];
+  }
+}
+
 bool kr_broadcast_with(kr_shape *shape, int ndim, const int64_t *extents) {
   const int added = ndim - shape->ndim;
   if (added > 0) {

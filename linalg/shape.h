@@ -55,6 +55,18 @@ static inline kr_status kr_axis_of(const kr_array *array, int *axis) {
 
 kr_shape kr_shape_of(const kr_array *array);
 
+/* The number of elements, which is known not to overflow. */
+static inline int64_t kr_shape_size(const kr_shape *shape) {
+  int64_t size = 1;
+  for (int axis = 0; axis < shape->ndim; axis++) {
+    size *= shape->extents[axis];
+  }
+  return size;
+}
+
+/* The index, on each axis, of the element that has that position in C order. */
+void kr_unravel(int ndim, const int64_t *extents, int64_t position, int64_t *index);
+
 static inline bool kr_has_shape(const kr_array *array, const kr_shape *shape) {
   bool same = array->ndim == shape->ndim;
   for (int axis = 0; same && axis < shape->ndim; axis++) {

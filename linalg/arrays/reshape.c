@@ -38,10 +38,7 @@ static kr_status infer_extent(const kr_array *array, kr_shape *shape) {
   }
   shape->extents[unknown] = 1;
   KR_TRY(kr_check_extents(shape->ndim, shape->extents, 1, "the result"));
-  int64_t others = 1;
-  for (int axis = 0; axis < shape->ndim; axis++) {
-    others *= shape->extents[axis];
-  }
+  const int64_t others = kr_shape_size(shape);
   KR_REQUIRE(others > 0 && kr_element_count(array) % others == 0,
              "no extent in place of -1 gives the %" PRId64 " elements of shape %s",
              kr_element_count(array), kr_format_shape(array).text);

@@ -56,17 +56,14 @@ static kr_status set_to_identity(const kr_array *matrices) {
       matrices);
 }
 
-/* "A", or "member (2, 5) of A". */
+/* Puts "A", or "member (2, 5) of the batch", before the last error. */
 static kr_status blame_member(const kr_factor_call *call, int64_t member) {
-  int64_t index[KR_MAX_NDIM];
   failed_member = member;
-  for (int axis = call->batch.ndim - 1; axis >= 0; axis--) {
-    index[axis] = member % call->batch.extents[axis];
-    member /= call->batch.extents[axis];
-  }
   if (call->batch.ndim == 0) {
     return KR_FAIL(KR_NOT_FACTORED, "A %s", kr_last_error());
   }
+  int64_t index[KR_MAX_NDIM];
+  kr_unravel(call->batch.ndim, call->batch.extents, member, index);
   return KR_FAIL(KR_NOT_FACTORED, "member %s of the batch %s",
                  kr_format_extents(call->batch.ndim, index).text, kr_last_error());
 }

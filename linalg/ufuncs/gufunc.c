@@ -189,10 +189,7 @@ static kr_status run(call *c, const kr_array *outputs, kr_scope *scope) {
   for (int k = 0; k < s->inputs; k++) {
     KR_TRY(prepare_input(c, k, scope));
   }
-  int64_t count = 1;
-  for (int axis = 0; axis < c->binding.loop.ndim; axis++) {
-    count *= c->binding.loop.extents[axis];
-  }
+  const int64_t count = kr_shape_size(&c->binding.loop);
   KR_TRY(c->gufunc->kernel ? loop_on_device(c, count) : loop_on_host(c, count));
   for (int k = s->inputs; k < s->count; k++) {
     const kr_array *output = &outputs[k - s->inputs];

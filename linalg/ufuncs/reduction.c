@@ -222,11 +222,8 @@ kr_status kr_find_nonfinite(const kr_array *array, int64_t *position, int64_t *i
   const kr_value is_finite = KR_APPLY(&graph, isfinite, kr_graph_load(&graph, array, "the array"));
   KR_TRY(kr_blame(__func__,
                   kr_graph_find_first(&graph, KR_APPLY(&graph, logical_not, is_finite), position)));
-
-  int64_t rest = *position;
-  for (int axis = array->ndim - 1; index && *position >= 0 && axis >= 0; axis--) {
-    index[axis] = rest % array->shape[axis];
-    rest /= array->shape[axis];
+  if (index && *position >= 0) {
+    kr_unravel(array->ndim, array->shape, *position, index);
   }
   return KR_OK;
 }

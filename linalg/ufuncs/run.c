@@ -55,17 +55,16 @@ static bool reduces(const kr_plan *plan, int axis) {
 }
 
 static void shape_result(const kr_plan *plan, const kr_shape *space, kr_shape *result) {
+  if (plan->flattens) {
+    *result = (kr_shape){1, {kr_shape_size(space)}};
+    return;
+  }
   result->ndim = 0;
-  int64_t count = 1;
   for (int axis = 0; axis < space->ndim; axis++) {
     const bool is_reduced = reduces(plan, axis);
     if (!is_reduced || plan->keepdims) {
       result->extents[result->ndim++] = is_reduced ? 1 : space->extents[axis];
     }
-    count *= space->extents[axis];
-  }
-  if (plan->flattens) {
-    *result = (kr_shape){1, {count}};
   }
 }
 
