@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { M = 96, REACH = 4, WIDTH = 2 * REACH + 1 };
+/* In pixels: the side of the image, the width of its rings, and the extent of the blur. */
+enum { M = 96, RING = 6, REACH = 4, WIDTH = 2 * REACH + 1 };
 
 static double blur[WIDTH][WIDTH], sharp[M][M], seen[M][M], restored[M][M];
 
@@ -37,11 +38,14 @@ static void take_picture(void) {
   for (int k = 0; k < WIDTH; k++) {
     blur[k][k] = 1.0 / WIDTH;
   }
-  for (int k = 0; k < M * M; k++) {
-    sharp[k / M][k % M] = (int)hypot((k - k % M) / (double)M - M / 2.0, k % M - M / 2.0) / 6 % 2;
+  for (int i = 0; i < M; i++) {
+    for (int j = 0; j < M; j++) {
+      sharp[i][j] = (int)hypot(i - M / 2.0, j - M / 2.0) / RING % 2;
+    }
   }
   for (int k = 0; k < M * M; k++) {
-    seen[k / M][k % M] = blurred(k / M, k % M) + 1e-3 * sin((double)k * k);
+    const double noise = 1e-3 * sin((double)k * k);
+    seen[k / M][k % M] = blurred(k / M, k % M) + noise;
   }
 }
 

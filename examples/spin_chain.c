@@ -1,12 +1,13 @@
-/* A Green's function of a chain of spins, (H - E) x = b. H is a matrix product operator: one small
-   tensor for each spin, contracted with the state. As a matrix it would fill 4 GiB, and it is never
-   formed. It runs unchanged on a GPU: pass "cuda". */
+/* A Green's function of a chain of spins, (H - E) x = b at E = -9. H is a matrix product operator:
+   one small tensor for each spin, contracted with the state. As a matrix it would fill 4 GiB, and
+   it is never formed. It runs unchanged on a GPU: pass "cuda". */
 #include <complex.h>
 #include <krait/krait.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { SPINS = 14, STATES = 1 << SPINS, BOND = 4 };
+enum { ALTERNATING = 0x1555 }; /* a state has a bit for each spin */
 
 static const double complex hop = 0.8 + 0.6 * I; /* its phase makes H complex */
 static const double field = 0.3;
@@ -61,7 +62,7 @@ int main(int argc, char **argv) {
                            SPINS, sites, SPINS, shape, KR_HERMITIAN, &h));
 
   static double complex b[STATES], x[STATES];
-  b[0x1555] = 1; /* spins that alternate */
+  b[ALTERNATING] = 1;
   const kr_array source = kr_array_vector(NULL, b, KR_C128, STATES);
   const kr_array solution = kr_array_vector(NULL, x, KR_C128, STATES);
   kr_report report;
@@ -73,7 +74,7 @@ int main(int argc, char **argv) {
     squares += creal(r * conj(r));
   }
   printf("%s\nG = %.8f; by a plain loop the squared residual is %.1e\n", report.message,
-         creal(x[0x1555]), squares);
+         creal(x[ALTERNATING]), squares);
 
   kr_operator_destroy(h);
   kr_context_destroy(context);

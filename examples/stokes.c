@@ -13,16 +13,16 @@
 
 enum { M = 64, CELLS = M * M, UNKNOWNS = 3 * CELLS };
 enum {
-  L,
-  DX,
+  L,  /* minus the Laplacian */
+  DX, /* D is [DX DY] */
   DY,
-  F,
+  F, /* L + I */
   DX_T,
   DY_T,
   WHOLE,
   F_INVERSE,
   L_INVERSE,
-  S_INVERSE,
+  S_INVERSE, /* I + L^-1, for the Schur complement */
   PRECONDITIONER,
   OPERATORS
 };
