@@ -27,6 +27,11 @@ kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr
 /* A column of a 2-D array. A 1-D array is its own. */
 kr_array kr_column_of(const kr_array *block, int64_t column);
 
+/* Of the elements themselves, without any gaps between them. */
+static inline int64_t kr_byte_count(const kr_array *array) {
+  return kr_element_count(array) * kr_dtype_size(array->dtype);
+}
+
 /* Whether the elements are consecutive and in C order. */
 bool kr_is_contiguous(const kr_array *array);
 
@@ -53,7 +58,7 @@ kr_status kr_array_describe(kr_context *context, kr_dtype dtype, int ndim, const
 /* kr_array_copy, for arrays that are known to be sound. */
 kr_status kr_copy(const kr_array *from, const kr_array *to);
 
-/* Sets a contiguous array to zero. */
+/* Sets an array to zero. It is contiguous, in C's order or in Fortran's. */
 kr_status kr_clear(const kr_array *array);
 
 /* Gives `array`'s elements contiguously on a resolved context: in place if they are so already, and

@@ -32,7 +32,7 @@ static kr_status copy_through(kr_context *context, const kr_array *from, const k
 kr_status kr_copy(const kr_array *from, const kr_array *to) {
   kr_context *source = kr_context_resolve(from->context);
   kr_context *target = kr_context_resolve(to->context);
-  const size_t bytes = (size_t)(kr_element_count(from) * kr_dtype_size(from->dtype));
+  const size_t bytes = (size_t)kr_byte_count(from);
   if (bytes == 0) {
     return KR_OK;
   }
@@ -87,5 +87,5 @@ kr_status kr_array_stage(const kr_array *array, kr_context *context, kr_array *o
 
 kr_status kr_clear(const kr_array *array) {
   return KR_RUN(kr_context_resolve(array->context), clear, array->data,
-                (size_t)(kr_element_count(array) * kr_dtype_size(array->dtype)));
+                (size_t)kr_byte_count(array));
 }

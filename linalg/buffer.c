@@ -21,8 +21,7 @@ kr_status kr_array_allocate(kr_context *context, kr_dtype dtype, int ndim, const
   kr_buffer *buffer = NULL;
   KR_TRY(kr_host_allocate(1, sizeof *buffer, (void **)&buffer));
   buffer->context = kr_context_retain(context);
-  const kr_status status = kr_pool_take(
-      buffer->context, kr_element_count(&array) * kr_dtype_size(dtype), &buffer->block);
+  const kr_status status = kr_pool_take(buffer->context, kr_byte_count(&array), &buffer->block);
   if (status != KR_OK) {
     kr_buffer_destroy(buffer);
     return status;
@@ -60,6 +59,13 @@ kr_status kr_scope_array(kr_scope *scope, kr_context *context, kr_dtype dtype, i
   KR_TRY(kr_array_allocate(context, dtype, ndim, shape, KR_C_ORDER, out, &buffer));
   buffer->earlier = scope->latest;
   scope->latest = buffer;
+  return KR_OK;
+}
+
+kr_status kr_scope_scratch(kr_scope *scope, kr_context *context, size_t bytes, void **out) {
+  kr_array scratch;
+  KR_TRY(kr_scope_array(scope, context, KR_U8, 1, &(int64_t){(int64_t)bytes}, &scratch));
+  *out = scratch.data;
   return KR_OK;
 }
 

@@ -20,6 +20,9 @@ kr_status kr_scope_end(kr_scope *scope, kr_status status);
 kr_status kr_scope_array(kr_scope *scope, kr_context *context, kr_dtype dtype, int ndim,
                          const int64_t *shape, kr_array *out);
 
+/* Scratch for a back end, with undefined contents. Even 0 bytes get an address. */
+kr_status kr_scope_scratch(kr_scope *scope, kr_context *context, size_t bytes, void **out);
+
 /* A contiguous copy on `context`. `out` may be `array`. */
 kr_status kr_scope_copy(kr_scope *scope, kr_context *context, const kr_array *array, kr_array *out);
 

@@ -12,8 +12,7 @@
 static kr_status zeros(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
                        kr_order order, kr_target *target) {
   KR_TRY(kr_target_allocate(target, context, dtype, ndim, shape, order));
-  const size_t bytes = (size_t)(kr_element_count(target->array) * kr_dtype_size(dtype));
-  return KR_RUN(kr_context_resolve(context), clear, target->array->data, bytes);
+  return kr_clear(target->array);
 }
 
 kr_status kr_array_zeros(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,

@@ -157,10 +157,7 @@ static kr_status sort_indices(const selection *s, kr_plan *plan, kr_scope *scope
                   .sorted_indices = arrays[SORTED_INDICES].data,
                   .sorted_steps = arrays[SORTED_STEPS].data};
   KR_TRY(KR_RUN(s->context, sort, &sort));
-  kr_array scratch;
-  KR_TRY(kr_scope_array(scope, s->context, KR_U8, 1, &(int64_t){(int64_t)sort.scratch_bytes},
-                        &scratch));
-  sort.scratch = scratch.data;
+  KR_TRY(kr_scope_scratch(scope, s->context, sort.scratch_bytes, &sort.scratch));
   plan->sorted_indices = sort.sorted_indices;
   plan->sorted_steps = sort.sorted_steps;
   return KR_RUN(s->context, sort, &sort);

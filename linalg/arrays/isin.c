@@ -21,7 +21,7 @@ static kr_status find_members(kr_context *context, const kr_array *keys, const k
   set.bits = 2 + ilogb((double)kr_max(set.count, 32));
   kr_array slots;
   KR_TRY(kr_scope_array(scope, context, KR_U64, 1, &(int64_t){(int64_t)1 << set.bits}, &slots));
-  KR_TRY(KR_RUN(context, clear, slots.data, sizeof *set.slots << set.bits));
+  KR_TRY(kr_clear(&slots));
   set.slots = slots.data;
   KR_TRY(kr_scope_array(scope, context, KR_BOOL, keys->ndim, keys->shape, found));
   return KR_RUN(context, find_members, &set, keys->data, kr_element_count(keys), found->data);

@@ -136,16 +136,15 @@ static kr_status make_room(kr_factor_call *call, const kr_factoring *f, kr_facto
 static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   kr_context *context = call->venue.context;
   kr_array infos;
-  kr_array scratch;
+  void *scratch = NULL;
   KR_TRY(kr_scope_array(&call->temporaries, context, KR_I32, 1, &f->count, &infos));
-  KR_TRY(kr_scope_array(&call->temporaries, context, KR_U8, 1,
-                        &(int64_t){(int64_t)f->scratch_bytes}, &scratch));
+  KR_TRY(kr_scope_scratch(&call->temporaries, context, f->scratch_bytes, &scratch));
   f->a = out->a.data;
   f->left = out->left.data;
   f->right = out->right.data;
   f->values = out->values.data;
   f->info = infos.data;
-  f->scratch = scratch.data;
+  f->scratch = scratch;
   KR_TRY(KR_RUN(context, factor, f));
   out->right_is_adjoint = f->right_is_adjoint;
   return check_outcome(call, f->kind, &infos);

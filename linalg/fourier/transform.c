@@ -73,9 +73,7 @@ static kr_status run(kr_context *context, kr_fourier *f, const kr_array *from, c
     fits(context, f->rank, &copy, &f->from);
   }
   KR_TRY(KR_RUN(context, transform, f));
-  kr_array scratch;
-  KR_TRY(kr_scope_array(scope, context, KR_U8, 1, &(int64_t){(int64_t)f->scratch_bytes}, &scratch));
-  f->scratch = scratch.data;
+  KR_TRY(kr_scope_scratch(scope, context, f->scratch_bytes, &f->scratch));
   KR_TRY(KR_RUN(context, transform, f));
   return result.data == to->data ? KR_OK : kr_copy(&result, to);
 }
