@@ -104,9 +104,8 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_ptr) :: by_rows(size(blocks, 2), size(blocks, 1))
-    integer :: row
     type(kr_operator) :: made
-    integer :: status
+    integer :: row, status
 
     do row = 1, size(blocks, 1)
       by_rows(:, row) = blocks(row, :)%handle

@@ -87,6 +87,7 @@ contains
     if (conforms) conforms = all(array%c%shape(:size(extents)) == extents)
   end function
 
+  ! As in "(3, 4)". It has room for KR_MAX_NDIM extents of 19 digits.
   character(340) function shape_text(extents)
     integer(int64), intent(in) :: extents(:)
 

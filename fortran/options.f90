@@ -35,16 +35,18 @@ contains
     character(:), allocatable, intent(inout) :: text
     character(*), intent(in) :: name
     class(*), intent(in), optional :: given
+    real(real64), parameter :: endless = 1e18_real64 ! as good as any more, and it fits in int64
     character(20) :: digits
     type(c_complex) :: number
+    real(real64) :: count
 
+    if (.not. present(given)) return
     number = number_or(0, given)
-    if (present(given) .and. abs(number%re) < 1e18_real64 .and. &
-        abs(mod(number%re, 1.0_real64)) <= 0) then
-      write (digits, '(i0)') int(number%re, int64)
+    count = number%re
+    if (count >= endless) count = endless
+    if (count > -endless .and. abs(mod(count, 1.0_real64)) <= 0) then
+      write (digits, '(i0)') int(count, int64)
       text = text//' '//name//'='//trim(digits)
-    else if (present(given) .and. number%re >= 1e18_real64) then
-      text = text//' '//name//'=1000000000000000000'
     else
       call add_number(text, name, given)
     end if
@@ -62,10 +64,13 @@ contains
   ! From what Fortran's literals and formats give, as in "METHOD=GMRES, restart=   50, rtol=1d-9".
   subroutine respell(text)
     character(:), allocatable, intent(inout) :: text
+    integer, parameter :: to_lower = iachar('a') - iachar('A')
     integer :: k
 
     do k = 1, len(text)
-      if (lge(text(k:k), 'A') .and. lle(text(k:k), 'Z')) text(k:k) = achar(iachar(text(k:k)) + 32)
+      if (lge(text(k:k), 'A') .and. lle(text(k:k), 'Z')) then
+        text(k:k) = achar(iachar(text(k:k)) + to_lower)
+      end if
     end do
     do k = 2, len(text) - 1
       if (text(k:k) == 'd' .and. scan(text(k - 1:k - 1), '0123456789.') == 1) text(k:k) = 'e'

@@ -145,8 +145,8 @@ contains
     call c_f_pointer(user, watching)
     halt = .false.
     call watching%monitor(kr_progress(progress%iteration, progress%max_iterations, &
-                                      progress%residual, &
-                                      progress%tolerance, progress%column + 1), halt)
+                                      progress%residual, progress%tolerance, &
+                                      progress%column + 1), halt)
     halts = merge(1, 0, halt)
   end function
 
