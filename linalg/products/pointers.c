@@ -1,97 +1,9 @@
-/* Batches of matrices that a table of addresses points to. */
+/* Products of the matrices that tables of addresses point to. */
 #include <inttypes.h>
 
-#include "linalg/arrays/views.h"
 #include "linalg/products/blas_rules.h"
 #include "linalg/products/draft.h"
 #include "linalg/products/routes.h"
-#include "linalg/ufuncs/functions.h"
-#include "linalg/ufuncs/reduction.h"
-
-/* Column `axis` of the corners, as an int64. The graph refers to `*column`. */
-static kr_value load_column(kr_graph *g, const kr_array *corners, int axis, kr_array *column) {
-  *column = *corners;
-  (void)kr_select_index(column, 1, axis);
-  return kr_graph_cast(g, kr_graph_load(g, column, NULL), KR_I64);
-}
-
-static kr_status check_corners(const kr_array *stack, const kr_array *corners,
-                               const int64_t sides[2]) {
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
-  kr_array columns[KR_MAX_NDIM];
-  kr_value is_outside = KR_NO_VALUE;
-  for (int axis = 0; axis < stack->ndim; axis++) {
-    const int64_t span = axis < stack->ndim - 2 ? 1 : sides[axis - (stack->ndim - 2)];
-    const kr_value i = load_column(g, corners, axis, &columns[axis]);
-    const kr_value here = KR_APPLY(g, logical_or, KR_APPLY(g, less, i, kr_integer(0)),
-                                   KR_APPLY(g, greater, i, kr_integer(stack->shape[axis] - span)));
-    is_outside = axis == 0 ? here : KR_APPLY(g, logical_or, is_outside, here);
-  }
-  int64_t first = 0;
-  KR_TRY(kr_graph_find_first(g, is_outside, &first));
-  if (first < 0) {
-    return KR_OK;
-  }
-  kr_array corner = *corners;
-  char text[sizeof(kr_shape_text)];
-  KR_TRY(kr_select_index(&corner, 0, first));
-  KR_TRY(kr_array_format(&corner, sizeof text, text, NULL));
-  return KR_FAIL(KR_INVALID_ARGUMENT,
-                 "corner %" PRId64 " is %s, from where %" PRId64 "x%" PRId64
-                 " elements reach outside the stack's shape %s",
-                 first, text, sides[0], sides[1], kr_format_shape(stack).text);
-}
-
-static kr_status find_addresses(const kr_array *stack, const kr_array *corners,
-                                const kr_array *out) {
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
-  kr_array columns[KR_MAX_NDIM];
-  kr_value address = kr_integer((intptr_t)stack->data);
-  for (int axis = 0; axis < stack->ndim; axis++) {
-    const kr_value i = load_column(g, corners, axis, &columns[axis]);
-    address = KR_APPLY(g, add, address, KR_APPLY(g, multiply, i, kr_integer(stack->strides[axis])));
-  }
-  return kr_graph_store_in(g, address, out);
-}
-
-static kr_status point_to(const kr_array *stack, const kr_array *given, const int64_t sides[2],
-                          kr_target *target, kr_scope *scope) {
-  KR_TRY(kr_array_check(stack, "the stack"));
-  KR_TRY(kr_array_check(given, "the corners"));
-  KR_REQUIRE(stack->ndim >= 2 && kr_is_integer(given->dtype) && given->ndim == 2 &&
-                 given->shape[1] == stack->ndim,
-             "the stack has shape %s and the corners are %s %s; they must be integers, with a "
-             "column for each "
-             "of its two or more axes",
-             kr_format_shape(stack).text, kr_dtype_name(given->dtype), kr_format_shape(given).text);
-  KR_TRY(kr_check_extents(2, sides, 1, "a sub-matrix"));
-  kr_array corners = *given;
-  if (!kr_is_local(given, kr_context_resolve(stack->context))) {
-    KR_TRY(kr_scope_copy(scope, stack->context, given, &corners));
-  }
-  KR_TRY(check_corners(stack, &corners, sides));
-  KR_TRY(kr_target_allocate(target, stack->context, KR_U64, 1, corners.shape, KR_C_ORDER));
-  return find_addresses(stack, &corners, target->array);
-}
-
-kr_status kr_matrices_select(const kr_array *stack, const kr_array *corners, int64_t rows,
-                             int64_t cols, kr_matrices *out, kr_buffer **owner) {
-  kr_target target;
-  kr_scope scope = {0};
-  kr_array pointers;
-  KR_TRY(kr_blame(__func__, kr_target_new(&pointers, owner, &target)));
-  KR_REQUIRE(out, "kr_matrices_select: out is null");
-  const kr_status status = kr_scope_end(
-      &scope, point_to(stack, corners, (const int64_t[]){rows, cols}, &target, &scope));
-  KR_TRY(kr_target_finish(__func__, &target, status));
-  const int64_t *strides = stack->strides + stack->ndim - 2;
-  *out = (kr_matrices){pointers, stack->dtype, {rows, cols}, {strides[0], strides[1]}, {0}};
-  return KR_OK;
-}
 
 typedef struct operand {
   const char *name;
@@ -116,7 +28,8 @@ static kr_status check_matrices(const operand *o, bool is_output, kr_draft *draf
   return kr_array_check_layout(&one, o->name, is_output);
 }
 
-/* Axis `which` of op(X), for a side. */
+/* Makes axis `which` of a side's op(X) part of `axis`. The extent starts as KR_NONE, and becomes
+   INT64_MIN if two sides disagree. */
 static void join(const operand *operands, int side, int which, kr_axis *axis) {
   const operand *o = &operands[side];
   const int own = which ^ (o->op != KR_NO_TRANSPOSE);
@@ -178,32 +91,19 @@ static kr_status fill_table(const kr_matrices *matrices, int64_t count, kr_sched
   return kr_schedule_add(schedule, &step);
 }
 
-static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand *operands,
-                               kr_draft *draft) {
-  const kr_labels batch = {.count = 1};
-  for (int side = 0; side < KR_SIDES; side++) {
-    KR_TRY(check_matrices(&operands[side], side == KR_C, draft));
-    const kr_array *pointers = &operands[side].matrices->pointers;
-    KR_TRY(side == KR_C ? kr_draft_set_result(draft, pointers, &batch)
-                        : kr_draft_add(draft, pointers, &batch, false));
-  }
-  draft->network.is_overlapped = true; /* the tables are only read */
-  const kr_dtype dtype = operands[KR_C].matrices->dtype;
-  KR_TRY(kr_check_factors(alpha, beta, dtype));
-  kr_axis axes[KR_ROLES] = {{KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}};
-  KR_TRY(find_axes(operands, axes));
-  if (axes[KR_BATCH].extent == 0 || axes[KR_ROWS].extent == 0 || axes[KR_COLS].extent == 0) {
-    return KR_OK;
-  }
-
-  kr_step step;
-  kr_contraction *c = &step.contraction;
+/* `axes` has one for each role, and only the sum's may be empty. */
+static kr_status add_product(kr_complex alpha, kr_complex beta, const operand *operands,
+                             kr_axis axes[KR_ROLES], kr_draft *draft) {
   kr_place tables[KR_SIDES];
   for (int side = 0; side < KR_SIDES; side++) {
     tables[side] = (kr_place){.slot = side, .dtype = KR_U64};
     KR_TRY(fill_table(operands[side].matrices, axes[KR_BATCH].extent, &draft->schedule,
                       &tables[side]));
   }
+
+  const kr_dtype dtype = operands[KR_C].matrices->dtype;
+  kr_step step;
+  kr_contraction *c = &step.contraction;
   kr_step_start(&step, dtype, &tables[KR_A], &tables[KR_B], &tables[KR_C]);
   c->alpha = alpha;
   c->beta = beta;
@@ -221,6 +121,26 @@ static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand 
   c->axes[KR_BATCH] = (kr_axes){1, {axes[KR_BATCH]}};
   draft->network.multiply_adds = kr_multiply_adds(c);
   return kr_schedule_fastest(&draft->schedule, &step);
+}
+
+static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand *operands,
+                               kr_draft *draft) {
+  const kr_labels batch = {.count = 1};
+  for (int side = 0; side < KR_SIDES; side++) {
+    KR_TRY(check_matrices(&operands[side], side == KR_C, draft));
+    const kr_array *pointers = &operands[side].matrices->pointers;
+    KR_TRY(side == KR_C ? kr_draft_set_result(draft, pointers, &batch)
+                        : kr_draft_add(draft, pointers, &batch, false));
+  }
+  draft->network.is_overlapped = true; /* the tables are only read */
+  KR_TRY(kr_check_factors(alpha, beta, operands[KR_C].matrices->dtype));
+
+  kr_axis axes[KR_ROLES] = {{KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}};
+  KR_TRY(find_axes(operands, axes));
+  if (axes[KR_BATCH].extent == 0 || axes[KR_ROWS].extent == 0 || axes[KR_COLS].extent == 0) {
+    return KR_OK;
+  }
+  return add_product(alpha, beta, operands, axes, draft);
 }
 
 #define OPERANDS ((const operand[]){{"A", op_a, a}, {"B", op_b, b}, {"C", KR_NO_TRANSPOSE, c}})
