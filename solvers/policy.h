@@ -2,21 +2,7 @@
 #ifndef KRAIT_SOLVERS_POLICY_H
 #define KRAIT_SOLVERS_POLICY_H
 #include "solvers/choice.h"
-#include "solvers/precond/precond.h"
-
-/* The ways of preconditioning that a solve can move among. */
-typedef enum kr_rung {
-  KR_PLAIN,
-  KR_RENEWAL, /* the present one, made again from the present values */
-  KR_MULTIGRID,
-  KR_PATTERN,
-  KR_COARSE,
-  KR_FINE,
-  KR_COMPLETE,
-  KR_SADDLE,
-  KR_POLYNOMIAL, /* only over several ranks, where it spares sums */
-  KR_RUNGS
-} kr_rung;
+#include "solvers/costs.h"
 
 /* What became of a rung. */
 typedef struct kr_experience {
@@ -41,19 +27,6 @@ typedef struct kr_policy {
   int64_t began, looked; /* the iterations at which this attempt began, and was last reviewed */
   double first_excess, excess; /* as it was at those */
 } kr_policy;
-
-/* How a solve is going. */
-typedef struct kr_standing {
-  kr_study *study;
-  const kr_settings *settings;
-  const kr_precond *precond; /* its `op` is null on the plain rung */
-  bool is_stale;
-  int64_t fresh_iterations; /* those of the last solve for which it was not */
-  bool is_gmres, has_jacobi;
-  int64_t columns; /* that are not yet solved */
-  int64_t iterations;
-  double residual, excess; /* the worst, over ||b|| and over the tolerance */
-} kr_standing;
 
 /* The method for a system and its preconditioner. */
 kr_status kr_policy_method(const kr_facts *facts, int *method);

@@ -74,9 +74,20 @@ static inline bool kr_has_one_sign(const kr_survey *survey) {
   return survey->zero == 0 && (survey->positive == 0 || survey->negative == 0);
 }
 
+/* Whether neither the diagonal nor the smooth vector shows it to be indefinite. */
+static inline bool kr_looks_definite(const kr_survey *survey) {
+  const double slack = 1e-4; /* for a singular matrix whose entries were rounded */
+  return kr_has_one_sign(survey) && survey->smoothness > -slack;
+}
+
+static inline bool kr_may_be_definite(const kr_study *study) {
+  return study->symmetry == KR_HERMITIAN && kr_looks_definite(&study->survey);
+}
+
 /* Whether it is like a discrete Laplacian, for which multigrid is made. */
 static inline bool kr_is_elliptic(const kr_survey *survey) {
-  return kr_has_one_sign(survey) && survey->smoothness > -1e-4 && survey->smoothness < 0.15;
+  const double roughest = 0.15;
+  return kr_looks_definite(survey) && survey->smoothness < roughest;
 }
 
 /* Refuses a diagonal that no definite matrix has. */
