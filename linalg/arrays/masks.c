@@ -146,7 +146,48 @@ kr_status kr_nonzero_new(const kr_array *array, kr_array *out, kr_buffer **owner
   KR_RETURN_NEW(out, owner, kr_scope_end(&scope, nonzero(array, &target, &scope)));
 }
 
-/* Values that are the same for every selected element need no count, and so no wait for a GPU. */
+/* Whether the values have the first axis of array[mask]. */
+static bool have_rows(const kr_array *values, const selection *s, const kr_array *array) {
+  return values->ndim > array->ndim - s->ndim;
+}
+
+static bool rows_differ(const kr_array *values, const selection *s, const kr_array *array) {
+  return have_rows(values, s, array) && values->shape[0] != 1;
+}
+
+/* Values that are the same for every selected element need no count, and so no wait for a GPU,
+   except for a message. */
+static kr_status match_values(const kr_array *values, selection *s, const kr_array *array,
+                              kr_scope *scope) {
+  const bool needs_count = rows_differ(values, s, array);
+  KR_TRY(needs_count ? count_selected(s, scope) : KR_OK);
+  kr_shape shape;
+  KR_TRY(shape_selected(s, array, &shape));
+  if (kr_broadcasts_to(values->ndim, values->shape, shape.ndim, shape.extents)) {
+    return KR_OK;
+  }
+  KR_TRY(needs_count ? KR_OK : count_selected(s, scope));
+  shape.extents[0] = s->count;
+  return KR_FAIL(KR_INVALID_ARGUMENT,
+                 "the values have shape %s, which does not broadcast to that of the selection, %s",
+                 kr_format_shape(values).text, kr_format_extents(shape.ndim, shape.extents).text);
+}
+
+static kr_status unpack(const kr_array *values, const selection *s, const kr_array *array) {
+  kr_array row = *values;
+  kr_remove_axes(&row, 0, have_rows(values, s, array));
+  kr_graph graph;
+  kr_graph *g = &graph;
+  kr_graph_start(g);
+  const kr_value value = rows_differ(values, s, array)
+                             ? kr_graph_gather(g, &row, "the values", offset_of_row(g, s, values))
+                             : kr_graph_load(g, &row, "the values");
+  const kr_value result =
+      KR_APPLY(g, where, is_selected(g, s), kr_graph_cast(g, value, array->dtype),
+               kr_graph_load(g, array, "the array"));
+  return kr_graph_store_in(g, result, array);
+}
+
 static kr_status place(const kr_array *values, const kr_array *mask, const kr_array *array,
                        kr_scope *scope) {
   KR_TRY(kr_array_check(values, "the values"));
@@ -155,37 +196,13 @@ static kr_status place(const kr_array *values, const kr_array *mask, const kr_ar
   KR_TRY(start_selection(array, mask, values, "the values", &s));
   KR_TRY(check_is_boolean(mask));
   KR_TRY(kr_check_takes_values(array, values));
-  const bool has_rows = values->ndim > array->ndim - mask->ndim;
-  const bool rows_differ = has_rows && values->shape[0] != 1;
-  KR_TRY(rows_differ ? count_selected(&s, scope) : KR_OK);
-  kr_shape shape;
-  KR_TRY(shape_selected(&s, array, &shape));
-  if (!kr_broadcasts_to(values->ndim, values->shape, shape.ndim, shape.extents)) {
-    KR_TRY(rows_differ ? KR_OK : count_selected(&s, scope));
-    shape.extents[0] = s.count;
-    return KR_FAIL(
-        KR_INVALID_ARGUMENT,
-        "the values have shape %s, which does not broadcast to that of the selection, %s",
-        kr_format_shape(values).text, kr_format_extents(shape.ndim, shape.extents).text);
-  }
+  KR_TRY(match_values(values, &s, array, scope));
   if (kr_element_count(values) == 0) {
     return KR_OK;
   }
-
   kr_array source = *values;
   KR_TRY(kr_scope_detach(scope, array, &source));
-  kr_array row = source;
-  kr_remove_axes(&row, 0, has_rows);
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
-  const kr_value value = rows_differ
-                             ? kr_graph_gather(g, &row, "the values", offset_of_row(g, &s, &source))
-                             : kr_graph_load(g, &row, "the values");
-  const kr_value result =
-      KR_APPLY(g, where, is_selected(g, &s), kr_graph_cast(g, value, array->dtype),
-               kr_graph_load(g, array, "the array"));
-  return kr_graph_store_in(g, result, array);
+  return unpack(&source, &s, array);
 }
 
 kr_status kr_place(const kr_array *values, const kr_array *mask, const kr_array *array) {
