@@ -19,6 +19,21 @@ static double count_of(int ndim, const int64_t *extents) {
   return count;
 }
 
+/* The shift of a kernel of `k` elements, and how much longer than x it makes y. */
+static int64_t shift_of(kr_convolution_mode mode, int64_t k, int64_t *growth) {
+  switch (mode) {
+    case KR_CONVOLVE_FULL:
+      *growth = k - 1;
+      return 0;
+    case KR_CONVOLVE_VALID:
+      *growth = 1 - k;
+      return k - 1;
+    default:
+      *growth = 0;
+      return (k - 1) / 2;
+  }
+}
+
 kr_status kr_convolution_describe(kr_context *context, const kr_array *kernel,
                                   kr_convolution_mode mode, const kr_shape *x,
                                   kr_convolution *out) {
@@ -28,7 +43,11 @@ kr_status kr_convolution_describe(kr_context *context, const kr_array *kernel,
       "x has shape %s and the kernel has shape %s; a kernel has 1 to %d axes, and no more than x",
       kr_format_extents(x->ndim, x->extents).text, kr_format_shape(kernel).text,
       KR_MAX_FOURIER_RANK);
-  *out = (kr_convolution){context, *kernel, *x, *x, .is_periodic = mode == KR_CONVOLVE_PERIODIC};
+  *out = (kr_convolution){.context = context,
+                          .kernel = *kernel,
+                          .x = *x,
+                          .y = *x,
+                          .is_periodic = mode == KR_CONVOLVE_PERIODIC};
   for (int axis = 0; axis < kernel->ndim; axis++) {
     const int64_t k = kernel->shape[axis];
     int64_t *n = &out->y.extents[first_axis(out) + axis];
@@ -37,10 +56,9 @@ kr_status kr_convolution_describe(kr_context *context, const kr_array *kernel,
                kr_format_extents(x->ndim, x->extents).text, kr_format_shape(kernel).text,
                k > 0 && *n > 0 ? "for KR_CONVOLVE_VALID it must fit in x"
                                : "an empty axis cannot be convolved");
-    out->shift[axis] = mode == KR_CONVOLVE_FULL    ? 0
-                       : mode == KR_CONVOLVE_VALID ? k - 1
-                                                   : (k - 1) / 2;
-    *n += mode == KR_CONVOLVE_FULL ? k - 1 : mode == KR_CONVOLVE_VALID ? 1 - k : 0;
+    int64_t growth = 0;
+    out->shift[axis] = shift_of(mode, k, &growth);
+    *n += growth;
   }
   return KR_OK;
 }
@@ -57,9 +75,12 @@ static kr_array reversed(const kr_array *kernel) {
 }
 
 kr_convolution kr_convolution_adjoint(const kr_convolution *c) {
-  kr_convolution adjoint = {
-      c->context, reversed(&c->kernel),          c->y,
-      c->x,       .is_periodic = c->is_periodic, .conjugates = kr_is_complex(c->kernel.dtype)};
+  kr_convolution adjoint = {.context = c->context,
+                            .kernel = reversed(&c->kernel),
+                            .x = c->y,
+                            .y = c->x,
+                            .is_periodic = c->is_periodic,
+                            .conjugates = kr_is_complex(c->kernel.dtype)};
   for (int axis = 0; axis < c->kernel.ndim; axis++) {
     adjoint.shift[axis] = c->kernel.shape[axis] - 1 - c->shift[axis];
   }

@@ -180,8 +180,10 @@ static kr_value emit_power(kr_graph *graph, kr_dtype given, const kr_value *argu
 
 static kr_value emit_plainly(kr_graph *graph, kr_op op, kr_dtype dtype, const kr_value *arguments) {
   if (dtype == KR_BOOL && op >= KR_OP_logical_and && op <= KR_OP_logical_not) {
-    op += KR_OP_bitwise_and -
-          KR_OP_logical_and; /* the same for booleans, and it has a running loop */
+    /* For booleans the bitwise function is the same, and only it has a running loop. */
+    _Static_assert(KR_OP_invert - KR_OP_bitwise_and == KR_OP_logical_not - KR_OP_logical_and,
+                   "the two groups are in step");
+    op += KR_OP_bitwise_and - KR_OP_logical_and;
   }
   const int count = kr_arity(op);
   kr_value cast[3];

@@ -217,17 +217,28 @@ static kr_status parse_operators(parser *p, precedence lowest);
 
 enum { AXIS = 1, KEEPDIMS = 2, WHERE = 4 };
 
-/* `given` has the options so far. */
+/* Reads the name of an option that the stage takes. Returns the option, or 0 if none is next. */
+static int accept_keyword(parser *p, const kr_stage *stage) {
+  if (kr_accept(&p->in, "axis")) {
+    return AXIS;
+  }
+  if (stage->accumulates) {
+    return 0;
+  }
+  if (kr_accept(&p->in, "keepdims")) {
+    return KEEPDIMS;
+  }
+  return kr_accept(&p->in, "where") ? WHERE : 0;
+}
+
+/* `given` has the options so far. A first one with no name is the axis. */
 static kr_status parse_option(parser *p, kr_stage *stage, int *given) {
   const char *start = p->in.at;
   const bool is_bare = !*given && (kr_name_length(start) == 0 || strncmp(start, "None", 4) == 0);
   if (is_bare && stage->reduction == KR_NORM) {
     return ERROR_AT(p, start, "norm is always the 2-norm; for an axis write axis=");
   }
-  int option = is_bare || kr_accept(&p->in, "axis") ? AXIS : 0;
-  if (!option && !stage->accumulates) {
-    option = kr_accept(&p->in, "keepdims") ? KEEPDIMS : kr_accept(&p->in, "where") * WHERE;
-  }
+  const int option = is_bare ? AXIS : accept_keyword(p, stage);
   if (!option) {
     const bool compares = stage->reduction == KR_MIN || stage->reduction == KR_MAX;
     return ERROR_AT(p, start, "expected %s%s",

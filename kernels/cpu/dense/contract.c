@@ -90,7 +90,8 @@ static void run_rows(const kr_nest *nest, kr_axis rows, kr_tile_shape shape, kr_
   while (rows.extent > 0) {
     shape.rows = share_evenly(rows.extent, nest->most_rows);
     panel->down = take_tiles(&rows, shape.rows);
-    nest->tiles->find (&shape)(panel);
+    const kr_panel_fn run_panel = nest->tiles->find(&shape);
+    run_panel(panel);
     panel->first = kr_step_along(panel->first, &panel->down, panel->down.extent);
   }
   panel->first = top;
@@ -128,8 +129,12 @@ static void run_panels(const job *j, const block *b, kr_complex beta) {
       }
     }
     panel.across = take_tiles(&lanes, span);
-    const kr_tile_shape shape = {width * size,      kr_parts(c->dtype), 0,      vectors,
-                                 nest->a_has_lanes, nest->is_dots,      is_cube};
+    const kr_tile_shape shape = {.bytes = width * size,
+                                 .parts = kr_parts(c->dtype),
+                                 .vectors = vectors,
+                                 .a_has_lanes = nest->a_has_lanes,
+                                 .is_dots = nest->is_dots,
+                                 .is_cube = is_cube};
     run_rows(nest, b->rows, shape, &panel);
     panel.first = kr_step_along(panel.first, &panel.across, panel.across.extent);
   }
