@@ -39,13 +39,14 @@ static void write_gufunc(FILE *text, const void *subject) {
 /* An int that is a template's argument is mangled as Li<digits>E; device/parameters.cuh has the
    code. */
 static kr_status decode_parameters(const char *mangled, kr_compiled *kernel) {
+  enum { POINTER = 16, BYTE = 32 };
   for (const char *at = strstr(mangled, "Li"); at; at = strstr(at + 1, "Li")) {
     if (kernel->parameter_count == KR_MAX_PARAMETERS) {
       return KR_FAIL(KR_UNSUPPORTED, "a kernel can have at most %d parameters", KR_MAX_PARAMETERS);
     }
     const long code = strtol(at + 2, NULL, 10);
-    kernel->parameters[kernel->parameter_count++] =
-        (kr_parameter){.is_pointer = code & 16, .dtype = (kr_dtype)(code % 16), .size = code / 32};
+    kernel->parameters[kernel->parameter_count++] = (kr_parameter){
+        .is_pointer = code & POINTER, .dtype = (kr_dtype)(code % POINTER), .size = code / BYTE};
   }
   return KR_OK;
 }

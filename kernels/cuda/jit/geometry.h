@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum { KR_THREADS = 256 }; /* in a block */
+enum { KR_WARP = 32 };
 
 typedef struct kr_geometry {
   int64_t across;     /* neighbouring threads take neighbouring lanes, rather than steps */

@@ -4,7 +4,7 @@
 
 #include "kernels/cuda/jit/compiler.h"
 
-enum { WARP = 32, BANK_BYTES = 128 /* all the banks of shared memory together */ };
+enum { BANK_BYTES = 128 }; /* all the banks of shared memory together */
 
 typedef struct layout {
   const kr_tiling *tiling;
@@ -30,10 +30,10 @@ static void lay_out(layout *l, int side, int padded, int gap) {
 static int count_turns(const layout *l, int side) {
   const kr_tiling *t = l->tiling;
   const int banks = BANK_BYTES / (int)kr_scalar_size(t->dtype);
-  int places[WARP] = {0};
-  int turns[WARP] = {0};
+  int places[KR_WARP] = {0};
+  int turns[KR_WARP] = {0};
   int most = 0;
-  for (int thread = 0; thread < WARP; thread++) {
+  for (int thread = 0; thread < KR_WARP; thread++) {
     for (int k = 0, rest = thread; k < t->count && t->axes[k].role != KR_SUMS; k++) {
       const int extent = t->axes[k].tile / t->axes[k].registers;
       places[thread] += rest % extent * l->strides[side][k];
@@ -56,7 +56,7 @@ static void pad(layout *l, int side) {
   int fewest = count_turns(l, side);
   int best[2] = {0, 0};
   for (int padded = l->tiling->count - 1; padded > 0; padded--) {
-    for (int gap = 1; gap <= WARP / 2; gap++) {
+    for (int gap = 1; gap <= KR_WARP / 2; gap++) {
       lay_out(l, side, padded, gap);
       const int turns = count_turns(l, side);
       if (turns < fewest && l->rooms[side] <= most_room) {
@@ -69,10 +69,6 @@ static void pad(layout *l, int side) {
   lay_out(l, side, best[0], best[1]);
 }
 
-static bool is_table(const kr_tiling *t, const kr_tiled_axis *axis) {
-  return t->is_indirect && axis->role == KR_BATCH;
-}
-
 /* Axes that continue each other in both memories become one digit, which spares its division. */
 static void write_side(FILE *text, const layout *l, int side) {
   const kr_tiling *t = l->tiling;
@@ -81,12 +77,12 @@ static void write_side(FILE *text, const layout *l, int side) {
   fprintf(text, "using Tile%c = Box<", 'A' + side);
   for (int k = 0; k < count; k++) {
     const kr_tiled_axis *last = &t->axes[order[k]];
-    const int64_t global = is_table(t, last) ? 0 : last->strides[side];
+    const int64_t global = kr_is_table(t, last->role) ? 0 : last->strides[side];
     const int shared = l->strides[side][order[k]];
     int extent = last->tile;
     for (; k + 1 < count && last->walk < 0; k++) {
       const kr_tiled_axis *next = &t->axes[order[k + 1]];
-      if (is_table(t, next) || next->strides[side] != global * extent ||
+      if (kr_is_table(t, next->role) || next->strides[side] != global * extent ||
           l->strides[side][order[k + 1]] != shared * extent) {
         break;
       }
@@ -94,7 +90,7 @@ static void write_side(FILE *text, const layout *l, int side) {
       last = next;
     }
     fprintf(text, "Span<%d, %" PRId64 ", %d, %d, %d, %d>%s", extent, global, shared, last->walk,
-            extent / last->tile, is_table(t, last), k + 1 < count ? ", " : "");
+            extent / last->tile, kr_is_table(t, last->role), k + 1 < count ? ", " : "");
   }
   fprintf(text, ">;\nconstexpr int ROOM_%c = %d;\n", 'A' + side, l->rooms[side]);
 }

@@ -10,8 +10,7 @@ enum {
   MOST_OUTPUTS = 3072,     /* a dozen sums for each thread */
   MOST_REGISTERS = 8,      /* on one axis */
   FEWEST_THREADS = 128,
-  MOST_THREADS = 256,
-  WARP = 32
+  MOST_THREADS = 256
 };
 
 typedef struct search {
@@ -22,7 +21,7 @@ typedef struct search {
 
 static int64_t distance_of(const kr_tiling *tiling, int axis, int side) {
   const kr_tiled_axis *a = &tiling->axes[axis];
-  return tiling->is_indirect && a->role == KR_BATCH ? INT64_MAX : llabs(a->strides[side]);
+  return kr_is_table(tiling, a->role) ? INT64_MAX : llabs(a->strides[side]);
 }
 
 int kr_order_in_memory(const kr_tiling *tiling, int side, int order[KR_MOST_TILED_AXES]) {
@@ -44,8 +43,7 @@ int kr_order_in_memory(const kr_tiling *tiling, int side, int order[KR_MOST_TILE
 static void list_axes(const kr_contraction *c, search *s) {
   kr_tiling *t = s->tiling;
   for (int role = 0; role < KR_ROLES; role++) {
-    const bool is_table = c->is_indirect && role == KR_BATCH;
-    const int64_t unit = is_table ? (int64_t)sizeof(void *) : kr_scalar_size(c->dtype);
+    const int64_t unit = kr_is_table(t, role) ? (int64_t)sizeof(void *) : kr_scalar_size(c->dtype);
     for (const kr_axis *axis = c->axes[role].at; axis < c->axes[role].at + c->axes[role].count;
          axis++) {
       const kr_tiled_axis next = {
@@ -164,13 +162,14 @@ static void share_among_threads(kr_tiling *t) {
   int64_t fewest_reads = INT64_MAX;
   for (int m = 1; m <= MOST_REGISTERS && !(t->is_unary && m > 1); m++) {
     for (int n = 1; n <= MOST_REGISTERS && m * n <= most_sums; n++) {
-      const int64_t workers = kr_max(WARP * kr_divide_up(outputs / (m * n), WARP), FEWEST_THREADS);
+      const int64_t workers =
+          kr_max(KR_WARP * kr_divide_up(outputs / (m * n), KR_WARP), FEWEST_THREADS);
       if (rows->tile % m == 0 && cols->tile % n == 0 && workers * (m + n) < fewest_reads) {
         fewest_reads = workers * (m + n);
         rows->registers = m;
         cols->registers = n;
         t->threads =
-            (int)(WARP * kr_divide_up(workers / WARP, kr_divide_up(workers, MOST_THREADS)));
+            (int)(KR_WARP * kr_divide_up(workers / KR_WARP, kr_divide_up(workers, MOST_THREADS)));
       }
     }
   }
@@ -182,7 +181,7 @@ static int64_t list_walks(const search *s, kr_tile_arguments *arguments) {
   for (int k = 0; k < t->count; k++) {
     kr_tiled_axis *axis = &t->axes[k];
     if (axis->tile != s->extents[k]) {
-      const bool is_table = t->is_indirect && axis->role == KR_BATCH;
+      const bool is_table = kr_is_table(t, axis->role);
       axis->walk = t->walks++;
       kr_tile_walk *walk = &arguments->walks[axis->walk];
       *walk = (kr_tile_walk){s->extents[k], axis->tile, kr_divide_up(s->extents[k], axis->tile),

@@ -3,6 +3,7 @@
 #define KRAIT_KERNELS_CUDA_JIT_TILING_H
 
 #include "kernels/contraction.h"
+#include "kernels/cuda/jit/geometry.h"
 #include "kernels/cuda/jit/tile_walk.h"
 
 enum {
@@ -26,6 +27,11 @@ typedef struct kr_tiling {
   int threads;
   kr_tiled_axis axes[KR_MOST_TILED_AXES];
 } kr_tiling;
+
+/* Whether an axis of that role runs through a table of addresses, rather than through elements. */
+static inline bool kr_is_table(const kr_tiling *tiling, int role) {
+  return tiling->is_indirect && role == KR_BATCH;
+}
 
 /* A kernel takes as many of the walks as it has. */
 typedef struct kr_tile_arguments {

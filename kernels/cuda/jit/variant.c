@@ -3,14 +3,12 @@
 /* The numbers of blocks do not depend on the GPU, so neither do sums. */
 enum {
   PACK_BYTES = 16,
-  LONG_PROGRAM =
-      48, /* instructions. It is bound by arithmetic, and unrolling only slows its compiler */
+  LONG_PROGRAM = 48,    /* instructions; beyond it, unrolling only slows the compiler */
   REDUCE_BLOCKS = 4096, /* several times what a GPU holds, so that the last wave matters little */
   FEW_BLOCKS = 512,
   SCAN_BLOCKS = 1024,
   MANY_LANES = 1 << 17, /* enough threads to fill a GPU */
-  LARGEST_STATE = 24,
-  WARP = 32,
+  LARGEST_STATE = 24,   /* bytes of a reducer's, which are those of kr_squares */
 };
 
 static kr_skeleton choose_skeleton(const kr_pass *pass) {
@@ -138,8 +136,9 @@ static void plan_reduction(const kr_pass *pass, const kr_variant *variant, kr_gr
   g->across = reduces_across(pass);
   g->group = threads_for(rounds);
   if (g->across) {
-    g->group =
-        lanes >= MANY_LANES ? 1 : kr_min(g->group, KR_THREADS / threads_for(kr_min(lanes, WARP)));
+    g->group = lanes >= MANY_LANES
+                   ? 1
+                   : kr_min(g->group, KR_THREADS / threads_for(kr_min(lanes, KR_WARP)));
   }
   grid->blocks[0] = kr_divide_up(lanes, KR_THREADS / g->group);
   const int64_t blocks = grid->blocks[0] * (rounds / g->group);
