@@ -8,6 +8,7 @@
 #include "linalg/arrays/views.h"
 #include "linalg/numerals.h"
 
+/* As in NumPy, a larger array shows only so many items at each end of an axis. */
 enum { WHOLE_UP_TO = 1000, EDGE = 3 };
 
 typedef struct writer {

@@ -16,9 +16,10 @@ static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype 
 
 static kr_status find_members(kr_context *context, const kr_array *keys, const kr_array *members,
                               kr_scope *scope, kr_array *found) {
+  enum { FEWEST_KEYS = 32 };
   kr_set set = {
       .words = kr_parts(members->dtype), .count = kr_element_count(members), .keys = members->data};
-  set.bits = 2 + ilogb((double)kr_max(set.count, 32));
+  set.bits = 2 + ilogb((double)kr_max(set.count, FEWEST_KEYS)); /* under half full */
   kr_array slots;
   KR_TRY(kr_scope_array(scope, context, KR_U64, 1, &(int64_t){(int64_t)1 << set.bits}, &slots));
   KR_TRY(kr_clear(&slots));

@@ -63,8 +63,9 @@ static bool holds(kr_dtype dtype, double x) {
 static kr_status uniform(kr_random *stream, double low, double high, const kr_array *out) {
   KR_TRY(check(stream, out));
   KR_REQUIRE(low <= high && isfinite(high - low), "[%g, %g) is not a finite interval", low, high);
+  const double highest_half = 65504;
   const double highest =
-      out->dtype == KR_F16 ? 65504 : (kr_is_single(out->dtype) ? FLT_MAX : DBL_MAX);
+      out->dtype == KR_F16 ? highest_half : (kr_is_single(out->dtype) ? FLT_MAX : DBL_MAX);
   KR_REQUIRE(-highest <= low && high <= highest, "[%g, %g) does not fit %s", low, high,
              kr_dtype_name(out->dtype));
   if (!kr_is_inexact(out->dtype)) {

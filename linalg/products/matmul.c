@@ -7,6 +7,7 @@
 /* The batch's labels count from its last axis. Factor k has FIRST_INDEX + k for its rows, and the
    next label for its columns. */
 enum { FIRST_INDEX = KR_MAX_NDIM, MOST_FACTORS = 100 };
+_Static_assert(FIRST_INDEX + MOST_FACTORS < KR_MAX_LABELS, "each side needs a label");
 
 typedef struct chain {
   int count;

@@ -19,8 +19,9 @@ void kr_schedule_destroy(kr_schedule *schedule) {
 /* It takes the first gap that is large enough. */
 kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double elements,
                              kr_place *out) {
+  const double most_bytes = 0x1p53; /* that a double counts exactly */
   const double wanted = elements * (double)kr_dtype_size(dtype);
-  if (wanted + (double)schedule->workspace_bytes > 0x1p53) {
+  if (wanted + (double)schedule->workspace_bytes > most_bytes) {
     return KR_FAIL(KR_OUT_OF_MEMORY, "an intermediate result of %.3g bytes cannot fit in memory",
                    wanted);
   }

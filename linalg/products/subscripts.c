@@ -6,7 +6,8 @@
 
 #include "linalg/scanner.h"
 
-enum { FIRST_LETTER = KR_MAX_NDIM, ALPHABET = 26 };
+enum { FIRST_LETTER = KR_MAX_NDIM, ALPHABET = 26, LABELS = FIRST_LETTER + 2 * ALPHABET };
+_Static_assert((int)LABELS < KR_MAX_LABELS, "an operator takes the last label for a block");
 
 /* The subscripts of one array, before its ellipsis is filled in. */
 typedef struct term {
@@ -19,9 +20,9 @@ typedef struct reader {
   kr_scanner in;
   const kr_array *operands;
   int ellipsis_axes; /* the most that any operand's has */
-  int uses[KR_SUBSCRIPT_LABELS];
-  int64_t extents[KR_SUBSCRIPT_LABELS];
-  int owners[KR_SUBSCRIPT_LABELS]; /* the operand that each extent is from */
+  int uses[LABELS];
+  int64_t extents[LABELS];
+  int owners[LABELS]; /* the operand that each extent is from */
 } reader;
 
 static int label_of(char c) {
@@ -117,7 +118,7 @@ static kr_status too_many_axes(void) {
 
 static kr_status imply_result(const reader *r, term *t) {
   *t = (term){.ellipsis = 0};
-  for (int label = FIRST_LETTER; label < KR_SUBSCRIPT_LABELS; label++) {
+  for (int label = FIRST_LETTER; label < LABELS; label++) {
     if (r->uses[label] == 1) {
       KR_TRY(t->letters.count < KR_MAX_NDIM ? KR_OK : too_many_axes());
       kr_push_label(&t->letters, label);

@@ -5,9 +5,6 @@
 #include "linalg/products/tensor.h"
 #include "linalg/shape.h"
 
-/* Labels from here on are never used. */
-enum { KR_SUBSCRIPT_LABELS = KR_MAX_NDIM + 52 };
-
 /* Gives each of the operands its labels, and then the result. It checks that their shapes agree,
    and looks at nothing else of them. */
 kr_status kr_read_subscripts(const char *subscripts, int count, const kr_array *operands,

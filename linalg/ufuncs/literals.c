@@ -7,6 +7,13 @@
 
 enum { BOOLEAN, INTEGER, REAL, COMPLEX };
 
+/* Integers are exact below 2^EXACT_BITS, so that an __int128 holds the sum of any two. */
+enum { EXACT_BITS = 126 };
+
+static bool is_exact(double whole) {
+  return fabs(whole) < ldexp(1, EXACT_BITS);
+}
+
 static int kind_of(kr_dtype dtype) {
   return (dtype != KR_BOOL) + kr_is_inexact(dtype) + kr_is_complex(dtype);
 }
@@ -62,7 +69,7 @@ kr_value kr_whole(__int128 value) {
                       .literal.natural = (uint64_t)value};
   }
   kr_value real = kr_real((double)value);
-  real.is_large_integer = fabs(real.literal.real) < 0x1p126 && (__int128)real.literal.real == value;
+  real.is_large_integer = is_exact(real.literal.real) && (__int128)real.literal.real == value;
   return real;
 }
 
@@ -88,11 +95,12 @@ kr_value kr_saturate_literal(const kr_value *value, kr_dtype dtype, bool from_ab
 /* A power that is a fraction, or too large, is a real. */
 static kr_value whole_power(__int128 base, __int128 exponent) {
   const double real = pow((double)base, (double)exponent);
-  if (exponent < 0 || fabs(real) >= 0x1p126) {
+  if (exponent < 0 || !is_exact(real)) {
     return kr_real(real);
   }
+  /* A larger exponent has a base of 0, 1 or -1, for which only its parity matters. */
   __int128 product = 1;
-  for (__int128 k = exponent > 127 ? 2 + exponent % 2 : exponent; k > 0; k--) {
+  for (__int128 k = exponent > EXACT_BITS ? 2 + exponent % 2 : exponent; k > 0; k--) {
     product *= base;
   }
   return kr_whole(product);
@@ -100,7 +108,7 @@ static kr_value whole_power(__int128 base, __int128 exponent) {
 
 static kr_value whole_product(__int128 a, __int128 b) {
   const double real = (double)a * (double)b;
-  return fabs(real) < 0x1p126 ? kr_whole(a * b) : kr_real(real);
+  return is_exact(real) ? kr_whole(a * b) : kr_real(real);
 }
 
 /* Python's operators on its integers, which never wrap. Gives KR_NO_VALUE for any other
@@ -123,7 +131,7 @@ static kr_value fold_integers(kr_op op, __int128 a, __int128 b) {
     case KR_OP_floor_divide:
       return kr_whole(b != 0 ? (a - rest) / b : 0);
     case KR_OP_left_shift:
-      if (b >= 0 && b < 126) {
+      if (b >= 0 && b < EXACT_BITS) {
         return whole_product(a, (__int128)1 << b);
       }
       return b < 0 || a == 0 ? kr_whole(0) : kr_real((double)a * exp2((double)b));

@@ -3,7 +3,7 @@
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/walks.h"
 
-/* Smaller passes are not shared out by their steps. */
+/* A pass with fewer elements, or fewer steps, is not shared out by its steps. */
 enum { SCRATCH_WORK = 1 << 14, SCRATCH_STEPS = 128 };
 
 /* Among CPU contexts, one that the caller made has a setting of threads and a pool to offer. */

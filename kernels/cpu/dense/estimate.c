@@ -73,6 +73,7 @@ static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
   const double per_dot = 80;
   const double per_packed_byte = 0.1;
   const double thinnest = 8;
+  const double least_slowness = 1.08;
 
   kr_gemm_call call = {0};
   kr_as_gemm(c, &call);
@@ -82,12 +83,12 @@ static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
     return 2 * peak + calls * (call.m == call.n ? per_dot : 2 * per_call);
   }
   if (has_small_kernels(device, c, &call)) {
-    return 1.08 * peak + calls * per_small_call;
+    return least_slowness * peak + calls * per_small_call;
   }
   const double m = fmax(call.m, thinnest);
   const double n = fmax(call.n, thinnest);
   const double packed_bytes = ((m + n) * call.k + m * n) * (double)kr_dtype_size(c->dtype);
-  return 1.08 * peak * m / call.m * n / call.n +
+  return least_slowness * peak * m / call.m * n / call.n +
          calls * (per_call + per_packed_byte * packed_bytes);
 }
 

@@ -57,7 +57,8 @@ static workspace measure(const kr_factoring *f) {
                  .integer_count = integers};
   if (f->kind == KR_FACTOR_QR) {
     /* The query was of the factoring; forming Q takes a block of columns too. */
-    w.number_count = (lapack_int)kr_max(w.number_count, 64 * (int64_t)f->width);
+    enum { BLOCK_COLUMNS = 64 };
+    w.number_count = (lapack_int)kr_max(w.number_count, BLOCK_COLUMNS * (int64_t)f->width);
     w.real_count = 2 * (lapack_int)kr_min(m, n); /* for the reflectors' scalars */
   } else if (f->kind == KR_FACTOR_SVD) {
     /* gesdd documents these two, and cannot be asked. */

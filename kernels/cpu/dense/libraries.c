@@ -14,7 +14,8 @@ static atomic_bool is_open;
 
 /* A buffer for each of OpenBLAS's threads, one for each of Krait's that calls it, and its code. */
 static kr_status check_room(void) {
-  const size_t bytes = (2 * (size_t)omp_get_max_threads() + 1) << 27;
+  enum { BUFFER_BYTES = 128 << 20 };
+  const size_t bytes = (2 * (size_t)omp_get_max_threads() + 1) * BUFFER_BYTES;
   struct rlimit limits[2] = {{RLIM_INFINITY, 0}, {RLIM_INFINITY, 0}};
   (void)getrlimit(RLIMIT_AS, &limits[0]);
   (void)getrlimit(RLIMIT_DATA, &limits[1]);

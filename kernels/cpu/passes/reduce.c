@@ -11,6 +11,7 @@ enum {
   LEAF_BLOCKS = 8,         /* taken in order, along one */
   MOST_PIECES = 256,       /* enough to balance any team */
   PIECE_WORK = 8192,       /* the least for which a piece is worth its states */
+  WIDTH_GRAIN = 16,        /* lanes, so that a group is whole vectors */
   FINISH_BLOCK = 256,
 };
 
@@ -175,8 +176,9 @@ void kr_cpu_reduce(const kr_device *device, kr_cpu_pass *job) {
                  .width = 1,
                  .groups = pass->lanes.count};
   if (job->across) {
+    /* A group's states are on the stack once for its leaf, and once for each halving above it. */
     const int64_t depth = 65 - __builtin_clzll((uint64_t)pass->steps.count / LEAF_STEPS + 1);
-    r.width = STATES_BYTES / (depth * r.loops->state_bytes) / 16 * 16;
+    r.width = STATES_BYTES / (depth * r.loops->state_bytes) / WIDTH_GRAIN * WIDTH_GRAIN;
     r.groups = kr_divide_up(pass->lanes.count, r.width);
     r.row_stride = find_row_stride(pass);
   }
