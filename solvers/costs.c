@@ -13,6 +13,18 @@ static const rate ordering = {25, 250};
 static const rate factoring = {25, 200}; /* apart from the elimination and its fill */
 static const rate coarsening = {160, 200};
 
+/* The iterations that each rung is expected to take, on a matrix that suits it. */
+enum {
+  COMPLETE_ITERATIONS = 3,
+  LAPLACIAN_ITERATIONS = 10,
+  FINE_ITERATIONS = 15,
+  COARSE_ITERATIONS = 25,
+  NEAR_NULL_ITERATIONS = 25, /* of multigrid that has been given those vectors */
+  PATTERN_ITERATIONS = 45,
+  FLOW_ITERATIONS = 80,
+  SADDLE_ITERATIONS = 200 /* for any other saddle point */
+};
+
 /* What each doubling of the ranks adds to a sum, and what a halo adds to a product: about a
    microsecond each. */
 static const double latency = 1000;
@@ -38,7 +50,7 @@ bool kr_one_sum_pays(const kr_operator *a) {
 static double entries_of(const kr_study *s) {
   return s->entries.starts      ? kr_rows_count(&s->entries)
          : kr_stored_part(s->a) ? (double)kr_stored_part(s->a)->nonzeros
-                                : 10 * (double)s->n;
+                                : KR_GUESSED_ROW_LENGTH * (double)s->n;
 }
 
 static double entry_bytes(const kr_study *s) {
@@ -55,7 +67,9 @@ static double at_rate(const kr_study *s, rate r) {
 
 /* Ordering and elimination jump about, which costs more once the rows outgrow the cache. */
 static double scatter_of(const kr_study *s) {
-  return 1 + fmin(1.5, (double)s->n / 1e5);
+  const double cached_rows = 1e5;
+  const double most_added = 1.5;
+  return 1 + fmin(most_added, (double)s->n / cached_rows);
 }
 
 double kr_ordering_cost(const kr_study *s) {
@@ -66,6 +80,7 @@ double kr_least_setup_cost(const kr_study *s) {
   return at_rate(s, surveying) + at_rate(s, factoring);
 }
 
+/* The method's own share is so many calls, sums over the ranks, and passes over a vector. */
 double kr_iteration_cost(const kr_standing *now, bool is_gmres, kr_work precond) {
   const kr_study *s = now->study;
   const kr_pace *pace = &s->context->backend->pace;
@@ -74,10 +89,12 @@ double kr_iteration_cost(const kr_standing *now, bool is_gmres, kr_work precond)
                          : is_preconditioned ? 3.5
                                              : 2;
   const double streamed = kr_work_of(s->a).streamed + vectors * (double)s->n * kr_parts(s->dtype);
-  const double waiting = (is_gmres ? 3 : 2) * sum_cost(s->context) + latency * s->a->communicates;
+  const double calls = precond.calls + (is_gmres ? 8 : 2);
+  const double sums = is_gmres ? 3 : 2;
+  const double waiting = sums * sum_cost(s->context) + latency * s->a->communicates;
   return (double)now->columns *
-         (waiting + pace->call * (precond.calls + (is_gmres ? 8 : 2)) +
-          pace->streamed * (streamed + precond.streamed) + pace->triangular * precond.triangular);
+         (waiting + pace->call * calls + pace->streamed * (streamed + precond.streamed) +
+          pace->triangular * precond.triangular);
 }
 
 static const kr_offer no_offer = {.cost = INFINITY};
@@ -87,31 +104,38 @@ static double memory_left(const kr_standing *now) {
   return budget->limit - budget->used + now->precond->arena.charged;
 }
 
+/* For a kind that costs about a V-cycle of multigrid. */
 static kr_offer cycle_offer(const kr_standing *now, int kind, double iterations, const char *why) {
   const kr_study *s = now->study;
   const double parts = kr_parts(s->dtype);
-  const kr_work cycle = {30, 4 * kr_work_of(s->a).streamed + 4 * entries_of(s) * parts, 0};
+  const kr_work cycle = {.calls = 30,
+                         .streamed = 4 * kr_work_of(s->a).streamed + 4 * entries_of(s) * parts};
   const double setup = at_rate(s, coarsening) * parts;
   return (kr_offer){kr_recipe_for(now->settings, kind), setup,
                     setup + iterations * kr_iteration_cost(now, false, cycle), iterations,
                     .why = why};
 }
 
-/* Entries of the diagonal's own sign, as in elasticity, mean near-null vectors that it lacks. */
 static kr_offer multigrid_offer(const kr_standing *now) {
   const kr_study *s = now->study;
   const bool is_informed = s->known.near_null.values && kr_has_one_sign(&s->survey);
   if (s->symmetry != KR_HERMITIAN || !(is_informed || kr_is_elliptic(&s->survey))) {
     return no_offer;
   }
-  return cycle_offer(now, KR_PRECOND_AMG, is_informed ? 25 : 10 + 400 * (1 - s->survey.opposed),
-                     is_informed ? "near-null vectors were given" : "A is like a Laplacian");
+  if (is_informed) {
+    return cycle_offer(now, KR_PRECOND_AMG, NEAR_NULL_ITERATIONS, "near-null vectors were given");
+  }
+
+  /* Entries of the diagonal's own sign, as in elasticity, mean near-null vectors that it lacks. */
+  const double penalty = 400;
+  const double iterations = LAPLACIAN_ITERATIONS + penalty * (1 - s->survey.opposed);
+  return cycle_offer(now, KR_PRECOND_AMG, iterations, "A is like a Laplacian");
 }
 
 /* The first block is surveyed only if the cost could come under `bar`. */
 static kr_offer saddle_offer(const kr_standing *now, double bar) {
   const char *why = "A is a saddle point with a definite first block";
-  const kr_offer hoped = cycle_offer(now, KR_PRECOND_SADDLE, 80, why);
+  const kr_offer hoped = cycle_offer(now, KR_PRECOND_SADDLE, FLOW_ITERATIONS, why);
   kr_study *s = now->study;
   const kr_known *known = &s->known;
   const bool is_informed = known->fields || known->inverses[0] || known->inverses[1];
@@ -121,8 +145,10 @@ static kr_offer saddle_offer(const kr_standing *now, double bar) {
       !kr_has_one_sign(&first)) {
     return no_offer;
   }
-  const bool is_flow = kr_is_elliptic(&first) && first.opposed > 0.7;
-  return is_flow || is_informed ? hoped : cycle_offer(now, KR_PRECOND_SADDLE, 200, why);
+  const double mostly = 0.7;
+  const bool is_flow = kr_is_elliptic(&first) && first.opposed > mostly;
+  return is_flow || is_informed ? hoped
+                                : cycle_offer(now, KR_PRECOND_SADDLE, SADDLE_ITERATIONS, why);
 }
 
 static bool is_ordered(const kr_study *s) {
@@ -142,15 +168,19 @@ static kr_offer factor_offer(const kr_standing *now, int kind, double fill, doub
   const double whole = is_ordered(s) ? s->ordering.entries : half * fmax(1.5, log2(n) / 2 - 3);
   const double whole_work = is_ordered(s) ? s->ordering.work : whole * whole / n;
   const double kept = fill > 0 ? fmin(whole, fill * half) : whole;
-  if (kept * (triangles + 1) * entry_bytes(s) + 150 * n + 30 * half > memory_left(now)) {
+
+  /* The triangles and a copy of one as it is placed; then work space for A's rows and entries. */
+  const double bytes = kept * (triangles + 1) * entry_bytes(s) + 150 * n + 30 * half;
+  if (bytes > memory_left(now)) {
     return no_offer;
   }
 
   const double work = fill > 0 ? fmin(whole_work, 3 * kept * kept / n) : whole_work;
+  const double storing = 25;                       /* for each entry that is kept */
   const double repeats = triangles == 2 ? 2 : 0.6; /* of AMD's count; L D L^H has supernodes */
   const double setup =
-      scatter_of(s) * (at_rate(s, factoring) + triangles * 25 * kept) + repeats * parts * work;
-  const kr_work solves = {5, 6 * n * parts, 2 * kept * parts};
+      scatter_of(s) * (at_rate(s, factoring) + triangles * storing * kept) + repeats * parts * work;
+  const kr_work solves = {.calls = 5, .streamed = 6 * n * parts, .triangular = 2 * kept * parts};
   return (kr_offer){kr_recipe_for(now->settings, kind),
                     setup,
                     setup + (is_guess ? kr_ordering_cost(s) : 0) +
@@ -181,7 +211,8 @@ static kr_offer incomplete_offer(const kr_standing *now, double tolerance, doubl
   return o;
 }
 
-/* Dropping harms an indefinite matrix more than others, and one of waves most. */
+/* By what dropping multiplies the iterations. It harms an indefinite matrix more than others, and
+   most one of waves, whose diagonal has one sign. */
 static double hardness_of(const kr_study *s) {
   return s->symmetry == KR_GENERAL || kr_may_be_definite(s) ? 1
          : kr_has_one_sign(&s->survey)                      ? 30
@@ -198,17 +229,19 @@ static kr_offer renewal_offer(const kr_standing *now) {
              : no_offer;
 }
 
-/* Each degree does nearly the work of an iteration, but it starts the Krylov space afresh. */
+/* It starts the Krylov space afresh, so all that the plain rung needs is still to do. */
 static kr_offer polynomial_offer(const kr_standing *now, double plain_needs) {
+  const double worth = 0.8; /* of each degree, in plain iterations */
   const kr_study *s = now->study;
   if (rank_count_of(s->context) == 1 || !kr_may_be_definite(s) || plain_needs == 0) {
     return no_offer;
   }
   const kr_recipe recipe = kr_recipe_for(now->settings, KR_PRECOND_CHEBYSHEV);
-  const double degree = (double)kr_chebyshev_degree(&recipe);
-  const double iterations = kr_quickening * plain_needs / (0.8 * degree);
+  const int64_t steps = kr_chebyshev_degree(&recipe);
+  const double degree = (double)steps;
+  const double iterations = kr_quickening * plain_needs / (worth * degree);
   const double setup = KR_CHEBYSHEV_PROBES * kr_iteration_cost(now, false, (kr_work){0});
-  const kr_work work = kr_chebyshev_work(s, kr_chebyshev_degree(&recipe));
+  const kr_work work = kr_chebyshev_work(s, steps);
   const double each = kr_iteration_cost(now, false, work) + (degree - 1) * latency;
   return (kr_offer){recipe, setup, setup + iterations * each, iterations,
                     .why = "a polynomial spares sums over the ranks"};
@@ -238,14 +271,15 @@ static kr_offer local_offer(const kr_standing *now, kr_rung rung, double bar) {
     case KR_MULTIGRID:
       return multigrid_offer(now);
     case KR_PATTERN:
-      return is_general && s->survey.zero == 0 ? factor_offer(now, KR_PRECOND_ILU0, 1, 45)
-                                               : no_offer;
+      return is_general && s->survey.zero == 0
+                 ? factor_offer(now, KR_PRECOND_ILU0, 1, PATTERN_ITERATIONS)
+                 : no_offer;
     case KR_COARSE:
-      return incomplete_offer(now, 1e-3, 4, 25 * hardness);
+      return incomplete_offer(now, 1e-3, 4, COARSE_ITERATIONS * hardness);
     case KR_FINE:
-      return incomplete_offer(now, 1e-5, 16, 15 * hardness);
+      return incomplete_offer(now, 1e-5, 16, FINE_ITERATIONS * hardness);
     default:
-      return factor_offer(now, is_general ? KR_PRECOND_LU : KR_PRECOND_LDL, 0, 3);
+      return factor_offer(now, is_general ? KR_PRECOND_LU : KR_PRECOND_LDL, 0, COMPLETE_ITERATIONS);
   }
 }
 

@@ -18,7 +18,12 @@ enum {
    probably no preconditioner can mend. */
 static const double daring = 6;
 static const double persistence = 100;
+
+/* Work that is never grudged: about a second's. */
 static const double trifle = 1e9;
+
+/* The cost of a rung that is taken only for want of another. An infinite one would rule it out. */
+static const double last_resort = DBL_MAX / 2;
 
 int kr_policy_reductions(const kr_operator *a, const kr_settings *settings) {
   if (settings->reductions != KR_REDUCTIONS_AUTO) {
@@ -85,8 +90,10 @@ static kr_rung cheapest(const kr_policy *p, const kr_standing *now, bool is_surv
 
 /* The entries may not fit in the memory, or may hold a NaN. Then it goes on without them. */
 static kr_status look_at_entries(const kr_standing *now, bool *is_surveyed) {
+  const double least_bytes = 2e9;
+  const double copies = 40;
   kr_study *s = now->study;
-  const double usual_limit = fmax(2e9, 40 * kr_bytes_of_entries(s));
+  const double usual_limit = fmax(least_bytes, copies * kr_bytes_of_entries(s));
   s->budget->limit = now->settings->memory_limit > 0 ? now->settings->memory_limit : usual_limit;
   const kr_status status = kr_study_entries(s);
   *is_surveyed = kr_budget_note(s->budget, status);
@@ -118,10 +125,10 @@ static kr_status shop(kr_policy *p, const kr_standing *now, limits most, kr_rung
 }
 
 static void move_to(kr_policy *p, kr_rung rung, const kr_offer *o) {
+  const double overrun = 10; /* pivoting can undo the forecast */
   p->rung = rung == KR_RENEWAL ? p->rung : rung;
   p->recipe = o->recipe;
-  p->most_work =
-      rung == KR_RENEWAL ? 0 : 10 * o->setup + trifle; /* pivoting can undo the forecast */
+  p->most_work = rung == KR_RENEWAL ? 0 : overrun * o->setup + trifle;
   p->staked += o->setup;
   p->trial = (int64_t)fmin(o->iterations, LONGEST_TRIAL);
 }
@@ -133,7 +140,7 @@ kr_policy kr_policy_start(const kr_settings *settings, const kr_known *known) {
                        .trial = LONGEST_TRIAL,
                        .reason = "the inverse of a block was given",
                        .past[KR_PLAIN].tries = 1,
-                       .past[KR_PLAIN].cost = DBL_MAX / 2};
+                       .past[KR_PLAIN].cost = last_resort};
   }
   return (kr_policy){.reason = "it is the cheapest to set up"};
 }
@@ -176,9 +183,10 @@ static void close_the_weaker(kr_policy *p, const kr_standing *now) {
 }
 
 static void explain(kr_policy *p, int64_t taken, double left, const kr_offer *o, double each) {
+  const double endless = 1e6;
   char more[48] = "it had all but stalled";
   char cost[64] = "";
-  if (left < 1e6) {
+  if (left < endless) {
     snprintf(more, sizeof more, "some %.0f more seemed needed", left);
   }
   if (o->setup > 0) {
@@ -189,7 +197,7 @@ static void explain(kr_policy *p, int64_t taken, double left, const kr_offer *o,
 }
 
 kr_status kr_policy_review(kr_policy *p, const kr_standing *now, bool *moves) {
-  const double progress = 0.9;
+  const double progress = 0.9; /* a rung that leaves more of its first residual is useless */
   const double each = account(p, now);
   const double left = forecast(p, now);
   const int64_t taken = now->iterations - p->began;
@@ -207,7 +215,7 @@ kr_status kr_policy_review(kr_policy *p, const kr_standing *now, bool *moves) {
   if (*moves) {
     explain(p, taken, left, &o, each);
     p->past[p->rung].tries += rung == KR_RENEWAL ? 0 : is_useless ? MOST_TRIES : 1;
-    p->past[p->rung].cost = fmin(kr_slowing * left * each, DBL_MAX / 2);
+    p->past[p->rung].cost = fmin(kr_slowing * left * each, last_resort);
     move_to(p, rung, &o);
   }
   return KR_OK;

@@ -30,11 +30,11 @@ const kr_precond_kind *kr_precond_kind_of(int kind) {
   return &kinds[kind];
 }
 
-/* Bands need no indices, and are read in vectors. */
 kr_work kr_work_of(const kr_operator *op) {
+  const double banded = 0.3; /* bands need no indices, and are read in vectors */
   const kr_matrix *a = kr_stored_part(op);
-  const double entries =
-      a ? (double)a->nonzeros * (a->is_mostly_rowwise ? 1 : 0.3) : 10 * (double)op->info.rows;
+  const double entries = a ? (double)a->nonzeros * (a->is_mostly_rowwise ? 1 : banded)
+                           : KR_GUESSED_ROW_LENGTH * (double)op->info.rows;
   return (kr_work){1, (entries + (double)op->info.rows) * kr_parts(op->info.dtype), 0};
 }
 

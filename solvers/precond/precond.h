@@ -10,7 +10,10 @@ typedef struct kr_work {
   double calls, streamed, triangular;
 } kr_work;
 
-/* The work of a product with it, or a guess where its entries cannot be seen. */
+/* What an operator whose entries cannot be seen is taken to have in a row. */
+enum { KR_GUESSED_ROW_LENGTH = 10 };
+
+/* The work of a product with it. */
 kr_work kr_work_of(const kr_operator *op);
 
 /* It starts zeroed, and stays where it is. */
