@@ -1,3 +1,4 @@
+/* The table of kinds, and what the making of any of them has in common. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -13,17 +14,22 @@ static const kr_precond_kind kinds[] = {
     [KR_PRECOND_BLOCK_JACOBI] = {"block_jacobi", kr_build_block_jacobi,
                                  .form = KR_DEFINITE_ON_REQUEST},
     [KR_PRECOND_CHEBYSHEV] = {"chebyshev", kr_build_chebyshev, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
-                              true, "none or ilut"},
-    [KR_PRECOND_IC0] = {"ic0", kr_build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, false, "ilu0"},
-    [KR_PRECOND_IC] = {"ic", kr_build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, false, "ilut"},
+                              .instead = "precond=none or ilut", .is_matrix_free = true},
+    [KR_PRECOND_IC0] = {"ic0", kr_build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                        .instead = "precond=ilu0"},
+    [KR_PRECOND_IC] = {"ic", kr_build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                       .instead = "precond=ilut"},
     [KR_PRECOND_ILU0] = {"ilu0", kr_build_lu, .form = KR_NEVER_SYMMETRIC},
     [KR_PRECOND_ILUT] = {"ilut", kr_build_lu, .form = KR_NEVER_SYMMETRIC},
     [KR_PRECOND_LU] = {"lu", kr_build_lu, .form = KR_NEVER_SYMMETRIC},
-    [KR_PRECOND_ILDL] = {"ildl", kr_build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, false, "ilut"},
-    [KR_PRECOND_LDL] = {"ldl", kr_build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, false, "lu"},
-    [KR_PRECOND_AMG] = {"amg", kr_build_multigrid, KR_ALWAYS_DEFINITE, KR_HERMITIAN, false, "ilut"},
-    [KR_PRECOND_SADDLE] = {"saddle", kr_build_saddle, KR_ALWAYS_DEFINITE, KR_HERMITIAN, true,
-                           "ilut"},
+    [KR_PRECOND_ILDL] = {"ildl", kr_build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC,
+                         .instead = "precond=ilut"},
+    [KR_PRECOND_LDL] = {"ldl", kr_build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC,
+                        .instead = "precond=lu"},
+    [KR_PRECOND_AMG] = {"amg", kr_build_multigrid, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                        .instead = "precond=ilut"},
+    [KR_PRECOND_SADDLE] = {"saddle", kr_build_saddle, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                           .instead = "precond=ilut", .is_matrix_free = true},
 };
 
 const kr_precond_kind *kr_precond_kind_of(int kind) {
@@ -44,21 +50,22 @@ static void add_work(kr_work *sum, double times, kr_work work) {
   sum->triangular += times * work.triangular;
 }
 
-static kr_status check_symmetry(const kr_study *study, kr_symmetry needed, const char *instead) {
-  if (needed == KR_GENERAL || study->symmetry >= needed) {
+/* A message offers the options `instead` or, to a complex symmetric matrix, `if_symmetric`. */
+static kr_status check_symmetry(const kr_study *study, kr_symmetry needed, const char *instead,
+                                const char *if_symmetric) {
+  if (study->symmetry >= needed) {
     return KR_OK;
   }
-  KR_REQUIRE(cimag(study->shift) == 0, "with a complex shift the matrix is not %s; use %s%s",
-             needed == KR_HERMITIAN ? "Hermitian" : "symmetric or Hermitian",
-             instead ? "precond=" : "", instead ? instead : "definite=false");
+  KR_REQUIRE(cimag(study->shift) == 0, "with a complex shift the matrix is not %s; use %s",
+             needed == KR_HERMITIAN ? "Hermitian" : "symmetric or Hermitian", instead);
   KR_REQUIRE(study->symmetry == KR_GENERAL,
              "it needs a Hermitian matrix, and this one is complex symmetric; use %s",
-             instead ? "precond=ildl" : "definite=false");
+             if_symmetric);
   if (kr_require_symmetry(study->a, KR_HERMITIAN) == KR_OK) {
     return kr_agree(study->context, KR_OK); /* another rank has the reason */
   }
-  return KR_FAIL(KR_INVALID_ARGUMENT, "it needs a symmetric or Hermitian matrix, but %s; use %s%s",
-                 kr_last_error(), instead ? "precond=" : "", instead ? instead : "definite=false");
+  return KR_FAIL(KR_INVALID_ARGUMENT, "it needs a symmetric or Hermitian matrix, but %s; use %s",
+                 kr_last_error(), instead);
 }
 
 static kr_status check_request(const kr_study *study, const kr_recipe *recipe) {
@@ -70,12 +77,13 @@ static kr_status check_request(const kr_study *study, const kr_recipe *recipe) {
              "it needs the entries of A, which Krait cannot see in %s%s; use precond=chebyshev, or "
              "make it from a sparse matrix that is like A with kr_operator_preconditioner",
              a->type->name, a->type->list_entries ? " with such parts" : "");
-  KR_TRY(check_symmetry(study, kind->needs, kind->instead));
+  KR_TRY(check_symmetry(study, kind->needs, kind->instead, "precond=ildl"));
   const bool is_definite = recipe->definite == KR_DEFINITE_TRUE;
   KR_REQUIRE(!is_definite || kind->form != KR_NEVER_SYMMETRIC,
              "it has no positive definite form; use precond=ildl or ic");
-  return is_definite && kind->build == kr_build_ldl ? check_symmetry(study, KR_HERMITIAN, NULL)
-                                                    : KR_OK;
+  return is_definite && kind->build == kr_build_ldl
+             ? check_symmetry(study, KR_HERMITIAN, "definite=false", "definite=false")
+             : KR_OK;
 }
 
 static kr_status build(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
@@ -103,13 +111,15 @@ static kr_status build_on_ranks(kr_study *study, const kr_recipe *recipe, kr_pre
 
   kr_operator *m = out->op;
   kr_preconditioner_info *info = &out->info;
-  double sums[] = {(double)info->entries, (double)info->bytes, m->is_indefinite,
-                   !(m->info.traits & KR_POSITIVE_DEFINITE)};
-  KR_TRY(kr_finish_sums(context, sums, sizeof sums));
-  info->entries = (int64_t)sums[0];
-  info->bytes = (int64_t)sums[1];
-  m->is_indefinite = sums[2] > 0;
-  m->info.traits &= sums[3] > 0 ? ~KR_POSITIVE_DEFINITE : ~0;
+  struct {
+    double entries, bytes, indefinite, not_definite;
+  } sums = {(double)info->entries, (double)info->bytes, m->is_indefinite,
+            !(m->info.traits & KR_POSITIVE_DEFINITE)};
+  KR_TRY(kr_finish_sums(context, &sums, sizeof sums));
+  info->entries = (int64_t)sums.entries;
+  info->bytes = (int64_t)sums.bytes;
+  m->is_indefinite = sums.indefinite > 0;
+  m->info.traits &= sums.not_definite > 0 ? ~KR_POSITIVE_DEFINITE : ~0;
   info->is_complete = info->has_inertia = false; /* of A, that is */
   info->positive = info->negative = info->zero = 0;
   return KR_OK;
@@ -119,8 +129,10 @@ kr_status kr_precond_make(kr_study *study, const kr_recipe *recipe, kr_precond *
   const double work_for_an_entry = 30; /* to compute it, beyond any elimination, and to place it */
   kr_precond_release(out);
   kr_status status = check_request(study, recipe);
-  status =
-      status ? status : (kr_ranks_of(study->context) ? build_on_ranks : build)(study, recipe, out);
+  if (status == KR_OK) {
+    status = kr_ranks_of(study->context) ? build_on_ranks(study, recipe, out)
+                                         : build(study, recipe, out);
+  }
   if (status != KR_OK) {
     kr_precond_release(out);
     return kr_callback_failed()

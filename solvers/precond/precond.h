@@ -49,8 +49,8 @@ typedef struct kr_precond_kind {
   kr_build_fn *build;
   kr_precond_form form;
   kr_symmetry needs;   /* KR_SYMMETRIC stands for either symmetry */
+  const char *instead; /* the options to use where A lacks that */
   bool is_matrix_free; /* it can do without entries, and then applies A itself */
-  const char *instead; /* what to use where A lacks the symmetry */
 } kr_precond_kind;
 
 const kr_precond_kind *kr_precond_kind_of(int kind);
@@ -65,16 +65,14 @@ void kr_precond_release(kr_precond *precond);
 kr_status kr_precond_create(const kr_study *study, const kr_operator_type *type, size_t data_bytes,
                             kr_precond *out);
 
-/* Gives its operator the study's symmetry and, if that is Hermitian, says whether it is definite.
- */
+/* Gives its operator the study's symmetry and, if Hermitian, says whether it is definite. */
 void kr_precond_declare(const kr_study *study, bool is_indefinite, kr_precond *precond);
 
 /* Puts a matrix on the study's device, as a part of `precond` that is applied so many `times`. */
 kr_status kr_precond_place(const kr_study *study, const kr_rows *a, int times, kr_precond *precond,
                            kr_operator **out);
 
-/* Builds the kind for a Hermitian matrix that was derived from the study's, as a part of `precond`.
- */
+/* Builds a kind for `part`, the study of a Hermitian matrix, as a part of `precond`. */
 kr_status kr_precond_nest(kr_study *part, const kr_recipe *recipe, kr_precond *precond,
                           kr_operator **out);
 
