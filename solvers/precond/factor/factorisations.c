@@ -63,8 +63,8 @@ static kr_status finish(kr_study *study, const kr_elimination *job, kr_arena *ar
 /* Sets `*is_undone` if pivoting has taken the work far beyond the ordering's forecast. */
 static kr_status try_lu(kr_study *study, const kr_recipe *recipe, kr_precond *out,
                         bool *is_undone) {
-  const double tolerated = 8; /* forecasts for one triangle */
-  const double trifle = 1e7;
+  const double tolerated = 8; /* times the forecast, which is for one triangle */
+  const double trifle = 1e7;  /* work that is too little for a second ordering to pay */
   KR_SCRATCH(scratch, study->budget);
   kr_rows a;
   kr_elimination job;

@@ -14,8 +14,7 @@
 /* No entry of L is larger than the reciprocal of this, but in the dense rows. */
 static const double threshold = 0.01;
 
-/* Each wait means forming the row again, so each is at least four times as many turns as the last.
- */
+/* Each wait means forming the row again, so the shortest that is allowed grows fourfold. */
 enum { MOST_WAITS = 16 };
 
 typedef struct waiter {
@@ -113,9 +112,9 @@ static void wait_for(pivoting *p, int32_t index, int32_t turn) {
   p->waiters[turn].first = index + 1;
 }
 
-/* Goes from the first row to that of its largest entry, and so on, until there is a stable pivot.
- */
+/* Goes from the first row to that of its largest entry, and so on, until a pivot is stable. */
 static kr_status pivot_like_a_rook(pivoting *p, extent e) {
+  const double least_gain = 1.01; /* in the largest entry, for the search to go on */
   ldl *f = p->f;
   for (int at = 0;; at = !at) {
     row *next = &f->rows[!at];
@@ -127,7 +126,7 @@ static kr_status pivot_like_a_rook(pivoting *p, extent e) {
     if (is_stable_alone(f, next, &further)) {
       return accept(f, next);
     }
-    if (!(further.largest > 1.01 * e.largest) || is_stable_pair(p, &f->rows[at], next)) {
+    if (!(further.largest > least_gain * e.largest) || is_stable_pair(p, &f->rows[at], next)) {
       return eliminate_two(f, &f->rows[at], next);
     }
     e = further;

@@ -1,6 +1,9 @@
 /* The arithmetic of ldl.c: forming a row of the Schur complement, and eliminating one or two. */
 
-enum { MOST_AT_ONCE = 4, PROBES = 4 };
+enum {
+  MOST_AT_ONCE = 4, /* debts that one loop pays */
+  PROBES = 4        /* random vectors that estimate the rounding */
+};
 
 /* Says that `weight` times the row of U from `step` is to be taken from a later row. */
 typedef struct debt {
@@ -29,10 +32,9 @@ typedef struct ldl {
   kr_arena *arena, *scratch;
   kr_factors *out;
   int32_t steps;
-  int32_t *step_of; /* by row of A; -1 until it is eliminated */
-  int32_t *live;    /* in each row of U, the entries before this are of eliminated columns */
-  int32_t
-      *supernode; /* by step: the first of a run whose rows of U have the same columns after it */
+  int32_t *step_of;   /* by row of A; -1 until it is eliminated */
+  int32_t *live;      /* in each row of U, the entries before this are of eliminated columns */
+  int32_t *supernode; /* by step: the first of a run of rows of U that end in the same columns */
   pending *pendings;
   row rows[2];
   kr_sieve sieve;
@@ -79,8 +81,7 @@ static void enter(row *r, int32_t column, scalar value) {
   r->list[r->count++] = column;
 }
 
-/* Moves an entry to the front of those that are live, and out of them. The rest keep their order.
- */
+/* Moves an entry to the front of the live ones, and out of them. The rest keep their order. */
 static void retire(ldl *f, int32_t step, int32_t k) {
   const kr_rows *u = &f->out->upper;
   const int32_t column = u->columns[k];
@@ -208,8 +209,7 @@ static bool continues_supernode(const ldl *f, int32_t step, int32_t index) {
          memcmp(before + leads, u->columns + u->starts[step], (size_t)length * sizeof *before) == 0;
 }
 
-/* Supernodes need their columns in one order. They pay only if rows are long, and none is dropped.
- */
+/* Supernodes need their columns in one order. They pay only for long rows, without dropping. */
 static void sort_for_supernodes(const ldl *f, row *r) {
   const int32_t shortest = 12;
   const int32_t sparsest = 8; /* columns for each entry, up to which reading the marks is quicker */
@@ -337,8 +337,9 @@ static kr_status eliminate_two(ldl *f, row *first, const row *second) {
         kr_larger(size_of(first->values[column]), size_of(value_in(second, column)));
     f->sieve.sizes[k] = column == second->index ? 0 : size * unit;
   }
-  f->out->has_dropped |= kr_sift(&f->sieve, f->steps, (first->own + second->own) / 2, first->count);
-  kr_sift(&f->sieve, f->steps + 1, (first->own + second->own) / 2, first->count);
+  const int32_t own = (first->own + second->own) / 2;
+  f->out->has_dropped |= kr_sift(&f->sieve, f->steps, own, first->count);
+  kr_sift(&f->sieve, f->steps + 1, own, first->count); /* the second row takes its fill too */
 
   count_sign(f->out, creal(p.determinant) < 0 ? 1 : creal(p.a));
   count_sign(f->out, creal(p.determinant) < 0 ? -1 : creal(p.a));

@@ -9,6 +9,8 @@
 static const double threshold = 0.01;
 static const double substitute = 0.1; /* and another must be this part */
 
+enum { LOWER, UPPER };
+
 typedef struct lu {
   const kr_elimination *job;
   kr_arena *arena;
@@ -24,8 +26,8 @@ typedef struct lu {
   scalar *values;
   int32_t *marks, stamp;
   kr_heap earlier;                      /* its columns that have been pivots, by step */
-  int32_t *lists[2], counts[2], own[2]; /* its columns in L, and in U */
-  double mass;
+  int32_t *lists[2], counts[2], own[2]; /* its columns in each triangle; `own` are A's */
+  double mass; /* the largest multiple of a row of U that was taken from it */
 } lu;
 
 static void enter(lu *f, int32_t column) {
@@ -34,7 +36,7 @@ static void enter(lu *f, int32_t column) {
   if (f->step_of[column] >= 0) {
     kr_heap_push(&f->earlier, f->step_of[column], column);
   } else {
-    f->lists[1][f->counts[1]++] = column;
+    f->lists[UPPER][f->counts[UPPER]++] = column;
   }
 }
 
@@ -60,13 +62,13 @@ static void subtract(lu *f, int32_t step, scalar factor) {
 static void form_row(lu *f, int32_t row) {
   const kr_rows *a = f->job->a;
   f->stamp++;
-  f->counts[0] = f->counts[1] = 0;
+  f->counts[LOWER] = f->counts[UPPER] = 0;
   KR_FOR_ROW(k, a, row) {
     enter(f, a->columns[k]);
     f->values[a->columns[k]] = values_of(a)[k];
   }
-  f->own[0] = (int32_t)f->earlier.count;
-  f->own[1] = f->counts[1];
+  f->own[LOWER] = (int32_t)f->earlier.count;
+  f->own[UPPER] = f->counts[UPPER];
   if (f->marks[f->planned[row]] != f->stamp) {
     enter(f, f->planned[row]);
   }
@@ -77,8 +79,8 @@ static void form_row(lu *f, int32_t row) {
     const int32_t step = f->step_of[column];
     const double size = size_of(f->values[column]) * f->units[step];
     if (size > f->job->drop_tolerance) {
-      f->sieves[0].sizes[f->counts[0]] = size;
-      f->lists[0][f->counts[0]++] = column;
+      f->sieves[LOWER].sizes[f->counts[LOWER]] = size;
+      f->lists[LOWER][f->counts[LOWER]++] = column;
       f->mass = kr_larger(f->mass, size_of(f->values[column]));
       subtract(f, step, f->values[column]);
     } else {
@@ -89,8 +91,8 @@ static void form_row(lu *f, int32_t row) {
 
 /* Of the columns with an entry of at least `bar`, the one that the ordering wants first. */
 static int32_t soonest_column(const lu *f, int32_t column, double bar) {
-  for (int32_t k = 0; k < f->counts[1]; k++) {
-    const int32_t other = f->lists[1][k];
+  for (int32_t k = 0; k < f->counts[UPPER]; k++) {
+    const int32_t other = f->lists[UPPER][k];
     column = other < column && size_of(f->values[other]) >= bar ? other : column;
   }
   return column;
@@ -102,8 +104,8 @@ static int32_t choose_column(const lu *f, int32_t row, double *largest) {
   const int32_t first_dense = f->job->a->rows - f->job->dense;
   double sizes[2] = {0, 0};
   int32_t columns[2] = {planned, planned};
-  for (int32_t k = 0; k < f->counts[1]; k++) {
-    const int32_t column = f->lists[1][k];
+  for (int32_t k = 0; k < f->counts[UPPER]; k++) {
+    const int32_t column = f->lists[UPPER][k];
     const bool is_dense = column >= first_dense && row < first_dense;
     if (!(size_of(f->values[column]) <= sizes[is_dense])) {
       sizes[is_dense] = size_of(f->values[column]);
@@ -135,12 +137,12 @@ static scalar settle_pivot(lu *f, int32_t row, int32_t column, double largest) {
     return f->values[column];
   }
   out->perturbed[out->perturbed_count++] = row;
-  f->counts[1] = is_null ? 0 : f->counts[1];
+  f->counts[UPPER] = is_null ? 0 : f->counts[UPPER];
   return is_null ? 1 : threshold * largest;
 }
 
 static kr_status store_row(lu *f, int side) {
-  kr_rows *t = side == 0 ? &f->out->lower : &f->out->upper;
+  kr_rows *t = side == LOWER ? &f->out->lower : &f->out->upper;
   const scalar *inverses = values_of(&f->out->inverse_pivots);
   f->out->has_dropped |= kr_sift(&f->sieves[side], f->steps, f->own[side], f->counts[side]);
   int32_t next = t->starts[f->steps];
@@ -150,7 +152,7 @@ static kr_status store_row(lu *f, int side) {
     if (f->sieves[side].sizes[k] > 0) {
       t->columns[next] = column;
       values_of(t)[next++] =
-          f->values[column] * inverses[side == 0 ? f->step_of[column] : f->steps];
+          f->values[column] * inverses[side == LOWER ? f->step_of[column] : f->steps];
     }
   }
   t->starts[f->steps + 1] = next;
@@ -165,18 +167,16 @@ static kr_status take_step(lu *f, int32_t row, int32_t column, double largest) {
   f->out->inverse_pivots.starts[step + 1] = step + 1;
   f->units[step] = 1 / sqrt(size_of(pivot));
   f->values[column] = 0;
-  for (int32_t k = 0; k < f->counts[1]; k++) {
-    f->sieves[1].sizes[k] = size_of(f->values[f->lists[1][k]]) * f->units[step];
+  for (int32_t k = 0; k < f->counts[UPPER]; k++) {
+    f->sieves[UPPER].sizes[k] = size_of(f->values[f->lists[UPPER][k]]) * f->units[step];
   }
-  KR_TRY(store_row(f, 0));
-  KR_TRY(store_row(f, 1));
+  KR_TRY(store_row(f, LOWER));
+  KR_TRY(store_row(f, UPPER));
   f->steps++;
   return KR_OK;
 }
 
-/* A row that depends on the earlier ones can wait, so as not to take a column that a later one
- * needs.
- */
+/* A row that depends on the earlier ones can wait, lest it take a column that another needs. */
 static kr_status eliminate_row(lu *f, int32_t row, bool may_wait) {
   form_row(f, row);
   double largest = 0;
@@ -198,7 +198,7 @@ static kr_status start(kr_arena *scratch, lu *f) {
   KR_TRY(KR_TAKE(scratch, f->units, n));
   KR_TRY(KR_TAKE(scratch, f->values, n));
   KR_TRY(KR_TAKE(scratch, f->earlier.items, n));
-  for (int side = 0; side < 2; side++) {
+  for (int side = LOWER; side <= UPPER; side++) {
     KR_TRY(KR_TAKE(scratch, f->lists[side], n));
     KR_TRY(kr_sieve_start(scratch, f->job, &f->sieves[side]));
   }

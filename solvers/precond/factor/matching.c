@@ -35,8 +35,7 @@ static void join(matching *m, int32_t row, int32_t col) {
   m->columns[col].row = row;
 }
 
-/* Most rows can take an entry that costs no more than their cheapest. The diagonal has first call.
- */
+/* Most rows can take one of their cheapest entries. The diagonal has first call. */
 static void start_greedily(matching *m, double *const scales[2]) {
   const kr_rows *a = m->a;
   for (int32_t row = 0; row < a->rows; row++) {
@@ -133,7 +132,7 @@ static void give_out_the_rest(matching *m) {
 
 /* Along a chain of entries the duals can grow without bound, and such a scaling does only harm. */
 static void take_duals(const matching *m, double *const scales[2]) {
-  const double widest = 18; /* about 1e8 */
+  const double widest = 18; /* the logarithm of about 1e8 */
   for (int32_t k = 0; k < m->a->rows; k++) {
     if (fabs(m->u[k]) > widest || fabs(m->columns[k].v) > widest) {
       return;

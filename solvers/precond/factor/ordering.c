@@ -71,7 +71,10 @@ static void find_vertices(const kr_study *s, const kr_ordering *o, graph *g) {
   for (int32_t row = 0; row < s->n; row++) {
     const int32_t mate = o->mates[row];
     if (!o->is_symmetric || mate >= row) {
-      g->of_column[o->is_symmetric ? row : mate] = g->of_column[mate] = g->count;
+      g->of_column[mate] = g->count;
+      if (o->is_symmetric) {
+        g->of_column[row] = g->count;
+      }
       g->leaders[g->count++] = o->is_symmetric && mate != row && is_weak(s, row) ? mate : row;
     }
   }
@@ -81,7 +84,7 @@ static int32_t follower_of(const kr_ordering *o, int32_t leader) {
   return o->is_symmetric && o->mates[leader] != leader ? o->mates[leader] : -1;
 }
 
-/* Dense is what AMD calls so. */
+/* The rows that AMD would call dense go last. */
 static void order_naturally(const kr_rows *a, const kr_ordering *o, graph *g) {
   const double longest = fmax(16, AMD_DEFAULT_DENSE * sqrt(a->rows));
   for (int32_t pass = 0, placed = 0; pass < 2; pass++) {
@@ -104,7 +107,8 @@ static kr_status order_by_amd(const kr_study *s, const kr_rows *a, kr_ordering *
   int32_t *edges = NULL;
   KR_TRY(KR_TAKE(&scratch, starts, g->count + 1));
   KR_TRY(KR_TAKE(&scratch, edges, kr_rows_count(a)));
-  KR_TRY(kr_arena_charge(&scratch, sizeof(int) * (3.4 * kr_rows_count(a) + 12.0 * g->count)));
+  const double amd_integers = 3.4 * kr_rows_count(a) + 12.0 * g->count; /* that it allocates */
+  KR_TRY(kr_arena_charge(&scratch, sizeof(int) * amd_integers));
   for (int32_t vertex = 0, count = 0; vertex < g->count; vertex++) {
     const int32_t rows[] = {g->leaders[vertex], follower_of(o, g->leaders[vertex])};
     for (int i = 0; i < 2 && rows[i] >= 0; i++) {
@@ -200,11 +204,10 @@ kr_status kr_study_order(kr_study *study, bool is_symmetric, bool is_natural) {
 }
 
 kr_status kr_study_order_for_pivoting(kr_study *study) {
-  kr_ordering fresh = study->ordering;
-  kr_arena_drop(&study->of_pattern, fresh.rows);
-  kr_arena_drop(&study->of_pattern, fresh.cols);
+  kr_ordering fresh = {study->ordering.mates, .allows_pivoting = true};
+  kr_arena_drop(&study->of_pattern, study->ordering.rows);
+  kr_arena_drop(&study->of_pattern, study->ordering.cols);
   study->ordering = (kr_ordering){0};
-  fresh = (kr_ordering){fresh.mates, .allows_pivoting = true};
   KR_TRY(order(study, &fresh));
   study->ordering = fresh;
   return KR_OK;
