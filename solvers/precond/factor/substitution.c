@@ -11,6 +11,11 @@ typedef struct substitution {
   kr_room room;
 } substitution;
 
+/* For two vectors. */
+static int64_t room_bytes(const kr_operator *op) {
+  return 2 * op->info.rows * kr_scalar_size(op->info.dtype);
+}
+
 /* Solves in place of `*x`, by way of `*other`. */
 static kr_status solve(kr_context *context, const kr_triangular *t, void **x, void **other) {
   if (t->nonzeros == 0) {
@@ -24,7 +29,7 @@ static kr_status substitute(const kr_operator *op, const void *x, void *y, void 
   const substitution *self = op->data;
   kr_context *context = op->context;
   void *now = room;
-  void *other = (char *)room + op->info.rows * kr_scalar_size(op->info.dtype);
+  void *other = (char *)room + room_bytes(op) / 2;
   KR_TRY(KR_RUN(context, multiply, self->gather->matrix, x, now));
   KR_TRY(solve(context, &self->lower, &now, &other));
   KR_TRY(KR_RUN(context, multiply, self->inverse_pivots->matrix, now, other));
@@ -33,9 +38,9 @@ static kr_status substitute(const kr_operator *op, const void *x, void *y, void 
 }
 
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
+  substitution *self = op->data;
   kr_stay stay;
-  const int64_t bytes = 2 * op->info.rows * kr_scalar_size(op->info.dtype);
-  KR_TRY(kr_room_enter(op->context, &((substitution *)op->data)->room, bytes, &stay));
+  KR_TRY(kr_room_enter(op->context, &self->room, room_bytes(op), &stay));
   return kr_room_leave(op->context, &stay, substitute(op, x->data, y->data, stay.block.data));
 }
 
@@ -44,7 +49,7 @@ static void release(kr_context *context, kr_triangular *t) {
     KR_RUN(context, forget_triangle, t);
   }
   kr_release(context, t->buffer);
-  if (t->form <= KR_UNIT_UPPER) {
+  if (t->form <= KR_UNIT_UPPER) { /* the other forms borrow their arrays */
     kr_release(context, t->csr.starts);
     kr_release(context, t->csr.columns);
     kr_release(context, t->csr.values);
@@ -64,8 +69,9 @@ static void destroy(kr_operator *op) {
 static const kr_operator_type substitution_type = {
     .name = "a factorisation", .is_trusted = true, .apply = apply, .destroy = destroy};
 
+/* The first call finds the size of the buffer, and the second fills it. */
 static kr_status plan_with(kr_context *context, kr_triangular *t, char *vectors, kr_precond *out) {
-  void *y = vectors + t->rows * kr_scalar_size(t->dtype);
+  void *y = vectors + room_bytes(out->op) / 2;
   KR_TRY(KR_RUN(context, plan_triangle, t, vectors, y));
   KR_TRY(kr_arena_charge(&out->arena, (double)t->buffer_bytes));
   KR_TRY(kr_allocate(context, t->buffer_bytes, 1, &t->buffer));
@@ -80,7 +86,7 @@ static kr_status plan(kr_context *context, kr_triangular *t, kr_precond *out) {
   }
   kr_stay stay;
   substitution *self = out->op->data;
-  KR_TRY(kr_room_enter(context, &self->room, 2 * t->rows * kr_scalar_size(t->dtype), &stay));
+  KR_TRY(kr_room_enter(context, &self->room, room_bytes(out->op), &stay));
   return kr_room_leave(context, &stay, plan_with(context, t, stay.block.data, out));
 }
 
@@ -115,6 +121,7 @@ static kr_status place_permutation(const kr_study *study, const kr_factors *fact
                    : kr_precond_place(study, &back, 1, out, &self->scatter);
 }
 
+/* Replaces `*out`, which may be `*a`, with the adjoint of `*a`. */
 static kr_status turn_over(kr_arena *arena, kr_rows *a, kr_rows *out) {
   kr_rows turned;
   KR_TRY(kr_rows_adjoint(arena, a, &turned));
@@ -146,7 +153,7 @@ kr_status kr_place_factors(const kr_study *study, kr_arena *arena, kr_factors *f
                            kr_precond *out) {
   KR_TRY(kr_precond_create(study, &substitution_type, sizeof(substitution), out));
   substitution *self = out->op->data;
-  KR_TRY(kr_arena_charge(&out->arena, (double)(2 * study->n * kr_scalar_size(study->dtype))));
+  KR_TRY(kr_arena_charge(&out->arena, (double)room_bytes(out->op)));
   KR_TRY(place_permutation(study, factors, 0, out));
   KR_TRY(place_permutation(study, factors, 1, out));
   KR_TRY(kr_precond_place(study, &factors->inverse_pivots, 1, out, &self->inverse_pivots));
