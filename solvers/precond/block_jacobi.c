@@ -5,6 +5,7 @@
 
 #include "krait/factor.h"
 #include "linalg/array.h"
+#include "linalg/vector.h"
 #include "solvers/precond/factor/scaling.h"
 #include "solvers/precond/precond.h"
 
@@ -55,11 +56,11 @@ static void gather(const batch *b) {
 }
 
 static double complex element(const kr_array *array, int64_t block, int64_t i, int64_t j) {
-  const kr_complex z =
-      kr_load(array->data, array->dtype, (block * array->shape[1] + i) * array->shape[1] + j);
-  return __builtin_complex(z.re, z.im);
+  const int64_t size = array->shape[1];
+  return kr_number_of(kr_load(array->data, array->dtype, (block * size + i) * size + j));
 }
 
+/* 0 for one that is only rounding. */
 static double singular_value(const batch *b, int64_t block, int64_t k) {
   const double value = ((const double *)b->s.data)[block * b->size + k];
   return value > b->size * kr_epsilon(b->study->dtype) ? value : 0;
@@ -77,7 +78,8 @@ static double complex inverse_at(const batch *b, int64_t block, int64_t i, int64
   return sum;
 }
 
-/* Over the singular values that count, the trace of I - V^H U is twice their number. */
+/* For a Hermitian block, the trace of I - V^H U over the singular values that count is twice the
+   number of negative eigenvalues. */
 static bool has_negative_eigenvalues(const batch *b, int64_t block) {
   double trace = 0;
   for (int64_t k = 0; k < b->size && singular_value(b, block, k) > 0; k++) {

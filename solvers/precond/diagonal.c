@@ -106,13 +106,15 @@ kr_status kr_place_weights(const kr_study *study, const double *weights, kr_prec
   double *each = NULL;
   KR_TRY(KR_TAKE(&scratch, each, study->n * parts));
   for (int64_t k = 0; k < study->n; k++) {
-    each[k * parts] = each[k * parts + parts - 1] = weights[k];
+    for (int part = 0; part < parts; part++) {
+      each[k * parts + part] = weights[k];
+    }
   }
   KR_TRY(create(study->context, study->dtype, study->n, out));
   void **placed = &((diagonal *)(*out)->data)->request.weights;
   KR_TRY(kr_place_reals(&scratch, study->context, study->dtype, each, study->n * parts, placed));
   (*out)->weights = *placed;
-  kr_arena_end(&scratch);
+  kr_arena_end(&scratch); /* or the weights would be charged twice */
   return count_in(study, precond);
 }
 

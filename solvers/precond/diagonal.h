@@ -12,8 +12,7 @@
 kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype, kr_operator **m,
                             double *spread);
 
-/* One with the host's `weights`, one for each of the study's rows, as a part of `precond`. On
-   failure
+/* Makes one from the host's `weights` for the study's rows, as a part of `precond`. On failure
    `*out` may still need destroying. */
 kr_status kr_place_weights(const kr_study *study, const double *weights, kr_precond *precond,
                            kr_operator **out);

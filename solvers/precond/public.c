@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "kernels/traps.h"
+#include "linalg/vector.h"
 #include "solvers/settings.h"
 
 typedef struct standalone {
@@ -76,7 +77,7 @@ static kr_status build(kr_operator *a, const char *options, const kr_hints *hint
   self->budget = (kr_budget){a->context, .limit = settings.memory_limit};
   self->study = kr_study_of(kr_operator_retain(a), &self->budget);
   self->recipe = kr_recipe_for(&settings, settings.recipe.kind);
-  self->shift = __builtin_complex(settings.shift.re, settings.shift.im);
+  self->shift = kr_number_of(settings.shift);
   KR_TRY(kr_known_set(&self->study.known, a, hints));
   return refresh(*out);
 }

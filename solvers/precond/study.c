@@ -124,7 +124,7 @@ static kr_status list_entries(kr_study *study, kr_rows *out) {
 }
 
 kr_status kr_study_entries(kr_study *study) {
-  if (study->survey.sign != 0) {
+  if (study->survey.sign != 0) { /* it has them already */
     return KR_OK;
   }
   kr_status status = study->a ? list_entries(study, &study->entries) : KR_OK;

@@ -1,7 +1,7 @@
 #include "solvers/precond/multigrid/coarsening.h"
 
-/* Appends a row of I - omega D^-1 A. Weak links go to the diagonal, so as to leave the image of the
-   near-null vector as it was. */
+/* Appends a row of I - omega D^-1 A, where omega is 4/3 over the largest eigenvalue. Weak links go
+   to the diagonal, so as to leave the image of the near-null vector as it was. */
 static void add_smoothing_row(const kr_stratum *s, const bool *is_strong, int32_t row,
                               kr_rows *out) {
   const kr_rows *a = &s->a;
@@ -28,7 +28,8 @@ static void add_smoothing_row(const kr_stratum *s, const bool *is_strong, int32_
 static kr_status make_smoother(kr_arena *arena, const kr_stratum *s, const bool *is_strong,
                                kr_rows *out) {
   const kr_rows *a = &s->a;
-  const double longest = 8.0 * kr_rows_count(a) / a->rows;
+  const double hub = 8; /* times the mean length of a row */
+  const double longest = hub * kr_rows_count(a) / a->rows;
   KR_TRY(
       kr_rows_create(arena, a->rows, a->rows, a->parts, (int64_t)kr_rows_count(a) + a->rows, out));
   for (int32_t row = 0; row < a->rows; row++) {
@@ -61,7 +62,9 @@ static kr_status project(kr_arena *arena, const kr_rows *a, double most_work, kr
    level denser than the fine one, and the aggregates serve as they are. */
 kr_status kr_coarsen(kr_arena *arena, kr_stratum *fine, kr_rows transfers[2],
                      kr_arena *coarse_arena, kr_stratum *coarse) {
-  const double least_shrinking = 0.8;
+  const double most_rows = 0.8;     /* of the coarse level, over the fine one's */
+  const double most_entries = 1.25; /* likewise */
+  const double most_products = 50;  /* for each entry and near-null vector, in P^H A P */
   const double entries = kr_rows_count(&fine->a);
   KR_SCRATCH(scratch, arena->budget);
   kr_aggregates aggregates;
@@ -70,15 +73,15 @@ kr_status kr_coarsen(kr_arena *arena, kr_stratum *fine, kr_rows transfers[2],
   KR_TRY(kr_aggregate(&scratch, fine, &aggregates));
   KR_TRY(make_smoother(&scratch, fine, aggregates.is_strong, &smoother));
   KR_TRY(kr_tentative_prolongator(arena, fine, &aggregates, coarse_arena, coarse, &tentative));
-  if (tentative.cols == 0 || tentative.cols > least_shrinking * fine->a.rows) {
+  if (tentative.cols == 0 || tentative.cols > most_rows * fine->a.rows) {
     return KR_OK;
   }
 
   KR_TRY(kr_rows_multiply(arena, &smoother, &tentative, &transfers[0]));
   kr_arena_end(&scratch);
-  const double most_work = 50 * entries * fine->near_null.count;
+  const double most_work = most_products * entries * fine->near_null.count;
   KR_TRY(project(arena, &fine->a, most_work, transfers, coarse_arena, &coarse->a));
-  if (coarse->a.rows > 0 && kr_rows_count(&coarse->a) <= 1.25 * entries) {
+  if (coarse->a.rows > 0 && kr_rows_count(&coarse->a) <= most_entries * entries) {
     return KR_OK;
   }
   kr_rows_drop(coarse_arena, &coarse->a);

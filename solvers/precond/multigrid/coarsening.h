@@ -1,5 +1,4 @@
-/* Smoothed aggregation, from one level to the next: Vanek, Mandel and Brezina, Computing 56 (1996).
- */
+/* One level of smoothed aggregation: Vanek, Mandel and Brezina, Computing 56 (1996). */
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
 #include "linalg/rows/rows.h"
@@ -23,6 +22,7 @@ typedef struct kr_aggregates {
   bool *is_strong; /* for each entry of A; null if there are nodes */
 } kr_aggregates;
 
+/* Groups the nodes along their strong links. */
 kr_status kr_aggregate(kr_arena *arena, const kr_stratum *fine, kr_aggregates *out);
 
 /* The prolongator that is an orthonormal basis, in the diagonal's inner product, for the near-null

@@ -11,7 +11,12 @@
 #include "solvers/precond/multigrid/cycle.h"
 #include "solvers/spectrum.h"
 
-enum { SMALL_LEVEL = 100, USUAL_DEGREE = 2, HIGHEST_DEGREE = 100, LANCZOS_STEPS = 10 };
+enum {
+  SMALL_LEVEL = 100, /* rows, up to which a level is inverted */
+  USUAL_DEGREE = 2,
+  HIGHEST_DEGREE = 100,
+  LANCZOS_STEPS = 10 /* for the largest eigenvalue of each level */
+};
 
 typedef struct builder {
   kr_study *study;
@@ -19,12 +24,12 @@ typedef struct builder {
   kr_precond *out;
 } builder;
 
+/* A Rayleigh quotient up to this is only rounding. */
 static double null_quotient(const kr_study *study) {
   return pow(kr_epsilon(study->dtype), 2.0 / 3);
 }
 
-/* `zero` is the most that counts as no diagonal entry. Such a row takes the largest of the others.
- */
+/* A diagonal entry of at most `zero` counts as none, and the largest stands in for it. */
 static kr_status find_diagonal(kr_arena *arena, double zero, kr_stratum *s) {
   KR_TRY(KR_TAKE(arena, s->diagonal, s->a.rows));
   double largest = zero > 0 ? 1 : 0;
@@ -38,8 +43,7 @@ static kr_status find_diagonal(kr_arena *arena, double zero, kr_stratum *s) {
   return KR_OK;
 }
 
-/* With none given, there is one for each unknown of a node: constant in that, and zero in the rest.
- */
+/* With none given, each unknown of a node has one: constant in that, and zero in the rest. */
 static kr_status find_near_null(kr_arena *arena, const kr_study *study, int size, kr_stratum *s) {
   const kr_near_null *given = &study->known.near_null;
   const int count = s->near_null.count = given->values ? given->count : size;
@@ -79,6 +83,7 @@ static kr_status make_first(kr_arena *arena, kr_study *study, int64_t size, kr_s
   return find_near_null(arena, study, (int)size, s);
 }
 
+/* The entries of a Hermitian operator on the host: each row is the conjugate of a column. */
 static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_rows *out) {
   const int32_t n = (int32_t)m->info.rows;
   const int parts = kr_parts(m->info.dtype);
@@ -117,11 +122,11 @@ static kr_status place_inverse(const builder *b, kr_stratum *s, bool is_first, k
   part.null_tolerance = null_quotient(b->study);
 
   const kr_recipe recipe = {KR_PRECOND_LDL, .definite = KR_DEFINITE_TRUE};
-  kr_precond unused = {.arena.budget = b->study->budget};
+  kr_precond factors = {.arena.budget = b->study->budget};
   kr_rows inverse;
-  kr_status status = kr_precond_nest(&part, &recipe, &unused, &unused.op);
-  status = status == KR_OK ? apply_to_identity(&scratch, unused.op, &inverse) : status;
-  kr_precond_release(&unused);
+  kr_status status = kr_precond_nest(&part, &recipe, &factors, &factors.op);
+  status = status == KR_OK ? apply_to_identity(&scratch, factors.op, &inverse) : status;
+  kr_precond_release(&factors);
   return status == KR_OK ? kr_precond_place(b->study, &inverse, 1, b->out, &level->inverse)
                          : status;
 }
