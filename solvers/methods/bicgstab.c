@@ -38,7 +38,7 @@ static kr_status start(kr_run *run) {
   return kr_request_preconditioned(run, s->p, s->room[0], s->v);
 }
 
-/* From its squares and those of its image. */
+/* Judges a vector by its squared norm, and that of its image. */
 static bool is_null_vector(const kr_run *run, double squares, double image_squares) {
   return sqrt(image_squares) <= kr_epsilon(run->system.space.dtype) * sqrt(squares);
 }
@@ -139,5 +139,10 @@ static kr_status step(kr_run *run) {
   return s->is_halfway ? stabilize(run, s) : biconjugate(run, s);
 }
 
-const kr_method kr_bicgstab_method = {"bicgstab", needs, start, .step = step,
-                                      .residual_may_grow = true};
+const kr_method kr_bicgstab_method = {
+    .name = "bicgstab",
+    .needs = needs,
+    .start = start,
+    .step = step,
+    .residual_may_grow = true,
+};

@@ -26,14 +26,16 @@ typedef struct gmres {
   double initial; /* the residual with which this restart began */
   kr_basis v, z;
   stage *stages;
-  double complex *r, *l; /* R by columns and L by rows, packed */
-  double complex *y, *t, (*products)[2];
+  double complex *r, *l;         /* R by columns and L by rows, packed */
+  double complex *y, *t;         /* R^-1 g, and room for the factors of a combination */
+  double complex (*products)[2]; /* of each v with the new vector, and with v_j */
 } gmres;
 
 static int64_t length_of(const kr_run *run) {
   return kr_max(1, kr_min(run->restart, run->system.a.op->total_cols));
 }
 
+/* The arrays follow the struct, as start_with lays them out. */
 static kr_needs needs_with(const kr_run *run, int64_t z_count) {
   const int64_t m = length_of(run);
   return (kr_needs){
@@ -205,6 +207,18 @@ static kr_status start_flexible(kr_run *run) {
   return start_with(run, true);
 }
 
-const kr_method kr_gmres_method = {"gmres", needs, start, step, .finish = add_steps};
-const kr_method kr_fgmres_method = {"fgmres", needs_flexible, start_flexible, step,
-                                    .finish = add_steps};
+const kr_method kr_gmres_method = {
+    .name = "gmres",
+    .needs = needs,
+    .start = start,
+    .step = step,
+    .finish = add_steps,
+};
+
+const kr_method kr_fgmres_method = {
+    .name = "fgmres",
+    .needs = needs_flexible,
+    .start = start_flexible,
+    .step = step,
+    .finish = add_steps,
+};

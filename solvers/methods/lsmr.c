@@ -147,4 +147,9 @@ static kr_status step(kr_run *run) {
   return s->has_begun ? rotate_and_update(run, s) : begin(run, s);
 }
 
-const kr_method kr_lsmr_method = {"lsmr", needs, start, .step = step};
+const kr_method kr_lsmr_method = {
+    .name = "lsmr",
+    .needs = needs,
+    .start = start,
+    .step = step,
+};

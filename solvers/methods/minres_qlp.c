@@ -58,12 +58,13 @@ static void reflect_from_left(qlp *s, double column[3]) {
 
 /* Clears that column's entries above the diagonal, and solves the last three rows of L u = t. */
 static void reflect_from_right(qlp *s, const double column[3], kr_rotation p[2]) {
+  const kr_rotation before_start = {.c = -1}; /* for a column that L does not have yet */
   age(s->gamma, 3);
   age(s->theta, 3);
   age(s->eta, 3);
-  p[0] = s->gamma[0] != 0 ? kr_rotate(s->gamma[0], column[0]) : (kr_rotation){-1, 0, 0};
+  p[0] = s->gamma[0] != 0 ? kr_rotate(s->gamma[0], column[0]) : before_start;
   const double delta = p[0].s * s->theta[1] - p[0].c * column[1];
-  p[1] = s->gamma[1] != 0 ? kr_rotate(s->gamma[1], delta) : (kr_rotation){-1, 0, 0};
+  p[1] = s->gamma[1] != 0 ? kr_rotate(s->gamma[1], delta) : before_start;
   s->gamma[0] = p[0].r;
   s->gamma[1] = p[1].r;
   s->gamma[2] = p[1].c * p[0].c * column[2];
@@ -114,10 +115,11 @@ static kr_status lend(kr_run *run, qlp *s, bool is_lent) {
    leaving it out falls like `lost`, until rounding raises it like epsilon / gamma. If the
    Krylov space runs out first, gamma collapses at once, and there is nothing more to gain. */
 static bool has_null_vector(const kr_run *run, const qlp *s) {
+  const double collapse = 1000; /* a fall of gamma in one step */
   const double epsilon = kr_epsilon(run->system.space.dtype);
   const double gamma = kr_quotient(fabs(s->gamma[2]), run->estimates.norm);
   const double lost = hypot(s->lost[0], s->lost[1]) / s->phi_bar;
-  const bool has_collapsed = gamma <= s->least_gamma / 1000;
+  const bool has_collapsed = gamma <= s->least_gamma / collapse;
   const bool is_best = gamma <= sqrt(epsilon) && (gamma * lost <= epsilon || has_collapsed);
   return gamma <= kr_singular_ratio(run) ||
          (run->normal_target > 0 && (is_best || fmax(gamma, lost) <= run->normal_target));

@@ -1,8 +1,7 @@
 /* Symmetric QMR: Freund and Nachtigal, Proc. 14th IMACS World Congress (1994).
 
    It needs K and M symmetric in one pairing, x^T y or x^H y, and neither definite. r is the
-   residual of CG; the method's own is a running mean of those, which gives its norm at no product.
- */
+   residual of CG. The method's own is a running mean of those, so its norm takes no product. */
 #include "solvers/run.h"
 
 typedef struct sqmr {
@@ -95,4 +94,9 @@ static kr_status step(kr_run *run) {
   return KR_OK;
 }
 
-const kr_method kr_sqmr_method = {"sqmr", needs, start, .step = step};
+const kr_method kr_sqmr_method = {
+    .name = "sqmr",
+    .needs = needs,
+    .start = start,
+    .step = step,
+};
