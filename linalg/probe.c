@@ -33,6 +33,8 @@ static kr_status compare(const prober *r, kr_space first_space, kr_pair first,
   double complex dots[2];
   KR_TRY(kr_vector_dot(r->context, first_space, first, &dots[0]));
   KR_TRY(kr_vector_dot(r->context, second_space, second, &dots[1]));
+
+  /* The size of a random element, whose parts are uniform in [-1, 1]. */
   const double element = sqrt(kr_parts(r->domain.dtype) / 3.0);
   *defect = relative(cabs(dots[0] - (first.pairing == KR_BILINEAR ? dots[1] : conj(dots[1]))),
                      element * r->size);
@@ -124,15 +126,16 @@ static const kr_defects unknown = {.linearity = NAN, .symmetry = NAN, .adjoint =
 kr_status kr_probe(const kr_action *action, void *const vectors[KR_PROBE_VECTORS], double allowance,
                    kr_defects *defects, bool *is_sound) {
   const kr_operator *op = action->op;
-  prober r = {action,
-              action->context,
-              {action->dtype, op->info.cols},
-              {action->dtype, op->info.rows},
-              vectors[0],
-              vectors[1],
-              vectors[2],
-              vectors[3],
+  prober r = {.a = action,
+              .context = action->context,
+              .domain = {action->dtype, op->info.cols},
+              .range = {action->dtype, op->info.rows},
+              .u = vectors[0],
+              .v = vectors[1],
+              .p = vectors[2],
+              .q = vectors[3],
               .is_positive = true};
+
   /* A sound operator is off by a few roundings, or by many if it has cancellation inside. */
   *defects = unknown;
   defects->tolerance = fmax(allowance, kr_is_single(action->dtype) ? 1e-4 : 1e-11);

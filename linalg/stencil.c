@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "linalg/array.h"
 #include "linalg/rows/transfer.h"
@@ -44,9 +45,9 @@ static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
   return kr_stored_adjoint_find(&((stencil_operator *)op->data)->adjoint, op, entries, out);
 }
 
-/* By way of a sparse matrix, which sorts them. */
+/* The entries go by way of a sparse matrix, which sorts them. */
 static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_rows *out) {
-  const double bytes_for_each = 64; /* at the height of that */
+  const double bytes_for_each = 64; /* entry, at the peak of that conversion */
   KR_SCRATCH(scratch, arena->budget);
   KR_TRY(kr_arena_charge(&scratch, bytes_for_each * (double)op->info.nonzeros));
 

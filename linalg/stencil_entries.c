@@ -18,7 +18,7 @@ static kr_status fetch(kr_context *context, const void *data, int64_t bytes, kr_
   return bytes > 0 ? KR_RUN(context, download, data, (size_t)bytes, room.data) : KR_OK;
 }
 
-/* Counts them and, if `out` has room, writes them. */
+/* Counts the entries and, if `out` has its arrays, writes them. */
 static int64_t list_entries(const kr_matrix *a, const on_host *host, const kr_sparse *out) {
   const int64_t size = kr_scalar_size(a->dtype);
   int64_t count = 0;
@@ -26,16 +26,19 @@ static int64_t list_entries(const kr_matrix *a, const on_host *host, const kr_sp
     const kr_slice slice = host->slices[row / KR_SLICE_ROWS];
     for (int k = 0; k < slice.width; k++) {
       const kr_band band = host->bands[slice.pattern + k];
+      if (!kr_has_lane(band.lanes, row)) {
+        continue;
+      }
       const int64_t source = slice.kind == KR_SLICE_CONSTANT
                                  ? band.step
                                  : band.step / kr_slice_count(a) * a->rows + row;
-      if (kr_has_lane(band.lanes, row) && out->values.data) {
+      if (out->values.data) {
         ((int64_t *)out->row_index.data)[count] = row;
         ((int64_t *)out->col_index.data)[count] = row + band.offset;
         memcpy((char *)out->values.data + count * size,
                (const char *)host->coefficients.data + source * size, (size_t)size);
       }
-      count += kr_has_lane(band.lanes, row);
+      count++;
     }
   }
   return count;

@@ -38,8 +38,7 @@ static kr_status build(const kr_operator *a, const kr_array *vectors, kr_null_sp
   const int64_t n = a->info.cols;
   KR_REQUIRE(a->is_square,
              "A is %" PRId64 "x%" PRId64
-             "; only a square one takes a null space, and least "
-             "squares needs none",
+             "; only a square one takes a null space, and least squares needs none",
              a->total_rows, a->total_cols);
   KR_TRY(kr_array_check(vectors, "the null space"));
   bool is_many = kr_has_columns(vectors, n);
@@ -113,9 +112,10 @@ kr_status kr_project_b(kr_context *context, const kr_basis *basis, void *b, void
   KR_TRY(remove_twice(context, basis, norm, b));
 
   /* If only rounding is left, it may all lie in the null space still. */
+  const double roundings = 4;
   double left = 0;
   KR_TRY(kr_vector_norm(context, space, b, &left));
-  const double factor = left > 4 * kr_epsilon(space.dtype) ? 1 / kr_unit_scale(norm) : 0;
+  const double factor = left > roundings * kr_epsilon(space.dtype) ? 1 / kr_unit_scale(norm) : 0;
   KR_TRY(kr_vector_scale(context, space, factor, b, b));
 
   const kr_combination taken = {space, {kr_times(1, scratch), kr_times(-1, b)}, .out = scratch};

@@ -1,4 +1,4 @@
-/* They are those of the Lanczos matrix. */
+/* The estimates are the extreme eigenvalues of the tridiagonal matrix T of the Lanczos process. */
 #include "solvers/spectrum.h"
 
 #include <inttypes.h>
@@ -10,6 +10,11 @@
 #include "linalg/room.h"
 #include "solvers/methods/lanczos.h"
 #include "solvers/team.h"
+
+enum {
+  FIRST_LOOK = 16, /* iterations, after which it looks each time that T has grown by a quarter */
+  HALVINGS = DBL_MANT_DIG + 4 /* which take an interval down to its rounding */
+};
 
 typedef struct entry {
   double alpha, beta; /* on the diagonal, and below it */
@@ -27,7 +32,7 @@ static bool lies_below(const entry *t, int64_t n, double sign, double x) {
 /* The lowest eigenvalue of sign T, by bisection. */
 static double lowest_of(const entry *t, int64_t n, double sign, double reach) {
   double ends[2] = {-reach, reach};
-  for (int halvings = 0; halvings < DBL_MANT_DIG + 4; halvings++) {
+  for (int halvings = 0; halvings < HALVINGS; halvings++) {
     const double middle = (ends[0] + ends[1]) / 2;
     ends[!lies_below(t, n, sign, middle)] = middle;
   }
@@ -58,14 +63,13 @@ static void take_values(const kr_list *matrix, const kr_run *run, double reach, 
                        .iterations = matrix->count};
 }
 
-/* It looks at the values each time that the matrix has grown by a quarter. */
 static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, kr_spectrum *out) {
   kr_lanczos lanczos;
   KR_TRY(kr_lanczos_start(run, &lanczos.scalars, &lanczos.vectors, &(double){0}));
   const kr_lanczos_scalars *s = &lanczos.scalars;
   double reach = 0; /* Gershgorin's bound */
-  for (int64_t next_look = 16;
-       !(out->lowest_has_settled && out->highest_has_settled) && matrix->count < max_iterations;) {
+  int64_t next_look = FIRST_LOOK;
+  while (!(out->lowest_has_settled && out->highest_has_settled) && matrix->count < max_iterations) {
     const double beta_old = matrix->count > 0 ? s->beta : 0;
     KR_TRY(kr_team_multiply(&(kr_team){.runs = &run, .count = 1}));
     KR_TRY(kr_lanczos_step(run, &lanczos));
@@ -81,7 +85,7 @@ static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, k
   return KR_OK;
 }
 
-/* Random, and with weights also W^-1/2 times that, lest the rows of one scale have all of it. */
+/* A random vector. With weights it is multiplied by W^-1/2, so that rows of all scales count. */
 static kr_status make_start(const kr_system *system, kr_scope *scope, void *r) {
   const kr_space real = kr_real_view(system->space);
   const void *weights = kr_weights_of(system);
