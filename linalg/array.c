@@ -155,7 +155,7 @@ static span span_of(const kr_array *array, int64_t period) {
 }
 
 /* Whether each keeps to its own part of every period, as two blocks of columns do in a matrix's
- * rows. */
+   rows. */
 static bool interleave(const kr_array *a, const kr_array *b, int64_t period) {
   const span first = span_of(a, period);
   const span second = span_of(b, period);
@@ -163,7 +163,6 @@ static bool interleave(const kr_array *a, const kr_array *b, int64_t period) {
   return gap >= first.end - first.begin && gap + (second.end - second.begin) <= period;
 }
 
-/* Devices are not compared: the host and the GPUs share one address space. */
 bool kr_coincides(const kr_array *array, const kr_array *out) {
   bool same = array->data == out->data && kr_dtype_size(array->dtype) == kr_dtype_size(out->dtype);
   for (int axis = 0; same && axis < out->ndim; axis++) {
@@ -172,6 +171,7 @@ bool kr_coincides(const kr_array *array, const kr_array *out) {
   return same;
 }
 
+/* Devices are not compared: the host and the GPUs share one address space. */
 bool kr_may_overlap(const kr_array *a, const kr_array *b) {
   if (kr_element_count(a) == 0 || kr_element_count(b) == 0) {
     return false;

@@ -1,6 +1,7 @@
 #include "linalg/factor/batch.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "linalg/arrays/views.h"
 #include "linalg/factor/units.h"
@@ -106,7 +107,8 @@ static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kin
   return blame_member(call, member);
 }
 
-/* The libraries count a matrix's elements, and their workspace, in an int. */
+/* The libraries count a matrix's elements, and their workspace, in an int. For eigenvalues and
+   singular values that workspace is several times the matrix. */
 static kr_status check_size(kr_factoring_kind kind, int64_t rows, int64_t cols, int64_t width) {
   const double workspace = kind >= KR_FACTOR_EIGH ? 6 : 1;
   if ((double)rows * fmax(workspace * (double)cols, (double)width) > INT32_MAX) {
@@ -151,7 +153,7 @@ static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
 }
 
 /* Scaling an equation does not change X. Of the other results, only R and the values have A's
- * scale. */
+   scale. */
 static kr_status run_at_unit_scale(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   kr_array units;
   KR_TRY(

@@ -1,5 +1,5 @@
-/* The pseudoinverse, A^+ = V diag(1 / s) U^H over the singular values that count, and its products.
- */
+/* The pseudoinverse, A^+ = V diag(1 / s) U^H over the singular values that count, and its
+   products. */
 #include "krait/product.h"
 #include "linalg/arrays/views.h"
 #include "linalg/factor/spectral.h"

@@ -1,5 +1,7 @@
 #include "linalg/fourier/convolution.h"
 
+#include <string.h>
+
 #include "linalg/arrays/assign.h"
 #include "linalg/fourier/transform.h"
 #include "linalg/fourier/window.h"
@@ -219,7 +221,7 @@ static kr_status transform(const kr_convolution *c, bool is_inverse, const kr_ar
 }
 
 /* The kernel is laid around the grid with element `shift` at the origin, so that y starts there
- * too. */
+   too. */
 static kr_status find_spectrum(const kr_convolution *c, kr_scope *scope) {
   kr_window window = {.rank = c->kernel.ndim, .is_periodic = true};
   for (int axis = 0; axis < window.rank; axis++) {

@@ -43,7 +43,7 @@ kr_status kr_draft_run(kr_draft *draft, kr_status status);
 kr_status kr_draft_keep(kr_draft *draft, kr_status status, kr_prepared **out);
 
 /* The body of a public call. `plan` uses `draft`, and also `target` where there is an `out` or a
- * `result` array. */
+   `result` array. */
 #define KR_RUN_INTO(out, plan) \
   kr_draft draft;              \
   KR_RETURN_INTO(out, (kr_draft_start(&draft), kr_draft_run(&draft, plan)))

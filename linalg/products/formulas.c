@@ -1,4 +1,6 @@
 /* The operators that are networks: einsums, and Kronecker products and sums. */
+#include <string.h>
+
 #include "linalg/products/subscripts.h"
 #include "linalg/products/tensor_operator.h"
 

@@ -1,6 +1,4 @@
 /* Products of two matrices or of a chain, as networks. */
-#include <inttypes.h>
-
 #include "linalg/products/blas_rules.h"
 #include "linalg/products/draft.h"
 

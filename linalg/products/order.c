@@ -23,8 +23,8 @@ double kr_size_of(const int64_t *extents, kr_label_set labels) {
   return size;
 }
 
-/* What a result adds to the cost: enough to break ties, or too much if no array has so many axes.
- */
+/* What a result adds to the cost: enough to break ties, or far too much if it has more axes
+   than an array can. */
 static double burden_of(const kr_order_problem *p, kr_label_set labels) {
   const int axes =
       __builtin_popcountll((uint64_t)labels) + __builtin_popcountll((uint64_t)(labels >> 64));

@@ -1,6 +1,7 @@
 #include "linalg/products/schedule.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "linalg/products/passes.h"
 #include "linalg/shape.h"

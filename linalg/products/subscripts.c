@@ -3,6 +3,7 @@
 #include "linalg/products/subscripts.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "linalg/scanner.h"
 

@@ -129,8 +129,8 @@ static kr_status wide_sum(kr_graph *graph, const kr_terms *terms, kr_scope *scop
 static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target, kr_scope *scope) {
   kr_terms terms = *given;
   const kr_dtype dtype = kr_is_inexact(terms.value.dtype) ? terms.value.dtype : KR_F64;
-  if (kr_is_integer(terms.value.dtype) &&
-      kr_dtype_size(terms.value.dtype) > 2) { /* their sum could wrap */
+  const bool could_wrap = kr_is_integer(terms.value.dtype) && kr_dtype_size(terms.value.dtype) > 2;
+  if (could_wrap) {
     terms.value = kr_graph_cast(graph, terms.value, KR_F64);
   }
   kr_array sums;

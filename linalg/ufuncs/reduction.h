@@ -1,4 +1,4 @@
-/* Reducing and accumulating the values of a graph, with NumPy's dtypes and identities. */
+/* Reducing the values of a graph, with NumPy's dtypes and identities. */
 #ifndef KRAIT_LINALG_UFUNCS_REDUCTION_H
 #define KRAIT_LINALG_UFUNCS_REDUCTION_H
 

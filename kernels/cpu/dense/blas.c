@@ -138,8 +138,8 @@ kr_status kr_cpu_gemm(kr_device *device, const kr_contraction *c, const kr_addre
            .beta = kr_blas_scalar_of(c->beta, c->dtype)};
   kr_as_gemm(c, &j.call);
   const int64_t count = kr_count_of(&c->axes[KR_BATCH]);
-  const double slowness =
-      j.call.m == 1 || j.call.n == 1 ? 32 : 1; /* with a vector, memory sets the pace */
+  /* With a vector, memory sets the pace. */
+  const double slowness = j.call.m == 1 || j.call.n == 1 ? 32 : 1;
   const kr_blas_team team =
       kr_choose_blas_team(device, count, slowness * kr_multiply_adds(c) / (double)count);
   kr_share_blas(device, &team, count, multiply_members, &j);

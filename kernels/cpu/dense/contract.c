@@ -97,8 +97,7 @@ static void run_rows(const kr_nest *nest, kr_axis rows, kr_tile_shape shape, kr_
   panel->first = top;
 }
 
-/* Covers the block with panels: first of the widest vectors, and then of those that the rest fills.
- */
+/* Covers the block with panels: first of the widest vectors, then of narrower ones. */
 static void run_panels(const job *j, const block *b, kr_complex beta) {
   const kr_contraction *c = j->contraction;
   const kr_nest *nest = &j->nest;

@@ -93,7 +93,7 @@ static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
 }
 
 /* Krait's threads cannot share out this batch, and the library's gain little on each of its
- * members. */
+   members. */
 static bool idles_threads(const kr_contraction *c) {
   const double calls = (double)kr_count_of(&c->axes[KR_BATCH]);
   const double each = kr_multiply_adds(c) / calls;

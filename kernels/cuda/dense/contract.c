@@ -16,8 +16,7 @@ static double real_multiply_adds(const kr_contraction *c) {
   return kr_multiply_adds(c) * kr_parts(c->dtype) * kr_parts(c->dtype);
 }
 
-/* Its arithmetic is bound by shared memory. Sums longer than a tile wait for each of their parts.
- */
+/* Its arithmetic is bound by shared memory. Sums longer than a tile wait for each part. */
 static double kernel_seconds(const kr_contraction *c) {
   const double per_second = kr_is_single(c->dtype) ? 9e12 : 6e12;
   const double cached_bytes_per_second = 8e12;

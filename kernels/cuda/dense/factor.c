@@ -1,6 +1,6 @@
 /* Factorisations through cuSOLVER, and through the batched routines of it and of cuBLAS where the
-   matrices are small. Each function is called twice: without scratch, it only counts what it needs.
- */
+   matrices are small. Each function is called twice: without scratch, it only counts what it
+   needs. */
 #include <stdlib.h>
 
 #include "kernels/cuda/dense/cublas.h"

@@ -1,5 +1,4 @@
-/* From passes, tilings and callers' sources to machine code, through NVRTC. None of it needs a GPU.
- */
+/* From passes, tilings and callers' sources to machine code, through NVRTC. It needs no GPU. */
 #ifndef KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 #define KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 

@@ -1,5 +1,4 @@
-/* Tiles start as single elements, and the axis that most lowers the traffic to memory grows next.
- */
+/* Tiles start as single elements, and the axis that saves most traffic to memory grows next. */
 #include "kernels/cuda/jit/tiling.h"
 
 #include <stdlib.h>
@@ -104,8 +103,8 @@ static double cost_of(const search *s) {
          (counts[1] * (per_round + traffic[KR_A] + traffic[KR_B]) + traffic[KR_C]);
 }
 
-/* Rows or columns whose count is a larger prime get one more, so that threads can share them out.
- */
+/* Rows or columns whose count has no small factor get one more, so that threads can share them
+   out. */
 static int64_t whole_tile(const kr_tiled_axis *axis, int64_t extent) {
   const bool is_awkward = extent > MOST_REGISTERS && extent % 2 && extent % 3 && extent % 5;
   return extent + (is_awkward && (axis->role == KR_ROWS || axis->role == KR_COLS));
