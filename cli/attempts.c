@@ -54,6 +54,7 @@ void add_attempts(json_object *whole, const summary *s) {
     printf("%s", k == 0 ? "" : ", ");
     json_text(&object, "precond", t.precond.name);
     json_text(&object, "method", t.method);
+    json_text(&object, "precision", t.is_single ? "single" : "double");
     json_text(&object, "reason", t.reason);
     json_integer(&object, "iterations", t.iterations);
     json_real(&object, "residual", t.residual);

@@ -21,9 +21,9 @@ static spelling flag_for(const kr_option *option) {
   return name;
 }
 
-/* A guess is a file here, which --x0 names. */
+/* A guess is a file here, which --x0 names; and --precision is that of the files too. */
 static bool is_offered(const kr_option *option) {
-  return strcmp(option->name, "guess") != 0;
+  return strcmp(option->name, "guess") != 0 && strcmp(option->name, "precision") != 0;
 }
 
 /* "--pinv" is "pinv=true". */

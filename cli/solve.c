@@ -89,8 +89,9 @@ static kr_status read_flags(job *j) {
   const char *const *values = j->args->values;
   const char *precision = values[PRECISION] ? values[PRECISION] : "double";
   j->summary.single = strcmp(precision, "single") == 0;
-  REQUIRE(j->summary.single || strcmp(precision, "double") == 0,
-          "--precision is '%s'; it must be double or single", precision);
+  j->summary.mixed = strcmp(precision, "mixed") == 0;
+  REQUIRE(j->summary.single || j->summary.mixed || strcmp(precision, "double") == 0,
+          "--precision is '%s'; it must be double, single or mixed", precision);
   TRY(parse_real("--threads", values[THREADS], &j->threads));
   REQUIRE(j->threads == floor(j->threads) && j->threads >= 0 && j->threads <= INT_MAX,
           "--threads is '%s'; it must be a whole number, not negative", values[THREADS]);
@@ -233,6 +234,7 @@ static kr_status set_up(job *j) {
   j->file = NULL;
   TRY(describe_matrix(j));
   TRY(kr_solver_create(j->a, j->args->solver_options, &j->solver));
+  TRY(j->summary.mixed ? kr_solver_set_options(j->solver, "precision=mixed") : KR_OK);
   TRY(give_hints(j->solver, j->args->values[NEAR_NULL], j->args->values[FIELDS], &j->how, j->cols));
   TRY(prepare_vectors(j));
   j->summary.solver = j->solver;
@@ -344,8 +346,8 @@ const command solve_command = {
               [DEVICE] = {"--device", "auto|cpu|cuda[:N]",
                           "auto takes a GPU for a large matrix, if there is one"},
               [THREADS] = {"--threads", "N", "the most CPU threads (default: OpenMP's)"},
-              [PRECISION] = {"--precision", "double|single",
-                             "of the matrix, the vectors and the arithmetic"},
+              [PRECISION] = {"--precision", "double|single|mixed",
+                             "mixed iterates in single, and refines and checks x in double"},
               [HISTORY] = {"--history", "FILE.csv",
                            "write the estimated residual of each iteration there"},
               [PLOT] = {"--plot", "FILE.svg", "draw that history there"},

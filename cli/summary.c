@@ -8,6 +8,13 @@
 #include "cli/text.h"
 #include "cli/vectors.h"
 
+static const char *precision_of(const summary *s) {
+  if (s->mixed) {
+    return "mixed";
+  }
+  return s->single ? "single" : "double";
+}
+
 static void print_headline(const kr_report *report) {
   if (!is_solved(report)) {
     printf("Not solved: %s.\n", report->message);
@@ -62,7 +69,7 @@ void print_summary(const summary *s) {
   }
   printf("  matrix    %s x %s, %s nonzeros, %s, %s precision\n", grouped(s->matrix.rows).s,
          grouped(s->matrix.cols).s, grouped(s->matrix.nonzeros).s,
-         is_complex(s->matrix.dtype) ? "complex" : "real", s->single ? "single" : "double");
+         is_complex(s->matrix.dtype) ? "complex" : "real", precision_of(s));
   print_estimates(report);
   print_factorisation(s);
   printf("  method    %s, preconditioner %s, on %s", report->method, report->precond, s->device);
@@ -118,7 +125,7 @@ void print_summary_json(const summary *s) {
   json_text(&object, "precond", report->precond);
   json_text(&object, "device", s->device);
   json_integer(&object, "ranks", process_count());
-  json_text(&object, "precision", s->single ? "single" : "double");
+  json_text(&object, "precision", precision_of(s));
   json_integer(&object, "rows", s->matrix.rows);
   json_integer(&object, "cols", s->matrix.cols);
   json_integer(&object, "nonzeros", s->matrix.nonzeros);

@@ -12,7 +12,7 @@ typedef struct summary {
   bool has_null_space;
   kr_operator_info matrix;
   const char *device;
-  bool single;
+  bool single, mixed;
   bool has_error; /* b came from the known solution */
   double error;
   double read_seconds, setup_seconds;

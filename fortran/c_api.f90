@@ -88,7 +88,7 @@ module krait_c_api
     integer(c_int64_t) :: iterations
     real(c_double) :: residual, setup_seconds
     type(c_preconditioner_info) :: precond
-    integer(c_int) :: is_stale, reserved(49)
+    integer(c_int) :: is_stale, is_single, reserved(48)
   end type
 
   type, bind(c) :: c_report

@@ -21,7 +21,7 @@ module krait_reports
     integer(int64) :: iterations = 0
     real(real64) :: residual = 0, setup_seconds = 0
     type(kr_preconditioner_info) :: precond
-    logical :: is_stale = .false.
+    logical :: is_stale = .false., is_single = .false.
   end type
 
   type, public :: kr_report
@@ -74,6 +74,7 @@ contains
     call take_text(c%reason, attempt%reason)
     call translate_info(c%precond, attempt%precond)
     attempt%is_stale = c%is_stale /= 0
+    attempt%is_single = c%is_single /= 0
     attempt%iterations = c%iterations
     attempt%residual = c%residual
     attempt%setup_seconds = c%setup_seconds

@@ -19,7 +19,7 @@
 #include "kernels/sweep.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 8 };
+enum { KR_BACKEND_VERSION = 9 };
 
 /* One context's hold on a device. */
 typedef struct kr_device {
@@ -99,6 +99,7 @@ typedef struct kr_backend {
      `project` gives v^H x and v^H y for each vector v of the basis in turn. `scatter` has a sum
      only with a partner. */
   kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);
+  kr_status (*convert)(kr_device *device, const kr_conversion *conversion);
   kr_status (*sweep)(kr_device *device, const kr_sweep *sweep, kr_complex dots[KR_MAX_DOTS]);
   kr_status (*sweep_strands)(kr_device *device, const kr_strands *strands);
   kr_status (*project)(kr_device *device, const kr_basis *basis, const void *x, const void *y,

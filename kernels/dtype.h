@@ -82,6 +82,10 @@ KR_INLINE kr_dtype kr_complex_type(kr_dtype dtype) {
   return kr_is_single(dtype) ? KR_C64 : KR_C128;
 }
 
+KR_INLINE kr_dtype kr_single_type(kr_dtype dtype) {
+  return kr_is_complex(dtype) ? KR_C64 : KR_F32;
+}
+
 KR_INLINE double kr_epsilon(kr_dtype dtype) {
   return kr_is_single(dtype) ? FLT_EPSILON : DBL_EPSILON;
 }

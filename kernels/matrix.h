@@ -60,6 +60,7 @@ typedef struct kr_row_window {
 typedef struct kr_grouping {
   kr_row_window *windows; /* with one more that ends the last; null if there are no groups */
   kr_row_group *groups;
+  int64_t steps;
   int32_t *columns; /* four for each step */
   void *values;
 } kr_grouping;
@@ -83,6 +84,7 @@ typedef struct kr_matrix {
   int32_t *columns; /* 32 for each gathered step; -1 where a lane has no entry */
   void *values;     /* 32 for each step */
   void *constants;  /* one for each step */
+  int64_t value_steps, constant_steps;
 
   int32_t segment_count;
   kr_segment *segments;

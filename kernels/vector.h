@@ -44,6 +44,14 @@ typedef struct kr_combination {
   void *out;
 } kr_combination;
 
+/* out = factor from, in the other precision. */
+typedef struct kr_conversion {
+  kr_space space; /* of `from`; real */
+  double factor;
+  const void *from;
+  void *out;
+} kr_conversion;
+
 /* Between a vector and some of its elements, which are distinct:
 
      gather    part[k] = whole[places[k]]

@@ -40,7 +40,8 @@ static kr_status place_grouping(const kr_layout *layout, kr_context *context, si
   if (layout->groups.count == 0) {
     return KR_OK;
   }
-  const int64_t entries = layout->group_steps * KR_GROUP_ROWS;
+  out->steps = layout->group_steps;
+  const int64_t entries = out->steps * KR_GROUP_ROWS;
   KR_TRY(place(context, &layout->windows, sizeof *out->windows, (void **)&out->windows));
   KR_TRY(place(context, &layout->groups, sizeof *out->groups, (void **)&out->groups));
   KR_TRY(kr_allocate(context, entries, sizeof *out->columns, (void **)&out->columns));
@@ -56,6 +57,8 @@ kr_status kr_layout_place(const kr_layout *layout, kr_context *context, kr_matri
   KR_TRY(kr_allocate(context, layout->constant_steps, value_size, &a->constants));
   KR_TRY(place_grouping(layout, context, value_size, &a->grouping));
 
+  a->value_steps = layout->value_steps;
+  a->constant_steps = layout->constant_steps;
   a->longest_row = layout->longest_row;
   a->is_mostly_rowwise = layout->rowwise_entries > a->nonzeros / 2;
   a->segment_count = (int32_t)layout->segments.count;

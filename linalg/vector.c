@@ -17,6 +17,12 @@ kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, co
   return kr_vector_combine(context, &(kr_combination){space, {kr_times(factor, x)}, .out = out});
 }
 
+kr_status kr_vector_convert(kr_context *context, kr_space space, double factor, const void *x,
+                            void *out) {
+  const kr_conversion conversion = {kr_real_view(space), factor, x, out};
+  return space.length > 0 ? KR_STEP(context, convert, &conversion) : KR_OK;
+}
+
 kr_status kr_vector_add(kr_context *context, kr_space space, double factor, const void *x,
                         void *sum) {
   return kr_vector_combine(

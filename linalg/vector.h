@@ -21,6 +21,10 @@ kr_status kr_vector_combine(kr_context *context, const kr_combination *combinati
 kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, const void *x,
                           void *out);
 
+/* out = factor x, in single precision if x is in double, and in double if it is in single. */
+kr_status kr_vector_convert(kr_context *context, kr_space space, double factor, const void *x,
+                            void *out);
+
 /* sum += factor x */
 kr_status kr_vector_add(kr_context *context, kr_space space, double factor, const void *x,
                         void *sum);

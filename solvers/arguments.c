@@ -64,6 +64,7 @@ static kr_status check_ranks_agree(const kr_solver *solver, const kr_solve_call 
       {"precond", s->recipe.kind},
       {"degree", (double)s->recipe.degree},
       {"refresh", s->refresh},
+      {"precision", s->precision},
       {"rtol", s->rtol},
       {"atol", s->atol},
       {"max_iterations", (double)s->max_iterations},

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "solvers/driver.h"
+#include "solvers/precision.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/public.h"
 #include "solvers/report.h"
@@ -34,10 +35,11 @@ static double complex shift_of(const kr_attempts *t) {
 }
 
 /* The last place is used again, if it comes to that. */
-static kr_attempt *new_record(kr_solver *solver, const char *name, const char *reason) {
+static kr_attempt *new_record(const kr_attempts *t, const char *name, const char *reason) {
+  kr_solver *solver = t->solver;
   solver->attempt_count += solver->attempt_count < KR_MOST_ATTEMPTS;
   kr_attempt *record = &solver->attempts[solver->attempt_count - 1];
-  *record = (kr_attempt){.residual = NAN};
+  *record = (kr_attempt){.residual = NAN, .is_single = kr_is_single(t->facts.dtype)};
   snprintf(record->precond.name, sizeof record->precond.name, "%s", name);
   snprintf(record->reason, sizeof record->reason, "%s", reason);
   return record;
@@ -53,7 +55,7 @@ static kr_status equip(kr_attempts *t, const kr_choice *choice, kr_operator *m,
   problem->shares_rhs = choice->shares_rhs;
   KR_FOR_EACH_COLUMN(c, problem) {
     c->run.pairing = choice->pairing;
-    c->run.system.adjoint = choice->adjoint;
+    c->run.system.adjoint = c->posed.adjoint = choice->adjoint;
     c->run.system.m = kr_action_of(m, t->facts.dtype);
     c->run.system.m.context = c->run.system.context;
   }
@@ -195,7 +197,7 @@ static kr_status use_decision(kr_attempts *t, bool may_keep) {
   for (bool moves = true;; may_keep = false) {
     const double began = kr_seconds_now();
     kr_attempt *record =
-        new_record(solver, kr_precond_kind_of(policy->recipe.kind)->name, policy->reason);
+        new_record(t, kr_precond_kind_of(policy->recipe.kind)->name, policy->reason);
     KR_TRY(kr_agree(context, KR_OK));
     const kr_status status = kr_agree(context, use_rung(t, may_keep, record));
     record->setup_seconds = kr_seconds_now() - began;
@@ -238,10 +240,8 @@ static kr_status review(void *self, kr_problem *problem) {
 
 static bool may_precondition(const kr_attempts *t) {
   const kr_facts *f = &t->facts;
-  const int method = f->settings->method;
-  return !f->least_squares && !f->has_many_shifts && t->call->columns > 0 &&
-         method != KR_METHOD_LSMR && method != KR_METHOD_MINRES_QLP &&
-         !(method == KR_METHOD_MINRES && f->has_complex_shift);
+  return kr_takes_preconditioner(f, f->settings->method) && !f->has_many_shifts &&
+         t->call->columns > 0;
 }
 
 static bool may_climb(const kr_attempts *t) {
@@ -267,7 +267,7 @@ static kr_status start_as_asked(kr_attempts *t) {
   kr_operator *m = solver->user_preconditioner;
   const int kind = settings->recipe.kind;
   kr_attempt *record =
-      new_record(solver, m ? "user" : kr_precond_kind_of(kind)->name, "it was asked for");
+      new_record(t, m ? "user" : kr_precond_kind_of(kind)->name, "it was asked for");
   solver->policy = (kr_policy){.recipe = kr_recipe_for(settings, kind)};
   solver->study.most_work = 0;
   if (m) {
@@ -286,14 +286,32 @@ static kr_status start_as_asked(kr_attempts *t) {
   return use_recipe(t, &solver->policy.recipe, record);
 }
 
-kr_status kr_attempts_start(kr_attempts *t) {
+/* The methods and the preconditioners are to work on `a`: the solver's own, or its rounded copy. */
+static void work_on(kr_attempts *t, kr_operator *a) {
+  kr_solver *solver = t->solver;
+  if (solver->study.a != a) {
+    unequip(t);
+    kr_solver_forget(solver);
+    solver->study.a = a;
+  }
+  t->problem->is_mixed = a != solver->a;
+  t->facts.a = a;
+  t->facts.dtype = t->problem->is_mixed ? kr_single_type(t->call->x->dtype) : t->call->x->dtype;
+  t->is_stale = t->facts.is_indefinite = false;
+  KR_FOR_EACH_COLUMN(c, t->problem) {
+    kr_system *system = &c->run.system;
+    system->a = kr_action_of(a, t->facts.dtype);
+    system->space.dtype = system->range.dtype = t->facts.dtype;
+  }
+}
+
+static kr_status start_on(kr_attempts *t, kr_operator *a) {
   kr_solver *solver = t->solver;
   const kr_settings *settings = &solver->settings;
   const bool is_automatic =
       !solver->user_preconditioner && settings->recipe.kind == KR_PRECOND_AUTO;
   const double began = kr_seconds_now();
-  t->facts = gather(solver, t->call);
-  t->problem->is_least_squares = t->facts.least_squares != NULL;
+  work_on(t, a);
   solver->budget.limit = settings->memory_limit;
   solver->budget.has_refused = solver->budget.has_gone_short = false;
   KR_TRY(t->facts.least_squares ? KR_OK : kr_study_start(&solver->study, shift_of(t)));
@@ -309,6 +327,33 @@ kr_status kr_attempts_start(kr_attempts *t) {
     kr_study_forget_values(&solver->study);
   }
   return status;
+}
+
+static kr_status go_on_in_double(kr_attempts *t) {
+  kr_solver *solver = t->solver;
+  const int next = (int)kr_min(solver->attempt_count, KR_MOST_ATTEMPTS - 1);
+  KR_TRY(start_on(t, solver->a));
+  snprintf(solver->attempts[next].reason, sizeof solver->attempts->reason,
+           "single precision took it no further");
+  t->has_left_single = true;
+  return KR_OK;
+}
+
+kr_status kr_attempts_start(kr_attempts *t) {
+  t->facts = gather(t->solver, t->call);
+  t->problem->is_least_squares = t->facts.least_squares != NULL;
+  kr_operator *a = NULL;
+  KR_TRY(kr_working_operator(t->solver, &t->facts, &a));
+  const kr_status status = start_on(t, a);
+  if (status == KR_OK || status == KR_DEVICE_ERROR || status == KR_OUT_OF_MEMORY ||
+      !t->problem->is_mixed) {
+    return status;
+  }
+
+  /* Entries may be out of single precision's range. Any other fault will show again. */
+  kr_attempt *record = &t->solver->attempts[t->solver->attempt_count - 1];
+  snprintf(record->reason, sizeof record->reason, "%s", kr_last_error());
+  return go_on_in_double(t);
 }
 
 /* The failure that another preconditioner may mend, or KR_FAILED if there is none. */
@@ -336,10 +381,14 @@ static kr_status move_on(kr_attempts *t, const kr_standing *now) {
   if (m && solver->settings.method == KR_METHOD_AUTO && !t->facts.is_indefinite &&
       mendable_outcome(t) == KR_INDEFINITE_PRECONDITIONER) {
     const kr_preconditioner_info same = solver->attempts[solver->attempt_count - 1].precond;
-    kr_attempt *record = new_record(solver, same.name, "it is not positive definite");
+    kr_attempt *record = new_record(t, same.name, "it is not positive definite");
     record->precond = same;
     t->moves = t->facts.is_indefinite = true;
     return use_operator(t, m, NULL, record);
+  }
+  if (t->problem->is_mixed && !t->moves && mendable_outcome(t) != KR_FAILED) {
+    t->moves = true;
+    return go_on_in_double(t);
   }
   KR_TRY(decide(t, now));
   return t->moves ? use_decision(t, false) : KR_OK;
@@ -365,6 +414,8 @@ static kr_status run_all(kr_attempts *t) {
     record->residual = kr_worst_residual(t->problem);
     before = now.iterations;
     solver->remembers = now.columns == 0;
+    solver->needs_double_at =
+        t->has_left_single && solver->remembers ? solver->a->version : solver->needs_double_at;
     solver->fresh_iterations = t->is_stale ? solver->fresh_iterations : record->iterations;
     KR_TRY(status);
 

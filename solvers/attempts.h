@@ -10,6 +10,7 @@ typedef struct kr_attempts {
   kr_problem *problem;
   kr_facts facts;
   bool is_stale;
+  bool has_left_single;
   bool moves;           /* the policy has decided on another */
   double setup_seconds; /* of them all */
 } kr_attempts;

@@ -3,7 +3,7 @@
 #include "linalg/array.h"
 
 static kr_array iterate_as_array(const kr_column *c) {
-  return kr_array_like(&c->x, c->run.system.context, c->iterate, c->run.system.space.dtype);
+  return kr_array_like(&c->x, c->posed.context, c->iterate, c->posed.space.dtype);
 }
 
 void kr_note_image(kr_verdict *verdict, double norm, double image_norm) {
@@ -16,7 +16,7 @@ void kr_note_image(kr_verdict *verdict, double norm, double image_norm) {
 /* b - (A - shift I) x, as b - (A - shift I)(factor x) / factor. For a square A even a shift of 0
    takes part, so that a NaN in x cannot hide behind an empty column; otherwise ||x|| shows it. */
 static kr_status recompute_residual(kr_column *c, double factor, double *norm) {
-  const kr_system *system = &c->run.system;
+  const kr_system *system = &c->posed;
   const void *x = c->iterate;
   void *residual = c->run.scratch;
   KR_TRY(factor != 1 ? kr_vector_scale(system->context, system->space, factor, x, c->run.d)
@@ -39,7 +39,7 @@ static kr_status recompute_residual(kr_column *c, double factor, double *norm) {
    if it is larger by more than the rounding that even an exact x shows. */
 static kr_status confirm_residual(kr_column *c) {
   const double tolerance = c->verdict.tolerance;
-  const double rounding = 4 * kr_epsilon(c->run.system.space.dtype) * c->verdict.b_norm;
+  const double rounding = 4 * kr_epsilon(c->posed.space.dtype) * c->verdict.b_norm;
   double second = 0;
   KR_TRY(recompute_residual(c, M_SQRT1_2, &second));
   const bool confirmed = second <= fmax(c->now.residual, tolerance) + rounding;
@@ -48,14 +48,14 @@ static kr_status confirm_residual(kr_column *c) {
     return KR_OK;
   }
   /* If the solve goes on, it needs the first residual back. */
-  return c->now.residual > tolerance || c->run.system.damping > 0
+  return c->now.residual > tolerance || c->posed.damping > 0
              ? recompute_residual(c, 1, &c->now.residual)
              : KR_OK;
 }
 
 /* The first time, one step of the power method from A^H r also gives an idea of ||A||. */
 static kr_status measure_normal_residual(kr_column *c) {
-  const kr_system *system = &c->run.system;
+  const kr_system *system = &c->posed;
   const double unit = kr_unit_scale(c->now.misfit);
   const kr_combination damped = {system->space,
                                  {kr_times(1, c->spare), kr_times(-system->damping, c->run.d)},
@@ -103,7 +103,7 @@ static bool is_best(const kr_column *c) {
 /* With the residual and ||x|| known. */
 static kr_status judge(kr_column *c) {
   kr_measures *now = &c->now;
-  now->misfit = hypot(now->residual, c->run.system.damping * now->x_norm);
+  now->misfit = hypot(now->residual, c->posed.damping * now->x_norm);
   now->normal = NAN;
   if (c->problem->is_least_squares && now->misfit > c->verdict.tolerance && !c->is_finished) {
     KR_TRY(measure_normal_residual(c));
@@ -113,7 +113,7 @@ static kr_status judge(kr_column *c) {
   }
   if (is_best(c)) {
     const kr_array iterate = iterate_as_array(c);
-    KR_TRY(kr_defer(c->run.system.context, kr_copy(&iterate, &c->x)));
+    KR_TRY(kr_defer(c->posed.context, kr_copy(&iterate, &c->x)));
     c->verdict.best = *now;
   }
   if (c->verdict.best.misfit <= c->verdict.tolerance) {
@@ -125,7 +125,7 @@ static kr_status judge(kr_column *c) {
 /* A residual needs confirming if it would end the solve, or if it would make x the best without the
    backing of the method's own estimate. */
 kr_status kr_check_iterate(kr_column *c, double estimate) {
-  const kr_system *system = &c->run.system;
+  const kr_system *system = &c->posed;
   kr_measures *now = &c->now;
   KR_TRY(recompute_residual(c, 1, &now->residual));
   const bool backed = c->cycles == 0 && fabs(now->residual - estimate) <= 0.01 * estimate;
@@ -136,7 +136,7 @@ kr_status kr_check_iterate(kr_column *c, double estimate) {
 
   /* ||x|| also shows ||A^-1||, where the method does not. */
   now->x_norm = 0;
-  if (c->problem->is_least_squares || !isfinite(now->residual) || system->m.op ||
+  if (c->problem->is_least_squares || !isfinite(now->residual) || c->run.system.m.op ||
       c->run.estimates.inverse_norm == 0) {
     KR_TRY(kr_vector_norm(system->context, system->space, c->iterate, &now->x_norm));
   }
@@ -148,14 +148,14 @@ kr_status kr_check_iterate(kr_column *c, double estimate) {
 }
 
 kr_status kr_check_zero(kr_column *c) {
-  KR_TRY(kr_vector_clear(c->run.system.context, c->run.system.space, c->iterate));
+  KR_TRY(kr_vector_clear(c->posed.context, c->posed.space, c->iterate));
   c->residual = c->b;
   c->now = (kr_measures){.residual = c->verdict.b_norm};
   return judge(c);
 }
 
 kr_status kr_check_x(kr_column *c) {
-  const kr_system *system = &c->run.system;
+  const kr_system *system = &c->posed;
   const kr_array iterate = iterate_as_array(c);
   double norm = 0;
   KR_TRY(kr_defer(system->context, kr_copy(&c->x, &iterate)));
@@ -174,8 +174,8 @@ static bool is_at_rounding(const kr_column *c) {
   const double roundings = 4;
   const double most_noise = 0.01;
   const kr_verdict *v = &c->verdict;
-  const double noise = kr_epsilon(c->run.system.space.dtype) *
-                       (v->norm * v->best.x_norm + v->b_norm) / v->best.misfit;
+  const double noise =
+      kr_epsilon(c->posed.space.dtype) * (v->norm * v->best.x_norm + v->b_norm) / v->best.misfit;
   return noise <= most_noise && v->best.normal <= roundings * noise * v->norm;
 }
 

@@ -64,7 +64,7 @@ static kr_status check_least_squares(const kr_facts *f, int method) {
   return KR_OK;
 }
 
-static bool takes_preconditioner(const kr_facts *f, int method) {
+bool kr_takes_preconditioner(const kr_facts *f, int method) {
   return !f->least_squares && method != KR_METHOD_LSMR && method != KR_METHOD_MINRES_QLP &&
          !(method == KR_METHOD_MINRES && f->has_complex_shift);
 }
@@ -76,7 +76,7 @@ static kr_status check_request(const kr_facts *f, int method, kr_choice *out) {
              "%s needs a fixed preconditioner, and this one varies, as an inner solve does; use "
              "flexible GMRES, method=fgmres",
              title);
-  KR_REQUIRE(!f->is_preconditioned || takes_preconditioner(f, method),
+  KR_REQUIRE(!f->is_preconditioned || kr_takes_preconditioner(f, method),
              "%s cannot use a preconditioner%s; use precond=none, or method=auto", title,
              method == KR_METHOD_MINRES ? " with a complex shift" : "");
   if (method == KR_METHOD_SQMR) {
@@ -127,7 +127,7 @@ kr_status kr_check_kind(const kr_facts *f, int kind) {
 kr_status kr_choose(const kr_facts *f, kr_choice *out) {
   int method = f->settings->method;
   KR_TRY(method == KR_METHOD_AUTO ? kr_policy_method(f, &method) : KR_OK);
-  *out = (kr_choice){.takes_preconditioner = takes_preconditioner(f, method),
+  *out = (kr_choice){.takes_preconditioner = kr_takes_preconditioner(f, method),
                      .adjoint = kr_action_of(f->least_squares ? f->a : NULL, f->dtype)};
   KR_TRY(check_request(f, method, out));
   choose_variants(f, method, out);

@@ -27,6 +27,8 @@ typedef struct kr_choice {
 /* Whether A and any preconditioner have it. */
 kr_status kr_both_have(const kr_facts *f, kr_symmetry symmetry, bool *out);
 
+bool kr_takes_preconditioner(const kr_facts *f, int method);
+
 /* Refuses a kind of preconditioner that the request cannot use, before it is made. */
 kr_status kr_check_kind(const kr_facts *f, int kind);
 

@@ -6,6 +6,8 @@
 #include "solvers/driver.h"
 
 #include "solvers/check.h"
+#include "solvers/precision.h"
+#include "solvers/report.h"
 #include "solvers/restart.h"
 #include "solvers/run.h"
 #include "solvers/scaling.h"
@@ -40,7 +42,7 @@ static kr_status begin(kr_column *c) {
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
   kr_verdict *verdict = &c->verdict;
-  KR_TRY(kr_vector_norm(run->system.context, run->system.range, c->b, &verdict->b_norm));
+  KR_TRY(kr_vector_norm(c->posed.context, c->posed.range, c->b, &verdict->b_norm));
   if (!isfinite(verdict->b_norm)) {
     kr_blame_column(c, KR_CULPRIT_B);
     return problem->guess ? KR_OK : kr_check_zero(c);
@@ -58,7 +60,16 @@ static kr_status begin(kr_column *c) {
   return KR_OK;
 }
 
+/* Rounding to single precision may be the cause of any failure but these. */
+static bool may_need_double(const kr_verdict *v) {
+  return !kr_is_solved(v->outcome) && v->outcome != KR_STOPPED && v->outcome != KR_MAX_ITERATIONS &&
+         !(v->outcome == KR_NOT_FINITE && v->culprit <= KR_CULPRIT_GUESS);
+}
+
 static bool can_resume(const kr_column *c) {
+  if (c->problem->is_mixed) {
+    return may_need_double(&c->verdict);
+  }
   switch (c->verdict.outcome) {
     case KR_ACCURACY_LIMIT:
     case KR_INCONSISTENT:
@@ -97,8 +108,10 @@ static kr_status start_cycle(kr_column *c, const kr_method *method) {
   /* No cycle can gain more than the precision holds. */
   const double margin = c->cycles == 0 ? first_margin : later_margin;
   const double epsilon = kr_epsilon(run->system.space.dtype);
-  run->target =
-      fmax(margin * c->verdict.tolerance * c->rhs_scale, epsilon * c->now.misfit * c->rhs_scale);
+  const double wanted = margin * c->verdict.tolerance;
+  const double reach =
+      c->problem->is_mixed ? kr_reduction_in_single(wanted / c->now.misfit) : epsilon;
+  run->target = fmax(wanted * c->rhs_scale, reach * c->now.misfit * c->rhs_scale);
   run->normal_target = c->problem->is_least_squares ? fmax(margin * c->problem->rtol, epsilon) : 0;
   run->to_relative = 1 / c->rhs_scale / c->verdict.b_norm;
   run->estimates.growth = (kr_growth){0};
@@ -114,6 +127,17 @@ static kr_status start_cycle(kr_column *c, const kr_method *method) {
 }
 
 /* The method sums its steps apart from the iterate, whose size would swamp their last digits. */
+static kr_status add_steps(kr_column *c) {
+  const kr_run *run = &c->run;
+  const kr_system *system = &run->system;
+  const bool is_mixed = c->problem->is_mixed;
+  KR_TRY(kr_remove_null_space(system, run->d));
+  KR_TRY(is_mixed ? kr_vector_convert(system->context, system->space, 1, run->d, run->scratch)
+                  : KR_OK);
+  return kr_vector_add(system->context, c->posed.space, system->scale / c->rhs_scale,
+                       is_mixed ? run->scratch : run->d, c->iterate);
+}
+
 static kr_status end_leg(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
   const kr_system *system = &run->system;
@@ -128,9 +152,7 @@ static kr_status end_leg(kr_column *c, const kr_method *method) {
         fmax(verdict->inverse_norm, run->estimates.inverse_norm * system->scale);
   }
 
-  KR_TRY(kr_remove_null_space(system, run->d));
-  KR_TRY(kr_vector_add(system->context, system->space, system->scale / c->rhs_scale, run->d,
-                       c->iterate));
+  KR_TRY(add_steps(c));
   KR_TRY(kr_check_iterate(c, run->estimate / c->rhs_scale));
   heed_stop(c);
 

@@ -36,11 +36,12 @@ typedef struct kr_problem kr_problem;
 /* One right-hand side, or one shift. */
 typedef struct kr_column {
   const kr_problem *problem;
-  kr_run run;    /* with its system and workspace */
-  const void *b; /* contiguous, on the device */
-  kr_array x;    /* the caller's: any guess on entry, and from then on the best iterate */
-  void *iterate; /* the current one */
-  void *spare;   /* one more vector, for least squares */
+  kr_system posed; /* what b, x and the check are of: the run's system, but for mixed precision */
+  kr_run run;      /* with its system and workspace */
+  const void *b;   /* contiguous, on the device */
+  kr_array x;      /* the caller's: any guess on entry, and from then on the best iterate */
+  void *iterate;   /* the current one */
+  void *spare;     /* one more vector, for least squares */
   kr_verdict verdict;
   bool is_finished;
 
@@ -66,6 +67,7 @@ struct kr_problem {
   const kr_method *method, *later_method; /* for the first cycle, and for the others */
   bool guess;
   bool is_least_squares;
+  bool is_mixed;   /* the runs are in single precision, and x in double */
   bool shares_rhs; /* the columns' first cycles have the same one */
   bool is_inner;   /* x is the latest iterate, and not the best, and nobody reads the estimates */
   double rtol, atol;

@@ -155,8 +155,10 @@ void kr_report_attempts(const kr_attempt *attempts, int count, kr_report *report
     say(report, "; the preconditioner is stale, and refresh=always would make a new one");
   }
   for (int k = 0; count > 1 && k < count; k++) {
-    say(report, "%s%s%s", k == 0 ? " (it tried the preconditioners " : ", ",
-        attempts[k].precond.name, k == count - 1 ? ")" : "");
+    const bool is_rounded = attempts[k].is_single && !attempts[count - 1].is_single;
+    say(report, "%s%s%s%s", k == 0 ? " (it tried the preconditioners " : ", ",
+        attempts[k].precond.name, is_rounded ? " in single precision" : "",
+        k == count - 1 ? ")" : "");
   }
 }
 

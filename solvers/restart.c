@@ -10,6 +10,9 @@ enum { PATIENCE = 3 };
 static const double progress = 0.9;
 static const double normal_progress = 0.5;
 
+/* If a cycle in single precision leaves more, double precision will be quicker. */
+static const double mixed_progress = 0.1;
+
 /* Cycles no longer help. The best residual is the part of b outside the range of A if it was close
    to a null vector and is more than rounding error, or if it is so large that no other A could
    leave it. */
@@ -17,7 +20,7 @@ static kr_outcome cause_of_idling(const kr_column *c) {
   const double roundings = 1000;
   const double hardly_reduced = 0.01;
   const double best = c->verdict.best.misfit / c->verdict.b_norm;
-  if (c->problem->is_least_squares || best <= roundings * kr_epsilon(c->run.system.space.dtype)) {
+  if (c->problem->is_least_squares || best <= roundings * kr_epsilon(c->posed.space.dtype)) {
     return KR_ACCURACY_LIMIT;
   }
   if (c->inconsistent_at > 0 && c->inconsistent_at <= kr_drift * c->verdict.best.misfit) {
@@ -34,7 +37,7 @@ static kr_outcome cause_of_idling(const kr_column *c) {
 /* A breakdown belongs to one starting residual. So the solve goes back to x, and moves it at random
    by enough to change the residual by a tenth. */
 static kr_status step_aside(kr_column *c) {
-  const kr_system *system = &c->run.system;
+  const kr_system *system = &c->posed;
   void *step = c->run.rhs;
   double norm = 0;
   KR_TRY(kr_check_x(c));
@@ -61,6 +64,9 @@ kr_status kr_end_cycle(kr_column *c) {
   kr_check_least_squares(c, !helped);
   if (c->idle_cycles == PATIENCE) {
     kr_finish_column(c, cause_of_idling(c));
+  }
+  if (c->problem->is_mixed && verdict->best.misfit > mixed_progress * c->best_before.misfit) {
+    kr_finish_column(c, KR_ACCURACY_LIMIT);
   }
   if (c->is_finished) {
     return KR_OK;

@@ -51,11 +51,12 @@ static kr_status scale_operator(kr_column *c) {
 /* Rounding gives the residual a part in the null space, which no method could reduce. */
 static kr_status make_rhs(kr_column *c) {
   kr_run *run = &c->run;
-  const kr_system *system = &run->system;
+  const kr_system *system = &c->posed;
   c->rhs_scale = kr_unit_scale(c->now.misfit);
   run->estimate = c->now.misfit * c->rhs_scale;
   run->rhs_below = kr_times(-system->damping * c->rhs_scale, c->iterate);
-  KR_TRY(kr_vector_scale(system->context, system->range, c->rhs_scale, c->residual, run->rhs));
+  KR_TRY((c->problem->is_mixed ? kr_vector_convert : kr_vector_scale)(
+      system->context, system->range, c->rhs_scale, c->residual, run->rhs));
   if (system->null_space.count == 0) {
     return KR_OK;
   }

@@ -18,12 +18,13 @@ enum {
   KR_METHOD_LSMR
 };
 enum { KR_REDUCTIONS_AUTO, KR_REDUCTIONS_TWO, KR_REDUCTIONS_ONE, KR_REDUCTIONS_OVERLAPPED };
+enum { KR_PRECISION_FULL, KR_PRECISION_MIXED };
 enum { KR_REFRESH_ALWAYS, KR_REFRESH_AUTO, KR_REFRESH_NEVER };
 
 typedef struct kr_settings {
   int method;
   kr_recipe recipe;
-  int refresh;
+  int refresh, precision;
   double memory_limit;
   double rtol, atol;
   int64_t max_iterations;

@@ -33,11 +33,11 @@ static kr_column model_column(const kr_solver *solver, kr_dtype dtype, kr_proble
   kr_operator *a = solver->a;
   return (kr_column){
       .problem = problem,
-      .run.system = {.context = a->context,
-                     .space = {dtype, a->info.cols},
-                     .range = {dtype, a->info.rows},
-                     .a = kr_action_of(a, dtype),
-                     .damping = solver->settings.damping},
+      .posed = {.context = a->context,
+                .space = {dtype, a->info.cols},
+                .range = {dtype, a->info.rows},
+                .a = kr_action_of(a, dtype),
+                .damping = solver->settings.damping},
       .run.burst = solver->settings.burst,
       .run.restart = solver->settings.restart,
       .run.reductions = kr_policy_reductions(a, &solver->settings),
@@ -51,7 +51,7 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
                               kr_problem *problem) {
   for (int64_t k = 0; k < call->columns; k++) {
     kr_column *c = &problem->columns[k];
-    const kr_system *system = &c->run.system;
+    const kr_system *system = &c->posed;
     c->x = call->columns > 1 ? kr_column_of(call->x, k) : *call->x;
     if (k > 0 && call->has_shifts) {
       c->b = problem->columns->b;
@@ -78,18 +78,19 @@ static kr_status set_up(kr_solve_call *call, kr_attempts *attempts) {
   const kr_dtype dtype = call->x->dtype;
   *problem = problem_for(solver, call);
   kr_column model = model_column(solver, dtype, problem);
-  KR_TRY(kr_null_space_basis(context, &solver->null_space, dtype, &model.run.system.null_space));
+  KR_TRY(kr_null_space_basis(context, &solver->null_space, dtype, &model.posed.null_space));
 
   const int64_t b_count = call->has_shifts ? 1 : call->columns;
   const kr_array b = b_count > 1 ? kr_column_of(call->b, 0) : *call->b;
   const bool serves_as_it_is = kr_is_local(&b, context) && kr_is_contiguous(&b) &&
                                b.dtype == dtype && !kr_may_overlap(call->b, call->x) &&
-                               model.run.system.null_space.count == 0;
-  kr_basis copies = {model.run.system.range, .count = serves_as_it_is ? 0 : b_count};
+                               model.posed.null_space.count == 0;
+  kr_basis copies = {model.posed.range, .count = serves_as_it_is ? 0 : b_count};
   KR_TRY(kr_workspace_open(&solver->workspace, context, problem, &copies));
   for (int64_t k = 0; k < problem->count; k++) {
+    model.posed.shift = kr_shift_for(solver, call, k);
+    model.run.system = model.posed;
     problem->columns[k] = model;
-    problem->columns[k].run.system.shift = kr_shift_for(solver, call, k);
   }
   KR_TRY(kr_attempts_start(attempts));
   return fill_columns(call, &copies, problem);

@@ -46,6 +46,7 @@ void kr_solver_destroy(kr_solver *solver) {
     kr_study_end(&solver->study);
     kr_known_release(&solver->study.known);
     kr_operator_destroy(solver->user_preconditioner);
+    kr_operator_destroy(solver->rounded);
     kr_operator_destroy(solver->a);
     free(solver);
   }
@@ -70,7 +71,11 @@ kr_status kr_solver_set_options(kr_solver *solver, const char *options) {
   const kr_settings old = solver->settings;
   const kr_settings *now = &solver->settings;
   KR_TRY(kr_blame(__func__, kr_settings_parse(options, &solver->settings)));
-  solver->remembers &= old.method == now->method && kr_same_recipe(&old.recipe, &now->recipe);
+  if (old.method != now->method || old.precision != now->precision ||
+      !kr_same_recipe(&old.recipe, &now->recipe)) {
+    solver->remembers = false;
+    solver->needs_double_at = 0;
+  }
   if (old.memory_limit != now->memory_limit) {
     kr_solver_forget(solver);
   }

@@ -19,6 +19,8 @@ struct kr_solver {
   bool solving;
 
   /* Kept from one solve to the next. */
+  kr_operator *rounded;    /* A, for mixed precision */
+  int64_t needs_double_at; /* the version of A for which that fell short, or 0 */
   kr_operator *jacobi;
   kr_budget budget;
   kr_study study;

@@ -41,14 +41,14 @@ static kr_space longer_of(const kr_system *system) {
 
 static void deal_column(dealer *device, dealer *host, const kr_problem *problem, kr_column *c) {
   kr_run *run = &c->run;
-  const kr_space space = run->system.space;
+  const kr_space space = c->posed.space;
   const kr_needs needs = needs_of(problem, run);
   c->iterate = deal_vectors(device, space, 1).first;
   c->spare = deal_vectors(device, space, problem->is_least_squares).first;
-  run->rhs = deal_vectors(device, longer_of(&run->system), 1).first;
-  run->d = deal_vectors(device, longer_of(&run->system), 1).first;
-  run->scratch = deal_vectors(device, longer_of(&run->system), 1).first;
-  run->vectors = deal_vectors(device, space, needs.vectors);
+  run->rhs = deal_vectors(device, longer_of(&c->posed), 1).first;
+  run->d = deal_vectors(device, longer_of(&c->posed), 1).first;
+  run->scratch = deal_vectors(device, longer_of(&c->posed), 1).first;
+  run->vectors = deal_vectors(device, run->system.space, needs.vectors);
   run->device_state = deal(device, 1, (int64_t)needs.device_state_bytes);
   run->state = deal(host, 1, (int64_t)needs.state_bytes);
 }
@@ -66,6 +66,8 @@ static void deal_to_operators(dealer *device, kr_problem *problem, kr_system *sy
   system->projected = projects ? deal_vectors(device, system->space, 1).first : NULL;
   int64_t bytes = kr_action_scratch_bytes(a->op, a->dtype, packs ? problem->count : 1);
   bytes = kr_max(bytes, system->m.op ? kr_action_scratch_bytes(system->m.op, a->dtype, 1) : 0);
+  const kr_action *posed = &problem->columns->posed.a;
+  bytes = kr_max(bytes, kr_action_scratch_bytes(posed->op, posed->dtype, 1));
   system->a.scratch = deal(device, 1, bytes);
 }
 
@@ -76,6 +78,7 @@ static void deal_attempt(dealer dealers[2], kr_problem *problem) {
     kr_system *system = &c->run.system;
     system->projected = first->projected;
     system->a.scratch = system->adjoint.scratch = system->m.scratch = first->a.scratch;
+    c->posed.a.scratch = c->posed.adjoint.scratch = first->a.scratch;
     deal_column(&dealers[0], &dealers[1], problem, c);
   }
 }

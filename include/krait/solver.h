@@ -91,8 +91,8 @@ KR_API kr_status kr_solver_solve_shifts(kr_solver *solver, int64_t count, const 
 /* The report on one column, counted from 0, of the last solve. */
 KR_API kr_status kr_solver_get_report(const kr_solver *solver, int64_t column, kr_report *report);
 
-/* A stretch of a solve with one method and one preconditioner. Where either is "auto", a solve can
-   have several, each of which goes on from the best x so far. */
+/* A stretch of a solve with one method and one preconditioner. Where either is "auto", or the
+   precision is mixed, a solve can have several, each of which goes on from the best x so far. */
 typedef struct kr_attempt {
   char method[32];
   char reason[256]; /* why it was chosen or, if it could not be set up, why not */
@@ -100,8 +100,9 @@ typedef struct kr_attempt {
   double residual; /* when it ended, as in the report */
   double setup_seconds;
   kr_preconditioner_info precond; /* with an inertia only if that is the present A's */
-  int32_t is_stale; /* the preconditioner was kept from earlier values, or another shift */
-  int32_t reserved[49];
+  int32_t is_stale;  /* the preconditioner was kept from earlier values, or another shift */
+  int32_t is_single; /* its method and its preconditioner worked in single precision */
+  int32_t reserved[48];
 } kr_attempt;
 
 /* One of the last solve's, counted from 0. */

@@ -54,6 +54,11 @@ static kr_status combine(kr_device *device, const kr_combination *c, kr_sums *sq
              squares);
 }
 
+static kr_status convert(kr_device *device, const kr_conversion *c) {
+  return run(device, job_over(c->space, 1, NULL, loops_for(device, c->space.dtype)->convert, c),
+             NULL);
+}
+
 static kr_status sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_MAX_DOTS]) {
   kr_job job = job_over(s->space, 1, s->matrix, loops_for(device, s->space.dtype)->sweep, s);
   job.sums = 2 * kr_count_dots(s);
@@ -181,6 +186,7 @@ const kr_backend kr_cpu_backend = {
     .transform = kr_cpu_transform,
 #endif
     .combine = combine,
+    .convert = convert,
     .sweep = sweep,
     .sweep_strands = sweep_strands,
     .project = project,

@@ -25,6 +25,7 @@ typedef KR_REAL real;
 
 const kr_loops KR_LOOPS = {
     .combine = combine,
+    .convert = convert,
     .sweep = sweep,
     .sweep_strands = sweep_strands,
     .project = project,

@@ -40,7 +40,7 @@ typedef struct kr_loop_arguments {
 
 /* backend.h says what each does. Those with no struct above take their entry's. */
 typedef struct kr_loops {
-  kr_task combine, sweep, sweep_strands, project, expand, gather, scatter, relax;
+  kr_task combine, convert, sweep, sweep_strands, project, expand, gather, scatter, relax;
   kr_task interleave, multiply_columns; /* the two halves of the second */
   kr_task multiply, minres_product, cg_product, lanczos_orthogonalize;
   kr_share_fn multiply_rows; /* over the rows */

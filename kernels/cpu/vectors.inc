@@ -52,3 +52,15 @@ static void combine(const void *arguments, int64_t begin, int64_t end, double *s
     sums[0] += sum_of_squares(block);
   }
 }
+
+static void convert(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  typedef __typeof__(_Generic((real)0, float : 0.0, double : 0.0F)) other;
+  (void)sums;
+  const kr_conversion *job = arguments;
+  const double factor = job->factor;
+  const real *from = job->from;
+  other *out = job->out;
+  for (int64_t i = begin; i < end; i++) {
+    out[i] = (other)(factor * from[i]);
+  }
+}

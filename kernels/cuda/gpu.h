@@ -129,6 +129,7 @@ kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_
                          void **arguments);
 
 kr_status kr_cuda_combine(kr_device *device, const kr_combination *combination, kr_sums *squares);
+kr_status kr_cuda_convert(kr_device *device, const kr_conversion *conversion);
 kr_status kr_cuda_gather(kr_device *device, const kr_picking *picking);
 kr_status kr_cuda_scatter(kr_device *device, const kr_picking *picking, kr_sums *sum);
 kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *sweep, kr_complex dots[KR_MAX_DOTS]);

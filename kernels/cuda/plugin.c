@@ -35,6 +35,7 @@ static const kr_backend backend = {
     .factor = kr_cuda_factor,
     .transform = kr_cuda_transform,
     .combine = kr_cuda_combine,
+    .convert = kr_cuda_convert,
     .sweep = kr_cuda_sweep,
     .sweep_strands = kr_cuda_sweep_strands,
     .project = kr_cuda_project,

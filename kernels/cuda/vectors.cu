@@ -1,4 +1,4 @@
-// Linear combinations and strided copies.
+// Linear combinations, changes of precision and strided copies.
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/terms.cuh"
 
@@ -30,6 +30,13 @@ template <class Value>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
     combine_and_sum(Grid grid, kr_combination c, kr_sums *out) {
   grid.report<1>(combine_share<Value>(c), out);
+}
+
+template <class From, class To>
+__global__ void change_precision(kr_conversion c) {
+  for (int64_t i = thread_index(); i < c.space.length; i += thread_count()) {
+    static_cast<To *>(c.out)[i] = static_cast<To>(c.factor * static_cast<const From *>(c.from)[i]);
+  }
 }
 
 template <class Element>
@@ -67,6 +74,12 @@ kr_status kr_cuda_combine(kr_device *device, const kr_combination *combination, 
                                      *combination)
                    : launch_over(device, space.length, combine<Value>, *combination);
   });
+}
+
+kr_status kr_cuda_convert(kr_device *device, const kr_conversion *conversion) {
+  const auto kernel = kr_is_single(conversion->space.dtype) ? change_precision<float, double>
+                                                            : change_precision<double, float>;
+  return launch_over(device, conversion->space.length, kernel, *conversion);
 }
 
 kr_status kr_cuda_copy(kr_device *device, const kr_array *from, const kr_array *to) {

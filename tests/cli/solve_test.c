@@ -33,6 +33,16 @@ REAL_DEVICE_TEST(solve, it_writes_x_and_reports_in_json) {
   }
 }
 
+REAL_DEVICE_TEST(solve, mixed_precision_iterates_in_single_for_an_x_in_double) {
+  const char *x = path_to("x.mtx");
+  const outcome o = KRAIT("solve", file_t(), file_b(), "-o", x, "--json", "--precision", "mixed",
+                          "--rtol", "1e-13", "--device", kr_context_device(context));
+  EXITS(o, 0);
+  cr_assert_leq(distance(3, read_values(x, 3, 1), NUMBERS(1, 2, 3)), 1e-12);
+  CONTAINS(o.out, "\"precision\": \"mixed\"");
+  CONTAINS(o.out, "\"precision\": \"single\"");
+}
+
 REAL_DEVICE_TEST(solve, without_b_it_solves_for_the_known_solution_with_any_shift) {
   const char *x = path_to("x.mtx");
   const char *shifts[] = {"0", "-0.5", "1+2i"};
@@ -159,7 +169,7 @@ CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
       {t, "--rtol", "1 guess=true", "must be one word"},
       {t, "--max-iteration", "5", "did you mean '--max-iterations'?"},
       {t, "--json", "--rtol", "--rtol needs a value"},
-      {t, "--precision", "half", "double or single"},
+      {t, "--precision", "half", "double, single or mixed"},
       {t, "--device", "tpu", "unknown device 'tpu'"},
       {t, "--threads", "1.5", "whole number"},
       {t, "-o", t, "is an input"},

@@ -114,3 +114,9 @@ REAL_DEVICE_TEST(allocations, of_the_automatic_choice) {
   check(context, (problem){permuted(a, random_order(100), NULL)});
   check(context, (problem){second_difference(300, false)});
 }
+
+REAL_DEVICE_TEST(allocations, of_mixed_precision) {
+  const matrix *a = grid_laplacian(2, 3, false, 0);
+  check(context, (problem){a, KR_F64, "precision=mixed precond=ic0"});
+  check(context, (problem){matrix_scaled(1e100, a), KR_F64, "precision=mixed precond=jacobi"});
+}

@@ -189,6 +189,11 @@ static kr_status combine(kr_device *device, const kr_combination *combination, k
   return INSIDE(cpu->combine(device, combination, squares));
 }
 
+static kr_status convert(kr_device *device, const kr_conversion *conversion) {
+  KR_TRY(check_address(device, conversion->from));
+  return INSIDE(cpu->convert(device, conversion));
+}
+
 static kr_status load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                              const void *given) {
   KR_REQUIRE(a->nonzeros == 0 || is_in_arena(given), "the values are on the host");
@@ -406,6 +411,7 @@ const kr_backend guarded_backend = {
     .transform = transform,
 #endif
     .combine = combine,
+    .convert = convert,
     .sweep = sweep,
     .sweep_strands = sweep_strands,
     .project = project,

@@ -1,0 +1,51 @@
+#include "solvers/precision.h"
+
+#include "linalg/rounded.h"
+
+/* What mixed precision cannot be had with, or null. */
+static const char *obstacle(const kr_solver *solver, const kr_facts *facts) {
+  kr_operator *const *inverses = solver->study.known.inverses;
+  if (kr_ranks_of(solver->a->context)) {
+    return "several ranks";
+  }
+  if (!solver->a->matrix) {
+    return solver->a->type->name;
+  }
+  if (facts->least_squares || solver->settings.method == KR_METHOD_LSMR) {
+    return facts->least_squares ? facts->least_squares : "LSMR";
+  }
+  if (solver->user_preconditioner || inverses[0] || inverses[1]) {
+    return "a preconditioner that was given as an operator";
+  }
+  return solver->null_space.bases[solver->null_space.is_complex].count > 0 ? "a given null space"
+                                                                           : NULL;
+}
+
+kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_operator **out) {
+  *out = solver->a;
+  if (solver->settings.precision != KR_PRECISION_MIXED) {
+    return KR_OK;
+  }
+  KR_REQUIRE(!kr_is_single(solver->a->info.dtype),
+             "precision=mixed refines to double precision, but A is %s",
+             kr_dtype_name(solver->a->info.dtype));
+  const char *found = obstacle(solver, facts);
+  if (found) {
+    return KR_FAIL(KR_UNSUPPORTED,
+                   "precision=mixed does not work with %s; it takes a square matrix or stencil, "
+                   "with Krait's own preconditioners",
+                   found);
+  }
+  if (solver->needs_double_at != solver->a->version) {
+    KR_TRY(kr_rounded_refresh(solver->a, &solver->rounded));
+    *out = solver->rounded;
+  }
+  return KR_OK;
+}
+
+/* Each restart loses the Krylov space, so there are as few cycles as can be, and they share the
+   work evenly. Beyond five digits, a method's estimate usually leaves the truth behind. */
+double kr_reduction_in_single(double wanted) {
+  const double least = 1e-5;
+  return wanted > 0 ? pow(wanted, 1 / fmax(1, ceil(log(wanted) / log(least)))) : least;
+}
