@@ -1,12 +1,11 @@
 #include "solvers/attempts.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <time.h>
 
 #include "solvers/driver.h"
+#include "solvers/equipment.h"
 #include "solvers/precision.h"
-#include "solvers/precond/diagonal.h"
 #include "solvers/precond/public.h"
 #include "solvers/report.h"
 
@@ -30,10 +29,6 @@ static kr_facts gather(const kr_solver *solver, const kr_solve_call *call) {
   return f;
 }
 
-static double complex shift_of(const kr_attempts *t) {
-  return t->call->columns > 0 ? kr_shift_for(t->solver, t->call, 0) : 0;
-}
-
 /* The last place is used again, if it comes to that. */
 static kr_attempt *new_record(const kr_attempts *t, const char *name, const char *reason) {
   kr_solver *solver = t->solver;
@@ -43,101 +38,6 @@ static kr_attempt *new_record(const kr_attempts *t, const char *name, const char
   snprintf(record->precond.name, sizeof record->precond.name, "%s", name);
   snprintf(record->reason, sizeof record->reason, "%s", reason);
   return record;
-}
-
-/* Gives the problem its methods, the preconditioner `m` and its vectors. */
-static kr_status equip(kr_attempts *t, const kr_choice *choice, kr_operator *m,
-                       kr_attempt *record) {
-  kr_problem *problem = t->problem;
-  snprintf(record->method, sizeof record->method, "%s", choice->method->name);
-  problem->method = choice->method;
-  problem->later_method = choice->later_method;
-  problem->shares_rhs = choice->shares_rhs;
-  KR_FOR_EACH_COLUMN(c, problem) {
-    c->run.pairing = choice->pairing;
-    c->run.system.adjoint = c->posed.adjoint = choice->adjoint;
-    c->run.system.m = kr_action_of(m, t->facts.dtype);
-    c->run.system.m.context = c->run.system.context;
-  }
-  return kr_workspace_assign(&t->solver->workspace, t->solver->a->context, problem);
-}
-
-/* After a failed set-up, the one that the columns had may be gone. */
-static void unequip(const kr_attempts *t) {
-  KR_FOR_EACH_COLUMN(c, t->problem) {
-    c->run.system.m.op = NULL;
-  }
-}
-
-/* `own` is null unless Krait made it. */
-static kr_status use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
-                              kr_attempt *record) {
-  kr_facts f = t->facts;
-  f.m = m;
-  f.is_preconditioned = true;
-  f.is_varying = m->info.traits & KR_VARYING;
-  f.is_indefinite |= m->is_indefinite;
-  f.is_nearly_exact = own && own->info.is_complete && own->recipe.definite != KR_DEFINITE_TRUE &&
-                      !(m->info.traits & KR_POSITIVE_DEFINITE);
-  record->precond = own ? own->info : record->precond;
-  record->is_stale = t->is_stale;
-  if (t->is_stale || m == t->solver->user_preconditioner) {
-    kr_preconditioner_info *info = &record->precond;
-    info->has_inertia = false;
-    info->positive = info->negative = info->zero = 0;
-  }
-  kr_choice choice;
-  KR_TRY(kr_choose(&f, &choice));
-  return equip(t, &choice, m, record);
-}
-
-/* None, or Jacobi straight from the matrix on its device. */
-static kr_status use_plain(kr_attempts *t, int kind, kr_attempt *record) {
-  kr_solver *solver = t->solver;
-  kr_facts f = t->facts;
-  f.is_preconditioned = kind == KR_PRECOND_JACOBI;
-  kr_choice choice;
-  KR_TRY(kr_choose(&f, &choice));
-
-  double spread = 0;
-  if (kind != KR_PRECOND_NONE && choice.takes_preconditioner && kr_stored_part(f.a) &&
-      !f.has_many_shifts && t->call->columns > 0) {
-    KR_TRY(kr_jacobi_refresh(f.a, shift_of(t), f.dtype, &solver->jacobi, &spread));
-  }
-  const bool scales = solver->jacobi && (f.is_preconditioned || kr_policy_scales(spread));
-  snprintf(record->precond.name, sizeof record->precond.name, scales ? "jacobi" : "none");
-  record->precond.entries = scales ? f.a->total_rows : 0;
-  record->precond.bytes = record->precond.entries * kr_scalar_size(f.dtype);
-  return equip(t, &choice, scales ? solver->jacobi : NULL, record);
-}
-
-static kr_status use_new(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record) {
-  kr_solver *solver = t->solver;
-  t->is_stale = false;
-  KR_TRY(kr_precond_make(&solver->study, recipe, &solver->precond));
-  return use_operator(t, solver->precond.op, &solver->precond, record);
-}
-
-/* Whether the solver's own can serve again, though perhaps for other values. A polynomial cannot go
-   stale, since it applies A itself. */
-static bool can_keep(kr_attempts *t, const kr_recipe *recipe) {
-  const kr_solver *solver = t->solver;
-  const kr_precond *old = &solver->precond;
-  if (!old->op || !kr_same_recipe(recipe, &old->recipe)) {
-    return false;
-  }
-  t->is_stale = old->version != kr_version_of(solver->a) || old->shift != shift_of(t);
-  return !t->is_stale ||
-         (solver->settings.refresh != KR_REFRESH_ALWAYS && solver->a->has_entries &&
-          recipe->kind != KR_PRECOND_CHEBYSHEV && old->op->info.dtype == solver->study.dtype);
-}
-
-static kr_status use_recipe(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record) {
-  kr_precond *own = &t->solver->precond;
-  if (!can_keep(t, recipe)) {
-    return use_new(t, recipe, record);
-  }
-  return use_operator(t, own->op, own, record);
 }
 
 static kr_standing standing_of(const kr_attempts *t) {
@@ -182,11 +82,11 @@ static kr_status use_rung(kr_attempts *t, bool may_keep, kr_attempt *record) {
   const kr_recipe *recipe = &solver->policy.recipe;
   solver->study.most_work = solver->policy.most_work;
   if (recipe->kind != KR_PRECOND_AUTO) {
-    return may_keep ? use_recipe(t, recipe, record) : use_new(t, recipe, record);
+    return may_keep ? kr_use_recipe(t, recipe, record) : kr_use_new(t, recipe, record);
   }
   kr_precond_release(&solver->precond);
   t->is_stale = false;
-  return use_plain(t, KR_PRECOND_AUTO, record);
+  return kr_use_plain(t, KR_PRECOND_AUTO, record);
 }
 
 /* Sets up the policy's rung or, if that fails for a reason that another may escape, its next. */
@@ -204,7 +104,7 @@ static kr_status use_decision(kr_attempts *t, bool may_keep) {
     if (status == KR_OK) {
       return KR_OK;
     }
-    unequip(t);
+    kr_unequip(t);
     if (status == KR_DEVICE_ERROR || kr_callback_failed() || policy->rung == KR_PLAIN) {
       return status;
     }
@@ -272,7 +172,7 @@ static kr_status start_as_asked(kr_attempts *t) {
   solver->study.most_work = 0;
   if (m) {
     KR_TRY(settings->refresh == KR_REFRESH_NEVER ? KR_OK : kr_precond_follow(m));
-    KR_TRY(use_operator(t, m, kr_precond_inside(m), record));
+    KR_TRY(kr_use_operator(t, m, kr_precond_inside(m), record));
     snprintf(record->precond.name, sizeof record->precond.name, "user");
     return KR_OK;
   }
@@ -281,28 +181,9 @@ static kr_status start_as_asked(kr_attempts *t) {
   f.is_preconditioned = true;
   KR_TRY(kind == KR_PRECOND_NONE ? KR_OK : kr_check_kind(&f, kind));
   if (kind == KR_PRECOND_NONE || (kind == KR_PRECOND_JACOBI && kr_stored_part(f.a))) {
-    return use_plain(t, kind, record);
+    return kr_use_plain(t, kind, record);
   }
-  return use_recipe(t, &solver->policy.recipe, record);
-}
-
-/* The methods and the preconditioners are to work on `a`: the solver's own, or its rounded copy. */
-static void work_on(kr_attempts *t, kr_operator *a) {
-  kr_solver *solver = t->solver;
-  if (solver->study.a != a) {
-    unequip(t);
-    kr_solver_forget(solver);
-    solver->study.a = a;
-  }
-  t->problem->is_mixed = a != solver->a;
-  t->facts.a = a;
-  t->facts.dtype = t->problem->is_mixed ? kr_single_type(t->call->x->dtype) : t->call->x->dtype;
-  t->is_stale = t->facts.is_indefinite = false;
-  KR_FOR_EACH_COLUMN(c, t->problem) {
-    kr_system *system = &c->run.system;
-    system->a = kr_action_of(a, t->facts.dtype);
-    system->space.dtype = system->range.dtype = t->facts.dtype;
-  }
+  return kr_use_recipe(t, &solver->policy.recipe, record);
 }
 
 static kr_status start_on(kr_attempts *t, kr_operator *a) {
@@ -311,10 +192,10 @@ static kr_status start_on(kr_attempts *t, kr_operator *a) {
   const bool is_automatic =
       !solver->user_preconditioner && settings->recipe.kind == KR_PRECOND_AUTO;
   const double began = kr_seconds_now();
-  work_on(t, a);
+  kr_work_on(t, a);
   solver->budget.limit = settings->memory_limit;
   solver->budget.has_refused = solver->budget.has_gone_short = false;
-  KR_TRY(t->facts.least_squares ? KR_OK : kr_study_start(&solver->study, shift_of(t)));
+  KR_TRY(t->facts.least_squares ? KR_OK : kr_study_start(&solver->study, kr_first_shift(t)));
   const kr_status status = is_automatic ? start_automatically(t) : start_as_asked(t);
   solver->attempts[solver->attempt_count - 1].setup_seconds = kr_seconds_now() - began;
 
@@ -384,7 +265,7 @@ static kr_status move_on(kr_attempts *t, const kr_standing *now) {
     kr_attempt *record = new_record(t, same.name, "it is not positive definite");
     record->precond = same;
     t->moves = t->facts.is_indefinite = true;
-    return use_operator(t, m, NULL, record);
+    return kr_use_operator(t, m, NULL, record);
   }
   if (t->problem->is_mixed && !t->moves && mendable_outcome(t) != KR_FAILED) {
     t->moves = true;
