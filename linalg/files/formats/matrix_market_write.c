@@ -9,7 +9,8 @@
 #include "linalg/coordinates.h"
 #include "linalg/files/bytes/output.h"
 #include "linalg/files/file.h"
-#include "linalg/numerals.h"
+#include "linalg/files/text/decimal.h"
+#include "linalg/files/text/printing.h"
 
 /* The format's longest line, with its end. */
 enum { LINE_BYTES = 1025 };
@@ -51,6 +52,7 @@ static kr_status write_line(kr_output *output, const char *line) {
 
 static kr_status write_banner(kr_output *output, const char *format, kr_dtype dtype,
                               const char *symmetry, const char *comment) {
+  kr_prepare_decimals();
   char line[LINE_BYTES];
   snprintf(line, sizeof line, "%%%%MatrixMarket matrix %s %s %s\n", format,
            kr_is_complex(dtype) ? "complex" : "real", symmetry);
@@ -58,16 +60,19 @@ static kr_status write_banner(kr_output *output, const char *format, kr_dtype dt
   return write_comment(output, comment);
 }
 
-/* `indices` begin the line. */
-static kr_status write_value(kr_output *output, const char *indices, kr_complex value,
+/* Completes a line, which has room for that, from `end` on. */
+static kr_status write_value(kr_output *output, const char *line, char *end, kr_complex value,
                              kr_dtype dtype) {
-  char line[LINE_BYTES];
-  char *end = stpcpy(stpcpy(line, indices), kr_format_real(value.re, dtype).text);
+  end = kr_print_real(end, value.re, dtype);
   if (kr_is_complex(dtype)) {
-    end = stpcpy(stpcpy(end, " "), kr_format_real(value.im, dtype).text);
+    end = kr_print_real(stpcpy(end, " "), value.im, dtype);
   }
   *end++ = '\n';
   return kr_output_write(output, line, (size_t)(end - line));
+}
+
+static char *print_index(char *to, int32_t index) {
+  return stpcpy(kr_print_whole(to, (uint64_t)index + 1), " ");
 }
 
 static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix,
@@ -77,7 +82,7 @@ static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix,
   const char *triangular = hermitian ? "hermitian" : "symmetric";
   KR_TRY(write_banner(output, "coordinate", values->dtype,
                       matrix->one_triangle ? triangular : "general", comment));
-  char text[64];
+  char text[LINE_BYTES];
   snprintf(text, sizeof text, "%" PRId64 " %" PRId64 " %" PRId64 "\n", matrix->rows, matrix->cols,
            c->count);
   KR_TRY(write_line(output, text));
@@ -87,9 +92,9 @@ static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix,
     const bool mirror = matrix->one_triangle && c->rows[k] < c->cols[k];
     kr_complex value = kr_load(values->data, values->dtype, k);
     value.im = mirror && hermitian ? -value.im : value.im;
-    snprintf(text, sizeof text, "%d %d ", (mirror ? c->cols : c->rows)[k] + 1,
-             (mirror ? c->rows : c->cols)[k] + 1);
-    KR_TRY(write_value(output, text, value, values->dtype));
+    char *end = print_index(text, (mirror ? c->cols : c->rows)[k]);
+    end = print_index(end, (mirror ? c->rows : c->cols)[k]);
+    KR_TRY(write_value(output, text, end, value, values->dtype));
   }
   return KR_OK;
 }
@@ -142,7 +147,8 @@ static kr_status write_piece(array_writer *w, int sender, int64_t col, int64_t f
     KR_TRY(KR_TRANSPORT(w->context, wait));
   }
   for (int64_t k = 0; rank == 0 && k < count; k++) {
-    KR_TRY(write_value(&w->output, "", kr_load(w->piece, dtype, k), dtype));
+    char line[LINE_BYTES];
+    KR_TRY(write_value(&w->output, line, line, kr_load(w->piece, dtype, k), dtype));
   }
   return KR_OK;
 }

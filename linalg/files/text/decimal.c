@@ -16,13 +16,7 @@ enum {
   DECISIVE_DIGITS = 800,
 };
 
-/* 10^k is less than (leading + 2) 2^exponent, and no less than leading 2^exponent. */
-typedef struct power {
-  uint64_t leading;
-  int exponent;
-} power;
-
-static power powers[2 * MAX_POWER + 1];
+static kr_power powers[2 * MAX_POWER + 1];
 
 /* In 124 bits, so that the steps' errors stay far below the 64 that are kept. */
 static void tabulate_powers(void) {
@@ -30,7 +24,7 @@ static void tabulate_powers(void) {
   for (int step = -1; step <= 1; step += 2) {
     uint128 value = top;
     for (int k = 0, exponent = -123; k * step <= MAX_POWER; k += step) {
-      powers[MAX_POWER + k] = (power){(uint64_t)(value >> 60), exponent + 60};
+      powers[MAX_POWER + k] = (kr_power){(uint64_t)(value >> 60), exponent + 60};
       value = step > 0 ? value * 10 : (value << 4) / 10;
       exponent -= step > 0 ? 0 : 4;
       for (; value >= 2 * top; exponent++) {
@@ -43,6 +37,10 @@ static void tabulate_powers(void) {
 void kr_prepare_decimals(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, tabulate_powers);
+}
+
+kr_power kr_power_of_ten(int k) {
+  return powers[MAX_POWER + k];
 }
 
 /* Copies at most `room` digits, from the first that is not zero, and returns how many. Sets the
@@ -90,7 +88,7 @@ static double round_magnitude(const kr_decimal *d, kr_dtype dtype) {
 
   /* The value is from `high` to `high + doubt`, in units of 2^scale. Digits that were cut are at
      most 10^-18 of it, which is under 20 units. */
-  const power *p = &powers[MAX_POWER + exponent];
+  const kr_power *p = &powers[MAX_POWER + exponent];
   const int shift = __builtin_clzll(whole);
   const uint64_t high = (uint64_t)((uint128)(whole << shift) * p->leading >> 64);
   const uint64_t doubt = is_cut ? 24 : 4;

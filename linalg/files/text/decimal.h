@@ -90,8 +90,17 @@ __attribute__((always_inline)) static inline const char *kr_scan_decimal(const c
   return d->count > 0 ? kr_scan_exponent(end, d) : text;
 }
 
-/* Must have been called before the first rounding. */
+/* Must have been called before either of the functions below. */
 void kr_prepare_decimals(void);
+
+/* 10^k is less than (leading + 2) 2^exponent, and no less than leading 2^exponent. */
+typedef struct kr_power {
+  uint64_t leading;
+  int exponent;
+} kr_power;
+
+/* For k from -330 to 330. */
+kr_power kr_power_of_ten(int k);
 
 /* The nearest number of the precision of `dtype`, or an infinity. */
 double kr_round_decimal(const kr_decimal *d, kr_dtype dtype);

@@ -1,0 +1,13 @@
+/* Numbers as text for files, at many times the speed of printf. */
+#ifndef KRAIT_LINALG_FILES_TEXT_PRINTING_H
+#define KRAIT_LINALG_FILES_TEXT_PRINTING_H
+
+#include "kernels/dtype.h"
+
+/* Each returns the end of what it wrote, which is at most 32 bytes and may have no null. */
+char *kr_print_whole(char *to, uint64_t number);
+
+/* The text of kr_format_real. kr_prepare_decimals must have been called. */
+char *kr_print_real(char *to, double value, kr_dtype dtype);
+
+#endif
