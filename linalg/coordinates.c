@@ -72,6 +72,7 @@ static kr_status read_axis(axis side, int64_t count, const int32_t **indices, in
     return read_indices(&side, count, NULL);
   }
   KR_TRY(kr_host_allocate(count, sizeof **out, (void **)out));
+  kr_prefer_huge_pages(*out, (double)count * sizeof **out);
   *indices = *out;
 
   kr_buffer *copy = NULL;

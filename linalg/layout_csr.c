@@ -30,13 +30,31 @@ static int32_t longest_of(const rows *slice, int32_t longest) {
   return longest;
 }
 
+/* Whether a row is the one before it, moved one place along the diagonal. */
+static bool repeats_last_row(const rows *slice, int lane) {
+  const int32_t length = length_of(slice, lane);
+  const int32_t *columns = slice->columns + slice->starts[lane];
+  if (length != length_of(slice, lane - 1)) {
+    return false;
+  }
+  int32_t k = 0;
+  while (k < length && columns[k] == columns[k - length] + 1) {
+    k++;
+  }
+  return k == length;
+}
+
 /* Lists the slice's bands by offset and returns how many there are, or -1 if they would be less
    than half full: then column indices are cheaper than the padding. */
 static int find_bands(const rows *slice, kr_band bands[MAX_BANDS]) {
   const int64_t entries = slice->starts[slice->count] - slice->starts[0];
   const int64_t limit = kr_min(MAX_BANDS, 2 * entries / KR_SLICE_ROWS);
   int count = 0;
-  for (int lane = 0; lane < slice->count; lane++) {
+  for (int lane = 0, next = 1; lane < slice->count; lane = next++) {
+    uint32_t lanes = 1U << lane;
+    while (next < slice->count && repeats_last_row(slice, next)) {
+      lanes |= 1U << next++;
+    }
     int k = 0;
     for (int32_t entry = slice->starts[lane]; entry < slice->starts[lane + 1]; entry++) {
       const int64_t offset = slice->columns[entry] - (slice->first + lane);
@@ -50,7 +68,7 @@ static int find_bands(const rows *slice, kr_band bands[MAX_BANDS]) {
         memmove(&bands[k + 1], &bands[k], (size_t)(count++ - k) * sizeof *bands);
         bands[k] = (kr_band){.offset = offset};
       }
-      bands[k++].lanes |= 1U << lane;
+      bands[k++].lanes |= lanes;
     }
   }
   for (int k = 0; k < count; k++) {

@@ -13,19 +13,43 @@ static bool is_mirrored(const kr_sparse *matrix, const kr_coordinates *c, int64_
   return matrix->one_triangle && c->rows[k] != c->cols[k];
 }
 
-static bool is_in_csr_order(const kr_coordinates *c) {
-  for (int64_t k = 1; k < c->count; k++) {
-    if (c->rows[k] < c->rows[k - 1] ||
-        (c->rows[k] == c->rows[k - 1] && c->cols[k] <= c->cols[k - 1])) {
+/* Without a branch at the ends of rows, which the processor could not foresee. */
+static bool is_in_csr_order(const kr_sparse *matrix, const kr_coordinates *c) {
+  int64_t last = -1;
+  for (int64_t k = 0; k < c->count; k++) {
+    const int64_t place = (int64_t)c->rows[k] << 32 | c->cols[k];
+    if (place <= last || is_mirrored(matrix, c, k)) {
       return false;
     }
+    last = place;
   }
   return true;
 }
 
+static kr_status allocate_indices(int64_t count, void *out) {
+  KR_TRY(kr_host_allocate(count, sizeof(int32_t), out));
+  kr_prefer_huge_pages(*(void **)out, (double)count * sizeof(int32_t));
+  return KR_OK;
+}
+
+static kr_status take_in_order(int64_t rows, const kr_coordinates *c, kr_pattern *out) {
+  out->nonzeros = out->source_count = c->count;
+  KR_TRY(allocate_indices(c->count, &out->csr.columns));
+  if (c->count > 0) {
+    memcpy(out->csr.columns, c->cols, (size_t)c->count * sizeof *c->cols);
+  }
+  int32_t *starts = out->csr.starts;
+  for (int64_t k = 0; k < c->count; k++) {
+    starts[c->rows[k] + 1] = (int32_t)k + 1;
+  }
+  for (int64_t row = 0; row < rows; row++) {
+    starts[row + 1] = (int32_t)kr_max(starts[row], starts[row + 1]); /* it may be empty */
+  }
+  return KR_OK;
+}
+
 /* Sets the row starts and the count of sources, with duplicates still apart. */
 static kr_status count_rows(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
-  KR_TRY(kr_host_allocate(matrix->rows + 1, sizeof *out->csr.starts, (void **)&out->csr.starts));
   int32_t *starts = out->csr.starts;
   out->source_count = c->count;
   for (int64_t k = 0; k < c->count; k++) {
@@ -148,19 +172,15 @@ static kr_status merge_duplicates(int64_t rows, kr_pattern *out) {
 }
 
 static kr_status sort_entries(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
-  KR_TRY(count_rows(matrix, c, out));
-  out->nonzeros = out->source_count;
-  KR_TRY(kr_host_allocate(out->source_count, sizeof(int32_t), (void **)&out->csr.columns));
-  kr_prefer_huge_pages(out->csr.columns, (double)out->source_count * sizeof(int32_t));
-  if (out->source_count == c->count && is_in_csr_order(c)) {
-    for (int64_t k = 0; k < c->count; k++) {
-      out->csr.columns[k] = c->cols[k];
-    }
-    return KR_OK;
+  KR_TRY(allocate_indices(matrix->rows + 1, &out->csr.starts));
+  if (is_in_csr_order(matrix, c)) {
+    return take_in_order(matrix->rows, c, out);
   }
 
-  KR_TRY(kr_host_allocate(out->source_count, sizeof(uint32_t), (void **)&out->assembly.sources));
-  kr_prefer_huge_pages(out->assembly.sources, (double)out->source_count * sizeof(uint32_t));
+  KR_TRY(count_rows(matrix, c, out));
+  out->nonzeros = out->source_count;
+  KR_TRY(allocate_indices(out->source_count, &out->csr.columns));
+  KR_TRY(allocate_indices(out->source_count, &out->assembly.sources));
   deal_into_rows(matrix, c, out);
   KR_TRY(sort_rows(matrix->rows, out));
   return out->nonzeros < out->source_count ? merge_duplicates(matrix->rows, out) : KR_OK;

@@ -145,6 +145,7 @@ c_library(
         "memory.c",
         "memory.h",
         "parallel.c",
+        "teamwork.c",
     ] + glob(
         [
             "dense/*",
@@ -155,6 +156,7 @@ c_library(
     hdrs = [
         "cpu.h",
         "parallel.h",
+        "teamwork.h",
     ],
     copts = ["-fopenmp"],
     linkopts = [

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/cpu/parallel.h"
 #include "kernels/matrix_entries.h"
@@ -23,13 +24,22 @@ typedef struct loading {
   const void *given;
 } loading;
 
+static void assemble(const kr_matrix *a, const loading *job, int64_t begin, int64_t end) {
+  const int64_t size = kr_scalar_size(a->dtype);
+  if (job->assembly->sources) {
+    for (int64_t entry = begin; entry < end; entry++) {
+      kr_assemble_entry(a, job->assembly, job->given, entry);
+    }
+  } else if (job->given != a->csr.values && begin < end) {
+    memcpy((char *)a->csr.values + begin * size, (const char *)job->given + begin * size,
+           (size_t)((end - begin) * size));
+  }
+}
+
 static void load_slice(const kr_matrix *a, const loading *job, int64_t slice) {
   const int64_t first = slice * KR_SLICE_ROWS;
   const int64_t end = kr_min(first + KR_SLICE_ROWS, a->rows);
-  const bool is_in_place = job->given == a->csr.values && !job->assembly->sources;
-  for (int64_t entry = a->csr.starts[first]; !is_in_place && entry < a->csr.starts[end]; entry++) {
-    kr_assemble_entry(a, job->assembly, job->given, entry);
-  }
+  assemble(a, job, a->csr.starts[first], a->csr.starts[end]);
   for (int64_t row = first; a->slices[slice].width > 0 && row < end; row++) {
     kr_pack_row(a, row);
   }

@@ -3,38 +3,14 @@
 #include <omp.h>
 #include <string.h>
 
+#include "kernels/cpu/teamwork.h"
+
 enum {
-  MAX_CHUNKS = 1024,            /* enough to balance a hundred threads */
-  MAX_SUMS = 8192,              /* of all the chunks, which are on the stack */
-  THREAD_WORK = 12000,          /* the least that pays for waking a thread: a few microseconds */
-  WORK_WORTH_A_CLASH = 4000000, /* a few milliseconds, which is what one costs */
+  MAX_CHUNKS = 1024,     /* enough to balance a hundred threads */
+  MAX_SUMS = 8192,       /* of all the chunks, which are on the stack */
+  THREAD_WORK = 12000,   /* the least that pays for waking a thread: a few microseconds */
   BACKWARD_CHUNK = 1024, /* shorter chunks, taken backward, defeat the hardware's prefetcher */
 };
-
-/* OpenMP's threads spin at barriers. When another program takes one of their cores, each barrier
-   can cost a time slice, and a team is a hundred times slower than one thread. So a calling thread
-   keeps count of the time that its teams have lost, and works alone for a while when that mounts
-   up. The clock thus changes who does the work, and never the result. */
-static _Thread_local struct { double lost_seconds, alone_until, others_spin_until; } contention;
-
-void kr_make_way_for_threads(void) {
-  const double spin_seconds = 0.1; /* OpenBLAS's */
-  contention.others_spin_until = omp_get_wtime() + spin_seconds;
-}
-
-static void account_for_team(double work_seconds, double began) {
-  const double tolerated_seconds = 0.01;
-  const double alone_per_lost = 20; /* so trying again costs 5% */
-  const double longest_alone_seconds = 2;
-
-  const double now = omp_get_wtime();
-  contention.lost_seconds = fmax(0, contention.lost_seconds + (now - began) - work_seconds);
-  if (contention.lost_seconds > tolerated_seconds) {
-    contention.alone_until =
-        now + fmin(alone_per_lost * contention.lost_seconds, longest_alone_seconds);
-    contention.lost_seconds = 0;
-  }
-}
 
 /* Sizes in between would make libgomp end and restart threads whenever the size changed. */
 int kr_team_size(const kr_device *device, int64_t work) {
@@ -47,10 +23,14 @@ int kr_team_size(const kr_device *device, int64_t work) {
 void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn share,
               void *arguments) {
   const int team = count > 1 ? kr_team_size(device, work) : 1;
-  const double began = team > 1 ? omp_get_wtime() : 0;
-  const bool makes_way = began < contention.others_spin_until && work < WORK_WORTH_A_CLASH;
-  if (team == 1 || began < contention.alone_until || makes_way) {
+  if (team == 1) {
     share(arguments, 0, count);
+    return;
+  }
+  const double began = omp_get_wtime();
+  if (!kr_team_pays(work, began)) {
+    share(arguments, 0, count);
+    kr_note_job(&(kr_job_times){work, began, omp_get_wtime(), .was_alone = true});
     return;
   }
 
@@ -65,7 +45,7 @@ void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn 
       work_seconds = omp_get_wtime() - start;
     }
   }
-  account_for_team(work_seconds, began);
+  kr_note_job(&(kr_job_times){work, began, omp_get_wtime(), .busy_seconds = work_seconds});
 }
 
 typedef struct chunking {

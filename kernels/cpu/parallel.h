@@ -32,10 +32,6 @@ typedef void (*kr_share_fn)(void *arguments, int64_t begin, int64_t end);
 void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn share,
               void *arguments);
 
-/* Says that a library's own threads have just worked for this one, and probably will again. A team
-   that spun after a short job would hold them up, so for a while such jobs are done alone. */
-void kr_make_way_for_threads(void);
-
 /* The work, in elements, that takes as long as so many multiply-adds of a matrix product. */
 static inline int64_t kr_work_in(double multiply_adds) {
   return (int64_t)fmin(multiply_adds / 16, 0x1p62);

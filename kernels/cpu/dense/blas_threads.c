@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "kernels/cpu/dense/libraries.h"
+#include "kernels/cpu/teamwork.h"
 
 bool kr_blas_has_own_threads(void) {
   enum { POSIX_THREADS = 1 };
@@ -35,6 +36,6 @@ void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t co
   omp_set_dynamic(was_dynamic);
   omp_set_num_threads(before);
   if (team->wakes_other_threads) {
-    kr_make_way_for_threads();
+    kr_make_way_for_threads(omp_get_wtime());
   }
 }
