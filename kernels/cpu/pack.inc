@@ -38,6 +38,10 @@ SPECIALIZED void store(real *target, pack value) {
   memcpy(target, &value, sizeof value);
 }
 
+SPECIALIZED void store_up_to(real *target, int64_t count, pack value) {
+  memcpy(target, &value, (size_t)kr_min(count, PACK_REALS) * sizeof(real));
+}
+
 /* One number, repeated. */
 SPECIALIZED pack repeat(const real *number, int parts) {
   pack value;
@@ -88,20 +92,33 @@ SPECIALIZED double across(pack value) {
   return sum;
 }
 
-/* Four chains of additions, to hide their latency. */
-static inline double dot_block(const real *x, const real *y, int64_t count) {
+/* Does the work on `count` elements from `at` on, or on a pack of them if they are more, and gives
+   their terms of a sum. */
+typedef pack (*pack_fn)(const void *arguments, int64_t at, int64_t count);
+
+/* In four chains of additions, to hide their latency. `work` must be a constant, so that it is
+   inlined. */
+SPECIALIZED double sum_over(int64_t count, pack_fn work, const void *arguments) {
   enum { CHAINS = 4, STRIDE = CHAINS * PACK_REALS };
   pack chains[CHAINS] = {0};
   int64_t i = 0;
   for (; i + STRIDE <= count; i += STRIDE) {
     UNROLL for (int64_t c = 0; c < CHAINS; c++) {
-      chains[c] += load(x + i + c * PACK_REALS) * load(y + i + c * PACK_REALS);
+      chains[c] += work(arguments, i + c * PACK_REALS, PACK_REALS);
     }
   }
-
-  double sum = across((chains[0] + chains[1]) + (chains[2] + chains[3]));
-  for (; i < count; i++) {
-    sum += x[i] * y[i];
+  pack sum = (chains[0] + chains[1]) + (chains[2] + chains[3]);
+  for (; i < count; i += PACK_REALS) {
+    sum += work(arguments, i, count - i);
   }
-  return sum;
+  return across(sum);
+}
+
+SPECIALIZED pack multiply_pair(const void *arguments, int64_t at, int64_t count) {
+  const real *const *pair = arguments;
+  return load_up_to(pair[0] + at, count) * load_up_to(pair[1] + at, count);
+}
+
+static inline double dot_block(const real *x, const real *y, int64_t count) {
+  return sum_over(count, multiply_pair, (const real *[]){x, y});
 }

@@ -11,20 +11,31 @@ static const real *product_block(const kr_lanczos_vectors *v, int64_t at, int64_
   return room;
 }
 
+typedef struct recurrence {
+  const real *product, *z;
+  real *r_old;
+  real scale, shift, beta_ratio;
+} recurrence;
+
+SPECIALIZED pack recur(const void *arguments, int64_t i, int64_t count) {
+  const recurrence *t = arguments;
+  const pack z = load_up_to(t->z + i, count);
+  const pack p = t->scale * (load_up_to(t->product + i, count) - t->shift * z) -
+                 t->beta_ratio * load_up_to(t->r_old + i, count);
+  store_up_to(t->r_old + i, count, p);
+  return z * p;
+}
+
 static double lanczos_product_block(const kr_lanczos_scalars *s, const kr_lanczos_vectors *v,
                                     int64_t at, int64_t count) {
   _Alignas(PACK_BYTES) real room[KR_BLOCK];
-  const real *product = product_block(v, at, count, room);
-  const real *z = (const real *)v->z + at;
-  real *restrict r_old = (real *)v->r_old + at;
-
-  const real scale = (real)(s->scale * s->inverse_beta);
-  const real shift = (real)s->shift;
-  const real beta_ratio = (real)s->beta_ratio;
-  for (int64_t i = 0; i < count; i++) {
-    r_old[i] = scale * (product[i] - shift * z[i]) - beta_ratio * r_old[i];
-  }
-  return dot_block(z, r_old, count);
+  const recurrence t = {.product = product_block(v, at, count, room),
+                        .z = (const real *)v->z + at,
+                        .r_old = (real *)v->r_old + at,
+                        .scale = (real)(s->scale * s->inverse_beta),
+                        .shift = (real)s->shift,
+                        .beta_ratio = (real)s->beta_ratio};
+  return sum_over(count, recur, &t);
 }
 
 SPECIALIZED void update_direction_block(const kr_minres_update *u, const kr_loop_vectors *v,
@@ -112,27 +123,34 @@ static void cg_product(const void *arguments, int64_t begin, int64_t end, double
   }
 }
 
+typedef struct subtraction {
+  real *r, *z;
+  const real *r_old, *weights;
+  real projection;
+} subtraction;
+
+SPECIALIZED pack subtract(const void *arguments, int64_t i, int64_t count) {
+  const subtraction *t = arguments;
+  const pack r = load_up_to(t->r + i, count) - t->projection * load_up_to(t->r_old + i, count);
+  store_up_to(t->r + i, count, r);
+  if (!t->weights) {
+    return r * r;
+  }
+  const pack z = load_up_to(t->weights + i, count) * r;
+  store_up_to(t->z + i, count, z);
+  return r * z;
+}
+
+/* Where the caller applies M^-1, it has no use for the sum. */
 static void lanczos_orthogonalize(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_lanczos_scalars *s = ((const kr_lanczos_arguments *)arguments)->scalars;
   const kr_lanczos_vectors *v = ((const kr_lanczos_arguments *)arguments)->vectors;
-  const real projection = (real)(s->alpha * s->inverse_beta);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
-    const int64_t count = kr_min(KR_BLOCK, end - at);
-    const real *r_old = (const real *)v->r_old + at;
-    real *r = (real *)v->r + at;
-    real *z = (real *)v->z + at;
-
-    for (int64_t i = 0; i < count; i++) {
-      r[i] -= projection * r_old[i];
-    }
-    if (v->weights) {
-      const real *weights = (const real *)v->weights + at;
-      for (int64_t i = 0; i < count; i++) {
-        z[i] = weights[i] * r[i];
-      }
-    }
-    if (!kr_preconditions_outside(v)) {
-      sums[0] += dot_block(r, z, count);
-    }
+    const subtraction t = {.r = (real *)v->r + at,
+                           .z = (real *)v->z + at,
+                           .r_old = (const real *)v->r_old + at,
+                           .weights = v->weights ? (const real *)v->weights + at : NULL,
+                           .projection = (real)(s->alpha * s->inverse_beta)};
+    sums[0] += sum_over(kr_min(KR_BLOCK, end - at), subtract, &t);
   }
 }
