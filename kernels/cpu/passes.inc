@@ -1,5 +1,5 @@
-/* The fused passes of kernels/loop.h. Each is a few simple loops over one
-   block, so a vector comes from memory once a pass, and A z never leaves the cache. */
+/* The fused passes of kernels/loop.h. Each works through one block at a time, so a vector comes
+   from memory once a pass, and A z never leaves the cache. */
 
 /* A block of A z: from the matrix into `room`, or else where the caller has put it. */
 static const real *product_block(const kr_lanczos_vectors *v, int64_t at, int64_t count,
@@ -11,51 +11,56 @@ static const real *product_block(const kr_lanczos_vectors *v, int64_t at, int64_
   return room;
 }
 
-typedef struct recurrence {
-  const real *product, *z;
-  real *r_old;
+typedef struct minres_block {
+  const real *product, *z, *z_old, *w_old;
+  real *r_old, *w_older, *x;
   real scale, shift, beta_ratio;
-} recurrence;
+  real of_z, of_older, of_old, phi[3];
+} minres_block;
 
-SPECIALIZED pack recur(const void *arguments, int64_t i, int64_t count) {
-  const recurrence *t = arguments;
-  const pack z = load_up_to(t->z + i, count);
-  const pack p = t->scale * (load_up_to(t->product + i, count) - t->shift * z) -
-                 t->beta_ratio * load_up_to(t->r_old + i, count);
-  store_up_to(t->r_old + i, count, p);
+SPECIALIZED void update_direction(const minres_block *b, int64_t i, int64_t count) {
+  const pack w_old = load_up_to(b->w_old + i, count);
+  const pack w_older = load_up_to(b->w_older + i, count);
+  const pack w =
+      b->of_z * load_up_to(b->z_old + i, count) - b->of_older * w_older - b->of_old * w_old;
+  store_up_to(b->w_older + i, count, w);
+  if (b->phi[0] != 0) {
+    const pack steps = b->phi[0] * w_older + b->phi[1] * w_old + b->phi[2] * w;
+    store_up_to(b->x + i, count, load_up_to(b->x + i, count) + steps);
+  }
+}
+
+/* The update comes first, as z_old may be the r_old that the product overwrites. */
+SPECIALIZED pack update_and_recur(const void *arguments, int64_t i, int64_t count) {
+  const minres_block *b = arguments;
+  update_direction(b, i, count);
+  const pack z = load_up_to(b->z + i, count);
+  const pack p = b->scale * (load_up_to(b->product + i, count) - b->shift * z) -
+                 b->beta_ratio * load_up_to(b->r_old + i, count);
+  store_up_to(b->r_old + i, count, p);
   return z * p;
 }
 
-static double lanczos_product_block(const kr_lanczos_scalars *s, const kr_lanczos_vectors *v,
-                                    int64_t at, int64_t count) {
+static double minres_product_block(const kr_loop *state, const kr_loop_vectors *v, int64_t at,
+                                   int64_t count) {
   _Alignas(PACK_BYTES) real room[KR_BLOCK];
-  const recurrence t = {.product = product_block(v, at, count, room),
-                        .z = (const real *)v->z + at,
-                        .r_old = (real *)v->r_old + at,
-                        .scale = (real)(s->scale * s->inverse_beta),
-                        .shift = (real)s->shift,
-                        .beta_ratio = (real)s->beta_ratio};
-  return sum_over(count, recur, &t);
-}
-
-SPECIALIZED void update_direction_block(const kr_minres_update *u, const kr_loop_vectors *v,
-                                        int64_t at, int64_t count, bool with_x) {
-  const real *z_old = (const real *)v->lanczos.z_old + at;
-  const real *w_old = (const real *)v->w_old + at;
-  real *restrict w_older = (real *)v->w_older + at;
-  real *restrict x = (real *)v->x + at;
-
-  const real of_z = (real)u->z;
-  const real of_older = (real)u->w_older;
-  const real of_old = (real)u->w_old;
-  const real phi[3] = {(real)u->phi[0], (real)u->phi[1], (real)u->phi[2]};
-  for (int64_t i = 0; i < count; i++) {
-    const real w = of_z * z_old[i] - of_older * w_older[i] - of_old * w_old[i];
-    if (with_x) {
-      x[i] += phi[0] * w_older[i] + phi[1] * w_old[i] + phi[2] * w;
-    }
-    w_older[i] = w;
-  }
+  const kr_lanczos_scalars *s = &state->course.lanczos;
+  const kr_minres_update *u = &state->minres.update;
+  const minres_block b = {.product = product_block(&v->lanczos, at, count, room),
+                          .z = (const real *)v->lanczos.z + at,
+                          .z_old = (const real *)v->lanczos.z_old + at,
+                          .w_old = (const real *)v->w_old + at,
+                          .r_old = (real *)v->lanczos.r_old + at,
+                          .w_older = (real *)v->w_older + at,
+                          .x = (real *)v->x + at,
+                          .scale = (real)(s->scale * s->inverse_beta),
+                          .shift = (real)s->shift,
+                          .beta_ratio = (real)s->beta_ratio,
+                          .of_z = (real)u->z,
+                          .of_older = (real)u->w_older,
+                          .of_old = (real)u->w_old,
+                          .phi = {(real)u->phi[0], (real)u->phi[1], (real)u->phi[2]}};
+  return sum_over(count, update_and_recur, &b);
 }
 
 static double update_residual_block(const kr_minres_update *u, const kr_loop_vectors *v, int64_t at,
@@ -77,16 +82,10 @@ static void minres_product(const void *arguments, int64_t begin, int64_t end, do
   const kr_loop_vectors *v = job->vectors;
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
-    /* The update comes first, as z_old may be the r_old that the product overwrites. */
-    if (s->update.phi[0] != 0) {
-      update_direction_block(&s->update, v, at, count, true);
-    } else {
-      update_direction_block(&s->update, v, at, count, false);
-    }
     if (v->residual) {
       sums[1] += update_residual_block(&s->update, v, at, count);
     }
-    sums[0] += lanczos_product_block(&job->state->course.lanczos, &v->lanczos, at, count);
+    sums[0] += minres_product_block(job->state, v, at, count);
   }
 }
 
