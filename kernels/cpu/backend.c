@@ -36,12 +36,14 @@ static kr_job job_over(kr_space space, int64_t vectors, const kr_matrix *a, kr_t
                        const void *arguments) {
   const int64_t length = kr_real_view(space).length;
   const int64_t entries = a ? a->nonzeros * kr_parts(a->dtype) : 0;
+  const bool is_by_rows = a && a->csr.starts && length == a->rows * kr_parts(a->dtype);
   return (kr_job){.task = task,
                   .arguments = arguments,
                   .count = length,
                   .grain = KR_BLOCK,
                   .sums = sizeof(kr_sums) / sizeof(double),
-                  .work = (length + entries) * vectors};
+                  .work = (length + entries) * vectors,
+                  .balances = is_by_rows ? a : NULL};
 }
 
 static kr_status run(kr_device *device, kr_job job, void *sums) {

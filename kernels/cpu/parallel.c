@@ -54,9 +54,37 @@ typedef struct chunking {
   double sums[MAX_SUMS];
 } chunking;
 
+/* The time that the chunks before this one take, counted in the matrix's entries. */
+static double load_before(const chunking *chunks, int64_t chunk) {
+  const double entries_for_a_row = 3; /* its vectors' share of a pass */
+  const kr_matrix *a = chunks->job->balances;
+  const int64_t row = kr_min(chunk * chunks->size / kr_parts(a->dtype), a->rows);
+  return entries_for_a_row * (double)row + a->csr.starts[row];
+}
+
+/* Moves the bound between two threads to where it divides the load as it did the chunks. */
+static int64_t balance(const chunking *chunks, int64_t bound) {
+  if (!chunks->job->balances || bound == 0 || bound == chunks->count) {
+    return bound;
+  }
+  const double load = load_before(chunks, chunks->count) * (double)bound / (double)chunks->count;
+  int64_t low = 0;
+  for (int64_t high = chunks->count; low < high;) {
+    const int64_t middle = (low + high) / 2;
+    if (load_before(chunks, middle) + load_before(chunks, middle + 1) < 2 * load) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 static void run_chunks(void *arguments, int64_t first, int64_t end) {
   chunking *chunks = arguments;
   const kr_job *job = chunks->job;
+  first = balance(chunks, first);
+  end = balance(chunks, end);
   const bool backward = job->backward && chunks->size >= BACKWARD_CHUNK;
   for (int64_t k = first; k < end; k++) {
     const int64_t chunk = backward ? first + end - 1 - k : k;

@@ -19,6 +19,7 @@ typedef struct kr_job {
   int sums;      /* how many the task has; at most 4 KR_MAX_BASIS */
   int64_t work;  /* elements and matrix entries in all; it decides how many threads pay */
   bool backward; /* start where the last job ended, which is still in the cache */
+  const kr_matrix *balances; /* optional: a sparse matrix whose rows the elements are */
 } kr_job;
 
 /* The range is cut into chunks that do not depend on the threads, and their sums are added in
