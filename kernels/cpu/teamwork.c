@@ -12,18 +12,28 @@ typedef struct contention {
 
 /* Where cores share no cache, passing a short vector between them can take longer than the work on
    it, and a virtual machine's cores move. So each period of short jobs of about one size begins
-   with a trial of the team, and then one of the thread alone. */
+   with a trial of the team, and then one of the thread alone. A trial counts by its best heat,
+   since the first ones move the data and wake the threads. */
 enum {
-  PERIOD = 1024,
-  TRIAL = 16,
-  SETTLING = 4,       /* of a trial's jobs, which move the data or wake the threads */
+  PERIOD = 2048,
+  TEAM_TRIAL = 128, /* a core that has slept is slow for a millisecond or two */
+  BOTH_TRIALS = TEAM_TRIAL + 16,
+  HEAT = 4,
   SHORT_JOB_BITS = 20 /* a short job has fewer elements than 2 to this power */
 };
 
+typedef struct heat {
+  double work, seconds, busy_seconds;
+} heat;
+
 typedef struct contest {
   int jobs;
-  double team, alone, busy; /* seconds for each element, added up over the trials' jobs */
+  heat running, team, alone;
 } contest;
+
+static bool is_quicker(const heat *a, const heat *b) {
+  return b->work == 0 || a->seconds * b->work < b->seconds * a->work;
+}
 
 static _Thread_local struct {
   contention contention;
@@ -38,10 +48,10 @@ static contest *contest_for(int64_t work) {
 /* A team that keeps several threads busy is not worth doubting. */
 static bool is_teams_turn(const contest *c) {
   const double several = 3;
-  if (c->jobs < TRIAL || c->busy > several * c->team) {
+  if (c->jobs < TEAM_TRIAL || c->team.busy_seconds > several * c->team.seconds) {
     return true;
   }
-  return c->jobs >= 2 * TRIAL && c->team < c->alone;
+  return c->jobs >= BOTH_TRIALS && is_quicker(&c->team, &c->alone);
 }
 
 bool kr_team_pays(int64_t work, double now) {
@@ -70,11 +80,13 @@ static void note_in_contest(contest *c, const kr_job_times *job) {
   if (job->was_alone == is_teams_turn(c)) {
     return; /* contention has overruled it */
   }
-  if (c->jobs < 2 * TRIAL && c->jobs % TRIAL >= SETTLING) {
-    const double work = (double)job->work;
-    const bool is_first_trial = c->jobs < TRIAL;
-    *(is_first_trial ? &c->team : &c->alone) += (job->ended - job->began) / work;
-    c->busy += is_first_trial ? job->busy_seconds / work : 0;
+  c->running.work += (double)job->work;
+  c->running.seconds += job->ended - job->began;
+  c->running.busy_seconds += job->busy_seconds;
+  if (c->jobs < BOTH_TRIALS && c->jobs % HEAT == HEAT - 1) {
+    heat *best = job->was_alone ? &c->alone : &c->team;
+    *best = is_quicker(&c->running, best) ? c->running : *best;
+    c->running = (heat){0};
   }
   if (++c->jobs == PERIOD) {
     *c = (contest){0};
