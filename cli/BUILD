@@ -20,6 +20,14 @@ c_library(
     deps = [":failure"],
 )
 
+c_library(
+    name = "device_choice",
+    srcs = ["device_choice.c"],
+    hdrs = ["device_choice.h"],
+    copts = ["-fopenmp"],
+    deps = [":failure"],
+)
+
 cc_library(
     name = "stopwatch",
     hdrs = ["stopwatch.h"],
@@ -48,7 +56,10 @@ c_library(
             "*.c",
             "plot/*.c",
         ],
-        exclude = SERIAL + ["failure.c"],
+        exclude = SERIAL + [
+            "device_choice.c",
+            "failure.c",
+        ],
     ),
     hdrs = glob(
         [
@@ -58,7 +69,10 @@ c_library(
         exclude = SERIAL,
     ),
     visibility = ["//mpi:__pkg__"],
-    deps = [":failure"],
+    deps = [
+        ":device_choice",
+        ":failure",
+    ],
 )
 
 c_binary(

@@ -16,24 +16,22 @@ static kr_status read_fields(const char *path, const reading *how, extent n, vec
   return KR_OK;
 }
 
-kr_status give_hints(kr_solver *solver, const char *near_null, const char *fields,
-                     const reading *how, extent n) {
-  vector basis = {0};
+kr_status read_hints(const char *near_null, const char *fields, const reading *how, extent n,
+                     hints *out) {
+  TRY(near_null ? vector_read(near_null, how, "the near-null vectors", n, &out->near_null) : KR_OK);
   vector as_read = {0};
-  vector labels = {0};
-  kr_status status =
-      near_null ? vector_read(near_null, how, "the near-null vectors", n, &basis) : KR_OK;
-  if (status == KR_OK && fields) {
-    status = read_fields(fields, how, n, &as_read, &labels);
-  }
-  status = agree(status);
-  if (status == KR_OK) {
-    const kr_hints hints = {.near_null = near_null ? &basis.array : NULL,
-                            .fields = fields ? &labels.array : NULL};
-    status = kr_solver_set_hints(solver, &hints);
-  }
-  kr_buffer_destroy(basis.owner);
+  const kr_status status = fields ? read_fields(fields, how, n, &as_read, &out->fields) : KR_OK;
   kr_buffer_destroy(as_read.owner);
-  kr_buffer_destroy(labels.owner);
   return status;
+}
+
+kr_status give_hints(const hints *self, kr_solver *solver) {
+  const kr_hints given = {.near_null = self->near_null.owner ? &self->near_null.array : NULL,
+                          .fields = self->fields.owner ? &self->fields.array : NULL};
+  return kr_solver_set_hints(solver, &given);
+}
+
+void destroy_hints(hints *self) {
+  kr_buffer_destroy(self->near_null.owner);
+  kr_buffer_destroy(self->fields.owner);
 }

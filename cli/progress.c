@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/interrupt.h"
+#include "cli/processes.h"
 #include "cli/stopwatch.h"
 #include "cli/text.h"
 
@@ -42,11 +43,14 @@ static int follow(void *user, const kr_progress *now) {
     draw(self, now);
     self->next_drawing = seconds_now() + seconds_between_drawings;
   }
-  return interruption() != NULL;
+  if (interruption()) {
+    return true;
+  }
+  return is_worth_moving(&self->choice, now) && open_context("cuda", &self->gpu) == KR_OK;
 }
 
-kr_status progress_start(progress *self, history *kept, kr_solver *solver) {
-  *self = (progress){.on_terminal = isatty(fileno(stderr)), .history = kept};
+kr_status progress_start(progress *self, kr_solver *solver) {
+  self->on_terminal = isatty(fileno(stderr));
   TRY(kr_solver_set_monitor(solver, follow, self));
   catch_interrupts();
   return KR_OK;

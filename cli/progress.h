@@ -1,17 +1,20 @@
-/* Following a solve: a bar on a terminal, its history, and any interruption. */
+/* Following a solve: a bar on a terminal, its history, and any reason to stop it. */
 #ifndef KRAIT_CLI_PROGRESS_H
 #define KRAIT_CLI_PROGRESS_H
 
+#include "cli/device_choice.h"
 #include "cli/history.h"
 
 typedef struct progress {
   bool on_terminal;
   double first_residual, next_drawing;
-  history *history;
+  history *history; /* may be null */
+  device_choice choice;
+  kr_context *gpu; /* which it has opened, and stopped the solve for; the caller takes it */
 } progress;
 
-/* Becomes the solver's monitor. `kept` may be null. */
-kr_status progress_start(progress *self, history *kept, kr_solver *solver);
+/* Becomes the solver's monitor. The caller has set `history` and `choice`, and zeroed the rest. */
+kr_status progress_start(progress *self, kr_solver *solver);
 
 /* Erases the bar. */
 void progress_finish(const progress *self);

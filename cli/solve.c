@@ -1,171 +1,41 @@
 /* krait solve */
 #include <inttypes.h>
-#include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/command.h"
-#include "cli/hints.h"
 #include "cli/interrupt.h"
-#include "cli/output.h"
+#include "cli/job.h"
 #include "cli/plot/convergence.h"
-#include "cli/progress.h"
-#include "cli/shifts.h"
 #include "cli/stopwatch.h"
-#include "cli/summary.h"
 #include "cli/text.h"
-#include "cli/vectors.h"
 #include "cli/warnings.h"
 
-enum {
-  OUTPUT,
-  JSON,
-  GUESS,
-  DEVICE,
-  THREADS,
-  PRECISION,
-  HISTORY,
-  PLOT,
-  ZERO_BASED,
-  DECIMAL,
-  SHIFTS,
-  NULL_SPACE,
-  NEAR_NULL,
-  FIELDS
-};
-
-/* Opening a GPU takes about half a second, in which a CPU makes some hundreds of iterations with
-   this many nonzeros. Smaller systems are usually solved by then. */
-static const int64_t nonzeros_worth_a_gpu = 2000000;
-
-typedef struct job {
-  const arguments *args;
-  const char *device;
-  double threads;
-  reading how;
-
-  kr_file *file;
-  extent rows, cols;
-  kr_context *context;
-  kr_operator *a;
-  kr_solver *solver;
-  vector b, x, null_space;
-  shifts shifts;
-  history history;
-  summary summary;
-} job;
-
-static bool is_dash(const char *path) {
-  return path && strcmp(path, "-") == 0;
-}
-
-static kr_status check_paths(const arguments *args) {
-  const char *const *values = args->values;
-  /* The guess is last, since x may replace it. */
-  const char *const inputs[] = {args->operands[0], args->operands[1], values[NULL_SPACE],
-                                values[NEAR_NULL], values[FIELDS],    values[GUESS]};
-  const size_t count = sizeof inputs / sizeof *inputs;
-  int dashes = 0;
-  for (size_t k = 0; k < count; k++) {
-    dashes += is_dash(inputs[k]);
-  }
-  REQUIRE(dashes < 2, "only one file can come from standard input");
-  TRY(refuse_standard_output(values[OUTPUT]));
-  TRY(refuse_standard_output(values[HISTORY]));
-  TRY(check_picture(values[PLOT]));
-  if (process_number() > 0) {
-    return KR_OK; /* it opens no files */
-  }
-  TRY(check_distinct(values[OUTPUT], values[HISTORY]));
-  TRY(check_distinct(values[OUTPUT], values[PLOT]));
-  TRY(check_distinct(values[HISTORY], values[PLOT]));
-  TRY(check_output(values[HISTORY], inputs, count));
-  TRY(check_output(values[PLOT], inputs, count));
-  return check_output(values[OUTPUT], inputs, count - 1);
-}
-
-static kr_status read_flags(job *j) {
-  const char *const *values = j->args->values;
-  const char *precision = values[PRECISION] ? values[PRECISION] : "double";
-  j->summary.single = strcmp(precision, "single") == 0;
-  j->summary.mixed = strcmp(precision, "mixed") == 0;
-  REQUIRE(j->summary.single || j->summary.mixed || strcmp(precision, "double") == 0,
-          "--precision is '%s'; it must be double, single or mixed", precision);
-  TRY(parse_real("--threads", values[THREADS], &j->threads));
-  REQUIRE(j->threads == floor(j->threads) && j->threads >= 0 && j->threads <= INT_MAX,
-          "--threads is '%s'; it must be a whole number, not negative", values[THREADS]);
-  TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], j->summary.single, (int)j->threads,
-                     &j->how));
-  keep_blocks_whole(j->args->solver_options, &j->how);
-  TRY(parse_shifts(values[SHIFTS], &j->shifts));
-  REQUIRE(!values[SHIFTS] || !strstr(j->args->solver_options, "shift="),
-          "--shifts takes the place of --shift; give one of them");
-  j->device = values[DEVICE] ? values[DEVICE] : "auto";
-  return check_paths(j->args);
-}
-
-static kr_status read_null_space(job *j) {
-  const char *source = j->args->values[NULL_SPACE];
-  if (!source) {
-    return KR_OK;
-  }
-  return strcmp(source, "constant") == 0
-             ? vector_of_ones(j->summary.single ? KR_F32 : KR_F64, j->cols.own, &j->null_space)
-             : vector_read(source, &j->how, "the null space", j->cols, &j->null_space);
-}
-
-/* The b that was named, or else the one that came with the matrix, if there is either. */
-static kr_status read_b(job *j, const kr_file_info *a) {
-  const char *path = j->args->operands[1];
-  if (path) {
-    TRY(vector_read(path, &j->how, "b", j->rows, &j->b));
-  } else if (a->rhs) {
-    path = j->args->operands[0];
-    TRY(vector_from_file(a->rhs, path, "the b in it", j->rows, &j->b));
-    print_plain(stderr, "No b was given: solving for the one in %s.",
-                is_dash(path) ? "standard input" : path);
-  }
-  REQUIRE(j->shifts.count == 0 || columns_of(&j->b) == 1,
-          "%s: it has %" PRId64 " columns, but --shifts takes a single b", path, columns_of(&j->b));
-  return KR_OK;
-}
-
-/* x is divided as b is, or evenly if its length differs. */
-static extent divide_columns(extent rows, int64_t cols) {
-  const int64_t first = cols * process_number() / process_count();
-  const int64_t end = cols * (process_number() + 1) / process_count();
-  return cols == rows.total ? rows : (extent){first, end - first, cols};
-}
-
-static kr_status read_files(job *j, kr_sparse *matrix) {
-  const char *guess_path = j->args->values[GUESS];
-  kr_file_info info;
-  TRY(read_input(j->args->operands[0], &j->how, NULL, &j->file, &info));
-  j->rows = (extent){info.first_row, info.rows, info.total_rows};
-  j->cols = divide_columns(j->rows, info.cols);
-  TRY(kr_file_sparse(j->file, matrix));
-  TRY(read_b(j, &info));
-  TRY(read_null_space(j));
-  return guess_path ? vector_read(guess_path, &j->how, "the guess", j->cols, &j->x) : KR_OK;
-}
-
-/* Each process must have enough work for its GPU. */
-static kr_status choose_device(const kr_sparse *matrix, const char **out) {
-  const int64_t nonzeros = matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
+/* Each process must have enough work for its GPU. Only one that is alone can move later. */
+static kr_status choose_device(job *j, const kr_sparse *matrix) {
+  const double nonzeros = (double)matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
+  const device_choice choice = weigh_devices(nonzeros, (double)matrix->rows,
+                                             is_complex(matrix->values.dtype), (int)j->threads);
   char description[128];
-  double with_gpus = nonzeros >= nonzeros_worth_a_gpu &&
+  double with_gpus = is_worth_a_gpu(&choice) &&
                      kr_device_describe("cuda", sizeof description, description) == KR_OK;
   TRY(add_up(&with_gpus, 1));
-  *out = with_gpus == process_count() ? "cuda" : "cpu";
+  j->device = with_gpus == process_count() ? "cuda" : "cpu";
+  if (process_count() == 1 && with_gpus == 0) {
+    j->progress.choice = choice;
+  }
   return KR_OK;
 }
 
-static kr_status open_device(job *j, const kr_sparse *matrix) {
-  TRY(strcmp(j->device, "auto") == 0 ? choose_device(matrix, &j->device) : KR_OK);
-  TRY(open_context(j->device, &j->context));
+static kr_status make_solver(job *j, const kr_sparse *matrix) {
   j->summary.device = kr_context_device(j->context);
-  return j->threads > 0 ? kr_context_set_threads(j->context, (int)j->threads) : KR_OK;
+  TRY(j->threads > 0 ? kr_context_set_threads(j->context, (int)j->threads) : KR_OK);
+  TRY(make_matrix(j->context, matrix, j->cols, &j->a));
+  TRY(kr_solver_create(j->a, j->args->solver_options, &j->solver));
+  j->summary.solver = j->solver;
+  TRY(j->summary.mixed ? kr_solver_set_options(j->solver, "precision=mixed") : KR_OK);
+  TRY(kr_solver_set_guess(j->solver, j->args->values[GUESS] != NULL));
+  TRY(give_hints(&j->hints, j->solver));
+  return kr_solver_set_null_space(j->solver, j->null_space.owner ? &j->null_space.array : NULL);
 }
 
 static kr_status describe_matrix(job *j) {
@@ -206,7 +76,6 @@ static kr_status prepare_vectors(job *j) {
   TRY(kr_solver_get_shift(j->solver, &re, &im));
   TRY(j->b.owner ? KR_OK : invent_b(j, re + im * I));
   TRY(in_step());
-  TRY(kr_solver_set_null_space(j->solver, j->null_space.owner ? &j->null_space.array : NULL));
 
   const kr_operator_info *a = &j->summary.matrix;
   const int64_t columns = j->shifts.count > 0 ? j->shifts.count : columns_of(&j->b);
@@ -217,7 +86,6 @@ static kr_status prepare_vectors(job *j) {
   }
   REQUIRE(columns_of(&j->x) == columns, "%s: x has %" PRId64 " columns, but the guess has %" PRId64,
           j->args->values[GUESS], columns, columns_of(&j->x));
-  TRY(kr_solver_set_guess(j->solver, true));
   return complex_x ? vector_make_complex(&j->x) : KR_OK;
 }
 
@@ -228,16 +96,13 @@ static kr_status set_up(job *j) {
   const double read = seconds_now();
   j->summary.read_seconds = read - began;
 
-  TRY(open_device(j, &matrix));
-  TRY(make_matrix(j->context, &matrix, j->cols, &j->a));
+  TRY(strcmp(j->device, "auto") == 0 ? choose_device(j, &matrix) : KR_OK);
+  TRY(open_context(j->device, &j->context));
+  TRY(make_solver(j, &matrix));
   kr_file_destroy(j->file);
   j->file = NULL;
   TRY(describe_matrix(j));
-  TRY(kr_solver_create(j->a, j->args->solver_options, &j->solver));
-  TRY(j->summary.mixed ? kr_solver_set_options(j->solver, "precision=mixed") : KR_OK);
-  TRY(give_hints(j->solver, j->args->values[NEAR_NULL], j->args->values[FIELDS], &j->how, j->cols));
   TRY(prepare_vectors(j));
-  j->summary.solver = j->solver;
   j->summary.shifts = j->shifts.values;
   j->summary.setup_seconds = seconds_now() - read;
   return KR_OK;
@@ -286,18 +151,49 @@ static kr_status write_history(job *j) {
                  : KR_OK;
 }
 
-static kr_status solve(job *j) {
-  TRY(read_flags(j));
-  TRY(set_up(j));
-
-  progress watcher;
-  TRY(agree(progress_start(&watcher, keeps_history(j) ? &j->history : NULL, j->solver)));
+static kr_status iterate(job *j) {
+  j->history.count = 0;
+  j->progress.history = keeps_history(j) ? &j->history : NULL;
+  TRY(agree(progress_start(&j->progress, j->solver)));
   kr_report *report = &j->summary.report;
   const kr_status status =
       j->shifts.count > 0 ? kr_solver_solve_shifts(j->solver, j->shifts.count, j->shifts.values,
                                                    &j->b.array, &j->x.array, report)
                           : kr_solver_solve(j->solver, &j->b.array, &j->x.array, report);
-  progress_finish(&watcher);
+  progress_finish(&j->progress);
+  return status;
+}
+
+/* All the time so far counts as set-up. */
+static kr_status move_to_gpu(job *j) {
+  const double began = seconds_now();
+  kr_solver_destroy(j->solver);
+  kr_context_destroy(j->context);
+  kr_operator *on_cpu = j->a;
+  j->solver = NULL;
+  j->a = NULL;
+  j->context = j->progress.gpu;
+  j->progress.gpu = NULL;
+  fprintf(stderr, "This will take many iterations, so it starts again on %s.\n",
+          kr_context_device(j->context));
+
+  kr_sparse entries;
+  kr_status status = kr_operator_get_entries(on_cpu, &entries);
+  status = status ? status : make_solver(j, &entries);
+  kr_operator_destroy(on_cpu);
+  const kr_report *so_far = &j->summary.report;
+  j->summary.setup_seconds += so_far->setup_seconds + so_far->solve_seconds + seconds_now() - began;
+  return status;
+}
+
+static kr_status solve(job *j) {
+  TRY(read_flags(j));
+  TRY(set_up(j));
+  kr_status status = iterate(j);
+  if (status == KR_NOT_SOLVED && j->progress.gpu && !interruption()) {
+    TRY(move_to_gpu(j));
+    status = iterate(j);
+  }
   if (status != KR_OK && status != KR_NOT_SOLVED) {
     return give_up(j, status);
   }
@@ -312,11 +208,13 @@ static kr_status run(const arguments *args) {
   kr_buffer_destroy(j.b.owner);
   kr_buffer_destroy(j.x.owner);
   kr_buffer_destroy(j.null_space.owner);
+  destroy_hints(&j.hints);
   free(j.shifts.values);
   free(j.history.steps);
   kr_solver_destroy(j.solver);
   kr_operator_destroy(j.a);
   kr_context_destroy(j.context);
+  kr_context_destroy(j.progress.gpu);
   kr_file_destroy(j.file);
   return status;
 }
@@ -344,7 +242,7 @@ const command solve_command = {
               [JSON] = {"--json", NULL, "print the results as one JSON object"},
               [GUESS] = {"--x0", "FILE", "start from this guess"},
               [DEVICE] = {"--device", "auto|cpu|cuda[:N]",
-                          "auto takes a GPU for a large matrix, if there is one"},
+                          "auto takes a GPU, if there is one, for a large or long solve"},
               [THREADS] = {"--threads", "N", "the most CPU threads (default: OpenMP's)"},
               [PRECISION] = {"--precision", "double|single|mixed",
                              "mixed iterates in single, and refines and checks x in double"},

@@ -110,6 +110,7 @@ criterion_test(
         "//examples:laplacian.mtx",
         "//examples:programs",
     ],
+    deps = ["//cli:device_choice"],
 )
 
 with_cuda(

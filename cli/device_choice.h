@@ -1,0 +1,28 @@
+/* What --device auto does. Nobody knows beforehand how many iterations a solve will take, so unless
+   the matrix is large it starts on the CPU, and starts again on a GPU if it turns out to be long.
+   It goes by counts and not by the clock, so that a command gives the same bits each time. */
+#ifndef KRAIT_CLI_DEVICE_CHOICE_H
+#define KRAIT_CLI_DEVICE_CHOICE_H
+
+#include <stdbool.h>
+
+#include "cli/failure.h"
+
+/* A zeroed one never moves. */
+typedef struct device_choice {
+  double saving, price; /* the seconds that a GPU would save on an iteration, and take to move to */
+  double steps;         /* of all the columns */
+  int64_t next_look;    /* an iteration of the first column */
+  double residual;      /* at the last look */
+} device_choice;
+
+/* `threads` is 0 for the default. */
+device_choice weigh_devices(double nonzeros, double rows, bool is_complex, int threads);
+
+/* Whether even a short solve would repay opening a GPU. */
+bool is_worth_a_gpu(const device_choice *self);
+
+/* Takes each report to the monitor. It says yes at most once. */
+bool is_worth_moving(device_choice *self, const kr_progress *now);
+
+#endif

@@ -1,0 +1,104 @@
+#include "cli/job.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/output.h"
+#include "cli/text.h"
+
+static bool is_dash(const char *path) {
+  return path && strcmp(path, "-") == 0;
+}
+
+static kr_status check_paths(const arguments *args) {
+  const char *const *values = args->values;
+  /* The guess is last, since x may replace it. */
+  const char *const inputs[] = {args->operands[0], args->operands[1], values[NULL_SPACE],
+                                values[NEAR_NULL], values[FIELDS],    values[GUESS]};
+  const size_t count = sizeof inputs / sizeof *inputs;
+  int dashes = 0;
+  for (size_t k = 0; k < count; k++) {
+    dashes += is_dash(inputs[k]);
+  }
+  REQUIRE(dashes < 2, "only one file can come from standard input");
+  TRY(refuse_standard_output(values[OUTPUT]));
+  TRY(refuse_standard_output(values[HISTORY]));
+  TRY(check_picture(values[PLOT]));
+  if (process_number() > 0) {
+    return KR_OK; /* it opens no files */
+  }
+  TRY(check_distinct(values[OUTPUT], values[HISTORY]));
+  TRY(check_distinct(values[OUTPUT], values[PLOT]));
+  TRY(check_distinct(values[HISTORY], values[PLOT]));
+  TRY(check_output(values[HISTORY], inputs, count));
+  TRY(check_output(values[PLOT], inputs, count));
+  return check_output(values[OUTPUT], inputs, count - 1);
+}
+
+kr_status read_flags(job *j) {
+  const char *const *values = j->args->values;
+  const char *precision = values[PRECISION] ? values[PRECISION] : "double";
+  j->summary.single = strcmp(precision, "single") == 0;
+  j->summary.mixed = strcmp(precision, "mixed") == 0;
+  REQUIRE(j->summary.single || j->summary.mixed || strcmp(precision, "double") == 0,
+          "--precision is '%s'; it must be double, single or mixed", precision);
+  TRY(parse_real("--threads", values[THREADS], &j->threads));
+  REQUIRE(j->threads == floor(j->threads) && j->threads >= 0 && j->threads <= INT_MAX,
+          "--threads is '%s'; it must be a whole number, not negative", values[THREADS]);
+  TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], j->summary.single, (int)j->threads,
+                     &j->how));
+  keep_blocks_whole(j->args->solver_options, &j->how);
+  TRY(parse_shifts(values[SHIFTS], &j->shifts));
+  REQUIRE(!values[SHIFTS] || !strstr(j->args->solver_options, "shift="),
+          "--shifts takes the place of --shift; give one of them");
+  j->device = values[DEVICE] ? values[DEVICE] : "auto";
+  return check_paths(j->args);
+}
+
+static kr_status read_null_space(job *j) {
+  const char *source = j->args->values[NULL_SPACE];
+  if (!source) {
+    return KR_OK;
+  }
+  return strcmp(source, "constant") == 0
+             ? vector_of_ones(j->summary.single ? KR_F32 : KR_F64, j->cols.own, &j->null_space)
+             : vector_read(source, &j->how, "the null space", j->cols, &j->null_space);
+}
+
+/* The b that was named, or else the one that came with the matrix, if there is either. */
+static kr_status read_b(job *j, const kr_file_info *a) {
+  const char *path = j->args->operands[1];
+  if (path) {
+    TRY(vector_read(path, &j->how, "b", j->rows, &j->b));
+  } else if (a->rhs) {
+    path = j->args->operands[0];
+    TRY(vector_from_file(a->rhs, path, "the b in it", j->rows, &j->b));
+    print_plain(stderr, "No b was given: solving for the one in %s.",
+                is_dash(path) ? "standard input" : path);
+  }
+  REQUIRE(j->shifts.count == 0 || columns_of(&j->b) == 1,
+          "%s: it has %" PRId64 " columns, but --shifts takes a single b", path, columns_of(&j->b));
+  return KR_OK;
+}
+
+/* x is divided as b is, or evenly if its length differs. */
+static extent divide_columns(extent rows, int64_t cols) {
+  const int64_t first = cols * process_number() / process_count();
+  const int64_t end = cols * (process_number() + 1) / process_count();
+  return cols == rows.total ? rows : (extent){first, end - first, cols};
+}
+
+kr_status read_files(job *j, kr_sparse *matrix) {
+  const char *guess_path = j->args->values[GUESS];
+  kr_file_info info;
+  TRY(read_input(j->args->operands[0], &j->how, NULL, &j->file, &info));
+  j->rows = (extent){info.first_row, info.rows, info.total_rows};
+  j->cols = divide_columns(j->rows, info.cols);
+  TRY(kr_file_sparse(j->file, matrix));
+  TRY(read_b(j, &info));
+  TRY(read_null_space(j));
+  TRY(read_hints(j->args->values[NEAR_NULL], j->args->values[FIELDS], &j->how, j->cols, &j->hints));
+  return guess_path ? vector_read(guess_path, &j->how, "the guess", j->cols, &j->x) : KR_OK;
+}

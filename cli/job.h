@@ -1,0 +1,54 @@
+/* One run of krait solve, and the reading of what it is asked. */
+#ifndef KRAIT_CLI_JOB_H
+#define KRAIT_CLI_JOB_H
+
+#include "cli/command.h"
+#include "cli/hints.h"
+#include "cli/progress.h"
+#include "cli/shifts.h"
+#include "cli/summary.h"
+
+/* Its flags. */
+enum {
+  OUTPUT,
+  JSON,
+  GUESS,
+  DEVICE,
+  THREADS,
+  PRECISION,
+  HISTORY,
+  PLOT,
+  ZERO_BASED,
+  DECIMAL,
+  SHIFTS,
+  NULL_SPACE,
+  NEAR_NULL,
+  FIELDS
+};
+
+typedef struct job {
+  const arguments *args;
+  const char *device;
+  double threads;
+  reading how;
+
+  kr_file *file;
+  extent rows, cols;
+  kr_context *context;
+  kr_operator *a;
+  kr_solver *solver;
+  vector b, x, null_space;
+  hints hints;
+  shifts shifts;
+  history history;
+  progress progress;
+  summary summary;
+} job;
+
+/* Also refuses outputs that could not be written, or would replace an input. */
+kr_status read_flags(job *j);
+
+/* `matrix` lasts as long as the job's `file`. */
+kr_status read_files(job *j, kr_sparse *matrix);
+
+#endif
