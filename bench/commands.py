@@ -1,4 +1,4 @@
-"""Whole commands, from their start to a written solution: commands.py PROGRAMS [FILES...]
+"""Whole commands, from their start to a written solution: commands.py PROGRAMS SUITE [FILES...]
 
 Without files it takes model problems. Every answer is read back, and its residual recomputed.
 """
@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ LARGEST_TO_FACTOR = 150_000  # rows
 MODELS = (
     "laplacian 32x32x32",
     "laplacian 100x100x100",
-    "laplacian 200x200x200",
+    "laplacian 160x160x160",
     "laplacian 1000x1000",
     "laplacian 64x64x64 --shift 0.5",
     "stokes 40x40x40",
@@ -76,35 +76,45 @@ def time_krait(system: System, device: str) -> tuple[float, str]:
     told = json.loads(printed)
     parts = [told[f"{part}_seconds"] for part in ("read", "setup", "solve")]
     shares = " + ".join(f"{part:.2f}" for part in (*parts, seconds - sum(parts)))
-    return seconds, f"{told['device']}: {shares}"
+    return seconds, f"{seconds:.2f} ({told['device']}: {shares})"
 
 
-def compare(name: str, system: System, devices: Sequence[str]) -> None:
+def race_scipy(system: System) -> list[str]:
     theirs, method = time_scipy(system)
-    ours = [time_krait(system, device) for device in devices]
-    ratio = f"{theirs / ours[0][0]:.1f}x" if method else f"over {MOST_SECONDS / ours[0][0]:.1f}x"
-    print_row(
-        name,
-        f"{system.a.shape[0]:,}",
-        f"{theirs:.2f} ({method})" if method else f"over {MOST_SECONDS}",
-        *(f"{seconds:.3f} ({story})" for seconds, story in ours),
-        ratio,
-    )
+    ours, story = time_krait(system, "cpu")
+    ratio = f"{min(theirs, MOST_SECONDS) / ours:.1f}x"
+    if not method:
+        return [f"over {MOST_SECONDS}", story, f"over {ratio}"]
+    return [f"{theirs:.2f} ({method})", story, ratio]
+
+
+def race_devices(system: System) -> list[str]:
+    cpu, cuda, auto = (time_krait(system, device) for device in ("cpu", "cuda", "auto"))
+    return [cpu[1], cuda[1], auto[1], f"{auto[0] / min(cpu[0], cuda[0]):.1f}"]
+
+
+SUITES = {
+    "commands": (race_scipy, ("SciPy", "Krait", "ratio")),
+    "devices": (race_devices, ("cpu", "cuda", "auto", "auto over the better")),
+}
+
+
+def list_systems(files: Sequence[Path], folder: Path) -> Iterator[tuple[str, System]]:
+    for file in files:
+        yield file.name.split(".")[0], System(file, folder)
+    for model in () if files else MODELS:
+        command = [str(KRAIT), "gallery", *model.split(), "-o", f"{folder}/a.mtx"]
+        subprocess.run(command, check=True, capture_output=True)
+        yield model, System(folder / "a.mtx", folder)
 
 
 def main() -> None:
-    has_gpu = "cuda:0" in subprocess.check_output([KRAIT, "devices"], text=True)
-    devices = ("auto", "cpu", "cuda") if has_gpu else ("auto",)
+    race, columns = SUITES[sys.argv[2]]
     title = "Whole commands, in seconds; Krait's are reading + set-up + solving + the rest"
-    print_heading(title, "system", "n", "SciPy", *devices, "SciPy over auto")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for file in map(Path, sys.argv[2:]):
-            compare(file.name.split(".")[0], System(file, folder), devices)
-        for model in () if sys.argv[2:] else MODELS:
-            command = [str(KRAIT), "gallery", *model.split(), "-o", f"{folder}/a.mtx"]
-            subprocess.run(command, check=True, capture_output=True)
-            compare(model, System(folder / "a.mtx", folder), devices)
+    print_heading(title, "system", "n", *columns)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, system in list_systems(list(map(Path, sys.argv[3:])), Path(folder)):
+            print_row(name, f"{system.a.shape[0]:,}", *race(system))
 
 
 if __name__ == "__main__":

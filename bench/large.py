@@ -133,5 +133,30 @@ def compare_devices() -> None:
             )
 
 
+def compare_precisions() -> None:
+    found = subprocess.check_output([PROGRAMS.parent / "cli/krait", "devices"], text=True)
+    devices = ("cpu", "cuda") if "cuda:0" in found else ("cpu",)
+    columns = ("problem", "rows", "iterations", *devices)
+    print_heading("The solve phase in double precision, and then in mixed, ms", *columns)
+    for name, side, kind in (
+        ("laplacian", 32, "none"),
+        ("laplacian", 100, "none"),
+        ("laplacian", 160, "none"),
+        ("laplacian", 128, "amg"),
+        ("stokes", 64, "saddle"),
+    ):
+        a = gallery(name, side)
+        cells = []
+        for device in devices:
+            full, mixed = (
+                time_solves(device, a, f"precond={kind} precision={p}") for p in ("full", "mixed")
+            )
+            times = f"{figure(1e3 * full[1])}; {figure(1e3 * mixed[1])}"
+            cells.append(f"{times} ({full[1] / mixed[1]:.1f}x)")
+        print_row(f"{name}, `{kind}`", f"{a.shape[0]:,}", f"{full[2]}; {mixed[2]}", *cells)
+
+
+SUITES = {"large": compare_on_cpu, "large-gpu": compare_devices, "mixed": compare_precisions}
+
 if __name__ == "__main__":
-    (compare_devices if sys.argv[2] == "large-gpu" else compare_on_cpu)()
+    SUITES[sys.argv[2]]()

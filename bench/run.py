@@ -4,7 +4,10 @@ cpu      Krait and PETSc on the same 1 and 2 cores
 threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
 gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
 
-commands  `krait solve` from start to written solution on each device, beside a SciPy script
+These time `krait solve` from its start to a written solution:
+
+commands  beside a SciPy script
+devices   with --device auto, beside cpu and cuda
 
 These take --matrices, and solve them:
 
@@ -19,6 +22,7 @@ These make large Poisson and Stokes problems:
 
 large      beside PETSc's GAMG and MUMPS, on one core
 large-gpu  the solve phase on a GPU, beside all the CPU's threads
+mixed      the solve phase in mixed precision, beside double, on each device
 
 These time MINRES over MPI:
 
@@ -89,10 +93,12 @@ def main() -> None:
             "threads",
             "gpu",
             "commands",
+            "devices",
             *ON_FILES,
             *AUTOMATIC,
             "large",
             "large-gpu",
+            "mixed",
             "mpi",
             "mpi-cores",
             "mpi-gpu",
@@ -108,7 +114,7 @@ def main() -> None:
         "--matrices",
         type=Path,
         nargs="+",
-        help="files or folders to solve; for cpu, gpu and commands, in place of the grids",
+        help="files or folders to solve; for cpu, gpu, commands and devices, in place of the grids",
     )
     parser.add_argument(
         "--chart", default="", help="for auto, where to draw the performance profile"
@@ -140,11 +146,11 @@ def main() -> None:
                 *arguments.matrices,
                 threads=1,
             )
-        elif suite == "commands":
-            run_script("commands.py", arguments.programs, *arguments.matrices)
+        elif suite in ("commands", "devices"):
+            run_script("commands.py", arguments.programs, suite, *arguments.matrices)
         elif suite.startswith("mpi"):
             run_script("ranks.py", arguments.programs, suite)
-        elif suite.startswith("large"):
+        elif suite.startswith("large") or suite == "mixed":
             run_script("large.py", arguments.programs, suite, threads=1 if suite == "large" else 0)
     if "cpu" in arguments.suites:
         time_cpu(arguments.programs / "iteration_cpu", arguments.methods, arguments.matrices)

@@ -65,8 +65,8 @@ case ${1:-} in
 usage: ./run test [CRITERION FLAGS...]   every test
        ./run sanitize [TOOL]             the GPU's tests under compute-sanitizer (default: memcheck)
        ./run bench SUITES...             the benchmarks: threads, reading, ufuncs, products, gpu,
-                                         commands, ufuncs-gpu, products-gpu, many-gpu, large-gpu,
-                                         mpi-cores, mpi-gpu
+                                         commands, devices, ufuncs-gpu, products-gpu, many-gpu,
+                                         large-gpu, mixed, mpi-cores, mpi-gpu
 END
     ;;
 esac
