@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
+from solving import known_solution, norm
 from tables import print_heading, print_row
 
 KRAIT = Path(sys.argv[1]).parent / "cli/krait"
@@ -36,7 +37,7 @@ class System:
     def __init__(self, path: Path, folder: Path) -> None:
         self.files = path, folder / "b.mtx", folder / "x.mtx"
         self.a = scipy.io.mmread(path, spmatrix=False).tocsr()
-        self.b = self.a @ (1 + np.sin(np.arange(1.0, self.a.shape[0] + 1) ** 2))
+        self.b = self.a @ known_solution(self.a)
         scipy.io.mmwrite(self.files[1], self.b.reshape(-1, 1))
 
     def time(self, command: Sequence[object], limit: float) -> tuple[float, bytes]:
@@ -51,7 +52,7 @@ class System:
             return math.inf, b""
         seconds = time.perf_counter() - began
         residual = self.b - self.a @ scipy.io.mmread(self.files[2]).ravel()
-        is_solved = np.linalg.norm(residual) <= 1.001 * RTOL * np.linalg.norm(self.b)
+        is_solved = norm(residual) <= 1.001 * RTOL * norm(self.b)
         return seconds if is_solved else math.inf, printed
 
 

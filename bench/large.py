@@ -16,7 +16,7 @@ import scipy.io
 import scipy.sparse
 from binding import Krait
 from peak import megabytes, start_watching
-from solving import Solver, known_solution
+from solving import Solver, known_solution, norm
 from tables import figure, print_heading, print_row
 
 PROGRAMS = Path(sys.argv[1])
@@ -36,7 +36,7 @@ def krait_on(device: str) -> Krait:
 
 
 def check(a: Any, x: Any, b: Any) -> None:
-    residual = np.linalg.norm(b - a @ x) / np.linalg.norm(b)
+    residual = norm(b - a @ x) / norm(b)
     if not residual <= 1.001 * RTOL:
         raise ArithmeticError(f"the residual is {residual:.1e}")
 

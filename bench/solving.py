@@ -12,6 +12,11 @@ CSR = 1
 SOLVED = ("converged", "least_squares")
 
 
+def norm(vector: Any) -> float:
+    """Without BLAS, whose threads would spin on into the next timing."""
+    return float(np.sqrt(np.sum(np.abs(vector) ** 2)))
+
+
 def known_solution(a: Any) -> Any:
     """The x* of `krait solve`."""
     return (1 + np.sin(np.arange(1.0, a.shape[1] + 1) ** 2)).astype(a.dtype)

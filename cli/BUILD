@@ -24,7 +24,6 @@ c_library(
     name = "device_choice",
     srcs = ["device_choice.c"],
     hdrs = ["device_choice.h"],
-    copts = ["-fopenmp"],
     deps = [":failure"],
 )
 
@@ -68,6 +67,7 @@ c_library(
         ],
         exclude = SERIAL,
     ),
+    copts = ["-fopenmp"],
     visibility = ["//mpi:__pkg__"],
     deps = [
         ":device_choice",

@@ -1,7 +1,6 @@
 #include "cli/device_choice.h"
 
 #include <math.h>
-#include <omp.h>
 
 /* Seconds, as measured on an H200 and its host's Xeon cores. */
 static const double opening = 0.4; /* and closing */
@@ -16,8 +15,7 @@ enum { FIRST_LOOK = 16 };
 device_choice weigh_devices(double nonzeros, double rows, bool is_complex, int threads) {
   const double entries_for_a_row = 3; /* its vectors' share of an iteration */
   const double entries = (nonzeros + entries_for_a_row * rows) * (is_complex ? 2 : 1);
-  const double speed_up = sqrt(threads > 0 ? threads : omp_get_max_threads());
-  return (device_choice){.saving = cpu_entry * entries / speed_up - gpu_iteration,
+  return (device_choice){.saving = cpu_entry * entries / sqrt(threads) - gpu_iteration,
                          .price = opening + placing_an_entry * nonzeros,
                          .next_look = FIRST_LOOK};
 }

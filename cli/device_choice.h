@@ -16,7 +16,6 @@ typedef struct device_choice {
   double residual;      /* at the last look */
 } device_choice;
 
-/* `threads` is 0 for the default. */
 device_choice weigh_devices(double nonzeros, double rows, bool is_complex, int threads);
 
 /* Whether even a short solve would repay opening a GPU. */

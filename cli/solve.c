@@ -1,5 +1,6 @@
 /* krait solve */
 #include <inttypes.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +14,8 @@
 /* Each process must have enough work for its GPU. Only one that is alone can move later. */
 static kr_status choose_device(job *j, const kr_sparse *matrix) {
   const double nonzeros = (double)matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
-  const device_choice choice = weigh_devices(nonzeros, (double)matrix->rows,
-                                             is_complex(matrix->values.dtype), (int)j->threads);
+  const device_choice choice = weigh_devices(
+      nonzeros, (double)matrix->rows, is_complex(matrix->values.dtype), omp_get_max_threads());
   char description[128];
   double with_gpus = is_worth_a_gpu(&choice) &&
                      kr_device_describe("cuda", sizeof description, description) == KR_OK;
@@ -188,6 +189,9 @@ static kr_status move_to_gpu(job *j) {
 
 static kr_status solve(job *j) {
   TRY(read_flags(j));
+  if (j->threads > 0) {
+    omp_set_num_threads((int)j->threads); /* for b and x, which have no context */
+  }
   TRY(set_up(j));
   kr_status status = iterate(j);
   if (status == KR_NOT_SOLVED && j->progress.gpu && !interruption()) {

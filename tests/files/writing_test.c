@@ -39,6 +39,17 @@ DEVICE_TEST(writing, arrays_survive_a_round_trip_bit_for_bit) {
   }
 }
 
+CPU_TEST(writing, a_long_vector_that_threads_print_comes_back_in_order) {
+  enum { N = 70001 };
+  OK(kr_context_set_threads(context, 3));
+  const kr_array a = array_of(context, KR_C128, N, awkward_numbers(KR_C128, N));
+  const char *path = path_to("a.mtx");
+  OK(kr_array_write(&a, path, NULL));
+  kr_array back;
+  OK(kr_file_array(read_file(path, NULL), &back));
+  cr_assert_arr_eq(values_of(&back), values_of(&a), N * sizeof(number));
+}
+
 CPU_TEST(writing, an_upper_triangle_is_written_as_the_lower) {
   kr_sparse upper = sparse_of(KR_C128, dense(2, NUMBERS(0.1, 2 + 3 * I, 0, 0)));
   upper.symmetry = KR_HERMITIAN;

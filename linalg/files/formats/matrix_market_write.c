@@ -60,15 +60,16 @@ static kr_status write_banner(kr_output *output, const char *format, kr_dtype dt
   return write_comment(output, comment);
 }
 
-/* Completes a line, which has room for that, from `end` on. */
-static kr_status write_value(kr_output *output, const char *line, char *end, kr_complex value,
-                             kr_dtype dtype) {
-  end = kr_print_real(end, value.re, dtype);
+/* The most that a value takes, with the end of its line. */
+enum { VALUE_BYTES = 2 * KR_NUMBER_BYTES + 2 };
+
+static char *print_value(char *to, kr_complex value, kr_dtype dtype) {
+  to = kr_print_real(to, value.re, dtype);
   if (kr_is_complex(dtype)) {
-    end = kr_print_real(stpcpy(end, " "), value.im, dtype);
+    to = kr_print_real(stpcpy(to, " "), value.im, dtype);
   }
-  *end++ = '\n';
-  return kr_output_write(output, line, (size_t)(end - line));
+  *to = '\n';
+  return to + 1;
 }
 
 static char *print_index(char *to, int32_t index) {
@@ -94,7 +95,8 @@ static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix,
     value.im = mirror && hermitian ? -value.im : value.im;
     char *end = print_index(text, (mirror ? c->cols : c->rows)[k]);
     end = print_index(end, (mirror ? c->rows : c->cols)[k]);
-    KR_TRY(write_value(output, text, end, value, values->dtype));
+    end = print_value(end, value, values->dtype);
+    KR_TRY(kr_output_write(output, text, (size_t)(end - text)));
   }
   return KR_OK;
 }
@@ -120,17 +122,48 @@ kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char 
   return status;
 }
 
-/* The first rank writes. The others send it their rows, a piece of a column at a time. */
+enum { PIECE = 1 << 16, RUN = 1 << 10 };
+
+/* The first rank writes. The others send it their rows, a piece of a column at a time. Threads
+   print the runs of a piece side by side. */
 typedef struct array_writer {
   kr_context *context;
+  const kr_context *team;
   kr_array own; /* on the host, in C order */
   int64_t cols;
   int64_t *starts;
   void *piece;
+  int64_t count; /* in the piece */
+  char *text;    /* with room for each of its values */
+  size_t lengths[PIECE / RUN];
   kr_output output;
 } array_writer;
 
-enum { PIECE = 1 << 16 }; /* elements */
+static char *text_of_run(const array_writer *w, int64_t run) {
+  return w->text + run * RUN * VALUE_BYTES;
+}
+
+static void print_runs(void *arguments, int64_t begin, int64_t end) {
+  array_writer *w = arguments;
+  for (int64_t run = begin; run < end; run++) {
+    char *to = text_of_run(w, run);
+    for (int64_t k = run * RUN; k < kr_min((run + 1) * RUN, w->count); k++) {
+      to = print_value(to, kr_load(w->piece, w->own.dtype, k), w->own.dtype);
+    }
+    w->lengths[run] = (size_t)(to - text_of_run(w, run));
+  }
+}
+
+static kr_status print_piece(array_writer *w, int64_t count) {
+  const int64_t work_for_each = 100; /* in elements of a vector's pass */
+  const int64_t runs = kr_divide_up(count, RUN);
+  w->count = count;
+  kr_share_on_host(w->team, runs, count * work_for_each, print_runs, w);
+  for (int64_t run = 0; run < runs; run++) {
+    KR_TRY(kr_output_write(&w->output, text_of_run(w, run), w->lengths[run]));
+  }
+  return KR_OK;
+}
 
 static kr_status write_piece(array_writer *w, int sender, int64_t col, int64_t first) {
   const kr_dtype dtype = w->own.dtype;
@@ -146,11 +179,7 @@ static kr_status write_piece(array_writer *w, int sender, int64_t col, int64_t f
                      : KR_TRANSPORT(w->context, send, message));
     KR_TRY(KR_TRANSPORT(w->context, wait));
   }
-  for (int64_t k = 0; rank == 0 && k < count; k++) {
-    char line[LINE_BYTES];
-    KR_TRY(write_value(&w->output, line, line, kr_load(w->piece, dtype, k), dtype));
-  }
-  return KR_OK;
+  return rank == 0 ? print_piece(w, count) : KR_OK;
 }
 
 static kr_status write_columns(array_writer *w) {
@@ -172,11 +201,13 @@ static kr_status write_array(array_writer *w, const char *path, const char *comm
   KR_TRY(kr_require_alike(w->context, form, 2));
   KR_TRY(KR_TAKE(&scratch, w->starts, ranks + 1));
   KR_TRY(kr_collect_starts(w->context, w->own.shape[0], w->starts));
-  KR_TRY(kr_arena_resize(&scratch, kr_min(PIECE, w->starts[ranks]), sizeof(kr_complex), &w->piece));
+  const int64_t longest = kr_min(PIECE, w->starts[ranks]);
+  KR_TRY(kr_arena_resize(&scratch, longest, sizeof(kr_complex), &w->piece));
   if (kr_rank(w->context) != 0) {
     return write_columns(w);
   }
 
+  KR_TRY(kr_arena_resize(&scratch, longest, VALUE_BYTES, (void **)&w->text));
   char sizes[64];
   snprintf(sizes, sizeof sizes, "%" PRId64 " %" PRId64 "\n", w->starts[ranks], w->cols);
   kr_status status = kr_output_open(path, &w->output);
@@ -198,7 +229,8 @@ static kr_status check_array(const kr_array *array) {
 static kr_status stage_and_write(const char *name, kr_context *context, const kr_array *array,
                                  const char *path, const char *comment) {
   KR_TRY(kr_blame(name, check_array(array)));
-  array_writer w = {context, .cols = array->ndim == 2 ? array->shape[1] : 1};
+  array_writer w = {context, kr_context_resolve(context ? context : array->context),
+                    .cols = array->ndim == 2 ? array->shape[1] : 1};
   kr_buffer *copy = NULL;
   kr_status status = kr_array_stage(array, kr_context_resolve(NULL), &w.own, &copy);
   status = status ? status : write_array(&w, path, comment);

@@ -4,7 +4,9 @@
 
 #include "kernels/dtype.h"
 
-/* Each returns the end of what it wrote, which is at most 32 bytes and may have no null. */
+/* Each returns the end of what it wrote, which may have no null, and takes at most so much. */
+enum { KR_NUMBER_BYTES = 32 };
+
 char *kr_print_whole(char *to, uint64_t number);
 
 /* The text of kr_format_real. kr_prepare_decimals must have been called. */
