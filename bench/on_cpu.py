@@ -42,7 +42,7 @@ def bandwidth_of(program: Path, count: int) -> float:
 def race(
     program: Path, sizes: Sequence[object], count: int, *sides: str
 ) -> tuple[list[str], float]:
-    """The cells for PETSc's best format and Krait's sides and set-up, and the first side's ratio."""
+    """The cells for PETSc's best format, Krait's sides and its set-up; the first side's ratio."""
     cores = CORES[:count]
     ours = by_side(run([program, *sizes, *sides], count, cores))
     theirs = time_petsc(sizes, cores)

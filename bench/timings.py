@@ -52,7 +52,7 @@ class Matrix:
 def self_adjoint(program: Path, files: Sequence[Path]) -> Iterator[Matrix]:
     """The Hermitian matrices, and the real symmetric ones that are worth timing."""
     for file in files:
-        info = [program.parent / "../cli/krait", "info", "--json", file]
+        info = [str(program.parent / "../cli/krait"), "info", "--json", str(file)]
         a = json.loads(subprocess.check_output(info))
         is_complex = a["field"] == "complex"
         if a["symmetry"] == ("hermitian" if is_complex else "symmetric") and (
