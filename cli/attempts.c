@@ -19,9 +19,13 @@ void print_attempts(const summary *s) {
   if (s->report.attempts < 2) {
     return;
   }
-  printf("\n  preconditioner  method    iterations  residual  why\n");
+  printf("\n%s  preconditioner  method    iterations  residual  why\n",
+         s->mixed ? "  precision" : "");
   for (int64_t k = 0; k < s->report.attempts; k++) {
     const kr_attempt t = attempt_at(s, k);
+    if (s->mixed) {
+      printf("  %-9s", precision_of_attempt(&t));
+    }
     if (*t.method) {
       printf("  %-14s  %-8s  %10s  %.2e  %s\n", t.precond.name, t.method, grouped(t.iterations).s,
              t.residual, t.reason);
@@ -54,7 +58,7 @@ void add_attempts(json_object *whole, const summary *s) {
     printf("%s", k == 0 ? "" : ", ");
     json_text(&object, "precond", t.precond.name);
     json_text(&object, "method", t.method);
-    json_text(&object, "precision", t.is_single ? "single" : "double");
+    json_text(&object, "precision", precision_of_attempt(&t));
     json_text(&object, "reason", t.reason);
     json_integer(&object, "iterations", t.iterations);
     json_real(&object, "residual", t.residual);

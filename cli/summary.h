@@ -36,6 +36,10 @@ static inline kr_attempt attempt_at(const summary *s, int64_t index) {
   return attempt;
 }
 
+static inline const char *precision_of_attempt(const kr_attempt *attempt) {
+  return attempt->is_single ? "single" : "double";
+}
+
 void print_summary(const summary *s);
 void print_summary_json(const summary *s);
 

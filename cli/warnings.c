@@ -21,8 +21,9 @@ static void explain_distance(const summary *s) {
           stderr);
   } else if (s->matrix.rows == s->matrix.cols) {
     fputs(
-        "x solves the system but is not x*. If A is singular, or nearly so, x* is not the only "
-        "solution,\nand that distance is no fault.\n",
+        "x solves the system but is not x*. Either A is singular, and x* is not the only "
+        "solution,\nor its condition number is larger than the estimate, and a smaller --rtol "
+        "would help.\n",
         stderr);
   }
 }

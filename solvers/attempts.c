@@ -214,8 +214,9 @@ static kr_status go_on_in_double(kr_attempts *t) {
   kr_solver *solver = t->solver;
   const int next = (int)kr_min(solver->attempt_count, KR_MOST_ATTEMPTS - 1);
   KR_TRY(start_on(t, solver->a));
-  snprintf(solver->attempts[next].reason, sizeof solver->attempts->reason,
-           "single precision took it no further");
+  snprintf(
+      solver->attempts[next].reason, sizeof solver->attempts->reason,
+      "single precision took it no further: A is too ill-conditioned for it, or out of its range");
   t->has_left_single = true;
   return KR_OK;
 }

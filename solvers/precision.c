@@ -23,18 +23,19 @@ static const char *obstacle(const kr_solver *solver, const kr_facts *facts) {
 
 kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_operator **out) {
   *out = solver->a;
-  if (solver->settings.precision != KR_PRECISION_MIXED) {
+  const int asked = solver->settings.precision;
+  const kr_dtype dtype = solver->a->info.dtype;
+  KR_REQUIRE(asked == KR_PRECISION_AUTO || (asked == KR_PRECISION_SINGLE) == kr_is_single(dtype),
+             "the precision that was asked for needs an A in %s, but A is %s",
+             kr_is_single(dtype) ? "double precision" : "single precision (mixed rounds it)",
+             kr_dtype_name(dtype));
+  if (asked != KR_PRECISION_MIXED) {
     return KR_OK;
   }
-  KR_REQUIRE(!kr_is_single(solver->a->info.dtype),
-             "precision=mixed refines to double precision, but A is %s",
-             kr_dtype_name(solver->a->info.dtype));
   const char *found = obstacle(solver, facts);
   if (found) {
     return KR_FAIL(KR_UNSUPPORTED,
-                   "precision=mixed does not work with %s; it takes a square matrix or stencil, "
-                   "with Krait's own preconditioners",
-                   found);
+                   "mixed precision does not work with %s; solve in double precision", found);
   }
   if (solver->needs_double_at != solver->a->version) {
     KR_TRY(kr_rounded_refresh(solver->a, &solver->rounded));

@@ -2,9 +2,8 @@
 
 #include "solvers/check.h"
 
-/* A diagonal preconditioner hides the scales of A's rows from the method. The images of rhs, and of
-   a vector that the weights concentrate on the smallest rows, show them. The run's `d` is M^-1 rhs.
- */
+/* A diagonal preconditioner hides the scales of A's rows from the method. The image of a vector
+   that the weights concentrate on the smallest rows shows them. The run's `d` is M^-1 rhs. */
 static kr_status note_scales_of_rows(kr_column *c, double z_norm) {
   kr_run *run = &c->run;
   const kr_system *system = &run->system;
@@ -13,8 +12,6 @@ static kr_status note_scales_of_rows(kr_column *c, double z_norm) {
                                    .weights = kr_weights_of(system),
                                    .out = run->d};
   double norms[2] = {0, 0};
-  KR_TRY(kr_system_apply(system, false, 1, run->rhs, run->scratch, &norms[1]));
-  kr_note_image(&c->verdict, run->estimate, norms[1]);
   KR_TRY(kr_vector_combine_norm(system->context, &weighted, &norms[0]));
   KR_TRY(kr_system_apply(system, false, 1, run->d, run->scratch, &norms[1]));
   kr_note_image(&c->verdict, norms[0], norms[1]);
@@ -45,7 +42,14 @@ static kr_status scale_operator(kr_column *c) {
   }
   kr_note_image(&c->verdict, z_norm, norm);
   run->system.scale = kr_unit_scale(norm);
-  return kr_weights_of(system) && !c->problem->is_inner ? note_scales_of_rows(c, z_norm) : KR_OK;
+  if (!system->m.op || c->problem->is_inner) {
+    return KR_OK;
+  }
+
+  /* A good preconditioner leads z to where A is least, so it says nothing of ||A||. */
+  KR_TRY(kr_system_apply(system, false, 1, run->rhs, run->scratch, &norm));
+  kr_note_image(&c->verdict, run->estimate, norm);
+  return kr_weights_of(system) ? note_scales_of_rows(c, z_norm) : KR_OK;
 }
 
 /* Rounding gives the residual a part in the null space, which no method could reduce. */

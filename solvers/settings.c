@@ -38,7 +38,7 @@ static const kr_option_field table[] = {
     {{"damping", "L", "0", "minimise |b - A x|^2 + L^2 |x|^2"},
      KR_OPTION_TOLERANCE,
      FIELD(damping)},
-    {{"precision", "full|mixed", "full",
+    {{"precision", "auto|double|single|mixed", "auto, which is A's",
       "mixed iterates in single precision, and refines and checks x in double"},
      KR_OPTION_CHOICE,
      FIELD(precision)},

@@ -19,6 +19,7 @@ cc_library(
     hdrs = [source[:-1] + "h" for source in PLAIN],
     copts = TEST_COPTS,
     linkstatic = True,
+    local_defines = FFTW_DEFINES,
     deps = ["//kernels"],
 )
 

@@ -96,5 +96,5 @@ if has_cuda_toolkit; then
   echo "dev: installed Krait $version in $prefix, with its CUDA plug-in" >&2
 else
   rm -f "$prefix/lib/libkrait_cuda.so" # an earlier version's
-  echo "dev: installed Krait $version in $prefix, without CUDA, since there is no toolkit" >&2
+  echo "dev: installed Krait $version in $prefix, without CUDA, since there is no toolkit or KRAIT_CUDA is off" >&2
 fi

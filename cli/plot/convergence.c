@@ -158,7 +158,12 @@ static void draw_attempts(chart *c, const history *h) {
     if (to > from) {
       ink = palette[c->keys % COLOURS];
       draw_curve(c, h->steps + from, h->steps + to + 1, ink);
-      add_curve_key(c, ink, name_method(attempt.method, attempt.precond.name).s);
+      label key = name_method(attempt.method, attempt.precond.name);
+      const size_t used = strlen(key.s);
+      if (s->mixed) {
+        snprintf(key.s + used, sizeof key.s - used, ", %s", precision_of_attempt(&attempt));
+      }
+      add_curve_key(c, ink, key.s);
     }
     from = to;
   }

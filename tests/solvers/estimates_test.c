@@ -75,3 +75,12 @@ DEVICE_TEST(estimates, a_small_spectrum_is_exact_and_one_that_is_not_real_is_ref
   REFUSED(kr_operator_estimate_spectrum(stored(context, KR_F64, diagonal(1, NUMBERS(NAN))), 9, &s),
           "NaN");
 }
+
+/* b = (1, 1, 1), so ||A b|| / ||b|| is just over 1 / sqrt(3), and ||x|| / ||b|| 10^8 times that. */
+REAL_DEVICE_TEST(estimates, an_exact_preconditioner_does_not_hide_the_norm) {
+  const task t = {diagonal(3, NUMBERS(1, 1e-4, 1e-8)), NUMBERS(1, 1, 1), KR_F64,
+                  .options = "precond=ldl"};
+  const kr_report r = solve(context, t).report;
+  cr_assert(r.norm_estimate > 0.57 && r.norm_estimate <= 1, "%g", r.norm_estimate);
+  cr_assert(r.condition_estimate > 3e7 && r.condition_estimate <= 1e8, "%g", r.condition_estimate);
+}

@@ -175,6 +175,12 @@ CPU_TEST(precision, what_it_cannot_round_is_refused) {
   t = plain;
   t.dtype = KR_F32;
   REFUSED(attempt(context, t).status, "but A is float32");
+  t.options = "precision=single";
+  solve(context, t);
+  t.dtype = KR_F64;
+  REFUSED(attempt(context, t).status, "but A is float64");
+  t.options = "precision=double";
+  solve(context, t);
 
   kr_solver *solver =
       solver_for(stored(context, KR_F64, second_difference(3, true)), "precision=mixed");
