@@ -149,7 +149,7 @@ def compare_precisions() -> None:
         cells = []
         for device in devices:
             full, mixed = (
-                time_solves(device, a, f"precond={kind} precision={p}") for p in ("full", "mixed")
+                time_solves(device, a, f"precond={kind} precision={p}") for p in ("double", "mixed")
             )
             times = f"{figure(1e3 * full[1])}; {figure(1e3 * mixed[1])}"
             cells.append(f"{times} ({full[1] / mixed[1]:.1f}x)")

@@ -1,0 +1,55 @@
+"""Prints docs/headlines.svg, the README's chart. Its figures are from docs/performance.md."""
+
+from profiles import label
+
+# Each peer's time over Krait's, in geometric mean where there are several systems.
+RATIOS = {
+    "A MINRES iteration on one or two cores, beside PETSc": {
+        "3-D Laplacians": 3.8,
+        "the same with variable coefficients": 2.3,
+        "33 matrices from applications": 1.9,
+    },
+    "A MINRES iteration on an H100, beside cuSPARSE and cuBLAS": {
+        "37 matrices from applications": 13.1,
+        "3-D Laplacian, 1 million unknowns": 5.8,
+        "3-D Laplacian, 8 million unknowns": 3.8,
+    },
+    "Whole solves with no options": {
+        "81 systems, beside SuperLU": 2.7,
+        "73 systems, beside MUMPS": 1.9,
+        "37 files to solutions, beside a SciPy script": 9.8,
+    },
+}
+LEFT, UNIT, LINE, WIDTH = 290, 28, 22, 720
+COLOURS = ("#0072b2", "#009e73", "#d55e00")
+
+
+def draw_bar(y: int, name: str, ratio: float, colour: str) -> list[str]:
+    return [
+        label(LEFT - 8, y, name, "end"),
+        f'<rect x="{LEFT}" y="{y - 12}" width="{ratio * UNIT:.0f}" height="16" fill="{colour}"/>',
+        f'<path d="M{LEFT + UNIT} {y - 12}v16" stroke="#fff" stroke-width="2"/>',
+        label(LEFT + ratio * UNIT + 6, y, f"{ratio}x", "start"),
+    ]
+
+
+def draw() -> str:
+    parts = []
+    y = 0
+    for (title, ratios), colour in zip(RATIOS.items(), COLOURS, strict=True):
+        y += LINE + 6
+        parts.append(label(12, y, title, "start", ' font-weight="bold"'))
+        for name, ratio in ratios.items():
+            y += LINE
+            parts += draw_bar(y, name, ratio, colour)
+    caption = "The peer's time over Krait's. The white mark is equal speed."
+    parts.append(label(LEFT, y + LINE + 6, caption, "start", ' fill="#555"'))
+    size = f'width="{WIDTH}" height="{y + 2 * LINE}"'
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    )
+    return "\n".join([opening, f'<rect {size} fill="#fff"/>', *parts, "</svg>"])
+
+
+if __name__ == "__main__":
+    print(draw())
