@@ -27,14 +27,12 @@ struct Packed {
   }
 };
 
-template <class V>
+// The loads of BATCH terms are in flight together. More would spill the registers of a full block.
+template <class V, int BATCH = 4>
 struct MatrixProduct {
   using Value = V;
   using Threads = GridThreads<int>;  // see KR_MAX_LOOP_LENGTH
   using Slice = Packed<kr_slice>;
-
-  // Terms whose loads are in flight together. More would spill registers.
-  static constexpr int BATCH = 4;
 
   kr_matrix a;
 

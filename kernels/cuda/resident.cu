@@ -1,7 +1,7 @@
 // MINRES and CG for systems whose vectors fit in the multiprocessors' shared memory. Each block
 // owns some consecutive rows for a whole burst. Only z and the sums go through the L2 cache, whose
 // latency is most of an iteration's time at these sizes.
-#include "kernels/cuda/block_product.cuh"
+#include "kernels/cuda/division.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/steps.cuh"
 
@@ -85,42 +85,13 @@ struct SharedVectors {
   }
 };
 
-// Each block takes the rows that begin within its share of the load. An entry weighs 1.
-struct Division {
-  kr_csr csr;
-  int rows;
-  int row_weight, share;
-
-  __device__ OwnRows own_rows() const {
-    __shared__ int bounds[2];
-    if (threadIdx.x < 2) {
-      bounds[threadIdx.x] = first_row_from(static_cast<int>(blockIdx.x + threadIdx.x) * share);
-    }
-    __syncthreads();
-    return {bounds[0], bounds[1] - bounds[0]};
-  }
-
-  __device__ int first_row_from(int load) const {
-    int low = 0;
-    for (int high = rows; low < high;) {
-      const int middle = (low + high) / 2;
-      if (middle * row_weight + csr.starts[middle] < load) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
-  }
-};
-
 // More would spill registers, and every barrier would send those back to the L2 cache.
 constexpr int MOST_THREADS = MAX_THREADS / 2;
 
-template <class Value, kr_loop_kind KIND, bool PRECONDITIONED>
+template <class Division, kr_loop_kind KIND, bool PRECONDITIONED>
 __global__ void __launch_bounds__(MOST_THREADS, 1)
-    run_resident_steps(Grid grid, Division division, int shared_bytes, int steps,
-                       const __grid_constant__ Starts<KR_MAX_ABREAST> starts) {
+    run_resident_steps(Grid grid, const __grid_constant__ Division division, int shared_bytes,
+                       int steps, const __grid_constant__ Starts<KR_MAX_ABREAST> starts) {
   extern __shared__ __align__(16) char shared[];
   __shared__ kr_loop s;
   if (!load_state(starts, &s)) {
@@ -128,50 +99,37 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
   }
   Room room = {shared, shared_bytes};
   const OwnRows rows = division.own_rows();
-  const SharedVectors<Value, KIND, PRECONDITIONED> home(starts.own(), rows, room);
-  const BlockProduct<Value> a(division.csr, rows, room);
+  const SharedVectors<typename Division::Value, KIND, PRECONDITIONED> home(starts.own(), rows,
+                                                                           room);
+  auto a = division.product(rows, room);
   take_steps<KIND, PRECONDITIONED>(grid, a, home, steps, starts.own(), s);
   home.move_out();
 }
 
-// These were measured on an H200. Smaller shares gain no more than their blocks add to each sum.
-// Larger ones are quicker to read from the matrix's slices, unless those leave long rows.
-constexpr int64_t LEAST_SHARE = 2048;
-constexpr int64_t MOST_SHARE = 12288;
-constexpr int64_t LOAD_PER_THREAD = 8;
-
-// One warp is for the recurrence, and each block is polled by a thread of every other.
-unsigned threads_for(int64_t load, int64_t blocks) {
-  const int64_t warps =
-      kr_max(1 + kr_divide_up(load, LOAD_PER_THREAD * WARP), kr_divide_up(blocks, WARP));
-  return static_cast<unsigned>(kr_min(warps * WARP, MOST_THREADS));
-}
-
-// A row weighs as many terms as would take its room, so a block's load bounds its memory.
 template <class Value, kr_loop_kind KIND, bool PRECONDITIONED>
 kr_status try_launch(kr_device *device, const kr_loop_launch &launch, const kr_loop_order *orders,
                      int jobs, bool *launched) {
-  using Product = BlockProduct<Value>;
-  constexpr int ROW_WEIGHT = SharedVectors<Value, KIND, PRECONDITIONED>::COUNT + 1;
-  const kr_matrix &a = *orders->vectors.lanczos.matrix;
-  const int64_t load = a.rows * ROW_WEIGHT + a.nonzeros;
-  const int64_t blocks = kr_min(kr_divide_up(load, LEAST_SHARE), resident_blocks(device) / jobs);
-  const int64_t share = kr_divide_up(load, blocks);
-  const int64_t heaviest = share + ROW_WEIGHT + a.longest_row;
-  const int64_t needed = Product::bytes_for(heaviest);
-  *launched = needed <= shared_room(device) && (share <= MOST_SHARE || a.segment_count > 0);
-  if (!*launched) {
-    return KR_OK;
-  }
+  const auto start = [&](const auto &plan) {
+    // Each block is polled by a thread of every other.
+    const int64_t threads = WARP * kr_divide_up(kr_max(plan.threads, plan.blocks), WARP);
+    const Shape shape = {{static_cast<unsigned>(plan.blocks), static_cast<unsigned>(jobs)},
+                         static_cast<unsigned>(kr_min(threads, MOST_THREADS)),
+                         static_cast<size_t>(plan.bytes)};
+    *launched = true;
+    return launch_together(device, shape, most_sums(launch),
+                           run_resident_steps<decltype(plan.division), KIND, PRECONDITIONED>,
+                           plan.division, static_cast<int>(plan.bytes), launch.steps,
+                           Starts<KR_MAX_ABREAST>(launch, orders, jobs));
+  };
 
-  const int64_t bytes = kr_min(needed + heaviest * Product::ENTRY_BYTES, shared_room(device));
-  const Shape shape = {{static_cast<unsigned>(blocks), static_cast<unsigned>(jobs)},
-                       threads_for(heaviest, blocks),
-                       static_cast<size_t>(bytes)};
-  const Division division = {a.csr, static_cast<int>(a.rows), ROW_WEIGHT, static_cast<int>(share)};
-  return launch_together(
-      device, shape, most_sums(launch), run_resident_steps<Value, KIND, PRECONDITIONED>, division,
-      static_cast<int>(bytes), launch.steps, Starts<KR_MAX_ABREAST>(launch, orders, jobs));
+  constexpr int VECTORS = SharedVectors<Value, KIND, PRECONDITIONED>::COUNT;
+  const kr_matrix &a = *orders->vectors.lanczos.matrix;
+  const Means most = {resident_blocks(device) / jobs, shared_room(device)};
+  if (const auto plan = plan_by_entries<Value>(a, VECTORS, most); plan.blocks > 0) {
+    return start(plan);
+  }
+  const auto plan = plan_by_slices<Value>(a, VECTORS, most);
+  return plan.blocks > 0 ? start(plan) : KR_OK;
 }
 
 }  // namespace
@@ -180,7 +138,7 @@ kr_status launch_resident_steps(kr_device *device, const kr_loop_launch &launch,
                                 const kr_loop_order *orders, int jobs, bool *launched) {
   const kr_lanczos_vectors &v = orders->vectors.lanczos;
   *launched = false;
-  if (kr_preconditions_outside(&v) || !v.matrix->csr.starts || v.matrix->rows == 0) {
+  if (kr_preconditions_outside(&v) || v.matrix->rows == 0) {
     return KR_OK;
   }
   return with_number(v.matrix->dtype, [&](auto value) {

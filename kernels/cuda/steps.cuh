@@ -65,8 +65,8 @@ __device__ inline void save_state(const kr_loop *state, kr_loop_log *log) {
 // `home.vectors(swaps)` are those that the passes work on, after 0 swaps or 1.
 // `home.publish(swaps)` puts z where the other blocks read it: in the start's vectors.
 template <kr_loop_kind KIND, bool PRECONDITIONED, class Product, class Home>
-__device__ void take_steps(Grid &grid, const Product &a, const Home &home, int steps,
-                           const Start &start, kr_loop &s) {
+__device__ void take_steps(Grid &grid, Product &a, const Home &home, int steps, const Start &start,
+                           kr_loop &s) {
   using Value = typename Product::Value;
   using Threads = typename Product::Threads;
   const auto swaps_before = [](int step) { return KIND == KR_LOOP_CG ? 0 : step % 2; };

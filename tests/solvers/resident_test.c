@@ -57,7 +57,7 @@ CUDA_TEST(resident, a_row_of_any_length_gives_the_same_iterates) {
   }
 }
 
-CUDA_TEST(resident, a_system_that_is_too_large_gives_the_same_iterates) {
+CUDA_TEST(resident, a_system_whose_vectors_alone_fit_gives_the_same_iterates) {
   enum { N = 250000 };
   kr_context *host_driven = sibling_of(context);
   drive_from_host(host_driven);
@@ -65,4 +65,12 @@ CUDA_TEST(resident, a_system_that_is_too_large_gives_the_same_iterates) {
     const task t = {with_rows_of(dtype, N, NULL, 0), random_numbers(dtype, N), dtype};
     compare_with_host_driven(context, host_driven, t);
   }
+}
+
+CUDA_TEST(resident, a_system_that_is_too_large_gives_the_same_iterates) {
+  enum { N = 1000000 };
+  kr_context *host_driven = sibling_of(context);
+  drive_from_host(host_driven);
+  const task t = {with_rows_of(KR_F64, N, NULL, 0), random_numbers(KR_F64, N), KR_F64};
+  compare_with_host_driven(context, host_driven, t);
 }
