@@ -9,10 +9,10 @@ RATIOS = {
         "the same with variable coefficients": 2.3,
         "33 matrices from applications": 1.9,
     },
-    "A MINRES iteration on an H100, beside cuSPARSE and cuBLAS": {
-        "37 matrices from applications": 13.1,
-        "3-D Laplacian, 1 million unknowns": 5.8,
-        "3-D Laplacian, 8 million unknowns": 3.8,
+    "A MINRES iteration on an H200, beside cuSPARSE and cuBLAS": {
+        "37 matrices from applications": 14.0,
+        "3-D Laplacian, 1 million unknowns": 6.0,
+        "3-D Laplacian, 8 million unknowns": 3.9,
     },
     "Whole solves with no options": {
         "81 systems, beside SuperLU": 2.7,
@@ -20,7 +20,7 @@ RATIOS = {
         "37 files to solutions, beside a SciPy script": 9.8,
     },
 }
-LEFT, UNIT, LINE, WIDTH = 290, 28, 22, 720
+LEFT, UNIT, LINE, WIDTH = 300, 26, 22, 730
 COLOURS = ("#0072b2", "#009e73", "#d55e00")
 
 
