@@ -15,6 +15,12 @@ typedef struct axis {
   bool compressed; /* it holds starts */
 } axis;
 
+kr_status kr_allocate_indices(int64_t count, void *out) {
+  KR_TRY(kr_host_allocate(count, sizeof(int32_t), out));
+  kr_prefer_huge_pages(*(void **)out, (double)count * sizeof(int32_t));
+  return KR_OK;
+}
+
 /* With a null `out` it only checks them. */
 static kr_status read_indices(const axis *side, int64_t count, int32_t *out) {
   for (int64_t k = 0; k < count; k++) {
@@ -71,8 +77,7 @@ static kr_status read_axis(axis side, int64_t count, const int32_t **indices, in
     *indices = given.data;
     return read_indices(&side, count, NULL);
   }
-  KR_TRY(kr_host_allocate(count, sizeof **out, (void **)out));
-  kr_prefer_huge_pages(*out, (double)count * sizeof **out);
+  KR_TRY(kr_allocate_indices(count, out));
   *indices = *out;
 
   kr_buffer *copy = NULL;

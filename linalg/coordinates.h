@@ -19,6 +19,9 @@ static inline int64_t kr_index_at(const kr_array *array, int64_t k) {
 /* Refuses such an array, of one axis, if it has an index outside base to base + extent - 1. */
 kr_status kr_check_indices(const char *name, const kr_array *indices, int64_t extent, int base);
 
+/* Zeroed 32-bit indices that are about to be filled, for free(). `out` points to their pointer. */
+kr_status kr_allocate_indices(int64_t count, void *out);
+
 /* On the host, from 0, and in the order of the values. */
 typedef struct kr_coordinates {
   int64_t count;

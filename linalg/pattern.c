@@ -26,15 +26,9 @@ static bool is_in_csr_order(const kr_sparse *matrix, const kr_coordinates *c) {
   return true;
 }
 
-static kr_status allocate_indices(int64_t count, void *out) {
-  KR_TRY(kr_host_allocate(count, sizeof(int32_t), out));
-  kr_prefer_huge_pages(*(void **)out, (double)count * sizeof(int32_t));
-  return KR_OK;
-}
-
 static kr_status take_in_order(int64_t rows, const kr_coordinates *c, kr_pattern *out) {
   out->nonzeros = out->source_count = c->count;
-  KR_TRY(allocate_indices(c->count, &out->csr.columns));
+  KR_TRY(kr_allocate_indices(c->count, &out->csr.columns));
   if (c->count > 0) {
     memcpy(out->csr.columns, c->cols, (size_t)c->count * sizeof *c->cols);
   }
@@ -172,15 +166,15 @@ static kr_status merge_duplicates(int64_t rows, kr_pattern *out) {
 }
 
 static kr_status sort_entries(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
-  KR_TRY(allocate_indices(matrix->rows + 1, &out->csr.starts));
+  KR_TRY(kr_allocate_indices(matrix->rows + 1, &out->csr.starts));
   if (is_in_csr_order(matrix, c)) {
     return take_in_order(matrix->rows, c, out);
   }
 
   KR_TRY(count_rows(matrix, c, out));
   out->nonzeros = out->source_count;
-  KR_TRY(allocate_indices(out->source_count, &out->csr.columns));
-  KR_TRY(allocate_indices(out->source_count, &out->assembly.sources));
+  KR_TRY(kr_allocate_indices(out->source_count, &out->csr.columns));
+  KR_TRY(kr_allocate_indices(out->source_count, &out->assembly.sources));
   deal_into_rows(matrix, c, out);
   KR_TRY(sort_rows(matrix->rows, out));
   return out->nonzeros < out->source_count ? merge_duplicates(matrix->rows, out) : KR_OK;

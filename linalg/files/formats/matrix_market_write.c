@@ -52,7 +52,6 @@ static kr_status write_line(kr_output *output, const char *line) {
 
 static kr_status write_banner(kr_output *output, const char *format, kr_dtype dtype,
                               const char *symmetry, const char *comment) {
-  kr_prepare_decimals();
   char line[LINE_BYTES];
   snprintf(line, sizeof line, "%%%%MatrixMarket matrix %s %s %s\n", format,
            kr_is_complex(dtype) ? "complex" : "real", symmetry);
@@ -103,6 +102,7 @@ static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix,
 
 static kr_status write_sparse(const kr_sparse *matrix, const kr_coordinates *c,
                               const kr_array *values, const char *path, const char *comment) {
+  kr_prepare_decimals();
   kr_output output;
   kr_status status = kr_output_open(path, &output);
   status = status ? status : write_coordinates(&output, matrix, c, values, comment);
@@ -208,6 +208,7 @@ static kr_status write_array(array_writer *w, const char *path, const char *comm
   }
 
   KR_TRY(kr_arena_resize(&scratch, longest, VALUE_BYTES, (void **)&w->text));
+  kr_prepare_decimals();
   char sizes[64];
   snprintf(sizes, sizeof sizes, "%" PRId64 " %" PRId64 "\n", w->starts[ranks], w->cols);
   kr_status status = kr_output_open(path, &w->output);
