@@ -57,14 +57,18 @@ class System:
 
 
 def time_scipy(system: System) -> tuple[float, str]:
-    """Its best method. Each has as long as the best so far."""
+    """Its best method, which like Krait has a second run. Each has as long as the best so far."""
+
+    def run(method: str, limit: float) -> tuple[float, str]:
+        command = [sys.executable, SCIPY_SCRIPT, method, *system.files, RTOL]
+        return system.time(command, min(limit, MOST_SECONDS))[0], method
+
     methods = ["splu"] if system.a.shape[0] <= LARGEST_TO_FACTOR else []
     methods += ["cg"] if np.iscomplexobj(system.b) else ["minres", "cg"]
     best = math.inf, ""
     for method in methods:
-        command = [sys.executable, SCIPY_SCRIPT, method, *system.files, RTOL]
-        best = min(best, (system.time(command, min(best[0], MOST_SECONDS))[0], method))
-    return best
+        best = min(best, run(method, best[0]))
+    return min(best, run(best[1], best[0])) if best[1] else best
 
 
 def time_krait(system: System, device: str) -> tuple[float, str]:

@@ -17,7 +17,7 @@ RATIOS = {
     "Whole solves with no options": {
         "81 systems, beside SuperLU": 2.7,
         "73 systems, beside MUMPS": 1.9,
-        "37 files to solutions, beside a SciPy script": 9.8,
+        "37 files to solutions, beside a SciPy script": 9.3,
     },
 }
 LEFT, UNIT, LINE, WIDTH = 300, 26, 22, 730
