@@ -9,7 +9,7 @@ import numpy as np
 from binding import Array, Krait, KraitError, on_host
 
 CSR = 1
-SOLVED = ("converged", "least_squares")
+SOLVED = ("converged", "least_squares", "solved_to_rounding")
 
 
 def norm(vector: Any) -> float:
@@ -43,7 +43,8 @@ class Report(ctypes.Structure):
         ("message", c_char * 384),
         ("figures", c_int64 * 7),
         ("attempts", c_int64),
-        ("rest", c_int64 * 58),
+        ("error_estimate", c_double),
+        ("rest", c_int64 * 57),
     ]
 
 

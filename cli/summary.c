@@ -24,16 +24,21 @@ static void print_headline(const kr_report *report) {
   if (report->columns > 1) {
     printf("%s systems ", grouped(report->columns).s);
   }
-  printf("%sin %s iteration%s.\n", report->outcome == KR_LEAST_SQUARES ? "by least squares " : "",
-         grouped(report->iterations).s, report->iterations == 1 ? "" : "s");
+  printf("%sin %s iteration%s%s.\n", report->outcome == KR_LEAST_SQUARES ? "by least squares " : "",
+         grouped(report->iterations).s, report->iterations == 1 ? "" : "s",
+         report->outcome == KR_SOLVED_TO_ROUNDING ? ", as well as rounding allows" : "");
 }
 
 static void print_columns(const summary *s) {
-  printf("\n  column  iterations  residual  status\n");
+  printf("\n  column  iterations  residual  error    status\n");
   for (int64_t k = 0; k < s->report.columns; k++) {
     const kr_report report = report_on(s, k);
-    printf("  %6" PRId64 "  %10s  %.2e  %s", k + 1, grouped(report.iterations).s, report.residual,
-           kr_outcome_name(report.outcome));
+    printf("  %6" PRId64 "  %10s  %.2e  ", k + 1, grouped(report.iterations).s, report.residual);
+    if (isnan(report.error_estimate)) {
+      printf("%-7s  %s", "-", kr_outcome_name(report.outcome));
+    } else {
+      printf("%.1e  %s", report.error_estimate, kr_outcome_name(report.outcome));
+    }
     if (s->shifts) {
       printf(", for the shift %s", complex_number(s->shifts[k]).s);
     }
@@ -45,12 +50,24 @@ static void print_estimates(const kr_report *report) {
   if (isnan(report->norm_estimate)) {
     return;
   }
-  printf("  estimates norm %.3g, condition number %.2g, both from below", report->norm_estimate,
-         report->condition_estimate);
-  if (!isnan(report->preconditioned_condition_estimate)) {
-    printf("; preconditioned, %.2g", report->preconditioned_condition_estimate);
+  printf("  estimates norm %.3g", report->norm_estimate);
+  if (!isnan(report->condition_estimate)) {
+    printf(", condition number %.2g", report->condition_estimate);
   }
-  putchar('\n');
+  if (!isnan(report->preconditioned_condition_estimate)) {
+    printf(", preconditioned condition number %.2g", report->preconditioned_condition_estimate);
+  }
+  printf(", from below\n");
+}
+
+static void print_error(const summary *s) {
+  const double estimate = s->report.error_estimate;
+  if (s->has_error) {
+    printf("  error     %.2e  relative to x*", s->error);
+    printf(isnan(estimate) ? "\n" : "; the estimate is %.1e\n", estimate);
+  } else if (!isnan(estimate)) {
+    printf("  error     %.1e   relative to x, estimated\n", estimate);
+  }
 }
 
 void print_summary(const summary *s) {
@@ -64,9 +81,7 @@ void print_summary(const summary *s) {
   if (s->has_null_space) {
     printf("  removed   %.2e  of b, which lay in the null space\n", report->removed);
   }
-  if (s->has_error) {
-    printf("  error     %.2e  relative to x*\n", s->error);
-  }
+  print_error(s);
   printf("  matrix    %s x %s, %s nonzeros, %s, %s precision\n", grouped(s->matrix.rows).s,
          grouped(s->matrix.cols).s, grouped(s->matrix.nonzeros).s,
          is_complex(s->matrix.dtype) ? "complex" : "real", precision_of(s));
@@ -92,6 +107,7 @@ static void add_outcome(json_object *object, const summary *s, const kr_report *
   json_integer(object, "iterations", report->iterations);
   json_integer(object, "restarts", report->restarts);
   json_real(object, "residual", report->residual);
+  json_real(object, "error_estimate", report->error_estimate);
   json_real(object, "normal_residual", report->normal_residual);
   if (s->has_null_space) {
     json_real(object, "removed", report->removed);
@@ -123,6 +139,9 @@ void print_summary_json(const summary *s) {
   add_outcome(&object, s, report);
   json_text(&object, "method", report->method);
   json_text(&object, "precond", report->precond);
+  if (*report->unused_hints) {
+    json_text(&object, "unused_hints", report->unused_hints);
+  }
   json_text(&object, "device", s->device);
   json_integer(&object, "ranks", process_count());
   json_text(&object, "precision", precision_of(s));

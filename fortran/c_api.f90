@@ -13,7 +13,7 @@ module krait_c_api
     enumerator :: KR_FAILED = 0, KR_CONVERGED = 1, KR_MAX_ITERATIONS = 2, KR_ACCURACY_LIMIT = 3
     enumerator :: KR_INCONSISTENT = 4, KR_INDEFINITE_PRECONDITIONER = 5, KR_NOT_FINITE = 6
     enumerator :: KR_STOPPED = 7, KR_LEAST_SQUARES = 8, KR_INDEFINITE_OPERATOR = 9
-    enumerator :: KR_STAGNATED = 10, KR_BREAKDOWN = 11
+    enumerator :: KR_STAGNATED = 10, KR_BREAKDOWN = 11, KR_SOLVED_TO_ROUNDING = 12
 
     enumerator :: KR_BOOL = 1, KR_I8 = 2, KR_I16 = 3, KR_I32 = 4, KR_I64 = 5, KR_U8 = 6, KR_U16 = 7
     enumerator :: KR_U32 = 8, KR_U64 = 9, KR_F16 = 10, KR_F32 = 11, KR_F64 = 12, KR_C64 = 13
@@ -99,7 +99,10 @@ module krait_c_api
     integer(c_int64_t) :: columns, solved_columns
     real(c_double) :: normal_residual, removed
     real(c_double) :: norm_estimate, condition_estimate, preconditioned_condition_estimate
-    integer(c_int64_t) :: attempts, reserved(58)
+    integer(c_int64_t) :: attempts
+    real(c_double) :: error_estimate
+    character(kind=c_char) :: unused_hints(64)
+    integer(c_int64_t) :: reserved(49)
   end type
 
   type, bind(c) :: c_progress

@@ -33,6 +33,8 @@ module krait_reports
     real(real64) :: norm_estimate = 0, condition_estimate = 0, preconditioned_condition_estimate = 0
     character(:), allocatable :: method, precond, message
     type(kr_attempt), allocatable :: attempts(:)
+    real(real64) :: error_estimate = 0
+    character(:), allocatable :: unused_hints
   end type
 
   type, public :: kr_progress
@@ -90,7 +92,8 @@ contains
     call take_text(c%method, report%method)
     call take_text(c%precond, report%precond)
     call take_text(c%message, report%message)
-    report%solved = c%outcome == KR_CONVERGED .or. c%outcome == KR_LEAST_SQUARES
+    call take_text(c%unused_hints, report%unused_hints)
+    report%solved = any(c%outcome == [KR_CONVERGED, KR_LEAST_SQUARES, KR_SOLVED_TO_ROUNDING])
     report%outcome = c%outcome
     report%restarts = c%restarts
     report%iterations = c%iterations
@@ -98,6 +101,7 @@ contains
     report%solved_columns = c%solved_columns
     report%residual = c%residual
     report%residual_norm = c%residual_norm
+    report%error_estimate = c%error_estimate
     report%normal_residual = c%normal_residual
     report%removed = c%removed
     report%setup_seconds = c%setup_seconds
@@ -120,6 +124,8 @@ contains
 
     report%residual = ieee_value(report%residual, ieee_quiet_nan)
     report%residual_norm = report%residual
+    report%error_estimate = report%residual
+    report%unused_hints = ''
     report%method = ''
     report%precond = ''
     call take_string(kr_last_error(), report%message)

@@ -24,6 +24,7 @@ cc_library(
         "operations.h",
         "precond.h",
         "program.h",
+        "row_sizes.h",
         "set.h",
         "source.h",
         "stop.h",

@@ -14,12 +14,13 @@
 #include "kernels/loop.h"
 #include "kernels/precond.h"
 #include "kernels/program.h"
+#include "kernels/row_sizes.h"
 #include "kernels/set.h"
 #include "kernels/source.h"
 #include "kernels/sweep.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 10 };
+enum { KR_BACKEND_VERSION = 11 };
 
 /* One context's hold on a device. */
 typedef struct kr_device {
@@ -109,13 +110,15 @@ typedef struct kr_backend {
   kr_status (*scatter)(kr_device *device, const kr_picking *picking, kr_sums *sum);
 
   /* Matrices. `find_asymmetry` finds the first in row order; `jacobi` gives the weights' range.
-     `multiply_rows` takes a sparse matrix, and 2-D arrays whose rows are contiguous. */
+     `multiply_rows` takes a sparse matrix, and 2-D arrays whose rows are contiguous. `row_task`
+     has at least one row, and `out` is null where its extremes are not wanted. */
   kr_status (*load_values)(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                            const void *given);
   kr_status (*find_asymmetry)(kr_device *device, const kr_matrix *a, bool conjugate,
                               kr_asymmetry *out);
   kr_status (*jacobi)(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                       kr_range *out);
+  kr_status (*row_task)(kr_device *device, const kr_row_task *task, kr_row_extremes *out);
   kr_status (*multiply)(kr_device *device, const kr_matrix *a, const void *x, void *y);
   kr_status (*multiply_rows)(kr_device *device, const kr_matrix *a, const kr_array *x,
                              const kr_array *y);

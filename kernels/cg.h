@@ -23,6 +23,16 @@ typedef struct kr_cg {
   double singular_ratio;
 } kr_cg;
 
+/* Whether the next step can be taken. */
+KR_INLINE kr_stop kr_cg_judge_curvature(const kr_cg *s) {
+  const double rounding = s->singular_ratio * s->largest * s->length;
+  if (!(s->curvature <= rounding)) {
+    return KR_STOP_NONE;
+  }
+  return s->curvature < -rounding || s->largest == 0 ? KR_STOP_INDEFINITE_OPERATOR
+                                                     : KR_STOP_SINGULAR;
+}
+
 /* After the product pass. */
 KR_INLINE void kr_cg_take_step(kr_cg *s, kr_course *c, kr_sums sums) {
   /* The Lanczos matrix is R^T R for a bidiagonal R. These are the squares of its entries, for the
@@ -36,13 +46,7 @@ KR_INLINE void kr_cg_take_step(kr_cg *s, kr_course *c, kr_sums sums) {
   const double unit = kr_inverse_root(s->curvature); /* quicker than a division */
   c->lanczos.alpha = unit * unit;
 
-  const double rounding = s->singular_ratio * s->largest * s->length;
-  if (!isfinite(sums.first)) {
-    c->stop = KR_STOP_OPERATOR_NOT_FINITE;
-  } else if (s->curvature <= rounding) {
-    c->stop = s->curvature < -rounding || s->largest == 0 ? KR_STOP_INDEFINITE_OPERATOR
-                                                          : KR_STOP_SINGULAR;
-  }
+  c->stop = isfinite(sums.first) ? kr_cg_judge_curvature(s) : KR_STOP_OPERATOR_NOT_FINITE;
   if (c->pending) {
     kr_count_iteration(c, c->preconditioned ? sqrt(sums.second) : s->root_of_rho);
   }

@@ -9,8 +9,9 @@ typedef enum kr_stop {
   /* It can be resumed after these: */
   KR_STOP_ITERATIONS, /* it reached the iteration that it was asked to */
   KR_STOP_NEAR_NULL,  /* the residual is close to a null vector of the operator */
+  /* After this it needs its `resume` first: */
+  KR_STOP_TARGET, /* the estimated residual is small enough */
   /* It can only be started afresh after these: */
-  KR_STOP_TARGET,    /* the estimated residual is small enough */
   KR_STOP_SINGULAR,  /* it has met a null vector, to working precision */
   KR_STOP_STAGNANT,  /* a whole restart of GMRES gained nothing */
   KR_STOP_BREAKDOWN, /* it would have to divide by zero */

@@ -135,6 +135,11 @@ static kr_status place(const kr_stencil *stencil, kr_operator *op) {
 
 static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operator **out) {
   KR_REQUIRE(stencil, "the stencil is null");
+  if (context && context->ranks) {
+    return KR_FAIL(KR_UNSUPPORTED,
+                   "a stencil does not span ranks: each would solve a problem of its own; give the "
+                   "rows to kr_mpi_operator_sparse, or exchange the halo in a callback");
+  }
   KR_TRY(kr_check_reserve(stencil->reserved, sizeof stencil->reserved, "the stencil"));
   int64_t points = 0;
   KR_TRY(check_grid(stencil, &points));

@@ -8,6 +8,16 @@ kr_status kr_vector_clear(kr_context *context, kr_space space, void *x) {
   return KR_STEP(context, clear, x, (size_t)kr_space_bytes(space));
 }
 
+kr_status kr_vector_fill(kr_context *context, kr_space space, double value, void *x) {
+  const kr_space reals = kr_real_view(space);
+  const kr_row_task fill = {KR_ROWS_FILL,
+                            {reals.dtype, .rows = reals.length},
+                            .dtype = reals.dtype,
+                            .factor = value,
+                            .out = x};
+  return space.length > 0 ? KR_STEP(context, row_task, &fill, NULL) : KR_OK;
+}
+
 kr_status kr_vector_combine(kr_context *context, const kr_combination *combination) {
   return KR_STEP(context, combine, combination, NULL);
 }
@@ -88,14 +98,6 @@ kr_status kr_vector_dot(kr_context *context, kr_space space, kr_pair pair, doubl
   return kr_vector_sweep(context, &(kr_sweep){space, .dots = {pair}}, dot);
 }
 
-/* The finaliser of SplitMix64: Steele, Lea and Flood, OOPSLA 2014. */
-static double random_at(uint64_t seed, int64_t index) {
-  uint64_t z = (seed << 56 ^ (uint64_t)(index + 1)) * 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-  z = (z ^ z >> 27) * 0x94d049bb133111eb;
-  return 0x1p-63 * (double)(int64_t)(z ^ z >> 31);
-}
-
 kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x) {
   enum { PIECE = 8192 }; /* on the stack, so that a solve allocates nothing */
   const kr_space real = kr_real_view(space);
@@ -105,7 +107,7 @@ kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed
   for (int64_t at = 0; at < real.length; at += PIECE) {
     const int64_t count = kr_min(PIECE, real.length - at);
     for (int64_t k = 0; k < count; k++) {
-      kr_store(piece, real.dtype, k, (kr_complex){random_at(seed, first + at + k), 0});
+      kr_store(piece, real.dtype, k, (kr_complex){kr_random_at(seed, first + at + k), 0});
     }
     KR_TRY(KR_STEP(context, upload, piece, (size_t)(count * size), (char *)x + at * size));
   }

@@ -15,6 +15,10 @@ static inline kr_term kr_times(double complex factor, const void *vector) {
 }
 
 kr_status kr_vector_clear(kr_context *context, kr_space space, void *x);
+
+/* Sets each real part and each imaginary part. */
+kr_status kr_vector_fill(kr_context *context, kr_space space, double value, void *x);
+
 kr_status kr_vector_combine(kr_context *context, const kr_combination *combination);
 
 /* out = factor x. They may be the same. */

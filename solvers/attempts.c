@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "solvers/check.h"
+#include "solvers/criteria.h"
 #include "solvers/driver.h"
 #include "solvers/equipment.h"
+#include "solvers/least_squares.h"
 #include "solvers/precision.h"
 #include "solvers/precond/public.h"
 #include "solvers/report.h"
@@ -30,7 +33,7 @@ static kr_facts gather(const kr_solver *solver, const kr_solve_call *call) {
 }
 
 /* The last place is used again, if it comes to that. */
-static kr_attempt *new_record(const kr_attempts *t, const char *name, const char *reason) {
+kr_attempt *kr_new_attempt(const kr_attempts *t, const char *name, const char *reason) {
   kr_solver *solver = t->solver;
   solver->attempt_count += solver->attempt_count < KR_MOST_ATTEMPTS;
   kr_attempt *record = &solver->attempts[solver->attempt_count - 1];
@@ -49,14 +52,16 @@ static kr_standing standing_of(const kr_attempts *t) {
                      solver->fresh_iterations,
                      .is_gmres = t->problem->method == &kr_gmres_method ||
                                  t->problem->method == &kr_fgmres_method};
+  now.has_passed = true;
   KR_FOR_EACH_COLUMN(c, t->problem) {
     const kr_verdict *v = &c->verdict;
     now.has_jacobi = kr_weights_of(&c->run.system) != NULL;
     now.iterations = kr_max(now.iterations, c->run.iterations);
     if (!kr_is_solved(v->outcome)) {
       now.columns++;
-      now.residual = fmax(now.residual, v->best.misfit / v->b_norm);
-      now.excess = fmax(now.excess, v->best.misfit / v->tolerance);
+      now.residual = fmax(now.residual, kr_merit(c, &v->best) / v->b_norm);
+      now.excess = fmax(now.excess, 1 / kr_reduction_wanted(c, &v->best, 1, true).residual);
+      now.has_passed &= kr_has_small_residuals(c, &v->best) && kr_has_small_error(c, &v->best);
     }
   }
   return now;
@@ -97,7 +102,7 @@ static kr_status use_decision(kr_attempts *t, bool may_keep) {
   for (bool moves = true;; may_keep = false) {
     const double began = kr_seconds_now();
     kr_attempt *record =
-        new_record(t, kr_precond_kind_of(policy->recipe.kind)->name, policy->reason);
+        kr_new_attempt(t, kr_precond_kind_of(policy->recipe.kind)->name, policy->reason);
     KR_TRY(kr_agree(context, KR_OK));
     const kr_status status = kr_agree(context, use_rung(t, may_keep, record));
     record->setup_seconds = kr_seconds_now() - began;
@@ -167,7 +172,7 @@ static kr_status start_as_asked(kr_attempts *t) {
   kr_operator *m = solver->user_preconditioner;
   const int kind = settings->recipe.kind;
   kr_attempt *record =
-      new_record(t, m ? "user" : kr_precond_kind_of(kind)->name, "it was asked for");
+      kr_new_attempt(t, m ? "user" : kr_precond_kind_of(kind)->name, "it was asked for");
   solver->policy = (kr_policy){.recipe = kr_recipe_for(settings, kind)};
   solver->study.most_work = 0;
   if (m) {
@@ -195,8 +200,10 @@ static kr_status start_on(kr_attempts *t, kr_operator *a) {
   kr_work_on(t, a);
   solver->budget.limit = settings->memory_limit;
   solver->budget.has_refused = solver->budget.has_gone_short = false;
-  KR_TRY(t->facts.least_squares ? KR_OK : kr_study_start(&solver->study, kr_first_shift(t)));
-  const kr_status status = is_automatic ? start_automatically(t) : start_as_asked(t);
+  KR_TRY(t->facts.least_squares ? KR_OK : kr_study_start(&solver->study, kr_working_shift(t)));
+  const kr_status status = t->facts.least_squares ? kr_start_least_squares(t)
+                           : is_automatic         ? start_automatically(t)
+                                                  : start_as_asked(t);
   solver->attempts[solver->attempt_count - 1].setup_seconds = kr_seconds_now() - began;
 
   /* A tolerance of zero asks for iterations, and an inner solve for little. */
@@ -213,7 +220,7 @@ static kr_status start_on(kr_attempts *t, kr_operator *a) {
 static kr_status go_on_in_double(kr_attempts *t) {
   kr_solver *solver = t->solver;
   const int next = (int)kr_min(solver->attempt_count, KR_MOST_ATTEMPTS - 1);
-  KR_TRY(start_on(t, solver->a));
+  KR_TRY(start_on(t, solver->working));
   snprintf(
       solver->attempts[next].reason, sizeof solver->attempts->reason,
       "single precision took it no further: A is too ill-conditioned for it, or out of its range");
@@ -225,6 +232,7 @@ kr_status kr_attempts_start(kr_attempts *t) {
   t->facts = gather(t->solver, t->call);
   t->problem->is_least_squares = t->facts.least_squares != NULL;
   kr_operator *a = NULL;
+  KR_TRY(kr_prepare_rows(t));
   KR_TRY(kr_working_operator(t->solver, &t->facts, &a));
   const kr_status status = start_on(t, a);
   if (status == KR_OK || status == KR_DEVICE_ERROR || status == KR_OUT_OF_MEMORY ||
@@ -260,10 +268,13 @@ static kr_status move_on(kr_attempts *t, const kr_standing *now) {
   kr_operator *given = solver->user_preconditioner;
   kr_operator *m =
       given || solver->settings.recipe.kind == KR_PRECOND_AUTO ? given : solver->precond.op;
+  if (t->facts.least_squares) {
+    return mendable_outcome(t) != KR_FAILED ? kr_retry_least_squares(t) : KR_OK;
+  }
   if (m && solver->settings.method == KR_METHOD_AUTO && !t->facts.is_indefinite &&
       mendable_outcome(t) == KR_INDEFINITE_PRECONDITIONER) {
     const kr_preconditioner_info same = solver->attempts[solver->attempt_count - 1].precond;
-    kr_attempt *record = new_record(t, same.name, "it is not positive definite");
+    kr_attempt *record = kr_new_attempt(t, same.name, "it is not positive definite");
     record->precond = same;
     t->moves = t->facts.is_indefinite = true;
     return kr_use_operator(t, m, NULL, record);
@@ -277,8 +288,15 @@ static kr_status move_on(kr_attempts *t, const kr_standing *now) {
 }
 
 /* Doing without a preconditioner hides a lack of memory only if the solve succeeds all the same. */
-static kr_status conclude(const kr_attempts *t, const kr_standing *now) {
-  if (t->solver->budget.has_gone_short && now->columns > 0 && !t->problem->monitor.has_stopped) {
+static kr_status conclude(const kr_attempts *t) {
+  kr_solver *solver = t->solver;
+  KR_FOR_EACH_COLUMN(c, t->problem) {
+    kr_settle(c);
+  }
+  solver->remembers = standing_of(t).columns == 0;
+  solver->needs_double_at =
+      t->has_left_single && solver->remembers ? solver->a->version : solver->needs_double_at;
+  if (solver->budget.has_gone_short && !solver->remembers && !t->problem->monitor.has_stopped) {
     return KR_FAIL(KR_OUT_OF_MEMORY,
                    "out of memory for a preconditioner, and the solve fell short without it");
   }
@@ -295,9 +313,7 @@ static kr_status run_all(kr_attempts *t) {
     record->iterations = now.iterations - before;
     record->residual = kr_worst_residual(t->problem);
     before = now.iterations;
-    solver->remembers = now.columns == 0;
-    solver->needs_double_at =
-        t->has_left_single && solver->remembers ? solver->a->version : solver->needs_double_at;
+    solver->remembers = false;
     solver->fresh_iterations = t->is_stale ? solver->fresh_iterations : record->iterations;
     KR_TRY(status);
 
@@ -305,7 +321,7 @@ static kr_status run_all(kr_attempts *t) {
     KR_TRY(kr_agree(solver->a->context, move_on(t, &now)));
     t->setup_seconds += t->moves ? kr_seconds_now() - began : 0;
     if (!t->moves) {
-      return conclude(t, &now);
+      return conclude(t);
     }
   }
 }

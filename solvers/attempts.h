@@ -11,8 +11,9 @@ typedef struct kr_attempts {
   kr_facts facts;
   bool is_stale;
   bool has_left_single;
-  bool moves;           /* the policy has decided on another */
-  double setup_seconds; /* of them all */
+  bool has_tried_scaling; /* of the columns, in least squares */
+  bool moves;             /* the policy has decided on another */
+  double setup_seconds;   /* of them all */
 } kr_attempts;
 
 /* Refuses a call that cannot work, or sets up its first attempt. The problem has its columns, but
@@ -21,6 +22,9 @@ kr_status kr_attempts_start(kr_attempts *t);
 
 /* Drives it, and any that follow. */
 kr_status kr_attempts_run(kr_attempts *t);
+
+/* Starts the record of an attempt with the preconditioner of that name. */
+kr_attempt *kr_new_attempt(const kr_attempts *t, const char *name, const char *reason);
 
 double kr_seconds_now(void);
 

@@ -1,186 +1,221 @@
 #include "solvers/check.h"
 
 #include "linalg/array.h"
+#include "solvers/criteria.h"
+#include "solvers/error_estimate.h"
+#include "solvers/measure.h"
 
 static kr_array iterate_as_array(const kr_column *c) {
   return kr_array_like(&c->x, c->posed.context, c->iterate, c->posed.space.dtype);
 }
 
-void kr_note_image(kr_verdict *verdict, double norm, double image_norm) {
-  if (norm > 0 && image_norm > 0 && isfinite(image_norm)) {
-    verdict->norm = fmax(verdict->norm, image_norm / norm);
-    verdict->inverse_norm = fmax(verdict->inverse_norm, norm / image_norm);
-  }
+static bool passes(const kr_column *c, const kr_measures *m) {
+  return kr_outcome_by_residuals(c, m) != KR_FAILED && kr_has_small_error(c, m);
 }
 
-/* b - (A - shift I) x, as b - (A - shift I)(factor x) / factor. For a square A even a shift of 0
-   takes part, so that a NaN in x cannot hide behind an empty column; otherwise ||x|| shows it. */
-static kr_status recompute_residual(kr_column *c, double factor, double *norm) {
-  const kr_system *system = &c->posed;
-  const void *x = c->iterate;
-  void *residual = c->run.scratch;
-  KR_TRY(factor != 1 ? kr_vector_scale(system->context, system->space, factor, x, c->run.d)
-                     : KR_OK);
-  KR_TRY(kr_act(&system->a, factor != 1 ? c->run.d : x, residual));
-  const bool is_square = system->a.op->is_square;
-  const kr_term b = kr_times(1, c->b);
-  const kr_term shift = kr_times(system->shift, is_square ? x : NULL);
-  const kr_combination difference = {
-      system->range,
-      {kr_times(-1 / factor, residual), is_square ? shift : b, is_square ? b : shift},
-      .out = residual};
-  c->residual = residual;
-  return kr_vector_combine_norm(system->context, &difference, norm);
-}
-
-/* If x is so large that the rounding in A x rivals the residual, restarts can fit x to that
-   rounding, and the residual then comes out small when it is not. The product with a multiple of x
-   that is not a power of two rounds differently, and gives that away. Its residual counts instead
-   if it is larger by more than the rounding that even an exact x shows. */
-static kr_status confirm_residual(kr_column *c) {
-  const double tolerance = c->verdict.tolerance;
-  const double rounding = 4 * kr_epsilon(c->posed.space.dtype) * c->verdict.b_norm;
-  double second = 0;
-  KR_TRY(recompute_residual(c, M_SQRT1_2, &second));
-  const bool confirmed = second <= fmax(c->now.residual, tolerance) + rounding;
-  if (!confirmed) {
-    c->now.residual = second;
-    return KR_OK;
-  }
-  /* If the solve goes on, it needs the first residual back. */
-  return c->now.residual > tolerance || c->posed.damping > 0
-             ? recompute_residual(c, 1, &c->now.residual)
-             : KR_OK;
-}
-
-/* The first time, one step of the power method from A^H r also gives an idea of ||A||. */
-static kr_status measure_normal_residual(kr_column *c) {
-  const kr_system *system = &c->posed;
-  const double unit = kr_unit_scale(c->now.misfit);
-  const kr_combination damped = {system->space,
-                                 {kr_times(1, c->spare), kr_times(-system->damping, c->run.d)},
-                                 .out = c->spare};
-  double norm = 0;
-  KR_TRY(kr_vector_scale(system->context, system->range, unit, c->residual, c->run.d));
-  KR_TRY(kr_system_apply(system, true, 1, c->run.d, c->spare, &norm));
-  if (system->damping > 0) { /* in two steps, since its square may be out of range */
-    KR_TRY(kr_vector_scale(system->context, system->space, system->damping * unit, c->iterate,
-                           c->run.d));
-    KR_TRY(kr_vector_combine_norm(system->context, &damped, &norm));
-  }
-  c->now.normal = norm / (unit * c->now.misfit);
-  if (c->verdict.norm > 0 || !(norm > 0 && isfinite(norm))) {
-    return KR_OK;
-  }
-
-  const double spare_unit = kr_unit_scale(norm);
-  double image_norm = 0;
-  KR_TRY(kr_vector_scale(system->context, system->space, spare_unit, c->spare, c->spare));
-  KR_TRY(kr_system_apply(system, false, 1, c->spare, c->run.d, &image_norm));
-  kr_note_image(&c->verdict, spare_unit * norm,
-                hypot(image_norm, system->damping * spare_unit * norm));
-  return KR_OK;
-}
-
-static bool passes_as_least_squares(const kr_column *c, const kr_measures *m) {
-  return c->problem->is_least_squares && m->normal <= c->problem->rtol * c->verdict.norm;
+/* Both are as good by their residuals, and the later has the better estimate. */
+static bool is_refined(const kr_column *c) {
+  const double alike = 1.5;
+  const kr_measures *now = &c->now;
+  return kr_is_at_rounding(c, now) && now->error.is_reliable &&
+         kr_merit(c, now) <= alike * kr_merit(c, &c->verdict.best);
 }
 
 /* Near a least-squares solution the misfit hardly changes, and the normal residual decides. */
-static bool is_best(const kr_column *c) {
+static bool is_better_fit(const kr_column *c) {
   const double alike = 1e-3;
   const kr_measures *now = &c->now;
   const kr_measures *best = &c->verdict.best;
-  if (isnan(best->misfit) || c->problem->is_inner || now->misfit <= c->verdict.tolerance ||
-      passes_as_least_squares(c, now)) {
+  const double merit = kr_merit(c, now);
+  const double best_merit = kr_merit(c, best);
+  if (kr_has_small_normal_residual(c, now) && !kr_has_small_normal_residual(c, best)) {
     return true;
   }
-  const bool is_alike =
-      c->problem->is_least_squares && fabs(now->misfit - best->misfit) <= alike * best->misfit;
-  return is_alike ? now->normal < best->normal : now->misfit < best->misfit;
+  return fabs(merit - best_merit) <= alike * best_merit ? now->scaled_normal < best->scaled_normal
+                                                        : merit < best_merit;
 }
 
-/* With the residual and ||x|| known. */
-static kr_status judge(kr_column *c) {
-  kr_measures *now = &c->now;
-  now->misfit = hypot(now->residual, c->posed.damping * now->x_norm);
-  now->normal = NAN;
-  if (c->problem->is_least_squares && now->misfit > c->verdict.tolerance && !c->is_finished) {
-    KR_TRY(measure_normal_residual(c));
-    if (!isfinite(now->normal)) {
-      kr_blame_column(c, KR_CULPRIT_OPERATOR);
-    }
+/* An x that passes gives way only to a clear gain: on a singular system, a method that has stalled
+   goes on along a null vector. One that does not is never worse than the first by either test. */
+static bool is_best(const kr_column *c) {
+  const double clear_gain = 0.9;
+  const double no_digits = 0.1;
+  const kr_measures *now = &c->now;
+  const kr_measures *best = &c->verdict.best;
+  const bool was_small = kr_has_small_residuals(c, best);
+  if (isnan(best->misfit) || c->problem->is_inner || (passes(c, now) && !passes(c, best))) {
+    return true;
   }
-  if (is_best(c)) {
+  if (was_small != kr_has_small_residuals(c, now)) {
+    return !was_small;
+  }
+  if (c->problem->is_least_squares && !was_small) {
+    return is_better_fit(c);
+  }
+  const bool is_better = (is_refined(c) && now->error.value < no_digits) ||
+                         kr_merit(c, now) < (was_small ? clear_gain : 1) * kr_merit(c, best);
+  return passes(c, now) ? is_better
+                        : is_better && !(passes(c, best) && !was_small) &&
+                              now->misfit <= fmax(c->first_misfit, c->verdict.tolerance);
+}
+
+/* A matrix whose entries look harmless is nearly singular if its rows add up to almost nothing, as
+   with Neumann conditions and a tiny shift. */
+static kr_status try_constants(kr_column *c) {
+  const double roundings = 100;
+  const double tiny = 1e-6;
+  kr_problem *problem = c->problem;
+  const kr_system *system = &c->posed;
+  const double size = kr_all_rows(&problem->rescaling->rows.statistics).low;
+  double image = 0;
+  problem->has_tried_constants = true;
+  c->residual = NULL;
+  KR_TRY(kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_FILL, .factor = 1, .out = c->run.d}));
+  KR_TRY(kr_system_apply(system, false, 1, c->run.d, c->run.scratch, &image));
+  const double ratio = image / size / sqrt((double)system->a.op->total_rows);
+  problem->is_regular = !(ratio < tiny && ratio > roundings * kr_epsilon(system->space.dtype));
+  return KR_OK;
+}
+
+static kr_status finish_if_solved(kr_column *c) {
+  const kr_problem *problem = c->problem;
+  const kr_measures *best = &c->verdict.best;
+  const kr_outcome outcome = kr_outcome_by_residuals(c, best);
+  if (c->passed_at == 0 && outcome != KR_FAILED &&
+      best->error.value <= c->verdict.error_tolerance) {
+    c->passed_at = c->run.iterations;
+  }
+  if (c->is_finished || outcome == KR_LEAST_SQUARES || !passes(c, best)) {
+    return KR_OK;
+  }
+  if (problem->rescaling && problem->is_regular && !problem->has_tried_constants &&
+      !problem->is_least_squares && c->verdict.error_tolerance < 1 && best->x_norm > 0) {
+    KR_TRY(try_constants(c));
+  }
+  if (kr_is_verified(c, best)) {
+    kr_finish_column(c, outcome);
+  }
+  return KR_OK;
+}
+
+static kr_status judge(kr_column *c) {
+  kr_measures *best = &c->verdict.best;
+  c->is_at_best = is_best(c);
+  if (c->is_at_best) {
     const kr_array iterate = iterate_as_array(c);
     KR_TRY(kr_defer(c->posed.context, kr_copy(&iterate, &c->x)));
-    c->verdict.best = *now;
+    c->first_misfit = isnan(best->misfit) ? c->now.misfit : c->first_misfit;
+    *best = c->now;
+  } else if (is_refined(c)) { /* so far from x, and as good */
+    best->error = c->now.error;
   }
-  if (c->verdict.best.misfit <= c->verdict.tolerance) {
-    kr_finish_column(c, KR_CONVERGED);
-  }
-  return KR_OK;
+  return finish_if_solved(c);
 }
 
-/* A residual needs confirming if it would end the solve, or if it would make x the best without the
-   backing of the method's own estimate. */
-kr_status kr_check_iterate(kr_column *c, double estimate) {
-  const kr_system *system = &c->posed;
-  kr_measures *now = &c->now;
-  KR_TRY(recompute_residual(c, 1, &now->residual));
-  const bool backed = c->cycles == 0 && fabs(now->residual - estimate) <= 0.01 * estimate;
-  if (now->residual <= c->verdict.tolerance ||
-      (now->residual < c->verdict.best.residual && !backed)) {
-    KR_TRY(confirm_residual(c));
+kr_status kr_check_step(kr_column *c, double length) {
+  const kr_measures before = c->now;
+  KR_TRY(kr_measure_iterate(c, c->run.estimate / c->rhs_scale));
+  if (c->is_finished) {
+    return KR_OK;
   }
-
-  /* ||x|| also shows ||A^-1||, where the method does not. */
-  now->x_norm = 0;
-  if (c->problem->is_least_squares || !isfinite(now->residual) || c->run.system.m.op ||
-      c->run.estimates.inverse_norm == 0) {
-    KR_TRY(kr_vector_norm(system->context, system->space, c->iterate, &now->x_norm));
+  if (c->problem->rescaling) {
+    kr_note_step(c, &before, length);
+    KR_TRY(kr_estimate_error(c));
   }
-  if (isfinite(now->residual) && isfinite(now->x_norm)) {
-    return judge(c);
-  }
-  kr_blame_column(c, isfinite(now->x_norm) ? KR_CULPRIT_OPERATOR : KR_CULPRIT_ITERATE);
-  return KR_OK;
-}
-
-kr_status kr_check_zero(kr_column *c) {
-  KR_TRY(kr_vector_clear(c->posed.context, c->posed.space, c->iterate));
-  c->residual = c->b;
-  c->now = (kr_measures){.residual = c->verdict.b_norm};
   return judge(c);
 }
 
-kr_status kr_check_x(kr_column *c) {
-  const kr_system *system = &c->posed;
+kr_status kr_check_iterate(kr_column *c) {
+  KR_TRY(kr_measure_iterate(c, NAN));
+  return c->is_finished ? KR_OK : judge(c);
+}
+
+kr_status kr_check_zero(kr_column *c) {
+  KR_TRY(kr_measure_zero(c));
+  return judge(c);
+}
+
+static kr_status copy_from_x(kr_column *c) {
   const kr_array iterate = iterate_as_array(c);
+  return kr_defer(c->posed.context, kr_copy(&c->x, &iterate));
+}
+
+/* A guess at the level of rounding is as good as any x that a solve could give. */
+kr_status kr_check_guess(kr_column *c) {
+  const kr_system *system = &c->posed;
   double norm = 0;
-  KR_TRY(kr_defer(system->context, kr_copy(&c->x, &iterate)));
+  KR_TRY(copy_from_x(c));
   KR_TRY(kr_vector_norm(system->context, system->space, c->iterate, &norm));
   if (!isfinite(norm)) {
     kr_blame_column(c, KR_CULPRIT_GUESS);
     return kr_check_zero(c);
   }
   KR_TRY(kr_remove_null_space(system, c->iterate));
-  return kr_check_iterate(c, NAN);
+  KR_TRY(kr_check_iterate(c));
+  if (kr_has_small_residuals(c, &c->now) && kr_is_at_rounding(c, &c->now)) {
+    kr_finish_column(c, KR_CONVERGED);
+  }
+  return KR_OK;
+}
+
+kr_status kr_return_to_best(kr_column *c) {
+  if (!c->is_at_best) {
+    c->history = (kr_error_history){0};
+  }
+  c->is_at_best = true;
+  KR_TRY(copy_from_x(c));
+  KR_TRY(kr_measure_iterate(c, NAN));
+  c->now.error = c->verdict.best.error;
+  return KR_OK;
 }
 
 /* r is known to about epsilon (||A|| ||x|| + ||b||), and A^H r to ||A|| times that. If r itself is
    hardly more, A^H r says nothing. */
-static bool is_at_rounding(const kr_column *c) {
+static bool has_normal_at_rounding(const kr_column *c) {
   const double roundings = 4;
   const double most_noise = 0.01;
   const kr_verdict *v = &c->verdict;
-  const double noise =
-      kr_epsilon(c->posed.space.dtype) * (v->norm * v->best.x_norm + v->b_norm) / v->best.misfit;
-  return noise <= most_noise && v->best.normal <= roundings * noise * v->norm;
+  const double bound = kr_epsilon(c->posed.space.dtype) * (v->norm * v->best.x_norm + v->b_norm);
+  const bool is_measured = c->problem->column_norms && v->best.rounding > 0;
+  const double noise = (is_measured ? v->best.rounding : bound) / v->best.misfit;
+  return noise <= most_noise && v->best.scaled_normal <= roundings * noise * v->norm;
 }
 
+/* With pinv, the cut-off of the singular values decides what x is, and no error is pursued. */
 void kr_check_least_squares(kr_column *c, bool is_idle) {
-  if (passes_as_least_squares(c, &c->verdict.best) || (is_idle && is_at_rounding(c))) {
+  const kr_measures *best = &c->verdict.best;
+  const bool has_cut_off = c->posed.a.op->is_square && c->posed.damping == 0 && !c->run.system.m.op;
+  const bool is_accurate = has_cut_off || is_idle || best->scaled_normal == 0 ||
+                           (kr_has_small_error(c, best) && kr_is_verified(c, best));
+  if (c->problem->is_least_squares && !kr_has_small_residuals(c, best) && is_accurate &&
+      (kr_has_small_normal_residual(c, best) || (is_idle && has_normal_at_rounding(c)))) {
     kr_finish_column(c, KR_LEAST_SQUARES);
+  }
+}
+
+void kr_settle(kr_column *c) {
+  const double roundings = 30; /* for a residual that cycles could not lower */
+  kr_verdict *v = &c->verdict;
+  const kr_measures *best = &v->best;
+  if (!c->problem->rescaling || kr_is_solved(v->outcome) || v->outcome == KR_FAILED ||
+      (v->outcome == KR_NOT_FINITE && v->culprit != KR_CULPRIT_ITERATE)) {
+    return;
+  }
+  const bool was_cut_short = v->outcome == KR_MAX_ITERATIONS || v->outcome == KR_STOPPED;
+  const bool may_guess = !was_cut_short && best->scaled <= v->tolerance;
+  const bool has_small_error =
+      best->error.value <= v->error_tolerance && (best->error.is_reliable || may_guess);
+  const bool is_undetermined = !was_cut_short && c->problem->error_tolerance < 0 &&
+                               (best->scaled <= roundings * best->scaled_rounding ||
+                                c->has_met_null_vector || c->problem->is_least_squares);
+
+  kr_outcome outcome = kr_outcome_by_residuals(c, best);
+  if (outcome == KR_FAILED && c->problem->may_relax_rtol && !was_cut_short &&
+      kr_has_least_residuals(c, best, roundings)) {
+    outcome = KR_SOLVED_TO_ROUNDING;
+  }
+  if (outcome != KR_FAILED &&
+      (has_small_error || (is_undetermined && outcome != KR_SOLVED_TO_ROUNDING))) {
+    v->outcome = outcome;
   }
 }

@@ -47,15 +47,14 @@ static kr_status choose_pairing(const kr_facts *f, kr_choice *out) {
 }
 
 static kr_status check_least_squares(const kr_facts *f, int method) {
-  KR_REQUIRE(!f->is_preconditioned,
+  KR_REQUIRE(!f->is_preconditioned || f->may_scale_columns,
              "with %s the solve is one of least squares, and a preconditioner would change which "
              "solution is the shortest; use none%s",
-             f->least_squares,
-             f->a->is_square && f->settings->damping == 0
-                 ? ", or give the null space in place of pinv"
-                 : "");
+             f->a->is_square ? f->least_squares : "more columns than rows",
+             f->a->is_square ? ", or give the null space in place of pinv" : "");
   const bool is_minres = method == KR_METHOD_MINRES || method == KR_METHOD_MINRES_QLP;
-  const bool needs_lsmr = !f->a->is_square || f->settings->damping > 0 || f->has_complex_shift;
+  const bool needs_lsmr =
+      !f->a->is_square || f->settings->damping > 0 || f->has_complex_shift || f->is_preconditioned;
   KR_REQUIRE(method == KR_METHOD_LSMR || (is_minres && !needs_lsmr),
              "%s does not give the least-squares solution that %s asks for%s; use method=lsmr%s",
              methods[method].title, f->least_squares,
@@ -72,11 +71,16 @@ bool kr_takes_preconditioner(const kr_facts *f, int method) {
 static kr_status check_request(const kr_facts *f, int method, kr_choice *out) {
   const char *title = methods[method].title;
   KR_TRY(f->least_squares ? check_least_squares(f, method) : KR_OK);
+  if (f->least_squares && f->m) {
+    KR_REQUIRE(!f->is_varying && !f->is_indefinite,
+               "LSMR needs a fixed preconditioner that is positive definite");
+    return require_symmetry(method, f->m, "preconditioner", KR_HERMITIAN);
+  }
   KR_REQUIRE(!f->is_varying || method == KR_METHOD_FGMRES,
              "%s needs a fixed preconditioner, and this one varies, as an inner solve does; use "
              "flexible GMRES, method=fgmres",
              title);
-  KR_REQUIRE(!f->is_preconditioned || kr_takes_preconditioner(f, method),
+  KR_REQUIRE(!f->is_preconditioned || f->least_squares || kr_takes_preconditioner(f, method),
              "%s cannot use a preconditioner%s; use precond=none, or method=auto", title,
              method == KR_METHOD_MINRES ? " with a complex shift" : "");
   if (method == KR_METHOD_SQMR) {

@@ -14,6 +14,7 @@ typedef struct kr_facts {
   bool is_varying, is_indefinite, is_nearly_exact; /* the preconditioner is */
   bool has_complex_shift, has_many_shifts;
   const char *least_squares; /* what asks for it, or null */
+  bool may_scale_columns;    /* which a preconditioner in least squares does */
 } kr_facts;
 
 typedef struct kr_choice {

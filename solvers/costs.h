@@ -31,7 +31,9 @@ typedef struct kr_standing {
   bool is_gmres, has_jacobi;
   int64_t columns; /* that are not yet solved */
   int64_t iterations;
-  double residual, excess; /* the worst, over ||b|| and over the tolerance */
+  double residual; /* the worst, over ||b|| */
+  double excess;   /* the factor by which it has yet to fall, for all the tests */
+  bool has_passed; /* all that is left is to verify the solutions */
 } kr_standing;
 
 /* A rung's forecast. Its cost includes the set-up, and is infinite if it does not suit. */

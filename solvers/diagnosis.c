@@ -34,7 +34,7 @@ static kr_status probe(const kr_column *c, const kr_action *action, double allow
 static kr_status vet_adjoint(const kr_column *c) {
   kr_defects defects;
   bool is_sound = true;
-  KR_TRY(probe(c, &c->run.system.a, c->problem->rtol, &defects, &is_sound));
+  KR_TRY(probe(c, &c->posed.a, c->problem->rtol, &defects, &is_sound));
   KR_REQUIRE(is_sound ||
                  !(fmax(defects.symmetry, defects.adjoint) >
                    fmax(defects.tolerance, 10 * defects.linearity)) ||
@@ -45,7 +45,7 @@ static kr_status vet_adjoint(const kr_column *c) {
 
 /* Fails, with the reason, if a vector's image is more than `allowed` of a random one's. */
 static kr_status check_null_space(const kr_column *c, double allowed) {
-  const kr_system *system = &c->run.system;
+  const kr_system *system = &c->posed;
   double sizes[2] = {0, 0};
   KR_TRY(kr_vector_randomize(system->context, system->space, 0, c->run.rhs));
   KR_TRY(kr_vector_norm(system->context, system->space, c->run.rhs, &sizes[0]));
@@ -64,14 +64,64 @@ static kr_status check_null_space(const kr_column *c, double allowed) {
   return KR_OK;
 }
 
+/* If they are null for the adjoint, they are as orthogonal to the image of a random vector as their
+   own images are small. That needs no adjoint. */
+static kr_status is_null_for_adjoint(const kr_column *c, bool *out) {
+  const double roundings = 1000;
+  const double slack = 100;
+  const kr_system *system = &c->posed;
+  double image = 0;
+  KR_TRY(kr_vector_randomize(system->context, system->space, 0, c->run.rhs));
+  KR_TRY(kr_system_apply(system, false, 1, c->run.rhs, c->run.scratch, &image));
+  const double element = image / sqrt((double)system->a.op->total_rows);
+  *out = true;
+  for (int64_t k = 0; k < system->null_space.count; k++) {
+    const void *vector = kr_basis_at(&system->null_space, k);
+    double own_image = 0;
+    double complex overlap = 0;
+    KR_TRY(kr_system_apply(system, false, 1, vector, c->run.d, &own_image));
+    KR_TRY(kr_vector_dot(system->context, system->space,
+                         (kr_pair){vector, c->run.scratch, KR_SESQUILINEAR}, &overlap));
+    *out &= !(cabs(overlap) >
+              slack * own_image + roundings * kr_epsilon(system->space.dtype) * element);
+  }
+  return KR_OK;
+}
+
+static kr_status is_hermitian(kr_operator *op, bool *out) {
+  KR_TRY(kr_has_symmetry(op, KR_HERMITIAN, out));
+  return kr_on_all(op->context, out);
+}
+
+/* A rescaled matrix has A's null space if its columns are not scaled. */
+kr_status kr_place_null_space(kr_problem *problem) {
+  const kr_column *first = problem->columns;
+  if (problem->count == 0 || first->posed.null_space.count == 0) {
+    return KR_OK;
+  }
+  bool *holds = &problem->is_null_for_adjoint;
+  KR_TRY(is_hermitian(first->posed.a.op, holds));
+  KR_TRY(*holds ? KR_OK : is_null_for_adjoint(first, holds));
+
+  bool holds_in_run = *holds;
+  if (kr_is_rescaled(problem)) {
+    KR_TRY(is_hermitian(first->run.system.a.op, &holds_in_run));
+    holds_in_run &= !kr_scales_of(problem).right;
+  }
+  KR_FOR_EACH_COLUMN(c, problem) {
+    c->run.system.null_space.count = holds_in_run ? c->run.system.null_space.count : 0;
+  }
+  return KR_OK;
+}
+
 kr_status kr_vet_claims(const kr_problem *problem) {
   for (int64_t k = 0; k < problem->count; k++) {
     const kr_column *c = &problem->columns[k];
-    const kr_system *system = &c->run.system;
+    const kr_system *system = &c->posed;
     if (k == 0 && problem->is_least_squares) {
       KR_TRY(vet_adjoint(c));
     }
-    if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].run.system.shift)) {
+    if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].posed.shift)) {
       KR_TRY(check_null_space(c, cbrt(kr_epsilon(system->space.dtype))));
     }
   }
@@ -79,8 +129,8 @@ kr_status kr_vet_claims(const kr_problem *problem) {
 }
 
 kr_status kr_diagnose(const kr_column *c, kr_diagnosis *out) {
-  const kr_system *system = &c->run.system;
-  const kr_action *actions[] = {&system->a, &system->m};
+  const kr_system *system = &c->posed;
+  const kr_action *actions[] = {&system->a, &c->run.system.m};
   for (int k = 0; k < 2; k++) {
     kr_defects defects;
     bool is_sound = true;

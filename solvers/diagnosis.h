@@ -8,6 +8,10 @@
    an adjoint or a symmetry on which least squares rests, or a null space. */
 kr_status kr_vet_claims(const kr_problem *problem);
 
+/* Finds whether a given null space is the adjoint's too, and leaves it in the runs' systems only if
+   their right-hand sides must be orthogonal to it. */
+kr_status kr_place_null_space(kr_problem *problem);
+
 typedef struct kr_diagnosis {
   char text[224]; /* empty if nothing was found */
 } kr_diagnosis;

@@ -4,12 +4,19 @@
 
 #include "solvers/attempts.h"
 
-/* The one that preconditioners are made for. */
 static inline double complex kr_first_shift(const kr_attempts *t) {
   return t->call->columns > 0 ? kr_shift_for(t->solver, t->call, 0) : 0;
 }
 
-/* The methods and the preconditioners are to work on `a`: the solver's own, or its rounded copy. */
+/* The one that preconditioners are made for. A rescaled matrix has it in its entries. */
+static inline double complex kr_working_shift(const kr_attempts *t) {
+  return kr_is_rescaled(t->problem) ? 0 : kr_first_shift(t);
+}
+
+/* Finds the sizes of the rows, and makes the solver's working operator A or its rescaling. */
+kr_status kr_prepare_rows(kr_attempts *t);
+
+/* The methods and the preconditioners are to work on `a`: the working one, or its rounded copy. */
 void kr_work_on(kr_attempts *t, kr_operator *a);
 
 /* Each of these equips the problem for one preconditioner, and describes that in `record`. */

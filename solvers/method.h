@@ -46,8 +46,10 @@ typedef struct kr_run {
   kr_basis vectors;
   void *state, *device_state;
 
-  /* The driver sets these before `start`, and `last_iteration` before each leg. */
+  /* The driver sets these before `start`. It may lower the targets before `resume`, and sets
+     `last_iteration` before each leg. */
   double target;
+  double waypoint;      /* a larger estimate at which it also stops with KR_STOP_TARGET, or 0 */
   double normal_target; /* for ||K^H r|| / (||K|| ||r||) in least squares, and otherwise 0 */
   kr_term rhs_below;    /* with damping, the rest of the right-hand side */
   bool has_broken_down;
@@ -59,6 +61,7 @@ typedef struct kr_run {
   kr_request request;
   int64_t iterations;
   double estimate;
+  double normal_estimate; /* LSMR's, of the ratio that `normal_target` is for */
   kr_stop stop;
   kr_estimates estimates;
 } kr_run;
@@ -85,7 +88,12 @@ typedef struct kr_method {
   kr_status (*start)(kr_run *run);
   kr_status (*step)(kr_run *run);
 
-  /* In place of `step`, for a method that has its own way through a leg. */
+  /* Optional. After KR_STOP_TARGET, does what the last step left undone, so that it can go on in
+     the same Krylov space. It leaves that stop if it cannot. */
+  kr_status (*resume)(kr_run *run);
+
+  /* In place of `step`, for a method that has its own way through a leg. It may return as soon as
+     one run has stopped. */
   kr_status (*advance)(kr_team team);
 
   /* Optional. At the end of a leg, adds to `d` what the steps have put off. */

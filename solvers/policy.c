@@ -44,7 +44,8 @@ kr_status kr_policy_method(const kr_facts *f, int *method) {
   KR_TRY(is_hermitian && !f->has_complex_shift ? KR_OK
                                                : kr_both_have(f, KR_SYMMETRIC, &is_symmetric));
   if (f->least_squares) {
-    const bool is_plain = is_hermitian && f->settings->damping == 0 && !f->has_complex_shift;
+    const bool is_plain =
+        is_hermitian && f->settings->damping == 0 && !f->has_complex_shift && !f->is_preconditioned;
     *method = is_plain ? KR_METHOD_MINRES : KR_METHOD_LSMR;
   } else if (f->is_varying) {
     *method = KR_METHOD_FGMRES;
@@ -148,7 +149,7 @@ kr_policy kr_policy_start(const kr_settings *settings, const kr_known *known) {
 void kr_policy_begin(kr_policy *p, const kr_standing *now) {
   p->began = p->looked = now->iterations;
   p->next_look = now->iterations + kr_max(FIRST_LOOK, p->trial);
-  p->excess = p->first_excess = now->excess;
+  p->residual = p->first_residual = now->residual;
 }
 
 /* Takes in the iterations since the last look, and returns the cost of one. */
@@ -165,8 +166,9 @@ static double stake_of(const kr_policy *p) {
 /* The iterations that are left, at the recent rate. A good preconditioner can converge in steps, so
    its earlier rate counts too. */
 static double forecast(const kr_policy *p, const kr_standing *now) {
-  const double recent = log(p->excess / now->excess) / (double)(now->iterations - p->looked);
-  const double overall = log(p->first_excess / now->excess) / (double)(now->iterations - p->began);
+  const double recent = log(p->residual / now->residual) / (double)(now->iterations - p->looked);
+  const double overall =
+      log(p->first_residual / now->residual) / (double)(now->iterations - p->began);
   const double gain = p->rung == KR_PLAIN ? recent : fmax(recent, overall / 2);
   return gain > 0 ? log(now->excess) / gain : INFINITY;
 }
@@ -201,10 +203,10 @@ kr_status kr_policy_review(kr_policy *p, const kr_standing *now, bool *moves) {
   const double each = account(p, now);
   const double left = forecast(p, now);
   const int64_t taken = now->iterations - p->began;
-  const bool is_useless = p->rung != KR_PLAIN && now->excess > progress * p->first_excess;
+  const bool is_useless = p->rung != KR_PLAIN && now->residual > progress * p->first_residual;
   p->looked = now->iterations;
   p->next_look = now->iterations + kr_max(FIRST_LOOK, taken / 2);
-  p->excess = now->excess;
+  p->residual = now->residual;
   p->plain_needs = p->rung == KR_PLAIN ? (double)taken + left : p->plain_needs;
 
   kr_rung rung = KR_RUNGS;
@@ -237,13 +239,13 @@ kr_status kr_policy_recover(kr_policy *p, const kr_standing *now, kr_outcome out
   kr_rung rung = KR_RUNGS;
   kr_offer o;
   const bool can_go_back = p->rung != KR_PLAIN && isfinite(p->past[KR_PLAIN].cost);
-  const double stake = can_go_back   ? stake_of(p)
+  const double stake = can_go_back || now->has_passed ? stake_of(p)
                        : is_doubtful ? persistence * (p->spent + p->staked) + trifle
                                      : DBL_MAX;
   close_the_weaker(p, now);
   KR_TRY(shop(p, now, (limits){DBL_MAX, stake}, &rung, &o));
   p->past[p->rung].cost = rung == KR_RENEWAL ? 0 : INFINITY;
-  if (rung == KR_RUNGS && now->settings->recipe.kind == KR_PRECOND_AUTO &&
+  if (rung == KR_RUNGS && now->settings->recipe.kind == KR_PRECOND_AUTO && !now->has_passed &&
       isfinite(p->past[KR_PLAIN].cost)) {
     rung = KR_PLAIN;
     o = kr_offer_of(now, rung, p->plain_needs, INFINITY);

@@ -25,7 +25,7 @@ typedef struct kr_policy {
   double plain_needs;    /* the iterations that the plain rung would take in all, or 0 */
   double spent, staked;  /* on iterations, and on set-ups */
   int64_t began, looked; /* the iterations at which this attempt began, and was last reviewed */
-  double first_excess, excess; /* as it was at those */
+  double first_residual, residual; /* as it was at those */
 } kr_policy;
 
 /* The method for a system and its preconditioner. */

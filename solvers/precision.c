@@ -22,7 +22,7 @@ static const char *obstacle(const kr_solver *solver, const kr_facts *facts) {
 }
 
 kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_operator **out) {
-  *out = solver->a;
+  *out = solver->working;
   const int asked = solver->settings.precision;
   const kr_dtype dtype = solver->a->info.dtype;
   KR_REQUIRE(asked == KR_PRECISION_AUTO || (asked == KR_PRECISION_SINGLE) == kr_is_single(dtype),
@@ -37,8 +37,8 @@ kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_opera
     return KR_FAIL(KR_UNSUPPORTED,
                    "mixed precision does not work with %s; solve in double precision", found);
   }
-  if (solver->needs_double_at != solver->a->version) {
-    KR_TRY(kr_rounded_refresh(solver->a, &solver->rounded));
+  if (solver->needs_double_at != solver->a->version && solver->working->matrix) {
+    KR_TRY(kr_rounded_refresh(solver->working, &solver->rounded));
     *out = solver->rounded;
   }
   return KR_OK;

@@ -8,8 +8,8 @@
 
 #include "solvers/solver.h"
 
-/* The operator that a solve starts with: the solver's own, or its rounded copy. It refuses a
-   request for mixed precision that cannot be met. */
+/* The operator that a solve starts with: the solver's working one, or its rounded copy. It refuses
+   a request for mixed precision that cannot be met. */
 kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_operator **out);
 
 /* The part of the residual that a cycle in single precision should leave, if all cycles together

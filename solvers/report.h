@@ -2,11 +2,8 @@
 #ifndef KRAIT_SOLVERS_REPORT_H
 #define KRAIT_SOLVERS_REPORT_H
 
+#include "solvers/precond/hints.h"
 #include "solvers/problem.h"
-
-static inline bool kr_is_solved(kr_outcome outcome) {
-  return outcome == KR_CONVERGED || outcome == KR_LEAST_SQUARES;
-}
 
 /* Of all the columns, relative to b. */
 double kr_worst_residual(const kr_problem *problem);
@@ -15,8 +12,10 @@ double kr_worst_residual(const kr_problem *problem);
  * place of the advice. */
 void kr_report_column(const kr_column *c, const char *finding, kr_report *report);
 
-/* Names the last attempt in the report and, if there were others, all in its message. */
-void kr_report_attempts(const kr_attempt *attempts, int count, kr_report *report);
+/* Names the last attempt in the report and, if there were others, all in its message; also the
+   hints that none of them used. */
+void kr_report_attempts(const kr_attempt *attempts, int count, const kr_known *hints,
+                        kr_report *report);
 
 /* The report on a whole call, from those on its columns. With none, `*out` is left solved. */
 void kr_report_all(const kr_report *reports, int64_t count, kr_report *out);

@@ -14,11 +14,16 @@ void kr_observe(kr_run *run, int64_t iteration, double estimate) {
 void kr_end_iteration(kr_run *run, double estimate) {
   run->estimate = estimate;
   kr_observe(run, ++run->iterations, estimate);
-  if (estimate <= run->target) {
+  if (estimate <= kr_next_target(run)) {
     run->stop = KR_STOP_TARGET;
   } else if (run->stop == KR_STOP_NONE && run->iterations >= run->last_iteration) {
     run->stop = KR_STOP_ITERATIONS;
   }
+}
+
+kr_status kr_resume_at_once(kr_run *run) {
+  run->stop = KR_STOP_NONE;
+  return KR_OK;
 }
 
 kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *to) {

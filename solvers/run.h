@@ -11,6 +11,14 @@ static inline void *kr_vector_of(const kr_run *run, int64_t k) {
 /* Shows an iteration to the monitor. */
 void kr_observe(kr_run *run, int64_t iteration, double estimate);
 
+/* The estimate at which the run next stops. */
+static inline double kr_next_target(const kr_run *run) {
+  return fmax(run->target, run->waypoint);
+}
+
+/* The `resume` of a method whose steps leave nothing undone. */
+kr_status kr_resume_at_once(kr_run *run);
+
 /* Counts an iteration and shows it, and stops at the target or at the end of the leg. */
 void kr_end_iteration(kr_run *run, double estimate);
 

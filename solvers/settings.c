@@ -22,10 +22,21 @@ static const kr_option_field table[] = {
       "auto", "the preconditioner; auto starts cheaply, and moves on when that will pay"},
      KR_OPTION_CHOICE,
      FIELD(recipe.kind)},
-    {{"rtol", "R", "1e-8, or 1e-5 in single precision", "solved when |b - A x| <= R |b|"},
+    {{"rtol", "R", "1e-8, or 1e-5 in single precision",
+      "|b - A x| <= R |b|, also with every equation brought to unit size"},
      KR_OPTION_TOLERANCE,
      FIELD(rtol)},
-    {{"atol", "T", "0", "also solved when |b - A x| <= T"}, KR_OPTION_TOLERANCE, FIELD(atol)},
+    {{"atol", "T", "0", "a residual |b - A x| <= T is small enough too"},
+     KR_OPTION_TOLERANCE,
+     FIELD(atol)},
+    {{"error_tolerance", "E", "1000 times the relative tolerance",
+      "the most that the estimated relative error in x may be"},
+     KR_OPTION_TOLERANCE,
+     FIELD(error_tolerance)},
+    {{"convergence", "checked|residual", "checked",
+      "residual tests only |b - A x|, as other solvers do, and rescales nothing"},
+     KR_OPTION_CHOICE,
+     FIELD(convergence)},
     {{"max_iterations", "N", "10 for each row, but from 1e5 to 1e6", "give up after N iterations"},
      KR_OPTION_COUNT,
      FIELD(max_iterations)},
@@ -97,13 +108,17 @@ kr_settings kr_default_settings(kr_dtype dtype, int64_t rows) {
   const int64_t iterations = kr_max(100000, kr_min(10 * rows, 1000000));
   return (kr_settings){.recipe.drop_tolerance = -1,
                        .rtol = kr_is_single(dtype) ? 1e-5 : 1e-8,
+                       .error_tolerance = -1,
                        .max_iterations = iterations,
                        .restart = 30};
 }
 
 kr_status kr_settings_parse(const char *options, kr_settings *settings) {
   kr_settings changed = *settings;
+  changed.rtol = -1; /* which no option gives */
   KR_TRY(kr_parse_options(options, table, &changed));
+  changed.is_rtol_given |= changed.rtol >= 0;
+  changed.rtol = changed.rtol >= 0 ? changed.rtol : settings->rtol;
   KR_REQUIRE(changed.restart >= 1 && changed.restart <= LONGEST_RESTART,
              "restart is %" PRId64 "; it must be from 1 to %d", changed.restart, LONGEST_RESTART);
   KR_REQUIRE(changed.recipe.fill == 0 || changed.recipe.fill >= 1,

@@ -19,6 +19,7 @@ enum {
 };
 enum { KR_REDUCTIONS_AUTO, KR_REDUCTIONS_TWO, KR_REDUCTIONS_ONE, KR_REDUCTIONS_OVERLAPPED };
 enum { KR_PRECISION_AUTO, KR_PRECISION_DOUBLE, KR_PRECISION_SINGLE, KR_PRECISION_MIXED };
+enum { KR_CONVERGENCE_CHECKED, KR_CONVERGENCE_RESIDUAL };
 enum { KR_REFRESH_ALWAYS, KR_REFRESH_AUTO, KR_REFRESH_NEVER };
 
 typedef struct kr_settings {
@@ -27,6 +28,9 @@ typedef struct kr_settings {
   int refresh, precision;
   double memory_limit;
   double rtol, atol;
+  bool is_rtol_given;
+  double error_tolerance; /* negative for the default */
+  int convergence;
   int64_t max_iterations;
   kr_complex shift;
   int guess, pinv;

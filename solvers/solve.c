@@ -1,5 +1,6 @@
 /* From the caller's arrays to the driver, and back with a report. */
 #include <stdio.h>
+#include <string.h>
 
 #include "kernels/traps.h"
 #include "linalg/array.h"
@@ -12,6 +13,7 @@ static const kr_report blank_report = {.outcome = KR_FAILED,
                                        .residual = NAN,
                                        .residual_norm = NAN,
                                        .normal_residual = NAN,
+                                       .error_estimate = NAN,
                                        .norm_estimate = NAN,
                                        .condition_estimate = NAN,
                                        .preconditioned_condition_estimate = NAN};
@@ -23,6 +25,9 @@ static kr_problem problem_for(const kr_solver *solver, const kr_solve_call *call
       .is_inner = call->is_inner,
       .rtol = settings->rtol,
       .atol = settings->atol,
+      .error_tolerance = settings->error_tolerance,
+      .may_relax_rtol = !settings->is_rtol_given && !call->is_inner &&
+                        settings->convergence == KR_CONVERGENCE_CHECKED,
       .max_iterations = settings->max_iterations,
       .monitor = {.function = solver->monitor, .user = solver->monitor_user},
       .count = call->columns,
@@ -42,7 +47,7 @@ static kr_column model_column(const kr_solver *solver, kr_dtype dtype, kr_proble
       .run.restart = solver->settings.restart,
       .run.reductions = kr_policy_reductions(a, &solver->settings),
       .run.monitor = &problem->monitor,
-      .verdict = {.outcome = KR_FAILED, .best = {NAN, NAN, NAN, 0}},
+      .verdict = {.outcome = KR_FAILED, .best = {NAN, NAN, NAN, NAN, NAN, .error.value = NAN}},
   };
 }
 
@@ -62,7 +67,7 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
     void *copy = copies->count > 0 ? kr_basis_at(copies, k) : NULL;
     c->b = copy ? copy : b.data;
     KR_TRY(copy ? kr_copy_to_vector(&b, system->context, system->range, copy) : KR_OK);
-    if (system->null_space.count > 0) {
+    if (system->null_space.count > 0 && problem->is_null_for_adjoint) {
       KR_TRY(
           kr_project_b(system->context, &system->null_space, copy, c->run.d, &c->verdict.removed));
     }
@@ -93,6 +98,7 @@ static kr_status set_up(kr_solve_call *call, kr_attempts *attempts) {
     problem->columns[k] = model;
   }
   KR_TRY(kr_attempts_start(attempts));
+  KR_TRY(kr_place_null_space(problem));
   return fill_columns(call, &copies, problem);
 }
 
@@ -108,6 +114,18 @@ static kr_status drive(kr_attempts *attempts, kr_diagnosis *diagnosis) {
   return KR_OK;
 }
 
+/* The probes of a callback come before any iterate, so the best is then zero, or the guess. */
+static kr_status fail_to_set_up(const char *name, const kr_solver *solver,
+                                const kr_solve_call *call, kr_status status, kr_report *report) {
+  if (kr_callback_failed() && !solver->settings.guess) {
+    kr_array zero = kr_array_like(call->x, NULL, &(kr_complex){0, 0}, call->x->dtype);
+    memset(zero.strides, 0, sizeof zero.strides);
+    report->residual = kr_array_copy(&zero, call->x) == KR_OK ? 1 : NAN;
+    (void)kr_context_synchronize(call->x->context);
+  }
+  return kr_blame(name, status);
+}
+
 static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
                        kr_report *report) {
   kr_context *context = solver->a->context;
@@ -118,7 +136,9 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
   solver->solving = true;
   kr_status status = kr_agree(context, set_up(call, &attempts));
   solver->solving = false;
-  KR_TRY(kr_blame(name, status));
+  if (status != KR_OK) {
+    return fail_to_set_up(name, solver, call, status, report);
+  }
   attempts.setup_seconds = kr_seconds_now() - began;
 
   kr_diagnosis diagnosis = {""};
@@ -140,10 +160,10 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
     c->verdict.outcome = waited == KR_OK ? c->verdict.outcome : KR_FAILED;
     reports[k] = *report;
     kr_report_column(c, kr_is_suspect(c) ? diagnosis.text : "", &reports[k]);
-    kr_report_attempts(solver->attempts, solver->attempt_count, &reports[k]);
+    kr_report_attempts(solver->attempts, solver->attempt_count, &solver->study.known, &reports[k]);
   }
   solver->workspace.report_count = problem.count;
-  kr_report_attempts(solver->attempts, solver->attempt_count, report);
+  kr_report_attempts(solver->attempts, solver->attempt_count, &solver->study.known, report);
   kr_report_all(reports, problem.count, report);
   return status;
 }
@@ -157,6 +177,7 @@ static kr_status solve_together(const char *name, kr_solver *solver, kr_solve_ca
   const kr_status status = solve(name, solver, call, report);
   if (status != KR_OK && kr_ranks_of(context)) {
     kr_solver_forget(solver);
+    kr_column_scaling_release(&solver->column_scaling);
   }
   return kr_leave(context, status);
 }

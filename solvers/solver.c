@@ -47,6 +47,9 @@ void kr_solver_destroy(kr_solver *solver) {
     kr_known_release(&solver->study.known);
     kr_operator_destroy(solver->user_preconditioner);
     kr_operator_destroy(solver->rounded);
+    kr_operator_destroy(solver->working);
+    kr_rescaling_release(&solver->rescaling);
+    kr_column_scaling_release(&solver->column_scaling);
     kr_operator_destroy(solver->a);
     free(solver);
   }
@@ -89,6 +92,7 @@ kr_status kr_solver_set_tolerances(kr_solver *solver, double rtol, double atol) 
       "kr_solver_set_tolerances: rtol is %g and atol is %g; each must be finite, and 0 or more",
       rtol, atol);
   solver->settings.rtol = rtol;
+  solver->settings.is_rtol_given = true;
   solver->settings.atol = atol;
   return KR_OK;
 }
@@ -173,7 +177,7 @@ kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *
 
 static kr_status check_fit(const kr_solver *solver, const kr_operator *m) {
   const kr_operator *a = solver->a;
-  KR_REQUIRE(m->info.rows == a->info.cols && m->info.cols == a->info.rows,
+  KR_REQUIRE(m->info.rows == a->info.cols && m->info.cols == a->info.cols,
              "the preconditioner is %" PRId64 "x%" PRId64 ", but A is %" PRId64 "x%" PRId64,
              m->info.rows, m->info.cols, a->info.rows, a->info.cols);
   KR_REQUIRE(kr_solver_inside(m) != solver, "an inner solve needs a solver of its own");

@@ -2,6 +2,7 @@
 #ifndef KRAIT_SOLVERS_SOLVER_H
 #define KRAIT_SOLVERS_SOLVER_H
 
+#include "solvers/column_scaling.h"
 #include "solvers/null_space.h"
 #include "solvers/policy.h"
 #include "solvers/workspace.h"
@@ -19,7 +20,10 @@ struct kr_solver {
   bool solving;
 
   /* Kept from one solve to the next. */
-  kr_operator *rounded;    /* A, for mixed precision */
+  kr_rescaling rescaling;
+  kr_column_scaling column_scaling;
+  kr_operator *working;    /* A, or the rescaling's K */
+  kr_operator *rounded;    /* that, for mixed precision */
   int64_t needs_double_at; /* the version of A for which that fell short, or 0 */
   kr_operator *jacobi;
   kr_budget budget;

@@ -10,7 +10,7 @@ kr_status kr_system_apply(const kr_system *system, bool is_adjoint, double facto
 }
 
 kr_status kr_precondition(const kr_system *system, const void *r, void *z) {
-  if (!system->projected) {
+  if (!system->projected || system->null_space.count == 0) {
     return kr_act(&system->m, r, z);
   }
   KR_TRY(kr_vector_scale(system->context, system->space, 1, r, system->projected));

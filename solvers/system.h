@@ -14,6 +14,7 @@ typedef struct kr_system {
   double complex shift;
   double damping;
   double scale;
+  double m_scale;      /* in least squares, brings M^-1 to about unit size */
   kr_basis null_space; /* orthonormal, and often empty */
   void *projected;     /* room for r without it, where M^-1 needs that, or else null */
 } kr_system;

@@ -1,9 +1,16 @@
 /* Solving (A - shift I) x = b.
 
-   A solve returns KR_OK only if ||b - (A - shift I) x|| <= max(rtol ||b||, atol), in the 2-norm and
-   recomputed from x; or, where least squares was asked for, if x passes that problem's check. If it
-   falls short it returns KR_NOT_SOLVED, and x is the best iterate that was checked; the same holds
-   for x when a callback fails. A call that is refused leaves x untouched.
+   A solve returns KR_OK only if x passes three tests or, where least squares was asked for, that
+   problem's check:
+
+     - ||b - (A - shift I) x|| <= max(rtol ||b||, atol), in the 2-norm and recomputed from x;
+     - the same relative test with every equation divided by the size of its row;
+     - an estimate of ||x - x*|| / ||x|| is at most error_tolerance, unless the data do not
+   determine x that well. The message then says how many digits stand.
+
+   "convergence=residual" keeps only the first. If a solve falls short it returns KR_NOT_SOLVED, and
+   x is the best iterate that was checked; the same holds for x when a callback fails. A call that
+   is refused leaves x untouched.
 
    Options are words such as "method=minres rtol=1e-10", separated by spaces or commas.
    kr_option_at lists them. */
@@ -27,7 +34,10 @@ typedef enum kr_outcome {
   KR_LEAST_SQUARES = 8,
   KR_INDEFINITE_OPERATOR = 9, /* CG found that A is not positive definite */
   KR_STAGNATED = 10,          /* the restarts of GMRES gain nothing */
-  KR_BREAKDOWN = 11           /* BiCGStab or SQMR broke down, also when started afresh */
+  KR_BREAKDOWN = 11,          /* BiCGStab or SQMR broke down, also when started afresh */
+  /* Solved: rounding alone keeps the residual above the default rtol, and the error passes. An rtol
+     that the caller gave is never relaxed. */
+  KR_SOLVED_TO_ROUNDING = 12
 } kr_outcome;
 
 /* "converged", "max_iterations" and so on: the constant's name in lower case, without KR_. */
@@ -48,12 +58,18 @@ typedef struct kr_report {
   double normal_residual; /* ||A^H r|| / (||A|| ||r||) in least squares, and otherwise NaN */
   double removed;         /* the part of b that was in the given null space, over ||b|| */
 
-  /* Of A - shift I, in the 2-norm, or NaN if there was no iteration. They tend to be low, and far
-     too low after BiCGStab, SQMR or any preconditioner. The last is of the preconditioned operator,
-     and NaN if there is none or the method does not yield it. */
+  /* Of A - shift I, in the 2-norm and from below, or NaN if there was no iteration. The condition
+     number is also NaN where the solve does not show it, as after BiCGStab, SQMR or any
+     preconditioner. The last is of the preconditioned operator, and NaN if there is none or the
+     method does not yield it. */
   double norm_estimate, condition_estimate, preconditioned_condition_estimate;
   int64_t attempts; /* how many kr_solver_get_attempt has; `method` and `precond` are the last's */
-  int64_t reserved[58];
+
+  /* Of ||x - x*|| / ||x||, for the nearest solution x*; the largest of any column. It is NaN with
+     "convergence=residual", and where the solve gave no evidence of it. */
+  double error_estimate;
+  char unused_hints[64]; /* the members of kr_hints that nothing used, as in "near_null, fields" */
+  int64_t reserved[49];
 } kr_report;
 
 /* Solves in one call. `options` and `report` may be null.
@@ -123,17 +139,19 @@ KR_API kr_status kr_solver_get_shift(const kr_solver *solver, double *real, doub
 
 /* `m` applies the inverse of the preconditioner, and takes the place of the precond option until it
    is replaced by null. It has A's context, size and precision, and may be real for a complex A.
-   MINRES and CG need it Hermitian and positive definite, and SQMR as symmetric as A. */
+   MINRES and CG need it Hermitian and positive definite, and SQMR as symmetric as A. In least
+   squares, which takes one with damping or more rows than columns, it is positive definite and
+   stands for the inverse of A^H A. */
 KR_API kr_status kr_solver_set_preconditioner(kr_solver *solver, kr_operator *m);
 
 /* For the preconditioners that the solver makes, until they are replaced by null. */
 KR_API kr_status kr_solver_set_hints(kr_solver *solver, const kr_hints *hints);
 
-/* Gives the null space of A - shift I, which must be that of its adjoint too, until it is replaced
-   by null. `vectors` is one vector, as b would be, or has one in each column; they are copied, and
-   need only be independent. Solves test them, and take them out of b, of any guess and of x.
-   Residuals are those of the b that is left, and the report's `removed` is the part that was taken.
- */
+/* Gives the null space of A - shift I, until it is replaced by null. `vectors` is one vector, as b
+   would be, or has one in each column; they are copied, and need only be independent. Solves test
+   them, and take them out of any guess and of x. If they are null for the adjoint too, they are
+   also taken out of b: residuals are then those of the b that is left, and the report's `removed`
+   is the part that was taken. If not, b must lie in the range of A. */
 KR_API kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors);
 
 /* The operator that applies the solver to its x, from zero, and keeps the solver alive. A solve
@@ -145,7 +163,7 @@ typedef struct kr_progress {
   int64_t iteration; /* 0 before the first */
   int64_t max_iterations;
   double residual;  /* the method's estimate of ||b - A x|| / ||b||, which is not checked */
-  double tolerance; /* what that must reach */
+  double tolerance; /* what that must reach; the tests of the error can take it further */
   int64_t column;   /* the right-hand side or shift, from 0 */
   int64_t reserved[11];
 } kr_progress;

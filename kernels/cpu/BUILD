@@ -148,6 +148,8 @@ c_library(
         "loops.h",
         "matrix_setup.c",
         "matrix_setup.h",
+        "row_tasks.c",
+        "row_tasks.h",
         "memory.c",
         "memory.h",
         "parallel.c",

@@ -9,6 +9,7 @@
 #include "kernels/cpu/matrix_setup.h"
 #include "kernels/cpu/memory.h"
 #include "kernels/cpu/passes/passes.h"
+#include "kernels/cpu/row_tasks.h"
 
 static kr_status describe(int ordinal, size_t size, char *text) {
   (void)ordinal;
@@ -161,6 +162,7 @@ const kr_backend kr_cpu_backend = {
     .load_values = kr_cpu_load_values,
     .find_asymmetry = kr_cpu_find_asymmetry,
     .jacobi = kr_cpu_jacobi,
+    .row_task = kr_cpu_row_task,
     .multiply = multiply,
     .multiply_rows = multiply_rows,
     .multiply_columns = multiply_columns,

@@ -70,7 +70,8 @@ static cudaError_t create_resources(int ordinal, kr_gpu *gpu) {
   gpu->architecture = 10 * major + minor;
   error = error ? error : cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking);
   error = error ? error : cudaMalloc((void **)&gpu->mailbox, sizeof *gpu->mailbox);
-  error = error ? error : cudaMalloc((void **)&gpu->extremes, 2 * sizeof *gpu->extremes);
+  error =
+      error ? error : cudaMalloc((void **)&gpu->extremes, KR_ROW_EXTREMES * sizeof *gpu->extremes);
   error = error ? error : cudaMallocHost((void **)&gpu->results, sizeof *gpu->results);
   return error ? error : cudaMemsetAsync(gpu->mailbox, 0, sizeof *gpu->mailbox, gpu->own_stream);
 }

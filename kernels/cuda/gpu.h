@@ -35,6 +35,7 @@ typedef union kr_results {
   kr_sums dots[KR_MAX_DOTS];
   kr_complex projections[KR_MAX_BLOCKS * KR_MAX_BASIS][2]; /* by block and vector */
   kr_range range;
+  kr_row_extremes row_extremes;
   kr_asymmetry asymmetry;
 } kr_results;
 
@@ -50,7 +51,7 @@ typedef struct kr_gpu {
   kr_cached_kernel *kernels; /* the last used first */
   kr_mailbox *mailbox;
   uint32_t round;               /* the last that any launch so far can have used */
-  unsigned long long *extremes; /* two words for atomic minima and maxima */
+  unsigned long long *extremes; /* KR_ROW_EXTREMES words for atomic minima and maxima */
   kr_results *results;          /* pinned host memory, which kernels write directly */
 
   /* Each is null until it is needed. */
@@ -144,6 +145,7 @@ kr_status kr_cuda_find_asymmetry(kr_device *device, const kr_matrix *a, bool con
                                  kr_asymmetry *out);
 kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                          kr_range *out);
+kr_status kr_cuda_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out);
 kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x, void *y);
 kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
                                 const kr_array *y);

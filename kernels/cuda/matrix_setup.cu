@@ -75,6 +75,33 @@ __global__ void report_range(const Extreme *extremes, kr_range *out) {
   }
 }
 
+// Without `extremes` the task raises none that are wanted.
+__global__ void do_row_task(kr_row_task task, kr_matrix a, int64_t rows, Extreme *extremes) {
+  kr_row_extremes own = {};
+  for (int64_t row = thread_index(); row < rows; row += thread_count()) {
+    kr_do_row_task(&task, &a, row, &own);
+  }
+  if (!extremes) {
+    return;
+  }
+#pragma unroll
+  for (int k = 0; k < KR_ROW_EXTREMES; k++) {
+    double largest = own.of[k];
+    for (int distance = WARP / 2; distance > 0; distance /= 2) {
+      largest = kr_larger(largest, __shfl_down_sync(~0U, largest, distance));
+    }
+    if (threadIdx.x % WARP == 0 && largest > 0) {
+      raise_to(&extremes[k], static_cast<Extreme>(__double_as_longlong(largest)));
+    }
+  }
+}
+
+__global__ void report_row_extremes(const Extreme *extremes, kr_row_extremes *out) {
+  for (int64_t k = thread_index(); k < KR_ROW_EXTREMES; k += thread_count()) {
+    out->of[k] = __longlong_as_double(static_cast<long long>(extremes[k]));
+  }
+}
+
 }  // namespace
 
 kr_status kr_cuda_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
@@ -105,5 +132,21 @@ kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi 
   KR_TRY(launch_over(device, 1, report_range, gpu->extremes, &gpu->results->range));
   KR_TRY(kr_cuda_synchronize(device));
   *out = gpu->results->range;
+  return KR_OK;
+}
+
+kr_status kr_cuda_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out) {
+  const kr_gpu *gpu = gpu_of(device);
+  const int64_t rows = kr_row_task_length(task);
+  const kr_matrix a = task->matrix ? *task->matrix : kr_matrix{};
+  KR_TRY(out ? kr_cuda_clear(device, gpu->extremes, KR_ROW_EXTREMES * sizeof(Extreme)) : KR_OK);
+  KR_TRY(launch_over(device, rows, do_row_task, *task, a, rows, out ? gpu->extremes : nullptr));
+  if (!out) {
+    return KR_OK;
+  }
+  KR_TRY(launch_over(device, KR_ROW_EXTREMES, report_row_extremes, gpu->extremes,
+                     &gpu->results->row_extremes));
+  KR_TRY(kr_cuda_synchronize(device));
+  *out = gpu->results->row_extremes;
   return KR_OK;
 }

@@ -45,6 +45,7 @@ static const kr_backend backend = {
     .load_values = kr_cuda_load_values,
     .find_asymmetry = kr_cuda_find_asymmetry,
     .jacobi = kr_cuda_jacobi,
+    .row_task = kr_cuda_row_task,
     .multiply = kr_cuda_multiply,
     .multiply_rows = kr_cuda_multiply_rows,
     .multiply_columns = kr_cuda_multiply_columns,

@@ -1,21 +1,25 @@
-/* A distributed matrix's symmetry and Jacobi weights. Both need entries that the neighbours hold.
-   So a rank puts together a square matrix on the host, and the CPU's functions do the rest:
+/* A distributed matrix's symmetry, Jacobi weights and rescaling need entries that the neighbours
+   hold. So a rank puts together a square matrix on the host, and the CPU's functions do the rest:
 
      own block                           coupling
      the ghosts' rows, in its columns    their diagonal    S
                                          S
 
    The diagonal S stands for the rest of each ghost's row, of which only the scale matters. */
+#include <string.h>
+
 #include "kernels/matrix_entries.h"
 #include "linalg/buffer.h"
+#include "linalg/distributed/local_entries.h"
 #include "linalg/distributed/matrix.h"
+#include "linalg/rows/transfer.h"
 
 typedef struct surroundings {
   const kr_operator *op;
   const kr_distributed *self;
   int64_t first; /* of the own rows */
   kr_sparse blocks[KR_BLOCKS];
-  kr_array places; /* the halo's */
+  int32_t *places; /* the halo's */
   kr_matrix a;
 } surroundings;
 
@@ -55,7 +59,7 @@ typedef struct outline {
 static void address_outlines(const void *self, kr_parcels *parcels) {
   const surroundings *s = self;
   const kr_border *out = &s->self->halo.out;
-  const int32_t *rows = s->places.data;
+  const int32_t *rows = s->places;
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
     for (int64_t k = n->first; k < n->first + n->count; k++) {
       const outline o = {kr_entry(&s->a, rows[k], rows[k]), kr_row_scale(&s->a, rows[k])};
@@ -125,8 +129,11 @@ static kr_status make_room(kr_arena *arena, int64_t entries, kr_matrix *a) {
 static kr_status assemble(kr_arena *arena, kr_scope *scope, surroundings *s) {
   kr_context *context = s->op->context;
   const kr_halo *halo = &s->self->halo;
-  s->places = kr_array_vector(context, halo->places, KR_I32, halo->out.space.length);
-  KR_TRY(kr_scope_copy(scope, NULL, &s->places, &s->places));
+  const int64_t sent = halo->out.space.length;
+  KR_TRY(KR_TAKE(arena, s->places, sent));
+  KR_TRY(sent > 0
+             ? KR_RUN(context, download, halo->places, (size_t)sent * sizeof *s->places, s->places)
+             : KR_OK);
   KR_TRY(bring_to_host(scope, s->self->blocks[KR_OWN], &s->blocks[KR_OWN]));
   KR_TRY(bring_to_host(scope, s->self->blocks[KR_COUPLING], &s->blocks[KR_COUPLING]));
 
@@ -207,4 +214,58 @@ kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_ran
   return op->info.rows > 0 ? KR_RUN(op->context, upload, on_host.weights,
                                     (size_t)op->info.rows * size, jacobi->weights)
                            : KR_OK;
+}
+
+kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries *out) {
+  const int parts = kr_parts(op->info.dtype);
+  *out = (kr_local_entries){op, .own = (int32_t)op->info.rows};
+  if (!op->own_block) {
+    return kr_rows_of(arena, op, parts, &out->a);
+  }
+  surroundings s;
+  KR_TRY(surround(arena, op, &s));
+  out->ghosts = (int32_t)s.self->map.ghost_count;
+  out->first = s.first;
+  out->ghost_numbers = s.self->map.ghosts;
+  out->sent_rows = s.places;
+
+  const int32_t side = (int32_t)s.a.rows;
+  out->a = (kr_rows){side, side, parts, s.a.csr.starts, s.a.csr.columns, NULL, s.a.nonzeros};
+  KR_TRY(KR_TAKE(arena, out->a.values, s.a.nonzeros * parts));
+  for (int64_t k = 0; k < s.a.nonzeros; k++) {
+    kr_store(out->a.values, kr_widest_of_kind(s.a.dtype), k, kr_load(s.a.csr.values, s.a.dtype, k));
+  }
+  kr_arena_drop(arena, s.a.csr.values);
+  return KR_OK;
+}
+
+typedef struct row_items {
+  const kr_local_entries *entries;
+  const char *items;
+} row_items;
+
+static void address_items(const void *self, kr_parcels *parcels) {
+  const row_items *s = self;
+  const kr_border *out = &kr_distributed_of(s->entries->op)->halo.out;
+  for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
+    for (int64_t k = n->first; k < n->first + n->count; k++) {
+      kr_parcels_add(parcels, n->rank, s->items + (size_t)s->entries->sent_rows[k] * parcels->size);
+    }
+  }
+}
+
+kr_status kr_fetch_ghost_items(const kr_local_entries *entries, kr_budget *budget, size_t size,
+                               void *items) {
+  if (!entries->op->own_block) {
+    return KR_OK;
+  }
+  KR_SCRATCH(scratch, budget);
+  kr_parcels received;
+  const kr_mailing mailing = {size, address_items, &(row_items){entries, items}};
+  KR_TRY(kr_deliver(&scratch, entries->op->context, mailing, NULL, &received));
+  if (entries->ghosts > 0) {
+    memcpy((char *)items + (size_t)entries->own * size, received.items,
+           (size_t)entries->ghosts * size);
+  }
+  return KR_OK;
 }

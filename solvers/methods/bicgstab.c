@@ -7,7 +7,8 @@ typedef struct bicgstab {
   void *r, *shadow, *p, *v, *t;
   void *room[2];     /* for M^-1 p and M^-1 s */
   const void *p_hat; /* M^-1 p */
-  double complex rho, alpha;
+  double complex rho, alpha, beta, omega;
+  double complex half_step; /* alpha, until d has it */
   double s_squared;
   double initial;
   bool is_halfway;
@@ -44,9 +45,11 @@ static bool is_null_vector(const kr_run *run, double squares, double image_squar
 }
 
 /* Ends with the first half of an iteration. */
-static kr_status stop_halfway(kr_run *run, const bicgstab *s) {
-  const kr_sweep half = {run->system.space,
-                         .lines = {{run->d, {kr_times(1, run->d), kr_times(s->alpha, s->p_hat)}}}};
+static kr_status stop_halfway(kr_run *run, bicgstab *s) {
+  const kr_sweep half = {
+      run->system.space,
+      .lines = {{run->d, {kr_times(1, run->d), kr_times(s->half_step, s->p_hat)}}}};
+  s->half_step = 0;
   run->stop = KR_STOP_BREAKDOWN;
   kr_end_iteration(run, sqrt(s->s_squared));
   return kr_vector_sweep(run->system.context, &half, NULL);
@@ -69,7 +72,7 @@ static kr_status biconjugate(kr_run *run, bicgstab *s) {
     return KR_OK;
   }
 
-  s->alpha = s->rho / dots[0];
+  s->alpha = s->half_step = s->rho / dots[0];
   s->p_hat = run->request.from;
   if (kr_breaks_down(run, s->rho, cabs(s->alpha) * sqrt(creal(dots[1])) / s->initial)) {
     return KR_OK;
@@ -95,7 +98,22 @@ static double complex choose_omega(const kr_run *run, double complex t_dot_s, do
              : raised_cosine * sqrt(s_squared) / sqrt(t_squared);
 }
 
-/* t = K M^-1 s, r = s - omega t, p = r + beta (p - omega v) */
+/* p = r + beta (p - omega v) */
+static kr_status next_direction(kr_run *run, bicgstab *s) {
+  const kr_sweep direction = {run->system.space,
+                              .lines = {{s->p,
+                                         {kr_times(1, s->r), kr_times(s->beta, s->p),
+                                          kr_times(-s->beta * s->omega, s->v)}}}};
+  KR_TRY(kr_vector_sweep(run->system.context, &direction, NULL));
+  return kr_request_preconditioned(run, s->p, s->room[0], s->v);
+}
+
+/* A long p does no harm, short of overflow. */
+static bool breaks_down(kr_run *run, const bicgstab *s) {
+  return kr_breaks_down(run, s->rho, sqrt(cabs(s->beta)));
+}
+
+/* t = K M^-1 s, r = s - omega t */
 static kr_status stabilize(kr_run *run, bicgstab *s) {
   const kr_space space = run->system.space;
   double complex dots[2];
@@ -108,30 +126,32 @@ static kr_status stabilize(kr_run *run, bicgstab *s) {
   if (is_null_vector(run, s->s_squared, creal(dots[1]))) {
     return stop_halfway(run, s);
   }
-  const double complex omega = choose_omega(run, dots[0], creal(dots[1]), s->s_squared);
+  s->omega = choose_omega(run, dots[0], creal(dots[1]), s->s_squared);
 
   const kr_sweep update = {
       space,
       .lines = {{run->d,
-                 {kr_times(1, run->d), kr_times(s->alpha, s->p_hat),
-                  kr_times(omega, run->request.from)}},
-                {s->r, {kr_times(1, s->r), kr_times(-omega, s->t)}}},
+                 {kr_times(1, run->d), kr_times(s->half_step, s->p_hat),
+                  kr_times(s->omega, run->request.from)}},
+                {s->r, {kr_times(1, s->r), kr_times(-s->omega, s->t)}}},
       .dots = {{s->shadow, s->r, KR_SESQUILINEAR}, {s->r, s->r, KR_REAL_PART}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, dots));
-  const double complex beta = dots[0] / s->rho * (s->alpha / omega);
+  s->beta = dots[0] / s->rho * (s->alpha / s->omega);
   s->rho = dots[0];
   s->is_halfway = false;
-  kr_breaks_down(run, s->rho, sqrt(cabs(beta))); /* a long p does no harm, short of overflow */
+  breaks_down(run, s);
   kr_end_iteration(run, sqrt(creal(dots[1])));
-  if (!kr_can_go_on(run->stop)) {
-    return KR_OK;
-  }
+  return kr_can_go_on(run->stop) ? next_direction(run, s) : KR_OK;
+}
 
-  const kr_sweep direction = {
-      space,
-      .lines = {{s->p, {kr_times(1, s->r), kr_times(beta, s->p), kr_times(-beta * omega, s->v)}}}};
-  KR_TRY(kr_vector_sweep(run->system.context, &direction, NULL));
-  return kr_request_preconditioned(run, s->p, s->room[0], s->v);
+/* An iteration that was stopped halfway counts twice. */
+static kr_status resume(kr_run *run) {
+  bicgstab *s = run->state;
+  run->stop = KR_STOP_NONE;
+  if (s->is_halfway) {
+    return kr_request_preconditioned(run, s->r, s->room[1], s->t);
+  }
+  return breaks_down(run, s) ? KR_OK : next_direction(run, s);
 }
 
 static kr_status step(kr_run *run) {
@@ -144,5 +164,6 @@ const kr_method kr_bicgstab_method = {
     .needs = needs,
     .start = start,
     .step = step,
+    .resume = resume,
     .residual_may_grow = true,
 };

@@ -29,6 +29,7 @@ const kr_method kr_cg_method = {
     .name = "cg",
     .needs = needs,
     .start = start,
+    .resume = kr_loop_resume,
     .advance = kr_loop_advance,
     .finish = finish,
     .residual_may_grow = true,

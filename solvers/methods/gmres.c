@@ -172,6 +172,16 @@ static kr_status restart(kr_run *run, gmres *s) {
   return start_arnoldi(run, s, norm > 0 ? norm : 1);
 }
 
+static kr_status go_on(kr_run *run) {
+  gmres *s = run->state;
+  return s->j == s->m ? restart(run, s) : request_next(run, s);
+}
+
+static kr_status resume(kr_run *run) {
+  run->stop = KR_STOP_NONE;
+  return go_on(run);
+}
+
 static kr_status step(kr_run *run) {
   gmres *s = run->state;
   double complex *h = s->r + kr_packed(s->j);
@@ -185,10 +195,7 @@ static kr_status step(kr_run *run) {
     return KR_OK;
   }
   kr_end_iteration(run, cabs(s->stages[s->j].g));
-  if (run->stop == KR_STOP_TARGET) {
-    return KR_OK;
-  }
-  return s->j == s->m ? restart(run, s) : request_next(run, s);
+  return run->stop == KR_STOP_TARGET ? KR_OK : go_on(run);
 }
 
 static kr_needs needs(const kr_run *run) {
@@ -212,6 +219,7 @@ const kr_method kr_gmres_method = {
     .needs = needs,
     .start = start,
     .step = step,
+    .resume = resume,
     .finish = add_steps,
 };
 
@@ -220,5 +228,6 @@ const kr_method kr_fgmres_method = {
     .needs = needs_flexible,
     .start = start_flexible,
     .step = step,
+    .resume = resume,
     .finish = add_steps,
 };

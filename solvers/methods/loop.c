@@ -10,7 +10,6 @@ kr_status kr_loop_start(kr_run *run, kr_loop_kind kind, double *r_dot_z) {
   course->preconditioned = run->system.m.op != NULL;
   course->iterations = run->iterations;
   course->latest.estimate = run->estimate;
-  course->target = run->target;
   return kr_lanczos_start(run, &course->lanczos, &loop->vectors.lanczos, r_dot_z);
 }
 
@@ -41,8 +40,17 @@ static kr_status make_product_pass(const kr_run *run, kr_sums *sums) {
   return kr_finish_sums(a->context, sums, sizeof *sums);
 }
 
+static kr_status make_second_pass(kr_run *run) {
+  kr_loop *s = &kr_looping_of(run)->scalars;
+  kr_lanczos_vectors *v = &kr_looping_of(run)->vectors.lanczos;
+  double r_dot_z = 0;
+  KR_TRY(kr_lanczos_orthogonalize(&run->system, &s->course.lanczos, v, &r_dot_z));
+  kr_loop_prepare_step(s->kind, s, r_dot_z);
+  kr_lanczos_request(run, v);
+  return KR_OK;
+}
+
 static kr_status step(kr_run *run) {
-  const kr_system *system = &run->system;
   kr_loop *s = &kr_looping_of(run)->scalars;
   kr_loop_vectors *v = &kr_looping_of(run)->vectors;
 
@@ -55,12 +63,23 @@ static kr_status step(kr_run *run) {
     kr_loop_take_record(run, &s->course.latest);
   }
 
-  if (s->course.stop == KR_STOP_NONE && !run->monitor->has_stopped) {
-    double r_dot_z = 0;
-    KR_TRY(kr_lanczos_orthogonalize(system, &s->course.lanczos, &v->lanczos, &r_dot_z));
-    kr_loop_prepare_step(s->kind, s, r_dot_z);
-    kr_lanczos_request(run, &v->lanczos);
+  KR_TRY(s->course.stop == KR_STOP_NONE && !run->monitor->has_stopped ? make_second_pass(run)
+                                                                      : KR_OK);
+  run->stop = s->course.stop;
+  return KR_OK;
+}
+
+/* Every form of the loop meets its target after a product pass, and lets that hide what else the
+   pass found. The form with one sum then completes its step all the same. */
+kr_status kr_loop_resume(kr_run *run) {
+  kr_loop *s = &kr_looping_of(run)->scalars;
+  const bool can_step = isfinite(s->course.lanczos.alpha) &&
+                        (s->kind != KR_LOOP_CG || kr_cg_judge_curvature(&s->cg) == KR_STOP_NONE);
+  if (s->course.stop != KR_STOP_TARGET || !can_step || kr_has_exhausted_overlap(run)) {
+    return KR_OK;
   }
+  s->course.stop = KR_STOP_NONE;
+  KR_TRY(run->reductions == KR_REDUCTIONS_TWO ? make_second_pass(run) : KR_OK);
   run->stop = s->course.stop;
   return KR_OK;
 }
@@ -83,6 +102,7 @@ static kr_status one_by_one(kr_team team, kr_status (*advance)(kr_run *run)) {
 kr_status kr_loop_advance(kr_team team) {
   for (int64_t k = 0; k < team.count; k++) {
     kr_course *course = &kr_looping_of(team.runs[k])->scalars.course;
+    course->target = kr_next_target(team.runs[k]);
     course->last_iteration = team.runs[k]->last_iteration;
     course->stop = KR_STOP_NONE;
   }

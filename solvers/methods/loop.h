@@ -27,7 +27,8 @@ static inline kr_looping *kr_looping_of(const kr_run *run) {
 /* Starts all that is not the method's own, and gives r . z. */
 kr_status kr_loop_start(kr_run *run, kr_loop_kind kind, double *r_dot_z);
 
-/* Both methods' `advance`. */
+/* Both methods' `resume` and `advance`. */
+kr_status kr_loop_resume(kr_run *run);
 kr_status kr_loop_advance(kr_team team);
 
 /* Takes an iteration's record into the run, and shows it to the monitor. */
@@ -37,6 +38,9 @@ void kr_loop_take_record(kr_run *run, const kr_record *record);
    how they went. The results do not depend on the lengths of the bursts. */
 kr_status kr_loop_in_bursts(kr_team team);
 bool kr_can_run_in_bursts(const kr_team *team);
+
+/* Whether it overlaps its sums, and has come as far as that lets it. */
+bool kr_has_exhausted_overlap(const kr_run *run);
 
 /* With one sum an iteration, until the run stops. */
 kr_status kr_loop_with_one_sum(kr_run *run);

@@ -17,6 +17,16 @@ static bool overlaps(const kr_run *run) {
   return run->reductions == KR_REDUCTIONS_OVERLAPPED && run->may_take_risks;
 }
 
+/* The least estimate that an overlapped recurrence can be trusted to reach. */
+static double least_estimate(const kr_run *run) {
+  const double roundings = 1000;
+  return overlaps(run) ? roundings * kr_epsilon(run->system.space.dtype) : 0;
+}
+
+bool kr_has_exhausted_overlap(const kr_run *run) {
+  return overlaps(run) && run->estimate <= least_estimate(run);
+}
+
 /* y = K x, but for the line that is returned. */
 static kr_status multiply(kr_run *run, const void *x, void *y, kr_line *finish) {
   run->request = (kr_request){.from = x, .to = y};
@@ -45,9 +55,6 @@ static kr_status begin(kr_run *run) {
   if (!overlaps(run)) {
     return KR_OK;
   }
-  const double roundings = 1000;
-  kr_course *course = &kr_looping_of(run)->scalars.course;
-  course->target = fmax(course->target, roundings * kr_epsilon(system->space.dtype));
   own->image_old = overlap_vector(run, 1);
   kr_line finish;
   KR_TRY(kr_vector_clear(system->context, system->space, own->image_old));
@@ -188,7 +195,8 @@ static kr_status step(kr_run *run) {
 }
 
 kr_status kr_loop_with_one_sum(kr_run *run) {
-  const kr_course *course = &kr_looping_of(run)->scalars.course;
+  kr_course *course = &kr_looping_of(run)->scalars.course;
+  course->target = fmax(course->target, least_estimate(run));
   KR_TRY(kr_looping_of(run)->one_sum.image ? KR_OK : begin(run));
   while (course->stop == KR_STOP_NONE && !run->monitor->has_stopped) {
     KR_TRY(step(run));

@@ -2,11 +2,14 @@
 
    Damping is not in its rotations, as it is in the paper. It runs on [K; lambda I] as it stands,
    since after a guess or a restart the lower part of the right-hand side is not zero. u and v are
-   not normalised: they are beta and alpha times the paper's. */
+   not normalised: they are beta and alpha times the paper's.
+
+   A preconditioner M stands for K^H K + lambda^2 I. The v are then orthogonal in M^-1, and x moves
+   along z = M^-1 v: Arridge, Betcke and Harhanen, Inverse Problems 30 (2014). */
 #include "solvers/run.h"
 
 typedef struct lsmr {
-  void *u, *u_below, *v, *h, *h_bar;
+  void *u, *u_below, *v, *z, *h, *h_bar;
   double lambda;
   double alpha, beta;
   bool has_begun;
@@ -20,7 +23,8 @@ typedef struct lsmr {
 } lsmr;
 
 static kr_needs needs(const kr_run *run) {
-  return (kr_needs){.vectors = run->system.damping > 0 ? 4 : 3, .state_bytes = sizeof(lsmr)};
+  return (kr_needs){.vectors = 3 + (run->system.m.op != NULL) + (run->system.damping > 0),
+                    .state_bytes = sizeof(lsmr)};
 }
 
 static kr_status start(kr_run *run) {
@@ -30,7 +34,8 @@ static kr_status start(kr_run *run) {
               .v = kr_vector_of(run, 0),
               .h = kr_vector_of(run, 1),
               .h_bar = kr_vector_of(run, 2),
-              .u_below = system->damping > 0 ? kr_vector_of(run, 3) : NULL,
+              .z = kr_vector_of(run, system->m.op ? 3 : 0),
+              .u_below = system->damping > 0 ? kr_vector_of(run, system->m.op ? 4 : 3) : NULL,
               .lambda = system->scale * system->damping,
               .alpha = 1,
               .beta = run->estimate,
@@ -45,7 +50,7 @@ static kr_status start(kr_run *run) {
   return s->u_below ? kr_vector_combine(system->context, &below) : KR_OK;
 }
 
-/* beta u = K v - alpha u */
+/* beta u = K z - alpha u */
 static kr_status step_forward(kr_run *run, lsmr *s) {
   const double unit = kr_quotient(1, s->alpha);
   const double old = -s->alpha * kr_quotient(1, s->beta);
@@ -55,13 +60,24 @@ static kr_status step_forward(kr_run *run, lsmr *s) {
                           .dots = {{s->u, s->u, KR_REAL_PART}}};
   const kr_sweep lower = {
       run->system.space,
-      .lines = {{s->u_below, {kr_times(s->lambda * unit, s->v), kr_times(old, s->u_below)}}},
+      .lines = {{s->u_below, {kr_times(s->lambda * unit, s->z), kr_times(old, s->u_below)}}},
       .dots = {{s->u_below, s->u_below, KR_REAL_PART}}};
   KR_TRY(kr_sweep_product(run, upper, &squares[0]));
   KR_TRY(s->u_below ? kr_vector_sweep(run->system.context, &lower, &squares[1]) : KR_OK);
   s->beta = sqrt(creal(squares[0] + squares[1]));
   run->request = (kr_request){s->u, run->scratch, .is_adjoint = true};
   return isfinite(s->beta) ? KR_OK : kr_stop_not_finite(run);
+}
+
+/* z = M^-1 v, and v . z */
+static kr_status precondition(kr_run *run, const lsmr *s, double complex *squares) {
+  const kr_system *system = &run->system;
+  KR_TRY(kr_act(&system->m, s->v, s->z));
+  KR_TRY(kr_vector_scale(system->context, system->space, system->m_scale, s->z, s->z));
+  KR_TRY(
+      kr_vector_dot(system->context, system->space, (kr_pair){s->v, s->z, KR_REAL_PART}, squares));
+  run->stop = kr_judge_squares(creal(*squares), true);
+  return KR_OK;
 }
 
 /* alpha v = K^H u - beta v */
@@ -76,9 +92,14 @@ static kr_status step_back(kr_run *run, lsmr *s) {
       .dots = {{s->v, s->v, KR_REAL_PART}}};
   double complex squares = 0;
   KR_TRY(kr_sweep_product(run, product, &squares));
+  if (!isfinite(creal(squares))) {
+    run->stop = KR_STOP_OPERATOR_NOT_FINITE;
+    return KR_OK;
+  }
+  KR_TRY(run->system.m.op ? precondition(run, s, &squares) : KR_OK);
   s->alpha = sqrt(creal(squares));
-  run->request = (kr_request){.from = s->v, .to = run->scratch};
-  return isfinite(s->alpha) ? KR_OK : kr_stop_not_finite(run);
+  run->request = (kr_request){.from = s->z, .to = run->scratch};
+  return KR_OK;
 }
 
 /* Section 3.2 of the paper, after the rotations. */
@@ -113,14 +134,16 @@ static kr_status rotate_and_update(kr_run *run, lsmr *s) {
       .lines = {
           {s->h_bar, {kr_times(1, s->h), kr_times(-theta_bar * rho / old_product, s->h_bar)}},
           {run->d, {kr_times(1, run->d), kr_times(s->zeta / (rho * s->p_bar.r), s->h_bar)}},
-          {s->h, {kr_times(kr_quotient(1, s->alpha), s->v), kr_times(-s->theta / rho, s->h)}}}};
+          {s->h, {kr_times(kr_quotient(1, s->alpha), s->z), kr_times(-s->theta / rho, s->h)}}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, NULL));
 
   /* zeta_bar is ||K^H r||. */
   const double estimate = estimate_residual(s, theta_bar, zeta_old);
-  const double ratio = fmax(run->normal_target, kr_epsilon(run->system.space.dtype));
-  if (fabs(s->zeta_bar) <= ratio * run->estimates.norm * estimate) {
+  run->normal_estimate = kr_quotient(fabs(s->zeta_bar), run->estimates.norm * estimate);
+  if (run->normal_estimate <= kr_epsilon(run->system.space.dtype)) {
     run->stop = KR_STOP_SINGULAR;
+  } else if (run->normal_estimate <= run->normal_target) {
+    run->stop = KR_STOP_TARGET;
   }
   kr_end_iteration(run, estimate);
   return KR_OK;
@@ -131,7 +154,7 @@ static kr_status begin(kr_run *run, lsmr *s) {
   s->alpha_bar = s->alpha;
   s->zeta_bar = s->alpha * s->beta;
   run->stop = s->alpha > 0 ? KR_STOP_NONE : KR_STOP_SINGULAR;
-  return kr_vector_scale(run->system.context, run->system.space, kr_quotient(1, s->alpha), s->v,
+  return kr_vector_scale(run->system.context, run->system.space, kr_quotient(1, s->alpha), s->z,
                          s->h);
 }
 
@@ -152,4 +175,5 @@ const kr_method kr_lsmr_method = {
     .needs = needs,
     .start = start,
     .step = step,
+    .resume = kr_resume_at_once,
 };

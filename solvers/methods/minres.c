@@ -58,6 +58,7 @@ const kr_method kr_minres_method = {
     .name = "minres",
     .needs = kr_minres_needs,
     .start = kr_minres_start,
+    .resume = kr_loop_resume,
     .advance = kr_loop_advance,
     .finish = kr_minres_finish,
 };

@@ -170,5 +170,6 @@ const kr_method kr_minres_qlp_method = {
     .needs = needs,
     .start = start,
     .step = step,
+    .resume = kr_resume_at_once,
     .finish = finish,
 };

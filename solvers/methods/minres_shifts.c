@@ -101,13 +101,14 @@ static kr_status found_family(const kr_team *family) {
   return kr_lanczos_start(leader, &lanczos->scalars, &lanczos->vectors, &(double){0});
 }
 
-/* The leader's own system may be solved before the others, so a copy of its run makes the steps. */
+/* The leader's own system may be solved before the others, so a copy of its run makes the steps. It
+   returns when any run stops, which could not go on once the process had left it behind. */
 static kr_status advance_family(kr_team family) {
   KR_TRY(state_of(family.runs[0])->leader ? KR_OK : found_family(&family));
   kr_run process = *state_of(family.runs[0])->leader;
   kr_lanczos *lanczos = &state_of(&process)->lanczos;
   kr_lanczos_request(&process, &lanczos->vectors);
-  for (; family.count > 0; kr_team_drop_stopped(&family)) {
+  for (const int64_t count = family.count; family.count == count; kr_team_drop_stopped(&family)) {
     KR_TRY(kr_team_multiply(&(kr_team){.runs = &(kr_run *){&process}, .count = 1}));
     KR_TRY(kr_lanczos_step(&process, lanczos));
     for (int64_t k = 0; k < family.count; k++) {
@@ -141,5 +142,6 @@ const kr_method kr_minres_shifts_method = {
     .name = "minres",
     .needs = needs,
     .start = start,
+    .resume = kr_resume_at_once,
     .advance = advance,
 };

@@ -99,4 +99,5 @@ const kr_method kr_sqmr_method = {
     .needs = needs,
     .start = start,
     .step = step,
+    .resume = kr_resume_at_once,
 };

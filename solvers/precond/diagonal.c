@@ -40,12 +40,13 @@ static kr_status create(kr_context *context, kr_dtype dtype, int64_t n, kr_opera
   return kr_operator_create(&diagonal_type, context, &info, sizeof(diagonal), out);
 }
 
-static kr_status create_jacobi(const kr_operator *a, kr_dtype dtype, kr_operator **out) {
-  KR_TRY(create(a->context, dtype, a->info.rows, out));
+kr_status kr_create_weights(kr_context *context, kr_space space, void **weights,
+                            kr_operator **out) {
+  KR_TRY(create(context, space.dtype, space.length, out));
   kr_jacobi *request = &((diagonal *)(*out)->data)->request;
-  request->dtype = dtype;
-  KR_TRY(kr_allocate(a->context, a->info.rows, (size_t)kr_dtype_size(dtype), &request->weights));
-  (*out)->weights = request->weights;
+  request->dtype = space.dtype;
+  KR_TRY(kr_allocate(context, kr_space_bytes(space), 1, &request->weights));
+  (*out)->weights = *weights = request->weights;
   return KR_OK;
 }
 
@@ -63,7 +64,8 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
   if (!*m || (*m)->info.dtype != dtype) {
     kr_operator_destroy(*m);
     *m = NULL;
-    KR_TRY(kr_operator_finish(create_jacobi(a, dtype, m), m));
+    const kr_space space = {dtype, a->info.rows};
+    KR_TRY(kr_operator_finish(kr_create_weights(a->context, space, &(void *){NULL}, m), m));
   }
   diagonal *self = (*m)->data;
   if (self->version != a->version || kr_number_of(self->request.shift) != shift) {

@@ -4,6 +4,10 @@
 #define KRAIT_SOLVERS_PRECOND_DIAGONAL_H
 #include "solvers/precond/precond.h"
 
+/* One whose `*weights`, one for each element of the real view, are for the caller to set. On
+   failure `*out` may still need destroying. */
+kr_status kr_create_weights(kr_context *context, kr_space space, void **weights, kr_operator **out);
+
 /* Makes `*m` apply the inverse of M = |diag(A - shift I)| to vectors of `dtype`, for an `a` that
    has a matrix. kernels/matrix_entries.h says what stands in for a zero or negligible entry.
 

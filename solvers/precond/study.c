@@ -77,6 +77,21 @@ static void survey_diagonal(const kr_rows *a, double *units, kr_survey *out) {
   out->sign = out->negative > out->positive ? -1 : 1;
 }
 
+/* Rows that only fix their own unknown say nothing of the rest, and a penalty would swamp it. They
+   get a unit of 0. Returns how many rows are left. */
+static int64_t leave_out_fixed_rows(const kr_rows *a, double *units) {
+  int64_t left = 0;
+  for (int32_t row = 0; row < a->rows; row++) {
+    double size = 0;
+    KR_FOR_ROW(k, a, row) {
+      size += kr_size_at(a, k);
+    }
+    units[row] = size * units[row] * units[row] > 1 + KR_FIXED_ROW_RATIO ? units[row] : 0;
+    left += units[row] > 0;
+  }
+  return left;
+}
+
 static kr_status survey(const kr_study *study, kr_survey *out) {
   KR_SCRATCH(scratch, study->budget);
   const kr_rows *a = &study->entries;
@@ -89,13 +104,15 @@ static kr_status survey(const kr_study *study, kr_survey *out) {
     return KR_OK;
   }
 
+  const int64_t free_rows = leave_out_fixed_rows(a, units);
   double plain = 0;
   double trace = 0;
   double scaled = 0;
   double magnitudes = 0;
   for (int32_t row = 0; row < a->rows; row++) {
     KR_FOR_ROW(k, a, row) {
-      const double value = out->sign * creal(kr_value_at(a, k));
+      const bool is_free = units[row] > 0 && units[a->columns[k]] > 0;
+      const double value = is_free ? out->sign * creal(kr_value_at(a, k)) : 0;
       const double unit = a->columns[k] == row ? 0 : units[row] * units[a->columns[k]];
       plain += value;
       trace += a->columns[k] == row ? value : 0;
@@ -103,7 +120,8 @@ static kr_status survey(const kr_study *study, kr_survey *out) {
       magnitudes += kr_size_at(a, k) * unit;
     }
   }
-  const double quotients[] = {plain / trace, 1 + scaled / (double)(out->positive + out->negative)};
+  const double quotients[] = {free_rows > 0 ? plain / trace : 1,
+                              1 + scaled / (double)kr_max(free_rows, 1)};
   out->is_rescaled = fabs(quotients[1]) < fabs(quotients[0]) / 2;
   out->smoothness = quotients[out->is_rescaled];
   out->opposed = magnitudes > 0 ? (1 - scaled / magnitudes) / 2 : 1;

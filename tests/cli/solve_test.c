@@ -133,10 +133,10 @@ CPU_TEST(solve, it_explains_when_x_may_not_be_the_one_wanted) {
   EXITS(o, 0);
   CONTAINS(o.err, "A is not square, so x* is not the only solution");
 
-  const char *a = write_text("a.mtx", ARRAY "real symmetric\n3 3\n1\n0\n0\n1e-4\n0\n1e-9\n");
-  o = KRAIT("solve", a, file_b(), "--precond", "none", "--rtol", "1e-3");
+  /* The eigenvalues are 2 and 1e-13, so one rounding of b moves x by a thousandth. */
+  o = KRAIT("solve", write_text("a.mtx", ARRAY "real symmetric\n2 2\n1\n0.9999999999999\n1\n"));
   EXITS(o, 0);
-  CONTAINS(o.err, "Warning: the condition number is at least 1e+09");
+  CONTAINS(o.err, "digits of x stand");
   cr_assert_null(strstr(KRAIT("solve", file_t()).err, "only"));
 }
 

@@ -93,7 +93,7 @@ DEVICE_TEST(memory, a_prepared_product_runs_without_allocating) {
   kr_prepared_destroy(prepared);
 }
 
-DEVICE_TEST(memory, plain_minres_needs_at_most_8_vectors) {
+DEVICE_TEST(memory, plain_minres_needs_at_most_8_vectors_and_the_sizes_of_the_rows) {
   enum { N = 50000 };
   ledger *books = keep_ledger(context);
   kr_operator *op = stored(context, KR_C128, random_hermitian(KR_C128, N));
@@ -101,8 +101,12 @@ DEVICE_TEST(memory, plain_minres_needs_at_most_8_vectors) {
   const kr_array x = empty_array(context, KR_C128, N);
 
   const int64_t before = books->bytes;
+  OK(kr_solve(op, &b, &x, "precond=none rtol=0.1 convergence=residual", NULL));
+  const int64_t plain = books->bytes - before;
+  cr_assert_leq(plain, (int64_t)sizeof(number) * 8 * N);
+
   OK(kr_solve(op, &b, &x, "precond=none rtol=0.1", NULL));
-  cr_assert_leq(books->bytes - before, (int64_t)sizeof(number) * 8 * N);
+  cr_assert_leq(books->bytes - before - 2 * plain, (int64_t)(sizeof(number) + sizeof(double)) * N);
 }
 
 DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {

@@ -11,7 +11,8 @@ DEVICE_TEST(estimates, the_norm_and_the_condition_number_are_near_and_not_above_
       const kr_report r = solve(context, t).report;
       const double norm = r.norm_estimate / 7e20;
       const double condition = r.condition_estimate / 500;
-      cr_assert(norm <= 1.001 && condition <= 1.001, "%s: %g, %g", m->name, norm, condition);
+      cr_assert(norm <= 1.001 && (yields_them ? condition <= 1.001 : isnan(condition)),
+                "%s: %g, %g", m->name, norm, condition);
       cr_assert(!yields_them || (norm > 0.7 && condition > 0.5), "%s: %g, %g", m->name, norm,
                 condition);
       cr_assert(isnan(r.preconditioned_condition_estimate) && isnan(r.normal_residual));
@@ -38,7 +39,7 @@ DEVICE_TEST(estimates, a_complex_shift_and_a_preconditioner_have_theirs) {
   const task t = {diagonal(3, NUMBERS(1, 1e3, 1e6)), NUMBERS(1, 1, 1), KR_F64,
                   .options = "precond=jacobi"};
   r = solve(context, t).report;
-  cr_assert(r.condition_estimate > 5e5 && r.condition_estimate <= 1e6, "%g", r.condition_estimate);
+  cr_assert(isnan(r.condition_estimate), "%g", r.condition_estimate);
   cr_assert_float_eq(r.preconditioned_condition_estimate, 1, 1e-6);
   cr_assert(
       isnan(solve(context, (task){matrix_t(), NUMBERS(0, 0, 0), KR_F64}).report.norm_estimate));
@@ -76,11 +77,11 @@ DEVICE_TEST(estimates, a_small_spectrum_is_exact_and_one_that_is_not_real_is_ref
           "NaN");
 }
 
-/* b = (1, 1, 1), so ||A b|| / ||b|| is just over 1 / sqrt(3), and ||x|| / ||b|| 10^8 times that. */
+/* b = (1, 1, 1), so ||A b|| / ||b|| is just over 1 / sqrt(3). */
 REAL_DEVICE_TEST(estimates, an_exact_preconditioner_does_not_hide_the_norm) {
   const task t = {diagonal(3, NUMBERS(1, 1e-4, 1e-8)), NUMBERS(1, 1, 1), KR_F64,
                   .options = "precond=ldl"};
   const kr_report r = solve(context, t).report;
   cr_assert(r.norm_estimate > 0.57 && r.norm_estimate <= 1, "%g", r.norm_estimate);
-  cr_assert(r.condition_estimate > 3e7 && r.condition_estimate <= 1e8, "%g", r.condition_estimate);
+  cr_assert(isnan(r.condition_estimate), "%g", r.condition_estimate);
 }

@@ -100,7 +100,7 @@ DEVICE_TEST(methods, gmres_with_no_restart_solves_an_ill_conditioned_system_in_n
   for (kr_dtype dtype = KR_F64; dtype <= KR_C128; dtype += 2) {
     const matrix *a = plant(dtype, GENERAL, N, N, spectrum_of(N, 1e10, 0, false)).a;
     const task t = {a, product(a, 0, random_numbers(dtype, N)), dtype, .rtol = 1e-13,
-                    .options = "precond=none restart=1000"};
+                    .options = "precond=none restart=1000 convergence=residual"};
     cr_assert_leq(solve(context, t).report.iterations, N);
   }
 }

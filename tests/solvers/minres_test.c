@@ -144,8 +144,9 @@ DEVICE_TEST(minres, a_callback_is_called_only_a_few_times_past_convergence) {
   const task t = {user.a, random_numbers(KR_F64, 400), KR_F64,
                   callback_with(context, &user, KR_SYMMETRIC)};
   const result r = solve(context, t);
+  const int probes = 4; /* for the rows' sizes, before the first iteration */
   cr_assert_gt(r.report.iterations, 100);
-  cr_assert_leq(user.calls, r.report.iterations + 8, "%ld calls in %ld", user.calls,
+  cr_assert_leq(user.calls, r.report.iterations + 8 + probes, "%ld calls in %ld", user.calls,
                 r.report.iterations);
 }
 

@@ -221,7 +221,7 @@ DEVICE_TEST(precond, scalings_undo_a_bad_scale_and_matching_a_permutation) {
 
   const matrix *a = grid_laplacian(2, 7, false, -4);
   t = (task){scaled_by(scales, a, scales), product(scaled_by(scales, a, scales), 0, t.b), KR_F64,
-             .options = "precond=equilibrate"};
+             .options = "precond=equilibrate convergence=residual"};
   cr_assert_leq(solve(context, t).report.iterations, 15);
 }
 

@@ -210,6 +210,10 @@ static kr_status jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *
   return INSIDE(cpu->jacobi(device, a, request, out));
 }
 
+static kr_status row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out) {
+  return INSIDE(cpu->row_task(device, task, out));
+}
+
 static double complex at(const kr_matrix *a, const void *data, int64_t index) {
   const kr_complex z = kr_load(data, a->dtype, index);
   return z.re + z.im * I;
@@ -421,6 +425,7 @@ const kr_backend guarded_backend = {
     .load_values = load_values,
     .find_asymmetry = find_asymmetry,
     .jacobi = jacobi,
+    .row_task = row_task,
     .multiply = multiply,
     .multiply_rows = multiply_rows,
     .multiply_columns = multiply_columns,

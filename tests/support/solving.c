@@ -96,8 +96,9 @@ result attempt(kr_context *context, task t) {
   const kr_array b = array_of(context, t.dtype, n, t.b);
   result r = {.x = array_of(context, t.dtype, t.a->cols, t.guess), .solver = solver};
   r.status = kr_solver_solve(solver, &b, &r.x, &r.report);
-  cr_assert_eq(r.status == KR_OK,
-               r.report.outcome == KR_CONVERGED || r.report.outcome == KR_LEAST_SQUARES);
+  cr_assert_eq(r.status == KR_OK, r.report.outcome == KR_CONVERGED ||
+                                      r.report.outcome == KR_LEAST_SQUARES ||
+                                      r.report.outcome == KR_SOLVED_TO_ROUNDING);
   cr_assert(!t.method || r.status > KR_NOT_SOLVED || strcmp(r.report.method, t.method) == 0);
 
   cr_assert(t.may_move || r.report.attempts <= 1, "%s", r.report.message);

@@ -1,0 +1,202 @@
+#include "linalg/scaling/row_norms.h"
+
+#include "kernels/memory.h"
+#include "linalg/distributed/matrix.h"
+
+/* A few products show whether the rows are of one size. If they seem not to be, more tell a true
+   spread from the noise. */
+enum { FEW_PROBES = 4, MANY_PROBES = 32 };
+
+/* The most that the entries of a regular matrix differ by. */
+static const double regular_contrast = 100;
+
+static kr_status run_task(const kr_row_norms *norms, kr_row_task task, kr_row_extremes *out) {
+  task.sizes = norms->sizes;
+  task.is_euclidean = norms->is_euclidean;
+  task.dtype = task.dtype ? task.dtype : task.sizes.dtype;
+  task.seed += 37 * (uint64_t)kr_rank(norms->context); /* so that ranks draw different numbers */
+  return kr_row_task_length(&task) > 0 ? KR_STEP(norms->context, row_task, &task, out) : KR_OK;
+}
+
+kr_status kr_row_norms_apply(const kr_row_norms *norms, kr_row_task task) {
+  return run_task(norms, task, NULL);
+}
+
+static kr_status find_extremes(const kr_row_norms *norms, kr_row_task task, kr_row_extremes *out) {
+  *out = (kr_row_extremes){{0}};
+  task.shift = (kr_complex){creal(norms->shift), cimag(norms->shift)};
+  KR_TRY(run_task(norms, task, out));
+  return kr_largest(norms->context, out->of, KR_ROW_EXTREMES);
+}
+
+static bool is_adjoint(const kr_action *a) {
+  return a->apply != a->op->type->apply;
+}
+
+static kr_status allocate(const kr_action *a, kr_row_norms *norms) {
+  const kr_operator_info *info = &a->op->info;
+  kr_row_sizes *sizes = &norms->sizes;
+  norms->context = a->op->context;
+  sizes->dtype = info->dtype;
+  sizes->rows = is_adjoint(a) ? info->cols : info->rows;
+  const size_t size = (size_t)kr_scalar_size(info->dtype);
+  if (a->op->is_square && !sizes->diagonal) {
+    KR_TRY(kr_allocate(norms->context, kr_max(sizes->rows, 1), size, &sizes->diagonal));
+  }
+  return sizes->off_diagonal
+             ? KR_OK
+             : kr_allocate(norms->context, sizes->rows, size / (size_t)kr_parts(info->dtype),
+                           &sizes->off_diagonal);
+}
+
+void kr_row_norms_release(kr_row_norms *norms) {
+  if (norms->context) {
+    kr_release(norms->context, norms->sizes.diagonal);
+    kr_release(norms->context, norms->sizes.off_diagonal);
+  }
+  *norms = (kr_row_norms){.is_euclidean = norms->is_euclidean};
+}
+
+static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
+  kr_row_extremes own;
+  kr_row_extremes ghosts = {{0}};
+  KR_TRY(find_extremes(norms, (kr_row_task){KR_ROWS_SUM, .matrix = kr_stored_part(op)}, &own));
+  if (op->own_block) {
+    const kr_distributed *parts = kr_distributed_of(op);
+    const kr_row_task task = {KR_ROWS_SUM_GHOSTS, .matrix = parts->blocks[KR_COUPLING]->matrix,
+                              .places = parts->coupled.places};
+    KR_TRY(find_extremes(norms, task, &ghosts));
+  }
+  norms->contrast = fmax(own.of[KR_CONTRAST], ghosts.of[KR_CONTRAST]);
+  norms->largest_entry = fmax(own.of[KR_LARGEST_ENTRY], ghosts.of[KR_LARGEST_ENTRY]);
+  norms->probes = 0;
+  return KR_OK;
+}
+
+/* `vectors` is room for a probe and for its image. */
+static kr_status take_probes(const kr_action *given, int count, void *const vectors[2],
+                             kr_row_norms *norms) {
+  const kr_operator_info *info = &given->op->info;
+  kr_action a = *given;
+  a.dtype = info->dtype;
+  const kr_row_norms of_probe = {
+      .context = norms->context,
+      .sizes = {info->dtype, .rows = is_adjoint(&a) ? info->rows : info->cols}};
+  for (; norms->probes < count; norms->probes++) {
+    const kr_row_task draw = {KR_ROWS_RANDOMIZE, .seed = (uint64_t)norms->probes, .factor = 1,
+                              .out = vectors[0]};
+    const kr_row_task take = {KR_ROWS_TAKE_PROBE, .probes = norms->probes, .in = vectors[0],
+                              .out = vectors[1]};
+    KR_TRY(kr_row_norms_apply(&of_probe, draw));
+    KR_TRY(kr_act(&a, vectors[0], vectors[1]));
+    KR_TRY(kr_row_norms_apply(norms, take));
+    if (norms->probes == 0) {
+      double length = 0;
+      KR_TRY(
+          kr_vector_norm(a.context, (kr_space){a.dtype, of_probe.sizes.rows}, vectors[0], &length));
+      KR_TRY(kr_vector_norm(a.context, (kr_space){a.dtype, norms->sizes.rows}, vectors[1],
+                            &norms->gain));
+      norms->gain /= length;
+    }
+  }
+  return KR_OK;
+}
+
+/* Adds to the probes that it has, up to `count`. */
+static kr_status probe(const kr_action *a, int count, kr_row_norms *norms) {
+  const kr_operator_info *info = &a->op->info;
+  const int64_t length = kr_max(info->rows, info->cols);
+  const size_t size = (size_t)kr_scalar_size(info->dtype);
+  void *vectors[2] = {NULL, NULL};
+  kr_status status = kr_allocate(norms->context, length, size, &vectors[0]);
+  status = status ? status : kr_allocate(norms->context, length, size, &vectors[1]);
+  status = kr_agree(norms->context, status);
+  status = status ? status : take_probes(a, count, vectors, norms);
+  kr_release(norms->context, vectors[0]);
+  kr_release(norms->context, vectors[1]);
+  return status;
+}
+
+/* A symmetric matrix whose unknowns are in different units is as regular as it is without them. */
+static kr_status has_regular_couplings(const kr_operator *op, const kr_row_norms *norms,
+                                       bool *out) {
+  kr_row_extremes found;
+  const kr_row_task task = {KR_ROWS_COUPLINGS, .matrix = kr_stored_part(op)};
+  KR_TRY(find_extremes(norms, task, &found));
+  *out = found.of[KR_CONTRAST] <= regular_contrast;
+  return KR_OK;
+}
+
+static kr_status judge_regularity(kr_operator *op, const double *extremes, kr_row_norms *norms) {
+  const double dominant = 0.9; /* Jacobi's iteration would gain a digit in about twenty steps */
+  kr_row_statistics *s = &norms->statistics;
+  const bool is_even = kr_spread(s->free) <= kr_uneven_spread;
+  if (norms->probes > 0 || !op->is_square) {
+    s->is_regular = is_even;
+    return KR_OK;
+  }
+
+  /* Penalties beside weak diagonal entries are the barrier terms of an optimiser. */
+  const bool has_zeros = extremes[KR_HAS_ZERO_DIAGONAL] > 0;
+  const double weakest = extremes[KR_WEAKEST_DIAGONAL];
+  s->is_regular = (!has_zeros && weakest <= dominant) ||
+                  (is_even && norms->contrast <= regular_contrast &&
+                   weakest * extremes[KR_STRONGEST_DIAGONAL] <= regular_contrast &&
+                   !(s->has_penalty && (has_zeros || weakest > regular_contrast)));
+  kr_symmetry symmetry = KR_GENERAL;
+  KR_TRY(s->is_regular || has_zeros || is_even || norms->is_euclidean
+             ? KR_OK
+             : kr_agree_on_symmetry(norms->context, op, &symmetry));
+  return symmetry != KR_GENERAL ? has_regular_couplings(op, norms, &s->is_regular) : KR_OK;
+}
+
+static kr_status summarise(kr_operator *op, kr_row_norms *norms) {
+  kr_row_extremes found;
+  KR_TRY(find_extremes(norms, (kr_row_task){.step = KR_ROWS_RANGE}, &found));
+  const double *e = found.of;
+  norms->statistics =
+      (kr_row_statistics){.free = {1 / e[KR_INVERSE_SMALLEST_FREE], e[KR_LARGEST_FREE]},
+                          .fixed = {1 / e[KR_INVERSE_SMALLEST_FIXED], e[KR_LARGEST_FIXED]},
+                          .diagonal = {1 / e[KR_INVERSE_SMALLEST_DIAGONAL], e[KR_LARGEST_DIAGONAL]},
+                          .has_penalty = e[KR_HAS_PENALTY] > 0,
+                          .has_nan = e[KR_HAS_NAN] > 0};
+  return judge_regularity(op, e, norms);
+}
+
+kr_status kr_row_norms_probe(const kr_action *a, int count, kr_row_norms *norms) {
+  norms->probes = 0;
+  KR_TRY(kr_agree(a->op->context, allocate(a, norms)));
+  KR_TRY(probe(a, count, norms));
+  return summarise(a->op, norms);
+}
+
+static kr_status measure(const kr_action *a, kr_row_norms *norms) {
+  bool is_stored = kr_stored_part(a->op) && !is_adjoint(a);
+  KR_TRY(kr_on_all(a->op->context, &is_stored));
+  if (is_stored) {
+    KR_TRY(kr_agree(a->op->context, allocate(a, norms)));
+    KR_TRY(sum_entries(a->op, norms));
+    return summarise(a->op, norms);
+  }
+  KR_TRY(kr_row_norms_probe(a, FEW_PROBES, norms));
+  if (kr_spread(norms->statistics.free) <= kr_uneven_spread) {
+    return KR_OK;
+  }
+  KR_TRY(probe(a, MANY_PROBES, norms));
+  return summarise(a->op, norms);
+}
+
+/* A NaN from a callback may not come again, so norms with one are not kept. */
+kr_status kr_row_norms_refresh(const kr_action *a, double complex shift, kr_row_norms *norms) {
+  const int64_t version = kr_version_of(a->op);
+  bool is_current = norms->version == version;
+  KR_TRY(kr_on_all(a->op->context, &is_current));
+  if (is_current && norms->shift == shift) {
+    return KR_OK;
+  }
+  norms->version = 0;
+  norms->shift = shift;
+  KR_TRY(is_current ? summarise(a->op, norms) : measure(a, norms));
+  norms->version = norms->statistics.has_nan ? 0 : version;
+  return KR_OK;
+}

@@ -1,0 +1,47 @@
+/* Least squares with columns in different units.
+
+   A preconditioner for LSMR changes the norm in which x is shortest, and nothing else. So it is
+   safe if A has full column rank, as it has with damping; or if A's null space is known, and is
+   taken out of every step. */
+#ifndef KRAIT_SOLVERS_COLUMN_SCALING_H
+#define KRAIT_SOLVERS_COLUMN_SCALING_H
+
+#include "linalg/scaling/row_norms.h"
+#include "solvers/settings.h"
+
+enum { KR_MOST_FOUND_NULL_VECTORS = 16 };
+
+/* It starts zeroed. */
+typedef struct kr_column_scaling {
+  /* What it was made for. */
+  int64_t version;
+  double complex shift;
+  double damping;
+  kr_dtype dtype;
+
+  kr_row_norms norms; /* of the columns */
+  kr_operator *m;     /* the inverse of diag(A^H A), times a constant; null until it is wanted */
+
+  bool has_searched, has_null_space; /* the second, if the search found all of it */
+  kr_basis null_space;               /* orthonormal */
+} kr_column_scaling;
+
+/* All ranks call these together. This one finds the columns' norms for vectors of `dtype`, unless
+   it has them. It fails if A has no adjoint. */
+kr_status kr_column_scaling_refresh(kr_operator *a, double complex shift, double damping,
+                                    kr_dtype dtype, kr_column_scaling *scaling);
+
+/* The ratio of the longest column to the shortest that is not zero, with the damping. */
+double kr_spread_of_columns(const kr_column_scaling *scaling);
+
+/* Makes `m`, unless it has it. */
+kr_status kr_make_column_preconditioner(kr_column_scaling *scaling);
+
+/* Sets `has_null_space` if A has at most KR_MOST_FOUND_NULL_VECTORS independent null vectors, which
+   takes a solve for each and one more, with the preconditioner `m`. */
+kr_status kr_search_null_space(kr_operator *a, kr_operator *m, const kr_settings *settings,
+                               kr_column_scaling *scaling);
+
+void kr_column_scaling_release(kr_column_scaling *scaling);
+
+#endif

@@ -1,0 +1,172 @@
+/* There are three sources, in the order of their use:
+
+   1. At the level of rounding, the length of a cycle that solved A d = r to a digit or two.
+   2. The extrapolation of error_history.h, or the effect of rounding on x if that is larger.
+   3. Where one step took the residual from large to tiny, the preconditioner's image of it, times
+      the method's estimate of ||(A M^-1)^-1||. With complete factors that is a step of iterative
+      refinement, as in LAPACK's xGERFSX; without a preconditioner it is the usual bound. */
+#include "solvers/error_estimate.h"
+
+#include "solvers/criteria.h"
+#include "solvers/measure.h"
+
+static double level_of(const kr_column *c, const kr_measures *m) {
+  const bool by_normal = c->problem->is_least_squares && m->misfit > 0;
+  return by_normal ? m->scaled_normal / c->verdict.norm * m->misfit : m->scaled;
+}
+
+/* A waypoint is not checked, so its residual is the present one times the ratio of the method's
+   estimate there to the truth here. */
+void kr_note_step(kr_column *c, const kr_measures *before, double length) {
+  kr_error_history *history = &c->history;
+  double level = level_of(c, before);
+  if (history->waypoint_estimate > 0) {
+    kr_history_add(history, (kr_step){history->waypoint_length, level});
+    level = level_of(c, &c->now) * (history->waypoint_estimate / (c->rhs_norm * c->rhs_scale));
+    history->waypoint_estimate = 0;
+  }
+  kr_history_add(history, (kr_step){length, level});
+}
+
+bool kr_has_met_null_vector(const kr_run *run) {
+  const double condition = run->estimates.norm * run->estimates.inverse_norm;
+  return run->stop == KR_STOP_SINGULAR || condition * kr_epsilon(run->system.space.dtype) > 0.01;
+}
+
+/* The cycle gained what it aimed for, and the residual could not follow. */
+static bool has_solved_for_rounding(const kr_column *c) {
+  const kr_run *run = &c->run;
+  const double least_gain = 3;
+  return c->is_in_cycle && kr_telling_gain * run->estimate <= c->first_estimate &&
+         least_gain * c->now.scaled > c->scaled_before &&
+         c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
+}
+
+/* ||C M^-1 R v||, for `v` in `scratch`, with M^-1 scaled as the method sees it. */
+static kr_status precondition(kr_column *c, double *norm) {
+  const kr_system *system = &c->run.system;
+  const bool is_mixed = c->problem->is_mixed;
+  const void *rhs = NULL;
+  KR_TRY(kr_rhs_from(c, c->run.scratch, c->run.scratch, &rhs));
+  KR_TRY(kr_vector_norm(system->context, c->posed.range, rhs, norm));
+  const double unit = kr_unit_scale(*norm);
+
+  void *v = c->run.d;
+  void *other = c->run.scratch;
+  KR_TRY((is_mixed ? kr_vector_convert : kr_vector_scale)(system->context, c->posed.range, unit,
+                                                          rhs, v));
+  if (system->m.op) {
+    KR_TRY(kr_precondition(system, v, other));
+    kr_swap(&v, &other);
+  }
+  if (is_mixed) {
+    KR_TRY(kr_vector_convert(system->context, system->space, 1, v, other));
+    kr_swap(&v, &other);
+  }
+  const kr_combination scaled = {
+      c->posed.space, {kr_times(1, v)}, .weights = kr_scales_of(c->problem).right, .out = v};
+  KR_TRY(kr_vector_combine_norm(system->context, &scaled, norm));
+  *norm *= system->scale / unit;
+  return KR_OK;
+}
+
+/* Leaves in `scratch` what rounding might add to a residual, with random signs. */
+static kr_status draw_rounding(kr_column *c) {
+  const double usual_part = 0.2; /* of epsilon, in the error of one rounding */
+  const kr_row_task randomize = {KR_ROWS_RANDOMIZE, .seed = 2, .factor = usual_part,
+                                 .in = c->run.scratch, .out = c->run.scratch};
+  KR_TRY(kr_sample_rounding(c));
+  return kr_apply_row_sizes(c, randomize);
+}
+
+/* The residual is given rounding of its usual size, in case x has been fitted to its own. */
+static kr_status estimate_by_preconditioner(kr_column *c, double *error) {
+  KR_TRY(draw_rounding(c));
+  KR_TRY(kr_add_residual(c));
+  KR_TRY(precondition(c, error));
+  *error *= fmax(1, c->run.estimates.inverse_norm);
+  return KR_OK;
+}
+
+/* What rounding does to x, which no step shows. A random vector has 1 / sqrt(n) of its length along
+   the eigenvector that is magnified most. */
+static kr_status estimate_sensitivity(kr_column *c, double *error) {
+  const double rows = (double)c->posed.a.op->total_rows;
+  const double inverse_norm = kr_has_met_null_vector(&c->run) ? 0 : c->run.estimates.inverse_norm;
+  KR_TRY(draw_rounding(c));
+  KR_TRY(precondition(c, error));
+  *error *= fmax(1, inverse_norm / sqrt(rows));
+  return KR_OK;
+}
+
+static double bound_in_least_squares(const kr_column *c) {
+  const kr_measures *m = &c->now;
+  const double inverse_norm = c->verdict.inverse_norm;
+  return inverse_norm * fmax(m->misfit * fmin(1, inverse_norm * m->normal), m->rounding);
+}
+
+/* One that gains two digits an iteration is about A's inverse. */
+static bool is_nearly_exact(const kr_column *c) {
+  const double gain = 100;
+  const kr_run *run = &c->run;
+  const double iterations = (double)(run->iterations - c->first_iteration);
+  return run->system.m.op && !kr_weights_of(&run->system) && iterations > 0 &&
+         run->estimate * pow(gain, iterations) <= c->first_estimate;
+}
+
+static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error) {
+  const kr_problem *problem = c->problem;
+  double value = NAN;
+  if (problem->is_least_squares) {
+    value = c->run.system.m.op ? NAN : bound_in_least_squares(c);
+  } else if (!problem->is_mixed) {
+    KR_TRY(estimate_by_preconditioner(c, &value));
+  }
+  /* The bound can be far too high, which does not matter once it is negligible. */
+  const double negligible = 1e-4 * c->verdict.error_tolerance * c->now.x_norm;
+  const bool has_norm = c->run.estimates.inverse_norm > 0;
+  const bool is_at_rounding = c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
+  const bool has_passed = problem->is_least_squares || c->now.scaled <= c->verdict.tolerance;
+  const bool has_bound =
+      has_passed &&
+      (problem->is_regular ? has_norm || is_at_rounding
+                           : has_norm && kr_is_verified(c, &c->now) && value <= negligible);
+  if (isfinite(value)) {
+    *error = (kr_error_estimate){value, has_bound || is_nearly_exact(c)};
+  }
+  return KR_OK;
+}
+
+/* It is asked once x is verified, since the solve would go on until then anyway. */
+static bool may_be_sensitive(const kr_column *c) {
+  const kr_problem *problem = c->problem;
+  return !problem->is_least_squares && c->verdict.error_tolerance < 1 &&
+         (problem->is_regular ? c->now.scaled_rounding > 0 : kr_is_verified(c, &c->now));
+}
+
+kr_status kr_estimate_error(kr_column *c) {
+  kr_measures *now = &c->now;
+  kr_error_estimate error = kr_history_extrapolate(&c->history, level_of(c, now));
+
+  /* The steps do not show what rounding does to x, and that may be all of it: an x that has grown
+     along a null vector has a residual within its rounding too. */
+  error.is_reliable &= now->scaled <= c->verdict.tolerance || c->problem->is_least_squares ||
+                       now->scaled > kr_telling_gain * now->scaled_rounding;
+  const bool is_due = kr_outcome_by_residuals(c, now) != KR_FAILED || kr_is_at_rounding(c, now);
+  if (has_solved_for_rounding(c)) {
+    error = (kr_error_estimate){c->history.cycle_length, !kr_has_met_null_vector(&c->run)};
+  } else if (error.is_reliable && is_due && may_be_sensitive(c)) {
+    double sensitivity = 0;
+    KR_TRY(estimate_sensitivity(c, &sensitivity));
+    error.value = fmax(error.value, sensitivity);
+  }
+  if (!error.is_reliable && is_due && c->is_in_cycle) {
+    KR_TRY(estimate_without_history(c, &error));
+  }
+  if (now->x_norm > 0 && error.value >= 0) {
+    const double rounding_of_x = kr_epsilon(c->posed.space.dtype) / 4;
+    now->error =
+        (kr_error_estimate){fmax(error.value / now->x_norm, rounding_of_x), error.is_reliable};
+  }
+  return KR_OK;
+}

@@ -1,0 +1,130 @@
+#include "solvers/least_squares.h"
+
+#include <stdio.h>
+
+#include "solvers/equipment.h"
+#include "solvers/precond/public.h"
+
+/* Most often A then has full column rank, or the damping gives it that. */
+static bool is_overdetermined(const kr_attempts *t) {
+  const kr_operator *a = t->facts.a;
+  return a->total_rows > a->total_cols || t->solver->settings.damping > 0;
+}
+
+static kr_status measure_columns(kr_attempts *t) {
+  kr_solver *solver = t->solver;
+  kr_column_scaling *scaling = &solver->column_scaling;
+  KR_TRY(kr_column_scaling_refresh(solver->a, kr_first_shift(t), solver->settings.damping,
+                                   t->facts.dtype, scaling));
+  const bool is_uneven = kr_spread_of_columns(scaling) > kr_uneven_spread;
+  t->problem->column_norms = is_uneven && t->problem->rescaling ? &scaling->norms : NULL;
+  return KR_OK;
+}
+
+/* With the preconditioner `m`, or with the columns' norms if that is null. It leaves the problem as
+   it is unless `*is_safe`. */
+static kr_status precondition(kr_attempts *t, kr_operator *m, kr_attempt *record, bool *is_safe) {
+  kr_solver *solver = t->solver;
+  kr_column_scaling *scaling = &solver->column_scaling;
+  t->has_tried_scaling = true;
+  KR_TRY(m ? KR_OK : kr_make_column_preconditioner(scaling));
+  KR_TRY(kr_search_null_space(solver->a, m ? m : scaling->m, &solver->settings, scaling));
+  *is_safe = scaling->has_null_space;
+  if (!*is_safe) {
+    return KR_OK;
+  }
+  t->facts.may_scale_columns = true;
+  t->problem->found_null_space = scaling->null_space;
+  KR_TRY(kr_use_operator(t, m ? m : scaling->m, m ? kr_precond_inside(m) : NULL, record));
+  snprintf(record->precond.name, sizeof record->precond.name, m ? "user" : "jacobi");
+  if (!m) {
+    record->precond.entries = solver->a->total_cols;
+    record->precond.bytes = record->precond.entries * kr_scalar_size(t->facts.dtype);
+  }
+  return KR_OK;
+}
+
+static kr_status start_as_asked(kr_attempts *t, kr_operator *m) {
+  const kr_settings *settings = &t->solver->settings;
+  const int kind = settings->recipe.kind;
+  const char *name = kr_precond_kind_of(kind)->name;
+  kr_attempt *record = kr_new_attempt(t, m ? "user" : name, "it was asked for");
+  t->facts.may_scale_columns = is_overdetermined(t) || t->call->is_inner;
+  kr_facts f = t->facts;
+  f.m = m;
+  f.is_preconditioned = true;
+  KR_TRY(kr_choose(&f, &(kr_choice){0}));
+  KR_REQUIRE(m || kind == KR_PRECOND_JACOBI || kind == KR_PRECOND_EQUILIBRATE,
+             "least squares takes precond=jacobi, which scales the columns, but not %s; make that "
+             "from A^H A with kr_operator_preconditioner, and give it to the solver",
+             name);
+  KR_REQUIRE(!t->facts.has_many_shifts || settings->damping > 0,
+             "in least squares a preconditioner is for one shift at a time");
+  KR_TRY(m && settings->refresh != KR_REFRESH_NEVER ? kr_precond_follow(m) : KR_OK);
+  if (m && t->call->is_inner) { /* the search for null vectors is one */
+    return kr_use_operator(t, m, kr_precond_inside(m), record);
+  }
+
+  bool is_safe = false;
+  KR_TRY(measure_columns(t));
+  KR_TRY(precondition(t, m, record, &is_safe));
+  KR_REQUIRE(is_safe,
+             "A's columns may be dependent in more than %d ways, and a preconditioner would then "
+             "change which solution is the shortest; use none, or damping",
+             KR_MOST_FOUND_NULL_VECTORS);
+  return KR_OK;
+}
+
+static bool may_scale(const kr_attempts *t) {
+  const kr_settings *settings = &t->solver->settings;
+  return t->problem->column_norms && !t->has_tried_scaling && !t->facts.has_many_shifts &&
+         settings->recipe.kind == KR_PRECOND_AUTO &&
+         (settings->method == KR_METHOD_AUTO || settings->method == KR_METHOD_LSMR);
+}
+
+/* Singular values far under the others can hide in any matrix but one that damping makes well
+   conditioned. With pinv they are meant to be cut off. */
+static bool is_regular(const kr_attempts *t) {
+  const double well_damped = 1e-4;
+  const kr_solver *solver = t->solver;
+  const double longest = kr_all_rows(&solver->column_scaling.norms.statistics).high;
+  return solver->settings.damping > 0 ? solver->settings.damping >= well_damped * longest
+                                      : solver->a->is_square;
+}
+
+/* A square or wide A that is singular often has too many null vectors to find, so it tries without
+   scaling first, unless that is hopeless. */
+kr_status kr_start_least_squares(kr_attempts *t) {
+  kr_solver *solver = t->solver;
+  const int kind = solver->settings.recipe.kind;
+  if (solver->user_preconditioner || kind > KR_PRECOND_NONE) {
+    KR_TRY(start_as_asked(t, solver->user_preconditioner));
+    t->problem->is_regular = is_regular(t);
+    return KR_OK;
+  }
+
+  kr_attempt *record = kr_new_attempt(
+      t, "none", kind == KR_PRECOND_NONE ? "it was asked for" : "it is the cheapest to set up");
+  KR_TRY(kr_use_plain(t, KR_PRECOND_NONE, record));
+  KR_TRY(t->problem->rescaling ? measure_columns(t) : KR_OK);
+  t->problem->is_regular = is_regular(t);
+  bool is_scaled = false;
+  if (may_scale(t) && (is_overdetermined(t) || kr_is_badly_scaled(&solver->column_scaling.norms))) {
+    KR_TRY(precondition(t, NULL, record, &is_scaled));
+  }
+  if (is_scaled) {
+    snprintf(record->reason, sizeof record->reason, "the columns differ widely in size");
+  }
+  return KR_OK;
+}
+
+kr_status kr_retry_least_squares(kr_attempts *t) {
+  kr_attempt record = {.residual = NAN};
+  KR_TRY(may_scale(t) ? precondition(t, NULL, &record, &t->moves) : KR_OK);
+  if (t->moves) {
+    kr_attempt *kept = kr_new_attempt(t, "jacobi", "the columns differ widely in size");
+    kept->precond = record.precond;
+    snprintf(kept->method, sizeof kept->method, "%s", record.method);
+  }
+  return KR_OK;
+}

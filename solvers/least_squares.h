@@ -1,0 +1,14 @@
+/* The attempts of a solve in least squares: without a preconditioner, or with one that cannot
+   change the answer. */
+#ifndef KRAIT_SOLVERS_LEAST_SQUARES_H
+#define KRAIT_SOLVERS_LEAST_SQUARES_H
+
+#include "solvers/attempts.h"
+
+/* Sets up the first. */
+kr_status kr_start_least_squares(kr_attempts *t);
+
+/* After a failure, sets up one with scaled columns and sets `moves`, if that may help. */
+kr_status kr_retry_least_squares(kr_attempts *t);
+
+#endif
