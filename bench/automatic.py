@@ -14,12 +14,11 @@ from typing import Any
 
 import numpy as np
 import profiles
-import scipy.io
 import scipy.sparse
 from binding import Krait
 from rivals import FAILURES, MOST_SECONDS, RIVALS, RTOL, Answer, superlu
-from solving import Solver, known_solution
-from systems import Matrices, distance, name_of, random_like, read
+from solving import SOLVED, Solver, known_solution
+from systems import Matrices, distance, name_of, own_b, random_like, read
 from tables import figure, print_heading, print_row
 
 
@@ -55,7 +54,7 @@ class Ours:
     def __call__(self, a: Any, b: Any) -> Answer:
         self.last = Solver(self.krait, a, "")
         x = self.last.solve(b)
-        return x, self.last.status == "converged"
+        return x, self.last.status in SOLVED
 
 
 def properties_of(a: Any) -> set[str]:
@@ -88,7 +87,7 @@ def summarise(results: dict[str, dict[str, Result]]) -> None:
 
 
 def compare_with_rivals(ours: Ours, matrices: Matrices, chart: str) -> None:
-    columns = ("rows", "ms", "residual", "error", "attempts", "the fastest rival", "ms")
+    columns = ("rows", "ms", "residual", "error", "attempts", "the fastest rival", "ms", "error")
     print_heading("b = A x*, with set-up, on one core", "matrix", *columns)
     results: dict[str, dict[str, Result]] = defaultdict(dict)
     for file, a in matrices:
@@ -107,6 +106,7 @@ def compare_with_rivals(ours: Ours, matrices: Matrices, chart: str) -> None:
             ours.last.story(),
             found[0][1],
             figure(1e3 * found[0][0].seconds),
+            f"{found[0][0].error:.0e}",
         )
 
     names = dict.fromkeys(["Krait", *(r.name for r in RIVALS if r.name in results)])
@@ -128,13 +128,8 @@ def variants_of(file: Path, a: Any) -> Iterator[tuple[str, Any, Any]]:
     yield "permuted", a[order][:, order], None
     yield "rescaled by 2^±10", scales @ a @ scales, None
     yield "ten coupled copies", scipy.sparse.kron(chain(10), a, format="csr"), None
-    own = file.with_name(file.name.replace(".mtx", "_b.mtx"))
-    if own.exists():
-        yield (
-            "the file's b",
-            a,
-            scipy.sparse.coo_array(scipy.io.mmread(own, spmatrix=False)).toarray().ravel(),
-        )
+    if (given := own_b(file, a)) is not None:
+        yield "the file's b", a, given
     b = random_like(a, n)
     if measure(superlu, a, b, None).seconds < math.inf:
         yield "random b, where SuperLU solves it", a, b

@@ -1,6 +1,7 @@
 """Whole commands, from their start to a written solution: commands.py PROGRAMS SUITE [FILES...]
 
-Without files it takes model problems. Every answer is read back, and its residual recomputed.
+Without files it takes model problems. Every answer is read back, and its residual and its error
+are recomputed.
 """
 
 import json
@@ -11,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import scipy.io
@@ -33,6 +35,12 @@ MODELS = (
 )
 
 
+class Run(NamedTuple):
+    seconds: float  # infinite if it did not solve the system
+    error: float = math.nan
+    printed: bytes = b""
+
+
 class System:
     def __init__(self, path: Path, folder: Path) -> None:
         self.files = path, folder / "b.mtx", folder / "x.mtx"
@@ -40,8 +48,7 @@ class System:
         self.b = self.a @ known_solution(self.a)
         scipy.io.mmwrite(self.files[1], self.b.reshape(-1, 1))
 
-    def time(self, command: Sequence[object], limit: float) -> tuple[float, bytes]:
-        """The seconds, which are infinite if it did not solve the system, and what it printed."""
+    def time(self, command: Sequence[object], limit: float) -> Run:
         self.files[2].unlink(missing_ok=True)
         began = time.perf_counter()
         try:
@@ -49,53 +56,56 @@ class System:
                 list(map(str, command)), stderr=subprocess.DEVNULL, timeout=limit
             )
         except subprocess.SubprocessError:
-            return math.inf, b""
+            return Run(math.inf)
         seconds = time.perf_counter() - began
-        residual = self.b - self.a @ scipy.io.mmread(self.files[2]).ravel()
-        is_solved = norm(residual) <= 1.001 * RTOL * norm(self.b)
-        return seconds if is_solved else math.inf, printed
+        x, solution = scipy.io.mmread(self.files[2]).ravel(), known_solution(self.a)
+        is_solved = norm(self.b - self.a @ x) <= 1.001 * RTOL * norm(self.b)
+        return Run(seconds if is_solved else math.inf, norm(x - solution) / norm(solution), printed)
 
 
-def time_scipy(system: System) -> tuple[float, str]:
+def time_scipy(system: System) -> tuple[Run, str]:
     """Its best method, which like Krait has a second run. Each has as long as the best so far."""
 
-    def run(method: str, limit: float) -> tuple[float, str]:
+    def run(method: str, limit: float) -> tuple[Run, str]:
         command = [sys.executable, SCIPY_SCRIPT, method, *system.files, RTOL]
-        return system.time(command, min(limit, MOST_SECONDS))[0], method
+        return system.time(command, min(limit, MOST_SECONDS)), method
 
     methods = ["splu"] if system.a.shape[0] <= LARGEST_TO_FACTOR else []
     methods += ["cg"] if np.iscomplexobj(system.b) else ["minres", "cg"]
-    best = math.inf, ""
+    best = Run(math.inf), ""
     for method in methods:
-        best = min(best, run(method, best[0]))
-    return min(best, run(best[1], best[0])) if best[1] else best
+        best = min(best, run(method, best[0].seconds))
+    return min(best, run(best[1], best[0].seconds)) if best[1] else best
 
 
-def time_krait(system: System, device: str) -> tuple[float, str]:
+def time_krait(system: System, device: str) -> tuple[Run, str]:
     """The better of two runs, and where its time went."""
     a, b, x = system.files
-    command = [KRAIT, "solve", a, b, "-o", x, "--rtol", RTOL, "--device", device, "--json"]
-    seconds, printed = min(system.time(command, 10 * MOST_SECONDS) for _ in range(2))
-    if math.isinf(seconds):
+    command = [KRAIT, "solve", a, b, "-o", x, "--device", device, "--json"]
+    run = min(system.time(command, 10 * MOST_SECONDS) for _ in range(2))
+    if math.isinf(run.seconds):
         sys.exit(f"Krait did not solve {a} on {device}")
-    told = json.loads(printed)
+    told = json.loads(run.printed)
     parts = [told[f"{part}_seconds"] for part in ("read", "setup", "solve")]
-    shares = " + ".join(f"{part:.2f}" for part in (*parts, seconds - sum(parts)))
-    return seconds, f"{seconds:.2f} ({told['device']}: {shares})"
+    shares = " + ".join(f"{part:.2f}" for part in (*parts, run.seconds - sum(parts)))
+    return run, f"{run.seconds:.2f} ({told['device']}: {shares})"
 
 
 def race_scipy(system: System) -> list[str]:
     theirs, method = time_scipy(system)
     ours, story = time_krait(system, "cpu")
-    ratio = f"{min(theirs, MOST_SECONDS) / ours:.1f}x"
+    ratio = f"{min(theirs.seconds, MOST_SECONDS) / ours.seconds:.1f}x"
+    errors = f"{theirs.error:.0e}; {ours.error:.0e}"
     if not method:
-        return [f"over {MOST_SECONDS}", story, f"over {ratio}"]
-    return [f"{theirs:.2f} ({method})", story, ratio]
+        return [f"over {MOST_SECONDS}", story, f"over {ratio}", errors]
+    return [f"{theirs.seconds:.2f} ({method})", story, ratio, errors]
 
 
 def race_devices(system: System) -> list[str]:
     cpu, cuda, auto = (time_krait(system, device) for device in ("cpu", "cuda", "auto"))
-    return [cpu[1], cuda[1], auto[1], f"{auto[0] / min(cpu[0], cuda[0]):.1f}"]
+    ratio = auto[0].seconds / min(cpu[0].seconds, cuda[0].seconds)
+    errors = "; ".join(f"{run.error:.0e}" for run, _ in (cpu, cuda, auto))
+    return [cpu[1], cuda[1], auto[1], f"{ratio:.1f}", errors]
 
 
 SUITES = {
@@ -116,7 +126,7 @@ def list_systems(files: Sequence[Path], folder: Path) -> Iterator[tuple[str, Sys
 def main() -> None:
     race, columns = SUITES[sys.argv[2]]
     title = "Whole commands, in seconds; Krait's are reading + set-up + solving + the rest"
-    print_heading(title, "system", "n", *columns)
+    print_heading(title, "system", "n", *columns, "their errors")
     with tempfile.TemporaryDirectory() as folder:
         for name, system in list_systems(list(map(Path, sys.argv[3:])), Path(folder)):
             print_row(name, f"{system.a.shape[0]:,}", *race(system))

@@ -6,7 +6,7 @@ void *prepare_krait(const problem *p, kr_operator *a, const char *options) {
   kr_solver *solver = NULL;
   check(kr_solver_create(a, options, &solver));
   char method[64];
-  snprintf(method, sizeof method, "method=%s", p->method);
+  snprintf(method, sizeof method, "method=%s convergence=residual", p->method);
   check(kr_solver_set_options(solver, method));
   check(kr_solver_set_tolerances(solver, 0, 0));
   return solver;

@@ -17,6 +17,7 @@ import scipy.sparse
 from binding import Krait
 from peak import megabytes, start_watching
 from solving import Solver, known_solution, norm
+from systems import distance
 from tables import figure, print_heading, print_row
 
 PROGRAMS = Path(sys.argv[1])
@@ -65,7 +66,7 @@ def run_side(
     x, story = solve(a, b)
     seconds, added = time.perf_counter() - began, megabytes("VmHWM") - before
     check(a, x, b)
-    return seconds, added, float(np.linalg.norm(x - solution) / np.linalg.norm(solution)), story
+    return seconds, added, distance(x, solution), story
 
 
 def report(title: str, solve: Callable[[Any, Any], tuple[Any, str]], a: Any) -> None:
@@ -99,8 +100,8 @@ def compare_on_cpu() -> None:
     report("PETSc MUMPS, LDLᵀ", partial(theirs, f"{MUMPS} cholesky"), a)
 
 
-def time_solves(device: str, a: Any, options: str) -> tuple[float, float, int]:
-    """Seconds of set-up, the least of several later solves, and their iterations."""
+def time_solves(device: str, a: Any, options: str) -> tuple[float, float, int, float]:
+    """Seconds of set-up, the least of several later solves, and their iterations and error."""
     krait = krait_on(device)
     solver = Solver(krait, a, options)
     b = a @ known_solution(a)
@@ -111,14 +112,16 @@ def time_solves(device: str, a: Any, options: str) -> tuple[float, float, int]:
         began = time.perf_counter()
         solver.run(*vectors)
         times.append(time.perf_counter() - began)
-    check(a, krait.download(vectors[1]), b)
+    x = krait.download(vectors[1])
+    check(a, x, b)
     krait.release()
-    return setup, min(times), solver.report.iterations
+    return setup, min(times), solver.report.iterations, distance(x, known_solution(a))
 
 
 def compare_devices() -> None:
     columns = ("rows", "iterations", "set-up on CPU and GPU, s", "CPU, ms", "GPU, ms", "ratio")
-    print_heading("The solve phase, with all the CPU's threads and on the GPU", "problem", *columns)
+    title = "The solve phase, with all the CPU's threads and on the GPU"
+    print_heading(title, "problem", *columns, "their errors")
     for name, kind, sides in (("laplacian", "amg", (128, 200)), ("stokes", "saddle", (80, 126))):
         for side in sides:
             a = gallery(name, side)
@@ -130,13 +133,14 @@ def compare_devices() -> None:
                 f"{cpu[2]}, {gpu[2]}",
                 f"{cpu[0]:.1f}, {gpu[0]:.1f}",
                 *times,
+                f"{cpu[3]:.0e}; {gpu[3]:.0e}",
             )
 
 
 def compare_precisions() -> None:
     found = subprocess.check_output([PROGRAMS.parent / "cli/krait", "devices"], text=True)
     devices = ("cpu", "cuda") if "cuda:0" in found else ("cpu",)
-    columns = ("problem", "rows", "iterations", *devices)
+    columns = ("problem", "rows", "iterations", "errors", *devices)
     print_heading("The solve phase in double precision, and then in mixed, ms", *columns)
     for name, side, kind in (
         ("laplacian", 32, "none"),
@@ -153,7 +157,8 @@ def compare_precisions() -> None:
             )
             times = f"{figure(1e3 * full[1])}; {figure(1e3 * mixed[1])}"
             cells.append(f"{times} ({full[1] / mixed[1]:.1f}x)")
-        print_row(f"{name}, `{kind}`", f"{a.shape[0]:,}", f"{full[2]}; {mixed[2]}", *cells)
+        both = f"{full[2]}; {mixed[2]}", f"{full[3]:.0e}; {mixed[3]:.0e}"
+        print_row(f"{name}, `{kind}`", f"{a.shape[0]:,}", *both, *cells)
 
 
 SUITES = {"large": compare_on_cpu, "large-gpu": compare_devices, "mixed": compare_precisions}

@@ -151,7 +151,8 @@ static int count_from(const char *word) {
 static double time_form(const slab *s, const char *form, char **counts) {
   const int iterations = count_from(counts[0]);
   char options[128];
-  snprintf(options, sizeof options, "method=minres precond=none rtol=0 reductions=%s", form);
+  snprintf(options, sizeof options,
+           "method=minres precond=none rtol=0 convergence=residual reductions=%s", form);
   kr_solver *solver = NULL;
   check(kr_solver_create(s->a, options, &solver));
   solve(s, solver, count_from(counts[1]));

@@ -11,12 +11,14 @@ devices   with --device auto, beside cpu and cuda
 
 These take --matrices, and solve them:
 
-auto      solves with no options, beside SciPy, PETSc, SuperLU and MUMPS, on one core
-variants  the same permuted, rescaled, enlarged, and with other right-hand sides
-counts    the iterations of each method beside SciPy's
-pinv      each route to the pseudoinverse, and LSMR on rectangular matrices, beside LAPACK
-many      many shifts and right-hand sides beside separate solves
-many-gpu  the same on a GPU
+accuracy      the error in x and its estimate, beside a refined direct solve
+accuracy-gpu  the same on a GPU
+auto          solves with no options, beside SciPy, PETSc, SuperLU and MUMPS, on one core
+variants      the same permuted, rescaled, enlarged, and with other right-hand sides
+counts        the iterations of each method beside SciPy's
+pinv          each route to the pseudoinverse, and LSMR on rectangular matrices, beside LAPACK
+many          many shifts and right-hand sides beside separate solves
+many-gpu      the same on a GPU
 
 These make large Poisson and Stokes problems:
 
@@ -49,6 +51,7 @@ import on_cpu
 import on_gpu
 from timings import CORES, HERE
 
+ACCURACY = ("accuracy", "accuracy-gpu")
 AUTOMATIC = ("auto", "variants")
 ON_FILES = ("counts", "pinv", "many", "many-gpu")
 
@@ -95,6 +98,7 @@ def main() -> None:
             "commands",
             "devices",
             *ON_FILES,
+            *ACCURACY,
             *AUTOMATIC,
             "large",
             "large-gpu",
@@ -133,10 +137,12 @@ def main() -> None:
         for file in (sorted(path.rglob("*.mtx*")) if path.is_dir() else [path])
     ]
     for suite in arguments.suites:
-        if suite in (*ON_FILES, *AUTOMATIC) and not arguments.matrices:
+        if suite in (*ON_FILES, *ACCURACY, *AUTOMATIC) and not arguments.matrices:
             parser.error(f"{suite} needs --matrices")
         if suite in ON_FILES:
             run_script("systems.py", arguments.programs, suite, *arguments.matrices)
+        elif suite in ACCURACY:
+            run_script("accuracy.py", arguments.programs, suite, *arguments.matrices)
         elif suite in AUTOMATIC:
             run_script(
                 "automatic.py",

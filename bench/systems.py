@@ -31,6 +31,15 @@ def read(files: Sequence[Path]) -> Matrices:
             yield file, a.astype(np.result_type(a.dtype, float))
 
 
+def own_b(file: Path, a: Any) -> Any:
+    """The right-hand side that came with a matrix, or None."""
+    given = file.with_name(file.name.replace(".mtx", "_b.mtx"))
+    if not given.exists():
+        return None
+    b = scipy.sparse.coo_array(scipy.io.mmread(given, spmatrix=False)).toarray()
+    return b.ravel().astype(a.dtype)
+
+
 def name_of(file: Path) -> str:
     return file.name.split(".")[0]
 
@@ -86,7 +95,7 @@ def compare_counts(krait: Krait, matrices: Matrices) -> None:
     for file, a in matrices:
         b = a @ (1 + np.sin(np.arange(1.0, a.shape[1] + 1) ** 2))
         for method in methods_for(a) if a.shape[0] == a.shape[1] else ["lsmr"]:
-            limit = f"rtol={RTOL} max_iterations={2 * MOST_ITERATIONS}"
+            limit = f"convergence=residual rtol={RTOL} max_iterations={2 * MOST_ITERATIONS}"
             solver = Solver(krait, a, f"method={method} precond=none {limit}")
             x = solver.solve(b)
             if solver.status == "converged" and distance(a @ x, b) > 1.01 * RTOL:
@@ -132,20 +141,16 @@ def error_of(krait: Krait, a: Any, b: Any, expected: Any, options: str) -> str:
 def compare_pseudoinverses(krait: Krait, matrices: Matrices) -> None:
     routes = {
         "two solves": "pinv=true method=minres rtol=1e-10",
-        "QLP, then two solves": "pinv=true method=minres_qlp rtol=1e-10",
+        "QLP first": "pinv=true method=minres_qlp rtol=1e-10",
         "QLP at 1e-6": "pinv=true method=minres_qlp rtol=1e-6",
-        "MINRES, lifted": "method=minres rtol=1e-10",
+        "MINRES, lifted": "method=minres convergence=residual rtol=1e-10",
         "LSMR": "pinv=true method=lsmr rtol=1e-10",
     }
     rectangular = []
     print_heading("Error against the dense pseudoinverse (and products)", "matrix", *routes)
     for file, a in matrices:
-        given = file.with_name(file.name.replace(".mtx", "_b.mtx"))
-        b = (
-            np.ravel(scipy.io.mmread(given, spmatrix=False))
-            if given.exists()
-            else random_like(a, a.shape[0])
-        )
+        given = own_b(file, a)
+        b = random_like(a, a.shape[0]) if given is None else given
         if a.shape[0] == a.shape[1]:
             expected = np.linalg.pinv(a.toarray(), rcond=1e-12, hermitian=True) @ b
             print_row(name_of(file), *(error_of(krait, a, b, expected, o) for o in routes.values()))
@@ -173,7 +178,7 @@ def race(*sides: Callable[[], object]) -> list[float]:
 def time_together_and_apart(krait: Krait, a: Any, b: Any, shifts: Sequence[complex]) -> list[float]:
     """b has a row for each system, or one for all the shifts."""
     count = len(shifts) or len(b)
-    solver = Solver(krait, a, f"precond=none rtol={RTOL}")
+    solver = Solver(krait, a, f"precond=none convergence=residual rtol={RTOL}")
     blank = np.zeros((count, a.shape[0]), complex if np.iscomplexobj(shifts) else a.dtype)
     sources = [krait.upload(row.copy()) for row in b]
     answers = [krait.upload(row.copy()) for row in blank]

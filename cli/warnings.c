@@ -21,8 +21,7 @@ static bool is_distant(const summary *s) {
   return s->error > fmax(rounding, margin * s->report.error_estimate);
 }
 
-/* A failure's message is printed whole. A success has it only if that says that few digits stand.
- */
+/* The summary has a failure's whole message. Of a success's, only the lost digits are news. */
 void print_warnings(const summary *s) {
   const kr_report *report = &s->report;
   fflush(stdout);
@@ -32,7 +31,8 @@ void print_warnings(const summary *s) {
   const char *digits = strstr(report->message, "the error in x is");
   if (digits && strstr(digits, "digit")) {
     fprintf(stderr, "Warning: %s.\n", digits);
-  } else if (*report->unused_hints) {
+  }
+  if (*report->unused_hints) {
     fprintf(stderr, "Warning: preconditioner %s has no use for %s.\n", report->precond,
             report->unused_hints);
   }

@@ -12,11 +12,15 @@ typedef struct kr_row_sizes {
   int64_t rows;
   void *diagonal;     /* null if the operator is not square */
   void *off_diagonal; /* real */
+  double fixed_ratio;
 } kr_row_sizes;
 
 /* A row is *fixed* if the rest of it is at most this part of its diagonal entry, so that it only
    fixes its own unknown: an identity row, or a penalty. Any other is *free*. */
 #define KR_FIXED_ROW_RATIO 1e-4
+
+/* The most that the entries of a regular matrix differ by. */
+#define KR_REGULAR_CONTRAST 100
 
 typedef enum kr_row_step {
   /* Finding the sizes. */
@@ -121,7 +125,7 @@ KR_INLINE double kr_row_size(const kr_row_task *t, int64_t row) {
 
 KR_INLINE bool kr_is_fixed_row(const kr_row_task *t, int64_t row) {
   const double diagonal = kr_abs(kr_shifted_diagonal(t, row));
-  return diagonal > 0 && kr_off_diagonal(&t->sizes, row) <= KR_FIXED_ROW_RATIO * diagonal;
+  return diagonal > 0 && kr_off_diagonal(&t->sizes, row) <= t->sizes.fixed_ratio * diagonal;
 }
 
 /* The contrast is the ratio of the row's largest entry off the diagonal to its smallest. */
@@ -199,15 +203,23 @@ KR_INLINE void kr_range_row(const kr_row_task *t, int64_t row, kr_row_extremes *
   }
 }
 
+/* Whether the first is a penalty, which cuts its unknown off from a row that stands without it. */
+KR_INLINE bool kr_is_cut_off(const kr_row_task *t, int64_t row, int64_t other) {
+  return kr_is_fixed_row(t, row) && kr_off_diagonal(&t->sizes, other) <=
+                                        KR_REGULAR_CONTRAST * kr_abs(kr_shifted_diagonal(t, other));
+}
+
 /* The contrast is how far |a_ij| / sqrt|a_ii a_jj| is from 1, which the units of the unknowns do
-   not change. */
+   not change. It stops at the first that is too far. */
 KR_INLINE void kr_compare_couplings(const kr_row_task *t, const kr_matrix *a, int64_t row,
                                     kr_row_extremes *extremes) {
   const double own = sqrt(kr_abs(kr_shifted_diagonal(t, row)));
-  for (kr_row_cursor cursor = kr_row_open(a, row); kr_row_next(a, &cursor);) {
+  kr_row_cursor cursor = kr_row_open(a, row);
+  while (extremes->of[KR_CONTRAST] <= KR_REGULAR_CONTRAST && kr_row_next(a, &cursor)) {
     const double size = kr_abs(cursor.value);
-    if (size > 0 && cursor.col != row) {
-      const double pivots = own * sqrt(kr_abs(kr_shifted_diagonal(t, cursor.col)));
+    const int64_t col = cursor.col;
+    if (size > 0 && col != row && !kr_is_cut_off(t, row, col) && !kr_is_cut_off(t, col, row)) {
+      const double pivots = own * sqrt(kr_abs(kr_shifted_diagonal(t, col)));
       kr_raise_extreme(extremes, KR_CONTRAST,
                        pivots > 0 ? kr_larger(size / pivots, pivots / size) : DBL_MAX);
     }

@@ -4,6 +4,8 @@
 #include "solvers/criteria.h"
 #include "solvers/error_estimate.h"
 #include "solvers/measure.h"
+#include "solvers/regularity.h"
+#include "solvers/restart.h"
 
 static kr_array iterate_as_array(const kr_column *c) {
   return kr_array_like(&c->x, c->posed.context, c->iterate, c->posed.space.dtype);
@@ -28,11 +30,22 @@ static bool is_better_fit(const kr_column *c) {
   const kr_measures *best = &c->verdict.best;
   const double merit = kr_merit(c, now);
   const double best_merit = kr_merit(c, best);
-  if (kr_has_small_normal_residual(c, now) && !kr_has_small_normal_residual(c, best)) {
+  const bool has_refined = now->error.is_reliable && c->cycles > 0 &&
+                           merit <= (1 + alike) * best_merit &&
+                           now->scaled_normal <= kr_drift * best->scaled_normal;
+  if (has_refined ||
+      (kr_has_small_normal_residual(c, now) && !kr_has_small_normal_residual(c, best))) {
     return true;
   }
   return fabs(merit - best_merit) <= alike * best_merit ? now->scaled_normal < best->scaled_normal
                                                         : merit < best_merit;
+}
+
+/* From an x that passes, along a null vector: there a b that is a little off is magnified. */
+static bool has_strayed(const kr_column *c) {
+  const kr_measures *best = &c->verdict.best;
+  return !c->problem->is_least_squares && passes(c, best) && kr_has_met_null_vector(&c->run) &&
+         c->distance_from_best > kr_telling_gain * c->verdict.error_tolerance * best->x_norm;
 }
 
 /* An x that passes gives way only to a clear gain: on a singular system, a method that has stalled
@@ -45,6 +58,9 @@ static bool is_best(const kr_column *c) {
   const bool was_small = kr_has_small_residuals(c, best);
   if (isnan(best->misfit) || c->problem->is_inner || (passes(c, now) && !passes(c, best))) {
     return true;
+  }
+  if (has_strayed(c)) {
+    return false;
   }
   if (was_small != kr_has_small_residuals(c, now)) {
     return !was_small;
@@ -59,26 +75,7 @@ static bool is_best(const kr_column *c) {
                               now->misfit <= fmax(c->first_misfit, c->verdict.tolerance);
 }
 
-/* A matrix whose entries look harmless is nearly singular if its rows add up to almost nothing, as
-   with Neumann conditions and a tiny shift. */
-static kr_status try_constants(kr_column *c) {
-  const double roundings = 100;
-  const double tiny = 1e-6;
-  kr_problem *problem = c->problem;
-  const kr_system *system = &c->posed;
-  const double size = kr_all_rows(&problem->rescaling->rows.statistics).low;
-  double image = 0;
-  problem->has_tried_constants = true;
-  c->residual = NULL;
-  KR_TRY(kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_FILL, .factor = 1, .out = c->run.d}));
-  KR_TRY(kr_system_apply(system, false, 1, c->run.d, c->run.scratch, &image));
-  const double ratio = image / size / sqrt((double)system->a.op->total_rows);
-  problem->is_regular = !(ratio < tiny && ratio > roundings * kr_epsilon(system->space.dtype));
-  return KR_OK;
-}
-
 static kr_status finish_if_solved(kr_column *c) {
-  const kr_problem *problem = c->problem;
   const kr_measures *best = &c->verdict.best;
   const kr_outcome outcome = kr_outcome_by_residuals(c, best);
   if (c->passed_at == 0 && outcome != KR_FAILED &&
@@ -88,10 +85,7 @@ static kr_status finish_if_solved(kr_column *c) {
   if (c->is_finished || outcome == KR_LEAST_SQUARES || !passes(c, best)) {
     return KR_OK;
   }
-  if (problem->rescaling && problem->is_regular && !problem->has_tried_constants &&
-      !problem->is_least_squares && c->verdict.error_tolerance < 1 && best->x_norm > 0) {
-    KR_TRY(try_constants(c));
-  }
+  KR_TRY(kr_confirm_regularity(c));
   if (kr_is_verified(c, best)) {
     kr_finish_column(c, outcome);
   }
@@ -105,8 +99,9 @@ static kr_status judge(kr_column *c) {
     const kr_array iterate = iterate_as_array(c);
     KR_TRY(kr_defer(c->posed.context, kr_copy(&iterate, &c->x)));
     c->first_misfit = isnan(best->misfit) ? c->now.misfit : c->first_misfit;
+    c->distance_from_best = 0;
     *best = c->now;
-  } else if (is_refined(c)) { /* so far from x, and as good */
+  } else if (is_refined(c) && !has_strayed(c)) { /* so far from x, and as good */
     best->error = c->now.error;
   }
   return finish_if_solved(c);
@@ -119,6 +114,8 @@ kr_status kr_check_step(kr_column *c, double length) {
     return KR_OK;
   }
   if (c->problem->rescaling) {
+    c->distance_from_best +=
+        length + (c->history.waypoint_estimate > 0 ? c->history.waypoint_length : 0);
     kr_note_step(c, &before, length);
     KR_TRY(kr_estimate_error(c));
   }
@@ -163,6 +160,7 @@ kr_status kr_return_to_best(kr_column *c) {
     c->history = (kr_error_history){0};
   }
   c->is_at_best = true;
+  c->distance_from_best = 0;
   KR_TRY(copy_from_x(c));
   KR_TRY(kr_measure_iterate(c, NAN));
   c->now.error = c->verdict.best.error;

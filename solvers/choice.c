@@ -98,13 +98,13 @@ static kr_status check_request(const kr_facts *f, int method, kr_choice *out) {
   return KR_OK;
 }
 
-/* A restart has a right-hand side of its own. After MINRES-QLP it also needs the two solves, since
-   one cannot bring A r below about sqrt(epsilon). */
+/* A restart has a right-hand side of its own. It does without MINRES-QLP, which
+   cannot bring A r below about sqrt(epsilon). */
 static void choose_variants(const kr_facts *f, int method, kr_choice *out) {
   out->method = out->later_method = methods[method].method;
   if (f->least_squares && method != KR_METHOD_LSMR) {
     out->later_method = &kr_minres_pinv_method;
-    out->method = method == KR_METHOD_MINRES ? out->later_method : out->method;
+    out->method = method == KR_METHOD_MINRES ? out->later_method : &kr_qlp_pinv_method;
   } else if (method == KR_METHOD_MINRES) {
     out->shares_rhs = f->has_many_shifts && !f->is_preconditioned && !f->settings->guess;
     out->later_method = f->has_complex_shift ? &kr_minres_shifts_method : &kr_minres_method;

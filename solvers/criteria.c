@@ -68,11 +68,24 @@ static double verified_normal(const kr_column *c, const kr_measures *m) {
   return fmax(verified_level(c), verified_roundings * rounding) * c->verdict.norm;
 }
 
-bool kr_is_verified(const kr_column *c, const kr_measures *m) {
+bool kr_has_verified_residual(const kr_column *c, const kr_measures *m) {
   return !verifies(c) ||
          m->scaled <=
              fmax(verified_level(c) * c->verdict.b_norm, verified_roundings * m->scaled_rounding) ||
          (c->problem->is_least_squares && m->scaled_normal <= verified_normal(c, m));
+}
+
+/* An error under this shows that A magnifies what is left of the residual only moderately. */
+static double verified_error(const kr_column *c) {
+  const double part = 1e-3;
+  return fmax(part * c->verdict.error_tolerance, c->verdict.tolerance / c->verdict.b_norm);
+}
+
+bool kr_is_verified(const kr_column *c, const kr_measures *m) {
+  const bool is_refined =
+      m->error.is_from_refinement && m->scaled <= verified_roundings * m->scaled_rounding;
+  return kr_has_verified_residual(c, m) && (!verifies(c) || c->problem->is_least_squares ||
+                                            is_refined || m->error.value <= verified_error(c));
 }
 
 /* An x that has grown along a null vector has a residual within its rounding too. But then that
@@ -111,8 +124,8 @@ static double for_verification(const kr_column *c, const kr_measures *m) {
 }
 
 /* One stretch goes no further than its estimate of the error holds, or than the rounding. */
-static double for_error(const kr_column *c, const kr_measures *m) {
-  const double wanted = error_margin * c->verdict.error_tolerance / m->error.value;
+static double for_error(const kr_measures *m, double tolerance) {
+  const double wanted = error_margin * tolerance / m->error.value;
   const double furthest = fmin(two_digits, m->scaled_rounding / m->scaled);
   const bool is_at_rounding = m->scaled <= verified_roundings * m->scaled_rounding;
   return m->error.is_reliable && !is_at_rounding ? fmax(wanted, furthest) : two_digits;
@@ -127,11 +140,13 @@ kr_reduction kr_reduction_wanted(const kr_column *c, const kr_measures *m, doubl
   if (problem->is_least_squares) { /* its estimate rests on checks two digits apart */
     return has_passed ? (kr_reduction){fmin(wanted.residual, two_digits), two_digits} : wanted;
   }
-  if ((has_passed || looks_ahead) && !kr_is_verified(c, m)) {
+  if ((has_passed || looks_ahead) && !kr_has_verified_residual(c, m)) {
     wanted.residual = fmin(wanted.residual, for_verification(c, m));
+  } else if (has_passed && !kr_is_verified(c, m)) {
+    wanted.residual = fmin(wanted.residual, for_error(m, verified_error(c)));
   }
   if ((has_passed || kr_is_at_rounding(c, m)) && !kr_has_small_error(c, m)) {
-    wanted.residual = fmin(wanted.residual, for_error(c, m));
+    wanted.residual = fmin(wanted.residual, for_error(m, c->verdict.error_tolerance));
   }
   return wanted;
 }

@@ -2,7 +2,9 @@
 
    The three tests are those of krait/solver.h. No estimate of the error can see an eigenvalue whose
    part of b is under the residual. So unless the matrix is regular, a solve that has passed them
-   also *verifies* that: it takes the scaled residual down by half as many digits again. */
+   also *verifies* that: it takes the scaled residual down by half as many digits again. If
+   the estimate is then not far under its tolerance, A is so ill-conditioned that more may hide, and
+   the solve goes on to the level of rounding, where a step of refinement shows the error. */
 #ifndef KRAIT_SOLVERS_CRITERIA_H
 #define KRAIT_SOLVERS_CRITERIA_H
 
@@ -23,6 +25,8 @@ bool kr_has_small_normal_residual(const kr_column *c, const kr_measures *m);
 /* The third test. */
 bool kr_has_small_error(const kr_column *c, const kr_measures *m);
 
+/* The first half of verification, and all of it. Both hold where there is none. */
+bool kr_has_verified_residual(const kr_column *c, const kr_measures *m);
 bool kr_is_verified(const kr_column *c, const kr_measures *m);
 
 /* The outcome that the tests of the residuals allow, or KR_FAILED. */

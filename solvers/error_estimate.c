@@ -10,6 +10,12 @@
 #include "solvers/criteria.h"
 #include "solvers/measure.h"
 
+/* Of epsilon, in the error of one rounding. */
+static const double usual_part = 0.2;
+
+/* A condition number of this over epsilon is that of a singular matrix. */
+static const double singular_part = 0.01;
+
 static double level_of(const kr_column *c, const kr_measures *m) {
   const bool by_normal = c->problem->is_least_squares && m->misfit > 0;
   return by_normal ? m->scaled_normal / c->verdict.norm * m->misfit : m->scaled;
@@ -30,15 +36,16 @@ void kr_note_step(kr_column *c, const kr_measures *before, double length) {
 
 bool kr_has_met_null_vector(const kr_run *run) {
   const double condition = run->estimates.norm * run->estimates.inverse_norm;
-  return run->stop == KR_STOP_SINGULAR || condition * kr_epsilon(run->system.space.dtype) > 0.01;
+  return run->stop == KR_STOP_SINGULAR ||
+         condition * kr_epsilon(run->system.space.dtype) > singular_part;
 }
 
-/* The cycle gained what it aimed for, and the residual could not follow. */
+/* The cycle gained what it aimed for, and the residual could not follow or was rounding anyway. */
 static bool has_solved_for_rounding(const kr_column *c) {
   const kr_run *run = &c->run;
   const double least_gain = 3;
   return c->is_in_cycle && kr_telling_gain * run->estimate <= c->first_estimate &&
-         least_gain * c->now.scaled > c->scaled_before &&
+         fmax(least_gain * c->now.scaled, c->now.scaled_rounding) > c->scaled_before &&
          c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
 }
 
@@ -72,7 +79,6 @@ static kr_status precondition(kr_column *c, double *norm) {
 
 /* Leaves in `scratch` what rounding might add to a residual, with random signs. */
 static kr_status draw_rounding(kr_column *c) {
-  const double usual_part = 0.2; /* of epsilon, in the error of one rounding */
   const kr_row_task randomize = {KR_ROWS_RANDOMIZE, .seed = 2, .factor = usual_part,
                                  .in = c->run.scratch, .out = c->run.scratch};
   KR_TRY(kr_sample_rounding(c));
@@ -99,10 +105,24 @@ static kr_status estimate_sensitivity(kr_column *c, double *error) {
   return KR_OK;
 }
 
+/* Least squares has the squared condition number in it twice: in what a normal residual can hide,
+   and in what rounding does (Wedin, BIT 13, 1973). The first can be far too high, so it counts only
+   if it passes. */
 static double bound_in_least_squares(const kr_column *c) {
   const kr_measures *m = &c->now;
   const double inverse_norm = c->verdict.inverse_norm;
-  return inverse_norm * fmax(m->misfit * fmin(1, inverse_norm * m->normal), m->rounding);
+  const double bound =
+      inverse_norm * fmax(m->misfit * fmin(1, inverse_norm * m->normal), m->rounding);
+  return !c->run.system.m.op && bound <= c->verdict.error_tolerance * m->x_norm ? bound : NAN;
+}
+
+static double rounding_in_least_squares(const kr_column *c) {
+  const kr_measures *m = &c->now;
+  const kr_estimates *e = &c->run.estimates;
+  const double condition = e->norm * e->inverse_norm;
+  const double part = condition * kr_epsilon(c->posed.space.dtype);
+  const double of_misfit = part * m->misfit / m->rounding;
+  return part < singular_part ? usual_part * part * (1 + of_misfit) * m->x_norm : 0;
 }
 
 /* One that gains two digits an iteration is about A's inverse. */
@@ -118,8 +138,8 @@ static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error
   const kr_problem *problem = c->problem;
   double value = NAN;
   if (problem->is_least_squares) {
-    value = c->run.system.m.op ? NAN : bound_in_least_squares(c);
-  } else if (!problem->is_mixed) {
+    value = bound_in_least_squares(c);
+  } else {
     KR_TRY(estimate_by_preconditioner(c, &value));
   }
   /* The bound can be far too high, which does not matter once it is negligible. */
@@ -128,45 +148,69 @@ static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error
   const bool is_at_rounding = c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
   const bool has_passed = problem->is_least_squares || c->now.scaled <= c->verdict.tolerance;
   const bool has_bound =
-      has_passed &&
-      (problem->is_regular ? has_norm || is_at_rounding
-                           : has_norm && kr_is_verified(c, &c->now) && value <= negligible);
-  if (isfinite(value)) {
-    *error = (kr_error_estimate){value, has_bound || is_nearly_exact(c)};
-  }
+      has_passed && (problem->is_regular
+                         ? has_norm || is_at_rounding
+                         : has_norm && kr_has_verified_residual(c, &c->now) && value <= negligible);
+  *error = (kr_error_estimate){
+      value, isfinite(value) && !problem->is_mixed && (has_bound || is_nearly_exact(c)),
+      is_nearly_exact(c)};
   return KR_OK;
+}
+
+/* A restart first removes the rounding that the last cycle gathered, with short steps that gain
+   much. So until the residual is well under that of the best x, the error keeps its proportion. */
+static double error_by_best(const kr_column *c) {
+  const kr_measures *best = &c->verdict.best;
+  const double gain = level_of(c, best) / level_of(c, &c->now);
+  const bool holds = c->cycles > 0 && best->error.is_reliable && gain < kr_telling_gain;
+  return holds ? best->error.value * best->x_norm / fmax(gain, 1) : NAN;
 }
 
 /* It is asked once x is verified, since the solve would go on until then anyway. */
 static bool may_be_sensitive(const kr_column *c) {
   const kr_problem *problem = c->problem;
-  return !problem->is_least_squares && c->verdict.error_tolerance < 1 &&
-         (problem->is_regular ? c->now.scaled_rounding > 0 : kr_is_verified(c, &c->now));
+  return c->verdict.error_tolerance < 1 &&
+         (problem->is_regular ? c->now.scaled_rounding > 0 : kr_has_verified_residual(c, &c->now));
+}
+
+/* Whether the preconditioner can give the better estimate. */
+static bool is_refinement(const kr_column *c, const kr_error_estimate *error) {
+  return !error->is_from_refinement && !c->problem->is_least_squares && !c->problem->is_mixed &&
+         is_nearly_exact(c);
 }
 
 kr_status kr_estimate_error(kr_column *c) {
   kr_measures *now = &c->now;
   kr_error_estimate error = kr_history_extrapolate(&c->history, level_of(c, now));
 
+  error.value = fmax(error.value, error_by_best(c));
+
   /* The steps do not show what rounding does to x, and that may be all of it: an x that has grown
      along a null vector has a residual within its rounding too. */
   error.is_reliable &= now->scaled <= c->verdict.tolerance || c->problem->is_least_squares ||
                        now->scaled > kr_telling_gain * now->scaled_rounding;
   const bool is_due = kr_outcome_by_residuals(c, now) != KR_FAILED || kr_is_at_rounding(c, now);
-  if (has_solved_for_rounding(c)) {
-    error = (kr_error_estimate){c->history.cycle_length, !kr_has_met_null_vector(&c->run)};
+  if (c->problem->is_least_squares) {
+    const bool is_at_rounding =
+        level_of(c, now) <= kr_telling_gain * now->rounding && now->misfit > 0;
+    if (is_at_rounding && c->cycles > 0) {
+      error = (kr_error_estimate){c->history.cycle_length, true, true};
+    }
+    error.value = is_at_rounding ? fmax(error.value, rounding_in_least_squares(c)) : error.value;
+  } else if (has_solved_for_rounding(c)) {
+    error = (kr_error_estimate){c->history.cycle_length, !kr_has_met_null_vector(&c->run), true};
   } else if (error.is_reliable && is_due && may_be_sensitive(c)) {
     double sensitivity = 0;
     KR_TRY(estimate_sensitivity(c, &sensitivity));
     error.value = fmax(error.value, sensitivity);
   }
-  if (!error.is_reliable && is_due && c->is_in_cycle) {
+  if (is_due && c->is_in_cycle && (!error.is_reliable || is_refinement(c, &error))) {
     KR_TRY(estimate_without_history(c, &error));
   }
   if (now->x_norm > 0 && error.value >= 0) {
     const double rounding_of_x = kr_epsilon(c->posed.space.dtype) / 4;
-    now->error =
-        (kr_error_estimate){fmax(error.value / now->x_norm, rounding_of_x), error.is_reliable};
+    now->error = error;
+    now->error.value = fmax(error.value / now->x_norm, rounding_of_x);
   }
   return KR_OK;
 }

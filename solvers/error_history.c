@@ -22,7 +22,7 @@ void kr_history_add(kr_error_history *history, kr_step step) {
 kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double residual) {
   const double least_gain = 3;
   const double most_gain = 1e4;
-  kr_error_estimate error = {NAN, false};
+  kr_error_estimate error = {.value = NAN};
   double length = 0;
   for (int k = 0; k < history->count; k++) {
     const double gain = history->steps[k].residual / residual;

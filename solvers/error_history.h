@@ -12,6 +12,7 @@
 typedef struct kr_error_estimate {
   double value; /* relative to ||x||, or NaN */
   bool is_reliable;
+  bool is_from_refinement; /* from solving A d = r, and not from extrapolation */
 } kr_error_estimate;
 
 enum { KR_REMEMBERED_STEPS = 8 };

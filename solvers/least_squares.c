@@ -82,14 +82,14 @@ static bool may_scale(const kr_attempts *t) {
          (settings->method == KR_METHOD_AUTO || settings->method == KR_METHOD_LSMR);
 }
 
-/* Singular values far under the others can hide in any matrix but one that damping makes well
-   conditioned. With pinv they are meant to be cut off. */
+/* Singular values far under the others can hide in any matrix that is not square, unless damping
+   makes it well conditioned. */
 static bool is_regular(const kr_attempts *t) {
   const double well_damped = 1e-4;
   const kr_solver *solver = t->solver;
   const double longest = kr_all_rows(&solver->column_scaling.norms.statistics).high;
   return solver->settings.damping > 0 ? solver->settings.damping >= well_damped * longest
-                                      : solver->a->is_square;
+                                      : solver->a->is_square && t->problem->is_regular;
 }
 
 /* A square or wide A that is singular often has too many null vectors to find, so it tries without
@@ -108,8 +108,10 @@ kr_status kr_start_least_squares(kr_attempts *t) {
   KR_TRY(kr_use_plain(t, KR_PRECOND_NONE, record));
   KR_TRY(t->problem->rescaling ? measure_columns(t) : KR_OK);
   t->problem->is_regular = is_regular(t);
+  const double hopeless_spread = 1e4;
+  const bool is_hopeless = kr_spread_of_columns(&solver->column_scaling) > hopeless_spread;
   bool is_scaled = false;
-  if (may_scale(t) && (is_overdetermined(t) || kr_is_badly_scaled(&solver->column_scaling.norms))) {
+  if (may_scale(t) && (is_overdetermined(t) || is_hopeless)) {
     KR_TRY(precondition(t, NULL, record, &is_scaled));
   }
   if (is_scaled) {

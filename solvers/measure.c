@@ -132,8 +132,10 @@ static bool is_near_rounding(const kr_column *c) {
   const double longest_row = rescaling ? kr_all_rows(&rescaling->rows.statistics).high : 0;
   const double norm = fmax(c->verdict.norm, longest_row) + cabs(c->posed.shift);
   const double epsilon = near_rounding * kr_epsilon(c->posed.space.dtype);
-  return c->now.residual <= epsilon * norm * c->now.x_norm + epsilon * c->verdict.b_norm ||
-         c->now.scaled <= near_rounding * kr_bound_scaled_rounding(c, &c->now);
+  const kr_measures *now = &c->now;
+  const double bound = epsilon * norm * now->x_norm + epsilon * c->verdict.b_norm;
+  return now->residual <= bound || now->scaled_normal / norm * now->misfit <= bound ||
+         now->scaled <= near_rounding * kr_bound_scaled_rounding(c, now);
 }
 
 static kr_status measure_rounding(kr_column *c) {
@@ -274,7 +276,7 @@ kr_status kr_measure_zero(kr_column *c) {
                          .scaled = b_norm,
                          .normal = NAN,
                          .scaled_normal = NAN,
-                         .error = {b_norm == 0 ? 0 : NAN, b_norm == 0}};
+                         .error = {b_norm == 0 ? 0 : NAN, .is_reliable = b_norm == 0}};
   if (c->is_finished) {
     return KR_OK;
   }

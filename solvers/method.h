@@ -104,6 +104,6 @@ typedef struct kr_method {
 
 extern const kr_method kr_bicgstab_method, kr_cg_method, kr_fgmres_method, kr_gmres_method,
     kr_lsmr_method, kr_minres_method, kr_minres_pinv_method, kr_minres_qlp_method,
-    kr_minres_shifts_method, kr_sqmr_method;
+    kr_minres_shifts_method, kr_qlp_pinv_method, kr_sqmr_method;
 
 #endif

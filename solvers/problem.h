@@ -57,10 +57,11 @@ typedef struct kr_column {
   bool is_finished;
 
   kr_measures now;
-  const void *residual; /* of the current iterate, or null once `scratch` has been reused */
-  double rhs_norm;      /* of the right-hand side that a cycle would make of that */
-  bool is_at_best;      /* x holds the current iterate */
-  double first_misfit;  /* of zero, or of the guess */
+  const void *residual;      /* of the current iterate, or null once `scratch` has been reused */
+  double rhs_norm;           /* of the right-hand side that a cycle would make of that */
+  bool is_at_best;           /* x holds the current iterate */
+  double first_misfit;       /* of zero, or of the guess */
+  double distance_from_best; /* the length of the steps since it did */
   bool has_met_null_vector;
   kr_error_history history;
   double weight_unit, weighted_b; /* a power of two for W, and ||W b|| with that */

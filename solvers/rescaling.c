@@ -73,7 +73,7 @@ static kr_status place_scales(const kr_row_scaling *s, kr_dtype dtype, bool is_l
 }
 
 static kr_status judge_regularity(kr_rescaling *self) {
-  kr_row_norms of_k = {0};
+  kr_row_norms of_k = {.has_scaled_penalties = self->scales.right != NULL};
   const kr_action k = kr_action_of(self->k, self->k->info.dtype);
   const kr_status status = kr_row_norms_refresh(&k, 0, &of_k);
   self->is_regular = of_k.statistics.is_regular;
@@ -132,7 +132,8 @@ static kr_status rescale_symmetric(kr_operator *a, kr_symmetry symmetry, kr_resc
     return rescale_opaque(a, KR_SCALE_ALL_BOTH_SIDES, self);
   }
   if (!is_left_to_preconditioner &&
-      fixed_rows_stand_out(s, request->may_precondition ? kr_uneven_spread : far)) {
+      fixed_rows_stand_out(s,
+                           request->may_precondition || s->is_regular ? kr_uneven_spread : far)) {
     const bool keeps_symmetry = symmetry == KR_SYMMETRIC || cimag(request->shift) == 0;
     return a->has_entries && keeps_symmetry ? rescale_entries(a, symmetry, self)
                                             : rescale_opaque(a, KR_SCALE_FIXED_BOTH_SIDES, self);

@@ -66,6 +66,7 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
     const kr_array b = call->columns > 1 && !call->has_shifts ? kr_column_of(call->b, k) : *call->b;
     void *copy = copies->count > 0 ? kr_basis_at(copies, k) : NULL;
     c->b = copy ? copy : b.data;
+    c->b = c->b ? c->b : c->iterate; /* a rank without rows must take the same branches */
     KR_TRY(copy ? kr_copy_to_vector(&b, system->context, system->range, copy) : KR_OK);
     if (system->null_space.count > 0 && problem->is_null_for_adjoint) {
       KR_TRY(

@@ -46,7 +46,8 @@ void kr_set_first_targets(kr_column *c) {
 bool kr_lower_targets(kr_column *c) {
   kr_run *run = &c->run;
   const double least = least_target(c);
-  if (!c->problem->rescaling || c->problem->is_mixed || run->estimate <= kr_drift * least) {
+  if (!c->problem->rescaling || c->problem->is_mixed || run->estimate <= kr_drift * least ||
+      (!c->problem->is_least_squares && kr_is_at_rounding(c, &c->now))) {
     return false;
   }
   const kr_reduction wanted = kr_reduction_wanted(c, &c->now, second_margin, false);

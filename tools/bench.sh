@@ -17,7 +17,7 @@ if (($# == 0)); then
 fi
 
 python=python3
-if [[ " $* " =~ \ (cpu|commands|devices|mpi|auto|variants|large|mixed|counts|pinv|many|many-gpu|reading)\  ]]; then
+if [[ " $* " =~ \ (cpu|commands|devices|mpi|accuracy|accuracy-gpu|auto|variants|large|mixed|counts|pinv|many|many-gpu|reading)\  ]]; then
   need_conda peers scipy petsc4py
   python=$root/.tools/peers/bin/python
 elif [[ " $* " == *" ufuncs "* || " $* " == *" products "* ]]; then

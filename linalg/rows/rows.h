@@ -52,6 +52,9 @@ static inline double complex kr_diagonal_at(const kr_rows *a, int32_t row) {
   return kr_entry_at(a, row, row);
 }
 
+/* The sum of the magnitudes of a row's entries off the diagonal. */
+double kr_off_diagonal_sum(const kr_rows *a, int32_t row);
+
 /* One with no entries yet. */
 kr_status kr_rows_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
                          kr_rows *out);

@@ -7,9 +7,6 @@
    spread from the noise. */
 enum { FEW_PROBES = 4, MANY_PROBES = 32 };
 
-/* The most that the entries of a regular matrix differ by. */
-static const double regular_contrast = 100;
-
 static kr_status run_task(const kr_row_norms *norms, kr_row_task task, kr_row_extremes *out) {
   task.sizes = norms->sizes;
   task.is_euclidean = norms->is_euclidean;
@@ -38,6 +35,7 @@ static kr_status allocate(const kr_action *a, kr_row_norms *norms) {
   kr_row_sizes *sizes = &norms->sizes;
   norms->context = a->op->context;
   sizes->dtype = info->dtype;
+  sizes->fixed_ratio = norms->has_scaled_penalties ? sqrt(KR_FIXED_ROW_RATIO) : KR_FIXED_ROW_RATIO;
   sizes->rows = is_adjoint(a) ? info->cols : info->rows;
   const size_t size = (size_t)kr_scalar_size(info->dtype);
   if (a->op->is_square && !sizes->diagonal) {
@@ -123,7 +121,7 @@ static kr_status has_regular_couplings(const kr_operator *op, const kr_row_norms
   kr_row_extremes found;
   const kr_row_task task = {KR_ROWS_COUPLINGS, .matrix = kr_stored_part(op)};
   KR_TRY(find_extremes(norms, task, &found));
-  *out = found.of[KR_CONTRAST] <= regular_contrast;
+  *out = found.of[KR_CONTRAST] <= KR_REGULAR_CONTRAST;
   return KR_OK;
 }
 
@@ -136,15 +134,24 @@ static kr_status judge_regularity(kr_operator *op, const double *extremes, kr_ro
     return KR_OK;
   }
 
+  /* A dense matrix of like entries is a smooth kernel, whose eigenvalues fall off fast. */
+  const double most_entries = 128; /* in a row, on average */
+  const double least_sparsity = 4;
+  const double rows = (double)op->total_rows;
+  double entries = (double)op->info.nonzeros;
+  KR_TRY(kr_finish_sums(norms->context, &entries, sizeof entries));
+  const bool is_sparse = entries <= rows * fmin(most_entries, rows / least_sparsity);
+
   /* Penalties beside weak diagonal entries are the barrier terms of an optimiser. */
   const bool has_zeros = extremes[KR_HAS_ZERO_DIAGONAL] > 0;
   const double weakest = extremes[KR_WEAKEST_DIAGONAL];
   s->is_regular = (!has_zeros && weakest <= dominant) ||
-                  (is_even && norms->contrast <= regular_contrast &&
-                   weakest * extremes[KR_STRONGEST_DIAGONAL] <= regular_contrast &&
-                   !(s->has_penalty && (has_zeros || weakest > regular_contrast)));
+                  (is_sparse && is_even && norms->contrast <= KR_REGULAR_CONTRAST &&
+                   weakest * extremes[KR_STRONGEST_DIAGONAL] <= KR_REGULAR_CONTRAST &&
+                   !(s->has_penalty && (has_zeros || weakest > KR_REGULAR_CONTRAST)));
   kr_symmetry symmetry = KR_GENERAL;
-  KR_TRY(s->is_regular || has_zeros || is_even || norms->is_euclidean
+  KR_TRY(s->is_regular || has_zeros || !is_sparse || (is_even && !s->has_penalty) ||
+                 norms->is_euclidean
              ? KR_OK
              : kr_agree_on_symmetry(norms->context, op, &symmetry));
   return symmetry != KR_GENERAL ? has_regular_couplings(op, norms, &s->is_regular) : KR_OK;

@@ -19,9 +19,10 @@ typedef struct kr_row_statistics {
   bool is_regular;
 } kr_row_statistics;
 
-/* It starts zeroed, but for `is_euclidean`. */
+/* It starts zeroed, but for the first two. */
 typedef struct kr_row_norms {
-  bool is_euclidean; /* and otherwise they are 1-norms, or from probes something between */
+  bool is_euclidean;         /* and otherwise they are 1-norms, or from probes something between */
+  bool has_scaled_penalties; /* from both sides, which takes the root of a fixed row's ratio */
   kr_context *context;
   kr_row_sizes sizes;
   int64_t version;                /* of the operator's values, or 0 */

@@ -15,13 +15,9 @@ kr_status kr_row_scaling_start(kr_arena *arena, kr_operator *a, double complex s
   *out = (kr_row_scaling){arena, .shift = shift};
   KR_TRY(kr_local_entries_of(arena, a, &out->entries));
   KR_TRY(KR_TAKE(arena, out->rows, (int64_t)out->entries.own + out->entries.ghosts));
-  const kr_rows *entries = &out->entries.a;
   for (int32_t row = 0; row < out->entries.own; row++) {
     const double diagonal = cabs(diagonal_of(out, row));
-    double rest = 0;
-    KR_FOR_ROW(k, entries, row) {
-      rest += entries->columns[k] != row ? kr_size_at(entries, k) : 0;
-    }
+    const double rest = kr_off_diagonal_sum(&out->entries.a, row);
     const bool is_fixed = diagonal > 0 && rest <= KR_FIXED_ROW_RATIO * diagonal;
     out->rows[row] = (kr_scaled_row){diagonal + rest, 1, 1, is_fixed, is_fixed && rest == 0};
   }

@@ -4,34 +4,70 @@
      K d = y
 
    Both systems are consistent, so both solutions stay in the range, and are the shortest. One run
-   on K d = rhs would gather the part of rhs in the null space into d. */
-#include "solvers/methods/loop.h"
+   on K d = rhs would gather the part of rhs in the null space into d.
 
+   MINRES-QLP can take the place of the first. Its own solution can keep a part in the null space
+   that no residual shows, so only its image serves, as y. */
+#include "solvers/methods/loop.h"
+#include "solvers/team.h"
+
+/* It follows the state of whichever method is running. */
 typedef struct two_solves {
-  kr_looping minres;
-  bool is_projecting;
+  bool is_projecting, uses_qlp;
   void *rhs, *y;
   double target;  /* the driver's */
   double outside; /* ||rhs - y|| */
   double noise;   /* a residual up to this may be rounding that lies in the null space */
 } two_solves;
 
+static size_t offset_of_state(const kr_run *run) {
+  return (size_t)kr_max((int64_t)kr_minres_needs(run).state_bytes,
+                        (int64_t)kr_minres_qlp_method.needs(run).state_bytes);
+}
+
+static two_solves *state_of(const kr_run *run) {
+  return (two_solves *)((char *)run->state + offset_of_state(run));
+}
+
+/* The two vectors of its own come after so many. */
+static int64_t vectors_before(const kr_run *run, bool uses_qlp) {
+  return kr_max(kr_minres_needs(run).vectors,
+                uses_qlp ? kr_minres_qlp_method.needs(run).vectors : 0);
+}
+
+static bool is_in_qlp(const kr_run *run) {
+  return state_of(run)->is_projecting && state_of(run)->uses_qlp;
+}
+
+static double minres_estimate(const kr_run *run) {
+  return kr_looping_of(run)->scalars.course.latest.estimate;
+}
+
+static kr_needs needs_with(const kr_run *run, bool uses_qlp) {
+  return (kr_needs){vectors_before(run, uses_qlp) + 2, offset_of_state(run) + sizeof(two_solves),
+                    kr_minres_needs(run).device_state_bytes};
+}
+
 static kr_needs needs(const kr_run *run) {
-  const kr_needs minres = kr_minres_needs(run);
-  return (kr_needs){minres.vectors + 2, sizeof(two_solves), minres.device_state_bytes};
+  return needs_with(run, false);
+}
+
+static kr_needs needs_with_qlp(const kr_run *run) {
+  return needs_with(run, true);
 }
 
 /* On run->rhs, which has that norm, and so much rounding from the way that it was made. */
 static kr_status start_minres(kr_run *run, double norm, double rounding, double target) {
   const double epsilon = kr_epsilon(run->system.space.dtype);
   const double roundings = 30;
-  two_solves *s = run->state;
+  two_solves *s = state_of(run);
   s->noise = roundings * rounding;
   run->estimate = norm;
   run->target = target;
   run->estimates.growth = (kr_growth){0};
   KR_TRY(kr_minres_start(run));
-  s->minres.scalars.minres.singular_ratio = epsilon; /* no step may magnify that rounding much */
+  kr_looping_of(run)->scalars.minres.singular_ratio =
+      epsilon; /* no step may magnify that rounding much */
   if (run->stop == KR_STOP_NONE) {
     run->stop = norm <= target ? KR_STOP_TARGET : KR_STOP_ITERATIONS;
   }
@@ -42,11 +78,12 @@ static double rounding_in_product(const kr_run *run, const two_solves *s) {
   return kr_epsilon(run->system.space.dtype) * fmax(1, run->estimates.norm) * s->outside;
 }
 
-static kr_status start(kr_run *run) {
+static kr_status start_with(kr_run *run, bool uses_qlp) {
   const kr_system *system = &run->system;
-  two_solves *s = run->state;
-  const int64_t own = kr_minres_needs(run).vectors;
+  two_solves *s = state_of(run);
+  const int64_t own = vectors_before(run, uses_qlp);
   *s = (two_solves){.is_projecting = true,
+                    .uses_qlp = uses_qlp,
                     .rhs = kr_vector_of(run, own),
                     .y = kr_vector_of(run, own + 1),
                     .target = run->target,
@@ -54,6 +91,9 @@ static kr_status start(kr_run *run) {
   double norm = 0;
   KR_TRY(kr_vector_clear(system->context, system->space, s->y));
   KR_TRY(kr_vector_scale(system->context, system->space, 1, run->rhs, s->rhs));
+  if (uses_qlp) {
+    return kr_minres_qlp_method.start(run);
+  }
   KR_TRY(kr_system_apply(system, false, system->scale, s->rhs, run->rhs, &norm));
 
   /* The error in y is this residual over the least eigenvalue, so it aims well below the tolerance,
@@ -64,8 +104,23 @@ static kr_status start(kr_run *run) {
       fmax(head_start * run->normal_target * s->outside, 2 * rounding_in_product(run, s)));
 }
 
+static kr_status start(kr_run *run) {
+  return start_with(run, false);
+}
+
+static kr_status start_with_qlp(kr_run *run) {
+  return start_with(run, true);
+}
+
+static kr_status take_image(kr_run *run, const two_solves *s) {
+  const kr_system *system = &run->system;
+  KR_TRY(kr_system_apply(system, false, system->scale, s->y, run->rhs, &(double){0}));
+  return kr_vector_scale(system->context, system->space, 1, run->rhs, s->y);
+}
+
 static kr_status start_second_solve(kr_run *run, two_solves *s) {
   const kr_system *system = &run->system;
+  KR_TRY(s->uses_qlp ? take_image(run, s) : KR_OK);
   const kr_combination outside = {
       system->space, {kr_times(1, s->rhs), kr_times(-1, s->y)}, .out = s->rhs};
   const kr_combination inside = {system->space, {kr_times(1, s->y)}, .out = run->rhs};
@@ -84,7 +139,7 @@ static kr_status start_second_solve(kr_run *run, two_solves *s) {
 /* A residual near a null vector belongs to a small eigenvalue while it is large. Once it is small
    it is rounding, which MINRES would magnify. */
 static void judge_stop(kr_run *run, const two_solves *s) {
-  const bool is_small = s->minres.scalars.course.latest.estimate <= s->noise;
+  const bool is_small = !is_in_qlp(run) && minres_estimate(run) <= s->noise;
   if (run->stop == KR_STOP_SINGULAR || run->stop == KR_STOP_NEAR_NULL) {
     run->stop = run->stop == KR_STOP_SINGULAR || is_small ? KR_STOP_TARGET : KR_STOP_ITERATIONS;
   }
@@ -93,9 +148,9 @@ static void judge_stop(kr_run *run, const two_solves *s) {
 /* While it projects, its steps go to y, and the driver sees none. */
 static kr_status finish(kr_run *run) {
   const kr_system *system = &run->system;
-  two_solves *s = run->state;
+  two_solves *s = state_of(run);
   const double inverse_norm = run->estimates.inverse_norm;
-  KR_TRY(kr_minres_finish(run));
+  KR_TRY(is_in_qlp(run) ? kr_minres_qlp_method.finish(run) : kr_minres_finish(run));
   if (!s->is_projecting) { /* y has enough rounding for the null space to show */
     run->estimates.inverse_norm = inverse_norm;
   }
@@ -105,15 +160,35 @@ static kr_status finish(kr_run *run) {
     KR_TRY(kr_vector_clear(system->context, system->space, run->d));
     KR_TRY(run->stop == KR_STOP_TARGET ? start_second_solve(run, s) : KR_OK);
   }
-  const double inside = s->is_projecting ? 0 : s->minres.scalars.course.latest.estimate;
+  const double inside = s->is_projecting ? 0 : minres_estimate(run);
   run->estimate = hypot(s->outside, inside);
   return KR_OK;
+}
+
+/* Those that are still in MINRES-QLP go first, and the driver calls again for the rest. */
+static kr_status advance(kr_team team) {
+  int64_t count = 0;
+  for (int64_t k = 0; k < team.count; k++) {
+    if (is_in_qlp(team.runs[k])) {
+      kr_swap((void **)&team.runs[count++], (void **)&team.runs[k]);
+    }
+  }
+  team.count = count > 0 ? count : team.count;
+  return count > 0 ? kr_team_step(team, kr_minres_qlp_method.step) : kr_loop_advance(team);
 }
 
 const kr_method kr_minres_pinv_method = {
     .name = "minres",
     .needs = needs,
     .start = start,
-    .advance = kr_loop_advance,
+    .advance = advance,
+    .finish = finish,
+};
+
+const kr_method kr_qlp_pinv_method = {
+    .name = "minres_qlp",
+    .needs = needs_with_qlp,
+    .start = start_with_qlp,
+    .advance = advance,
     .finish = finish,
 };

@@ -82,11 +82,8 @@ static void survey_diagonal(const kr_rows *a, double *units, kr_survey *out) {
 static int64_t leave_out_fixed_rows(const kr_rows *a, double *units) {
   int64_t left = 0;
   for (int32_t row = 0; row < a->rows; row++) {
-    double size = 0;
-    KR_FOR_ROW(k, a, row) {
-      size += kr_size_at(a, k);
-    }
-    units[row] = size * units[row] * units[row] > 1 + KR_FIXED_ROW_RATIO ? units[row] : 0;
+    const double part = kr_off_diagonal_sum(a, row) * units[row] * units[row];
+    units[row] = part > KR_FIXED_ROW_RATIO ? units[row] : 0;
     left += units[row] > 0;
   }
   return left;

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <unistd.h>
 
 #include "tests/support/program.h"
@@ -138,6 +139,70 @@ CPU_TEST(solve, it_explains_when_x_may_not_be_the_one_wanted) {
   EXITS(o, 0);
   CONTAINS(o.err, "digits of x stand");
   cr_assert_null(strstr(KRAIT("solve", file_t()).err, "only"));
+}
+
+/* Heat in a rod of n cells, with the first held at 1 and the last at n, so that x = 1, 2, ..., n.
+ */
+static void write_rod(int n, double penalty) {
+  FILE *a = fopen(path_to("rod.mtx"), "w");
+  FILE *b = fopen(path_to("rod_b.mtx"), "w");
+  fprintf(a, "%%%%MatrixMarket matrix coordinate real symmetric\n%d %d %d\n", n, n, 2 * n - 1);
+  fprintf(b, "%%%%MatrixMarket matrix array real general\n%d 1\n", n);
+  for (int k = 1; k <= n; k++) {
+    const bool is_held = k == 1 || k == n;
+    fprintf(a, "%d %d %.17g\n", k, k, is_held ? penalty : 2);
+    fprintf(b, "%.17g\n", is_held ? penalty * k : 0);
+    if (k > 1) {
+      fprintf(a, "%d %d -1\n", k, k - 1);
+    }
+  }
+  fclose(a);
+  fclose(b);
+}
+
+REAL_DEVICE_TEST(solve, a_penalty_does_not_pass_a_wrong_x_unless_the_residual_alone_is_asked_for) {
+  enum { N = 50 };
+  write_rod(N, 1e30);
+  number expected[N];
+  for (int k = 0; k < N; k++) {
+    expected[k] = k + 1;
+  }
+  const char *a = path_to("rod.mtx");
+  const char *b = path_to("rod_b.mtx");
+  const char *x = path_to("x.mtx");
+  outcome o = KRAIT("solve", a, b, "-o", x, "--json", "--device", kr_context_device(context));
+  EXITS(o, 0);
+  cr_assert_leq(distance(N, read_values(x, N, 1), expected), 1e-7);
+  cr_assert_leq(json_number(&o, "error_estimate"), 1e-5);
+  o = KRAIT("solve", a, b);
+  CONTAINS(o.out, "relative to x, estimated");
+  cr_assert_null(strstr(o.out, ", condition number"), "%s", o.out);
+  cr_assert_str_empty(o.err);
+
+  o = KRAIT("solve", a, b, "--convergence", "residual", "--json");
+  CONTAINS(o.out, "\"iterations\": 1,");
+  CONTAINS(o.out, "\"error_estimate\": null");
+}
+
+CPU_TEST(solve, an_x_that_rounding_keeps_from_the_tolerance_is_solved) {
+  const char *a = write_text("a.mtx", ARRAY "real symmetric\n2 2\n1e10\n-1e10\n10000000003\n");
+  const char *b = write_text("b.mtx", ARRAY "real general\n2 1\n0.1\n0.9\n");
+  const char *x = path_to("x.mtx");
+  const outcome o = KRAIT("solve", a, b, "-o", x, "--json");
+  EXITS(o, 0);
+  CONTAINS(o.out, "{\"status\": \"solved_to_rounding\"");
+  cr_assert_gt(json_number(&o, "residual"), 1e-8);
+  cr_assert_leq(distance(2, read_values(x, 2, 1), NUMBERS(1.0 / 3 + 1e-11, 1.0 / 3)), 1e-5);
+  CONTAINS(KRAIT("solve", a, b).out, "as well as rounding allows");
+}
+
+CPU_TEST(solve, it_names_a_hint_that_nothing_used) {
+  const outcome o =
+      KRAIT("solve", file_t(), file_b(), "--near-null", file_b(), "--precond", "jacobi", "--json");
+  EXITS(o, 0);
+  CONTAINS(o.out, "\"unused_hints\": \"near_null\"");
+  CONTAINS(KRAIT("solve", file_t(), file_b(), "--near-null", file_b(), "--precond", "jacobi").err,
+           "Warning: preconditioner jacobi has no use for near_null");
 }
 
 REAL_DEVICE_TEST(solve, each_column_and_each_shift_has_its_status) {

@@ -261,6 +261,20 @@ contains
     call destroy(a)
   end subroutine
 
+  subroutine the_report_estimates_the_error()
+    type(kr_operator) :: a
+    type(kr_report) :: report
+    real(real64) :: x(400), error
+
+    call make_ramp(a, 400)
+    call solve(a, ramp(400), x, options='precond=none', report=report)
+    error = norm2(x - 1)/norm2(x)
+    call expect(report%error_estimate > error/10 .and. report%error_estimate < 10*error, 'its size')
+    call solve(a, ramp(400), x, options='precond=none rtol=1e-3 error_tolerance=1e-9')
+    call expect(norm2(x - 1)/norm2(x) < 1e-8, 'its tolerance')
+    call destroy(a)
+  end subroutine
+
   subroutine invert(x, y)
     real(real64), intent(in) :: x(:)
     real(real64), intent(out) :: y(:)
@@ -302,6 +316,8 @@ program solving_test
     singular_systems_have_their_shortest_solutions)
   call on_each_device('preconditioners_are_made_given_and_described', &
     preconditioners_are_made_given_and_described)
+  call on_each_device('the_report_estimates_the_error', &
+    the_report_estimates_the_error)
   call on_cpu('a_monitor_can_stop_a_solve', &
     a_monitor_can_stop_a_solve)
   call on_cpu('a_callback_may_solve', &

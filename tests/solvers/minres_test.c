@@ -141,12 +141,18 @@ ACCELERATOR_TEST(minres, the_length_of_bursts_changes_no_bit) {
 
 DEVICE_TEST(minres, a_callback_is_called_only_a_few_times_past_convergence) {
   host_callback user = {random_hermitian(KR_F64, 400), KR_F64};
-  const task t = {user.a, random_numbers(KR_F64, 400), KR_F64,
-                  callback_with(context, &user, KR_SYMMETRIC)};
-  const result r = solve(context, t);
-  const int probes = 4; /* for the rows' sizes, before the first iteration */
+  task t = {user.a, random_numbers(KR_F64, 400), KR_F64,
+            callback_with(context, &user, KR_SYMMETRIC), .options = "convergence=residual"};
+  result r = solve(context, t);
   cr_assert_gt(r.report.iterations, 100);
-  cr_assert_leq(user.calls, r.report.iterations + 8 + probes, "%ld calls in %ld", user.calls,
+  cr_assert_leq(user.calls, r.report.iterations + 8, "%ld calls in %ld", user.calls,
+                r.report.iterations);
+
+  /* The error test probes the rows' sizes, and this dense operator is checked at three depths. */
+  user.calls = 0;
+  t.options = NULL;
+  r = solve(context, t);
+  cr_assert_leq(user.calls, r.report.iterations + 4 + 3 * 8, "%ld calls in %ld", user.calls,
                 r.report.iterations);
 }
 

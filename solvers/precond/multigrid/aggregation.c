@@ -5,13 +5,14 @@
 static const double relative_strength = 0.1;
 static const double negligible = 1e-4;
 
-/* |a_ij| / sqrt(a_ii a_jj), with A's pattern. */
+/* |a_ij| / sqrt(a_ii a_jj), with A's pattern. A row that only fixes its unknown has none. */
 static kr_status weigh_links(kr_arena *arena, const kr_stratum *s, kr_rows *out) {
   KR_SCRATCH(scratch, arena->budget);
   double *units = NULL;
   KR_TRY(KR_TAKE(&scratch, units, s->a.rows));
   for (int32_t row = 0; row < s->a.rows; row++) {
-    units[row] = 1 / sqrt(s->diagonal[row]);
+    const bool is_fixed = kr_off_diagonal_sum(&s->a, row) <= KR_FIXED_ROW_RATIO * s->diagonal[row];
+    units[row] = is_fixed ? 0 : 1 / sqrt(s->diagonal[row]);
   }
   *out = s->a;
   out->parts = 1;
