@@ -79,9 +79,9 @@ def judge(krait: Krait, case: Case, options: str, digits: int) -> Result:
 
 def summarise(title: str, results: list[Result]) -> None:
     ratios = [r.estimate / r.error for r in results if r.error > LEAST_ESTIMATED]
-    ratios = [ratio for ratio in ratios if not math.isnan(ratio)]
+    known = [ratio for ratio in ratios if not math.isnan(ratio)]
     near = f"{sum(0.1 <= ratio <= 10 for ratio in ratios)} of {len(ratios)}"
-    estimates = (near, f"{min(ratios):.2g} to {max(ratios):.2g}") if ratios else ("-", "-")
+    estimates = (near, f"{min(known):.2g} to {max(known):.2g}") if known else ("-", "-")
     largest = f"{max(r.error for r in results):.0e}"
     print_row(title, len(results), sum(r.is_right for r in results), largest, *estimates)
 

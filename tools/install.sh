@@ -81,7 +81,7 @@ fi
 "$root/tools/package/manual.sh" "$built/cli/krait" |
   install -D -m 644 /dev/stdin "$prefix/share/man/man1/krait.1"
 install -D -m 644 "$root/tools/package/completion.bash" "$prefix/share/bash-completion/completions/krait"
-for file in "$root"/{README.md,docs/*,examples/*.*,examples/{gpu,mpi}/*}; do
+for file in "$root"/{README.md,CHANGELOG.md,docs/*,examples/*.*,examples/{gpu,mpi}/*}; do
   install -D -m 644 "$file" "$prefix/share/doc/krait/${file#"$root"/}"
 done
 ln -sfn ../../../include "$prefix/share/doc/krait/include" # for its links to the headers

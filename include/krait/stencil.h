@@ -26,7 +26,7 @@ typedef struct kr_stencil {
   int64_t reserved[8];
 } kr_stencil;
 
-/* Copies the description and the coefficients. */
+/* Copies the description and the coefficients. It refuses a context of several ranks. */
 KR_API kr_status kr_operator_stencil(kr_context *context, const kr_stencil *stencil,
                                      kr_operator **out);
 

@@ -65,7 +65,7 @@ DEVICE_TEST(methods, sqmr_takes_complex_symmetric_systems_and_indefinite_precond
   for (kr_dtype dtype = KR_C64; dtype <= KR_C128; dtype++) {
     const number *b = random_numbers(dtype, N);
     const planted symmetric = plant(dtype, COMPLEX_SYMMETRIC, N, N, spectrum_of(N, 5, 0, false));
-    result r = solve(context, (task){symmetric.a, b, dtype});
+    result r = solve(context, (task){symmetric.a, b, dtype, .options = "precond=jacobi"});
     cr_assert_str_eq(r.report.method, "sqmr");
     CLOSE(&r.x, N, product(symmetric.inverse, 0, b), by_precision(dtype, 1e-7, 1e-4));
   }
