@@ -90,8 +90,13 @@ KR_INLINE double kr_epsilon(kr_dtype dtype) {
   return kr_is_single(dtype) ? FLT_EPSILON : DBL_EPSILON;
 }
 
+/* hypot is many times slower than a root, so it is kept for squares that are out of range. */
 KR_INLINE double kr_abs(kr_complex z) {
-  return z.im == 0 ? fabs(z.re) : hypot(z.re, z.im);
+  if (z.im == 0) {
+    return fabs(z.re);
+  }
+  const double squares = z.re * z.re + z.im * z.im;
+  return squares >= DBL_MIN / DBL_EPSILON && squares <= DBL_MAX ? sqrt(squares) : hypot(z.re, z.im);
 }
 
 /* Element access with the type chosen at run time: for set-up, not for inner loops. */

@@ -146,9 +146,32 @@ kr_policy kr_policy_start(const kr_settings *settings, const kr_known *known) {
   return (kr_policy){.reason = "it is the cheapest to set up"};
 }
 
+static double stake_of(const kr_policy *p) {
+  return daring * p->spent - p->staked;
+}
+
+static int64_t look_after(int64_t taken) {
+  return taken + kr_max(FIRST_LOOK, taken / 2);
+}
+
+/* A look costs a check, and none can lead to a move until the stake covers the least set-up, which
+   on a GPU takes long. The one before that is needed for the rate. Ranks would disagree on it. */
+static int64_t first_look(const kr_policy *p, const kr_standing *now) {
+  const kr_study *s = now->study;
+  int64_t taken = kr_max(FIRST_LOOK, p->trial);
+  if (p->rung != KR_PLAIN || now->is_stale || now->columns == 0 || s->context->ranks) {
+    return taken;
+  }
+  const double each = kr_iteration_cost(now, now->is_gmres, now->precond->work);
+  while (stake_of(p) + daring * each * (double)look_after(taken) < kr_least_setup_cost(s)) {
+    taken = look_after(taken);
+  }
+  return taken;
+}
+
 void kr_policy_begin(kr_policy *p, const kr_standing *now) {
   p->began = p->looked = now->iterations;
-  p->next_look = now->iterations + kr_max(FIRST_LOOK, p->trial);
+  p->next_look = now->iterations + first_look(p, now);
   p->residual = p->first_residual = now->residual;
 }
 
@@ -157,10 +180,6 @@ static double account(kr_policy *p, const kr_standing *now) {
   const double each = kr_iteration_cost(now, now->is_gmres, now->precond->work);
   p->spent += each * (double)(now->iterations - p->looked);
   return each;
-}
-
-static double stake_of(const kr_policy *p) {
-  return daring * p->spent - p->staked;
 }
 
 /* The iterations that are left, at the recent rate. A good preconditioner can converge in steps, so
@@ -205,7 +224,7 @@ kr_status kr_policy_review(kr_policy *p, const kr_standing *now, bool *moves) {
   const int64_t taken = now->iterations - p->began;
   const bool is_useless = p->rung != KR_PLAIN && now->residual > progress * p->first_residual;
   p->looked = now->iterations;
-  p->next_look = now->iterations + kr_max(FIRST_LOOK, taken / 2);
+  p->next_look = p->began + look_after(taken);
   p->residual = now->residual;
   p->plain_needs = p->rung == KR_PLAIN ? (double)taken + left : p->plain_needs;
 

@@ -35,6 +35,9 @@ __attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *give
   if (is_common && task.step == KR_ROWS_DIVIDE) {
     return do_rows(task, a, begin, end);
   }
+  if (is_common && task.step == KR_ROWS_FILL) {
+    return do_rows(task, a, begin, end);
+  }
   return do_rows(task, a, begin, end);
 }
 

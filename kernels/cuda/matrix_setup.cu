@@ -75,8 +75,14 @@ __global__ void report_range(const Extreme *extremes, kr_range *out) {
   }
 }
 
-// Without `extremes` the task raises none that are wanted.
+// Without `extremes` the task raises none that are wanted. The steps that every solve takes are
+// compiled apart, since the whole has so many registers that few threads run at once.
+constexpr int ANY_STEP = -1;
+constexpr int64_t EXTREME_THREADS = 1 << 17;  // each ends with a reduction, so it takes many rows
+
+template <int STEP>
 __global__ void do_row_task(kr_row_task task, kr_matrix a, int64_t rows, Extreme *extremes) {
+  task.step = STEP == ANY_STEP ? task.step : static_cast<kr_row_step>(STEP);
   kr_row_extremes own = {};
   for (int64_t row = thread_index(); row < rows; row += thread_count()) {
     kr_do_row_task(&task, &a, row, &own);
@@ -87,10 +93,13 @@ __global__ void do_row_task(kr_row_task task, kr_matrix a, int64_t rows, Extreme
 #pragma unroll
   for (int k = 0; k < KR_ROW_EXTREMES; k++) {
     double largest = own.of[k];
+    if (!__any_sync(~0U, largest > 0)) {
+      continue;
+    }
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
       largest = kr_larger(largest, __shfl_down_sync(~0U, largest, distance));
     }
-    if (threadIdx.x % WARP == 0 && largest > 0) {
+    if (threadIdx.x % WARP == 0) {
       raise_to(&extremes[k], static_cast<Extreme>(__double_as_longlong(largest)));
     }
   }
@@ -140,7 +149,13 @@ kr_status kr_cuda_row_task(kr_device *device, const kr_row_task *task, kr_row_ex
   const int64_t rows = kr_row_task_length(task);
   const kr_matrix a = task->matrix ? *task->matrix : kr_matrix{};
   KR_TRY(out ? kr_cuda_clear(device, gpu->extremes, KR_ROW_EXTREMES * sizeof(Extreme)) : KR_OK);
-  KR_TRY(launch_over(device, rows, do_row_task, *task, a, rows, out ? gpu->extremes : nullptr));
+  const auto kernel = task->step == KR_ROWS_SUM      ? do_row_task<KR_ROWS_SUM>
+                      : task->step == KR_ROWS_RANGE  ? do_row_task<KR_ROWS_RANGE>
+                      : task->step == KR_ROWS_DIVIDE ? do_row_task<KR_ROWS_DIVIDE>
+                      : task->step == KR_ROWS_FILL   ? do_row_task<KR_ROWS_FILL>
+                                                     : do_row_task<ANY_STEP>;
+  const int64_t threads = out && rows > EXTREME_THREADS ? EXTREME_THREADS : rows;
+  KR_TRY(launch_over(device, threads, kernel, *task, a, rows, out ? gpu->extremes : nullptr));
   if (!out) {
     return KR_OK;
   }

@@ -37,19 +37,21 @@ static kr_status allocate(const kr_action *a, kr_row_norms *norms) {
   sizes->dtype = info->dtype;
   sizes->fixed_ratio = norms->has_scaled_penalties ? sqrt(KR_FIXED_ROW_RATIO) : KR_FIXED_ROW_RATIO;
   sizes->rows = is_adjoint(a) ? info->cols : info->rows;
-  const size_t size = (size_t)kr_scalar_size(info->dtype);
-  if (a->op->is_square && !sizes->diagonal) {
-    KR_TRY(kr_allocate(norms->context, kr_max(sizes->rows, 1), size, &sizes->diagonal));
+  if (sizes->off_diagonal) {
+    return KR_OK;
   }
-  return sizes->off_diagonal
-             ? KR_OK
-             : kr_allocate(norms->context, sizes->rows, size / (size_t)kr_parts(info->dtype),
-                           &sizes->off_diagonal);
+
+  /* Both are in one block, with an even number of reals before the diagonal to align it. */
+  const size_t real = (size_t)kr_scalar_size(kr_real_type(info->dtype));
+  const int64_t first = sizes->rows + sizes->rows % 2;
+  const int64_t second = a->op->is_square ? sizes->rows * kr_parts(info->dtype) : 0;
+  KR_TRY(kr_allocate(norms->context, first + second, real, &sizes->off_diagonal));
+  sizes->diagonal = a->op->is_square ? (char *)sizes->off_diagonal + (size_t)first * real : NULL;
+  return KR_OK;
 }
 
 void kr_row_norms_release(kr_row_norms *norms) {
   if (norms->context) {
-    kr_release(norms->context, norms->sizes.diagonal);
     kr_release(norms->context, norms->sizes.off_diagonal);
   }
   *norms = (kr_row_norms){.is_euclidean = norms->is_euclidean};
