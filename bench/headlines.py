@@ -15,8 +15,8 @@ RATIOS = {
         "3-D Laplacian, 8 million unknowns": 3.8,
     },
     "Whole solves with no options": {
-        "81 systems, beside SuperLU": 2.7,
-        "73 systems, beside MUMPS": 1.9,
+        "80 systems, beside SuperLU": 2.4,
+        "73 systems, beside MUMPS": 1.5,
         "37 files to solutions, beside a SciPy script": 9.9,
     },
 }

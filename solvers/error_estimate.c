@@ -199,7 +199,12 @@ kr_status kr_estimate_error(kr_column *c) {
     error.value = is_at_rounding ? fmax(error.value, rounding_in_least_squares(c)) : error.value;
   } else if (has_solved_for_rounding(c)) {
     error = (kr_error_estimate){c->history.cycle_length, !kr_has_met_null_vector(&c->run), true};
-  } else if (error.is_reliable && is_due && may_be_sensitive(c)) {
+  }
+
+  /* A short cycle gains its digit on the rounding without touching the smallest eigenvalues. */
+  const bool has_seen_rounding = error.is_from_refinement && is_nearly_exact(c);
+  if (!c->problem->is_least_squares && !has_seen_rounding && error.is_reliable && is_due &&
+      may_be_sensitive(c)) {
     double sensitivity = 0;
     KR_TRY(estimate_sensitivity(c, &sensitivity));
     error.value = fmax(error.value, sensitivity);

@@ -55,22 +55,21 @@ typedef struct kr_column {
   void *spare;     /* one more vector, for least squares */
   kr_verdict verdict;
   bool is_finished;
+  bool is_at_best; /* x holds the current iterate */
+  bool has_met_null_vector;
 
   kr_measures now;
   const void *residual;      /* of the current iterate, or null once `scratch` has been reused */
   double rhs_norm;           /* of the right-hand side that a cycle would make of that */
-  bool is_at_best;           /* x holds the current iterate */
   double first_misfit;       /* of zero, or of the guess */
-  double distance_from_best; /* the length of the steps since it did */
-  bool has_met_null_vector;
+  double distance_from_best; /* the length of the steps since x held the current iterate */
   kr_error_history history;
   double weight_unit, weighted_b; /* a power of two for W, and ||W b|| with that */
   int64_t passed_at;              /* the iteration at which x first passed all three tests, or 0 */
 
   /* Of the current cycle: */
-  bool is_in_cycle;
+  bool is_in_cycle, is_in_leg;
   double rhs_scale;
-  bool is_in_leg;
   int64_t first_iteration;
   double first_estimate, scaled_before; /* the method's, and the iterate's, at its start */
   kr_measures best_before;

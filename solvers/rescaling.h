@@ -40,7 +40,7 @@ kr_status kr_rescaling_refresh(kr_operator *a, const kr_rescaling_request *reque
                                kr_rescaling *rescaling);
 
 /* `m` itself, or M^-1 R^-1 for K. The rescaling keeps that until the next call. */
-kr_status kr_rescale_preconditioner(kr_rescaling *rescaling, kr_operator *m, kr_operator **out);
+kr_status kr_rescale_preconditioner(kr_rescaling *self, kr_operator *m, kr_operator **out);
 
 void kr_rescaling_release(kr_rescaling *rescaling);
 

@@ -148,11 +148,11 @@ c_library(
         "loops.h",
         "matrix_setup.c",
         "matrix_setup.h",
-        "row_tasks.c",
-        "row_tasks.h",
         "memory.c",
         "memory.h",
         "parallel.c",
+        "row_tasks.c",
+        "row_tasks.h",
         "teamwork.c",
     ] + glob(
         [

@@ -156,6 +156,33 @@ DEVICE_TEST(accuracy, rounding_relaxes_only_the_default_tolerance) {
   cr_assert(error_of(&strict, x) <= 1e-5 && strict.report.attempts == 2);
 }
 
+/* A block that conducts 10^7 times better floats in a plate. It is at one temperature, and
+   all numbers are whole, so b is exact. */
+DEVICE_TEST(accuracy, the_estimate_at_rounding_includes_the_smallest_eigenvalue) {
+  enum { SIDE = 40, N = SIDE * SIDE };
+  matrix *a = grid_laplacian(2, SIDE, false, 0);
+  number *x = scratch(N, sizeof *x);
+  for (int64_t k = 0; k < N; k++) {
+    const bool is_inside = labs(k / SIDE - 20) < 10 && labs(k % SIDE - 20) < 10;
+    x[k] = is_inside ? 777 : 770 + (double)random_below(10);
+  }
+  for (int64_t k = 0; k < N; k++) {
+    for (int64_t j = k + 1; j <= k + SIDE; j += SIDE - 1) {
+      if (k / SIDE > 10 && k % SIDE > 10 && k / SIDE < 29 && k % SIDE < 29) {
+        const double conductance = 3e7 + (double)random_below(30000000);
+        add(a, k, k, conductance);
+        add(a, j, j, conductance);
+        add(a, k, j, -conductance);
+        add(a, j, k, -conductance);
+      }
+    }
+  }
+  const result r = solve(context, (task){a, product(a, 0, x), KR_F64, .options = "precond=jacobi"});
+  const double error = error_of(&r, x);
+  cr_assert(error <= 1e-5 && error <= 30 * r.report.error_estimate, "%g; %s", error,
+            r.report.message);
+}
+
 /* Multigrid reaches that level, and auto must not then try complete factors. */
 DEVICE_TEST(accuracy, auto_builds_nothing_more_at_the_level_of_rounding) {
   const matrix *a = grid_laplacian(2, 100, false, 0);

@@ -34,7 +34,7 @@ DEVICE_TEST(column_scaling, the_fit_does_not_depend_on_the_units) {
                       .options = k == 2 ? "precond=jacobi" : NULL};
       const result r = solve(context, t);
       assert_fits(&r, product(p.inverse, 0, b), units);
-      cr_assert(r.report.iterations <= 4 * COLS && strcmp(r.report.precond, "jacobi") == 0);
+      cr_assert(r.report.iterations <= 4L * COLS && strcmp(r.report.precond, "jacobi") == 0);
     }
   }
 }

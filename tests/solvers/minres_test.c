@@ -152,7 +152,7 @@ DEVICE_TEST(minres, a_callback_is_called_only_a_few_times_past_convergence) {
   user.calls = 0;
   t.options = NULL;
   r = solve(context, t);
-  cr_assert_leq(user.calls, r.report.iterations + 4 + 3 * 8, "%ld calls in %ld", user.calls,
+  cr_assert_leq(user.calls, r.report.iterations + 4 + 3 * 8L, "%ld calls in %ld", user.calls,
                 r.report.iterations);
 }
 
