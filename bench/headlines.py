@@ -17,7 +17,7 @@ RATIOS = {
     "Whole solves with no options": {
         "80 systems, beside SuperLU": 2.4,
         "73 systems, beside MUMPS": 1.5,
-        "37 files to solutions, beside a SciPy script": 9.9,
+        "37 files to solutions, beside a SciPy script": 9.2,
     },
 }
 LEFT, UNIT, LINE, WIDTH = 300, 26, 22, 730

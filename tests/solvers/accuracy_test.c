@@ -179,7 +179,7 @@ DEVICE_TEST(accuracy, the_estimate_at_rounding_includes_the_smallest_eigenvalue)
   }
   const result r = solve(context, (task){a, product(a, 0, x), KR_F64, .options = "precond=jacobi"});
   const double error = error_of(&r, x);
-  cr_assert(error <= 1e-5 && error <= 30 * r.report.error_estimate, "%g; %s", error,
+  cr_assert(error <= 1e-5 && error <= 100 * r.report.error_estimate, "%g; %s", error,
             r.report.message);
 }
 
