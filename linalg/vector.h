@@ -10,8 +10,12 @@ static inline double complex kr_number_of(kr_complex z) {
   return __builtin_complex(z.re, z.im);
 }
 
+static inline kr_complex kr_complex_of(double complex z) {
+  return (kr_complex){creal(z), cimag(z)};
+}
+
 static inline kr_term kr_times(double complex factor, const void *vector) {
-  return (kr_term){{creal(factor), cimag(factor)}, vector};
+  return (kr_term){kr_complex_of(factor), vector};
 }
 
 kr_status kr_vector_clear(kr_context *context, kr_space space, void *x);

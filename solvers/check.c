@@ -192,7 +192,6 @@ void kr_check_least_squares(kr_column *c, bool is_idle) {
 }
 
 void kr_settle(kr_column *c) {
-  const double roundings = 30; /* for a residual that cycles could not lower */
   kr_verdict *v = &c->verdict;
   const kr_measures *best = &v->best;
   if (!c->problem->rescaling || kr_is_solved(v->outcome) || v->outcome == KR_FAILED ||
@@ -204,12 +203,12 @@ void kr_settle(kr_column *c) {
   const bool has_small_error =
       best->error.value <= v->error_tolerance && (best->error.is_reliable || may_guess);
   const bool is_undetermined = !was_cut_short && c->problem->error_tolerance < 0 &&
-                               (best->scaled <= roundings * best->scaled_rounding ||
+                               (best->scaled <= kr_cycle_roundings * best->scaled_rounding ||
                                 c->has_met_null_vector || c->problem->is_least_squares);
 
   kr_outcome outcome = kr_outcome_by_residuals(c, best);
   if (outcome == KR_FAILED && c->problem->may_relax_rtol && !was_cut_short &&
-      kr_has_least_residuals(c, best, roundings)) {
+      kr_has_least_residuals(c, best, kr_cycle_roundings)) {
     outcome = KR_SOLVED_TO_ROUNDING;
   }
   if (outcome != KR_FAILED &&

@@ -164,7 +164,7 @@ static kr_status prepare(kr_operator *a, kr_operator *m, const kr_settings *sett
   const kr_column_scaling *self = s->scaling;
   const size_t size = (size_t)kr_scalar_size(self->dtype);
   KR_TRY(kr_solver_make(a, "method=lsmr pinv=true convergence=residual rtol=0", &s->solver));
-  s->solver->settings.shift = (kr_complex){creal(self->shift), cimag(self->shift)};
+  s->solver->settings.shift = kr_complex_of(self->shift);
   s->solver->settings.max_iterations = settings->max_iterations;
   s->solver->user_preconditioner = kr_operator_retain(m);
   KR_TRY(kr_allocate(a->context, a->info.cols, size, &s->v));

@@ -5,9 +5,6 @@
 /* A residual up to this many times its rounding is as small as it can be expected to get. */
 static const double usual_roundings = 2;
 
-/* Verification ends this many times above the rounding, which a method reaches in one cycle. */
-static const double verified_roundings = 30;
-
 /* What a stretch that is made for the sake of the estimate aims for. */
 static const double two_digits = 1e-2;
 
@@ -65,13 +62,13 @@ static bool verifies(const kr_column *c) {
 /* r is known to about epsilon (||A|| ||x|| + ||b||), and A^H r to ||A|| times that. */
 static double verified_normal(const kr_column *c, const kr_measures *m) {
   const double rounding = fmax(m->rounding / m->misfit, kr_epsilon(c->posed.space.dtype));
-  return fmax(verified_level(c), verified_roundings * rounding) * c->verdict.norm;
+  return fmax(verified_level(c), kr_cycle_roundings * rounding) * c->verdict.norm;
 }
 
 bool kr_has_verified_residual(const kr_column *c, const kr_measures *m) {
   return !verifies(c) ||
          m->scaled <=
-             fmax(verified_level(c) * c->verdict.b_norm, verified_roundings * m->scaled_rounding) ||
+             fmax(verified_level(c) * c->verdict.b_norm, kr_cycle_roundings * m->scaled_rounding) ||
          (c->problem->is_least_squares && m->scaled_normal <= verified_normal(c, m));
 }
 
@@ -83,7 +80,7 @@ static double verified_error(const kr_column *c) {
 
 bool kr_is_verified(const kr_column *c, const kr_measures *m) {
   const bool is_refined =
-      m->error.is_from_refinement && m->scaled <= verified_roundings * m->scaled_rounding;
+      m->error.is_from_refinement && m->scaled <= kr_cycle_roundings * m->scaled_rounding;
   return kr_has_verified_residual(c, m) && (!verifies(c) || c->problem->is_least_squares ||
                                             is_refined || m->error.value <= verified_error(c));
 }
@@ -119,7 +116,7 @@ static double for_residuals(const kr_column *c, const kr_measures *m) {
 static double for_verification(const kr_column *c, const kr_measures *m) {
   const double rounding =
       m->scaled_rounding > 0 ? m->scaled_rounding : kr_bound_scaled_rounding(c, m) / 4;
-  const double aim = fmax(verified_level(c) * c->verdict.b_norm, verified_roundings * rounding);
+  const double aim = fmax(verified_level(c) * c->verdict.b_norm, kr_cycle_roundings * rounding);
   return aim / m->scaled / 2;
 }
 
@@ -127,7 +124,7 @@ static double for_verification(const kr_column *c, const kr_measures *m) {
 static double for_error(const kr_measures *m, double tolerance) {
   const double wanted = error_margin * tolerance / m->error.value;
   const double furthest = fmin(two_digits, m->scaled_rounding / m->scaled);
-  const bool is_at_rounding = m->scaled <= verified_roundings * m->scaled_rounding;
+  const bool is_at_rounding = m->scaled <= kr_cycle_roundings * m->scaled_rounding;
   return m->error.is_reliable && !is_at_rounding ? fmax(wanted, furthest) : two_digits;
 }
 
@@ -152,14 +149,13 @@ kr_reduction kr_reduction_wanted(const kr_column *c, const kr_measures *m, doubl
 }
 
 double kr_merit(const kr_column *c, const kr_measures *m) {
-  const double roundings = 30;
-  const double plain = m->misfit + roundings * m->rounding;
+  const double plain = m->misfit + kr_cycle_roundings * m->rounding;
   if (!c->problem->rescaling || (c->problem->is_least_squares && plain > c->verdict.tolerance)) {
     return plain;
   }
 
   /* Once the first test passes, only the scaled residual tells iterates apart. */
-  const double scaled = m->scaled + roundings * m->scaled_rounding;
+  const double scaled = m->scaled + kr_cycle_roundings * m->scaled_rounding;
   const double tolerance = c->verdict.tolerance;
   return sqrt(fmax(plain, fmin(scaled, tolerance))) * sqrt(scaled);
 }

@@ -10,6 +10,9 @@
 
 #include "solvers/problem.h"
 
+/* One cycle of a method takes a residual down to this many times its rounding. */
+static const double kr_cycle_roundings = 30;
+
 /* The first two tests. */
 bool kr_has_small_residuals(const kr_column *c, const kr_measures *m);
 

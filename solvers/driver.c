@@ -140,6 +140,7 @@ static kr_status start_cycle(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
   c->first_iteration = run->iterations;
   c->best_before = c->verdict.best;
+  c->slow_error_before = c->slow_error;
   if (c->cycles == 0) {
     c->least_merit = kr_merit(c, &c->verdict.best);
     c->least_error = INFINITY;
@@ -217,7 +218,8 @@ static void note_null_vector(kr_column *c, const kr_method *method) {
   if (is_near_null && (c->now.misfit <= kr_drift * best || method->residual_may_grow)) {
     c->near_null_residual = fmin(c->now.misfit, best);
   }
-  c->has_met_null_vector |= is_near_null || kr_has_met_null_vector(run);
+  /* What is null in single precision need not be in double. */
+  c->has_met_null_vector |= !c->problem->is_mixed && (is_near_null || kr_has_met_null_vector(run));
 }
 
 /* After the run has stopped. At a waypoint it only takes the steps, which costs no product. */

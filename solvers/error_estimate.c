@@ -9,6 +9,7 @@
 
 #include "solvers/criteria.h"
 #include "solvers/measure.h"
+#include "solvers/run.h"
 
 /* Of epsilon, in the error of one rounding. */
 static const double usual_part = 0.2;
@@ -166,6 +167,22 @@ static double error_by_best(const kr_column *c) {
   return holds ? best->error.value * best->x_norm / fmax(gain, 1) : NAN;
 }
 
+/* A short cycle gains its digits without touching the smallest eigenvalues that an earlier one
+   found, so the error along them stays as it was. The part of a residual by which a method has
+   drifted from its own estimate is rough, and adds nothing to that error. */
+static void keep_slow_error(kr_column *c, kr_error_estimate *error) {
+  const kr_estimates *e = &c->run.estimates;
+  const bool is_singular = kr_has_met_null_vector(&c->run) && !c->problem->is_mixed;
+  const bool is_short = e->inverse_norm > kr_telling_gain * e->growth.inverse_norm;
+  if (is_short && !is_singular && !c->problem->is_least_squares) {
+    c->slow_error = c->slow_error_before;
+    error->value = fmax(error->value, c->slow_error);
+  } else {
+    const double followed = kr_quotient(c->run.estimate, c->rhs_norm * c->rhs_scale);
+    c->slow_error = fmin(followed, 1) * error->value;
+  }
+}
+
 /* It is asked once x is verified, since the solve would go on until then anyway. */
 static bool may_be_sensitive(const kr_column *c) {
   const kr_problem *problem = c->problem;
@@ -201,7 +218,8 @@ kr_status kr_estimate_error(kr_column *c) {
     error = (kr_error_estimate){c->history.cycle_length, !kr_has_met_null_vector(&c->run), true};
   }
 
-  /* A short cycle gains its digit on the rounding without touching the smallest eigenvalues. */
+  keep_slow_error(c, &error);
+
   const bool has_seen_rounding = error.is_from_refinement && is_nearly_exact(c);
   if (!c->problem->is_least_squares && !has_seen_rounding && error.is_reliable && is_due &&
       may_be_sensitive(c)) {

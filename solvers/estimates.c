@@ -46,7 +46,8 @@ void kr_estimates_grow(kr_growth *g, const double column[3]) {
 }
 
 void kr_estimates_update(kr_estimates *e, bool is_squared) {
-  const kr_growth *g = &e->growth;
+  kr_growth *g = &e->growth;
+  g->inverse_norm = is_squared ? g->u_squared : sqrt(g->u_squared);
   e->norm = kr_larger(e->norm, is_squared ? g->image_squared : sqrt(g->image_squared));
-  e->inverse_norm = kr_larger(e->inverse_norm, is_squared ? g->u_squared : sqrt(g->u_squared));
+  e->inverse_norm = kr_larger(e->inverse_norm, g->inverse_norm);
 }

@@ -15,6 +15,8 @@ typedef struct kr_growth {
 
   /* u = R^-1 z, and the last two columns of R^-1, the older first. */
   double u_squared, u_dot_w[2], w_squared[2], w_dot_w;
+
+  double inverse_norm; /* what this cycle alone has shown of ||K^-1|| */
 } kr_growth;
 
 typedef struct kr_estimates {

@@ -10,12 +10,8 @@ void kr_note_image(kr_verdict *verdict, double norm, double image_norm) {
   }
 }
 
-static kr_complex complex_of(double complex z) {
-  return (kr_complex){creal(z), cimag(z)};
-}
-
 kr_status kr_apply_row_sizes(const kr_column *c, kr_row_task task) {
-  task.shift = complex_of(c->posed.shift);
+  task.shift = kr_complex_of(c->posed.shift);
   task.dtype = c->posed.space.dtype;
   return kr_row_norms_apply(&c->problem->rescaling->rows, task);
 }
@@ -172,7 +168,7 @@ static kr_status scale_normal_residual(kr_column *c, double unit) {
   const kr_system *system = &c->posed;
   const double longest = hypot(kr_all_rows(&columns->statistics).high, system->damping);
   const kr_row_task divide = {KR_ROWS_DIVIDE,
-                              .shift = complex_of(conj(system->shift)),
+                              .shift = kr_complex_of(conj(system->shift)),
                               .damping = system->damping,
                               .dtype = system->space.dtype,
                               .factor = 1,

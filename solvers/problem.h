@@ -64,6 +64,7 @@ typedef struct kr_column {
   double first_misfit;       /* of zero, or of the guess */
   double distance_from_best; /* the length of the steps since x held the current iterate */
   kr_error_history history;
+  double slow_error;              /* the part of ||x - x*|| along the smallest eigenvalues */
   double weight_unit, weighted_b; /* a power of two for W, and ||W b|| with that */
   int64_t passed_at;              /* the iteration at which x first passed all three tests, or 0 */
 
@@ -72,6 +73,7 @@ typedef struct kr_column {
   double rhs_scale;
   int64_t first_iteration;
   double first_estimate, scaled_before; /* the method's, and the iterate's, at its start */
+  double slow_error_before;
   kr_measures best_before;
 
   /* Of the current attempt: */

@@ -18,9 +18,6 @@
 static const double stored_spread = 16;
 static const double preconditioned_spread = 1e4;
 
-/* From this, a matrix may be symmetric in other units. */
-static const double unit_spread = 8;
-
 /* Without a preconditioner a method loses about as many digits as the rows' sizes span. */
 bool kr_is_badly_scaled(const kr_row_norms *rows) {
   return kr_spread(kr_all_rows(&rows->statistics)) > 1 / sqrt(kr_epsilon(rows->sizes.dtype));
@@ -148,7 +145,7 @@ static kr_status rescale_general(kr_operator *a, kr_rescaling *self) {
   const double spread = kr_spread(kr_all_rows(s));
   if (a->has_entries && !request->has_preconditioner &&
       (is_stored(a, self)
-           ? kr_has_fixed_rows(s) || spread > unit_spread
+           ? kr_has_fixed_rows(s) || spread > kr_unit_spread
            : fixed_rows_stand_out(s, kr_uneven_spread) || kr_spread(s->free) > kr_uneven_spread)) {
     return rescale_entries(a, KR_GENERAL, self);
   }

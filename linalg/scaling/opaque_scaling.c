@@ -8,7 +8,7 @@ enum { PROBES_IN_A_SWEEP = 4, PROBES_IN_THE_LAST = 32 };
 
 /* Applies the task to the scales in place. */
 static kr_status rescale(const kr_row_norms *rows, kr_row_task task, kr_dtype dtype, void *scales) {
-  task.shift = (kr_complex){creal(rows->shift), cimag(rows->shift)};
+  task.shift = kr_complex_of(rows->shift);
   task.dtype = dtype;
   task.in = task.out = scales;
   return kr_row_norms_apply(rows, task);

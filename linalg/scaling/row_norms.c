@@ -21,7 +21,7 @@ kr_status kr_row_norms_apply(const kr_row_norms *norms, kr_row_task task) {
 
 static kr_status find_extremes(const kr_row_norms *norms, kr_row_task task, kr_row_extremes *out) {
   *out = (kr_row_extremes){{0}};
-  task.shift = (kr_complex){creal(norms->shift), cimag(norms->shift)};
+  task.shift = kr_complex_of(norms->shift);
   KR_TRY(run_task(norms, task, out));
   return kr_largest(norms->context, out->of, KR_ROW_EXTREMES);
 }

@@ -1,6 +1,7 @@
 #include "linalg/scaling/row_scaling.h"
 
 #include "linalg/distributed/matrix.h"
+#include "linalg/vector.h"
 
 static kr_status fetch_ghost_rows(const kr_row_scaling *s) {
   return kr_fetch_ghost_items(&s->entries, s->arena->budget, sizeof *s->rows, s->rows);
@@ -99,7 +100,7 @@ static void append(listing *list, int64_t column, double complex value) {
   const uint64_t prime = 0x100000001b3; /* of the FNV hash */
   list->signature = (list->signature ^ (uint64_t)column) * prime;
   list->columns[list->count] = column;
-  kr_store(list->values, list->dtype, list->count++, (kr_complex){creal(value), cimag(value)});
+  kr_store(list->values, list->dtype, list->count++, kr_complex_of(value));
 }
 
 /* With a symmetry, an entry and its mirror image both become their mean, which makes it exact. */

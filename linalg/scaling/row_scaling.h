@@ -30,6 +30,9 @@ kr_status kr_row_scaling_start(kr_arena *arena, kr_operator *a, double complex s
 /* Makes R the inverse of the rows' sizes. */
 void kr_scale_rows_to_unit_size(kr_row_scaling *s);
 
+/* Rows whose sizes differ by more may be in different units, since those differ by ten or more. */
+static const double kr_unit_spread = 8;
+
 /* Looks for an R that makes K symmetric or Hermitian, and sets `symmetry` if there is one. An R
    other than I counts only if it also brings the rows' sizes closer together. */
 kr_status kr_find_symmetric_scaling(kr_row_scaling *s);

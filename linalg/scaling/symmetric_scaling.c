@@ -225,7 +225,6 @@ static kr_status has_pairs(const kr_row_scaling *s, bool *out) {
 }
 
 kr_status kr_find_symmetric_scaling(kr_row_scaling *s) {
-  const double least_spread = 8; /* units differ by ten or more */
   const bool is_complex = s->entries.a.parts == 2 || cimag(s->shift) != 0;
   const kr_symmetry first = cimag(s->shift) != 0 ? KR_SYMMETRIC : KR_HERMITIAN;
   const kr_symmetry last = is_complex ? KR_SYMMETRIC : KR_HERMITIAN;
@@ -236,8 +235,8 @@ kr_status kr_find_symmetric_scaling(kr_row_scaling *s) {
   for (s->symmetry = first; is_coupled && s->symmetry >= last; s->symmetry--) {
     bool is_found = false;
     KR_TRY(verify(s, &is_found));
-    KR_TRY(!is_found && given.high > least_spread * given.low ? try_forest(s, given, &is_found)
-                                                              : KR_OK);
+    KR_TRY(!is_found && given.high > kr_unit_spread * given.low ? try_forest(s, given, &is_found)
+                                                                : KR_OK);
     if (is_found) {
       return KR_OK;
     }

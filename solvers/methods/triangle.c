@@ -50,7 +50,9 @@ void kr_triangle_estimate(const double complex *r, int64_t n, const double compl
     }
     room[j] /= creal(r[kr_packed(j) + j]);
   }
-  estimates->inverse_norm = fmax(estimates->inverse_norm, norm_of(room, n) / norm_of(y, n));
+  kr_growth *cycle = &estimates->growth;
+  cycle->inverse_norm = fmax(cycle->inverse_norm, norm_of(room, n) / norm_of(y, n));
+  estimates->inverse_norm = fmax(estimates->inverse_norm, cycle->inverse_norm);
 
   for (int64_t j = 0; j < n; j++) {
     room[j] = 1;

@@ -49,7 +49,7 @@ static void gather(const batch *b) {
       const double complex value = b->scales[0][row] * kr_value_at(a, k) * b->scales[1][column];
       if (column >= corner && column < corner + b->size) {
         kr_store(b->blocks.data, b->blocks.dtype, i * b->size + column - corner,
-                 (kr_complex){creal(value), cimag(value)});
+                 kr_complex_of(value));
       }
     }
   }

@@ -70,7 +70,7 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
   diagonal *self = (*m)->data;
   if (self->version != a->version || kr_number_of(self->request.shift) != shift) {
     self->version = 0;
-    self->request.shift = (kr_complex){creal(shift), cimag(shift)};
+    self->request.shift = kr_complex_of(shift);
     KR_TRY(weigh(a, &self->request, &self->range));
     self->version = a->version;
   }

@@ -179,8 +179,28 @@ DEVICE_TEST(accuracy, the_estimate_at_rounding_includes_the_smallest_eigenvalue)
   }
   const result r = solve(context, (task){a, product(a, 0, x), KR_F64, .options = "precond=jacobi"});
   const double error = error_of(&r, x);
-  cr_assert(error <= 1e-5 && error <= 100 * r.report.error_estimate, "%g; %s", error,
+  cr_assert(error <= 1e-5 && error <= 30 * r.report.error_estimate, "%g; %s", error,
             r.report.message);
+}
+
+/* On a clamped beam, each restart gains a digit or two within a few steps, and leaves the error. */
+DEVICE_TEST(accuracy, a_short_cycle_does_not_hide_the_error_in_the_slowest_modes) {
+  const double stencil[] = {1, -4, 6, -4, 1};
+  for (int64_t n = 150; n <= 450; n += 100) {
+    matrix *a = matrix_new(n, n);
+    for (int64_t k = 0; k < 5 * n; k++) {
+      const int64_t col = k / 5 + k % 5 - 2;
+      if (col >= 0 && col < n) {
+        add(a, k / 5, col, stencil[k % 5]);
+      }
+    }
+    const number *x = random_numbers(KR_F64, n);
+    const task t = {a, product(a, 0, x), KR_F64, .may_move = true,
+                    .options = "precond=jacobi precision=mixed max_iterations=1000000"};
+    const result r = solve(context, t);
+    cr_assert_leq(error_of(&r, x), 30 * r.report.error_estimate, "%g: %s", error_of(&r, x),
+                  r.report.message);
+  }
 }
 
 /* Multigrid reaches that level, and auto must not then try complete factors. */
