@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cli/draft.h"
+#include "cli/buffered_file.h"
 
 static bool make_room(history *self) {
   const size_t capacity = self->capacity ? 2 * self->capacity : 1024;

@@ -1,75 +1,59 @@
 load("//tools/bazel:c.bzl", "c_library")
 
-# What back ends see. It has no code to link, so the CUDA plug-in can depend on it.
+package(default_visibility = [":__subpackages__"])
+
+# The folders, from the bottom up. Those below the back ends have no code to link, so that the CUDA
+# plug-in can depend on them; the sources in base/ go into the runtime.
 cc_library(
-    name = "backend",
-    hdrs = [
-        "backend.h",
-        "cg.h",
-        "contraction.h",
-        "course.h",
-        "dtype.h",
-        "error.h",
-        "factoring.h",
-        "fourier.h",
-        "gemm.h",
-        "inline.h",
-        "join.h",
-        "lanczos.h",
-        "loop.h",
-        "matrix.h",
-        "matrix_entries.h",
-        "matrix_packing.h",
-        "minres.h",
-        "operations.h",
-        "precond.h",
-        "program.h",
-        "row_sizes.h",
-        "set.h",
-        "source.h",
-        "stop.h",
-        "sweep.h",
-        "symbols.h",
-        "traps.h",
-        "vector.h",
-    ],
-    visibility = [":__subpackages__"],
+    name = "base",
+    hdrs = glob(["base/*.h"]),
     deps = ["//include:headers"],
 )
 
-# What libkrait_mpi sees.
 cc_library(
-    name = "transport",
-    hdrs = ["transport.h"],
-    visibility = ["//linalg:__pkg__"],
-    deps = ["//include:headers"],
+    name = "ops",
+    hdrs = glob(["ops/*.h"]),
+    deps = [":base"],
 )
 
-# The functions on elements, which the CPU's loops include and the CUDA plug-in embeds.
+# The CPU's loops include these, and the CUDA plug-in embeds them.
 filegroup(
     name = "element_sources",
     srcs = glob(["elements/*"]),
-    visibility = [":__subpackages__"],
 )
 
 cc_library(
     name = "elements",
     textual_hdrs = [":element_sources"],
-    visibility = [
-        ":__subpackages__",
-        "//linalg:__pkg__",
-    ],
+)
+
+cc_library(
+    name = "krylov",
+    hdrs = glob(["krylov/*.h"]),
+    deps = [":ops"],
+)
+
+cc_library(
+    name = "backend",
+    hdrs = ["backend.h"],
+    deps = [":krylov"],
+)
+
+# What libkrait_mpi sees.
+cc_library(
+    name = "transport",
+    hdrs = ["runtime/transport.h"],
+    visibility = ["//linalg:__pkg__"],
+    deps = ["//include:headers"],
 )
 
 c_library(
-    name = "kernels",
-    srcs = glob(["*.c"]) + ["plugin.h"],
-    hdrs = [
-        "context.h",
-        "memory.h",
-        "pool.h",
-        "ranks.h",
-    ],
+    name = "runtime",
+    srcs = glob([
+        "base/*.c",
+        "runtime/*.c",
+    ]),
+    hdrs = glob(["runtime/*.h"]),
     linkopts = [
         "-ldl",
         "-lm",
@@ -77,12 +61,10 @@ c_library(
     ],
     visibility = [
         "//linalg:__pkg__",
-        "//solvers:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [
-        ":backend",
-        ":transport",
+        ":elements",
         "//kernels/cpu",
     ],
 )

@@ -8,16 +8,17 @@
 
 #include <stddef.h>
 
-#include "kernels/contraction.h"
-#include "kernels/factoring.h"
-#include "kernels/fourier.h"
-#include "kernels/loop.h"
-#include "kernels/precond.h"
-#include "kernels/program.h"
-#include "kernels/row_sizes.h"
-#include "kernels/set.h"
-#include "kernels/source.h"
-#include "kernels/sweep.h"
+#include "kernels/krylov/fused.h"
+#include "kernels/ops/contraction.h"
+#include "kernels/ops/dense_factor.h"
+#include "kernels/ops/fft.h"
+#include "kernels/ops/hash_set.h"
+#include "kernels/ops/program.h"
+#include "kernels/ops/relaxation.h"
+#include "kernels/ops/row_sizes.h"
+#include "kernels/ops/sweep.h"
+#include "kernels/ops/triangular.h"
+#include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
 enum { KR_BACKEND_VERSION = 11 };

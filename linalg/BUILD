@@ -1,26 +1,52 @@
-load("//tools/bazel:c.bzl", "c_library")
+load("//tools/bazel:c.bzl", "c_folders")
 
 # What libkrait_mpi sees.
 cc_library(
-    name = "gateway",
-    hdrs = ["distributed/gateway.h"],
+    name = "mpi_entry",
+    hdrs = ["mpi_entry.h"],
     visibility = ["//mpi:__pkg__"],
     deps = ["//kernels:transport"],
 )
 
-c_library(
+c_folders(
     name = "linalg",
-    srcs = glob(["**/*.c"]),
-    hdrs = glob(["**/*.h"]),
-    complex_srcs = ["rows/multiply.c"],
+    complex_srcs = [
+        "csr/spgemm.c",
+        "sparse_factor/ildl.c",
+        "sparse_factor/ilut.c",
+    ],
     copts = ["-fopenmp-simd"],
-    linkopts = ["-lz"],
+    # do not sort
+    folders = [
+        "memory",
+        "text",
+        "array",
+        "ufuncs",
+        "routines",
+        "operator",
+        "csr",
+        "sparse",
+        "algebra",
+        "dense_factor",
+        "contraction",
+        "fourier",
+        "ordering",
+        "sparse_factor",
+        "distributed",
+        "scaling",
+        "files/bytes",
+        "files/text",
+        "files/contents",
+        "files/formats",
+        "files",
+    ],
+    linkopts = [
+        "-lamd",
+        "-lz",
+    ],
     visibility = [
         "//solvers:__pkg__",
         "//tests:__subpackages__",
     ],
-    deps = [
-        "//kernels",
-        "//kernels:elements",
-    ],
+    deps = ["//kernels:runtime"],
 )

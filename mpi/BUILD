@@ -27,7 +27,7 @@ with_mpi(
     visibility = ["//visibility:private"],
     deps = [
         ":header",
-        "//linalg:gateway",
+        "//linalg:mpi_entry",
     ],
 )
 

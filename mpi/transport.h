@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-#include "linalg/distributed/gateway.h"
+#include "linalg/mpi_entry.h"
 
 /* KR_OK, or KR_DEVICE_ERROR with MPI's words. */
 kr_status kr_mpi_check(int error);

@@ -1,17 +1,18 @@
-load("//tools/bazel:c.bzl", "c_library")
+load("//tools/bazel:c.bzl", "c_folders")
 
-c_library(
+c_folders(
     name = "solvers",
-    srcs = glob(["**/*.c"]),
-    hdrs = glob([
-        "**/*.h",
-        "**/*.inc",
-    ]),
-    complex_srcs = [
-        "precond/factor/ldl.c",
-        "precond/factor/lu.c",
+    # do not sort
+    folders = [
+        "options",
+        "methods",
+        "eigen",
+        "driver",
+        "precond",
+        "precond/factor",
+        "precond/multigrid",
+        "auto",
     ],
-    linkopts = ["-lamd"],
     visibility = [
         "//:__pkg__",
         "//tests:__subpackages__",

@@ -1,27 +1,10 @@
-/* The caller's arrays: checking them, and bringing them to the device. */
+/* The checks of a solve's arguments. */
 #ifndef KRAIT_SOLVERS_ARGUMENTS_H
 #define KRAIT_SOLVERS_ARGUMENTS_H
 
 #include "solvers/solver.h"
 
-/* Whether the array is a matrix of vectors of that length, and not one vector in another shape. */
-static inline bool kr_has_columns(const kr_array *array, int64_t length) {
-  return array->ndim == 2 && array->shape[0] == length && array->shape[1] != 1;
-}
-
-/* Refuses an array that is not so many columns of that length, or for -1 a single vector, in A's
-   precision. */
-kr_status kr_check_vectors(const kr_operator *a, const kr_array *array, const char *name,
-                           int64_t length, int64_t columns);
-
-/* Refuses an operator, called `name`, that has not A's precision and context. */
-kr_status kr_check_companion(const kr_operator *a, const kr_operator *m, const char *name);
-
 /* Also counts the call's columns. */
 kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call);
-
-/* A real array goes into the real parts of a complex vector. */
-kr_status kr_copy_to_vector(const kr_array *array, kr_context *context, kr_space space,
-                            void *vector);
 
 #endif

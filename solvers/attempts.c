@@ -3,14 +3,14 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "solvers/check.h"
-#include "solvers/criteria.h"
-#include "solvers/driver.h"
-#include "solvers/equipment.h"
+#include "solvers/attempt_setup.h"
+#include "solvers/driver/check.h"
+#include "solvers/driver/driver.h"
+#include "solvers/driver/report.h"
+#include "solvers/driver/stopping_test.h"
 #include "solvers/least_squares.h"
-#include "solvers/precision.h"
-#include "solvers/precond/public.h"
-#include "solvers/report.h"
+#include "solvers/mixed_precision.h"
+#include "solvers/preconditioner_operator.h"
 
 double kr_seconds_now(void) {
   struct timespec now;

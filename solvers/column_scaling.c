@@ -1,6 +1,6 @@
 #include "solvers/column_scaling.h"
 
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/solver.h"
 

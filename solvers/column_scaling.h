@@ -7,7 +7,7 @@
 #define KRAIT_SOLVERS_COLUMN_SCALING_H
 
 #include "linalg/scaling/row_norms.h"
-#include "solvers/settings.h"
+#include "solvers/options/settings.h"
 
 enum { KR_MOST_FOUND_NULL_VECTORS = 16 };
 

@@ -25,15 +25,16 @@ static void destroy(kr_operator *op) {
   kr_solver_destroy(((inner *)op->data)->solver);
 }
 
+static const struct kr_solver *solver_of(const kr_operator *op) {
+  return ((const inner *)op->data)->solver;
+}
+
 static const kr_operator_type inner_solve_type = {
     .name = "an inner solve",
     .apply = apply,
     .destroy = destroy,
+    .inner_solver = solver_of,
 };
-
-const kr_solver *kr_solver_inside(const kr_operator *op) {
-  return op->type == &inner_solve_type ? ((const inner *)op->data)->solver : NULL;
-}
 
 static kr_status build(kr_solver *solver, kr_operator **out) {
   KR_REQUIRE(solver, "the solver is null");

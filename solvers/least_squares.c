@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "solvers/equipment.h"
-#include "solvers/precond/public.h"
+#include "solvers/attempt_setup.h"
+#include "solvers/preconditioner_operator.h"
 
 /* Most often A then has full column rank, or the damping gives it that. */
 static bool is_overdetermined(const kr_attempts *t) {

@@ -2,12 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/traps.h"
-#include "linalg/array.h"
+#include "kernels/base/fp_traps.h"
+#include "linalg/array/array.h"
+#include "linalg/operator/operands.h"
 #include "solvers/arguments.h"
 #include "solvers/attempts.h"
-#include "solvers/diagnosis.h"
-#include "solvers/report.h"
+#include "solvers/driver/diagnosis.h"
+#include "solvers/driver/report.h"
 
 static const kr_report blank_report = {.outcome = KR_FAILED,
                                        .residual = NAN,

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "kernels/error.h"
-#include "kernels/memory.h"
-#include "solvers/arguments.h"
+#include "kernels/base/error.h"
+#include "kernels/runtime/memory.h"
+#include "linalg/operator/operands.h"
 
 static kr_status make(kr_operator *a, const char *options, kr_solver **out) {
   kr_settings settings = kr_default_settings(a->info.dtype, kr_min(a->total_rows, a->total_cols));
@@ -180,7 +180,8 @@ static kr_status check_fit(const kr_solver *solver, const kr_operator *m) {
   KR_REQUIRE(m->info.rows == a->info.cols && m->info.cols == a->info.cols,
              "the preconditioner is %" PRId64 "x%" PRId64 ", but A is %" PRId64 "x%" PRId64,
              m->info.rows, m->info.cols, a->info.rows, a->info.cols);
-  KR_REQUIRE(kr_solver_inside(m) != solver, "an inner solve needs a solver of its own");
+  KR_REQUIRE(!m->type->inner_solver || m->type->inner_solver(m) != solver,
+             "an inner solve needs a solver of its own");
   return kr_check_companion(a, m, "the preconditioner");
 }
 

@@ -2,10 +2,11 @@
 #ifndef KRAIT_SOLVERS_SOLVER_H
 #define KRAIT_SOLVERS_SOLVER_H
 
+#include "solvers/auto/method_choice.h"
+#include "solvers/auto/policy.h"
 #include "solvers/column_scaling.h"
-#include "solvers/null_space.h"
-#include "solvers/policy.h"
-#include "solvers/workspace.h"
+#include "solvers/driver/null_space.h"
+#include "solvers/driver/workspace.h"
 
 enum { KR_MOST_ATTEMPTS = 16 };
 
@@ -63,8 +64,5 @@ void kr_solver_forget(kr_solver *solver);
 /* Any solve. `name` is the public call's, and `report` may be null. For an inner one, falling short
    is no failure. */
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
-
-/* The solver that the operator applies, or null if it is no inner solve. */
-const kr_solver *kr_solver_inside(const kr_operator *op);
 
 #endif

@@ -20,7 +20,7 @@ cc_library(
     copts = TEST_COPTS,
     linkstatic = True,
     local_defines = FFTW_DEFINES,
-    deps = ["//kernels"],
+    deps = ["//kernels:runtime"],
 )
 
 cc_library(
@@ -54,18 +54,41 @@ cc_library(
 
 criterion_test(
     name = "kernels_test",
-    srcs = glob(["kernels/*.c"]),
+    srcs = glob(
+        ["kernels/*/*.c"],
+        exclude = ["kernels/cuda/*"],
+    ),
 )
 
-criterion_test(
-    name = "linalg_test",
-    srcs = glob(["linalg/*.c"]),
-)
-
-criterion_test(
-    name = "files_test",
-    srcs = glob(["files/*.c"]),
-)
+# The folders of linalg/ that each program tests.
+[
+    criterion_test(
+        name = name,
+        srcs = glob(["linalg/%s/*" % folder for folder in folders]) + support,
+    )
+    for name, folders, support in (
+        (
+            "arrays_test",
+            ("array", "ufuncs", "routines"),
+            [],
+        ),
+        (
+            "operators_test",
+            ("operator", "sparse", "algebra", "scaling"),
+            [],
+        ),
+        (
+            "dense_test",
+            ("dense_factor", "contraction", "fourier"),
+            glob(["linalg/dense_reference.*"]),
+        ),
+        (
+            "files_test",
+            ("files",),
+            [],
+        ),
+    )
+]
 
 criterion_test(
     name = "faults_test",
@@ -74,16 +97,6 @@ criterion_test(
         exclude = ["faults/allocator.*"],
     ),
     deps = [":allocator"],
-)
-
-criterion_test(
-    name = "arrays_test",
-    srcs = glob(["arrays/*"]),
-)
-
-criterion_test(
-    name = "dense_test",
-    srcs = glob(["dense/*"]),
 )
 
 # It skips unless KRAIT_PYTHON, or else python3, has NumPy 2.1 or later; ./dev test provides one.
@@ -100,7 +113,7 @@ sh_test(
 
 criterion_test(
     name = "solvers_test",
-    srcs = glob(["solvers/*.c"]),
+    srcs = glob(["solvers/**/*.c"]),
 )
 
 criterion_test(
@@ -117,7 +130,7 @@ criterion_test(
 with_cuda(
     criterion_test,
     name = "cuda_test",
-    srcs = glob(["cuda/*.c"]),
+    srcs = glob(["kernels/cuda/*.c"]),
     deps = [
         "//kernels/cuda/jit:compiler",
         "@krait_cuda_toolkit//:runtime",

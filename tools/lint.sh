@@ -44,7 +44,7 @@ tidy() {
   if has_cuda_toolkit; then
     flags+=(-isystem "$(bazel info output_base 2>/dev/null)/external/krait_cuda_toolkit/include")
   else
-    sources+=(':!kernels/cuda' ':!tests/cuda' ':!bench/cuda.c')
+    sources+=(':!kernels/cuda' ':!tests/kernels/cuda' ':!bench/cuda.c')
   fi
   if has_target //mpi; then
     flags+=(-Impi/include)

@@ -3,7 +3,7 @@
 #ifndef KRAIT_CLI_PLOT_SVG_H
 #define KRAIT_CLI_PLOT_SVG_H
 
-#include "cli/draft.h"
+#include "cli/buffered_file.h"
 
 typedef struct point {
   double x, y;

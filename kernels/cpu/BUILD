@@ -1,5 +1,5 @@
 load("@krait_fftw//:found.bzl", "FFTW_DEFINES")
-load("//tools/bazel:c.bzl", "c_library")
+load("//tools/bazel:c.bzl", "c_folders", "c_library")
 
 ISA_FLAGS = {
     "portable": [],
@@ -86,8 +86,8 @@ DTYPES = {
         srcs = [
             "loops.c",
             "loops.h",
-            "parallel.h",
             "simd.h",
+            "threads/parallel.h",
         ],
         copts = ["-O3"] + select({
             "//tools/bazel:x86_64": flags,
@@ -97,7 +97,11 @@ DTYPES = {
             "KR_REAL=" + real,
             "KR_LOOPS=kr_loops_%s_%s" % (isa, real),
         ],
-        textual_hdrs = glob(["*.inc"]),
+        textual_hdrs = ["pack.inc"] + glob([
+            "krylov/*.inc",
+            "sparse/*.inc",
+            "vectors/*.inc",
+        ]),
         deps = ["//kernels:backend"],
     )
     for isa, flags in ISA_FLAGS.items()
@@ -133,46 +137,14 @@ DTYPES = {
     for real, size in REALS.items()
 ]
 
-c_library(
-    name = "cpu",
-    srcs = [
-        "backend.c",
-        "chunks.c",
-        "chunks.h",
-        "crew.c",
-        "crew.h",
-        "elements/loops.h",
-        "isa.c",
-        "iteration.c",
-        "iteration.h",
-        "loops.h",
-        "matrix_setup.c",
-        "matrix_setup.h",
-        "memory.c",
-        "memory.h",
-        "parallel.c",
-        "row_tasks.c",
-        "row_tasks.h",
-        "teamwork.c",
-    ] + glob(
-        [
-            "dense/*",
-            "passes/*",
-        ],
-        exclude = ["dense/tiles.c"],
-    ),
+# The tables of those loops, which all the folders use.
+cc_library(
+    name = "tables",
     hdrs = [
         "cpu.h",
-        "parallel.h",
-        "teamwork.h",
+        "elements/loops.h",
+        "loops.h",
     ],
-    copts = ["-fopenmp"],
-    linkopts = [
-        "-fopenmp",
-        "-ldl",
-    ],
-    local_defines = FFTW_DEFINES,
-    visibility = ["//kernels:__pkg__"],
     deps = [
         "//kernels:backend",
         "@krait_fftw//:fftw",
@@ -186,4 +158,27 @@ c_library(
         for isa in ISA_FLAGS
         for suffix in DTYPES
     ],
+)
+
+c_folders(
+    name = "cpu",
+    copts = ["-fopenmp"] + ["-D" + define for define in FFTW_DEFINES],
+    exclude = [
+        "dense/tiles.c",
+        "loops.c",
+    ],
+    # do not sort
+    folders = [
+        "threads",
+        "sparse",
+        "krylov",
+        "interpreter",
+        "dense",
+    ],
+    linkopts = [
+        "-fopenmp",
+        "-ldl",
+    ],
+    visibility = ["//kernels:__pkg__"],
+    deps = [":tables"],
 )

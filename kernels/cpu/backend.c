@@ -4,12 +4,12 @@
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/dense/dense.h"
-#include "kernels/cpu/iteration.h"
+#include "kernels/cpu/interpreter/interpreter.h"
+#include "kernels/cpu/krylov/fused.h"
 #include "kernels/cpu/loops.h"
-#include "kernels/cpu/matrix_setup.h"
 #include "kernels/cpu/memory.h"
-#include "kernels/cpu/passes/passes.h"
-#include "kernels/cpu/row_tasks.h"
+#include "kernels/cpu/sparse/matrix_setup.h"
+#include "kernels/cpu/sparse/row_tasks.h"
 
 static kr_status describe(int ordinal, size_t size, char *text) {
   (void)ordinal;

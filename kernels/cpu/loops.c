@@ -8,20 +8,21 @@
 
 typedef KR_REAL real;
 
+/* Each part uses those before it. */
+// clang-format off
 #include "kernels/cpu/pack.inc"
-
-#include "kernels/cpu/block_product.inc"
-#include "kernels/cpu/group_product.inc"
-#include "kernels/cpu/product.inc"
-#include "kernels/cpu/vectors.inc"
-
-#include "kernels/cpu/column_product.inc"
-#include "kernels/cpu/passes.inc"
-#include "kernels/cpu/picking.inc"
-#include "kernels/cpu/precond.inc"
-#include "kernels/cpu/sweep.inc"
-
-#include "kernels/cpu/basis.inc"
+#include "kernels/cpu/sparse/spmm_rows.inc"
+#include "kernels/cpu/sparse/spmv_groups.inc"
+#include "kernels/cpu/sparse/spmv.inc"
+#include "kernels/cpu/sparse/spmm_columns.inc"
+#include "kernels/cpu/sparse/relax.inc"
+#include "kernels/cpu/sparse/trsv.inc"
+#include "kernels/cpu/vectors/vectors.inc"
+#include "kernels/cpu/vectors/gather_scatter.inc"
+#include "kernels/cpu/vectors/sweep.inc"
+#include "kernels/cpu/vectors/basis.inc"
+#include "kernels/cpu/krylov/fused_passes.inc"
+// clang-format on
 
 const kr_loops KR_LOOPS = {
     .combine = combine,

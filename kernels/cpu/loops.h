@@ -2,7 +2,7 @@
 #ifndef KRAIT_KERNELS_CPU_LOOPS_H
 #define KRAIT_KERNELS_CPU_LOOPS_H
 
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/threads/parallel.h"
 
 /* Work on a basis has too many streams for the hardware's prefetcher, unless they are longer. */
 enum { KR_BASIS_BLOCK = 4 * KR_BLOCK };

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "kernels/cpu/parallel.h"
-#include "kernels/error.h"
+#include "kernels/base/error.h"
+#include "kernels/cpu/threads/parallel.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 

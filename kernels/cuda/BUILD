@@ -1,35 +1,36 @@
 load("//tools/bazel:c.bzl", "c_binary")
-load("//tools/bazel:cuda.bzl", "cuda_objects", "with_cuda")
+load("//tools/bazel:cuda.bzl", "cuda_folders", "with_cuda")
 
 with_cuda(
     cc_library,
-    name = "headers",
-    hdrs = glob([
-        "*.cuh",
-        "*.h",
-        "dense/*.h",
-        "dense/*.inc",
-    ]),
-    deps = ["//kernels:backend"],
+    name = "gpu",
+    hdrs = ["gpu.h"],
+    deps = [
+        "//kernels/cuda/jit:compiler",
+        "@krait_cuda_toolkit//:headers",
+    ],
 )
 
-cuda_objects(
-    name = "kernels",
-    srcs = glob([
-        "*.cu",
-        "dense/*.cu",
-    ]),
-    deps = [":headers"],
+with_cuda(
+    cuda_folders,
+    name = "folders",
+    # do not sort
+    folders = [
+        "runtime",
+        "sparse",
+        "vectors",
+        "krylov",
+        "arrays",
+        "dense",
+    ],
+    deps = [":gpu"],
 )
 
 # The runtime is linked statically, so the plug-in loads with only NVIDIA's driver.
 with_cuda(
     c_binary,
     name = "libkrait_cuda.so",
-    srcs = glob([
-        "*.c",
-        "dense/*.c",
-    ]) + [":kernels"],
+    srcs = ["plugin.c"],
     linkopts = [
         "-Wl,--version-script=$(location exports.lds)",
         "-Wl,--no-undefined",
@@ -38,8 +39,7 @@ with_cuda(
     visibility = ["//:__subpackages__"],
     deps = [
         "exports.lds",
-        ":headers",
-        "//kernels/cuda/jit:compiler",
+        ":folders",
         "@krait_cuda_toolkit//:runtime",
     ],
 )

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#include "kernels/error.h"
+#include "kernels/base/error.h"
 
 /* Blocks in a grid that sums. Each is polled by a thread of every other, so it is also the least
    number of threads in a block. */
@@ -106,6 +106,12 @@ typedef struct kr_kernel_order {
 kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, void **function);
 void kr_cuda_forget_kernels(kr_device *device);
 
+/* With the device current, these end the context's use of each library. */
+void kr_cuda_close_cublas(kr_gpu *gpu);
+void kr_cuda_close_cusolver(kr_gpu *gpu);
+void kr_cuda_close_cufft(kr_gpu *gpu);
+void kr_cuda_close_cusparse(kr_gpu *gpu);
+
 kr_status kr_cuda_describe(int ordinal, size_t size, char *text);
 kr_status kr_cuda_open(kr_device *device);
 void kr_cuda_close(kr_device *device);
@@ -156,7 +162,6 @@ kr_status kr_cuda_relax(kr_device *device, const kr_relaxation *relaxation);
 kr_status kr_cuda_solve_triangle(kr_device *device, const kr_triangular *t, const void *x, void *y);
 kr_status kr_cuda_plan_triangle(kr_device *device, kr_triangular *t, const void *x, void *y);
 void kr_cuda_forget_triangle(kr_device *device, kr_triangular *t);
-void kr_cuda_close_cusparse(kr_gpu *gpu);
 
 kr_status kr_cuda_loop_product(kr_device *device, const kr_loop *state,
                                const kr_loop_vectors *vectors, kr_sums *out);

@@ -1,6 +1,6 @@
 #include "linalg/algebra/composite.h"
 
-#include "linalg/array.h"
+#include "linalg/array/array.h"
 
 kr_context *kr_context_among(int count, kr_operator *const *parts) {
   for (int k = 0; parts && k < count; k++) {

@@ -3,10 +3,10 @@
 #define KRAIT_LINALG_ALGEBRA_COMPOSITE_H
 
 #include "krait/algebra.h"
-#include "linalg/action.h"
-#include "linalg/room.h"
-#include "linalg/rows/rows.h"
-#include "linalg/vector.h"
+#include "linalg/csr/host_csr.h"
+#include "linalg/operator/matvec.h"
+#include "linalg/operator/scratch.h"
+#include "linalg/operator/vector.h"
 
 typedef struct kr_part {
   kr_operator *op;

@@ -1,10 +1,10 @@
 /* The identity, and other diagonal operators. */
 #include <stdlib.h>
 
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 #include "krait/sparse.h"
 #include "linalg/algebra/composite.h"
-#include "linalg/array.h"
+#include "linalg/array/array.h"
 
 static kr_status copy(const kr_application *a) {
   const kr_space space = {a->op->info.dtype, a->op->info.rows * a->width};

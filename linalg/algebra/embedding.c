@@ -1,6 +1,6 @@
 /* A complex operator as a real one of twice the size. */
 #include "linalg/algebra/composite.h"
-#include "linalg/array.h"
+#include "linalg/array/array.h"
 
 /* A block of the embedding's vectors and one of complex vectors, as arrays of the same shape: by
    complex element, part and column. */

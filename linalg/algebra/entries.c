@@ -1,6 +1,6 @@
 /* The entries of an operator that is made of others, from theirs. */
 #include "linalg/algebra/composite.h"
-#include "linalg/rows/transfer.h"
+#include "linalg/sparse/csr_transfer.h"
 
 /* Takes one more part into `*whole`. */
 static kr_status take_part(kr_operator *op, const kr_part *part, kr_arena *arena, kr_rows *whole) {

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 #include "krait/create.h"
-#include "linalg/buffer.h"
-#include "linalg/coordinates.h"
-#include "linalg/rows/transfer.h"
+#include "linalg/array/buffer.h"
+#include "linalg/array/shape.h"
+#include "linalg/sparse/coordinates.h"
+#include "linalg/sparse/csr_transfer.h"
 
 enum { MOST_FIELDS = 32 };
 

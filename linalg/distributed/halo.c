@@ -1,6 +1,6 @@
 #include "linalg/distributed/halo.h"
 
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 
 static kr_status lay_border(kr_arena *arena, kr_context *context, kr_dtype dtype,
                             const kr_parcels *columns, kr_border *out) {

@@ -3,7 +3,7 @@
 #ifndef KRAIT_LINALG_DISTRIBUTED_HALO_H
 #define KRAIT_LINALG_DISTRIBUTED_HALO_H
 
-#include "linalg/distributed/delivery.h"
+#include "linalg/distributed/alltoallv.h"
 
 typedef struct kr_neighbour {
   int rank;

@@ -3,8 +3,8 @@
 #ifndef KRAIT_LINALG_DISTRIBUTED_LOCAL_ENTRIES_H
 #define KRAIT_LINALG_DISTRIBUTED_LOCAL_ENTRIES_H
 
-#include "linalg/operator.h"
-#include "linalg/rows/rows.h"
+#include "linalg/csr/host_csr.h"
+#include "linalg/operator/operator.h"
 
 /* The unknowns are numbered with the rank's own first, and then its ghosts. A ghost's row has its
    entries in the rank's own columns; any others in it mean nothing. */

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "kernels/memory.h"
-#include "linalg/action.h"
-#include "linalg/buffer.h"
-#include "linalg/rows/transfer.h"
+#include "kernels/runtime/memory.h"
+#include "linalg/array/buffer.h"
+#include "linalg/operator/matvec.h"
+#include "linalg/sparse/csr_transfer.h"
 
 kr_status kr_distributed_begin(const kr_operator *op, const void *x) {
   return kr_halo_start(&kr_distributed_of(op)->halo, x);

@@ -3,7 +3,7 @@
 #define KRAIT_LINALG_DISTRIBUTED_MATRIX_H
 
 #include "linalg/distributed/split.h"
-#include "linalg/operator.h"
+#include "linalg/operator/operator.h"
 
 typedef struct kr_distributed {
   kr_budget budget;

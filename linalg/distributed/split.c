@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "linalg/buffer.h"
-#include "linalg/coordinates.h"
+#include "linalg/array/buffer.h"
+#include "linalg/array/shape.h"
+#include "linalg/sparse/coordinates.h"
 
 typedef struct splitter {
   kr_arena *arena, *scratch;

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/traps.h"
+#include "kernels/base/fp_traps.h"
+#include "linalg/files/archive_members.h"
 #include "linalg/files/bytes/layers.h"
 #include "linalg/files/formats/formats.h"
-#include "linalg/files/members.h"
 #include "linalg/files/text/decimal.h"
-#include "linalg/options.h"
+#include "linalg/text/options.h"
 
 #define FIELD(name) offsetof(kr_read_settings, name)
 

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "linalg/arrays/assign.h"
+#include "linalg/contraction/routes.h"
 #include "linalg/fourier/transform.h"
 #include "linalg/fourier/window.h"
-#include "linalg/products/routes.h"
+#include "linalg/routines/assign.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/run.h"
 

@@ -3,7 +3,7 @@
 #ifndef KRAIT_LINALG_FOURIER_CONVOLUTION_H
 #define KRAIT_LINALG_FOURIER_CONVOLUTION_H
 
-#include "linalg/buffer.h"
+#include "linalg/array/buffer.h"
 
 typedef struct kr_convolution {
   kr_context *context; /* resolved */

@@ -1,7 +1,7 @@
 /* A convolution as an operator. */
 #include "krait/dense.h"
 #include "linalg/fourier/convolution.h"
-#include "linalg/operator.h"
+#include "linalg/operator/operator.h"
 
 typedef struct convolver {
   kr_scope arrays;

@@ -1,6 +1,6 @@
 /* The public transforms. */
-#include "linalg/arrays/assign.h"
 #include "linalg/fourier/transform.h"
+#include "linalg/routines/assign.h"
 #include "linalg/ufuncs/run.h"
 
 static kr_status check_request(kr_transform transform, int rank, const kr_array *x) {

@@ -1,6 +1,6 @@
 #include "linalg/fourier/transform.h"
 
-#include "linalg/arrays/views.h"
+#include "linalg/array/views.h"
 
 kr_status kr_check_can_transform(const kr_context *context) {
   return context->backend->transform

@@ -2,7 +2,7 @@
 #ifndef KRAIT_LINALG_FOURIER_TRANSFORM_H
 #define KRAIT_LINALG_FOURIER_TRANSFORM_H
 
-#include "linalg/buffer.h"
+#include "linalg/array/buffer.h"
 
 kr_status kr_check_can_transform(const kr_context *context);
 

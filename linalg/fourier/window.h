@@ -2,7 +2,7 @@
 #ifndef KRAIT_LINALG_FOURIER_WINDOW_H
 #define KRAIT_LINALG_FOURIER_WINDOW_H
 
-#include "linalg/buffer.h"
+#include "linalg/array/buffer.h"
 
 /* On each of the last `rank` axes, element i of the window stands for element i + start of the
    array. The other axes are alike. */

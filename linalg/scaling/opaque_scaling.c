@@ -1,6 +1,6 @@
 #include "linalg/scaling/opaque_scaling.h"
 
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 #include "linalg/scaling/scaled_operator.h"
 
 /* Early sweeps need only the orders of magnitude. The last one's noise stays in the scales. */

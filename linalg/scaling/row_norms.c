@@ -1,6 +1,6 @@
 #include "linalg/scaling/row_norms.h"
 
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 #include "linalg/distributed/matrix.h"
 
 /* A few products show whether the rows are of one size. If they seem not to be, more tell a true

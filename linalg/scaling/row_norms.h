@@ -4,10 +4,11 @@
 #ifndef KRAIT_LINALG_SCALING_ROW_NORMS_H
 #define KRAIT_LINALG_SCALING_ROW_NORMS_H
 
-#include "linalg/action.h"
-#include "linalg/vector.h"
+#include "linalg/operator/matvec.h"
+#include "linalg/operator/vector.h"
 
-/* Of A - shift I, over all ranks. kernels/row_sizes.h says which rows are free and which fixed. */
+/* Of A - shift I, over all ranks. kernels/ops/row_sizes.h says which rows are free and which fixed.
+ */
 typedef struct kr_row_statistics {
   kr_range free, fixed; /* {infinity, 0} if there are none */
   kr_range diagonal;    /* of the magnitudes */

@@ -1,7 +1,7 @@
 #include "linalg/scaling/row_scaling.h"
 
 #include "linalg/distributed/matrix.h"
-#include "linalg/vector.h"
+#include "linalg/operator/vector.h"
 
 static kr_status fetch_ghost_rows(const kr_row_scaling *s) {
   return kr_fetch_ghost_items(&s->entries, s->arena->budget, sizeof *s->rows, s->rows);

@@ -8,7 +8,7 @@
 typedef struct kr_scaled_row {
   double size;         /* the 1-norm of the row of A - shift I */
   double left, right;  /* its elements of R and C */
-  int32_t is_fixed;    /* as in kernels/row_sizes.h */
+  int32_t is_fixed;    /* as in kernels/ops/row_sizes.h */
   int32_t is_isolated; /* it has only its diagonal entry */
 } kr_scaled_row;
 

@@ -1,6 +1,6 @@
 #include "linalg/scaling/scaled_operator.h"
 
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 
 typedef struct scaled {
   kr_action a, adjoint;

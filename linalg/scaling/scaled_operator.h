@@ -2,8 +2,8 @@
 #ifndef KRAIT_LINALG_SCALING_SCALED_OPERATOR_H
 #define KRAIT_LINALG_SCALING_SCALED_OPERATOR_H
 
-#include "linalg/action.h"
-#include "linalg/vector.h"
+#include "linalg/operator/matvec.h"
+#include "linalg/operator/vector.h"
 
 /* Each is null for the identity, or has a number for each element of the vectors' real view. */
 typedef struct kr_diagonal_scales {

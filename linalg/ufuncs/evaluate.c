@@ -1,5 +1,5 @@
 /* From a parsed expression to a graph for each of its stages. */
-#include "linalg/arrays/views.h"
+#include "linalg/array/views.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/reduction.h"

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "linalg/scanner.h"
+#include "linalg/text/scanner.h"
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/promotion.h"
 

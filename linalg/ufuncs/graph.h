@@ -5,7 +5,7 @@
 #ifndef KRAIT_LINALG_UFUNCS_GRAPH_H
 #define KRAIT_LINALG_UFUNCS_GRAPH_H
 
-#include "linalg/array.h"
+#include "linalg/array/array.h"
 
 /* An instruction of the graph, or a literal. A literal is a bool, int64, uint64, float64 or
    complex128, and like a Python number it takes the precision of the arrays that it meets. */

@@ -1,9 +1,9 @@
 /* A recursive-descent parser, with Python's operators and their precedence. */
 #include <string.h>
 
-#include "linalg/arrays/views.h"
-#include "linalg/numerals.h"
-#include "linalg/scanner.h"
+#include "linalg/array/views.h"
+#include "linalg/text/numerals.h"
+#include "linalg/text/scanner.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/syntax.h"
 

@@ -2,7 +2,7 @@
 #ifndef KRAIT_LINALG_UFUNCS_PROMOTION_H
 #define KRAIT_LINALG_UFUNCS_PROMOTION_H
 
-#include "kernels/dtype.h"
+#include "kernels/base/dtype.h"
 
 /* A bit for each dtype. */
 typedef uint32_t kr_dtype_set;

@@ -2,7 +2,7 @@
 #ifndef KRAIT_LINALG_UFUNCS_SHORTCUT_H
 #define KRAIT_LINALG_UFUNCS_SHORTCUT_H
 
-#include "linalg/array.h"
+#include "linalg/array/array.h"
 
 /* Applies a built-in function if its arrays, which have been checked, are small, contiguous, alike
    and on the CPU, and need no cast. Returns whether it did. `out` may be null. */

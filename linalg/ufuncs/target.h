@@ -3,7 +3,7 @@
 #ifndef KRAIT_LINALG_UFUNCS_TARGET_H
 #define KRAIT_LINALG_UFUNCS_TARGET_H
 
-#include "linalg/buffer.h"
+#include "linalg/array/buffer.h"
 
 typedef struct kr_target {
   const kr_array *array; /* null until a new one is claimed */

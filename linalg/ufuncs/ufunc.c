@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/memory.h"
-#include "linalg/arrays/views.h"
+#include "kernels/runtime/memory.h"
+#include "linalg/array/views.h"
 #include "linalg/ufuncs/promotion.h"
 #include "linalg/ufuncs/shortcut.h"
 

@@ -1,7 +1,7 @@
 /* BiCGStab, preconditioned from the right: van der Vorst, SIAM J. Sci. Stat. Comput. 13 (1992).
 
    An iteration has two products, and so two steps. s takes the place of r. */
-#include "solvers/run.h"
+#include "solvers/methods/run.h"
 
 typedef struct bicgstab {
   void *r, *shadow, *p, *v, *t;

@@ -1,8 +1,8 @@
-/* Conjugate gradients: Hestenes and Stiefel, J. Res. Nat. Bur. Standards 49 (1952). kernels/cg.h
-   has the recurrence.
+/* Conjugate gradients: Hestenes and Stiefel, J. Res. Nat. Bur. Standards 49 (1952).
+   kernels/krylov/cg.h has the recurrence.
 
    Like MINRES, it exists for real numbers only. */
-#include "solvers/methods/loop.h"
+#include "solvers/methods/fused.h"
 
 static kr_needs needs(const kr_run *run) {
   return (kr_needs){kr_lanczos_needs(run) + 1, sizeof(kr_looping), sizeof(kr_loop_log)};

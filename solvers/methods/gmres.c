@@ -5,8 +5,8 @@
    vector: h = (I + L)^-1 V^H w, where L is the part of V^H V below the diagonal (Swirydowicz,
    Langou, Ananthan, Yang and Thomas, Numer. Linear Algebra Appl. 28, 2021). The vectors are not
    normalised, which saves a third pass. */
-#include "solvers/methods/triangle.h"
-#include "solvers/run.h"
+#include "solvers/methods/givens_triangle.h"
+#include "solvers/methods/run.h"
 
 /* A restart has stagnated if it leaves more than this part of the residual. */
 static const double stagnation = 1 - 1e-4;

@@ -1,8 +1,9 @@
-/* The host's side of the Lanczos process of kernels/lanczos.h: what happens between the passes. */
+/* The host's side of the Lanczos process of kernels/krylov/lanczos.h: what happens between the
+ * passes. */
 #ifndef KRAIT_SOLVERS_METHODS_LANCZOS_H
 #define KRAIT_SOLVERS_METHODS_LANCZOS_H
 
-#include "solvers/run.h"
+#include "solvers/methods/run.h"
 
 /* The run's vectors that the process takes; a method's own come after them. The last three
    are for an overlapped sum. */

@@ -6,7 +6,7 @@
 
    A preconditioner M stands for K^H K + lambda^2 I. The v are then orthogonal in M^-1, and x moves
    along z = M^-1 v: Arridge, Betcke and Harhanen, Inverse Problems 30 (2014). */
-#include "solvers/run.h"
+#include "solvers/methods/run.h"
 
 typedef struct lsmr {
   void *u, *u_below, *v, *z, *h, *h_bar;

@@ -1,7 +1,8 @@
-/* MINRES: Paige and Saunders, SIAM J. Numer. Anal. 12 (1975). kernels/minres.h has the recurrence.
+/* MINRES: Paige and Saunders, SIAM J. Numer. Anal. 12 (1975). kernels/krylov/minres.h has the
+   recurrence.
 
    It exists for real numbers only. A Hermitian system comes as the real view of its vectors. */
-#include "solvers/methods/loop.h"
+#include "solvers/methods/fused.h"
 
 kr_needs kr_minres_needs(const kr_run *run) {
   return (kr_needs){kr_lanczos_needs(run) + (run->system.m.op ? 3 : 2), sizeof(kr_looping),

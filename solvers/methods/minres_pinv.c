@@ -8,8 +8,8 @@
 
    MINRES-QLP can take the place of the first. Its own solution can keep a part in the null space
    that no residual shows, so only its image serves, as y. */
-#include "solvers/methods/loop.h"
-#include "solvers/team.h"
+#include "solvers/methods/batch.h"
+#include "solvers/methods/fused.h"
 
 /* It follows the state of whichever method is running. */
 typedef struct two_solves {

@@ -4,8 +4,8 @@
    A shift does not change the Lanczos vectors, only the diagonal of the tridiagonal matrix. So one
    process serves all the runs that start from one right-hand side, and each has its own rotations
    and directions, which are complex if its shift is. A preconditioner would spoil that. */
+#include "solvers/methods/batch.h"
 #include "solvers/methods/lanczos.h"
-#include "solvers/team.h"
 
 typedef struct shifted {
   kr_run *leader;     /* whose process it follows; null until its first leg */

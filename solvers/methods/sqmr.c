@@ -2,7 +2,7 @@
 
    It needs K and M symmetric in one pairing, x^T y or x^H y, and neither definite. r is the
    residual of CG. The method's own is a running mean of those, so its norm takes no product. */
-#include "solvers/run.h"
+#include "solvers/methods/run.h"
 
 typedef struct sqmr {
   void *r, *residual, *q, *t, *u, *step;

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 
 #include "krait/factor.h"
-#include "linalg/array.h"
-#include "linalg/vector.h"
-#include "solvers/precond/factor/scaling.h"
+#include "linalg/array/array.h"
+#include "linalg/operator/vector.h"
+#include "linalg/ordering/scaling.h"
 #include "solvers/precond/precond.h"
 
 enum {
@@ -138,7 +138,7 @@ kr_status kr_build_block_jacobi(kr_study *study, const kr_recipe *recipe, kr_pre
   KR_REQUIRE(!b.is_definite || study->symmetry == KR_HERMITIAN,
              "its definite form needs a symmetric or Hermitian matrix");
   KR_TRY(kr_study_entries(study));
-  KR_TRY(kr_equilibrate(study, b.scales));
+  KR_TRY(kr_study_equilibrate(study, b.scales));
 
   kr_rows m;
   KR_TRY(kr_rows_create(&scratch, study->n, study->n, study->entries.parts, study->n * size, &m));

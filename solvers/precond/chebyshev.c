@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "linalg/room.h"
+#include "linalg/operator/scratch.h"
+#include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/polynomial.h"
-#include "solvers/spectrum.h"
 
 enum {
   USUAL_DEGREE = 5, /* an odd one stays positive definite if the spectrum reaches past the bound */

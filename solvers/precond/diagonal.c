@@ -1,11 +1,11 @@
 #include "solvers/precond/diagonal.h"
 
-#include "kernels/error.h"
-#include "kernels/memory.h"
+#include "kernels/base/error.h"
+#include "kernels/runtime/memory.h"
 #include "linalg/distributed/matrix.h"
-#include "linalg/rows/transfer.h"
-#include "linalg/vector.h"
-#include "solvers/precond/factor/scaling.h"
+#include "linalg/operator/vector.h"
+#include "linalg/ordering/scaling.h"
+#include "linalg/sparse/csr_transfer.h"
 
 typedef struct diagonal {
   kr_jacobi request; /* only its weights, unless it is Jacobi's */
@@ -125,7 +125,7 @@ kr_status kr_build_equilibration(kr_study *study, const kr_recipe *recipe, kr_pr
   (void)recipe;
   double *scales[2];
   KR_TRY(kr_study_entries(study));
-  KR_TRY(kr_equilibrate(study, scales));
+  KR_TRY(kr_study_equilibrate(study, scales));
   for (int64_t k = 0; k < study->n; k++) {
     scales[0][k] *= scales[1][k];
   }

@@ -2,7 +2,7 @@
    section 12.3. */
 #include "solvers/precond/polynomial.h"
 
-#include "linalg/action.h"
+#include "linalg/operator/matvec.h"
 
 static kr_status relax(const kr_polynomial *p, kr_relaxation r, void *product) {
   if (r.x) {

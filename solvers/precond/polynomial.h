@@ -1,7 +1,7 @@
 /* Chebyshev's iteration for W (A - shift I), as a preconditioner and as a smoother. */
 #ifndef KRAIT_SOLVERS_PRECOND_POLYNOMIAL_H
 #define KRAIT_SOLVERS_PRECOND_POLYNOMIAL_H
-#include "linalg/operator.h"
+#include "linalg/operator/operator.h"
 
 typedef struct kr_polynomial {
   kr_operator *a, *weights; /* the second is diagonal, or null */

@@ -2,8 +2,8 @@
    table in kinds.c. */
 #ifndef KRAIT_SOLVERS_PRECOND_PRECOND_H
 #define KRAIT_SOLVERS_PRECOND_PRECOND_H
-#include "solvers/precond/recipe.h"
-#include "solvers/precond/study.h"
+#include "solvers/options/precond_options.h"
+#include "solvers/precond/analysis.h"
 
 /* In the terms of kr_pace. */
 typedef struct kr_work {

@@ -7,9 +7,9 @@
 #include <inttypes.h>
 
 #include "linalg/algebra/fields.h"
+#include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/saddle_split.h"
-#include "solvers/spectrum.h"
 
 typedef struct saddle {
   kr_study *study;

@@ -1,7 +1,7 @@
 /* Telling the two fields of a saddle point [[F, B^H], [B, -C]] apart. */
 #ifndef KRAIT_SOLVERS_PRECOND_SADDLE_SPLIT_H
 #define KRAIT_SOLVERS_PRECOND_SADDLE_SPLIT_H
-#include "solvers/precond/study.h"
+#include "solvers/precond/analysis.h"
 
 /* Selects the unknowns of F and of C: as the hints say, or the blocks, or else the diagonal. It
    refuses if either has none. */

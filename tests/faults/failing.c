@@ -1,6 +1,6 @@
 #include "tests/faults/failing.h"
 
-#include "kernels/context.h"
+#include "kernels/runtime/context.h"
 #include "tests/faults/allocator.h"
 
 static void *allocate_on_device(void *source, size_t bytes, void *stream) {

@@ -2,7 +2,7 @@
 #ifndef KRAIT_TESTS_SUPPORT_ARRAYS_H
 #define KRAIT_TESTS_SUPPORT_ARRAYS_H
 
-#include "kernels/vector.h"
+#include "kernels/ops/vector.h"
 #include "tests/support/numbers.h"
 
 /* It holds any element exactly. */

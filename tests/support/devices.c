@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernels/context.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/runtime/context.h"
 #include "tests/support/guarded.h"
 
 static void destroy_context(void *context) {

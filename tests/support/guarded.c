@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/error.h"
 
 static const kr_backend *const cpu = &kr_cpu_backend;
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "kernels/vector.h"
+#include "kernels/ops/vector.h"
 
 bool is_complex(kr_dtype dtype) {
   return kr_is_complex(dtype);

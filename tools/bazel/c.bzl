@@ -43,6 +43,31 @@ def c_library(name, copts = [], complex_srcs = [], deps = [], **kwargs):
         deps = deps + [name + "_complex"]
     native.cc_library(name = name, copts = _flags(copts), deps = deps, **dict(whole, **kwargs))
 
+def c_folders(name, folders, deps, complex_srcs = [], copts = [], exclude = [], **kwargs):
+    """A library for each folder of a package, which sees only the folders before it.
+
+    Args:
+      name: of the library of the package's own files, which comes last.
+      folders: from the bottom up.
+      deps: what the first depends on.
+      complex_srcs: as for c_library, of any folder.
+      copts: flags beyond the project's.
+      exclude: sources that other targets compile.
+      **kwargs: for the last library.
+    """
+    for folder in folders:
+        c_library(
+            name = folder,
+            srcs = native.glob([folder + "/*.c"], exclude),
+            hdrs = native.glob([folder + "/*.h", folder + "/*.inc"], allow_empty = True),
+            complex_srcs = [path for path in complex_srcs if path.rpartition("/")[0] == folder],
+            copts = copts,
+            deps = deps,
+        )
+        deps = [":" + folder]
+    own = {"srcs": native.glob(["*.c"], exclude), "hdrs": native.glob(["*.h"])}
+    c_library(name, copts, deps = deps, **dict(own, **kwargs))
+
 def c_binary(name, copts = [], **kwargs):
     """A program or a shared library."""
     native.cc_binary(name = name, copts = _flags(copts), **kwargs)

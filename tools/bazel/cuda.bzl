@@ -1,6 +1,7 @@
 """Rules for the targets that exist only where there is a CUDA toolkit."""
 
 load("@krait_cuda_toolkit//:toolkit.bzl", "ARCHITECTURES", "LIBRARIES", "NVCC")
+load(":c.bzl", "c_library")
 
 # Where the plug-in looks for NVRTC if it is not on the path.
 NVRTC_DEFINES = ["KR_CUDA_LIBRARIES=\\\"%s\\\"" % LIBRARIES]
@@ -47,6 +48,26 @@ _cuda_objects = rule(
 def cuda_objects(**kwargs):
     """Compiles .cu files into objects for the srcs of a C target."""
     with_cuda(_cuda_objects, **kwargs)
+
+def cuda_folders(name, folders, deps):
+    """A library of C and CUDA for each folder, which sees only the folders before it.
+
+    Args:
+      name: of a target that has them all.
+      folders: from the bottom up.
+      deps: what the first depends on.
+    """
+    for folder in folders:
+        headers = native.glob([folder + "/*"], [folder + "/*.c", folder + "/*.cu"], allow_empty = True)
+        native.cc_library(name = folder + "_headers", hdrs = headers, deps = deps)
+        deps = [folder + "_headers"]
+        srcs = native.glob([folder + "/*.c"], allow_empty = True)
+        kernels = native.glob([folder + "/*.cu"], allow_empty = True)
+        if kernels:
+            _cuda_objects(name = folder + "_kernels", srcs = kernels, deps = deps)
+            srcs = srcs + [folder + "_kernels"]
+        c_library(folder, srcs = srcs, deps = deps)
+    native.cc_library(name = name, deps = folders)
 
 def with_cuda(rule, **kwargs):
     """Declares a target only if there is a toolkit."""

@@ -2,7 +2,7 @@
 #include "kernels/cpu/dense/blas_threads.h"
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/libraries.h"
-#include "kernels/gemm.h"
+#include "kernels/ops/gemm.h"
 
 typedef struct job {
   const kr_contraction *contraction;

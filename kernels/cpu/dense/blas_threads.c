@@ -3,7 +3,7 @@
 #include <omp.h>
 
 #include "kernels/cpu/dense/libraries.h"
-#include "kernels/cpu/teamwork.h"
+#include "kernels/cpu/threads/contention.h"
 
 bool kr_blas_has_own_threads(void) {
   enum { POSIX_THREADS = 1 };

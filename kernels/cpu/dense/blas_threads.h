@@ -2,7 +2,7 @@
 #ifndef KRAIT_KERNELS_CPU_DENSE_BLAS_THREADS_H
 #define KRAIT_KERNELS_CPU_DENSE_BLAS_THREADS_H
 
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/threads/parallel.h"
 
 /* OpenBLAS does a product of so many multiply-adds on the calling thread. */
 enum { KR_NEVER_THREADED = 64 * 64 * 64 };

@@ -5,7 +5,7 @@
 
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/nest.h"
-#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/threads/parallel.h"
 
 typedef struct job {
   const kr_contraction *contraction;

@@ -6,7 +6,7 @@
 #include "kernels/cpu/dense/blas_threads.h"
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/nest.h"
-#include "kernels/gemm.h"
+#include "kernels/ops/gemm.h"
 
 static const double cycles_per_second = 3e9;
 static const double bytes_per_cycle = 8;

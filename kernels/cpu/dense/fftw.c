@@ -4,10 +4,10 @@
 #include <fftw3.h>
 #include <pthread.h>
 
+#include "kernels/base/error.h"
+#include "kernels/base/join.h"
 #include "kernels/cpu/dense/dense.h"
-#include "kernels/cpu/parallel.h"
-#include "kernels/error.h"
-#include "kernels/join.h"
+#include "kernels/cpu/threads/parallel.h"
 
 /* FFTW's planner is global, and serves one thread at a time. */
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;

@@ -2,10 +2,10 @@
    are the ones that take a workspace. */
 #include <string.h>
 
+#include "kernels/base/join.h"
 #include "kernels/cpu/dense/blas_threads.h"
 #include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/libraries.h"
-#include "kernels/join.h"
 
 /* A length of -1 makes a routine put the length that it wants into the first element. */
 typedef struct workspace {

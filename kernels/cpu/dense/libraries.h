@@ -9,8 +9,8 @@
 #include <lapacke.h>
 #include <stdbool.h>
 
-#include "kernels/error.h"
-#include "kernels/symbols.h"
+#include "kernels/base/dlsym.h"
+#include "kernels/base/error.h"
 
 // clang-format off
 #define KR_CBLAS_ROUTINES(X, t) X(cblas_##t##gemm) X(cblas_##t##gemv)

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "kernels/base/join.h"
 #include "kernels/cpu/simd.h"
-#include "kernels/join.h"
 
 typedef KR_REAL real;
 

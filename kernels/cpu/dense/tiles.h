@@ -3,7 +3,7 @@
 #ifndef KRAIT_KERNELS_CPU_DENSE_TILES_H
 #define KRAIT_KERNELS_CPU_DENSE_TILES_H
 
-#include "kernels/contraction.h"
+#include "kernels/ops/contraction.h"
 
 /* Twelve sums, three vectors of B and one element of A fill the 16 registers of AVX2. A complex
    element has two sums, so its tiles have half the rows. */

@@ -5,8 +5,8 @@
 
 #include <stddef.h>
 
-#include "kernels/dtype.h"
-#include "kernels/operations.h"
+#include "kernels/base/dtype.h"
+#include "kernels/ops/operations.h"
 
 /* out = f(a, b, c), with as many arguments as f takes. `out` may be one of them. */
 typedef void (*kr_element_loop)(int64_t n, void *out, const void *const *arguments);

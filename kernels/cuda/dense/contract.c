@@ -3,7 +3,7 @@
 
 #include "kernels/cuda/dense/dense.h"
 #include "kernels/cuda/jit/compiler.h"
-#include "kernels/gemm.h"
+#include "kernels/ops/gemm.h"
 
 /* Up to here the plain kernel takes little longer than any launch, so none is worth compiling. */
 static const double plain_multiply_adds = 1 << 19;

@@ -16,11 +16,6 @@ kr_status kr_cuda_gemm(kr_device *device, const kr_contraction *c, const kr_addr
 kr_status kr_cuda_factor(kr_device *device, kr_factoring *factoring);
 kr_status kr_cuda_transform(kr_device *device, kr_fourier *fourier);
 
-/* With the device current, these end the context's use of each library. */
-void kr_cuda_close_cublas(kr_gpu *gpu);
-void kr_cuda_close_cusolver(kr_gpu *gpu);
-void kr_cuda_close_cufft(kr_gpu *gpu);
-
 /* One thread for each element of C, with nothing to compile. */
 kr_status kr_cuda_contract_plainly(kr_device *device, const kr_contraction *c,
                                    const kr_addresses *addresses);

@@ -3,9 +3,9 @@
    needs. */
 #include <stdlib.h>
 
+#include "kernels/base/join.h"
 #include "kernels/cuda/dense/cublas.h"
 #include "kernels/cuda/dense/cusolver.h"
-#include "kernels/join.h"
 
 enum {
   JACOBI_ORDER = 32,       /* the most that the batched routines by Jacobi's method are made for */

@@ -1,5 +1,5 @@
 /* Products through cuBLAS, which takes one axis of a batch in a call. */
-#include "kernels/gemm.h"
+#include "kernels/ops/gemm.h"
 
 #include "kernels/cuda/dense/cublas.h"
 

@@ -1,7 +1,7 @@
 // The few kernels of dense algebra that are compiled ahead of time.
 #include "kernels/cuda/dense/dense.h"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/number.cuh"
+#include "kernels/cuda/runtime/launch.cuh"
+#include "kernels/cuda/runtime/number.cuh"
 
 namespace {
 

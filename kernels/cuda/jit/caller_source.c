@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/error.h"
 #include "kernels/cuda/jit/compiler.h"
-#include "kernels/error.h"
 
 enum { LONGEST_NAME = 1000 };
 

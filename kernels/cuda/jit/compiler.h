@@ -6,7 +6,7 @@
 
 #include "kernels/cuda/jit/tiling.h"
 #include "kernels/cuda/jit/variant.h"
-#include "kernels/source.h"
+#include "kernels/ops/user_kernel.h"
 
 /* Zero it first, and give it to kr_binary_free whatever happens. */
 typedef struct kr_binary {

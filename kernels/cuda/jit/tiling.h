@@ -2,9 +2,9 @@
 #ifndef KRAIT_KERNELS_CUDA_JIT_TILING_H
 #define KRAIT_KERNELS_CUDA_JIT_TILING_H
 
-#include "kernels/contraction.h"
 #include "kernels/cuda/jit/geometry.h"
 #include "kernels/cuda/jit/tile_walk.h"
+#include "kernels/ops/contraction.h"
 
 enum {
   KR_MOST_TILED_AXES = 2 * KR_MAX_NDIM,

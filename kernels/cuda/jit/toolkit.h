@@ -3,8 +3,8 @@
 #ifndef KRAIT_KERNELS_CUDA_JIT_TOOLKIT_H
 #define KRAIT_KERNELS_CUDA_JIT_TOOLKIT_H
 
-#include "kernels/error.h"
-#include "kernels/symbols.h"
+#include "kernels/base/dlsym.h"
+#include "kernels/base/error.h"
 
 /* Opens lib<name>.so.<major>, from the library path or else from the toolkit that built Krait. It
    returns null if it cannot. A library stays open. */

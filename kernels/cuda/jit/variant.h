@@ -3,7 +3,7 @@
 #define KRAIT_KERNELS_CUDA_JIT_VARIANT_H
 
 #include "kernels/cuda/jit/geometry.h"
-#include "kernels/program.h"
+#include "kernels/ops/program.h"
 
 /* A file of device/. */
 typedef enum kr_skeleton {

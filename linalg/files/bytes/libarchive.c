@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "kernels/symbols.h"
+#include "kernels/base/dlsym.h"
 #include "linalg/files/bytes/layers.h"
 
 // clang-format off

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "kernels/dtype.h"
-#include "kernels/memory.h"
+#include "kernels/base/dtype.h"
+#include "kernels/runtime/memory.h"
 
 /* Real matrices shrink less than 50-fold, and gzip reaches 1000-fold on one line repeated. */
 enum { MAX_EXPANSION = 500 };

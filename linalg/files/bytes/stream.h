@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "kernels/error.h"
+#include "kernels/base/error.h"
 #include "krait/context.h"
 
 enum {

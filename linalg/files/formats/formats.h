@@ -2,7 +2,7 @@
 #ifndef KRAIT_LINALG_FILES_FORMATS_FORMATS_H
 #define KRAIT_LINALG_FILES_FORMATS_FORMATS_H
 
-#include "linalg/files/file.h"
+#include "linalg/files/contents/file.h"
 #include "linalg/files/text/lines.h"
 
 /* The most lines of a title or a heading that are not marked as comments. */

@@ -10,10 +10,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "linalg/files/claims.h"
+#include "linalg/files/contents/size_checks.h"
+#include "linalg/files/contents/triangles.h"
 #include "linalg/files/formats/formats.h"
 #include "linalg/files/text/records.h"
-#include "linalg/files/triangles.h"
 
 /* Columns count from 0 here. The last count of lines is that of the right-hand sides. */
 enum { TYPE_LETTERS = 3, LAYOUT_COLUMN = 4, FIELD_COLUMN = 15, LINE_COUNTS = 5 };

@@ -2,8 +2,8 @@
 #ifndef KRAIT_LINALG_FILES_FORMATS_MATRIX_MARKET_H
 #define KRAIT_LINALG_FILES_FORMATS_MATRIX_MARKET_H
 
+#include "linalg/files/contents/triangles.h"
 #include "linalg/files/formats/formats.h"
-#include "linalg/files/triangles.h"
 
 /* What the banner and the sizes say of the lines below them. */
 typedef struct kr_market_header {

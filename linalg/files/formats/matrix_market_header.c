@@ -1,5 +1,5 @@
 /* Reading a Matrix Market file down to its sizes. */
-#include "linalg/files/claims.h"
+#include "linalg/files/contents/size_checks.h"
 #include "linalg/files/formats/matrix_market.h"
 #include "linalg/files/text/fields.h"
 

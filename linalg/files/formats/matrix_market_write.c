@@ -3,14 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/error.h"
-#include "linalg/arena.h"
-#include "linalg/array.h"
-#include "linalg/coordinates.h"
+#include "kernels/base/error.h"
+#include "linalg/array/array.h"
 #include "linalg/files/bytes/output.h"
-#include "linalg/files/file.h"
+#include "linalg/files/contents/file.h"
 #include "linalg/files/text/decimal.h"
 #include "linalg/files/text/printing.h"
+#include "linalg/memory/arena.h"
+#include "linalg/sparse/coordinates.h"
 
 /* The format's longest line, with its end. */
 enum { LINE_BYTES = 1025 };

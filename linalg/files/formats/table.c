@@ -1,9 +1,10 @@
 /* A plain table of real numbers, as a spreadsheet, numpy.savetxt or a loop of prints leaves it. */
 #include <inttypes.h>
 
-#include "linalg/coordinates.h"
+#include "linalg/array/shape.h"
 #include "linalg/files/formats/formats.h"
 #include "linalg/files/text/fields.h"
+#include "linalg/sparse/coordinates.h"
 
 typedef struct heading {
   bool exists, has_comma;

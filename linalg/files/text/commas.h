@@ -4,7 +4,7 @@
 #define KRAIT_LINALG_FILES_TEXT_COMMAS_H
 
 #include "linalg/files/text/decimal.h"
-#include "linalg/files/text/place.h"
+#include "linalg/files/text/location.h"
 
 /* In the order of the option's values. */
 typedef enum kr_decimal_mark { KR_MARK_UNKNOWN, KR_MARK_POINT, KR_MARK_COMMA } kr_decimal_mark;

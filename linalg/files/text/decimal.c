@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "linalg/numerals.h"
+#include "linalg/text/numerals.h"
 
 typedef unsigned __int128 uint128;
 

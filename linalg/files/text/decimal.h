@@ -6,8 +6,8 @@
 #include <endian.h>
 #include <string.h>
 
-#include "kernels/dtype.h"
-#include "linalg/ascii.h"
+#include "kernels/base/dtype.h"
+#include "linalg/text/ascii.h"
 
 /* The most digits that always fit in 64 bits. */
 enum { KR_EXACT_DIGITS = 19 };

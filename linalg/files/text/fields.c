@@ -2,16 +2,7 @@
 
 #include <stdio.h>
 
-#include "linalg/numerals.h"
-
-int kr_quoted_length(const char *text) {
-  const int longest = 40;
-  int length = 0;
-  while (length < longest && !kr_is_blank(text[length]) && !kr_ends_line(text[length])) {
-    length++;
-  }
-  return length;
-}
+#include "linalg/text/numerals.h"
 
 const char *kr_skip_spelling(const char *text, const char *lower_case) {
   for (; *lower_case; text++, lower_case++) {

@@ -13,12 +13,6 @@ typedef struct kr_fields {
   kr_commas *commas;
 } kr_fields;
 
-static inline bool kr_is_blank(char c) {
-  const uint64_t blanks = 1ULL << ' ' | 1ULL << '\t' | 1ULL << '\f' | 1ULL << '\v' | 1ULL << '"' |
-                          1ULL << '(' | 1ULL << ')' | 1ULL << 0x1a /* ends a file under DOS */;
-  return (unsigned char)c < 64 && (blanks >> c & 1);
-}
-
 static inline bool kr_is_separator(char c) {
   return c == ',' || c == ';';
 }
@@ -61,9 +55,6 @@ static inline bool kr_has_field(const char *rest) {
   const char *c = kr_skip_padding(rest);
   return !kr_ends_line(*c) && (!kr_starts_comment(*c) || kr_is_failed_cell(c));
 }
-
-/* The length of the field at `text`, but no more than suits a message. */
-int kr_quoted_length(const char *text);
 
 /* The end of `lower_case` at the start of `text` in any letter case, or null if it is not there. */
 const char *kr_skip_spelling(const char *text, const char *lower_case);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 
 enum {
   FIRST_WINDOW = 1 << 18,

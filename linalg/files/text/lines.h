@@ -4,7 +4,7 @@
 #define KRAIT_LINALG_FILES_TEXT_LINES_H
 
 #include "linalg/files/bytes/stream.h"
-#include "linalg/files/text/place.h"
+#include "linalg/files/text/location.h"
 
 typedef struct kr_lines {
   kr_stream *stream;
@@ -25,10 +25,6 @@ kr_status kr_lines_fill(kr_lines *lines);
 
 /* Takes a line, which is valid until the next fill; or null at the end of the file. */
 kr_status kr_lines_next(kr_lines *lines, const char **line);
-
-static inline bool kr_ends_line(char c) {
-  return c == '\n' || c == '\r';
-}
 
 static inline bool kr_starts_comment(char c) {
   return c == '%' || c == '#';

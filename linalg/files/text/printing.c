@@ -3,7 +3,7 @@
 #include "linalg/files/text/printing.h"
 
 #include "linalg/files/text/decimal.h"
-#include "linalg/numerals.h"
+#include "linalg/text/numerals.h"
 
 char *kr_print_whole(char *to, uint64_t number) {
   char digits[KR_EXACT_DIGITS + 1];

@@ -2,7 +2,7 @@
 #ifndef KRAIT_LINALG_FILES_TEXT_PRINTING_H
 #define KRAIT_LINALG_FILES_TEXT_PRINTING_H
 
-#include "kernels/dtype.h"
+#include "kernels/base/dtype.h"
 
 /* Each returns the end of what it wrote, which may have no null, and takes at most so much. */
 enum { KR_NUMBER_BYTES = 32 };

@@ -1,7 +1,6 @@
 /* The preconditioners that come from elimination, from their options to an operator. */
-#include "solvers/precond/factor/ordering.h"
-#include "solvers/precond/factor/scaling.h"
-#include "solvers/precond/factor/substitution.h"
+#include "linalg/ordering/scaling.h"
+#include "solvers/precond/factor/triangular_solve.h"
 
 static const double usual_drop_tolerance = 1e-3;
 static const double usual_fill = 10;
@@ -139,7 +138,7 @@ kr_status kr_build_matching(kr_study *study, const kr_recipe *recipe, kr_precond
   KR_TRY(kr_study_entries(study));
   const kr_rows *a = &study->entries;
   KR_TRY(KR_TAKE(&scratch, mates, a->rows));
-  KR_TRY(kr_equilibrate(study, scales));
+  KR_TRY(kr_study_equilibrate(study, scales));
   KR_TRY(kr_match(study->budget, a, scales, mates));
 
   kr_rows chosen;

@@ -1,8 +1,8 @@
 /* One level of smoothed aggregation: Vanek, Mandel and Brezina, Computing 56 (1996). */
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
-#include "linalg/rows/rows.h"
-#include "solvers/precond/hints.h"
+#include "linalg/csr/host_csr.h"
+#include "solvers/options/hints.h"
 
 /* A level on the host. */
 typedef struct kr_stratum {

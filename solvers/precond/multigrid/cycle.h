@@ -5,7 +5,7 @@
    smoothers converge and the coarsest inverse is definite. */
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_CYCLE_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_CYCLE_H
-#include "linalg/room.h"
+#include "linalg/operator/scratch.h"
 #include "solvers/precond/polynomial.h"
 
 /* Each is at most 0.8 of the one before, and as a rule far less. */

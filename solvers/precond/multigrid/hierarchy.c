@@ -5,11 +5,11 @@
    only rounding belongs to a null vector. */
 #include <inttypes.h>
 
-#include "linalg/action.h"
+#include "linalg/operator/matvec.h"
+#include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/multigrid/coarsening.h"
 #include "solvers/precond/multigrid/cycle.h"
-#include "solvers/spectrum.h"
 
 enum {
   SMALL_LEVEL = 100, /* rows, up to which a level is inverted */

@@ -1,6 +1,6 @@
 /* The last rank fails. A hang would end at mpirun's time limit. */
-#include "kernels/context.h"
-#include "kernels/error.h"
+#include "kernels/base/error.h"
+#include "kernels/runtime/context.h"
 #include "tests/faults/allocator.h"
 #include "tests/mpi/ranks/files.h"
 #include "tests/mpi/ranks/systems.h"

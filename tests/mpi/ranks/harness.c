@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/context.h"
+#include "kernels/runtime/context.h"
 #include "mpi/transport.h"
 #include "tests/support/guarded.h"
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "kernels/ranks.h"
+#include "kernels/runtime/collectives.h"
 #include "tests/mpi/ranks/systems.h"
 
 enum { N = 48 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "kernels/dtype.h"
+#include "kernels/base/dtype.h"
 
 matrix zeros(kr_dtype dtype, int rows, int cols) {
   return (matrix){rows, cols, dtype, scratch((size_t)rows * cols, sizeof(number))};

@@ -1,0 +1,47 @@
+/* Krait lets NaNs and infinities run, and finds them afterward. A program that traps them, as many
+   in Fortran do, would die of that. */
+#ifndef KRAIT_KERNELS_BASE_FP_TRAPS_H
+#define KRAIT_KERNELS_BASE_FP_TRAPS_H
+#include <fenv.h>
+
+static inline fenv_t kr_hold_traps(void) {
+  fenv_t callers;
+  feholdexcept(&callers);
+  return callers;
+}
+
+static inline void kr_restore_traps(const fenv_t *callers) {
+  fesetenv(callers);
+}
+
+/* Turns this thread's traps off until the enclosing block ends, and then restores them and the
+ * flags. */
+#define KR_WITHOUT_TRAPS \
+  __attribute__((cleanup(kr_restore_traps), unused)) const fenv_t callers_ = kr_hold_traps()
+
+static inline femode_t kr_own_modes(void) {
+  femode_t own;
+  fegetmode(&own);
+  return own;
+}
+
+static inline void kr_restore_modes(const femode_t *own) {
+  fesetmode(own);
+}
+
+/* This thread's rounding, with no traps: turning one on would fire it for any old x87 flag. */
+static inline femode_t kr_modes_for_workers(void) {
+  if (fegetexcept() == 0) {
+    return kr_own_modes();
+  }
+  KR_WITHOUT_TRAPS;
+  return kr_own_modes();
+}
+
+/* Gives a worker those until the enclosing block ends, so that it makes no difference which thread
+   does a piece of work. */
+#define KR_WITH_MODES(others)                                                              \
+  __attribute__((cleanup(kr_restore_modes), unused)) const femode_t own_ = kr_own_modes(); \
+  fesetmode(others)
+
+#endif

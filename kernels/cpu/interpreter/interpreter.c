@@ -1,0 +1,63 @@
+#include "kernels/cpu/interpreter/interpreter.h"
+
+#include "kernels/cpu/interpreter/machine.h"
+#include "kernels/cpu/threads/parallel.h"
+
+/* Shorter blocks spend more on the interpreter than on their loops. */
+enum { SHORT_BLOCK = 16 };
+
+/* Blocks follow memory, unless that would make them short. */
+static bool goes_across(const kr_pass *pass) {
+  if (kr_min(pass->lanes.count, pass->steps.count) < SHORT_BLOCK) {
+    return pass->lanes.count >= pass->steps.count;
+  }
+  return pass->lanes_are_closer;
+}
+
+kr_status kr_cpu_run_pass(kr_device *device, const kr_pass *pass) {
+  kr_cpu_pass job = {.pass = pass, .isa = kr_isa_of(device), .across = goes_across(pass)};
+  switch (pass->sink.kind) {
+    case KR_REDUCE:
+      kr_cpu_reduce(device, &job);
+      break;
+    case KR_SCAN:
+    case KR_FOLD:
+      kr_cpu_scan(device, &job);
+      break;
+    default:
+      kr_cpu_map(device, &job);
+  }
+  return job.status;
+}
+
+void kr_cpu_apply_function(kr_device *device, kr_op op, kr_dtype dtype, int64_t count,
+                           const void *const arguments[3], void *out) {
+  kr_isa_of(device)->elements[dtype]->functions[op](count, out, arguments);
+}
+
+typedef struct search {
+  const kr_set *set;
+  const uint64_t *keys;
+  uint8_t *found;
+} search;
+
+static void insert_keys(void *arguments, int64_t begin, int64_t end) {
+  for (int64_t k = begin; k < end; k++) {
+    kr_set_insert(((const search *)arguments)->set, k);
+  }
+}
+
+static void find_keys(void *arguments, int64_t begin, int64_t end) {
+  const search *s = arguments;
+  for (int64_t k = begin; k < end; k++) {
+    s->found[k] = kr_set_has(s->set, s->keys + k * s->set->words);
+  }
+}
+
+kr_status kr_cpu_find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
+                              int64_t count, uint8_t *found) {
+  search s = {set, keys, found};
+  kr_share(device, set->count, set->count, insert_keys, &s);
+  kr_share(device, count, count, find_keys, &s);
+  return KR_OK;
+}

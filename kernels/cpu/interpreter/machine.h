@@ -1,0 +1,62 @@
+/* The interpreter of programs. Each instruction is a vector loop over a block of elements, and the
+   blocks stay in the first-level cache from one instruction to the next. */
+#ifndef KRAIT_KERNELS_CPU_INTERPRETER_MACHINE_H
+#define KRAIT_KERNELS_CPU_INTERPRETER_MACHINE_H
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/elements/loops.h"
+
+enum { KR_REGISTERS_BYTES = 32 << 10 };
+
+/* What the threads of a pass share. */
+typedef struct kr_cpu_pass {
+  const kr_pass *pass;
+  const kr_isa *isa;
+  bool across;      /* blocks are of lanes at one step, rather than of steps of one lane */
+  kr_status status; /* of the program's C function, which only the calling thread runs */
+} kr_cpu_pass;
+
+/* One thread's. */
+typedef struct kr_machine {
+  const kr_pass *pass;
+  const kr_isa *isa;
+  kr_status status;
+  int64_t capacity; /* the elements that a register holds, whatever the number of threads */
+
+  /* The block in hand. */
+  const kr_walk *walk;  /* along which it runs */
+  const kr_walk *other; /* on which it stands still */
+  int64_t count;
+  int64_t index[KR_MAX_NDIM], other_index[KR_MAX_NDIM];
+
+  const void *values[KR_MAX_INSTRUCTIONS]; /* a register, or the operand's own memory */
+  void *homes[KR_MAX_INSTRUCTIONS];        /* each instruction's register */
+  void *spare;                             /* one more, for a scan */
+  _Alignas(64) char registers[KR_REGISTERS_BYTES];
+} kr_machine;
+
+void kr_machine_start(kr_machine *machine, const kr_cpu_pass *job);
+
+/* Takes in hand a block that starts at that lane and step, and runs across the lanes or along the
+   steps. Returns its length, which is from 1 to `limit`. */
+int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t step,
+                        int64_t limit);
+
+/* Runs the instructions [begin, end) on the block. */
+void kr_machine_run(kr_machine *machine, int begin, int end);
+
+/* Where the block lies in the output, or null if it is not contiguous there. */
+void *kr_machine_output(const kr_machine *machine);
+
+/* Stores a block of `dtype` to its place in the output, cast to the output's dtype. */
+void kr_machine_store(const kr_machine *machine, kr_dtype dtype, const void *block);
+
+/* The threads' shares of each kind of pass. */
+void kr_cpu_map(const kr_device *device, kr_cpu_pass *job);
+void kr_cpu_reduce(const kr_device *device, kr_cpu_pass *job);
+void kr_cpu_scan(const kr_device *device, kr_cpu_pass *job);
+
+/* For kr_share: the pass's elements, or 0 to keep it on the calling thread. */
+int64_t kr_cpu_work(const kr_pass *pass);
+
+#endif

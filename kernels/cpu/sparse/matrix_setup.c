@@ -1,0 +1,200 @@
+#include "kernels/cpu/sparse/matrix_setup.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cpu/threads/parallel.h"
+#include "kernels/ops/matrix_entries.h"
+#include "kernels/ops/matrix_packing.h"
+
+/* Calls `function` with a copy of the matrix. The call is compiled apart for the commonest kind,
+   which spares the shared functions their choices of dtype and storage. */
+#define WITH_MATRIX(function, matrix, ...)                             \
+  ({                                                                   \
+    const kr_matrix a_ = *(matrix);                                    \
+    a_.dtype == KR_F64 &&a_.csr.starts ? function(&a_, __VA_ARGS__)    \
+                                       : (function)(&a_, __VA_ARGS__); \
+  })
+#define INLINES_ALL __attribute__((flatten))
+
+typedef struct loading {
+  const kr_matrix *a;
+  const kr_assembly *assembly;
+  const void *given;
+} loading;
+
+static void assemble(const kr_matrix *a, const loading *job, int64_t begin, int64_t end) {
+  const int64_t size = kr_scalar_size(a->dtype);
+  if (job->assembly->sources) {
+    for (int64_t entry = begin; entry < end; entry++) {
+      kr_assemble_entry(a, job->assembly, job->given, entry);
+    }
+  } else if (job->given != a->csr.values && begin < end) {
+    memcpy((char *)a->csr.values + begin * size, (const char *)job->given + begin * size,
+           (size_t)((end - begin) * size));
+  }
+}
+
+static void load_slice(const kr_matrix *a, const loading *job, int64_t slice) {
+  const int64_t first = slice * KR_SLICE_ROWS;
+  const int64_t end = kr_min(first + KR_SLICE_ROWS, a->rows);
+  assemble(a, job, a->csr.starts[first], a->csr.starts[end]);
+  kr_classify_slice(a, slice);
+  for (int lane = 0; kr_needs_packing(&a->slices[slice]) && lane < KR_SLICE_ROWS; lane++) {
+    kr_pack_row(a, first + lane); /* whole slices are multiplied, so the last is padded */
+  }
+}
+
+INLINES_ALL static void load_slices(void *arguments, int64_t begin, int64_t end) {
+  const loading *job = arguments;
+  for (int64_t slice = begin; slice < end; slice++) {
+    WITH_MATRIX(load_slice, job->a, job, slice);
+  }
+}
+
+/* Copies a window's grouped rows from the CSR arrays, so that each step has an entry of each. */
+static void load_window(const kr_matrix *a, int64_t index) {
+  const kr_grouping to = a->grouping;
+  const int32_t *starts = a->csr.starts + index * kr_window_rows(a);
+  int64_t slot = (int64_t)to.windows[index].step * KR_GROUP_ROWS;
+  for (int64_t g = to.windows[index].group; g < to.windows[index + 1].group; g++) {
+    const kr_row_group group = to.groups[g];
+    for (int step = 0; step < group.length; step++) {
+      for (int k = 0; k < KR_GROUP_ROWS; k++, slot++) {
+        const int32_t entry = starts[group.rows[k]] + step;
+        to.columns[slot] = a->csr.columns[entry];
+        kr_store(to.values, a->dtype, slot, kr_load(a->csr.values, a->dtype, entry));
+      }
+    }
+  }
+}
+
+INLINES_ALL static void load_windows(void *arguments, int64_t begin, int64_t end) {
+  const loading *job = arguments;
+  for (int64_t index = begin; index < end; index++) {
+    WITH_MATRIX(load_window, job->a, index);
+  }
+}
+
+kr_status kr_cpu_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
+                             const void *given) {
+  loading job = {a, assembly, given};
+  kr_share(device, kr_slice_count(a), a->nonzeros, load_slices, &job);
+  if (a->grouping.windows) {
+    kr_share(device, kr_divide_up(a->rows, kr_window_rows(a)), a->nonzeros, load_windows, &job);
+  }
+  return KR_OK;
+}
+
+/* If the pattern is symmetric, the rows meet the mirror images of their entries in order, with no
+   search. `met` counts those of each row. False only means that a search must decide. */
+static bool is_plainly_symmetric(const kr_matrix *a, bool conjugate, int32_t *met) {
+  const kr_csr *csr = &a->csr;
+  for (int64_t row = 0; row < a->rows; row++) {
+    for (int64_t k = csr->starts[row] + met[row]; k < csr->starts[row + 1]; k++) {
+      const int32_t col = csr->columns[k];
+      const int64_t mirror = csr->starts[col] + met[col]++;
+      if (col < row || mirror >= csr->starts[col + 1] || csr->columns[mirror] != row) {
+        return false;
+      }
+      const kr_asymmetry pair = {row, col, kr_load(csr->values, a->dtype, k),
+                                 kr_load(csr->values, a->dtype, mirror)};
+      if (kr_is_beyond_rounding(a, &pair, conjugate)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+/* One thread does that as fast as several search. */
+INLINES_ALL static bool passes_quickly(const kr_device *device, const kr_matrix *matrix,
+                                       bool conjugate) {
+  const int several = 8;
+  const bool pays = matrix->csr.starts && kr_team_size(device, matrix->nonzeros) < several;
+  int32_t *met = pays ? calloc((size_t)matrix->rows + 1, sizeof *met) : NULL;
+  const bool passes = met && WITH_MATRIX(is_plainly_symmetric, matrix, conjugate, met);
+  free(met);
+  return passes;
+}
+
+typedef struct search {
+  const kr_matrix *a;
+  bool conjugate;
+  int64_t first; /* row that is asymmetric */
+  pthread_mutex_t lock;
+} search;
+
+static void search_rows(void *arguments, int64_t begin, int64_t end) {
+  search *job = arguments;
+  int64_t row = begin;
+  while (row < end &&
+         kr_first_asymmetry(job->a, kr_row_open(job->a, row), job->conjugate).row < 0) {
+    row++;
+  }
+  pthread_mutex_lock(&job->lock);
+  job->first = row < end ? kr_min(job->first, row) : job->first;
+  pthread_mutex_unlock(&job->lock);
+}
+
+kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conjugate,
+                                kr_asymmetry *out) {
+  search job = {a, conjugate, a->rows, PTHREAD_MUTEX_INITIALIZER};
+  if (!passes_quickly(device, a, conjugate)) {
+    kr_share(device, a->rows, a->nonzeros, search_rows, &job);
+  }
+  const int64_t first = job.first;
+  *out = first < a->rows ? kr_first_asymmetry(a, kr_row_open(a, first), conjugate)
+                         : (kr_asymmetry){.row = -1};
+  return KR_OK;
+}
+
+typedef struct weighing {
+  const kr_matrix *a;
+  kr_jacobi jacobi;
+  kr_range range;
+  pthread_mutex_t lock;
+} weighing;
+
+static void judge(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64_t end) {
+  for (int64_t row = begin; row < end; row++) {
+    jacobi.judged[row] = kr_judge_diagonal(a, row, jacobi.shift);
+  }
+}
+
+INLINES_ALL static void judge_rows(void *arguments, int64_t begin, int64_t end) {
+  const weighing *job = arguments;
+  WITH_MATRIX(judge, job->a, job->jacobi, begin, end);
+}
+
+static kr_range weigh(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64_t end) {
+  kr_range range = {INFINITY, 0};
+  for (int64_t row = begin; row < end; row++) {
+    const double weight = kr_jacobi_row(a, &jacobi, row);
+    range = (kr_range){weight < range.low ? weight : range.low, kr_larger(range.high, weight)};
+  }
+  return range;
+}
+
+INLINES_ALL static void weigh_rows(void *arguments, int64_t begin, int64_t end) {
+  weighing *job = arguments;
+  const kr_range own = WITH_MATRIX(weigh, job->a, job->jacobi, begin, end);
+  pthread_mutex_lock(&job->lock);
+  job->range = (kr_range){fmin(job->range.low, own.low), fmax(job->range.high, own.high)};
+  pthread_mutex_unlock(&job->lock);
+}
+
+/* Without the memory to keep them, diagonal entries are judged again for each neighbour. */
+kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
+                        kr_range *out) {
+  weighing job = {a, *jacobi, {INFINITY, 0}, PTHREAD_MUTEX_INITIALIZER};
+  job.jacobi.judged = malloc(((size_t)a->rows + 1) * sizeof(double));
+  if (job.jacobi.judged) {
+    kr_share(device, a->rows, a->nonzeros, judge_rows, &job);
+  }
+  kr_share(device, a->rows, a->nonzeros, weigh_rows, &job);
+  free(job.jacobi.judged);
+  *out = job.range;
+  return KR_OK;
+}

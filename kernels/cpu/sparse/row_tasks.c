@@ -1,0 +1,62 @@
+#include "kernels/cpu/sparse/row_tasks.h"
+
+#include <pthread.h>
+
+#include "kernels/cpu/threads/parallel.h"
+
+typedef struct row_job {
+  const kr_row_task *task;
+  kr_row_extremes extremes;
+  pthread_mutex_t lock;
+} row_job;
+
+static kr_row_extremes do_rows(kr_row_task task, kr_matrix a, int64_t begin, int64_t end) {
+  kr_row_extremes extremes = {{0}};
+  for (int64_t row = begin; row < end; row++) {
+    kr_do_row_task(&task, &a, row, &extremes);
+  }
+  return extremes;
+}
+
+/* The steps that every solve takes are compiled apart for real doubles, which spares their loops
+   the choices of step and dtype. */
+__attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *given, int64_t begin,
+                                                         int64_t end) {
+  const kr_row_task task = *given;
+  const kr_matrix a = task.matrix ? *task.matrix : (kr_matrix){.dtype = task.sizes.dtype};
+  const bool is_common = a.dtype == KR_F64 && task.sizes.dtype == KR_F64 && task.dtype == KR_F64 &&
+                         task.sizes.diagonal && !task.is_euclidean;
+  if (is_common && task.step == KR_ROWS_SUM && a.csr.starts) {
+    return do_rows(task, a, begin, end);
+  }
+  if (is_common && task.step == KR_ROWS_RANGE) {
+    return do_rows(task, a, begin, end);
+  }
+  if (is_common && task.step == KR_ROWS_DIVIDE) {
+    return do_rows(task, a, begin, end);
+  }
+  if (is_common && task.step == KR_ROWS_FILL) {
+    return do_rows(task, a, begin, end);
+  }
+  return do_rows(task, a, begin, end);
+}
+
+static void share(void *arguments, int64_t begin, int64_t end) {
+  row_job *job = arguments;
+  const kr_row_extremes own = dispatch(job->task, begin, end);
+  pthread_mutex_lock(&job->lock);
+  for (int k = 0; k < KR_ROW_EXTREMES; k++) {
+    kr_raise_extreme(&job->extremes, k, own.of[k]);
+  }
+  pthread_mutex_unlock(&job->lock);
+}
+
+kr_status kr_cpu_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out) {
+  row_job job = {task, {{0}}, PTHREAD_MUTEX_INITIALIZER};
+  const int64_t rows = kr_row_task_length(task);
+  kr_share(device, rows, task->matrix ? task->matrix->nonzeros : 2 * rows, share, &job);
+  if (out) {
+    *out = job.extremes;
+  }
+  return KR_OK;
+}

@@ -1,0 +1,30 @@
+/* Threads that stay together for many jobs over one range. Starting and ending a parallel region
+   takes microseconds, as long as a small system's pass does; a crew only swaps its sums. */
+#ifndef KRAIT_KERNELS_CPU_THREADS_PERSISTENT_TEAM_H
+#define KRAIT_KERNELS_CPU_THREADS_PERSISTENT_TEAM_H
+
+#include "kernels/cpu/threads/parallel.h"
+
+/* One thread's place in a crew. */
+typedef struct kr_crew_member {
+  struct kr_crew *crew;
+  int index, count;
+  int64_t first_chunk, end_chunk;
+  int64_t jobs;
+  bool should_disband; /* a crew of another size would be quicker; it is the same for all */
+} kr_crew_member;
+
+/* The leader is the calling thread. */
+static inline bool kr_is_leader(const kr_crew_member *member) {
+  return member->index == 0;
+}
+
+/* Has each member call `work`. They must all go through the same jobs, which differ from `shape`
+   only in their task, its arguments and its direction, and have the two sums of a kr_sums. */
+void kr_run_crew(const kr_device *device, const kr_job *shape,
+                 void (*work)(kr_crew_member *member, void *arguments), void *arguments);
+
+/* Does the member's part of a job, and waits for the others'. The sums are kr_run_job's. */
+kr_sums kr_crew_sum(kr_crew_member *member, const kr_job *job);
+
+#endif

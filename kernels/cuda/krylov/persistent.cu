@@ -1,0 +1,94 @@
+// MINRES and CG with their scalars on the GPU. For a matrix or a stencil, with Jacobi or no
+// preconditioner, a whole burst of iterations is one kernel. With callbacks the same kernel runs a
+// step at a time between them, and the host still waits only at the end of the burst.
+#include "kernels/cuda/krylov/iterate.cuh"
+#include "kernels/cuda/runtime/launch.cuh"
+
+namespace {
+
+// The vectors stay where the caller has them.
+struct GlobalVectors {
+  const Start &start;
+
+  __device__ const kr_loop_vectors &vectors(int swaps) const {
+    return start.vectors[swaps];
+  }
+
+  __device__ void publish(int) const {
+  }
+};
+
+template <class Product, int COUNT, kr_loop_kind KIND, bool PRECONDITIONED>
+__global__ void __launch_bounds__(MAX_THREADS, 1)
+    run_steps(Grid grid, const __grid_constant__ Product a, int steps,
+              const __grid_constant__ Starts<COUNT> starts) {
+  __shared__ kr_loop s;
+  if (load_state(starts, &s)) {
+    take_steps<KIND, PRECONDITIONED>(grid, a, GlobalVectors{starts.own()}, steps, starts.own(), s);
+  }
+}
+
+template <class Real>
+__global__ void __launch_bounds__(MAX_THREADS, 1)
+    finish_step(Grid grid, kr_lanczos_vectors v, kr_loop_log *log) {
+  __shared__ kr_loop s;
+  copy_state(&log->state, &s);
+  if (s.course.stop != KR_STOP_NONE) {
+    return;
+  }
+  Real sum = 0;
+#pragma unroll 4
+  for (int64_t i = thread_index(); i < v.space.length; i += thread_count()) {
+    sum += static_cast<const Real *>(v.r)[i] * static_cast<const Real *>(v.z)[i];
+  }
+  grid.sum<1, Writes::PRIVATE>({sum, 0},
+                               [&](kr_sums sums) { kr_loop_prepare_step(s.kind, &s, sums.first); });
+  save_state(&s, log);
+}
+
+// Launches an order for each job, from `orders` on.
+template <int COUNT, class Product>
+kr_status launch_steps(kr_device *device, const Product &a, Work work, const kr_loop_launch &launch,
+                       const kr_loop_order *orders) {
+  return with_variant(*orders->state, [&](auto kind, auto preconditioned) {
+    const auto kernel =
+        run_steps<Product, COUNT, decltype(kind)::value, decltype(preconditioned)::value>;
+    return launch_together(device, shape_for(device, work), most_sums(launch), kernel, a,
+                           launch.steps, Starts<COUNT>(launch, orders, work.jobs));
+  });
+}
+
+template <class Value>
+kr_status launch_with_matrix(kr_device *device, const kr_matrix &a, const kr_loop_launch &launch) {
+  const MatrixProduct<Value> product = {a};
+  const int64_t threads = kr_max(a.rows, int64_t{a.segment_count} * WARP);
+  for (int first = 0; first < launch.count; first += resident_blocks(device)) {
+    const int jobs = static_cast<int>(kr_min(launch.count - first, resident_blocks(device)));
+    const kr_loop_order *orders = launch.orders + first;
+    bool launched = false;
+    KR_TRY(launch_resident_steps(device, launch, orders, jobs, &launched));
+    KR_TRY(launched
+               ? KR_OK
+               : launch_steps<KR_MAX_ABREAST>(device, product, {threads, jobs}, launch, orders));
+  }
+  return KR_OK;
+}
+
+}  // namespace
+
+kr_status kr_cuda_loop_steps(kr_device *device, const kr_loop_launch *launch) {
+  const kr_lanczos_vectors &v = launch->orders->vectors.lanczos;
+  if (launch->steps > 0 && v.matrix) {
+    return with_number(v.matrix->dtype, [&](auto value) {
+      return launch_with_matrix<decltype(value)>(device, *v.matrix, *launch);
+    });
+  }
+  return with_real(v.space.dtype, [&](auto value) {
+    using Value = decltype(value);
+    return launch->steps > 0
+               ? launch_steps<1>(device, GivenProduct<Value>{v.product}, v.space.length, *launch,
+                                 launch->orders)
+               : launch_together(device, shape_for(device, v.space.length), 1,
+                                 finish_step<typename Value::Real>, v, launch->orders->log);
+  });
+}

@@ -1,0 +1,115 @@
+/* Finding, opening and closing GPUs. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernels/cuda/gpu.h"
+
+kr_status kr_cuda_check(cudaError_t error, const char *doing) {
+  if (error == cudaSuccess) {
+    return KR_OK;
+  }
+  (void)cudaGetLastError(); /* or the next launch would report it again */
+  return KR_FAIL(error == cudaErrorMemoryAllocation ? KR_OUT_OF_MEMORY : KR_DEVICE_ERROR,
+                 "CUDA failed %s: %s", doing, cudaGetErrorString(error));
+}
+
+/* Neither call can fail for an open device unless it is lost, which the work between will
+   report. */
+int kr_cuda_enter(const kr_device *device) {
+  int previous = device->ordinal;
+  (void)cudaGetDevice(&previous);
+  if (previous != device->ordinal) {
+    (void)cudaSetDevice(device->ordinal);
+  }
+  return previous;
+}
+
+kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error,
+                        const char *doing) {
+  if (previous != device->ordinal) {
+    (void)cudaSetDevice(previous);
+  }
+  return kr_cuda_check(error, doing);
+}
+
+static kr_status check_ordinal(int ordinal) {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    return KR_FAIL(KR_DEVICE_ERROR, "CUDA is not available: there is no NVIDIA driver");
+  }
+  int count = 0;
+  KR_TRY(kr_cuda_check(cudaGetDeviceCount(&count), "to find a GPU"));
+  if (ordinal >= count) {
+    return KR_FAIL(KR_DEVICE_ERROR, "there is no cuda:%d; this machine has %d GPU%s", ordinal,
+                   count, count == 1 ? "" : "s");
+  }
+  return KR_OK;
+}
+
+kr_status kr_cuda_describe(int ordinal, size_t size, char *text) {
+  KR_TRY(check_ordinal(ordinal));
+  struct cudaDeviceProp gpu;
+  KR_TRY(kr_cuda_check(cudaGetDeviceProperties(&gpu, ordinal), "to describe a GPU"));
+  snprintf(text, size, "%s, %.0f GiB, compute capability %d.%d", gpu.name,
+           (double)gpu.totalGlobalMem / (1 << 30), gpu.major, gpu.minor);
+  return KR_OK;
+}
+
+static cudaError_t create_resources(int ordinal, kr_gpu *gpu) {
+  int major = 0;
+  int minor = 0;
+  cudaError_t error =
+      cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, ordinal);
+  error =
+      error ? error : cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal);
+  error =
+      error ? error : cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal);
+  error = error ? error
+                : cudaDeviceGetAttribute(&gpu->shared_bytes,
+                                         cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
+  gpu->architecture = 10 * major + minor;
+  error = error ? error : cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking);
+  error = error ? error : cudaMalloc((void **)&gpu->mailbox, sizeof *gpu->mailbox);
+  error =
+      error ? error : cudaMalloc((void **)&gpu->extremes, KR_ROW_EXTREMES * sizeof *gpu->extremes);
+  error = error ? error : cudaMallocHost((void **)&gpu->results, sizeof *gpu->results);
+  return error ? error : cudaMemsetAsync(gpu->mailbox, 0, sizeof *gpu->mailbox, gpu->own_stream);
+}
+
+kr_status kr_cuda_open(kr_device *device) {
+  KR_TRY(check_ordinal(device->ordinal));
+  kr_gpu *gpu = calloc(1, sizeof *gpu);
+  if (!gpu) {
+    return KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host");
+  }
+  device->state = gpu;
+  KR_TRY(KR_ON_DEVICE(device, "to open the GPU", create_resources(device->ordinal, gpu)));
+  device->stream = gpu->own_stream;
+  return KR_OK;
+}
+
+/* Errors are dropped: there is no one to tell, and the last message may be of more use. */
+void kr_cuda_close(kr_device *device) {
+  kr_gpu *gpu = device->state;
+  if (!gpu) {
+    return;
+  }
+  kr_cuda_forget_kernels(device);
+  const int previous = kr_cuda_enter(device);
+  (void)cudaFree(gpu->mailbox); /* this waits for the kernels that use it */
+  (void)cudaFree(gpu->extremes);
+  kr_cuda_close_cublas(gpu);
+  kr_cuda_close_cusparse(gpu);
+  kr_cuda_close_cusolver(gpu);
+  kr_cuda_close_cufft(gpu);
+  (void)cudaFreeHost(gpu->results);
+  if (gpu->own_stream) {
+    (void)cudaStreamDestroy(gpu->own_stream);
+  }
+  (void)kr_cuda_leave(device, previous, cudaSuccess, "");
+  free(gpu);
+}
+
+kr_status kr_cuda_synchronize(kr_device *device) {
+  return KR_ON_DEVICE(device, "in enqueued work", cudaStreamSynchronize(device->stream));
+}

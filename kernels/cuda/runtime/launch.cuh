@@ -1,0 +1,119 @@
+// Launching kernels on a context's stream.
+#ifndef KRAIT_KERNELS_CUDA_RUNTIME_LAUNCH_CUH
+#define KRAIT_KERNELS_CUDA_RUNTIME_LAUNCH_CUH
+
+#include "kernels/cuda/runtime/grid_reduce.cuh"
+
+inline kr_gpu *gpu_of(const kr_device *device) {
+  return static_cast<kr_gpu *>(device->state);
+}
+
+inline cudaStream_t stream_of(const kr_device *device) {
+  return static_cast<cudaStream_t>(device->stream);
+}
+
+template <class... Parameters>
+kr_status launch(kr_device *device, const cudaLaunchConfig_t &config, void (*kernel)(Parameters...),
+                 Parameters... arguments) {
+  return KR_ON_DEVICE(device, "to launch a kernel",
+                      cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+// So many threads' worth of items, for each of several jobs. A job has a row of blocks.
+struct Work {
+  Work(int64_t items, int jobs = 1) : items(items), jobs(jobs) {
+  }
+  int64_t items;
+  int jobs;
+};
+
+inline dim3 blocks_for(Work work, int64_t threads, int64_t most) {
+  return {static_cast<unsigned>(kr_min(kr_divide_up(kr_max(work.items, 1), threads), most)),
+          static_cast<unsigned>(work.jobs)};
+}
+
+// The most that launch_together starts.
+inline int resident_blocks(const kr_device *device) {
+  return static_cast<int>(kr_min(gpu_of(device)->multiprocessors, KR_MAX_BLOCKS));
+}
+
+// An ordinary launch, of a kernel that strides over the items.
+template <class... Parameters, class... Arguments>
+kr_status launch_over(kr_device *device, Work work, void (*kernel)(Parameters...),
+                      Arguments... arguments) {
+  constexpr int THREADS = 256;
+  constexpr int64_t MAX_BLOCKS = 1 << 20;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = blocks_for(work, THREADS, MAX_BLOCKS);
+  config.blockDim = THREADS;
+  config.stream = stream_of(device);
+  return launch<Parameters...>(device, config, kernel, arguments...);
+}
+
+// The blocks of a cooperative launch: at most one to a multiprocessor.
+struct Shape {
+  dim3 blocks;
+  unsigned threads;
+  size_t shared_bytes;  // for each, besides what the kernel declares
+};
+
+// For a kernel that strides over the items. It depends on the work and the GPU alone, so sums
+// repeat.
+inline Shape shape_for(const kr_device *device, Work work) {
+  const int64_t most_blocks = resident_blocks(device) / work.jobs;
+  const int64_t share = WARP * kr_divide_up(work.items, most_blocks * WARP);
+  const int64_t threads = kr_min(kr_max(share, KR_MAX_BLOCKS), MAX_THREADS);
+  return {blocks_for(work, threads, most_blocks), static_cast<unsigned>(threads), 0};
+}
+
+// The most shared memory that a launch may ask for. The rest is for what its kernel declares.
+inline int64_t shared_room(const kr_device *device) {
+  constexpr int DECLARED_BYTES = 4096;
+  return gpu_of(device)->shared_bytes - DECLARED_BYTES;
+}
+
+// A cooperative launch, of a kernel that sums at most `rounds` times. It takes a Grid before its
+// other arguments.
+template <class... Parameters, class... Arguments>
+kr_status launch_together(kr_device *device, const Shape &shape, uint32_t rounds,
+                          void (*kernel)(Grid, Parameters...), Arguments... arguments) {
+  kr_gpu *gpu = gpu_of(device);
+  if (gpu->round > UINT32_MAX - rounds) {
+    KR_TRY(kr_cuda_clear(device, gpu->mailbox, sizeof *gpu->mailbox));
+    gpu->round = 0;
+  }
+  const Grid grid = {gpu->mailbox, gpu->round};
+  gpu->round += rounds;
+
+  // Contexts share this limit, so all set it to the same.
+  if (shape.shared_bytes > 0) {
+    KR_TRY(KR_ON_DEVICE(device, "to give a kernel its shared memory",
+                        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                             static_cast<int>(shared_room(device)))));
+  }
+
+  cudaLaunchAttribute cooperative = {};
+  cooperative.id = cudaLaunchAttributeCooperative;
+  cooperative.val.cooperative = 1;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = shape.blocks;
+  config.blockDim = shape.threads;
+  config.dynamicSmemBytes = shape.shared_bytes;
+  config.stream = stream_of(device);
+  config.attrs = &cooperative;
+  config.numAttrs = 1;
+  return launch<Grid, Parameters...>(device, config, kernel, grid, arguments...);
+}
+
+// Launches a kernel that ends with Grid::report into its last argument, and waits for the sums.
+template <class Kernel, class... Arguments>
+kr_status launch_for_sums(kr_device *device, int64_t count, kr_sums *out, Kernel kernel,
+                          Arguments... arguments) {
+  kr_sums *sums = &gpu_of(device)->results->sums;
+  KR_TRY(launch_together(device, shape_for(device, count), 1, kernel, arguments..., sums));
+  KR_TRY(kr_cuda_synchronize(device));
+  *out = *sums;
+  return KR_OK;
+}
+
+#endif

@@ -1,0 +1,126 @@
+// The product y = A x: for one vector, for several side by side, and within a relaxation.
+#include "kernels/cuda/runtime/launch.cuh"
+#include "kernels/cuda/sparse/spmv.cuh"
+
+namespace {
+
+template <class Value>
+__global__ void sum_segments(MatrixProduct<Value> a, const void *x) {
+  a.begin(Value::at(x));
+}
+
+template <class Value>
+__global__ void multiply(MatrixProduct<Value> a, const void *x, void *y) {
+  for (int64_t row = thread_index(); row < a.a.rows; row += thread_count()) {
+    Value::at(y)[row] = a.multiply(a.slice(row), row, Value::at(x));
+  }
+}
+
+// A warp takes a slice for one column, and its neighbours the same slice for the others.
+template <class Value>
+__global__ void multiply_columns(MatrixProduct<Value> a, const __grid_constant__ kr_columns columns,
+                                 int64_t count) {
+  for (int64_t i = thread_index(); i < count; i += thread_count()) {
+    const int64_t column = i / WARP % columns.count;
+    const int64_t row = i / WARP / columns.count * WARP + i % WARP;
+    if (row < a.a.rows) {
+      Value::at(columns.y[column])[row] =
+          a.multiply(a.slice(row), row, Value::at(columns.x[column]));
+    }
+  }
+}
+
+// Neighbouring threads take the elements of one row, so they read each entry together.
+template <class Value>
+__global__ void multiply_rows(kr_csr a, int64_t count, int64_t width, const Value *x,
+                              int64_t x_stride, Value *y, int64_t y_stride) {
+  for (int64_t i = thread_index(); i < count; i += thread_count()) {
+    const int64_t row = i / width;
+    const int64_t column = i - row * width;
+    Value sum = {};
+#pragma unroll 4
+    for (int k = a.starts[row]; k < a.starts[row + 1]; k++) {
+      sum.add_product(Value::at(a.values)[k], x[a.columns[k] * x_stride + column]);
+    }
+    y[row * y_stride + column] = sum;
+  }
+}
+
+// The vectors are loaded first, to be in flight during the product.
+template <class Product>
+__global__ void relax(Product a, const __grid_constant__ kr_relaxation r) {
+  using Value = typename Product::Value;
+  using Real = typename Value::Real;
+  for (int64_t row = thread_index(); row < r.space.length; row += thread_count()) {
+    const auto load = [&](const void *vector) { return vector ? Value::at(vector)[row] : Value{}; };
+    const auto slice = a.slice(row);
+    const Value x = load(r.x);
+    const Value weights = load(r.weights);
+    const Value kept = Real(r.keep) * x + Real(r.keep_older) * load(r.older);
+    Value residual = load(r.b) + Real(r.shift) * x;
+    if (r.source) {
+      residual = residual - a.multiply(slice, row, Value::at(r.source));
+    }
+    Value::at(r.out)[row] =
+        kept + Real(r.step) * (r.weights ? weighted(weights, residual) : residual);
+  }
+}
+
+template <class Value>
+kr_status sum_long_rows(kr_device *device, const MatrixProduct<Value> &product, const void *x) {
+  const int64_t threads = int64_t{product.a.segment_count} * WARP;
+  return threads > 0 ? launch_over(device, threads, sum_segments<Value>, product, x) : KR_OK;
+}
+
+}  // namespace
+
+kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
+  return with_number(a->dtype, [&](auto value) {
+    using Value = decltype(value);
+    const MatrixProduct<Value> product = {*a};
+    KR_TRY(sum_long_rows(device, product, x));
+    return launch_over(device, a->rows, multiply<Value>, product, x, y);
+  });
+}
+
+kr_status kr_cuda_relax(kr_device *device, const kr_relaxation *r) {
+  return with_number(r->space.dtype, [&](auto value) {
+    using Value = decltype(value);
+    if (!r->matrix) {
+      return launch_over(device, r->space.length, relax<GivenProduct<Value>>,
+                         GivenProduct<Value>{r->source}, *r);
+    }
+    const MatrixProduct<Value> product = {*r->matrix};
+    KR_TRY(sum_long_rows(device, product, r->source));
+    return launch_over(device, r->space.length, relax<MatrixProduct<Value>>, product, *r);
+  });
+}
+
+kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
+                                const kr_array *y) {
+  const int64_t size = kr_scalar_size(a->dtype);
+  const int64_t count = a->rows * x->shape[1];
+  return with_number(a->dtype, [&](auto value) {
+    using Value = decltype(value);
+    return launch_over(device, count, multiply_rows<Value>, a->csr, count, x->shape[1],
+                       Value::at(x->data), x->strides[0] / size, Value::at(y->data),
+                       y->strides[0] / size);
+  });
+}
+
+// The sums of long rows have room for one column.
+kr_status kr_cuda_multiply_columns(kr_device *device, const kr_matrix *a,
+                                   const kr_columns *columns) {
+  if (a->segment_count > 0) {
+    for (int k = 0; k < columns->count; k++) {
+      KR_TRY(kr_cuda_multiply(device, a, columns->x[k], columns->y[k]));
+    }
+    return KR_OK;
+  }
+  const int64_t count = kr_slice_count(a) * WARP * columns->count;
+  return with_number(a->dtype, [&](auto value) {
+    using Value = decltype(value);
+    return launch_over(device, count, multiply_columns<Value>, MatrixProduct<Value>{*a}, *columns,
+                       count);
+  });
+}

@@ -1,0 +1,85 @@
+// The sweeps of kernels/ops/sweep.h. A thread runs all the lines for an element, so what one line
+// wrote is in the cache for the next.
+#include "kernels/cuda/runtime/launch.cuh"
+#include "kernels/cuda/vectors/terms.cuh"
+
+namespace {
+
+template <class Value>
+__device__ void run_line(const kr_line &line, int64_t i) {
+  Value::at(line.out)[i] = sum_of_terms<Value, Value>(line.terms, i);
+}
+
+template <class Value>
+__device__ void run_lines(const kr_sweep &s, int64_t i) {
+#pragma unroll
+  for (int k = 0; k < KR_MAX_LINES; k++) {
+    if (s.lines[k].out) {
+      run_line<Value>(s.lines[k], i);
+    }
+  }
+}
+
+template <class Value>
+__global__ void sweep(const __grid_constant__ kr_sweep s) {
+  for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
+    run_lines<Value>(s, i);
+  }
+}
+
+template <class Value>
+__global__ void __launch_bounds__(MAX_THREADS, 1)
+    sweep_and_sum(Grid grid, const __grid_constant__ kr_sweep s, kr_sums *out) {
+  Value sums[KR_MAX_DOTS] = {};
+  for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
+    run_lines<Value>(s, i);
+#pragma unroll
+    for (int k = 0; k < KR_MAX_DOTS; k++) {
+      if (const kr_pair &pair = s.dots[k]; pair.x) {
+        sums[k].add_product(Value::at(pair.x)[i].conjugate_if(pair.pairing != KR_BILINEAR),
+                            Value::at(pair.y)[i]);
+      }
+    }
+  }
+#pragma unroll
+  for (int k = 0; k < KR_MAX_DOTS; k++) {
+    if (s.dots[k].x) {
+      grid.report<Value::PARTS>({sums[k].part[0], sums[k].part[Value::PARTS - 1]}, out + k);
+    }
+  }
+}
+
+template <class Value>
+__global__ void sweep_strands(const __grid_constant__ kr_strands s) {
+  for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
+    run_line<Value>(s.lines[blockIdx.y][0], i);
+    run_line<Value>(s.lines[blockIdx.y][1], i);
+  }
+}
+
+}  // namespace
+
+kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_MAX_DOTS]) {
+  if (s->matrix) {
+    KR_TRY(kr_cuda_multiply(device, s->matrix, s->source, s->product));
+  }
+  const int count = kr_count_dots(s);
+  kr_sums *sums = gpu_of(device)->results->dots;
+  KR_TRY(with_number(s->space.dtype, [&](auto value) {
+    using Value = decltype(value);
+    return count == 0 ? launch_over(device, s->space.length, sweep<Value>, *s)
+                      : launch_together(device, shape_for(device, s->space.length), KR_MAX_DOTS,
+                                        sweep_and_sum<Value>, *s, sums);
+  }));
+  KR_TRY(count > 0 ? kr_cuda_synchronize(device) : KR_OK);
+  for (int k = 0; k < count; k++) {
+    dots[k] = {sums[k].first, s->dots[k].pairing == KR_REAL_PART ? 0 : sums[k].second};
+  }
+  return KR_OK;
+}
+
+kr_status kr_cuda_sweep_strands(kr_device *device, const kr_strands *s) {
+  return with_number(s->space.dtype, [&](auto value) {
+    return launch_over(device, {s->space.length, s->count}, sweep_strands<decltype(value)>, *s);
+  });
+}

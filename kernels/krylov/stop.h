@@ -1,0 +1,29 @@
+/* Why a method handed control back to the driver. */
+#ifndef KRAIT_KERNELS_KRYLOV_STOP_H
+#define KRAIT_KERNELS_KRYLOV_STOP_H
+
+#include "kernels/base/inline.h"
+
+typedef enum kr_stop {
+  KR_STOP_NONE,
+  /* It can be resumed after these: */
+  KR_STOP_ITERATIONS, /* it reached the iteration that it was asked to */
+  KR_STOP_NEAR_NULL,  /* the residual is close to a null vector of the operator */
+  /* After this it needs its `resume` first: */
+  KR_STOP_TARGET, /* the estimated residual is small enough */
+  /* It can only be started afresh after these: */
+  KR_STOP_SINGULAR,  /* it has met a null vector, to working precision */
+  KR_STOP_STAGNANT,  /* a whole restart of GMRES gained nothing */
+  KR_STOP_BREAKDOWN, /* it would have to divide by zero */
+  /* These end the solve: */
+  KR_STOP_INDEFINITE_OPERATOR,
+  KR_STOP_INDEFINITE_PRECONDITIONER,
+  KR_STOP_OPERATOR_NOT_FINITE,
+  KR_STOP_PRECONDITIONER_NOT_FINITE
+} kr_stop;
+
+KR_INLINE bool kr_can_go_on(kr_stop stop) {
+  return stop <= KR_STOP_NEAR_NULL;
+}
+
+#endif

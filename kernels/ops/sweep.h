@@ -1,0 +1,85 @@
+/* Fused work on vectors, for the methods that have no passes of their own. Each call reads a vector
+   from memory once, however often it is named. The arithmetic is in the vectors' precision, so they
+   should be of about unit size. */
+#ifndef KRAIT_KERNELS_OPS_SWEEP_H
+#define KRAIT_KERNELS_OPS_SWEEP_H
+
+#include "kernels/ops/sliced_matrix.h"
+#include "kernels/ops/vector.h"
+
+enum { KR_MAX_LINES = 4, KR_MAX_DOTS = 3, KR_MAX_STRANDS = 16, KR_MAX_BASIS = 32 };
+
+/* out = the sum of the terms, which may name it. */
+typedef struct kr_line {
+  void *out;
+  kr_term terms[KR_MAX_TERMS];
+} kr_line;
+
+typedef enum kr_pairing {
+  KR_SESQUILINEAR, /* x^H y */
+  KR_REAL_PART,    /* its real part, which is half the work */
+  KR_BILINEAR      /* x^T y */
+} kr_pairing;
+
+typedef struct kr_pair {
+  const void *x, *y;
+  kr_pairing pairing;
+} kr_pair;
+
+/* product = matrix source if there is a matrix, then the lines in order, then the inner products.
+   Each list ends at its first null. No line may write the source of a matrix. */
+typedef struct kr_sweep {
+  kr_space space;
+  kr_line lines[KR_MAX_LINES];
+  kr_pair dots[KR_MAX_DOTS];
+  const kr_matrix *matrix;
+  const void *source;
+  void *product;
+} kr_sweep;
+
+KR_INLINE int kr_count_dots(const kr_sweep *sweep) {
+  int count = 0;
+  while (count < KR_MAX_DOTS && sweep->dots[count].x) {
+    count++;
+  }
+  return count;
+}
+
+/* Pairs of lines. No pair names what another writes, so they can run at once. */
+typedef struct kr_strands {
+  kr_space space;
+  int count;
+  kr_line lines[KR_MAX_STRANDS][2];
+} kr_strands;
+
+/* Evenly spaced vectors. A back end takes from 1 to KR_MAX_BASIS of them. */
+typedef struct kr_basis {
+  kr_space space;
+  int64_t count;
+  void *first;
+  int64_t stride; /* in bytes */
+} kr_basis;
+
+KR_INLINE void *kr_basis_at(const kr_basis *basis, int64_t k) {
+  return (char *)basis->first + k * basis->stride;
+}
+
+/* out = term + the sum of factors[k] times vector k. The term's vector may be null, or `out`. */
+typedef struct kr_expansion {
+  kr_basis basis;
+  kr_complex factors[KR_MAX_BASIS];
+  kr_term term;
+  void *out;
+} kr_expansion;
+
+/* y[k] = A x[k], with A read from memory once. */
+enum { KR_MAX_COLUMNS = 32 };
+
+typedef struct kr_columns {
+  int count;
+  const void *x[KR_MAX_COLUMNS];
+  void *y[KR_MAX_COLUMNS];
+  void *room; /* for a copy of every x, if the matrix is mostly rowwise; otherwise null */
+} kr_columns;
+
+#endif

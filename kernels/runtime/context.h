@@ -1,0 +1,48 @@
+/* The inside of a context. */
+#ifndef KRAIT_KERNELS_RUNTIME_CONTEXT_H
+#define KRAIT_KERNELS_RUNTIME_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "kernels/backend.h"
+#include "kernels/runtime/pool.h"
+#include "krait/context.h"
+
+struct kr_context {
+  const kr_backend *backend;
+  kr_device device;
+  char name[24];
+  atomic_long references;
+
+  kr_allocate_fn allocate; /* null for the back end's own */
+  kr_release_fn release;
+  void *allocator_user;
+  atomic_long allocations; /* not yet released */
+  kr_pool pool;
+  struct kr_ranks *ranks; /* null unless it is one of several */
+};
+
+/* The context itself, or the default one for null. */
+kr_context *kr_context_resolve(kr_context *context);
+
+/* Resolves the context and keeps it alive until a matching kr_context_destroy. */
+kr_context *kr_context_retain(kr_context *context);
+
+kr_status kr_context_open(const kr_backend *backend, int ordinal, kr_context **out);
+
+/* Whether memory of one is memory of the other. Either may be null. */
+bool kr_same_device(kr_context *a, kr_context *b);
+
+/* Whether work on one is also in order with work on the other: they are one context, or both are
+   the host. Both are resolved. */
+bool kr_same_queue(const kr_context *a, const kr_context *b);
+
+/* Shares `count` items of the host's own work, `work` elements in all, among the context's threads.
+   Each call of `share` does [begin, end). */
+void kr_share_on_host(const kr_context *context, int64_t count, int64_t work,
+                      void (*share)(void *arguments, int64_t begin, int64_t end), void *arguments);
+
+/* Calls an entry of a resolved context's back end. */
+#define KR_RUN(context, entry, ...) ((context)->backend->entry(&(context)->device, __VA_ARGS__))
+
+#endif

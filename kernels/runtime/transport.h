@@ -1,0 +1,51 @@
+/* How the ranks of a context reach one another. The library has no link to MPI: libkrait_mpi fills
+   in this table. Buffers are on the host unless it is said otherwise. */
+#ifndef KRAIT_KERNELS_RUNTIME_TRANSPORT_H
+#define KRAIT_KERNELS_RUNTIME_TRANSPORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "krait/error.h"
+
+typedef enum kr_merger { KR_MERGE_SUM, KR_MERGE_LARGEST } kr_merger;
+
+/* A sum that is on its way. */
+typedef struct kr_ticket {
+  void *request;
+} kr_ticket;
+
+/* `bytes` is a multiple of 4, and at most KR_LONGEST_MESSAGE. */
+typedef struct kr_message {
+  int rank;
+  void *data;
+  int64_t bytes;
+} kr_message;
+
+#define KR_LONGEST_MESSAGE ((int64_t)4 * INT32_MAX)
+
+typedef struct kr_transport {
+  /* All ranks call these together. A merger is in place, and gives every rank the same bits. */
+  kr_status (*merge)(void *link, kr_merger merger, double *values, int count);
+  kr_status (*start_sum)(void *link, double *values, int count, kr_ticket *ticket);
+  kr_status (*finish_sum)(void *link, kr_ticket *ticket);
+  kr_status (*broadcast)(void *link, int root, void *data, int bytes);
+  kr_status (*collect)(void *link, int64_t own, int64_t *of_each);
+  kr_status (*transpose)(void *link, const int64_t *to_each, int64_t *from_each);
+
+  /* Between two waits, at most one message goes to each rank and one comes from each. */
+  kr_status (*send)(void *link, kr_message message);
+  kr_status (*receive)(void *link, kr_message message);
+  kr_status (*wait)(void *link);
+
+  void (*close)(void *link);
+} kr_transport;
+
+typedef struct kr_membership {
+  const kr_transport *transport;
+  void *link;
+  int rank, count;
+  bool takes_device_memory; /* in messages */
+} kr_membership;
+
+#endif

@@ -1,0 +1,9 @@
+/* Steps that run as the passes of ufuncs. */
+#ifndef KRAIT_LINALG_CONTRACTION_INTEGER_PRODUCTS_H
+#define KRAIT_LINALG_CONTRACTION_INTEGER_PRODUCTS_H
+
+#include "linalg/contraction/schedule.h"
+
+kr_status kr_run_as_pass(kr_context *context, const kr_step *step, kr_addresses addresses);
+
+#endif

@@ -1,0 +1,60 @@
+/* A schedule is a list of contractions, with a route for each and places for what they pass on. It
+   holds no address, so it can run on any arrays with the layouts that it was made for. */
+#ifndef KRAIT_LINALG_CONTRACTION_SCHEDULE_H
+#define KRAIT_LINALG_CONTRACTION_SCHEDULE_H
+
+#include "linalg/memory/list.h"
+
+enum { KR_IN_WORKSPACE = -1 };
+
+/* Where a tensor's first element will be. */
+typedef struct kr_place {
+  int slot; /* its number among the addresses of a run, or KR_IN_WORKSPACE */
+  int64_t offset;
+  kr_dtype dtype;
+  bool is_host_scalar; /* only a pass can reach it from another device */
+} kr_place;
+
+typedef enum kr_step_kind {
+  KR_STEP_KERNEL,
+  KR_STEP_GEMM,
+
+  /* Passes take any dtypes, and cast them to the contraction's. */
+  KR_STEP_SUM_PASS,    /* C = sum A B, with no alpha or beta */
+  KR_STEP_COMBINE_PASS /* C = alpha A + beta B, with no sums. A factor of 0 means no operand */
+} kr_step_kind;
+
+typedef struct kr_step {
+  kr_step_kind kind;
+  kr_place places[KR_SIDES];
+  kr_contraction contraction;
+} kr_step;
+
+/* It starts zeroed, but for its context. */
+typedef struct kr_schedule {
+  kr_context *context; /* resolved */
+  kr_list steps;
+  kr_list lent; /* the parts of the workspace that are in use, in order */
+  int64_t workspace_bytes;
+} kr_schedule;
+
+void kr_schedule_destroy(kr_schedule *schedule);
+
+static inline kr_status kr_schedule_add(kr_schedule *schedule, const kr_step *step) {
+  return kr_list_append(&schedule->steps, step, 1, sizeof *step);
+}
+
+/* Room in the workspace for the steps that are added until it is given back. Giving back a place
+   that is elsewhere does nothing. */
+kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double elements, kr_place *out);
+void kr_schedule_give_back(kr_schedule *schedule, kr_place place);
+
+/* Has the device load and compile what the steps need. */
+kr_status kr_schedule_warm_up(const kr_schedule *schedule);
+
+kr_status kr_schedule_run(const kr_schedule *schedule, void *const *addresses, void *workspace);
+
+/* The same, with a workspace from the context's pool. */
+kr_status kr_schedule_run_once(const kr_schedule *schedule, void *const *addresses);
+
+#endif

@@ -1,0 +1,72 @@
+/* What a reader fills in. */
+#ifndef KRAIT_LINALG_FILES_CONTENTS_FILE_H
+#define KRAIT_LINALG_FILES_CONTENTS_FILE_H
+
+#include "kernels/runtime/collectives.h"
+#include "krait/file.h"
+#include "linalg/files/contents/entries.h"
+#include "linalg/memory/list.h"
+
+/* A reader gives the entries or the elements, and the other is made on demand. */
+struct kr_file {
+  int64_t rows, cols;
+  kr_dtype dtype;
+  kr_symmetry symmetry; /* unless it is KR_GENERAL, the entries are one triangle */
+  kr_entries entries, elements;
+  bool has_entries, has_elements;
+  bool is_dense;
+  bool is_table;                  /* its elements go along the rows, not down the columns */
+  kr_list name, comment, warning; /* strings, or empty */
+  kr_file *rhs;
+
+  /* While ranks read it together, each keeps some of the entries. They are then dealt out by rows,
+     after which `rows` counts this rank's. */
+  kr_context *context; /* null if it is not shared; it is used only until then */
+  int rank, ranks;
+  int64_t first_row, total_rows;
+};
+
+/* `sharers` is null unless ranks read it together. The caller destroys `*out`, also after a
+   failure. */
+kr_status kr_file_create(const char *name, kr_context *sharers, kr_file **out);
+
+/* Sets the dtype, and which list the reader will fill. */
+void kr_file_begin(kr_file *file, kr_dtype dtype, bool has_indices);
+
+/* Whether this rank keeps an entry while the file is read. Its mirror image goes with it. */
+static inline bool kr_file_keeps(const kr_file *file, int64_t row, int64_t col) {
+  const int64_t run = 64; /* rows in a rank's turn */
+  return file->ranks == 1 || kr_max(row, col) / run % file->ranks == file->rank;
+}
+
+/* Whether entry `k` also stands for the one across the diagonal, and its value there. */
+static inline bool kr_file_mirrors(const kr_file *file, int64_t k) {
+  return file->symmetry != KR_GENERAL && file->entries.rows[k] != file->entries.cols[k];
+}
+
+static inline kr_complex kr_mirror_image(const kr_file *file, kr_complex value) {
+  return (kr_complex){value.re, file->symmetry == KR_HERMITIAN ? -value.im : value.im};
+}
+
+/* For a file that lists every element. A shared one holds them as entries. */
+kr_status kr_file_add_element(kr_file *file, int64_t row, int64_t col, kr_complex value);
+
+enum { KR_BALANCE = -1 }; /* KR_MPI_BALANCE, whose header needs MPI */
+
+/* Gives each rank `own_rows` whole rows or, for KR_BALANCE, about as many entries as the others, in
+   a multiple of `block_size` rows. */
+kr_status kr_file_deal(kr_file *file, int64_t own_rows, int64_t block_size);
+
+/* kr_mpi_file_read and kr_mpi_array_write. */
+kr_status kr_file_read_shares(kr_context *context, const char *path, const char *options,
+                              int64_t own_rows, kr_file **out);
+kr_status kr_array_write_shares(kr_context *context, const kr_array *rows, const char *path,
+                                const char *comment);
+
+/* Adds a line to the comment, while that has room. */
+kr_status kr_file_add_comment(kr_file *file, const char *begin, const char *end);
+
+/* Adds a clause to the warning, which reads "name: first; second". */
+kr_status kr_file_warn(kr_file *file, const char *warning);
+
+#endif

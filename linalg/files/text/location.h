@@ -1,0 +1,41 @@
+/* A line of a file, for messages. */
+#ifndef KRAIT_LINALG_FILES_TEXT_LOCATION_H
+#define KRAIT_LINALG_FILES_TEXT_LOCATION_H
+
+#include <stdbool.h>
+
+#include "kernels/base/error.h"
+
+typedef struct kr_place {
+  const char *name;
+  int64_t line; /* from 1 */
+} kr_place;
+
+static inline bool kr_is_blank(char c) {
+  const uint64_t blanks = 1ULL << ' ' | 1ULL << '\t' | 1ULL << '\f' | 1ULL << '\v' | 1ULL << '"' |
+                          1ULL << '(' | 1ULL << ')' | 1ULL << 0x1a /* ends a file under DOS */;
+  return (unsigned char)c < 64 && (blanks >> c & 1);
+}
+
+static inline bool kr_ends_line(char c) {
+  return c == '\n' || c == '\r';
+}
+
+/* The length of the field at `text`, but no more than suits a message. */
+int kr_quoted_length(const char *text);
+
+/* Records "name:line: message". */
+void kr_record_error_at(kr_place place, const char *format, ...)
+    __attribute__((format(printf, 2, 3), cold));
+
+#define KR_FAIL_AT(place, ...) (kr_record_error_at(place, __VA_ARGS__), KR_INVALID_FILE)
+
+/* Refuses the file unless `condition` holds. */
+#define KR_EXPECT(place, condition, ...)     \
+  do {                                       \
+    if (!(condition)) {                      \
+      return KR_FAIL_AT(place, __VA_ARGS__); \
+    }                                        \
+  } while (0)
+
+#endif

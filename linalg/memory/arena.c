@@ -1,0 +1,83 @@
+#include "linalg/memory/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/runtime/memory.h"
+
+/* It stands before the block's data. */
+typedef struct __attribute__((aligned(16))) kr_arena_block {
+  struct kr_arena_block *next, **link; /* `link` is what points here */
+  double bytes;
+} block;
+
+static kr_status afford(kr_budget *budget, double bytes) {
+  if (budget->limit > 0 && bytes > 0 && budget->used + bytes > budget->limit) {
+    budget->has_refused = true;
+    return KR_FAIL(KR_OUT_OF_MEMORY,
+                   "it would take more than the memory_limit of %.3g MB; allow more, or use "
+                   "precond=auto, which finds one that fits",
+                   budget->limit / 1e6);
+  }
+  return KR_OK;
+}
+
+kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **data) {
+  block *b = *data ? (block *)*data - 1 : NULL;
+  const double bytes = (double)count * (double)size;
+  const double more = bytes - (b ? b->bytes : 0);
+  const int64_t with_header = count + kr_divide_up(sizeof *b, (int64_t)size);
+  KR_TRY(afford(arena->budget, more));
+  if (b) {
+    KR_TRY(kr_host_resize(with_header, size, (void **)&b));
+  } else {
+    KR_TRY(kr_host_allocate(with_header, size, (void **)&b));
+    *b = (block){arena->first, &arena->first, 0};
+  }
+  kr_prefer_huge_pages(b, bytes);
+  *b->link = b;
+  if (b->next) {
+    b->next->link = &b->next;
+  }
+  b->bytes = bytes;
+  arena->budget->used += more;
+  *data = b + 1;
+  return KR_OK;
+}
+
+kr_status kr_arena_indices(kr_arena *arena, int64_t count, int32_t **out) {
+  KR_TRY(KR_TAKE(arena, *out, count));
+  memset(*out, -1, (size_t)count * sizeof **out);
+  return KR_OK;
+}
+
+kr_status kr_arena_charge(kr_arena *arena, double bytes) {
+  KR_TRY(afford(arena->budget, bytes));
+  arena->budget->used += bytes;
+  arena->charged += bytes;
+  return KR_OK;
+}
+
+void kr_arena_drop(kr_arena *arena, void *data) {
+  if (!data) {
+    return;
+  }
+  block *b = (block *)data - 1;
+  *b->link = b->next;
+  if (b->next) {
+    b->next->link = b->link;
+  }
+  arena->budget->used -= b->bytes;
+  free(b);
+}
+
+void kr_arena_end(kr_arena *arena) {
+  for (block *next = arena->first; next;) {
+    block *b = next;
+    next = b->next;
+    arena->budget->used -= b->bytes;
+    free(b);
+  }
+  arena->budget->used -= arena->charged;
+  *arena = (kr_arena){.budget = arena->budget};
+}

@@ -1,0 +1,26 @@
+/* What libkrait_mpi may call in the library, beyond its public functions. The library exports one
+   function for this, which is no part of its ABI. */
+#ifndef KRAIT_LINALG_MPI_ENTRY_H
+#define KRAIT_LINALG_MPI_ENTRY_H
+
+#include "kernels/runtime/transport.h"
+#include "krait/file.h"
+
+/* Raise it with any change to this table, or to transport.h. */
+enum { KR_GATEWAY_VERSION = 1 };
+
+/* `join` is kr_ranks_join, and the others are those of krait/mpi.h, whose outputs are not null. */
+typedef struct kr_gateway {
+  kr_status (*join)(const kr_membership *self, kr_status status, kr_context *context);
+  kr_status (*operator_sparse)(kr_context *context, const kr_sparse *rows, int64_t own_cols,
+                               kr_operator **out);
+  kr_status (*file_read)(kr_context *context, const char *path, const char *options,
+                         int64_t own_rows, kr_file **out);
+  kr_status (*array_write)(kr_context *context, const kr_array *rows, const char *path,
+                           const char *comment);
+} kr_gateway;
+
+/* Null unless `version` is the library's. */
+KR_API const kr_gateway *kr_private_gateway(int version);
+
+#endif

@@ -1,0 +1,105 @@
+#include "linalg/operator/matvec.h"
+
+#include "linalg/array/array.h"
+
+kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_action *out) {
+  *out = kr_action_of(op, dtype);
+  if (op->type->find_adjoint) {
+    kr_operator *stored = NULL;
+    KR_TRY(KR_ALONE(op->context, op->type->find_adjoint(op, &stored)));
+    *out = kr_action_of(stored, dtype);
+    return KR_OK;
+  }
+  kr_status status = KR_UNSUPPORTED;
+  if (op->apply_adjoint) {
+    status = op->type->check_adjoint ? op->type->check_adjoint(op) : KR_OK;
+  }
+  if (status != KR_UNSUPPORTED) {
+    out->apply = op->apply_adjoint;
+    return status;
+  }
+
+  bool is_hermitian = false;
+  KR_TRY(kr_has_symmetry(op, KR_HERMITIAN, &is_hermitian));
+  if (is_hermitian || op->apply_adjoint) {
+    return is_hermitian ? KR_OK : KR_UNSUPPORTED; /* a part has said why */
+  }
+  (void)kr_require_symmetry(op, KR_HERMITIAN);
+  return KR_FAIL(KR_UNSUPPORTED, "%s has no adjoint%s, and %s", op->type->name,
+                 op->type->is_callback ? " until kr_operator_set_adjoint gives it one" : "",
+                 kr_last_error());
+}
+
+static bool is_adjoint(const kr_action *action) {
+  return action->apply != action->op->type->apply;
+}
+
+/* x or y, as the operator sees it: to a real one, a complex vector is a block of two columns. */
+static kr_array block_at(const kr_action *action, int64_t width, bool is_y, const void *data) {
+  const kr_operator *op = action->op;
+  const int64_t columns = action->dtype == op->info.dtype ? width : 2 * width;
+  const kr_array shape = {
+      .ndim = columns > 1 ? 2 : 1,
+      .shape = {is_y != is_adjoint(action) ? op->info.rows : op->info.cols, columns}};
+  return kr_array_like(&shape, op->context, (void *)data, op->info.dtype);
+}
+
+/* Two columns do not repay a block product. */
+bool kr_acts_on_blocks(const kr_action *action, int64_t width) {
+  const kr_operator *op = action->op;
+  if (op->info.traits & KR_TAKES_BLOCKS) {
+    return true;
+  }
+  if (width == 1 || !op->type->takes_block) {
+    return false;
+  }
+  const kr_array x = block_at(action, width, false, NULL);
+  const kr_array y = block_at(action, width, true, NULL);
+  return op->type->takes_block(op, &x, &y);
+}
+
+/* Scratch holds one column of x and then, aligned for any device, one of y. */
+static int64_t scratch_bytes_for(int64_t length, kr_dtype dtype) {
+  const int64_t alignment = 16;
+  return alignment * kr_divide_up(length * kr_dtype_size(dtype), alignment);
+}
+
+int64_t kr_action_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t width) {
+  const kr_operator_info *info = &op->info;
+  if ((dtype == info->dtype && width == 1) || (info->traits & KR_TAKES_BLOCKS)) {
+    return 0;
+  }
+  return scratch_bytes_for(info->rows, info->dtype) + scratch_bytes_for(info->cols, info->dtype);
+}
+
+static kr_status act(const kr_action *action, const kr_array *x, const kr_array *y) {
+  KR_TRY(kr_known_failure(action->context));
+  return kr_defer(action->context, action->apply(action->op, x, y));
+}
+
+static kr_status act_by_columns(const kr_action *action, const kr_array *x, const kr_array *y) {
+  kr_operator *op = action->op;
+  char *scratch = action->scratch;
+  const kr_array input = kr_array_vector(op->context, scratch, x->dtype, x->shape[0]);
+  const kr_array output = kr_array_vector(
+      op->context, scratch + scratch_bytes_for(x->shape[0], x->dtype), y->dtype, y->shape[0]);
+  for (int64_t column = 0; column < x->shape[1]; column++) {
+    const kr_array from = kr_column_of(x, column);
+    const kr_array to = kr_column_of(y, column);
+    KR_TRY(kr_defer(action->context, kr_copy(&from, &input)));
+    KR_TRY(act(action, &input, &output));
+    KR_TRY(kr_defer(action->context, kr_copy(&output, &to)));
+  }
+  return KR_OK;
+}
+
+kr_status kr_act_on_block(const kr_action *action, int64_t width, const void *x, void *y) {
+  const kr_array input = block_at(action, width, false, x);
+  const kr_array output = block_at(action, width, true, y);
+  if (output.shape[0] == 0 && !action->op->communicates) {
+    return KR_OK;
+  }
+  return input.ndim == 1 || kr_acts_on_blocks(action, width)
+             ? act(action, &input, &output)
+             : act_by_columns(action, &input, &output);
+}

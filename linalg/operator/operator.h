@@ -1,0 +1,125 @@
+/* The inside of an operator. A kind of operator is a kr_operator_type and a struct of its own. */
+#ifndef KRAIT_LINALG_OPERATOR_OPERATOR_H
+#define KRAIT_LINALG_OPERATOR_OPERATOR_H
+
+#include "kernels/runtime/collectives.h"
+#include "krait/operator.h"
+
+/* x and y have been checked, are of the operator's dtype and on its device, and are contiguous and
+   1-D unless the operator takes them as a block. */
+typedef kr_status (*kr_operator_fn)(kr_operator *op, const kr_array *x, const kr_array *y);
+
+struct kr_arena;
+struct kr_rows;
+struct kr_solver;
+
+typedef struct kr_operator_type {
+  const char *name; /* "a stencil", for messages */
+  bool is_callback;
+  bool is_trusted; /* Krait's own preconditioner, which no probe need doubt */
+  kr_operator_fn apply;
+  void (*destroy)(kr_operator *op); /* releases what `data` holds, even if half-built */
+
+  /* The rest are optional. */
+  kr_status (*set_values)(kr_operator *op, const kr_array *values);
+
+  /* Whether these 2-D arrays should be given whole, rather than a column at a time. */
+  bool (*takes_block)(const kr_operator *op, const kr_array *x, const kr_array *y);
+
+  /* For an operator whose entries can be seen. */
+  kr_status (*find_asymmetry)(kr_operator *op, bool conjugate, kr_asymmetry *out);
+  kr_status (*list_entries)(kr_operator *op, struct kr_arena *arena, int parts,
+                            struct kr_rows *out);
+
+  /* For one whose adjoint is another operator, which it keeps. */
+  kr_status (*find_adjoint)(kr_operator *op, kr_operator **out);
+
+  /* For one made of others: whether a symmetry follows from theirs, and whether they have the
+     adjoints that `apply_adjoint` needs. */
+  kr_status (*prove_symmetry)(kr_operator *op, kr_symmetry symmetry, bool *out);
+  kr_status (*check_adjoint)(kr_operator *op);
+  int64_t (*count_changes)(const kr_operator *op); /* of theirs */
+
+  /* For an inner solve. */
+  const struct kr_solver *(*inner_solver)(const kr_operator *op);
+} kr_operator_type;
+
+struct kr_operator {
+  const kr_operator_type *type;
+  kr_context *context; /* resolved */
+  atomic_long references;
+  kr_operator_info info;
+  void *data;                   /* the type's own struct */
+  kr_operator_fn apply_adjoint; /* optional */
+  bool is_indefinite;           /* it is known to be Hermitian, and not positive definite */
+  bool has_entries;             /* which `list_entries` gives */
+
+  /* Over all ranks, where `info` has the sizes of this rank's share. */
+  int64_t total_rows, total_cols;
+  bool is_square;    /* on every rank */
+  bool communicates; /* so all ranks must apply it together, even those with no rows */
+
+  /* The fused passes apply an operator themselves if it offers one of these. */
+  const kr_matrix *matrix;
+  const void *weights;        /* a real diagonal, over the real view */
+  const kr_matrix *own_block; /* of a distributed matrix, to which its halo must be added */
+
+  int64_t version; /* counts the changes of its values, from 1 */
+
+  /* By kr_symmetry: the last version whose values were judged, negated if they lacked it. */
+  _Atomic int64_t judged[KR_HERMITIAN + 1];
+};
+
+/* Checks `info`, and makes an operator with `data_bytes` of zeroed `data`. */
+kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
+                             const kr_operator_info *info, size_t data_bytes, kr_operator **out);
+
+/* A constructor's last step: keeps `*op` if `status` is KR_OK, and otherwise destroys and clears
+   it. */
+kr_status kr_operator_finish(kr_status status, kr_operator **op);
+
+/* The same, for all ranks together: it also finds the total sizes, and ends the public call. */
+kr_status kr_operator_publish(kr_context *context, kr_status status, kr_operator **op);
+
+/* The body of a public constructor. `build` makes `*out`, and may leave it half-built. */
+#define KR_RETURN_JOINT_OPERATOR(context, out, build) \
+  KR_REQUIRE(out, "%s: out is null", __func__);       \
+  *(out) = NULL;                                      \
+  kr_enter(context);                                  \
+  return kr_blame(__func__, kr_operator_publish(context, build, out))
+
+/* The same, for one that each rank builds by itself. */
+#define KR_RETURN_OPERATOR(context, out, build) \
+  KR_RETURN_JOINT_OPERATOR(context, out, KR_ALONE(context, build))
+
+/* Its matrix, or its own block, or null. */
+static inline const kr_matrix *kr_stored_part(const kr_operator *op) {
+  return op->matrix ? op->matrix : op->own_block;
+}
+
+/* Null for null. */
+static inline kr_context *kr_context_of(const kr_operator *op) {
+  return op ? op->context : NULL;
+}
+
+/* Keeps it alive until a matching kr_operator_destroy. Null stays null. */
+kr_operator *kr_operator_retain(kr_operator *op);
+
+/* It grows whenever its values, or those of a part, are replaced. */
+static inline int64_t kr_version_of(const kr_operator *op) {
+  return op->version + (op->type->count_changes ? op->type->count_changes(op) : 0);
+}
+
+/* Whether it passes kr_operator_check_symmetry on this rank. */
+kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
+
+/* KR_HERMITIAN if it has that, or else KR_SYMMETRIC if it has that, or else KR_GENERAL. */
+kr_status kr_find_symmetry(kr_operator *op, kr_symmetry *out);
+
+/* The same on every rank. */
+kr_status kr_agree_on_symmetry(kr_context *context, kr_operator *op, kr_symmetry *out);
+
+/* kr_operator_check_symmetry, without the name of the call in its message. */
+kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry);
+
+#endif

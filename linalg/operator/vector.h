@@ -1,0 +1,79 @@
+/* Work on contiguous vectors of a resolved context, for the solvers. */
+#ifndef KRAIT_LINALG_OPERATOR_VECTOR_H
+#define KRAIT_LINALG_OPERATOR_VECTOR_H
+
+#include <complex.h>
+
+#include "kernels/runtime/collectives.h"
+
+static inline double complex kr_number_of(kr_complex z) {
+  return __builtin_complex(z.re, z.im);
+}
+
+static inline kr_complex kr_complex_of(double complex z) {
+  return (kr_complex){creal(z), cimag(z)};
+}
+
+static inline kr_term kr_times(double complex factor, const void *vector) {
+  return (kr_term){kr_complex_of(factor), vector};
+}
+
+kr_status kr_vector_clear(kr_context *context, kr_space space, void *x);
+
+/* Sets each real part and each imaginary part. */
+kr_status kr_vector_fill(kr_context *context, kr_space space, double value, void *x);
+
+kr_status kr_vector_combine(kr_context *context, const kr_combination *combination);
+
+/* out = factor x. They may be the same. */
+kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, const void *x,
+                          void *out);
+
+/* out = factor x, in single precision if x is in double, and in double if it is in single. */
+kr_status kr_vector_convert(kr_context *context, kr_space space, double factor, const void *x,
+                            void *out);
+
+/* sum += factor x */
+kr_status kr_vector_add(kr_context *context, kr_space space, double factor, const void *x,
+                        void *sum);
+
+/* Also gives the 2-norm of the result, which neither overflows nor underflows on the way. It is NaN
+   or infinite only if the result, or its true norm, is. `out` may be null only for a single term
+   with a factor of 1. */
+kr_status kr_vector_combine_norm(kr_context *context, const kr_combination *combination,
+                                 double *norm);
+kr_status kr_vector_norm(kr_context *context, kr_space space, const void *x, double *norm);
+
+/* The power of two that brings `norm` to between 1 and 2; scaling by it is exact. */
+double kr_unit_scale(double norm);
+
+/* `dots` has room for those of the sweep. */
+kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double complex *dots);
+
+/* The same, with only this rank's parts of them. */
+kr_status kr_vector_sweep_own(kr_context *context, const kr_sweep *sweep,
+                              kr_complex dots[KR_MAX_DOTS]);
+
+kr_status kr_vector_dot(kr_context *context, kr_space space, kr_pair pair, double complex *dot);
+
+/* Each real part is uniform in [-1, 1], and depends on `seed`, its rank and its place alone. */
+kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x);
+
+/* `count` vectors of the basis, from the `first` on. */
+static inline kr_basis kr_basis_part(const kr_basis *basis, int64_t first, int64_t count) {
+  return (kr_basis){basis->space, count, kr_basis_at(basis, first), basis->stride};
+}
+
+/* v^H x and v^H y for each vector v of a basis of any size. */
+kr_status kr_basis_project(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                           double complex (*out)[2]);
+
+/* out = term + the sum of factors[k] times vector k, for a basis that is not empty. The term's
+   vector may be null, or `out`. `norm` may be null. */
+kr_status kr_basis_expand(kr_context *context, const kr_basis *basis, const double complex *factors,
+                          kr_term term, void *out, double *norm);
+
+/* Takes from x its part in the span of an orthonormal basis. */
+kr_status kr_basis_remove(kr_context *context, const kr_basis *basis, void *x);
+
+#endif

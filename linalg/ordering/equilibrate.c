@@ -1,0 +1,79 @@
+/* Equilibration in the largest magnitude: Ruiz, report RAL-TR-2001-034. */
+#include <string.h>
+
+#include "linalg/ordering/scaling.h"
+
+/* Each sweep halves the logarithm of what is amiss, so these cover the range of a double. */
+enum { MOST_SWEEPS = 16 };
+
+/* Divides by the roots of the largest entries, and returns whether all of those were near 1. */
+static bool rescale(int32_t n, const double *largest, double *scales) {
+  const double near = 2;
+  bool is_done = true;
+  for (int32_t k = 0; k < n; k++) {
+    if (largest[k] > 0) {
+      scales[k] /= sqrt(largest[k]);
+      is_done &= largest[k] < near && largest[k] > 1 / near;
+    }
+  }
+  return is_done;
+}
+
+static void find_largest(const kr_rows *a, double *const scales[2], double *of_rows,
+                         double *of_columns) {
+  for (int32_t row = 0; row < a->rows; row++) {
+    double largest = 0;
+    KR_FOR_ROW(k, a, row) {
+      const int32_t column = a->columns[k];
+      const double size = scales[0][row] * kr_size_at(a, k) * scales[1][column];
+      largest = kr_larger(largest, size);
+      if (of_columns) {
+        of_columns[column] = kr_larger(of_columns[column], size);
+      }
+    }
+    of_rows[row] = largest;
+  }
+}
+
+/* A row of zeros gets the scale of the largest row, which keeps it in proportion as A is scaled. */
+static void scale_empty_rows(int32_t n, const double *largest, double *scales) {
+  double least = INFINITY;
+  for (int32_t k = 0; k < n; k++) {
+    least = largest[k] > 0 && scales[k] < least ? scales[k] : least;
+  }
+  for (int32_t k = 0; k < n && isfinite(least); k++) {
+    scales[k] = largest[k] > 0 ? scales[k] : least;
+  }
+}
+
+/* A definite matrix is equilibrated by its diagonal, and the sweeps only confirm that. */
+kr_status kr_equilibrate(kr_arena *arena, const kr_rows *a, kr_equilibration kind,
+                         double *scales[2]) {
+  KR_SCRATCH(scratch, arena->budget);
+  const int sides = kind == KR_EQUILIBRATE_GENERAL ? 2 : 1;
+  const bool may_be_definite = kind == KR_EQUILIBRATE_DEFINITE;
+  double *largest[2] = {NULL, NULL};
+  for (int side = 0; side < sides; side++) {
+    KR_TRY(KR_TAKE(&scratch, largest[side], a->rows));
+    KR_TRY(KR_TAKE(arena, scales[side], a->rows));
+    for (int32_t k = 0; k < a->rows; k++) {
+      const double diagonal = may_be_definite ? fabs(creal(kr_diagonal_at(a, k))) : 0;
+      scales[side][k] = diagonal > 0 ? 1 / sqrt(diagonal) : 1;
+    }
+  }
+  scales[1] = scales[sides - 1];
+
+  bool is_done = false;
+  for (int sweep = 0; sweep < MOST_SWEEPS && !is_done; sweep++) {
+    memset(largest[sides - 1], 0, (size_t)a->rows * sizeof(double));
+    find_largest(a, scales, largest[0], largest[1]);
+    is_done = true;
+    for (int side = 0; side < sides; side++) {
+      is_done &= rescale(a->rows, largest[side], scales[side]);
+    }
+  }
+  for (int side = 0; side < sides; side++) {
+    scale_empty_rows(a->rows, largest[side], scales[side]);
+  }
+  return KR_OK;
+}

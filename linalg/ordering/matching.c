@@ -1,0 +1,169 @@
+/* The matching of greatest product, by shortest augmenting paths: Duff and Koster, SIAM J. Matrix
+   Anal. Appl. 22 (2001). An entry costs -log|a_ij|. The dual variables keep u_i + v_j at or under
+   every cost and equal to those that are matched, so their exponentials are the scaling. */
+#include "linalg/ordering/heap.h"
+#include "linalg/ordering/scaling.h"
+
+typedef struct column {
+  double v, distance;
+  int32_t row;    /* its mate, or -1 */
+  int32_t from;   /* the row before it on its path */
+  int32_t search; /* the last that reached it, counted from 1 */
+  bool is_dead;   /* no path through it ends at a free column */
+} column;
+
+typedef struct matching {
+  const kr_rows *a;
+  double *costs, *u;
+  int32_t *mates;
+  column *columns;
+  int64_t scanned;
+
+  /* Of one search: */
+  kr_heap heap;
+  int32_t *settled, settled_count;
+  int32_t end; /* the nearest free column, or -1 */
+  double shortest;
+} matching;
+
+static double slack(const matching *m, int32_t row, int32_t k) {
+  return m->costs[k] - m->u[row] - m->columns[m->a->columns[k]].v;
+}
+
+static void join(matching *m, int32_t row, int32_t col) {
+  m->mates[row] = col;
+  m->columns[col].row = row;
+}
+
+/* Most rows can take one of their cheapest entries. The diagonal has first call. */
+static void start_greedily(matching *m, double *const scales[2]) {
+  const kr_rows *a = m->a;
+  for (int32_t row = 0; row < a->rows; row++) {
+    m->u[row] = DBL_MAX;
+    KR_FOR_ROW(k, a, row) {
+      m->costs[k] = -log(scales[0][row] * kr_size_at(a, k) * scales[1][a->columns[k]]);
+      m->u[row] = m->costs[k] < m->u[row] ? m->costs[k] : m->u[row];
+    }
+    m->u[row] = m->u[row] < DBL_MAX ? m->u[row] : 0;
+    m->mates[row] = m->columns[row].row = -1;
+  }
+  for (int pass = 0; pass < 2; pass++) {
+    for (int32_t row = 0; row < a->rows; row++) {
+      KR_FOR_ROW(k, a, row) {
+        const int32_t col = a->columns[k];
+        if (m->mates[row] < 0 && (pass == 1 || col == row) && m->columns[col].row < 0 &&
+            slack(m, row, k) <= 0) {
+          join(m, row, col);
+        }
+      }
+    }
+  }
+}
+
+static void scan_row(matching *m, int32_t search, int32_t row, double distance) {
+  m->scanned += kr_row_length(m->a, row);
+  KR_FOR_ROW(k, m->a, row) {
+    const int32_t col = m->a->columns[k];
+    column *c = &m->columns[col];
+    const double through = distance + kr_larger(0, slack(m, row, k));
+    if (c->is_dead || through >= m->shortest || (c->search == search && through >= c->distance)) {
+      continue;
+    }
+    c->search = search;
+    c->distance = through;
+    c->from = row;
+    if (c->row < 0) {
+      m->end = col;
+      m->shortest = through;
+    } else {
+      kr_heap_push(&m->heap, through, col);
+    }
+  }
+}
+
+/* Dijkstra's search from a free row. */
+static void find_path(matching *m, int32_t start) {
+  m->heap.count = m->settled_count = 0;
+  m->end = -1;
+  m->shortest = INFINITY;
+  scan_row(m, start + 1, start, 0);
+  while (m->heap.count > 0 && m->heap.items[0].key < m->shortest) {
+    const kr_heap_item nearest = kr_heap_pop(&m->heap);
+    if (nearest.key == m->columns[nearest.index].distance) {
+      m->settled[m->settled_count++] = nearest.index;
+      scan_row(m, start + 1, m->columns[nearest.index].row, nearest.key);
+    }
+  }
+}
+
+static bool augment(matching *m, int32_t start) {
+  find_path(m, start);
+  for (int32_t k = 0; k < m->settled_count; k++) {
+    column *c = &m->columns[m->settled[k]];
+    const double gain = m->end < 0 ? 0 : m->shortest - c->distance;
+    c->is_dead = m->end < 0;
+    c->v -= gain;
+    m->u[c->row] += gain;
+  }
+  m->u[start] += m->end < 0 ? 0 : m->shortest;
+  for (int32_t col = m->end; col >= 0;) {
+    const int32_t row = m->columns[col].from;
+    const int32_t released = m->mates[row];
+    join(m, row, col);
+    col = released;
+  }
+  return m->end >= 0;
+}
+
+static void give_out_the_rest(matching *m) {
+  for (int32_t row = 0; row < m->a->rows; row++) {
+    if (m->mates[row] < 0 && m->columns[row].row < 0) {
+      join(m, row, row);
+    }
+  }
+  for (int32_t row = 0, col = 0; row < m->a->rows; row++) {
+    for (; m->mates[row] < 0; col++) {
+      if (m->columns[col].row < 0) {
+        join(m, row, col);
+      }
+    }
+  }
+}
+
+/* Along a chain of entries the duals can grow without bound, and such a scaling does only harm. */
+static void take_duals(const matching *m, double *const scales[2]) {
+  const double widest = 18; /* the logarithm of about 1e8 */
+  for (int32_t k = 0; k < m->a->rows; k++) {
+    if (fabs(m->u[k]) > widest || fabs(m->columns[k].v) > widest) {
+      return;
+    }
+  }
+  const double share = scales[0] == scales[1] ? 0.5 : 1;
+  for (int32_t k = 0; k < m->a->rows; k++) {
+    scales[0][k] *= exp(share * m->u[k]);
+    scales[1][k] *= exp(share * m->columns[k].v);
+  }
+}
+
+kr_status kr_match(kr_budget *budget, const kr_rows *a, double *const scales[2], int32_t *mates) {
+  /* Searches through dense rows could take quadratic time. Pivoting makes up for what is left. */
+  const int64_t most_scanned = 50 * (int64_t)kr_rows_count(a) + 1000000;
+  KR_SCRATCH(scratch, budget);
+  matching m = {a, .mates = mates};
+  KR_TRY(KR_TAKE(&scratch, m.costs, kr_rows_count(a)));
+  KR_TRY(KR_TAKE(&scratch, m.heap.items, kr_rows_count(a)));
+  KR_TRY(KR_TAKE(&scratch, m.u, a->rows));
+  KR_TRY(KR_TAKE(&scratch, m.columns, a->rows));
+  KR_TRY(KR_TAKE(&scratch, m.settled, a->rows));
+
+  start_greedily(&m, scales);
+  bool is_perfect = true;
+  for (int32_t row = 0; row < a->rows; row++) {
+    is_perfect &= mates[row] >= 0 || (m.scanned < most_scanned && augment(&m, row));
+  }
+  if (is_perfect) {
+    take_duals(&m, scales);
+  }
+  give_out_the_rest(&m);
+  return KR_OK;
+}

@@ -1,0 +1,174 @@
+/* Pairs come from the cycles of the matching, and are ordered as one: Duff and Pralet, SIAM J.
+   Matrix Anal. Appl. 27 (2005). */
+#include "linalg/ordering/ordering.h"
+
+#include <string.h>
+#include <suitesparse/amd.h>
+
+/* After equilibration, a diagonal entry under this is a poor pivot. */
+static const double weak = 1e-2;
+
+static bool is_weak(const kr_equilibrated *matrix, int32_t row) {
+  return matrix->scales[0][row] * cabs(kr_diagonal_at(matrix->a, row)) * matrix->scales[1][row] <
+         weak;
+}
+
+/* Cuts each cycle of `next` into pairs, where one of the two needs the other. An odd cycle leaves
+   out a row with a good diagonal, if it has one. */
+static void pair_up(const kr_equilibrated *matrix, int32_t *next, int32_t *mates) {
+  for (int32_t first = 0; first < matrix->a->rows; first++) {
+    int32_t row = first;
+    bool is_odd = true;
+    for (int32_t k = next[first]; k >= 0 && k != first; k = next[k]) {
+      is_odd = !is_odd;
+      row = is_weak(matrix, k) ? row : k;
+    }
+    for (bool is_alone = is_odd; next[row] >= 0; is_alone = false) {
+      const int32_t other = is_alone ? row : next[row];
+      const int32_t after = next[other];
+      if (other != row && (is_weak(matrix, row) || is_weak(matrix, other)) &&
+          kr_entry_at(matrix->a, row, other) != 0) {
+        mates[row] = other;
+        mates[other] = row;
+      }
+      next[row] = next[other] = -1;
+      row = after;
+    }
+  }
+}
+
+kr_status kr_choose_pivots(kr_budget *budget, const kr_equilibrated *matrix, bool is_symmetric,
+                           int32_t *mates) {
+  KR_SCRATCH(scratch, budget);
+  bool needs_matching = false;
+  for (int32_t row = 0; row < matrix->a->rows; row++) {
+    mates[row] = row;
+    needs_matching = needs_matching || is_weak(matrix, row);
+  }
+  if (!needs_matching) {
+    return KR_OK;
+  }
+  int32_t *matched = mates;
+  KR_TRY(is_symmetric ? KR_TAKE(&scratch, matched, matrix->a->rows) : KR_OK);
+  KR_TRY(kr_match(budget, matrix->a, matrix->scales, matched));
+  if (is_symmetric) {
+    pair_up(matrix, matched, mates);
+  }
+  return KR_OK;
+}
+
+/* The pivots, as the vertices of a graph. */
+typedef struct graph {
+  int32_t count;
+  int32_t *leaders;   /* of each vertex: its row, or the first of its two */
+  int32_t *of_column; /* the vertex */
+  int32_t *order;
+  int32_t dense;
+} graph;
+
+static void find_vertices(const kr_equilibrated *matrix, const kr_ordering *o, graph *g) {
+  for (int32_t row = 0; row < matrix->a->rows; row++) {
+    const int32_t mate = o->mates[row];
+    if (!o->is_symmetric || mate >= row) {
+      g->of_column[mate] = g->count;
+      if (o->is_symmetric) {
+        g->of_column[row] = g->count;
+      }
+      g->leaders[g->count++] = o->is_symmetric && mate != row && is_weak(matrix, row) ? mate : row;
+    }
+  }
+}
+
+static int32_t follower_of(const kr_ordering *o, int32_t leader) {
+  return o->is_symmetric && o->mates[leader] != leader ? o->mates[leader] : -1;
+}
+
+/* The rows that AMD would call dense go last. */
+static void order_naturally(const kr_rows *a, const kr_ordering *o, graph *g) {
+  const double longest = fmax(16, AMD_DEFAULT_DENSE * sqrt(a->rows));
+  for (int32_t pass = 0, placed = 0; pass < 2; pass++) {
+    for (int32_t vertex = 0; vertex < g->count; vertex++) {
+      const int32_t row = g->leaders[vertex];
+      const int32_t other = follower_of(o, row);
+      const bool is_dense =
+          kr_row_length(a, row) > longest || (other >= 0 && kr_row_length(a, other) > longest);
+      if (is_dense == pass) {
+        g->order[placed++] = vertex;
+        g->dense += is_dense;
+      }
+    }
+  }
+}
+
+static kr_status order_by_amd(kr_budget *budget, const kr_rows *a, kr_ordering *o, graph *g) {
+  KR_SCRATCH(scratch, budget);
+  int32_t *starts = NULL;
+  int32_t *edges = NULL;
+  KR_TRY(KR_TAKE(&scratch, starts, g->count + 1));
+  KR_TRY(KR_TAKE(&scratch, edges, kr_rows_count(a)));
+  const double amd_integers = 3.4 * kr_rows_count(a) + 12.0 * g->count; /* that it allocates */
+  KR_TRY(kr_arena_charge(&scratch, sizeof(int) * amd_integers));
+  for (int32_t vertex = 0, count = 0; vertex < g->count; vertex++) {
+    const int32_t rows[] = {g->leaders[vertex], follower_of(o, g->leaders[vertex])};
+    for (int i = 0; i < 2 && rows[i] >= 0; i++) {
+      KR_FOR_ROW(k, a, rows[i]) {
+        edges[count++] = g->of_column[a->columns[k]];
+      }
+    }
+    starts[vertex + 1] = count;
+  }
+
+  double info[AMD_INFO];
+  if (amd_order(g->count, starts, edges, g->order, NULL, info) < AMD_OK) {
+    return KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host, for the ordering");
+  }
+  const double width = g->count > 0 ? (double)a->rows / g->count : 1;
+  g->dense = (int32_t)fmax(0, info[AMD_NDENSE]);
+  o->entries = fmax(0, info[AMD_LNZ]) * width * width;
+  o->work = fmax(0, info[AMD_NMULTSUBS_LDL]) * width * width * width;
+  return KR_OK;
+}
+
+/* Rows are neighbours if they share a column. */
+static kr_status order_by_square(kr_budget *budget, const kr_rows *a, kr_ordering *o, graph *g) {
+  const double most_growth = 50; /* a dense column would fill the square in */
+  KR_SCRATCH(scratch, budget);
+  kr_rows adjoint;
+  kr_rows square;
+  KR_TRY(kr_rows_adjoint(&scratch, a, &adjoint));
+  if (kr_product_work(a, &adjoint) > most_growth * kr_rows_count(&adjoint)) {
+    return order_by_amd(budget, a, o, g);
+  }
+  KR_TRY(kr_rows_multiply(&scratch, a, &adjoint, &square));
+  for (int32_t row = 0; row < a->rows; row++) {
+    g->of_column[row] = row;
+  }
+  return order_by_amd(budget, &square, o, g);
+}
+
+kr_status kr_order_pivots(kr_arena *arena, const kr_equilibrated *matrix, kr_ordering *o) {
+  KR_SCRATCH(scratch, arena->budget);
+  graph g = {0};
+  KR_TRY(KR_TAKE(&scratch, g.leaders, matrix->a->rows));
+  KR_TRY(KR_TAKE(&scratch, g.of_column, matrix->a->rows));
+  KR_TRY(KR_TAKE(&scratch, g.order, matrix->a->rows));
+  find_vertices(matrix, o, &g);
+  if (o->is_natural) {
+    order_naturally(matrix->a, o, &g);
+  } else {
+    KR_TRY(o->allows_pivoting ? order_by_square(arena->budget, matrix->a, o, &g)
+                              : order_by_amd(arena->budget, matrix->a, o, &g));
+  }
+
+  KR_TRY(KR_TAKE(arena, o->rows, matrix->a->rows));
+  KR_TRY(KR_TAKE(arena, o->cols, matrix->a->rows));
+  for (int32_t k = 0, placed = 0; k < g.count; k++) {
+    const int32_t rows[] = {g.leaders[g.order[k]], follower_of(o, g.leaders[g.order[k]])};
+    for (int i = 0; i < 2 && rows[i] >= 0; i++) {
+      o->rows[placed] = rows[i];
+      o->cols[placed++] = o->is_symmetric ? rows[i] : o->mates[rows[i]];
+      o->dense += k >= g.count - g.dense;
+    }
+  }
+  return KR_OK;
+}

@@ -1,0 +1,29 @@
+/* Scalings D_r A D_c that bring a matrix's largest entries to about 1. */
+#ifndef KRAIT_LINALG_ORDERING_SCALING_H
+#define KRAIT_LINALG_ORDERING_SCALING_H
+
+#include "linalg/csr/host_csr.h"
+
+/* A square matrix with the diagonals of D_r and D_c. */
+typedef struct kr_equilibrated {
+  const kr_rows *a;
+  double *scales[2];
+} kr_equilibrated;
+
+typedef enum kr_equilibration {
+  KR_EQUILIBRATE_GENERAL,
+  KR_EQUILIBRATE_SYMMETRIC, /* with D_r = D_c */
+  KR_EQUILIBRATE_DEFINITE   /* the same, starting from the diagonal */
+} kr_equilibration;
+
+/* Gives `scales` the diagonals of D_r and D_c, from `arena`, so that each row and column has about
+   1 for its largest magnitude. */
+kr_status kr_equilibrate(kr_arena *arena, const kr_rows *a, kr_equilibration kind,
+                         double *scales[2]);
+
+/* Gives each row a column of its own, so that the product of those entries is greatest. It improves
+   `scales`, which equilibrate A, so that those entries become 1 and no others are larger. Rows that
+   no matching covers get the columns that are left. */
+kr_status kr_match(kr_budget *budget, const kr_rows *a, double *const scales[2], int32_t *mates);
+
+#endif

@@ -1,9 +1,0 @@
-/* Steps that run as the passes of ufuncs. */
-#ifndef KRAIT_LINALG_PRODUCTS_PASSES_H
-#define KRAIT_LINALG_PRODUCTS_PASSES_H
-
-#include "linalg/products/schedule.h"
-
-kr_status kr_run_as_pass(kr_context *context, const kr_step *step, kr_addresses addresses);
-
-#endif

@@ -1,0 +1,23 @@
+/* Copies that broadcast and cast. */
+#ifndef KRAIT_LINALG_ROUTINES_ASSIGN_H
+#define KRAIT_LINALG_ROUTINES_ASSIGN_H
+
+#include "linalg/array/buffer.h"
+
+/* kr_array_assign, for arrays that are known to be sound. */
+kr_status kr_assign(const kr_array *from, const kr_array *to);
+
+/* to = conj(from), within one device. They may be the same. */
+kr_status kr_conjugate(const kr_array *from, const kr_array *to);
+
+/* array *= factor. */
+kr_status kr_scale(const kr_array *array, double factor);
+
+/* Refuses values that the array would not take as a result. */
+kr_status kr_check_takes_values(const kr_array *array, const kr_array *values);
+
+/* A contiguous copy with that context and dtype. `out` may be `array`. */
+kr_status kr_scope_convert(kr_scope *scope, const kr_array *array, kr_context *context,
+                           kr_dtype dtype, kr_array *out);
+
+#endif

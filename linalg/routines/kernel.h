@@ -1,0 +1,17 @@
+/* The inside of a kernel from the caller's source. */
+#ifndef KRAIT_LINALG_ROUTINES_KERNEL_H
+#define KRAIT_LINALG_ROUTINES_KERNEL_H
+
+#include "kernels/runtime/context.h"
+
+struct kr_kernel {
+  kr_context *context; /* resolved */
+  kr_compiled compiled;
+  char name[128];
+  char parameter_names[KR_MAX_PARAMETERS][32]; /* for messages; empty where they were not found */
+};
+
+/* kr_kernel_create, for any source. */
+kr_status kr_compile_kernel(kr_context *context, const kr_source *source, kr_kernel **out);
+
+#endif

@@ -1,0 +1,57 @@
+#include "linalg/sparse/csr_transfer.h"
+
+#include "kernels/runtime/memory.h"
+
+static kr_status download(kr_context *context, const void *data, int64_t bytes, void *host) {
+  return bytes > 0 ? KR_RUN(context, download, data, (size_t)bytes, host) : KR_OK;
+}
+
+kr_status kr_rows_download(kr_arena *arena, const kr_operator *op, int parts, kr_rows *out) {
+  const kr_matrix *a = op->matrix;
+  const int64_t index = sizeof(int32_t);
+  KR_TRY(kr_rows_create(arena, a->rows, a->cols, parts, a->nonzeros, out));
+  KR_TRY(download(op->context, a->csr.starts, (a->rows + 1) * index, out->starts));
+  KR_TRY(download(op->context, a->csr.columns, a->nonzeros * index, out->columns));
+
+  const kr_dtype wide = parts == 1 ? KR_F64 : KR_C128;
+  const int64_t bytes = a->nonzeros * kr_scalar_size(a->dtype);
+  if (a->dtype == wide) {
+    return download(op->context, a->csr.values, bytes, out->values);
+  }
+  KR_SCRATCH(scratch, arena->budget);
+  char *narrow = NULL;
+  KR_TRY(KR_TAKE(&scratch, narrow, bytes));
+  KR_TRY(download(op->context, a->csr.values, bytes, narrow));
+  for (int64_t k = 0; k < a->nonzeros; k++) {
+    kr_store(out->values, wide, k, kr_load(narrow, a->dtype, k));
+  }
+  return KR_OK;
+}
+
+static kr_status place(kr_arena *arena, kr_context *context, const void *host, int64_t count,
+                       size_t size, void **out) {
+  KR_TRY(kr_arena_charge(arena, (double)count * (double)size));
+  return kr_allocate_copy(context, host, count, size, out);
+}
+
+kr_status kr_place_reals(kr_arena *arena, kr_context *context, kr_dtype dtype, const double *reals,
+                         int64_t count, void **out) {
+  if (!kr_is_single(dtype)) {
+    return place(arena, context, reals, count, sizeof *reals, out);
+  }
+  KR_SCRATCH(scratch, arena->budget);
+  float *narrow = NULL;
+  KR_TRY(KR_TAKE(&scratch, narrow, count));
+  for (int64_t k = 0; k < count; k++) {
+    narrow[k] = (float)reals[k];
+  }
+  return place(arena, context, narrow, count, sizeof *narrow, out);
+}
+
+kr_status kr_place_rows(kr_arena *arena, kr_context *context, kr_dtype dtype, const kr_rows *a,
+                        kr_csr *out) {
+  const int64_t count = kr_rows_count(a);
+  KR_TRY(place(arena, context, a->starts, a->rows + 1, sizeof(int32_t), (void **)&out->starts));
+  KR_TRY(place(arena, context, a->columns, count, sizeof(int32_t), (void **)&out->columns));
+  return kr_place_reals(arena, context, dtype, a->values, count * a->parts, &out->values);
+}

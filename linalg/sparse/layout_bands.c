@@ -1,0 +1,136 @@
+/* Finding the bands of a slice of a sparse matrix. */
+#include "linalg/sparse/layout.h"
+
+enum {
+  MAX_BANDS = 128, /* the most terms that one GPU thread adds up in turn; a 5x5x5 stencil has 125 */
+  MAX_UPRIGHT = 15, /* on either side, as kr_slice counts them */
+};
+
+/* So many first and last columns are the same in every row. */
+typedef struct border {
+  int32_t left, right;
+} border;
+
+/* Whether a row is the one before it, which is as long, moved one place along the diagonal. */
+static bool repeats_last_row(const kr_slice_rows *slice, border sides, int lane) {
+  const int32_t length = kr_length_in(slice, lane);
+  const int32_t *columns = slice->columns + slice->starts[lane];
+  const int32_t end = length - sides.right;
+  int32_t k = sides.left;
+  while (k < end && columns[k] == columns[k - length] + 1) {
+    k++;
+  }
+  return k == end;
+}
+
+/* Where the rows that repeat this one end. Usually all that have its length do, which one vector
+   loop finds. */
+static int end_of_repeats(const kr_slice_rows *slice, border sides, int lane) {
+  const int32_t length = kr_length_in(slice, lane);
+  int end = lane + 1;
+  while (end < slice->count && kr_length_in(slice, end) == length) {
+    end++;
+  }
+  const int32_t *columns = slice->columns;
+  int differs = 0;
+#pragma omp simd reduction(| : differs)
+  for (int64_t k = slice->starts[lane + 1]; k < slice->starts[end]; k++) {
+    differs |= columns[k] != columns[k - length] + 1;
+  }
+  int next = differs ? lane + 1 : end;
+  while (next < end && repeats_last_row(slice, sides, next)) {
+    next++;
+  }
+  return next;
+}
+
+/* Lists the slice's diagonals by offset, and returns how many there are, or -1 if over `limit`. */
+static int find_diagonals(const kr_slice_rows *slice, border sides, int64_t limit, kr_band *bands) {
+  int count = 0;
+  for (int lane = 0, next = 0; lane < slice->count; lane = next) {
+    next = end_of_repeats(slice, sides, lane);
+    const uint32_t lanes = kr_first_lanes(next - lane) << lane;
+    int k = 0;
+    const int32_t end = slice->starts[lane + 1] - sides.right;
+    for (int32_t entry = slice->starts[lane] + sides.left; entry < end; entry++) {
+      const int64_t offset = slice->columns[entry] - (slice->first + lane);
+      while (k < count && bands[k].offset < offset) {
+        k++;
+      }
+      if (k == count || bands[k].offset != offset) {
+        if (count >= limit) {
+          return -1;
+        }
+        memmove(&bands[k + 1], &bands[k], (size_t)(count++ - k) * sizeof *bands);
+        bands[k] = (kr_band){.offset = offset};
+      }
+      bands[k++].lanes |= lanes;
+    }
+  }
+  return count;
+}
+
+static void list_upright(const kr_slice_rows *slice, int32_t first_entry, int count,
+                         kr_band *bands) {
+  for (int k = 0; k < count; k++) {
+    bands[k] = (kr_band){.offset = slice->columns[first_entry + k],
+                         .lanes = kr_first_lanes(KR_SLICE_ROWS)};
+  }
+}
+
+/* Lists the slice's bands in the order of a row's entries and returns how many there are, or -1 if
+   they would be less than half full: then column indices are cheaper than the padding. */
+static int find_bands(const kr_slice_rows *slice, border sides, kr_band bands[MAX_BANDS]) {
+  const int64_t entries = slice->starts[slice->count] - slice->starts[0];
+  const int64_t limit = kr_min(MAX_BANDS, 2 * entries / KR_SLICE_ROWS);
+  const int upright = sides.left + sides.right;
+  const int diagonals = find_diagonals(slice, sides, limit - upright, bands + sides.left);
+  if (diagonals < 0) {
+    return -1;
+  }
+  list_upright(slice, slice->starts[0], sides.left, bands);
+  list_upright(slice, slice->starts[1] - sides.right, sides.right, bands + sides.left + diagonals);
+  for (int k = 0; k < upright + diagonals; k++) {
+    bands[k].step = k;
+  }
+  return upright + diagonals;
+}
+
+/* Whether every row has the same column so many places from its first entry or, if that is
+   negative, from its end, and has it apart from the upright bands that are known. */
+static bool is_upright(const kr_slice_rows *slice, border sides, int32_t place) {
+  const int32_t *from = slice->starts + (place < 0);
+  for (int lane = 0; lane < slice->count; lane++) {
+    if (kr_length_in(slice, lane) <= sides.left + sides.right ||
+        slice->columns[from[lane] + place] != slice->columns[from[0] + place]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static border find_border(const kr_slice_rows *slice) {
+  border sides = {0, 0};
+  while (sides.left < MAX_UPRIGHT && is_upright(slice, sides, sides.left)) {
+    sides.left++;
+  }
+  while (sides.right < MAX_UPRIGHT && is_upright(slice, sides, -1 - sides.right)) {
+    sides.right++;
+  }
+  return sides;
+}
+
+kr_status kr_layout_try_bands(kr_layout *layout, const kr_slice_rows *rows, bool allows_upright,
+                              kr_slice *slice) {
+  const bool is_whole = rows->count == KR_SLICE_ROWS;
+  const border sides = allows_upright && is_whole ? find_border(rows) : (border){0, 0};
+  kr_band bands[MAX_BANDS];
+  const int count = find_bands(rows, sides, bands);
+  if (count < 0) {
+    return KR_OK;
+  }
+  slice->kind = KR_SLICE_BANDED;
+  slice->left = (unsigned)sides.left & MAX_UPRIGHT;
+  slice->right = (unsigned)sides.right & MAX_UPRIGHT;
+  return kr_layout_set_bands(layout, bands, count, slice);
+}

@@ -1,0 +1,97 @@
+#include "linalg/sparse/single_copy.h"
+
+#include "kernels/runtime/memory.h"
+#include "linalg/operator/vector.h"
+#include "linalg/sparse/layout.h"
+
+typedef struct rounding {
+  kr_operator *original;
+  kr_matrix matrix; /* the original's, but for the arrays of values */
+} rounding;
+
+enum { VALUE_ARRAYS = 4 };
+
+typedef struct value_array {
+  void **data;
+  int64_t count;
+} value_array;
+
+static value_array value_array_of(kr_matrix *a, int k) {
+  const value_array arrays[VALUE_ARRAYS] = {
+      {&a->csr.values, a->csr.starts ? a->nonzeros : 0},
+      {&a->values, a->value_steps * KR_SLICE_ROWS},
+      {&a->constants, a->constant_steps},
+      {&a->grouping.values, a->grouping.steps * KR_GROUP_ROWS},
+  };
+  return arrays[k];
+}
+
+static void destroy(kr_operator *op) {
+  rounding *self = op->data;
+  for (int k = 0; k < VALUE_ARRAYS; k++) {
+    kr_release(op->context, *value_array_of(&self->matrix, k).data);
+  }
+  kr_operator_destroy(self->original);
+}
+
+/* Both of these are better judged before the rounding. */
+static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
+  return kr_matrix_find_asymmetry(((rounding *)op->data)->original, conjugate, out);
+}
+
+static kr_status list_entries(kr_operator *op, struct kr_arena *arena, int parts,
+                              struct kr_rows *out) {
+  kr_operator *original = ((rounding *)op->data)->original;
+  return original->type->list_entries(original, arena, parts, out);
+}
+
+static const kr_operator_type rounded_type = {
+    .name = "a rounded matrix",
+    .apply = kr_matrix_apply,
+    .destroy = destroy,
+    .find_asymmetry = find_asymmetry,
+    .list_entries = list_entries,
+};
+
+static kr_status create(kr_operator *a, kr_operator **out) {
+  kr_operator_info info = a->info;
+  info.dtype = kr_single_type(a->info.dtype);
+  KR_TRY(kr_operator_create(&rounded_type, a->context, &info, sizeof(rounding), out));
+  rounding *self = (*out)->data;
+  *self = (rounding){kr_operator_retain(a), *a->matrix};
+  self->matrix.dtype = info.dtype;
+  (*out)->matrix = &self->matrix;
+  (*out)->version = 0;
+
+  for (int k = 0; k < VALUE_ARRAYS; k++) {
+    *value_array_of(&self->matrix, k).data = NULL;
+  }
+  for (int k = 0; k < VALUE_ARRAYS; k++) {
+    const value_array own = value_array_of(&self->matrix, k);
+    KR_TRY(own.count > 0
+               ? kr_allocate(a->context, own.count, (size_t)kr_dtype_size(info.dtype), own.data)
+               : KR_OK);
+  }
+  return KR_OK;
+}
+
+static kr_status round_values(kr_operator *op) {
+  rounding *self = op->data;
+  kr_matrix original = *self->original->matrix;
+  for (int k = 0; k < VALUE_ARRAYS; k++) {
+    const value_array from = value_array_of(&original, k);
+    KR_TRY(kr_vector_convert(op->context, (kr_space){original.dtype, from.count}, 1, *from.data,
+                             *value_array_of(&self->matrix, k).data));
+  }
+  return KR_OK;
+}
+
+kr_status kr_rounded_refresh(kr_operator *a, kr_operator **rounded) {
+  KR_TRY(*rounded ? KR_OK : kr_operator_finish(create(a, rounded), rounded));
+  kr_operator *op = *rounded;
+  op->info.symmetry = a->info.symmetry;
+  op->info.traits = a->info.traits;
+  KR_TRY(op->version == a->version ? KR_OK : round_values(op));
+  op->version = a->version;
+  return KR_OK;
+}

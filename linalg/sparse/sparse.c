@@ -1,0 +1,197 @@
+/* A stored sparse matrix as an operator. Its pattern is analysed once, on the host; its values go
+   from the caller's order to their places on the device, as often as they change. */
+#include "krait/sparse.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "linalg/sparse/csr_transfer.h"
+#include "linalg/sparse/layout.h"
+#include "linalg/sparse/pattern.h"
+#include "linalg/sparse/stored_adjoint.h"
+
+typedef struct sparse {
+  kr_matrix matrix;
+  kr_assembly assembly;
+  int64_t value_count; /* as the caller gives them */
+  kr_stored_adjoint adjoint;
+} sparse;
+
+static kr_status set_values(kr_operator *op, const kr_array *values) {
+  const sparse *self = op->data;
+  KR_REQUIRE(values->ndim == 1 && values->shape[0] == self->value_count,
+             "the values have shape %s, but the matrix was made from %" PRId64,
+             kr_format_shape(values).text, self->value_count);
+  kr_array staged;
+  kr_buffer *copy = NULL;
+  kr_status status = kr_array_stage(values, op->context, &staged, &copy);
+  if (status == KR_OK) {
+    status = KR_RUN(op->context, load_values, &self->matrix, &self->assembly, staged.data);
+  }
+  kr_buffer_destroy(copy);
+  return status;
+}
+
+static void destroy(kr_operator *op) {
+  sparse *self = op->data;
+  kr_matrix_release(op->context, &self->matrix);
+  kr_release(op->context, self->assembly.starts);
+  kr_release(op->context, self->assembly.sources);
+  kr_stored_adjoint_destroy(&self->adjoint);
+}
+
+/* A thread takes a row, so a GPU's long rows go a column at a time. */
+static bool takes_block(const kr_operator *op, const kr_array *x, const kr_array *y) {
+  const int64_t size = kr_dtype_size(x->dtype);
+  return x->shape[1] > 1 && x->strides[1] == size && y->strides[1] == size &&
+         op->matrix->segment_count == 0;
+}
+
+static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
+  return x->ndim == 2 ? KR_RUN(op->context, multiply_rows, op->matrix, x, y)
+                      : kr_matrix_apply(op, x, y);
+}
+
+static kr_status entries(kr_operator *op, kr_scope *scope, kr_sparse *out) {
+  (void)scope;
+  return kr_operator_get_entries(op, out);
+}
+
+static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
+  return kr_stored_adjoint_find(&((sparse *)op->data)->adjoint, op, entries, out);
+}
+
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_rows *out) {
+  const kr_matrix *a = op->matrix;
+  if (!op->context->backend->host_memory || a->dtype != (parts == 1 ? KR_F64 : KR_C128)) {
+    return kr_rows_download(arena, op, parts, out);
+  }
+  *out = (kr_rows){(int32_t)a->rows, (int32_t)a->cols, parts,      a->csr.starts,
+                   a->csr.columns,   a->csr.values,    a->nonzeros};
+  return KR_OK;
+}
+
+static const kr_operator_type sparse_type = {
+    .name = "a sparse matrix",
+    .apply = apply,
+    .takes_block = takes_block,
+    .find_adjoint = find_adjoint,
+    .set_values = set_values,
+    .destroy = destroy,
+    .find_asymmetry = kr_matrix_find_asymmetry,
+    .list_entries = list_entries,
+};
+
+/* The host's are freed at once, so that no large array is held twice. */
+static kr_status move_indices(kr_context *context, kr_indices *host, int64_t count, void *out) {
+  KR_TRY(kr_allocate_copy(context, host->at, count, sizeof(int32_t), out));
+  kr_indices_destroy(host);
+  return KR_OK;
+}
+
+static kr_status create(kr_context *context, const kr_operator_info *info, kr_operator **out) {
+  KR_TRY(kr_operator_create(&sparse_type, context, info, sizeof(sparse), out));
+  sparse *self = (*out)->data;
+  self->matrix = (kr_matrix){
+      .dtype = info->dtype, .rows = info->rows, .cols = info->cols, .nonzeros = info->nonzeros};
+  kr_stored_adjoint_start(&self->adjoint);
+  (*out)->matrix = &self->matrix;
+  return KR_OK;
+}
+
+/* `arena` is null for the caller's matrix. The library's own, such as multigrid's levels, are
+   charged to one, and are applied too few times to repay the grouping of their rows. */
+static kr_status lay_out(kr_arena *arena, kr_operator *op, const kr_csr *pattern) {
+  kr_matrix *a = &((sparse *)op->data)->matrix;
+  const bool gathers = op->context->backend->gathers_slices;
+  kr_layout layout = {0};
+  kr_status status = kr_layout_csr(pattern, a->rows, gathers, &layout);
+  if (status == KR_OK && arena) {
+    status = kr_arena_charge(arena, (double)kr_layout_bytes(&layout, a->dtype));
+  } else if (status == KR_OK && !gathers) {
+    status = kr_layout_group_rows(pattern, a, &layout);
+  }
+  if (status == KR_OK) {
+    status = kr_layout_place(&layout, op->context, a);
+  }
+  kr_layout_destroy(&layout);
+  return status;
+}
+
+static kr_status place_pattern(kr_context *context, kr_pattern *pattern, sparse *self) {
+  kr_matrix *a = &self->matrix;
+  KR_TRY(move_indices(context, &pattern->starts, a->rows + 1, &a->csr.starts));
+  KR_TRY(move_indices(context, &pattern->columns, a->nonzeros, &a->csr.columns));
+  if (pattern->source_starts.at) {
+    KR_TRY(move_indices(context, &pattern->source_starts, a->nonzeros + 1, &self->assembly.starts));
+  }
+  if (pattern->sources.at) {
+    KR_TRY(
+        move_indices(context, &pattern->sources, pattern->source_count, &self->assembly.sources));
+  }
+  return kr_allocate(context, a->nonzeros, (size_t)kr_dtype_size(a->dtype), &a->csr.values);
+}
+
+static kr_status build(kr_context *context, const kr_sparse *matrix, kr_pattern *pattern,
+                       kr_operator **out) {
+  const kr_operator_info info = {.rows = matrix->rows,
+                                 .cols = matrix->cols,
+                                 .nonzeros = pattern->nonzeros,
+                                 .dtype = matrix->values.dtype,
+                                 .symmetry = matrix->symmetry};
+  KR_TRY(create(context, &info, out));
+  kr_operator *op = *out;
+  sparse *self = op->data;
+  self->value_count = matrix->values.shape[0];
+
+  KR_TRY(lay_out(NULL, op, &(kr_csr){pattern->starts.at, pattern->columns.at, NULL}));
+  KR_TRY(place_pattern(op->context, pattern, self));
+  KR_TRY(set_values(op, &matrix->values));
+  return kr_context_synchronize(op->context); /* the caller may now free its arrays */
+}
+
+kr_status kr_operator_from_rows(kr_arena *arena, kr_context *context, kr_dtype dtype,
+                                const kr_rows *a, kr_operator **out) {
+  const kr_operator_info info = {
+      .rows = a->rows, .cols = a->cols, .nonzeros = kr_rows_count(a), .dtype = dtype};
+  KR_TRY(create(context, &info, out));
+  kr_operator *op = *out;
+  sparse *self = op->data;
+  KR_TRY(kr_place_rows(arena, op->context, dtype, a, &self->matrix.csr));
+  KR_TRY(lay_out(arena, op, &(kr_csr){a->starts, a->columns, NULL}));
+  return KR_RUN(op->context, load_values, op->matrix, &self->assembly, op->matrix->csr.values);
+}
+
+static kr_status analyse_and_build(kr_context *context, const kr_sparse *matrix,
+                                   kr_operator **out) {
+  kr_pattern pattern;
+  kr_status status = kr_pattern_of(matrix, &pattern);
+  if (status == KR_OK) {
+    status = build(context, matrix, &pattern, out);
+  }
+  kr_pattern_destroy(&pattern);
+  return status;
+}
+
+kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix, kr_operator **out) {
+  KR_RETURN_OPERATOR(context, out, analyse_and_build(context, matrix, out));
+}
+
+kr_status kr_operator_get_entries(const kr_operator *op, kr_sparse *out) {
+  KR_REQUIRE(op && out, "kr_operator_get_entries: %s is null", op ? "out" : "the operator");
+  KR_REQUIRE(!op->own_block,
+             "kr_operator_get_entries: a distributed matrix cannot give them in one piece");
+  KR_REQUIRE(op->type == &sparse_type, "kr_operator_get_entries: %s stores no entries",
+             op->type->name);
+  const kr_matrix *a = op->matrix;
+  *out = (kr_sparse){
+      .format = KR_CSR,
+      .symmetry = op->info.symmetry,
+      .rows = a->rows,
+      .cols = a->cols,
+      .row_index = kr_array_vector(op->context, a->csr.starts, KR_I32, a->rows + 1),
+      .col_index = kr_array_vector(op->context, a->csr.columns, KR_I32, a->nonzeros),
+      .values = kr_array_vector(op->context, a->csr.values, a->dtype, a->nonzeros),
+  };
+  return KR_OK;
+}

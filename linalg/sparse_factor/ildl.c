@@ -1,0 +1,233 @@
+/* L D L^H or L D L^T in Crout's order, with 1 x 1 and 2 x 2 pivots and with dropping: Greif, He and
+   Liu, ACM Trans. Math. Softw. 44 (2017). Without pivoting it is incomplete Cholesky.
+
+   Their rook pivoting can undo the ordering, and is the last resort here. First, as in a
+   multifrontal method (Duff and Reid, ibid. 9, 1983), a row with no stable pivot waits for the next
+   one that it is coupled to, which changes its diagonal or becomes its partner. */
+#include <string.h>
+
+#include "linalg/csr/scalar.h"
+#include "linalg/sparse_factor/elimination.h"
+
+#include "linalg/sparse_factor/ildl_rows.inc"
+
+/* No entry of L is larger than the reciprocal of this, but in the dense rows. */
+static const double threshold = 0.01;
+
+/* Each wait means forming the row again, so the shortest that is allowed grows fourfold. */
+enum { MOST_WAITS = 16 };
+
+typedef struct waiter {
+  int32_t first; /* of the rows that wait for this one, counted from 1 */
+  int32_t next;  /* likewise, of those that wait with it */
+  int32_t until, waits;
+} waiter;
+
+typedef struct pivoting {
+  ldl *f;
+  int32_t turn; /* the row whose turn it is */
+  waiter *waiters;
+  int64_t room_at_end; /* for rows that would wait for the dense ones */
+} pivoting;
+
+/* What a row has off its diagonal. */
+typedef struct extent {
+  double largest, largest_dense;
+  int32_t at;      /* the column of `largest` */
+  int32_t partner; /* of its columns that are waiting, that of the largest entry; or -1 */
+  int32_t parent;  /* the next turn that concerns it, or n */
+} extent;
+
+/* The first column that counts as dense. Once their turn has come, none does. */
+static int32_t first_dense(const pivoting *p) {
+  const kr_elimination *job = p->f->job;
+  return p->turn < job->a->rows - job->dense ? job->a->rows - job->dense : job->a->rows;
+}
+
+/* It leaves out the column `skipped`. */
+static extent measure(const pivoting *p, const row *r, int32_t skipped) {
+  const int32_t dense = first_dense(p);
+  extent e = {.partner = -1, .parent = p->f->job->a->rows};
+  double partner_size = 0;
+  for (int32_t k = 0; k < r->count; k++) {
+    const int32_t column = r->list[k];
+    const double size = column == skipped ? 0 : size_of(r->values[column]);
+    if (column >= dense) {
+      e.largest_dense = kr_larger(e.largest_dense, size);
+      continue;
+    }
+    if (!(size <= e.largest)) {
+      e.largest = size;
+      e.at = column;
+    }
+    if (column <= p->turn && size > partner_size) {
+      partner_size = size;
+      e.partner = column;
+    }
+    const int32_t due = column > p->turn ? column : p->waiters[column].until;
+    e.parent = size > 0 && due > p->turn && due < e.parent ? due : e.parent;
+  }
+  return e;
+}
+
+static kr_status accept(ldl *f, row *r) {
+  count_sign(f->out, creal(r->diagonal));
+  return eliminate_one(f, r);
+}
+
+/* Without its entries, a row of zeros leaves a generalised inverse. */
+static kr_status replace_pivot(ldl *f, row *r, double pivot, bool is_zero) {
+  f->out->perturbed[f->out->perturbed_count++] = r->index;
+  f->out->zero++;
+  r->diagonal = pivot;
+  r->count = is_zero ? 0 : r->count;
+  return eliminate_one(f, r);
+}
+
+static bool is_null(const ldl *f, const row *r, const extent *e) {
+  return kr_larger(size_of(r->diagonal), kr_larger(e->largest, e->largest_dense)) <= noise_in(f, r);
+}
+
+static bool is_stable_alone(const ldl *f, const row *r, const extent *e) {
+  return size_of(r->diagonal) >= threshold * e->largest && size_of(r->diagonal) > noise_in(f, r);
+}
+
+/* Duff and Reid's test, on |D^-1| times the largest other entries of the two rows. */
+static bool is_stable_pair(const pivoting *p, const row *first, const row *second) {
+  const block d = block_of(p->f, first, second);
+  const double u = measure(p, first, second->index).largest;
+  const double v = measure(p, second, first->index).largest;
+  const double size = size_of(d.determinant);
+  const double b = size_of(d.b);
+  const double noise[] = {noise_in(p->f, first), noise_in(p->f, second)};
+  return size > threshold * b * b && b > noise[0] &&
+         size > noise[0] * size_of(d.d) + noise[1] * size_of(d.a) + b * sqrt(noise[0] * noise[1]) &&
+         threshold * (size_of(d.d) * u + b * v) <= size &&
+         threshold * (b * u + size_of(d.a) * v) <= size;
+}
+
+static void wait_for(pivoting *p, int32_t index, int32_t turn) {
+  p->waiters[index].until = turn;
+  p->waiters[index].next = p->waiters[turn].first;
+  p->waiters[turn].first = index + 1;
+}
+
+/* Goes from the first row to that of its largest entry, and so on, until a pivot is stable. */
+static kr_status pivot_like_a_rook(pivoting *p, extent e) {
+  const double least_gain = 1.01; /* in the largest entry, for the search to go on */
+  ldl *f = p->f;
+  for (int at = 0;; at = !at) {
+    row *next = &f->rows[!at];
+    form_row(f, e.at, next);
+    const extent further = measure(p, next, -1);
+    if (is_null(f, next, &further)) {
+      return replace_pivot(f, next, 1, true);
+    }
+    if (is_stable_alone(f, next, &further)) {
+      return accept(f, next);
+    }
+    if (!(further.largest > least_gain * e.largest) || is_stable_pair(p, &f->rows[at], next)) {
+      return eliminate_two(f, &f->rows[at], next);
+    }
+    e = further;
+  }
+}
+
+/* For a row whose only entries of any size are dense columns'. Each dense row can partner one such,
+   and if many more waited for them, they would fill in one another. */
+static kr_status pivot_before_dense(pivoting *p, row *r, const extent *e) {
+  if (p->room_at_end-- > 0) {
+    wait_for(p, r->index, first_dense(p));
+    return KR_OK;
+  }
+  return size_of(r->diagonal) > DBL_EPSILON * noise_in(p->f, r) + threshold * e->largest
+             ? accept(p->f, r)
+             : replace_pivot(p->f, r, e->largest + sqrt(DBL_EPSILON) * e->largest_dense, false);
+}
+
+static kr_status pivot_in_place(ldl *f, row *r) {
+  const double least = sqrt(DBL_EPSILON) * f->pendings[r->index].mass;
+  f->out->has_broken_down = !(f->job->sign * creal(r->diagonal) > least);
+  return f->out->has_broken_down ? KR_OK : accept(f, r);
+}
+
+/* Eliminates the row, or others in its way, or has it wait. */
+static kr_status try_row(pivoting *p, int32_t index) {
+  const double small_beside_dense = 1e-6;
+  ldl *f = p->f;
+  row *r = &f->rows[0];
+  form_row(f, index, r);
+  const extent e = measure(p, r, -1);
+  const double size = size_of(r->diagonal);
+  KR_TRY(kr_check_progress(f->job, f->out->work, size + e.largest + e.largest_dense));
+
+  const double sparse_size = kr_larger(size, e.largest);
+  if (is_null(f, r, &e)) {
+    return replace_pivot(f, r, 1, true);
+  }
+  if (f->job->sign != 0) {
+    return pivot_in_place(f, r);
+  }
+  if (sparse_size <= kr_larger(small_beside_dense * e.largest_dense, noise_in(f, r))) {
+    return pivot_before_dense(p, r, &e);
+  }
+  if (is_stable_alone(f, r, &e)) {
+    return accept(f, r);
+  }
+  if (e.partner >= 0) {
+    form_row(f, e.partner, &f->rows[1]);
+    if (is_stable_pair(p, r, &f->rows[1])) {
+      return eliminate_two(f, r, &f->rows[1]);
+    }
+  }
+  if (e.parent < f->job->a->rows && p->waiters[index].waits < MOST_WAITS) {
+    const int64_t patience = (int64_t)1 << 2 * p->waiters[index].waits++;
+    wait_for(p, index, (int32_t)kr_max(e.parent, kr_min(p->turn + patience, first_dense(p) - 1)));
+    return KR_OK;
+  }
+  return pivot_like_a_rook(p, e);
+}
+
+static kr_status take_turn(pivoting *p) {
+  const ldl *f = p->f;
+  for (int32_t index = p->turn, next = p->waiters[p->turn].first - 1; index >= 0;) {
+    while (f->step_of[index] < 0 && p->waiters[index].until <= p->turn &&
+           !f->out->has_broken_down) {
+      KR_TRY(try_row(p, index));
+    }
+    index = next;
+    next = index >= 0 ? p->waiters[index].next - 1 : -1;
+  }
+  return KR_OK;
+}
+
+static kr_status start(ldl *f) {
+  const kr_rows *a = f->job->a;
+  KR_TRY(kr_factors_start(f->arena, f->job, f->out));
+  KR_TRY(kr_sieve_start(f->scratch, f->job, &f->sieve));
+  KR_TRY(kr_arena_indices(f->scratch, a->rows, &f->step_of));
+  KR_TRY(KR_TAKE(f->scratch, f->live, a->rows));
+  KR_TRY(KR_TAKE(f->scratch, f->supernode, a->rows));
+  KR_TRY(KR_TAKE(f->scratch, f->pendings, a->rows));
+  for (row *r = f->rows; r < f->rows + 2; r++) {
+    KR_TRY(KR_TAKE(f->scratch, r->list, a->rows));
+    KR_TRY(KR_TAKE(f->scratch, r->values, a->rows));
+    KR_TRY(KR_TAKE(f->scratch, r->marks, a->rows));
+  }
+  return KR_OK;
+}
+
+kr_status TYPED(kr_ldl)(kr_arena *arena, const kr_elimination *job, kr_factors *out) {
+  KR_SCRATCH(scratch, arena->budget);
+  ldl f = {job, arena, &scratch, .out = out};
+  pivoting p = {&f, .room_at_end = 4 * (int64_t)job->dense + 32};
+  KR_TRY(start(&f));
+  KR_TRY(KR_TAKE(&scratch, p.waiters, job->a->rows));
+  for (; p.turn < job->a->rows && !out->has_broken_down; p.turn++) {
+    KR_TRY(take_turn(&p));
+  }
+  if (!out->has_broken_down) {
+    kr_number_by_steps(&out->upper, f.step_of);
+  }
+  return KR_OK;
+}

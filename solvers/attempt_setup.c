@@ -1,0 +1,201 @@
+#include "solvers/attempt_setup.h"
+
+#include <stdio.h>
+
+#include "solvers/precond/diagonal.h"
+
+/* Gives the problem its methods, the preconditioner `m` and its vectors. */
+static kr_status equip(kr_attempts *t, const kr_choice *choice, kr_operator *m,
+                       kr_attempt *record) {
+  kr_problem *problem = t->problem;
+  snprintf(record->method, sizeof record->method, "%s", choice->method->name);
+  problem->method = choice->method;
+  problem->later_method = choice->later_method;
+  problem->shares_rhs = choice->shares_rhs;
+  KR_FOR_EACH_COLUMN(c, problem) {
+    c->run.pairing = choice->pairing;
+    c->run.system.adjoint = c->posed.adjoint = choice->adjoint;
+    c->run.system.m = kr_action_of(m, t->facts.dtype);
+    c->run.system.m.context = c->run.system.context;
+  }
+  return kr_workspace_assign(&t->solver->workspace, t->solver->a->context, problem);
+}
+
+void kr_unequip(const kr_attempts *t) {
+  KR_FOR_EACH_COLUMN(c, t->problem) {
+    c->run.system.m.op = NULL;
+  }
+}
+
+kr_status kr_use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
+                          kr_attempt *record) {
+  const bool is_given = m == t->solver->user_preconditioner;
+  KR_TRY(is_given && kr_is_rescaled(t->problem)
+             ? kr_rescale_preconditioner(&t->solver->rescaling, m, &m)
+             : KR_OK);
+  kr_facts f = t->facts;
+  f.m = m;
+  f.is_preconditioned = true;
+  f.is_varying = m->info.traits & KR_VARYING;
+  f.is_indefinite |= m->is_indefinite;
+  f.is_nearly_exact = own && own->info.is_complete && own->recipe.definite != KR_DEFINITE_TRUE &&
+                      !(m->info.traits & KR_POSITIVE_DEFINITE);
+  record->precond = own ? own->info : record->precond;
+  record->is_stale = t->is_stale;
+  if (t->is_stale || is_given || kr_is_rescaled(t->problem)) {
+    kr_preconditioner_info *info = &record->precond;
+    info->has_inertia = false;
+    info->positive = info->negative = info->zero = 0;
+  }
+  kr_choice choice;
+  KR_TRY(kr_choose(&f, &choice));
+  return equip(t, &choice, m, record);
+}
+
+/* Rows of very different sizes are worth a Jacobi even where that ends the sharing among shifts, or
+   takes a method other than MINRES. */
+static bool needs_jacobi(const kr_attempts *t) {
+  const kr_facts *f = &t->facts;
+  const kr_rescaling *rescaling = t->problem->rescaling;
+  return rescaling && !rescaling->k && kr_stored_part(f->a) &&
+         kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(f, f->settings->method);
+}
+
+/* If no entry exceeds any on the diagonal, Jacobi raises none, and the rows' norms show its spread.
+ */
+static bool has_even_diagonal(const kr_attempts *t) {
+  const kr_rescaling *rescaling = t->problem->rescaling;
+  if (!rescaling || rescaling->k) {
+    return false;
+  }
+  const kr_range diagonal = rescaling->rows.statistics.diagonal;
+  return rescaling->rows.largest_entry <= diagonal.low && !kr_policy_scales(kr_spread(diagonal));
+}
+
+kr_status kr_use_plain(kr_attempts *t, int kind, kr_attempt *record) {
+  kr_solver *solver = t->solver;
+  kr_facts f = t->facts;
+  f.is_preconditioned = kind == KR_PRECOND_JACOBI || (kind == KR_PRECOND_AUTO && needs_jacobi(t));
+  kr_choice choice;
+  KR_TRY(kr_choose(&f, &choice));
+
+  double spread = 0;
+  if (kind != KR_PRECOND_NONE && choice.takes_preconditioner && kr_stored_part(f.a) &&
+      (f.is_preconditioned || !(f.has_many_shifts || has_even_diagonal(t))) &&
+      t->call->columns > 0) {
+    KR_TRY(kr_jacobi_refresh(f.a, kr_working_shift(t), f.dtype, &solver->jacobi, &spread));
+  }
+  const bool scales = solver->jacobi && (f.is_preconditioned || kr_policy_scales(spread));
+  const bool is_equilibrated = kr_is_rescaled(t->problem) && solver->rescaling.is_equilibrated;
+  snprintf(record->precond.name, sizeof record->precond.name,
+           scales            ? "jacobi"
+           : is_equilibrated ? "equilibrate"
+                             : "none");
+  record->precond.entries = scales || is_equilibrated ? f.a->total_rows : 0;
+  record->precond.bytes = record->precond.entries * kr_scalar_size(f.dtype);
+  return equip(t, &choice, scales ? solver->jacobi : NULL, record);
+}
+
+kr_status kr_use_new(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record) {
+  kr_solver *solver = t->solver;
+  t->is_stale = false;
+  KR_TRY(kr_precond_make(&solver->study, recipe, &solver->precond));
+  return kr_use_operator(t, solver->precond.op, &solver->precond, record);
+}
+
+/* Whether the solver's own can serve again, though perhaps for other values. A polynomial cannot go
+   stale, since it applies A itself. */
+static bool can_keep(kr_attempts *t, const kr_recipe *recipe) {
+  const kr_solver *solver = t->solver;
+  const kr_precond *old = &solver->precond;
+  if (!old->op || !kr_same_recipe(recipe, &old->recipe)) {
+    return false;
+  }
+  t->is_stale = old->version != kr_version_of(t->facts.a) || old->shift != kr_working_shift(t);
+  return !t->is_stale ||
+         (solver->settings.refresh != KR_REFRESH_ALWAYS && t->facts.a->has_entries &&
+          recipe->kind != KR_PRECOND_CHEBYSHEV && old->op->info.dtype == solver->study.dtype);
+}
+
+kr_status kr_use_recipe(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record) {
+  kr_precond *own = &t->solver->precond;
+  if (!can_keep(t, recipe)) {
+    return kr_use_new(t, recipe, record);
+  }
+  return kr_use_operator(t, own->op, own, record);
+}
+
+static kr_rescaling_request rescaling_request(const kr_attempts *t) {
+  const kr_solver *solver = t->solver;
+  const kr_facts *f = &t->facts;
+  const int method = f->settings->method;
+  const int kind = solver->user_preconditioner ? KR_PRECOND_AUTO : f->settings->recipe.kind;
+  const kr_precond_kind *asked = kr_precond_kind_of(kind);
+  const bool is_minres = method == KR_METHOD_MINRES || method == KR_METHOD_MINRES_QLP;
+  const bool needs_symmetry =
+      is_minres || method == KR_METHOD_CG || method == KR_METHOD_SQMR || asked->needs != KR_GENERAL;
+
+  /* K would hide the blocks of A, or be named in the refusal of a kind that needs entries. */
+  kr_operator *const *inverses = solver->study.known.inverses;
+  const bool needs_a = inverses[0] || inverses[1] ||
+                       (kind == KR_PRECOND_SADDLE && !kr_stored_part(f->a)) ||
+                       (asked->build && !asked->is_matrix_free && !f->a->has_entries);
+  return (kr_rescaling_request){
+      kr_version_of(f->a),
+      kr_first_shift(t),
+      f->dtype,
+      .keeps_a = f->least_squares || f->has_many_shifts || needs_a ||
+                 (f->has_complex_shift && (is_minres || method == KR_METHOD_CG)) ||
+                 (f->a->info.traits & KR_VARYING),
+      .may_precondition = kind != KR_PRECOND_NONE && kr_takes_preconditioner(f, method),
+      .needs_symmetry = needs_symmetry,
+      .has_preconditioner = solver->user_preconditioner != NULL};
+}
+
+/* Nothing that was made for another working operator can serve, not even its ordering. */
+static void set_working(kr_solver *solver, kr_operator *a) {
+  if (solver->working != a) {
+    kr_solver_forget(solver);
+    kr_study_end(&solver->study);
+    solver->study.ordering = (kr_ordering){0};
+    solver->study.a = a;
+    kr_operator_destroy(solver->rounded);
+    kr_operator_destroy(solver->working);
+    solver->rounded = NULL;
+    solver->working = kr_operator_retain(a);
+  }
+}
+
+kr_status kr_prepare_rows(kr_attempts *t) {
+  kr_solver *solver = t->solver;
+  kr_problem *problem = t->problem;
+  if (solver->settings.convergence == KR_CONVERGENCE_CHECKED && !t->call->is_inner &&
+      problem->count > 0) {
+    const kr_rescaling_request request = rescaling_request(t);
+    KR_TRY(kr_rescaling_refresh(solver->a, &request, &solver->rescaling));
+    problem->rescaling = &solver->rescaling;
+    problem->is_regular = solver->rescaling.is_regular;
+  }
+  set_working(solver, kr_is_rescaled(problem) ? solver->rescaling.k : solver->a);
+  t->facts.has_complex_shift &= !kr_is_rescaled(problem);
+  return KR_OK;
+}
+
+void kr_work_on(kr_attempts *t, kr_operator *a) {
+  kr_solver *solver = t->solver;
+  if (solver->study.a != a) {
+    kr_unequip(t);
+    kr_solver_forget(solver);
+    solver->study.a = a;
+  }
+  t->problem->is_mixed = a != solver->working;
+  t->facts.a = a;
+  t->facts.dtype = t->problem->is_mixed ? kr_single_type(t->call->x->dtype) : t->call->x->dtype;
+  t->is_stale = t->facts.is_indefinite = false;
+  KR_FOR_EACH_COLUMN(c, t->problem) {
+    kr_system *system = &c->run.system;
+    system->a = kr_action_of(a, t->facts.dtype);
+    system->shift = kr_is_rescaled(t->problem) ? 0 : c->posed.shift;
+    system->space.dtype = system->range.dtype = t->facts.dtype;
+  }
+}

@@ -1,0 +1,150 @@
+#include "solvers/driver/diagnosis.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "linalg/operator/probe.h"
+#include "solvers/driver/report.h"
+
+/* A tolerance of zero is never meant to be met. */
+bool kr_is_suspect(const kr_column *c) {
+  const kr_outcome outcome = c->verdict.outcome;
+  return !kr_is_solved(outcome) && outcome != KR_FAILED && outcome != KR_NOT_FINITE &&
+         outcome != KR_STOPPED && c->verdict.tolerance > 0;
+}
+
+static kr_status is_opaque(const kr_action *action, bool *out) {
+  const kr_operator *op = action->op;
+  *out = op && !op->type->find_asymmetry && !op->weights && !op->type->is_trusted &&
+         !(op->info.traits & KR_VARYING);
+  return op ? kr_on_all(action->context, out) : KR_OK;
+}
+
+/* One that Krait can see into is sound. */
+static kr_status probe(const kr_column *c, const kr_action *action, double allowance,
+                       kr_defects *defects, bool *is_sound) {
+  void *const vectors[] = {c->iterate, c->run.rhs, c->run.d, c->run.scratch};
+  bool is_doubted = false;
+  KR_TRY(is_opaque(action, &is_doubted));
+  *is_sound = true;
+  return is_doubted ? kr_probe(action, vectors, allowance, defects, is_sound) : KR_OK;
+}
+
+/* An operator that is only noisy, as finite differences are, misses linearity by as much. */
+static kr_status vet_adjoint(const kr_column *c) {
+  kr_defects defects;
+  bool is_sound = true;
+  KR_TRY(probe(c, &c->posed.a, c->problem->rtol, &defects, &is_sound));
+  KR_REQUIRE(is_sound ||
+                 !(fmax(defects.symmetry, defects.adjoint) >
+                   fmax(defects.tolerance, 10 * defects.linearity)) ||
+                 isinf(fmax(defects.symmetry, defects.adjoint)),
+             "least squares rests on the operator's claims, and %s", kr_last_error());
+  return KR_OK;
+}
+
+/* Fails, with the reason, if a vector's image is more than `allowed` of a random one's. */
+static kr_status check_null_space(const kr_column *c, double allowed) {
+  const kr_system *system = &c->posed;
+  double sizes[2] = {0, 0};
+  KR_TRY(kr_vector_randomize(system->context, system->space, 0, c->run.rhs));
+  KR_TRY(kr_vector_norm(system->context, system->space, c->run.rhs, &sizes[0]));
+  KR_TRY(kr_system_apply(system, false, 1, c->run.rhs, c->run.d, &sizes[1]));
+  const double norm = sizes[1] / sizes[0] + cabs(system->shift);
+  for (int64_t k = 0; k < system->null_space.count; k++) {
+    double image = 0;
+    KR_TRY(
+        kr_system_apply(system, false, 1, kr_basis_at(&system->null_space, k), c->run.d, &image));
+    KR_REQUIRE(!(image > allowed * norm) || isinf(image),
+               "vector %" PRId64
+               " (counting from 0) of the given null space is not a null vector%s: "
+               "its image is %.1e of a random vector's",
+               k, system->shift != 0 ? " of the shifted operator" : "", image / norm);
+  }
+  return KR_OK;
+}
+
+/* If they are null for the adjoint, they are as orthogonal to the image of a random vector as their
+   own images are small. That needs no adjoint. */
+static kr_status is_null_for_adjoint(const kr_column *c, bool *out) {
+  const double roundings = 1000;
+  const double slack = 100;
+  const kr_system *system = &c->posed;
+  double image = 0;
+  KR_TRY(kr_vector_randomize(system->context, system->space, 0, c->run.rhs));
+  KR_TRY(kr_system_apply(system, false, 1, c->run.rhs, c->run.scratch, &image));
+  const double element = image / sqrt((double)system->a.op->total_rows);
+  *out = true;
+  for (int64_t k = 0; k < system->null_space.count; k++) {
+    const void *vector = kr_basis_at(&system->null_space, k);
+    double own_image = 0;
+    double complex overlap = 0;
+    KR_TRY(kr_system_apply(system, false, 1, vector, c->run.d, &own_image));
+    KR_TRY(kr_vector_dot(system->context, system->space,
+                         (kr_pair){vector, c->run.scratch, KR_SESQUILINEAR}, &overlap));
+    *out &= !(cabs(overlap) >
+              slack * own_image + roundings * kr_epsilon(system->space.dtype) * element);
+  }
+  return KR_OK;
+}
+
+static kr_status is_hermitian(kr_operator *op, bool *out) {
+  KR_TRY(kr_has_symmetry(op, KR_HERMITIAN, out));
+  return kr_on_all(op->context, out);
+}
+
+/* A rescaled matrix has A's null space if its columns are not scaled. */
+kr_status kr_place_null_space(kr_problem *problem) {
+  const kr_column *first = problem->columns;
+  if (problem->count == 0 || first->posed.null_space.count == 0) {
+    return KR_OK;
+  }
+  bool *holds = &problem->is_null_for_adjoint;
+  KR_TRY(is_hermitian(first->posed.a.op, holds));
+  KR_TRY(*holds ? KR_OK : is_null_for_adjoint(first, holds));
+
+  bool holds_in_run = *holds;
+  if (kr_is_rescaled(problem)) {
+    KR_TRY(is_hermitian(first->run.system.a.op, &holds_in_run));
+    holds_in_run &= !kr_scales_of(problem).right;
+  }
+  KR_FOR_EACH_COLUMN(c, problem) {
+    c->run.system.null_space.count = holds_in_run ? c->run.system.null_space.count : 0;
+  }
+  return KR_OK;
+}
+
+kr_status kr_vet_claims(const kr_problem *problem) {
+  for (int64_t k = 0; k < problem->count; k++) {
+    const kr_column *c = &problem->columns[k];
+    const kr_system *system = &c->posed;
+    if (k == 0 && problem->is_least_squares) {
+      KR_TRY(vet_adjoint(c));
+    }
+    if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].posed.shift)) {
+      KR_TRY(check_null_space(c, cbrt(kr_epsilon(system->space.dtype))));
+    }
+  }
+  return KR_OK;
+}
+
+kr_status kr_diagnose(const kr_column *c, kr_diagnosis *out) {
+  const kr_system *system = &c->posed;
+  const kr_action *actions[] = {&system->a, &c->run.system.m};
+  for (int k = 0; k < 2; k++) {
+    kr_defects defects;
+    bool is_sound = true;
+    KR_TRY(probe(c, actions[k], 0, &defects, &is_sound));
+    if (!is_sound) {
+      snprintf(out->text, sizeof out->text, "the %s fails its check: %s",
+               k == 0 ? "operator" : "preconditioner", kr_last_error());
+      return KR_OK;
+    }
+  }
+
+  const double rounding = 1000 * kr_epsilon(system->space.dtype);
+  const kr_status status = system->null_space.count > 0 ? check_null_space(c, rounding) : KR_OK;
+  const bool is_finding = status == KR_INVALID_ARGUMENT && !kr_callback_failed();
+  snprintf(out->text, sizeof out->text, "%s", is_finding ? kr_last_error() : "");
+  return is_finding ? KR_OK : status;
+}

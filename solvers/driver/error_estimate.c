@@ -1,0 +1,239 @@
+/* There are three sources, in the order of their use:
+
+   1. At the level of rounding, the length of a cycle that solved A d = r to a digit or two.
+   2. The extrapolation of error_history.h, or the effect of rounding on x if that is larger.
+   3. Where one step took the residual from large to tiny, the preconditioner's image of it, times
+      the method's estimate of ||(A M^-1)^-1||. With complete factors that is a step of iterative
+      refinement, as in LAPACK's xGERFSX; without a preconditioner it is the usual bound. */
+#include "solvers/driver/error_estimate.h"
+
+#include "solvers/driver/stopping_test.h"
+#include "solvers/driver/true_residual.h"
+#include "solvers/methods/run.h"
+
+/* Of epsilon, in the error of one rounding. */
+static const double usual_part = 0.2;
+
+/* A condition number of this over epsilon is that of a singular matrix. */
+static const double singular_part = 0.01;
+
+static double level_of(const kr_column *c, const kr_measures *m) {
+  const bool by_normal = c->problem->is_least_squares && m->misfit > 0;
+  return by_normal ? m->scaled_normal / c->verdict.norm * m->misfit : m->scaled;
+}
+
+/* A waypoint is not checked, so its residual is the present one times the ratio of the method's
+   estimate there to the truth here. */
+void kr_note_step(kr_column *c, const kr_measures *before, double length) {
+  kr_error_history *history = &c->history;
+  double level = level_of(c, before);
+  if (history->waypoint_estimate > 0) {
+    kr_history_add(history, (kr_step){history->waypoint_length, level});
+    level = level_of(c, &c->now) * (history->waypoint_estimate / (c->rhs_norm * c->rhs_scale));
+    history->waypoint_estimate = 0;
+  }
+  kr_history_add(history, (kr_step){length, level});
+}
+
+bool kr_has_met_null_vector(const kr_run *run) {
+  const double condition = run->estimates.norm * run->estimates.inverse_norm;
+  return run->stop == KR_STOP_SINGULAR ||
+         condition * kr_epsilon(run->system.space.dtype) > singular_part;
+}
+
+/* The cycle gained what it aimed for, and the residual could not follow or was rounding anyway. */
+static bool has_solved_for_rounding(const kr_column *c) {
+  const kr_run *run = &c->run;
+  const double least_gain = 3;
+  return c->is_in_cycle && kr_telling_gain * run->estimate <= c->first_estimate &&
+         fmax(least_gain * c->now.scaled, c->now.scaled_rounding) > c->scaled_before &&
+         c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
+}
+
+/* ||C M^-1 R v||, for `v` in `scratch`, with M^-1 scaled as the method sees it. */
+static kr_status precondition(kr_column *c, double *norm) {
+  const kr_system *system = &c->run.system;
+  const bool is_mixed = c->problem->is_mixed;
+  const void *rhs = NULL;
+  KR_TRY(kr_rhs_from(c, c->run.scratch, c->run.scratch, &rhs));
+  KR_TRY(kr_vector_norm(system->context, c->posed.range, rhs, norm));
+  const double unit = kr_unit_scale(*norm);
+
+  void *v = c->run.d;
+  void *other = c->run.scratch;
+  KR_TRY((is_mixed ? kr_vector_convert : kr_vector_scale)(system->context, c->posed.range, unit,
+                                                          rhs, v));
+  if (system->m.op) {
+    KR_TRY(kr_precondition(system, v, other));
+    kr_swap(&v, &other);
+  }
+  if (is_mixed) {
+    KR_TRY(kr_vector_convert(system->context, system->space, 1, v, other));
+    kr_swap(&v, &other);
+  }
+  const kr_combination scaled = {
+      c->posed.space, {kr_times(1, v)}, .weights = kr_scales_of(c->problem).right, .out = v};
+  KR_TRY(kr_vector_combine_norm(system->context, &scaled, norm));
+  *norm *= system->scale / unit;
+  return KR_OK;
+}
+
+/* Leaves in `scratch` what rounding might add to a residual, with random signs. */
+static kr_status draw_rounding(kr_column *c) {
+  const kr_row_task randomize = {KR_ROWS_RANDOMIZE, .seed = 2, .factor = usual_part,
+                                 .in = c->run.scratch, .out = c->run.scratch};
+  KR_TRY(kr_sample_rounding(c));
+  return kr_apply_row_sizes(c, randomize);
+}
+
+/* The residual is given rounding of its usual size, in case x has been fitted to its own. */
+static kr_status estimate_by_preconditioner(kr_column *c, double *error) {
+  KR_TRY(draw_rounding(c));
+  KR_TRY(kr_add_residual(c));
+  KR_TRY(precondition(c, error));
+  *error *= fmax(1, c->run.estimates.inverse_norm);
+  return KR_OK;
+}
+
+/* What rounding does to x, which no step shows. A random vector has 1 / sqrt(n) of its length along
+   the eigenvector that is magnified most. */
+static kr_status estimate_sensitivity(kr_column *c, double *error) {
+  const double rows = (double)c->posed.a.op->total_rows;
+  const double inverse_norm = kr_has_met_null_vector(&c->run) ? 0 : c->run.estimates.inverse_norm;
+  KR_TRY(draw_rounding(c));
+  KR_TRY(precondition(c, error));
+  *error *= fmax(1, inverse_norm / sqrt(rows));
+  return KR_OK;
+}
+
+/* Least squares has the squared condition number in it twice: in what a normal residual can hide,
+   and in what rounding does (Wedin, BIT 13, 1973). The first can be far too high, so it counts only
+   if it passes. */
+static double bound_in_least_squares(const kr_column *c) {
+  const kr_measures *m = &c->now;
+  const double inverse_norm = c->verdict.inverse_norm;
+  const double bound =
+      inverse_norm * fmax(m->misfit * fmin(1, inverse_norm * m->normal), m->rounding);
+  return !c->run.system.m.op && bound <= c->verdict.error_tolerance * m->x_norm ? bound : NAN;
+}
+
+static double rounding_in_least_squares(const kr_column *c) {
+  const kr_measures *m = &c->now;
+  const kr_estimates *e = &c->run.estimates;
+  const double condition = e->norm * e->inverse_norm;
+  const double part = condition * kr_epsilon(c->posed.space.dtype);
+  const double of_misfit = part * m->misfit / m->rounding;
+  return part < singular_part ? usual_part * part * (1 + of_misfit) * m->x_norm : 0;
+}
+
+/* One that gains two digits an iteration is about A's inverse. */
+static bool is_nearly_exact(const kr_column *c) {
+  const double gain = 100;
+  const kr_run *run = &c->run;
+  const double iterations = (double)(run->iterations - c->first_iteration);
+  return run->system.m.op && !kr_weights_of(&run->system) && iterations > 0 &&
+         run->estimate * pow(gain, iterations) <= c->first_estimate;
+}
+
+static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error) {
+  const kr_problem *problem = c->problem;
+  double value = NAN;
+  if (problem->is_least_squares) {
+    value = bound_in_least_squares(c);
+  } else {
+    KR_TRY(estimate_by_preconditioner(c, &value));
+  }
+  /* The bound can be far too high, which does not matter once it is negligible. */
+  const double negligible = 1e-4 * c->verdict.error_tolerance * c->now.x_norm;
+  const bool has_norm = c->run.estimates.inverse_norm > 0;
+  const bool is_at_rounding = c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
+  const bool has_passed = problem->is_least_squares || c->now.scaled <= c->verdict.tolerance;
+  const bool has_bound =
+      has_passed && (problem->is_regular
+                         ? has_norm || is_at_rounding
+                         : has_norm && kr_has_verified_residual(c, &c->now) && value <= negligible);
+  *error = (kr_error_estimate){
+      value, isfinite(value) && !problem->is_mixed && (has_bound || is_nearly_exact(c)),
+      is_nearly_exact(c)};
+  return KR_OK;
+}
+
+/* A restart first removes the rounding that the last cycle gathered, with short steps that gain
+   much. So until the residual is well under that of the best x, the error keeps its proportion. */
+static double error_by_best(const kr_column *c) {
+  const kr_measures *best = &c->verdict.best;
+  const double gain = level_of(c, best) / level_of(c, &c->now);
+  const bool holds = c->cycles > 0 && best->error.is_reliable && gain < kr_telling_gain;
+  return holds ? best->error.value * best->x_norm / fmax(gain, 1) : NAN;
+}
+
+/* A short cycle gains its digits without touching the smallest eigenvalues that an earlier one
+   found, so the error along them stays as it was. The part of a residual by which a method has
+   drifted from its own estimate is rough, and adds nothing to that error. */
+static void keep_slow_error(kr_column *c, kr_error_estimate *error) {
+  const kr_estimates *e = &c->run.estimates;
+  const bool is_singular = kr_has_met_null_vector(&c->run) && !c->problem->is_mixed;
+  const bool is_short = e->inverse_norm > kr_telling_gain * e->growth.inverse_norm;
+  if (is_short && !is_singular && !c->problem->is_least_squares) {
+    c->slow_error = c->slow_error_before;
+    error->value = fmax(error->value, c->slow_error);
+  } else {
+    const double followed = kr_quotient(c->run.estimate, c->rhs_norm * c->rhs_scale);
+    c->slow_error = fmin(followed, 1) * error->value;
+  }
+}
+
+/* It is asked once x is verified, since the solve would go on until then anyway. */
+static bool may_be_sensitive(const kr_column *c) {
+  const kr_problem *problem = c->problem;
+  return c->verdict.error_tolerance < 1 &&
+         (problem->is_regular ? c->now.scaled_rounding > 0 : kr_has_verified_residual(c, &c->now));
+}
+
+/* Whether the preconditioner can give the better estimate. */
+static bool is_refinement(const kr_column *c, const kr_error_estimate *error) {
+  return !error->is_from_refinement && !c->problem->is_least_squares && !c->problem->is_mixed &&
+         is_nearly_exact(c);
+}
+
+kr_status kr_estimate_error(kr_column *c) {
+  kr_measures *now = &c->now;
+  kr_error_estimate error = kr_history_extrapolate(&c->history, level_of(c, now));
+
+  error.value = fmax(error.value, error_by_best(c));
+
+  /* The steps do not show what rounding does to x, and that may be all of it: an x that has grown
+     along a null vector has a residual within its rounding too. */
+  error.is_reliable &= now->scaled <= c->verdict.tolerance || c->problem->is_least_squares ||
+                       now->scaled > kr_telling_gain * now->scaled_rounding;
+  const bool is_due = kr_outcome_by_residuals(c, now) != KR_FAILED || kr_is_at_rounding(c, now);
+  if (c->problem->is_least_squares) {
+    const bool is_at_rounding =
+        level_of(c, now) <= kr_telling_gain * now->rounding && now->misfit > 0;
+    if (is_at_rounding && c->cycles > 0) {
+      error = (kr_error_estimate){c->history.cycle_length, true, true};
+    }
+    error.value = is_at_rounding ? fmax(error.value, rounding_in_least_squares(c)) : error.value;
+  } else if (has_solved_for_rounding(c)) {
+    error = (kr_error_estimate){c->history.cycle_length, !kr_has_met_null_vector(&c->run), true};
+  }
+
+  keep_slow_error(c, &error);
+
+  const bool has_seen_rounding = error.is_from_refinement && is_nearly_exact(c);
+  if (!c->problem->is_least_squares && !has_seen_rounding && error.is_reliable && is_due &&
+      may_be_sensitive(c)) {
+    double sensitivity = 0;
+    KR_TRY(estimate_sensitivity(c, &sensitivity));
+    error.value = fmax(error.value, sensitivity);
+  }
+  if (is_due && c->is_in_cycle && (!error.is_reliable || is_refinement(c, &error))) {
+    KR_TRY(estimate_without_history(c, &error));
+  }
+  if (now->x_norm > 0 && error.value >= 0) {
+    const double rounding_of_x = kr_epsilon(c->posed.space.dtype) / 4;
+    now->error = error;
+    now->error.value = fmax(error.value / now->x_norm, rounding_of_x);
+  }
+  return KR_OK;
+}

@@ -1,0 +1,17 @@
+/* The estimate of the error in a column's iterate. */
+#ifndef KRAIT_SOLVERS_DRIVER_ERROR_ESTIMATE_H
+#define KRAIT_SOLVERS_DRIVER_ERROR_ESTIMATE_H
+
+#include "solvers/driver/problem.h"
+
+/* Takes the step of that length, from the iterate that had the measures `before`, into the history.
+ */
+void kr_note_step(kr_column *c, const kr_measures *before, double length);
+
+/* Sets the error in `now`, which has been measured. It overwrites the run's `d` and `scratch`. */
+kr_status kr_estimate_error(kr_column *c);
+
+/* Whether the method has found a null vector, to working precision. */
+bool kr_has_met_null_vector(const kr_run *run);
+
+#endif

@@ -1,0 +1,37 @@
+#include "solvers/driver/error_history.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The oldest two become one when there is no room, so the history always reaches back. */
+void kr_history_add(kr_error_history *history, kr_step step) {
+  kr_step *steps = history->steps;
+  if (history->count == KR_REMEMBERED_STEPS) {
+    const kr_step oldest = steps[--history->count];
+    steps[history->count - 1].length += oldest.length;
+    steps[history->count - 1].residual = oldest.residual;
+  }
+  memmove(steps + 1, steps, (size_t)history->count++ * sizeof *steps);
+  steps[0] = step;
+  history->cycle_length += step.length;
+}
+
+/* It takes the largest from the stretches that end now, back to the first with a telling gain. So a
+   long step that gained little counts, as the sign of a small eigenvalue. A stretch that gained
+   over four digits says little of its end. */
+kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double residual) {
+  const double least_gain = 3;
+  const double most_gain = 1e4;
+  kr_error_estimate error = {.value = NAN};
+  double length = 0;
+  for (int k = 0; k < history->count; k++) {
+    const double gain = history->steps[k].residual / residual;
+    length += history->steps[k].length;
+    error.value = fmax(error.value, length / fmax(gain - 1, 1));
+    error.is_reliable |= gain >= least_gain && gain <= most_gain;
+    if (gain >= kr_telling_gain) {
+      break;
+    }
+  }
+  return error;
+}

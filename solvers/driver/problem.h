@@ -1,0 +1,160 @@
+/* A solve as the driver sees it. */
+#ifndef KRAIT_SOLVERS_DRIVER_PROBLEM_H
+#define KRAIT_SOLVERS_DRIVER_PROBLEM_H
+
+#include "solvers/driver/error_history.h"
+#include "solvers/driver/rescaling.h"
+#include "solvers/methods/method.h"
+
+/* Where a NaN or an infinity came from. */
+typedef enum kr_culprit {
+  KR_CULPRIT_B,
+  KR_CULPRIT_GUESS,
+  KR_CULPRIT_OPERATOR,
+  KR_CULPRIT_PRECONDITIONER,
+  KR_CULPRIT_ITERATE
+} kr_culprit;
+
+/* What a check has found of one iterate. W divides each equation by the size of its row, and C each
+   column by its norm over the largest; both are I where the solve does without them. */
+typedef struct kr_measures {
+  double residual;      /* ||r|| */
+  double misfit;        /* the same, but with damping hypot(||r||, damping ||x||) */
+  double scaled;        /* ||W r|| ||b|| / ||W b||, which has the same tolerance */
+  double normal;        /* in least squares, ||A^H r - damping^2 x|| / misfit */
+  double scaled_normal; /* the same with C A^H r, which is no less */
+  double x_norm;        /* or 0, where nothing needs it */
+
+  /* What rounding x and b would do to `residual` and to `scaled`; 0 while that is far less. */
+  double rounding, scaled_rounding;
+
+  kr_error_estimate error;
+} kr_measures;
+
+typedef struct kr_verdict {
+  kr_outcome outcome;
+  kr_culprit culprit; /* for KR_NOT_FINITE */
+  int32_t restarts;
+  double b_norm, tolerance;
+  double error_tolerance;
+  double removed;            /* relative to b as it was given */
+  kr_measures best;          /* of x; NaN if it has none */
+  double norm, inverse_norm; /* bounds from below for A - shift I, or 0 */
+} kr_verdict;
+
+typedef struct kr_problem kr_problem;
+
+/* One right-hand side, or one shift. */
+typedef struct kr_column {
+  kr_problem *problem;
+  kr_system posed; /* what b, x and the check are of; the run's may be rescaled, or rounded */
+  kr_run run;      /* with its system and workspace */
+  const void *b;   /* contiguous, on the device */
+  kr_array x;      /* the caller's: any guess on entry, and from then on the best iterate */
+  void *iterate;   /* the current one */
+  void *spare;     /* one more vector, for least squares */
+  kr_verdict verdict;
+  bool is_finished;
+  bool is_at_best; /* x holds the current iterate */
+  bool has_met_null_vector;
+
+  kr_measures now;
+  const void *residual;      /* of the current iterate, or null once `scratch` has been reused */
+  double rhs_norm;           /* of the right-hand side that a cycle would make of that */
+  double first_misfit;       /* of zero, or of the guess */
+  double distance_from_best; /* the length of the steps since x held the current iterate */
+  kr_error_history history;
+  double slow_error;              /* the part of ||x - x*|| along the smallest eigenvalues */
+  double weight_unit, weighted_b; /* a power of two for W, and ||W b|| with that */
+  int64_t passed_at;              /* the iteration at which x first passed all three tests, or 0 */
+
+  /* Of the current cycle: */
+  bool is_in_cycle, is_in_leg;
+  double rhs_scale;
+  int64_t first_iteration;
+  double first_estimate, scaled_before; /* the method's, and the iterate's, at its start */
+  double slow_error_before;
+  kr_measures best_before;
+
+  /* Of the current attempt: */
+  int64_t cycles; /* that have ended */
+  int idle_cycles;
+  double least_merit, least_error; /* of x, at the start of any of them */
+  double near_null_residual;       /* the last good one that was close to a null vector, or 0 */
+
+  bool resumes;           /* another attempt could take it further */
+  double inconsistent_at; /* the misfit at which an earlier attempt found it so, or 0 */
+} kr_column;
+
+struct kr_problem {
+  const kr_method *method, *later_method; /* for the first cycle, and for the others */
+  bool guess;
+  bool is_least_squares;
+  bool is_mixed;            /* the runs are in single precision, and x in double */
+  bool is_null_for_adjoint; /* the given null space is, so that b must be orthogonal to it */
+  bool shares_rhs;          /* the columns' first cycles have the same one */
+  bool is_inner; /* x is the latest iterate, and not the best, and nobody reads the estimates */
+  double rtol, atol;
+  double error_tolerance; /* negative for the default */
+  bool may_relax_rtol;    /* to the rounding in the residual */
+
+  /* Null if only the first test is asked for. */
+  const kr_rescaling *rescaling;
+  const kr_row_norms *column_norms; /* in least squares, if they are uneven; or else null */
+  kr_basis found_null_space;        /* which a preconditioner in least squares must stay out of */
+  bool is_regular;                  /* as in kr_row_statistics */
+  bool has_tried_constants;         /* as a vector that A may nearly annihilate */
+
+  int64_t max_iterations;
+  kr_monitor monitor;
+
+  kr_column *columns;
+  int64_t count;
+  kr_team team; /* with room for all */
+  bool has_begun;
+
+  /* Optional. It is called when an attempt begins, with `next_review` 0, and after each leg. A leg
+     ends at iteration `next_review` at the latest. */
+  kr_status (*review)(void *reviewer, kr_problem *problem);
+  void *reviewer;
+  int64_t next_review;
+  bool is_interrupted; /* by a review, which ends the attempt */
+};
+
+/* Declares `c`. */
+#define KR_FOR_EACH_COLUMN(c, problem) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
+  for (kr_column *c = (problem)->columns; (c) < (problem)->columns + (problem)->count; (c)++)
+
+static inline bool kr_is_solved(kr_outcome outcome) {
+  return outcome == KR_CONVERGED || outcome == KR_LEAST_SQUARES || outcome == KR_SOLVED_TO_ROUNDING;
+}
+
+/* R and C, which are both null unless the methods work on a rescaled matrix. */
+static inline kr_diagonal_scales kr_scales_of(const kr_problem *problem) {
+  return problem->rescaling ? problem->rescaling->scales : (kr_diagonal_scales){NULL, NULL};
+}
+
+static inline bool kr_is_rescaled(const kr_problem *problem) {
+  return problem->rescaling && problem->rescaling->k;
+}
+
+/* Whether each cycle begins by solving the fixed rows for their own unknowns. */
+static inline bool kr_relaxes(const kr_problem *problem) {
+  return problem->rescaling && problem->rescaling->relaxes && !problem->is_least_squares &&
+         !problem->shares_rhs;
+}
+
+/* The first outcome stands. */
+static inline void kr_finish_column(kr_column *c, kr_outcome outcome) {
+  if (!c->is_finished) {
+    c->verdict.outcome = outcome;
+    c->is_finished = true;
+  }
+}
+
+static inline void kr_blame_column(kr_column *c, kr_culprit culprit) {
+  c->verdict.culprit = c->is_finished ? c->verdict.culprit : culprit;
+  kr_finish_column(c, KR_NOT_FINITE);
+}
+
+#endif

@@ -1,0 +1,356 @@
+#include "solvers/driver/report.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "solvers/driver/stopping_test.h"
+
+_Static_assert(sizeof(kr_attempt) == 768 && sizeof(kr_preconditioner_info) == 256 &&
+                   sizeof(kr_hints) == 128,
+               "their sizes are part of the ABI");
+_Static_assert(sizeof(kr_report) == 1024, "kr_report's size is part of the ABI");
+
+/* An error above this is put into words, whatever the tolerance. */
+static const double worrying_error = 1e-3;
+
+const char *kr_outcome_name(kr_outcome outcome) {
+  static const char *const names[] = {
+      [KR_FAILED] = "failed",
+      [KR_CONVERGED] = "converged",
+      [KR_MAX_ITERATIONS] = "max_iterations",
+      [KR_ACCURACY_LIMIT] = "accuracy_limit",
+      [KR_INCONSISTENT] = "inconsistent",
+      [KR_INDEFINITE_PRECONDITIONER] = "indefinite_preconditioner",
+      [KR_NOT_FINITE] = "not_finite",
+      [KR_STOPPED] = "stopped",
+      [KR_LEAST_SQUARES] = "least_squares",
+      [KR_INDEFINITE_OPERATOR] = "indefinite_operator",
+      [KR_STAGNATED] = "stagnated",
+      [KR_BREAKDOWN] = "breakdown",
+      [KR_SOLVED_TO_ROUNDING] = "solved_to_rounding",
+  };
+  return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
+}
+
+static const char *not_finite_cause(kr_culprit culprit) {
+  static const char *const causes[] = {
+      [KR_CULPRIT_B] = "b holds a NaN or an infinity, or its norm overflows",
+      [KR_CULPRIT_GUESS] = "the guess holds a NaN or an infinity",
+      [KR_CULPRIT_OPERATOR] = "the operator produced a NaN or an infinity",
+      [KR_CULPRIT_PRECONDITIONER] = "the preconditioner produced a NaN or an infinity",
+      [KR_CULPRIT_ITERATE] =
+          "x overflowed: the system is singular, or its solution is out of range",
+  };
+  return causes[culprit];
+}
+
+static const char *cause_of(const kr_verdict *verdict) {
+  switch (verdict->outcome) {
+    case KR_CONVERGED:
+      return "converged";
+    case KR_SOLVED_TO_ROUNDING:
+      return "solved as well as rounding allows";
+    case KR_MAX_ITERATIONS:
+      return "the limit on iterations was reached";
+    case KR_ACCURACY_LIMIT:
+      return "the limit of accuracy was reached";
+    case KR_INCONSISTENT:
+      return "the system is inconsistent";
+    case KR_INDEFINITE_PRECONDITIONER:
+      return "the preconditioner is not positive definite";
+    case KR_NOT_FINITE:
+      return not_finite_cause(verdict->culprit);
+    case KR_STOPPED:
+      return "the monitor stopped the solve";
+    case KR_LEAST_SQUARES:
+      return "x is a least-squares solution";
+    case KR_INDEFINITE_OPERATOR:
+      return "the operator is not positive definite";
+    case KR_STAGNATED:
+      return "GMRES stagnated";
+    case KR_BREAKDOWN:
+      return "the method broke down";
+    case KR_FAILED:
+      break;
+  }
+  return "the solve failed";
+}
+
+static const char *advice_at_limit(const kr_column *c) {
+  const kr_measures *best = &c->verdict.best;
+  const bool is_single = kr_is_single(c->posed.space.dtype);
+  if (kr_has_small_residuals(c, best)) {
+    return is_single ? "ask for a larger error_tolerance, or use double precision"
+                     : "ask for a larger error_tolerance, or try a stronger preconditioner";
+  }
+  if (is_single) {
+    return "ask for a larger rtol, or use double precision";
+  }
+  if (c->problem->is_least_squares) {
+    return c->posed.damping > 0 ? "ask for a larger rtol" : "ask for a larger rtol, or for damping";
+  }
+  return kr_has_least_residuals(c, best, kr_telling_gain)
+             ? "rounding allows no smaller residual, so ask for a larger rtol"
+             : "ask for a larger rtol, or try a stronger preconditioner";
+}
+
+static const char *advice_if_inconsistent(const kr_column *c) {
+  const kr_system *system = &c->run.system;
+  if (c->posed.null_space.count > 0 && !c->problem->is_null_for_adjoint) {
+    return "b is not in the range of A, and the given null space cannot mend that, since it is not "
+           "the adjoint's; ask for pinv";
+  }
+  if (system->m.op && !kr_weights_of(system) && c->inconsistent_at == 0) {
+    return "either the preconditioner is singular or unstable, so try another, or the operator is "
+           "singular and b is not in its range, so ask for pinv or give the null space";
+  }
+  return "the operator is singular to working precision and b is not in its range, so ask for pinv "
+         "or give the null space";
+}
+
+static const char *advice_for(const kr_column *c) {
+  const kr_system *system = &c->run.system;
+  switch (c->verdict.outcome) {
+    case KR_MAX_ITERATIONS:
+      return c->problem->is_least_squares ? "allow more iterations"
+             : system->m.op ? "allow more iterations, or try another preconditioner, or none"
+                            : "allow more iterations, or try a preconditioner";
+    case KR_ACCURACY_LIMIT:
+      return advice_at_limit(c);
+    case KR_INCONSISTENT:
+      return advice_if_inconsistent(c);
+    case KR_INDEFINITE_PRECONDITIONER:
+      return "MINRES and CG need one that is, such as Jacobi on absolute values; method=sqmr does "
+             "not";
+    case KR_INDEFINITE_OPERATOR:
+      return "CG needs one that is; use method=minres, with pinv if it is singular";
+    case KR_STAGNATED:
+      return "try a longer restart, a stronger preconditioner, or method=bicgstab or lsmr";
+    case KR_NOT_FINITE:
+      return c->verdict.culprit == KR_CULPRIT_ITERATE ? "if it is singular, ask for pinv" : "";
+    case KR_BREAKDOWN:
+      return "try method=gmres";
+    default:
+      return "";
+  }
+}
+
+/* Such a failure may come from a singular A, if the method has met a null vector or has hardly
+   moved. */
+static bool may_be_singular(const kr_column *c) {
+  const double hardly_reduced = 0.01;
+  const kr_verdict *v = &c->verdict;
+  const bool is_open =
+      v->outcome == KR_MAX_ITERATIONS || v->outcome == KR_STAGNATED || v->outcome == KR_BREAKDOWN;
+  return is_open && !c->problem->is_least_squares &&
+         (c->has_met_null_vector ||
+          (v->outcome != KR_MAX_ITERATIONS && v->best.residual > hardly_reduced * v->b_norm));
+}
+
+/* Only a method that works on A itself sees its least singular values, and not in a step or two.
+   The rows' sizes bound the condition number from below, and can show that it has not. */
+static bool shows_condition(const kr_column *c, double condition) {
+  const int64_t fewest = 3;
+  const kr_rescaling *rescaling = c->problem->rescaling;
+  const double rows = (double)c->posed.a.op->total_rows;
+  const bool is_refuted =
+      rescaling && !c->problem->is_least_squares &&
+      condition * sqrt(rows) < kr_spread(kr_all_rows(&rescaling->rows.statistics));
+  return !c->run.system.m.op && !kr_is_rescaled(c->problem) && c->run.estimates.inverse_norm > 0 &&
+         c->run.iterations >= kr_min(fewest, c->posed.a.op->total_cols) && !is_refuted;
+}
+
+static void report_estimates(const kr_column *c, kr_report *report) {
+  const kr_verdict *v = &c->verdict;
+  const kr_estimates *own = &c->run.estimates;
+  const bool has_solution =
+      kr_is_solved(v->outcome) || (v->best.error.is_reliable && v->outcome != KR_INCONSISTENT);
+  report->error_estimate = c->problem->rescaling && has_solution ? v->best.error.value : NAN;
+  if (c->run.iterations == 0 || v->norm == 0) {
+    return;
+  }
+  const double inverse_norm =
+      fmax(v->inverse_norm, v->best.x_norm / (v->b_norm + v->best.residual));
+  const double condition = fmax(1, v->norm * inverse_norm);
+  report->norm_estimate = v->norm;
+  report->condition_estimate = shows_condition(c, condition) ? condition : NAN;
+  if (c->run.system.m.op && own->inverse_norm > 0) {
+    report->preconditioned_condition_estimate = fmax(1, own->norm * own->inverse_norm);
+  }
+}
+
+__attribute__((format(printf, 2, 3))) static void say(kr_report *report, const char *format, ...) {
+  const size_t used = strlen(report->message);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(report->message + used, sizeof report->message - used, format, arguments);
+  va_end(arguments);
+}
+
+static double relative_residual(const kr_verdict *v) {
+  return v->best.residual == 0 ? 0 : v->best.residual / v->b_norm;
+}
+
+double kr_worst_residual(const kr_problem *problem) {
+  double worst = 0;
+  KR_FOR_EACH_COLUMN(c, problem) {
+    const double residual = relative_residual(&c->verdict);
+    worst = isnan(worst) || residual <= worst ? worst : residual;
+  }
+  return worst;
+}
+
+static bool has_used(const kr_attempt *attempts, int count, const char *precond) {
+  for (int k = 0; k < count; k++) {
+    if (*attempts[k].method && strcmp(attempts[k].precond.name, precond) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void report_hints(const kr_attempt *attempts, int count, const kr_known *hints,
+                         kr_report *report) {
+  const bool has_saddle = has_used(attempts, count, "saddle");
+  const bool has_multigrid =
+      has_used(attempts, count, "amg") || (has_saddle && !hints->inverses[0]);
+  const char *const unused[] = {hints->near_null.values && !has_multigrid ? "near_null" : NULL,
+                                hints->fields && !has_saddle ? "fields" : NULL,
+                                hints->inverses[0] && !has_saddle ? "first_inverse" : NULL,
+                                hints->inverses[1] && !has_saddle ? "schur_inverse" : NULL};
+  char *text = report->unused_hints;
+  for (size_t k = 0, used = 0; k < sizeof unused / sizeof *unused; k++, used = strlen(text)) {
+    if (unused[k]) {
+      snprintf(text + used, sizeof report->unused_hints - used, "%s%s", used ? ", " : "",
+               unused[k]);
+    }
+  }
+  if (*text) {
+    say(report, "; nothing used the hint%s %s", strchr(text, ',') ? "s" : "", text);
+  }
+}
+
+void kr_report_attempts(const kr_attempt *attempts, int count, const kr_known *hints,
+                        kr_report *report) {
+  report_hints(attempts, count, hints, report);
+  report->attempts = count;
+  snprintf(report->method, sizeof report->method, "%s", attempts[count - 1].method);
+  snprintf(report->precond, sizeof report->precond, "%s", attempts[count - 1].precond.name);
+  if (attempts[count - 1].is_stale && !kr_is_solved(report->outcome)) {
+    say(report, "; the preconditioner is stale, and refresh=always would make a new one");
+  }
+  for (int k = 0; count > 1 && k < count; k++) {
+    const bool is_rounded = attempts[k].is_single && !attempts[count - 1].is_single;
+    say(report, "%s%s%s%s", k == 0 ? " (it tried the preconditioners " : ", ",
+        attempts[k].precond.name, is_rounded ? " in single precision" : "",
+        k == count - 1 ? ")" : "");
+  }
+}
+
+static void say_error(const kr_column *c, kr_report *report) {
+  const double error = report->error_estimate;
+  const int digits = (int)floor(-log10(error));
+  if (isnan(error)) {
+    return;
+  }
+  say(report, "; the error in x is about %.0e", error);
+  if (error <= fmin(worrying_error, c->verdict.error_tolerance) || digits > DBL_DIG / 2) {
+    return;
+  }
+  if (digits < 1) {
+    say(report, ", so no digit of x stands");
+  } else {
+    say(report, ", so only %d digit%s", digits, digits == 1 ? " of x stands" : "s of x stand");
+  }
+  if (kr_is_solved(report->outcome) && error > c->verdict.error_tolerance) {
+    say(report, "; the data determine x no better in this precision");
+  }
+}
+
+/* Names the test that failed, where the residual that is reported does not show it. */
+static void say_scaled_residual(const kr_column *c, kr_report *report) {
+  const kr_verdict *v = &c->verdict;
+  if (!kr_is_solved(v->outcome) && v->best.misfit <= v->tolerance &&
+      v->best.scaled > v->tolerance) {
+    say(report, ", but %.2g with every equation brought to unit size", v->best.scaled / v->b_norm);
+  }
+}
+
+void kr_report_column(const kr_column *c, const char *finding, kr_report *report) {
+  const kr_verdict *v = &c->verdict;
+  report->outcome = v->outcome;
+  report->iterations = c->run.iterations;
+  report->restarts = v->restarts;
+  report->residual_norm = v->best.residual;
+  report->residual = relative_residual(v);
+  report->normal_residual = v->best.normal == 0 ? 0 : v->best.normal / v->norm;
+  report->removed = v->removed;
+  report->columns = 1;
+  report->solved_columns = kr_is_solved(v->outcome);
+  report_estimates(c, report);
+
+  say(report, "%s", cause_of(v));
+  if (isfinite(report->residual)) {
+    say(report, ": the relative residual is %.2g after %" PRId64 " iteration%s", report->residual,
+        report->iterations, report->iterations == 1 ? "" : "s");
+    say_scaled_residual(c, report);
+    say_error(c, report);
+  }
+  if (c->posed.null_space.count > 0 && c->problem->is_null_for_adjoint) {
+    say(report, ", with %.2g of b removed as lying in the null space", v->removed);
+  }
+  if (c->posed.a.op->info.traits & KR_VARYING) {
+    say(report, ", for an operator that varies, so only as exactly as it is applied");
+  }
+  const char *advice = *finding ? finding : advice_for(c);
+  say(report, "%s%s", *advice ? "; " : "", advice);
+  if (!*finding && may_be_singular(c)) {
+    say(report, "; if A is singular, ask for pinv");
+  }
+}
+
+static bool is_worse(const kr_report *a, const kr_report *b) {
+  if (kr_is_solved(a->outcome) != kr_is_solved(b->outcome)) {
+    return kr_is_solved(b->outcome);
+  }
+  if (kr_is_solved(a->outcome) && a->outcome != b->outcome) {
+    return a->outcome == KR_LEAST_SQUARES || b->outcome == KR_CONVERGED;
+  }
+  if (kr_is_solved(a->outcome) && fmax(a->error_estimate, b->error_estimate) > worrying_error) {
+    return a->error_estimate > b->error_estimate;
+  }
+  return !isnan(b->residual) && !(a->residual <= b->residual);
+}
+
+void kr_report_all(const kr_report *reports, int64_t count, kr_report *out) {
+  if (count == 0) {
+    out->outcome = KR_CONVERGED;
+    out->residual = out->residual_norm = 0;
+    say(out, "there was nothing to solve");
+    return;
+  }
+  int64_t worst = 0;
+  int64_t solved = 0;
+  int64_t iterations = 0;
+  double error = NAN;
+  for (int64_t k = 0; k < count; k++) {
+    worst = is_worse(&reports[k], &reports[worst]) ? k : worst;
+    solved += reports[k].solved_columns;
+    iterations = kr_max(iterations, reports[k].iterations);
+    error = fmax(error, reports[k].error_estimate);
+  }
+  *out = reports[worst];
+  out->iterations = iterations;
+  out->error_estimate = error;
+  out->columns = count;
+  out->solved_columns = solved;
+  if (count > 1) {
+    *out->message = '\0';
+    say(out,
+        "%" PRId64 " of %" PRId64 " columns are solved; for the worst, number %" PRId64
+        " (counting from 1), %s",
+        solved, count, worst + 1, reports[worst].message);
+  }
+}

@@ -1,0 +1,50 @@
+/* What a solve does about equations of very different sizes.
+
+   The check always needs the sizes of A's rows. Where they differ, or where some rows only fix an
+   unknown, the methods and the preconditioners get K = R (A - shift I) C in place of A, for
+   diagonal R and C. A cycle then solves K d = R r, and adds C d to x. */
+#ifndef KRAIT_SOLVERS_DRIVER_RESCALING_H
+#define KRAIT_SOLVERS_DRIVER_RESCALING_H
+
+#include "linalg/scaling/row_norms.h"
+#include "linalg/scaling/scaled_operator.h"
+
+/* What the choice of K goes by. */
+typedef struct kr_rescaling_request {
+  int64_t version; /* of A's values */
+  double complex shift;
+  kr_dtype dtype;          /* of the vectors */
+  bool keeps_a;            /* the caller's request has no meaning for another matrix */
+  bool may_precondition;   /* with one of Krait's choice or making */
+  bool needs_symmetry;     /* so without it the refusal should speak of A's entries */
+  bool has_preconditioner; /* of the caller's, which was made for A */
+} kr_rescaling_request;
+
+/* It starts zeroed. */
+typedef struct kr_rescaling {
+  kr_row_norms rows; /* A's */
+  kr_rescaling_request request;
+
+  kr_operator *k; /* null where A serves */
+  kr_diagonal_scales scales;
+  uint64_t signature;   /* of K's pattern, if it is stored */
+  kr_operator *m;       /* the caller's preconditioner, made to suit K */
+  void *inverse_left;   /* for that */
+  bool is_equilibrated; /* C changes free rows too, as a preconditioner would */
+  bool relaxes;         /* a cycle begins by solving each fixed row for its own unknown */
+  bool is_regular;      /* K is, or else A; see kr_row_statistics */
+} kr_rescaling;
+
+/* Finds the rows' sizes and K, unless it has them for this request. All ranks call it together. */
+kr_status kr_rescaling_refresh(kr_operator *a, const kr_rescaling_request *request,
+                               kr_rescaling *rescaling);
+
+/* `m` itself, or M^-1 R^-1 for K. The rescaling keeps that until the next call. */
+kr_status kr_rescale_preconditioner(kr_rescaling *self, kr_operator *m, kr_operator **out);
+
+void kr_rescaling_release(kr_rescaling *rescaling);
+
+/* Whether the rows are so unlike that no method does well without a preconditioner or K. */
+bool kr_is_badly_scaled(const kr_row_norms *rows);
+
+#endif

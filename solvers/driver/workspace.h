@@ -1,0 +1,28 @@
+/* The memory of a solve, in blocks that only ever grow. */
+#ifndef KRAIT_SOLVERS_DRIVER_WORKSPACE_H
+#define KRAIT_SOLVERS_DRIVER_WORKSPACE_H
+#include "solvers/driver/problem.h"
+
+/* A block on the device and one on the host. */
+typedef struct kr_blocks {
+  void *device, *host;
+  int64_t device_bytes, host_bytes;
+} kr_blocks;
+
+/* It starts zeroed. */
+typedef struct kr_workspace {
+  kr_blocks of_solve, of_attempt;
+  kr_report *reports; /* of the last solve */
+  int64_t report_count;
+} kr_workspace;
+
+/* Gives the problem, whose count is set, room for its columns. `*b_copies` has the space and the
+   count of those that are wanted, and gets their place. */
+kr_status kr_workspace_open(kr_workspace *workspace, kr_context *context, kr_problem *problem,
+                            kr_basis *b_copies);
+
+/* Gives each column the vectors and states that its methods and its preconditioner need. */
+kr_status kr_workspace_assign(kr_workspace *workspace, kr_context *context, kr_problem *problem);
+void kr_workspace_release(kr_context *context, kr_workspace *workspace);
+
+#endif

@@ -1,0 +1,17 @@
+/* Advancing the runs of several right-hand sides together. */
+#ifndef KRAIT_SOLVERS_METHODS_BATCH_H
+#define KRAIT_SOLVERS_METHODS_BATCH_H
+
+#include "solvers/methods/method.h"
+
+/* Leaves only the runs that have not stopped, and none if the monitor has. */
+void kr_team_drop_stopped(kr_team *team);
+
+/* Meets the runs' requests with one reading of A. A run that is alone may be left to make its own
+   product. */
+kr_status kr_team_multiply(const kr_team *team);
+
+/* Takes turns at products and steps until all have stopped. */
+kr_status kr_team_step(kr_team team, kr_status (*step)(kr_run *run));
+
+#endif

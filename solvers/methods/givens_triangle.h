@@ -1,0 +1,23 @@
+/* A small upper triangular matrix R on the host, whose diagonal is real and positive. */
+#ifndef KRAIT_SOLVERS_METHODS_GIVENS_TRIANGLE_H
+#define KRAIT_SOLVERS_METHODS_GIVENS_TRIANGLE_H
+
+#include <complex.h>
+#include <stdint.h>
+
+#include "solvers/methods/condition_estimate.h"
+
+/* Packed by columns: this many entries come before column j. */
+static inline int64_t kr_packed(int64_t j) {
+  return j * (j + 1) / 2;
+}
+
+/* y = R^-1 y */
+void kr_triangle_solve(const double complex *r, int64_t n, double complex *y);
+
+/* Raises the estimates by a few steps of the power method on R, and one on R^-1 from `y`, which is
+   a solution. `room` has n elements. */
+void kr_triangle_estimate(const double complex *r, int64_t n, const double complex *y,
+                          double complex *room, kr_estimates *estimates);
+
+#endif

@@ -1,0 +1,57 @@
+#include "solvers/methods/run.h"
+
+void kr_observe(kr_run *run, int64_t iteration, double estimate) {
+  kr_monitor *monitor = run->monitor;
+  if (monitor->function && !monitor->stop.is_own && !monitor->has_stopped) {
+    run->progress.iteration = iteration;
+    run->progress.residual = estimate * run->to_relative;
+    monitor->stop.is_own = monitor->function(monitor->user, &run->progress) != 0;
+  }
+  monitor->has_stopped =
+      kr_ranks_of(run->system.context) ? monitor->stop.is_anyones : monitor->stop.is_own;
+}
+
+void kr_end_iteration(kr_run *run, double estimate) {
+  run->estimate = estimate;
+  kr_observe(run, ++run->iterations, estimate);
+  if (estimate <= kr_next_target(run)) {
+    run->stop = KR_STOP_TARGET;
+  } else if (run->stop == KR_STOP_NONE && run->iterations >= run->last_iteration) {
+    run->stop = KR_STOP_ITERATIONS;
+  }
+}
+
+kr_status kr_resume_at_once(kr_run *run) {
+  run->stop = KR_STOP_NONE;
+  return KR_OK;
+}
+
+kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *to) {
+  run->request = (kr_request){.from = run->system.m.op ? z : r, .to = to};
+  return run->system.m.op ? kr_precondition(&run->system, r, z) : KR_OK;
+}
+
+kr_line kr_image(const kr_run *run, double factor, void *out, kr_term extra) {
+  const kr_request *request = &run->request;
+  const double scale = factor * run->system.scale;
+  const kr_term shift = kr_shift_term(&run->system, request->is_adjoint, scale, request->from);
+  return (kr_line){
+      out,
+      {kr_times(scale, request->to), shift.vector ? shift : extra, shift.vector ? extra : shift}};
+}
+
+kr_status kr_sweep_product(const kr_run *run, kr_sweep sweep, double complex *dots) {
+  sweep.matrix = run->request.matrix;
+  sweep.source = run->request.from;
+  sweep.product = run->request.to;
+  return kr_vector_sweep(run->system.context, &sweep, dots);
+}
+
+kr_status kr_stop_not_finite(kr_run *run) {
+  const kr_system *system = &run->system;
+  double norm = 0;
+  KR_TRY(system->m.op ? kr_vector_norm(system->context, system->space, run->request.from, &norm)
+                      : KR_OK);
+  run->stop = isfinite(norm) ? KR_STOP_OPERATOR_NOT_FINITE : KR_STOP_PRECONDITIONER_NOT_FINITE;
+  return KR_OK;
+}

@@ -1,0 +1,68 @@
+/* What the steps of methods are made of. */
+#ifndef KRAIT_SOLVERS_METHODS_RUN_H
+#define KRAIT_SOLVERS_METHODS_RUN_H
+
+#include "solvers/methods/method.h"
+
+static inline void *kr_vector_of(const kr_run *run, int64_t k) {
+  return kr_basis_at(&run->vectors, k);
+}
+
+/* Shows an iteration to the monitor. */
+void kr_observe(kr_run *run, int64_t iteration, double estimate);
+
+/* The estimate at which the run next stops. */
+static inline double kr_next_target(const kr_run *run) {
+  return fmax(run->target, run->waypoint);
+}
+
+/* The `resume` of a method whose steps leave nothing undone. */
+kr_status kr_resume_at_once(kr_run *run);
+
+/* Counts an iteration and shows it, and stops at the target or at the end of the leg. */
+void kr_end_iteration(kr_run *run, double estimate);
+
+/* Asks for to = A M^-1 r, with `z` for M^-1 r if there is a preconditioner. */
+kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *to);
+
+/* The line out = factor K from + extra, for the product that was requested. */
+kr_line kr_image(const kr_run *run, double factor, void *out, kr_term extra);
+
+/* The first sweep of a step, which makes the product if that was left to it. */
+kr_status kr_sweep_product(const kr_run *run, kr_sweep sweep, double complex *dots);
+
+/* Stops for a NaN or an infinity in the product, and finds whose it is. */
+kr_status kr_stop_not_finite(kr_run *run);
+
+/* A pivot this small beside ||K|| is zero to working precision. */
+static inline double kr_singular_ratio(const kr_run *run) {
+  return 10 * kr_epsilon(run->system.space.dtype);
+}
+
+/* a / b, or 0 where there is nothing to divide by. */
+static inline double kr_quotient(double a, double b) {
+  return b != 0 ? a / b : 0;
+}
+
+/* For methods whose residual can grow. Stops, and says so, if `rho` is zero, or if a vector would
+   have such `growth` that what was in it before loses over half its digits. */
+static inline bool kr_breaks_down(kr_run *run, double complex rho, double growth) {
+  if (rho == 0 || !(growth * sqrt(kr_epsilon(run->system.space.dtype)) < 10)) {
+    run->stop = KR_STOP_BREAKDOWN;
+  }
+  return run->stop == KR_STOP_BREAKDOWN;
+}
+
+/* The rotation [c, s; -s, c] that takes (a, b) to (r, 0). */
+typedef struct kr_rotation {
+  double c, s, r;
+} kr_rotation;
+
+static inline kr_rotation kr_rotate(double a, double b) {
+  const double r = hypot(a, b);
+  return r > 0 ? (kr_rotation){a / r, b / r, r} : (kr_rotation){1, 0, 0};
+}
+
+static const kr_term kr_no_term = {{0, 0}, NULL};
+
+#endif

@@ -1,0 +1,209 @@
+/* The loop of MINRES and CG with one sum an iteration, for ranks that would wait longer for a sum
+   than they work. The scalar recurrences are those of kernels/krylov/fused.h; only the order
+   differs.
+
+   The product K z is made before the norm of z is known, so that one sum can bring r . z, z . K z
+   and z . r_old (Chronopoulos and Gear, J. Comput. Appl. Math. 25, 1989). The two sums of the usual
+   form follow from these by algebra alone, with no appeal to orthogonality.
+
+   To overlap that sum with the product, z and K z obey the recurrence of r too, and the product is
+   K M^-1 K z (Ghysels and Vanroose, Parallel Computing 40, 2014). Their rounding errors then grow
+   as the residual falls (Cools and others, SIAM J. Matrix Anal. Appl. 39, 2018). So only a first
+   cycle overlaps, only so far, and it leaves any verdict but a NaN to the next. */
+#include "solvers/methods/fused.h"
+
+enum { R_Z, Z_IMAGE, Z_R_OLD, SQUARES };
+
+static bool overlaps(const kr_run *run) {
+  return run->reductions == KR_REDUCTIONS_OVERLAPPED && run->may_take_risks;
+}
+
+/* The least estimate that an overlapped recurrence can be trusted to reach. */
+static double least_estimate(const kr_run *run) {
+  const double roundings = 1000;
+  return overlaps(run) ? roundings * kr_epsilon(run->system.space.dtype) : 0;
+}
+
+bool kr_has_exhausted_overlap(const kr_run *run) {
+  return overlaps(run) && run->estimate <= least_estimate(run);
+}
+
+/* y = K x, but for the line that is returned. */
+static kr_status multiply(kr_run *run, const void *x, void *y, kr_line *finish) {
+  run->request = (kr_request){.from = x, .to = y};
+  *finish = kr_image(run, 1, y, kr_no_term);
+  return kr_act(&run->system.a, x, y);
+}
+
+static kr_status run_sweep(const kr_run *run, kr_sweep sweep, kr_complex dots[KR_MAX_DOTS]) {
+  sweep.space = kr_real_view(run->system.space);
+  return kr_vector_sweep_own(run->system.context, &sweep, dots);
+}
+
+static void *overlap_vector(const kr_run *run, int k) {
+  return kr_vector_of(run, kr_lanczos_needs(run) - 1 - k);
+}
+
+/* M^-1 K z, with an overlap. */
+static void *preconditioned_image(const kr_run *run) {
+  return run->system.m.op ? overlap_vector(run, 2) : kr_looping_of(run)->one_sum.image;
+}
+
+static kr_status begin(kr_run *run) {
+  const kr_system *system = &run->system;
+  kr_one_sum *own = &kr_looping_of(run)->one_sum;
+  own->image = overlaps(run) ? overlap_vector(run, 0) : run->scratch;
+  if (!overlaps(run)) {
+    return KR_OK;
+  }
+  own->image_old = overlap_vector(run, 1);
+  kr_line finish;
+  KR_TRY(kr_vector_clear(system->context, system->space, own->image_old));
+  KR_TRY(multiply(run, kr_looping_of(run)->vectors.lanczos.z, own->image, &finish));
+  return run_sweep(run, (kr_sweep){.lines = {finish}}, NULL);
+}
+
+/* Makes the iteration's product and its sum. */
+static kr_status measure(kr_run *run, kr_round *round) {
+  const kr_system *system = &run->system;
+  const kr_lanczos_vectors *v = &kr_looping_of(run)->vectors.lanczos;
+  const kr_one_sum *own = &kr_looping_of(run)->one_sum;
+  kr_sweep sweep = {.dots = {[R_Z] = {v->r, v->z, KR_REAL_PART},
+                             [Z_IMAGE] = {v->z, own->image, KR_REAL_PART},
+                             [Z_R_OLD] = {v->z, v->r_old, KR_REAL_PART}}};
+  kr_complex dots[KR_MAX_DOTS] = {0};
+  KR_TRY(overlaps(run) ? KR_OK : multiply(run, v->z, own->image, &sweep.lines[0]));
+  KR_TRY(run_sweep(run, sweep, dots));
+  *round =
+      (kr_round){.load.sums = {dots[R_Z].re, dots[Z_IMAGE].re, dots[Z_R_OLD].re, own->own_squares}};
+  if (!overlaps(run)) {
+    return kr_finish_sums(system->context, round->load.sums, sizeof round->load.sums);
+  }
+
+  void *source = preconditioned_image(run);
+  kr_line finish;
+  KR_TRY(kr_round_start(system->context, round));
+  kr_status status = system->m.op ? kr_precondition(system, own->image, source) : KR_OK;
+  status = status ? status : multiply(run, source, run->scratch, &finish);
+  status = status ? status : run_sweep(run, (kr_sweep){.lines = {finish}}, NULL);
+  return kr_round_finish(system->context, round, status);
+}
+
+/* r, z or K z, with the vector before it and the product that drives their recurrence. */
+typedef struct level {
+  void *now, *old;
+  const void *image;
+} level;
+
+static kr_sweep recurrence(const kr_loop *s, level v) {
+  const kr_lanczos_scalars *l = &s->course.lanczos;
+  if (s->kind == KR_LOOP_CG) {
+    return (kr_sweep){.lines = {{v.old, {kr_times(1, v.image), kr_times(s->cg.beta, v.old)}},
+                                {v.now, {kr_times(1, v.now), kr_times(-l->alpha, v.old)}}}};
+  }
+  return (kr_sweep){.lines = {{v.old,
+                               {kr_times(l->inverse_beta, v.image), kr_times(-l->beta_ratio, v.old),
+                                kr_times(-l->alpha * l->inverse_beta, v.now)}}}};
+}
+
+/* What the product pass does to x, for the step that is waiting. */
+static kr_sweep update(const kr_loop *s, const kr_loop_vectors *v) {
+  if (s->kind == KR_LOOP_CG) {
+    return (kr_sweep){
+        .lines = {{v->x, {kr_times(1, v->x), kr_times(s->course.lanczos.alpha, v->p)}},
+                  {v->p, {kr_times(1, v->lanczos.z), kr_times(s->cg.beta, v->p)}}}};
+  }
+  const kr_minres_update *u = &s->minres.update;
+  kr_sweep sweep = {.dots = {{v->residual, v->residual, KR_REAL_PART}}};
+  kr_line *line = sweep.lines;
+  if (u->phi[0] != 0) {
+    *line++ = (kr_line){
+        v->x, {kr_times(1, v->x), kr_times(u->phi[0], v->w_older), kr_times(u->phi[1], v->w_old)}};
+  }
+  *line++ = (kr_line){v->w_older,
+                      {kr_times(u->z, v->lanczos.z_old), kr_times(-u->w_older, v->w_older),
+                       kr_times(-u->w_old, v->w_old)}};
+  if (u->phi[0] != 0) {
+    *line++ = (kr_line){v->x, {kr_times(1, v->x), kr_times(u->phi[2], v->w_older)}};
+  }
+  *line = (kr_line){v->residual, {kr_times(u->keep, v->residual), kr_times(u->add, v->lanczos.r)}};
+  return sweep;
+}
+
+/* Those of the product pass. MINRES's squares are of the residual one step before. */
+static kr_sums usual_sums(kr_looping *loop, const double *sums) {
+  const kr_loop *s = &loop->scalars;
+  const kr_lanczos_scalars *l = &s->course.lanczos;
+  if (s->kind == KR_LOOP_MINRES) {
+    return (kr_sums){l->inverse_beta * sums[Z_IMAGE] - l->beta_ratio * sums[Z_R_OLD],
+                     sums[SQUARES]};
+  }
+  const double beta = s->cg.beta;
+  double *curvature = &loop->one_sum.curvature;
+  *curvature = sums[Z_IMAGE] + beta * (2 * sums[Z_R_OLD] + beta * *curvature);
+  return (kr_sums){*curvature, sums[SQUARES]};
+}
+
+static kr_status advance_vectors(kr_run *run) {
+  const kr_loop *s = &kr_looping_of(run)->scalars;
+  kr_lanczos_vectors *v = &kr_looping_of(run)->vectors.lanczos;
+  kr_one_sum *own = &kr_looping_of(run)->one_sum;
+  const bool has_z = kr_is_preconditioned(v);
+  const bool has_squares = has_z && s->kind == KR_LOOP_CG;
+  kr_sweep first = recurrence(s, (level){v->r, v->r_old, own->image});
+  first.dots[0] = (kr_pair){has_squares ? v->r : NULL, v->r, KR_REAL_PART};
+  kr_complex squares[KR_MAX_DOTS] = {{own->own_squares, 0}};
+  KR_TRY(run_sweep(run, first, squares));
+  own->own_squares = squares[0].re;
+
+  if (overlaps(run)) {
+    const level z = {v->z, v->z_old, preconditioned_image(run)};
+    const level image = {own->image, own->image_old, run->scratch};
+    KR_TRY(has_z ? run_sweep(run, recurrence(s, z), NULL) : KR_OK);
+    KR_TRY(run_sweep(run, recurrence(s, image), NULL));
+    if (s->kind == KR_LOOP_MINRES) {
+      kr_swap(&own->image, &own->image_old);
+    }
+  }
+  kr_loop_swap(s->kind, &kr_looping_of(run)->vectors);
+  return has_z && !overlaps(run) ? kr_precondition(&run->system, v->r, v->z) : KR_OK;
+}
+
+/* After a resumable stop the product is made again, and the step goes on from where it was. */
+static kr_status step(kr_run *run) {
+  kr_looping *loop = kr_looping_of(run);
+  kr_loop *s = &loop->scalars;
+  kr_one_sum *own = &loop->one_sum;
+  kr_round round;
+  KR_TRY(measure(run, &round));
+  if (own->must_prepare) {
+    own->must_prepare = false;
+    kr_loop_prepare_step(s->kind, s, round.load.sums[R_Z]);
+    if (s->course.stop != KR_STOP_NONE) {
+      return KR_OK;
+    }
+  }
+
+  kr_complex squares[KR_MAX_DOTS] = {0};
+  KR_TRY(run_sweep(run, update(s, &loop->vectors), squares));
+  own->own_squares = squares[0].re;
+  kr_loop_take_step(s->kind, s, usual_sums(loop, round.load.sums));
+  if (s->course.pending) {
+    kr_loop_take_record(run, &s->course.latest);
+  }
+  own->must_prepare = true;
+  return advance_vectors(run);
+}
+
+kr_status kr_loop_with_one_sum(kr_run *run) {
+  kr_course *course = &kr_looping_of(run)->scalars.course;
+  course->target = fmax(course->target, least_estimate(run));
+  KR_TRY(kr_looping_of(run)->one_sum.image ? KR_OK : begin(run));
+  while (course->stop == KR_STOP_NONE && !run->monitor->has_stopped) {
+    KR_TRY(step(run));
+  }
+  const bool is_doubtful =
+      overlaps(run) && !kr_can_go_on(course->stop) && course->stop < KR_STOP_OPERATOR_NOT_FINITE;
+  run->stop = is_doubtful ? KR_STOP_TARGET : course->stop;
+  return KR_OK;
+}

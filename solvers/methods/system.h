@@ -1,0 +1,47 @@
+/* The operators of one system, as methods use them. */
+#ifndef KRAIT_SOLVERS_METHODS_SYSTEM_H
+#define KRAIT_SOLVERS_METHODS_SYSTEM_H
+
+#include "linalg/operator/matvec.h"
+#include "linalg/operator/vector.h"
+
+/* Methods work on K = scale (A - shift I). */
+typedef struct kr_system {
+  kr_context *context;
+  kr_space space, range; /* of x, and of b */
+  kr_action a, adjoint;  /* the adjoint's `op` is null unless the method needs it */
+  kr_action m;           /* M^-1; its `op` is null if there is no preconditioner */
+  double complex shift;
+  double damping;
+  double scale;
+  double m_scale;      /* in least squares, brings M^-1 to about unit size */
+  kr_basis null_space; /* orthonormal, and often empty */
+  void *projected;     /* room for r without it, where M^-1 needs that, or else null */
+} kr_system;
+
+/* -factor shift x, or no term at all for a shift of 0, with which A may be rectangular. */
+static inline kr_term kr_shift_term(const kr_system *system, bool is_adjoint, double factor,
+                                    const void *x) {
+  const double complex shift = is_adjoint ? conj(system->shift) : system->shift;
+  return kr_times(-factor * shift, shift != 0 ? x : NULL);
+}
+
+/* y = factor (A - shift I) x, or the same with the adjoint, and its norm. */
+kr_status kr_system_apply(const kr_system *system, bool is_adjoint, double factor, const void *x,
+                          void *y, double *norm);
+
+static inline kr_status kr_remove_null_space(const kr_system *system, void *x) {
+  return kr_basis_remove(system->context, &system->null_space, x);
+}
+
+/* z = M^-1 r. A good preconditioner magnifies the null space, so that is taken out after it, and
+   also before, to keep it symmetric. A diagonal one has no need. */
+kr_status kr_precondition(const kr_system *system, const void *r, void *z);
+
+/* The diagonal of M^-1, if that is all of it and a pass can apply it, or else null. */
+static inline const void *kr_weights_of(const kr_system *system) {
+  const kr_operator *m = system->m.op;
+  return m && m->info.dtype == system->space.dtype ? m->weights : NULL;
+}
+
+#endif

@@ -1,0 +1,45 @@
+#include "solvers/mixed_precision.h"
+
+#include "linalg/sparse/single_copy.h"
+
+/* What mixed precision cannot be had with, or null. */
+static const char *obstacle(const kr_solver *solver, const kr_facts *facts) {
+  kr_operator *const *inverses = solver->study.known.inverses;
+  if (kr_ranks_of(solver->a->context)) {
+    return "several ranks";
+  }
+  if (!solver->a->matrix) {
+    return solver->a->type->name;
+  }
+  if (facts->least_squares || solver->settings.method == KR_METHOD_LSMR) {
+    return facts->least_squares ? facts->least_squares : "LSMR";
+  }
+  if (solver->user_preconditioner || inverses[0] || inverses[1]) {
+    return "a preconditioner that was given as an operator";
+  }
+  return solver->null_space.bases[solver->null_space.is_complex].count > 0 ? "a given null space"
+                                                                           : NULL;
+}
+
+kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_operator **out) {
+  *out = solver->working;
+  const int asked = solver->settings.precision;
+  const kr_dtype dtype = solver->a->info.dtype;
+  KR_REQUIRE(asked == KR_PRECISION_AUTO || (asked == KR_PRECISION_SINGLE) == kr_is_single(dtype),
+             "the precision that was asked for needs an A in %s, but A is %s",
+             kr_is_single(dtype) ? "double precision" : "single precision (mixed rounds it)",
+             kr_dtype_name(dtype));
+  if (asked != KR_PRECISION_MIXED) {
+    return KR_OK;
+  }
+  const char *found = obstacle(solver, facts);
+  if (found) {
+    return KR_FAIL(KR_UNSUPPORTED,
+                   "mixed precision does not work with %s; solve in double precision", found);
+  }
+  if (solver->needs_double_at != solver->a->version && solver->working->matrix) {
+    KR_TRY(kr_rounded_refresh(solver->working, &solver->rounded));
+    *out = solver->rounded;
+  }
+  return KR_OK;
+}

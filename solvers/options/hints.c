@@ -1,0 +1,83 @@
+#include "solvers/options/hints.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/runtime/memory.h"
+#include "krait/create.h"
+#include "linalg/algebra/fields.h"
+#include "linalg/array/buffer.h"
+#include "linalg/operator/operands.h"
+
+static kr_status take_near_null(const kr_array *wide, kr_near_null *out) {
+  const int64_t count = kr_element_count(wide);
+  KR_TRY(kr_host_allocate(count, sizeof *out->values, (void **)&out->values));
+  for (int64_t k = 0; k < count; k++) {
+    out->values[k] = ((const double complex *)wide->data)[k];
+    KR_REQUIRE(isfinite(cabs(out->values[k])), "near_null holds a NaN or an infinity");
+  }
+  return KR_OK;
+}
+
+static kr_status read_near_null(const kr_operator *a, const kr_array *given, kr_near_null *out) {
+  KR_TRY(kr_array_check(given, "near_null"));
+  const bool is_many = kr_has_columns(given, a->info.cols);
+  const int64_t count = is_many ? given->shape[1] : 1;
+  KR_REQUIRE(is_many || kr_element_count(given) == a->info.cols,
+             "near_null has shape %s, but A has %" PRId64 " columns", kr_format_shape(given).text,
+             a->info.cols);
+  KR_REQUIRE(count >= 1 && count <= KR_MOST_NEAR_NULL,
+             "near_null has %" PRId64 " vectors; it must have from 1 to %d", count,
+             KR_MOST_NEAR_NULL);
+  KR_REQUIRE(!kr_is_complex(given->dtype) || kr_is_complex(a->info.dtype),
+             "near_null is complex, but A is real");
+  out->count = (int)count;
+
+  kr_array wide;
+  kr_buffer *owner = NULL;
+  KR_TRY(kr_array_convert(given, NULL, KR_C128, KR_C_ORDER, &wide, &owner));
+  const kr_status status = take_near_null(&wide, out);
+  kr_buffer_destroy(owner);
+  return status;
+}
+
+static kr_status read_fields(const kr_operator *a, const kr_array *given, int32_t **out) {
+  kr_budget budget = {.context = a->context};
+  KR_SCRATCH(scratch, &budget);
+  int32_t *fields = NULL;
+  KR_TRY(kr_read_fields(&scratch, given, a->info.cols, 2, &fields));
+  KR_TRY(kr_host_allocate(a->info.cols, sizeof *fields, (void **)out));
+  memcpy(*out, fields, (size_t)a->info.cols * sizeof *fields);
+  return KR_OK;
+}
+
+static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_known *out) {
+  KR_TRY(kr_check_reserve(hints->reserved, sizeof hints->reserved, "the hints"));
+  KR_TRY(hints->near_null ? read_near_null(a, hints->near_null, &out->near_null) : KR_OK);
+  KR_TRY(hints->fields ? read_fields(a, hints->fields, &out->fields) : KR_OK);
+  for (int k = 0; k < 2; k++) {
+    kr_operator *m = k == 0 ? hints->first_inverse : hints->schur_inverse;
+    const char *name = k == 0 ? "first_inverse" : "schur_inverse";
+    KR_TRY(m ? kr_check_companion(a, m, name) : KR_OK);
+    KR_REQUIRE(!m || !kr_is_complex(m->info.dtype) || kr_is_complex(a->info.dtype),
+               "%s is complex, but A is real", name);
+    out->inverses[k] = kr_operator_retain(m);
+  }
+  return KR_OK;
+}
+
+kr_status kr_known_set(kr_known *known, const kr_operator *a, const kr_hints *hints) {
+  kr_known fresh = {0};
+  const kr_status status = hints ? read_hints(a, hints, &fresh) : KR_OK;
+  kr_known_release(status == KR_OK ? known : &fresh);
+  *known = status == KR_OK ? fresh : *known;
+  return status;
+}
+
+void kr_known_release(kr_known *known) {
+  free(known->near_null.values);
+  free(known->fields);
+  kr_operator_destroy(known->inverses[0]);
+  kr_operator_destroy(known->inverses[1]);
+}

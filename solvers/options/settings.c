@@ -1,0 +1,148 @@
+#include "solvers/options/settings.h"
+
+#include <inttypes.h>
+
+#include "kernels/base/error.h"
+#include "linalg/text/options.h"
+
+/* Far beyond any memory, and small enough for the size of its triangle not to overflow. */
+enum { LONGEST_RESTART = 1000000 };
+
+#define FIELD(name) offsetof(kr_settings, name)
+
+/* The one table behind the option string, the command line's flags and its help. */
+static const kr_option_field table[] = {
+    {{"method", "auto|minres|minres_qlp|cg|sqmr|gmres|fgmres|bicgstab|lsmr", "auto",
+      "the Krylov method; auto goes by shape and symmetry"},
+     KR_OPTION_CHOICE,
+     FIELD(method)},
+    {{"precond",
+      "auto|none|jacobi|equilibrate|matching|block_jacobi|chebyshev|ic0|ic|ilu0|ilut|lu|ildl|ldl|"
+      "amg|saddle",
+      "auto", "the preconditioner; auto starts cheaply, and moves on when that will pay"},
+     KR_OPTION_CHOICE,
+     FIELD(recipe.kind)},
+    {{"rtol", "R", "1e-8, or 1e-5 in single precision",
+      "|b - A x| <= R |b|, also with every equation brought to unit size"},
+     KR_OPTION_TOLERANCE,
+     FIELD(rtol)},
+    {{"atol", "T", "0", "a residual |b - A x| <= T is small enough too"},
+     KR_OPTION_TOLERANCE,
+     FIELD(atol)},
+    {{"error_tolerance", "E", "1000 times the relative tolerance",
+      "the most that the estimated relative error in x may be"},
+     KR_OPTION_TOLERANCE,
+     FIELD(error_tolerance)},
+    {{"convergence", "checked|residual", "checked",
+      "residual tests only |b - A x|, as other solvers do, and rescales nothing"},
+     KR_OPTION_CHOICE,
+     FIELD(convergence)},
+    {{"max_iterations", "N", "10 for each row, but from 1e5 to 1e6", "give up after N iterations"},
+     KR_OPTION_COUNT,
+     FIELD(max_iterations)},
+    {{"shift", "S", "0", "solve (A - S I) x = b; S may be complex, as in 2-0.5i"},
+     KR_OPTION_COMPLEX,
+     FIELD(shift)},
+    {{"pinv", "false|true", "false", "give the shortest least-squares solution, for a singular A"},
+     KR_OPTION_CHOICE,
+     FIELD(pinv)},
+    {{"damping", "L", "0", "minimise |b - A x|^2 + L^2 |x|^2"},
+     KR_OPTION_TOLERANCE,
+     FIELD(damping)},
+    {{"precision", "auto|double|single|mixed", "auto, which is A's",
+      "mixed iterates in single precision, and refines and checks x in double"},
+     KR_OPTION_CHOICE,
+     FIELD(precision)},
+    {{"restart", "N", "30", "the iterations after which GMRES restarts"},
+     KR_OPTION_COUNT,
+     FIELD(restart)},
+    {{"guess", "false|true", "false", "start from the contents of x"},
+     KR_OPTION_CHOICE,
+     FIELD(guess)},
+    {{"burst", "N", "0, for Krait's choice",
+      "the most iterations that run before their progress is looked at"},
+     KR_OPTION_COUNT,
+     FIELD(burst)},
+    {{"reductions", "auto|two|one|overlapped", "auto",
+      "the sums over MPI's ranks in an iteration of minres or cg"},
+     KR_OPTION_CHOICE,
+     FIELD(reductions)},
+    {{"memory_limit", "BYTES", "for auto, 2G or 40 times the matrix",
+      "for the preconditioner and its set-up, as in 500M or 8G"},
+     KR_OPTION_BYTES,
+     FIELD(memory_limit)},
+    {{"refresh", "always|auto|never", "always",
+      "whether new values get a new preconditioner; auto is when that will pay"},
+     KR_OPTION_CHOICE,
+     FIELD(refresh)},
+    {{"drop_tolerance", "T", "1e-3",
+      "ic, ilut and ildl drop smaller entries, after scaling; 0 drops none"},
+     KR_OPTION_TOLERANCE,
+     FIELD(recipe.drop_tolerance)},
+    {{"fill", "F", "10, or no limit with a drop_tolerance of 0",
+      "they keep at most F times the entries of A"},
+     KR_OPTION_TOLERANCE,
+     FIELD(recipe.fill)},
+    {{"ordering", "auto|natural|amd", "auto", "of elimination; auto is natural for ic0 and ilu0"},
+     KR_OPTION_CHOICE,
+     FIELD(recipe.ordering)},
+    {{"definite", "auto|false|true", "auto",
+      "the positive definite form of ildl, ldl or block_jacobi; auto is for minres and cg"},
+     KR_OPTION_CHOICE,
+     FIELD(recipe.definite)},
+    {{"block_size", "N", "8 for block_jacobi, 1 for amg",
+      "the rows of a block, or the unknowns at a node"},
+     KR_OPTION_COUNT,
+     FIELD(recipe.block_size)},
+    {{"degree", "N", "5 for chebyshev, 2 for amg", "the steps of Chebyshev's iteration"},
+     KR_OPTION_COUNT,
+     FIELD(recipe.degree)},
+    {{"schur", "auto|diagonal|full", "auto", "how much of C + B diag(F)^-1 B^H saddle uses"},
+     KR_OPTION_CHOICE,
+     FIELD(recipe.schur)},
+    {.option = {.name = NULL}},
+};
+
+kr_settings kr_default_settings(kr_dtype dtype, int64_t rows) {
+  /* Rounding can make even a small system take many times n iterations, which there cost little. */
+  const int64_t iterations = kr_max(100000, kr_min(10 * rows, 1000000));
+  return (kr_settings){.recipe.drop_tolerance = -1,
+                       .rtol = kr_is_single(dtype) ? 1e-5 : 1e-8,
+                       .error_tolerance = -1,
+                       .max_iterations = iterations,
+                       .restart = 30};
+}
+
+kr_status kr_settings_parse(const char *options, kr_settings *settings) {
+  kr_settings changed = *settings;
+  changed.rtol = -1; /* which no option gives */
+  KR_TRY(kr_parse_options(options, table, &changed));
+  changed.is_rtol_given |= changed.rtol >= 0;
+  changed.rtol = changed.rtol >= 0 ? changed.rtol : settings->rtol;
+  KR_REQUIRE(changed.restart >= 1 && changed.restart <= LONGEST_RESTART,
+             "restart is %" PRId64 "; it must be from 1 to %d", changed.restart, LONGEST_RESTART);
+  KR_REQUIRE(changed.recipe.fill == 0 || changed.recipe.fill >= 1,
+             "fill is %g; it must be at least 1", changed.recipe.fill);
+  *settings = changed;
+  return KR_OK;
+}
+
+kr_recipe kr_recipe_for(const kr_settings *settings, int kind) {
+  kr_recipe recipe = settings->recipe;
+  const bool needs_definite =
+      settings->method == KR_METHOD_MINRES || settings->method == KR_METHOD_CG;
+  recipe.kind = kind;
+  recipe.definite =
+      recipe.definite == KR_DEFINITE_AUTO && needs_definite ? KR_DEFINITE_TRUE : recipe.definite;
+  return recipe;
+}
+
+const kr_option *kr_option_at(int index) {
+  const int count = (int)(sizeof table / sizeof *table) - 1;
+  return index >= 0 && index < count ? &table[index].option : NULL;
+}
+
+kr_status kr_options_check(const char *options) {
+  kr_settings settings = kr_default_settings(KR_F64, 0);
+  return kr_blame(__func__, kr_settings_parse(options, &settings));
+}

@@ -1,0 +1,189 @@
+/* The table of kinds, and what the making of any of them has in common. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "linalg/sparse/csr_transfer.h"
+#include "solvers/precond/precond.h"
+
+static const kr_precond_kind kinds[] = {
+    [KR_PRECOND_AUTO] = {.name = "auto"},
+    [KR_PRECOND_NONE] = {.name = "none"},
+    [KR_PRECOND_JACOBI] = {"jacobi", kr_build_jacobi, .form = KR_ALWAYS_DEFINITE},
+    [KR_PRECOND_EQUILIBRATE] = {"equilibrate", kr_build_equilibration, .form = KR_ALWAYS_DEFINITE},
+    [KR_PRECOND_MATCHING] = {"matching", kr_build_matching, .form = KR_NEVER_SYMMETRIC},
+    [KR_PRECOND_BLOCK_JACOBI] = {"block_jacobi", kr_build_block_jacobi,
+                                 .form = KR_DEFINITE_ON_REQUEST},
+    [KR_PRECOND_CHEBYSHEV] = {"chebyshev", kr_build_chebyshev, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                              .instead = "precond=none or ilut", .is_matrix_free = true},
+    [KR_PRECOND_IC0] = {"ic0", kr_build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                        .instead = "precond=ilu0"},
+    [KR_PRECOND_IC] = {"ic", kr_build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                       .instead = "precond=ilut"},
+    [KR_PRECOND_ILU0] = {"ilu0", kr_build_lu, .form = KR_NEVER_SYMMETRIC},
+    [KR_PRECOND_ILUT] = {"ilut", kr_build_lu, .form = KR_NEVER_SYMMETRIC},
+    [KR_PRECOND_LU] = {"lu", kr_build_lu, .form = KR_NEVER_SYMMETRIC},
+    [KR_PRECOND_ILDL] = {"ildl", kr_build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC,
+                         .instead = "precond=ilut"},
+    [KR_PRECOND_LDL] = {"ldl", kr_build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC,
+                        .instead = "precond=lu"},
+    [KR_PRECOND_AMG] = {"amg", kr_build_multigrid, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                        .instead = "precond=ilut"},
+    [KR_PRECOND_SADDLE] = {"saddle", kr_build_saddle, KR_ALWAYS_DEFINITE, KR_HERMITIAN,
+                           .instead = "precond=ilut", .is_matrix_free = true},
+};
+
+const kr_precond_kind *kr_precond_kind_of(int kind) {
+  return &kinds[kind];
+}
+
+kr_work kr_work_of(const kr_operator *op) {
+  const double banded = 0.3; /* bands need no indices, and are read in vectors */
+  const kr_matrix *a = kr_stored_part(op);
+  const double entries = a ? (double)a->nonzeros * (a->is_mostly_rowwise ? 1 : banded)
+                           : KR_GUESSED_ROW_LENGTH * (double)op->info.rows;
+  return (kr_work){1, (entries + (double)op->info.rows) * kr_parts(op->info.dtype), 0};
+}
+
+static void add_work(kr_work *sum, double times, kr_work work) {
+  sum->calls += times * work.calls;
+  sum->streamed += times * work.streamed;
+  sum->triangular += times * work.triangular;
+}
+
+/* A message offers the options `instead` or, to a complex symmetric matrix, `if_symmetric`. */
+static kr_status check_symmetry(const kr_study *study, kr_symmetry needed, const char *instead,
+                                const char *if_symmetric) {
+  if (study->symmetry >= needed) {
+    return KR_OK;
+  }
+  KR_REQUIRE(cimag(study->shift) == 0, "with a complex shift the matrix is not %s; use %s",
+             needed == KR_HERMITIAN ? "Hermitian" : "symmetric or Hermitian", instead);
+  KR_REQUIRE(study->symmetry == KR_GENERAL,
+             "it needs a Hermitian matrix, and this one is complex symmetric; use %s",
+             if_symmetric);
+  if (kr_require_symmetry(study->a, KR_HERMITIAN) == KR_OK) {
+    return kr_agree(study->context, KR_OK); /* another rank has the reason */
+  }
+  return KR_FAIL(KR_INVALID_ARGUMENT, "it needs a symmetric or Hermitian matrix, but %s; use %s",
+                 kr_last_error(), instead);
+}
+
+static kr_status check_request(const kr_study *study, const kr_recipe *recipe) {
+  const kr_precond_kind *kind = &kinds[recipe->kind];
+  const kr_operator *a = study->a;
+  KR_REQUIRE(a->is_square, "A is %" PRId64 "x%" PRId64 ", which is not square", a->total_rows,
+             a->total_cols);
+  KR_REQUIRE(a->has_entries || kind->is_matrix_free,
+             "it needs the entries of A, which Krait cannot see in %s%s; use precond=chebyshev, or "
+             "make it from a sparse matrix that is like A with kr_operator_preconditioner",
+             a->type->name, a->type->list_entries ? " with such parts" : "");
+  KR_TRY(check_symmetry(study, kind->needs, kind->instead, "precond=ildl"));
+  const bool is_definite = recipe->definite == KR_DEFINITE_TRUE;
+  KR_REQUIRE(!is_definite || kind->form != KR_NEVER_SYMMETRIC,
+             "it has no positive definite form; use precond=ildl or ic");
+  return is_definite && kind->build == kr_build_ldl
+             ? check_symmetry(study, KR_HERMITIAN, "definite=false", "definite=false")
+             : KR_OK;
+}
+
+static kr_status build(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
+  const kr_precond_kind *kind = &kinds[recipe->kind];
+  *out = (kr_precond){.arena.budget = study->budget, .recipe = *recipe, .shift = study->shift};
+  snprintf(out->info.name, sizeof out->info.name, "%s", kind->name);
+  KR_TRY(kind->build(study, recipe, out));
+  if (kind->form == KR_ALWAYS_DEFINITE && !out->op->type->prove_symmetry) {
+    out->op->info.symmetry = KR_HERMITIAN;
+    out->op->info.traits |= KR_POSITIVE_DEFINITE;
+  }
+  out->info.bytes = (int64_t)out->arena.charged;
+  return KR_OK;
+}
+
+/* Over several ranks, Jacobi and Chebyshev are those of the whole matrix. Any other kind is made by
+   each rank from its own block: additive Schwarz without overlap. */
+static kr_status build_on_ranks(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
+  kr_context *context = study->context;
+  kr_operator *const *inverses = study->known.inverses;
+  const bool is_whole = recipe->kind == KR_PRECOND_JACOBI || recipe->kind == KR_PRECOND_CHEBYSHEV;
+  KR_REQUIRE(is_whole || study->a->has_entries || (inverses[0] && inverses[1]),
+             "under MPI it needs the entries of A, or the inverses of both blocks");
+  KR_TRY(is_whole ? build(study, recipe, out) : KR_ALONE(context, build(study, recipe, out)));
+
+  kr_operator *m = out->op;
+  kr_preconditioner_info *info = &out->info;
+  struct {
+    double entries, bytes, indefinite, not_definite;
+  } sums = {(double)info->entries, (double)info->bytes, m->is_indefinite,
+            !(m->info.traits & KR_POSITIVE_DEFINITE)};
+  KR_TRY(kr_finish_sums(context, &sums, sizeof sums));
+  info->entries = (int64_t)sums.entries;
+  info->bytes = (int64_t)sums.bytes;
+  m->is_indefinite = sums.indefinite > 0;
+  m->info.traits &= sums.not_definite > 0 ? ~KR_POSITIVE_DEFINITE : ~0;
+  info->is_complete = info->has_inertia = false; /* of A, that is */
+  info->positive = info->negative = info->zero = 0;
+  return KR_OK;
+}
+
+kr_status kr_precond_make(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
+  const double work_for_an_entry = 30; /* to compute it, beyond any elimination, and to place it */
+  kr_precond_release(out);
+  kr_status status = check_request(study, recipe);
+  if (status == KR_OK) {
+    status = kr_ranks_of(study->context) ? build_on_ranks(study, recipe, out)
+                                         : build(study, recipe, out);
+  }
+  if (status != KR_OK) {
+    kr_precond_release(out);
+    return kr_callback_failed()
+               ? status
+               : KR_FAIL(status, "precond=%s: %s", kinds[recipe->kind].name, kr_last_error());
+  }
+  out->version = kr_version_of(study->a);
+  out->setup_work += work_for_an_entry * (double)out->info.entries / kr_rank_count(study->context);
+  return KR_OK;
+}
+
+void kr_precond_release(kr_precond *precond) {
+  kr_operator_destroy(precond->op);
+  if (precond->arena.budget) {
+    kr_arena_end(&precond->arena);
+  }
+  *precond = (kr_precond){0};
+}
+
+kr_status kr_precond_create(const kr_study *study, const kr_operator_type *type, size_t data_bytes,
+                            kr_precond *out) {
+  const kr_operator_info info = {
+      .rows = study->n, .cols = study->n, .nonzeros = -1, .dtype = study->dtype};
+  return kr_operator_create(type, study->context, &info, data_bytes, &out->op);
+}
+
+void kr_precond_declare(const kr_study *study, bool is_indefinite, kr_precond *precond) {
+  kr_operator *m = precond->op;
+  m->info.symmetry = study->symmetry;
+  m->is_indefinite = study->symmetry == KR_HERMITIAN && is_indefinite;
+  m->info.traits = study->symmetry == KR_HERMITIAN && !is_indefinite ? KR_POSITIVE_DEFINITE : 0;
+}
+
+kr_status kr_precond_place(const kr_study *study, const kr_rows *a, int times, kr_precond *precond,
+                           kr_operator **out) {
+  KR_TRY(kr_operator_from_rows(&precond->arena, study->context, study->dtype, a, out));
+  precond->info.entries += kr_rows_count(a);
+  add_work(&precond->work, times, kr_work_of(*out));
+  return KR_OK;
+}
+
+kr_status kr_precond_nest(kr_study *part, const kr_recipe *recipe, kr_precond *precond,
+                          kr_operator **out) {
+  kr_precond inner;
+  const kr_status status = build(part, recipe, &inner);
+  const double bytes = inner.arena.charged;
+  *out = kr_operator_retain(inner.op);
+  precond->info.entries += inner.info.entries;
+  precond->info.levels = kr_max(precond->info.levels, inner.info.levels);
+  precond->setup_work += inner.setup_work;
+  add_work(&precond->work, 1, inner.work);
+  kr_precond_release(&inner);
+  return status == KR_OK ? kr_arena_charge(&precond->arena, bytes) : status;
+}
