@@ -7,16 +7,16 @@
 #include "cli/failure.h"
 
 /* It must stay in one place while it is open. */
-typedef struct draft {
+typedef struct buffered_file {
   FILE *stream;
   const char *path;
   char *text;
   size_t length;
-} draft;
+} buffered_file;
 
-kr_status draft_open(draft *self, const char *path);
+kr_status buffered_file_open(buffered_file *self, const char *path);
 
 /* Writes the file, and frees the draft in any case. */
-kr_status draft_save(draft *self);
+kr_status buffered_file_save(buffered_file *self);
 
 #endif

@@ -30,13 +30,13 @@ kr_status history_check(const history *self) {
 }
 
 kr_status history_write(const history *self, bool has_columns, const char *path) {
-  draft table;
-  TRY(draft_open(&table, path));
+  buffered_file table;
+  TRY(buffered_file_open(&table, path));
   fputs(has_columns ? "iteration,residual,column\n" : "iteration,residual\n", table.stream);
   for (size_t k = 0; k < self->count; k++) {
     const step *s = &self->steps[k];
     fprintf(table.stream, "%" PRId64 ",%.9g", s->iteration, s->residual);
     fprintf(table.stream, has_columns ? ",%" PRId64 "\n" : "\n", s->column + 1);
   }
-  return draft_save(&table);
+  return buffered_file_save(&table);
 }

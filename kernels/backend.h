@@ -21,7 +21,7 @@
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 11 };
+enum { KR_BACKEND_VERSION = 12 };
 
 /* One context's hold on a device. */
 typedef struct kr_device {
@@ -33,28 +33,13 @@ typedef struct kr_device {
 
 /* What a device's work costs, counted in the sparse multiply-adds that one of the host's cores does
    meanwhile. It does not depend on the number of threads, since choices rest on it. */
-typedef struct kr_pace {
+typedef struct kr_unit_costs {
   double call;       /* any pass, however short */
   double streamed;   /* a multiply-add of a pass over vectors or a matrix */
   double triangular; /* one of a triangular solve */
-} kr_pace;
+} kr_unit_costs;
 
-typedef struct kr_backend {
-  const char *name;
-  bool host_memory; /* the host can read and write its memory directly */
-  bool has_streams;
-  bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
-  bool transforms_any_strides; /* and not only those of slices of a C-order array */
-  int64_t busy_outputs; /* a contraction with fewer elements in C should have its sums split */
-  kr_fourier_costs fourier_costs;
-  kr_pace pace;
-
-  /* Devices. `close` copes with a half-finished `open`. */
-  kr_status (*describe)(int ordinal, size_t size, char *text);
-  kr_status (*open)(kr_device *device);
-  void (*close)(kr_device *device);
-  kr_status (*synchronize)(kr_device *device);
-
+typedef struct kr_memory_ops {
   /* Memory. Transfers have finished when they return. `copy` takes arrays of one shape and dtype
      that are not empty and do not overlap. `check_address` refuses memory that the device cannot
      reach. */
@@ -65,10 +50,12 @@ typedef struct kr_backend {
   kr_status (*download)(kr_device *device, const void *data, size_t bytes, void *host);
   kr_status (*clear)(kr_device *device, void *data, size_t bytes);
   kr_status (*copy)(kr_device *device, const kr_array *from, const kr_array *to);
+} kr_memory_ops;
 
+typedef struct kr_array_ops {
   /* Arrays. A back end that has `sort` needs a scatter's indices in order. `find_members` gives a
      boolean for each key. */
-  kr_status (*run_pass)(kr_device *device, const kr_pass *pass);
+  kr_status (*run_kernel)(kr_device *device, const kr_array_kernel *kernel);
   kr_status (*sort)(kr_device *device, kr_sort *sort);
   kr_status (*find_members)(kr_device *device, const kr_set *set, const uint64_t *keys,
                             int64_t count, uint8_t *found);
@@ -76,14 +63,18 @@ typedef struct kr_backend {
   /* Optional: one function of a few contiguous elements, without the set-up of a pass. */
   void (*apply_function)(kr_device *device, kr_op op, kr_dtype dtype, int64_t count,
                          const void *const arguments[3], void *out);
+} kr_array_ops;
 
+typedef struct kr_jit_ops {
   /* Kernels from source, or null. `unload` waits for the kernel's launches. `arguments` points to
      the value of each parameter. */
   kr_status (*compile)(kr_device *device, const kr_source *source, kr_compiled *out);
   void (*unload)(kr_device *device, kr_compiled *kernel);
   kr_status (*launch)(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
                       void **arguments);
+} kr_jit_ops;
 
+typedef struct kr_dense_ops {
   /* Contractions. `estimate` gives the seconds that a route would take, whatever the number of
      threads. `gemm` takes those that kr_as_gemm accepts. With null addresses, it and `contract`
      only load or compile what they will need. */
@@ -96,22 +87,26 @@ typedef struct kr_backend {
   /* Libraries' work. `transform` is null where there is no library for it. */
   kr_status (*factor)(kr_device *device, kr_factoring *factoring);
   kr_status (*transform)(kr_device *device, kr_fourier *fourier);
+} kr_dense_ops;
 
-  /* Vectors. `combine` and `expand` also sum the result's squares, unless `squares` is null.
-     `project` gives v^H x and v^H y for each vector v of the basis in turn. `scatter` has a sum
+typedef struct kr_vector_ops {
+  /* Vectors. `combine` and `maxpy` also sum the result's squares, unless `squares` is null.
+     `mdot` gives v^H x and v^H y for each vector v of the basis in turn. `scatter` has a sum
      only with a partner. */
   kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);
   kr_status (*convert)(kr_device *device, const kr_conversion *conversion);
   kr_status (*sweep)(kr_device *device, const kr_sweep *sweep, kr_complex dots[KR_MAX_DOTS]);
-  kr_status (*sweep_strands)(kr_device *device, const kr_strands *strands);
-  kr_status (*project)(kr_device *device, const kr_basis *basis, const void *x, const void *y,
-                       kr_complex (*out)[2]);
-  kr_status (*expand)(kr_device *device, const kr_expansion *expansion, kr_sums *squares);
-  kr_status (*gather)(kr_device *device, const kr_picking *picking);
-  kr_status (*scatter)(kr_device *device, const kr_picking *picking, kr_sums *sum);
+  kr_status (*sweep_batch)(kr_device *device, const kr_sweep_batch *batch);
+  kr_status (*mdot)(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                    kr_complex (*out)[2]);
+  kr_status (*maxpy)(kr_device *device, const kr_maxpy *job, kr_sums *squares);
+  kr_status (*gather)(kr_device *device, const kr_gather_scatter *job);
+  kr_status (*scatter)(kr_device *device, const kr_gather_scatter *job, kr_sums *sum);
+} kr_vector_ops;
 
+typedef struct kr_sparse_ops {
   /* Matrices. `find_asymmetry` finds the first in row order; `jacobi` gives the weights' range.
-     `multiply_rows` takes a sparse matrix, and 2-D arrays whose rows are contiguous. `row_task`
+     `spmm_row_major` takes a sparse matrix, and 2-D arrays whose rows are contiguous. `row_task`
      has at least one row, and `out` is null where its extremes are not wanted. */
   kr_status (*load_values)(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                            const void *given);
@@ -120,29 +115,56 @@ typedef struct kr_backend {
   kr_status (*jacobi)(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                       kr_range *out);
   kr_status (*row_task)(kr_device *device, const kr_row_task *task, kr_row_extremes *out);
-  kr_status (*multiply)(kr_device *device, const kr_matrix *a, const void *x, void *y);
-  kr_status (*multiply_rows)(kr_device *device, const kr_matrix *a, const kr_array *x,
-                             const kr_array *y);
-  kr_status (*multiply_columns)(kr_device *device, const kr_matrix *a, const kr_columns *columns);
+  kr_status (*spmv)(kr_device *device, const kr_matrix *a, const void *x, void *y);
+  kr_status (*spmm_row_major)(kr_device *device, const kr_matrix *a, const kr_array *x,
+                              const kr_array *y);
+  kr_status (*spmm_columns)(kr_device *device, const kr_matrix *a, const kr_columns *columns);
 
-  /* Preconditioners. `solve_triangle` gives y = T^-1 x. Where there is a `plan_triangle`, it comes
+  /* Preconditioners. `sptrsv` gives y = T^-1 x. Where there is a `plan_sptrsv`, it comes
      first, twice: without the buffer to find its size, and then with it. It takes any two vectors.
    */
   kr_status (*relax)(kr_device *device, const kr_relaxation *relaxation);
-  kr_status (*solve_triangle)(kr_device *device, const kr_triangular *t, const void *x, void *y);
-  kr_status (*plan_triangle)(kr_device *device, kr_triangular *t, const void *x, void *y);
-  void (*forget_triangle)(kr_device *device, kr_triangular *t);
+  kr_status (*sptrsv)(kr_device *device, const kr_triangular *t, const void *x, void *y);
+  kr_status (*plan_sptrsv)(kr_device *device, kr_triangular *t, const void *x, void *y);
+  void (*release_sptrsv)(kr_device *device, kr_triangular *t);
+} kr_sparse_ops;
 
+typedef struct kr_krylov_ops {
   /* The two passes of loop.h. The first one's second sum is of the residual's squares, and is made
      only with a preconditioner. */
-  kr_status (*loop_product)(kr_device *device, const kr_loop *state, const kr_loop_vectors *vectors,
-                            kr_sums *out);
-  kr_status (*lanczos_orthogonalize)(kr_device *device, const kr_lanczos_scalars *scalars,
-                                     const kr_lanczos_vectors *vectors, kr_sums *out);
+  kr_status (*product_pass)(kr_device *device, const kr_fused *state,
+                            const kr_fused_vectors *vectors, kr_sums *out);
+  kr_status (*orthogonalize_pass)(kr_device *device, const kr_lanczos_scalars *scalars,
+                                  const kr_lanczos_vectors *vectors, kr_sums *out);
 
   /* Whole steps with the scalars on the device. Null where the host drives the passes. One that
      has `host_memory` is given a single loop, in which the caller applies nothing. */
-  kr_status (*loop_steps)(kr_device *device, const kr_loop_launch *launch);
+  kr_status (*iterate)(kr_device *device, const kr_fused_launch *launch);
+} kr_krylov_ops;
+
+typedef struct kr_backend {
+  const char *name;
+  bool host_memory; /* the host can read and write its memory directly */
+  bool has_streams;
+  bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
+  bool transforms_any_strides; /* and not only those of slices of a C-order array */
+  int64_t busy_outputs; /* a contraction with fewer elements in C should have its sums split */
+  kr_fourier_costs fourier_costs;
+  kr_unit_costs unit_costs;
+
+  /* Devices. `close` copes with a half-finished `open`. */
+  kr_status (*describe)(int ordinal, size_t size, char *text);
+  kr_status (*open)(kr_device *device);
+  void (*close)(kr_device *device);
+  kr_status (*synchronize)(kr_device *device);
+
+  kr_memory_ops memory;
+  kr_array_ops arrays;
+  kr_jit_ops jit;
+  kr_dense_ops dense;
+  kr_vector_ops vectors;
+  kr_sparse_ops sparse;
+  kr_krylov_ops krylov;
 } kr_backend;
 
 /* A plug-in exports one function of this type, named KR_PLUGIN_ENTRY. It returns null if `version`

@@ -5,11 +5,12 @@
 
 static kr_status operator_sparse(kr_context *context, const kr_sparse *rows, int64_t own_cols,
                                  kr_operator **out) {
-  return kr_blame("kr_mpi_operator_sparse", kr_distributed_create(context, rows, own_cols, out));
+  return kr_prefix_error("kr_mpi_operator_sparse",
+                         kr_distributed_create(context, rows, own_cols, out));
 }
 
-const kr_gateway *kr_private_gateway(int version) {
-  static const kr_gateway gateway = {kr_ranks_join, operator_sparse, kr_file_read_shares,
+const kr_mpi_entry *kr_private_mpi_entry(int version) {
+  static const kr_mpi_entry entry = {kr_ranks_join, operator_sparse, kr_file_read_shares,
                                      kr_array_write_shares};
-  return version == KR_GATEWAY_VERSION ? &gateway : NULL;
+  return version == KR_MPI_ENTRY_VERSION ? &entry : NULL;
 }

@@ -7,10 +7,10 @@
 #include "krait/file.h"
 
 /* Raise it with any change to this table, or to transport.h. */
-enum { KR_GATEWAY_VERSION = 1 };
+enum { KR_MPI_ENTRY_VERSION = 1 };
 
 /* `join` is kr_ranks_join, and the others are those of krait/mpi.h, whose outputs are not null. */
-typedef struct kr_gateway {
+typedef struct kr_mpi_entry {
   kr_status (*join)(const kr_membership *self, kr_status status, kr_context *context);
   kr_status (*operator_sparse)(kr_context *context, const kr_sparse *rows, int64_t own_cols,
                                kr_operator **out);
@@ -18,9 +18,9 @@ typedef struct kr_gateway {
                          int64_t own_rows, kr_file **out);
   kr_status (*array_write)(kr_context *context, const kr_array *rows, const char *path,
                            const char *comment);
-} kr_gateway;
+} kr_mpi_entry;
 
 /* Null unless `version` is the library's. */
-KR_API const kr_gateway *kr_private_gateway(int version);
+KR_API const kr_mpi_entry *kr_private_mpi_entry(int version);
 
 #endif

@@ -11,10 +11,10 @@ static kr_status refuse(const char *call, const char *reason) {
   return kr_set_error(KR_INVALID_ARGUMENT, message);
 }
 
-/* Declares `gateway`. */
-#define OPEN_GATEWAY                                                                \
-  const kr_gateway *gateway = kr_private_gateway(KR_GATEWAY_VERSION);               \
-  if (!gateway) {                                                                   \
+/* Declares `entry`. */
+#define OPEN_ENTRY                                                                  \
+  const kr_mpi_entry *entry = kr_private_mpi_entry(KR_MPI_ENTRY_VERSION);           \
+  if (!entry) {                                                                     \
     return refuse(__func__, "libkrait_mpi and libkrait are of different versions"); \
   }
 
@@ -39,7 +39,7 @@ static const char *fault_of(MPI_Comm comm) {
 }
 
 kr_status kr_mpi_context_create(MPI_Comm comm, const char *device, kr_context **out) {
-  OPEN_GATEWAY
+  OPEN_ENTRY
   const char *fault = out ? fault_of(comm) : "out is null";
   if (out) {
     *out = NULL;
@@ -49,7 +49,7 @@ kr_status kr_mpi_context_create(MPI_Comm comm, const char *device, kr_context **
   }
   kr_context *context = NULL;
   kr_status status = kr_mpi_open_device(comm, device, &context);
-  status = kr_mpi_join(gateway, comm, status, context);
+  status = kr_mpi_join(entry, comm, status, context);
   if (status != KR_OK) {
     kr_context_destroy(context);
     return status;
@@ -64,20 +64,20 @@ kr_status kr_mpi_context_create_fortran(MPI_Fint comm, const char *device, kr_co
 
 kr_status kr_mpi_operator_sparse(kr_context *context, const kr_sparse *rows, int64_t own_cols,
                                  kr_operator **out) {
-  OPEN_GATEWAY
-  return out ? gateway->operator_sparse(context, rows, own_cols, out)
+  OPEN_ENTRY
+  return out ? entry->operator_sparse(context, rows, own_cols, out)
              : refuse(__func__, "out is null");
 }
 
 kr_status kr_mpi_file_read(kr_context *context, const char *path, const char *options,
                            int64_t own_rows, kr_file **out) {
-  OPEN_GATEWAY
-  return out ? gateway->file_read(context, path, options, own_rows, out)
+  OPEN_ENTRY
+  return out ? entry->file_read(context, path, options, own_rows, out)
              : refuse(__func__, "out is null");
 }
 
 kr_status kr_mpi_array_write(kr_context *context, const kr_array *rows, const char *path,
                              const char *comment) {
-  OPEN_GATEWAY
-  return gateway->array_write(context, rows, path, comment);
+  OPEN_ENTRY
+  return entry->array_write(context, rows, path, comment);
 }

@@ -8,7 +8,7 @@
 #include <mpi-ext.h>
 #endif
 
-_Static_assert(sizeof(MPI_Request) <= sizeof(kr_ticket), "a ticket holds a request");
+_Static_assert(sizeof(MPI_Request) <= sizeof(kr_mpi_request), "a ticket holds a request");
 
 typedef struct channel {
   MPI_Comm comm;
@@ -29,30 +29,30 @@ static MPI_Comm comm_of(void *link) {
   return ((channel *)link)->comm;
 }
 
-static kr_status merge(void *link, kr_merger merger, double *values, int count) {
+static kr_status allreduce(void *link, kr_reduce_op op, double *values, int count) {
   return kr_mpi_check(MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE,
-                                    merger == KR_MERGE_SUM ? MPI_SUM : MPI_MAX, comm_of(link)));
+                                    op == KR_ALLREDUCE_SUM ? MPI_SUM : MPI_MAX, comm_of(link)));
 }
 
-static kr_status start_sum(void *link, double *values, int count, kr_ticket *ticket) {
+static kr_status iallreduce(void *link, double *values, int count, kr_mpi_request *mpi_request) {
   return kr_mpi_check(MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM,
-                                     comm_of(link), (MPI_Request *)ticket));
+                                     comm_of(link), (MPI_Request *)mpi_request));
 }
 
-static kr_status finish_sum(void *link, kr_ticket *ticket) {
+static kr_status iallreduce_wait(void *link, kr_mpi_request *mpi_request) {
   (void)link;
-  return kr_mpi_check(MPI_Wait((MPI_Request *)ticket, MPI_STATUS_IGNORE));
+  return kr_mpi_check(MPI_Wait((MPI_Request *)mpi_request, MPI_STATUS_IGNORE));
 }
 
 static kr_status broadcast(void *link, int root, void *data, int bytes) {
   return kr_mpi_check(MPI_Bcast(data, bytes, MPI_BYTE, root, comm_of(link)));
 }
 
-static kr_status collect(void *link, int64_t own, int64_t *of_each) {
+static kr_status allgather(void *link, int64_t own, int64_t *of_each) {
   return kr_mpi_check(MPI_Allgather(&own, 1, MPI_INT64_T, of_each, 1, MPI_INT64_T, comm_of(link)));
 }
 
-static kr_status transpose(void *link, const int64_t *to_each, int64_t *from_each) {
+static kr_status alltoall(void *link, const int64_t *to_each, int64_t *from_each) {
   return kr_mpi_check(
       MPI_Alltoall(to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T, comm_of(link)));
 }
@@ -93,12 +93,12 @@ static void close_channel(void *link) {
 }
 
 static const kr_transport transport = {
-    .merge = merge,
-    .start_sum = start_sum,
-    .finish_sum = finish_sum,
+    .allreduce = allreduce,
+    .iallreduce = iallreduce,
+    .iallreduce_wait = iallreduce_wait,
     .broadcast = broadcast,
-    .collect = collect,
-    .transpose = transpose,
+    .allgather = allgather,
+    .alltoall = alltoall,
     .send = send,
     .receive = receive,
     .wait = wait_for_all,
@@ -118,7 +118,7 @@ static bool takes_device_memory(const kr_context *context) {
 #endif
 }
 
-kr_status kr_mpi_join(const kr_gateway *gateway, MPI_Comm comm, kr_status status,
+kr_status kr_mpi_join(const kr_mpi_entry *entry, MPI_Comm comm, kr_status status,
                       kr_context *context) {
   channel bare = {.requests = NULL};
   const kr_status duplicated = kr_mpi_check(MPI_Comm_dup(comm, &bare.comm));
@@ -138,5 +138,5 @@ kr_status kr_mpi_join(const kr_gateway *gateway, MPI_Comm comm, kr_status status
   } else if (status == KR_OK) {
     status = kr_set_error(KR_OUT_OF_MEMORY, "out of memory on the host for MPI's requests");
   }
-  return gateway->join(&self, status, context);
+  return entry->join(&self, status, context);
 }

@@ -11,7 +11,7 @@ kr_status kr_mpi_check(int error);
 
 /* Makes a context one of the communicator's ranks. `status` is that of making it, and after a
    failure on any rank all fail. */
-kr_status kr_mpi_join(const kr_gateway *gateway, MPI_Comm comm, kr_status status,
+kr_status kr_mpi_join(const kr_mpi_entry *entry, MPI_Comm comm, kr_status status,
                       kr_context *context);
 
 #endif

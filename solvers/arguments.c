@@ -30,14 +30,14 @@ static kr_status check_ranks_agree(const kr_solver *solver, const kr_solve_call 
   for (int64_t k = 0; k < call->columns; k++) {
     shifts += kr_shift_for(solver, call, k) / (double)(k + call->columns) / (double)call->columns;
   }
-  const kr_fact asked[] = {
+  const kr_named_value asked[] = {
       {"the number of systems", (double)call->columns},
       {"x's dtype", call->x->dtype},
       {"the shifts", creal(shifts)},
       {"the shifts", cimag(shifts)},
       {"method", s->method},
-      {"precond", s->recipe.kind},
-      {"degree", (double)s->recipe.degree},
+      {"precond", s->precond.kind},
+      {"degree", (double)s->precond.degree},
       {"refresh", s->refresh},
       {"precision", s->precision},
       {"rtol", s->rtol},
@@ -54,7 +54,7 @@ static kr_status check_ranks_agree(const kr_solver *solver, const kr_solve_call 
       {"the options that they have changed", solver->remembers + 2 * !solver->precond.op},
       {"the operator's traits", solver->a->info.traits},
       {"the preconditioner", m ? m->info.traits + 0.5 * (m->weights != NULL) : -1}};
-  return kr_require_alike(solver->a->context, asked, sizeof asked / sizeof *asked);
+  return kr_check_same_on_ranks(solver->a->context, asked, sizeof asked / sizeof *asked);
 }
 
 kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call) {
@@ -62,7 +62,7 @@ kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call) {
   KR_TRY(kr_array_check(call->b, "b"));
   KR_TRY(kr_array_check_output(call->x, "x"));
   bool has_many_b = !call->has_shifts && kr_has_columns(call->b, a->info.rows);
-  KR_TRY(call->is_inner ? KR_OK : kr_on_all(a->context, &has_many_b));
+  KR_TRY(call->is_inner ? KR_OK : kr_allreduce_and(a->context, &has_many_b));
   call->columns = call->has_shifts ? call->columns : has_many_b ? call->b->shape[1] : 1;
   KR_TRY(kr_check_vectors(a, call->b, "b", a->info.rows, has_many_b ? call->columns : -1));
   KR_TRY(kr_check_vectors(a, call->x, "x", a->info.cols, call->columns == 1 ? -1 : call->columns));

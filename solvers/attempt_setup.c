@@ -5,8 +5,8 @@
 #include "solvers/precond/diagonal.h"
 
 /* Gives the problem its methods, the preconditioner `m` and its vectors. */
-static kr_status equip(kr_attempts *t, const kr_choice *choice, kr_operator *m,
-                       kr_attempt *record) {
+static kr_status bind_preconditioner(kr_attempts *t, const kr_choice *choice, kr_operator *m,
+                                     kr_attempt *record) {
   kr_problem *problem = t->problem;
   snprintf(record->method, sizeof record->method, "%s", choice->method->name);
   problem->method = choice->method;
@@ -14,14 +14,14 @@ static kr_status equip(kr_attempts *t, const kr_choice *choice, kr_operator *m,
   problem->shares_rhs = choice->shares_rhs;
   KR_FOR_EACH_COLUMN(c, problem) {
     c->run.pairing = choice->pairing;
-    c->run.system.adjoint = c->posed.adjoint = choice->adjoint;
-    c->run.system.m = kr_action_of(m, t->facts.dtype);
+    c->run.system.adjoint = c->original.adjoint = choice->adjoint;
+    c->run.system.m = kr_matvec_of(m, t->query.dtype);
     c->run.system.m.context = c->run.system.context;
   }
   return kr_workspace_assign(&t->solver->workspace, t->solver->a->context, problem);
 }
 
-void kr_unequip(const kr_attempts *t) {
+void kr_unbind_preconditioner(const kr_attempts *t) {
   KR_FOR_EACH_COLUMN(c, t->problem) {
     c->run.system.m.op = NULL;
   }
@@ -33,12 +33,12 @@ kr_status kr_use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
   KR_TRY(is_given && kr_is_rescaled(t->problem)
              ? kr_rescale_preconditioner(&t->solver->rescaling, m, &m)
              : KR_OK);
-  kr_facts f = t->facts;
+  kr_method_query f = t->query;
   f.m = m;
   f.is_preconditioned = true;
   f.is_varying = m->info.traits & KR_VARYING;
   f.is_indefinite |= m->is_indefinite;
-  f.is_nearly_exact = own && own->info.is_complete && own->recipe.definite != KR_DEFINITE_TRUE &&
+  f.is_nearly_exact = own && own->info.is_complete && own->options.definite != KR_DEFINITE_TRUE &&
                       !(m->info.traits & KR_POSITIVE_DEFINITE);
   record->precond = own ? own->info : record->precond;
   record->is_stale = t->is_stale;
@@ -49,13 +49,13 @@ kr_status kr_use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
   }
   kr_choice choice;
   KR_TRY(kr_choose(&f, &choice));
-  return equip(t, &choice, m, record);
+  return bind_preconditioner(t, &choice, m, record);
 }
 
 /* Rows of very different sizes are worth a Jacobi even where that ends the sharing among shifts, or
    takes a method other than MINRES. */
 static bool needs_jacobi(const kr_attempts *t) {
-  const kr_facts *f = &t->facts;
+  const kr_method_query *f = &t->query;
   const kr_rescaling *rescaling = t->problem->rescaling;
   return rescaling && !rescaling->k && kr_stored_part(f->a) &&
          kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(f, f->settings->method);
@@ -74,7 +74,7 @@ static bool has_even_diagonal(const kr_attempts *t) {
 
 kr_status kr_use_plain(kr_attempts *t, int kind, kr_attempt *record) {
   kr_solver *solver = t->solver;
-  kr_facts f = t->facts;
+  kr_method_query f = t->query;
   f.is_preconditioned = kind == KR_PRECOND_JACOBI || (kind == KR_PRECOND_AUTO && needs_jacobi(t));
   kr_choice choice;
   KR_TRY(kr_choose(&f, &choice));
@@ -93,50 +93,50 @@ kr_status kr_use_plain(kr_attempts *t, int kind, kr_attempt *record) {
                              : "none");
   record->precond.entries = scales || is_equilibrated ? f.a->total_rows : 0;
   record->precond.bytes = record->precond.entries * kr_scalar_size(f.dtype);
-  return equip(t, &choice, scales ? solver->jacobi : NULL, record);
+  return bind_preconditioner(t, &choice, scales ? solver->jacobi : NULL, record);
 }
 
-kr_status kr_use_new(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record) {
+kr_status kr_use_new(kr_attempts *t, const kr_precond_options *options, kr_attempt *record) {
   kr_solver *solver = t->solver;
   t->is_stale = false;
-  KR_TRY(kr_precond_make(&solver->study, recipe, &solver->precond));
+  KR_TRY(kr_precond_make(&solver->analysis, options, &solver->precond));
   return kr_use_operator(t, solver->precond.op, &solver->precond, record);
 }
 
 /* Whether the solver's own can serve again, though perhaps for other values. A polynomial cannot go
    stale, since it applies A itself. */
-static bool can_keep(kr_attempts *t, const kr_recipe *recipe) {
+static bool can_keep(kr_attempts *t, const kr_precond_options *options) {
   const kr_solver *solver = t->solver;
   const kr_precond *old = &solver->precond;
-  if (!old->op || !kr_same_recipe(recipe, &old->recipe)) {
+  if (!old->op || !kr_same_precond_options(options, &old->options)) {
     return false;
   }
-  t->is_stale = old->version != kr_version_of(t->facts.a) || old->shift != kr_working_shift(t);
+  t->is_stale = old->version != kr_version_of(t->query.a) || old->shift != kr_working_shift(t);
   return !t->is_stale ||
-         (solver->settings.refresh != KR_REFRESH_ALWAYS && t->facts.a->has_entries &&
-          recipe->kind != KR_PRECOND_CHEBYSHEV && old->op->info.dtype == solver->study.dtype);
+         (solver->settings.refresh != KR_REFRESH_ALWAYS && t->query.a->has_entries &&
+          options->kind != KR_PRECOND_CHEBYSHEV && old->op->info.dtype == solver->analysis.dtype);
 }
 
-kr_status kr_use_recipe(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record) {
+kr_status kr_use_or_reuse(kr_attempts *t, const kr_precond_options *options, kr_attempt *record) {
   kr_precond *own = &t->solver->precond;
-  if (!can_keep(t, recipe)) {
-    return kr_use_new(t, recipe, record);
+  if (!can_keep(t, options)) {
+    return kr_use_new(t, options, record);
   }
   return kr_use_operator(t, own->op, own, record);
 }
 
 static kr_rescaling_request rescaling_request(const kr_attempts *t) {
   const kr_solver *solver = t->solver;
-  const kr_facts *f = &t->facts;
+  const kr_method_query *f = &t->query;
   const int method = f->settings->method;
-  const int kind = solver->user_preconditioner ? KR_PRECOND_AUTO : f->settings->recipe.kind;
+  const int kind = solver->user_preconditioner ? KR_PRECOND_AUTO : f->settings->precond.kind;
   const kr_precond_kind *asked = kr_precond_kind_of(kind);
   const bool is_minres = method == KR_METHOD_MINRES || method == KR_METHOD_MINRES_QLP;
   const bool needs_symmetry =
       is_minres || method == KR_METHOD_CG || method == KR_METHOD_SQMR || asked->needs != KR_GENERAL;
 
   /* K would hide the blocks of A, or be named in the refusal of a kind that needs entries. */
-  kr_operator *const *inverses = solver->study.known.inverses;
+  kr_operator *const *inverses = solver->analysis.hints.inverses;
   const bool needs_a = inverses[0] || inverses[1] ||
                        (kind == KR_PRECOND_SADDLE && !kr_stored_part(f->a)) ||
                        (asked->build && !asked->is_matrix_free && !f->a->has_entries);
@@ -156,9 +156,9 @@ static kr_rescaling_request rescaling_request(const kr_attempts *t) {
 static void set_working(kr_solver *solver, kr_operator *a) {
   if (solver->working != a) {
     kr_solver_forget(solver);
-    kr_study_end(&solver->study);
-    solver->study.ordering = (kr_ordering){0};
-    solver->study.a = a;
+    kr_analysis_end(&solver->analysis);
+    solver->analysis.ordering = (kr_ordering){0};
+    solver->analysis.a = a;
     kr_operator_destroy(solver->rounded);
     kr_operator_destroy(solver->working);
     solver->rounded = NULL;
@@ -177,25 +177,25 @@ kr_status kr_prepare_rows(kr_attempts *t) {
     problem->is_regular = solver->rescaling.is_regular;
   }
   set_working(solver, kr_is_rescaled(problem) ? solver->rescaling.k : solver->a);
-  t->facts.has_complex_shift &= !kr_is_rescaled(problem);
+  t->query.has_complex_shift &= !kr_is_rescaled(problem);
   return KR_OK;
 }
 
 void kr_work_on(kr_attempts *t, kr_operator *a) {
   kr_solver *solver = t->solver;
-  if (solver->study.a != a) {
-    kr_unequip(t);
+  if (solver->analysis.a != a) {
+    kr_unbind_preconditioner(t);
     kr_solver_forget(solver);
-    solver->study.a = a;
+    solver->analysis.a = a;
   }
   t->problem->is_mixed = a != solver->working;
-  t->facts.a = a;
-  t->facts.dtype = t->problem->is_mixed ? kr_single_type(t->call->x->dtype) : t->call->x->dtype;
-  t->is_stale = t->facts.is_indefinite = false;
+  t->query.a = a;
+  t->query.dtype = t->problem->is_mixed ? kr_single_type(t->call->x->dtype) : t->call->x->dtype;
+  t->is_stale = t->query.is_indefinite = false;
   KR_FOR_EACH_COLUMN(c, t->problem) {
     kr_system *system = &c->run.system;
-    system->a = kr_action_of(a, t->facts.dtype);
-    system->shift = kr_is_rescaled(t->problem) ? 0 : c->posed.shift;
-    system->space.dtype = system->range.dtype = t->facts.dtype;
+    system->a = kr_matvec_of(a, t->query.dtype);
+    system->shift = kr_is_rescaled(t->problem) ? 0 : c->original.shift;
+    system->space.dtype = system->range.dtype = t->query.dtype;
   }
 }

@@ -29,10 +29,10 @@ kr_status kr_use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
 kr_status kr_use_plain(kr_attempts *t, int kind, kr_attempt *record);
 
 /* One that is made now; or the solver's last, if that can serve. */
-kr_status kr_use_new(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record);
-kr_status kr_use_recipe(kr_attempts *t, const kr_recipe *recipe, kr_attempt *record);
+kr_status kr_use_new(kr_attempts *t, const kr_precond_options *options, kr_attempt *record);
+kr_status kr_use_or_reuse(kr_attempts *t, const kr_precond_options *options, kr_attempt *record);
 
 /* After a failed set-up, the preconditioner that the columns had may be gone. */
-void kr_unequip(const kr_attempts *t);
+void kr_unbind_preconditioner(const kr_attempts *t);
 
 #endif

@@ -18,10 +18,10 @@ double kr_seconds_now(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static kr_facts gather(const kr_solver *solver, const kr_solve_call *call) {
+static kr_method_query gather(const kr_solver *solver, const kr_solve_call *call) {
   const kr_settings *settings = &solver->settings;
-  kr_facts f = {solver->a, .settings = settings, .dtype = call->x->dtype,
-                .has_many_shifts = call->has_shifts && call->columns > 1};
+  kr_method_query f = {solver->a, .settings = settings, .dtype = call->x->dtype,
+                       .has_many_shifts = call->has_shifts && call->columns > 1};
   for (int64_t k = 0; k < call->columns; k++) {
     f.has_complex_shift |= cimag(kr_shift_for(solver, call, k)) != 0;
   }
@@ -37,24 +37,24 @@ kr_attempt *kr_new_attempt(const kr_attempts *t, const char *name, const char *r
   kr_solver *solver = t->solver;
   solver->attempt_count += solver->attempt_count < KR_MOST_ATTEMPTS;
   kr_attempt *record = &solver->attempts[solver->attempt_count - 1];
-  *record = (kr_attempt){.residual = NAN, .is_single = kr_is_single(t->facts.dtype)};
+  *record = (kr_attempt){.residual = NAN, .is_single = kr_is_single(t->query.dtype)};
   snprintf(record->precond.name, sizeof record->precond.name, "%s", name);
   snprintf(record->reason, sizeof record->reason, "%s", reason);
   return record;
 }
 
-static kr_standing standing_of(const kr_attempts *t) {
+static kr_solve_progress progress_of(const kr_attempts *t) {
   kr_solver *solver = t->solver;
-  kr_standing now = {&solver->study,
-                     &solver->settings,
-                     &solver->precond,
-                     t->is_stale,
-                     solver->fresh_iterations,
-                     .is_gmres = t->problem->method == &kr_gmres_method ||
-                                 t->problem->method == &kr_fgmres_method};
+  kr_solve_progress now = {&solver->analysis,
+                           &solver->settings,
+                           &solver->precond,
+                           t->is_stale,
+                           solver->fresh_iterations,
+                           .is_gmres = t->problem->method == &kr_gmres_method ||
+                                       t->problem->method == &kr_fgmres_method};
   now.has_passed = true;
   KR_FOR_EACH_COLUMN(c, t->problem) {
-    const kr_verdict *v = &c->verdict;
+    const kr_column_result *v = &c->result;
     now.has_jacobi = kr_weights_of(&c->run.system) != NULL;
     now.iterations = kr_max(now.iterations, c->run.iterations);
     if (!kr_is_solved(v->outcome)) {
@@ -73,21 +73,23 @@ static kr_status follow_busiest(kr_attempts *t, bool *moves) {
   kr_context *context = solver->a->context;
   int busiest = 0;
   KR_TRY(kr_rank_with_most(context, kr_work_of(solver->a).streamed, &busiest));
-  KR_TRY(kr_tell_all(context, busiest, moves, sizeof *moves));
-  return kr_tell_all(context, busiest, &solver->policy, sizeof solver->policy);
+  KR_TRY(kr_bcast(context, busiest, moves, sizeof *moves));
+  return kr_bcast(context, busiest, &solver->policy, sizeof solver->policy);
 }
 
-static kr_status recover(kr_attempts *t, const kr_standing *now, kr_outcome outcome, bool *moves) {
-  KR_TRY(KR_ALONE(t->facts.a->context, kr_policy_recover(&t->solver->policy, now, outcome, moves)));
+static kr_status recover(kr_attempts *t, const kr_solve_progress *now, kr_outcome outcome,
+                         bool *moves) {
+  KR_TRY(KR_RANK_LOCAL(t->query.a->context,
+                       kr_policy_recover(&t->solver->policy, now, outcome, moves)));
   return follow_busiest(t, moves);
 }
 
-static kr_status use_rung(kr_attempts *t, bool may_keep, kr_attempt *record) {
+static kr_status use_candidate(kr_attempts *t, bool may_keep, kr_attempt *record) {
   kr_solver *solver = t->solver;
-  const kr_recipe *recipe = &solver->policy.recipe;
-  solver->study.most_work = solver->policy.most_work;
-  if (recipe->kind != KR_PRECOND_AUTO) {
-    return may_keep ? kr_use_recipe(t, recipe, record) : kr_use_new(t, recipe, record);
+  const kr_precond_options *options = &solver->policy.options;
+  solver->analysis.most_work = solver->policy.most_work;
+  if (options->kind != KR_PRECOND_AUTO) {
+    return may_keep ? kr_use_or_reuse(t, options, record) : kr_use_new(t, options, record);
   }
   kr_precond_release(&solver->precond);
   t->is_stale = false;
@@ -102,23 +104,23 @@ static kr_status use_decision(kr_attempts *t, bool may_keep) {
   for (bool moves = true;; may_keep = false) {
     const double began = kr_seconds_now();
     kr_attempt *record =
-        kr_new_attempt(t, kr_precond_kind_of(policy->recipe.kind)->name, policy->reason);
-    KR_TRY(kr_agree(context, KR_OK));
-    const kr_status status = kr_agree(context, use_rung(t, may_keep, record));
+        kr_new_attempt(t, kr_precond_kind_of(policy->options.kind)->name, policy->reason);
+    KR_TRY(kr_sync_status(context, KR_OK));
+    const kr_status status = kr_sync_status(context, use_candidate(t, may_keep, record));
     record->setup_seconds = kr_seconds_now() - began;
     if (status == KR_OK) {
       return KR_OK;
     }
-    kr_unequip(t);
-    if (status == KR_DEVICE_ERROR || kr_callback_failed() || policy->rung == KR_PLAIN) {
+    kr_unbind_preconditioner(t);
+    if (status == KR_DEVICE_ERROR || kr_callback_failed() || policy->candidate == KR_TRY_JACOBI) {
       return status;
     }
     snprintf(record->reason, sizeof record->reason, "%s", kr_last_error());
-    kr_forgive(context);
-    KR_TRY(kr_on_any(context, &solver->budget.has_refused));
+    kr_clear_status(context);
+    KR_TRY(kr_allreduce_or(context, &solver->budget.has_refused));
     kr_budget_note(&solver->budget, status);
     kr_precond_release(&solver->precond);
-    const kr_standing now = standing_of(t);
+    const kr_solve_progress now = progress_of(t);
     KR_TRY(recover(t, &now, KR_FAILED, &moves));
     if (!moves) {
       *policy = (kr_policy){.is_closed = true, .reason = "nothing else could be set up"};
@@ -129,39 +131,40 @@ static kr_status use_decision(kr_attempts *t, bool may_keep) {
 static kr_status review(void *self, kr_problem *problem) {
   kr_attempts *t = self;
   kr_policy *policy = &t->solver->policy;
-  const kr_standing now = standing_of(t);
+  const kr_solve_progress now = progress_of(t);
   if (problem->next_review == 0) {
     kr_policy_begin(policy, &now);
   } else if (now.iterations >= problem->next_review && !policy->is_closed) {
     const double began = kr_seconds_now();
-    KR_TRY(KR_ALONE(t->facts.a->context, kr_policy_review(policy, &now, &t->moves)));
+    KR_TRY(KR_RANK_LOCAL(t->query.a->context, kr_policy_review(policy, &now, &t->moves)));
     KR_TRY(follow_busiest(t, &t->moves));
     t->setup_seconds += kr_seconds_now() - began;
   }
-  problem->next_review = policy->is_closed ? INT64_MAX : policy->next_look;
+  problem->next_review = policy->is_closed ? INT64_MAX : policy->next_review;
   problem->is_interrupted = t->moves;
   return KR_OK;
 }
 
 static bool may_precondition(const kr_attempts *t) {
-  const kr_facts *f = &t->facts;
+  const kr_method_query *f = &t->query;
   return kr_takes_preconditioner(f, f->settings->method) && !f->has_many_shifts &&
          t->call->columns > 0;
 }
 
-static bool may_climb(const kr_attempts *t) {
-  return t->facts.a->has_entries && may_precondition(t);
+static bool may_switch_preconditioner(const kr_attempts *t) {
+  return t->query.a->has_entries && may_precondition(t);
 }
 
 /* What the last solve found stands if that was solved, and the options are the same. */
 static kr_status start_automatically(kr_attempts *t) {
   kr_solver *solver = t->solver;
   kr_policy *policy = &solver->policy;
-  if (!solver->remembers || policy->rung == KR_PLAIN || !may_climb(t)) {
-    *policy = kr_policy_start(&solver->settings, may_precondition(t) ? &solver->study.known : NULL);
+  if (!solver->remembers || policy->candidate == KR_TRY_JACOBI || !may_switch_preconditioner(t)) {
+    *policy =
+        kr_policy_start(&solver->settings, may_precondition(t) ? &solver->analysis.hints : NULL);
   } else {
     snprintf(policy->reason, sizeof policy->reason, "the last solve ended with it");
-    policy->spent = policy->staked = 0;
+    policy->spent = policy->setup_spent = 0;
   }
   return use_decision(t, true);
 }
@@ -170,11 +173,11 @@ static kr_status start_as_asked(kr_attempts *t) {
   kr_solver *solver = t->solver;
   const kr_settings *settings = &solver->settings;
   kr_operator *m = solver->user_preconditioner;
-  const int kind = settings->recipe.kind;
+  const int kind = settings->precond.kind;
   kr_attempt *record =
       kr_new_attempt(t, m ? "user" : kr_precond_kind_of(kind)->name, "it was asked for");
-  solver->policy = (kr_policy){.recipe = kr_recipe_for(settings, kind)};
-  solver->study.most_work = 0;
+  solver->policy = (kr_policy){.options = kr_precond_options_for(settings, kind)};
+  solver->analysis.most_work = 0;
   if (m) {
     KR_TRY(settings->refresh == KR_REFRESH_NEVER ? KR_OK : kr_precond_follow(m));
     KR_TRY(kr_use_operator(t, m, kr_precond_inside(m), record));
@@ -182,37 +185,38 @@ static kr_status start_as_asked(kr_attempts *t) {
     return KR_OK;
   }
 
-  kr_facts f = t->facts;
+  kr_method_query f = t->query;
   f.is_preconditioned = true;
   KR_TRY(kind == KR_PRECOND_NONE ? KR_OK : kr_check_kind(&f, kind));
   if (kind == KR_PRECOND_NONE || (kind == KR_PRECOND_JACOBI && kr_stored_part(f.a))) {
     return kr_use_plain(t, kind, record);
   }
-  return kr_use_recipe(t, &solver->policy.recipe, record);
+  return kr_use_or_reuse(t, &solver->policy.options, record);
 }
 
 static kr_status start_on(kr_attempts *t, kr_operator *a) {
   kr_solver *solver = t->solver;
   const kr_settings *settings = &solver->settings;
   const bool is_automatic =
-      !solver->user_preconditioner && settings->recipe.kind == KR_PRECOND_AUTO;
+      !solver->user_preconditioner && settings->precond.kind == KR_PRECOND_AUTO;
   const double began = kr_seconds_now();
   kr_work_on(t, a);
   solver->budget.limit = settings->memory_limit;
   solver->budget.has_refused = solver->budget.has_gone_short = false;
-  KR_TRY(t->facts.least_squares ? KR_OK : kr_study_start(&solver->study, kr_working_shift(t)));
-  const kr_status status = t->facts.least_squares ? kr_start_least_squares(t)
+  KR_TRY(t->query.least_squares ? KR_OK
+                                : kr_analysis_start(&solver->analysis, kr_working_shift(t)));
+  const kr_status status = t->query.least_squares ? kr_start_least_squares(t)
                            : is_automatic         ? start_automatically(t)
                                                   : start_as_asked(t);
   solver->attempts[solver->attempt_count - 1].setup_seconds = kr_seconds_now() - began;
 
   /* A tolerance of zero asks for iterations, and an inner solve for little. */
-  const bool is_watched = (is_automatic ? may_climb(t) : t->is_stale) && !t->call->is_inner &&
-                          (settings->rtol > 0 || settings->atol > 0);
+  const bool is_watched = (is_automatic ? may_switch_preconditioner(t) : t->is_stale) &&
+                          !t->call->is_inner && (settings->rtol > 0 || settings->atol > 0);
   t->problem->review = is_watched ? review : NULL;
   t->problem->reviewer = t;
   if (status != KR_OK) {
-    kr_study_forget_values(&solver->study);
+    kr_analysis_forget_values(&solver->analysis);
   }
   return status;
 }
@@ -229,11 +233,11 @@ static kr_status go_on_in_double(kr_attempts *t) {
 }
 
 kr_status kr_attempts_start(kr_attempts *t) {
-  t->facts = gather(t->solver, t->call);
-  t->problem->is_least_squares = t->facts.least_squares != NULL;
+  t->query = gather(t->solver, t->call);
+  t->problem->is_least_squares = t->query.least_squares != NULL;
   kr_operator *a = NULL;
   KR_TRY(kr_prepare_rows(t));
-  KR_TRY(kr_working_operator(t->solver, &t->facts, &a));
+  KR_TRY(kr_working_operator(t->solver, &t->query, &a));
   const kr_status status = start_on(t, a);
   if (status == KR_OK || status == KR_DEVICE_ERROR || status == KR_OUT_OF_MEMORY ||
       !t->problem->is_mixed) {
@@ -250,12 +254,12 @@ kr_status kr_attempts_start(kr_attempts *t) {
 static kr_outcome mendable_outcome(const kr_attempts *t) {
   kr_outcome found = KR_FAILED;
   KR_FOR_EACH_COLUMN(c, t->problem) {
-    found = c->resumes ? c->verdict.outcome : found;
+    found = c->resumes ? c->result.outcome : found;
   }
   return found;
 }
 
-static kr_status decide(kr_attempts *t, const kr_standing *now) {
+static kr_status decide(kr_attempts *t, const kr_solve_progress *now) {
   const kr_outcome outcome = mendable_outcome(t);
   return t->moves || !t->problem->review || t->solver->policy.is_closed || outcome == KR_FAILED
              ? KR_OK
@@ -263,20 +267,20 @@ static kr_status decide(kr_attempts *t, const kr_standing *now) {
 }
 
 /* Sets up the next attempt, if there is to be one. */
-static kr_status move_on(kr_attempts *t, const kr_standing *now) {
+static kr_status move_on(kr_attempts *t, const kr_solve_progress *now) {
   kr_solver *solver = t->solver;
   kr_operator *given = solver->user_preconditioner;
   kr_operator *m =
-      given || solver->settings.recipe.kind == KR_PRECOND_AUTO ? given : solver->precond.op;
-  if (t->facts.least_squares) {
+      given || solver->settings.precond.kind == KR_PRECOND_AUTO ? given : solver->precond.op;
+  if (t->query.least_squares) {
     return mendable_outcome(t) != KR_FAILED ? kr_retry_least_squares(t) : KR_OK;
   }
-  if (m && solver->settings.method == KR_METHOD_AUTO && !t->facts.is_indefinite &&
+  if (m && solver->settings.method == KR_METHOD_AUTO && !t->query.is_indefinite &&
       mendable_outcome(t) == KR_INDEFINITE_PRECONDITIONER) {
     const kr_preconditioner_info same = solver->attempts[solver->attempt_count - 1].precond;
     kr_attempt *record = kr_new_attempt(t, same.name, "it is not positive definite");
     record->precond = same;
-    t->moves = t->facts.is_indefinite = true;
+    t->moves = t->query.is_indefinite = true;
     return kr_use_operator(t, m, NULL, record);
   }
   if (t->problem->is_mixed && !t->moves && mendable_outcome(t) != KR_FAILED) {
@@ -293,7 +297,7 @@ static kr_status conclude(const kr_attempts *t) {
   KR_FOR_EACH_COLUMN(c, t->problem) {
     kr_settle(c);
   }
-  solver->remembers = standing_of(t).columns == 0;
+  solver->remembers = progress_of(t).columns == 0;
   solver->needs_double_at =
       t->has_left_single && solver->remembers ? solver->a->version : solver->needs_double_at;
   if (solver->budget.has_gone_short && !solver->remembers && !t->problem->monitor.has_stopped) {
@@ -309,7 +313,7 @@ static kr_status run_all(kr_attempts *t) {
     kr_attempt *record = &solver->attempts[solver->attempt_count - 1];
     t->moves = false;
     const kr_status status = kr_drive(t->problem);
-    const kr_standing now = standing_of(t);
+    const kr_solve_progress now = progress_of(t);
     record->iterations = now.iterations - before;
     record->residual = kr_worst_residual(t->problem);
     before = now.iterations;
@@ -318,7 +322,7 @@ static kr_status run_all(kr_attempts *t) {
     KR_TRY(status);
 
     const double began = kr_seconds_now();
-    KR_TRY(kr_agree(solver->a->context, move_on(t, &now)));
+    KR_TRY(kr_sync_status(solver->a->context, move_on(t, &now)));
     t->setup_seconds += t->moves ? kr_seconds_now() - began : 0;
     if (!t->moves) {
       return conclude(t);
@@ -328,6 +332,6 @@ static kr_status run_all(kr_attempts *t) {
 
 kr_status kr_attempts_run(kr_attempts *t) {
   const kr_status status = run_all(t);
-  kr_study_forget_values(&t->solver->study);
+  kr_analysis_forget_values(&t->solver->analysis);
   return status;
 }

@@ -8,7 +8,7 @@ typedef struct kr_attempts {
   kr_solver *solver;
   const kr_solve_call *call;
   kr_problem *problem;
-  kr_facts facts;
+  kr_method_query query;
   bool is_stale;
   bool has_left_single;
   bool has_tried_scaling; /* of the columns, in least squares */

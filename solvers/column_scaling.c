@@ -21,7 +21,7 @@ kr_status kr_column_scaling_refresh(kr_operator *a, double complex shift, double
   const int64_t version = kr_version_of(a);
   bool is_current = scaling->version == version && scaling->shift == shift &&
                     scaling->damping == damping && scaling->dtype == dtype;
-  KR_TRY(kr_on_all(a->context, &is_current));
+  KR_TRY(kr_allreduce_and(a->context, &is_current));
   if (is_current) {
     return KR_OK;
   }
@@ -30,8 +30,8 @@ kr_status kr_column_scaling_refresh(kr_operator *a, double complex shift, double
   scaling->norms.is_euclidean = true;
   scaling->version = 0;
 
-  kr_action adjoint;
-  KR_TRY(kr_agree(a->context, kr_adjoint_of(a, a->info.dtype, &adjoint)));
+  kr_matvec adjoint;
+  KR_TRY(kr_sync_status(a->context, kr_adjoint_of(a, a->info.dtype, &adjoint)));
   KR_TRY(kr_row_norms_refresh(&adjoint, conj(shift), &scaling->norms));
   scaling->version = scaling->norms.statistics.has_nan ? 0 : version;
   scaling->shift = shift;
@@ -170,7 +170,7 @@ static kr_status prepare(kr_operator *a, kr_operator *m, const kr_settings *sett
   KR_TRY(kr_allocate(a->context, a->info.cols, size, &s->v));
   KR_TRY(kr_allocate(a->context, a->info.cols, size, &s->y));
   KR_TRY(kr_allocate(a->context, a->info.rows, size, &s->image));
-  return kr_allocate(a->context, kr_action_scratch_bytes(a, self->dtype, 1), 1,
+  return kr_allocate(a->context, kr_matvec_scratch_bytes(a, self->dtype, 1), 1,
                      &s->system.a.scratch);
 }
 
@@ -185,10 +185,10 @@ kr_status kr_search_null_space(kr_operator *a, kr_operator *m, const kr_settings
   search s = {scaling, .system = {a->context,
                                   space,
                                   {scaling->dtype, a->info.rows},
-                                  kr_action_of(a, scaling->dtype),
+                                  kr_matvec_of(a, scaling->dtype),
                                   .shift = scaling->shift}};
   scaling->null_space = (kr_basis){space, 0, scaling->null_space.first, kr_space_bytes(space)};
-  kr_status status = kr_agree(a->context, prepare(a, m, settings, &s));
+  kr_status status = kr_sync_status(a->context, prepare(a, m, settings, &s));
   status = status ? status : find_null_vectors(&s);
   scaling->has_searched = status == KR_OK;
 

@@ -7,7 +7,7 @@
 
 /* Most often A then has full column rank, or the damping gives it that. */
 static bool is_overdetermined(const kr_attempts *t) {
-  const kr_operator *a = t->facts.a;
+  const kr_operator *a = t->query.a;
   return a->total_rows > a->total_cols || t->solver->settings.damping > 0;
 }
 
@@ -15,7 +15,7 @@ static kr_status measure_columns(kr_attempts *t) {
   kr_solver *solver = t->solver;
   kr_column_scaling *scaling = &solver->column_scaling;
   KR_TRY(kr_column_scaling_refresh(solver->a, kr_first_shift(t), solver->settings.damping,
-                                   t->facts.dtype, scaling));
+                                   t->query.dtype, scaling));
   const bool is_uneven = kr_spread_of_columns(scaling) > kr_uneven_spread;
   t->problem->column_norms = is_uneven && t->problem->rescaling ? &scaling->norms : NULL;
   return KR_OK;
@@ -33,24 +33,24 @@ static kr_status precondition(kr_attempts *t, kr_operator *m, kr_attempt *record
   if (!*is_safe) {
     return KR_OK;
   }
-  t->facts.may_scale_columns = true;
+  t->query.may_scale_columns = true;
   t->problem->found_null_space = scaling->null_space;
   KR_TRY(kr_use_operator(t, m ? m : scaling->m, m ? kr_precond_inside(m) : NULL, record));
   snprintf(record->precond.name, sizeof record->precond.name, m ? "user" : "jacobi");
   if (!m) {
     record->precond.entries = solver->a->total_cols;
-    record->precond.bytes = record->precond.entries * kr_scalar_size(t->facts.dtype);
+    record->precond.bytes = record->precond.entries * kr_scalar_size(t->query.dtype);
   }
   return KR_OK;
 }
 
 static kr_status start_as_asked(kr_attempts *t, kr_operator *m) {
   const kr_settings *settings = &t->solver->settings;
-  const int kind = settings->recipe.kind;
+  const int kind = settings->precond.kind;
   const char *name = kr_precond_kind_of(kind)->name;
   kr_attempt *record = kr_new_attempt(t, m ? "user" : name, "it was asked for");
-  t->facts.may_scale_columns = is_overdetermined(t) || t->call->is_inner;
-  kr_facts f = t->facts;
+  t->query.may_scale_columns = is_overdetermined(t) || t->call->is_inner;
+  kr_method_query f = t->query;
   f.m = m;
   f.is_preconditioned = true;
   KR_TRY(kr_choose(&f, &(kr_choice){0}));
@@ -58,7 +58,7 @@ static kr_status start_as_asked(kr_attempts *t, kr_operator *m) {
              "least squares takes precond=jacobi, which scales the columns, but not %s; make that "
              "from A^H A with kr_operator_preconditioner, and give it to the solver",
              name);
-  KR_REQUIRE(!t->facts.has_many_shifts || settings->damping > 0,
+  KR_REQUIRE(!t->query.has_many_shifts || settings->damping > 0,
              "in least squares a preconditioner is for one shift at a time");
   KR_TRY(m && settings->refresh != KR_REFRESH_NEVER ? kr_precond_follow(m) : KR_OK);
   if (m && t->call->is_inner) { /* the search for null vectors is one */
@@ -77,8 +77,8 @@ static kr_status start_as_asked(kr_attempts *t, kr_operator *m) {
 
 static bool may_scale(const kr_attempts *t) {
   const kr_settings *settings = &t->solver->settings;
-  return t->problem->column_norms && !t->has_tried_scaling && !t->facts.has_many_shifts &&
-         settings->recipe.kind == KR_PRECOND_AUTO &&
+  return t->problem->column_norms && !t->has_tried_scaling && !t->query.has_many_shifts &&
+         settings->precond.kind == KR_PRECOND_AUTO &&
          (settings->method == KR_METHOD_AUTO || settings->method == KR_METHOD_LSMR);
 }
 
@@ -96,7 +96,7 @@ static bool is_regular(const kr_attempts *t) {
    scaling first, unless that is hopeless. */
 kr_status kr_start_least_squares(kr_attempts *t) {
   kr_solver *solver = t->solver;
-  const int kind = solver->settings.recipe.kind;
+  const int kind = solver->settings.precond.kind;
   if (solver->user_preconditioner || kind > KR_PRECOND_NONE) {
     KR_TRY(start_as_asked(t, solver->user_preconditioner));
     t->problem->is_regular = is_regular(t);

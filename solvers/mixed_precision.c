@@ -3,16 +3,16 @@
 #include "linalg/sparse/single_copy.h"
 
 /* What mixed precision cannot be had with, or null. */
-static const char *obstacle(const kr_solver *solver, const kr_facts *facts) {
-  kr_operator *const *inverses = solver->study.known.inverses;
+static const char *obstacle(const kr_solver *solver, const kr_method_query *query) {
+  kr_operator *const *inverses = solver->analysis.hints.inverses;
   if (kr_ranks_of(solver->a->context)) {
     return "several ranks";
   }
   if (!solver->a->matrix) {
     return solver->a->type->name;
   }
-  if (facts->least_squares || solver->settings.method == KR_METHOD_LSMR) {
-    return facts->least_squares ? facts->least_squares : "LSMR";
+  if (query->least_squares || solver->settings.method == KR_METHOD_LSMR) {
+    return query->least_squares ? query->least_squares : "LSMR";
   }
   if (solver->user_preconditioner || inverses[0] || inverses[1]) {
     return "a preconditioner that was given as an operator";
@@ -21,7 +21,7 @@ static const char *obstacle(const kr_solver *solver, const kr_facts *facts) {
                                                                            : NULL;
 }
 
-kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_operator **out) {
+kr_status kr_working_operator(kr_solver *solver, const kr_method_query *query, kr_operator **out) {
   *out = solver->working;
   const int asked = solver->settings.precision;
   const kr_dtype dtype = solver->a->info.dtype;
@@ -32,7 +32,7 @@ kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_opera
   if (asked != KR_PRECISION_MIXED) {
     return KR_OK;
   }
-  const char *found = obstacle(solver, facts);
+  const char *found = obstacle(solver, query);
   if (found) {
     return KR_FAIL(KR_UNSUPPORTED,
                    "mixed precision does not work with %s; solve in double precision", found);

@@ -10,6 +10,6 @@
 
 /* The operator that a solve starts with: the solver's working one, or its rounded copy. It refuses
    a request for mixed precision that cannot be met. */
-kr_status kr_working_operator(kr_solver *solver, const kr_facts *facts, kr_operator **out);
+kr_status kr_working_operator(kr_solver *solver, const kr_method_query *query, kr_operator **out);
 
 #endif

@@ -8,8 +8,8 @@
 
 typedef struct standalone {
   kr_budget budget;
-  kr_study study;
-  kr_recipe recipe;
+  kr_matrix_analysis analysis;
+  kr_precond_options options;
   double complex shift;
   kr_precond precond;
   pthread_mutex_t lock; /* for solves that share it, and all find it out of date */
@@ -24,9 +24,9 @@ static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
 static void destroy(kr_operator *op) {
   standalone *self = op->data;
   kr_precond_release(&self->precond);
-  kr_study_end(&self->study);
-  kr_known_release(&self->study.known);
-  kr_operator_destroy(self->study.a);
+  kr_analysis_end(&self->analysis);
+  kr_host_hints_release(&self->analysis.hints);
+  kr_operator_destroy(self->analysis.a);
   pthread_mutex_destroy(&self->lock);
 }
 
@@ -37,9 +37,10 @@ static kr_status refresh(kr_operator *op) {
   KR_WITHOUT_TRAPS;
   standalone *self = op->data;
   op->weights = NULL;
-  kr_status status = kr_study_start(&self->study, self->shift);
-  status = status == KR_OK ? kr_precond_make(&self->study, &self->recipe, &self->precond) : status;
-  kr_study_forget_values(&self->study);
+  kr_status status = kr_analysis_start(&self->analysis, self->shift);
+  status =
+      status == KR_OK ? kr_precond_make(&self->analysis, &self->options, &self->precond) : status;
+  kr_analysis_forget_values(&self->analysis);
   if (status != KR_OK) {
     kr_precond_release(&self->precond);
     return status;
@@ -60,13 +61,13 @@ static kr_status build(kr_operator *a, const char *options, const kr_hints *hint
   kr_settings settings = kr_default_settings(a->info.dtype, a->info.rows);
   KR_TRY(kr_settings_parse(options, &settings));
   KR_REQUIRE(
-      settings.recipe.kind > KR_PRECOND_NONE,
+      settings.precond.kind > KR_PRECOND_NONE,
       "the options must name a preconditioner, as in precond=ildl; only a solver can choose one");
-  const kr_fact asked[] = {{"precond", settings.recipe.kind},
-                           {"degree", (double)settings.recipe.degree},
-                           {"shift", settings.shift.re},
-                           {"shift", settings.shift.im}};
-  KR_TRY(kr_require_alike(a->context, asked, sizeof asked / sizeof *asked));
+  const kr_named_value asked[] = {{"precond", settings.precond.kind},
+                                  {"degree", (double)settings.precond.degree},
+                                  {"shift", settings.shift.re},
+                                  {"shift", settings.shift.im}};
+  KR_TRY(kr_check_same_on_ranks(a->context, asked, sizeof asked / sizeof *asked));
 
   const kr_dtype dtype = settings.shift.im != 0 ? kr_complex_type(a->info.dtype) : a->info.dtype;
   const kr_operator_info info = {
@@ -75,10 +76,10 @@ static kr_status build(kr_operator *a, const char *options, const kr_hints *hint
   standalone *self = (*out)->data;
   pthread_mutex_init(&self->lock, NULL);
   self->budget = (kr_budget){a->context, .limit = settings.memory_limit};
-  self->study = kr_study_of(kr_operator_retain(a), &self->budget);
-  self->recipe = kr_recipe_for(&settings, settings.recipe.kind);
+  self->analysis = kr_analysis_of(kr_operator_retain(a), &self->budget);
+  self->options = kr_precond_options_for(&settings, settings.precond.kind);
   self->shift = kr_number_of(settings.shift);
-  KR_TRY(kr_known_set(&self->study.known, a, hints));
+  KR_TRY(kr_host_hints_set(&self->analysis.hints, a, hints));
   return refresh(*out);
 }
 
@@ -97,8 +98,8 @@ kr_status kr_precond_follow(kr_operator *op) {
   }
   standalone *self = op->data;
   pthread_mutex_lock(&self->lock);
-  bool is_current = self->precond.version == kr_version_of(self->study.a);
-  kr_status status = kr_on_all(op->context, &is_current);
+  bool is_current = self->precond.version == kr_version_of(self->analysis.a);
+  kr_status status = kr_allreduce_and(op->context, &is_current);
   status = status || is_current ? status : refresh(op);
   pthread_mutex_unlock(&self->lock);
   return status;
@@ -114,7 +115,7 @@ static kr_status check_own(const char *name, const kr_operator *m, const void *o
 kr_status kr_preconditioner_refresh(kr_operator *m) {
   KR_TRY(check_own(__func__, m, m));
   kr_enter(m->context);
-  return kr_blame(__func__, kr_agree_and_leave(m->context, refresh(m)));
+  return kr_prefix_error(__func__, kr_sync_and_leave(m->context, refresh(m)));
 }
 
 kr_status kr_preconditioner_describe(const kr_operator *m, kr_preconditioner_info *out) {

@@ -39,16 +39,16 @@ static kr_column model_column(const kr_solver *solver, kr_dtype dtype, kr_proble
   kr_operator *a = solver->a;
   return (kr_column){
       .problem = problem,
-      .posed = {.context = a->context,
-                .space = {dtype, a->info.cols},
-                .range = {dtype, a->info.rows},
-                .a = kr_action_of(a, dtype),
-                .damping = solver->settings.damping},
+      .original = {.context = a->context,
+                   .space = {dtype, a->info.cols},
+                   .range = {dtype, a->info.rows},
+                   .a = kr_matvec_of(a, dtype),
+                   .damping = solver->settings.damping},
       .run.burst = solver->settings.burst,
       .run.restart = solver->settings.restart,
       .run.reductions = kr_policy_reductions(a, &solver->settings),
       .run.monitor = &problem->monitor,
-      .verdict = {.outcome = KR_FAILED, .best = {NAN, NAN, NAN, NAN, NAN, .error.value = NAN}},
+      .result = {.outcome = KR_FAILED, .best = {NAN, NAN, NAN, NAN, NAN, .error.value = NAN}},
   };
 }
 
@@ -57,11 +57,11 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
                               kr_problem *problem) {
   for (int64_t k = 0; k < call->columns; k++) {
     kr_column *c = &problem->columns[k];
-    const kr_system *system = &c->posed;
+    const kr_system *system = &c->original;
     c->x = call->columns > 1 ? kr_column_of(call->x, k) : *call->x;
     if (k > 0 && call->has_shifts) {
       c->b = problem->columns->b;
-      c->verdict.removed = problem->columns->verdict.removed;
+      c->result.removed = problem->columns->result.removed;
       continue;
     }
     const kr_array b = call->columns > 1 && !call->has_shifts ? kr_column_of(call->b, k) : *call->b;
@@ -71,7 +71,7 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
     KR_TRY(copy ? kr_copy_to_vector(&b, system->context, system->range, copy) : KR_OK);
     if (system->null_space.count > 0 && problem->is_null_for_adjoint) {
       KR_TRY(
-          kr_project_b(system->context, &system->null_space, copy, c->run.d, &c->verdict.removed));
+          kr_project_b(system->context, &system->null_space, copy, c->run.d, &c->result.removed));
     }
   }
   return KR_OK;
@@ -85,28 +85,28 @@ static kr_status set_up(kr_solve_call *call, kr_attempts *attempts) {
   const kr_dtype dtype = call->x->dtype;
   *problem = problem_for(solver, call);
   kr_column model = model_column(solver, dtype, problem);
-  KR_TRY(kr_null_space_basis(context, &solver->null_space, dtype, &model.posed.null_space));
+  KR_TRY(kr_null_space_basis(context, &solver->null_space, dtype, &model.original.null_space));
 
   const int64_t b_count = call->has_shifts ? 1 : call->columns;
   const kr_array b = b_count > 1 ? kr_column_of(call->b, 0) : *call->b;
   const bool serves_as_it_is = kr_is_local(&b, context) && kr_is_contiguous(&b) &&
                                b.dtype == dtype && !kr_may_overlap(call->b, call->x) &&
-                               model.posed.null_space.count == 0;
-  kr_basis copies = {model.posed.range, .count = serves_as_it_is ? 0 : b_count};
+                               model.original.null_space.count == 0;
+  kr_basis copies = {model.original.range, .count = serves_as_it_is ? 0 : b_count};
   KR_TRY(kr_workspace_open(&solver->workspace, context, problem, &copies));
   for (int64_t k = 0; k < problem->count; k++) {
-    model.posed.shift = kr_shift_for(solver, call, k);
-    model.run.system = model.posed;
+    model.original.shift = kr_shift_for(solver, call, k);
+    model.run.system = model.original;
     problem->columns[k] = model;
   }
   KR_TRY(kr_attempts_start(attempts));
-  KR_TRY(kr_place_null_space(problem));
+  KR_TRY(kr_assign_null_space(problem));
   return fill_columns(call, &copies, problem);
 }
 
 static kr_status drive(kr_attempts *attempts, kr_diagnosis *diagnosis) {
   const kr_problem *problem = attempts->problem;
-  KR_TRY(problem->is_inner ? KR_OK : kr_vet_claims(problem));
+  KR_TRY(problem->is_inner ? KR_OK : kr_verify_properties(problem));
   KR_TRY(kr_attempts_run(attempts));
   for (int64_t k = 0; k < problem->count && !problem->is_inner; k++) {
     if (kr_is_suspect(&problem->columns[k])) {
@@ -125,7 +125,7 @@ static kr_status fail_to_set_up(const char *name, const kr_solver *solver,
     report->residual = kr_array_copy(&zero, call->x) == KR_OK ? 1 : NAN;
     (void)kr_context_synchronize(call->x->context);
   }
-  return kr_blame(name, status);
+  return kr_prefix_error(name, status);
 }
 
 static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
@@ -136,7 +136,7 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
   kr_attempts attempts = {solver, call, .problem = &problem};
   solver->workspace.report_count = solver->attempt_count = 0;
   solver->solving = true;
-  kr_status status = kr_agree(context, set_up(call, &attempts));
+  kr_status status = kr_sync_status(context, set_up(call, &attempts));
   solver->solving = false;
   if (status != KR_OK) {
     return fail_to_set_up(name, solver, call, status, report);
@@ -145,27 +145,28 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
 
   kr_diagnosis diagnosis = {""};
   solver->solving = true;
-  kr_vote *outer_vote = kr_put_to_vote(context, &problem.monitor.stop);
+  kr_stop_flag *outer_flag = kr_set_stop_flag(context, &problem.monitor.stop);
   status = drive(&attempts, &diagnosis);
-  kr_put_to_vote(context, outer_vote);
+  kr_set_stop_flag(context, outer_flag);
   solver->solving = false;
 
   /* Even after a failure, nothing may still be running when the caller gets its arrays back. */
   const kr_status waited = kr_context_synchronize(context);
-  status = kr_agree(context, status != KR_OK ? status : waited);
+  status = kr_sync_status(context, status != KR_OK ? status : waited);
   report->setup_seconds = attempts.setup_seconds;
   report->solve_seconds = kr_seconds_now() - began - report->setup_seconds;
 
   kr_report *reports = solver->workspace.reports;
   for (int64_t k = 0; k < problem.count; k++) {
     kr_column *c = &problem.columns[k];
-    c->verdict.outcome = waited == KR_OK ? c->verdict.outcome : KR_FAILED;
+    c->result.outcome = waited == KR_OK ? c->result.outcome : KR_FAILED;
     reports[k] = *report;
     kr_report_column(c, kr_is_suspect(c) ? diagnosis.text : "", &reports[k]);
-    kr_report_attempts(solver->attempts, solver->attempt_count, &solver->study.known, &reports[k]);
+    kr_report_attempts(solver->attempts, solver->attempt_count, &solver->analysis.hints,
+                       &reports[k]);
   }
   solver->workspace.report_count = problem.count;
-  kr_report_attempts(solver->attempts, solver->attempt_count, &solver->study.known, report);
+  kr_report_attempts(solver->attempts, solver->attempt_count, &solver->analysis.hints, report);
   kr_report_all(reports, problem.count, report);
   return status;
 }
@@ -173,7 +174,7 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
 /* Ranks may have got different distances into a set-up that failed, so none keeps any of it. */
 static kr_status solve_together(const char *name, kr_solver *solver, kr_solve_call *call,
                                 kr_report *report) {
-  KR_TRY(kr_blame(name, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(name, kr_solver_check_idle(solver)));
   kr_context *context = solver->a->context;
   kr_enter(context);
   const kr_status status = solve(name, solver, call, report);
@@ -220,7 +221,7 @@ kr_status kr_solver_solve_shifts(kr_solver *solver, int64_t count, const kr_comp
 kr_status kr_solve(kr_operator *a, const kr_array *b, const kr_array *x, const char *options,
                    kr_report *report) {
   kr_solver *solver = NULL;
-  kr_status status = kr_blame(__func__, kr_solver_make(a, options, &solver));
+  kr_status status = kr_prefix_error(__func__, kr_solver_make(a, options, &solver));
   if (status == KR_OK) {
     status = kr_solver_run(__func__, solver, (kr_solve_call){.b = b, .x = x}, report);
   } else if (report) {

@@ -17,7 +17,7 @@ static kr_status make(kr_operator *a, const char *options, kr_solver **out) {
   (*out)->a = kr_operator_retain(a);
   (*out)->settings = settings;
   (*out)->budget.context = a->context;
-  (*out)->study = kr_study_of(a, &(*out)->budget);
+  (*out)->analysis = kr_analysis_of(a, &(*out)->budget);
   return KR_OK;
 }
 
@@ -34,7 +34,7 @@ kr_status kr_solver_make(kr_operator *a, const char *options, kr_solver **out) {
 }
 
 kr_status kr_solver_create(kr_operator *a, const char *options, kr_solver **out) {
-  return kr_blame(__func__, kr_solver_make(a, options, out));
+  return kr_prefix_error(__func__, kr_solver_make(a, options, out));
 }
 
 void kr_solver_destroy(kr_solver *solver) {
@@ -43,8 +43,8 @@ void kr_solver_destroy(kr_solver *solver) {
     kr_workspace_release(solver->a->context, &solver->workspace);
     kr_operator_destroy(solver->jacobi);
     kr_precond_release(&solver->precond);
-    kr_study_end(&solver->study);
-    kr_known_release(&solver->study.known);
+    kr_analysis_end(&solver->analysis);
+    kr_host_hints_release(&solver->analysis.hints);
     kr_operator_destroy(solver->user_preconditioner);
     kr_operator_destroy(solver->rounded);
     kr_operator_destroy(solver->working);
@@ -70,12 +70,12 @@ void kr_solver_forget(kr_solver *solver) {
 }
 
 kr_status kr_solver_set_options(kr_solver *solver, const char *options) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   const kr_settings old = solver->settings;
   const kr_settings *now = &solver->settings;
-  KR_TRY(kr_blame(__func__, kr_settings_parse(options, &solver->settings)));
+  KR_TRY(kr_prefix_error(__func__, kr_settings_parse(options, &solver->settings)));
   if (old.method != now->method || old.precision != now->precision ||
-      !kr_same_recipe(&old.recipe, &now->recipe)) {
+      !kr_same_precond_options(&old.precond, &now->precond)) {
     solver->remembers = false;
     solver->needs_double_at = 0;
   }
@@ -86,7 +86,7 @@ kr_status kr_solver_set_options(kr_solver *solver, const char *options) {
 }
 
 kr_status kr_solver_set_tolerances(kr_solver *solver, double rtol, double atol) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   KR_REQUIRE(
       isfinite(rtol) && rtol >= 0 && isfinite(atol) && atol >= 0,
       "kr_solver_set_tolerances: rtol is %g and atol is %g; each must be finite, and 0 or more",
@@ -98,7 +98,7 @@ kr_status kr_solver_set_tolerances(kr_solver *solver, double rtol, double atol) 
 }
 
 kr_status kr_solver_set_max_iterations(kr_solver *solver, int64_t max_iterations) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   KR_REQUIRE(max_iterations >= 0, "kr_solver_set_max_iterations: %" PRId64 " is negative",
              max_iterations);
   solver->settings.max_iterations = max_iterations;
@@ -106,7 +106,7 @@ kr_status kr_solver_set_max_iterations(kr_solver *solver, int64_t max_iterations
 }
 
 kr_status kr_solver_set_shift(kr_solver *solver, double real, double imaginary) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   KR_REQUIRE(isfinite(real) && isfinite(imaginary), "kr_solver_set_shift: %g%+gi is not finite",
              real, imaginary);
   solver->settings.shift = (kr_complex){real, imaginary};
@@ -122,24 +122,24 @@ kr_status kr_solver_get_shift(const kr_solver *solver, double *real, double *ima
 }
 
 kr_status kr_solver_set_guess(kr_solver *solver, int x_is_a_guess) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   solver->settings.guess = x_is_a_guess != 0;
   return KR_OK;
 }
 
 kr_status kr_solver_set_pinv(kr_solver *solver, int wants_pseudoinverse) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   solver->settings.pinv = wants_pseudoinverse != 0;
   return KR_OK;
 }
 
 kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
-  return kr_blame(__func__, kr_null_space_set(&solver->null_space, solver->a, vectors));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
+  return kr_prefix_error(__func__, kr_null_space_set(&solver->null_space, solver->a, vectors));
 }
 
 kr_status kr_solver_get_report(const kr_solver *solver, int64_t column, kr_report *report) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   KR_REQUIRE(report, "kr_solver_get_report: report is null");
   const int64_t count = solver->workspace.report_count;
   KR_REQUIRE(column >= -count && column < count,
@@ -150,7 +150,7 @@ kr_status kr_solver_get_report(const kr_solver *solver, int64_t column, kr_repor
 }
 
 kr_status kr_solver_get_attempt(const kr_solver *solver, int64_t index, kr_attempt *out) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   KR_REQUIRE(out, "kr_solver_get_attempt: out is null");
   const int count = solver->attempt_count;
   KR_REQUIRE(index >= -count && index < count,
@@ -161,15 +161,15 @@ kr_status kr_solver_get_attempt(const kr_solver *solver, int64_t index, kr_attem
 }
 
 kr_status kr_solver_set_hints(kr_solver *solver, const kr_hints *hints) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
-  const kr_status status = kr_known_set(&solver->study.known, solver->a, hints);
-  KR_TRY(kr_blame(__func__, kr_context_agree(solver->a->context, status)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
+  const kr_status status = kr_host_hints_set(&solver->analysis.hints, solver->a, hints);
+  KR_TRY(kr_prefix_error(__func__, kr_context_agree(solver->a->context, status)));
   kr_solver_forget(solver);
   return KR_OK;
 }
 
 kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *user) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
   solver->monitor = monitor;
   solver->monitor_user = user;
   return KR_OK;
@@ -186,9 +186,9 @@ static kr_status check_fit(const kr_solver *solver, const kr_operator *m) {
 }
 
 kr_status kr_solver_set_preconditioner(kr_solver *solver, kr_operator *m) {
-  KR_TRY(kr_blame(__func__, kr_solver_check_idle(solver)));
-  KR_TRY(
-      kr_blame(__func__, kr_context_agree(solver->a->context, m ? check_fit(solver, m) : KR_OK)));
+  KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
+  KR_TRY(kr_prefix_error(__func__,
+                         kr_context_agree(solver->a->context, m ? check_fit(solver, m) : KR_OK)));
   kr_operator *old = solver->user_preconditioner;
   solver->user_preconditioner = kr_operator_retain(m);
   kr_operator_destroy(old);

@@ -28,9 +28,9 @@ struct kr_solver {
   int64_t needs_double_at; /* the version of A for which that fell short, or 0 */
   kr_operator *jacobi;
   kr_budget budget;
-  kr_study study;
+  kr_matrix_analysis analysis;
   kr_precond precond;
-  int64_t fresh_iterations; /* as in kr_standing */
+  int64_t fresh_iterations; /* as in kr_solve_progress */
   kr_policy policy;
   bool remembers; /* the next solve can start from its decision */
   kr_workspace workspace;

@@ -221,8 +221,8 @@ static void draw_heading(const chart *c, const char *source) {
 }
 
 kr_status plot_convergence(history *h, const summary *s, const char *source, const char *path) {
-  draft picture;
-  TRY(draft_open(&picture, path));
+  buffered_file picture;
+  TRY(buffered_file_open(&picture, path));
   chart c = {.svg = picture.stream, .summary = s};
   choose_ranges(&c, h);
   draw_heading(&c, source);
@@ -245,5 +245,5 @@ kr_status plot_convergence(history *h, const summary *s, const char *source, con
     draw_mark(&c, add_key(&c, checked.s), "#333");
   }
   svg_end(c.svg);
-  return draft_save(&picture);
+  return buffered_file_save(&picture);
 }

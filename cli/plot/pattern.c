@@ -151,12 +151,12 @@ kr_status plot_pattern(const kr_sparse *a, const char *symmetry, const char *sou
   gather(&r, a);
   choose_bands(&r);
 
-  draft picture;
-  const kr_status status = draft_open(&picture, path);
+  buffered_file picture;
+  const kr_status status = buffered_file_open(&picture, path);
   if (status == KR_OK) {
     r.svg = picture.stream;
     draw(&r, a, symmetry, source);
   }
   free(r.largest);
-  return status ? status : draft_save(&picture);
+  return status ? status : buffered_file_save(&picture);
 }

@@ -65,7 +65,7 @@ KR_INLINE bool kr_is_scalar_type(kr_dtype dtype) {
 }
 
 /* The real numbers in one element. */
-KR_INLINE int kr_parts(kr_dtype dtype) {
+KR_INLINE int kr_reals_per_entry(kr_dtype dtype) {
   return kr_is_complex(dtype) ? 2 : 1;
 }
 
@@ -101,7 +101,7 @@ KR_INLINE double kr_abs(kr_complex z) {
 
 /* Element access with the type chosen at run time: for set-up, not for inner loops. */
 KR_INLINE kr_complex kr_load(const void *data, kr_dtype dtype, int64_t index) {
-  const int64_t at = index * kr_parts(dtype);
+  const int64_t at = index * kr_reals_per_entry(dtype);
   kr_complex z = {0, 0};
   z.re = kr_is_single(dtype) ? ((const float *)data)[at] : ((const double *)data)[at];
   if (kr_is_complex(dtype)) {
@@ -111,8 +111,8 @@ KR_INLINE kr_complex kr_load(const void *data, kr_dtype dtype, int64_t index) {
 }
 
 KR_INLINE void kr_store(void *data, kr_dtype dtype, int64_t index, kr_complex z) {
-  for (int part = 0; part < kr_parts(dtype); part++) {
-    const int64_t at = index * kr_parts(dtype) + part;
+  for (int part = 0; part < kr_reals_per_entry(dtype); part++) {
+    const int64_t at = index * kr_reals_per_entry(dtype) + part;
     const double value = part == 0 ? z.re : z.im;
     if (kr_is_single(dtype)) {
       ((float *)data)[at] = (float)value;

@@ -51,7 +51,7 @@ kr_status kr_restore_error(const kr_saved_error *saved);
 
 /* Passes `status` on; if it is a failure, first puts "place: " before its message, unless that is a
    callback's. */
-static inline kr_status kr_blame(const char *place, kr_status status) {
+static inline kr_status kr_prefix_error(const char *place, kr_status status) {
   if (status != KR_OK && !kr_callback_failed()) {
     kr_record_error("%s: %s", place, kr_last_error());
   }

@@ -52,63 +52,63 @@ static kr_status sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_
   return run(device, job, dots);
 }
 
-static kr_status sweep_strands(kr_device *device, const kr_strands *s) {
-  const kr_task task = kr_loops_for(device, s->space.dtype)->sweep_strands;
+static kr_status sweep_batch(kr_device *device, const kr_sweep_batch *s) {
+  const kr_task task = kr_loops_for(device, s->space.dtype)->sweep_batch;
   return run(device, kr_job_over(s->space, s->count, NULL, task, s), NULL);
 }
 
-static kr_status project(kr_device *device, const kr_basis *basis, const void *x, const void *y,
-                         kr_complex (*out)[2]) {
-  const kr_project_arguments arguments = {basis, x, y};
-  const kr_task task = kr_loops_for(device, basis->space.dtype)->project;
+static kr_status mdot(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                      kr_complex (*out)[2]) {
+  const kr_mdot_arguments arguments = {basis, x, y};
+  const kr_task task = kr_loops_for(device, basis->space.dtype)->mdot;
   kr_job job = kr_job_over(basis->space, basis->count, NULL, task, &arguments);
   job.sums = 4 * (int)basis->count;
   job.grain = KR_BASIS_BLOCK;
   return run(device, job, out);
 }
 
-/* It goes backward, since it follows `project`. */
-static kr_status expand(kr_device *device, const kr_expansion *e, kr_sums *squares) {
-  const kr_task task = kr_loops_for(device, e->basis.space.dtype)->expand;
+/* It goes backward, since it follows `mdot`. */
+static kr_status maxpy(kr_device *device, const kr_maxpy *e, kr_sums *squares) {
+  const kr_task task = kr_loops_for(device, e->basis.space.dtype)->maxpy;
   kr_job job = kr_job_over(e->basis.space, e->basis.count, NULL, task, e);
   job.grain = KR_BASIS_BLOCK;
   job.backward = true;
   return run(device, job, squares);
 }
 
-static kr_status gather(kr_device *device, const kr_picking *p) {
+static kr_status gather(kr_device *device, const kr_gather_scatter *p) {
   return run(device,
              kr_job_over(p->space, 1, NULL, kr_loops_for(device, p->space.dtype)->gather, p), NULL);
 }
 
-static kr_status scatter(kr_device *device, const kr_picking *p, kr_sums *sum) {
+static kr_status scatter(kr_device *device, const kr_gather_scatter *p, kr_sums *sum) {
   return run(device,
              kr_job_over(p->space, 1, p->matrix, kr_loops_for(device, p->space.dtype)->scatter, p),
              p->partner ? sum : NULL);
 }
 
-static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
-  const kr_multiply_arguments arguments = {a, x, y};
-  const kr_task task = kr_loops_for(device, a->dtype)->multiply;
+static kr_status spmv(kr_device *device, const kr_matrix *a, const void *x, void *y) {
+  const kr_spmv_arguments arguments = {a, x, y};
+  const kr_task task = kr_loops_for(device, a->dtype)->spmv;
   return run(device, kr_job_over((kr_space){a->dtype, a->rows}, 1, a, task, &arguments), NULL);
 }
 
-static kr_status multiply_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
-  const kr_multiply_columns_arguments arguments = {a, c};
+static kr_status spmm_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
+  const kr_spmm_columns_arguments arguments = {a, c};
   const kr_loops *loops = kr_loops_for(device, a->dtype);
   const kr_space x = {a->dtype, a->cols};
   const kr_space y = {a->dtype, a->rows};
-  if (c->room) {
+  if (c->work) {
     run(device, kr_job_over(x, c->count, NULL, loops->interleave, &arguments), NULL);
   }
-  return run(device, kr_job_over(y, c->count, a, loops->multiply_columns, &arguments), NULL);
+  return run(device, kr_job_over(y, c->count, a, loops->spmm_columns, &arguments), NULL);
 }
 
-static kr_status multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
-                               const kr_array *y) {
-  kr_multiply_rows_arguments arguments = {a, x, y};
-  kr_share(device, a->rows, (a->rows + a->nonzeros) * x->shape[1],
-           kr_loops_for(device, a->dtype)->multiply_rows, &arguments);
+static kr_status spmm_row_major(kr_device *device, const kr_matrix *a, const kr_array *x,
+                                const kr_array *y) {
+  kr_spmm_row_major_arguments arguments = {a, x, y};
+  kr_parallel_for(device, a->rows, (a->rows + a->nonzeros) * x->shape[1],
+                  kr_loops_for(device, a->dtype)->spmm_row_major, &arguments);
   return KR_OK;
 }
 
@@ -118,8 +118,8 @@ static kr_status relax(kr_device *device, const kr_relaxation *r) {
              NULL);
 }
 
-static kr_status solve_triangle(kr_device *device, const kr_triangular *t, const void *x, void *y) {
-  kr_loops_for(device, t->dtype)->solve_triangle(t, x, y);
+static kr_status sptrsv(kr_device *device, const kr_triangular *t, const void *x, void *y) {
+  kr_loops_for(device, t->dtype)->sptrsv(t, x, y);
   return KR_OK;
 }
 
@@ -129,46 +129,64 @@ const kr_backend kr_cpu_backend = {
     .transforms_any_strides = true,
     .busy_outputs = 1 << 14,
     .fourier_costs = {2e-4, 1.8e-9},
-    .pace = {300, 1, 1.5},
+    .unit_costs = {300, 1, 1.5},
     .describe = describe,
     .open = succeed,
     .close = close_device,
     .synchronize = succeed,
-    .allocate = kr_cpu_allocate,
-    .release = kr_cpu_release,
-    .check_address = kr_cpu_check_address,
-    .upload = kr_cpu_transfer,
-    .download = kr_cpu_transfer,
-    .clear = kr_cpu_clear,
-    .copy = kr_cpu_copy,
-    .run_pass = kr_cpu_run_pass,
-    .apply_function = kr_cpu_apply_function,
-    .find_members = kr_cpu_find_members,
-    .estimate = kr_cpu_estimate,
-    .contract = kr_cpu_contract,
-    .gemm = kr_cpu_gemm,
-    .factor = kr_cpu_factor,
+    .memory =
+        {
+            .allocate = kr_cpu_allocate,
+            .release = kr_cpu_release,
+            .check_address = kr_cpu_check_address,
+            .upload = kr_cpu_transfer,
+            .download = kr_cpu_transfer,
+            .clear = kr_cpu_clear,
+            .copy = kr_cpu_copy,
+        },
+    .arrays =
+        {
+            .run_kernel = kr_cpu_run_kernel,
+            .apply_function = kr_cpu_apply_function,
+            .find_members = kr_cpu_find_members,
+        },
+    .dense =
+        {
+            .estimate = kr_cpu_estimate,
+            .contract = kr_cpu_contract,
+            .gemm = kr_cpu_gemm,
+            .factor = kr_cpu_factor,
 #ifdef KR_WITH_FFTW
-    .transform = kr_cpu_transform,
+            .transform = kr_cpu_transform,
 #endif
-    .combine = combine,
-    .convert = convert,
-    .sweep = sweep,
-    .sweep_strands = sweep_strands,
-    .project = project,
-    .expand = expand,
-    .gather = gather,
-    .scatter = scatter,
-    .load_values = kr_cpu_load_values,
-    .find_asymmetry = kr_cpu_find_asymmetry,
-    .jacobi = kr_cpu_jacobi,
-    .row_task = kr_cpu_row_task,
-    .multiply = multiply,
-    .multiply_rows = multiply_rows,
-    .multiply_columns = multiply_columns,
-    .relax = relax,
-    .solve_triangle = solve_triangle,
-    .loop_product = kr_cpu_loop_product,
-    .lanczos_orthogonalize = kr_cpu_lanczos_orthogonalize,
-    .loop_steps = kr_cpu_loop_steps,
+        },
+    .vectors =
+        {
+            .combine = combine,
+            .convert = convert,
+            .sweep = sweep,
+            .sweep_batch = sweep_batch,
+            .mdot = mdot,
+            .maxpy = maxpy,
+            .gather = gather,
+            .scatter = scatter,
+        },
+    .sparse =
+        {
+            .load_values = kr_cpu_load_values,
+            .find_asymmetry = kr_cpu_find_asymmetry,
+            .jacobi = kr_cpu_jacobi,
+            .row_task = kr_cpu_row_task,
+            .spmv = spmv,
+            .spmm_row_major = spmm_row_major,
+            .spmm_columns = spmm_columns,
+            .relax = relax,
+            .sptrsv = sptrsv,
+        },
+    .krylov =
+        {
+            .product_pass = kr_cpu_product_pass,
+            .orthogonalize_pass = kr_cpu_orthogonalize_pass,
+            .iterate = kr_cpu_iterate,
+        },
 };

@@ -7,44 +7,44 @@
 /* Work on a basis has too many streams for the hardware's prefetcher, unless they are longer. */
 enum { KR_BASIS_BLOCK = 4 * KR_BLOCK };
 
-typedef struct kr_project_arguments {
+typedef struct kr_mdot_arguments {
   const kr_basis *basis;
   const void *x, *y;
-} kr_project_arguments;
+} kr_mdot_arguments;
 
-typedef struct kr_multiply_arguments {
+typedef struct kr_spmv_arguments {
   const kr_matrix *a;
   const void *x;
   void *y;
-} kr_multiply_arguments;
+} kr_spmv_arguments;
 
-typedef struct kr_multiply_columns_arguments {
+typedef struct kr_spmm_columns_arguments {
   const kr_matrix *a;
   const kr_columns *columns;
-} kr_multiply_columns_arguments;
+} kr_spmm_columns_arguments;
 
-typedef struct kr_multiply_rows_arguments {
+typedef struct kr_spmm_row_major_arguments {
   const kr_matrix *a;
   const kr_array *x, *y;
-} kr_multiply_rows_arguments;
+} kr_spmm_row_major_arguments;
 
 typedef struct kr_lanczos_arguments {
   const kr_lanczos_scalars *scalars;
   const kr_lanczos_vectors *vectors;
 } kr_lanczos_arguments;
 
-typedef struct kr_loop_arguments {
-  const kr_loop *state;
-  const kr_loop_vectors *vectors;
-} kr_loop_arguments;
+typedef struct kr_fused_arguments {
+  const kr_fused *state;
+  const kr_fused_vectors *vectors;
+} kr_fused_arguments;
 
 /* backend.h says what each does. Those with no struct above take their entry's. */
 typedef struct kr_loops {
-  kr_task combine, convert, sweep, sweep_strands, project, expand, gather, scatter, relax;
-  kr_task interleave, multiply_columns; /* the two halves of the second */
-  kr_task multiply, minres_product, cg_product, lanczos_orthogonalize;
-  kr_share_fn multiply_rows; /* over the rows */
-  void (*solve_triangle)(const kr_triangular *t, const void *x, void *y);
+  kr_task combine, convert, sweep, sweep_batch, mdot, maxpy, gather, scatter, relax;
+  kr_task interleave, spmm_columns; /* the two halves of the second */
+  kr_task spmv, minres_product, cg_product, lanczos_orthogonalize;
+  kr_range_fn spmm_row_major; /* over the rows */
+  void (*sptrsv)(const kr_triangular *t, const void *x, void *y);
 } kr_loops;
 
 extern const kr_loops kr_loops_portable_float, kr_loops_portable_double;
@@ -57,8 +57,8 @@ const kr_loops *kr_loops_for(const kr_device *device, kr_dtype dtype);
 static inline kr_job kr_job_over(kr_space space, int64_t vectors, const kr_matrix *a, kr_task task,
                                  const void *arguments) {
   const int64_t length = kr_real_view(space).length;
-  const int64_t entries = a ? a->nonzeros * kr_parts(a->dtype) : 0;
-  const bool is_by_rows = a && a->csr.starts && length == a->rows * kr_parts(a->dtype);
+  const int64_t entries = a ? a->nonzeros * kr_reals_per_entry(a->dtype) : 0;
+  const bool is_by_rows = a && a->csr.row_ptr && length == a->rows * kr_reals_per_entry(a->dtype);
   return (kr_job){.task = task,
                   .arguments = arguments,
                   .count = length,

@@ -19,15 +19,15 @@ enum { KR_MAX_BLOCKS = 256 };
 
 /* A double in two words, each of which also carries the number of the round that wrote it. A 64-bit
    access is atomic, so a reader that finds the right number in both has the whole value. */
-typedef struct __attribute__((aligned(16))) kr_letter {
+typedef struct __attribute__((aligned(16))) kr_tagged_sum {
   uint64_t low, high;
-} kr_letter;
+} kr_tagged_sum;
 
 /* Where blocks post their partial sums. Odd and even rounds alternate, because a block can be one
    round ahead of the slowest. */
-typedef struct kr_mailbox {
-  kr_letter letters[2][2][KR_MAX_BLOCKS]; /* by round, sum and block */
-} kr_mailbox;
+typedef struct kr_reduction_slots {
+  kr_tagged_sum letters[2][2][KR_MAX_BLOCKS]; /* by round, sum and block */
+} kr_reduction_slots;
 
 /* What kernels return to the host. */
 typedef union kr_results {
@@ -49,7 +49,7 @@ typedef struct kr_gpu {
   int shared_bytes;          /* the most that a block can have */
   int architecture;          /* 90 for compute capability 9.0 */
   kr_cached_kernel *kernels; /* the last used first */
-  kr_mailbox *mailbox;
+  kr_reduction_slots *reduction_slots;
   uint32_t round;               /* the last that any launch so far can have used */
   unsigned long long *extremes; /* KR_ROW_EXTREMES words for atomic minima and maxima */
   kr_results *results;          /* pinned host memory, which kernels write directly */
@@ -125,7 +125,7 @@ kr_status kr_cuda_download(kr_device *device, const void *data, size_t bytes, vo
 kr_status kr_cuda_clear(kr_device *device, void *data, size_t bytes);
 kr_status kr_cuda_copy(kr_device *device, const kr_array *from, const kr_array *to);
 
-kr_status kr_cuda_run_pass(kr_device *device, const kr_pass *pass);
+kr_status kr_cuda_run_kernel(kr_device *device, const kr_array_kernel *kernel);
 kr_status kr_cuda_sort(kr_device *device, kr_sort *sort);
 kr_status kr_cuda_find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
                                int64_t count, uint8_t *found);
@@ -137,13 +137,13 @@ kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_
 
 kr_status kr_cuda_combine(kr_device *device, const kr_combination *combination, kr_sums *squares);
 kr_status kr_cuda_convert(kr_device *device, const kr_conversion *conversion);
-kr_status kr_cuda_gather(kr_device *device, const kr_picking *picking);
-kr_status kr_cuda_scatter(kr_device *device, const kr_picking *picking, kr_sums *sum);
+kr_status kr_cuda_gather(kr_device *device, const kr_gather_scatter *job);
+kr_status kr_cuda_scatter(kr_device *device, const kr_gather_scatter *job, kr_sums *sum);
 kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *sweep, kr_complex dots[KR_MAX_DOTS]);
-kr_status kr_cuda_sweep_strands(kr_device *device, const kr_strands *strands);
-kr_status kr_cuda_project(kr_device *device, const kr_basis *basis, const void *x, const void *y,
-                          kr_complex (*out)[2]);
-kr_status kr_cuda_expand(kr_device *device, const kr_expansion *expansion, kr_sums *squares);
+kr_status kr_cuda_sweep_batch(kr_device *device, const kr_sweep_batch *batch);
+kr_status kr_cuda_mdot(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                       kr_complex (*out)[2]);
+kr_status kr_cuda_maxpy(kr_device *device, const kr_maxpy *maxpy, kr_sums *squares);
 
 kr_status kr_cuda_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                               const void *given);
@@ -152,22 +152,21 @@ kr_status kr_cuda_find_asymmetry(kr_device *device, const kr_matrix *a, bool con
 kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                          kr_range *out);
 kr_status kr_cuda_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out);
-kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x, void *y);
-kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
-                                const kr_array *y);
-kr_status kr_cuda_multiply_columns(kr_device *device, const kr_matrix *a,
-                                   const kr_columns *columns);
+kr_status kr_cuda_spmv(kr_device *device, const kr_matrix *a, const void *x, void *y);
+kr_status kr_cuda_spmm_row_major(kr_device *device, const kr_matrix *a, const kr_array *x,
+                                 const kr_array *y);
+kr_status kr_cuda_spmm_columns(kr_device *device, const kr_matrix *a, const kr_columns *columns);
 
 kr_status kr_cuda_relax(kr_device *device, const kr_relaxation *relaxation);
-kr_status kr_cuda_solve_triangle(kr_device *device, const kr_triangular *t, const void *x, void *y);
-kr_status kr_cuda_plan_triangle(kr_device *device, kr_triangular *t, const void *x, void *y);
-void kr_cuda_forget_triangle(kr_device *device, kr_triangular *t);
+kr_status kr_cuda_sptrsv(kr_device *device, const kr_triangular *t, const void *x, void *y);
+kr_status kr_cuda_plan_sptrsv(kr_device *device, kr_triangular *t, const void *x, void *y);
+void kr_cuda_release_sptrsv(kr_device *device, kr_triangular *t);
 
-kr_status kr_cuda_loop_product(kr_device *device, const kr_loop *state,
-                               const kr_loop_vectors *vectors, kr_sums *out);
-kr_status kr_cuda_lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
-                                        const kr_lanczos_vectors *vectors, kr_sums *out);
-kr_status kr_cuda_loop_steps(kr_device *device, const kr_loop_launch *launch);
+kr_status kr_cuda_product_pass(kr_device *device, const kr_fused *state,
+                               const kr_fused_vectors *vectors, kr_sums *out);
+kr_status kr_cuda_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars *scalars,
+                                     const kr_lanczos_vectors *vectors, kr_sums *out);
+kr_status kr_cuda_iterate(kr_device *device, const kr_fused_launch *launch);
 
 #ifdef __cplusplus
 }

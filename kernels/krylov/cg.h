@@ -34,7 +34,7 @@ KR_INLINE kr_stop kr_cg_judge_curvature(const kr_cg *s) {
 }
 
 /* After the product pass. */
-KR_INLINE void kr_cg_take_step(kr_cg *s, kr_course *c, kr_sums sums) {
+KR_INLINE void kr_cg_take_step(kr_cg *s, kr_fused_state *c, kr_sums sums) {
   /* The Lanczos matrix is R^T R for a bidiagonal R. These are the squares of its entries, for the
      step that has been carried out. */
   c->latest.column[1] = s->coupling;
@@ -53,7 +53,7 @@ KR_INLINE void kr_cg_take_step(kr_cg *s, kr_course *c, kr_sums sums) {
 }
 
 /* After the second pass. */
-KR_INLINE void kr_cg_take_rho(kr_cg *s, kr_course *c, double rho) {
+KR_INLINE void kr_cg_take_rho(kr_cg *s, kr_fused_state *c, double rho) {
   s->beta = rho * s->inverse_rho;
   const double unit = kr_inverse_root(rho);
   s->root_of_rho = rho * unit;

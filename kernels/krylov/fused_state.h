@@ -6,14 +6,14 @@
 
 #include "kernels/krylov/lanczos.h"
 
-typedef struct kr_loop_vectors {
+typedef struct kr_fused_vectors {
   kr_lanczos_vectors lanczos;
   void *x;
   void *p;               /* CG's search direction */
   void *w_old, *w_older; /* MINRES's */
   /* b - K x, which MINRES keeps only with a preconditioner, where phi_bar is not its 2-norm. */
   void *residual;
-} kr_loop_vectors;
+} kr_fused_vectors;
 
 /* What the host learns of one iteration. */
 typedef struct kr_record {
@@ -21,7 +21,7 @@ typedef struct kr_record {
   double column[3]; /* of the Lanczos matrix's triangular factor, down to the diagonal */
 } kr_record;
 
-typedef struct kr_course {
+typedef struct kr_fused_state {
   kr_lanczos_scalars lanczos;
   bool preconditioned;
   bool pending; /* a step is waiting for the next product pass */
@@ -33,10 +33,10 @@ typedef struct kr_course {
   double target;
   int64_t last_iteration;
   int64_t product_passes; /* so that the host can follow the pointers of a loop on the device */
-} kr_course;
+} kr_fused_state;
 
 /* After a product pass that has carried out a step. */
-KR_INLINE void kr_count_iteration(kr_course *c, double estimate) {
+KR_INLINE void kr_count_iteration(kr_fused_state *c, double estimate) {
   c->iterations++;
   c->latest.estimate = estimate;
   if (estimate <= c->target) {

@@ -28,7 +28,7 @@ typedef struct kr_minres {
 } kr_minres;
 
 /* After the product pass, which has carried out the update and summed the residual's squares. */
-KR_INLINE void kr_minres_take_step(kr_minres *s, kr_course *c, kr_sums sums) {
+KR_INLINE void kr_minres_take_step(kr_minres *s, kr_fused_state *c, kr_sums sums) {
   c->stop = kr_lanczos_take_alpha(&c->lanczos, sums.first);
   if (!c->pending) {
     return;
@@ -42,7 +42,7 @@ KR_INLINE void kr_minres_take_step(kr_minres *s, kr_course *c, kr_sums sums) {
 }
 
 /* After the second pass: rotates the new column (beta_old, alpha, beta) and prepares its update. */
-KR_INLINE void kr_minres_rotate(kr_minres *s, kr_course *c, double beta_squared) {
+KR_INLINE void kr_minres_rotate(kr_minres *s, kr_fused_state *c, double beta_squared) {
   const double z_scale = c->lanczos.inverse_beta;
   c->stop = kr_lanczos_take_beta(&c->lanczos, beta_squared, c->preconditioned);
   const double alpha = c->lanczos.alpha;

@@ -14,8 +14,8 @@ typedef struct kr_row_cursor {
 
 KR_INLINE kr_row_cursor kr_row_open(const kr_matrix *a, int64_t row) {
   const kr_slice *slice = &a->slices[row / KR_SLICE_ROWS];
-  const int64_t begin = a->csr.starts ? a->csr.starts[row] : slice->pattern;
-  const int64_t end = a->csr.starts ? a->csr.starts[row + 1] : begin + slice->width;
+  const int64_t begin = a->csr.row_ptr ? a->csr.row_ptr[row] : slice->pattern;
+  const int64_t end = a->csr.row_ptr ? a->csr.row_ptr[row + 1] : begin + slice->width;
   const kr_row_cursor cursor = {row, begin, end, 1, 0, {0, 0}};
   return cursor;
 }
@@ -44,8 +44,8 @@ KR_INLINE bool kr_row_next(const kr_matrix *a, kr_row_cursor *cursor) {
   while (cursor->next < cursor->end) {
     const int64_t k = cursor->next;
     cursor->next += cursor->stride;
-    if (a->csr.starts) {
-      cursor->col = a->csr.columns[k];
+    if (a->csr.row_ptr) {
+      cursor->col = a->csr.col_idx[k];
       cursor->value = kr_load(a->csr.values, a->dtype, k);
       return true;
     }
@@ -61,7 +61,7 @@ KR_INLINE bool kr_row_next(const kr_matrix *a, kr_row_cursor *cursor) {
 KR_INLINE kr_complex kr_entry(const kr_matrix *a, int64_t row, int64_t col) {
   const kr_row_cursor cursor = kr_row_open(a, row);
   kr_complex sum = {0, 0};
-  if (!a->csr.starts) {
+  if (!a->csr.row_ptr) {
     for (const kr_band *band = a->bands + cursor.next; band < a->bands + cursor.end; band++) {
       if (band->offset == col - row && kr_has_lane(band->lanes, row)) {
         const kr_complex value = kr_band_value(a, band, row);
@@ -74,9 +74,9 @@ KR_INLINE kr_complex kr_entry(const kr_matrix *a, int64_t row, int64_t col) {
 
   int64_t low = cursor.next;
   for (int64_t count = cursor.end - low; count > 1; count -= count / 2) {
-    low += a->csr.columns[low + count / 2] <= col ? count / 2 : 0;
+    low += a->csr.col_idx[low + count / 2] <= col ? count / 2 : 0;
   }
-  const bool found = low < cursor.end && a->csr.columns[low] == col;
+  const bool found = low < cursor.end && a->csr.col_idx[low] == col;
   return found ? kr_load(a->csr.values, a->dtype, low) : sum;
 }
 
@@ -109,7 +109,7 @@ KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor curs
                                           bool conjugate) {
   const int64_t row = cursor.row;
   while (kr_row_next(a, &cursor)) {
-    const kr_complex value = a->csr.starts ? cursor.value : kr_entry(a, row, cursor.col);
+    const kr_complex value = a->csr.row_ptr ? cursor.value : kr_entry(a, row, cursor.col);
     const kr_asymmetry pair = {row, cursor.col, value, kr_entry(a, cursor.col, row)};
     if (kr_is_beyond_rounding(a, &pair, conjugate)) {
       return pair;

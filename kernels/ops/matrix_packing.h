@@ -23,7 +23,7 @@ KR_INLINE void kr_assemble_entry(const kr_matrix *a, const kr_assembly *assembly
 KR_INLINE bool kr_find_constants(const kr_matrix *a, int64_t index) {
   const kr_slice slice = a->slices[index];
   const kr_band *bands = a->bands + slice.pattern;
-  int64_t entry = a->csr.starts[index * KR_SLICE_ROWS];
+  int64_t entry = a->csr.row_ptr[index * KR_SLICE_ROWS];
   for (uint32_t lane = 1; lane != 0; lane <<= 1) {
     for (int k = 0; k < slice.width; k++) {
       if ((bands[k].lanes & lane) == 0) {
@@ -58,7 +58,7 @@ KR_INLINE bool kr_needs_packing(const kr_slice *slice) {
 /* Copies a row's CSR values into its lane, with zeros in the steps where it has no entry. */
 KR_INLINE void kr_pack_row(const kr_matrix *a, int64_t row) {
   const kr_slice slice = a->slices[row / KR_SLICE_ROWS];
-  int64_t entry = a->csr.starts[kr_min(row, a->rows)];
+  int64_t entry = a->csr.row_ptr[kr_min(row, a->rows)];
   for (int k = 0; k < slice.width; k++) {
     const bool present = slice.kind == KR_SLICE_GATHERED
                              ? a->columns[kr_slot(slice.pattern + k, row)] >= 0

@@ -56,21 +56,21 @@ typedef struct kr_walk {
 } kr_walk;
 
 /* Lanes are independent of each other. The steps of one lane are combined. */
-typedef enum kr_pass_kind {
+typedef enum kr_sink_kind {
   KR_MAP,        /* one step: stores `value`, at `offset` if there is one */
   KR_REDUCE,     /* stores what `reducer` makes of the values */
   KR_SCAN,       /* stores the first value, and at each later step `combined` */
   KR_FOLD,       /* stores only the end of that scan */
   KR_SCATTER,    /* stores each value at its `offset`, in the order of the steps */
   KR_SCATTER_ADD /* adds it there */
-} kr_pass_kind;
+} kr_sink_kind;
 
 /* Room for the partial results of a reduction or a scan that is shared among threads. */
 enum { KR_SCRATCH_BYTES = 4 << 20 };
 
 /* What becomes of a program's values. Fields that name an instruction may be KR_NONE. */
 typedef struct kr_sink {
-  kr_pass_kind kind;
+  kr_sink_kind kind;
   kr_reducer reducer;
   int value;
   int mask;   /* where it is false, a reduction or a store at an offset does nothing */
@@ -82,7 +82,7 @@ typedef struct kr_sink {
 
 /* There is at least one lane. The output overlaps no input, except that a map's may be one of them
    exactly. Reductions, scans and folds cast to the output's dtype as they store. */
-typedef struct kr_pass {
+typedef struct kr_array_kernel {
   const kr_program *program;
   kr_sink sink;
   int arrays;
@@ -94,7 +94,7 @@ typedef struct kr_pass {
 
   /* For a scatter on a back end that sorts: the steps' indices in order, and the step of each. */
   const int64_t *sorted_indices, *sorted_steps;
-} kr_pass;
+} kr_array_kernel;
 
 /* A stable sort of a scatter's indices, which are less than `limit`. With null `scratch`, a back
    end only sets `scratch_bytes`. */

@@ -70,7 +70,7 @@ typedef struct kr_grouping {
 
 /* Columns are distinct within a row, and sorted unless it is a kr_triangular's. */
 typedef struct kr_csr {
-  int32_t *starts, *columns;
+  int32_t *row_ptr, *col_idx;
   void *values;
 } kr_csr;
 
@@ -132,7 +132,7 @@ KR_INLINE int64_t kr_slice_count(const kr_matrix *a) {
 }
 
 KR_INLINE int64_t kr_window_rows(const kr_matrix *a) {
-  return KR_WINDOW_REALS / kr_parts(a->dtype);
+  return KR_WINDOW_REALS / kr_reals_per_entry(a->dtype);
 }
 
 KR_INLINE bool kr_has_lane(uint32_t lanes, int64_t row) {

@@ -7,13 +7,13 @@
 #include "kernels/ops/sliced_matrix.h"
 #include "kernels/ops/vector.h"
 
-enum { KR_MAX_LINES = 4, KR_MAX_DOTS = 3, KR_MAX_STRANDS = 16, KR_MAX_BASIS = 32 };
+enum { KR_MAX_LINCOMBS = 4, KR_MAX_DOTS = 3, KR_MAX_SWEEP_BATCH = 16, KR_MAX_BASIS = 32 };
 
 /* out = the sum of the terms, which may name it. */
-typedef struct kr_line {
+typedef struct kr_lincomb {
   void *out;
   kr_term terms[KR_MAX_TERMS];
-} kr_line;
+} kr_lincomb;
 
 typedef enum kr_pairing {
   KR_SESQUILINEAR, /* x^H y */
@@ -21,17 +21,17 @@ typedef enum kr_pairing {
   KR_BILINEAR      /* x^T y */
 } kr_pairing;
 
-typedef struct kr_pair {
+typedef struct kr_dot_pair {
   const void *x, *y;
   kr_pairing pairing;
-} kr_pair;
+} kr_dot_pair;
 
 /* product = matrix source if there is a matrix, then the lines in order, then the inner products.
    Each list ends at its first null. No line may write the source of a matrix. */
 typedef struct kr_sweep {
   kr_space space;
-  kr_line lines[KR_MAX_LINES];
-  kr_pair dots[KR_MAX_DOTS];
+  kr_lincomb lincombs[KR_MAX_LINCOMBS];
+  kr_dot_pair dots[KR_MAX_DOTS];
   const kr_matrix *matrix;
   const void *source;
   void *product;
@@ -46,11 +46,11 @@ KR_INLINE int kr_count_dots(const kr_sweep *sweep) {
 }
 
 /* Pairs of lines. No pair names what another writes, so they can run at once. */
-typedef struct kr_strands {
+typedef struct kr_sweep_batch {
   kr_space space;
   int count;
-  kr_line lines[KR_MAX_STRANDS][2];
-} kr_strands;
+  kr_lincomb lincombs[KR_MAX_SWEEP_BATCH][2];
+} kr_sweep_batch;
 
 /* Evenly spaced vectors. A back end takes from 1 to KR_MAX_BASIS of them. */
 typedef struct kr_basis {
@@ -65,12 +65,12 @@ KR_INLINE void *kr_basis_at(const kr_basis *basis, int64_t k) {
 }
 
 /* out = term + the sum of factors[k] times vector k. The term's vector may be null, or `out`. */
-typedef struct kr_expansion {
+typedef struct kr_maxpy {
   kr_basis basis;
   kr_complex factors[KR_MAX_BASIS];
   kr_term term;
   void *out;
-} kr_expansion;
+} kr_maxpy;
 
 /* y[k] = A x[k], with A read from memory once. */
 enum { KR_MAX_COLUMNS = 32 };
@@ -79,7 +79,7 @@ typedef struct kr_columns {
   int count;
   const void *x[KR_MAX_COLUMNS];
   void *y[KR_MAX_COLUMNS];
-  void *room; /* for a copy of every x, if the matrix is mostly rowwise; otherwise null */
+  void *work; /* for a copy of every x, if the matrix is mostly rowwise; otherwise null */
 } kr_columns;
 
 #endif

@@ -14,7 +14,7 @@ typedef struct kr_space {
    matrix's rows interleaved, n complex numbers already are its vector of 2n reals. Their real inner
    product is Re(x^H y). So the embedding is this change of view, and no data moves. */
 KR_INLINE kr_space kr_real_view(kr_space space) {
-  const kr_space view = {kr_real_type(space.dtype), space.length * kr_parts(space.dtype)};
+  const kr_space view = {kr_real_type(space.dtype), space.length * kr_reals_per_entry(space.dtype)};
   return view;
 }
 
@@ -58,7 +58,7 @@ typedef struct kr_conversion {
      scatter   whole[places[k]] += factor part[k]
 
    With a matrix, a scatter takes `matrix source` for the part, which is then only scratch. */
-typedef struct kr_picking {
+typedef struct kr_gather_scatter {
   kr_space space; /* of the part */
   const int32_t *places;
   void *part, *whole;
@@ -66,7 +66,7 @@ typedef struct kr_picking {
   const void *partner; /* like the whole; a scatter's sum is of Re(partner^H what it adds) */
   const struct kr_matrix *matrix;
   const void *source;
-} kr_picking;
+} kr_gather_scatter;
 
 /* Where element `index`, counted in C order, lies from the array's first, in bytes. */
 KR_INLINE int64_t kr_element_offset(const kr_array *array, int64_t index) {

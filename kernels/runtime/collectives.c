@@ -5,13 +5,13 @@
 
 #include "kernels/runtime/memory.h"
 
-enum { LOAD = KR_ROUND_SUMS + 2 };
+enum { LOAD = KR_ALLREDUCE_SUMS + 2 };
 
 kr_status kr_ranks_join(const kr_membership *self, kr_status status, kr_context *context) {
   kr_ranks *ranks = NULL;
   status = status ? status : kr_host_allocate(1, sizeof *ranks, (void **)&ranks);
   kr_ranks meanwhile = {.self = *self};
-  status = kr_agree(&(kr_context){.ranks = &meanwhile}, status);
+  status = kr_sync_status(&(kr_context){.ranks = &meanwhile}, status);
   if (status != KR_OK || !ranks || self->count == 1) {
     self->transport->close(self->link);
     free(ranks);
@@ -37,38 +37,38 @@ void kr_enter(kr_context *context) {
 
 kr_status kr_leave(kr_context *context, kr_status status) {
   if (kr_ranks_of(context) && --context->ranks->depth == 0) {
-    kr_forgive(context);
+    kr_clear_status(context);
   }
   return status;
 }
 
-void kr_forgive(kr_context *context) {
+void kr_clear_status(kr_context *context) {
   if (kr_ranks_of(context)) {
     context->ranks->failure.status = KR_OK;
     context->ranks->is_known = false;
   }
 }
 
-kr_vote *kr_put_to_vote(kr_context *context, kr_vote *vote) {
+kr_stop_flag *kr_set_stop_flag(kr_context *context, kr_stop_flag *stop_flag) {
   kr_ranks *ranks = kr_ranks_of(context);
-  kr_vote *old = ranks ? ranks->vote : NULL;
+  kr_stop_flag *old = ranks ? ranks->stop_flag : NULL;
   if (ranks) {
-    ranks->vote = vote;
+    ranks->stop_flag = stop_flag;
   }
   return old;
 }
 
-kr_ranks *kr_withdraw(const kr_context *context) {
+kr_ranks *kr_local_begin(const kr_context *context) {
   kr_ranks *ranks = kr_ranks_of(context);
   if (ranks) {
-    ranks->solitude++;
+    ranks->local_depth++;
   }
   return ranks;
 }
 
-void kr_return(kr_ranks *ranks) {
+void kr_local_end(kr_ranks *ranks) {
   if (ranks) {
-    ranks->solitude--;
+    ranks->local_depth--;
   }
 }
 
@@ -97,7 +97,7 @@ kr_status kr_defer(kr_context *context, kr_status status) {
 static kr_status make_known(kr_context *context, double failures) {
   kr_ranks *ranks = context->ranks;
   double negated_rank = ranks->failure.status != KR_OK ? -(double)ranks->self.rank : -INFINITY;
-  KR_TRY(KR_TRANSPORT(context, merge, KR_MERGE_LARGEST, &negated_rank, 1));
+  KR_TRY(KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_MAX, &negated_rank, 1));
   const int first = (int)-negated_rank;
   KR_TRY(KR_TRANSPORT(context, broadcast, first, &ranks->failure, sizeof ranks->failure));
   if (failures < ranks->self.count && !ranks->failure.is_callbacks) {
@@ -108,46 +108,46 @@ static kr_status make_known(kr_context *context, double failures) {
   return kr_known_failure(context);
 }
 
-static void pack(const kr_ranks *ranks, kr_round *round) {
+static void pack(const kr_ranks *ranks, kr_allreduce_buffer *round) {
   round->load.failures = ranks->failure.status != KR_OK;
-  round->load.votes = ranks->vote && ranks->vote->is_own;
+  round->load.stop_flags = ranks->stop_flag && ranks->stop_flag->is_own;
 }
 
-static kr_status unpack(kr_context *context, const kr_round *round) {
-  if (round->load.votes > 0 && context->ranks->vote) {
-    context->ranks->vote->is_anyones = true;
+static kr_status unpack(kr_context *context, const kr_allreduce_buffer *round) {
+  if (round->load.stop_flags > 0 && context->ranks->stop_flag) {
+    context->ranks->stop_flag->is_set_anywhere = true;
   }
   return round->load.failures > 0 ? make_known(context, round->load.failures) : KR_OK;
 }
 
-static kr_status go_round(kr_context *context, kr_round *round) {
+static kr_status go_round(kr_context *context, kr_allreduce_buffer *round) {
   KR_TRY(kr_known_failure(context));
   pack(context->ranks, round);
-  KR_TRY(KR_TRANSPORT(context, merge, KR_MERGE_SUM, (double *)&round->load, LOAD));
+  KR_TRY(KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, (double *)&round->load, LOAD));
   return unpack(context, round);
 }
 
-kr_status kr_agree(kr_context *context, kr_status status) {
+kr_status kr_sync_status(kr_context *context, kr_status status) {
   if (!kr_ranks_of(context)) {
     return status;
   }
   note(context->ranks, status);
-  return go_round(context, &(kr_round){0});
+  return go_round(context, &(kr_allreduce_buffer){0});
 }
 
 kr_status kr_context_agree(kr_context *context, kr_status status) {
   kr_enter(context);
-  return kr_agree_and_leave(context, status);
+  return kr_sync_and_leave(context, status);
 }
 
-kr_status kr_finish_sums(kr_context *context, void *sums, size_t bytes) {
+kr_status kr_allreduce_sum(kr_context *context, void *sums, size_t bytes) {
   if (!kr_ranks_of(context)) {
     return KR_OK;
   }
-  kr_round round = {0};
+  kr_allreduce_buffer round = {0};
   if (bytes > sizeof round.load.sums) {
     KR_TRY(go_round(context, &round));
-    return KR_TRANSPORT(context, merge, KR_MERGE_SUM, sums, (int)(bytes / sizeof(double)));
+    return KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, sums, (int)(bytes / sizeof(double)));
   }
   memcpy(round.load.sums, sums, bytes);
   KR_TRY(go_round(context, &round));
@@ -155,57 +155,57 @@ kr_status kr_finish_sums(kr_context *context, void *sums, size_t bytes) {
   return KR_OK;
 }
 
-kr_status kr_round_start(kr_context *context, kr_round *round) {
+kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *round) {
   if (!kr_ranks_of(context)) {
     return KR_OK;
   }
   KR_TRY(kr_known_failure(context));
   pack(context->ranks, round);
-  return KR_TRANSPORT(context, start_sum, (double *)&round->load, LOAD, &round->ticket);
+  return KR_TRANSPORT(context, iallreduce, (double *)&round->load, LOAD, &round->mpi_request);
 }
 
-kr_status kr_round_finish(kr_context *context, kr_round *round, kr_status status) {
+kr_status kr_iallreduce_wait(kr_context *context, kr_allreduce_buffer *round, kr_status status) {
   if (!kr_ranks_of(context)) {
     return status;
   }
   note(context->ranks, status);
-  KR_TRY(KR_TRANSPORT(context, finish_sum, &round->ticket));
+  KR_TRY(KR_TRANSPORT(context, iallreduce_wait, &round->mpi_request));
   KR_TRY(kr_known_failure(context));
   return unpack(context, round);
 }
 
-kr_status kr_on_any(kr_context *context, bool *holds) {
+kr_status kr_allreduce_or(kr_context *context, bool *holds) {
   double count = *holds;
-  KR_TRY(kr_finish_sums(context, &count, sizeof count));
+  KR_TRY(kr_allreduce_sum(context, &count, sizeof count));
   *holds = count > 0;
   return KR_OK;
 }
 
-kr_status kr_on_all(kr_context *context, bool *holds) {
+kr_status kr_allreduce_and(kr_context *context, bool *holds) {
   bool fails = !*holds;
-  KR_TRY(kr_on_any(context, &fails));
+  KR_TRY(kr_allreduce_or(context, &fails));
   *holds = !fails;
   return KR_OK;
 }
 
-kr_status kr_largest(kr_context *context, double *values, int count) {
-  KR_TRY(kr_agree(context, KR_OK));
-  return kr_ranks_of(context) ? KR_TRANSPORT(context, merge, KR_MERGE_LARGEST, values, count)
+kr_status kr_allreduce_max(kr_context *context, double *values, int count) {
+  KR_TRY(kr_sync_status(context, KR_OK));
+  return kr_ranks_of(context) ? KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_MAX, values, count)
                               : KR_OK;
 }
 
-kr_status kr_tell_all(kr_context *context, int root, void *data, size_t bytes) {
-  KR_TRY(kr_agree(context, KR_OK));
+kr_status kr_bcast(kr_context *context, int root, void *data, size_t bytes) {
+  KR_TRY(kr_sync_status(context, KR_OK));
   return kr_ranks_of(context) ? KR_TRANSPORT(context, broadcast, root, data, (int)bytes) : KR_OK;
 }
 
-kr_status kr_require_alike(kr_context *context, const kr_fact *facts, int count) {
-  double bounds[KR_MOST_FACTS][2];
+kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *facts, int count) {
+  double bounds[KR_MAX_NAMED_VALUES][2];
   for (int k = 0; k < count; k++) {
     bounds[k][0] = facts[k].value;
     bounds[k][1] = -facts[k].value;
   }
-  KR_TRY(kr_largest(context, (double *)bounds, 2 * count));
+  KR_TRY(kr_allreduce_max(context, (double *)bounds, 2 * count));
   for (int k = 0; k < count; k++) {
     KR_REQUIRE(bounds[k][0] == -bounds[k][1], "the ranks differ in %s", facts[k].name);
   }
@@ -214,18 +214,18 @@ kr_status kr_require_alike(kr_context *context, const kr_fact *facts, int count)
 
 kr_status kr_rank_with_most(kr_context *context, double value, int *rank) {
   double most = value;
-  KR_TRY(kr_largest(context, &most, 1));
+  KR_TRY(kr_allreduce_max(context, &most, 1));
   double negated_rank = value == most ? -(double)kr_rank(context) : -INFINITY;
-  KR_TRY(kr_largest(context, &negated_rank, 1));
+  KR_TRY(kr_allreduce_max(context, &negated_rank, 1));
   *rank = (int)-negated_rank;
   return KR_OK;
 }
 
-kr_status kr_collect_starts(kr_context *context, int64_t share, int64_t *starts) {
-  KR_TRY(kr_agree(context, KR_OK));
+kr_status kr_allgather_offsets(kr_context *context, int64_t share, int64_t *starts) {
+  KR_TRY(kr_sync_status(context, KR_OK));
   starts[0] = 0;
   starts[1] = share;
-  KR_TRY(kr_ranks_of(context) ? KR_TRANSPORT(context, collect, share, starts + 1) : KR_OK);
+  KR_TRY(kr_ranks_of(context) ? KR_TRANSPORT(context, allgather, share, starts + 1) : KR_OK);
   for (int rank = 0; rank < kr_rank_count(context); rank++) {
     starts[rank + 1] += starts[rank];
   }

@@ -28,9 +28,9 @@ kr_context *kr_context_retain(kr_context *context) {
   return context;
 }
 
-void kr_share_on_host(const kr_context *context, int64_t count, int64_t work, kr_share_fn share,
-                      void *arguments) {
-  kr_share(&context->device, count, work, share, arguments);
+void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work, kr_range_fn share,
+                          void *arguments) {
+  kr_parallel_for(&context->device, count, work, share, arguments);
 }
 
 void kr_context_destroy(kr_context *context) {
@@ -87,16 +87,16 @@ kr_status kr_context_create(const char *device, kr_context **out) {
   *out = NULL;
   const kr_backend *backend = NULL;
   int ordinal = 0;
-  KR_TRY(kr_blame(__func__, find_device(device, &backend, &ordinal)));
-  return kr_blame(__func__, kr_context_open(backend, ordinal, out));
+  KR_TRY(kr_prefix_error(__func__, find_device(device, &backend, &ordinal)));
+  return kr_prefix_error(__func__, kr_context_open(backend, ordinal, out));
 }
 
 kr_status kr_device_describe(const char *device, size_t size, char *text) {
   KR_REQUIRE(text && size > 0, "kr_device_describe: there is no room for the text");
   const kr_backend *backend = NULL;
   int ordinal = 0;
-  KR_TRY(kr_blame(__func__, find_device(device, &backend, &ordinal)));
-  return kr_blame(__func__, backend->describe(ordinal, size, text));
+  KR_TRY(kr_prefix_error(__func__, find_device(device, &backend, &ordinal)));
+  return kr_prefix_error(__func__, backend->describe(ordinal, size, text));
 }
 
 bool kr_same_device(kr_context *a, kr_context *b) {
@@ -127,7 +127,7 @@ static kr_status check_configurable(const kr_context *context) {
 }
 
 kr_status kr_context_set_threads(kr_context *context, int threads) {
-  KR_TRY(kr_blame(__func__, check_configurable(context)));
+  KR_TRY(kr_prefix_error(__func__, check_configurable(context)));
   KR_REQUIRE(
       threads >= 0 && threads <= MAX_THREADS,
       "kr_context_set_threads: %d threads; the count must be from 1 to %d, or 0 for the default",
@@ -137,7 +137,7 @@ kr_status kr_context_set_threads(kr_context *context, int threads) {
 }
 
 kr_status kr_context_set_stream(kr_context *context, void *stream) {
-  KR_TRY(kr_blame(__func__, check_configurable(context)));
+  KR_TRY(kr_prefix_error(__func__, check_configurable(context)));
   KR_REQUIRE(context->backend->has_streams, "kr_context_set_stream: %s has no streams",
              context->name);
   KR_TRY(kr_context_synchronize(context));
@@ -147,7 +147,7 @@ kr_status kr_context_set_stream(kr_context *context, void *stream) {
 
 kr_status kr_context_set_allocator(kr_context *context, kr_allocate_fn allocate,
                                    kr_release_fn release, void *user) {
-  KR_TRY(kr_blame(__func__, check_configurable(context)));
+  KR_TRY(kr_prefix_error(__func__, check_configurable(context)));
   KR_REQUIRE(!allocate == !release, "kr_context_set_allocator: give both functions, or neither");
   kr_context_trim(context);
   KR_REQUIRE(context->allocations == 0,

@@ -39,10 +39,11 @@ bool kr_same_queue(const kr_context *a, const kr_context *b);
 
 /* Shares `count` items of the host's own work, `work` elements in all, among the context's threads.
    Each call of `share` does [begin, end). */
-void kr_share_on_host(const kr_context *context, int64_t count, int64_t work,
-                      void (*share)(void *arguments, int64_t begin, int64_t end), void *arguments);
+void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work,
+                          void (*share)(void *arguments, int64_t begin, int64_t end),
+                          void *arguments);
 
 /* Calls an entry of a resolved context's back end. */
-#define KR_RUN(context, entry, ...) ((context)->backend->entry(&(context)->device, __VA_ARGS__))
+#define KR_BACKEND(context, entry, ...) ((context)->backend->entry(&(context)->device, __VA_ARGS__))
 
 #endif

@@ -67,7 +67,7 @@ static kr_status allocate_from_caller(kr_context *context, size_t bytes, void **
 
 static kr_status allocate_bytes(kr_context *context, size_t bytes, void **out) {
   return context->allocate ? allocate_from_caller(context, bytes, out)
-                           : KR_RUN(context, allocate, bytes, out);
+                           : KR_BACKEND(context, memory.allocate, bytes, out);
 }
 
 kr_status kr_allocate(kr_context *context, int64_t count, size_t size, void **out) {
@@ -91,7 +91,7 @@ void kr_release(kr_context *context, void *data) {
     (void)kr_context_synchronize(context);
     context->release(context->allocator_user, data, context->device.stream);
   } else {
-    KR_RUN(context, release, data);
+    KR_BACKEND(context, memory.release, data);
   }
   context->allocations--;
 }
@@ -99,5 +99,5 @@ void kr_release(kr_context *context, void *data) {
 kr_status kr_allocate_copy(kr_context *context, const void *host, int64_t count, size_t size,
                            void **out) {
   KR_TRY(kr_allocate(context, count, size, out));
-  return count > 0 ? KR_RUN(context, upload, host, (size_t)count * size, *out) : KR_OK;
+  return count > 0 ? KR_BACKEND(context, memory.upload, host, (size_t)count * size, *out) : KR_OK;
 }

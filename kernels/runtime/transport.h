@@ -8,12 +8,12 @@
 
 #include "krait/error.h"
 
-typedef enum kr_merger { KR_MERGE_SUM, KR_MERGE_LARGEST } kr_merger;
+typedef enum kr_reduce_op { KR_ALLREDUCE_SUM, KR_ALLREDUCE_MAX } kr_reduce_op;
 
 /* A sum that is on its way. */
-typedef struct kr_ticket {
+typedef struct kr_mpi_request {
   void *request;
-} kr_ticket;
+} kr_mpi_request;
 
 /* `bytes` is a multiple of 4, and at most KR_LONGEST_MESSAGE. */
 typedef struct kr_message {
@@ -26,12 +26,12 @@ typedef struct kr_message {
 
 typedef struct kr_transport {
   /* All ranks call these together. A merger is in place, and gives every rank the same bits. */
-  kr_status (*merge)(void *link, kr_merger merger, double *values, int count);
-  kr_status (*start_sum)(void *link, double *values, int count, kr_ticket *ticket);
-  kr_status (*finish_sum)(void *link, kr_ticket *ticket);
+  kr_status (*allreduce)(void *link, kr_reduce_op op, double *values, int count);
+  kr_status (*iallreduce)(void *link, double *values, int count, kr_mpi_request *mpi_request);
+  kr_status (*iallreduce_wait)(void *link, kr_mpi_request *mpi_request);
   kr_status (*broadcast)(void *link, int root, void *data, int bytes);
-  kr_status (*collect)(void *link, int64_t own, int64_t *of_each);
-  kr_status (*transpose)(void *link, const int64_t *to_each, int64_t *from_each);
+  kr_status (*allgather)(void *link, int64_t own, int64_t *of_each);
+  kr_status (*alltoall)(void *link, const int64_t *to_each, int64_t *from_each);
 
   /* Between two waits, at most one message goes to each rank and one comes from each. */
   kr_status (*send)(void *link, kr_message message);

@@ -43,19 +43,20 @@ static kr_status apply(kr_operator *op, bool is_adjoint, const kr_array *x, cons
     const kr_dtype dtype = kr_is_complex(info->dtype) ? info->dtype : op->info.dtype;
     spare_bytes = kr_max(spare_bytes, kr_max(info->rows, info->cols) * kr_scalar_size(dtype));
     scratch_bytes =
-        kr_max(scratch_bytes, kr_action_scratch_bytes(part->op, dtype, application.width));
+        kr_max(scratch_bytes, kr_matvec_scratch_bytes(part->op, dtype, application.width));
   }
   spare_bytes = kr_aligned_bytes(spare_bytes * application.width);
 
-  kr_stay stay;
-  KR_TRY(kr_room_enter_for(op, &self->room, self->spares * spare_bytes + scratch_bytes, &stay));
-  char *memory = stay.block.data;
+  kr_scratch_lease lease;
+  KR_TRY(
+      kr_scratch_acquire_for(op, &self->room, self->spares * spare_bytes + scratch_bytes, &lease));
+  char *memory = lease.block.data;
   for (int k = 0; memory && k < self->spares; k++, memory += spare_bytes) {
     application.spare[k] = memory;
   }
   application.scratch = memory;
-  return kr_room_leave(op->context, &stay,
-                       ((const kr_composite_kind *)op->type)->run(&application));
+  return kr_scratch_release(op->context, &lease,
+                            ((const kr_composite_kind *)op->type)->run(&application));
 }
 
 kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array *y) {
@@ -68,14 +69,14 @@ static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_arra
 
 kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr_dtype dtype,
                         const void *x, void *y) {
-  kr_action action = kr_action_of(part, dtype);
-  const kr_status status = application->is_adjoint ? kr_adjoint_of(part, dtype, &action) : KR_OK;
+  kr_matvec matvec = kr_matvec_of(part, dtype);
+  const kr_status status = application->is_adjoint ? kr_adjoint_of(part, dtype, &matvec) : KR_OK;
   if (status != KR_OK) {
     return kr_defer(application->op->context, status);
   }
-  action.context = application->op->context;
-  action.scratch = application->scratch;
-  return kr_act_on_block(&action, application->width, x, y);
+  matvec.context = application->op->context;
+  matvec.scratch = application->scratch;
+  return kr_matvec_apply_block(&matvec, application->width, x, y);
 }
 
 bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y) {
@@ -86,7 +87,7 @@ bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr
 kr_status kr_composite_check_adjoint(kr_operator *op) {
   const kr_composite *self = kr_composite_of(op);
   for (int k = 0; k < self->count; k++) {
-    kr_action unused;
+    kr_matvec unused;
     KR_TRY(kr_adjoint_of(self->parts[k].op, op->info.dtype, &unused));
   }
   return KR_OK;

@@ -40,7 +40,7 @@ typedef struct kr_composite {
   int depth;           /* 1 more than that of its deepest part */
   int spares;          /* the blocks of `spare` that an application needs */
   kr_embedding layout; /* of an embedding */
-  kr_room room;
+  kr_scratch room;
   int count;
   kr_part parts[];
 } kr_composite;
@@ -79,7 +79,7 @@ kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array 
 bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y);
 kr_status kr_composite_check_adjoint(kr_operator *op);
 kr_status kr_composite_prove_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
-kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts, kr_rows *out);
+kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out);
 int64_t kr_composite_count_changes(const kr_operator *op);
 void kr_composite_destroy(kr_operator *op);
 

@@ -3,30 +3,31 @@
 #include "linalg/sparse/csr_transfer.h"
 
 /* Takes one more part into `*whole`. */
-static kr_status take_part(kr_operator *op, const kr_part *part, kr_arena *arena, kr_rows *whole) {
-  KR_SCRATCH(scratch, arena->budget);
-  kr_rows before = *whole;
-  kr_rows own;
-  KR_TRY(kr_rows_of(&scratch, part->op, before.parts, &own));
+static kr_status take_part(kr_operator *op, const kr_part *part, kr_arena *arena,
+                           kr_host_csr *whole) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  kr_host_csr before = *whole;
+  kr_host_csr own;
+  KR_TRY(kr_csr_of(&scratch, part->op, before.reals_per_entry, &own));
   if (kr_is_of_kind(op, &kr_sum_kind)) {
-    KR_TRY(kr_rows_add(arena, &before, part->factor, &own, part->place, whole));
+    KR_TRY(kr_csr_add(arena, &before, part->factor, &own, part->place, whole));
   } else if (kr_is_of_kind(op, &kr_adjoint_kind)) {
-    KR_TRY(kr_rows_adjoint(arena, &own, whole));
+    KR_TRY(kr_csr_adjoint(arena, &own, whole));
   } else {
-    KR_TRY(kr_rows_multiply(arena, &before, &own, whole));
+    KR_TRY(kr_spgemm(arena, &before, &own, whole));
   }
-  kr_rows_drop(arena, &before);
+  kr_csr_drop(arena, &before);
   return KR_OK;
 }
 
 /* A sum starts from zero, and the others from the identity. */
-kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts, kr_rows *out) {
+kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
   const kr_composite *self = kr_composite_of(op);
-  KR_TRY(kr_rows_create(arena, op->info.rows, op->info.cols, parts, 0, out));
+  KR_TRY(kr_csr_create(arena, op->info.rows, op->info.cols, parts, 0, out));
   if (!kr_is_of_kind(op, &kr_sum_kind)) {
     const int32_t n = out->rows; /* which is now known to fit */
-    kr_rows_drop(arena, out);
-    KR_TRY(kr_rows_picker(arena, n, n, parts, NULL, NULL, out));
+    kr_csr_drop(arena, out);
+    KR_TRY(kr_csr_selection_matrix(arena, n, n, parts, NULL, NULL, out));
   }
   for (int k = 0; k < self->count; k++) {
     KR_TRY(take_part(op, &self->parts[k], arena, out));

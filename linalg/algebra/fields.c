@@ -30,7 +30,7 @@ kr_status kr_read_fields(kr_arena *arena, const kr_array *fields, int64_t n, int
              "the fields have shape %s, but there are %" PRId64 " unknowns",
              kr_format_shape(fields).text, n);
   KR_REQUIRE(n <= KR_MAX_INDEX, "fields are for at most %d unknowns", KR_MAX_INDEX);
-  KR_TRY(KR_TAKE(arena, *out, n));
+  KR_TRY(KR_ARENA_ALLOC(arena, *out, n));
 
   kr_array wide;
   kr_buffer *owner = NULL;
@@ -53,30 +53,30 @@ static int32_t list_field(const int32_t *fields, int32_t n, int field, int32_t *
 kr_status kr_select_field(kr_arena *arena, const int32_t *fields, int32_t n, int field,
                           kr_selection *out) {
   int32_t *picks = NULL;
-  KR_TRY(KR_TAKE(arena, picks, n));
+  KR_TRY(KR_ARENA_ALLOC(arena, picks, n));
   *out = (kr_selection){list_field(fields, n, field, picks), picks, NULL};
   return KR_OK;
 }
 
 kr_status kr_restriction_to(kr_arena *arena, const kr_operator *like, kr_selection unknowns,
                             kr_operator *out[2]) {
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   const kr_dtype dtype = like->info.dtype;
-  kr_rows taking;
-  kr_rows putting;
-  KR_TRY(kr_rows_picker(&scratch, unknowns.count, (int32_t)like->info.rows, kr_parts(dtype),
-                        unknowns.picks, NULL, &taking));
-  KR_TRY(kr_rows_adjoint(&scratch, &taking, &putting));
-  KR_TRY(kr_operator_from_rows(arena, like->context, dtype, &taking, &out[0]));
-  return kr_operator_from_rows(arena, like->context, dtype, &putting, &out[1]);
+  kr_host_csr taking;
+  kr_host_csr putting;
+  KR_TRY(kr_csr_selection_matrix(&scratch, unknowns.count, (int32_t)like->info.rows,
+                                 kr_reals_per_entry(dtype), unknowns.picks, NULL, &taking));
+  KR_TRY(kr_csr_adjoint(&scratch, &taking, &putting));
+  KR_TRY(kr_operator_from_csr(arena, like->context, dtype, &taking, &out[0]));
+  return kr_operator_from_csr(arena, like->context, dtype, &putting, &out[1]);
 }
 
 /* Replaces `*op`, which acts on one field after another, with P^T op P. */
 static kr_status interleave(kr_arena *arena, int count, const int32_t *fields, kr_operator **op) {
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   const int32_t n = (int32_t)(*op)->info.rows;
   int32_t *order = NULL;
-  KR_TRY(KR_TAKE(&scratch, order, n));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, order, n));
   for (int32_t field = 0, listed = 0; field < count; field++) {
     listed += list_field(fields, n, field, order + listed);
   }
@@ -125,7 +125,7 @@ static kr_status build(int count, kr_operator *const *blocks, const kr_array *gi
   }
 
   kr_budget budget = {.context = blocks[0]->context};
-  KR_SCRATCH(scratch, &budget);
+  KR_SCOPED_ARENA(scratch, &budget);
   int32_t *fields = NULL;
   KR_TRY(given ? kr_read_fields(&scratch, given, n, count, &fields) : KR_OK);
   int64_t sizes[MOST_FIELDS] = {0};

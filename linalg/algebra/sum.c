@@ -23,7 +23,7 @@ static kr_status add_part(const kr_application *a, const kr_part *part) {
   }
   const kr_sweep sum = {
       {dtype, extent_of(part->op, out) * a->width},
-      .lines = {{y, {kr_times(factor, term), kr_times(1, part->is_first[out] ? NULL : y)}}}};
+      .lincombs = {{y, {kr_times(factor, term), kr_times(1, part->is_first[out] ? NULL : y)}}}};
   return term == y && factor == 1 ? KR_OK : kr_vector_sweep(a->op->context, &sum, NULL);
 }
 

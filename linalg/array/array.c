@@ -62,7 +62,7 @@ kr_status kr_array_check(const kr_array *array, const char *name) {
   kr_context *context = kr_context_resolve(array->context);
   KR_REQUIRE(array->data, "%s has shape %s but null data", name, kr_format_shape(array).text);
   KR_TRY(check_layout(array, name, context));
-  return kr_blame(name, KR_RUN(context, check_address, array->data));
+  return kr_prefix_error(name, KR_BACKEND(context, memory.check_address, array->data));
 }
 
 /* Each axis must step over all that the axes with shorter strides cover. */
@@ -226,12 +226,14 @@ static kr_status wrap(kr_context *context, void *data, kr_dtype dtype, int ndim,
 
 kr_status kr_array_wrap(kr_context *context, void *data, kr_dtype dtype, int ndim,
                         const int64_t *shape, const int64_t *byte_strides, kr_array *out) {
-  return kr_blame(__func__, wrap(context, data, dtype, ndim, shape, byte_strides, KR_C_ORDER, out));
+  return kr_prefix_error(__func__,
+                         wrap(context, data, dtype, ndim, shape, byte_strides, KR_C_ORDER, out));
 }
 
 kr_status kr_array_wrap_fortran(kr_context *context, void *data, kr_dtype dtype, int ndim,
                                 const int64_t *shape, kr_array *out) {
-  return kr_blame(__func__, wrap(context, data, dtype, ndim, shape, NULL, KR_FORTRAN_ORDER, out));
+  return kr_prefix_error(__func__,
+                         wrap(context, data, dtype, ndim, shape, NULL, KR_FORTRAN_ORDER, out));
 }
 
 kr_array kr_array_scalar(void *data, kr_dtype dtype) {

@@ -9,9 +9,9 @@ static kr_status copy_within(kr_context *context, const kr_array *from, const kr
     const int64_t count = kr_element_count(from);
     const kr_array flat_from = kr_array_vector(context, from->data, from->dtype, count);
     const kr_array flat_to = kr_array_vector(context, to->data, to->dtype, count);
-    return KR_RUN(context, copy, &flat_from, &flat_to);
+    return KR_BACKEND(context, memory.copy, &flat_from, &flat_to);
   }
-  return KR_RUN(context, copy, from, to);
+  return KR_BACKEND(context, memory.copy, from, to);
 }
 
 /* Copies in two steps, through a contiguous array on `context`. */
@@ -57,10 +57,10 @@ kr_status kr_copy(const kr_array *from, const kr_array *to) {
     return kr_context_synchronize(target);
   }
   if (source->backend->host_memory) {
-    return KR_RUN(target, upload, from->data, bytes, to->data);
+    return KR_BACKEND(target, memory.upload, from->data, bytes, to->data);
   }
   if (target->backend->host_memory) {
-    return KR_RUN(source, download, from->data, bytes, to->data);
+    return KR_BACKEND(source, memory.download, from->data, bytes, to->data);
   }
   return copy_through(NULL, from, to);
 }
@@ -88,6 +88,6 @@ kr_status kr_array_stage(const kr_array *array, kr_context *context, kr_array *o
 }
 
 kr_status kr_clear(const kr_array *array) {
-  return KR_RUN(kr_context_resolve(array->context), clear, array->data,
-                (size_t)kr_byte_count(array));
+  return KR_BACKEND(kr_context_resolve(array->context), memory.clear, array->data,
+                    (size_t)kr_byte_count(array));
 }

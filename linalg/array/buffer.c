@@ -34,7 +34,8 @@ kr_status kr_array_allocate(kr_context *context, kr_dtype dtype, int ndim, const
 
 kr_status kr_array_empty(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
                          kr_order order, kr_array *out, kr_buffer **owner) {
-  return kr_blame(__func__, kr_array_allocate(context, dtype, ndim, shape, order, out, owner));
+  return kr_prefix_error(__func__,
+                         kr_array_allocate(context, dtype, ndim, shape, order, out, owner));
 }
 
 void kr_buffer_destroy(kr_buffer *buffer) {

@@ -207,5 +207,5 @@ static kr_status meshgrid(int count, const kr_array *vectors, kr_indexing indexi
 
 kr_status kr_array_meshgrid(int count, const kr_array *vectors, kr_indexing indexing,
                             kr_array *out) {
-  return kr_blame(__func__, meshgrid(count, vectors, indexing, out));
+  return kr_prefix_error(__func__, meshgrid(count, vectors, indexing, out));
 }

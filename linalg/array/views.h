@@ -38,11 +38,11 @@ kr_status kr_apply_subscript(const kr_array *array, const kr_subscript *subscrip
 
 /* The body of a public call with the parameters `array` and `out`. `call` changes `view`, which
    starts as the array. */
-#define KR_RETURN_VIEW(call)                             \
-  KR_TRY(kr_blame(__func__, kr_check_view(array, out))); \
-  kr_array view = *array;                                \
-  KR_TRY(kr_blame(__func__, call));                      \
-  *out = view;                                           \
+#define KR_RETURN_VIEW(call)                                    \
+  KR_TRY(kr_prefix_error(__func__, kr_check_view(array, out))); \
+  kr_array view = *array;                                       \
+  KR_TRY(kr_prefix_error(__func__, call));                      \
+  *out = view;                                                  \
   return KR_OK
 
 kr_status kr_check_view(const kr_array *array, const kr_array *out);

@@ -30,8 +30,8 @@ static kr_status read_entry(const kr_operator *op, const kr_array *blocks, int64
                             kr_complex *out) {
   kr_complex element;
   const size_t size = (size_t)kr_dtype_size(blocks->dtype);
-  KR_TRY(KR_RUN(op->context, download, (char *)blocks->data + kr_element_offset(blocks, position),
-                size, &element));
+  KR_TRY(KR_BACKEND(op->context, memory.download,
+                    (char *)blocks->data + kr_element_offset(blocks, position), size, &element));
   *out = kr_load(&element, blocks->dtype, 0);
   return KR_OK;
 }

@@ -7,35 +7,35 @@
 #include "linalg/contraction/subscripts.h"
 
 static kr_status plan_labelled(const char *subscripts, int count, const kr_array *operands,
-                               kr_labels *labels, kr_target *target, kr_draft *draft) {
+                               kr_labels *labels, kr_target *target, kr_plan_builder *builder) {
   kr_shape shape;
   KR_TRY(kr_read_subscripts(subscripts, count, operands, labels, &shape));
   for (int k = 0; k < count; k++) {
-    KR_TRY(kr_draft_add(draft, &operands[k], &labels[k], false));
+    KR_TRY(kr_builder_add(builder, &operands[k], &labels[k], false));
   }
-  KR_TRY(kr_draft_claim(draft, &shape, target));
-  return kr_draft_plan(draft, target->array, &labels[count]);
+  KR_TRY(kr_builder_claim(builder, &shape, target));
+  return kr_builder_plan(builder, target->array, &labels[count]);
 }
 
 static kr_status plan_einsum(const char *subscripts, int count, const kr_array *operands,
-                             kr_target *target, kr_draft *draft) {
+                             kr_target *target, kr_plan_builder *builder) {
   KR_REQUIRE(count >= 1, "there are %d operands; it needs at least one", count);
   KR_REQUIRE(operands, "the operands are null");
   for (int k = 0; k < count; k++) {
-    KR_TRY(kr_draft_check_one(draft, operands, k, "operand"));
+    KR_TRY(kr_builder_check_one(builder, operands, k, "operand"));
   }
   kr_labels *labels = NULL;
   KR_TRY(kr_host_allocate((int64_t)count + 1, sizeof *labels, (void **)&labels));
-  const kr_status status = plan_labelled(subscripts, count, operands, labels, target, draft);
+  const kr_status status = plan_labelled(subscripts, count, operands, labels, target, builder);
   free(labels);
   return status;
 }
 
 /* Each axis of either has a label of its own. */
 static kr_status start_pair(const kr_array *a, const kr_array *b, kr_labels labels[2],
-                            kr_draft *draft) {
-  KR_TRY(kr_draft_check(draft, a, "a"));
-  KR_TRY(kr_draft_check(draft, b, "b"));
+                            kr_plan_builder *builder) {
+  KR_TRY(kr_builder_check(builder, a, "a"));
+  KR_TRY(kr_builder_check(builder, b, "b"));
   labels[0] = kr_count_labels(0, a->ndim);
   labels[1] = kr_count_labels(KR_MAX_NDIM, b->ndim);
   return KR_OK;
@@ -70,10 +70,10 @@ static kr_status pair_axes(const kr_array *a, const kr_array *b, const pairing *
 }
 
 static kr_status plan_tensordot(const kr_array *a, const kr_array *b, const pairing *p,
-                                kr_target *target, kr_draft *draft) {
+                                kr_target *target, kr_plan_builder *builder) {
   kr_labels labels[2];
   kr_label_set summed = 0;
-  KR_TRY(start_pair(a, b, labels, draft));
+  KR_TRY(start_pair(a, b, labels, builder));
   KR_TRY(pair_axes(a, b, p, &labels[1], &summed));
   const int ndim = a->ndim + b->ndim - 2 * p->count;
   KR_REQUIRE(ndim <= KR_MAX_NDIM, "the result would have %d dimensions; %d are possible", ndim,
@@ -83,7 +83,7 @@ static kr_status plan_tensordot(const kr_array *a, const kr_array *b, const pair
   kr_shape shape = {.ndim = ndim};
   for (int k = 0; k < 2; k++) {
     const kr_array *operand = k == 0 ? a : b;
-    KR_TRY(kr_draft_add(draft, operand, &labels[k], false));
+    KR_TRY(kr_builder_add(builder, operand, &labels[k], false));
     for (int axis = 0; axis < operand->ndim; axis++) {
       if (!(summed & kr_only(labels[k].at[axis]))) {
         shape.extents[kept.count] = operand->shape[axis];
@@ -91,8 +91,8 @@ static kr_status plan_tensordot(const kr_array *a, const kr_array *b, const pair
       }
     }
   }
-  KR_TRY(kr_draft_claim(draft, &shape, target));
-  return kr_draft_plan(draft, target->array, &kept);
+  KR_TRY(kr_builder_claim(builder, &shape, target));
+  return kr_builder_plan(builder, target->array, &kept);
 }
 
 /* The extent of an axis, of `ndim`, to which an array broadcasts. */
@@ -103,11 +103,11 @@ static int64_t extent_on(const kr_array *array, int ndim, int axis) {
 
 /* It is the outer product, into a view of the result in which each axis is two. */
 static kr_status plan_kron(const kr_array *a, const kr_array *b, kr_target *target,
-                           kr_draft *draft) {
+                           kr_plan_builder *builder) {
   kr_labels labels[2];
-  KR_TRY(start_pair(a, b, labels, draft));
-  KR_TRY(kr_draft_add(draft, a, &labels[0], false));
-  KR_TRY(kr_draft_add(draft, b, &labels[1], false));
+  KR_TRY(start_pair(a, b, labels, builder));
+  KR_TRY(kr_builder_add(builder, a, &labels[0], false));
+  KR_TRY(kr_builder_add(builder, b, &labels[1], false));
   kr_shape shape = {.ndim = (int)kr_max(a->ndim, b->ndim)};
   KR_REQUIRE(2 * shape.ndim <= KR_MAX_NDIM,
              "a has shape %s and b has shape %s; each can have at most %d axes",
@@ -117,7 +117,7 @@ static kr_status plan_kron(const kr_array *a, const kr_array *b, kr_target *targ
                                        extent_on(b, shape.ndim, axis), &shape.extents[axis]),
                "the size of the result overflows");
   }
-  KR_TRY(kr_draft_claim(draft, &shape, target));
+  KR_TRY(kr_builder_claim(builder, &shape, target));
 
   const kr_array *out = target->array;
   kr_array view = *out;
@@ -134,46 +134,47 @@ static kr_status plan_kron(const kr_array *a, const kr_array *b, kr_target *targ
     }
   }
   view.ndim = split.count;
-  return kr_draft_plan(draft, &view, &split);
+  return kr_builder_plan(builder, &view, &split);
 }
 
 kr_status kr_einsum(const char *subscripts, int count, const kr_array *operands,
                     const kr_array *out) {
-  KR_RUN_INTO(out, plan_einsum(subscripts, count, operands, &target, &draft));
+  KR_RUN_INTO(out, plan_einsum(subscripts, count, operands, &target, &builder));
 }
 
 kr_status kr_einsum_new(const char *subscripts, int count, const kr_array *operands, kr_array *out,
                         kr_buffer **owner) {
-  KR_RUN_NEW(out, owner, plan_einsum(subscripts, count, operands, &target, &draft));
+  KR_RUN_NEW(out, owner, plan_einsum(subscripts, count, operands, &target, &builder));
 }
 
 kr_status kr_einsum_prepare(const char *subscripts, int count, const kr_array *operands,
                             const kr_array *result, kr_prepared **out) {
-  KR_KEEP_INTO(result, out, plan_einsum(subscripts, count, operands, &target, &draft));
+  KR_KEEP_INTO(result, out, plan_einsum(subscripts, count, operands, &target, &builder));
 }
 
 kr_status kr_tensordot(const kr_array *a, const kr_array *b, int count, const int *a_axes,
                        const int *b_axes, const kr_array *out) {
-  KR_RUN_INTO(out, plan_tensordot(a, b, &(pairing){count, a_axes, b_axes}, &target, &draft));
+  KR_RUN_INTO(out, plan_tensordot(a, b, &(pairing){count, a_axes, b_axes}, &target, &builder));
 }
 
 kr_status kr_tensordot_new(const kr_array *a, const kr_array *b, int count, const int *a_axes,
                            const int *b_axes, kr_array *out, kr_buffer **owner) {
-  KR_RUN_NEW(out, owner, plan_tensordot(a, b, &(pairing){count, a_axes, b_axes}, &target, &draft));
+  KR_RUN_NEW(out, owner,
+             plan_tensordot(a, b, &(pairing){count, a_axes, b_axes}, &target, &builder));
 }
 
 kr_status kr_outer(const kr_array *a, const kr_array *b, const kr_array *out) {
-  KR_RUN_INTO(out, plan_tensordot(a, b, &(pairing){0}, &target, &draft));
+  KR_RUN_INTO(out, plan_tensordot(a, b, &(pairing){0}, &target, &builder));
 }
 
 kr_status kr_outer_new(const kr_array *a, const kr_array *b, kr_array *out, kr_buffer **owner) {
-  KR_RUN_NEW(out, owner, plan_tensordot(a, b, &(pairing){0}, &target, &draft));
+  KR_RUN_NEW(out, owner, plan_tensordot(a, b, &(pairing){0}, &target, &builder));
 }
 
 kr_status kr_kron(const kr_array *a, const kr_array *b, const kr_array *out) {
-  KR_RUN_INTO(out, plan_kron(a, b, &target, &draft));
+  KR_RUN_INTO(out, plan_kron(a, b, &target, &builder));
 }
 
 kr_status kr_kron_new(const kr_array *a, const kr_array *b, kr_array *out, kr_buffer **owner) {
-  KR_RUN_NEW(out, owner, plan_kron(a, b, &target, &draft));
+  KR_RUN_NEW(out, owner, plan_kron(a, b, &target, &builder));
 }

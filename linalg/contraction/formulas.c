@@ -17,8 +17,8 @@ static kr_status write_einsum(const char *subscripts, int count, const kr_array 
   kr_labels labels[KR_MOST_TENSORS + 2];
   memcpy(with_x, operands, (size_t)count * sizeof *operands);
   KR_TRY(kr_array_describe(NULL, operands[0].dtype, ndim, shape, KR_C_ORDER, &with_x[count]));
-  KR_TRY(kr_blame("with x as the last operand",
-                  kr_read_subscripts(subscripts, count + 1, with_x, labels, &f->y)));
+  KR_TRY(kr_prefix_error("with x as the last operand",
+                         kr_read_subscripts(subscripts, count + 1, with_x, labels, &f->y)));
   memcpy(f->labels, labels, (size_t)count * sizeof *labels);
   f->x = kr_shape_of(&with_x[count]);
   f->terms[f->term_count++] = (kr_tensor_term){count, labels[count], labels[count + 1]};

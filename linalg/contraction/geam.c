@@ -10,10 +10,10 @@ typedef struct term {
 } term;
 
 /* An axis's label is its number in C. */
-static kr_status add_term(const term *t, const kr_array *c, kr_draft *draft) {
+static kr_status add_term(const term *t, const kr_array *c, kr_plan_builder *builder) {
   KR_REQUIRE(t->array, "%s is null, but its factor is not 0", t->name);
   KR_TRY(kr_check_transpose(t->op));
-  KR_TRY(kr_draft_check(draft, t->array, t->name));
+  KR_TRY(kr_builder_check(builder, t->array, t->name));
   KR_TRY(kr_check_like_c(t->name, t->array->dtype, c->dtype));
   kr_shape shape = kr_shape_of(t->array);
   kr_labels labels = {0};
@@ -29,7 +29,7 @@ static kr_status add_term(const term *t, const kr_array *c, kr_draft *draft) {
   }
   KR_REQUIRE(fits, "op(%s) has shape %s and C has shape %s; they must agree", t->name,
              kr_format_extents(shape.ndim, shape.extents).text, kr_format_shape(c).text);
-  return kr_draft_add(draft, t->array, &labels, t->op == KR_ADJOINT);
+  return kr_builder_add(builder, t->array, &labels, t->op == KR_ADJOINT);
 }
 
 /* Whether the pass would read an element of C after it has written that. */
@@ -44,21 +44,21 @@ static bool is_hazard(const kr_step *step, int side, const kr_array *array, cons
   return !coincides && kr_may_overlap(array, c);
 }
 
-static kr_status plan_geam(const term terms[2], const kr_array *c, kr_draft *draft) {
+static kr_status plan_geam(const term terms[2], const kr_array *c, kr_plan_builder *builder) {
   KR_TRY(kr_array_check_output(c, "C"));
   KR_TRY(kr_check_factors(terms[0].factor, terms[1].factor, c->dtype));
   for (int side = KR_A; side <= KR_B; side++) {
     const term *t = &terms[side];
-    KR_TRY(t->array || !kr_equals(t->factor, 0) ? add_term(t, c, draft) : KR_OK);
+    KR_TRY(t->array || !kr_equals(t->factor, 0) ? add_term(t, c, builder) : KR_OK);
   }
-  KR_TRY(kr_venue_add(&draft->venue, c, "C"));
+  KR_TRY(kr_operand_context_add(&builder->common_context, c, "C"));
   const kr_labels labels = kr_count_labels(0, c->ndim);
-  KR_TRY(kr_draft_set_result(draft, c, &labels));
+  KR_TRY(kr_builder_set_result(builder, c, &labels));
   if (kr_element_count(c) == 0) {
     return KR_OK;
   }
 
-  const kr_network *n = &draft->network;
+  const kr_network *n = &builder->network;
   const kr_tensor *given = n->tensors.items;
   const kr_tensor *sides[KR_SIDES] = {&n->result, &n->result, &n->result};
   for (int side = KR_A; side <= KR_B; side++) {
@@ -72,25 +72,25 @@ static kr_status plan_geam(const term terms[2], const kr_array *c, kr_draft *dra
   }
   if (needs_room) {
     kr_tensor room;
-    KR_TRY(kr_borrow_tensor(&draft->schedule, c->dtype, &n->result.labels, n->extents, &room));
+    KR_TRY(kr_borrow_tensor(&builder->schedule, c->dtype, &n->result.labels, n->extents, &room));
     sides[KR_C] = &room;
     kr_step_combining(sides, terms[0].factor, terms[1].factor, n->extents, &step);
-    KR_TRY(kr_schedule_add(&draft->schedule, &step));
+    KR_TRY(kr_schedule_add(&builder->schedule, &step));
     kr_step_combining((const kr_tensor *[]){&room, NULL, &n->result}, (kr_complex){1, 0},
                       (kr_complex){0, 0}, n->extents, &step);
   }
-  return kr_schedule_add(&draft->schedule, &step);
+  return kr_schedule_add(&builder->schedule, &step);
 }
 
 #define TERMS ((const term[]){{"A", alpha, op_a, a}, {"B", beta, op_b, b}})
 
 kr_status kr_geam(kr_complex alpha, kr_transpose op_a, const kr_array *a, kr_complex beta,
                   kr_transpose op_b, const kr_array *b, const kr_array *c) {
-  KR_RUN_DRAFT(plan_geam(TERMS, c, &draft));
+  KR_RUN_PLAN(plan_geam(TERMS, c, &builder));
 }
 
 kr_status kr_geam_prepare(kr_complex alpha, kr_transpose op_a, const kr_array *a, kr_complex beta,
                           kr_transpose op_b, const kr_array *b, const kr_array *c,
                           kr_prepared **out) {
-  KR_KEEP_DRAFT(out, plan_geam(TERMS, c, &draft));
+  KR_KEEP_PLAN(out, plan_geam(TERMS, c, &builder));
 }

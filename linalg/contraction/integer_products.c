@@ -86,7 +86,7 @@ static kr_status sum_products(kr_graph *g, const kr_step *step, views *v) {
                             kr_target_at(&v->of[KR_C], &target));
 }
 
-kr_status kr_run_as_pass(kr_context *context, const kr_step *step, kr_addresses addresses) {
+kr_status kr_run_as_array_kernel(kr_context *context, const kr_step *step, kr_addresses addresses) {
   views v;
   find_views(context, step, &v);
   for (int64_t k = 0; k < kr_count_of(&v.others); k++) {
@@ -96,8 +96,8 @@ kr_status kr_run_as_pass(kr_context *context, const kr_step *step, kr_addresses 
     }
     kr_graph graph;
     kr_graph_start(&graph);
-    KR_TRY(step->kind == KR_STEP_SUM_PASS ? sum_products(&graph, step, &v)
-                                          : combine(&graph, step, &v));
+    KR_TRY(step->kind == KR_STEP_REDUCTION ? sum_products(&graph, step, &v)
+                                           : combine(&graph, step, &v));
   }
   return KR_OK;
 }

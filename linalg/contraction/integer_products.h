@@ -4,6 +4,6 @@
 
 #include "linalg/contraction/schedule.h"
 
-kr_status kr_run_as_pass(kr_context *context, const kr_step *step, kr_addresses addresses);
+kr_status kr_run_as_array_kernel(kr_context *context, const kr_step *step, kr_addresses addresses);
 
 #endif

@@ -42,7 +42,7 @@ static kr_labels batch_labels(int ndim) {
   return labels;
 }
 
-static kr_status add_factor(chain *c, int k, kr_draft *draft) {
+static kr_status add_factor(chain *c, int k, kr_plan_builder *builder) {
   const kr_array *a = &c->factors[k];
   KR_TRY(kr_check_transpose(op_of(c, k)));
   const bool is_vector = a->ndim == 1 && c->count > 1 && (k == 0 || k == c->count - 1);
@@ -69,7 +69,7 @@ static kr_status add_factor(chain *c, int k, kr_draft *draft) {
              c->is_pair ? "A" : "those before it");
   c->rows = k == 0 ? sides[0] : c->rows;
   c->cols = sides[1];
-  return kr_draft_add(draft, a, &labels, op_of(c, k) == KR_ADJOINT);
+  return kr_builder_add(builder, a, &labels, op_of(c, k) == KR_ADJOINT);
 }
 
 /* The shape and labels of a result with that batch. */
@@ -86,24 +86,24 @@ static kr_labels describe_result(const chain *c, kr_shape *batch) {
   return labels;
 }
 
-static kr_status plan_product(const chain *c, kr_target *target, kr_draft *draft) {
+static kr_status plan_product(const chain *c, kr_target *target, kr_plan_builder *builder) {
   kr_shape shape = c->batch;
   const kr_labels labels = describe_result(c, &shape);
-  KR_TRY(kr_draft_claim(draft, &shape, target));
-  return kr_draft_plan(draft, target->array, &labels);
+  KR_TRY(kr_builder_claim(builder, &shape, target));
+  return kr_builder_plan(builder, target->array, &labels);
 }
 
 static kr_status plan_chain(int count, const kr_transpose *ops, const kr_array *factors,
-                            kr_target *target, kr_draft *draft) {
+                            kr_target *target, kr_plan_builder *builder) {
   KR_REQUIRE(count >= 1 && count <= MOST_FACTORS, "there are %d factors; 1 to %d are possible",
              count, MOST_FACTORS);
   KR_REQUIRE(factors, "the factors are null");
   chain c = {.count = count, .ops = ops, .factors = factors};
   for (int k = 0; k < count; k++) {
-    KR_TRY(kr_draft_check_one(draft, factors, k, "factor"));
-    KR_TRY(add_factor(&c, k, draft));
+    KR_TRY(kr_builder_check_one(builder, factors, k, "factor"));
+    KR_TRY(add_factor(&c, k, builder));
   }
-  return plan_product(&c, target, draft);
+  return plan_product(&c, target, builder);
 }
 
 typedef struct pair {
@@ -112,21 +112,21 @@ typedef struct pair {
   chain chain;
 } pair;
 
-static kr_status add_pair(const kr_array *a, const kr_array *b, pair *p, kr_draft *draft) {
-  KR_TRY(kr_draft_check(draft, a, "A"));
-  KR_TRY(kr_draft_check(draft, b, "B"));
+static kr_status add_pair(const kr_array *a, const kr_array *b, pair *p, kr_plan_builder *builder) {
+  KR_TRY(kr_builder_check(builder, a, "A"));
+  KR_TRY(kr_builder_check(builder, b, "B"));
   p->factors[0] = *a;
   p->factors[1] = *b;
   p->chain = (chain){.count = 2, .ops = p->ops, .factors = p->factors, .is_pair = true};
-  KR_TRY(add_factor(&p->chain, 0, draft));
-  return add_factor(&p->chain, 1, draft);
+  KR_TRY(add_factor(&p->chain, 0, builder));
+  return add_factor(&p->chain, 1, builder);
 }
 
 static kr_status plan_matmul(const kr_array *a, const kr_array *b, kr_target *target,
-                             kr_draft *draft) {
+                             kr_plan_builder *builder) {
   pair p = {0};
-  KR_TRY(add_pair(a, b, &p, draft));
-  return plan_product(&p.chain, target, draft);
+  KR_TRY(add_pair(a, b, &p, builder));
+  return plan_product(&p.chain, target, builder);
 }
 
 typedef struct gemm {
@@ -140,12 +140,12 @@ typedef struct gemm {
 } gemm;
 
 /* A label that C lacks is summed, and one that only C has repeats the product. */
-static kr_status plan_gemm(const gemm *g, bool may_sum, kr_draft *draft) {
+static kr_status plan_gemm(const gemm *g, bool may_sum, kr_plan_builder *builder) {
   pair p = {.ops = {g->op_a, g->op_b}};
   const kr_array *c = g->c;
-  KR_TRY(add_pair(g->a, g->b, &p, draft));
+  KR_TRY(add_pair(g->a, g->b, &p, builder));
   KR_TRY(kr_array_check_output(c, "C"));
-  KR_TRY(kr_venue_add(&draft->venue, c, "C"));
+  KR_TRY(kr_operand_context_add(&builder->common_context, c, "C"));
   KR_TRY(kr_check_like_c("A", g->a->dtype, c->dtype));
   KR_TRY(kr_check_like_c("B", g->b->dtype, c->dtype));
   KR_TRY(kr_check_factors(g->alpha, g->beta, c->dtype));
@@ -161,16 +161,16 @@ static kr_status plan_gemm(const gemm *g, bool may_sum, kr_draft *draft) {
   KR_REQUIRE(fits && kr_has_shape(c, &shape),
              "op(A) op(B) has shape %s and C has shape %s; they must agree",
              kr_format_extents(product.ndim, product.extents).text, kr_format_shape(c).text);
-  draft->network.alpha = g->alpha;
-  draft->network.beta = g->beta;
-  return kr_draft_plan(draft, c, &labels);
+  builder->network.alpha = g->alpha;
+  builder->network.beta = g->beta;
+  return kr_builder_plan(builder, c, &labels);
 }
 
 static kr_status plan_dot(kr_transpose op, const kr_array *x, const kr_array *y, kr_target *target,
-                          kr_draft *draft) {
+                          kr_plan_builder *builder) {
   KR_TRY(kr_check_transpose(op));
-  KR_TRY(kr_draft_check(draft, x, "x"));
-  KR_TRY(kr_draft_check(draft, y, "y"));
+  KR_TRY(kr_builder_check(builder, x, "x"));
+  KR_TRY(kr_builder_check(builder, y, "y"));
   kr_shape shape = kr_shape_of(x);
   KR_REQUIRE(
       x->ndim > 0 && y->ndim > 0 && x->shape[x->ndim - 1] == y->shape[y->ndim - 1] &&
@@ -178,67 +178,67 @@ static kr_status plan_dot(kr_transpose op, const kr_array *x, const kr_array *y,
       "x has shape %s and y has shape %s; the last axes must agree, and the others broadcast",
       kr_format_shape(x).text, kr_format_shape(y).text);
   kr_labels labels = batch_labels(x->ndim);
-  KR_TRY(kr_draft_add(draft, x, &labels, op == KR_ADJOINT));
+  KR_TRY(kr_builder_add(builder, x, &labels, op == KR_ADJOINT));
   labels = batch_labels(y->ndim);
-  KR_TRY(kr_draft_add(draft, y, &labels, false));
+  KR_TRY(kr_builder_add(builder, y, &labels, false));
   labels = batch_labels(shape.ndim);
   labels.count = --shape.ndim;
-  KR_TRY(kr_draft_claim(draft, &shape, target));
-  return kr_draft_plan(draft, target->array, &labels);
+  KR_TRY(kr_builder_claim(builder, &shape, target));
+  return kr_builder_plan(builder, target->array, &labels);
 }
 
 kr_status kr_matmul(const kr_array *a, const kr_array *b, const kr_array *out) {
-  KR_RUN_INTO(out, plan_matmul(a, b, &target, &draft));
+  KR_RUN_INTO(out, plan_matmul(a, b, &target, &builder));
 }
 
 kr_status kr_matmul_new(const kr_array *a, const kr_array *b, kr_array *out, kr_buffer **owner) {
-  KR_RUN_NEW(out, owner, plan_matmul(a, b, &target, &draft));
+  KR_RUN_NEW(out, owner, plan_matmul(a, b, &target, &builder));
 }
 
 #define GEMM (&(gemm){alpha, op_a, a, op_b, b, beta, c})
 
 kr_status kr_gemm(kr_complex alpha, kr_transpose op_a, const kr_array *a, kr_transpose op_b,
                   const kr_array *b, kr_complex beta, const kr_array *c) {
-  KR_RUN_DRAFT(plan_gemm(GEMM, false, &draft));
+  KR_RUN_PLAN(plan_gemm(GEMM, false, &builder));
 }
 
 kr_status kr_gemm_prepare(kr_complex alpha, kr_transpose op_a, const kr_array *a, kr_transpose op_b,
                           const kr_array *b, kr_complex beta, const kr_array *c,
                           kr_prepared **out) {
-  KR_KEEP_DRAFT(out, plan_gemm(GEMM, false, &draft));
+  KR_KEEP_PLAN(out, plan_gemm(GEMM, false, &builder));
 }
 
 kr_status kr_gemm_sum(kr_complex alpha, kr_transpose op_a, const kr_array *a, kr_transpose op_b,
                       const kr_array *b, kr_complex beta, const kr_array *c) {
-  KR_RUN_DRAFT(plan_gemm(GEMM, true, &draft));
+  KR_RUN_PLAN(plan_gemm(GEMM, true, &builder));
 }
 
 kr_status kr_gemm_sum_prepare(kr_complex alpha, kr_transpose op_a, const kr_array *a,
                               kr_transpose op_b, const kr_array *b, kr_complex beta,
                               const kr_array *c, kr_prepared **out) {
-  KR_KEEP_DRAFT(out, plan_gemm(GEMM, true, &draft));
+  KR_KEEP_PLAN(out, plan_gemm(GEMM, true, &builder));
 }
 
 kr_status kr_dot(kr_transpose op, const kr_array *x, const kr_array *y, const kr_array *out) {
-  KR_RUN_INTO(out, plan_dot(op, x, y, &target, &draft));
+  KR_RUN_INTO(out, plan_dot(op, x, y, &target, &builder));
 }
 
 kr_status kr_dot_new(kr_transpose op, const kr_array *x, const kr_array *y, kr_array *out,
                      kr_buffer **owner) {
-  KR_RUN_NEW(out, owner, plan_dot(op, x, y, &target, &draft));
+  KR_RUN_NEW(out, owner, plan_dot(op, x, y, &target, &builder));
 }
 
 kr_status kr_matmul_chain(int count, const kr_transpose *ops, const kr_array *factors,
                           const kr_array *out) {
-  KR_RUN_INTO(out, plan_chain(count, ops, factors, &target, &draft));
+  KR_RUN_INTO(out, plan_chain(count, ops, factors, &target, &builder));
 }
 
 kr_status kr_matmul_chain_new(int count, const kr_transpose *ops, const kr_array *factors,
                               kr_array *out, kr_buffer **owner) {
-  KR_RUN_NEW(out, owner, plan_chain(count, ops, factors, &target, &draft));
+  KR_RUN_NEW(out, owner, plan_chain(count, ops, factors, &target, &builder));
 }
 
 kr_status kr_matmul_chain_prepare(int count, const kr_transpose *ops, const kr_array *factors,
                                   const kr_array *result, kr_prepared **out) {
-  KR_KEEP_INTO(result, out, plan_chain(count, ops, factors, &target, &draft));
+  KR_KEEP_INTO(result, out, plan_chain(count, ops, factors, &target, &builder));
 }

@@ -62,7 +62,7 @@ static kr_status contract(planner *p, const kr_tensor *a, const kr_tensor *b, co
   if (kr_is_scalar_type(p->dtype) && !is_alone && is_direct(p, a)) {
     return kr_schedule_fastest(p->schedule, &step);
   }
-  step.kind = KR_STEP_SUM_PASS;
+  step.kind = KR_STEP_REDUCTION;
   return kr_schedule_add(p->schedule, &step);
 }
 
@@ -71,7 +71,7 @@ static kr_status combine(planner *p, const kr_tensor *from, kr_complex alpha) {
   const kr_tensor *result = &p->network->result;
   kr_step step;
   kr_step_between(from, result, result, p->dtype, p->network->extents, &step);
-  step.kind = KR_STEP_COMBINE_PASS;
+  step.kind = KR_STEP_ELEMENTWISE;
   step.contraction.alpha = alpha;
   step.contraction.beta = p->network->beta;
   return kr_schedule_add(p->schedule, &step);

@@ -11,12 +11,12 @@ typedef struct operand {
   const kr_matrices *matrices;
 } operand;
 
-static kr_status check_matrices(const operand *o, bool is_output, kr_draft *draft) {
+static kr_status check_matrices(const operand *o, bool is_output, kr_plan_builder *builder) {
   const kr_matrices *m = o->matrices;
   KR_REQUIRE(m, "%s is null", o->name);
   KR_TRY(kr_check_transpose(o->op));
   KR_TRY(kr_check_reserve(m->reserved, sizeof m->reserved, o->name));
-  KR_TRY(kr_draft_check(draft, &m->pointers, o->name));
+  KR_TRY(kr_builder_check(builder, &m->pointers, o->name));
   KR_REQUIRE(m->pointers.dtype == KR_U64 && m->pointers.ndim == 1 && kr_is_contiguous(&m->pointers),
              "the pointers of %s are %s %s; they must be a contiguous vector of uint64", o->name,
              kr_dtype_name(m->pointers.dtype), kr_format_shape(&m->pointers).text);
@@ -86,18 +86,18 @@ static kr_status fill_table(const kr_matrices *matrices, int64_t count, kr_sched
   KR_TRY(kr_schedule_borrow(schedule, KR_U64, (double)count, table));
   kr_step step;
   kr_step_start(&step, KR_U64, &one, NULL, table);
-  step.kind = KR_STEP_COMBINE_PASS;
+  step.kind = KR_STEP_ELEMENTWISE;
   kr_add_axis(&step.contraction, (kr_axis){count, {0, 0, sizeof(uint64_t)}});
   return kr_schedule_add(schedule, &step);
 }
 
 /* `axes` has one for each role, and only the sum's may be empty. */
 static kr_status add_product(kr_complex alpha, kr_complex beta, const operand *operands,
-                             kr_axis axes[KR_ROLES], kr_draft *draft) {
+                             kr_axis axes[KR_ROLES], kr_plan_builder *builder) {
   kr_place tables[KR_SIDES];
   for (int side = 0; side < KR_SIDES; side++) {
     tables[side] = (kr_place){.slot = side, .dtype = KR_U64};
-    KR_TRY(fill_table(operands[side].matrices, axes[KR_BATCH].extent, &draft->schedule,
+    KR_TRY(fill_table(operands[side].matrices, axes[KR_BATCH].extent, &builder->schedule,
                       &tables[side]));
   }
 
@@ -119,20 +119,20 @@ static kr_status add_product(kr_complex alpha, kr_complex beta, const operand *o
   kr_tidy_axes(c);
   c->is_indirect = true;
   c->axes[KR_BATCH] = (kr_axes){1, {axes[KR_BATCH]}};
-  draft->network.multiply_adds = kr_multiply_adds(c);
-  return kr_schedule_fastest(&draft->schedule, &step);
+  builder->network.multiply_adds = kr_multiply_adds(c);
+  return kr_schedule_fastest(&builder->schedule, &step);
 }
 
 static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand *operands,
-                               kr_draft *draft) {
+                               kr_plan_builder *builder) {
   const kr_labels batch = {.count = 1};
   for (int side = 0; side < KR_SIDES; side++) {
-    KR_TRY(check_matrices(&operands[side], side == KR_C, draft));
+    KR_TRY(check_matrices(&operands[side], side == KR_C, builder));
     const kr_array *pointers = &operands[side].matrices->pointers;
-    KR_TRY(side == KR_C ? kr_draft_set_result(draft, pointers, &batch)
-                        : kr_draft_add(draft, pointers, &batch, false));
+    KR_TRY(side == KR_C ? kr_builder_set_result(builder, pointers, &batch)
+                        : kr_builder_add(builder, pointers, &batch, false));
   }
-  draft->network.is_overlapped = true; /* the tables are only read */
+  builder->network.is_overlapped = true; /* the tables are only read */
   KR_TRY(kr_check_factors(alpha, beta, operands[KR_C].matrices->dtype));
 
   kr_axis axes[KR_ROLES] = {{KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}, {KR_NONE, {0}}};
@@ -140,7 +140,7 @@ static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand 
   if (axes[KR_BATCH].extent == 0 || axes[KR_ROWS].extent == 0 || axes[KR_COLS].extent == 0) {
     return KR_OK;
   }
-  return add_product(alpha, beta, operands, axes, draft);
+  return add_product(alpha, beta, operands, axes, builder);
 }
 
 #define OPERANDS ((const operand[]){{"A", op_a, a}, {"B", op_b, b}, {"C", KR_NO_TRANSPOSE, c}})
@@ -148,11 +148,11 @@ static kr_status plan_pointers(kr_complex alpha, kr_complex beta, const operand 
 kr_status kr_gemm_pointers(kr_complex alpha, kr_transpose op_a, const kr_matrices *a,
                            kr_transpose op_b, const kr_matrices *b, kr_complex beta,
                            const kr_matrices *c) {
-  KR_RUN_DRAFT(plan_pointers(alpha, beta, OPERANDS, &draft));
+  KR_RUN_PLAN(plan_pointers(alpha, beta, OPERANDS, &builder));
 }
 
 kr_status kr_gemm_pointers_prepare(kr_complex alpha, kr_transpose op_a, const kr_matrices *a,
                                    kr_transpose op_b, const kr_matrices *b, kr_complex beta,
                                    const kr_matrices *c, kr_prepared **out) {
-  KR_KEEP_DRAFT(out, plan_pointers(alpha, beta, OPERANDS, &draft));
+  KR_KEEP_PLAN(out, plan_pointers(alpha, beta, OPERANDS, &builder));
 }

@@ -90,7 +90,7 @@ static void try_copying(kr_context *context, const kr_contraction *given, int co
   for (int side = 0; side < KR_SIDES; side++) {
     if (copies(copied, side)) {
       move_side(&joined, side, &next.copies[side]);
-      copy_seconds += KR_RUN(context, estimate, &next.copies[side], KR_BY_KERNEL);
+      copy_seconds += KR_BACKEND(context, dense.estimate, &next.copies[side], KR_BY_KERNEL);
     }
   }
   for (int role = 0; role < KR_ROLES; role++) {
@@ -106,7 +106,7 @@ static void try_copying(kr_context *context, const kr_contraction *given, int co
     kr_join_axes(&next.gemm.axes[KR_BATCH]);
     kr_gemm_call call;
     if (kr_as_gemm(&next.gemm, &call)) {
-      next.seconds = copy_seconds + KR_RUN(context, estimate, &next.gemm, KR_BY_GEMM);
+      next.seconds = copy_seconds + KR_BACKEND(context, dense.estimate, &next.gemm, KR_BY_GEMM);
       if (next.seconds < best->seconds) {
         *best = next;
       }
@@ -153,7 +153,7 @@ static int count_ways(const kr_contraction *c) {
 
 kr_status kr_schedule_fastest(kr_schedule *schedule, const kr_step *step) {
   const kr_contraction *c = &step->contraction;
-  const double by_kernel = KR_RUN(schedule->context, estimate, c, KR_BY_KERNEL);
+  const double by_kernel = KR_BACKEND(schedule->context, dense.estimate, c, KR_BY_KERNEL);
   const int ways = by_kernel > trivial_seconds ? count_ways(c) : 0;
   if (ways == 0) {
     return kr_schedule_by_kernel(schedule, step);

@@ -56,11 +56,11 @@ void kr_schedule_give_back(kr_schedule *schedule, kr_place place) {
 static kr_status run_step(kr_context *context, const kr_step *step, const kr_addresses *addresses) {
   switch (step->kind) {
     case KR_STEP_KERNEL:
-      return KR_RUN(context, contract, &step->contraction, addresses);
+      return KR_BACKEND(context, dense.contract, &step->contraction, addresses);
     case KR_STEP_GEMM:
-      return KR_RUN(context, gemm, &step->contraction, addresses);
+      return KR_BACKEND(context, dense.gemm, &step->contraction, addresses);
     default:
-      return addresses ? kr_run_as_pass(context, step, *addresses) : KR_OK;
+      return addresses ? kr_run_as_array_kernel(context, step, *addresses) : KR_OK;
   }
 }
 

@@ -20,8 +20,8 @@ typedef enum kr_step_kind {
   KR_STEP_GEMM,
 
   /* Passes take any dtypes, and cast them to the contraction's. */
-  KR_STEP_SUM_PASS,    /* C = sum A B, with no alpha or beta */
-  KR_STEP_COMBINE_PASS /* C = alpha A + beta B, with no sums. A factor of 0 means no operand */
+  KR_STEP_REDUCTION,  /* C = sum A B, with no alpha or beta */
+  KR_STEP_ELEMENTWISE /* C = alpha A + beta B, with no sums. A factor of 0 means no operand */
 } kr_step_kind;
 
 typedef struct kr_step {

@@ -80,7 +80,7 @@ kr_status kr_matrices_select(const kr_array *stack, const kr_array *corners, int
   kr_target target;
   kr_scope scope = {0};
   kr_array pointers;
-  KR_TRY(kr_blame(__func__, kr_target_new(&pointers, owner, &target)));
+  KR_TRY(kr_prefix_error(__func__, kr_target_new(&pointers, owner, &target)));
   KR_REQUIRE(out, "kr_matrices_select: out is null");
   const kr_status status = kr_scope_end(
       &scope, point_to(stack, corners, (const int64_t[]){rows, cols}, &target, &scope));

@@ -93,7 +93,7 @@ void kr_step_between(const kr_tensor *a, const kr_tensor *b, const kr_tensor *c,
 void kr_step_combining(const kr_tensor *const sides[KR_SIDES], kr_complex alpha, kr_complex beta,
                        const int64_t *extents, kr_step *out) {
   kr_step_between(sides[KR_A], sides[KR_B], sides[KR_C], sides[KR_C]->place.dtype, extents, out);
-  out->kind = KR_STEP_COMBINE_PASS;
+  out->kind = KR_STEP_ELEMENTWISE;
   out->contraction.alpha = alpha;
   out->contraction.beta = beta;
 }

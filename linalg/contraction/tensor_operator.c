@@ -14,7 +14,7 @@ typedef struct tensor_operator {
   kr_tensor_formula formula;
   kr_scope copies;
   kr_schedule *_Atomic schedules[WIDEST_KEPT][2]; /* of the operator, and of its adjoint */
-  kr_room workspace;
+  kr_scratch workspace;
 } tensor_operator;
 
 const kr_tensor_formula *kr_formula_of(const kr_operator *op) {
@@ -116,9 +116,10 @@ static kr_status plan_new(const kr_operator *op, const application *a, kr_schedu
 
 static kr_status run(kr_operator *op, const kr_schedule *schedule, void *const *addresses) {
   tensor_operator *self = op->data;
-  kr_stay stay;
-  KR_TRY(kr_room_enter(op->context, &self->workspace, schedule->workspace_bytes, &stay));
-  return kr_room_leave(op->context, &stay, kr_schedule_run(schedule, addresses, stay.block.data));
+  kr_scratch_lease lease;
+  KR_TRY(kr_scratch_acquire(op->context, &self->workspace, schedule->workspace_bytes, &lease));
+  return kr_scratch_release(op->context, &lease,
+                            kr_schedule_run(schedule, addresses, lease.block.data));
 }
 
 static kr_status apply(kr_operator *op, const application *a) {

@@ -5,10 +5,10 @@
 
 #include "linalg/array/shape.h"
 
-double complex kr_entry_at(const kr_rows *a, int32_t row, int32_t column) {
+double complex kr_entry_at(const kr_host_csr *a, int32_t row, int32_t column) {
   KR_FOR_ROW(k, a, row) {
-    if (a->columns[k] >= column) {
-      return a->columns[k] == column ? kr_value_at(a, k) : 0;
+    if (a->col_idx[k] >= column) {
+      return a->col_idx[k] == column ? kr_value_at(a, k) : 0;
     }
   }
   return 0;
@@ -23,49 +23,50 @@ static kr_status check_size(int64_t count) {
   return KR_OK;
 }
 
-kr_status kr_rows_reserve(kr_arena *arena, kr_rows *a, int64_t count) {
+kr_status kr_csr_reserve(kr_arena *arena, kr_host_csr *a, int64_t count) {
   if (count <= a->capacity && a->values) {
     return KR_OK;
   }
   KR_TRY(check_size(count));
   const int64_t capacity = kr_max(count, a->capacity + a->capacity / 4);
-  KR_TRY(kr_arena_resize(arena, capacity, sizeof *a->columns, (void **)&a->columns));
-  KR_TRY(kr_arena_resize(arena, capacity * a->parts, sizeof *a->values, (void **)&a->values));
+  KR_TRY(kr_arena_resize(arena, capacity, sizeof *a->col_idx, (void **)&a->col_idx));
+  KR_TRY(kr_arena_resize(arena, capacity * a->reals_per_entry, sizeof *a->values,
+                         (void **)&a->values));
   a->capacity = capacity;
   return KR_OK;
 }
 
-kr_status kr_rows_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
-                         kr_rows *out) {
+kr_status kr_csr_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
+                        kr_host_csr *out) {
   KR_TRY(check_size(kr_max(rows, cols)));
-  *out = (kr_rows){(int32_t)rows, (int32_t)cols, .parts = parts};
-  KR_TRY(KR_TAKE(arena, out->starts, rows + 1));
-  return kr_rows_reserve(arena, out, capacity);
+  *out = (kr_host_csr){(int32_t)rows, (int32_t)cols, .reals_per_entry = parts};
+  KR_TRY(KR_ARENA_ALLOC(arena, out->row_ptr, rows + 1));
+  return kr_csr_reserve(arena, out, capacity);
 }
 
-void kr_rows_drop(kr_arena *arena, kr_rows *a) {
-  kr_arena_drop(arena, a->starts);
-  kr_arena_drop(arena, a->columns);
+void kr_csr_drop(kr_arena *arena, kr_host_csr *a) {
+  kr_arena_drop(arena, a->row_ptr);
+  kr_arena_drop(arena, a->col_idx);
   kr_arena_drop(arena, a->values);
-  *a = (kr_rows){0};
+  *a = (kr_host_csr){0};
 }
 
-kr_status kr_rows_picker(kr_arena *arena, int32_t rows, int32_t cols, int parts,
-                         const int32_t *picks, const double *scales, kr_rows *out) {
-  KR_TRY(kr_rows_create(arena, rows, cols, parts, rows, out));
+kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, int parts,
+                                  const int32_t *picks, const double *scales, kr_host_csr *out) {
+  KR_TRY(kr_csr_create(arena, rows, cols, parts, rows, out));
   for (int32_t row = 0; row < rows; row++) {
     const int32_t column = picks ? picks[row] : row;
     kr_put_entry(out, row, column, scales ? scales[column] : 1);
-    out->starts[row + 1] = row + 1;
+    out->row_ptr[row + 1] = row + 1;
   }
   return KR_OK;
 }
 
-kr_status kr_rows_adjoint(kr_arena *arena, const kr_rows *a, kr_rows *out) {
-  KR_TRY(kr_rows_create(arena, a->cols, a->rows, a->parts, kr_rows_count(a), out));
-  int32_t *next = out->starts + 1; /* each runs on from its row's start to the following one's */
-  for (int32_t k = 0; k < kr_rows_count(a); k++) {
-    next[a->columns[k]]++;
+kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out) {
+  KR_TRY(kr_csr_create(arena, a->cols, a->rows, a->reals_per_entry, kr_csr_nnz(a), out));
+  int32_t *next = out->row_ptr + 1; /* each runs on from its row's start to the following one's */
+  for (int32_t k = 0; k < kr_csr_nnz(a); k++) {
+    next[a->col_idx[k]]++;
   }
   for (int32_t row = 0, start = 0; row < out->rows; row++) {
     const int32_t length = next[row];
@@ -74,7 +75,7 @@ kr_status kr_rows_adjoint(kr_arena *arena, const kr_rows *a, kr_rows *out) {
   }
   for (int32_t row = 0; row < a->rows; row++) {
     KR_FOR_ROW(k, a, row) {
-      kr_put_entry(out, next[a->columns[k]]++, row, conj(kr_value_at(a, k)));
+      kr_put_entry(out, next[a->col_idx[k]]++, row, conj(kr_value_at(a, k)));
     }
   }
   return KR_OK;
@@ -88,9 +89,9 @@ static double scale_of(const kr_selection *selection, int32_t old) {
   return selection->scales ? selection->scales[old] : 1;
 }
 
-kr_status kr_rows_select(kr_arena *arena, const kr_rows *a, kr_selection rows, kr_selection cols,
-                         kr_rows *out) {
-  KR_SCRATCH(scratch, arena->budget);
+kr_status kr_csr_select(kr_arena *arena, const kr_host_csr *a, kr_selection rows, kr_selection cols,
+                        kr_host_csr *out) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
   int32_t *renamed = NULL;
   KR_TRY(kr_arena_indices(&scratch, a->cols, &renamed));
   for (int32_t column = 0; column < cols.count; column++) {
@@ -101,45 +102,45 @@ kr_status kr_rows_select(kr_arena *arena, const kr_rows *a, kr_selection rows, k
     most += kr_row_length(a, pick(&rows, row));
   }
 
-  KR_TRY(kr_rows_create(arena, rows.count, cols.count, a->parts, most, out));
+  KR_TRY(kr_csr_create(arena, rows.count, cols.count, a->reals_per_entry, most, out));
   for (int32_t row = 0, count = 0; row < rows.count; row++) {
     const double scale = scale_of(&rows, pick(&rows, row));
     KR_FOR_ROW(k, a, pick(&rows, row)) {
-      const int32_t old = a->columns[k];
+      const int32_t old = a->col_idx[k];
       if (renamed[old] >= 0) {
         kr_put_entry(out, count++, renamed[old], scale * kr_value_at(a, k) * scale_of(&cols, old));
       }
     }
-    out->starts[row + 1] = count;
+    out->row_ptr[row + 1] = count;
   }
   return KR_OK;
 }
 
-kr_status kr_rows_add(kr_arena *arena, const kr_rows *a, double complex factor, const kr_rows *b,
-                      const int64_t place[2], kr_rows *out) {
-  const int64_t most = (int64_t)kr_rows_count(a) + kr_rows_count(b);
-  KR_TRY(kr_rows_create(arena, a->rows, a->cols, a->parts, most, out));
+kr_status kr_csr_add(kr_arena *arena, const kr_host_csr *a, double complex factor,
+                     const kr_host_csr *b, const int64_t place[2], kr_host_csr *out) {
+  const int64_t most = (int64_t)kr_csr_nnz(a) + kr_csr_nnz(b);
+  KR_TRY(kr_csr_create(arena, a->rows, a->cols, a->reals_per_entry, most, out));
   for (int32_t row = 0, count = 0; row < a->rows; row++) {
     const bool is_in_b = row >= place[0] && row < place[0] + b->rows;
-    int32_t i = a->starts[row];
-    int32_t j = is_in_b ? b->starts[row - place[0]] : 0;
-    const int32_t b_end = is_in_b ? b->starts[row - place[0] + 1] : 0;
-    while (i < a->starts[row + 1] || j < b_end) {
-      const int64_t in_a = i < a->starts[row + 1] ? a->columns[i] : a->cols;
-      const int64_t in_b = j < b_end ? b->columns[j] + place[1] : a->cols;
+    int32_t i = a->row_ptr[row];
+    int32_t j = is_in_b ? b->row_ptr[row - place[0]] : 0;
+    const int32_t b_end = is_in_b ? b->row_ptr[row - place[0] + 1] : 0;
+    while (i < a->row_ptr[row + 1] || j < b_end) {
+      const int64_t in_a = i < a->row_ptr[row + 1] ? a->col_idx[i] : a->cols;
+      const int64_t in_b = j < b_end ? b->col_idx[j] + place[1] : a->cols;
       double complex sum = in_a <= in_b ? kr_value_at(a, i++) : 0;
       sum += in_b <= in_a ? factor * kr_value_at(b, j++) : 0;
       kr_put_entry(out, count++, (int32_t)kr_min(in_a, in_b), sum);
     }
-    out->starts[row + 1] = count;
+    out->row_ptr[row + 1] = count;
   }
   return KR_OK;
 }
 
-double kr_product_work(const kr_rows *a, const kr_rows *b) {
+double kr_spgemm_work(const kr_host_csr *a, const kr_host_csr *b) {
   int64_t work = 0;
-  for (int32_t k = 0; k < kr_rows_count(a); k++) {
-    work += kr_row_length(b, a->columns[k]);
+  for (int32_t k = 0; k < kr_csr_nnz(a); k++) {
+    work += kr_row_length(b, a->col_idx[k]);
   }
   return (double)work;
 }
@@ -162,10 +163,10 @@ void kr_sort_indices(int32_t *columns, int32_t count) {
   }
 }
 
-double kr_off_diagonal_sum(const kr_rows *a, int32_t row) {
+double kr_off_diagonal_sum(const kr_host_csr *a, int32_t row) {
   double sum = 0;
   KR_FOR_ROW(k, a, row) {
-    sum += a->columns[k] != row ? kr_size_at(a, k) : 0;
+    sum += a->col_idx[k] != row ? kr_size_at(a, k) : 0;
   }
   return sum;
 }

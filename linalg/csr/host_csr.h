@@ -10,65 +10,67 @@
 #include "linalg/memory/arena.h"
 
 /* CSR, with distinct columns in each row. They are sorted unless it is said otherwise. */
-typedef struct kr_rows {
+typedef struct kr_host_csr {
   int32_t rows, cols;
-  int parts; /* 2 if it is complex, and otherwise 1 */
-  int32_t *starts, *columns;
+  int reals_per_entry; /* 2 if it is complex, and otherwise 1 */
+  int32_t *row_ptr, *col_idx;
   double *values;
   int64_t capacity; /* in entries */
-} kr_rows;
+} kr_host_csr;
 
 /* Declares `k`, the place of each entry of a row. */
 #define KR_FOR_ROW(k, a, row) \
-  for (int32_t k = (a)->starts[row], k##_end = (a)->starts[(row) + 1]; (k) < k##_end; (k)++)
+  for (int32_t k = (a)->row_ptr[row], k##_end = (a)->row_ptr[(row) + 1]; (k) < k##_end; (k)++)
 
-static inline int32_t kr_rows_count(const kr_rows *a) {
-  return a->starts[a->rows];
+static inline int32_t kr_csr_nnz(const kr_host_csr *a) {
+  return a->row_ptr[a->rows];
 }
 
-static inline int32_t kr_row_length(const kr_rows *a, int32_t row) {
-  return a->starts[row + 1] - a->starts[row];
+static inline int32_t kr_row_length(const kr_host_csr *a, int32_t row) {
+  return a->row_ptr[row + 1] - a->row_ptr[row];
 }
 
-static inline double complex kr_value_at(const kr_rows *a, int64_t k) {
-  return a->parts == 1 ? a->values[k] : __builtin_complex(a->values[2 * k], a->values[2 * k + 1]);
+static inline double complex kr_value_at(const kr_host_csr *a, int64_t k) {
+  return a->reals_per_entry == 1 ? a->values[k]
+                                 : __builtin_complex(a->values[2 * k], a->values[2 * k + 1]);
 }
 
-static inline double kr_size_at(const kr_rows *a, int64_t k) {
-  return a->parts == 1 ? fabs(a->values[k]) : cabs(kr_value_at(a, k));
+static inline double kr_size_at(const kr_host_csr *a, int64_t k) {
+  return a->reals_per_entry == 1 ? fabs(a->values[k]) : cabs(kr_value_at(a, k));
 }
 
 /* A real matrix takes the real part. */
-static inline void kr_put_entry(const kr_rows *a, int64_t k, int32_t column, double complex value) {
-  a->columns[k] = column;
-  a->values[k * a->parts + a->parts - 1] = cimag(value);
-  a->values[k * a->parts] = creal(value);
+static inline void kr_put_entry(const kr_host_csr *a, int64_t k, int32_t column,
+                                double complex value) {
+  a->col_idx[k] = column;
+  a->values[k * a->reals_per_entry + a->reals_per_entry - 1] = cimag(value);
+  a->values[k * a->reals_per_entry] = creal(value);
 }
 
 /* Of a sorted matrix; 0 if it has none there. */
-double complex kr_entry_at(const kr_rows *a, int32_t row, int32_t column);
+double complex kr_entry_at(const kr_host_csr *a, int32_t row, int32_t column);
 
-static inline double complex kr_diagonal_at(const kr_rows *a, int32_t row) {
+static inline double complex kr_diagonal_at(const kr_host_csr *a, int32_t row) {
   return kr_entry_at(a, row, row);
 }
 
 /* The sum of the magnitudes of a row's entries off the diagonal. */
-double kr_off_diagonal_sum(const kr_rows *a, int32_t row);
+double kr_off_diagonal_sum(const kr_host_csr *a, int32_t row);
 
 /* One with no entries yet. */
-kr_status kr_rows_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
-                         kr_rows *out);
+kr_status kr_csr_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
+                        kr_host_csr *out);
 
 /* Makes room for `count` entries in all, and for some more if it has to move. */
-kr_status kr_rows_reserve(kr_arena *arena, kr_rows *a, int64_t count);
-void kr_rows_drop(kr_arena *arena, kr_rows *a);
+kr_status kr_csr_reserve(kr_arena *arena, kr_host_csr *a, int64_t count);
+void kr_csr_drop(kr_arena *arena, kr_host_csr *a);
 
 /* Row i has one entry, in column picks[i] or, if `picks` is null, in column i. Its value is that
    column's element of `scales`, or 1 if that is null. */
-kr_status kr_rows_picker(kr_arena *arena, int32_t rows, int32_t cols, int parts,
-                         const int32_t *picks, const double *scales, kr_rows *out);
+kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, int parts,
+                                  const int32_t *picks, const double *scales, kr_host_csr *out);
 
-kr_status kr_rows_adjoint(kr_arena *arena, const kr_rows *a, kr_rows *out);
+kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out);
 
 /* Some rows, or some columns. */
 typedef struct kr_selection {
@@ -78,29 +80,30 @@ typedef struct kr_selection {
 } kr_selection;
 
 /* Its columns are sorted if the picks of columns are. */
-kr_status kr_rows_select(kr_arena *arena, const kr_rows *a, kr_selection rows, kr_selection cols,
-                         kr_rows *out);
+kr_status kr_csr_select(kr_arena *arena, const kr_host_csr *a, kr_selection rows, kr_selection cols,
+                        kr_host_csr *out);
 
 /* A + factor B, with B's corner at row place[0] and column place[1]. */
-kr_status kr_rows_add(kr_arena *arena, const kr_rows *a, double complex factor, const kr_rows *b,
-                      const int64_t place[2], kr_rows *out);
+kr_status kr_csr_add(kr_arena *arena, const kr_host_csr *a, double complex factor,
+                     const kr_host_csr *b, const int64_t place[2], kr_host_csr *out);
 
 /* Into rising order. */
 void kr_sort_indices(int32_t *columns, int32_t count);
 
 /* The multiply-adds in A B. */
-double kr_product_work(const kr_rows *a, const kr_rows *b);
+double kr_spgemm_work(const kr_host_csr *a, const kr_host_csr *b);
 
 /* A function of a source that includes scalar.h is there twice. This picks the one for `a`. */
-#define KR_FOR_TYPE(a, name) ((a)->parts == 1 ? name##_real : name##_complex)
+#define KR_FOR_TYPE(a, name) ((a)->reals_per_entry == 1 ? name##_real : name##_complex)
 
 /* A B. The operands need not be sorted. */
-typedef kr_status kr_multiply_fn(kr_arena *arena, const kr_rows *a, const kr_rows *b, kr_rows *out);
-kr_multiply_fn kr_rows_multiply_real, kr_rows_multiply_complex;
+typedef kr_status kr_spgemm_fn(kr_arena *arena, const kr_host_csr *a, const kr_host_csr *b,
+                               kr_host_csr *out);
+kr_spgemm_fn kr_spgemm_real, kr_spgemm_complex;
 
-static inline kr_status kr_rows_multiply(kr_arena *arena, const kr_rows *a, const kr_rows *b,
-                                         kr_rows *out) {
-  return KR_FOR_TYPE(a, kr_rows_multiply)(arena, a, b, out);
+static inline kr_status kr_spgemm(kr_arena *arena, const kr_host_csr *a, const kr_host_csr *b,
+                                  kr_host_csr *out) {
+  return KR_FOR_TYPE(a, kr_spgemm)(arena, a, b, out);
 }
 
 #endif

@@ -34,7 +34,7 @@ static inline scalar conjugate_if(bool condition, scalar x) {
 
 #endif
 
-static inline scalar *values_of(const kr_rows *a) {
+static inline scalar *values_of(const kr_host_csr *a) {
   return (scalar *)a->values;
 }
 

@@ -18,8 +18,8 @@ kr_status kr_column_major(kr_factor_call *call, const kr_shape *shape, kr_array 
   kr_array like = {.ndim = shape->ndim};
   memcpy(like.shape, shape->extents, sizeof like.shape);
   like = kr_transposed(&like);
-  KR_TRY(kr_scope_array(&call->temporaries, call->venue.context, call->dtype, like.ndim, like.shape,
-                        &like));
+  KR_TRY(kr_scope_array(&call->temporaries, call->common_context.context, call->dtype, like.ndim,
+                        like.shape, &like));
   *out = kr_transposed(&like);
   return KR_OK;
 }
@@ -94,8 +94,8 @@ static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kin
     return KR_OK;
   }
   int32_t info = 0;
-  KR_TRY(
-      KR_RUN(call->venue.context, download, (int32_t *)infos->data + member, sizeof info, &info));
+  KR_TRY(KR_BACKEND(call->common_context.context, memory.download, (int32_t *)infos->data + member,
+                    sizeof info, &info));
   if (kind == KR_FACTOR_AND_SOLVE) {
     kr_record_error("is singular, with no pivot for column %d; kr_lstsq takes such a matrix",
                     info - 1);
@@ -131,12 +131,12 @@ static kr_status make_room(kr_factor_call *call, const kr_factoring *f, kr_facto
   }
   const kr_shape values =
       kr_batch_of(call, 1, f->kind >= KR_FACTOR_EIGH ? kr_min(f->rows, f->cols) : 0, 0);
-  return kr_scope_array(&call->temporaries, call->venue.context, kr_real_type(f->dtype),
+  return kr_scope_array(&call->temporaries, call->common_context.context, kr_real_type(f->dtype),
                         values.ndim, values.extents, &out->values);
 }
 
 static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
-  kr_context *context = call->venue.context;
+  kr_context *context = call->common_context.context;
   kr_array infos;
   void *scratch = NULL;
   KR_TRY(kr_scope_array(&call->temporaries, context, KR_I32, 1, &f->count, &infos));
@@ -147,7 +147,7 @@ static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   f->values = out->values.data;
   f->info = infos.data;
   f->scratch = scratch;
-  KR_TRY(KR_RUN(context, factor, f));
+  KR_TRY(KR_BACKEND(context, dense.factor, f));
   out->right_is_adjoint = f->right_is_adjoint;
   return check_outcome(call, f->kind, &infos);
 }
@@ -190,7 +190,7 @@ kr_status kr_factor_batch(kr_factor_call *call, kr_factoring_kind kind, const kr
                       : kr_copy(a, &out->a));
   KR_TRY(check_finite(call, &out->a));
   f.count = kr_element_count(a) / (rows * cols);
-  KR_TRY(KR_RUN(call->venue.context, factor, &f));
+  KR_TRY(KR_BACKEND(call->common_context.context, dense.factor, &f));
   KR_TRY(make_room(call, &f, out));
   const bool scales = f.needs_unit_scale && !call->is_unit_size && kind != KR_FACTOR_CHOLESKY;
   return scales ? run_at_unit_scale(call, &f, out) : run(call, &f, out);

@@ -15,7 +15,7 @@ kr_status kr_factor_start(kr_factor_call *call, const kr_array *a, bool is_squar
   call->cols = a->shape[a->ndim - 1];
   KR_REQUIRE(!is_square || call->rows == call->cols, "A has shape %s, which is not square",
              kr_format_shape(a).text);
-  return kr_venue_add(&call->venue, a, "A");
+  return kr_operand_context_add(&call->common_context, a, "A");
 }
 
 kr_shape kr_batch_of(const kr_factor_call *call, int ndim, int64_t first, int64_t second) {
@@ -29,7 +29,7 @@ kr_shape kr_batch_of(const kr_factor_call *call, int ndim, int64_t first, int64_
 kr_status kr_factor_take_b(kr_factor_call *call, const kr_array *b, kr_array *matrices,
                            kr_shape *shape) {
   KR_TRY(kr_array_check(b, "B"));
-  KR_TRY(kr_venue_add(&call->venue, b, "B"));
+  KR_TRY(kr_operand_context_add(&call->common_context, b, "B"));
   KR_REQUIRE(b->dtype == call->dtype, "A is %s and B is %s; they must agree",
              kr_dtype_name(call->dtype), kr_dtype_name(b->dtype));
   *matrices = *b;
@@ -54,8 +54,8 @@ kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const cha
   KR_REQUIRE(given, "%s is null", name);
   if (call->allocates) {
     kr_target target;
-    KR_TRY(
-        kr_target_claim(kr_target_in(&call->results, &target), call->venue.context, dtype, &shape));
+    KR_TRY(kr_target_claim(kr_target_in(&call->results, &target), call->common_context.context,
+                           dtype, &shape));
     call->outs[call->count] = (kr_array *)given;
     *out = call->claimed[call->count++] = *target.array;
     return KR_OK;
@@ -69,7 +69,7 @@ kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const cha
     KR_REQUIRE(!kr_may_overlap(&call->claimed[k], given), "%s overlaps another output", name);
   }
   *out = call->claimed[call->count++] = *given;
-  return kr_venue_add(&call->venue, given, name);
+  return kr_operand_context_add(&call->common_context, given, name);
 }
 
 kr_status kr_factor_finish(const char *caller, kr_factor_call *call, kr_status status) {
@@ -83,5 +83,5 @@ kr_status kr_factor_finish(const char *caller, kr_factor_call *call, kr_status s
   if (call->owner) {
     *call->owner = call->results.latest;
   }
-  return kr_blame(caller, status);
+  return kr_prefix_error(caller, status);
 }

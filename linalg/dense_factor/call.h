@@ -8,7 +8,7 @@
 enum { KR_MOST_RESULTS = 3 };
 
 typedef struct kr_factor_call {
-  kr_venue venue;
+  kr_operand_context common_context;
   kr_scope temporaries;
 
   /* Of A. */

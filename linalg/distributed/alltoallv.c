@@ -4,52 +4,53 @@
 
 /* The counts go two places on. So after summing, starts[r + 1] is where rank r's next item goes,
    and it ends where it should be. */
-static kr_status create(kr_arena *arena, const kr_context *context, size_t size, kr_parcels *out) {
-  *out = (kr_parcels){.size = size};
-  return KR_TAKE(arena, out->starts, kr_rank_count(context) + 2);
+static kr_status create(kr_arena *arena, const kr_context *context, size_t size,
+                        kr_send_buffers *out) {
+  *out = (kr_send_buffers){.size = size};
+  return KR_ARENA_ALLOC(arena, out->starts, kr_rank_count(context) + 2);
 }
 
-static kr_status reserve(kr_arena *arena, const kr_context *context, kr_parcels *parcels) {
+static kr_status reserve(kr_arena *arena, const kr_context *context, kr_send_buffers *buffers) {
   const int ranks = kr_rank_count(context);
   for (int rank = 0; rank < ranks; rank++) {
-    if (parcels->starts[rank + 2] > KR_LONGEST_MESSAGE / (int64_t)parcels->size) {
+    if (buffers->starts[rank + 2] > KR_LONGEST_MESSAGE / (int64_t)buffers->size) {
       return KR_FAIL(KR_UNSUPPORTED, "two ranks would exchange over 8 GB at once; use more ranks");
     }
-    parcels->starts[rank + 2] += parcels->starts[rank + 1];
+    buffers->starts[rank + 2] += buffers->starts[rank + 1];
   }
-  return kr_arena_resize(arena, parcels->starts[ranks + 1], parcels->size, &parcels->items);
+  return kr_arena_resize(arena, buffers->starts[ranks + 1], buffers->size, &buffers->items);
 }
 
-void kr_parcels_add(kr_parcels *parcels, int rank, const void *item) {
-  if (parcels->items) {
-    memcpy((char *)parcels->items + (size_t)parcels->starts[rank + 1]++ * parcels->size, item,
-           parcels->size);
+void kr_send_buffers_add(kr_send_buffers *buffers, int rank, const void *item) {
+  if (buffers->items) {
+    memcpy((char *)buffers->items + (size_t)buffers->starts[rank + 1]++ * buffers->size, item,
+           buffers->size);
   } else {
-    parcels->starts[rank + 2]++;
+    buffers->starts[rank + 2]++;
   }
 }
 
-static kr_message message_of(const kr_parcels *parcels, int rank) {
-  const int64_t size = (int64_t)parcels->size;
-  const int64_t *start = parcels->starts + rank;
-  return (kr_message){rank, (char *)parcels->items + start[0] * size, (start[1] - start[0]) * size};
+static kr_message message_of(const kr_send_buffers *buffers, int rank) {
+  const int64_t size = (int64_t)buffers->size;
+  const int64_t *start = buffers->starts + rank;
+  return (kr_message){rank, (char *)buffers->items + start[0] * size, (start[1] - start[0]) * size};
 }
 
-static kr_status exchange(kr_arena *arena, kr_context *context, const kr_parcels *sent,
-                          kr_parcels *received) {
+static kr_status exchange(kr_arena *arena, kr_context *context, const kr_send_buffers *sent,
+                          kr_send_buffers *received) {
   const int ranks = kr_rank_count(context);
   int64_t *counts = NULL;
-  KR_TRY(KR_TAKE(arena, counts, ranks));
+  KR_TRY(KR_ARENA_ALLOC(arena, counts, ranks));
   for (int rank = 0; rank < ranks; rank++) {
     counts[rank] = sent->starts[rank + 1] - sent->starts[rank];
   }
   KR_TRY(create(arena, context, sent->size, received));
-  KR_TRY(kr_agree(context, KR_OK));
-  KR_TRY(KR_TRANSPORT(context, transpose, counts, received->starts + 2));
+  KR_TRY(kr_sync_status(context, KR_OK));
+  KR_TRY(KR_TRANSPORT(context, alltoall, counts, received->starts + 2));
   KR_TRY(reserve(arena, context, received));
   received->starts++;
 
-  KR_TRY(kr_agree(context, KR_OK));
+  KR_TRY(kr_sync_status(context, KR_OK));
   for (int rank = 0; rank < ranks; rank++) {
     const kr_message in = message_of(received, rank);
     const kr_message out = message_of(sent, rank);
@@ -59,14 +60,14 @@ static kr_status exchange(kr_arena *arena, kr_context *context, const kr_parcels
   return KR_TRANSPORT(context, wait);
 }
 
-kr_status kr_deliver(kr_arena *arena, kr_context *context, kr_mailing mailing, kr_parcels *sent,
-                     kr_parcels *received) {
-  kr_parcels unwanted;
+kr_status kr_alltoallv(kr_arena *arena, kr_context *context, kr_packer packer,
+                       kr_send_buffers *sent, kr_send_buffers *received) {
+  kr_send_buffers unwanted;
   sent = sent ? sent : &unwanted;
-  KR_TRY(create(arena, context, mailing.size, sent));
-  mailing.address(mailing.user, sent);
+  KR_TRY(create(arena, context, packer.size, sent));
+  packer.address(packer.user, sent);
   KR_TRY(reserve(arena, context, sent));
-  mailing.address(mailing.user, sent);
+  packer.address(packer.user, sent);
   *received = *sent;
   return kr_ranks_of(context) ? exchange(arena, context, sent, received) : KR_OK;
 }

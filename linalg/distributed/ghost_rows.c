@@ -14,14 +14,14 @@
 #include "linalg/distributed/matrix.h"
 #include "linalg/sparse/csr_transfer.h"
 
-typedef struct surroundings {
+typedef struct ghost_rows {
   const kr_operator *op;
   const kr_distributed *self;
   int64_t first; /* of the own rows */
   kr_sparse blocks[KR_BLOCKS];
   int32_t *places; /* the halo's */
   kr_matrix a;
-} surroundings;
+} ghost_rows;
 
 static kr_status bring_to_host(kr_scope *scope, const kr_operator *block, kr_sparse *out) {
   KR_TRY(kr_operator_get_entries(block, out));
@@ -37,64 +37,64 @@ static kr_csr csr_of(const kr_sparse *block) {
 }
 
 /* A rank's coupling is a part of its ghosts' rows to their owners. */
-static void address_entries(const void *self, kr_parcels *parcels) {
-  const surroundings *s = self;
+static void address_entries(const void *self, kr_send_buffers *buffers) {
+  const ghost_rows *s = self;
   const kr_columns_map *map = &s->self->map;
-  const kr_csr coupling = csr_of(&s->blocks[KR_COUPLING]);
-  for (int64_t i = 0; i < s->blocks[KR_COUPLING].rows; i++) {
-    for (int32_t k = coupling.starts[i]; k < coupling.starts[i + 1]; k++) {
-      const kr_triple entry = {s->first + s->self->boundary[i], map->ghosts[coupling.columns[k]],
+  const kr_csr coupling = csr_of(&s->blocks[KR_OFFDIAG]);
+  for (int64_t i = 0; i < s->blocks[KR_OFFDIAG].rows; i++) {
+    for (int32_t k = coupling.row_ptr[i]; k < coupling.row_ptr[i + 1]; k++) {
+      const kr_triple entry = {s->first + s->self->boundary[i], map->ghosts[coupling.col_idx[k]],
                                kr_load(coupling.values, s->a.dtype, k)};
-      kr_parcels_add(parcels, kr_owner_of(map, entry.col), &entry);
+      kr_send_buffers_add(buffers, kr_owner_of(map, entry.col), &entry);
     }
   }
 }
 
-typedef struct outline {
+typedef struct ghost_row_summary {
   kr_complex diagonal;
   double scale;
-} outline;
+} ghost_row_summary;
 
 /* One for each row that is another rank's ghost. */
-static void address_outlines(const void *self, kr_parcels *parcels) {
-  const surroundings *s = self;
-  const kr_border *out = &s->self->halo.out;
+static void pack_summaries(const void *self, kr_send_buffers *buffers) {
+  const ghost_rows *s = self;
+  const kr_halo_buffer *out = &s->self->halo.out;
   const int32_t *rows = s->places;
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
     for (int64_t k = n->first; k < n->first + n->count; k++) {
-      const outline o = {kr_entry(&s->a, rows[k], rows[k]), kr_row_scale(&s->a, rows[k])};
-      kr_parcels_add(parcels, n->rank, &o);
+      const ghost_row_summary o = {kr_entry(&s->a, rows[k], rows[k]), kr_row_scale(&s->a, rows[k])};
+      kr_send_buffers_add(buffers, n->rank, &o);
     }
   }
 }
 
 static void append(kr_matrix *a, int64_t column, kr_complex value) {
-  a->csr.columns[a->nonzeros] = (int32_t)column;
+  a->csr.col_idx[a->nonzeros] = (int32_t)column;
   kr_store(a->csr.values, a->dtype, a->nonzeros++, value);
 }
 
 static void append_row(kr_matrix *a, const kr_sparse *block, int64_t row, int64_t first_column) {
   const kr_csr csr = csr_of(block);
-  for (int32_t k = csr.starts[row]; k < csr.starts[row + 1]; k++) {
-    append(a, first_column + csr.columns[k], kr_load(csr.values, a->dtype, k));
+  for (int32_t k = csr.row_ptr[row]; k < csr.row_ptr[row + 1]; k++) {
+    append(a, first_column + csr.col_idx[k], kr_load(csr.values, a->dtype, k));
   }
 }
 
-static void append_own_rows(surroundings *s) {
+static void append_own_rows(ghost_rows *s) {
   kr_matrix *a = &s->a;
   const int64_t n = s->op->info.rows;
   for (int64_t row = 0, i = 0; row < n; row++) {
-    append_row(a, &s->blocks[KR_OWN], row, 0);
-    if (i < s->blocks[KR_COUPLING].rows && s->self->boundary[i] == row) {
-      append_row(a, &s->blocks[KR_COUPLING], i++, n);
+    append_row(a, &s->blocks[KR_DIAG], row, 0);
+    if (i < s->blocks[KR_OFFDIAG].rows && s->self->boundary[i] == row) {
+      append_row(a, &s->blocks[KR_OFFDIAG], i++, n);
     }
-    a->csr.starts[row + 1] = (int32_t)a->nonzeros;
+    a->csr.row_ptr[row + 1] = (int32_t)a->nonzeros;
   }
 }
 
 /* The entries are in the order of their rows. Those of rows that are no ghosts are passed over. */
-static void append_ghosts(surroundings *s, const kr_triple *entry, int64_t count,
-                          const outline *outlines) {
+static void append_ghosts(ghost_rows *s, const kr_triple *entry, int64_t count,
+                          const ghost_row_summary *summaries) {
   kr_matrix *a = &s->a;
   const kr_columns_map *map = &s->self->map;
   const kr_triple *end = entry + count;
@@ -105,13 +105,13 @@ static void append_ghosts(surroundings *s, const kr_triple *entry, int64_t count
         append(a, entry->col - s->first, entry->value);
       }
     }
-    append(a, n + k, outlines[k].diagonal);
-    append(a, n + map->ghost_count + k, (kr_complex){outlines[k].scale, 0});
-    a->csr.starts[n + k + 1] = (int32_t)a->nonzeros;
+    append(a, n + k, summaries[k].diagonal);
+    append(a, n + map->ghost_count + k, (kr_complex){summaries[k].scale, 0});
+    a->csr.row_ptr[n + k + 1] = (int32_t)a->nonzeros;
   }
   for (int64_t k = 0; k < map->ghost_count; k++) {
-    append(a, n + k, (kr_complex){outlines[k].scale, 0});
-    a->csr.starts[n + map->ghost_count + k + 1] = (int32_t)a->nonzeros;
+    append(a, n + k, (kr_complex){summaries[k].scale, 0});
+    a->csr.row_ptr[n + map->ghost_count + k + 1] = (int32_t)a->nonzeros;
   }
 }
 
@@ -120,42 +120,43 @@ static kr_status make_room(kr_arena *arena, int64_t entries, kr_matrix *a) {
     return KR_FAIL(KR_UNSUPPORTED,
                    "a rank has over 2^31 entries with its neighbours'; use more ranks");
   }
-  KR_TRY(KR_TAKE(arena, a->slices, kr_slice_count(a))); /* which a matrix with CSR never reads */
-  KR_TRY(KR_TAKE(arena, a->csr.starts, a->rows + 1));
-  KR_TRY(KR_TAKE(arena, a->csr.columns, entries));
+  KR_TRY(KR_ARENA_ALLOC(arena, a->slices,
+                        kr_slice_count(a))); /* which a matrix with CSR never reads */
+  KR_TRY(KR_ARENA_ALLOC(arena, a->csr.row_ptr, a->rows + 1));
+  KR_TRY(KR_ARENA_ALLOC(arena, a->csr.col_idx, entries));
   return kr_arena_resize(arena, entries, (size_t)kr_scalar_size(a->dtype), &a->csr.values);
 }
 
-static kr_status assemble(kr_arena *arena, kr_scope *scope, surroundings *s) {
+static kr_status assemble(kr_arena *arena, kr_scope *scope, ghost_rows *s) {
   kr_context *context = s->op->context;
   const kr_halo *halo = &s->self->halo;
   const int64_t sent = halo->out.space.length;
-  KR_TRY(KR_TAKE(arena, s->places, sent));
-  KR_TRY(sent > 0
-             ? KR_RUN(context, download, halo->places, (size_t)sent * sizeof *s->places, s->places)
-             : KR_OK);
-  KR_TRY(bring_to_host(scope, s->self->blocks[KR_OWN], &s->blocks[KR_OWN]));
-  KR_TRY(bring_to_host(scope, s->self->blocks[KR_COUPLING], &s->blocks[KR_COUPLING]));
+  KR_TRY(KR_ARENA_ALLOC(arena, s->places, sent));
+  KR_TRY(sent > 0 ? KR_BACKEND(context, memory.download, halo->places,
+                               (size_t)sent * sizeof *s->places, s->places)
+                  : KR_OK);
+  KR_TRY(bring_to_host(scope, s->self->blocks[KR_DIAG], &s->blocks[KR_DIAG]));
+  KR_TRY(bring_to_host(scope, s->self->blocks[KR_OFFDIAG], &s->blocks[KR_OFFDIAG]));
 
-  kr_parcels entries;
-  kr_parcels outlines;
-  KR_TRY(kr_deliver(arena, context, (kr_mailing){sizeof(kr_triple), address_entries, s}, NULL,
-                    &entries));
+  kr_send_buffers entries;
+  kr_send_buffers summaries;
+  KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(kr_triple), address_entries, s}, NULL,
+                      &entries));
   const int64_t count = entries.starts[kr_rank_count(context)];
   const int64_t on_diagonals = 3 * s->self->map.ghost_count; /* the ghosts' own, and S twice */
   KR_TRY(make_room(arena, s->op->info.nonzeros + count + on_diagonals, &s->a));
   append_own_rows(s);
-  KR_TRY(kr_deliver(arena, context, (kr_mailing){sizeof(outline), address_outlines, s}, NULL,
-                    &outlines));
-  append_ghosts(s, entries.items, count, outlines.items);
+  KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(ghost_row_summary), pack_summaries, s},
+                      NULL, &summaries));
+  append_ghosts(s, entries.items, count, summaries.items);
   return KR_OK;
 }
 
-static kr_status surround(kr_arena *arena, const kr_operator *op, surroundings *out) {
+static kr_status surround(kr_arena *arena, const kr_operator *op, ghost_rows *out) {
   const kr_distributed *self = kr_distributed_of(op);
   const int64_t side = op->info.rows + 2 * self->map.ghost_count;
-  *out = (surroundings){op, self, self->map.starts[kr_rank(op->context)],
-                        .a = {op->info.dtype, .rows = side, .cols = side}};
+  *out = (ghost_rows){op, self, self->map.starts[kr_rank(op->context)],
+                      .a = {op->info.dtype, .rows = side, .cols = side}};
   kr_scope scope = {0};
   return kr_scope_end(&scope, assemble(arena, &scope, out));
 }
@@ -165,19 +166,19 @@ static kr_status surround(kr_arena *arena, const kr_operator *op, surroundings *
   kr_context_resolve(NULL)->backend->entry(&(kr_device){.threads = (context)->device.threads}, \
                                            __VA_ARGS__)
 
-static int64_t global_number(const surroundings *s, int64_t local) {
+static int64_t global_number(const ghost_rows *s, int64_t local) {
   const int64_t n = s->op->info.rows;
   return local < 0 ? -1 : local < n ? s->first + local : s->self->map.ghosts[local - n];
 }
 
-static kr_status find_first_asymmetry(const surroundings *s, bool conjugate, kr_asymmetry *out) {
+static kr_status find_first_asymmetry(const ghost_rows *s, bool conjugate, kr_asymmetry *out) {
   kr_context *context = s->op->context;
-  KR_TRY(ON_HOST(context, find_asymmetry, &s->a, conjugate, out));
+  KR_TRY(ON_HOST(context, sparse.find_asymmetry, &s->a, conjugate, out));
   out->row = global_number(s, out->row);
   out->col = out->row < 0 ? -1 : global_number(s, out->col);
   int finder = 0;
   KR_TRY(kr_rank_with_most(context, out->row >= 0, &finder));
-  return kr_tell_all(context, finder, out, sizeof *out);
+  return kr_bcast(context, finder, out, sizeof *out);
 }
 
 kr_status kr_distributed_judge_symmetry(kr_operator *op) {
@@ -185,8 +186,8 @@ kr_status kr_distributed_judge_symmetry(kr_operator *op) {
   if (!op->is_square) {
     return KR_OK;
   }
-  KR_SCRATCH(scratch, &self->budget);
-  surroundings s;
+  KR_SCOPED_ARENA(scratch, &self->budget);
+  ghost_rows s;
   kr_asymmetry found[2];
   KR_TRY(surround(&scratch, op, &s));
   KR_TRY(find_first_asymmetry(&s, true, &found[true]));
@@ -198,31 +199,31 @@ kr_status kr_distributed_judge_symmetry(kr_operator *op) {
 }
 
 kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_range *out) {
-  KR_SCRATCH(scratch, &kr_distributed_of(op)->budget);
+  KR_SCOPED_ARENA(scratch, &kr_distributed_of(op)->budget);
   const size_t size = (size_t)kr_dtype_size(jacobi->dtype);
-  surroundings s;
+  ghost_rows s;
   kr_jacobi on_host = {jacobi->shift, jacobi->dtype, .weights = NULL};
   KR_TRY(surround(&scratch, op, &s));
   KR_TRY(kr_arena_resize(&scratch, s.a.rows, size, &on_host.weights));
-  KR_TRY(ON_HOST(op->context, jacobi, &s.a, &on_host, out));
+  KR_TRY(ON_HOST(op->context, sparse.jacobi, &s.a, &on_host, out));
 
   *out = (kr_range){INFINITY, 0}; /* without the ghosts' */
   for (int64_t row = 0; row < op->info.rows; row++) {
     const double weight = kr_load(on_host.weights, jacobi->dtype, row).re;
     *out = (kr_range){fmin(out->low, weight), fmax(out->high, weight)};
   }
-  return op->info.rows > 0 ? KR_RUN(op->context, upload, on_host.weights,
-                                    (size_t)op->info.rows * size, jacobi->weights)
+  return op->info.rows > 0 ? KR_BACKEND(op->context, memory.upload, on_host.weights,
+                                        (size_t)op->info.rows * size, jacobi->weights)
                            : KR_OK;
 }
 
 kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries *out) {
-  const int parts = kr_parts(op->info.dtype);
+  const int parts = kr_reals_per_entry(op->info.dtype);
   *out = (kr_local_entries){op, .own = (int32_t)op->info.rows};
-  if (!op->own_block) {
-    return kr_rows_of(arena, op, parts, &out->a);
+  if (!op->diag_block) {
+    return kr_csr_of(arena, op, parts, &out->a);
   }
-  surroundings s;
+  ghost_rows s;
   KR_TRY(surround(arena, op, &s));
   out->ghosts = (int32_t)s.self->map.ghost_count;
   out->first = s.first;
@@ -230,8 +231,8 @@ kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries
   out->sent_rows = s.places;
 
   const int32_t side = (int32_t)s.a.rows;
-  out->a = (kr_rows){side, side, parts, s.a.csr.starts, s.a.csr.columns, NULL, s.a.nonzeros};
-  KR_TRY(KR_TAKE(arena, out->a.values, s.a.nonzeros * parts));
+  out->a = (kr_host_csr){side, side, parts, s.a.csr.row_ptr, s.a.csr.col_idx, NULL, s.a.nonzeros};
+  KR_TRY(KR_ARENA_ALLOC(arena, out->a.values, s.a.nonzeros * parts));
   for (int64_t k = 0; k < s.a.nonzeros; k++) {
     kr_store(out->a.values, kr_widest_of_kind(s.a.dtype), k, kr_load(s.a.csr.values, s.a.dtype, k));
   }
@@ -244,25 +245,26 @@ typedef struct row_items {
   const char *items;
 } row_items;
 
-static void address_items(const void *self, kr_parcels *parcels) {
+static void address_items(const void *self, kr_send_buffers *buffers) {
   const row_items *s = self;
-  const kr_border *out = &kr_distributed_of(s->entries->op)->halo.out;
+  const kr_halo_buffer *out = &kr_distributed_of(s->entries->op)->halo.out;
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
     for (int64_t k = n->first; k < n->first + n->count; k++) {
-      kr_parcels_add(parcels, n->rank, s->items + (size_t)s->entries->sent_rows[k] * parcels->size);
+      kr_send_buffers_add(buffers, n->rank,
+                          s->items + (size_t)s->entries->sent_rows[k] * buffers->size);
     }
   }
 }
 
 kr_status kr_fetch_ghost_items(const kr_local_entries *entries, kr_budget *budget, size_t size,
                                void *items) {
-  if (!entries->op->own_block) {
+  if (!entries->op->diag_block) {
     return KR_OK;
   }
-  KR_SCRATCH(scratch, budget);
-  kr_parcels received;
-  const kr_mailing mailing = {size, address_items, &(row_items){entries, items}};
-  KR_TRY(kr_deliver(&scratch, entries->op->context, mailing, NULL, &received));
+  KR_SCOPED_ARENA(scratch, budget);
+  kr_send_buffers received;
+  const kr_packer packer = {size, address_items, &(row_items){entries, items}};
+  KR_TRY(kr_alltoallv(&scratch, entries->op->context, packer, NULL, &received));
   if (entries->ghosts > 0) {
     memcpy((char *)items + (size_t)entries->own * size, received.items,
            (size_t)entries->ghosts * size);

@@ -3,11 +3,11 @@
 #include "kernels/runtime/memory.h"
 
 static kr_status lay_border(kr_arena *arena, kr_context *context, kr_dtype dtype,
-                            const kr_parcels *columns, kr_border *out) {
+                            const kr_send_buffers *columns, kr_halo_buffer *out) {
   const int ranks = kr_rank_count(context);
   const size_t size = (size_t)kr_dtype_size(dtype);
   out->space = (kr_space){dtype, columns->starts[ranks]};
-  KR_TRY(KR_TAKE(arena, out->neighbours, kr_min(ranks, out->space.length)));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->neighbours, kr_min(ranks, out->space.length)));
   for (int rank = 0; rank < ranks; rank++) {
     const int64_t first = columns->starts[rank];
     const int64_t count = columns->starts[rank + 1] - first;
@@ -27,22 +27,23 @@ static kr_status lay_border(kr_arena *arena, kr_context *context, kr_dtype dtype
   return kr_arena_resize(arena, out->space.length, size, &out->messages);
 }
 
-static void ask_owners(const void *self, kr_parcels *requests) {
+static void ask_owners(const void *self, kr_send_buffers *requests) {
   const kr_columns_map *map = self;
   for (int64_t k = 0; k < map->ghost_count; k++) {
     const int owner = kr_owner_of(map, map->ghosts[k]);
-    kr_parcels_add(requests, owner, &(int32_t){(int32_t)(map->ghosts[k] - map->starts[owner])});
+    kr_send_buffers_add(requests, owner,
+                        &(int32_t){(int32_t)(map->ghosts[k] - map->starts[owner])});
   }
 }
 
 kr_status kr_halo_create(kr_arena *arena, kr_context *context, kr_dtype dtype,
                          const kr_columns_map *map, kr_halo *out) {
-  KR_SCRATCH(scratch, arena->budget);
-  kr_parcels needed;
-  kr_parcels owed;
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  kr_send_buffers needed;
+  kr_send_buffers owed;
   out->context = context;
-  KR_TRY(kr_deliver(&scratch, context, (kr_mailing){sizeof(int32_t), ask_owners, map}, &needed,
-                    &owed));
+  KR_TRY(kr_alltoallv(&scratch, context, (kr_packer){sizeof(int32_t), ask_owners, map}, &needed,
+                      &owed));
 
   KR_TRY(lay_border(arena, context, dtype, &needed, &out->in));
   KR_TRY(lay_border(arena, context, dtype, &owed, &out->out));
@@ -56,31 +57,32 @@ void kr_halo_destroy(kr_halo *halo) {
   kr_release(halo->context, halo->places);
 }
 
-static kr_message message_of(const kr_border *border, const kr_neighbour *n) {
+static kr_message message_of(const kr_halo_buffer *border, const kr_neighbour *n) {
   const int64_t size = kr_dtype_size(border->space.dtype);
   return (kr_message){n->rank, (char *)border->messages + n->first * size, n->count * size};
 }
 
-static kr_picking picking_for(const kr_halo *halo, const kr_neighbour *n, void *whole) {
+static kr_gather_scatter gather_scatter_for(const kr_halo *halo, const kr_neighbour *n,
+                                            void *whole) {
   const kr_dtype dtype = halo->out.space.dtype;
-  return (kr_picking){{dtype, n->count},
-                      halo->places + n->first,
-                      (char *)halo->out.values + n->first * kr_dtype_size(dtype),
-                      whole,
-                      .factor = 1};
+  return (kr_gather_scatter){{dtype, n->count},
+                             halo->places + n->first,
+                             (char *)halo->out.values + n->first * kr_dtype_size(dtype),
+                             whole,
+                             .factor = 1};
 }
 
 /* A transport knows nothing of streams, so the device's work on either border must have ended. */
-static kr_status make_ready(kr_context *context, const kr_border *from) {
+static kr_status make_ready(kr_context *context, const kr_halo_buffer *from) {
   if (from->messages == from->values || from->space.length == 0) {
     return kr_defer(context, kr_context_synchronize(context));
   }
-  return KR_STEP(context, download, from->values, (size_t)kr_space_bytes(from->space),
-                 from->messages);
+  return KR_BACKEND_DEFERRED(context, memory.download, from->values,
+                             (size_t)kr_space_bytes(from->space), from->messages);
 }
 
 /* With an `x` on the host, stretches of it are sent from where they are. */
-static kr_status post(kr_context *context, const kr_border *from, const kr_border *to,
+static kr_status post(kr_context *context, const kr_halo_buffer *from, const kr_halo_buffer *to,
                       const void *x) {
   KR_TRY(make_ready(context, from));
   for (int k = 0; k < to->neighbour_count; k++) {
@@ -97,28 +99,28 @@ static kr_status post(kr_context *context, const kr_border *from, const kr_borde
   return KR_OK;
 }
 
-static kr_status await(kr_context *context, const kr_border *to) {
+static kr_status await(kr_context *context, const kr_halo_buffer *to) {
   KR_TRY(KR_TRANSPORT(context, wait));
   return to->messages == to->values || to->space.length == 0
              ? KR_OK
-             : KR_STEP(context, upload, to->messages, (size_t)kr_space_bytes(to->space),
-                       to->values);
+             : KR_BACKEND_DEFERRED(context, memory.upload, to->messages,
+                                   (size_t)kr_space_bytes(to->space), to->values);
 }
 
 /* A GPU gathers all in one launch. */
 kr_status kr_halo_start(const kr_halo *halo, const void *x) {
   kr_context *context = halo->context;
-  const kr_border *out = &halo->out;
+  const kr_halo_buffer *out = &halo->out;
   KR_TRY(kr_known_failure(context));
   if (!context->backend->host_memory) {
-    const kr_picking all =
-        picking_for(halo, &(kr_neighbour){.count = out->space.length}, (void *)x);
-    KR_TRY(all.space.length > 0 ? KR_STEP(context, gather, &all) : KR_OK);
+    const kr_gather_scatter all =
+        gather_scatter_for(halo, &(kr_neighbour){.count = out->space.length}, (void *)x);
+    KR_TRY(all.space.length > 0 ? KR_BACKEND_DEFERRED(context, vectors.gather, &all) : KR_OK);
     return post(context, out, &halo->in, NULL);
   }
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
-    const kr_picking scattered = picking_for(halo, n, (void *)x);
-    KR_TRY(n->stretch < 0 ? KR_STEP(context, gather, &scattered) : KR_OK);
+    const kr_gather_scatter scattered = gather_scatter_for(halo, n, (void *)x);
+    KR_TRY(n->stretch < 0 ? KR_BACKEND_DEFERRED(context, vectors.gather, &scattered) : KR_OK);
   }
   return post(context, out, &halo->in, x);
 }
@@ -135,8 +137,8 @@ kr_status kr_halo_start_back(const kr_halo *halo) {
 kr_status kr_halo_finish_back(const kr_halo *halo, void *y) {
   KR_TRY(await(halo->context, &halo->out));
   for (int k = 0; k < halo->out.neighbour_count; k++) {
-    const kr_picking returned = picking_for(halo, &halo->out.neighbours[k], y);
-    KR_TRY(KR_STEP(halo->context, scatter, &returned, NULL));
+    const kr_gather_scatter returned = gather_scatter_for(halo, &halo->out.neighbours[k], y);
+    KR_TRY(KR_BACKEND_DEFERRED(halo->context, vectors.scatter, &returned, NULL));
   }
   return KR_OK;
 }

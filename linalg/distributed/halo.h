@@ -12,18 +12,18 @@ typedef struct kr_neighbour {
 } kr_neighbour;
 
 /* The elements that cross in one direction, by rank. */
-typedef struct kr_border {
+typedef struct kr_halo_buffer {
   kr_space space;
   int neighbour_count;
   kr_neighbour *neighbours;
   void *values;   /* on the device */
   void *messages; /* the same, or a copy on the host if the transport cannot reach them */
-} kr_border;
+} kr_halo_buffer;
 
 /* It starts zeroed. */
 typedef struct kr_halo {
   kr_context *context;
-  kr_border in, out;
+  kr_halo_buffer in, out;
   int32_t *places; /* of the outgoing elements in x; on the device */
 } kr_halo;
 

@@ -10,7 +10,7 @@
    entries in the rank's own columns; any others in it mean nothing. */
 typedef struct kr_local_entries {
   const kr_operator *op;
-  kr_rows a;
+  kr_host_csr a;
   int32_t own, ghosts;
   int64_t first;                /* the global number of the first own row */
   const int64_t *ghost_numbers; /* global */

@@ -14,7 +14,7 @@ kr_status kr_distributed_begin(const kr_operator *op, const void *x) {
 kr_status kr_distributed_complete(const kr_operator *op, double factor, void *y,
                                   const void *partner, double *sum) {
   const kr_distributed *self = kr_distributed_of(op);
-  kr_picking coupled = self->coupled;
+  kr_gather_scatter coupled = self->coupled;
   KR_TRY(kr_halo_finish(&self->halo));
   if (coupled.space.length == 0) {
     return KR_OK;
@@ -22,25 +22,25 @@ kr_status kr_distributed_complete(const kr_operator *op, double factor, void *y,
   coupled.whole = y;
   coupled.factor = factor;
   coupled.partner = partner;
-  coupled.matrix = self->blocks[KR_COUPLING]->matrix;
+  coupled.matrix = self->blocks[KR_OFFDIAG]->matrix;
   coupled.source = self->halo.in.values;
   kr_sums added = {0, 0};
-  KR_TRY(KR_STEP(op->context, scatter, &coupled, &added));
+  KR_TRY(KR_BACKEND_DEFERRED(op->context, vectors.scatter, &coupled, &added));
   *sum += added.first;
   return KR_OK;
 }
 
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
-  const kr_action own = kr_action_of(kr_distributed_of(op)->blocks[KR_OWN], op->info.dtype);
+  const kr_matvec own = kr_matvec_of(kr_distributed_of(op)->blocks[KR_DIAG], op->info.dtype);
   KR_TRY(kr_distributed_begin(op, x->data));
-  KR_TRY(kr_act(&own, x->data, y->data));
+  KR_TRY(kr_matvec_apply(&own, x->data, y->data));
   return kr_distributed_complete(op, 1, y->data, NULL, &(double){0});
 }
 
 static kr_status apply_adjoint_of(kr_operator *block, const void *x, void *y) {
-  kr_action adjoint;
+  kr_matvec adjoint;
   const kr_status status = kr_adjoint_of(block, block->info.dtype, &adjoint);
-  return status == KR_OK ? kr_act(&adjoint, x, y) : kr_defer(block->context, status);
+  return status == KR_OK ? kr_matvec_apply(&adjoint, x, y) : kr_defer(block->context, status);
 }
 
 static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
@@ -48,12 +48,13 @@ static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_arra
   if (op->is_square && self->asymmetries[true].row < 0) {
     return apply(op, x, y);
   }
-  kr_picking coupled = self->coupled;
+  kr_gather_scatter coupled = self->coupled;
   coupled.whole = x->data;
-  KR_TRY(coupled.space.length > 0 ? KR_STEP(op->context, gather, &coupled) : KR_OK);
-  KR_TRY(apply_adjoint_of(self->blocks[KR_COUPLING], coupled.part, self->halo.in.values));
+  KR_TRY(coupled.space.length > 0 ? KR_BACKEND_DEFERRED(op->context, vectors.gather, &coupled)
+                                  : KR_OK);
+  KR_TRY(apply_adjoint_of(self->blocks[KR_OFFDIAG], coupled.part, self->halo.in.values));
   KR_TRY(kr_halo_start_back(&self->halo));
-  KR_TRY(apply_adjoint_of(self->blocks[KR_OWN], x->data, y->data));
+  KR_TRY(apply_adjoint_of(self->blocks[KR_DIAG], x->data, y->data));
   return kr_halo_finish_back(&self->halo, y->data);
 }
 
@@ -61,7 +62,7 @@ static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_arra
 static kr_status sort_values(const kr_operator *op, const kr_array *values, kr_scope *scope,
                              kr_array shares[KR_BLOCKS]) {
   const kr_distributed *self = kr_distributed_of(op);
-  const int64_t count = self->value_counts[KR_OWN] + self->value_counts[KR_COUPLING];
+  const int64_t count = self->value_counts[KR_DIAG] + self->value_counts[KR_OFFDIAG];
   KR_REQUIRE(values->ndim == 1 && values->shape[0] == count,
              "the values have shape %s, but this rank's rows were made from %" PRId64,
              kr_format_shape(values).text, count);
@@ -73,8 +74,8 @@ static kr_status sort_values(const kr_operator *op, const kr_array *values, kr_s
   for (int k = 0; k < KR_BLOCKS; picks += self->value_counts[k++]) {
     const kr_space space = {values->dtype, self->value_counts[k]};
     KR_TRY(kr_scope_array(scope, op->context, space.dtype, 1, &space.length, &shares[k]));
-    const kr_picking share = {space, picks, shares[k].data, .whole = given.data};
-    KR_TRY(space.length > 0 ? KR_RUN(op->context, gather, &share) : KR_OK);
+    const kr_gather_scatter share = {space, picks, shares[k].data, .whole = given.data};
+    KR_TRY(space.length > 0 ? KR_BACKEND(op->context, vectors.gather, &share) : KR_OK);
   }
   return KR_OK;
 }
@@ -90,7 +91,7 @@ static kr_status replace_values(kr_operator *op, const kr_array *values) {
 }
 
 static kr_status set_values(kr_operator *op, const kr_array *values) {
-  KR_TRY(KR_ALONE(op->context, replace_values(op, values)));
+  KR_TRY(KR_RANK_LOCAL(op->context, replace_values(op, values)));
   return kr_distributed_judge_symmetry(op);
 }
 
@@ -100,14 +101,14 @@ static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *o
 }
 
 /* For the preconditioners that each rank makes from its own block. */
-static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_rows *out) {
-  return kr_rows_of(arena, kr_distributed_of(op)->blocks[KR_OWN], parts, out);
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
+  return kr_csr_of(arena, kr_distributed_of(op)->blocks[KR_DIAG], parts, out);
 }
 
 static void destroy(kr_operator *op) {
   kr_distributed *self = kr_distributed_of(op);
-  kr_operator_destroy(self->blocks[KR_OWN]);
-  kr_operator_destroy(self->blocks[KR_COUPLING]);
+  kr_operator_destroy(self->blocks[KR_DIAG]);
+  kr_operator_destroy(self->blocks[KR_OFFDIAG]);
   kr_release(op->context, (void *)self->coupled.places);
   kr_release(op->context, self->coupled.part);
   kr_release(op->context, self->picks);
@@ -138,18 +139,18 @@ static kr_status place_blocks(kr_operator *op, const kr_array *values, kr_split 
     KR_TRY(kr_operator_sparse(context, &split->blocks[k], &self->blocks[k]));
     op->info.nonzeros += self->blocks[k]->info.nonzeros;
   }
-  op->own_block = self->blocks[KR_OWN]->matrix;
+  op->diag_block = self->blocks[KR_DIAG]->matrix;
 
-  kr_picking *coupled = &self->coupled;
-  coupled->space = (kr_space){op->info.dtype, split->blocks[KR_COUPLING].rows};
+  kr_gather_scatter *coupled = &self->coupled;
+  coupled->space = (kr_space){op->info.dtype, split->blocks[KR_OFFDIAG].rows};
   KR_TRY(kr_allocate_copy(context, self->boundary, coupled->space.length, sizeof *coupled->places,
                           (void **)&coupled->places));
   return kr_allocate(context, kr_space_bytes(coupled->space), 1, &coupled->part);
 }
 
-static kr_status split_and_place(kr_operator *op, const kr_sparse *rows) {
+static kr_status split_and_upload(kr_operator *op, const kr_sparse *rows) {
   kr_distributed *self = kr_distributed_of(op);
-  KR_SCRATCH(scratch, &self->budget);
+  KR_SCOPED_ARENA(scratch, &self->budget);
   kr_split split;
   KR_TRY(kr_split_rows(&self->arena, &scratch, rows, kr_rank(op->context), &self->map,
                        &self->boundary, &split));
@@ -158,7 +159,8 @@ static kr_status split_and_place(kr_operator *op, const kr_sparse *rows) {
   kr_arena_drop(&scratch, split.picks);
 
   kr_scope scope = {0};
-  const kr_status status = KR_ALONE(op->context, place_blocks(op, &rows->values, &split, &scope));
+  const kr_status status =
+      KR_RANK_LOCAL(op->context, place_blocks(op, &rows->values, &split, &scope));
   (void)kr_scope_end(&scope, status);
   kr_context_trim(op->context); /* the sorted values are as large as the matrix */
   return status;
@@ -171,11 +173,12 @@ static kr_status check_request(kr_context *context, const kr_sparse *rows, int64
   KR_REQUIRE(!rows->one_triangle, "one_triangle is set, but a rank must give its rows whole");
   KR_REQUIRE(own_cols >= 0, "own_cols is %" PRId64 ", which is negative", own_cols);
   double total = (double)own_cols;
-  KR_TRY(kr_finish_sums(context, &total, sizeof total));
+  KR_TRY(kr_allreduce_sum(context, &total, sizeof total));
   KR_REQUIRE(total == (double)rows->cols,
              "the matrix has %" PRId64 " columns, but the ranks' own_cols add up to %.0f",
              rows->cols, total);
-  return kr_require_alike(context, &(kr_fact){"their values' dtype", rows->values.dtype}, 1);
+  return kr_check_same_on_ranks(context,
+                                &(kr_named_value){"their values' dtype", rows->values.dtype}, 1);
 }
 
 static kr_status build(kr_context *context, const kr_sparse *rows, int64_t own_cols,
@@ -197,11 +200,11 @@ static kr_status build(kr_context *context, const kr_sparse *rows, int64_t own_c
   self->arena.budget = &self->budget;
 
   self->map.ranks = kr_rank_count(context);
-  KR_TRY(KR_TAKE(&self->arena, self->map.starts, self->map.ranks + 1));
-  KR_TRY(kr_collect_starts(context, own_cols, self->map.starts));
-  KR_TRY(split_and_place(op, rows));
+  KR_TRY(KR_ARENA_ALLOC(&self->arena, self->map.starts, self->map.ranks + 1));
+  KR_TRY(kr_allgather_offsets(context, own_cols, self->map.starts));
+  KR_TRY(split_and_upload(op, rows));
   KR_TRY(kr_halo_create(&self->arena, context, info.dtype, &self->map, &self->halo));
-  KR_TRY(kr_on_all(context, &op->is_square));
+  KR_TRY(kr_allreduce_and(context, &op->is_square));
   return kr_distributed_judge_symmetry(op);
 }
 

@@ -1,4 +1,4 @@
-/* A sparse matrix whose rows are spread over the ranks. Its operator has an `own_block`. */
+/* A sparse matrix whose rows are spread over the ranks. Its operator has an `diag_block`. */
 #ifndef KRAIT_LINALG_DISTRIBUTED_MATRIX_H
 #define KRAIT_LINALG_DISTRIBUTED_MATRIX_H
 
@@ -14,8 +14,8 @@ typedef struct kr_distributed {
   int32_t *boundary; /* the rows that have ghosts */
 
   /* On the device: */
-  kr_picking coupled; /* between y and the coupling's product */
-  int32_t *picks;     /* as in kr_split */
+  kr_gather_scatter coupled; /* between y and the coupling's product */
+  int32_t *picks;            /* as in kr_split */
   int64_t value_counts[KR_BLOCKS];
 
   /* The first over all ranks, without and with conjugation. They are found with each change of the

@@ -37,7 +37,7 @@ static int64_t count_coupling(const splitter *s) {
 
 static kr_status find_ghosts(const splitter *s, int64_t coupling_count) {
   kr_columns_map *map = s->map;
-  KR_TRY(KR_TAKE(s->arena, map->ghosts, coupling_count));
+  KR_TRY(KR_ARENA_ALLOC(s->arena, map->ghosts, coupling_count));
   for (int64_t k = 0, found = 0; found < coupling_count; k++) {
     map->ghosts[found] = column_at(s, k);
     found += !is_own(s, map->ghosts[found]);
@@ -82,7 +82,7 @@ static kr_status find_boundary(const splitter *s, const kr_coordinates *c, int32
     numbers[c->rows.at[k]] |= is_new;
     *count += is_new;
   }
-  KR_TRY(KR_TAKE(s->arena, *boundary, *count));
+  KR_TRY(KR_ARENA_ALLOC(s->arena, *boundary, *count));
   for (int32_t row = 0, found = 0; found < *count; row++) {
     if (numbers[row]) {
       numbers[row] = found;
@@ -108,10 +108,10 @@ static kr_status separate(const splitter *s, const kr_coordinates *c, int64_t ow
   int32_t *rows = NULL;
   int32_t *cols = NULL;
   int64_t boundary_count = 0;
-  KR_TRY(KR_TAKE(s->scratch, numbers, s->given->rows));
-  KR_TRY(KR_TAKE(s->scratch, rows, c->count));
-  KR_TRY(KR_TAKE(s->scratch, cols, c->count));
-  KR_TRY(KR_TAKE(s->scratch, out->picks, c->count));
+  KR_TRY(KR_ARENA_ALLOC(s->scratch, numbers, s->given->rows));
+  KR_TRY(KR_ARENA_ALLOC(s->scratch, rows, c->count));
+  KR_TRY(KR_ARENA_ALLOC(s->scratch, cols, c->count));
+  KR_TRY(KR_ARENA_ALLOC(s->scratch, out->picks, c->count));
   KR_TRY(find_boundary(s, c, numbers, boundary, &boundary_count));
 
   int64_t next[KR_BLOCKS] = {0, own_count};
@@ -122,20 +122,21 @@ static kr_status separate(const splitter *s, const kr_coordinates *c, int64_t ow
     rows[place] = couples ? numbers[c->rows.at[k]] : c->rows.at[k];
     cols[place] = couples ? c->cols.at[k] - (int32_t)s->width : c->cols.at[k];
   }
-  out->blocks[KR_OWN] = block_of(s, s->given->rows, s->width, (int32_t *[]){rows, cols}, own_count);
-  out->blocks[KR_COUPLING] =
+  out->blocks[KR_DIAG] =
+      block_of(s, s->given->rows, s->width, (int32_t *[]){rows, cols}, own_count);
+  out->blocks[KR_OFFDIAG] =
       block_of(s, boundary_count, s->map->ghost_count,
                (int32_t *[]){rows + own_count, cols + own_count}, c->count - own_count);
   return KR_OK;
 }
 
 static kr_status split(const splitter *s, int32_t **boundary, kr_split *out) {
-  KR_SCRATCH(briefly, s->scratch->budget);
+  KR_SCOPED_ARENA(briefly, s->scratch->budget);
   KR_TRY(kr_check_indices("col_index", &s->columns, s->given->cols, s->given->index_base));
   const int64_t coupling_count = count_coupling(s);
   int32_t *columns = NULL;
   KR_TRY(find_ghosts(s, coupling_count));
-  KR_TRY(KR_TAKE(&briefly, columns, s->columns.shape[0]));
+  KR_TRY(KR_ARENA_ALLOC(&briefly, columns, s->columns.shape[0]));
   kr_coordinates c;
   kr_status status = number_locally(s, columns, &c);
   status = status ? status : separate(s, &c, c.count - coupling_count, boundary, out);

@@ -9,7 +9,7 @@
 #include "krait/sparse.h"
 #include "linalg/distributed/halo.h"
 
-enum { KR_OWN, KR_COUPLING, KR_BLOCKS };
+enum { KR_DIAG, KR_OFFDIAG, KR_BLOCKS };
 
 /* All is on the host. */
 typedef struct kr_split {

@@ -17,14 +17,14 @@ static kr_status balance(kr_arena *arena, const kr_file *file, int64_t block_siz
   const int64_t width = block * kr_max(1, kr_divide_up(file->rows, block * MOST_BINS));
   const int64_t bins = kr_divide_up(file->rows, width);
   double *loads = NULL;
-  KR_TRY(KR_TAKE(arena, loads, bins));
+  KR_TRY(KR_ARENA_ALLOC(arena, loads, bins));
   for (int64_t k = 0; k < e->count; k++) {
     loads[e->rows[k] / width]++;
     if (kr_file_mirrors(file, k)) {
       loads[e->cols[k] / width]++;
     }
   }
-  KR_TRY(kr_finish_sums(file->context, loads, (size_t)bins * sizeof *loads));
+  KR_TRY(kr_allreduce_sum(file->context, loads, (size_t)bins * sizeof *loads));
 
   double total = 0;
   for (int64_t bin = 0; bin < bins; bin++) {
@@ -48,26 +48,26 @@ typedef struct batch {
   int64_t first;
 } batch;
 
-static void address(const void *self, kr_parcels *parcels) {
+static void address(const void *self, kr_send_buffers *buffers) {
   const batch *b = self;
   const kr_file *file = b->file;
   const kr_entries *e = &file->entries;
   for (int64_t k = b->first; k < kr_min(b->first + BATCH, e->count); k++) {
     kr_triple t = {e->rows[k], e->cols[k], kr_load(e->values, e->dtype, k)};
-    kr_parcels_add(parcels, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
+    kr_send_buffers_add(buffers, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
     if (kr_file_mirrors(file, k)) {
       t = (kr_triple){t.col, t.row, kr_mirror_image(file, t.value)};
-      kr_parcels_add(parcels, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
+      kr_send_buffers_add(buffers, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
     }
   }
 }
 
 static kr_status send_batch(kr_budget *budget, batch b, kr_entries *own) {
-  KR_SCRATCH(scratch, budget);
+  KR_SCOPED_ARENA(scratch, budget);
   const kr_file *file = b.file;
-  kr_parcels received;
-  KR_TRY(kr_deliver(&scratch, file->context, (kr_mailing){sizeof(kr_triple), address, &b}, NULL,
-                    &received));
+  kr_send_buffers received;
+  KR_TRY(kr_alltoallv(&scratch, file->context, (kr_packer){sizeof(kr_triple), address, &b}, NULL,
+                      &received));
   const kr_triple *all = received.items;
   for (const kr_triple *t = all; t < all + received.starts[file->ranks]; t++) {
     KR_TRY(kr_entries_add(own, t->row - b.starts[file->rank], t->col, t->value));
@@ -78,7 +78,7 @@ static kr_status send_batch(kr_budget *budget, batch b, kr_entries *own) {
 static kr_status send_all(kr_budget *budget, kr_file *file, const int64_t *starts) {
   double most = (double)file->entries.count;
   kr_entries own = {.dtype = file->dtype, .has_indices = true};
-  kr_status status = kr_largest(file->context, &most, 1);
+  kr_status status = kr_allreduce_max(file->context, &most, 1);
   for (int64_t first = 0; status == KR_OK && first < (int64_t)most; first += BATCH) {
     status = send_batch(budget, (batch){file, starts, first}, &own);
   }
@@ -104,18 +104,18 @@ static bool can_fit(kr_file *file, int64_t rows) {
 }
 
 /* A right-hand side that does not fit is no error until it is used. */
-kr_status kr_file_deal(kr_file *file, int64_t own_rows, int64_t block_size) {
+kr_status kr_file_distribute(kr_file *file, int64_t own_rows, int64_t block_size) {
   kr_budget budget = {.context = file->context};
-  KR_SCRATCH(scratch, &budget);
+  KR_SCOPED_ARENA(scratch, &budget);
   int64_t *starts = NULL;
   bool balances = own_rows == KR_BALANCE;
-  KR_TRY(kr_on_all(file->context, &balances));
+  KR_TRY(kr_allreduce_and(file->context, &balances));
   KR_REQUIRE(balances || own_rows >= 0,
              "own_rows is %" PRId64 "; it must be 0 or more, unless all ranks give KR_MPI_BALANCE",
              own_rows);
-  KR_TRY(KR_TAKE(&scratch, starts, file->ranks + 1));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, starts, file->ranks + 1));
   KR_TRY(balances ? balance(&scratch, file, block_size, starts)
-                  : kr_collect_starts(file->context, own_rows, starts));
+                  : kr_allgather_offsets(file->context, own_rows, starts));
   const int64_t rows = starts[file->ranks];
   if (!can_fit(file, rows)) {
     return KR_FAIL(KR_INVALID_FILE,

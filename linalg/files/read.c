@@ -23,7 +23,7 @@ static const kr_option_field read_options[] = {
 
 static kr_status read_lines(kr_lines *lines, const kr_read_settings *settings, kr_file *file) {
   KR_TRY(kr_lines_fill(lines));
-  KR_EXPECT(lines->place, lines->next < lines->end, "the file is empty");
+  KR_EXPECT(lines->location, lines->next < lines->end, "the file is empty");
   if (kr_is_harwell_boeing(lines)) {
     return kr_read_harwell_boeing(lines, settings, file);
   }
@@ -33,7 +33,7 @@ static kr_status read_lines(kr_lines *lines, const kr_read_settings *settings, k
 }
 
 static kr_status read_text(kr_stream *stream, const kr_read_settings *settings, kr_file **out) {
-  KR_TRY(kr_file_create(stream->name, settings->sharers, out));
+  KR_TRY(kr_file_create(stream->name, settings->mpi_context, out));
   kr_lines lines = kr_lines_on(stream);
   const kr_status status = read_lines(&lines, settings, *out);
   free(lines.buffer);
@@ -98,35 +98,39 @@ static kr_status read_stream(kr_stream **stream, const kr_read_settings *setting
 }
 
 static kr_status open_stream(const char *path, const kr_read_settings *settings, kr_stream **out) {
-  return kr_ranks_of(settings->sharers)
-             ? kr_stream_open_shared(path, settings->team, settings->sharers, out)
-             : kr_stream_open(path, settings->team, out);
+  return kr_ranks_of(settings->mpi_context)
+             ? kr_stream_open_shared(path, settings->thread_context, settings->mpi_context, out)
+             : kr_stream_open(path, settings->thread_context, out);
 }
 
 /* `name` is the public call's. */
-static kr_status read_path(const char *name, kr_context *sharers, const char *path,
+static kr_status read_path(const char *name, kr_context *mpi_context, const char *path,
                            const char *options, int64_t own_rows, kr_file **out) {
   KR_WITHOUT_TRAPS;
   KR_REQUIRE(path, "%s: the path is null", name);
-  kr_read_settings settings = {.threads = sharers ? sharers->device.threads : 0,
-                               .sharers = sharers};
-  KR_TRY(kr_blame(name, kr_parse_options(options, read_options, &settings)));
-  const kr_fact asked[] = {{"precision", settings.single},
-                           {"zero_based", settings.zero_based},
-                           {"decimal", settings.decimal},
-                           {"block_size", (double)settings.block_size}};
-  KR_TRY(kr_blame(name, kr_require_alike(sharers, asked, sizeof asked / sizeof *asked)));
+  kr_read_settings settings = {.threads = mpi_context ? mpi_context->device.threads : 0,
+                               .mpi_context = mpi_context};
+  KR_TRY(kr_prefix_error(name, kr_parse_options(options, read_options, &settings)));
+  const kr_named_value asked[] = {{"precision", settings.single},
+                                  {"zero_based", settings.zero_based},
+                                  {"decimal", settings.decimal},
+                                  {"block_size", (double)settings.block_size}};
+  KR_TRY(kr_prefix_error(name,
+                         kr_check_same_on_ranks(mpi_context, asked, sizeof asked / sizeof *asked)));
   kr_prepare_decimals();
 
   kr_stream *stream = NULL;
-  kr_status status = kr_context_create("cpu", &settings.team);
+  kr_status status = kr_context_create("cpu", &settings.thread_context);
   status = status ? status
-                  : kr_context_set_threads(settings.team, (int)kr_min(settings.threads, INT_MAX));
+                  : kr_context_set_threads(settings.thread_context,
+                                           (int)kr_min(settings.threads, INT_MAX));
   status = status ? status : open_stream(path, &settings, &stream);
   status = status ? status : read_stream(&stream, &settings, out);
   kr_stream_close(stream);
-  kr_context_destroy(settings.team);
-  return status || !sharers ? status : kr_file_deal(*out, own_rows, kr_max(1, settings.block_size));
+  kr_context_destroy(settings.thread_context);
+  return status || !mpi_context
+             ? status
+             : kr_file_distribute(*out, own_rows, kr_max(1, settings.block_size));
 }
 
 static kr_status keep_if_read(kr_status status, kr_file **file) {
@@ -149,5 +153,5 @@ kr_status kr_file_read_shares(kr_context *context, const char *path, const char 
   kr_enter(context);
   const kr_status status =
       read_path("kr_mpi_file_read", kr_context_resolve(context), path, options, own_rows, out);
-  return keep_if_read(kr_agree_and_leave(context, status), out);
+  return keep_if_read(kr_sync_and_leave(context, status), out);
 }

@@ -182,7 +182,7 @@ static kr_status is_fft_faster(const kr_convolution *c, bool *out) {
   const double butterflies = count_of(first_axis(c), c->x.extents) * points * log2(points);
   const double seconds = costs->fixed_seconds + costs->butterfly_seconds * butterflies *
                                                     (double)kr_dtype_size(dtype) / sizeof(double);
-  *out = seconds < KR_RUN(c->context, estimate, &step.contraction, KR_BY_KERNEL);
+  *out = seconds < KR_BACKEND(c->context, dense.estimate, &step.contraction, KR_BY_KERNEL);
   return KR_OK;
 }
 
@@ -205,7 +205,7 @@ kr_status kr_convolution_choose(kr_convolution *c, kr_convolution_route route, k
   KR_REQUIRE((unsigned)route <= KR_ROUTE_FFT, "%d is not a kr_convolution_route", (int)route);
   choose_lengths(c);
   c->by_fft = route == KR_ROUTE_FFT;
-  if (route == KR_ROUTE_AUTO && c->context->backend->transform &&
+  if (route == KR_ROUTE_AUTO && c->context->backend->dense.transform &&
       count_of(c->y.ndim, c->y.extents) > 0) {
     KR_TRY(is_fft_faster(c, &c->by_fft));
   }

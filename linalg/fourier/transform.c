@@ -3,7 +3,7 @@
 #include "linalg/array/views.h"
 
 kr_status kr_check_can_transform(const kr_context *context) {
-  return context->backend->transform
+  return context->backend->dense.transform
              ? KR_OK
              : KR_FAIL(KR_UNSUPPORTED,
                        "Fourier transforms on %s need FFTW, and Krait was built without it",
@@ -72,9 +72,9 @@ static kr_status run(kr_context *context, kr_fourier *f, const kr_array *from, c
     KR_TRY(kr_scope_copy(scope, context, from, &copy));
     fits(context, f->rank, &copy, &f->from);
   }
-  KR_TRY(KR_RUN(context, transform, f));
+  KR_TRY(KR_BACKEND(context, dense.transform, f));
   KR_TRY(kr_scope_scratch(scope, context, f->scratch_bytes, &f->scratch));
-  KR_TRY(KR_RUN(context, transform, f));
+  KR_TRY(KR_BACKEND(context, dense.transform, f));
   return result.data == to->data ? KR_OK : kr_copy(&result, to);
 }
 

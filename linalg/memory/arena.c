@@ -46,7 +46,7 @@ kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **da
 }
 
 kr_status kr_arena_indices(kr_arena *arena, int64_t count, int32_t **out) {
-  KR_TRY(KR_TAKE(arena, *out, count));
+  KR_TRY(KR_ARENA_ALLOC(arena, *out, count));
   memset(*out, -1, (size_t)count * sizeof **out);
   return KR_OK;
 }

@@ -31,7 +31,7 @@ typedef struct kr_arena {
 kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **data);
 
 /* Sets `pointer` to a new block. */
-#define KR_TAKE(arena, pointer, count) \
+#define KR_ARENA_ALLOC(arena, pointer, count) \
   ((pointer) = NULL, kr_arena_resize(arena, count, sizeof *(pointer), (void **)&(pointer)))
 
 /* The same for indices, which all start as -1. */
@@ -47,7 +47,7 @@ void kr_arena_drop(kr_arena *arena, void *data);
 void kr_arena_end(kr_arena *arena);
 
 /* Declares an arena that ends with the enclosing block. */
-#define KR_SCRATCH(name, shared_budget) \
+#define KR_SCOPED_ARENA(name, shared_budget) \
   __attribute__((cleanup(kr_arena_end))) kr_arena name = {.budget = (shared_budget)}
 
 #endif

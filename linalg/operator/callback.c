@@ -64,14 +64,14 @@ static kr_status check_is_callback(const kr_operator *op) {
 }
 
 kr_status kr_operator_set_adjoint(kr_operator *op, kr_apply_fn adjoint) {
-  KR_TRY(kr_blame(__func__, check_is_callback(op)));
+  KR_TRY(kr_prefix_error(__func__, check_is_callback(op)));
   ((callback *)op->data)->adjoint = adjoint;
   op->apply_adjoint = adjoint ? apply_adjoint : NULL;
   return KR_OK;
 }
 
 kr_status kr_operator_set_destructor(kr_operator *op, void (*destroy)(void *user)) {
-  KR_TRY(kr_blame(__func__, check_is_callback(op)));
+  KR_TRY(kr_prefix_error(__func__, check_is_callback(op)));
   ((callback *)op->data)->destroy = destroy;
   return KR_OK;
 }

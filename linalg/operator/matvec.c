@@ -2,12 +2,12 @@
 
 #include "linalg/array/array.h"
 
-kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_action *out) {
-  *out = kr_action_of(op, dtype);
+kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_matvec *out) {
+  *out = kr_matvec_of(op, dtype);
   if (op->type->find_adjoint) {
     kr_operator *stored = NULL;
-    KR_TRY(KR_ALONE(op->context, op->type->find_adjoint(op, &stored)));
-    *out = kr_action_of(stored, dtype);
+    KR_TRY(KR_RANK_LOCAL(op->context, op->type->find_adjoint(op, &stored)));
+    *out = kr_matvec_of(stored, dtype);
     return KR_OK;
   }
   kr_status status = KR_UNSUPPORTED;
@@ -30,31 +30,31 @@ kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_action *out) {
                  kr_last_error());
 }
 
-static bool is_adjoint(const kr_action *action) {
-  return action->apply != action->op->type->apply;
+static bool is_adjoint(const kr_matvec *matvec) {
+  return matvec->apply != matvec->op->type->apply;
 }
 
 /* x or y, as the operator sees it: to a real one, a complex vector is a block of two columns. */
-static kr_array block_at(const kr_action *action, int64_t width, bool is_y, const void *data) {
-  const kr_operator *op = action->op;
-  const int64_t columns = action->dtype == op->info.dtype ? width : 2 * width;
+static kr_array block_at(const kr_matvec *matvec, int64_t width, bool is_y, const void *data) {
+  const kr_operator *op = matvec->op;
+  const int64_t columns = matvec->dtype == op->info.dtype ? width : 2 * width;
   const kr_array shape = {
       .ndim = columns > 1 ? 2 : 1,
-      .shape = {is_y != is_adjoint(action) ? op->info.rows : op->info.cols, columns}};
+      .shape = {is_y != is_adjoint(matvec) ? op->info.rows : op->info.cols, columns}};
   return kr_array_like(&shape, op->context, (void *)data, op->info.dtype);
 }
 
 /* Two columns do not repay a block product. */
-bool kr_acts_on_blocks(const kr_action *action, int64_t width) {
-  const kr_operator *op = action->op;
+bool kr_matvec_takes_blocks(const kr_matvec *matvec, int64_t width) {
+  const kr_operator *op = matvec->op;
   if (op->info.traits & KR_TAKES_BLOCKS) {
     return true;
   }
   if (width == 1 || !op->type->takes_block) {
     return false;
   }
-  const kr_array x = block_at(action, width, false, NULL);
-  const kr_array y = block_at(action, width, true, NULL);
+  const kr_array x = block_at(matvec, width, false, NULL);
+  const kr_array y = block_at(matvec, width, true, NULL);
   return op->type->takes_block(op, &x, &y);
 }
 
@@ -64,7 +64,7 @@ static int64_t scratch_bytes_for(int64_t length, kr_dtype dtype) {
   return alignment * kr_divide_up(length * kr_dtype_size(dtype), alignment);
 }
 
-int64_t kr_action_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t width) {
+int64_t kr_matvec_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t width) {
   const kr_operator_info *info = &op->info;
   if ((dtype == info->dtype && width == 1) || (info->traits & KR_TAKES_BLOCKS)) {
     return 0;
@@ -72,34 +72,34 @@ int64_t kr_action_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t w
   return scratch_bytes_for(info->rows, info->dtype) + scratch_bytes_for(info->cols, info->dtype);
 }
 
-static kr_status act(const kr_action *action, const kr_array *x, const kr_array *y) {
-  KR_TRY(kr_known_failure(action->context));
-  return kr_defer(action->context, action->apply(action->op, x, y));
+static kr_status act(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
+  KR_TRY(kr_known_failure(matvec->context));
+  return kr_defer(matvec->context, matvec->apply(matvec->op, x, y));
 }
 
-static kr_status act_by_columns(const kr_action *action, const kr_array *x, const kr_array *y) {
-  kr_operator *op = action->op;
-  char *scratch = action->scratch;
+static kr_status act_by_columns(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
+  kr_operator *op = matvec->op;
+  char *scratch = matvec->scratch;
   const kr_array input = kr_array_vector(op->context, scratch, x->dtype, x->shape[0]);
   const kr_array output = kr_array_vector(
       op->context, scratch + scratch_bytes_for(x->shape[0], x->dtype), y->dtype, y->shape[0]);
   for (int64_t column = 0; column < x->shape[1]; column++) {
     const kr_array from = kr_column_of(x, column);
     const kr_array to = kr_column_of(y, column);
-    KR_TRY(kr_defer(action->context, kr_copy(&from, &input)));
-    KR_TRY(act(action, &input, &output));
-    KR_TRY(kr_defer(action->context, kr_copy(&output, &to)));
+    KR_TRY(kr_defer(matvec->context, kr_copy(&from, &input)));
+    KR_TRY(act(matvec, &input, &output));
+    KR_TRY(kr_defer(matvec->context, kr_copy(&output, &to)));
   }
   return KR_OK;
 }
 
-kr_status kr_act_on_block(const kr_action *action, int64_t width, const void *x, void *y) {
-  const kr_array input = block_at(action, width, false, x);
-  const kr_array output = block_at(action, width, true, y);
-  if (output.shape[0] == 0 && !action->op->communicates) {
+kr_status kr_matvec_apply_block(const kr_matvec *matvec, int64_t width, const void *x, void *y) {
+  const kr_array input = block_at(matvec, width, false, x);
+  const kr_array output = block_at(matvec, width, true, y);
+  if (output.shape[0] == 0 && !matvec->op->communicates) {
     return KR_OK;
   }
-  return input.ndim == 1 || kr_acts_on_blocks(action, width)
-             ? act(action, &input, &output)
-             : act_by_columns(action, &input, &output);
+  return input.ndim == 1 || kr_matvec_takes_blocks(matvec, width)
+             ? act(matvec, &input, &output)
+             : act_by_columns(matvec, &input, &output);
 }

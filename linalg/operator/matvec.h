@@ -5,38 +5,38 @@
 
 #include "linalg/operator/operator.h"
 
-typedef struct kr_action {
+typedef struct kr_matvec {
   kr_operator *op;
   kr_operator_fn apply; /* the operator's, or its adjoint */
   kr_dtype dtype;       /* of the vectors */
   kr_context *context;  /* of the work that it is a part of, to whose ranks it defers a failure */
-  void *scratch;        /* of kr_action_scratch_bytes */
-} kr_action;
+  void *scratch;        /* of kr_matvec_scratch_bytes */
+} kr_matvec;
 
 /* `op` may be null, for an action that is never applied. */
-static inline kr_action kr_action_of(kr_operator *op, kr_dtype dtype) {
-  return (kr_action){op, op ? op->type->apply : NULL, dtype, kr_context_of(op), NULL};
+static inline kr_matvec kr_matvec_of(kr_operator *op, kr_dtype dtype) {
+  return (kr_matvec){op, op ? op->type->apply : NULL, dtype, kr_context_of(op), NULL};
 }
 
 /* KR_UNSUPPORTED, with the reason, if it has none. The action lasts until `op` changes. */
-kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_action *out);
+kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_matvec *out);
 
 /* The matrix by which a pass can apply it, or null. */
-static inline const kr_matrix *kr_matrix_of(const kr_action *action) {
-  return action->op->info.dtype == action->dtype ? action->op->matrix : NULL;
+static inline const kr_matrix *kr_matrix_of(const kr_matvec *matvec) {
+  return matvec->op->info.dtype == matvec->dtype ? matvec->op->matrix : NULL;
 }
 
 /* Whether it takes `width` vectors side by side in one go. */
-bool kr_acts_on_blocks(const kr_action *action, int64_t width);
+bool kr_matvec_takes_blocks(const kr_matvec *matvec, int64_t width);
 
 /* Enough for the adjoint too. */
-int64_t kr_action_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t width);
+int64_t kr_matvec_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t width);
 
 /* x and y are in C order, with a vector in each of `width` columns. */
-kr_status kr_act_on_block(const kr_action *action, int64_t width, const void *x, void *y);
+kr_status kr_matvec_apply_block(const kr_matvec *matvec, int64_t width, const void *x, void *y);
 
-static inline kr_status kr_act(const kr_action *action, const void *x, void *y) {
-  return kr_act_on_block(action, 1, x, y);
+static inline kr_status kr_matvec_apply(const kr_matvec *matvec, const void *x, void *y) {
+  return kr_matvec_apply_block(matvec, 1, x, y);
 }
 
 #endif

@@ -64,11 +64,11 @@ static double communicating_kind(const kr_operator *op) {
 
 static kr_status find_totals(kr_context *context, kr_operator *op) {
   const kr_operator_info *own = &op->info;
-  const kr_fact facts[] = {{"the kind of operator", communicating_kind(op)},
-                           {"its dtype", own->dtype}};
-  KR_TRY(kr_require_alike(context, facts, 2));
+  const kr_named_value facts[] = {{"the kind of operator", communicating_kind(op)},
+                                  {"its dtype", own->dtype}};
+  KR_TRY(kr_check_same_on_ranks(context, facts, 2));
   double sums[] = {(double)own->rows, (double)own->cols, own->rows != own->cols, !op->has_entries};
-  KR_TRY(kr_finish_sums(context, sums, sizeof sums));
+  KR_TRY(kr_allreduce_sum(context, sums, sizeof sums));
   op->total_rows = (int64_t)sums[0];
   op->total_cols = (int64_t)sums[1];
   op->is_square = sums[2] == 0;
@@ -78,7 +78,7 @@ static kr_status find_totals(kr_context *context, kr_operator *op) {
 
 kr_status kr_operator_publish(kr_context *context, kr_status status, kr_operator **op) {
   status = status == KR_OK ? find_totals(context, *op) : status;
-  return kr_operator_finish(kr_agree_and_leave(context, status), op);
+  return kr_operator_finish(kr_sync_and_leave(context, status), op);
 }
 
 kr_operator *kr_operator_retain(kr_operator *op) {
@@ -106,7 +106,7 @@ kr_status kr_operator_describe(const kr_operator *op, kr_operator_info *out) {
   out->context = op->context;
   if (op->type->prove_symmetry && out->symmetry == KR_GENERAL) {
     kr_symmetry found = KR_GENERAL;
-    KR_TRY(kr_blame(__func__, kr_find_symmetry((kr_operator *)op, &found)));
+    KR_TRY(kr_prefix_error(__func__, kr_find_symmetry((kr_operator *)op, &found)));
     out->symmetry = found == KR_HERMITIAN && !kr_is_complex(out->dtype) ? KR_SYMMETRIC : found;
   }
   return KR_OK;
@@ -123,12 +123,12 @@ static kr_status check_values(const kr_operator *op, const kr_array *values) {
 kr_status kr_operator_set_values(kr_operator *op, const kr_array *values) {
   KR_REQUIRE(op, "kr_operator_set_values: the operator is null");
   kr_enter(op->context);
-  kr_status status = kr_agree(op->context, check_values(op, values));
+  kr_status status = kr_sync_status(op->context, check_values(op, values));
   if (status == KR_OK) {
     op->version++;
     status = op->type->set_values(op, values);
   }
-  return kr_blame(__func__, kr_agree_and_leave(op->context, status));
+  return kr_prefix_error(__func__, kr_sync_and_leave(op->context, status));
 }
 
 kr_status kr_operator_set_traits(kr_operator *op, int traits) {
@@ -146,7 +146,7 @@ kr_status kr_operator_set_traits(kr_operator *op, int traits) {
 
 kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry) {
   KR_REQUIRE(op, "kr_operator_set_symmetry: the operator is null");
-  KR_TRY(kr_blame(__func__, check_claim(&op->info, symmetry)));
+  KR_TRY(kr_prefix_error(__func__, check_claim(&op->info, symmetry)));
   op->info.symmetry = symmetry;
   return KR_OK;
 }

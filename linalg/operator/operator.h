@@ -10,7 +10,7 @@
 typedef kr_status (*kr_operator_fn)(kr_operator *op, const kr_array *x, const kr_array *y);
 
 struct kr_arena;
-struct kr_rows;
+struct kr_host_csr;
 struct kr_solver;
 
 typedef struct kr_operator_type {
@@ -29,7 +29,7 @@ typedef struct kr_operator_type {
   /* For an operator whose entries can be seen. */
   kr_status (*find_asymmetry)(kr_operator *op, bool conjugate, kr_asymmetry *out);
   kr_status (*list_entries)(kr_operator *op, struct kr_arena *arena, int parts,
-                            struct kr_rows *out);
+                            struct kr_host_csr *out);
 
   /* For one whose adjoint is another operator, which it keeps. */
   kr_status (*find_adjoint)(kr_operator *op, kr_operator **out);
@@ -61,8 +61,8 @@ struct kr_operator {
 
   /* The fused passes apply an operator themselves if it offers one of these. */
   const kr_matrix *matrix;
-  const void *weights;        /* a real diagonal, over the real view */
-  const kr_matrix *own_block; /* of a distributed matrix, to which its halo must be added */
+  const void *weights;         /* a real diagonal, over the real view */
+  const kr_matrix *diag_block; /* of a distributed matrix, to which its halo must be added */
 
   int64_t version; /* counts the changes of its values, from 1 */
 
@@ -86,15 +86,15 @@ kr_status kr_operator_publish(kr_context *context, kr_status status, kr_operator
   KR_REQUIRE(out, "%s: out is null", __func__);       \
   *(out) = NULL;                                      \
   kr_enter(context);                                  \
-  return kr_blame(__func__, kr_operator_publish(context, build, out))
+  return kr_prefix_error(__func__, kr_operator_publish(context, build, out))
 
 /* The same, for one that each rank builds by itself. */
 #define KR_RETURN_OPERATOR(context, out, build) \
-  KR_RETURN_JOINT_OPERATOR(context, out, KR_ALONE(context, build))
+  KR_RETURN_JOINT_OPERATOR(context, out, KR_RANK_LOCAL(context, build))
 
 /* Its matrix, or its own block, or null. */
 static inline const kr_matrix *kr_stored_part(const kr_operator *op) {
-  return op->matrix ? op->matrix : op->own_block;
+  return op->matrix ? op->matrix : op->diag_block;
 }
 
 /* Null for null. */

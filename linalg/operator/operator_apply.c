@@ -12,12 +12,12 @@ static bool is_outermost(const kr_context *context) {
 }
 
 static kr_status agree_if_outermost(kr_context *context, kr_status status) {
-  return is_outermost(context) ? kr_agree(context, status) : status;
+  return is_outermost(context) ? kr_sync_status(context, status) : status;
 }
 
 /* Vectors that are strided, or belong to another context's stream, go through copies. */
-static kr_status act_on_column(const kr_action *action, const kr_array *x, const kr_array *y) {
-  kr_context *context = action->op->context;
+static kr_status act_on_column(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
+  kr_context *context = matvec->op->context;
   const bool direct = kr_is_local(y, context) && kr_is_contiguous(y);
   kr_array input;
   kr_array output = *y;
@@ -28,9 +28,9 @@ static kr_status act_on_column(const kr_action *action, const kr_array *x, const
   if (status == KR_OK && !direct) {
     status = kr_array_allocate(context, y->dtype, 1, y->shape, KR_C_ORDER, &output, &output_copy);
   }
-  status = action->op->communicates ? agree_if_outermost(context, status) : status;
+  status = matvec->op->communicates ? agree_if_outermost(context, status) : status;
   if (status == KR_OK) {
-    status = kr_act(action, input.data, output.data);
+    status = kr_matvec_apply(matvec, input.data, output.data);
   }
   if (status == KR_OK && !direct) {
     status = kr_copy(&output, y);
@@ -40,8 +40,8 @@ static kr_status act_on_column(const kr_action *action, const kr_array *x, const
   return status;
 }
 
-static kr_status apply_checked(kr_action action, const kr_array *x, const kr_array *y) {
-  kr_operator *op = action.op;
+static kr_status apply_checked(kr_matvec matvec, const kr_array *x, const kr_array *y) {
+  kr_operator *op = matvec.op;
   if (kr_element_count(y) == 0 && !op->communicates) {
     return KR_OK;
   }
@@ -50,19 +50,19 @@ static kr_status apply_checked(kr_action action, const kr_array *x, const kr_arr
       ((op->info.traits & KR_TAKES_BLOCKS) ||
        (op->type->takes_block && op->type->takes_block(op, x, y)))) {
     KR_TRY(op->communicates ? agree_if_outermost(op->context, KR_OK) : KR_OK);
-    return action.apply(op, x, y);
+    return matvec.apply(op, x, y);
   }
 
-  const int64_t scratch_bytes = kr_action_scratch_bytes(op, x->dtype, 1);
+  const int64_t scratch_bytes = kr_matvec_scratch_bytes(op, x->dtype, 1);
   kr_status status =
-      scratch_bytes > 0 ? kr_allocate(op->context, scratch_bytes, 1, &action.scratch) : KR_OK;
+      scratch_bytes > 0 ? kr_allocate(op->context, scratch_bytes, 1, &matvec.scratch) : KR_OK;
   const int64_t columns = x->ndim == 2 ? x->shape[1] : 1;
   for (int64_t column = 0; status == KR_OK && column < columns; column++) {
     const kr_array x_column = kr_column_of(x, column);
     const kr_array y_column = kr_column_of(y, column);
-    status = act_on_column(&action, &x_column, &y_column);
+    status = act_on_column(&matvec, &x_column, &y_column);
   }
-  kr_release(op->context, action.scratch);
+  kr_release(op->context, matvec.scratch);
   return status;
 }
 
@@ -89,21 +89,22 @@ static kr_status check_operands(const kr_operator *op, bool adjoint, const kr_ar
              "the operator is on %s, x on %s and y on %s; move them with kr_array_copy",
              op->context->name, kr_context_device(x->context), kr_context_device(y->context));
   KR_REQUIRE(!kr_may_overlap(x, y), "x and y overlap");
-  const kr_fact form[] = {{"the columns of x", x->ndim == 2 ? (double)x->shape[1] : 1},
-                          {"its dtype", x->dtype}};
-  return op->communicates && is_outermost(op->context) ? kr_require_alike(op->context, form, 2)
-                                                       : KR_OK;
+  const kr_named_value form[] = {{"the columns of x", x->ndim == 2 ? (double)x->shape[1] : 1},
+                                 {"its dtype", x->dtype}};
+  return op->communicates && is_outermost(op->context)
+             ? kr_check_same_on_ranks(op->context, form, 2)
+             : KR_OK;
 }
 
 static kr_status apply(const char *caller, kr_operator *op, const kr_array *x, const kr_array *y) {
   (void)caller;
-  return apply_checked(kr_action_of(op, x->dtype), x, y);
+  return apply_checked(kr_matvec_of(op, x->dtype), x, y);
 }
 
 static kr_status apply_adjoint(const char *caller, kr_operator *op, const kr_array *x,
                                const kr_array *y) {
-  kr_action adjoint;
-  KR_TRY(kr_blame(caller, kr_adjoint_of(op, x->dtype, &adjoint)));
+  kr_matvec adjoint;
+  KR_TRY(kr_prefix_error(caller, kr_adjoint_of(op, x->dtype, &adjoint)));
   return apply_checked(adjoint, x, y);
 }
 
@@ -127,7 +128,7 @@ static kr_status apply_transpose(const char *caller, kr_operator *op, const kr_a
     KR_TRY(kr_has_symmetry(op, KR_SYMMETRIC, &is_symmetric));
   }
   if (is_symmetric) {
-    return apply_checked(kr_action_of(op, x->dtype), x, y);
+    return apply_checked(kr_matvec_of(op, x->dtype), x, y);
   }
   kr_scope scope = {0};
   return kr_scope_end(&scope, apply_between_conjugates(caller, op, x, y, &scope));
@@ -139,7 +140,7 @@ static kr_status apply_as(const char *caller, form *act, kr_operator *op, const 
                           const kr_array *y) {
   kr_context *context = kr_context_of(op);
   kr_enter(context);
-  kr_status status = kr_blame(caller, check_operands(op, act != apply, x, y));
+  kr_status status = kr_prefix_error(caller, check_operands(op, act != apply, x, y));
   status = status ? status : act(caller, op, x, y);
   return kr_leave(context, agree_if_outermost(context, status));
 }

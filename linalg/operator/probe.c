@@ -7,7 +7,7 @@
 #include "linalg/operator/vector.h"
 
 typedef struct prober {
-  const kr_action *a;
+  const kr_matvec *a;
   kr_context *context;
   kr_space domain, range;
   void *u, *v, *p, *q;
@@ -17,9 +17,9 @@ typedef struct prober {
   kr_symmetry symmetry;
 } prober;
 
-static kr_status apply_in_units(const prober *r, const kr_action *action, kr_space space,
+static kr_status apply_in_units(const prober *r, const kr_matvec *matvec, kr_space space,
                                 const void *x, void *y) {
-  KR_TRY(kr_act(action, x, y));
+  KR_TRY(kr_matvec_apply(matvec, x, y));
   return kr_vector_scale(r->context, space, r->unit, y, y);
 }
 
@@ -28,14 +28,14 @@ static double relative(double defect, double size) {
 }
 
 /* |x1^H y1 - (x2^H y2)^*|, or the like without conjugates, as a defect. */
-static kr_status compare(const prober *r, kr_space first_space, kr_pair first,
-                         kr_space second_space, kr_pair second, double *defect) {
+static kr_status compare(const prober *r, kr_space first_space, kr_dot_pair first,
+                         kr_space second_space, kr_dot_pair second, double *defect) {
   double complex dots[2];
   KR_TRY(kr_vector_dot(r->context, first_space, first, &dots[0]));
   KR_TRY(kr_vector_dot(r->context, second_space, second, &dots[1]));
 
   /* The size of a random element, whose parts are uniform in [-1, 1]. */
-  const double element = sqrt(kr_parts(r->domain.dtype) / 3.0);
+  const double element = sqrt(kr_reals_per_entry(r->domain.dtype) / 3.0);
   *defect = relative(cabs(dots[0] - (first.pairing == KR_BILINEAR ? dots[1] : conj(dots[1]))),
                      element * r->size);
   return KR_OK;
@@ -45,7 +45,7 @@ static kr_status compare(const prober *r, kr_space first_space, kr_pair first,
 static kr_status start(prober *r) {
   KR_TRY(kr_vector_randomize(r->context, r->domain, 1, r->u));
   KR_TRY(kr_vector_randomize(r->context, r->domain, 2, r->v));
-  KR_TRY(kr_act(r->a, r->u, r->p));
+  KR_TRY(kr_matvec_apply(r->a, r->u, r->p));
   KR_TRY(kr_vector_norm(r->context, r->range, r->p, &r->size));
   r->unit = isfinite(r->size) ? kr_unit_scale(r->size) : 1;
   r->size *= r->unit;
@@ -59,11 +59,11 @@ static kr_status probe_symmetry(prober *r, double *defect) {
     return KR_OK;
   }
   double complex curvature = 0;
-  KR_TRY(kr_vector_dot(r->context, r->domain, (kr_pair){r->u, r->p, KR_REAL_PART}, &curvature));
+  KR_TRY(kr_vector_dot(r->context, r->domain, (kr_dot_pair){r->u, r->p, KR_REAL_PART}, &curvature));
   r->is_positive = creal(curvature) > 0 || r->a->op->total_cols == 0;
   const kr_pairing pairing = r->symmetry == KR_HERMITIAN ? KR_SESQUILINEAR : KR_BILINEAR;
-  return compare(r, r->domain, (kr_pair){r->v, r->p, pairing}, r->domain,
-                 (kr_pair){r->u, r->q, pairing}, defect);
+  return compare(r, r->domain, (kr_dot_pair){r->v, r->p, pairing}, r->domain,
+                 (kr_dot_pair){r->u, r->q, pairing}, defect);
 }
 
 /* The factors do not add up to 1, which would hide a constant term, and one is complex if it can
@@ -84,13 +84,13 @@ static kr_status probe_linearity(const prober *r, double *defect) {
 
 static kr_status probe_adjoint(const prober *r, double *defect) {
   kr_operator *op = r->a->op;
-  kr_action adjoint;
+  kr_matvec adjoint;
   const kr_status status = op->apply_adjoint || op->type->find_adjoint
                                ? kr_adjoint_of(op, r->a->dtype, &adjoint)
                                : KR_UNSUPPORTED;
   bool has_adjoint = status == KR_OK;
   KR_TRY(status == KR_UNSUPPORTED ? KR_OK : status);
-  KR_TRY(kr_on_all(r->context, &has_adjoint));
+  KR_TRY(kr_allreduce_and(r->context, &has_adjoint));
   if (!has_adjoint) {
     return KR_OK;
   }
@@ -98,8 +98,8 @@ static kr_status probe_adjoint(const prober *r, double *defect) {
   adjoint.context = r->context;
   KR_TRY(kr_vector_randomize(r->context, r->range, 3, r->v));
   KR_TRY(apply_in_units(r, &adjoint, r->domain, r->v, r->p));
-  return compare(r, r->range, (kr_pair){.x = r->v, .y = r->q}, r->domain,
-                 (kr_pair){.x = r->u, .y = r->p}, defect);
+  return compare(r, r->range, (kr_dot_pair){.x = r->v, .y = r->q}, r->domain,
+                 (kr_dot_pair){.x = r->u, .y = r->p}, defect);
 }
 
 static kr_status judge(const prober *r, const kr_defects *d) {
@@ -123,13 +123,13 @@ static kr_status judge(const prober *r, const kr_defects *d) {
 
 static const kr_defects unknown = {.linearity = NAN, .symmetry = NAN, .adjoint = NAN};
 
-kr_status kr_probe(const kr_action *action, void *const vectors[KR_PROBE_VECTORS], double allowance,
+kr_status kr_probe(const kr_matvec *matvec, void *const vectors[KR_PROBE_VECTORS], double allowance,
                    kr_defects *defects, bool *is_sound) {
-  const kr_operator *op = action->op;
-  prober r = {.a = action,
-              .context = action->context,
-              .domain = {action->dtype, op->info.cols},
-              .range = {action->dtype, op->info.rows},
+  const kr_operator *op = matvec->op;
+  prober r = {.a = matvec,
+              .context = matvec->context,
+              .domain = {matvec->dtype, op->info.cols},
+              .range = {matvec->dtype, op->info.rows},
               .u = vectors[0],
               .v = vectors[1],
               .p = vectors[2],
@@ -138,7 +138,7 @@ kr_status kr_probe(const kr_action *action, void *const vectors[KR_PROBE_VECTORS
 
   /* A sound operator is off by a few roundings, or by many if it has cancellation inside. */
   *defects = unknown;
-  defects->tolerance = fmax(allowance, kr_is_single(action->dtype) ? 1e-4 : 1e-11);
+  defects->tolerance = fmax(allowance, kr_is_single(matvec->dtype) ? 1e-4 : 1e-11);
 
   KR_TRY(start(&r));
   KR_TRY(probe_symmetry(&r, &defects->symmetry));
@@ -157,10 +157,10 @@ static kr_status check(kr_operator *op, kr_scope *scope, kr_defects *defects) {
     KR_TRY(kr_scope_array(scope, op->context, op->info.dtype, 1, &length, &vector));
     vectors[k] = vector.data;
   }
-  KR_TRY(kr_agree(op->context, KR_OK));
-  const kr_action action = kr_action_of(op, op->info.dtype);
+  KR_TRY(kr_sync_status(op->context, KR_OK));
+  const kr_matvec matvec = kr_matvec_of(op, op->info.dtype);
   bool is_sound = false;
-  KR_TRY(kr_probe(&action, vectors, 0, defects, &is_sound));
+  KR_TRY(kr_probe(&matvec, vectors, 0, defects, &is_sound));
   return is_sound ? KR_OK : KR_INVALID_ARGUMENT;
 }
 
@@ -172,5 +172,5 @@ kr_status kr_operator_check(kr_operator *op, kr_defects *defects) {
   kr_scope scope = {0};
   kr_enter(kr_context_of(op));
   const kr_status status = kr_scope_end(&scope, check(op, &scope, defects));
-  return kr_blame(__func__, kr_agree_and_leave(kr_context_of(op), status));
+  return kr_prefix_error(__func__, kr_sync_and_leave(kr_context_of(op), status));
 }

@@ -59,9 +59,9 @@ kr_status kr_agree_on_symmetry(kr_context *context, kr_operator *op, kr_symmetry
   }
   bool is_hermitian = *out == KR_HERMITIAN;
   bool is_symmetric = false;
-  KR_TRY(kr_on_all(context, &is_hermitian));
+  KR_TRY(kr_allreduce_and(context, &is_hermitian));
   KR_TRY(is_hermitian ? KR_OK : kr_has_symmetry(op, KR_SYMMETRIC, &is_symmetric));
-  KR_TRY(is_hermitian ? KR_OK : kr_on_all(context, &is_symmetric));
+  KR_TRY(is_hermitian ? KR_OK : kr_allreduce_and(context, &is_symmetric));
   *out = is_hermitian ? KR_HERMITIAN : is_symmetric ? KR_SYMMETRIC : KR_GENERAL;
   return KR_OK;
 }
@@ -108,5 +108,5 @@ kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry) {
   KR_REQUIRE((unsigned)symmetry <= KR_HERMITIAN,
              "kr_operator_check_symmetry: %d is not a kr_symmetry", (int)symmetry);
   const kr_status status = symmetry == KR_GENERAL ? KR_OK : kr_require_symmetry(op, symmetry);
-  return kr_blame(__func__, kr_context_agree(op->context, status));
+  return kr_prefix_error(__func__, kr_context_agree(op->context, status));
 }

@@ -5,7 +5,7 @@
 #include "kernels/base/error.h"
 
 kr_status kr_vector_clear(kr_context *context, kr_space space, void *x) {
-  return KR_STEP(context, clear, x, (size_t)kr_space_bytes(space));
+  return KR_BACKEND_DEFERRED(context, memory.clear, x, (size_t)kr_space_bytes(space));
 }
 
 kr_status kr_vector_fill(kr_context *context, kr_space space, double value, void *x) {
@@ -15,11 +15,11 @@ kr_status kr_vector_fill(kr_context *context, kr_space space, double value, void
                             .dtype = reals.dtype,
                             .factor = value,
                             .out = x};
-  return space.length > 0 ? KR_STEP(context, row_task, &fill, NULL) : KR_OK;
+  return space.length > 0 ? KR_BACKEND_DEFERRED(context, sparse.row_task, &fill, NULL) : KR_OK;
 }
 
 kr_status kr_vector_combine(kr_context *context, const kr_combination *combination) {
-  return KR_STEP(context, combine, combination, NULL);
+  return KR_BACKEND_DEFERRED(context, vectors.combine, combination, NULL);
 }
 
 kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, const void *x,
@@ -30,7 +30,7 @@ kr_status kr_vector_scale(kr_context *context, kr_space space, double factor, co
 kr_status kr_vector_convert(kr_context *context, kr_space space, double factor, const void *x,
                             void *out) {
   const kr_conversion conversion = {kr_real_view(space), factor, x, out};
-  return space.length > 0 ? KR_STEP(context, convert, &conversion) : KR_OK;
+  return space.length > 0 ? KR_BACKEND_DEFERRED(context, vectors.convert, &conversion) : KR_OK;
 }
 
 kr_status kr_vector_add(kr_context *context, kr_space space, double factor, const void *x,
@@ -41,8 +41,8 @@ kr_status kr_vector_add(kr_context *context, kr_space space, double factor, cons
 
 static kr_status sum_squares(kr_context *context, const kr_combination *combination, double *sum) {
   kr_sums sums = {0, 0};
-  KR_TRY(KR_STEP(context, combine, combination, &sums));
-  KR_TRY(kr_finish_sums(context, &sums, sizeof sums));
+  KR_TRY(KR_BACKEND_DEFERRED(context, vectors.combine, combination, &sums));
+  KR_TRY(kr_allreduce_sum(context, &sums, sizeof sums));
   *sum = sums.first;
   return KR_OK;
 }
@@ -80,21 +80,22 @@ double kr_unit_scale(double norm) {
 
 kr_status kr_vector_sweep_own(kr_context *context, const kr_sweep *sweep,
                               kr_complex dots[KR_MAX_DOTS]) {
-  return KR_STEP(context, sweep, sweep, dots);
+  return KR_BACKEND_DEFERRED(context, vectors.sweep, sweep, dots);
 }
 
 kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double complex *dots) {
   const int count = kr_count_dots(sweep);
   kr_complex sums[KR_MAX_DOTS];
   KR_TRY(kr_vector_sweep_own(context, sweep, sums));
-  KR_TRY(count > 0 ? kr_finish_sums(context, sums, (size_t)count * sizeof *sums) : KR_OK);
+  KR_TRY(count > 0 ? kr_allreduce_sum(context, sums, (size_t)count * sizeof *sums) : KR_OK);
   for (int k = 0; k < count; k++) {
     dots[k] = kr_number_of(sums[k]);
   }
   return KR_OK;
 }
 
-kr_status kr_vector_dot(kr_context *context, kr_space space, kr_pair pair, double complex *dot) {
+kr_status kr_vector_dot(kr_context *context, kr_space space, kr_dot_pair pair,
+                        double complex *dot) {
   return kr_vector_sweep(context, &(kr_sweep){space, .dots = {pair}}, dot);
 }
 
@@ -109,7 +110,8 @@ kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed
     for (int64_t k = 0; k < count; k++) {
       kr_store(piece, real.dtype, k, (kr_complex){kr_random_at(seed, first + at + k), 0});
     }
-    KR_TRY(KR_STEP(context, upload, piece, (size_t)(count * size), (char *)x + at * size));
+    KR_TRY(KR_BACKEND_DEFERRED(context, memory.upload, piece, (size_t)(count * size),
+                               (char *)x + at * size));
   }
   return KR_OK;
 }
@@ -118,29 +120,29 @@ static kr_basis group_from(const kr_basis *basis, int64_t first) {
   return kr_basis_part(basis, first, kr_min(basis->count - first, KR_MAX_BASIS));
 }
 
-kr_status kr_basis_project(kr_context *context, const kr_basis *basis, const void *x, const void *y,
-                           double complex (*out)[2]) {
+kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                        double complex (*out)[2]) {
   for (int64_t first = 0; first < basis->count; first += KR_MAX_BASIS) {
     const kr_basis group = group_from(basis, first);
     kr_complex sums[KR_MAX_BASIS][2];
-    KR_TRY(KR_STEP(context, project, &group, x, y, sums));
+    KR_TRY(KR_BACKEND_DEFERRED(context, vectors.mdot, &group, x, y, sums));
     memcpy(out + first, sums, (size_t)group.count * sizeof *sums);
   }
-  return kr_finish_sums(context, out, (size_t)basis->count * sizeof *out);
+  return kr_allreduce_sum(context, out, (size_t)basis->count * sizeof *out);
 }
 
-kr_status kr_basis_expand(kr_context *context, const kr_basis *basis, const double complex *factors,
-                          kr_term term, void *out, double *norm) {
+kr_status kr_basis_maxpy(kr_context *context, const kr_basis *basis, const double complex *factors,
+                         kr_term term, void *out, double *norm) {
   kr_sums squares = {0, 0};
   for (int64_t first = 0; first < basis->count; first += KR_MAX_BASIS) {
-    kr_expansion group = {group_from(basis, first), .term = first > 0 ? kr_times(1, out) : term,
-                          .out = out};
+    kr_maxpy group = {group_from(basis, first), .term = first > 0 ? kr_times(1, out) : term,
+                      .out = out};
     memcpy(group.factors, factors + first, (size_t)group.basis.count * sizeof *factors);
     const bool is_last = first + KR_MAX_BASIS >= basis->count;
-    KR_TRY(KR_STEP(context, expand, &group, norm && is_last ? &squares : NULL));
+    KR_TRY(KR_BACKEND_DEFERRED(context, vectors.maxpy, &group, norm && is_last ? &squares : NULL));
   }
   if (norm) {
-    KR_TRY(kr_finish_sums(context, &squares, sizeof squares));
+    KR_TRY(kr_allreduce_sum(context, &squares, sizeof squares));
     *norm = sqrt(squares.first);
   }
   return KR_OK;
@@ -151,11 +153,11 @@ kr_status kr_basis_remove(kr_context *context, const kr_basis *basis, void *x) {
     const kr_basis group = group_from(basis, first);
     double complex products[KR_MAX_BASIS][2];
     double complex factors[KR_MAX_BASIS];
-    KR_TRY(kr_basis_project(context, &group, x, x, products));
+    KR_TRY(kr_basis_mdot(context, &group, x, x, products));
     for (int64_t k = 0; k < group.count; k++) {
       factors[k] = -products[k][0];
     }
-    KR_TRY(kr_basis_expand(context, &group, factors, kr_times(1, x), x, NULL));
+    KR_TRY(kr_basis_maxpy(context, &group, factors, kr_times(1, x), x, NULL));
   }
   return KR_OK;
 }

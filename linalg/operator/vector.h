@@ -54,7 +54,7 @@ kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double com
 kr_status kr_vector_sweep_own(kr_context *context, const kr_sweep *sweep,
                               kr_complex dots[KR_MAX_DOTS]);
 
-kr_status kr_vector_dot(kr_context *context, kr_space space, kr_pair pair, double complex *dot);
+kr_status kr_vector_dot(kr_context *context, kr_space space, kr_dot_pair pair, double complex *dot);
 
 /* Each real part is uniform in [-1, 1], and depends on `seed`, its rank and its place alone. */
 kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x);
@@ -65,13 +65,13 @@ static inline kr_basis kr_basis_part(const kr_basis *basis, int64_t first, int64
 }
 
 /* v^H x and v^H y for each vector v of a basis of any size. */
-kr_status kr_basis_project(kr_context *context, const kr_basis *basis, const void *x, const void *y,
-                           double complex (*out)[2]);
+kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                        double complex (*out)[2]);
 
 /* out = term + the sum of factors[k] times vector k, for a basis that is not empty. The term's
    vector may be null, or `out`. `norm` may be null. */
-kr_status kr_basis_expand(kr_context *context, const kr_basis *basis, const double complex *factors,
-                          kr_term term, void *out, double *norm);
+kr_status kr_basis_maxpy(kr_context *context, const kr_basis *basis, const double complex *factors,
+                         kr_term term, void *out, double *norm);
 
 /* Takes from x its part in the span of an orthonormal basis. */
 kr_status kr_basis_remove(kr_context *context, const kr_basis *basis, void *x);

@@ -19,12 +19,12 @@ static bool rescale(int32_t n, const double *largest, double *scales) {
   return is_done;
 }
 
-static void find_largest(const kr_rows *a, double *const scales[2], double *of_rows,
+static void find_largest(const kr_host_csr *a, double *const scales[2], double *of_rows,
                          double *of_columns) {
   for (int32_t row = 0; row < a->rows; row++) {
     double largest = 0;
     KR_FOR_ROW(k, a, row) {
-      const int32_t column = a->columns[k];
+      const int32_t column = a->col_idx[k];
       const double size = scales[0][row] * kr_size_at(a, k) * scales[1][column];
       largest = kr_larger(largest, size);
       if (of_columns) {
@@ -47,15 +47,15 @@ static void scale_empty_rows(int32_t n, const double *largest, double *scales) {
 }
 
 /* A definite matrix is equilibrated by its diagonal, and the sweeps only confirm that. */
-kr_status kr_equilibrate(kr_arena *arena, const kr_rows *a, kr_equilibration kind,
+kr_status kr_equilibrate(kr_arena *arena, const kr_host_csr *a, kr_equilibration kind,
                          double *scales[2]) {
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   const int sides = kind == KR_EQUILIBRATE_GENERAL ? 2 : 1;
   const bool may_be_definite = kind == KR_EQUILIBRATE_DEFINITE;
   double *largest[2] = {NULL, NULL};
   for (int side = 0; side < sides; side++) {
-    KR_TRY(KR_TAKE(&scratch, largest[side], a->rows));
-    KR_TRY(KR_TAKE(arena, scales[side], a->rows));
+    KR_TRY(KR_ARENA_ALLOC(&scratch, largest[side], a->rows));
+    KR_TRY(KR_ARENA_ALLOC(arena, scales[side], a->rows));
     for (int32_t k = 0; k < a->rows; k++) {
       const double diagonal = may_be_definite ? fabs(creal(kr_diagonal_at(a, k))) : 0;
       scales[side][k] = diagonal > 0 ? 1 / sqrt(diagonal) : 1;

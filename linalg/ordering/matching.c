@@ -12,10 +12,10 @@ typedef struct column {
   bool is_dead;   /* no path through it ends at a free column */
 } column;
 
-typedef struct matching {
-  const kr_rows *a;
+typedef struct matcher {
+  const kr_host_csr *a;
   double *costs, *u;
-  int32_t *mates;
+  int32_t *matching;
   column *columns;
   int64_t scanned;
 
@@ -24,34 +24,34 @@ typedef struct matching {
   int32_t *settled, settled_count;
   int32_t end; /* the nearest free column, or -1 */
   double shortest;
-} matching;
+} matcher;
 
-static double slack(const matching *m, int32_t row, int32_t k) {
-  return m->costs[k] - m->u[row] - m->columns[m->a->columns[k]].v;
+static double slack(const matcher *m, int32_t row, int32_t k) {
+  return m->costs[k] - m->u[row] - m->columns[m->a->col_idx[k]].v;
 }
 
-static void join(matching *m, int32_t row, int32_t col) {
-  m->mates[row] = col;
+static void join(matcher *m, int32_t row, int32_t col) {
+  m->matching[row] = col;
   m->columns[col].row = row;
 }
 
 /* Most rows can take one of their cheapest entries. The diagonal has first call. */
-static void start_greedily(matching *m, double *const scales[2]) {
-  const kr_rows *a = m->a;
+static void start_greedily(matcher *m, double *const scales[2]) {
+  const kr_host_csr *a = m->a;
   for (int32_t row = 0; row < a->rows; row++) {
     m->u[row] = DBL_MAX;
     KR_FOR_ROW(k, a, row) {
-      m->costs[k] = -log(scales[0][row] * kr_size_at(a, k) * scales[1][a->columns[k]]);
+      m->costs[k] = -log(scales[0][row] * kr_size_at(a, k) * scales[1][a->col_idx[k]]);
       m->u[row] = m->costs[k] < m->u[row] ? m->costs[k] : m->u[row];
     }
     m->u[row] = m->u[row] < DBL_MAX ? m->u[row] : 0;
-    m->mates[row] = m->columns[row].row = -1;
+    m->matching[row] = m->columns[row].row = -1;
   }
   for (int pass = 0; pass < 2; pass++) {
     for (int32_t row = 0; row < a->rows; row++) {
       KR_FOR_ROW(k, a, row) {
-        const int32_t col = a->columns[k];
-        if (m->mates[row] < 0 && (pass == 1 || col == row) && m->columns[col].row < 0 &&
+        const int32_t col = a->col_idx[k];
+        if (m->matching[row] < 0 && (pass == 1 || col == row) && m->columns[col].row < 0 &&
             slack(m, row, k) <= 0) {
           join(m, row, col);
         }
@@ -60,10 +60,10 @@ static void start_greedily(matching *m, double *const scales[2]) {
   }
 }
 
-static void scan_row(matching *m, int32_t search, int32_t row, double distance) {
+static void scan_row(matcher *m, int32_t search, int32_t row, double distance) {
   m->scanned += kr_row_length(m->a, row);
   KR_FOR_ROW(k, m->a, row) {
-    const int32_t col = m->a->columns[k];
+    const int32_t col = m->a->col_idx[k];
     column *c = &m->columns[col];
     const double through = distance + kr_larger(0, slack(m, row, k));
     if (c->is_dead || through >= m->shortest || (c->search == search && through >= c->distance)) {
@@ -82,7 +82,7 @@ static void scan_row(matching *m, int32_t search, int32_t row, double distance) 
 }
 
 /* Dijkstra's search from a free row. */
-static void find_path(matching *m, int32_t start) {
+static void find_path(matcher *m, int32_t start) {
   m->heap.count = m->settled_count = 0;
   m->end = -1;
   m->shortest = INFINITY;
@@ -96,7 +96,7 @@ static void find_path(matching *m, int32_t start) {
   }
 }
 
-static bool augment(matching *m, int32_t start) {
+static bool augment(matcher *m, int32_t start) {
   find_path(m, start);
   for (int32_t k = 0; k < m->settled_count; k++) {
     column *c = &m->columns[m->settled[k]];
@@ -108,21 +108,21 @@ static bool augment(matching *m, int32_t start) {
   m->u[start] += m->end < 0 ? 0 : m->shortest;
   for (int32_t col = m->end; col >= 0;) {
     const int32_t row = m->columns[col].from;
-    const int32_t released = m->mates[row];
+    const int32_t released = m->matching[row];
     join(m, row, col);
     col = released;
   }
   return m->end >= 0;
 }
 
-static void give_out_the_rest(matching *m) {
+static void give_out_the_rest(matcher *m) {
   for (int32_t row = 0; row < m->a->rows; row++) {
-    if (m->mates[row] < 0 && m->columns[row].row < 0) {
+    if (m->matching[row] < 0 && m->columns[row].row < 0) {
       join(m, row, row);
     }
   }
   for (int32_t row = 0, col = 0; row < m->a->rows; row++) {
-    for (; m->mates[row] < 0; col++) {
+    for (; m->matching[row] < 0; col++) {
       if (m->columns[col].row < 0) {
         join(m, row, col);
       }
@@ -131,7 +131,7 @@ static void give_out_the_rest(matching *m) {
 }
 
 /* Along a chain of entries the duals can grow without bound, and such a scaling does only harm. */
-static void take_duals(const matching *m, double *const scales[2]) {
+static void take_duals(const matcher *m, double *const scales[2]) {
   const double widest = 18; /* the logarithm of about 1e8 */
   for (int32_t k = 0; k < m->a->rows; k++) {
     if (fabs(m->u[k]) > widest || fabs(m->columns[k].v) > widest) {
@@ -145,21 +145,22 @@ static void take_duals(const matching *m, double *const scales[2]) {
   }
 }
 
-kr_status kr_match(kr_budget *budget, const kr_rows *a, double *const scales[2], int32_t *mates) {
+kr_status kr_max_product_matching(kr_budget *budget, const kr_host_csr *a, double *const scales[2],
+                                  int32_t *matching) {
   /* Searches through dense rows could take quadratic time. Pivoting makes up for what is left. */
-  const int64_t most_scanned = 50 * (int64_t)kr_rows_count(a) + 1000000;
-  KR_SCRATCH(scratch, budget);
-  matching m = {a, .mates = mates};
-  KR_TRY(KR_TAKE(&scratch, m.costs, kr_rows_count(a)));
-  KR_TRY(KR_TAKE(&scratch, m.heap.items, kr_rows_count(a)));
-  KR_TRY(KR_TAKE(&scratch, m.u, a->rows));
-  KR_TRY(KR_TAKE(&scratch, m.columns, a->rows));
-  KR_TRY(KR_TAKE(&scratch, m.settled, a->rows));
+  const int64_t most_scanned = 50 * (int64_t)kr_csr_nnz(a) + 1000000;
+  KR_SCOPED_ARENA(scratch, budget);
+  matcher m = {a, .matching = matching};
+  KR_TRY(KR_ARENA_ALLOC(&scratch, m.costs, kr_csr_nnz(a)));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, m.heap.items, kr_csr_nnz(a)));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, m.u, a->rows));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, m.columns, a->rows));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, m.settled, a->rows));
 
   start_greedily(&m, scales);
   bool is_perfect = true;
   for (int32_t row = 0; row < a->rows; row++) {
-    is_perfect &= mates[row] >= 0 || (m.scanned < most_scanned && augment(&m, row));
+    is_perfect &= matching[row] >= 0 || (m.scanned < most_scanned && augment(&m, row));
   }
   if (is_perfect) {
     take_duals(&m, scales);

@@ -15,7 +15,7 @@ static bool is_weak(const kr_equilibrated *matrix, int32_t row) {
 
 /* Cuts each cycle of `next` into pairs, where one of the two needs the other. An odd cycle leaves
    out a row with a good diagonal, if it has one. */
-static void pair_up(const kr_equilibrated *matrix, int32_t *next, int32_t *mates) {
+static void pair_up(const kr_equilibrated *matrix, int32_t *next, int32_t *matching) {
   for (int32_t first = 0; first < matrix->a->rows; first++) {
     int32_t row = first;
     bool is_odd = true;
@@ -28,8 +28,8 @@ static void pair_up(const kr_equilibrated *matrix, int32_t *next, int32_t *mates
       const int32_t after = next[other];
       if (other != row && (is_weak(matrix, row) || is_weak(matrix, other)) &&
           kr_entry_at(matrix->a, row, other) != 0) {
-        mates[row] = other;
-        mates[other] = row;
+        matching[row] = other;
+        matching[other] = row;
       }
       next[row] = next[other] = -1;
       row = after;
@@ -38,21 +38,21 @@ static void pair_up(const kr_equilibrated *matrix, int32_t *next, int32_t *mates
 }
 
 kr_status kr_choose_pivots(kr_budget *budget, const kr_equilibrated *matrix, bool is_symmetric,
-                           int32_t *mates) {
-  KR_SCRATCH(scratch, budget);
+                           int32_t *matching) {
+  KR_SCOPED_ARENA(scratch, budget);
   bool needs_matching = false;
   for (int32_t row = 0; row < matrix->a->rows; row++) {
-    mates[row] = row;
+    matching[row] = row;
     needs_matching = needs_matching || is_weak(matrix, row);
   }
   if (!needs_matching) {
     return KR_OK;
   }
-  int32_t *matched = mates;
-  KR_TRY(is_symmetric ? KR_TAKE(&scratch, matched, matrix->a->rows) : KR_OK);
-  KR_TRY(kr_match(budget, matrix->a, matrix->scales, matched));
+  int32_t *matched = matching;
+  KR_TRY(is_symmetric ? KR_ARENA_ALLOC(&scratch, matched, matrix->a->rows) : KR_OK);
+  KR_TRY(kr_max_product_matching(budget, matrix->a, matrix->scales, matched));
   if (is_symmetric) {
-    pair_up(matrix, matched, mates);
+    pair_up(matrix, matched, matching);
   }
   return KR_OK;
 }
@@ -68,7 +68,7 @@ typedef struct graph {
 
 static void find_vertices(const kr_equilibrated *matrix, const kr_ordering *o, graph *g) {
   for (int32_t row = 0; row < matrix->a->rows; row++) {
-    const int32_t mate = o->mates[row];
+    const int32_t mate = o->matching[row];
     if (!o->is_symmetric || mate >= row) {
       g->of_column[mate] = g->count;
       if (o->is_symmetric) {
@@ -80,11 +80,11 @@ static void find_vertices(const kr_equilibrated *matrix, const kr_ordering *o, g
 }
 
 static int32_t follower_of(const kr_ordering *o, int32_t leader) {
-  return o->is_symmetric && o->mates[leader] != leader ? o->mates[leader] : -1;
+  return o->is_symmetric && o->matching[leader] != leader ? o->matching[leader] : -1;
 }
 
 /* The rows that AMD would call dense go last. */
-static void order_naturally(const kr_rows *a, const kr_ordering *o, graph *g) {
+static void order_naturally(const kr_host_csr *a, const kr_ordering *o, graph *g) {
   const double longest = fmax(16, AMD_DEFAULT_DENSE * sqrt(a->rows));
   for (int32_t pass = 0, placed = 0; pass < 2; pass++) {
     for (int32_t vertex = 0; vertex < g->count; vertex++) {
@@ -100,19 +100,19 @@ static void order_naturally(const kr_rows *a, const kr_ordering *o, graph *g) {
   }
 }
 
-static kr_status order_by_amd(kr_budget *budget, const kr_rows *a, kr_ordering *o, graph *g) {
-  KR_SCRATCH(scratch, budget);
+static kr_status order_by_amd(kr_budget *budget, const kr_host_csr *a, kr_ordering *o, graph *g) {
+  KR_SCOPED_ARENA(scratch, budget);
   int32_t *starts = NULL;
   int32_t *edges = NULL;
-  KR_TRY(KR_TAKE(&scratch, starts, g->count + 1));
-  KR_TRY(KR_TAKE(&scratch, edges, kr_rows_count(a)));
-  const double amd_integers = 3.4 * kr_rows_count(a) + 12.0 * g->count; /* that it allocates */
+  KR_TRY(KR_ARENA_ALLOC(&scratch, starts, g->count + 1));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, edges, kr_csr_nnz(a)));
+  const double amd_integers = 3.4 * kr_csr_nnz(a) + 12.0 * g->count; /* that it allocates */
   KR_TRY(kr_arena_charge(&scratch, sizeof(int) * amd_integers));
   for (int32_t vertex = 0, count = 0; vertex < g->count; vertex++) {
     const int32_t rows[] = {g->leaders[vertex], follower_of(o, g->leaders[vertex])};
     for (int i = 0; i < 2 && rows[i] >= 0; i++) {
       KR_FOR_ROW(k, a, rows[i]) {
-        edges[count++] = g->of_column[a->columns[k]];
+        edges[count++] = g->of_column[a->col_idx[k]];
       }
     }
     starts[vertex + 1] = count;
@@ -130,16 +130,17 @@ static kr_status order_by_amd(kr_budget *budget, const kr_rows *a, kr_ordering *
 }
 
 /* Rows are neighbours if they share a column. */
-static kr_status order_by_square(kr_budget *budget, const kr_rows *a, kr_ordering *o, graph *g) {
+static kr_status order_by_square(kr_budget *budget, const kr_host_csr *a, kr_ordering *o,
+                                 graph *g) {
   const double most_growth = 50; /* a dense column would fill the square in */
-  KR_SCRATCH(scratch, budget);
-  kr_rows adjoint;
-  kr_rows square;
-  KR_TRY(kr_rows_adjoint(&scratch, a, &adjoint));
-  if (kr_product_work(a, &adjoint) > most_growth * kr_rows_count(&adjoint)) {
+  KR_SCOPED_ARENA(scratch, budget);
+  kr_host_csr adjoint;
+  kr_host_csr square;
+  KR_TRY(kr_csr_adjoint(&scratch, a, &adjoint));
+  if (kr_spgemm_work(a, &adjoint) > most_growth * kr_csr_nnz(&adjoint)) {
     return order_by_amd(budget, a, o, g);
   }
-  KR_TRY(kr_rows_multiply(&scratch, a, &adjoint, &square));
+  KR_TRY(kr_spgemm(&scratch, a, &adjoint, &square));
   for (int32_t row = 0; row < a->rows; row++) {
     g->of_column[row] = row;
   }
@@ -147,11 +148,11 @@ static kr_status order_by_square(kr_budget *budget, const kr_rows *a, kr_orderin
 }
 
 kr_status kr_order_pivots(kr_arena *arena, const kr_equilibrated *matrix, kr_ordering *o) {
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   graph g = {0};
-  KR_TRY(KR_TAKE(&scratch, g.leaders, matrix->a->rows));
-  KR_TRY(KR_TAKE(&scratch, g.of_column, matrix->a->rows));
-  KR_TRY(KR_TAKE(&scratch, g.order, matrix->a->rows));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, g.leaders, matrix->a->rows));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, g.of_column, matrix->a->rows));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, g.order, matrix->a->rows));
   find_vertices(matrix, o, &g);
   if (o->is_natural) {
     order_naturally(matrix->a, o, &g);
@@ -160,13 +161,13 @@ kr_status kr_order_pivots(kr_arena *arena, const kr_equilibrated *matrix, kr_ord
                               : order_by_amd(arena->budget, matrix->a, o, &g));
   }
 
-  KR_TRY(KR_TAKE(arena, o->rows, matrix->a->rows));
-  KR_TRY(KR_TAKE(arena, o->cols, matrix->a->rows));
+  KR_TRY(KR_ARENA_ALLOC(arena, o->rows, matrix->a->rows));
+  KR_TRY(KR_ARENA_ALLOC(arena, o->cols, matrix->a->rows));
   for (int32_t k = 0, placed = 0; k < g.count; k++) {
     const int32_t rows[] = {g.leaders[g.order[k]], follower_of(o, g.leaders[g.order[k]])};
     for (int i = 0; i < 2 && rows[i] >= 0; i++) {
       o->rows[placed] = rows[i];
-      o->cols[placed++] = o->is_symmetric ? rows[i] : o->mates[rows[i]];
+      o->cols[placed++] = o->is_symmetric ? rows[i] : o->matching[rows[i]];
       o->dense += k >= g.count - g.dense;
     }
   }

@@ -6,7 +6,7 @@
 
 /* A square matrix with the diagonals of D_r and D_c. */
 typedef struct kr_equilibrated {
-  const kr_rows *a;
+  const kr_host_csr *a;
   double *scales[2];
 } kr_equilibrated;
 
@@ -18,12 +18,13 @@ typedef enum kr_equilibration {
 
 /* Gives `scales` the diagonals of D_r and D_c, from `arena`, so that each row and column has about
    1 for its largest magnitude. */
-kr_status kr_equilibrate(kr_arena *arena, const kr_rows *a, kr_equilibration kind,
+kr_status kr_equilibrate(kr_arena *arena, const kr_host_csr *a, kr_equilibration kind,
                          double *scales[2]);
 
 /* Gives each row a column of its own, so that the product of those entries is greatest. It improves
    `scales`, which equilibrate A, so that those entries become 1 and no others are larger. Rows that
    no matching covers get the columns that are left. */
-kr_status kr_match(kr_budget *budget, const kr_rows *a, double *const scales[2], int32_t *mates);
+kr_status kr_max_product_matching(kr_budget *budget, const kr_host_csr *a, double *const scales[2],
+                                  int32_t *matching);
 
 #endif

@@ -69,7 +69,7 @@ kr_status kr_array_assign(const kr_array *from, const kr_array *to) {
   while (source.ndim > to->ndim && source.shape[0] == 1) {
     kr_remove_axes(&source, 0, 1);
   }
-  return kr_blame(__func__, kr_assign(&source, to));
+  return kr_prefix_error(__func__, kr_assign(&source, to));
 }
 
 static kr_status convert(const kr_array *from, kr_context *context, kr_dtype dtype, kr_order order,

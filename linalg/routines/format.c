@@ -130,5 +130,5 @@ static kr_status format(const kr_array *array, size_t size, char *text, size_t *
 
 kr_status kr_array_format(const kr_array *array, size_t size, char *text, size_t *length) {
   kr_scope scope = {0};
-  return kr_blame(__func__, kr_scope_end(&scope, format(array, size, text, length, &scope)));
+  return kr_prefix_error(__func__, kr_scope_end(&scope, format(array, size, text, length, &scope)));
 }

@@ -43,7 +43,7 @@ static kr_status finish(const char *caller, kr_status status, kr_gufunc **out) {
     kr_gufunc_destroy(*out);
     *out = NULL;
   }
-  return kr_blame(caller, status);
+  return kr_prefix_error(caller, status);
 }
 
 static kr_status from_function(const char *signature, const kr_dtype *dtypes, kr_gufunc_fn function,
@@ -87,7 +87,7 @@ typedef struct call {
   kr_binding binding;
 } call;
 
-static kr_status add_operand(call *c, const kr_array *array, kr_venue *venue) {
+static kr_status add_operand(call *c, const kr_array *array, kr_operand_context *common_context) {
   const int k = c->count++;
   const kr_name name = kr_name_operand(&c->gufunc->signature, k);
   const kr_dtype dtype = c->gufunc->dtypes[k];
@@ -97,8 +97,8 @@ static kr_status add_operand(call *c, const kr_array *array, kr_venue *venue) {
              "%s is %s %s, but must %s %s", name.text, kr_dtype_name(array->dtype),
              kr_format_shape(array).text, is_input ? "cast safely to" : "be", kr_dtype_name(dtype));
   c->operands[k] = *array;
-  KR_TRY(kr_venue_add(venue, array, name.text));
-  venue->name = "the function";
+  KR_TRY(kr_operand_context_add(common_context, array, name.text));
+  common_context->name = "the function";
   return KR_OK;
 }
 
@@ -111,12 +111,12 @@ static kr_status start_call(call *c, int input_count, const kr_array *inputs, in
              "the gufunc has %d inputs and %d outputs, not %d and %d", s->inputs,
              s->count - s->inputs, input_count, output_count);
   KR_REQUIRE(inputs, "the inputs are null");
-  kr_venue venue = {c->gufunc->kernel ? c->gufunc->kernel->context : kr_context_resolve(NULL),
-                    "the function"};
+  kr_operand_context common_context = {
+      c->gufunc->kernel ? c->gufunc->kernel->context : kr_context_resolve(NULL), "the function"};
   for (int k = 0; k < (outputs ? s->count : s->inputs); k++) {
-    KR_TRY(add_operand(c, k < s->inputs ? &inputs[k] : &outputs[k - s->inputs], &venue));
+    KR_TRY(add_operand(c, k < s->inputs ? &inputs[k] : &outputs[k - s->inputs], &common_context));
   }
-  c->context = venue.context;
+  c->context = common_context.context;
   return kr_bind_signature(s, c->count, c->operands, &c->binding);
 }
 
@@ -174,8 +174,9 @@ static kr_status loop_on_device(call *c, int64_t count) {
   const kr_launch launch = {.blocks = {kr_min(kr_divide_up(count, THREADS), MOST_BLOCKS)},
                             .threads = {THREADS}};
   void *arguments[] = {&count, c->operands};
-  return count > 0 ? KR_RUN(c->context, launch, &c->gufunc->kernel->compiled, &launch, arguments)
-                   : KR_OK;
+  return count > 0
+             ? KR_BACKEND(c->context, jit.launch, &c->gufunc->kernel->compiled, &launch, arguments)
+             : KR_OK;
 }
 
 static kr_status run(call *c, const kr_array *outputs, kr_scope *scope) {
@@ -202,9 +203,9 @@ kr_status kr_gufunc_call(const kr_gufunc *gufunc, int input_count, const kr_arra
                          int output_count, const kr_array *outputs) {
   KR_REQUIRE(outputs, "kr_gufunc_call: the outputs are null");
   call c = {.gufunc = gufunc};
-  KR_TRY(kr_blame(__func__, start_call(&c, input_count, inputs, output_count, outputs)));
+  KR_TRY(kr_prefix_error(__func__, start_call(&c, input_count, inputs, output_count, outputs)));
   kr_scope scope = {0};
-  return kr_blame(__func__, kr_scope_end(&scope, run(&c, outputs, &scope)));
+  return kr_prefix_error(__func__, kr_scope_end(&scope, run(&c, outputs, &scope)));
 }
 
 static kr_status allocate_and_run(call *c, kr_buffer **owners, kr_scope *scope) {
@@ -225,7 +226,7 @@ kr_status kr_gufunc_call_new(const kr_gufunc *gufunc, int input_count, const kr_
     owners[k] = NULL;
   }
   call c = {.gufunc = gufunc};
-  KR_TRY(kr_blame(__func__, start_call(&c, input_count, inputs, output_count, NULL)));
+  KR_TRY(kr_prefix_error(__func__, start_call(&c, input_count, inputs, output_count, NULL)));
   kr_scope scope = {0};
   const kr_status status = kr_scope_end(&scope, allocate_and_run(&c, owners, &scope));
   for (int k = 0; k < output_count; k++) {
@@ -236,5 +237,5 @@ kr_status kr_gufunc_call_new(const kr_gufunc *gufunc, int input_count, const kr_
       owners[k] = NULL;
     }
   }
-  return kr_blame(__func__, status);
+  return kr_prefix_error(__func__, status);
 }

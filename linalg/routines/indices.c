@@ -19,15 +19,15 @@ typedef struct selection {
 } selection;
 
 static kr_status check_operands(const kr_array *array, const kr_array *indices, kr_bounds bounds,
-                                kr_venue *venue) {
+                                kr_operand_context *common_context) {
   KR_TRY(kr_array_check(array, "the array"));
   KR_TRY(kr_array_check(indices, "the indices"));
   KR_REQUIRE(kr_is_integer(indices->dtype), "the indices are %s %s, not integers",
              kr_dtype_name(indices->dtype), kr_format_shape(indices).text);
   KR_REQUIRE(bounds == KR_BOUNDS_CHECK || bounds == KR_BOUNDS_WRAP || bounds == KR_BOUNDS_CLIP,
              "%d is not a kr_bounds", (int)bounds);
-  KR_TRY(kr_venue_add(venue, array, "the array"));
-  return kr_venue_add(venue, indices, "the array of indices");
+  KR_TRY(kr_operand_context_add(common_context, array, "the array"));
+  return kr_operand_context_add(common_context, indices, "the array of indices");
 }
 
 static kr_value load_indices(kr_graph *graph, const kr_array *indices) {
@@ -105,12 +105,12 @@ static kr_status resolve_flat(kr_array *array, int *axis, kr_scope *scope) {
 
 static kr_status take(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
                       kr_target *target, kr_scope *scope) {
-  kr_venue venue = {0};
-  KR_TRY(check_operands(array, indices, bounds, &venue));
+  kr_operand_context common_context = {0};
+  KR_TRY(check_operands(array, indices, bounds, &common_context));
   kr_array source = *array;
   KR_TRY(target->array ? kr_scope_detach(scope, target->array, &source) : KR_OK);
   KR_TRY(resolve_flat(&source, &axis, scope));
-  selection s = {.context = venue.context, .bounds = bounds};
+  selection s = {.context = common_context.context, .bounds = bounds};
   KR_TRY(start_selection(&source, indices, axis, &s));
   const kr_shape shape = kr_shape_of(&s.first);
   KR_TRY(kr_target_claim(target, s.context, array->dtype, &shape));
@@ -156,14 +156,14 @@ static kr_status sort_indices(const selection *s, kr_plan *plan, kr_scope *scope
                   .steps = arrays[STEPS].data,
                   .sorted_indices = arrays[SORTED_INDICES].data,
                   .sorted_steps = arrays[SORTED_STEPS].data};
-  KR_TRY(KR_RUN(s->context, sort, &sort));
+  KR_TRY(KR_BACKEND(s->context, arrays.sort, &sort));
   KR_TRY(kr_scope_scratch(scope, s->context, sort.scratch_bytes, &sort.scratch));
   plan->sorted_indices = sort.sorted_indices;
   plan->sorted_steps = sort.sorted_steps;
-  return KR_RUN(s->context, sort, &sort);
+  return KR_BACKEND(s->context, arrays.sort, &sort);
 }
 
-static kr_status scatter_into(kr_pass_kind kind, kr_array values, selection *s,
+static kr_status scatter_into(kr_sink_kind kind, kr_array values, selection *s,
                               const kr_array *array, kr_scope *scope) {
   KR_REQUIRE(kr_broadcasts_to(values.ndim, values.shape, s->first.ndim, s->first.shape),
              "the values have shape %s, which does not broadcast to that of the selection, %s",
@@ -181,23 +181,23 @@ static kr_status scatter_into(kr_pass_kind kind, kr_array values, selection *s,
   plan.sink.offset =
       KR_APPLY(g, add, kr_graph_position(g, &s->first), offset_on_axis(g, s)).instruction;
   plan.axes = s->axes;
-  KR_TRY(s->context->backend->sort ? sort_indices(s, &plan, scope) : KR_OK);
+  KR_TRY(s->context->backend->arrays.sort ? sort_indices(s, &plan, scope) : KR_OK);
   kr_target target;
   return kr_graph_run(g, &plan, kr_target_at(array, &target));
 }
 
-static kr_status scatter(kr_pass_kind kind, const kr_array *values, const kr_array *indices,
+static kr_status scatter(kr_sink_kind kind, const kr_array *values, const kr_array *indices,
                          int axis, kr_bounds bounds, const kr_array *array, kr_scope *scope) {
-  kr_venue venue = {0};
+  kr_operand_context common_context = {0};
   KR_TRY(kr_array_check_output(array, "the array"));
-  KR_TRY(check_operands(array, indices, bounds, &venue));
+  KR_TRY(check_operands(array, indices, bounds, &common_context));
   KR_TRY(kr_array_check(values, "the values"));
   KR_TRY(kr_check_takes_values(array, values));
   kr_array changed = *array;
   KR_TRY(resolve_flat(&changed, &axis, scope));
-  KR_TRY(kr_venue_add(&venue, &changed, "the array"));
-  KR_TRY(kr_venue_add(&venue, values, "the array of values"));
-  selection s = {.context = venue.context, .bounds = bounds};
+  KR_TRY(kr_operand_context_add(&common_context, &changed, "the array"));
+  KR_TRY(kr_operand_context_add(&common_context, values, "the array of values"));
+  selection s = {.context = common_context.context, .bounds = bounds};
   KR_TRY(start_selection(&changed, indices, axis, &s));
   KR_TRY(scatter_into(kind, *values, &s, &changed, scope));
   if (changed.data == array->data) {
@@ -210,13 +210,13 @@ static kr_status scatter(kr_pass_kind kind, const kr_array *values, const kr_arr
 kr_status kr_put(const kr_array *values, const kr_array *indices, int axis, kr_bounds bounds,
                  const kr_array *array) {
   kr_scope scope = {0};
-  return kr_blame(__func__, kr_scope_end(&scope, scatter(KR_SCATTER, values, indices, axis, bounds,
-                                                         array, &scope)));
+  return kr_prefix_error(__func__, kr_scope_end(&scope, scatter(KR_SCATTER, values, indices, axis,
+                                                                bounds, array, &scope)));
 }
 
 kr_status kr_scatter_add(const kr_array *values, const kr_array *indices, int axis,
                          kr_bounds bounds, const kr_array *array) {
   kr_scope scope = {0};
-  return kr_blame(__func__, kr_scope_end(&scope, scatter(KR_SCATTER_ADD, values, indices, axis,
-                                                         bounds, array, &scope)));
+  return kr_prefix_error(__func__, kr_scope_end(&scope, scatter(KR_SCATTER_ADD, values, indices,
+                                                                axis, bounds, array, &scope)));
 }

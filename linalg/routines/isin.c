@@ -17,26 +17,28 @@ static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype 
 static kr_status find_members(kr_context *context, const kr_array *keys, const kr_array *members,
                               kr_scope *scope, kr_array *found) {
   enum { FEWEST_KEYS = 32 };
-  kr_set set = {
-      .words = kr_parts(members->dtype), .count = kr_element_count(members), .keys = members->data};
+  kr_set set = {.words = kr_reals_per_entry(members->dtype),
+                .count = kr_element_count(members),
+                .keys = members->data};
   set.bits = 2 + ilogb((double)kr_max(set.count, FEWEST_KEYS)); /* under half full */
   kr_array slots;
   KR_TRY(kr_scope_array(scope, context, KR_U64, 1, &(int64_t){(int64_t)1 << set.bits}, &slots));
   KR_TRY(kr_clear(&slots));
   set.slots = slots.data;
   KR_TRY(kr_scope_array(scope, context, KR_BOOL, keys->ndim, keys->shape, found));
-  return KR_RUN(context, find_members, &set, keys->data, kr_element_count(keys), found->data);
+  return KR_BACKEND(context, arrays.find_members, &set, keys->data, kr_element_count(keys),
+                    found->data);
 }
 
 static kr_status isin(const kr_array *array, const kr_array *set, kr_target *target,
                       kr_scope *scope) {
   KR_TRY(kr_array_check(array, "the array"));
   KR_TRY(kr_array_check(set, "the set"));
-  kr_venue venue = {0};
-  KR_TRY(kr_venue_add(&venue, array, "the array"));
-  KR_TRY(kr_venue_add(&venue, set, "the set"));
-  KR_TRY(target->array ? kr_venue_add(&venue, target->array, "out") : KR_OK);
-  kr_context *context = kr_context_resolve(venue.context);
+  kr_operand_context common_context = {0};
+  KR_TRY(kr_operand_context_add(&common_context, array, "the array"));
+  KR_TRY(kr_operand_context_add(&common_context, set, "the set"));
+  KR_TRY(target->array ? kr_operand_context_add(&common_context, target->array, "out") : KR_OK);
+  kr_context *context = kr_context_resolve(common_context.context);
   const kr_shape shape = kr_shape_of(array);
   KR_TRY(kr_target_claim(target, context, KR_BOOL, &shape));
 

@@ -18,15 +18,15 @@ static kr_status piece_at(const pieces *p, int k, kr_array *out) {
   return p->stacks ? kr_insert_axes(out, p->axis, 1, NULL) : KR_OK;
 }
 
-static kr_status check_pieces(pieces *p, kr_venue *venue, kr_dtype *dtype) {
+static kr_status check_pieces(pieces *p, kr_operand_context *common_context, kr_dtype *dtype) {
   KR_REQUIRE(p->count >= 1 && p->arrays, "there are no arrays");
   const kr_array *first = &p->arrays[0];
   kr_dtype_set common = kr_safe_casts(KR_BOOL);
   for (int k = 0; k < p->count; k++) {
     const kr_name name = kr_name_of("array", k);
     KR_TRY(kr_array_check(&p->arrays[k], name.text));
-    KR_TRY(kr_venue_add(venue, &p->arrays[k], name.text));
-    venue->name = "an earlier array";
+    KR_TRY(kr_operand_context_add(common_context, &p->arrays[k], name.text));
+    common_context->name = "an earlier array";
     common &= kr_safe_casts(p->arrays[k].dtype);
   }
   *dtype = kr_least_of(common);
@@ -74,13 +74,13 @@ static kr_status copy_through_temporary(const pieces *p, const kr_array *out, kr
 }
 
 static kr_status join(pieces p, kr_target *target) {
-  kr_venue venue = {0};
+  kr_operand_context common_context = {0};
   kr_dtype dtype = 0;
-  KR_TRY(check_pieces(&p, &venue, &dtype));
-  KR_TRY(target->array ? kr_venue_add(&venue, target->array, "out") : KR_OK);
+  KR_TRY(check_pieces(&p, &common_context, &dtype));
+  KR_TRY(target->array ? kr_operand_context_add(&common_context, target->array, "out") : KR_OK);
   kr_shape shape;
   KR_TRY(find_shape(&p, &shape));
-  KR_TRY(kr_target_claim(target, venue.context, dtype, &shape));
+  KR_TRY(kr_target_claim(target, common_context.context, dtype, &shape));
 
   for (int k = 0; k < p.count; k++) {
     if (kr_may_overlap(&p.arrays[k], target->array)) {

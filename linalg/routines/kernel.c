@@ -10,7 +10,7 @@
 
 void kr_kernel_destroy(kr_kernel *kernel) {
   if (kernel) {
-    KR_RUN(kernel->context, unload, &kernel->compiled);
+    KR_BACKEND(kernel->context, jit.unload, &kernel->compiled);
     kr_context_destroy(kernel->context);
     free(kernel);
   }
@@ -59,11 +59,12 @@ kr_status kr_compile_kernel(kr_context *context, const kr_source *source, kr_ker
   *out = NULL;
   KR_REQUIRE(source->text && source->name, "the source or the name is null");
   context = kr_context_resolve(context);
-  KR_REQUIRE(context->backend->compile, "CUDA source needs a CUDA context, not %s", context->name);
+  KR_REQUIRE(context->backend->jit.compile, "CUDA source needs a CUDA context, not %s",
+             context->name);
   kr_kernel *kernel = NULL;
   KR_TRY(kr_host_allocate(1, sizeof *kernel, (void **)&kernel));
   kernel->context = kr_context_retain(context);
-  const kr_status status = KR_RUN(context, compile, source, &kernel->compiled);
+  const kr_status status = KR_BACKEND(context, jit.compile, source, &kernel->compiled);
   if (status != KR_OK) {
     kr_kernel_destroy(kernel);
     return status;
@@ -76,8 +77,8 @@ kr_status kr_compile_kernel(kr_context *context, const kr_source *source, kr_ker
 
 kr_status kr_kernel_create(kr_context *context, const char *source, const char *name,
                            kr_kernel **out) {
-  return kr_blame(__func__,
-                  kr_compile_kernel(context, &(kr_source){.text = source, .name = name}, out));
+  return kr_prefix_error(
+      __func__, kr_compile_kernel(context, &(kr_source){.text = source, .name = name}, out));
 }
 
 static bool has_dtype(const kr_parameter *parameter, kr_dtype dtype) {
@@ -147,10 +148,11 @@ static kr_status launch_kernel(const kr_kernel *kernel, const kr_launch *launch,
     }
     values[k] = compiled->parameters[k].is_pointer ? (void *)&arguments[k].data : arguments[k].data;
   }
-  return launch->blocks[0] > 0 ? KR_RUN(kernel->context, launch, compiled, launch, values) : KR_OK;
+  return launch->blocks[0] > 0 ? KR_BACKEND(kernel->context, jit.launch, compiled, launch, values)
+                               : KR_OK;
 }
 
 kr_status kr_kernel_launch(const kr_kernel *kernel, const kr_launch *launch, int count,
                            const kr_array *arguments) {
-  return kr_blame(__func__, launch_kernel(kernel, launch, count, arguments));
+  return kr_prefix_error(__func__, launch_kernel(kernel, launch, count, arguments));
 }

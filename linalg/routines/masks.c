@@ -22,11 +22,11 @@ static kr_status start_selection(const kr_array *array, const kr_array *mask, co
   KR_REQUIRE(kr_same_shape(&leading, mask),
              "the mask has shape %s, which is not that of the first axes of the array's %s",
              kr_format_shape(mask).text, kr_format_shape(array).text);
-  kr_venue venue = {0};
-  KR_TRY(kr_venue_add(&venue, array, "the array"));
-  KR_TRY(kr_venue_add(&venue, mask, "the mask"));
-  KR_TRY(other ? kr_venue_add(&venue, other, other_name) : KR_OK);
-  *s = (selection){.context = venue.context, .ndim = mask->ndim, .mask = *mask};
+  kr_operand_context common_context = {0};
+  KR_TRY(kr_operand_context_add(&common_context, array, "the array"));
+  KR_TRY(kr_operand_context_add(&common_context, mask, "the mask"));
+  KR_TRY(other ? kr_operand_context_add(&common_context, other, other_name) : KR_OK);
+  *s = (selection){.context = common_context.context, .ndim = mask->ndim, .mask = *mask};
   return mask->ndim > 0 ? kr_insert_axes(&s->mask, mask->ndim, array->ndim - mask->ndim, NULL)
                         : KR_OK;
 }
@@ -207,5 +207,5 @@ static kr_status place(const kr_array *values, const kr_array *mask, const kr_ar
 
 kr_status kr_place(const kr_array *values, const kr_array *mask, const kr_array *array) {
   kr_scope scope = {0};
-  return kr_blame(__func__, kr_scope_end(&scope, place(values, mask, array, &scope)));
+  return kr_prefix_error(__func__, kr_scope_end(&scope, place(values, mask, array, &scope)));
 }

@@ -29,7 +29,7 @@ static kr_value draw(kr_graph *g, const distribution *d, kr_dtype dtype, kr_valu
 
 static kr_status fill(kr_random *stream, const distribution *d, const kr_array *out) {
   const kr_array layout = kr_counting_layout(out->ndim, out->shape);
-  const int parts = kr_parts(out->dtype);
+  const int parts = kr_reals_per_entry(out->dtype);
   kr_graph graph;
   kr_graph *g = &graph;
   kr_graph_start(g);
@@ -80,7 +80,7 @@ static kr_status uniform(kr_random *stream, double low, double high, const kr_ar
 }
 
 kr_status kr_random_uniform(kr_random *stream, double low, double high, const kr_array *out) {
-  return kr_blame(__func__, uniform(stream, low, high, out));
+  return kr_prefix_error(__func__, uniform(stream, low, high, out));
 }
 
 static kr_status normal(kr_random *stream, double mean, double deviation, const kr_array *out) {
@@ -92,5 +92,5 @@ static kr_status normal(kr_random *stream, double mean, double deviation, const 
 }
 
 kr_status kr_random_normal(kr_random *stream, double mean, double deviation, const kr_array *out) {
-  return kr_blame(__func__, normal(stream, mean, deviation, out));
+  return kr_prefix_error(__func__, normal(stream, mean, deviation, out));
 }

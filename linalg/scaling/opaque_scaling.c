@@ -15,9 +15,9 @@ static kr_status rescale(const kr_row_norms *rows, kr_row_task task, kr_dtype dt
 }
 
 static kr_status sweep(kr_operator *k, int probes, void *scales, kr_row_norms *of_k) {
-  const kr_action action = kr_action_of(k, k->info.dtype);
+  const kr_matvec matvec = kr_matvec_of(k, k->info.dtype);
   const kr_row_task task = {KR_ROWS_RESCALE_ALL, .factor = 1, .is_two_sided = true};
-  KR_TRY(kr_row_norms_probe(&action, probes, of_k));
+  KR_TRY(kr_row_norms_probe(&matvec, probes, of_k));
   return rescale(of_k, task, k->info.dtype, scales);
 }
 
@@ -31,7 +31,7 @@ static kr_status equilibrate(kr_operator *a, const kr_row_norms *rows, kr_dtype 
   kr_row_norms of_k = {0};
   kr_status status =
       kr_scaled_operator(a, dtype, rows->shift, (kr_diagonal_scales){scales, scales}, &k);
-  status = kr_agree(a->context, status);
+  status = kr_sync_status(a->context, status);
   for (int done = 0; status == KR_OK && done <= sweeps; done++) {
     status = sweep(k, done < sweeps ? PROBES_IN_A_SWEEP : PROBES_IN_THE_LAST, scales, &of_k);
   }

@@ -12,7 +12,9 @@ static kr_status run_task(const kr_row_norms *norms, kr_row_task task, kr_row_ex
   task.is_euclidean = norms->is_euclidean;
   task.dtype = task.dtype ? task.dtype : task.sizes.dtype;
   task.seed += 37 * (uint64_t)kr_rank(norms->context); /* so that ranks draw different numbers */
-  return kr_row_task_length(&task) > 0 ? KR_STEP(norms->context, row_task, &task, out) : KR_OK;
+  return kr_row_task_length(&task) > 0
+             ? KR_BACKEND_DEFERRED(norms->context, sparse.row_task, &task, out)
+             : KR_OK;
 }
 
 kr_status kr_row_norms_apply(const kr_row_norms *norms, kr_row_task task) {
@@ -23,14 +25,14 @@ static kr_status find_extremes(const kr_row_norms *norms, kr_row_task task, kr_r
   *out = (kr_row_extremes){{0}};
   task.shift = kr_complex_of(norms->shift);
   KR_TRY(run_task(norms, task, out));
-  return kr_largest(norms->context, out->of, KR_ROW_EXTREMES);
+  return kr_allreduce_max(norms->context, out->of, KR_ROW_EXTREMES);
 }
 
-static bool is_adjoint(const kr_action *a) {
+static bool is_adjoint(const kr_matvec *a) {
   return a->apply != a->op->type->apply;
 }
 
-static kr_status allocate(const kr_action *a, kr_row_norms *norms) {
+static kr_status allocate(const kr_matvec *a, kr_row_norms *norms) {
   const kr_operator_info *info = &a->op->info;
   kr_row_sizes *sizes = &norms->sizes;
   norms->context = a->op->context;
@@ -44,7 +46,7 @@ static kr_status allocate(const kr_action *a, kr_row_norms *norms) {
   /* Both are in one block, with an even number of reals before the diagonal to align it. */
   const size_t real = (size_t)kr_scalar_size(kr_real_type(info->dtype));
   const int64_t first = sizes->rows + sizes->rows % 2;
-  const int64_t second = a->op->is_square ? sizes->rows * kr_parts(info->dtype) : 0;
+  const int64_t second = a->op->is_square ? sizes->rows * kr_reals_per_entry(info->dtype) : 0;
   KR_TRY(kr_allocate(norms->context, first + second, real, &sizes->off_diagonal));
   sizes->diagonal = a->op->is_square ? (char *)sizes->off_diagonal + (size_t)first * real : NULL;
   return KR_OK;
@@ -61,9 +63,9 @@ static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
   kr_row_extremes own;
   kr_row_extremes ghosts = {{0}};
   KR_TRY(find_extremes(norms, (kr_row_task){KR_ROWS_SUM, .matrix = kr_stored_part(op)}, &own));
-  if (op->own_block) {
+  if (op->diag_block) {
     const kr_distributed *parts = kr_distributed_of(op);
-    const kr_row_task task = {KR_ROWS_SUM_GHOSTS, .matrix = parts->blocks[KR_COUPLING]->matrix,
+    const kr_row_task task = {KR_ROWS_SUM_GHOSTS, .matrix = parts->blocks[KR_OFFDIAG]->matrix,
                               .places = parts->coupled.places};
     KR_TRY(find_extremes(norms, task, &ghosts));
   }
@@ -74,10 +76,10 @@ static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
 }
 
 /* `vectors` is room for a probe and for its image. */
-static kr_status take_probes(const kr_action *given, int count, void *const vectors[2],
+static kr_status take_probes(const kr_matvec *given, int count, void *const vectors[2],
                              kr_row_norms *norms) {
   const kr_operator_info *info = &given->op->info;
-  kr_action a = *given;
+  kr_matvec a = *given;
   a.dtype = info->dtype;
   const kr_row_norms of_probe = {
       .context = norms->context,
@@ -88,7 +90,7 @@ static kr_status take_probes(const kr_action *given, int count, void *const vect
     const kr_row_task take = {KR_ROWS_TAKE_PROBE, .probes = norms->probes, .in = vectors[0],
                               .out = vectors[1]};
     KR_TRY(kr_row_norms_apply(&of_probe, draw));
-    KR_TRY(kr_act(&a, vectors[0], vectors[1]));
+    KR_TRY(kr_matvec_apply(&a, vectors[0], vectors[1]));
     KR_TRY(kr_row_norms_apply(norms, take));
     if (norms->probes == 0) {
       double length = 0;
@@ -103,14 +105,14 @@ static kr_status take_probes(const kr_action *given, int count, void *const vect
 }
 
 /* Adds to the probes that it has, up to `count`. */
-static kr_status probe(const kr_action *a, int count, kr_row_norms *norms) {
+static kr_status probe(const kr_matvec *a, int count, kr_row_norms *norms) {
   const kr_operator_info *info = &a->op->info;
   const int64_t length = kr_max(info->rows, info->cols);
   const size_t size = (size_t)kr_scalar_size(info->dtype);
   void *vectors[2] = {NULL, NULL};
   kr_status status = kr_allocate(norms->context, length, size, &vectors[0]);
   status = status ? status : kr_allocate(norms->context, length, size, &vectors[1]);
-  status = kr_agree(norms->context, status);
+  status = kr_sync_status(norms->context, status);
   status = status ? status : take_probes(a, count, vectors, norms);
   kr_release(norms->context, vectors[0]);
   kr_release(norms->context, vectors[1]);
@@ -141,7 +143,7 @@ static kr_status judge_regularity(kr_operator *op, const double *extremes, kr_ro
   const double least_sparsity = 4;
   const double rows = (double)op->total_rows;
   double entries = (double)op->info.nonzeros;
-  KR_TRY(kr_finish_sums(norms->context, &entries, sizeof entries));
+  KR_TRY(kr_allreduce_sum(norms->context, &entries, sizeof entries));
   const bool is_sparse = entries <= rows * fmin(most_entries, rows / least_sparsity);
 
   /* Penalties beside weak diagonal entries are the barrier terms of an optimiser. */
@@ -172,18 +174,18 @@ static kr_status summarise(kr_operator *op, kr_row_norms *norms) {
   return judge_regularity(op, e, norms);
 }
 
-kr_status kr_row_norms_probe(const kr_action *a, int count, kr_row_norms *norms) {
+kr_status kr_row_norms_probe(const kr_matvec *a, int count, kr_row_norms *norms) {
   norms->probes = 0;
-  KR_TRY(kr_agree(a->op->context, allocate(a, norms)));
+  KR_TRY(kr_sync_status(a->op->context, allocate(a, norms)));
   KR_TRY(probe(a, count, norms));
   return summarise(a->op, norms);
 }
 
-static kr_status measure(const kr_action *a, kr_row_norms *norms) {
+static kr_status measure(const kr_matvec *a, kr_row_norms *norms) {
   bool is_stored = kr_stored_part(a->op) && !is_adjoint(a);
-  KR_TRY(kr_on_all(a->op->context, &is_stored));
+  KR_TRY(kr_allreduce_and(a->op->context, &is_stored));
   if (is_stored) {
-    KR_TRY(kr_agree(a->op->context, allocate(a, norms)));
+    KR_TRY(kr_sync_status(a->op->context, allocate(a, norms)));
     KR_TRY(sum_entries(a->op, norms));
     return summarise(a->op, norms);
   }
@@ -196,10 +198,10 @@ static kr_status measure(const kr_action *a, kr_row_norms *norms) {
 }
 
 /* A NaN from a callback may not come again, so norms with one are not kept. */
-kr_status kr_row_norms_refresh(const kr_action *a, double complex shift, kr_row_norms *norms) {
+kr_status kr_row_norms_refresh(const kr_matvec *a, double complex shift, kr_row_norms *norms) {
   const int64_t version = kr_version_of(a->op);
   bool is_current = norms->version == version;
-  KR_TRY(kr_on_all(a->op->context, &is_current));
+  KR_TRY(kr_allreduce_and(a->op->context, &is_current));
   if (is_current && norms->shift == shift) {
     return KR_OK;
   }

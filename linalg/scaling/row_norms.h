@@ -36,10 +36,10 @@ typedef struct kr_row_norms {
 } kr_row_norms;
 
 /* Brings them up to date, which costs nothing if the values and the shift are the same. */
-kr_status kr_row_norms_refresh(const kr_action *a, double complex shift, kr_row_norms *norms);
+kr_status kr_row_norms_refresh(const kr_matvec *a, double complex shift, kr_row_norms *norms);
 
 /* Estimates them anew from so many products, which leaves a relative noise of 1 / sqrt(count). */
-kr_status kr_row_norms_probe(const kr_action *a, int count, kr_row_norms *norms);
+kr_status kr_row_norms_probe(const kr_matvec *a, int count, kr_row_norms *norms);
 void kr_row_norms_release(kr_row_norms *norms);
 
 /* Runs one of the steps on vectors. The task needs no `sizes`. */

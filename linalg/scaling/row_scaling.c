@@ -15,7 +15,7 @@ kr_status kr_row_scaling_start(kr_arena *arena, kr_operator *a, double complex s
                                kr_row_scaling *out) {
   *out = (kr_row_scaling){arena, .shift = shift};
   KR_TRY(kr_local_entries_of(arena, a, &out->entries));
-  KR_TRY(KR_TAKE(arena, out->rows, (int64_t)out->entries.own + out->entries.ghosts));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->rows, (int64_t)out->entries.own + out->entries.ghosts));
   for (int32_t row = 0; row < out->entries.own; row++) {
     const double diagonal = cabs(diagonal_of(out, row));
     const double rest = kr_off_diagonal_sum(&out->entries.a, row);
@@ -46,7 +46,7 @@ kr_status kr_range_of_free_rows(const kr_row_scaling *s, kr_range *out) {
       extremes[1] = kr_larger(extremes[1], fabs(row->left) * row->size);
     }
   }
-  KR_TRY(kr_largest(s->entries.op->context, extremes, 2));
+  KR_TRY(kr_allreduce_max(s->entries.op->context, extremes, 2));
   *out = (kr_range){-extremes[0], extremes[1]};
   return KR_OK;
 }
@@ -64,7 +64,7 @@ static kr_status typical_diagonal(const kr_row_scaling *s, double *out) {
       sums[SIGNS] += (creal(diagonal) > 0) - (creal(diagonal) < 0);
     }
   }
-  KR_TRY(kr_finish_sums(s->entries.op->context, sums, sizeof sums));
+  KR_TRY(kr_allreduce_sum(s->entries.op->context, sums, sizeof sums));
   *out = (sums[SIGNS] < 0 ? -1 : 1) * exp2(sums[LOGARITHMS] / fmax(sums[COUNT], 1));
   return KR_OK;
 }
@@ -105,8 +105,8 @@ static void append(listing *list, int64_t column, double complex value) {
 
 /* With a symmetry, an entry and its mirror image both become their mean, which makes it exact. */
 static double complex scaled_entry(const kr_row_scaling *s, int32_t row, int32_t k) {
-  const kr_rows *a = &s->entries.a;
-  const int32_t column = a->columns[k];
+  const kr_host_csr *a = &s->entries.a;
+  const int32_t column = a->col_idx[k];
   const double complex value = s->rows[row].left * kr_kept_entry(s, row, k) * s->rows[column].right;
   if (s->symmetry == KR_GENERAL) {
     return value;
@@ -120,11 +120,11 @@ static double complex scaled_entry(const kr_row_scaling *s, int32_t row, int32_t
 }
 
 static void list_row(const kr_row_scaling *s, int32_t row, listing *list) {
-  const kr_rows *a = &s->entries.a;
+  const kr_host_csr *a = &s->entries.a;
   const kr_scaled_row *own = &s->rows[row];
   bool has_diagonal = false;
   KR_FOR_ROW(k, a, row) {
-    const int32_t column = a->columns[k];
+    const int32_t column = a->col_idx[k];
     const bool is_left_out = s->symmetry != KR_GENERAL && column != row &&
                              (own->is_isolated || s->rows[column].is_isolated);
     has_diagonal |= column == row;
@@ -142,12 +142,12 @@ static void list_row(const kr_row_scaling *s, int32_t row, listing *list) {
 static kr_status list_rows(kr_arena *arena, const kr_row_scaling *s, listing *out) {
   const int32_t n = s->entries.own;
   const kr_dtype dtype = s->entries.op->info.dtype;
-  const int64_t most = (int64_t)s->entries.a.starts[n] + n;
+  const int64_t most = (int64_t)s->entries.a.row_ptr[n] + n;
   *out = (listing){.dtype = cimag(s->shift) != 0 ? kr_complex_type(dtype) : dtype};
   out->signature = out->dtype;
-  KR_TRY(KR_TAKE(arena, out->starts, n + 1));
-  KR_TRY(KR_TAKE(arena, out->columns, most));
-  KR_TRY(KR_TAKE(arena, out->values, most * kr_scalar_size(out->dtype)));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->starts, n + 1));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->columns, most));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->values, most * kr_scalar_size(out->dtype)));
   for (int32_t row = 0; row < n; row++) {
     list_row(s, row, out);
   }
@@ -156,19 +156,19 @@ static kr_status list_rows(kr_arena *arena, const kr_row_scaling *s, listing *ou
 
 kr_status kr_store_scaled_matrix(const kr_row_scaling *s, uint64_t *signature, kr_operator **k) {
   const kr_operator *a = s->entries.op;
-  KR_SCRATCH(scratch, s->arena->budget);
+  KR_SCOPED_ARENA(scratch, s->arena->budget);
   listing list;
   KR_TRY(list_rows(&scratch, s, &list));
   const kr_sparse matrix = {
       KR_CSR,
       .rows = a->info.rows,
-      .cols = a->own_block ? a->total_cols : a->info.cols,
+      .cols = a->diag_block ? a->total_cols : a->info.cols,
       .row_index = kr_array_vector(NULL, list.starts, KR_I64, a->info.rows + 1),
       .col_index = kr_array_vector(NULL, list.columns, KR_I64, list.count),
       .values = kr_array_vector(NULL, list.values, list.dtype, list.count)};
 
   bool has_pattern = *k && *signature == list.signature;
-  KR_TRY(kr_on_all(a->context, &has_pattern));
+  KR_TRY(kr_allreduce_and(a->context, &has_pattern));
   if (has_pattern) {
     KR_TRY(kr_operator_set_values(*k, &matrix.values));
     return kr_context_synchronize(a->context);
@@ -176,6 +176,6 @@ kr_status kr_store_scaled_matrix(const kr_row_scaling *s, uint64_t *signature, k
   kr_operator_destroy(*k);
   *k = NULL;
   *signature = list.signature;
-  return a->own_block ? kr_distributed_create(a->context, &matrix, a->info.cols, k)
-                      : kr_operator_sparse(a->context, &matrix, k);
+  return a->diag_block ? kr_distributed_create(a->context, &matrix, a->info.cols, k)
+                       : kr_operator_sparse(a->context, &matrix, k);
 }

@@ -49,7 +49,7 @@ kr_status kr_store_scaled_matrix(const kr_row_scaling *s, uint64_t *signature, k
 
 /* Entry `k` of a row of A - shift I, or 0 where K leaves it out. */
 static inline double complex kr_kept_entry(const kr_row_scaling *s, int32_t row, int32_t k) {
-  const int32_t column = s->entries.a.columns[k];
+  const int32_t column = s->entries.a.col_idx[k];
   const double complex value = kr_value_at(&s->entries.a, k);
   if (column == row) {
     return value - s->shift;

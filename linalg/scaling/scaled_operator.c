@@ -3,7 +3,7 @@
 #include "kernels/runtime/memory.h"
 
 typedef struct scaled {
-  kr_action a, adjoint;
+  kr_matvec a, adjoint;
   double complex shift;
   kr_diagonal_scales scales;
   void *input; /* C x */
@@ -24,7 +24,7 @@ static kr_status multiply(kr_operator *op, bool is_adjoint, const kr_array *x, c
   const void *input = first ? self->input : x->data;
   const kr_space from = {x->dtype, x->shape[0]};
   KR_TRY(first ? kr_scale_elements(op->context, from, 1, first, x->data, self->input) : KR_OK);
-  KR_TRY(kr_act(is_adjoint ? &self->adjoint : &self->a, input, y->data));
+  KR_TRY(kr_matvec_apply(is_adjoint ? &self->adjoint : &self->a, input, y->data));
 
   const kr_combination image = {{y->dtype, y->shape[0]},
                                 {kr_times(1, y->data), kr_times(-shift, shift != 0 ? input : NULL)},
@@ -81,7 +81,7 @@ kr_status kr_scaled_operator(kr_operator *a, kr_dtype dtype, double complex shif
   KR_TRY(kr_operator_create(&scaled_type, a->context, &info, sizeof(scaled), out));
   kr_operator *op = *out;
   scaled *self = op->data;
-  *self = (scaled){kr_action_of(kr_operator_retain(a), dtype), .shift = shift, .scales = scales};
+  *self = (scaled){kr_matvec_of(kr_operator_retain(a), dtype), .shift = shift, .scales = scales};
   op->apply_adjoint = apply_adjoint;
   op->total_rows = a->total_rows;
   op->total_cols = a->total_cols;
@@ -90,7 +90,7 @@ kr_status kr_scaled_operator(kr_operator *a, kr_dtype dtype, double complex shif
 
   KR_TRY(kr_allocate(a->context, kr_max(info.rows, info.cols), (size_t)kr_scalar_size(dtype),
                      &self->input));
-  KR_TRY(kr_allocate(a->context, kr_action_scratch_bytes(a, dtype, 1), 1, &self->scratch));
+  KR_TRY(kr_allocate(a->context, kr_matvec_scratch_bytes(a, dtype, 1), 1, &self->scratch));
   self->a.scratch = self->scratch;
   return KR_OK;
 }

@@ -39,7 +39,7 @@ static double tolerance_of(const kr_row_scaling *s) {
 }
 
 static pair pair_at(const kr_row_scaling *s, int32_t row, int32_t k) {
-  pair p = {s->entries.a.columns[k], .value = kr_kept_entry(s, row, k)};
+  pair p = {s->entries.a.col_idx[k], .value = kr_kept_entry(s, row, k)};
   if (p.value != 0) {
     p.mirror = p.column == row ? p.value : kr_entry_at(&s->entries.a, p.column, row);
     p.mirror = s->symmetry == KR_HERMITIAN ? conj(p.mirror) : p.mirror;
@@ -73,7 +73,7 @@ static kr_status verify(const kr_row_scaling *s, bool *is_symmetric) {
   for (int32_t row = 0; row < s->entries.own && *is_symmetric; row++) {
     *is_symmetric = is_symmetric_row(s, row, tolerance);
   }
-  return kr_on_all(s->entries.op->context, is_symmetric);
+  return kr_allreduce_and(s->entries.op->context, is_symmetric);
 }
 
 /* The root, with the row's scale over the root's in `*ratio`. It halves the path as it goes. */
@@ -116,7 +116,7 @@ static bool join_own_rows(const forest *f) {
   for (size_t pass = 0; pass < sizeof least / sizeof *least; pass++) {
     for (int32_t row = 0; row < s->entries.own; row++) {
       KR_FOR_ROW(k, &s->entries.a, row) {
-        const int32_t column = s->entries.a.columns[k];
+        const int32_t column = s->entries.a.col_idx[k];
         if (column >= row || (pass > 0 && f->nodes[column].parent == f->nodes[row].parent)) {
           continue;
         }
@@ -144,7 +144,7 @@ static bool adopt_from_ghosts(const forest *f) {
   bool has_changed = false;
   for (int32_t row = 0; row < s->entries.own; row++) {
     KR_FOR_ROW(k, &s->entries.a, row) {
-      const pair p = s->entries.a.columns[k] >= s->entries.own ? pair_at(s, row, k) : (pair){0};
+      const pair p = s->entries.a.col_idx[k] >= s->entries.own ? pair_at(s, row, k) : (pair){0};
       if (p.mirror == 0) {
         continue;
       }
@@ -176,7 +176,7 @@ static kr_status join_ranks(const forest *f) {
       f->strengths[row] = INFINITY; /* an origin from an earlier round gives way only to a lower */
     }
     has_changed = s->entries.ghosts > 0 && adopt_from_ghosts(f);
-    KR_TRY(kr_on_any(s->entries.op->context, &has_changed));
+    KR_TRY(kr_allreduce_or(s->entries.op->context, &has_changed));
   }
   return KR_OK;
 }
@@ -191,13 +191,13 @@ static void set_scales(const kr_row_scaling *s, const origin *origins) {
    the grid. So R must leave the sizes of the rows several times closer than `given`. */
 static kr_status try_forest(kr_row_scaling *s, kr_range given, bool *is_found) {
   const double least_gain = 4;
-  KR_SCRATCH(scratch, s->arena->budget);
+  KR_SCOPED_ARENA(scratch, s->arena->budget);
   forest f = {.scaling = s};
-  KR_TRY(KR_TAKE(&scratch, f.nodes, s->entries.own));
-  KR_TRY(KR_TAKE(&scratch, f.strengths, s->entries.own));
-  KR_TRY(KR_TAKE(&scratch, f.origins, (int64_t)s->entries.own + s->entries.ghosts));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, f.nodes, s->entries.own));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, f.strengths, s->entries.own));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, f.origins, (int64_t)s->entries.own + s->entries.ghosts));
   *is_found = join_own_rows(&f);
-  KR_TRY(kr_on_all(s->entries.op->context, is_found));
+  KR_TRY(kr_allreduce_and(s->entries.op->context, is_found));
   if (!*is_found) {
     return KR_OK;
   }
@@ -214,18 +214,18 @@ static kr_status try_forest(kr_row_scaling *s, kr_range given, bool *is_found) {
 
 /* A triangular matrix may have none left, which is no symmetry to speak of. */
 static kr_status has_pairs(const kr_row_scaling *s, bool *out) {
-  const kr_rows *a = &s->entries.a;
+  const kr_host_csr *a = &s->entries.a;
   *out = false;
   for (int32_t row = 0; row < s->entries.own && !*out; row++) {
     KR_FOR_ROW(k, a, row) {
-      *out |= a->columns[k] != row && kr_size_at(a, k) > 0 && !s->rows[a->columns[k]].is_isolated;
+      *out |= a->col_idx[k] != row && kr_size_at(a, k) > 0 && !s->rows[a->col_idx[k]].is_isolated;
     }
   }
-  return kr_on_any(s->entries.op->context, out);
+  return kr_allreduce_or(s->entries.op->context, out);
 }
 
 kr_status kr_find_symmetric_scaling(kr_row_scaling *s) {
-  const bool is_complex = s->entries.a.parts == 2 || cimag(s->shift) != 0;
+  const bool is_complex = s->entries.a.reals_per_entry == 2 || cimag(s->shift) != 0;
   const kr_symmetry first = cimag(s->shift) != 0 ? KR_SYMMETRIC : KR_HERMITIAN;
   const kr_symmetry last = is_complex ? KR_SYMMETRIC : KR_HERMITIAN;
   kr_range given;

@@ -3,24 +3,24 @@
 #include "kernels/runtime/memory.h"
 
 static kr_status download(kr_context *context, const void *data, int64_t bytes, void *host) {
-  return bytes > 0 ? KR_RUN(context, download, data, (size_t)bytes, host) : KR_OK;
+  return bytes > 0 ? KR_BACKEND(context, memory.download, data, (size_t)bytes, host) : KR_OK;
 }
 
-kr_status kr_rows_download(kr_arena *arena, const kr_operator *op, int parts, kr_rows *out) {
+kr_status kr_csr_download(kr_arena *arena, const kr_operator *op, int parts, kr_host_csr *out) {
   const kr_matrix *a = op->matrix;
   const int64_t index = sizeof(int32_t);
-  KR_TRY(kr_rows_create(arena, a->rows, a->cols, parts, a->nonzeros, out));
-  KR_TRY(download(op->context, a->csr.starts, (a->rows + 1) * index, out->starts));
-  KR_TRY(download(op->context, a->csr.columns, a->nonzeros * index, out->columns));
+  KR_TRY(kr_csr_create(arena, a->rows, a->cols, parts, a->nonzeros, out));
+  KR_TRY(download(op->context, a->csr.row_ptr, (a->rows + 1) * index, out->row_ptr));
+  KR_TRY(download(op->context, a->csr.col_idx, a->nonzeros * index, out->col_idx));
 
   const kr_dtype wide = parts == 1 ? KR_F64 : KR_C128;
   const int64_t bytes = a->nonzeros * kr_scalar_size(a->dtype);
   if (a->dtype == wide) {
     return download(op->context, a->csr.values, bytes, out->values);
   }
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   char *narrow = NULL;
-  KR_TRY(KR_TAKE(&scratch, narrow, bytes));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, narrow, bytes));
   KR_TRY(download(op->context, a->csr.values, bytes, narrow));
   for (int64_t k = 0; k < a->nonzeros; k++) {
     kr_store(out->values, wide, k, kr_load(narrow, a->dtype, k));
@@ -34,24 +34,25 @@ static kr_status place(kr_arena *arena, kr_context *context, const void *host, i
   return kr_allocate_copy(context, host, count, size, out);
 }
 
-kr_status kr_place_reals(kr_arena *arena, kr_context *context, kr_dtype dtype, const double *reals,
-                         int64_t count, void **out) {
+kr_status kr_upload_reals(kr_arena *arena, kr_context *context, kr_dtype dtype, const double *reals,
+                          int64_t count, void **out) {
   if (!kr_is_single(dtype)) {
     return place(arena, context, reals, count, sizeof *reals, out);
   }
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   float *narrow = NULL;
-  KR_TRY(KR_TAKE(&scratch, narrow, count));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, narrow, count));
   for (int64_t k = 0; k < count; k++) {
     narrow[k] = (float)reals[k];
   }
   return place(arena, context, narrow, count, sizeof *narrow, out);
 }
 
-kr_status kr_place_rows(kr_arena *arena, kr_context *context, kr_dtype dtype, const kr_rows *a,
+kr_status kr_upload_csr(kr_arena *arena, kr_context *context, kr_dtype dtype, const kr_host_csr *a,
                         kr_csr *out) {
-  const int64_t count = kr_rows_count(a);
-  KR_TRY(place(arena, context, a->starts, a->rows + 1, sizeof(int32_t), (void **)&out->starts));
-  KR_TRY(place(arena, context, a->columns, count, sizeof(int32_t), (void **)&out->columns));
-  return kr_place_reals(arena, context, dtype, a->values, count * a->parts, &out->values);
+  const int64_t count = kr_csr_nnz(a);
+  KR_TRY(place(arena, context, a->row_ptr, a->rows + 1, sizeof(int32_t), (void **)&out->row_ptr));
+  KR_TRY(place(arena, context, a->col_idx, count, sizeof(int32_t), (void **)&out->col_idx));
+  return kr_upload_reals(arena, context, dtype, a->values, count * a->reals_per_entry,
+                         &out->values);
 }

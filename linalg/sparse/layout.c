@@ -35,8 +35,8 @@ static kr_status place(kr_context *context, const kr_list *list, size_t size, vo
   return kr_allocate_copy(context, list->items, list->count, size, out);
 }
 
-static kr_status place_grouping(const kr_layout *layout, kr_context *context, size_t value_size,
-                                kr_grouping *out) {
+static kr_status upload_grouping(const kr_layout *layout, kr_context *context, size_t value_size,
+                                 kr_grouping *out) {
   if (layout->groups.count == 0) {
     return KR_OK;
   }
@@ -48,14 +48,14 @@ static kr_status place_grouping(const kr_layout *layout, kr_context *context, si
   return kr_allocate(context, entries, value_size, &out->values);
 }
 
-kr_status kr_layout_place(const kr_layout *layout, kr_context *context, kr_matrix *a) {
+kr_status kr_layout_upload(const kr_layout *layout, kr_context *context, kr_matrix *a) {
   const size_t value_size = (size_t)kr_dtype_size(a->dtype);
   KR_TRY(place(context, &layout->slices, sizeof *a->slices, (void **)&a->slices));
   KR_TRY(place(context, &layout->bands, sizeof *a->bands, (void **)&a->bands));
   KR_TRY(place(context, &layout->columns, sizeof *a->columns, (void **)&a->columns));
   KR_TRY(kr_allocate(context, layout->value_steps * KR_SLICE_ROWS, value_size, &a->values));
   KR_TRY(kr_allocate(context, layout->constant_steps, value_size, &a->constants));
-  KR_TRY(place_grouping(layout, context, value_size, &a->grouping));
+  KR_TRY(upload_grouping(layout, context, value_size, &a->grouping));
 
   a->value_steps = layout->value_steps;
   a->constant_steps = layout->constant_steps;
@@ -89,16 +89,16 @@ void kr_layout_destroy(kr_layout *layout) {
 }
 
 kr_status kr_matrix_apply(kr_operator *op, const kr_array *x, const kr_array *y) {
-  return KR_RUN(op->context, multiply, op->matrix, x->data, y->data);
+  return KR_BACKEND(op->context, sparse.spmv, op->matrix, x->data, y->data);
 }
 
 kr_status kr_matrix_find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
-  return KR_RUN(op->context, find_asymmetry, op->matrix, conjugate, out);
+  return KR_BACKEND(op->context, sparse.find_asymmetry, op->matrix, conjugate, out);
 }
 
 void kr_matrix_release(kr_context *context, kr_matrix *a) {
   void *const arrays[] = {
-      a->csr.starts,      a->csr.columns,      a->csr.values,     a->slices,
+      a->csr.row_ptr,     a->csr.col_idx,      a->csr.values,     a->slices,
       a->bands,           a->columns,          a->values,         a->constants,
       a->segments,        a->first_segment,    a->segment_sums,   a->grouping.windows,
       a->grouping.groups, a->grouping.columns, a->grouping.values};

@@ -38,8 +38,8 @@ static inline uint32_t kr_first_lanes(int count) {
 }
 
 /* Makes `slice` one of bands if that is its cheapest form, and otherwise leaves it as it is. */
-kr_status kr_layout_try_bands(kr_layout *layout, const kr_slice_rows *rows, bool allows_upright,
-                              kr_slice *slice);
+kr_status kr_layout_try_bands(kr_layout *layout, const kr_slice_rows *rows,
+                              bool allows_dense_columns, kr_slice *slice);
 
 /* Chooses the form of each slice of a sparse matrix whose pattern is on the host. */
 kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, kr_layout *layout);
@@ -49,7 +49,7 @@ kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, k
 kr_status kr_layout_group_rows(const kr_csr *pattern, const kr_matrix *a, kr_layout *layout);
 
 /* Fills in all of `a` but its sizes, its CSR arrays and its values' contents. */
-kr_status kr_layout_place(const kr_layout *layout, kr_context *context, kr_matrix *a);
+kr_status kr_layout_upload(const kr_layout *layout, kr_context *context, kr_matrix *a);
 
 /* About what that takes, where no rows are grouped. */
 int64_t kr_layout_bytes(const kr_layout *layout, kr_dtype dtype);

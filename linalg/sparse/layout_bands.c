@@ -3,7 +3,7 @@
 
 enum {
   MAX_BANDS = 128, /* the most terms that one GPU thread adds up in turn; a 5x5x5 stencil has 125 */
-  MAX_UPRIGHT = 15, /* on either side, as kr_slice counts them */
+  MAX_DENSE_COLUMNS = 15, /* on either side, as kr_slice counts them */
 };
 
 /* So many first and last columns are the same in every row. */
@@ -70,8 +70,8 @@ static int find_diagonals(const kr_slice_rows *slice, border sides, int64_t limi
   return count;
 }
 
-static void list_upright(const kr_slice_rows *slice, int32_t first_entry, int count,
-                         kr_band *bands) {
+static void list_dense_columns(const kr_slice_rows *slice, int32_t first_entry, int count,
+                               kr_band *bands) {
   for (int k = 0; k < count; k++) {
     bands[k] = (kr_band){.offset = slice->columns[first_entry + k],
                          .lanes = kr_first_lanes(KR_SLICE_ROWS)};
@@ -83,22 +83,23 @@ static void list_upright(const kr_slice_rows *slice, int32_t first_entry, int co
 static int find_bands(const kr_slice_rows *slice, border sides, kr_band bands[MAX_BANDS]) {
   const int64_t entries = slice->starts[slice->count] - slice->starts[0];
   const int64_t limit = kr_min(MAX_BANDS, 2 * entries / KR_SLICE_ROWS);
-  const int upright = sides.left + sides.right;
-  const int diagonals = find_diagonals(slice, sides, limit - upright, bands + sides.left);
+  const int dense_columns = sides.left + sides.right;
+  const int diagonals = find_diagonals(slice, sides, limit - dense_columns, bands + sides.left);
   if (diagonals < 0) {
     return -1;
   }
-  list_upright(slice, slice->starts[0], sides.left, bands);
-  list_upright(slice, slice->starts[1] - sides.right, sides.right, bands + sides.left + diagonals);
-  for (int k = 0; k < upright + diagonals; k++) {
+  list_dense_columns(slice, slice->starts[0], sides.left, bands);
+  list_dense_columns(slice, slice->starts[1] - sides.right, sides.right,
+                     bands + sides.left + diagonals);
+  for (int k = 0; k < dense_columns + diagonals; k++) {
     bands[k].step = k;
   }
-  return upright + diagonals;
+  return dense_columns + diagonals;
 }
 
 /* Whether every row has the same column so many places from its first entry or, if that is
    negative, from its end, and has it apart from the upright bands that are known. */
-static bool is_upright(const kr_slice_rows *slice, border sides, int32_t place) {
+static bool is_dense_column(const kr_slice_rows *slice, border sides, int32_t place) {
   const int32_t *from = slice->starts + (place < 0);
   for (int lane = 0; lane < slice->count; lane++) {
     if (kr_length_in(slice, lane) <= sides.left + sides.right ||
@@ -111,26 +112,26 @@ static bool is_upright(const kr_slice_rows *slice, border sides, int32_t place) 
 
 static border find_border(const kr_slice_rows *slice) {
   border sides = {0, 0};
-  while (sides.left < MAX_UPRIGHT && is_upright(slice, sides, sides.left)) {
+  while (sides.left < MAX_DENSE_COLUMNS && is_dense_column(slice, sides, sides.left)) {
     sides.left++;
   }
-  while (sides.right < MAX_UPRIGHT && is_upright(slice, sides, -1 - sides.right)) {
+  while (sides.right < MAX_DENSE_COLUMNS && is_dense_column(slice, sides, -1 - sides.right)) {
     sides.right++;
   }
   return sides;
 }
 
-kr_status kr_layout_try_bands(kr_layout *layout, const kr_slice_rows *rows, bool allows_upright,
-                              kr_slice *slice) {
+kr_status kr_layout_try_bands(kr_layout *layout, const kr_slice_rows *rows,
+                              bool allows_dense_columns, kr_slice *slice) {
   const bool is_whole = rows->count == KR_SLICE_ROWS;
-  const border sides = allows_upright && is_whole ? find_border(rows) : (border){0, 0};
+  const border sides = allows_dense_columns && is_whole ? find_border(rows) : (border){0, 0};
   kr_band bands[MAX_BANDS];
   const int count = find_bands(rows, sides, bands);
   if (count < 0) {
     return KR_OK;
   }
   slice->kind = KR_SLICE_BANDED;
-  slice->left = (unsigned)sides.left & MAX_UPRIGHT;
-  slice->right = (unsigned)sides.right & MAX_UPRIGHT;
+  slice->left = (unsigned)sides.left & MAX_DENSE_COLUMNS;
+  slice->right = (unsigned)sides.right & MAX_DENSE_COLUMNS;
   return kr_layout_set_bands(layout, bands, count, slice);
 }

@@ -79,7 +79,7 @@ static kr_status lay_out_long_rows(kr_layout *layout, const kr_csr *pattern, int
     const int32_t first = (int32_t)layout->segments.count;
     KR_TRY(kr_list_append(&layout->first_segment, &first, 1, sizeof first));
     if (row < row_count && kr_has_lane(slices[row / KR_SLICE_ROWS].long_rows, row)) {
-      KR_TRY(cut_into_segments(layout, row, pattern->starts[row], pattern->starts[row + 1]));
+      KR_TRY(cut_into_segments(layout, row, pattern->row_ptr[row], pattern->row_ptr[row + 1]));
     }
   }
   return KR_OK;
@@ -89,7 +89,7 @@ kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, k
   bool has_long_rows = false;
   for (int64_t first = 0; first < row_count; first += KR_SLICE_ROWS) {
     const kr_slice_rows part = {first, (int)kr_min(KR_SLICE_ROWS, row_count - first),
-                                pattern->starts + first, pattern->columns};
+                                pattern->row_ptr + first, pattern->col_idx};
     kr_slice slice = {.kind = KR_SLICE_ROWWISE, .values = (int32_t)layout->value_steps};
     KR_TRY(kr_layout_try_bands(layout, &part, !gather, &slice));
     if (slice.kind == KR_SLICE_ROWWISE && gather) {
@@ -103,6 +103,6 @@ kr_status kr_layout_csr(const kr_csr *pattern, int64_t row_count, bool gather, k
     layout->value_steps += slice.width;
   }
   layout->constant_steps = layout->value_steps;
-  layout->longest_row = gather ? longest_row(pattern->starts, row_count) : 0;
+  layout->longest_row = gather ? longest_row(pattern->row_ptr, row_count) : 0;
   return has_long_rows ? lay_out_long_rows(layout, pattern, row_count) : KR_OK;
 }

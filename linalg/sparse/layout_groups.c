@@ -20,7 +20,7 @@ static void fill_bins(const kr_csr *pattern, int64_t first, int64_t end, kr_slic
     kr_slice *slice = &slices[top / KR_SLICE_ROWS];
     for (uint32_t lanes = slice->long_rows; lanes != 0; lanes &= lanes - 1) {
       const int lane = __builtin_ctz(lanes);
-      const int32_t length = pattern->starts[top + lane + 1] - pattern->starts[top + lane];
+      const int32_t length = pattern->row_ptr[top + lane + 1] - pattern->row_ptr[top + lane];
       if (length <= MAX_LENGTH) {
         out->rows[length][out->counts[length]++] = (uint8_t)(top + lane - first);
         slice->long_rows &= ~(1U << lane);

@@ -18,7 +18,7 @@ typedef struct value_array {
 
 static value_array value_array_of(kr_matrix *a, int k) {
   const value_array arrays[VALUE_ARRAYS] = {
-      {&a->csr.values, a->csr.starts ? a->nonzeros : 0},
+      {&a->csr.values, a->csr.row_ptr ? a->nonzeros : 0},
       {&a->values, a->value_steps * KR_SLICE_ROWS},
       {&a->constants, a->constant_steps},
       {&a->grouping.values, a->grouping.steps * KR_GROUP_ROWS},
@@ -40,7 +40,7 @@ static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *o
 }
 
 static kr_status list_entries(kr_operator *op, struct kr_arena *arena, int parts,
-                              struct kr_rows *out) {
+                              struct kr_host_csr *out) {
   kr_operator *original = ((rounding *)op->data)->original;
   return original->type->list_entries(original, arena, parts, out);
 }

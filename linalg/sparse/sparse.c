@@ -26,7 +26,8 @@ static kr_status set_values(kr_operator *op, const kr_array *values) {
   kr_buffer *copy = NULL;
   kr_status status = kr_array_stage(values, op->context, &staged, &copy);
   if (status == KR_OK) {
-    status = KR_RUN(op->context, load_values, &self->matrix, &self->assembly, staged.data);
+    status =
+        KR_BACKEND(op->context, sparse.load_values, &self->matrix, &self->assembly, staged.data);
   }
   kr_buffer_destroy(copy);
   return status;
@@ -48,7 +49,7 @@ static bool takes_block(const kr_operator *op, const kr_array *x, const kr_array
 }
 
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
-  return x->ndim == 2 ? KR_RUN(op->context, multiply_rows, op->matrix, x, y)
+  return x->ndim == 2 ? KR_BACKEND(op->context, sparse.spmm_row_major, op->matrix, x, y)
                       : kr_matrix_apply(op, x, y);
 }
 
@@ -61,13 +62,13 @@ static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
   return kr_stored_adjoint_find(&((sparse *)op->data)->adjoint, op, entries, out);
 }
 
-static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_rows *out) {
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
   const kr_matrix *a = op->matrix;
   if (!op->context->backend->host_memory || a->dtype != (parts == 1 ? KR_F64 : KR_C128)) {
-    return kr_rows_download(arena, op, parts, out);
+    return kr_csr_download(arena, op, parts, out);
   }
-  *out = (kr_rows){(int32_t)a->rows, (int32_t)a->cols, parts,      a->csr.starts,
-                   a->csr.columns,   a->csr.values,    a->nonzeros};
+  *out = (kr_host_csr){(int32_t)a->rows, (int32_t)a->cols, parts,      a->csr.row_ptr,
+                       a->csr.col_idx,   a->csr.values,    a->nonzeros};
   return KR_OK;
 }
 
@@ -112,16 +113,16 @@ static kr_status lay_out(kr_arena *arena, kr_operator *op, const kr_csr *pattern
     status = kr_layout_group_rows(pattern, a, &layout);
   }
   if (status == KR_OK) {
-    status = kr_layout_place(&layout, op->context, a);
+    status = kr_layout_upload(&layout, op->context, a);
   }
   kr_layout_destroy(&layout);
   return status;
 }
 
-static kr_status place_pattern(kr_context *context, kr_pattern *pattern, sparse *self) {
+static kr_status upload_pattern(kr_context *context, kr_pattern *pattern, sparse *self) {
   kr_matrix *a = &self->matrix;
-  KR_TRY(move_indices(context, &pattern->starts, a->rows + 1, &a->csr.starts));
-  KR_TRY(move_indices(context, &pattern->columns, a->nonzeros, &a->csr.columns));
+  KR_TRY(move_indices(context, &pattern->starts, a->rows + 1, &a->csr.row_ptr));
+  KR_TRY(move_indices(context, &pattern->columns, a->nonzeros, &a->csr.col_idx));
   if (pattern->source_starts.at) {
     KR_TRY(move_indices(context, &pattern->source_starts, a->nonzeros + 1, &self->assembly.starts));
   }
@@ -145,21 +146,22 @@ static kr_status build(kr_context *context, const kr_sparse *matrix, kr_pattern 
   self->value_count = matrix->values.shape[0];
 
   KR_TRY(lay_out(NULL, op, &(kr_csr){pattern->starts.at, pattern->columns.at, NULL}));
-  KR_TRY(place_pattern(op->context, pattern, self));
+  KR_TRY(upload_pattern(op->context, pattern, self));
   KR_TRY(set_values(op, &matrix->values));
   return kr_context_synchronize(op->context); /* the caller may now free its arrays */
 }
 
-kr_status kr_operator_from_rows(kr_arena *arena, kr_context *context, kr_dtype dtype,
-                                const kr_rows *a, kr_operator **out) {
+kr_status kr_operator_from_csr(kr_arena *arena, kr_context *context, kr_dtype dtype,
+                               const kr_host_csr *a, kr_operator **out) {
   const kr_operator_info info = {
-      .rows = a->rows, .cols = a->cols, .nonzeros = kr_rows_count(a), .dtype = dtype};
+      .rows = a->rows, .cols = a->cols, .nonzeros = kr_csr_nnz(a), .dtype = dtype};
   KR_TRY(create(context, &info, out));
   kr_operator *op = *out;
   sparse *self = op->data;
-  KR_TRY(kr_place_rows(arena, op->context, dtype, a, &self->matrix.csr));
-  KR_TRY(lay_out(arena, op, &(kr_csr){a->starts, a->columns, NULL}));
-  return KR_RUN(op->context, load_values, op->matrix, &self->assembly, op->matrix->csr.values);
+  KR_TRY(kr_upload_csr(arena, op->context, dtype, a, &self->matrix.csr));
+  KR_TRY(lay_out(arena, op, &(kr_csr){a->row_ptr, a->col_idx, NULL}));
+  return KR_BACKEND(op->context, sparse.load_values, op->matrix, &self->assembly,
+                    op->matrix->csr.values);
 }
 
 static kr_status analyse_and_build(kr_context *context, const kr_sparse *matrix,
@@ -179,7 +181,7 @@ kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix, kr_op
 
 kr_status kr_operator_get_entries(const kr_operator *op, kr_sparse *out) {
   KR_REQUIRE(op && out, "kr_operator_get_entries: %s is null", op ? "out" : "the operator");
-  KR_REQUIRE(!op->own_block,
+  KR_REQUIRE(!op->diag_block,
              "kr_operator_get_entries: a distributed matrix cannot give them in one piece");
   KR_REQUIRE(op->type == &sparse_type, "kr_operator_get_entries: %s stores no entries",
              op->type->name);
@@ -189,8 +191,8 @@ kr_status kr_operator_get_entries(const kr_operator *op, kr_sparse *out) {
       .symmetry = op->info.symmetry,
       .rows = a->rows,
       .cols = a->cols,
-      .row_index = kr_array_vector(op->context, a->csr.starts, KR_I32, a->rows + 1),
-      .col_index = kr_array_vector(op->context, a->csr.columns, KR_I32, a->nonzeros),
+      .row_index = kr_array_vector(op->context, a->csr.row_ptr, KR_I32, a->rows + 1),
+      .col_index = kr_array_vector(op->context, a->csr.col_idx, KR_I32, a->nonzeros),
       .values = kr_array_vector(op->context, a->csr.values, a->dtype, a->nonzeros),
   };
   return KR_OK;

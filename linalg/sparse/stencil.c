@@ -46,9 +46,9 @@ static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
 }
 
 /* The entries go by way of a sparse matrix, which sorts them. */
-static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_rows *out) {
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
   const double bytes_for_each = 64; /* entry, at the peak of that conversion */
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   KR_TRY(kr_arena_charge(&scratch, bytes_for_each * (double)op->info.nonzeros));
 
   kr_scope scope = {0};
@@ -57,7 +57,7 @@ static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_ro
   kr_status status = entries(op, &scope, &listed);
   status =
       kr_scope_end(&scope, status == KR_OK ? kr_operator_sparse(NULL, &listed, &sorted) : status);
-  status = status == KR_OK ? kr_rows_download(arena, sorted, parts, out) : status;
+  status = status == KR_OK ? kr_csr_download(arena, sorted, parts, out) : status;
   kr_operator_destroy(sorted);
   return status;
 }
@@ -125,7 +125,7 @@ static kr_status place(const kr_stencil *stencil, kr_operator *op) {
   kr_layout layout = {0};
   kr_status status = kr_layout_stencil(stencil, &layout, &a->nonzeros);
   if (status == KR_OK) {
-    status = kr_layout_place(&layout, op->context, a);
+    status = kr_layout_upload(&layout, op->context, a);
   }
   kr_layout_destroy(&layout);
   op->matrix = a;
@@ -161,7 +161,8 @@ static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operat
     const int64_t padded_bytes = kr_slice_count(a) * KR_SLICE_ROWS * kr_dtype_size(a->dtype);
     self->coefficients.data = a->values;
     self->coefficients.strides[0] = padded_bytes;
-    KR_TRY(KR_RUN(op->context, clear, a->values, (size_t)(stencil->count * padded_bytes)));
+    KR_TRY(
+        KR_BACKEND(op->context, memory.clear, a->values, (size_t)(stencil->count * padded_bytes)));
   }
   KR_TRY(set_values(op, given));
   return kr_context_synchronize(op->context); /* the caller may now free its coefficients */

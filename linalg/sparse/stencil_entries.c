@@ -15,7 +15,7 @@ static kr_status fetch(kr_context *context, const void *data, int64_t bytes, kr_
   kr_array room;
   KR_TRY(kr_scope_array(scope, NULL, KR_U8, 1, &bytes, &room));
   *out = room.data;
-  return bytes > 0 ? KR_RUN(context, download, data, (size_t)bytes, room.data) : KR_OK;
+  return bytes > 0 ? KR_BACKEND(context, memory.download, data, (size_t)bytes, room.data) : KR_OK;
 }
 
 /* Counts the entries and, if `out` has its arrays, writes them. */

@@ -3,17 +3,17 @@
 kr_status kr_factors_start(kr_arena *arena, const kr_elimination *job, kr_factors *out) {
   const int32_t n = job->a->rows;
   *out = (kr_factors){0};
-  KR_TRY(kr_rows_create(arena, n, n, job->a->parts, job->expected, &out->upper));
-  KR_TRY(kr_rows_create(arena, n, n, job->a->parts, 2 * (int64_t)n, &out->inverse_pivots));
-  KR_TRY(KR_TAKE(arena, out->rows, n));
-  KR_TRY(KR_TAKE(arena, out->cols, n));
-  return KR_TAKE(arena, out->perturbed, n);
+  KR_TRY(kr_csr_create(arena, n, n, job->a->reals_per_entry, job->expected, &out->upper));
+  KR_TRY(kr_csr_create(arena, n, n, job->a->reals_per_entry, 2 * (int64_t)n, &out->inverse_pivots));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->rows, n));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->cols, n));
+  return KR_ARENA_ALLOC(arena, out->perturbed, n);
 }
 
-kr_status kr_sieve_start(kr_arena *arena, const kr_elimination *job, kr_sieve *out) {
-  *out = (kr_sieve){job, .spare = (job->fill - 1) * kr_rows_count(job->a) / 2};
-  KR_TRY(KR_TAKE(arena, out->sizes, job->a->rows));
-  return KR_TAKE(arena, out->room, job->fill > 0 ? job->a->rows : 0);
+kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop_rule *out) {
+  *out = (kr_drop_rule){job, .spare = (job->fill - 1) * kr_csr_nnz(job->a) / 2};
+  KR_TRY(KR_ARENA_ALLOC(arena, out->sizes, job->a->rows));
+  return KR_ARENA_ALLOC(arena, out->room, job->fill > 0 ? job->a->rows : 0);
 }
 
 /* The value that would stand at `rank` in descending order: Hoare's selection. */
@@ -42,36 +42,36 @@ static double select_largest(double *values, int32_t count, int32_t rank) {
 }
 
 /* Of those that tie for the last places, the first are kept. */
-static void keep_largest(kr_sieve *sieve, int32_t count, int32_t kept) {
+static void keep_largest(kr_drop_rule *drop_rule, int32_t count, int32_t kept) {
   for (int32_t k = 0; k < count; k++) {
-    sieve->room[k] = sieve->sizes[k];
+    drop_rule->room[k] = drop_rule->sizes[k];
   }
-  const double bar = select_largest(sieve->room, count, kept);
+  const double bar = select_largest(drop_rule->room, count, kept);
   for (int32_t k = 0; k < count; k++) {
-    kept -= sieve->sizes[k] > bar;
+    kept -= drop_rule->sizes[k] > bar;
   }
   for (int32_t k = 0; k < count; k++) {
-    const bool stays = sieve->sizes[k] > bar || (sieve->sizes[k] == bar && kept-- > 0);
-    sieve->sizes[k] = stays ? sieve->sizes[k] : 0;
+    const bool stays = drop_rule->sizes[k] > bar || (drop_rule->sizes[k] == bar && kept-- > 0);
+    drop_rule->sizes[k] = stays ? drop_rule->sizes[k] : 0;
   }
 }
 
-bool kr_sift(kr_sieve *sieve, int32_t step, int32_t own, int32_t count) {
-  const kr_elimination *job = sieve->job;
+bool kr_drop_entries(kr_drop_rule *drop_rule, int32_t step, int32_t own, int32_t count) {
+  const kr_elimination *job = drop_rule->job;
   int32_t nonzero = 0;
   int32_t kept = 0;
   for (int32_t k = 0; k < count; k++) {
-    const bool stays = sieve->sizes[k] > job->drop_tolerance;
-    nonzero += sieve->sizes[k] > 0;
+    const bool stays = drop_rule->sizes[k] > job->drop_tolerance;
+    nonzero += drop_rule->sizes[k] > 0;
     kept += stays;
-    sieve->sizes[k] = stays ? sieve->sizes[k] : 0;
+    drop_rule->sizes[k] = stays ? drop_rule->sizes[k] : 0;
   }
-  const double allowed = own + sieve->spare / (job->a->rows - step);
+  const double allowed = own + drop_rule->spare / (job->a->rows - step);
   if (job->fill > 0 && kept > allowed) {
     kept = (int32_t)allowed;
-    keep_largest(sieve, count, kept);
+    keep_largest(drop_rule, count, kept);
   }
-  sieve->spare -= kept - own;
+  drop_rule->spare -= kept - own;
   return kept < nonzero;
 }
 
@@ -88,8 +88,8 @@ kr_status kr_check_progress(const kr_elimination *job, double work, double large
   return KR_OK;
 }
 
-void kr_number_by_steps(kr_rows *a, const int32_t *step_of) {
-  for (int32_t k = 0; k < kr_rows_count(a); k++) {
-    a->columns[k] = step_of[a->columns[k]];
+void kr_number_by_steps(kr_host_csr *a, const int32_t *step_of) {
+  for (int32_t k = 0; k < kr_csr_nnz(a); k++) {
+    a->col_idx[k] = step_of[a->col_idx[k]];
   }
 }

@@ -5,14 +5,14 @@
 #include "linalg/csr/host_csr.h"
 
 typedef struct kr_elimination {
-  const kr_rows *a; /* its columns need not be sorted */
-  int32_t dense;    /* as in kr_ordering */
-  int64_t expected; /* entries of a triangle, for which to make room at once */
+  const kr_host_csr *a; /* its columns need not be sorted */
+  int32_t dense;        /* as in kr_ordering */
+  int64_t expected;     /* entries of a triangle, for which to make room at once */
 
   bool keeps_pattern;    /* no fill, and no pivoting */
   double drop_tolerance; /* for entries of L |D|^1/2 and |D|^1/2 U */
   double fill;           /* the factors have at most so many times A's entries; 0 for no limit */
-  double most_work, null_tolerance; /* as in kr_study */
+  double most_work, null_tolerance; /* as in kr_matrix_analysis */
 
   /* For L D L^H or L D L^T: */
   bool is_hermitian;
@@ -24,8 +24,8 @@ typedef struct kr_elimination {
 /* A = L D U in the order of the steps, with ones on the diagonals of L and U, which are not stored.
    Their columns are not sorted. */
 typedef struct kr_factors {
-  kr_rows lower; /* with no rows if it is U's adjoint or transpose */
-  kr_rows inverse_pivots, upper;
+  kr_host_csr lower; /* with no rows if it is U's adjoint or transpose */
+  kr_host_csr inverse_pivots, upper;
   int32_t *rows, *cols; /* A's, at each step */
   int32_t *perturbed;   /* rows of A */
   bool has_broken_down; /* a pivot had the wrong sign, and nothing else is valid */
@@ -40,11 +40,13 @@ kr_eliminate_fn kr_ldl_real, kr_ldl_complex, kr_lu_real, kr_lu_complex;
 
 /* What both have in common. */
 
-/* A row of zeros has this for its largest entry, if terms of size `mass` cancelled in it. */
-static inline double kr_noise_in(const kr_elimination *job, double mass) {
+/* A row of zeros has this for its largest entry, if terms of size `diagonal_magnitude` cancelled in
+ * it. */
+static inline double kr_rounding_bound(const kr_elimination *job, double diagonal_magnitude) {
   const double roundings = 16;
-  return kr_larger(job->null_tolerance,
-                   DBL_EPSILON * kr_larger(roundings, (roundings + job->a->rows) * mass));
+  return kr_larger(
+      job->null_tolerance,
+      DBL_EPSILON * kr_larger(roundings, (roundings + job->a->rows) * diagonal_magnitude));
 }
 
 /* Makes all but `lower`, empty. */
@@ -52,22 +54,22 @@ kr_status kr_factors_start(kr_arena *arena, const kr_elimination *job, kr_factor
 
 /* Decides which entries of a triangle stay. Each row may keep as many as it has in A, and its share
    of the fill that the earlier ones have left. */
-typedef struct kr_sieve {
+typedef struct kr_drop_rule {
   const kr_elimination *job;
   double spare;
   double *sizes, *room; /* n of each; the user fills in the first */
-} kr_sieve;
+} kr_drop_rule;
 
-kr_status kr_sieve_start(kr_arena *arena, const kr_elimination *job, kr_sieve *out);
+kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop_rule *out);
 
 /* Sets to zero those of the `count` sizes that are to be dropped, and returns whether any was not
    zero before. The row is that of `step`, and has `own` entries in A. */
-bool kr_sift(kr_sieve *sieve, int32_t step, int32_t own, int32_t count);
+bool kr_drop_entries(kr_drop_rule *drop_rule, int32_t step, int32_t own, int32_t count);
 
 /* Refuses to go on after too much work, or once the numbers have overflowed. */
 kr_status kr_check_progress(const kr_elimination *job, double work, double largest);
 
 /* Replaces each column of `a` with its step. */
-void kr_number_by_steps(kr_rows *a, const int32_t *step_of);
+void kr_number_by_steps(kr_host_csr *a, const int32_t *step_of);
 
 #endif

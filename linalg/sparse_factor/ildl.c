@@ -17,16 +17,16 @@ static const double threshold = 0.01;
 /* Each wait means forming the row again, so the shortest that is allowed grows fourfold. */
 enum { MOST_WAITS = 16 };
 
-typedef struct waiter {
+typedef struct delayed_pivot {
   int32_t first; /* of the rows that wait for this one, counted from 1 */
   int32_t next;  /* likewise, of those that wait with it */
   int32_t until, waits;
-} waiter;
+} delayed_pivot;
 
 typedef struct pivoting {
   ldl *f;
   int32_t turn; /* the row whose turn it is */
-  waiter *waiters;
+  delayed_pivot *delayed_pivots;
   int64_t room_at_end; /* for rows that would wait for the dense ones */
 } pivoting;
 
@@ -64,7 +64,7 @@ static extent measure(const pivoting *p, const row *r, int32_t skipped) {
       partner_size = size;
       e.partner = column;
     }
-    const int32_t due = column > p->turn ? column : p->waiters[column].until;
+    const int32_t due = column > p->turn ? column : p->delayed_pivots[column].until;
     e.parent = size > 0 && due > p->turn && due < e.parent ? due : e.parent;
   }
   return e;
@@ -85,11 +85,13 @@ static kr_status replace_pivot(ldl *f, row *r, double pivot, bool is_zero) {
 }
 
 static bool is_null(const ldl *f, const row *r, const extent *e) {
-  return kr_larger(size_of(r->diagonal), kr_larger(e->largest, e->largest_dense)) <= noise_in(f, r);
+  return kr_larger(size_of(r->diagonal), kr_larger(e->largest, e->largest_dense)) <=
+         rounding_bound(f, r);
 }
 
 static bool is_stable_alone(const ldl *f, const row *r, const extent *e) {
-  return size_of(r->diagonal) >= threshold * e->largest && size_of(r->diagonal) > noise_in(f, r);
+  return size_of(r->diagonal) >= threshold * e->largest &&
+         size_of(r->diagonal) > rounding_bound(f, r);
 }
 
 /* Duff and Reid's test, on |D^-1| times the largest other entries of the two rows. */
@@ -99,17 +101,17 @@ static bool is_stable_pair(const pivoting *p, const row *first, const row *secon
   const double v = measure(p, second, first->index).largest;
   const double size = size_of(d.determinant);
   const double b = size_of(d.b);
-  const double noise[] = {noise_in(p->f, first), noise_in(p->f, second)};
+  const double noise[] = {rounding_bound(p->f, first), rounding_bound(p->f, second)};
   return size > threshold * b * b && b > noise[0] &&
          size > noise[0] * size_of(d.d) + noise[1] * size_of(d.a) + b * sqrt(noise[0] * noise[1]) &&
          threshold * (size_of(d.d) * u + b * v) <= size &&
          threshold * (b * u + size_of(d.a) * v) <= size;
 }
 
-static void wait_for(pivoting *p, int32_t index, int32_t turn) {
-  p->waiters[index].until = turn;
-  p->waiters[index].next = p->waiters[turn].first;
-  p->waiters[turn].first = index + 1;
+static void delay_pivot(pivoting *p, int32_t index, int32_t turn) {
+  p->delayed_pivots[index].until = turn;
+  p->delayed_pivots[index].next = p->delayed_pivots[turn].first;
+  p->delayed_pivots[turn].first = index + 1;
 }
 
 /* Goes from the first row to that of its largest entry, and so on, until a pivot is stable. */
@@ -137,16 +139,16 @@ static kr_status pivot_like_a_rook(pivoting *p, extent e) {
    and if many more waited for them, they would fill in one another. */
 static kr_status pivot_before_dense(pivoting *p, row *r, const extent *e) {
   if (p->room_at_end-- > 0) {
-    wait_for(p, r->index, first_dense(p));
+    delay_pivot(p, r->index, first_dense(p));
     return KR_OK;
   }
-  return size_of(r->diagonal) > DBL_EPSILON * noise_in(p->f, r) + threshold * e->largest
+  return size_of(r->diagonal) > DBL_EPSILON * rounding_bound(p->f, r) + threshold * e->largest
              ? accept(p->f, r)
              : replace_pivot(p->f, r, e->largest + sqrt(DBL_EPSILON) * e->largest_dense, false);
 }
 
 static kr_status pivot_in_place(ldl *f, row *r) {
-  const double least = sqrt(DBL_EPSILON) * f->pendings[r->index].mass;
+  const double least = sqrt(DBL_EPSILON) * f->pendings[r->index].diagonal_magnitude;
   f->out->has_broken_down = !(f->job->sign * creal(r->diagonal) > least);
   return f->out->has_broken_down ? KR_OK : accept(f, r);
 }
@@ -168,7 +170,7 @@ static kr_status try_row(pivoting *p, int32_t index) {
   if (f->job->sign != 0) {
     return pivot_in_place(f, r);
   }
-  if (sparse_size <= kr_larger(small_beside_dense * e.largest_dense, noise_in(f, r))) {
+  if (sparse_size <= kr_larger(small_beside_dense * e.largest_dense, rounding_bound(f, r))) {
     return pivot_before_dense(p, r, &e);
   }
   if (is_stable_alone(f, r, &e)) {
@@ -180,9 +182,10 @@ static kr_status try_row(pivoting *p, int32_t index) {
       return eliminate_two(f, r, &f->rows[1]);
     }
   }
-  if (e.parent < f->job->a->rows && p->waiters[index].waits < MOST_WAITS) {
-    const int64_t patience = (int64_t)1 << 2 * p->waiters[index].waits++;
-    wait_for(p, index, (int32_t)kr_max(e.parent, kr_min(p->turn + patience, first_dense(p) - 1)));
+  if (e.parent < f->job->a->rows && p->delayed_pivots[index].waits < MOST_WAITS) {
+    const int64_t patience = (int64_t)1 << 2 * p->delayed_pivots[index].waits++;
+    delay_pivot(p, index,
+                (int32_t)kr_max(e.parent, kr_min(p->turn + patience, first_dense(p) - 1)));
     return KR_OK;
   }
   return pivot_like_a_rook(p, e);
@@ -190,39 +193,39 @@ static kr_status try_row(pivoting *p, int32_t index) {
 
 static kr_status take_turn(pivoting *p) {
   const ldl *f = p->f;
-  for (int32_t index = p->turn, next = p->waiters[p->turn].first - 1; index >= 0;) {
-    while (f->step_of[index] < 0 && p->waiters[index].until <= p->turn &&
+  for (int32_t index = p->turn, next = p->delayed_pivots[p->turn].first - 1; index >= 0;) {
+    while (f->step_of[index] < 0 && p->delayed_pivots[index].until <= p->turn &&
            !f->out->has_broken_down) {
       KR_TRY(try_row(p, index));
     }
     index = next;
-    next = index >= 0 ? p->waiters[index].next - 1 : -1;
+    next = index >= 0 ? p->delayed_pivots[index].next - 1 : -1;
   }
   return KR_OK;
 }
 
 static kr_status start(ldl *f) {
-  const kr_rows *a = f->job->a;
+  const kr_host_csr *a = f->job->a;
   KR_TRY(kr_factors_start(f->arena, f->job, f->out));
-  KR_TRY(kr_sieve_start(f->scratch, f->job, &f->sieve));
+  KR_TRY(kr_drop_rule_start(f->scratch, f->job, &f->drop_rule));
   KR_TRY(kr_arena_indices(f->scratch, a->rows, &f->step_of));
-  KR_TRY(KR_TAKE(f->scratch, f->live, a->rows));
-  KR_TRY(KR_TAKE(f->scratch, f->supernode, a->rows));
-  KR_TRY(KR_TAKE(f->scratch, f->pendings, a->rows));
+  KR_TRY(KR_ARENA_ALLOC(f->scratch, f->live, a->rows));
+  KR_TRY(KR_ARENA_ALLOC(f->scratch, f->supernode, a->rows));
+  KR_TRY(KR_ARENA_ALLOC(f->scratch, f->pendings, a->rows));
   for (row *r = f->rows; r < f->rows + 2; r++) {
-    KR_TRY(KR_TAKE(f->scratch, r->list, a->rows));
-    KR_TRY(KR_TAKE(f->scratch, r->values, a->rows));
-    KR_TRY(KR_TAKE(f->scratch, r->marks, a->rows));
+    KR_TRY(KR_ARENA_ALLOC(f->scratch, r->list, a->rows));
+    KR_TRY(KR_ARENA_ALLOC(f->scratch, r->values, a->rows));
+    KR_TRY(KR_ARENA_ALLOC(f->scratch, r->marks, a->rows));
   }
   return KR_OK;
 }
 
 kr_status TYPED(kr_ldl)(kr_arena *arena, const kr_elimination *job, kr_factors *out) {
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   ldl f = {job, arena, &scratch, .out = out};
   pivoting p = {&f, .room_at_end = 4 * (int64_t)job->dense + 32};
   KR_TRY(start(&f));
-  KR_TRY(KR_TAKE(&scratch, p.waiters, job->a->rows));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, p.delayed_pivots, job->a->rows));
   for (; p.turn < job->a->rows && !out->has_broken_down; p.turn++) {
     KR_TRY(take_turn(&p));
   }

@@ -6,17 +6,17 @@ enum {
 };
 
 /* Says that `weight` times the row of U from `step` is to be taken from a later row. */
-typedef struct debt {
+typedef struct update {
   scalar weight;
   int32_t step;
-} debt;
+} update;
 
 /* What a row has to know before its turn. */
 typedef struct pending {
-  debt *debts;
+  update *updates;
   int32_t count, capacity;
-  double mass;           /* of the terms of its diagonal */
-  scalar echoes[PROBES]; /* see noise_in */
+  double diagonal_magnitude;   /* of the terms of its diagonal */
+  scalar error_probes[PROBES]; /* see noise_in */
 } pending;
 
 typedef struct row {
@@ -37,7 +37,7 @@ typedef struct ldl {
   int32_t *supernode; /* by step: the first of a run of rows of U that end in the same columns */
   pending *pendings;
   row rows[2];
-  kr_sieve sieve;
+  kr_drop_rule drop_rule;
   uint64_t random;
 } ldl;
 
@@ -45,28 +45,29 @@ typedef struct ldl {
    of U^-1, so an error in each earlier row comes back times |v_i|^2. Each echo is the product of v
    with a random vector of those errors' roots, and their mean square estimates the sum. After
    dropping, v may be huge and mean nothing. */
-static double noise_in(const ldl *f, const row *r) {
+static double rounding_bound(const ldl *f, const row *r) {
   const double roundings = 16;
   const pending *p = &f->pendings[r->index];
   double squares = 0;
   for (int k = 0; !f->out->has_dropped && k < PROBES; k++) {
-    squares += size_of(p->echoes[k]) * size_of(p->echoes[k]);
+    squares += size_of(p->error_probes[k]) * size_of(p->error_probes[k]);
   }
-  return kr_larger(kr_noise_in(f->job, p->mass), roundings * DBL_EPSILON * squares / PROBES);
+  return kr_larger(kr_rounding_bound(f->job, p->diagonal_magnitude),
+                   roundings * DBL_EPSILON * squares / PROBES);
 }
 
 /* Passes a row's echoes on through its new row of U, with its own error added. */
-static void send_echoes(ldl *f, int32_t step, const pending *from) {
-  const kr_rows *u = &f->out->upper;
-  const double size = sqrt(1 + from->mass);
-  scalar echoes[PROBES];
+static void propagate_error_probes(ldl *f, int32_t step, const pending *from) {
+  const kr_host_csr *u = &f->out->upper;
+  const double size = sqrt(1 + from->diagonal_magnitude);
+  scalar error_probes[PROBES];
   for (int i = 0; i < PROBES; i++) {
     f->random = f->random * 6364136223846793005U + 1442695040888963407U; /* Knuth's MMIX */
-    echoes[i] = from->echoes[i] + size * 0x1p-62 * (double)(int64_t)f->random;
+    error_probes[i] = from->error_probes[i] + size * 0x1p-62 * (double)(int64_t)f->random;
   }
   KR_FOR_ROW(k, u, step) {
     for (int i = 0; i < PROBES; i++) {
-      f->pendings[u->columns[k]].echoes[i] -= values_of(u)[k] * echoes[i];
+      f->pendings[u->col_idx[k]].error_probes[i] -= values_of(u)[k] * error_probes[i];
     }
   }
 }
@@ -83,31 +84,31 @@ static void enter(row *r, int32_t column, scalar value) {
 
 /* Moves an entry to the front of the live ones, and out of them. The rest keep their order. */
 static void retire(ldl *f, int32_t step, int32_t k) {
-  const kr_rows *u = &f->out->upper;
-  const int32_t column = u->columns[k];
+  const kr_host_csr *u = &f->out->upper;
+  const int32_t column = u->col_idx[k];
   const scalar value = values_of(u)[k];
   for (const int32_t first = f->live[step]++; k > first; k--) {
-    u->columns[k] = u->columns[k - 1];
+    u->col_idx[k] = u->col_idx[k - 1];
     values_of(u)[k] = values_of(u)[k - 1];
   }
-  u->columns[k] = column;
+  u->col_idx[k] = column;
   values_of(u)[k] = value;
 }
 
 static int32_t live_length(const ldl *f, int32_t step) {
-  return f->out->upper.starts[step + 1] - f->live[step];
+  return f->out->upper.row_ptr[step + 1] - f->live[step];
 }
 
 /* Pays `count` debts to rows of U whose live columns are the same. */
-static inline __attribute__((always_inline)) void pay(ldl *f, const debt *debts, int count,
-                                                      row *r) {
-  const int32_t *columns = f->out->upper.columns + f->live[debts->step];
-  const int32_t length = live_length(f, debts->step);
+static inline __attribute__((always_inline)) void apply_update(ldl *f, const update *updates,
+                                                               int count, row *r) {
+  const int32_t *columns = f->out->upper.col_idx + f->live[updates->step];
+  const int32_t length = live_length(f, updates->step);
   const scalar *entries[MOST_AT_ONCE];
   scalar weights[MOST_AT_ONCE];
   for (int d = 0; d < count; d++) {
-    entries[d] = values_of(&f->out->upper) + f->live[debts[d].step];
-    weights[d] = debts[d].weight;
+    entries[d] = values_of(&f->out->upper) + f->live[updates[d].step];
+    weights[d] = updates[d].weight;
   }
   const int32_t *marks = r->marks;
   const int32_t stamp = r->stamp;
@@ -125,7 +126,7 @@ static inline __attribute__((always_inline)) void pay(ldl *f, const debt *debts,
       values[column] -= sum;
     } else if (f->step_of[column] >= 0) {
       for (int d = 0; d < count; d++) {
-        retire(f, debts[d].step, (int32_t)(entries[d] + k - values_of(&f->out->upper)));
+        retire(f, updates[d].step, (int32_t)(entries[d] + k - values_of(&f->out->upper)));
       }
     } else if (f->job->keeps_pattern) {
       f->out->has_dropped = true;
@@ -136,15 +137,15 @@ static inline __attribute__((always_inline)) void pay(ldl *f, const debt *debts,
 }
 
 static void skip_eliminated(ldl *f, int32_t step) {
-  while (f->step_of[f->out->upper.columns[f->live[step]]] >= 0) {
+  while (f->step_of[f->out->upper.col_idx[f->live[step]]] >= 0) {
     f->live[step]++;
   }
 }
 
 /* Of two rows of one supernode, that with more live columns has all the other's. So as many means
    the same. */
-static void pay_debts(ldl *f, const pending *p, row *r) {
-  for (const debt *first = p->debts, *end = first + p->count; first < end;) {
+static void apply_pending_updates(ldl *f, const pending *p, row *r) {
+  for (const update *first = p->updates, *end = first + p->count; first < end;) {
     skip_eliminated(f, first->step);
     int count = 1;
     for (; count < MOST_AT_ONCE && first + count < end &&
@@ -156,12 +157,12 @@ static void pay_debts(ldl *f, const pending *p, row *r) {
       }
     }
     if (count == MOST_AT_ONCE) {
-      pay(f, first, MOST_AT_ONCE, r);
+      apply_update(f, first, MOST_AT_ONCE, r);
     } else if (count >= 2) {
       count = 2;
-      pay(f, first, 2, r);
+      apply_update(f, first, 2, r);
     } else {
-      pay(f, first, 1, r);
+      apply_update(f, first, 1, r);
     }
     first += count;
   }
@@ -169,44 +170,45 @@ static void pay_debts(ldl *f, const pending *p, row *r) {
 
 /* It changes nothing that matters, so a row can be formed on trial. */
 static void form_row(ldl *f, int32_t index, row *r) {
-  const kr_rows *a = f->job->a;
+  const kr_host_csr *a = f->job->a;
   r->index = index;
   r->count = 0;
   r->marks[index] = ++r->stamp;
   r->values[index] = f->job->shift;
   KR_FOR_ROW(k, a, index) {
-    if (a->columns[k] == index) {
+    if (a->col_idx[k] == index) {
       r->values[index] += values_of(a)[k];
-    } else if (f->step_of[a->columns[k]] < 0) {
-      enter(r, a->columns[k], values_of(a)[k]);
+    } else if (f->step_of[a->col_idx[k]] < 0) {
+      enter(r, a->col_idx[k], values_of(a)[k]);
     }
   }
   r->own = r->count;
-  pay_debts(f, &f->pendings[index], r);
+  apply_pending_updates(f, &f->pendings[index], r);
   r->diagonal = f->job->is_hermitian ? creal(r->values[index]) : r->values[index];
 }
 
-static kr_status owe(ldl *f, int32_t column, debt d) {
+static kr_status queue_update(ldl *f, int32_t column, update d) {
   pending *p = &f->pendings[column];
   if (p->count == p->capacity) {
     p->capacity = (int32_t)kr_min(2 * (int64_t)p->capacity + 8, f->job->a->rows);
-    KR_TRY(kr_arena_resize(f->scratch, p->capacity, sizeof d, (void **)&p->debts));
+    KR_TRY(kr_arena_resize(f->scratch, p->capacity, sizeof d, (void **)&p->updates));
   }
-  p->debts[p->count++] = d;
+  p->updates[p->count++] = d;
   return KR_OK;
 }
 
 /* Whether the new row of U has the columns of the one before, but for its own. */
 static bool continues_supernode(const ldl *f, int32_t step, int32_t index) {
-  const kr_rows *u = &f->out->upper;
+  const kr_host_csr *u = &f->out->upper;
   if (step == 0) {
     return false;
   }
-  const int32_t *before = u->columns + f->live[step - 1];
+  const int32_t *before = u->col_idx + f->live[step - 1];
   const int32_t length = kr_row_length(u, step);
   const bool leads = live_length(f, step - 1) == length + 1 && before[0] == index;
   return (leads || live_length(f, step - 1) == length) &&
-         memcmp(before + leads, u->columns + u->starts[step], (size_t)length * sizeof *before) == 0;
+         memcmp(before + leads, u->col_idx + u->row_ptr[step], (size_t)length * sizeof *before) ==
+             0;
 }
 
 /* Supernodes need their columns in one order. They pay only for long rows, without dropping. */
@@ -236,44 +238,45 @@ static void sort_for_supernodes(const ldl *f, row *r) {
    rows[1], over the columns of the first that the sieve has kept. */
 static kr_status take_step(ldl *f, const row *r, const row *const rows[2],
                            const scalar factors[2]) {
-  kr_rows *u = &f->out->upper;
+  kr_host_csr *u = &f->out->upper;
   const int32_t step = f->steps++;
-  int32_t next = f->live[step] = u->starts[step];
-  KR_TRY(kr_rows_reserve(f->arena, u, (int64_t)next + rows[0]->count));
+  int32_t next = f->live[step] = u->row_ptr[step];
+  KR_TRY(kr_csr_reserve(f->arena, u, (int64_t)next + rows[0]->count));
   for (int32_t k = 0; k < rows[0]->count; k++) {
-    if (f->sieve.sizes[k] == 0) {
+    if (f->drop_rule.sizes[k] == 0) {
       continue;
     }
     const int32_t column = rows[0]->list[k];
     const scalar own = value_in(r, column);
     const scalar entry = factors[0] * rows[0]->values[column] +
                          (rows[1] ? factors[1] * value_in(rows[1], column) : 0);
-    u->columns[next] = column;
+    u->col_idx[next] = column;
     values_of(u)[next++] = entry;
-    f->pendings[column].mass += size_of(own) * size_of(entry);
-    KR_TRY(own != 0 ? owe(f, column, (debt){conjugate_if(f->job->is_hermitian, own), step})
-                    : KR_OK);
+    f->pendings[column].diagonal_magnitude += size_of(own) * size_of(entry);
+    KR_TRY(own != 0
+               ? queue_update(f, column, (update){conjugate_if(f->job->is_hermitian, own), step})
+               : KR_OK);
   }
-  u->starts[step + 1] = next;
+  u->row_ptr[step + 1] = next;
   if (!f->out->has_dropped) {
-    send_echoes(f, step, &f->pendings[r->index]);
+    propagate_error_probes(f, step, &f->pendings[r->index]);
   }
   f->supernode[step] = continues_supernode(f, step, r->index) ? f->supernode[step - 1] : step;
   f->out->rows[step] = f->out->cols[step] = r->index;
   f->step_of[r->index] = step;
-  kr_arena_drop(f->scratch, f->pendings[r->index].debts);
+  kr_arena_drop(f->scratch, f->pendings[r->index].updates);
   return KR_OK;
 }
 
 /* Stores a block of D^-1, by rows, for the steps that come next. */
 static void store_inverse(ldl *f, int32_t size, const scalar *block) {
-  kr_rows *d = &f->out->inverse_pivots;
-  int32_t next = d->starts[f->steps];
+  kr_host_csr *d = &f->out->inverse_pivots;
+  int32_t next = d->row_ptr[f->steps];
   for (int32_t i = 0; i < size; i++) {
     for (int32_t j = 0; j < size; j++) {
       kr_put_entry(d, next++, f->steps + j, block[i * size + j]);
     }
-    d->starts[f->steps + i + 1] = next;
+    d->row_ptr[f->steps + i + 1] = next;
   }
 }
 
@@ -286,9 +289,9 @@ static kr_status eliminate_one(ldl *f, row *r) {
   sort_for_supernodes(f, r);
   const double unit = 1 / sqrt(size_of(r->diagonal));
   for (int32_t k = 0; k < r->count; k++) {
-    f->sieve.sizes[k] = size_of(r->values[r->list[k]]) * unit;
+    f->drop_rule.sizes[k] = size_of(r->values[r->list[k]]) * unit;
   }
-  f->out->has_dropped |= kr_sift(&f->sieve, f->steps, r->own, r->count);
+  f->out->has_dropped |= kr_drop_entries(&f->drop_rule, f->steps, r->own, r->count);
 
   const scalar inverse = 1 / r->diagonal;
   store_inverse(f, 1, (const scalar[]){f->job->is_absolute ? size_of(inverse) : inverse});
@@ -335,11 +338,12 @@ static kr_status eliminate_two(ldl *f, row *first, const row *second) {
     const int32_t column = first->list[k];
     const double size =
         kr_larger(size_of(first->values[column]), size_of(value_in(second, column)));
-    f->sieve.sizes[k] = column == second->index ? 0 : size * unit;
+    f->drop_rule.sizes[k] = column == second->index ? 0 : size * unit;
   }
   const int32_t own = (first->own + second->own) / 2;
-  f->out->has_dropped |= kr_sift(&f->sieve, f->steps, own, first->count);
-  kr_sift(&f->sieve, f->steps + 1, own, first->count); /* the second row takes its fill too */
+  f->out->has_dropped |= kr_drop_entries(&f->drop_rule, f->steps, own, first->count);
+  kr_drop_entries(&f->drop_rule, f->steps + 1, own,
+                  first->count); /* the second row takes its fill too */
 
   count_sign(f->out, creal(p.determinant) < 0 ? 1 : creal(p.a));
   count_sign(f->out, creal(p.determinant) < 0 ? -1 : creal(p.a));

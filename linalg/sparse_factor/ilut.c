@@ -20,14 +20,14 @@ typedef struct lu {
   bool *is_waiting;
   int32_t steps;
   double *units; /* |d|^-1/2 */
-  kr_sieve sieves[2];
+  kr_drop_rule drop_rules[2];
 
   /* The row being formed. */
   scalar *values;
   int32_t *marks, stamp;
   kr_heap earlier;                      /* its columns that have been pivots, by step */
   int32_t *lists[2], counts[2], own[2]; /* its columns in each triangle; `own` are A's */
-  double mass; /* the largest multiple of a row of U that was taken from it */
+  double diagonal_magnitude; /* the largest multiple of a row of U that was taken from it */
 } lu;
 
 static void enter(lu *f, int32_t column) {
@@ -41,13 +41,13 @@ static void enter(lu *f, int32_t column) {
 }
 
 static void subtract(lu *f, int32_t step, scalar factor) {
-  const kr_rows u = f->out->upper;
+  const kr_host_csr u = f->out->upper;
   const int32_t *marks = f->marks;
   const int32_t stamp = f->stamp;
   scalar *values = f->values;
   f->out->work += kr_row_length(&u, step);
   KR_FOR_ROW(k, &u, step) {
-    const int32_t column = u.columns[k];
+    const int32_t column = u.col_idx[k];
     if (__builtin_expect(marks[column] != stamp, false)) {
       if (f->job->keeps_pattern) {
         f->out->has_dropped = true;
@@ -60,12 +60,12 @@ static void subtract(lu *f, int32_t step, scalar factor) {
 }
 
 static void form_row(lu *f, int32_t row) {
-  const kr_rows *a = f->job->a;
+  const kr_host_csr *a = f->job->a;
   f->stamp++;
   f->counts[LOWER] = f->counts[UPPER] = 0;
   KR_FOR_ROW(k, a, row) {
-    enter(f, a->columns[k]);
-    f->values[a->columns[k]] = values_of(a)[k];
+    enter(f, a->col_idx[k]);
+    f->values[a->col_idx[k]] = values_of(a)[k];
   }
   f->own[LOWER] = (int32_t)f->earlier.count;
   f->own[UPPER] = f->counts[UPPER];
@@ -73,15 +73,15 @@ static void form_row(lu *f, int32_t row) {
     enter(f, f->planned[row]);
   }
 
-  f->mass = 0;
+  f->diagonal_magnitude = 0;
   while (f->earlier.count > 0) {
     const int32_t column = kr_heap_pop(&f->earlier).index;
     const int32_t step = f->step_of[column];
     const double size = size_of(f->values[column]) * f->units[step];
     if (size > f->job->drop_tolerance) {
-      f->sieves[LOWER].sizes[f->counts[LOWER]] = size;
+      f->drop_rules[LOWER].sizes[f->counts[LOWER]] = size;
       f->lists[LOWER][f->counts[LOWER]++] = column;
-      f->mass = kr_larger(f->mass, size_of(f->values[column]));
+      f->diagonal_magnitude = kr_larger(f->diagonal_magnitude, size_of(f->values[column]));
       subtract(f, step, f->values[column]);
     } else {
       f->out->has_dropped |= size > 0;
@@ -132,7 +132,7 @@ static void take_column(lu *f, int32_t row, int32_t column) {
 /* A row of zeros gets a pivot of 1, and no entries in U. */
 static scalar settle_pivot(lu *f, int32_t row, int32_t column, double largest) {
   kr_factors *out = f->out;
-  const bool is_null = largest <= kr_noise_in(f->job, f->mass);
+  const bool is_null = largest <= kr_rounding_bound(f->job, f->diagonal_magnitude);
   if (!is_null && size_of(f->values[column]) >= threshold * sqrt(DBL_EPSILON) * largest) {
     return f->values[column];
   }
@@ -142,20 +142,21 @@ static scalar settle_pivot(lu *f, int32_t row, int32_t column, double largest) {
 }
 
 static kr_status store_row(lu *f, int side) {
-  kr_rows *t = side == LOWER ? &f->out->lower : &f->out->upper;
+  kr_host_csr *t = side == LOWER ? &f->out->lower : &f->out->upper;
   const scalar *inverses = values_of(&f->out->inverse_pivots);
-  f->out->has_dropped |= kr_sift(&f->sieves[side], f->steps, f->own[side], f->counts[side]);
-  int32_t next = t->starts[f->steps];
-  KR_TRY(kr_rows_reserve(f->arena, t, (int64_t)next + f->counts[side]));
+  f->out->has_dropped |=
+      kr_drop_entries(&f->drop_rules[side], f->steps, f->own[side], f->counts[side]);
+  int32_t next = t->row_ptr[f->steps];
+  KR_TRY(kr_csr_reserve(f->arena, t, (int64_t)next + f->counts[side]));
   for (int32_t k = 0; k < f->counts[side]; k++) {
     const int32_t column = f->lists[side][k];
-    if (f->sieves[side].sizes[k] > 0) {
-      t->columns[next] = column;
+    if (f->drop_rules[side].sizes[k] > 0) {
+      t->col_idx[next] = column;
       values_of(t)[next++] =
           f->values[column] * inverses[side == LOWER ? f->step_of[column] : f->steps];
     }
   }
-  t->starts[f->steps + 1] = next;
+  t->row_ptr[f->steps + 1] = next;
   return KR_OK;
 }
 
@@ -164,11 +165,11 @@ static kr_status take_step(lu *f, int32_t row, int32_t column, double largest) {
   take_column(f, row, column);
   const scalar pivot = settle_pivot(f, row, column, largest);
   kr_put_entry(&f->out->inverse_pivots, step, step, 1 / pivot);
-  f->out->inverse_pivots.starts[step + 1] = step + 1;
+  f->out->inverse_pivots.row_ptr[step + 1] = step + 1;
   f->units[step] = 1 / sqrt(size_of(pivot));
   f->values[column] = 0;
   for (int32_t k = 0; k < f->counts[UPPER]; k++) {
-    f->sieves[UPPER].sizes[k] = size_of(f->values[f->lists[UPPER][k]]) * f->units[step];
+    f->drop_rules[UPPER].sizes[k] = size_of(f->values[f->lists[UPPER][k]]) * f->units[step];
   }
   KR_TRY(store_row(f, LOWER));
   KR_TRY(store_row(f, UPPER));
@@ -181,26 +182,27 @@ static kr_status eliminate_row(lu *f, int32_t row, bool may_wait) {
   form_row(f, row);
   double largest = 0;
   const int32_t column = choose_column(f, row, &largest);
-  KR_TRY(kr_check_progress(f->job, f->out->work, largest + f->mass));
-  f->is_waiting[row] = may_wait && largest <= kr_noise_in(f->job, f->mass);
+  KR_TRY(kr_check_progress(f->job, f->out->work, largest + f->diagonal_magnitude));
+  f->is_waiting[row] = may_wait && largest <= kr_rounding_bound(f->job, f->diagonal_magnitude);
   return f->is_waiting[row] ? KR_OK : take_step(f, row, column, largest);
 }
 
 static kr_status start(kr_arena *scratch, lu *f) {
   const int32_t n = f->job->a->rows;
   KR_TRY(kr_factors_start(f->arena, f->job, f->out));
-  KR_TRY(kr_rows_create(f->arena, n, n, f->job->a->parts, f->job->expected, &f->out->lower));
+  KR_TRY(
+      kr_csr_create(f->arena, n, n, f->job->a->reals_per_entry, f->job->expected, &f->out->lower));
   KR_TRY(kr_arena_indices(scratch, n, &f->step_of));
-  KR_TRY(KR_TAKE(scratch, f->marks, n));
-  KR_TRY(KR_TAKE(scratch, f->planned, n));
-  KR_TRY(KR_TAKE(scratch, f->planner, n));
-  KR_TRY(KR_TAKE(scratch, f->is_waiting, n));
-  KR_TRY(KR_TAKE(scratch, f->units, n));
-  KR_TRY(KR_TAKE(scratch, f->values, n));
-  KR_TRY(KR_TAKE(scratch, f->earlier.items, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->marks, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->planned, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->planner, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->is_waiting, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->units, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->values, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->earlier.items, n));
   for (int side = LOWER; side <= UPPER; side++) {
-    KR_TRY(KR_TAKE(scratch, f->lists[side], n));
-    KR_TRY(kr_sieve_start(scratch, f->job, &f->sieves[side]));
+    KR_TRY(KR_ARENA_ALLOC(scratch, f->lists[side], n));
+    KR_TRY(kr_drop_rule_start(scratch, f->job, &f->drop_rules[side]));
   }
   for (int32_t k = 0; k < n; k++) {
     f->planned[k] = f->planner[k] = k;
@@ -209,7 +211,7 @@ static kr_status start(kr_arena *scratch, lu *f) {
 }
 
 kr_status TYPED(kr_lu)(kr_arena *arena, const kr_elimination *job, kr_factors *out) {
-  KR_SCRATCH(scratch, arena->budget);
+  KR_SCOPED_ARENA(scratch, arena->budget);
   lu f = {job, arena, .out = out};
   KR_TRY(start(&scratch, &f));
   for (int32_t row = 0; row < job->a->rows; row++) {

@@ -123,7 +123,7 @@ kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_targ
       kr_scanner scanner = kr_scan(syntax->labels + reference->subscript);
       kr_subscript subscript;
       KR_TRY(kr_parse_subscript(&scanner, &subscript));
-      KR_TRY(kr_blame(label, kr_apply_subscript(bound.arrays[k], &subscript, &views[k])));
+      KR_TRY(kr_prefix_error(label, kr_apply_subscript(bound.arrays[k], &subscript, &views[k])));
       bound.arrays[k] = &views[k];
     }
   }

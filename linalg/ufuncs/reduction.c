@@ -220,8 +220,8 @@ kr_status kr_find_nonfinite(const kr_array *array, int64_t *position, int64_t *i
   kr_graph graph;
   kr_graph_start(&graph);
   const kr_value is_finite = KR_APPLY(&graph, isfinite, kr_graph_load(&graph, array, "the array"));
-  KR_TRY(kr_blame(__func__,
-                  kr_graph_find_first(&graph, KR_APPLY(&graph, logical_not, is_finite), position)));
+  KR_TRY(kr_prefix_error(
+      __func__, kr_graph_find_first(&graph, KR_APPLY(&graph, logical_not, is_finite), position)));
   if (index && *position >= 0) {
     kr_unravel(array->ndim, array->shape, *position, index);
   }

@@ -7,41 +7,43 @@
 enum { SCRATCH_WORK = 1 << 14, SCRATCH_STEPS = 128 };
 
 /* Among CPU contexts, one that the caller made has a setting of threads and a pool to offer. */
-static kr_status meet(kr_venue *venue, kr_context *context, const char *name) {
-  if (context == venue->context) {
+static kr_status meet(kr_operand_context *common_context, kr_context *context, const char *name) {
+  if (context == common_context->context) {
     return KR_OK;
   }
-  if (venue->context && !kr_same_queue(venue->context, context)) {
-    KR_REQUIRE(kr_same_device(venue->context, context),
-               "%s is on %s and %s is on %s; move one with kr_array_convert", venue->name,
-               venue->context->name, name, context->name);
+  if (common_context->context && !kr_same_queue(common_context->context, context)) {
+    KR_REQUIRE(kr_same_device(common_context->context, context),
+               "%s is on %s and %s is on %s; move one with kr_array_convert", common_context->name,
+               common_context->context->name, name, context->name);
     return KR_FAIL(KR_INVALID_ARGUMENT,
                    "%s and %s have different contexts on %s, whose work is not in order",
-                   venue->name, name, context->name);
+                   common_context->name, name, context->name);
   }
-  if (!venue->context || venue->context == kr_context_resolve(NULL)) {
-    *venue = (kr_venue){context, name};
+  if (!common_context->context || common_context->context == kr_context_resolve(NULL)) {
+    *common_context = (kr_operand_context){context, name};
   }
   return KR_OK;
 }
 
-kr_status kr_venue_add(kr_venue *venue, const kr_array *array, const char *name) {
-  return kr_is_host_scalar(array) ? KR_OK : meet(venue, kr_context_resolve(array->context), name);
+kr_status kr_operand_context_add(kr_operand_context *common_context, const kr_array *array,
+                                 const char *name) {
+  return kr_is_host_scalar(array) ? KR_OK
+                                  : meet(common_context, kr_context_resolve(array->context), name);
 }
 
 static kr_status find_context(const kr_graph *graph, const kr_target *target, kr_context **out) {
-  kr_venue venue = {0};
+  kr_operand_context common_context = {0};
   for (int k = KR_OUTPUT + 1; k < graph->count; k++) {
     const kr_operand *operand = &graph->operands[k];
     if (operand->is_read) {
-      KR_TRY(meet(&venue, kr_context_resolve(operand->array->context),
+      KR_TRY(meet(&common_context, kr_context_resolve(operand->array->context),
                   operand->name ? operand->name : "an operand"));
     }
   }
   if (target->array) {
-    KR_TRY(kr_venue_add(&venue, target->array, "out"));
+    KR_TRY(kr_operand_context_add(&common_context, target->array, "out"));
   }
-  *out = kr_context_resolve(venue.context);
+  *out = kr_context_resolve(common_context.context);
   if (graph->program.call.function && !(*out)->backend->host_memory) {
     return KR_FAIL(KR_UNSUPPORTED, "a ufunc from a C function cannot run on %s; use an expression",
                    (*out)->name);
@@ -85,41 +87,41 @@ static void find_output_strides(const kr_plan *plan, const kr_shape *space, cons
   }
 }
 
-static bool needs_scratch(const kr_context *context, const kr_pass *pass) {
-  const bool shares_steps =
-      pass->sink.kind == KR_REDUCE || (pass->sink.associative && !context->backend->host_memory);
-  return shares_steps && pass->steps.count >= SCRATCH_STEPS &&
-         pass->lanes.count * pass->steps.count >= SCRATCH_WORK;
+static bool needs_scratch(const kr_context *context, const kr_array_kernel *kernel) {
+  const bool shares_steps = kernel->sink.kind == KR_REDUCE ||
+                            (kernel->sink.associative && !context->backend->host_memory);
+  return shares_steps && kernel->steps.count >= SCRATCH_STEPS &&
+         kernel->lanes.count * kernel->steps.count >= SCRATCH_WORK;
 }
 
 static kr_status launch(kr_graph *graph, const kr_plan *plan, kr_context *context,
                         const kr_shape *space, const kr_array *out) {
-  kr_pass pass;
-  pass.program = &graph->program;
-  pass.sink = plan->sink;
-  pass.sorted_indices = plan->sorted_indices;
-  pass.sorted_steps = plan->sorted_steps;
-  pass.scratch = NULL;
-  pass.arrays = graph->count;
+  kr_array_kernel kernel;
+  kernel.program = &graph->program;
+  kernel.sink = plan->sink;
+  kernel.sorted_indices = plan->sorted_indices;
+  kernel.sorted_steps = plan->sorted_steps;
+  kernel.scratch = NULL;
+  kernel.arrays = graph->count;
   graph->operands[KR_OUTPUT].array = out;
   for (int k = 0; k < graph->count; k++) {
-    pass.data[k] = graph->operands[k].array->data;
-    pass.dtypes[k] = graph->operands[k].array->dtype;
+    kernel.data[k] = graph->operands[k].array->data;
+    kernel.dtypes[k] = graph->operands[k].array->dtype;
   }
   int64_t output_strides[KR_MAX_NDIM];
   find_output_strides(plan, space, out, output_strides);
-  kr_find_walks(graph, space, plan->axes, output_strides, &pass);
+  kr_find_walks(graph, space, plan->axes, output_strides, &kernel);
 
-  if (pass.lanes.count == 0 || (pass.steps.count == 0 && pass.sink.kind != KR_REDUCE)) {
+  if (kernel.lanes.count == 0 || (kernel.steps.count == 0 && kernel.sink.kind != KR_REDUCE)) {
     return KR_OK;
   }
-  if (!needs_scratch(context, &pass)) {
-    return KR_RUN(context, run_pass, &pass);
+  if (!needs_scratch(context, &kernel)) {
+    return KR_BACKEND(context, arrays.run_kernel, &kernel);
   }
   kr_block scratch;
   KR_TRY(kr_pool_take(context, KR_SCRATCH_BYTES, &scratch));
-  pass.scratch = scratch.data;
-  const kr_status status = KR_RUN(context, run_pass, &pass);
+  kernel.scratch = scratch.data;
+  const kr_status status = KR_BACKEND(context, arrays.run_kernel, &kernel);
   kr_pool_give(context, scratch);
   return status;
 }

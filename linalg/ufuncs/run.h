@@ -16,11 +16,11 @@ typedef struct kr_plan {
   kr_axis_set axes; /* of the steps, in the shape to which the operands broadcast */
   bool keepdims;    /* a reduction's or a fold's result keeps them */
   bool flattens;    /* a scan of every axis has a result with one */
-  const int64_t *sorted_indices, *sorted_steps; /* as in kr_pass */
+  const int64_t *sorted_indices, *sorted_steps; /* as in kr_array_kernel */
 } kr_plan;
 
 /* A plan with no mask, offset, carry or steps, whose result has the dtype of `value`. */
-static inline kr_plan kr_plan_for(kr_pass_kind kind, kr_value value) {
+static inline kr_plan kr_plan_for(kr_sink_kind kind, kr_value value) {
   return (kr_plan){.sink = {.kind = kind,
                             .value = value.instruction,
                             .mask = KR_NONE,
@@ -41,12 +41,13 @@ kr_status kr_graph_store(kr_graph *graph, kr_value value, kr_target *target);
 kr_status kr_graph_store_in(kr_graph *graph, kr_value value, const kr_array *out);
 
 /* Where work on some arrays runs. A zeroed one has met none. */
-typedef struct kr_venue {
+typedef struct kr_operand_context {
   kr_context *context; /* resolved */
   const char *name;    /* of the array that chose it */
-} kr_venue;
+} kr_operand_context;
 
 /* Adds an array, unless it is a scalar on the host, and refuses one that is elsewhere. */
-kr_status kr_venue_add(kr_venue *venue, const kr_array *array, const char *name);
+kr_status kr_operand_context_add(kr_operand_context *common_context, const kr_array *array,
+                                 const char *name);
 
 #endif

@@ -75,7 +75,7 @@ static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value,
 
 /* `value` has settled. A caller's function gets each element in its own dtype, and the carry in one
    that holds both an element and a result. */
-static kr_plan plan_scan(kr_graph *graph, kr_pass_kind kind, const kr_ufunc *f, kr_value value) {
+static kr_plan plan_scan(kr_graph *graph, kr_sink_kind kind, const kr_ufunc *f, kr_value value) {
   const monoid *m = monoid_of(f);
   const kr_dtype given = value.dtype;
   kr_dtype result = f->kind == KR_BUILT_IN ? given : try_ufunc(graph, f, value);

@@ -39,6 +39,7 @@ bool kr_take_shortcut(kr_op op, const kr_array *const *operands, const kr_array 
   if (count > MOST_ELEMENTS) {
     return false;
   }
-  KR_RUN(kr_context_resolve(out->context), apply_function, op, dtype, count, arguments, out->data);
+  KR_BACKEND(kr_context_resolve(out->context), arrays.apply_function, op, dtype, count, arguments,
+             out->data);
   return true;
 }

@@ -49,5 +49,5 @@ kr_status kr_target_finish(const char *caller, kr_target *target, kr_status stat
     kr_buffer_destroy(*target->owner);
     *target->owner = NULL;
   }
-  return kr_blame(caller, status);
+  return kr_prefix_error(caller, status);
 }

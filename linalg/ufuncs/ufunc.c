@@ -29,7 +29,7 @@ static kr_status finish(const char *caller, kr_status status, kr_ufunc **out) {
     kr_ufunc_destroy(*out);
     *out = NULL;
   }
-  return kr_blame(caller, status);
+  return kr_prefix_error(caller, status);
 }
 
 static kr_status from_name(const char *name, kr_ufunc **out) {

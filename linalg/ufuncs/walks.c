@@ -62,13 +62,13 @@ static bool steps_have_an_order(const kr_sink *sink) {
 }
 
 void kr_find_walks(const kr_graph *graph, const kr_shape *space, kr_axis_set steps,
-                   const int64_t *output_strides, kr_pass *pass) {
+                   const int64_t *output_strides, kr_array_kernel *kernel) {
   axis axes[KR_MAX_NDIM];
   axis_list lane_axes;
   axis_list step_axes;
   lane_axes.count = step_axes.count = 0;
   lane_axes.keeps_order = false;
-  step_axes.keeps_order = steps_have_an_order(&pass->sink);
+  step_axes.keeps_order = steps_have_an_order(&kernel->sink);
 
   /* The strides of an empty array have not been checked, and are not needed. */
   bool is_empty = false;
@@ -91,7 +91,7 @@ void kr_find_walks(const kr_graph *graph, const kr_shape *space, kr_axis_set ste
     insert(steps >> a & 1 ? &step_axes : &lane_axes, next);
   }
 
-  build_walk(&lane_axes, graph->count, &pass->lanes);
-  build_walk(&step_axes, graph->count, &pass->steps);
-  pass->lanes_are_closer = innermost_distance(&lane_axes) <= innermost_distance(&step_axes);
+  build_walk(&lane_axes, graph->count, &kernel->lanes);
+  build_walk(&step_axes, graph->count, &kernel->steps);
+  kernel->lanes_are_closer = innermost_distance(&lane_axes) <= innermost_distance(&step_axes);
 }

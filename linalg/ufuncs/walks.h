@@ -8,6 +8,6 @@
    memory, where the pass's meaning allows, and joins the axes that every array can take as one. So
    contiguous arrays of any shape, in either order, are one run. */
 void kr_find_walks(const kr_graph *graph, const kr_shape *space, kr_axis_set steps,
-                   const int64_t *output_strides, kr_pass *pass);
+                   const int64_t *output_strides, kr_array_kernel *kernel);
 
 #endif

@@ -17,10 +17,10 @@ static const struct {
     [KR_METHOD_LSMR] = {"LSMR", &kr_lsmr_method},
 };
 
-kr_status kr_both_have(const kr_facts *f, kr_symmetry symmetry, bool *out) {
+kr_status kr_both_have(const kr_method_query *f, kr_symmetry symmetry, bool *out) {
   KR_TRY(kr_has_symmetry(f->a, symmetry, out));
   KR_TRY(*out && f->m ? kr_has_symmetry(f->m, symmetry, out) : KR_OK);
-  return kr_on_all(f->a->context, out);
+  return kr_allreduce_and(f->a->context, out);
 }
 
 static kr_status require_symmetry(int method, kr_operator *op, const char *role,
@@ -33,20 +33,20 @@ static kr_status require_symmetry(int method, kr_operator *op, const char *role,
   return status;
 }
 
-static kr_status require_both(const kr_facts *f, int method, kr_symmetry symmetry) {
+static kr_status require_both(const kr_method_query *f, int method, kr_symmetry symmetry) {
   KR_TRY(require_symmetry(method, f->a, "operator", symmetry));
   return require_symmetry(method, f->m, "preconditioner", symmetry);
 }
 
 /* SQMR takes x^H y where the system is Hermitian, and otherwise x^T y. */
-static kr_status choose_pairing(const kr_facts *f, kr_choice *out) {
+static kr_status choose_pairing(const kr_method_query *f, kr_choice *out) {
   bool is_hermitian = false;
   KR_TRY(kr_both_have(f, KR_HERMITIAN, &is_hermitian));
   out->pairing = is_hermitian && !f->has_complex_shift ? KR_REAL_PART : KR_BILINEAR;
   return out->pairing == KR_BILINEAR ? require_both(f, KR_METHOD_SQMR, KR_SYMMETRIC) : KR_OK;
 }
 
-static kr_status check_least_squares(const kr_facts *f, int method) {
+static kr_status check_least_squares(const kr_method_query *f, int method) {
   KR_REQUIRE(!f->is_preconditioned || f->may_scale_columns,
              "with %s the solve is one of least squares, and a preconditioner would change which "
              "solution is the shortest; use none%s",
@@ -63,12 +63,12 @@ static kr_status check_least_squares(const kr_facts *f, int method) {
   return KR_OK;
 }
 
-bool kr_takes_preconditioner(const kr_facts *f, int method) {
+bool kr_takes_preconditioner(const kr_method_query *f, int method) {
   return !f->least_squares && method != KR_METHOD_LSMR && method != KR_METHOD_MINRES_QLP &&
          !(method == KR_METHOD_MINRES && f->has_complex_shift);
 }
 
-static kr_status check_request(const kr_facts *f, int method, kr_choice *out) {
+static kr_status check_request(const kr_method_query *f, int method, kr_choice *out) {
   const char *title = methods[method].title;
   KR_TRY(f->least_squares ? check_least_squares(f, method) : KR_OK);
   if (f->least_squares && f->m) {
@@ -100,7 +100,7 @@ static kr_status check_request(const kr_facts *f, int method, kr_choice *out) {
 
 /* A restart has a right-hand side of its own. It does without MINRES-QLP, which
    cannot bring A r below about sqrt(epsilon). */
-static void choose_variants(const kr_facts *f, int method, kr_choice *out) {
+static void choose_variants(const kr_method_query *f, int method, kr_choice *out) {
   out->method = out->later_method = methods[method].method;
   if (f->least_squares && method != KR_METHOD_LSMR) {
     out->later_method = &kr_minres_pinv_method;
@@ -112,7 +112,7 @@ static void choose_variants(const kr_facts *f, int method, kr_choice *out) {
   }
 }
 
-kr_status kr_check_kind(const kr_facts *f, int kind) {
+kr_status kr_check_kind(const kr_method_query *f, int kind) {
   const kr_precond_kind *asked = kr_precond_kind_of(kind);
   const int method = f->settings->method;
   const bool needs_definite = method == KR_METHOD_MINRES || method == KR_METHOD_CG;
@@ -129,7 +129,7 @@ kr_status kr_check_kind(const kr_facts *f, int kind) {
 }
 
 /* The method that "auto" takes for a system and its preconditioner. */
-static kr_status choose_automatically(const kr_facts *f, int *method) {
+static kr_status choose_automatically(const kr_method_query *f, int *method) {
   bool is_hermitian = false;
   bool is_symmetric = false;
   KR_TRY(kr_both_have(f, KR_HERMITIAN, &is_hermitian));
@@ -151,14 +151,14 @@ static kr_status choose_automatically(const kr_facts *f, int *method) {
   return KR_OK;
 }
 
-kr_status kr_choose(const kr_facts *f, kr_choice *out) {
+kr_status kr_choose(const kr_method_query *f, kr_choice *out) {
   int method = f->settings->method;
   KR_TRY(method == KR_METHOD_AUTO ? choose_automatically(f, &method) : KR_OK);
   *out = (kr_choice){.takes_preconditioner = kr_takes_preconditioner(f, method),
-                     .adjoint = kr_action_of(f->least_squares ? f->a : NULL, f->dtype)};
+                     .adjoint = kr_matvec_of(f->least_squares ? f->a : NULL, f->dtype)};
   KR_TRY(check_request(f, method, out));
   choose_variants(f, method, out);
-  return method == KR_METHOD_LSMR
-             ? kr_blame("LSMR needs A's adjoint", kr_adjoint_of(f->a, f->dtype, &out->adjoint))
-             : KR_OK;
+  return method == KR_METHOD_LSMR ? kr_prefix_error("LSMR needs A's adjoint",
+                                                    kr_adjoint_of(f->a, f->dtype, &out->adjoint))
+                                  : KR_OK;
 }

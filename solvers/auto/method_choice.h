@@ -5,7 +5,7 @@
 #include "solvers/options/settings.h"
 
 /* What the choice goes by. */
-typedef struct kr_facts {
+typedef struct kr_method_query {
   kr_operator *a;
   kr_operator *m; /* null for none, and for Jacobi, which suits any method that takes one */
   const kr_settings *settings;
@@ -15,24 +15,24 @@ typedef struct kr_facts {
   bool has_complex_shift, has_many_shifts;
   const char *least_squares; /* what asks for it, or null */
   bool may_scale_columns;    /* which a preconditioner in least squares does */
-} kr_facts;
+} kr_method_query;
 
 typedef struct kr_choice {
   const kr_method *method, *later_method; /* as in kr_problem */
   bool shares_rhs;
   bool takes_preconditioner;
   kr_pairing pairing;
-  kr_action adjoint;
+  kr_matvec adjoint;
 } kr_choice;
 
 /* Whether A and any preconditioner have it. */
-kr_status kr_both_have(const kr_facts *f, kr_symmetry symmetry, bool *out);
+kr_status kr_both_have(const kr_method_query *f, kr_symmetry symmetry, bool *out);
 
-bool kr_takes_preconditioner(const kr_facts *f, int method);
+bool kr_takes_preconditioner(const kr_method_query *f, int method);
 
 /* Refuses a kind of preconditioner that the request cannot use, before it is made. */
-kr_status kr_check_kind(const kr_facts *f, int kind);
+kr_status kr_check_kind(const kr_method_query *f, int kind);
 
-kr_status kr_choose(const kr_facts *f, kr_choice *out);
+kr_status kr_choose(const kr_method_query *f, kr_choice *out);
 
 #endif

@@ -8,7 +8,7 @@
 #include "solvers/driver/true_residual.h"
 
 static kr_array iterate_as_array(const kr_column *c) {
-  return kr_array_like(&c->x, c->posed.context, c->iterate, c->posed.space.dtype);
+  return kr_array_like(&c->x, c->original.context, c->iterate, c->original.space.dtype);
 }
 
 static bool passes(const kr_column *c, const kr_measures *m) {
@@ -20,14 +20,14 @@ static bool is_refined(const kr_column *c) {
   const double alike = 1.5;
   const kr_measures *now = &c->now;
   return kr_is_at_rounding(c, now) && now->error.is_reliable &&
-         kr_merit(c, now) <= alike * kr_merit(c, &c->verdict.best);
+         kr_merit(c, now) <= alike * kr_merit(c, &c->result.best);
 }
 
 /* Near a least-squares solution the misfit hardly changes, and the normal residual decides. */
 static bool is_better_fit(const kr_column *c) {
   const double alike = 1e-3;
   const kr_measures *now = &c->now;
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   const double merit = kr_merit(c, now);
   const double best_merit = kr_merit(c, best);
   const bool has_refined = now->error.is_reliable && c->cycles > 0 &&
@@ -43,9 +43,9 @@ static bool is_better_fit(const kr_column *c) {
 
 /* From an x that passes, along a null vector: there a b that is a little off is magnified. */
 static bool has_strayed(const kr_column *c) {
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   return !c->problem->is_least_squares && passes(c, best) && kr_has_met_null_vector(&c->run) &&
-         c->distance_from_best > kr_telling_gain * c->verdict.error_tolerance * best->x_norm;
+         c->distance_from_best > kr_telling_gain * c->result.error_tolerance * best->x_norm;
 }
 
 /* An x that passes gives way only to a clear gain: on a singular system, a method that has stalled
@@ -54,9 +54,10 @@ static bool is_best(const kr_column *c) {
   const double clear_gain = 0.9;
   const double no_digits = 0.1;
   const kr_measures *now = &c->now;
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   const bool was_small = kr_has_small_residuals(c, best);
-  if (isnan(best->misfit) || c->problem->is_inner || (passes(c, now) && !passes(c, best))) {
+  if (isnan(best->damped_residual) || c->problem->is_inner ||
+      (passes(c, now) && !passes(c, best))) {
     return true;
   }
   if (has_strayed(c)) {
@@ -72,14 +73,13 @@ static bool is_best(const kr_column *c) {
                          kr_merit(c, now) < (was_small ? clear_gain : 1) * kr_merit(c, best);
   return passes(c, now) ? is_better
                         : is_better && !(passes(c, best) && !was_small) &&
-                              now->misfit <= fmax(c->first_misfit, c->verdict.tolerance);
+                              now->damped_residual <= fmax(c->first_residual, c->result.tolerance);
 }
 
 static kr_status finish_if_solved(kr_column *c) {
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   const kr_outcome outcome = kr_outcome_by_residuals(c, best);
-  if (c->passed_at == 0 && outcome != KR_FAILED &&
-      best->error.value <= c->verdict.error_tolerance) {
+  if (c->passed_at == 0 && outcome != KR_FAILED && best->error.value <= c->result.error_tolerance) {
     c->passed_at = c->run.iterations;
   }
   if (c->is_finished || outcome == KR_LEAST_SQUARES || !passes(c, best)) {
@@ -93,12 +93,12 @@ static kr_status finish_if_solved(kr_column *c) {
 }
 
 static kr_status judge(kr_column *c) {
-  kr_measures *best = &c->verdict.best;
+  kr_measures *best = &c->result.best;
   c->is_at_best = is_best(c);
   if (c->is_at_best) {
     const kr_array iterate = iterate_as_array(c);
-    KR_TRY(kr_defer(c->posed.context, kr_copy(&iterate, &c->x)));
-    c->first_misfit = isnan(best->misfit) ? c->now.misfit : c->first_misfit;
+    KR_TRY(kr_defer(c->original.context, kr_copy(&iterate, &c->x)));
+    c->first_residual = isnan(best->damped_residual) ? c->now.damped_residual : c->first_residual;
     c->distance_from_best = 0;
     *best = c->now;
   } else if (is_refined(c) && !has_strayed(c)) { /* so far from x, and as good */
@@ -134,17 +134,17 @@ kr_status kr_check_zero(kr_column *c) {
 
 static kr_status copy_from_x(kr_column *c) {
   const kr_array iterate = iterate_as_array(c);
-  return kr_defer(c->posed.context, kr_copy(&c->x, &iterate));
+  return kr_defer(c->original.context, kr_copy(&c->x, &iterate));
 }
 
 /* A guess at the level of rounding is as good as any x that a solve could give. */
 kr_status kr_check_guess(kr_column *c) {
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   double norm = 0;
   KR_TRY(copy_from_x(c));
   KR_TRY(kr_vector_norm(system->context, system->space, c->iterate, &norm));
   if (!isfinite(norm)) {
-    kr_blame_column(c, KR_CULPRIT_GUESS);
+    kr_finish_not_finite(c, KR_NAN_FROM_GUESS);
     return kr_check_zero(c);
   }
   KR_TRY(kr_remove_null_space(system, c->iterate));
@@ -163,7 +163,7 @@ kr_status kr_return_to_best(kr_column *c) {
   c->distance_from_best = 0;
   KR_TRY(copy_from_x(c));
   KR_TRY(kr_measure_iterate(c, NAN));
-  c->now.error = c->verdict.best.error;
+  c->now.error = c->result.best.error;
   return KR_OK;
 }
 
@@ -172,30 +172,31 @@ kr_status kr_return_to_best(kr_column *c) {
 static bool has_normal_at_rounding(const kr_column *c) {
   const double roundings = 4;
   const double most_noise = 0.01;
-  const kr_verdict *v = &c->verdict;
-  const double bound = kr_epsilon(c->posed.space.dtype) * (v->norm * v->best.x_norm + v->b_norm);
+  const kr_column_result *v = &c->result;
+  const double bound = kr_epsilon(c->original.space.dtype) * (v->norm * v->best.x_norm + v->b_norm);
   const bool is_measured = c->problem->column_norms && v->best.rounding > 0;
-  const double noise = (is_measured ? v->best.rounding : bound) / v->best.misfit;
+  const double noise = (is_measured ? v->best.rounding : bound) / v->best.damped_residual;
   return noise <= most_noise && v->best.scaled_normal <= roundings * noise * v->norm;
 }
 
 /* With pinv, the cut-off of the singular values decides what x is, and no error is pursued. */
-void kr_check_least_squares(kr_column *c, bool is_idle) {
-  const kr_measures *best = &c->verdict.best;
-  const bool has_cut_off = c->posed.a.op->is_square && c->posed.damping == 0 && !c->run.system.m.op;
-  const bool is_accurate = has_cut_off || is_idle || best->scaled_normal == 0 ||
+void kr_check_least_squares(kr_column *c, bool has_stalled) {
+  const kr_measures *best = &c->result.best;
+  const bool has_cut_off =
+      c->original.a.op->is_square && c->original.damping == 0 && !c->run.system.m.op;
+  const bool is_accurate = has_cut_off || has_stalled || best->scaled_normal == 0 ||
                            (kr_has_small_error(c, best) && kr_is_verified(c, best));
   if (c->problem->is_least_squares && !kr_has_small_residuals(c, best) && is_accurate &&
-      (kr_has_small_normal_residual(c, best) || (is_idle && has_normal_at_rounding(c)))) {
+      (kr_has_small_normal_residual(c, best) || (has_stalled && has_normal_at_rounding(c)))) {
     kr_finish_column(c, KR_LEAST_SQUARES);
   }
 }
 
 void kr_settle(kr_column *c) {
-  kr_verdict *v = &c->verdict;
+  kr_column_result *v = &c->result;
   const kr_measures *best = &v->best;
   if (!c->problem->rescaling || kr_is_solved(v->outcome) || v->outcome == KR_FAILED ||
-      (v->outcome == KR_NOT_FINITE && v->culprit != KR_CULPRIT_ITERATE)) {
+      (v->outcome == KR_NOT_FINITE && v->nan_source != KR_NAN_FROM_ITERATE)) {
     return;
   }
   const bool was_cut_short = v->outcome == KR_MAX_ITERATIONS || v->outcome == KR_STOPPED;

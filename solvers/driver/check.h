@@ -21,7 +21,7 @@ kr_status kr_return_to_best(kr_column *c);
 
 /* Finishes the column if x passes as a least-squares solution. That test hardly sees small singular
    values, so it waits until the method has stopped. Once cycles are idle, rounding counts too. */
-void kr_check_least_squares(kr_column *c, bool is_idle);
+void kr_check_least_squares(kr_column *c, bool has_stalled);
 
 /* After the last attempt. A column that fell short only of verifying x, or of an error that the
    data do not allow, is solved after all. */

@@ -12,10 +12,10 @@ static kr_status size_of_image(kr_column *c, const void *z, double z_norm, doubl
   if (problem->rescaling && problem->rescaling->rows.probes > 0) {
     const kr_row_task multiply = {KR_ROWS_MULTIPLY, .factor = 1, .in = z, .out = run->scratch};
     KR_TRY(kr_apply_row_sizes(c, multiply));
-    return kr_vector_norm(c->posed.context, c->posed.range, run->scratch, norm);
+    return kr_vector_norm(c->original.context, c->original.range, run->scratch, norm);
   }
   KR_TRY(kr_system_apply(&run->system, false, 1, z, run->scratch, norm));
-  kr_note_image(&c->verdict, z_norm, *norm);
+  kr_note_image(&c->result, z_norm, *norm);
   return KR_OK;
 }
 
@@ -24,15 +24,16 @@ static kr_status note_norm(kr_column *c) {
   const kr_rescaling *rescaling = c->problem->rescaling;
   kr_run *run = &c->run;
   if (rescaling && rescaling->rows.probes > 0) {
-    c->verdict.norm = fmax(c->verdict.norm, rescaling->rows.gain - cabs(c->posed.shift));
+    c->result.norm = fmax(c->result.norm, rescaling->rows.gain - cabs(c->original.shift));
     return KR_OK;
   }
   const bool is_mixed = c->problem->is_mixed;
   double norm = 0;
   KR_TRY(is_mixed ? kr_vector_convert(run->system.context, run->system.space, 1, run->rhs, run->d)
                   : KR_OK);
-  KR_TRY(kr_system_apply(&c->posed, false, 1, is_mixed ? run->d : run->rhs, run->scratch, &norm));
-  kr_note_image(&c->verdict, run->estimate, norm);
+  KR_TRY(
+      kr_system_apply(&c->original, false, 1, is_mixed ? run->d : run->rhs, run->scratch, &norm));
+  kr_note_image(&c->result, run->estimate, norm);
   return KR_OK;
 }
 
@@ -49,7 +50,7 @@ static kr_status scale_operator(kr_column *c) {
   double norm = NAN;
   KR_TRY(isfinite(z_norm) ? size_of_image(c, z, z_norm, &norm) : KR_OK);
   if (!isfinite(norm)) {
-    kr_blame_column(c, isfinite(z_norm) ? KR_CULPRIT_OPERATOR : KR_CULPRIT_PRECONDITIONER);
+    kr_finish_not_finite(c, isfinite(z_norm) ? KR_NAN_FROM_OPERATOR : KR_NAN_FROM_PRECONDITIONER);
     return KR_OK;
   }
   run->system.scale = kr_unit_scale(norm);
@@ -62,7 +63,7 @@ static kr_status scale_operator(kr_column *c) {
 static kr_status scale_least_squares(kr_column *c) {
   kr_run *run = &c->run;
   kr_system *system = &run->system;
-  system->scale = kr_unit_scale(c->verdict.norm);
+  system->scale = kr_unit_scale(c->result.norm);
   if (!system->m.op) {
     return KR_OK;
   }
@@ -70,10 +71,10 @@ static kr_status scale_least_squares(kr_column *c) {
   KR_TRY(kr_system_apply(system, true, system->scale, run->rhs, run->scratch, &norm));
   KR_TRY(kr_vector_scale(system->context, system->space, kr_unit_scale(norm), run->scratch,
                          run->scratch));
-  KR_TRY(kr_act(&system->m, run->scratch, run->d));
+  KR_TRY(kr_matvec_apply(&system->m, run->scratch, run->d));
   double complex squares = 0;
   KR_TRY(kr_vector_dot(system->context, system->space,
-                       (kr_pair){run->scratch, run->d, KR_REAL_PART}, &squares));
+                       (kr_dot_pair){run->scratch, run->d, KR_REAL_PART}, &squares));
   system->m_scale = kr_unit_scale(creal(squares));
   return KR_OK;
 }
@@ -81,7 +82,7 @@ static kr_status scale_least_squares(kr_column *c) {
 /* Rounding gives the residual a part in the null space, which no method could reduce. */
 static kr_status make_rhs(kr_column *c) {
   kr_run *run = &c->run;
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   const void *rhs = NULL;
   KR_TRY(kr_need_residual(c));
   KR_TRY(kr_rhs_from(c, c->residual, run->d, &rhs));
@@ -113,15 +114,15 @@ kr_status kr_scale_cycle(kr_column *c) {
 kr_status kr_add_steps(kr_column *c, double *length) {
   const kr_problem *problem = c->problem;
   const kr_run *run = &c->run;
-  kr_context *context = c->posed.context;
-  const kr_space space = c->posed.space;
+  kr_context *context = c->original.context;
+  const kr_space space = c->original.space;
   const void *right = kr_scales_of(problem).right;
   const double factor = run->system.scale / c->rhs_scale;
   void *step = problem->is_mixed ? run->scratch : run->d;
   KR_TRY(problem->is_mixed ? kr_vector_convert(context, run->system.space, 1, run->d, step)
                            : KR_OK);
   KR_TRY(right ? kr_scale_elements(context, space, 1, right, step, step) : KR_OK);
-  KR_TRY(kr_remove_null_space(&c->posed, step));
+  KR_TRY(kr_remove_null_space(&c->original, step));
   KR_TRY(kr_basis_remove(context, &problem->found_null_space, step));
 
   *length = 0;
@@ -134,5 +135,5 @@ kr_status kr_relax_fixed_rows(kr_column *c) {
   KR_TRY(kr_need_residual(c));
   KR_TRY(kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_RELAX, .in = c->residual, .out = c->iterate}));
   c->residual = NULL;
-  return kr_remove_null_space(&c->posed, c->iterate);
+  return kr_remove_null_space(&c->original, c->iterate);
 }

@@ -8,33 +8,33 @@
 
 /* A tolerance of zero is never meant to be met. */
 bool kr_is_suspect(const kr_column *c) {
-  const kr_outcome outcome = c->verdict.outcome;
+  const kr_outcome outcome = c->result.outcome;
   return !kr_is_solved(outcome) && outcome != KR_FAILED && outcome != KR_NOT_FINITE &&
-         outcome != KR_STOPPED && c->verdict.tolerance > 0;
+         outcome != KR_STOPPED && c->result.tolerance > 0;
 }
 
-static kr_status is_opaque(const kr_action *action, bool *out) {
-  const kr_operator *op = action->op;
+static kr_status is_opaque(const kr_matvec *matvec, bool *out) {
+  const kr_operator *op = matvec->op;
   *out = op && !op->type->find_asymmetry && !op->weights && !op->type->is_trusted &&
          !(op->info.traits & KR_VARYING);
-  return op ? kr_on_all(action->context, out) : KR_OK;
+  return op ? kr_allreduce_and(matvec->context, out) : KR_OK;
 }
 
 /* One that Krait can see into is sound. */
-static kr_status probe(const kr_column *c, const kr_action *action, double allowance,
+static kr_status probe(const kr_column *c, const kr_matvec *matvec, double allowance,
                        kr_defects *defects, bool *is_sound) {
   void *const vectors[] = {c->iterate, c->run.rhs, c->run.d, c->run.scratch};
   bool is_doubted = false;
-  KR_TRY(is_opaque(action, &is_doubted));
+  KR_TRY(is_opaque(matvec, &is_doubted));
   *is_sound = true;
-  return is_doubted ? kr_probe(action, vectors, allowance, defects, is_sound) : KR_OK;
+  return is_doubted ? kr_probe(matvec, vectors, allowance, defects, is_sound) : KR_OK;
 }
 
 /* An operator that is only noisy, as finite differences are, misses linearity by as much. */
 static kr_status vet_adjoint(const kr_column *c) {
   kr_defects defects;
   bool is_sound = true;
-  KR_TRY(probe(c, &c->posed.a, c->problem->rtol, &defects, &is_sound));
+  KR_TRY(probe(c, &c->original.a, c->problem->rtol, &defects, &is_sound));
   KR_REQUIRE(is_sound ||
                  !(fmax(defects.symmetry, defects.adjoint) >
                    fmax(defects.tolerance, 10 * defects.linearity)) ||
@@ -45,7 +45,7 @@ static kr_status vet_adjoint(const kr_column *c) {
 
 /* Fails, with the reason, if a vector's image is more than `allowed` of a random one's. */
 static kr_status check_null_space(const kr_column *c, double allowed) {
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   double sizes[2] = {0, 0};
   KR_TRY(kr_vector_randomize(system->context, system->space, 0, c->run.rhs));
   KR_TRY(kr_vector_norm(system->context, system->space, c->run.rhs, &sizes[0]));
@@ -69,7 +69,7 @@ static kr_status check_null_space(const kr_column *c, double allowed) {
 static kr_status is_null_for_adjoint(const kr_column *c, bool *out) {
   const double roundings = 1000;
   const double slack = 100;
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   double image = 0;
   KR_TRY(kr_vector_randomize(system->context, system->space, 0, c->run.rhs));
   KR_TRY(kr_system_apply(system, false, 1, c->run.rhs, c->run.scratch, &image));
@@ -81,7 +81,7 @@ static kr_status is_null_for_adjoint(const kr_column *c, bool *out) {
     double complex overlap = 0;
     KR_TRY(kr_system_apply(system, false, 1, vector, c->run.d, &own_image));
     KR_TRY(kr_vector_dot(system->context, system->space,
-                         (kr_pair){vector, c->run.scratch, KR_SESQUILINEAR}, &overlap));
+                         (kr_dot_pair){vector, c->run.scratch, KR_SESQUILINEAR}, &overlap));
     *out &= !(cabs(overlap) >
               slack * own_image + roundings * kr_epsilon(system->space.dtype) * element);
   }
@@ -90,17 +90,17 @@ static kr_status is_null_for_adjoint(const kr_column *c, bool *out) {
 
 static kr_status is_hermitian(kr_operator *op, bool *out) {
   KR_TRY(kr_has_symmetry(op, KR_HERMITIAN, out));
-  return kr_on_all(op->context, out);
+  return kr_allreduce_and(op->context, out);
 }
 
 /* A rescaled matrix has A's null space if its columns are not scaled. */
-kr_status kr_place_null_space(kr_problem *problem) {
+kr_status kr_assign_null_space(kr_problem *problem) {
   const kr_column *first = problem->columns;
-  if (problem->count == 0 || first->posed.null_space.count == 0) {
+  if (problem->count == 0 || first->original.null_space.count == 0) {
     return KR_OK;
   }
   bool *holds = &problem->is_null_for_adjoint;
-  KR_TRY(is_hermitian(first->posed.a.op, holds));
+  KR_TRY(is_hermitian(first->original.a.op, holds));
   KR_TRY(*holds ? KR_OK : is_null_for_adjoint(first, holds));
 
   bool holds_in_run = *holds;
@@ -114,14 +114,14 @@ kr_status kr_place_null_space(kr_problem *problem) {
   return KR_OK;
 }
 
-kr_status kr_vet_claims(const kr_problem *problem) {
+kr_status kr_verify_properties(const kr_problem *problem) {
   for (int64_t k = 0; k < problem->count; k++) {
     const kr_column *c = &problem->columns[k];
-    const kr_system *system = &c->posed;
+    const kr_system *system = &c->original;
     if (k == 0 && problem->is_least_squares) {
       KR_TRY(vet_adjoint(c));
     }
-    if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].posed.shift)) {
+    if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].original.shift)) {
       KR_TRY(check_null_space(c, cbrt(kr_epsilon(system->space.dtype))));
     }
   }
@@ -129,8 +129,8 @@ kr_status kr_vet_claims(const kr_problem *problem) {
 }
 
 kr_status kr_diagnose(const kr_column *c, kr_diagnosis *out) {
-  const kr_system *system = &c->posed;
-  const kr_action *actions[] = {&system->a, &c->run.system.m};
+  const kr_system *system = &c->original;
+  const kr_matvec *actions[] = {&system->a, &c->run.system.m};
   for (int k = 0; k < 2; k++) {
     kr_defects defects;
     bool is_sound = true;

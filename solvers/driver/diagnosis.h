@@ -6,11 +6,11 @@
 
 /* Before a solve, refuses a false claim that the check could not see, and would take for success:
    an adjoint or a symmetry on which least squares rests, or a null space. */
-kr_status kr_vet_claims(const kr_problem *problem);
+kr_status kr_verify_properties(const kr_problem *problem);
 
 /* Finds whether a given null space is the adjoint's too, and leaves it in the runs' systems only if
    their right-hand sides must be orthogonal to it. */
-kr_status kr_place_null_space(kr_problem *problem);
+kr_status kr_assign_null_space(kr_problem *problem);
 
 typedef struct kr_diagnosis {
   char text[224]; /* empty if nothing was found */

@@ -18,19 +18,19 @@
 #include "solvers/methods/run.h"
 
 /* Iterations. Each later leg doubles the cycle, so checks cost little. */
-enum { FIRST_LEG = 256 };
+enum { FIRST_CHECK_INTERVAL = 256 };
 
 /* A verification that has taken this many times the iterations before it, and this many more, has
    stalled. */
 enum { VERIFICATION_FACTOR = 10, VERIFICATION_ITERATIONS = 1000 };
 
 /* Ends the solve if the method, the monitor or the limit on iterations calls for that. */
-static void heed_stop(kr_column *c) {
+static void finish_if_stopped(kr_column *c) {
   const kr_run *run = &c->run;
   if (run->stop == KR_STOP_OPERATOR_NOT_FINITE) {
-    kr_blame_column(c, KR_CULPRIT_OPERATOR);
+    kr_finish_not_finite(c, KR_NAN_FROM_OPERATOR);
   } else if (run->stop == KR_STOP_PRECONDITIONER_NOT_FINITE) {
-    kr_blame_column(c, KR_CULPRIT_PRECONDITIONER);
+    kr_finish_not_finite(c, KR_NAN_FROM_PRECONDITIONER);
   } else if (run->stop == KR_STOP_INDEFINITE_PRECONDITIONER) {
     kr_finish_column(c, KR_INDEFINITE_PRECONDITIONER);
   } else if (run->stop == KR_STOP_INDEFINITE_OPERATOR) {
@@ -38,7 +38,7 @@ static void heed_stop(kr_column *c) {
   } else if (run->monitor->has_stopped || run->iterations >= c->problem->max_iterations) {
     kr_check_least_squares(c, false);
     kr_finish_column(c, run->monitor->has_stopped ? KR_STOPPED : KR_MAX_ITERATIONS);
-  } else if (c->passed_at > 0 && c->verdict.best.error.value <= c->verdict.error_tolerance &&
+  } else if (c->passed_at > 0 && c->result.best.error.value <= c->result.error_tolerance &&
              run->iterations > VERIFICATION_FACTOR * c->passed_at + VERIFICATION_ITERATIONS) {
     kr_finish_column(c, KR_STAGNATED);
   }
@@ -48,57 +48,57 @@ static kr_status begin(kr_column *c) {
   const double error_over_residual = 1000; /* of their default tolerances */
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
-  kr_verdict *verdict = &c->verdict;
-  KR_TRY(kr_vector_norm(c->posed.context, c->posed.range, c->b, &verdict->b_norm));
-  if (!isfinite(verdict->b_norm)) {
-    kr_blame_column(c, KR_CULPRIT_B);
+  kr_column_result *result = &c->result;
+  KR_TRY(kr_vector_norm(c->original.context, c->original.range, c->b, &result->b_norm));
+  if (!isfinite(result->b_norm)) {
+    kr_finish_not_finite(c, KR_NAN_FROM_B);
     return problem->guess ? KR_OK : kr_check_zero(c);
   }
-  verdict->tolerance = fmax(problem->rtol * verdict->b_norm, problem->atol);
-  verdict->error_tolerance =
+  result->tolerance = fmax(problem->rtol * result->b_norm, problem->atol);
+  result->error_tolerance =
       problem->error_tolerance >= 0
           ? problem->error_tolerance
-          : error_over_residual * kr_quotient(verdict->tolerance, verdict->b_norm);
+          : error_over_residual * kr_quotient(result->tolerance, result->b_norm);
   KR_TRY(kr_measure_b(c));
-  KR_TRY(problem->guess && verdict->b_norm > 0 ? kr_check_guess(c) : kr_check_zero(c));
+  KR_TRY(problem->guess && result->b_norm > 0 ? kr_check_guess(c) : kr_check_zero(c));
   if (problem->rescaling && problem->rescaling->rows.statistics.has_nan) {
-    kr_blame_column(c, KR_CULPRIT_OPERATOR);
+    kr_finish_not_finite(c, KR_NAN_FROM_OPERATOR);
   }
 
-  run->to_relative = verdict->b_norm > 0 ? 1 / verdict->b_norm : 0;
+  run->to_relative = result->b_norm > 0 ? 1 / result->b_norm : 0;
   run->progress = (kr_progress){.max_iterations = problem->max_iterations,
-                                .tolerance = verdict->tolerance * run->to_relative,
+                                .tolerance = result->tolerance * run->to_relative,
                                 .column = c - problem->columns};
   kr_observe(run, 0, c->now.residual);
   kr_check_least_squares(c, false);
-  heed_stop(c);
+  finish_if_stopped(c);
   return KR_OK;
 }
 
 /* Rounding to single precision may be the cause of any failure but these. */
-static bool may_need_double(const kr_verdict *v) {
+static bool may_need_double(const kr_column_result *v) {
   return !kr_is_solved(v->outcome) && v->outcome != KR_STOPPED && v->outcome != KR_MAX_ITERATIONS &&
-         !(v->outcome == KR_NOT_FINITE && v->culprit <= KR_CULPRIT_GUESS);
+         !(v->outcome == KR_NOT_FINITE && v->nan_source <= KR_NAN_FROM_GUESS);
 }
 
 static bool can_resume(const kr_column *c) {
   if (c->is_finished && kr_is_at_limit(c) &&
-      (!c->problem->is_mixed || c->verdict.best.error.is_reliable)) {
+      (!c->problem->is_mixed || c->result.best.error.is_reliable)) {
     return false;
   }
   if (c->problem->is_mixed) {
-    return may_need_double(&c->verdict);
+    return may_need_double(&c->result);
   }
-  switch (c->verdict.outcome) {
+  switch (c->result.outcome) {
     case KR_ACCURACY_LIMIT:
     case KR_INCONSISTENT:
     case KR_INDEFINITE_PRECONDITIONER:
     case KR_STAGNATED:
     case KR_BREAKDOWN:
-      return c->verdict.tolerance > 0 && c->run.iterations < c->problem->max_iterations;
+      return c->result.tolerance > 0 && c->run.iterations < c->problem->max_iterations;
     case KR_NOT_FINITE:
       return c->run.system.m.op && !kr_weights_of(&c->run.system) &&
-             c->verdict.culprit >= KR_CULPRIT_PRECONDITIONER;
+             c->result.nan_source >= KR_NAN_FROM_PRECONDITIONER;
     default:
       return !c->is_finished;
   }
@@ -106,13 +106,13 @@ static bool can_resume(const kr_column *c) {
 
 /* From the best x so far. */
 static kr_status resume(kr_column *c) {
-  if (c->verdict.outcome == KR_INCONSISTENT) {
-    c->inconsistent_at = c->verdict.best.misfit;
+  if (c->result.outcome == KR_INCONSISTENT) {
+    c->inconsistent_at = c->result.best.damped_residual;
   }
-  c->verdict.outcome = KR_FAILED;
-  c->verdict.restarts += c->verdict.restarts < INT32_MAX;
+  c->result.outcome = KR_FAILED;
+  c->result.restarts += c->result.restarts < INT32_MAX;
   c->is_finished = c->is_in_cycle = c->run.has_broken_down = false;
-  c->cycles = c->idle_cycles = 0;
+  c->cycles = c->stalled_restarts = 0;
   c->near_null_residual = 0;
   c->run.estimates = (kr_estimates){0};
   return kr_return_to_best(c);
@@ -121,10 +121,10 @@ static kr_status resume(kr_column *c) {
 /* The monitor hears of the residual that the method works on, relative to the like part of b. */
 static void set_relative_factor(kr_column *c) {
   const kr_measures *now = &c->now;
-  const bool is_plain = c->rhs_norm == now->misfit && !kr_relaxes(c->problem);
-  const double relative = fmax(now->misfit, now->scaled) / c->verdict.b_norm;
+  const bool is_plain = c->rhs_norm == now->damped_residual && !kr_relaxes(c->problem);
+  const double relative = fmax(now->damped_residual, now->scaled) / c->result.b_norm;
   c->run.to_relative =
-      is_plain ? 1 / c->rhs_scale / c->verdict.b_norm : kr_quotient(relative, c->first_estimate);
+      is_plain ? 1 / c->rhs_scale / c->result.b_norm : kr_quotient(relative, c->first_estimate);
 }
 
 static kr_status relax_and_check(kr_column *c) {
@@ -132,17 +132,17 @@ static kr_status relax_and_check(kr_column *c) {
   KR_TRY(kr_relax_fixed_rows(c));
   KR_TRY(kr_check_iterate(c));
   c->now.error = error;
-  c->verdict.best.error = c->is_at_best ? error : c->verdict.best.error;
+  c->result.best.error = c->is_at_best ? error : c->result.best.error;
   return KR_OK;
 }
 
 static kr_status start_cycle(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
   c->first_iteration = run->iterations;
-  c->best_before = c->verdict.best;
+  c->best_before = c->result.best;
   c->slow_error_before = c->slow_error;
   if (c->cycles == 0) {
-    c->least_merit = kr_merit(c, &c->verdict.best);
+    c->least_merit = kr_merit(c, &c->result.best);
     c->least_error = INFINITY;
   }
   KR_TRY(kr_relaxes(c->problem) ? relax_and_check(c) : KR_OK);
@@ -156,11 +156,11 @@ static kr_status start_cycle(kr_column *c, const kr_method *method) {
   c->scaled_before = c->now.scaled;
   c->history.cycle_length = 0;
   run->estimates.growth = (kr_growth){0};
-  run->may_take_risks = c->cycles == 0 && !c->problem->is_least_squares;
+  run->allows_pipelining = c->cycles == 0 && !c->problem->is_least_squares;
   run->stop = KR_STOP_NONE;
   if (run->estimate > run->target) {
     KR_TRY(method->start(run));
-    heed_stop(c);
+    finish_if_stopped(c);
     c->is_in_cycle = !c->is_finished;
   }
   return KR_OK;
@@ -170,17 +170,16 @@ static kr_status start_cycle(kr_column *c, const kr_method *method) {
 static kr_status collect(kr_column *c, const kr_method *method, double *length) {
   kr_run *run = &c->run;
   const kr_system *system = &run->system;
-  kr_verdict *verdict = &c->verdict;
+  kr_column_result *result = &c->result;
   c->residual = NULL;
   KR_TRY(method->finish ? method->finish(run) : KR_OK);
   const bool sees_a = !system->m.op && !kr_is_rescaled(c->problem);
   if (sees_a) {
-    verdict->norm = fmax(verdict->norm, run->estimates.norm / system->scale);
+    result->norm = fmax(result->norm, run->estimates.norm / system->scale);
   }
   /* Later cycles of least squares work on rounding, and find the null space in it. */
   if (sees_a && (c->cycles == 0 || !c->problem->is_least_squares)) {
-    verdict->inverse_norm =
-        fmax(verdict->inverse_norm, run->estimates.inverse_norm * system->scale);
+    result->inverse_norm = fmax(result->inverse_norm, run->estimates.inverse_norm * system->scale);
   }
   return kr_add_steps(c, length);
 }
@@ -194,11 +193,11 @@ static kr_status check_step(kr_column *c, double length) {
 }
 
 /* Lets a run that has met its target go on with its leg, if the method can. */
-static kr_status resume_leg(kr_column *c, const kr_method *method) {
+static kr_status resume_interval(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
   KR_TRY(kr_vector_clear(run->system.context, run->system.space, run->d));
   KR_TRY(method->resume(run));
-  c->is_in_leg = run->stop != KR_STOP_TARGET;
+  c->is_running = run->stop != KR_STOP_TARGET;
   if (run->stop == KR_STOP_NONE && run->iterations >= run->last_iteration) {
     run->stop = KR_STOP_ITERATIONS;
   }
@@ -213,26 +212,26 @@ static bool is_at_waypoint(const kr_column *c) {
 
 static void note_null_vector(kr_column *c, const kr_method *method) {
   const kr_run *run = &c->run;
-  const double best = c->verdict.best.misfit;
+  const double best = c->result.best.damped_residual;
   const bool is_near_null = run->stop == KR_STOP_NEAR_NULL || run->stop == KR_STOP_SINGULAR;
-  if (is_near_null && (c->now.misfit <= kr_drift * best || method->residual_may_grow)) {
-    c->near_null_residual = fmin(c->now.misfit, best);
+  if (is_near_null && (c->now.damped_residual <= kr_drift * best || method->residual_may_grow)) {
+    c->near_null_residual = fmin(c->now.damped_residual, best);
   }
   /* What is null in single precision need not be in double. */
   c->has_met_null_vector |= !c->problem->is_mixed && (is_near_null || kr_has_met_null_vector(run));
 }
 
 /* After the run has stopped. At a waypoint it only takes the steps, which costs no product. */
-static kr_status heed_run(kr_column *c, const kr_method *method) {
+static kr_status check_after_interval(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
   const kr_measures before = c->now;
   double length = 0;
-  c->is_in_leg = false;
+  c->is_running = false;
   KR_TRY(collect(c, method, &length));
   if (is_at_waypoint(c) && method->resume) {
     run->waypoint = 0;
-    KR_TRY(resume_leg(c, method));
-    if (c->is_in_leg) {
+    KR_TRY(resume_interval(c, method));
+    if (c->is_running) {
       c->history.waypoint_length = length;
       c->history.waypoint_estimate = run->estimate;
       return KR_OK;
@@ -243,22 +242,22 @@ static kr_status heed_run(kr_column *c, const kr_method *method) {
   if (run->stop == KR_STOP_TARGET) {
     kr_check_least_squares(c, false);
   }
-  heed_stop(c);
+  finish_if_stopped(c);
   note_null_vector(c, method);
   c->is_in_cycle = !c->is_finished && kr_follows_estimate(c, &before);
   if (c->is_in_cycle && run->stop == KR_STOP_TARGET && method->resume && kr_lower_targets(c)) {
-    KR_TRY(resume_leg(c, method));
+    KR_TRY(resume_interval(c, method));
   }
-  c->is_in_cycle &= c->is_in_leg || kr_can_go_on(run->stop);
+  c->is_in_cycle &= c->is_running || kr_can_go_on(run->stop);
   return KR_OK;
 }
 
-static kr_status start_leg(kr_column *c) {
+static kr_status start_interval(kr_column *c) {
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
-  c->is_in_leg = true;
+  c->is_running = true;
   if (kr_can_go_on(run->stop)) {
-    const int64_t length = kr_max(FIRST_LEG, run->iterations - c->first_iteration);
+    const int64_t length = kr_max(FIRST_CHECK_INTERVAL, run->iterations - c->first_iteration);
     run->last_iteration =
         run->iterations + kr_min(length, problem->max_iterations - run->iterations);
     if (problem->review && problem->next_review > run->iterations) {
@@ -273,34 +272,35 @@ static kr_status start_leg(kr_column *c) {
    have then come to its end. */
 static kr_status advance(kr_problem *problem, const kr_method *method, bool is_first,
                          bool *goes_on) {
-  kr_team team = problem->team;
-  team.shares_rhs = problem->shares_rhs && is_first;
-  team.count = 0;
+  kr_batch batch = problem->batch;
+  batch.shares_rhs = problem->shares_rhs && is_first;
+  batch.count = 0;
   KR_FOR_EACH_COLUMN(c, problem) {
-    if (c->is_in_leg) {
-      team.runs[team.count++] = &c->run;
+    if (c->is_running) {
+      batch.runs[batch.count++] = &c->run;
     }
   }
-  const int64_t in_leg = team.count;
-  kr_team_drop_stopped(&team);
-  if (team.count > 0 && (team.count == in_leg || !team.shares_rhs)) {
-    KR_TRY(method->advance ? method->advance(team) : kr_team_step(team, method->step));
+  const int64_t running = batch.count;
+  kr_batch_drop_stopped(&batch);
+  if (batch.count > 0 && (batch.count == running || !batch.shares_rhs)) {
+    KR_TRY(method->advance ? method->advance(batch) : kr_batch_step(batch, method->step));
   }
   *goes_on = false;
   KR_FOR_EACH_COLUMN(c, problem) {
     const bool has_stopped = c->run.stop != KR_STOP_NONE || problem->monitor.has_stopped;
-    KR_TRY(c->is_in_leg && has_stopped ? heed_run(c, method) : KR_OK);
-    *goes_on |= c->is_in_leg;
+    KR_TRY(c->is_running && has_stopped ? check_after_interval(c, method) : KR_OK);
+    *goes_on |= c->is_running;
   }
   return KR_OK;
 }
 
 /* Sets `*ran` unless no column is in a cycle any more. */
-static kr_status run_leg(kr_problem *problem, const kr_method *method, bool is_first, bool *ran) {
+static kr_status run_until_check(kr_problem *problem, const kr_method *method, bool is_first,
+                                 bool *ran) {
   *ran = false;
   KR_FOR_EACH_COLUMN(c, problem) {
     *ran |= c->is_in_cycle;
-    KR_TRY(c->is_in_cycle ? start_leg(c) : KR_OK);
+    KR_TRY(c->is_in_cycle ? start_interval(c) : KR_OK);
   }
   for (bool goes_on = *ran; goes_on;) {
     KR_TRY(advance(problem, method, is_first, &goes_on));
@@ -323,7 +323,7 @@ static kr_status run_cycle(kr_problem *problem, bool is_first, bool *goes_on) {
     KR_TRY(c->is_finished ? KR_OK : start_cycle(c, method));
   }
   for (bool ran = true; ran && !problem->is_interrupted;) {
-    KR_TRY(run_leg(problem, method, is_first, &ran));
+    KR_TRY(run_until_check(problem, method, is_first, &ran));
     KR_TRY(ran ? review(problem) : KR_OK);
   }
   *goes_on = false;

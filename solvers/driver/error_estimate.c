@@ -18,8 +18,8 @@ static const double usual_part = 0.2;
 static const double singular_part = 0.01;
 
 static double level_of(const kr_column *c, const kr_measures *m) {
-  const bool by_normal = c->problem->is_least_squares && m->misfit > 0;
-  return by_normal ? m->scaled_normal / c->verdict.norm * m->misfit : m->scaled;
+  const bool by_normal = c->problem->is_least_squares && m->damped_residual > 0;
+  return by_normal ? m->scaled_normal / c->result.norm * m->damped_residual : m->scaled;
 }
 
 /* A waypoint is not checked, so its residual is the present one times the ratio of the method's
@@ -56,12 +56,12 @@ static kr_status precondition(kr_column *c, double *norm) {
   const bool is_mixed = c->problem->is_mixed;
   const void *rhs = NULL;
   KR_TRY(kr_rhs_from(c, c->run.scratch, c->run.scratch, &rhs));
-  KR_TRY(kr_vector_norm(system->context, c->posed.range, rhs, norm));
+  KR_TRY(kr_vector_norm(system->context, c->original.range, rhs, norm));
   const double unit = kr_unit_scale(*norm);
 
   void *v = c->run.d;
   void *other = c->run.scratch;
-  KR_TRY((is_mixed ? kr_vector_convert : kr_vector_scale)(system->context, c->posed.range, unit,
+  KR_TRY((is_mixed ? kr_vector_convert : kr_vector_scale)(system->context, c->original.range, unit,
                                                           rhs, v));
   if (system->m.op) {
     KR_TRY(kr_precondition(system, v, other));
@@ -72,7 +72,7 @@ static kr_status precondition(kr_column *c, double *norm) {
     kr_swap(&v, &other);
   }
   const kr_combination scaled = {
-      c->posed.space, {kr_times(1, v)}, .weights = kr_scales_of(c->problem).right, .out = v};
+      c->original.space, {kr_times(1, v)}, .weights = kr_scales_of(c->problem).right, .out = v};
   KR_TRY(kr_vector_combine_norm(system->context, &scaled, norm));
   *norm *= system->scale / unit;
   return KR_OK;
@@ -98,7 +98,7 @@ static kr_status estimate_by_preconditioner(kr_column *c, double *error) {
 /* What rounding does to x, which no step shows. A random vector has 1 / sqrt(n) of its length along
    the eigenvector that is magnified most. */
 static kr_status estimate_sensitivity(kr_column *c, double *error) {
-  const double rows = (double)c->posed.a.op->total_rows;
+  const double rows = (double)c->original.a.op->total_rows;
   const double inverse_norm = kr_has_met_null_vector(&c->run) ? 0 : c->run.estimates.inverse_norm;
   KR_TRY(draw_rounding(c));
   KR_TRY(precondition(c, error));
@@ -111,19 +111,19 @@ static kr_status estimate_sensitivity(kr_column *c, double *error) {
    if it passes. */
 static double bound_in_least_squares(const kr_column *c) {
   const kr_measures *m = &c->now;
-  const double inverse_norm = c->verdict.inverse_norm;
+  const double inverse_norm = c->result.inverse_norm;
   const double bound =
-      inverse_norm * fmax(m->misfit * fmin(1, inverse_norm * m->normal), m->rounding);
-  return !c->run.system.m.op && bound <= c->verdict.error_tolerance * m->x_norm ? bound : NAN;
+      inverse_norm * fmax(m->damped_residual * fmin(1, inverse_norm * m->normal), m->rounding);
+  return !c->run.system.m.op && bound <= c->result.error_tolerance * m->x_norm ? bound : NAN;
 }
 
 static double rounding_in_least_squares(const kr_column *c) {
   const kr_measures *m = &c->now;
   const kr_estimates *e = &c->run.estimates;
   const double condition = e->norm * e->inverse_norm;
-  const double part = condition * kr_epsilon(c->posed.space.dtype);
-  const double of_misfit = part * m->misfit / m->rounding;
-  return part < singular_part ? usual_part * part * (1 + of_misfit) * m->x_norm : 0;
+  const double part = condition * kr_epsilon(c->original.space.dtype);
+  const double of_residual = part * m->damped_residual / m->rounding;
+  return part < singular_part ? usual_part * part * (1 + of_residual) * m->x_norm : 0;
 }
 
 /* One that gains two digits an iteration is about A's inverse. */
@@ -144,10 +144,10 @@ static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error
     KR_TRY(estimate_by_preconditioner(c, &value));
   }
   /* The bound can be far too high, which does not matter once it is negligible. */
-  const double negligible = 1e-4 * c->verdict.error_tolerance * c->now.x_norm;
+  const double negligible = 1e-4 * c->result.error_tolerance * c->now.x_norm;
   const bool has_norm = c->run.estimates.inverse_norm > 0;
   const bool is_at_rounding = c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
-  const bool has_passed = problem->is_least_squares || c->now.scaled <= c->verdict.tolerance;
+  const bool has_passed = problem->is_least_squares || c->now.scaled <= c->result.tolerance;
   const bool has_bound =
       has_passed && (problem->is_regular
                          ? has_norm || is_at_rounding
@@ -161,7 +161,7 @@ static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error
 /* A restart first removes the rounding that the last cycle gathered, with short steps that gain
    much. So until the residual is well under that of the best x, the error keeps its proportion. */
 static double error_by_best(const kr_column *c) {
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   const double gain = level_of(c, best) / level_of(c, &c->now);
   const bool holds = c->cycles > 0 && best->error.is_reliable && gain < kr_telling_gain;
   return holds ? best->error.value * best->x_norm / fmax(gain, 1) : NAN;
@@ -186,7 +186,7 @@ static void keep_slow_error(kr_column *c, kr_error_estimate *error) {
 /* It is asked once x is verified, since the solve would go on until then anyway. */
 static bool may_be_sensitive(const kr_column *c) {
   const kr_problem *problem = c->problem;
-  return c->verdict.error_tolerance < 1 &&
+  return c->result.error_tolerance < 1 &&
          (problem->is_regular ? c->now.scaled_rounding > 0 : kr_has_verified_residual(c, &c->now));
 }
 
@@ -204,12 +204,12 @@ kr_status kr_estimate_error(kr_column *c) {
 
   /* The steps do not show what rounding does to x, and that may be all of it: an x that has grown
      along a null vector has a residual within its rounding too. */
-  error.is_reliable &= now->scaled <= c->verdict.tolerance || c->problem->is_least_squares ||
+  error.is_reliable &= now->scaled <= c->result.tolerance || c->problem->is_least_squares ||
                        now->scaled > kr_telling_gain * now->scaled_rounding;
   const bool is_due = kr_outcome_by_residuals(c, now) != KR_FAILED || kr_is_at_rounding(c, now);
   if (c->problem->is_least_squares) {
     const bool is_at_rounding =
-        level_of(c, now) <= kr_telling_gain * now->rounding && now->misfit > 0;
+        level_of(c, now) <= kr_telling_gain * now->rounding && now->damped_residual > 0;
     if (is_at_rounding && c->cycles > 0) {
       error = (kr_error_estimate){c->history.cycle_length, true, true};
     }
@@ -231,7 +231,7 @@ kr_status kr_estimate_error(kr_column *c) {
     KR_TRY(estimate_without_history(c, &error));
   }
   if (now->x_norm > 0 && error.value >= 0) {
-    const double rounding_of_x = kr_epsilon(c->posed.space.dtype) / 4;
+    const double rounding_of_x = kr_epsilon(c->original.space.dtype) / 4;
     now->error = error;
     now->error.value = fmax(error.value / now->x_norm, rounding_of_x);
   }

@@ -42,13 +42,13 @@ static kr_status build(const kr_operator *a, const kr_array *vectors, kr_null_sp
              a->total_rows, a->total_cols);
   KR_TRY(kr_array_check(vectors, "the null space"));
   bool is_many = kr_has_columns(vectors, n);
-  KR_TRY(kr_on_all(a->context, &is_many));
+  KR_TRY(kr_allreduce_and(a->context, &is_many));
   const int64_t count = is_many ? vectors->shape[1] : 1;
   KR_TRY(kr_check_vectors(a, vectors, "the null space", n, is_many ? count : -1));
 
-  const kr_fact form[] = {{"the number of vectors", (double)count},
-                          {"their dtype", vectors->dtype}};
-  KR_TRY(kr_require_alike(a->context, form, 2));
+  const kr_named_value form[] = {{"the number of vectors", (double)count},
+                                 {"their dtype", vectors->dtype}};
+  KR_TRY(kr_check_same_on_ranks(a->context, form, 2));
 
   out->is_complex = kr_is_complex(vectors->dtype);
   kr_basis *basis = &out->bases[out->is_complex];
@@ -64,8 +64,9 @@ static kr_status build(const kr_operator *a, const kr_array *vectors, kr_null_sp
 kr_status kr_null_space_set(kr_null_space *space, const kr_operator *a, const kr_array *vectors) {
   kr_null_space fresh = {0};
   kr_enter(a->context);
-  kr_status status = kr_require_alike(a->context, &(kr_fact){"giving one", vectors != NULL}, 1);
-  status = kr_agree_and_leave(a->context, status || !vectors ? status : build(a, vectors, &fresh));
+  kr_status status =
+      kr_check_same_on_ranks(a->context, &(kr_named_value){"giving one", vectors != NULL}, 1);
+  status = kr_sync_and_leave(a->context, status || !vectors ? status : build(a, vectors, &fresh));
   kr_null_space_release(a->context, status == KR_OK ? space : &fresh);
   *space = status == KR_OK ? fresh : *space;
   return status;

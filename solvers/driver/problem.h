@@ -7,23 +7,23 @@
 #include "solvers/methods/method.h"
 
 /* Where a NaN or an infinity came from. */
-typedef enum kr_culprit {
-  KR_CULPRIT_B,
-  KR_CULPRIT_GUESS,
-  KR_CULPRIT_OPERATOR,
-  KR_CULPRIT_PRECONDITIONER,
-  KR_CULPRIT_ITERATE
-} kr_culprit;
+typedef enum kr_nan_source {
+  KR_NAN_FROM_B,
+  KR_NAN_FROM_GUESS,
+  KR_NAN_FROM_OPERATOR,
+  KR_NAN_FROM_PRECONDITIONER,
+  KR_NAN_FROM_ITERATE
+} kr_nan_source;
 
 /* What a check has found of one iterate. W divides each equation by the size of its row, and C each
    column by its norm over the largest; both are I where the solve does without them. */
 typedef struct kr_measures {
-  double residual;      /* ||r|| */
-  double misfit;        /* the same, but with damping hypot(||r||, damping ||x||) */
-  double scaled;        /* ||W r|| ||b|| / ||W b||, which has the same tolerance */
-  double normal;        /* in least squares, ||A^H r - damping^2 x|| / misfit */
-  double scaled_normal; /* the same with C A^H r, which is no less */
-  double x_norm;        /* or 0, where nothing needs it */
+  double residual;        /* ||r|| */
+  double damped_residual; /* the same, but with damping hypot(||r||, damping ||x||) */
+  double scaled;          /* ||W r|| ||b|| / ||W b||, which has the same tolerance */
+  double normal;          /* in least squares, ||A^H r - damping^2 x|| / misfit */
+  double scaled_normal;   /* the same with C A^H r, which is no less */
+  double x_norm;          /* or 0, where nothing needs it */
 
   /* What rounding x and b would do to `residual` and to `scaled`; 0 while that is far less. */
   double rounding, scaled_rounding;
@@ -31,29 +31,29 @@ typedef struct kr_measures {
   kr_error_estimate error;
 } kr_measures;
 
-typedef struct kr_verdict {
+typedef struct kr_column_result {
   kr_outcome outcome;
-  kr_culprit culprit; /* for KR_NOT_FINITE */
+  kr_nan_source nan_source; /* for KR_NOT_FINITE */
   int32_t restarts;
   double b_norm, tolerance;
   double error_tolerance;
   double removed;            /* relative to b as it was given */
   kr_measures best;          /* of x; NaN if it has none */
   double norm, inverse_norm; /* bounds from below for A - shift I, or 0 */
-} kr_verdict;
+} kr_column_result;
 
 typedef struct kr_problem kr_problem;
 
 /* One right-hand side, or one shift. */
 typedef struct kr_column {
   kr_problem *problem;
-  kr_system posed; /* what b, x and the check are of; the run's may be rescaled, or rounded */
-  kr_run run;      /* with its system and workspace */
-  const void *b;   /* contiguous, on the device */
-  kr_array x;      /* the caller's: any guess on entry, and from then on the best iterate */
-  void *iterate;   /* the current one */
-  void *spare;     /* one more vector, for least squares */
-  kr_verdict verdict;
+  kr_system original; /* what b, x and the check are of; the run's may be rescaled, or rounded */
+  kr_run run;         /* with its system and workspace */
+  const void *b;      /* contiguous, on the device */
+  kr_array x;         /* the caller's: any guess on entry, and from then on the best iterate */
+  void *iterate;      /* the current one */
+  void *spare;        /* one more vector, for least squares */
+  kr_column_result result;
   bool is_finished;
   bool is_at_best; /* x holds the current iterate */
   bool has_met_null_vector;
@@ -61,7 +61,7 @@ typedef struct kr_column {
   kr_measures now;
   const void *residual;      /* of the current iterate, or null once `scratch` has been reused */
   double rhs_norm;           /* of the right-hand side that a cycle would make of that */
-  double first_misfit;       /* of zero, or of the guess */
+  double first_residual;     /* of zero, or of the guess */
   double distance_from_best; /* the length of the steps since x held the current iterate */
   kr_error_history history;
   double slow_error;              /* the part of ||x - x*|| along the smallest eigenvalues */
@@ -69,7 +69,7 @@ typedef struct kr_column {
   int64_t passed_at;              /* the iteration at which x first passed all three tests, or 0 */
 
   /* Of the current cycle: */
-  bool is_in_cycle, is_in_leg;
+  bool is_in_cycle, is_running;
   double rhs_scale;
   int64_t first_iteration;
   double first_estimate, scaled_before; /* the method's, and the iterate's, at its start */
@@ -78,7 +78,7 @@ typedef struct kr_column {
 
   /* Of the current attempt: */
   int64_t cycles; /* that have ended */
-  int idle_cycles;
+  int stalled_restarts;
   double least_merit, least_error; /* of x, at the start of any of them */
   double near_null_residual;       /* the last good one that was close to a null vector, or 0 */
 
@@ -110,7 +110,7 @@ struct kr_problem {
 
   kr_column *columns;
   int64_t count;
-  kr_team team; /* with room for all */
+  kr_batch batch; /* with room for all */
   bool has_begun;
 
   /* Optional. It is called when an attempt begins, with `next_review` 0, and after each leg. A leg
@@ -147,13 +147,13 @@ static inline bool kr_relaxes(const kr_problem *problem) {
 /* The first outcome stands. */
 static inline void kr_finish_column(kr_column *c, kr_outcome outcome) {
   if (!c->is_finished) {
-    c->verdict.outcome = outcome;
+    c->result.outcome = outcome;
     c->is_finished = true;
   }
 }
 
-static inline void kr_blame_column(kr_column *c, kr_culprit culprit) {
-  c->verdict.culprit = c->is_finished ? c->verdict.culprit : culprit;
+static inline void kr_finish_not_finite(kr_column *c, kr_nan_source nan_source) {
+  c->result.nan_source = c->is_finished ? c->result.nan_source : nan_source;
   kr_finish_column(c, KR_NOT_FINITE);
 }
 

@@ -8,17 +8,17 @@ static bool is_nearly_annihilated(const kr_column *c, double image) {
   const double roundings = 100;
   const double tiny = 1e-6;
   const double size = kr_all_rows(&c->problem->rescaling->rows.statistics).low;
-  const double ratio = image / size / sqrt((double)c->posed.a.op->total_rows);
-  return ratio < tiny && ratio > roundings * kr_epsilon(c->posed.space.dtype);
+  const double ratio = image / size / sqrt((double)c->original.a.op->total_rows);
+  return ratio < tiny && ratio > roundings * kr_epsilon(c->original.space.dtype);
 }
 
 /* Rounding A to single precision moves its small eigenvalues, so that cycles leave the error along
    them. A solve has seen that there are such if its error is many times its residual. */
 static bool is_hard_for_single(const kr_column *c) {
   const double magnification = 1000;
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   return c->problem->is_mixed &&
-         best->error.value > magnification * best->scaled / c->verdict.b_norm;
+         best->error.value > magnification * best->scaled / c->result.b_norm;
 }
 
 static kr_status clear_fixed_rows(const kr_column *c, void *v) {
@@ -32,16 +32,16 @@ static kr_status clear_fixed_rows(const kr_column *c, void *v) {
 static kr_status has_even_row_sums(const kr_column *c, bool *out) {
   const double most_deviation = 0.25; /* over the size of a row */
   const double largest_sum = 1.5;
-  kr_context *context = c->posed.context;
-  const kr_space space = c->posed.space;
+  kr_context *context = c->original.context;
+  const kr_space space = c->original.space;
   void *ones = c->run.d;
   void *sums = c->run.scratch;
   double complex count = 0;
   double complex total = 0;
   KR_TRY(clear_fixed_rows(c, ones));
   KR_TRY(clear_fixed_rows(c, sums));
-  KR_TRY(kr_vector_dot(context, space, (kr_pair){ones, ones, KR_REAL_PART}, &count));
-  KR_TRY(kr_vector_dot(context, space, (kr_pair){ones, sums, KR_SESQUILINEAR}, &total));
+  KR_TRY(kr_vector_dot(context, space, (kr_dot_pair){ones, ones, KR_REAL_PART}, &count));
+  KR_TRY(kr_vector_dot(context, space, (kr_dot_pair){ones, sums, KR_SESQUILINEAR}, &total));
 
   const double complex mean = total / fmax(1, creal(count));
   const kr_combination spread = {space, {kr_times(1, sums), kr_times(-mean, ones)}, .out = sums};
@@ -60,16 +60,16 @@ kr_status kr_confirm_regularity(kr_column *c) {
   kr_problem *problem = c->problem;
   problem->is_regular &= !is_hard_for_single(c);
   if (!problem->rescaling || !problem->is_regular || problem->has_tried_constants ||
-      problem->is_least_squares || c->verdict.error_tolerance >= 1 || c->verdict.best.x_norm == 0) {
+      problem->is_least_squares || c->result.error_tolerance >= 1 || c->result.best.x_norm == 0) {
     return KR_OK;
   }
   double image = 0;
   problem->has_tried_constants = true;
   c->residual = NULL;
   KR_TRY(kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_FILL, .factor = 1, .out = c->run.d}));
-  KR_TRY(kr_system_apply(&c->posed, false, 1, c->run.d, c->run.scratch, &image));
+  KR_TRY(kr_system_apply(&c->original, false, 1, c->run.d, c->run.scratch, &image));
   problem->is_regular = !is_nearly_annihilated(c, image);
   const bool is_opaque = problem->rescaling->rows.probes > 0 && !c->run.system.a.op->matrix &&
-                         !(c->posed.a.op->info.traits & KR_VARYING);
+                         !(c->original.a.op->info.traits & KR_VARYING);
   return problem->is_regular && is_opaque ? has_even_row_sums(c, &problem->is_regular) : KR_OK;
 }

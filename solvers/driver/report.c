@@ -34,20 +34,20 @@ const char *kr_outcome_name(kr_outcome outcome) {
   return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
 }
 
-static const char *not_finite_cause(kr_culprit culprit) {
+static const char *not_finite_cause(kr_nan_source nan_source) {
   static const char *const causes[] = {
-      [KR_CULPRIT_B] = "b holds a NaN or an infinity, or its norm overflows",
-      [KR_CULPRIT_GUESS] = "the guess holds a NaN or an infinity",
-      [KR_CULPRIT_OPERATOR] = "the operator produced a NaN or an infinity",
-      [KR_CULPRIT_PRECONDITIONER] = "the preconditioner produced a NaN or an infinity",
-      [KR_CULPRIT_ITERATE] =
+      [KR_NAN_FROM_B] = "b holds a NaN or an infinity, or its norm overflows",
+      [KR_NAN_FROM_GUESS] = "the guess holds a NaN or an infinity",
+      [KR_NAN_FROM_OPERATOR] = "the operator produced a NaN or an infinity",
+      [KR_NAN_FROM_PRECONDITIONER] = "the preconditioner produced a NaN or an infinity",
+      [KR_NAN_FROM_ITERATE] =
           "x overflowed: the system is singular, or its solution is out of range",
   };
-  return causes[culprit];
+  return causes[nan_source];
 }
 
-static const char *cause_of(const kr_verdict *verdict) {
-  switch (verdict->outcome) {
+static const char *cause_of(const kr_column_result *result) {
+  switch (result->outcome) {
     case KR_CONVERGED:
       return "converged";
     case KR_SOLVED_TO_ROUNDING:
@@ -61,7 +61,7 @@ static const char *cause_of(const kr_verdict *verdict) {
     case KR_INDEFINITE_PRECONDITIONER:
       return "the preconditioner is not positive definite";
     case KR_NOT_FINITE:
-      return not_finite_cause(verdict->culprit);
+      return not_finite_cause(result->nan_source);
     case KR_STOPPED:
       return "the monitor stopped the solve";
     case KR_LEAST_SQUARES:
@@ -79,8 +79,8 @@ static const char *cause_of(const kr_verdict *verdict) {
 }
 
 static const char *advice_at_limit(const kr_column *c) {
-  const kr_measures *best = &c->verdict.best;
-  const bool is_single = kr_is_single(c->posed.space.dtype);
+  const kr_measures *best = &c->result.best;
+  const bool is_single = kr_is_single(c->original.space.dtype);
   if (kr_has_small_residuals(c, best)) {
     return is_single ? "ask for a larger error_tolerance, or use double precision"
                      : "ask for a larger error_tolerance, or try a stronger preconditioner";
@@ -89,7 +89,8 @@ static const char *advice_at_limit(const kr_column *c) {
     return "ask for a larger rtol, or use double precision";
   }
   if (c->problem->is_least_squares) {
-    return c->posed.damping > 0 ? "ask for a larger rtol" : "ask for a larger rtol, or for damping";
+    return c->original.damping > 0 ? "ask for a larger rtol"
+                                   : "ask for a larger rtol, or for damping";
   }
   return kr_has_least_residuals(c, best, kr_telling_gain)
              ? "rounding allows no smaller residual, so ask for a larger rtol"
@@ -98,7 +99,7 @@ static const char *advice_at_limit(const kr_column *c) {
 
 static const char *advice_if_inconsistent(const kr_column *c) {
   const kr_system *system = &c->run.system;
-  if (c->posed.null_space.count > 0 && !c->problem->is_null_for_adjoint) {
+  if (c->original.null_space.count > 0 && !c->problem->is_null_for_adjoint) {
     return "b is not in the range of A, and the given null space cannot mend that, since it is not "
            "the adjoint's; ask for pinv";
   }
@@ -112,7 +113,7 @@ static const char *advice_if_inconsistent(const kr_column *c) {
 
 static const char *advice_for(const kr_column *c) {
   const kr_system *system = &c->run.system;
-  switch (c->verdict.outcome) {
+  switch (c->result.outcome) {
     case KR_MAX_ITERATIONS:
       return c->problem->is_least_squares ? "allow more iterations"
              : system->m.op ? "allow more iterations, or try another preconditioner, or none"
@@ -129,7 +130,7 @@ static const char *advice_for(const kr_column *c) {
     case KR_STAGNATED:
       return "try a longer restart, a stronger preconditioner, or method=bicgstab or lsmr";
     case KR_NOT_FINITE:
-      return c->verdict.culprit == KR_CULPRIT_ITERATE ? "if it is singular, ask for pinv" : "";
+      return c->result.nan_source == KR_NAN_FROM_ITERATE ? "if it is singular, ask for pinv" : "";
     case KR_BREAKDOWN:
       return "try method=gmres";
     default:
@@ -141,7 +142,7 @@ static const char *advice_for(const kr_column *c) {
    moved. */
 static bool may_be_singular(const kr_column *c) {
   const double hardly_reduced = 0.01;
-  const kr_verdict *v = &c->verdict;
+  const kr_column_result *v = &c->result;
   const bool is_open =
       v->outcome == KR_MAX_ITERATIONS || v->outcome == KR_STAGNATED || v->outcome == KR_BREAKDOWN;
   return is_open && !c->problem->is_least_squares &&
@@ -154,16 +155,16 @@ static bool may_be_singular(const kr_column *c) {
 static bool shows_condition(const kr_column *c, double condition) {
   const int64_t fewest = 3;
   const kr_rescaling *rescaling = c->problem->rescaling;
-  const double rows = (double)c->posed.a.op->total_rows;
+  const double rows = (double)c->original.a.op->total_rows;
   const bool is_refuted =
       rescaling && !c->problem->is_least_squares &&
       condition * sqrt(rows) < kr_spread(kr_all_rows(&rescaling->rows.statistics));
   return !c->run.system.m.op && !kr_is_rescaled(c->problem) && c->run.estimates.inverse_norm > 0 &&
-         c->run.iterations >= kr_min(fewest, c->posed.a.op->total_cols) && !is_refuted;
+         c->run.iterations >= kr_min(fewest, c->original.a.op->total_cols) && !is_refuted;
 }
 
 static void report_estimates(const kr_column *c, kr_report *report) {
-  const kr_verdict *v = &c->verdict;
+  const kr_column_result *v = &c->result;
   const kr_estimates *own = &c->run.estimates;
   const bool has_solution =
       kr_is_solved(v->outcome) || (v->best.error.is_reliable && v->outcome != KR_INCONSISTENT);
@@ -189,14 +190,14 @@ __attribute__((format(printf, 2, 3))) static void say(kr_report *report, const c
   va_end(arguments);
 }
 
-static double relative_residual(const kr_verdict *v) {
+static double relative_residual(const kr_column_result *v) {
   return v->best.residual == 0 ? 0 : v->best.residual / v->b_norm;
 }
 
 double kr_worst_residual(const kr_problem *problem) {
   double worst = 0;
   KR_FOR_EACH_COLUMN(c, problem) {
-    const double residual = relative_residual(&c->verdict);
+    const double residual = relative_residual(&c->result);
     worst = isnan(worst) || residual <= worst ? worst : residual;
   }
   return worst;
@@ -211,7 +212,7 @@ static bool has_used(const kr_attempt *attempts, int count, const char *precond)
   return false;
 }
 
-static void report_hints(const kr_attempt *attempts, int count, const kr_known *hints,
+static void report_hints(const kr_attempt *attempts, int count, const kr_host_hints *hints,
                          kr_report *report) {
   const bool has_saddle = has_used(attempts, count, "saddle");
   const bool has_multigrid =
@@ -232,7 +233,7 @@ static void report_hints(const kr_attempt *attempts, int count, const kr_known *
   }
 }
 
-void kr_report_attempts(const kr_attempt *attempts, int count, const kr_known *hints,
+void kr_report_attempts(const kr_attempt *attempts, int count, const kr_host_hints *hints,
                         kr_report *report) {
   report_hints(attempts, count, hints, report);
   report->attempts = count;
@@ -256,7 +257,7 @@ static void say_error(const kr_column *c, kr_report *report) {
     return;
   }
   say(report, "; the error in x is about %.0e", error);
-  if (error <= fmin(worrying_error, c->verdict.error_tolerance) || digits > DBL_DIG / 2) {
+  if (error <= fmin(worrying_error, c->result.error_tolerance) || digits > DBL_DIG / 2) {
     return;
   }
   if (digits < 1) {
@@ -264,22 +265,22 @@ static void say_error(const kr_column *c, kr_report *report) {
   } else {
     say(report, ", so only %d digit%s", digits, digits == 1 ? " of x stands" : "s of x stand");
   }
-  if (kr_is_solved(report->outcome) && error > c->verdict.error_tolerance) {
+  if (kr_is_solved(report->outcome) && error > c->result.error_tolerance) {
     say(report, "; the data determine x no better in this precision");
   }
 }
 
 /* Names the test that failed, where the residual that is reported does not show it. */
 static void say_scaled_residual(const kr_column *c, kr_report *report) {
-  const kr_verdict *v = &c->verdict;
-  if (!kr_is_solved(v->outcome) && v->best.misfit <= v->tolerance &&
+  const kr_column_result *v = &c->result;
+  if (!kr_is_solved(v->outcome) && v->best.damped_residual <= v->tolerance &&
       v->best.scaled > v->tolerance) {
     say(report, ", but %.2g with every equation brought to unit size", v->best.scaled / v->b_norm);
   }
 }
 
 void kr_report_column(const kr_column *c, const char *finding, kr_report *report) {
-  const kr_verdict *v = &c->verdict;
+  const kr_column_result *v = &c->result;
   report->outcome = v->outcome;
   report->iterations = c->run.iterations;
   report->restarts = v->restarts;
@@ -298,10 +299,10 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
     say_scaled_residual(c, report);
     say_error(c, report);
   }
-  if (c->posed.null_space.count > 0 && c->problem->is_null_for_adjoint) {
+  if (c->original.null_space.count > 0 && c->problem->is_null_for_adjoint) {
     say(report, ", with %.2g of b removed as lying in the null space", v->removed);
   }
-  if (c->posed.a.op->info.traits & KR_VARYING) {
+  if (c->original.a.op->info.traits & KR_VARYING) {
     say(report, ", for an operator that varies, so only as exactly as it is applied");
   }
   const char *advice = *finding ? finding : advice_for(c);

@@ -14,7 +14,7 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
 
 /* Names the last attempt in the report and, if there were others, all in its message; also the
    hints that none of them used. */
-void kr_report_attempts(const kr_attempt *attempts, int count, const kr_known *hints,
+void kr_report_attempts(const kr_attempt *attempts, int count, const kr_host_hints *hints,
                         kr_report *report);
 
 /* The report on a whole call, from those on its columns. With none, `*out` is left solved. */

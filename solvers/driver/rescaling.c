@@ -53,25 +53,25 @@ void kr_rescaling_release(kr_rescaling *rescaling) {
 }
 
 /* R or C; null if it is the identity on all ranks. */
-static kr_status place_scales(const kr_row_scaling *s, kr_dtype dtype, bool is_left, void **out) {
-  KR_SCRATCH(scratch, s->arena->budget);
+static kr_status upload_scales(const kr_row_scaling *s, kr_dtype dtype, bool is_left, void **out) {
+  KR_SCOPED_ARENA(scratch, s->arena->budget);
   kr_context *context = s->entries.op->context;
-  const int parts = kr_parts(dtype);
+  const int parts = kr_reals_per_entry(dtype);
   const int64_t count = (int64_t)s->entries.own * parts;
   double *each = NULL;
   bool is_needed = false;
-  KR_TRY(KR_TAKE(&scratch, each, count));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, each, count));
   for (int64_t k = 0; k < count; k++) {
     each[k] = is_left ? s->rows[k / parts].left : s->rows[k / parts].right;
     is_needed |= each[k] != 1;
   }
-  KR_TRY(kr_on_any(context, &is_needed));
-  return is_needed ? kr_place_reals(&scratch, context, dtype, each, count, out) : KR_OK;
+  KR_TRY(kr_allreduce_or(context, &is_needed));
+  return is_needed ? kr_upload_reals(&scratch, context, dtype, each, count, out) : KR_OK;
 }
 
 static kr_status judge_regularity(kr_rescaling *self) {
   kr_row_norms of_k = {.has_scaled_penalties = self->scales.right != NULL};
-  const kr_action k = kr_action_of(self->k, self->k->info.dtype);
+  const kr_matvec k = kr_matvec_of(self->k, self->k->info.dtype);
   const kr_status status = kr_row_norms_refresh(&k, 0, &of_k);
   self->is_regular = of_k.statistics.is_regular;
   kr_row_norms_release(&of_k);
@@ -81,7 +81,7 @@ static kr_status judge_regularity(kr_rescaling *self) {
 static kr_status rescale_entries(kr_operator *a, kr_symmetry symmetry, kr_rescaling *self) {
   const kr_rescaling_request *request = &self->request;
   kr_budget budget = {.context = a->context};
-  KR_SCRATCH(arena, &budget);
+  KR_SCOPED_ARENA(arena, &budget);
   kr_row_scaling s;
   KR_TRY(kr_row_scaling_start(&arena, a, request->shift, &s));
   s.symmetry = symmetry;
@@ -97,8 +97,8 @@ static kr_status rescale_entries(kr_operator *a, kr_symmetry symmetry, kr_rescal
   }
 
   release_scales(self);
-  KR_TRY(place_scales(&s, request->dtype, true, &self->scales.left));
-  KR_TRY(place_scales(&s, request->dtype, false, &self->scales.right));
+  KR_TRY(upload_scales(&s, request->dtype, true, &self->scales.left));
+  KR_TRY(upload_scales(&s, request->dtype, false, &self->scales.right));
   KR_TRY(kr_store_scaled_matrix(&s, &self->signature, &self->k));
   return judge_regularity(self);
 }
@@ -187,14 +187,14 @@ static bool is_same_request(const kr_rescaling_request *a, const kr_rescaling_re
 kr_status kr_rescaling_refresh(kr_operator *a, const kr_rescaling_request *request,
                                kr_rescaling *rescaling) {
   bool is_current = is_same_request(request, &rescaling->request) && rescaling->rows.version != 0;
-  KR_TRY(kr_on_all(a->context, &is_current));
+  KR_TRY(kr_allreduce_and(a->context, &is_current));
   if (is_current) {
     return KR_OK;
   }
-  const kr_action action = kr_action_of(a, a->info.dtype);
+  const kr_matvec matvec = kr_matvec_of(a, a->info.dtype);
   rescaling->request = *request;
-  kr_status status = kr_row_norms_refresh(&action, request->shift, &rescaling->rows);
-  status = kr_agree(a->context, status ? status : choose(a, rescaling));
+  kr_status status = kr_row_norms_refresh(&matvec, request->shift, &rescaling->rows);
+  status = kr_sync_status(a->context, status ? status : choose(a, rescaling));
   if (status != KR_OK) {
     kr_rescaling_release(rescaling);
   }

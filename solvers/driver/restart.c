@@ -4,7 +4,7 @@
 #include "solvers/driver/stopping_test.h"
 
 /* Cycles in a row that may fail to help, while the residuals fall short. */
-enum { PATIENCE = 3 };
+enum { MAX_STALLED_RESTARTS = 3 };
 
 /* A cycle has helped if it leaves no more than this part of the best residual or, in least squares,
    of the best normal residual. At the level of rounding it has if it halves the error. */
@@ -17,7 +17,7 @@ static const double mixed_progress = 0.1;
 
 bool kr_is_at_limit(const kr_column *c) {
   const double roundings = 4;
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   return kr_is_at_rounding(c, best) || (c->problem->rescaling && !kr_has_small_residuals(c, best) &&
                                         kr_has_least_residuals(c, best, roundings) &&
                                         kr_has_small_error(c, best) && kr_is_verified(c, best));
@@ -26,41 +26,41 @@ bool kr_is_at_limit(const kr_column *c) {
 /* Cycles no longer help. The best residual is the part of b outside the range of A if it was close
    to a null vector and is more than rounding error, or if it is so large that no other A could
    leave it. */
-static kr_outcome cause_of_idling(const kr_column *c) {
+static kr_outcome cause_of_stall(const kr_column *c) {
   const double roundings = 1000;
   const double hardly_reduced = 0.01;
-  const double best = c->verdict.best.misfit / c->verdict.b_norm;
-  const bool is_rounding = best <= roundings * kr_epsilon(c->posed.space.dtype) ||
-                           kr_has_least_residuals(c, &c->verdict.best, kr_telling_gain);
+  const double best = c->result.best.damped_residual / c->result.b_norm;
+  const bool is_rounding = best <= roundings * kr_epsilon(c->original.space.dtype) ||
+                           kr_has_least_residuals(c, &c->result.best, kr_telling_gain);
   if (c->problem->is_least_squares || is_rounding) {
     return KR_ACCURACY_LIMIT;
   }
-  if (c->inconsistent_at > 0 && c->inconsistent_at <= kr_drift * c->verdict.best.misfit) {
+  if (c->inconsistent_at > 0 && c->inconsistent_at <= kr_drift * c->result.best.damped_residual) {
     return KR_INCONSISTENT;
   }
   if (c->run.stop == KR_STOP_STAGNANT || c->run.stop == KR_STOP_BREAKDOWN) {
     return c->run.stop == KR_STOP_STAGNANT ? KR_STAGNATED : KR_BREAKDOWN;
   }
-  const bool at_null_vector =
-      c->near_null_residual > 0 && c->near_null_residual <= kr_drift * c->verdict.best.misfit;
+  const bool at_null_vector = c->near_null_residual > 0 &&
+                              c->near_null_residual <= kr_drift * c->result.best.damped_residual;
   return at_null_vector || best > hardly_reduced ? KR_INCONSISTENT : KR_ACCURACY_LIMIT;
 }
 
 /* A breakdown belongs to one starting residual. So the solve goes back to x, and moves it at random
    by enough to change the residual by a tenth. */
-static kr_status step_aside(kr_column *c) {
-  const kr_system *system = &c->posed;
+static kr_status perturb_iterate(kr_column *c) {
+  const kr_system *system = &c->original;
   void *step = c->run.rhs;
   double norm = 0;
   KR_TRY(kr_return_to_best(c));
-  KR_TRY(kr_vector_randomize(system->context, system->space, (uint64_t)c->verdict.restarts, step));
+  KR_TRY(kr_vector_randomize(system->context, system->space, (uint64_t)c->result.restarts, step));
   KR_TRY(kr_remove_null_space(system, step));
   KR_TRY(kr_system_apply(system, false, 1, step, c->run.d, &norm));
   if (c->is_finished || !(norm > 0 && isfinite(norm))) {
     return KR_OK;
   }
-  KR_TRY(
-      kr_vector_add(system->context, system->space, 0.1 * c->now.misfit / norm, step, c->iterate));
+  KR_TRY(kr_vector_add(system->context, system->space, 0.1 * c->now.damped_residual / norm, step,
+                       c->iterate));
   c->history = (kr_error_history){0};
   return kr_check_iterate(c);
 }
@@ -68,39 +68,40 @@ static kr_status step_aside(kr_column *c) {
 /* At the level of rounding x can give way to an iterate with a slightly larger residual. So a cycle
    is held against the records, and not against the x that it started from. */
 static bool has_helped(kr_column *c) {
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   const double merit = kr_merit(c, best);
   const double error = best->error.is_reliable ? best->error.value : INFINITY;
   const bool has_gained = merit < progress * c->least_merit ||
                           best->scaled_normal < normal_progress * c->best_before.scaled_normal;
   const bool has_refined = kr_is_at_rounding(c, best) && isfinite(error) &&
-                           c->least_error > c->verdict.error_tolerance &&
+                           c->least_error > c->result.error_tolerance &&
                            error <= error_progress * c->least_error;
   c->least_merit = fmin(c->least_merit, merit);
   c->least_error = fmin(c->least_error, error);
 
   /* A tolerance of zero asks for all the iterations, useful or not. */
-  return c->verdict.tolerance > 0 ? has_gained || has_refined
-                                  : c->run.iterations > c->first_iteration;
+  return c->result.tolerance > 0 ? has_gained || has_refined
+                                 : c->run.iterations > c->first_iteration;
 }
 
 /* Cycles at the level of rounding show the error, and are not held to any gain. */
 static bool is_slow_in_single(const kr_column *c) {
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   const bool is_near_rounding = best->scaled <= kr_telling_gain * best->scaled_rounding;
-  return c->problem->is_mixed && !is_near_rounding && best->misfit > 0 &&
-         fmin(best->misfit / c->best_before.misfit, best->scaled / c->best_before.scaled) >
+  return c->problem->is_mixed && !is_near_rounding && best->damped_residual > 0 &&
+         fmin(best->damped_residual / c->best_before.damped_residual,
+              best->scaled / c->best_before.scaled) >
              fmax(mixed_progress, kr_drift * c->run.target / c->first_estimate);
 }
 
 kr_status kr_end_cycle(kr_column *c) {
-  kr_verdict *verdict = &c->verdict;
+  kr_column_result *result = &c->result;
   const bool helped = has_helped(c);
-  const bool has_passed = kr_outcome_by_residuals(c, &verdict->best) != KR_FAILED;
-  c->idle_cycles = helped ? 0 : c->idle_cycles + 1;
+  const bool has_passed = kr_outcome_by_residuals(c, &result->best) != KR_FAILED;
+  c->stalled_restarts = helped ? 0 : c->stalled_restarts + 1;
   kr_check_least_squares(c, !helped);
-  if (c->idle_cycles >= (has_passed ? 1 : PATIENCE)) {
-    kr_finish_column(c, cause_of_idling(c));
+  if (c->stalled_restarts >= (has_passed ? 1 : MAX_STALLED_RESTARTS)) {
+    kr_finish_column(c, cause_of_stall(c));
   }
   if (is_slow_in_single(c)) {
     kr_finish_column(c, KR_ACCURACY_LIMIT);
@@ -108,14 +109,15 @@ kr_status kr_end_cycle(kr_column *c) {
   if (c->is_finished) {
     return KR_OK;
   }
-  verdict->restarts += verdict->restarts < INT32_MAX;
+  result->restarts += result->restarts < INT32_MAX;
   c->cycles++;
   c->run.has_broken_down = c->run.stop == KR_STOP_BREAKDOWN;
   if (c->run.has_broken_down && !helped) {
-    return step_aside(c);
+    return perturb_iterate(c);
   }
   /* The next method may stop short of the null vector on which this one ruined its iterate. */
   const bool changes_method = c->cycles == 1 && c->problem->later_method != c->problem->method;
-  return changes_method && c->now.misfit > kr_drift * verdict->best.misfit ? kr_return_to_best(c)
-                                                                           : KR_OK;
+  return changes_method && c->now.damped_residual > kr_drift * result->best.damped_residual
+             ? kr_return_to_best(c)
+             : KR_OK;
 }

@@ -12,8 +12,8 @@ static const double two_digits = 1e-2;
 static const double error_margin = 0.5;
 
 bool kr_has_least_residuals(const kr_column *c, const kr_measures *m, double roundings) {
-  const double tolerance = c->verdict.tolerance;
-  return m->misfit <= fmax(tolerance, roundings * m->rounding) &&
+  const double tolerance = c->result.tolerance;
+  return m->damped_residual <= fmax(tolerance, roundings * m->rounding) &&
          m->scaled <= fmax(tolerance, roundings * m->scaled_rounding);
 }
 
@@ -27,55 +27,56 @@ bool kr_is_at_rounding(const kr_column *c, const kr_measures *m) {
 }
 
 bool kr_has_small_normal_residual(const kr_column *c, const kr_measures *m) {
-  return c->problem->is_least_squares && m->scaled_normal <= c->problem->rtol * c->verdict.norm;
+  return c->problem->is_least_squares && m->scaled_normal <= c->problem->rtol * c->result.norm;
 }
 
 /* Even x = 0 is within its own size of x*, so such a tolerance needs no estimate. */
 static bool is_error_wanted(const kr_column *c) {
-  return c->problem->rescaling && c->verdict.error_tolerance < 1;
+  return c->problem->rescaling && c->result.error_tolerance < 1;
 }
 
 bool kr_has_small_error(const kr_column *c, const kr_measures *m) {
   if (!is_error_wanted(c)) {
-    return !c->problem->rescaling || !(m->error.value > c->verdict.error_tolerance);
+    return !c->problem->rescaling || !(m->error.value > c->result.error_tolerance);
   }
-  return m->error.is_reliable && m->error.value <= c->verdict.error_tolerance;
+  return m->error.is_reliable && m->error.value <= c->result.error_tolerance;
 }
 
 /* Its Krylov space runs out within a few more steps, so going to the end costs nothing. */
 static bool is_tiny(const kr_column *c) {
   const int64_t most_rows = 10;
-  return c->posed.a.op->total_rows <= most_rows && c->problem->may_relax_rtol &&
+  return c->original.a.op->total_rows <= most_rows && c->problem->may_relax_rtol &&
          c->problem->atol == 0 && !c->problem->is_least_squares;
 }
 
 /* Relative to b or, for the normal residual, to ||A||. */
 static double verified_level(const kr_column *c) {
-  const double relative = c->verdict.tolerance / c->verdict.b_norm;
+  const double relative = c->result.tolerance / c->result.b_norm;
   return is_tiny(c) ? 0 : relative * sqrt(relative);
 }
 
 static bool verifies(const kr_column *c) {
-  return is_error_wanted(c) && (!c->problem->is_regular || is_tiny(c)) && c->verdict.b_norm > 0;
+  return is_error_wanted(c) && (!c->problem->is_regular || is_tiny(c)) && c->result.b_norm > 0;
 }
 
 /* r is known to about epsilon (||A|| ||x|| + ||b||), and A^H r to ||A|| times that. */
 static double verified_normal(const kr_column *c, const kr_measures *m) {
-  const double rounding = fmax(m->rounding / m->misfit, kr_epsilon(c->posed.space.dtype));
-  return fmax(verified_level(c), kr_cycle_roundings * rounding) * c->verdict.norm;
+  const double rounding =
+      fmax(m->rounding / m->damped_residual, kr_epsilon(c->original.space.dtype));
+  return fmax(verified_level(c), kr_cycle_roundings * rounding) * c->result.norm;
 }
 
 bool kr_has_verified_residual(const kr_column *c, const kr_measures *m) {
   return !verifies(c) ||
          m->scaled <=
-             fmax(verified_level(c) * c->verdict.b_norm, kr_cycle_roundings * m->scaled_rounding) ||
+             fmax(verified_level(c) * c->result.b_norm, kr_cycle_roundings * m->scaled_rounding) ||
          (c->problem->is_least_squares && m->scaled_normal <= verified_normal(c, m));
 }
 
 /* An error under this shows that A magnifies what is left of the residual only moderately. */
 static double verified_error(const kr_column *c) {
   const double part = 1e-3;
-  return fmax(part * c->verdict.error_tolerance, c->verdict.tolerance / c->verdict.b_norm);
+  return fmax(part * c->result.error_tolerance, c->result.tolerance / c->result.b_norm);
 }
 
 bool kr_is_verified(const kr_column *c, const kr_measures *m) {
@@ -89,9 +90,9 @@ bool kr_is_verified(const kr_column *c, const kr_measures *m) {
    rounding is above what an earlier iterate's residual was, or as large as b. */
 static bool is_held_up_by_rounding(const kr_column *c, const kr_measures *m) {
   const double growth = 10;
-  const kr_measures *best = &c->verdict.best;
+  const kr_measures *best = &c->result.best;
   return c->problem->may_relax_rtol && kr_has_least_residuals(c, m, usual_roundings) &&
-         growth * m->scaled <= c->verdict.b_norm &&
+         growth * m->scaled <= c->result.b_norm &&
          !(m->scaled_rounding > growth * (best->scaled + best->scaled_rounding));
 }
 
@@ -107,8 +108,8 @@ kr_outcome kr_outcome_by_residuals(const kr_column *c, const kr_measures *m) {
 
 static double for_residuals(const kr_column *c, const kr_measures *m) {
   const double roundings = c->problem->may_relax_rtol ? 1 : 0;
-  const double tolerance = c->verdict.tolerance;
-  return fmin(fmax(tolerance, roundings * m->rounding) / m->misfit,
+  const double tolerance = c->result.tolerance;
+  return fmin(fmax(tolerance, roundings * m->rounding) / m->damped_residual,
               fmax(tolerance, roundings * m->scaled_rounding) / m->scaled);
 }
 
@@ -116,7 +117,7 @@ static double for_residuals(const kr_column *c, const kr_measures *m) {
 static double for_verification(const kr_column *c, const kr_measures *m) {
   const double rounding =
       m->scaled_rounding > 0 ? m->scaled_rounding : kr_bound_scaled_rounding(c, m) / 4;
-  const double aim = fmax(verified_level(c) * c->verdict.b_norm, kr_cycle_roundings * rounding);
+  const double aim = fmax(verified_level(c) * c->result.b_norm, kr_cycle_roundings * rounding);
   return aim / m->scaled / 2;
 }
 
@@ -132,7 +133,7 @@ kr_reduction kr_reduction_wanted(const kr_column *c, const kr_measures *m, doubl
                                  bool looks_ahead) {
   const kr_problem *problem = c->problem;
   kr_reduction wanted = {margin * for_residuals(c, m),
-                         margin * problem->rtol * c->verdict.norm / m->scaled_normal};
+                         margin * problem->rtol * c->result.norm / m->scaled_normal};
   const bool has_passed = kr_outcome_by_residuals(c, m) != KR_FAILED;
   if (problem->is_least_squares) { /* its estimate rests on checks two digits apart */
     return has_passed ? (kr_reduction){fmin(wanted.residual, two_digits), two_digits} : wanted;
@@ -143,19 +144,19 @@ kr_reduction kr_reduction_wanted(const kr_column *c, const kr_measures *m, doubl
     wanted.residual = fmin(wanted.residual, for_error(m, verified_error(c)));
   }
   if ((has_passed || kr_is_at_rounding(c, m)) && !kr_has_small_error(c, m)) {
-    wanted.residual = fmin(wanted.residual, for_error(m, c->verdict.error_tolerance));
+    wanted.residual = fmin(wanted.residual, for_error(m, c->result.error_tolerance));
   }
   return wanted;
 }
 
 double kr_merit(const kr_column *c, const kr_measures *m) {
-  const double plain = m->misfit + kr_cycle_roundings * m->rounding;
-  if (!c->problem->rescaling || (c->problem->is_least_squares && plain > c->verdict.tolerance)) {
+  const double plain = m->damped_residual + kr_cycle_roundings * m->rounding;
+  if (!c->problem->rescaling || (c->problem->is_least_squares && plain > c->result.tolerance)) {
     return plain;
   }
 
   /* Once the first test passes, only the scaled residual tells iterates apart. */
   const double scaled = m->scaled + kr_cycle_roundings * m->scaled_rounding;
-  const double tolerance = c->verdict.tolerance;
+  const double tolerance = c->result.tolerance;
   return sqrt(fmax(plain, fmin(scaled, tolerance))) * sqrt(scaled);
 }

@@ -44,9 +44,9 @@ void kr_set_first_targets(kr_column *c) {
   run->target = fmax(reduction * c->first_estimate, least_target(c));
   run->normal_target = 0;
   if (problem->is_least_squares) {
-    const double aim = wanted.normal * c->now.scaled_normal / c->verdict.norm;
+    const double aim = wanted.normal * c->now.scaled_normal / c->result.norm;
     run->normal_target =
-        fmax(aim > 0 ? aim : margin * problem->rtol, kr_epsilon(c->posed.space.dtype));
+        fmax(aim > 0 ? aim : margin * problem->rtol, kr_epsilon(c->original.space.dtype));
   }
   set_waypoint(c);
 }
@@ -74,7 +74,8 @@ bool kr_follows_estimate(const kr_column *c, const kr_measures *before) {
   const double roundings = 4;
   const kr_measures *now = &c->now;
   if (c->problem->is_least_squares && c->run.stop == KR_STOP_TARGET &&
-      !(now->scaled_normal * now->misfit <= gain * before->scaled_normal * before->misfit)) {
+      !(now->scaled_normal * now->damped_residual <=
+        gain * before->scaled_normal * before->damped_residual)) {
     return false;
   }
   if (c->rhs_norm * c->rhs_scale <= kr_drift * c->run.estimate) {

@@ -3,16 +3,16 @@
 /* Rounding is measured once the residual is within this factor of a cheap bound on it. */
 static const double near_rounding = 1000;
 
-void kr_note_image(kr_verdict *verdict, double norm, double image_norm) {
+void kr_note_image(kr_column_result *result, double norm, double image_norm) {
   if (norm > 0 && image_norm > 0 && isfinite(image_norm)) {
-    verdict->norm = fmax(verdict->norm, image_norm / norm);
-    verdict->inverse_norm = fmax(verdict->inverse_norm, norm / image_norm);
+    result->norm = fmax(result->norm, image_norm / norm);
+    result->inverse_norm = fmax(result->inverse_norm, norm / image_norm);
   }
 }
 
 kr_status kr_apply_row_sizes(const kr_column *c, kr_row_task task) {
-  task.shift = kr_complex_of(c->posed.shift);
-  task.dtype = c->posed.space.dtype;
+  task.shift = kr_complex_of(c->original.shift);
+  task.dtype = c->original.space.dtype;
   return kr_row_norms_apply(&c->problem->rescaling->rows, task);
 }
 
@@ -20,18 +20,18 @@ kr_status kr_apply_row_sizes(const kr_column *c, kr_row_task task) {
 static kr_status weigh(const kr_column *c, const void *v, double *norm) {
   const kr_row_task divide = {KR_ROWS_DIVIDE, .factor = c->weight_unit, .in = v, .out = c->run.d};
   KR_TRY(kr_apply_row_sizes(c, divide));
-  return kr_vector_norm(c->posed.context, c->posed.range, c->run.d, norm);
+  return kr_vector_norm(c->original.context, c->original.range, c->run.d, norm);
 }
 
 /* The unit keeps W b, and so W r, in the middle of the range of the vectors' precision. */
 kr_status kr_measure_b(kr_column *c) {
   const double in_range = 0x1p20;
-  if (!c->problem->rescaling || c->verdict.b_norm == 0) {
+  if (!c->problem->rescaling || c->result.b_norm == 0) {
     return KR_OK;
   }
   const kr_range sizes = kr_all_rows(&c->problem->rescaling->rows.statistics);
   const double middle = sizes.high > 0 ? sqrt(sizes.low) * sqrt(sizes.high) : 1;
-  c->weight_unit = kr_unit_scale(fmin(fmax(c->verdict.b_norm / middle, DBL_MIN), DBL_MAX));
+  c->weight_unit = kr_unit_scale(fmin(fmax(c->result.b_norm / middle, DBL_MIN), DBL_MAX));
   KR_TRY(weigh(c, c->b, &c->weighted_b));
   if (isfinite(c->weighted_b) && (c->weighted_b > in_range || c->weighted_b < 1 / in_range)) {
     c->weight_unit *= kr_unit_scale(c->weighted_b);
@@ -47,7 +47,7 @@ static kr_status measure_scaled(const kr_column *c, const void *v, double norm, 
     return KR_OK;
   }
   KR_TRY(weigh(c, v, scaled));
-  *scaled = *scaled / c->weighted_b * c->verdict.b_norm;
+  *scaled = *scaled / c->weighted_b * c->result.b_norm;
   return KR_OK;
 }
 
@@ -55,11 +55,11 @@ static kr_status measure_scaled(const kr_column *c, const void *v, double norm, 
    of 0 takes part, so that a NaN in x cannot hide behind an empty column; otherwise ||x|| shows
    it. */
 static kr_status form_residual(const kr_column *c, double factor, void *out, double *norm) {
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   const void *x = c->iterate;
   KR_TRY(factor != 1 ? kr_vector_scale(system->context, system->space, factor, x, c->run.d)
                      : KR_OK);
-  KR_TRY(kr_act(&system->a, factor != 1 ? c->run.d : x, out));
+  KR_TRY(kr_matvec_apply(&system->a, factor != 1 ? c->run.d : x, out));
   const bool is_square = system->a.op->is_square;
   const kr_term b = kr_times(1, c->b);
   const kr_term shift = kr_times(system->shift, is_square ? x : NULL);
@@ -78,7 +78,7 @@ kr_status kr_need_residual(kr_column *c) {
 
 kr_status kr_add_residual(const kr_column *c) {
   KR_TRY(form_residual(c, 1, c->run.d, &(double){0}));
-  return kr_vector_add(c->posed.context, c->posed.range, 1, c->run.d, c->run.scratch);
+  return kr_vector_add(c->original.context, c->original.range, 1, c->run.d, c->run.scratch);
 }
 
 /* If x is so large that the rounding in A x rivals the residual, restarts can fit x to that
@@ -86,8 +86,8 @@ kr_status kr_add_residual(const kr_column *c) {
    that is not a power of two rounds differently, and gives that away. Its residual counts instead
    if it is larger by more than the rounding that even an exact x shows. */
 static kr_status confirm_residual(kr_column *c) {
-  const double tolerance = c->verdict.tolerance;
-  const double rounding = 4 * kr_epsilon(c->posed.space.dtype) * c->verdict.b_norm;
+  const double tolerance = c->result.tolerance;
+  const double rounding = 4 * kr_epsilon(c->original.space.dtype) * c->result.b_norm;
   kr_measures *now = &c->now;
   double second = 0;
   double scaled = 0;
@@ -102,7 +102,7 @@ static kr_status confirm_residual(kr_column *c) {
 /* With random factors on the elements of x nothing cancels in A x, so each element of that product
    is of the size of (|A| |x|)_i. That serves operators whose entries cannot be seen. */
 kr_status kr_sample_rounding(kr_column *c) {
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   const double epsilon = kr_epsilon(system->space.dtype);
   const kr_row_norms of_x = {.context = system->context,
                              .sizes = {system->space.dtype, .rows = system->space.length}};
@@ -114,58 +114,60 @@ kr_status kr_sample_rounding(kr_column *c) {
                                 .out = c->run.scratch};
   c->residual = NULL;
   KR_TRY(kr_row_norms_apply(&of_x, randomize));
-  KR_TRY(kr_act(&system->a, c->run.d, c->run.scratch));
+  KR_TRY(kr_matvec_apply(&system->a, c->run.d, c->run.scratch));
   return kr_vector_combine(system->context, &image);
 }
 
 double kr_bound_scaled_rounding(const kr_column *c, const kr_measures *m) {
   const double of_x = isnormal(c->weighted_b) ? m->x_norm * c->weight_unit / c->weighted_b : 0;
-  return kr_epsilon(c->posed.space.dtype) * (1 + of_x) * c->verdict.b_norm;
+  return kr_epsilon(c->original.space.dtype) * (1 + of_x) * c->result.b_norm;
 }
 
 static bool is_near_rounding(const kr_column *c) {
   const kr_rescaling *rescaling = c->problem->rescaling;
   const double longest_row = rescaling ? kr_all_rows(&rescaling->rows.statistics).high : 0;
-  const double norm = fmax(c->verdict.norm, longest_row) + cabs(c->posed.shift);
-  const double epsilon = near_rounding * kr_epsilon(c->posed.space.dtype);
+  const double norm = fmax(c->result.norm, longest_row) + cabs(c->original.shift);
+  const double epsilon = near_rounding * kr_epsilon(c->original.space.dtype);
   const kr_measures *now = &c->now;
-  const double bound = epsilon * norm * now->x_norm + epsilon * c->verdict.b_norm;
-  return now->residual <= bound || now->scaled_normal / norm * now->misfit <= bound ||
+  const double bound = epsilon * norm * now->x_norm + epsilon * c->result.b_norm;
+  return now->residual <= bound || now->scaled_normal / norm * now->damped_residual <= bound ||
          now->scaled <= near_rounding * kr_bound_scaled_rounding(c, now);
 }
 
 static kr_status measure_rounding(kr_column *c) {
   kr_measures *now = &c->now;
   KR_TRY(kr_sample_rounding(c));
-  KR_TRY(kr_vector_norm(c->posed.context, c->posed.range, c->run.scratch, &now->rounding));
+  KR_TRY(kr_vector_norm(c->original.context, c->original.range, c->run.scratch, &now->rounding));
   return measure_scaled(c, c->run.scratch, now->rounding, &now->scaled_rounding);
 }
 
-kr_status kr_rhs_from(const kr_column *c, const void *r, void *room, const void **out) {
+kr_status kr_rhs_from(const kr_column *c, const void *r, void *work, const void **out) {
   const void *left = kr_scales_of(c->problem).left;
   *out = r;
   if (kr_relaxes(c->problem)) {
-    KR_TRY(kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_DENOISE, .in = r, .b = c->b, .out = room}));
-    *out = room;
+    KR_TRY(kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_DENOISE, .in = r, .b = c->b, .out = work}));
+    *out = work;
   }
-  KR_TRY(left ? kr_scale_elements(c->posed.context, c->posed.range, 1, left, *out, room) : KR_OK);
-  *out = left ? room : *out;
+  KR_TRY(left ? kr_scale_elements(c->original.context, c->original.range, 1, left, *out, work)
+              : KR_OK);
+  *out = left ? work : *out;
   return KR_OK;
 }
 
 static kr_status measure_rhs(kr_column *c) {
   const void *rhs = NULL;
-  c->now.misfit = hypot(c->now.residual, c->posed.damping * c->now.x_norm);
-  c->rhs_norm = c->now.misfit;
+  c->now.damped_residual = hypot(c->now.residual, c->original.damping * c->now.x_norm);
+  c->rhs_norm = c->now.damped_residual;
   KR_TRY(kr_rhs_from(c, c->residual, c->run.d, &rhs));
-  return rhs != c->residual ? kr_vector_norm(c->posed.context, c->posed.range, rhs, &c->rhs_norm)
-                            : KR_OK;
+  return rhs != c->residual
+             ? kr_vector_norm(c->original.context, c->original.range, rhs, &c->rhs_norm)
+             : KR_OK;
 }
 
 /* `spare` holds `unit` times the normal residual. */
 static kr_status scale_normal_residual(kr_column *c, double unit) {
   const kr_row_norms *columns = c->problem->column_norms;
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   const double longest = hypot(kr_all_rows(&columns->statistics).high, system->damping);
   const kr_row_task divide = {KR_ROWS_DIVIDE,
                               .shift = kr_complex_of(conj(system->shift)),
@@ -177,24 +179,24 @@ static kr_status scale_normal_residual(kr_column *c, double unit) {
   double norm = 0;
   KR_TRY(kr_row_norms_apply(columns, divide));
   KR_TRY(kr_vector_norm(system->context, system->space, c->run.d, &norm));
-  c->now.scaled_normal = fmax(c->now.normal, norm / (unit * c->now.misfit) * longest);
+  c->now.scaled_normal = fmax(c->now.normal, norm / (unit * c->now.damped_residual) * longest);
   return KR_OK;
 }
 
 /* One step of the power method from A^H r, which is in `spare` and has that norm. */
 static kr_status estimate_norm(kr_column *c, double norm) {
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   const double unit = kr_unit_scale(norm);
   double image_norm = 0;
   KR_TRY(kr_vector_scale(system->context, system->space, unit, c->spare, c->spare));
   KR_TRY(kr_system_apply(system, false, 1, c->spare, c->run.d, &image_norm));
-  kr_note_image(&c->verdict, unit * norm, hypot(image_norm, system->damping * unit * norm));
+  kr_note_image(&c->result, unit * norm, hypot(image_norm, system->damping * unit * norm));
   return KR_OK;
 }
 
 static kr_status measure_normal_residual(kr_column *c) {
-  const kr_system *system = &c->posed;
-  const double unit = kr_unit_scale(c->now.misfit);
+  const kr_system *system = &c->original;
+  const double unit = kr_unit_scale(c->now.damped_residual);
   const kr_combination damped = {system->space,
                                  {kr_times(1, c->spare), kr_times(-system->damping, c->run.d)},
                                  .out = c->spare};
@@ -206,38 +208,38 @@ static kr_status measure_normal_residual(kr_column *c) {
                            c->run.d));
     KR_TRY(kr_vector_combine_norm(system->context, &damped, &norm));
   }
-  c->now.normal = c->now.scaled_normal = norm / (unit * c->now.misfit);
+  c->now.normal = c->now.scaled_normal = norm / (unit * c->now.damped_residual);
   if (!isfinite(norm)) {
-    kr_blame_column(c, KR_CULPRIT_OPERATOR);
+    kr_finish_not_finite(c, KR_NAN_FROM_OPERATOR);
     return KR_OK;
   }
   KR_TRY(c->problem->column_norms ? scale_normal_residual(c, unit) : KR_OK);
-  return c->verdict.norm == 0 && norm > 0 ? estimate_norm(c, norm) : KR_OK;
+  return c->result.norm == 0 && norm > 0 ? estimate_norm(c, norm) : KR_OK;
 }
 
 static bool wants_normal_residual(const kr_column *c) {
-  return c->problem->is_least_squares && c->now.misfit > 0 && !c->is_finished;
+  return c->problem->is_least_squares && c->now.damped_residual > 0 && !c->is_finished;
 }
 
 /* Where the rows are of one size and the tolerance is far off, the two residuals are alike. */
 static bool needs_weights(const kr_column *c) {
   const double far = 1e4;
   const kr_rescaling *rescaling = c->problem->rescaling;
-  return rescaling && (c->now.residual <= far * c->verdict.tolerance || is_near_rounding(c) ||
+  return rescaling && (c->now.residual <= far * c->result.tolerance || is_near_rounding(c) ||
                        kr_spread(kr_all_rows(&rescaling->rows.statistics)) > 4);
 }
 
 /* Without the rows' sizes nothing bounds the rounding, so a residual that passes is confirmed. */
 static bool needs_confirming(const kr_column *c, double estimate) {
   const kr_measures *now = &c->now;
-  const bool passes = now->residual <= c->verdict.tolerance;
+  const bool passes = now->residual <= c->result.tolerance;
   const bool is_backed = c->cycles == 0 && fabs(c->rhs_norm - estimate) <= 0.01 * estimate;
   return (passes && (!c->problem->rescaling || now->rounding > 0 || !is_backed)) ||
-         (now->residual < c->verdict.best.residual && !is_backed);
+         (now->residual < c->result.best.residual && !is_backed);
 }
 
 kr_status kr_measure_iterate(kr_column *c, double estimate) {
-  const kr_system *system = &c->posed;
+  const kr_system *system = &c->original;
   kr_measures *now = &c->now;
   *now = (kr_measures){.normal = NAN, .scaled_normal = NAN, .error.value = NAN};
   c->residual = c->run.scratch;
@@ -247,7 +249,7 @@ kr_status kr_measure_iterate(kr_column *c, double estimate) {
     KR_TRY(kr_vector_norm(system->context, system->space, c->iterate, &now->x_norm));
   }
   if (!isfinite(now->residual) || !isfinite(now->x_norm)) {
-    kr_blame_column(c, isfinite(now->x_norm) ? KR_CULPRIT_OPERATOR : KR_CULPRIT_ITERATE);
+    kr_finish_not_finite(c, isfinite(now->x_norm) ? KR_NAN_FROM_OPERATOR : KR_NAN_FROM_ITERATE);
     return KR_OK;
   }
 
@@ -256,19 +258,19 @@ kr_status kr_measure_iterate(kr_column *c, double estimate) {
   KR_TRY(wants_normal_residual(c) ? measure_normal_residual(c) : KR_OK);
   KR_TRY(!c->problem->is_inner && is_near_rounding(c) ? measure_rounding(c) : KR_OK);
   KR_TRY(needs_confirming(c, estimate) ? confirm_residual(c) : KR_OK);
-  now->misfit = hypot(now->residual, system->damping * now->x_norm);
-  if (!isfinite(now->misfit) || isnan(now->rounding)) {
-    kr_blame_column(c, KR_CULPRIT_OPERATOR);
+  now->damped_residual = hypot(now->residual, system->damping * now->x_norm);
+  if (!isfinite(now->damped_residual) || isnan(now->rounding)) {
+    kr_finish_not_finite(c, KR_NAN_FROM_OPERATOR);
   }
   return KR_OK;
 }
 
 kr_status kr_measure_zero(kr_column *c) {
-  const double b_norm = c->verdict.b_norm;
-  KR_TRY(kr_vector_clear(c->posed.context, c->posed.space, c->iterate));
+  const double b_norm = c->result.b_norm;
+  KR_TRY(kr_vector_clear(c->original.context, c->original.space, c->iterate));
   c->residual = c->b;
   c->now = (kr_measures){.residual = b_norm,
-                         .misfit = b_norm,
+                         .damped_residual = b_norm,
                          .scaled = b_norm,
                          .normal = NAN,
                          .scaled_normal = NAN,

@@ -19,8 +19,8 @@ kr_status kr_need_residual(kr_column *c);
 kr_status kr_add_residual(const kr_column *c);
 
 /* Makes from `r`, which is like a residual, the right-hand side for the run's system: R r, without
-   the rounding in the fixed rows. `*out` is `room`, or `r` itself if that serves. */
-kr_status kr_rhs_from(const kr_column *c, const void *r, void *room, const void **out);
+   the rounding in the fixed rows. `*out` is `work`, or `r` itself if that serves. */
+kr_status kr_rhs_from(const kr_column *c, const void *r, void *work, const void **out);
 
 /* Runs a step of kernels/ops/row_sizes.h on the column's vectors, with its shift. */
 kr_status kr_apply_row_sizes(const kr_column *c, kr_row_task task);
@@ -32,6 +32,6 @@ kr_status kr_sample_rounding(kr_column *c);
 double kr_bound_scaled_rounding(const kr_column *c, const kr_measures *m);
 
 /* Takes a vector's norm, and that of its image, as evidence of ||A|| and ||A^-1||. */
-void kr_note_image(kr_verdict *verdict, double norm, double image_norm);
+void kr_note_image(kr_column_result *result, double norm, double image_norm);
 
 #endif

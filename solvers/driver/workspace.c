@@ -10,20 +10,20 @@
 enum { PAGE = 4096, STAGGER = 256 };
 
 /* Hands out a block in pieces. With no block yet, it only adds up their sizes. */
-typedef struct dealer {
+typedef struct bump_allocator {
   char *block;
   double bytes; /* exact for any block that can exist */
-} dealer;
+} bump_allocator;
 
-static void *deal(dealer *d, int64_t count, int64_t size) {
+static void *bump(bump_allocator *d, int64_t count, int64_t size) {
   void *piece = d->block ? d->block + (int64_t)d->bytes : NULL;
   d->bytes += STAGGER * ceil((double)count * (double)size / STAGGER);
   return piece;
 }
 
-static kr_basis deal_vectors(dealer *d, kr_space space, int64_t count) {
+static kr_basis bump_vectors(bump_allocator *d, kr_space space, int64_t count) {
   const int64_t stride = PAGE * kr_divide_up(kr_space_bytes(space), PAGE) + STAGGER;
-  return (kr_basis){space, count, deal(d, count, stride), stride};
+  return (kr_basis){space, count, bump(d, count, stride), stride};
 }
 
 static kr_needs needs_of(const kr_problem *problem, const kr_run *run) {
@@ -39,63 +39,64 @@ static kr_space longer_of(const kr_system *system) {
   return system->range.length > system->space.length ? system->range : system->space;
 }
 
-static void deal_column(dealer *device, dealer *host, const kr_problem *problem, kr_column *c) {
+static void lay_out_column(bump_allocator *device, bump_allocator *host, const kr_problem *problem,
+                           kr_column *c) {
   kr_run *run = &c->run;
-  const kr_space space = c->posed.space;
+  const kr_space space = c->original.space;
   const kr_needs needs = needs_of(problem, run);
-  c->iterate = deal_vectors(device, space, 1).first;
-  c->spare = deal_vectors(device, space, problem->is_least_squares).first;
-  run->rhs = deal_vectors(device, longer_of(&c->posed), 1).first;
-  run->d = deal_vectors(device, longer_of(&c->posed), 1).first;
-  run->scratch = deal_vectors(device, longer_of(&c->posed), 1).first;
-  run->vectors = deal_vectors(device, run->system.space, needs.vectors);
-  run->device_state = deal(device, 1, (int64_t)needs.device_state_bytes);
-  run->state = deal(host, 1, (int64_t)needs.state_bytes);
+  c->iterate = bump_vectors(device, space, 1).first;
+  c->spare = bump_vectors(device, space, problem->is_least_squares).first;
+  run->rhs = bump_vectors(device, longer_of(&c->original), 1).first;
+  run->d = bump_vectors(device, longer_of(&c->original), 1).first;
+  run->scratch = bump_vectors(device, longer_of(&c->original), 1).first;
+  run->vectors = bump_vectors(device, run->system.space, needs.vectors);
+  run->device_state = bump(device, 1, (int64_t)needs.device_state_bytes);
+  run->state = bump(host, 1, (int64_t)needs.state_bytes);
 }
 
 /* The operators take turns with one scratch. */
-static void deal_to_operators(dealer *device, kr_problem *problem, kr_system *system) {
-  const kr_action *a = &system->a;
+static void lay_out_scratch(bump_allocator *device, kr_problem *problem, kr_system *system) {
+  const kr_matvec *a = &system->a;
   const kr_matrix *matrix = kr_matrix_of(a);
-  const bool packs = problem->count > 1 && !matrix && kr_acts_on_blocks(a, problem->count);
+  const bool packs = problem->count > 1 && !matrix && kr_matvec_takes_blocks(a, problem->count);
   const bool copies_x = problem->count > 1 && matrix && matrix->is_mostly_rowwise;
   const int64_t column_bytes = kr_space_bytes(longer_of(system));
-  problem->team.blocks[0] = packs || copies_x ? deal(device, problem->count, column_bytes) : NULL;
-  problem->team.blocks[1] = packs ? deal(device, problem->count, column_bytes) : NULL;
+  problem->batch.blocks[0] = packs || copies_x ? bump(device, problem->count, column_bytes) : NULL;
+  problem->batch.blocks[1] = packs ? bump(device, problem->count, column_bytes) : NULL;
   const bool projects = system->m.op && !kr_weights_of(system) && system->null_space.count > 0;
-  system->projected = projects ? deal_vectors(device, system->space, 1).first : NULL;
-  int64_t bytes = kr_action_scratch_bytes(a->op, a->dtype, packs ? problem->count : 1);
-  bytes = kr_max(bytes, system->m.op ? kr_action_scratch_bytes(system->m.op, a->dtype, 1) : 0);
-  const kr_action *posed = &problem->columns->posed.a;
-  bytes = kr_max(bytes, kr_action_scratch_bytes(posed->op, posed->dtype, 1));
-  system->a.scratch = deal(device, 1, bytes);
+  system->projected = projects ? bump_vectors(device, system->space, 1).first : NULL;
+  int64_t bytes = kr_matvec_scratch_bytes(a->op, a->dtype, packs ? problem->count : 1);
+  bytes = kr_max(bytes, system->m.op ? kr_matvec_scratch_bytes(system->m.op, a->dtype, 1) : 0);
+  const kr_matvec *original = &problem->columns->original.a;
+  bytes = kr_max(bytes, kr_matvec_scratch_bytes(original->op, original->dtype, 1));
+  system->a.scratch = bump(device, 1, bytes);
 }
 
-static void deal_attempt(dealer dealers[2], kr_problem *problem) {
+static void lay_out_attempt(bump_allocator allocators[2], kr_problem *problem) {
   kr_system *first = &problem->columns->run.system;
-  deal_to_operators(&dealers[0], problem, first);
+  lay_out_scratch(&allocators[0], problem, first);
   KR_FOR_EACH_COLUMN(c, problem) {
     kr_system *system = &c->run.system;
     system->projected = first->projected;
     system->a.scratch = system->adjoint.scratch = system->m.scratch = first->a.scratch;
-    c->posed.a.scratch = c->posed.adjoint.scratch = first->a.scratch;
-    deal_column(&dealers[0], &dealers[1], problem, c);
+    c->original.a.scratch = c->original.adjoint.scratch = first->a.scratch;
+    lay_out_column(&allocators[0], &allocators[1], problem, c);
   }
 }
 
-static void deal_solve(dealer dealers[2], kr_workspace *workspace, kr_problem *problem,
-                       kr_basis *b_copies) {
-  problem->columns = deal(&dealers[1], problem->count, sizeof *problem->columns);
-  problem->team.runs = deal(&dealers[1], problem->count, sizeof(kr_run *));
-  workspace->reports = deal(&dealers[1], problem->count, sizeof *workspace->reports);
-  *b_copies = deal_vectors(&dealers[0], b_copies->space, b_copies->count);
+static void lay_out_solve(bump_allocator allocators[2], kr_workspace *workspace,
+                          kr_problem *problem, kr_basis *b_copies) {
+  problem->columns = bump(&allocators[1], problem->count, sizeof *problem->columns);
+  problem->batch.runs = bump(&allocators[1], problem->count, sizeof(kr_run *));
+  workspace->reports = bump(&allocators[1], problem->count, sizeof *workspace->reports);
+  *b_copies = bump_vectors(&allocators[0], b_copies->space, b_copies->count);
 }
 
 /* Makes the blocks as large as the dealers have found, and has them deal from those. */
-static kr_status reserve(kr_blocks *blocks, kr_context *context, dealer dealers[2]) {
+static kr_status reserve(kr_blocks *blocks, kr_context *context, bump_allocator allocators[2]) {
   const double most_bytes = 0x1p60;
-  const double device_bytes = dealers[0].bytes;
-  const double host_bytes = dealers[1].bytes;
+  const double device_bytes = allocators[0].bytes;
+  const double host_bytes = allocators[1].bytes;
   if (device_bytes + host_bytes > most_bytes) {
     return KR_FAIL(KR_OUT_OF_MEMORY, "the solve would take %.3g bytes", device_bytes + host_bytes);
   }
@@ -110,17 +111,17 @@ static kr_status reserve(kr_blocks *blocks, kr_context *context, dealer dealers[
     KR_TRY(kr_allocate(context, (int64_t)device_bytes, 1, &blocks->device));
     blocks->device_bytes = (int64_t)device_bytes;
   }
-  dealers[0] = (dealer){blocks->device, 0};
-  dealers[1] = (dealer){blocks->host, 0};
+  allocators[0] = (bump_allocator){blocks->device, 0};
+  allocators[1] = (bump_allocator){blocks->host, 0};
   return KR_OK;
 }
 
 kr_status kr_workspace_open(kr_workspace *workspace, kr_context *context, kr_problem *problem,
                             kr_basis *b_copies) {
-  dealer dealers[2] = {0};
-  deal_solve(dealers, workspace, problem, b_copies);
-  KR_TRY(reserve(&workspace->of_solve, context, dealers));
-  deal_solve(dealers, workspace, problem, b_copies);
+  bump_allocator allocators[2] = {0};
+  lay_out_solve(allocators, workspace, problem, b_copies);
+  KR_TRY(reserve(&workspace->of_solve, context, allocators));
+  lay_out_solve(allocators, workspace, problem, b_copies);
   return KR_OK;
 }
 
@@ -128,10 +129,10 @@ kr_status kr_workspace_assign(kr_workspace *workspace, kr_context *context, kr_p
   if (problem->count == 0) {
     return KR_OK;
   }
-  dealer dealers[2] = {0};
-  deal_attempt(dealers, problem);
-  KR_TRY(reserve(&workspace->of_attempt, context, dealers));
-  deal_attempt(dealers, problem);
+  bump_allocator allocators[2] = {0};
+  lay_out_attempt(allocators, problem);
+  KR_TRY(reserve(&workspace->of_attempt, context, allocators));
+  lay_out_attempt(allocators, problem);
   return KR_OK;
 }
 

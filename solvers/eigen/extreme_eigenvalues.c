@@ -12,7 +12,7 @@
 #include "solvers/methods/lanczos.h"
 
 enum {
-  FIRST_LOOK = 16, /* iterations, after which it looks each time that T has grown by a quarter */
+  FIRST_REVIEW = 16, /* iterations, after which it looks each time that T has grown by a quarter */
   HALVINGS = DBL_MANT_DIG + 4 /* which take an interval down to its rounding */
 };
 
@@ -68,18 +68,19 @@ static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, k
   KR_TRY(kr_lanczos_start(run, &lanczos.scalars, &lanczos.vectors, &(double){0}));
   const kr_lanczos_scalars *s = &lanczos.scalars;
   double reach = 0; /* Gershgorin's bound */
-  int64_t next_look = FIRST_LOOK;
+  int64_t next_review = FIRST_REVIEW;
   while (!(out->lowest_has_settled && out->highest_has_settled) && matrix->count < max_iterations) {
     const double beta_old = matrix->count > 0 ? s->beta : 0;
-    KR_TRY(kr_team_multiply(&(kr_team){.runs = &run, .count = 1}));
+    KR_TRY(kr_batch_multiply(&(kr_batch){.runs = &run, .count = 1}));
     KR_TRY(kr_lanczos_step(run, &lanczos));
     KR_REQUIRE(run->stop == KR_STOP_NONE, "the operator produced a NaN or an infinity");
     const kr_status noted = kr_list_append(matrix, &(entry){s->alpha, s->beta}, 1, sizeof(entry));
-    KR_TRY(kr_agree(run->system.context, noted));
+    KR_TRY(kr_sync_status(run->system.context, noted));
     reach = fmax(reach, beta_old + fabs(s->alpha) + s->beta);
-    if (matrix->count == kr_min(next_look, max_iterations) || s->beta <= rounding_of(run, reach)) {
+    if (matrix->count == kr_min(next_review, max_iterations) ||
+        s->beta <= rounding_of(run, reach)) {
       take_values(matrix, run, reach, out);
-      next_look += next_look / 4;
+      next_review += next_review / 4;
     }
   }
   return KR_OK;
@@ -113,9 +114,9 @@ static kr_status estimate(kr_run *run, int64_t max_iterations, kr_scope *scope, 
   kr_system *system = &run->system;
   const int64_t stride = kr_aligned_bytes(kr_space_bytes(system->space));
   const int64_t count = kr_lanczos_needs(run);
-  kr_array room;
-  KR_TRY(kr_scope_array(scope, system->context, KR_U8, 2, (int64_t[]){count + 2, stride}, &room));
-  run->vectors = (kr_basis){system->space, count, room.data, stride};
+  kr_array work;
+  KR_TRY(kr_scope_array(scope, system->context, KR_U8, 2, (int64_t[]){count + 2, stride}, &work));
+  run->vectors = (kr_basis){system->space, count, work.data, stride};
   run->rhs = kr_basis_at(&run->vectors, count);
   run->scratch = kr_basis_at(&run->vectors, count + 1);
 
@@ -131,8 +132,8 @@ static kr_status estimate(kr_run *run, int64_t max_iterations, kr_scope *scope, 
 kr_status kr_spectrum_of(kr_operator *a, double shift, kr_operator *weights, int64_t max_iterations,
                          kr_spectrum *out) {
   const kr_space space = {a->info.dtype, a->info.rows};
-  kr_run run = {.system = {a->context, space, space, .a = kr_action_of(a, space.dtype),
-                           .m = kr_action_of(weights, space.dtype), .shift = shift}};
+  kr_run run = {.system = {a->context, space, space, .a = kr_matvec_of(a, space.dtype),
+                           .m = kr_matvec_of(weights, space.dtype), .shift = shift}};
   kr_scope scope = {0};
   kr_list matrix = {0};
   const kr_status status =
@@ -145,10 +146,11 @@ static kr_status check_and_estimate(kr_operator *a, int64_t max_iterations, kr_s
   KR_REQUIRE(a && out, "%s is null", a ? "out" : "the operator");
   KR_REQUIRE(max_iterations >= 1, "max_iterations is %" PRId64 "; it must be at least 1",
              max_iterations);
-  KR_TRY(kr_blame("the operator must be real symmetric or complex Hermitian",
-                  kr_require_symmetry(a, KR_HERMITIAN)));
+  KR_TRY(kr_prefix_error("the operator must be real symmetric or complex Hermitian",
+                         kr_require_symmetry(a, KR_HERMITIAN)));
   KR_REQUIRE(a->total_rows > 0, "the operator is empty, so it has no eigenvalues");
-  KR_TRY(kr_require_alike(a->context, &(kr_fact){"max_iterations", (double)max_iterations}, 1));
+  KR_TRY(kr_check_same_on_ranks(a->context,
+                                &(kr_named_value){"max_iterations", (double)max_iterations}, 1));
   return kr_spectrum_of(a, 0, NULL, max_iterations, out);
 }
 
@@ -156,5 +158,5 @@ kr_status kr_operator_estimate_spectrum(kr_operator *a, int64_t max_iterations, 
   KR_WITHOUT_TRAPS;
   kr_enter(kr_context_of(a));
   const kr_status status = check_and_estimate(a, max_iterations, out);
-  return kr_blame(__func__, kr_agree_and_leave(kr_context_of(a), status));
+  return kr_prefix_error(__func__, kr_sync_and_leave(kr_context_of(a), status));
 }

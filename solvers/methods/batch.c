@@ -2,38 +2,39 @@
 
 #include "linalg/array/array.h"
 
-void kr_team_drop_stopped(kr_team *team) {
+void kr_batch_drop_stopped(kr_batch *batch) {
   int64_t kept = 0;
-  for (int64_t k = 0; k < team->count; k++) {
-    kr_run *run = team->runs[k];
+  for (int64_t k = 0; k < batch->count; k++) {
+    kr_run *run = batch->runs[k];
     if (run->stop == KR_STOP_NONE && !run->monitor->has_stopped) {
-      team->runs[kept++] = run;
+      batch->runs[kept++] = run;
     }
   }
-  team->count = kept;
+  batch->count = kept;
 }
 
-static kr_status multiply_columns(const kr_team *team, const kr_action *action) {
-  for (int64_t first = 0; first < team->count; first += KR_MAX_COLUMNS) {
-    kr_columns columns = {.count = (int)kr_min(team->count - first, KR_MAX_COLUMNS),
-                          .room = team->blocks[0]};
+static kr_status spmm_columns(const kr_batch *batch, const kr_matvec *matvec) {
+  for (int64_t first = 0; first < batch->count; first += KR_MAX_COLUMNS) {
+    kr_columns columns = {.count = (int)kr_min(batch->count - first, KR_MAX_COLUMNS),
+                          .work = batch->blocks[0]};
     for (int k = 0; k < columns.count; k++) {
-      columns.x[k] = team->runs[first + k]->request.from;
-      columns.y[k] = team->runs[first + k]->request.to;
+      columns.x[k] = batch->runs[first + k]->request.from;
+      columns.y[k] = batch->runs[first + k]->request.to;
     }
-    KR_TRY(KR_STEP(action->op->context, multiply_columns, action->op->matrix, &columns));
+    KR_TRY(KR_BACKEND_DEFERRED(matvec->op->context, sparse.spmm_columns, matvec->op->matrix,
+                               &columns));
   }
   return KR_OK;
 }
 
 /* Copies each run's x into the first block, or its y out of the second. */
-static kr_status move_columns(const kr_team *team, bool is_y) {
-  const kr_system *system = &team->runs[0]->system;
-  const kr_space space = is_y == team->runs[0]->request.is_adjoint ? system->space : system->range;
-  const kr_array shape = {.ndim = 2, .shape = {space.length, team->count}};
-  const kr_array block = kr_array_like(&shape, system->context, team->blocks[is_y], space.dtype);
-  for (int64_t k = 0; k < team->count; k++) {
-    const kr_request *request = &team->runs[k]->request;
+static kr_status move_columns(const kr_batch *batch, bool is_y) {
+  const kr_system *system = &batch->runs[0]->system;
+  const kr_space space = is_y == batch->runs[0]->request.is_adjoint ? system->space : system->range;
+  const kr_array shape = {.ndim = 2, .shape = {space.length, batch->count}};
+  const kr_array block = kr_array_like(&shape, system->context, batch->blocks[is_y], space.dtype);
+  for (int64_t k = 0; k < batch->count; k++) {
+    const kr_request *request = &batch->runs[k]->request;
     const kr_array column = kr_column_of(&block, k);
     const kr_array own = kr_array_vector(
         system->context, is_y ? request->to : (void *)request->from, space.dtype, space.length);
@@ -42,32 +43,32 @@ static kr_status move_columns(const kr_team *team, bool is_y) {
   return KR_OK;
 }
 
-kr_status kr_team_multiply(const kr_team *team) {
-  const kr_run *first = team->runs[0];
-  const kr_action *action = first->request.is_adjoint ? &first->system.adjoint : &first->system.a;
-  const kr_matrix *matrix = kr_matrix_of(action);
-  for (int64_t k = 0; k < team->count; k++) {
-    team->runs[k]->request.matrix = team->count == 1 ? matrix : NULL;
+kr_status kr_batch_multiply(const kr_batch *batch) {
+  const kr_run *first = batch->runs[0];
+  const kr_matvec *matvec = first->request.is_adjoint ? &first->system.adjoint : &first->system.a;
+  const kr_matrix *matrix = kr_matrix_of(matvec);
+  for (int64_t k = 0; k < batch->count; k++) {
+    batch->runs[k]->request.matrix = batch->count == 1 ? matrix : NULL;
   }
   if (matrix) {
-    return team->count == 1 ? KR_OK : multiply_columns(team, action);
+    return batch->count == 1 ? KR_OK : spmm_columns(batch, matvec);
   }
-  if (team->count > 1 && team->blocks[1]) {
-    KR_TRY(move_columns(team, false));
-    KR_TRY(kr_act_on_block(action, team->count, team->blocks[0], team->blocks[1]));
-    return move_columns(team, true);
+  if (batch->count > 1 && batch->blocks[1]) {
+    KR_TRY(move_columns(batch, false));
+    KR_TRY(kr_matvec_apply_block(matvec, batch->count, batch->blocks[0], batch->blocks[1]));
+    return move_columns(batch, true);
   }
-  for (int64_t k = 0; k < team->count; k++) {
-    KR_TRY(kr_act(action, team->runs[k]->request.from, team->runs[k]->request.to));
+  for (int64_t k = 0; k < batch->count; k++) {
+    KR_TRY(kr_matvec_apply(matvec, batch->runs[k]->request.from, batch->runs[k]->request.to));
   }
   return KR_OK;
 }
 
-kr_status kr_team_step(kr_team team, kr_status (*step)(kr_run *run)) {
-  for (; team.count > 0; kr_team_drop_stopped(&team)) {
-    KR_TRY(kr_team_multiply(&team));
-    for (int64_t k = 0; k < team.count; k++) {
-      KR_TRY(step(team.runs[k]));
+kr_status kr_batch_step(kr_batch batch, kr_status (*step)(kr_run *run)) {
+  for (; batch.count > 0; kr_batch_drop_stopped(&batch)) {
+    KR_TRY(kr_batch_multiply(&batch));
+    for (int64_t k = 0; k < batch.count; k++) {
+      KR_TRY(step(batch.runs[k]));
     }
   }
   return KR_OK;

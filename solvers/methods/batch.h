@@ -5,13 +5,13 @@
 #include "solvers/methods/method.h"
 
 /* Leaves only the runs that have not stopped, and none if the monitor has. */
-void kr_team_drop_stopped(kr_team *team);
+void kr_batch_drop_stopped(kr_batch *batch);
 
 /* Meets the runs' requests with one reading of A. A run that is alone may be left to make its own
    product. */
-kr_status kr_team_multiply(const kr_team *team);
+kr_status kr_batch_multiply(const kr_batch *batch);
 
 /* Takes turns at products and steps until all have stopped. */
-kr_status kr_team_step(kr_team team, kr_status (*step)(kr_run *run));
+kr_status kr_batch_step(kr_batch batch, kr_status (*step)(kr_run *run));
 
 #endif

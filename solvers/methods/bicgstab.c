@@ -5,7 +5,7 @@
 
 typedef struct bicgstab {
   void *r, *shadow, *p, *v, *t;
-  void *room[2];     /* for M^-1 p and M^-1 s */
+  void *work[2];     /* for M^-1 p and M^-1 s */
   const void *p_hat; /* M^-1 p */
   double complex rho, alpha, beta, omega;
   double complex half_step; /* alpha, until d has it */
@@ -27,16 +27,16 @@ static kr_status start(kr_run *run) {
                   .shadow = kr_vector_of(run, 0),
                   .p = kr_vector_of(run, 1),
                   .v = kr_vector_of(run, 2),
-                  .room = {kr_vector_of(run, 3), kr_vector_of(run, 4)},
+                  .work = {kr_vector_of(run, 3), kr_vector_of(run, 4)},
                   .initial = run->estimate};
   KR_TRY(run->has_broken_down
              ? kr_vector_randomize(system->context, system->space, (uint64_t)run->iterations,
                                    s->shadow)
              : kr_vector_scale(system->context, system->space, 1, s->r, s->shadow));
-  const kr_sweep first = {system->space, .lines = {{s->p, {kr_times(1, s->r)}}},
+  const kr_sweep first = {system->space, .lincombs = {{s->p, {kr_times(1, s->r)}}},
                           .dots = {{s->shadow, s->r, KR_SESQUILINEAR}}};
   KR_TRY(kr_vector_sweep(system->context, &first, &s->rho));
-  return kr_request_preconditioned(run, s->p, s->room[0], s->v);
+  return kr_request_preconditioned(run, s->p, s->work[0], s->v);
 }
 
 /* Judges a vector by its squared norm, and that of its image. */
@@ -48,7 +48,7 @@ static bool is_null_vector(const kr_run *run, double squares, double image_squar
 static kr_status stop_halfway(kr_run *run, bicgstab *s) {
   const kr_sweep half = {
       run->system.space,
-      .lines = {{run->d, {kr_times(1, run->d), kr_times(s->half_step, s->p_hat)}}}};
+      .lincombs = {{run->d, {kr_times(1, run->d), kr_times(s->half_step, s->p_hat)}}}};
   s->half_step = 0;
   run->stop = KR_STOP_BREAKDOWN;
   kr_end_iteration(run, sqrt(s->s_squared));
@@ -59,7 +59,7 @@ static kr_status stop_halfway(kr_run *run, bicgstab *s) {
 static kr_status biconjugate(kr_run *run, bicgstab *s) {
   const kr_space space = run->system.space;
   double complex dots[3];
-  const kr_sweep product = {space, .lines = {kr_image(run, 1, s->v, kr_no_term)},
+  const kr_sweep product = {space, .lincombs = {kr_scaled_product(run, 1, s->v, kr_no_term)},
                             .dots = {{s->shadow, s->v, KR_SESQUILINEAR},
                                      {s->v, s->v, KR_REAL_PART},
                                      {s->p, s->p, KR_REAL_PART}}};
@@ -78,13 +78,14 @@ static kr_status biconjugate(kr_run *run, bicgstab *s) {
     return KR_OK;
   }
 
-  const kr_sweep half = {space, .lines = {{s->r, {kr_times(1, s->r), kr_times(-s->alpha, s->v)}}},
+  const kr_sweep half = {space,
+                         .lincombs = {{s->r, {kr_times(1, s->r), kr_times(-s->alpha, s->v)}}},
                          .dots = {{s->r, s->r, KR_REAL_PART}}};
   KR_TRY(kr_vector_sweep(run->system.context, &half, dots));
   s->s_squared = creal(dots[0]);
   s->is_halfway = true;
   return sqrt(s->s_squared) <= run->target ? stop_halfway(run, s)
-                                           : kr_request_preconditioned(run, s->r, s->room[1], s->t);
+                                           : kr_request_preconditioned(run, s->r, s->work[1], s->t);
 }
 
 /* The omega that makes s - omega t least. Where that is about zero, and the next beta would have no
@@ -101,11 +102,11 @@ static double complex choose_omega(const kr_run *run, double complex t_dot_s, do
 /* p = r + beta (p - omega v) */
 static kr_status next_direction(kr_run *run, bicgstab *s) {
   const kr_sweep direction = {run->system.space,
-                              .lines = {{s->p,
-                                         {kr_times(1, s->r), kr_times(s->beta, s->p),
-                                          kr_times(-s->beta * s->omega, s->v)}}}};
+                              .lincombs = {{s->p,
+                                            {kr_times(1, s->r), kr_times(s->beta, s->p),
+                                             kr_times(-s->beta * s->omega, s->v)}}}};
   KR_TRY(kr_vector_sweep(run->system.context, &direction, NULL));
-  return kr_request_preconditioned(run, s->p, s->room[0], s->v);
+  return kr_request_preconditioned(run, s->p, s->work[0], s->v);
 }
 
 /* A long p does no harm, short of overflow. */
@@ -117,7 +118,7 @@ static bool breaks_down(kr_run *run, const bicgstab *s) {
 static kr_status stabilize(kr_run *run, bicgstab *s) {
   const kr_space space = run->system.space;
   double complex dots[2];
-  const kr_sweep product = {space, .lines = {kr_image(run, 1, s->t, kr_no_term)},
+  const kr_sweep product = {space, .lincombs = {kr_scaled_product(run, 1, s->t, kr_no_term)},
                             .dots = {{s->t, s->r, KR_SESQUILINEAR}, {s->t, s->t, KR_REAL_PART}}};
   KR_TRY(kr_sweep_product(run, product, dots));
   if (!isfinite(creal(dots[1]))) {
@@ -130,10 +131,10 @@ static kr_status stabilize(kr_run *run, bicgstab *s) {
 
   const kr_sweep update = {
       space,
-      .lines = {{run->d,
-                 {kr_times(1, run->d), kr_times(s->half_step, s->p_hat),
-                  kr_times(s->omega, run->request.from)}},
-                {s->r, {kr_times(1, s->r), kr_times(-s->omega, s->t)}}},
+      .lincombs = {{run->d,
+                    {kr_times(1, run->d), kr_times(s->half_step, s->p_hat),
+                     kr_times(s->omega, run->request.from)}},
+                   {s->r, {kr_times(1, s->r), kr_times(-s->omega, s->t)}}},
       .dots = {{s->shadow, s->r, KR_SESQUILINEAR}, {s->r, s->r, KR_REAL_PART}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, dots));
   s->beta = dots[0] / s->rho * (s->alpha / s->omega);
@@ -149,7 +150,7 @@ static kr_status resume(kr_run *run) {
   bicgstab *s = run->state;
   run->stop = KR_STOP_NONE;
   if (s->is_halfway) {
-    return kr_request_preconditioned(run, s->r, s->room[1], s->t);
+    return kr_request_preconditioned(run, s->r, s->work[1], s->t);
   }
   return breaks_down(run, s) ? KR_OK : next_direction(run, s);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-void kr_triangle_solve(const double complex *r, int64_t n, double complex *y) {
+void kr_givens_r_solve(const double complex *r, int64_t n, double complex *y) {
   for (int64_t j = n - 1; j >= 0; j--) {
     const double complex *column = r + kr_packed(j);
     y[j] /= creal(column[j]);
@@ -40,24 +40,24 @@ static double power_step(const double complex *r, int64_t n, double complex *x) 
   return norm_of(x, n) / image;
 }
 
-void kr_triangle_estimate(const double complex *r, int64_t n, const double complex *y,
-                          double complex *room, kr_estimates *estimates) {
+void kr_givens_r_estimate(const double complex *r, int64_t n, const double complex *y,
+                          double complex *work, kr_estimates *estimates) {
   enum { POWER_STEPS = 3 };
   for (int64_t j = 0; j < n; j++) { /* R^-H y */
-    room[j] = y[j];
+    work[j] = y[j];
     for (int64_t i = 0; i < j; i++) {
-      room[j] -= conj(r[kr_packed(j) + i]) * room[i];
+      work[j] -= conj(r[kr_packed(j) + i]) * work[i];
     }
-    room[j] /= creal(r[kr_packed(j) + j]);
+    work[j] /= creal(r[kr_packed(j) + j]);
   }
   kr_growth *cycle = &estimates->growth;
-  cycle->inverse_norm = fmax(cycle->inverse_norm, norm_of(room, n) / norm_of(y, n));
+  cycle->inverse_norm = fmax(cycle->inverse_norm, norm_of(work, n) / norm_of(y, n));
   estimates->inverse_norm = fmax(estimates->inverse_norm, cycle->inverse_norm);
 
   for (int64_t j = 0; j < n; j++) {
-    room[j] = 1;
+    work[j] = 1;
   }
   for (int step = 0; step < POWER_STEPS; step++) {
-    estimates->norm = fmax(estimates->norm, power_step(r, n, room));
+    estimates->norm = fmax(estimates->norm, power_step(r, n, work));
   }
 }

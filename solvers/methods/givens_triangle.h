@@ -13,11 +13,11 @@ static inline int64_t kr_packed(int64_t j) {
 }
 
 /* y = R^-1 y */
-void kr_triangle_solve(const double complex *r, int64_t n, double complex *y);
+void kr_givens_r_solve(const double complex *r, int64_t n, double complex *y);
 
 /* Raises the estimates by a few steps of the power method on R, and one on R^-1 from `y`, which is
-   a solution. `room` has n elements. */
-void kr_triangle_estimate(const double complex *r, int64_t n, const double complex *y,
-                          double complex *room, kr_estimates *estimates);
+   a solution. `work` has n elements. */
+void kr_givens_r_estimate(const double complex *r, int64_t n, const double complex *y,
+                          double complex *work, kr_estimates *estimates);
 
 #endif

@@ -81,9 +81,9 @@ static kr_status arnoldi(kr_run *run, gmres *s, double complex *h, double *below
   const kr_basis known = kr_basis_part(&s->v, 0, j + 1);
   const double unit = s->stages[j].inverse_norm;
   void *w = run->request.to;
-  const kr_sweep product = {known.space, .lines = {kr_image(run, unit, w, kr_no_term)}};
+  const kr_sweep product = {known.space, .lincombs = {kr_scaled_product(run, unit, w, kr_no_term)}};
   KR_TRY(kr_sweep_product(run, product, NULL));
-  KR_TRY(kr_basis_project(run->system.context, &known, w, kr_basis_at(&known, j), s->products));
+  KR_TRY(kr_basis_mdot(run->system.context, &known, w, kr_basis_at(&known, j), s->products));
 
   for (int64_t i = 0; i <= j; i++) {
     s->l[kr_packed(j) + i] = conj(s->products[i][1]) * (s->stages[i].inverse_norm * unit);
@@ -93,7 +93,7 @@ static kr_status arnoldi(kr_run *run, gmres *s, double complex *h, double *below
     }
     s->t[i] = -h[i] * s->stages[i].inverse_norm;
   }
-  return kr_basis_expand(run->system.context, &known, s->t, kr_times(1, w), w, below);
+  return kr_basis_maxpy(run->system.context, &known, s->t, kr_times(1, w), w, below);
 }
 
 /* Turns h into a column of R, unless that would make R singular. */
@@ -135,18 +135,18 @@ static kr_status add_steps(kr_run *run) {
   for (int64_t i = 0; i < s->j; i++) {
     s->y[i] = s->stages[i].g;
   }
-  kr_triangle_solve(s->r, s->j, s->y);
-  kr_triangle_estimate(s->r, s->j, s->y, s->t, &run->estimates);
+  kr_givens_r_solve(s->r, s->j, s->y);
+  kr_givens_r_estimate(s->r, s->j, s->y, s->t, &run->estimates);
   for (int64_t i = 0; i < s->j; i++) {
     s->t[i] = (s->y[i] - s->stages[i].y_taken) * s->stages[i].inverse_norm;
     s->stages[i].y_taken = s->y[i];
   }
   const kr_basis steps = kr_basis_part(s->is_flexible ? &s->z : &s->v, 0, s->j);
   if (s->is_flexible || !system->m.op) {
-    return kr_basis_expand(system->context, &steps, s->t, kr_times(1, run->d), run->d, NULL);
+    return kr_basis_maxpy(system->context, &steps, s->t, kr_times(1, run->d), run->d, NULL);
   }
   double norm = 0;
-  KR_TRY(kr_basis_expand(system->context, &steps, s->t, kr_no_term, run->scratch, NULL));
+  KR_TRY(kr_basis_maxpy(system->context, &steps, s->t, kr_no_term, run->scratch, NULL));
   KR_TRY(kr_precondition(system, run->scratch, run->rhs));
   KR_TRY(kr_vector_norm(system->context, system->space, run->rhs, &norm));
   run->stop = isfinite(norm) ? run->stop : KR_STOP_PRECONDITIONER_NOT_FINITE;
@@ -165,7 +165,7 @@ static kr_status restart(kr_run *run, gmres *s) {
   const kr_basis later = kr_basis_part(&s->v, 1, s->m);
   const kr_term first = kr_times(rest * s->stages[0].inverse_norm, s->v.first);
   double norm = 0;
-  KR_TRY(kr_basis_expand(run->system.context, &later, s->t, first, s->v.first, &norm));
+  KR_TRY(kr_basis_maxpy(run->system.context, &later, s->t, first, s->v.first, &norm));
   if (!(norm < stagnation * s->initial && norm > 0) && kr_can_go_on(run->stop)) {
     run->stop = KR_STOP_STAGNANT;
   }

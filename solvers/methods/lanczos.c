@@ -2,7 +2,7 @@
 
 static kr_status dot(const kr_system *system, const kr_lanczos_vectors *v, double *r_dot_z) {
   double complex sum = 0;
-  KR_TRY(kr_vector_dot(system->context, v->space, (kr_pair){v->r, v->z, KR_REAL_PART}, &sum));
+  KR_TRY(kr_vector_dot(system->context, v->space, (kr_dot_pair){v->r, v->z, KR_REAL_PART}, &sum));
   *r_dot_z = creal(sum);
   return KR_OK;
 }
@@ -40,12 +40,12 @@ kr_status kr_lanczos_start(kr_run *run, kr_lanczos_scalars *scalars, kr_lanczos_
 kr_status kr_lanczos_orthogonalize(const kr_system *system, const kr_lanczos_scalars *scalars,
                                    const kr_lanczos_vectors *vectors, double *r_dot_z) {
   kr_sums sums = {0, 0};
-  KR_TRY(KR_STEP(system->context, lanczos_orthogonalize, scalars, vectors, &sums));
+  KR_TRY(KR_BACKEND_DEFERRED(system->context, krylov.orthogonalize_pass, scalars, vectors, &sums));
   if (kr_preconditions_outside(vectors)) {
     KR_TRY(kr_precondition(system, vectors->r, vectors->z));
     return dot(system, vectors, r_dot_z);
   }
-  KR_TRY(kr_finish_sums(system->context, &sums, sizeof sums));
+  KR_TRY(kr_allreduce_sum(system->context, &sums, sizeof sums));
   *r_dot_z = sums.first;
   return KR_OK;
 }
@@ -56,9 +56,9 @@ kr_status kr_lanczos_step(kr_run *run, kr_lanczos *lanczos) {
   const double factor = s->scale * s->inverse_beta;
   const kr_sweep product = {
       run->system.space,
-      .lines = {{v->r_old,
-                 {kr_times(factor, v->product), kr_times(-factor * s->shift, v->z),
-                  kr_times(-s->beta_ratio, v->r_old)}}},
+      .lincombs = {{v->r_old,
+                    {kr_times(factor, v->product), kr_times(-factor * s->shift, v->z),
+                     kr_times(-s->beta_ratio, v->r_old)}}},
       .dots = {{v->z, v->r_old, KR_REAL_PART}}};
   double complex sum = 0;
   KR_TRY(kr_sweep_product(run, product, &sum));

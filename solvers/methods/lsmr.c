@@ -16,7 +16,7 @@ typedef struct lsmr {
 
   double alpha_bar, zeta, zeta_bar;
   double theta; /* of R, above the next diagonal entry */
-  kr_rotation p, p_bar;
+  kr_givens_rotation p, p_bar;
 
   /* For ||r||. */
   double beta_dot, beta_dot_dot, rho_dot, tau_tilde, theta_tilde;
@@ -56,11 +56,11 @@ static kr_status step_forward(kr_run *run, lsmr *s) {
   const double old = -s->alpha * kr_quotient(1, s->beta);
   double complex squares[2] = {0, 0};
   const kr_sweep upper = {run->system.range,
-                          .lines = {kr_image(run, unit, s->u, kr_times(old, s->u))},
+                          .lincombs = {kr_scaled_product(run, unit, s->u, kr_times(old, s->u))},
                           .dots = {{s->u, s->u, KR_REAL_PART}}};
   const kr_sweep lower = {
       run->system.space,
-      .lines = {{s->u_below, {kr_times(s->lambda * unit, s->z), kr_times(old, s->u_below)}}},
+      .lincombs = {{s->u_below, {kr_times(s->lambda * unit, s->z), kr_times(old, s->u_below)}}},
       .dots = {{s->u_below, s->u_below, KR_REAL_PART}}};
   KR_TRY(kr_sweep_product(run, upper, &squares[0]));
   KR_TRY(s->u_below ? kr_vector_sweep(run->system.context, &lower, &squares[1]) : KR_OK);
@@ -72,10 +72,10 @@ static kr_status step_forward(kr_run *run, lsmr *s) {
 /* z = M^-1 v, and v . z */
 static kr_status precondition(kr_run *run, const lsmr *s, double complex *squares) {
   const kr_system *system = &run->system;
-  KR_TRY(kr_act(&system->m, s->v, s->z));
+  KR_TRY(kr_matvec_apply(&system->m, s->v, s->z));
   KR_TRY(kr_vector_scale(system->context, system->space, system->m_scale, s->z, s->z));
-  KR_TRY(
-      kr_vector_dot(system->context, system->space, (kr_pair){s->v, s->z, KR_REAL_PART}, squares));
+  KR_TRY(kr_vector_dot(system->context, system->space, (kr_dot_pair){s->v, s->z, KR_REAL_PART},
+                       squares));
   run->stop = kr_judge_squares(creal(*squares), true);
   return KR_OK;
 }
@@ -86,9 +86,9 @@ static kr_status step_back(kr_run *run, lsmr *s) {
   const kr_term old = kr_times(-s->beta * kr_quotient(1, s->alpha), s->v);
   const kr_sweep product = {
       run->system.space,
-      .lines = {kr_image(run, unit, s->v, old),
-                {s->u_below ? s->v : NULL,
-                 {kr_times(1, s->v), kr_times(s->lambda * unit, s->u_below)}}},
+      .lincombs = {kr_scaled_product(run, unit, s->v, old),
+                   {s->u_below ? s->v : NULL,
+                    {kr_times(1, s->v), kr_times(s->lambda * unit, s->u_below)}}},
       .dots = {{s->v, s->v, KR_REAL_PART}}};
   double complex squares = 0;
   KR_TRY(kr_sweep_product(run, product, &squares));
@@ -104,7 +104,7 @@ static kr_status step_back(kr_run *run, lsmr *s) {
 
 /* Section 3.2 of the paper, after the rotations. */
 static double estimate_residual(lsmr *s, double theta_bar, double zeta_old) {
-  const kr_rotation tilde = kr_rotate(s->rho_dot, theta_bar);
+  const kr_givens_rotation tilde = kr_givens(s->rho_dot, theta_bar);
   s->tau_tilde = (zeta_old - s->theta_tilde * s->tau_tilde) / tilde.r;
   s->theta_tilde = tilde.s * s->p_bar.r;
   s->rho_dot = tilde.c * s->p_bar.r;
@@ -116,7 +116,7 @@ static double estimate_residual(lsmr *s, double theta_bar, double zeta_old) {
 
 static kr_status rotate_and_update(kr_run *run, lsmr *s) {
   const double old_product = s->p.r * s->p_bar.r;
-  s->p = kr_rotate(s->alpha_bar, s->beta);
+  s->p = kr_givens(s->alpha_bar, s->beta);
   const double rho = s->p.r;
   kr_estimates_grow(&run->estimates.growth, (const double[]){0, s->theta, rho});
   kr_estimates_update(&run->estimates, false);
@@ -125,13 +125,13 @@ static kr_status rotate_and_update(kr_run *run, lsmr *s) {
 
   const double theta_bar = s->p_bar.s * rho;
   const double zeta_old = s->zeta;
-  s->p_bar = kr_rotate(s->p_bar.c * rho, s->theta);
+  s->p_bar = kr_givens(s->p_bar.c * rho, s->theta);
   s->zeta = s->p_bar.c * s->zeta_bar;
   s->zeta_bar *= -s->p_bar.s;
 
   const kr_sweep update = {
       run->system.space,
-      .lines = {
+      .lincombs = {
           {s->h_bar, {kr_times(1, s->h), kr_times(-theta_bar * rho / old_product, s->h_bar)}},
           {run->d, {kr_times(1, run->d), kr_times(s->zeta / (rho * s->p_bar.r), s->h_bar)}},
           {s->h, {kr_times(kr_quotient(1, s->alpha), s->z), kr_times(-s->theta / rho, s->h)}}}};

@@ -17,8 +17,8 @@
 typedef struct kr_monitor {
   kr_monitor_fn function; /* may be null */
   void *user;
-  kr_vote stop;     /* which ranks learn of in their next sum */
-  bool has_stopped; /* on all of them */
+  kr_stop_flag stop; /* which ranks learn of in their next sum */
+  bool has_stopped;  /* on all of them */
 } kr_monitor;
 
 /* to = A from, or A^H from. */
@@ -53,7 +53,7 @@ typedef struct kr_run {
   double normal_target; /* for ||K^H r|| / (||K|| ||r||) in least squares, and otherwise 0 */
   kr_term rhs_below;    /* with damping, the rest of the right-hand side */
   bool has_broken_down;
-  bool may_take_risks; /* it is a first cycle, and a later one could mend what it leaves */
+  bool allows_pipelining; /* it is a first cycle, and a later one could mend what it leaves */
   int64_t last_iteration;
 
   /* The method keeps these, for the iterate that `d` completes. Iterations count through
@@ -68,12 +68,12 @@ typedef struct kr_run {
 
 /* Runs that advance together. They differ in their vectors and shifts, and ask for A or for A^H in
    step. */
-typedef struct kr_team {
+typedef struct kr_batch {
   kr_run **runs;
   int64_t count;
   bool shares_rhs; /* they started from the same one */
   void *blocks[2]; /* for x and y side by side, where that serves A */
-} kr_team;
+} kr_batch;
 
 typedef struct kr_needs {
   int64_t vectors;
@@ -94,7 +94,7 @@ typedef struct kr_method {
 
   /* In place of `step`, for a method that has its own way through a leg. It may return as soon as
      one run has stopped. */
-  kr_status (*advance)(kr_team team);
+  kr_status (*advance)(kr_batch batch);
 
   /* Optional. At the end of a leg, adds to `d` what the steps have put off. */
   kr_status (*finish)(kr_run *run);

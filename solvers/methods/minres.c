@@ -5,16 +5,16 @@
 #include "solvers/methods/fused.h"
 
 kr_needs kr_minres_needs(const kr_run *run) {
-  return (kr_needs){kr_lanczos_needs(run) + (run->system.m.op ? 3 : 2), sizeof(kr_looping),
-                    sizeof(kr_loop_log)};
+  return (kr_needs){kr_lanczos_needs(run) + (run->system.m.op ? 3 : 2), sizeof(kr_fused_run),
+                    sizeof(kr_fused_log)};
 }
 
 kr_status kr_minres_start(kr_run *run) {
   const kr_system *system = &run->system;
-  kr_loop *s = &kr_looping_of(run)->scalars;
-  kr_loop_vectors *v = &kr_looping_of(run)->vectors;
+  kr_fused *s = &kr_fused_run_of(run)->scalars;
+  kr_fused_vectors *v = &kr_fused_run_of(run)->vectors;
   double beta_squared = 0;
-  KR_TRY(kr_loop_start(run, KR_LOOP_MINRES, &beta_squared));
+  KR_TRY(kr_fused_start(run, KR_FUSED_MINRES, &beta_squared));
 
   /* ||K r|| / (||K|| ||r||) falls to about sqrt(epsilon) on an inconsistent system, and then x
      starts to grow without bound. So the driver is shown the iterates from somewhat before that. */
@@ -24,7 +24,7 @@ kr_status kr_minres_start(kr_run *run) {
   s->minres = (kr_minres){
       .update.keep = 1,
       .cosine = -1,
-      .phi_bar = s->course.lanczos.beta,
+      .phi_bar = s->common.lanczos.beta,
       .near_null_ratio = near_null * near_null,
       .singular_ratio = singular * singular,
   };
@@ -41,8 +41,8 @@ kr_status kr_minres_start(kr_run *run) {
 
 /* Adds the last steps, which the passes put off. */
 kr_status kr_minres_finish(kr_run *run) {
-  const kr_loop_vectors *v = &kr_looping_of(run)->vectors;
-  double *phi = kr_looping_of(run)->scalars.minres.update.phi;
+  const kr_fused_vectors *v = &kr_fused_run_of(run)->vectors;
+  double *phi = kr_fused_run_of(run)->scalars.minres.update.phi;
   kr_estimates_update(&run->estimates, false);
   if (phi[0] == 0 && phi[1] == 0) {
     return KR_OK;
@@ -59,7 +59,7 @@ const kr_method kr_minres_method = {
     .name = "minres",
     .needs = kr_minres_needs,
     .start = kr_minres_start,
-    .resume = kr_loop_resume,
-    .advance = kr_loop_advance,
+    .resume = kr_fused_resume,
+    .advance = kr_fused_advance,
     .finish = kr_minres_finish,
 };

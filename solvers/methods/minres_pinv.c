@@ -40,7 +40,7 @@ static bool is_in_qlp(const kr_run *run) {
 }
 
 static double minres_estimate(const kr_run *run) {
-  return kr_looping_of(run)->scalars.course.latest.estimate;
+  return kr_fused_run_of(run)->scalars.common.latest.estimate;
 }
 
 static kr_needs needs_with(const kr_run *run, bool uses_qlp) {
@@ -66,7 +66,7 @@ static kr_status start_minres(kr_run *run, double norm, double rounding, double 
   run->target = target;
   run->estimates.growth = (kr_growth){0};
   KR_TRY(kr_minres_start(run));
-  kr_looping_of(run)->scalars.minres.singular_ratio =
+  kr_fused_run_of(run)->scalars.minres.singular_ratio =
       epsilon; /* no step may magnify that rounding much */
   if (run->stop == KR_STOP_NONE) {
     run->stop = norm <= target ? KR_STOP_TARGET : KR_STOP_ITERATIONS;
@@ -166,15 +166,15 @@ static kr_status finish(kr_run *run) {
 }
 
 /* Those that are still in MINRES-QLP go first, and the driver calls again for the rest. */
-static kr_status advance(kr_team team) {
+static kr_status advance(kr_batch batch) {
   int64_t count = 0;
-  for (int64_t k = 0; k < team.count; k++) {
-    if (is_in_qlp(team.runs[k])) {
-      kr_swap((void **)&team.runs[count++], (void **)&team.runs[k]);
+  for (int64_t k = 0; k < batch.count; k++) {
+    if (is_in_qlp(batch.runs[k])) {
+      kr_swap((void **)&batch.runs[count++], (void **)&batch.runs[k]);
     }
   }
-  team.count = count > 0 ? count : team.count;
-  return count > 0 ? kr_team_step(team, kr_minres_qlp_method.step) : kr_loop_advance(team);
+  batch.count = count > 0 ? count : batch.count;
+  return count > 0 ? kr_batch_step(batch, kr_minres_qlp_method.step) : kr_fused_advance(batch);
 }
 
 const kr_method kr_minres_pinv_method = {

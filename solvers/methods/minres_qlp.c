@@ -8,7 +8,7 @@
 
 typedef struct qlp {
   kr_lanczos lanczos;
-  kr_rotation left;
+  kr_givens_rotation left;
   double delta_bar, epsilon, phi_bar;
   double gamma[3], theta[3], eta[3]; /* rows of L: the diagonal, and the entries to its left */
   double tau[3];                     /* of t */
@@ -43,8 +43,8 @@ static void age(double *values, int count) {
 static void reflect_from_left(qlp *s, double column[3]) {
   const double alpha = s->lanczos.scalars.alpha;
   const double beta = s->lanczos.scalars.beta;
-  const kr_rotation q = s->left;
-  s->left = kr_rotate(q.s * s->delta_bar - q.c * alpha, beta);
+  const kr_givens_rotation q = s->left;
+  s->left = kr_givens(q.s * s->delta_bar - q.c * alpha, beta);
   column[0] = s->epsilon;
   column[1] = q.c * s->delta_bar + q.s * alpha;
   column[2] = s->left.r;
@@ -57,14 +57,14 @@ static void reflect_from_left(qlp *s, double column[3]) {
 }
 
 /* Clears that column's entries above the diagonal, and solves the last three rows of L u = t. */
-static void reflect_from_right(qlp *s, const double column[3], kr_rotation p[2]) {
-  const kr_rotation before_start = {.c = -1}; /* for a column that L does not have yet */
+static void reflect_from_right(qlp *s, const double column[3], kr_givens_rotation p[2]) {
+  const kr_givens_rotation before_start = {.c = -1}; /* for a column that L does not have yet */
   age(s->gamma, 3);
   age(s->theta, 3);
   age(s->eta, 3);
-  p[0] = s->gamma[0] != 0 ? kr_rotate(s->gamma[0], column[0]) : before_start;
+  p[0] = s->gamma[0] != 0 ? kr_givens(s->gamma[0], column[0]) : before_start;
   const double delta = p[0].s * s->theta[1] - p[0].c * column[1];
-  p[1] = s->gamma[1] != 0 ? kr_rotate(s->gamma[1], delta) : before_start;
+  p[1] = s->gamma[1] != 0 ? kr_givens(s->gamma[1], delta) : before_start;
   s->gamma[0] = p[0].r;
   s->gamma[1] = p[1].r;
   s->gamma[2] = p[1].c * p[0].c * column[2];
@@ -83,18 +83,18 @@ static void reflect_from_right(qlp *s, const double column[3], kr_rotation p[2])
   s->mu[1] = kr_quotient(s->lost[1], s->gamma[2]);
 }
 
-static kr_status update_directions(kr_run *run, qlp *s, const kr_rotation p[2]) {
+static kr_status update_directions(kr_run *run, qlp *s, const kr_givens_rotation p[2]) {
   const double mu = s->mu_final[1];
   const double unit = s->lanczos.v.factor.re;
   const void *v = s->lanczos.v.vector;
   void **w = s->w;
-  const kr_sweep update = {run->system.space,
-                           .lines = {{run->d,
-                                      {kr_times(1, run->d), kr_times(mu * p[0].c, w[0]),
-                                       kr_times(mu * p[0].s * unit, v)}},
-                                     {w[0], {kr_times(p[0].s, w[0]), kr_times(-p[0].c * unit, v)}},
-                                     {w[2], {kr_times(p[1].s, w[1]), kr_times(-p[1].c, w[0])}},
-                                     {w[1], {kr_times(p[1].c, w[1]), kr_times(p[1].s, w[0])}}}};
+  const kr_sweep update = {
+      run->system.space, .lincombs = {{run->d,
+                                       {kr_times(1, run->d), kr_times(mu * p[0].c, w[0]),
+                                        kr_times(mu * p[0].s * unit, v)}},
+                                      {w[0], {kr_times(p[0].s, w[0]), kr_times(-p[0].c * unit, v)}},
+                                      {w[2], {kr_times(p[1].s, w[1]), kr_times(-p[1].c, w[0])}},
+                                      {w[1], {kr_times(p[1].c, w[1]), kr_times(p[1].s, w[0])}}}};
   kr_swap(&w[0], &w[1]);
   kr_swap(&w[1], &w[2]);
   return kr_vector_sweep(run->system.context, &update, NULL);
@@ -143,7 +143,7 @@ static kr_status step(kr_run *run) {
   }
   KR_TRY(s->is_lent ? lend(run, s, false) : KR_OK);
   double column[3];
-  kr_rotation p[2];
+  kr_givens_rotation p[2];
   reflect_from_left(s, column);
   reflect_from_right(s, column, p);
   KR_TRY(update_directions(run, s, p));

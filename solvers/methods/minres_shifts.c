@@ -35,7 +35,7 @@ static kr_status start(kr_run *run) {
 
 /* The rotations are [conj(c), s; s, -c]. Gives the lines that update the direction and d, unless it
    meets a null vector. */
-static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_line lines[2]) {
+static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_lincomb lincombs[2]) {
   shifted *s = state_of(run);
   const kr_lanczos_scalars *shared = &lanczos->scalars;
   const double rescale = run->system.scale / shared->scale;
@@ -60,27 +60,27 @@ static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_line lines[2]) {
 
   s->cosine = gamma_bar / gamma;
   s->sine = beta / gamma;
-  lines[0] = (kr_line){
+  lincombs[0] = (kr_lincomb){
       s->w_older,
       {kr_times(lanczos->v.factor.re / gamma, lanczos->v.vector),
        kr_times(-epsilon / gamma, s->w_older), kr_times(-creal(delta) / gamma, s->w_old)}};
-  lines[1] =
-      (kr_line){run->d, {kr_times(conj(s->cosine) * s->phi_bar, s->w_older), kr_times(1, run->d)}};
+  lincombs[1] = (kr_lincomb){
+      run->d, {kr_times(conj(s->cosine) * s->phi_bar, s->w_older), kr_times(1, run->d)}};
   kr_swap(&s->w_old, &s->w_older);
   s->phi_bar *= s->sine;
   kr_end_iteration(run, s->phi_bar);
   return true;
 }
 
-static kr_status follow(const kr_team *family, const kr_lanczos *lanczos) {
-  const kr_system *system = &family->runs[0]->system;
-  kr_strands updates;
+static kr_status follow(const kr_batch *group, const kr_lanczos *lanczos) {
+  const kr_system *system = &group->runs[0]->system;
+  kr_sweep_batch updates;
   updates.space = system->space;
   updates.count = 0;
-  for (int64_t k = 0; k < family->count; k++) {
-    updates.count += rotate(family->runs[k], lanczos, updates.lines[updates.count]);
-    if (updates.count == KR_MAX_STRANDS || (updates.count > 0 && k + 1 == family->count)) {
-      KR_TRY(KR_STEP(system->context, sweep_strands, &updates));
+  for (int64_t k = 0; k < group->count; k++) {
+    updates.count += rotate(group->runs[k], lanczos, updates.lincombs[updates.count]);
+    if (updates.count == KR_MAX_SWEEP_BATCH || (updates.count > 0 && k + 1 == group->count)) {
+      KR_TRY(KR_BACKEND_DEFERRED(system->context, vectors.sweep_batch, &updates));
       updates.count = 0;
     }
   }
@@ -88,14 +88,14 @@ static kr_status follow(const kr_team *family, const kr_lanczos *lanczos) {
 }
 
 /* The process takes the smallest shift, since a large one would round away the digits of A. */
-static kr_status found_family(const kr_team *family) {
-  kr_run *leader = family->runs[0];
-  for (int64_t k = 1; k < family->count; k++) {
-    kr_run *run = family->runs[k];
+static kr_status start_shift_group(const kr_batch *group) {
+  kr_run *leader = group->runs[0];
+  for (int64_t k = 1; k < group->count; k++) {
+    kr_run *run = group->runs[k];
     leader = cabs(run->system.shift) < cabs(leader->system.shift) ? run : leader;
   }
-  for (int64_t k = 0; k < family->count; k++) {
-    state_of(family->runs[k])->leader = leader;
+  for (int64_t k = 0; k < group->count; k++) {
+    state_of(group->runs[k])->leader = leader;
   }
   kr_lanczos *lanczos = &state_of(leader)->lanczos;
   return kr_lanczos_start(leader, &lanczos->scalars, &lanczos->vectors, &(double){0});
@@ -103,18 +103,18 @@ static kr_status found_family(const kr_team *family) {
 
 /* The leader's own system may be solved before the others, so a copy of its run makes the steps. It
    returns when any run stops, which could not go on once the process had left it behind. */
-static kr_status advance_family(kr_team family) {
-  KR_TRY(state_of(family.runs[0])->leader ? KR_OK : found_family(&family));
-  kr_run process = *state_of(family.runs[0])->leader;
+static kr_status advance_shift_group(kr_batch group) {
+  KR_TRY(state_of(group.runs[0])->leader ? KR_OK : start_shift_group(&group));
+  kr_run process = *state_of(group.runs[0])->leader;
   kr_lanczos *lanczos = &state_of(&process)->lanczos;
   kr_lanczos_request(&process, &lanczos->vectors);
-  for (const int64_t count = family.count; family.count == count; kr_team_drop_stopped(&family)) {
-    KR_TRY(kr_team_multiply(&(kr_team){.runs = &(kr_run *){&process}, .count = 1}));
+  for (const int64_t count = group.count; group.count == count; kr_batch_drop_stopped(&group)) {
+    KR_TRY(kr_batch_multiply(&(kr_batch){.runs = &(kr_run *){&process}, .count = 1}));
     KR_TRY(kr_lanczos_step(&process, lanczos));
-    for (int64_t k = 0; k < family.count; k++) {
-      family.runs[k]->stop = process.stop;
+    for (int64_t k = 0; k < group.count; k++) {
+      group.runs[k]->stop = process.stop;
     }
-    KR_TRY(process.stop == KR_STOP_NONE ? follow(&family, lanczos) : KR_OK);
+    KR_TRY(process.stop == KR_STOP_NONE ? follow(&group, lanczos) : KR_OK);
   }
   return KR_OK;
 }
@@ -123,19 +123,19 @@ static kr_status advance_family(kr_team family) {
 static kr_status step(kr_run *run) {
   KR_TRY(kr_lanczos_step(run, &state_of(run)->lanczos));
   return run->stop == KR_STOP_NONE
-             ? follow(&(kr_team){.runs = &run, .count = 1}, &state_of(run)->lanczos)
+             ? follow(&(kr_batch){.runs = &run, .count = 1}, &state_of(run)->lanczos)
              : KR_OK;
 }
 
-static kr_status advance(kr_team team) {
-  if (team.shares_rhs) {
-    return advance_family(team);
+static kr_status advance(kr_batch batch) {
+  if (batch.shares_rhs) {
+    return advance_shift_group(batch);
   }
-  for (int64_t k = 0; k < team.count; k++) {
-    const kr_team alone = {.runs = team.runs + k, .count = 1};
-    KR_TRY(state_of(team.runs[k])->leader ? KR_OK : found_family(&alone));
+  for (int64_t k = 0; k < batch.count; k++) {
+    const kr_batch alone = {.runs = batch.runs + k, .count = 1};
+    KR_TRY(state_of(batch.runs[k])->leader ? KR_OK : start_shift_group(&alone));
   }
-  return kr_team_step(team, step);
+  return kr_batch_step(batch, step);
 }
 
 const kr_method kr_minres_shifts_method = {

@@ -8,7 +8,7 @@ void kr_observe(kr_run *run, int64_t iteration, double estimate) {
     monitor->stop.is_own = monitor->function(monitor->user, &run->progress) != 0;
   }
   monitor->has_stopped =
-      kr_ranks_of(run->system.context) ? monitor->stop.is_anyones : monitor->stop.is_own;
+      kr_ranks_of(run->system.context) ? monitor->stop.is_set_anywhere : monitor->stop.is_own;
 }
 
 void kr_end_iteration(kr_run *run, double estimate) {
@@ -31,11 +31,11 @@ kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *t
   return run->system.m.op ? kr_precondition(&run->system, r, z) : KR_OK;
 }
 
-kr_line kr_image(const kr_run *run, double factor, void *out, kr_term extra) {
+kr_lincomb kr_scaled_product(const kr_run *run, double factor, void *out, kr_term extra) {
   const kr_request *request = &run->request;
   const double scale = factor * run->system.scale;
   const kr_term shift = kr_shift_term(&run->system, request->is_adjoint, scale, request->from);
-  return (kr_line){
+  return (kr_lincomb){
       out,
       {kr_times(scale, request->to), shift.vector ? shift : extra, shift.vector ? extra : shift}};
 }

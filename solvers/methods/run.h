@@ -26,7 +26,7 @@ void kr_end_iteration(kr_run *run, double estimate);
 kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *to);
 
 /* The line out = factor K from + extra, for the product that was requested. */
-kr_line kr_image(const kr_run *run, double factor, void *out, kr_term extra);
+kr_lincomb kr_scaled_product(const kr_run *run, double factor, void *out, kr_term extra);
 
 /* The first sweep of a step, which makes the product if that was left to it. */
 kr_status kr_sweep_product(const kr_run *run, kr_sweep sweep, double complex *dots);
@@ -54,13 +54,13 @@ static inline bool kr_breaks_down(kr_run *run, double complex rho, double growth
 }
 
 /* The rotation [c, s; -s, c] that takes (a, b) to (r, 0). */
-typedef struct kr_rotation {
+typedef struct kr_givens_rotation {
   double c, s, r;
-} kr_rotation;
+} kr_givens_rotation;
 
-static inline kr_rotation kr_rotate(double a, double b) {
+static inline kr_givens_rotation kr_givens(double a, double b) {
   const double r = hypot(a, b);
-  return r > 0 ? (kr_rotation){a / r, b / r, r} : (kr_rotation){1, 0, 0};
+  return r > 0 ? (kr_givens_rotation){a / r, b / r, r} : (kr_givens_rotation){1, 0, 0};
 }
 
 static const kr_term kr_no_term = {{0, 0}, NULL};

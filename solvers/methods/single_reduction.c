@@ -14,25 +14,25 @@
 
 enum { R_Z, Z_IMAGE, Z_R_OLD, SQUARES };
 
-static bool overlaps(const kr_run *run) {
-  return run->reductions == KR_REDUCTIONS_OVERLAPPED && run->may_take_risks;
+static bool is_pipelined(const kr_run *run) {
+  return run->reductions == KR_REDUCTIONS_OVERLAPPED && run->allows_pipelining;
 }
 
 /* The least estimate that an overlapped recurrence can be trusted to reach. */
 static double least_estimate(const kr_run *run) {
   const double roundings = 1000;
-  return overlaps(run) ? roundings * kr_epsilon(run->system.space.dtype) : 0;
+  return is_pipelined(run) ? roundings * kr_epsilon(run->system.space.dtype) : 0;
 }
 
-bool kr_has_exhausted_overlap(const kr_run *run) {
-  return overlaps(run) && run->estimate <= least_estimate(run);
+bool kr_has_exhausted_pipelining(const kr_run *run) {
+  return is_pipelined(run) && run->estimate <= least_estimate(run);
 }
 
 /* y = K x, but for the line that is returned. */
-static kr_status multiply(kr_run *run, const void *x, void *y, kr_line *finish) {
+static kr_status multiply(kr_run *run, const void *x, void *y, kr_lincomb *finish) {
   run->request = (kr_request){.from = x, .to = y};
-  *finish = kr_image(run, 1, y, kr_no_term);
-  return kr_act(&run->system.a, x, y);
+  *finish = kr_scaled_product(run, 1, y, kr_no_term);
+  return kr_matvec_apply(&run->system.a, x, y);
 }
 
 static kr_status run_sweep(const kr_run *run, kr_sweep sweep, kr_complex dots[KR_MAX_DOTS]) {
@@ -40,53 +40,53 @@ static kr_status run_sweep(const kr_run *run, kr_sweep sweep, kr_complex dots[KR
   return kr_vector_sweep_own(run->system.context, &sweep, dots);
 }
 
-static void *overlap_vector(const kr_run *run, int k) {
+static void *pipeline_vector(const kr_run *run, int k) {
   return kr_vector_of(run, kr_lanczos_needs(run) - 1 - k);
 }
 
 /* M^-1 K z, with an overlap. */
 static void *preconditioned_image(const kr_run *run) {
-  return run->system.m.op ? overlap_vector(run, 2) : kr_looping_of(run)->one_sum.image;
+  return run->system.m.op ? pipeline_vector(run, 2) : kr_fused_run_of(run)->single_reduction.image;
 }
 
 static kr_status begin(kr_run *run) {
   const kr_system *system = &run->system;
-  kr_one_sum *own = &kr_looping_of(run)->one_sum;
-  own->image = overlaps(run) ? overlap_vector(run, 0) : run->scratch;
-  if (!overlaps(run)) {
+  kr_single_reduction *own = &kr_fused_run_of(run)->single_reduction;
+  own->image = is_pipelined(run) ? pipeline_vector(run, 0) : run->scratch;
+  if (!is_pipelined(run)) {
     return KR_OK;
   }
-  own->image_old = overlap_vector(run, 1);
-  kr_line finish;
+  own->image_old = pipeline_vector(run, 1);
+  kr_lincomb finish;
   KR_TRY(kr_vector_clear(system->context, system->space, own->image_old));
-  KR_TRY(multiply(run, kr_looping_of(run)->vectors.lanczos.z, own->image, &finish));
-  return run_sweep(run, (kr_sweep){.lines = {finish}}, NULL);
+  KR_TRY(multiply(run, kr_fused_run_of(run)->vectors.lanczos.z, own->image, &finish));
+  return run_sweep(run, (kr_sweep){.lincombs = {finish}}, NULL);
 }
 
 /* Makes the iteration's product and its sum. */
-static kr_status measure(kr_run *run, kr_round *round) {
+static kr_status measure(kr_run *run, kr_allreduce_buffer *allreduce) {
   const kr_system *system = &run->system;
-  const kr_lanczos_vectors *v = &kr_looping_of(run)->vectors.lanczos;
-  const kr_one_sum *own = &kr_looping_of(run)->one_sum;
+  const kr_lanczos_vectors *v = &kr_fused_run_of(run)->vectors.lanczos;
+  const kr_single_reduction *own = &kr_fused_run_of(run)->single_reduction;
   kr_sweep sweep = {.dots = {[R_Z] = {v->r, v->z, KR_REAL_PART},
                              [Z_IMAGE] = {v->z, own->image, KR_REAL_PART},
                              [Z_R_OLD] = {v->z, v->r_old, KR_REAL_PART}}};
   kr_complex dots[KR_MAX_DOTS] = {0};
-  KR_TRY(overlaps(run) ? KR_OK : multiply(run, v->z, own->image, &sweep.lines[0]));
+  KR_TRY(is_pipelined(run) ? KR_OK : multiply(run, v->z, own->image, &sweep.lincombs[0]));
   KR_TRY(run_sweep(run, sweep, dots));
-  *round =
-      (kr_round){.load.sums = {dots[R_Z].re, dots[Z_IMAGE].re, dots[Z_R_OLD].re, own->own_squares}};
-  if (!overlaps(run)) {
-    return kr_finish_sums(system->context, round->load.sums, sizeof round->load.sums);
+  *allreduce = (kr_allreduce_buffer){
+      .load.sums = {dots[R_Z].re, dots[Z_IMAGE].re, dots[Z_R_OLD].re, own->own_squares}};
+  if (!is_pipelined(run)) {
+    return kr_allreduce_sum(system->context, allreduce->load.sums, sizeof allreduce->load.sums);
   }
 
   void *source = preconditioned_image(run);
-  kr_line finish;
-  KR_TRY(kr_round_start(system->context, round));
+  kr_lincomb finish;
+  KR_TRY(kr_iallreduce(system->context, allreduce));
   kr_status status = system->m.op ? kr_precondition(system, own->image, source) : KR_OK;
   status = status ? status : multiply(run, source, run->scratch, &finish);
-  status = status ? status : run_sweep(run, (kr_sweep){.lines = {finish}}, NULL);
-  return kr_round_finish(system->context, round, status);
+  status = status ? status : run_sweep(run, (kr_sweep){.lincombs = {finish}}, NULL);
+  return kr_iallreduce_wait(system->context, allreduce, status);
 }
 
 /* r, z or K z, with the vector before it and the product that drives their recurrence. */
@@ -95,91 +95,93 @@ typedef struct level {
   const void *image;
 } level;
 
-static kr_sweep recurrence(const kr_loop *s, level v) {
-  const kr_lanczos_scalars *l = &s->course.lanczos;
-  if (s->kind == KR_LOOP_CG) {
-    return (kr_sweep){.lines = {{v.old, {kr_times(1, v.image), kr_times(s->cg.beta, v.old)}},
-                                {v.now, {kr_times(1, v.now), kr_times(-l->alpha, v.old)}}}};
+static kr_sweep recurrence(const kr_fused *s, level v) {
+  const kr_lanczos_scalars *l = &s->common.lanczos;
+  if (s->kind == KR_FUSED_CG) {
+    return (kr_sweep){.lincombs = {{v.old, {kr_times(1, v.image), kr_times(s->cg.beta, v.old)}},
+                                   {v.now, {kr_times(1, v.now), kr_times(-l->alpha, v.old)}}}};
   }
-  return (kr_sweep){.lines = {{v.old,
-                               {kr_times(l->inverse_beta, v.image), kr_times(-l->beta_ratio, v.old),
-                                kr_times(-l->alpha * l->inverse_beta, v.now)}}}};
+  return (kr_sweep){
+      .lincombs = {{v.old,
+                    {kr_times(l->inverse_beta, v.image), kr_times(-l->beta_ratio, v.old),
+                     kr_times(-l->alpha * l->inverse_beta, v.now)}}}};
 }
 
 /* What the product pass does to x, for the step that is waiting. */
-static kr_sweep update(const kr_loop *s, const kr_loop_vectors *v) {
-  if (s->kind == KR_LOOP_CG) {
+static kr_sweep update(const kr_fused *s, const kr_fused_vectors *v) {
+  if (s->kind == KR_FUSED_CG) {
     return (kr_sweep){
-        .lines = {{v->x, {kr_times(1, v->x), kr_times(s->course.lanczos.alpha, v->p)}},
-                  {v->p, {kr_times(1, v->lanczos.z), kr_times(s->cg.beta, v->p)}}}};
+        .lincombs = {{v->x, {kr_times(1, v->x), kr_times(s->common.lanczos.alpha, v->p)}},
+                     {v->p, {kr_times(1, v->lanczos.z), kr_times(s->cg.beta, v->p)}}}};
   }
   const kr_minres_update *u = &s->minres.update;
   kr_sweep sweep = {.dots = {{v->residual, v->residual, KR_REAL_PART}}};
-  kr_line *line = sweep.lines;
+  kr_lincomb *lincomb = sweep.lincombs;
   if (u->phi[0] != 0) {
-    *line++ = (kr_line){
+    *lincomb++ = (kr_lincomb){
         v->x, {kr_times(1, v->x), kr_times(u->phi[0], v->w_older), kr_times(u->phi[1], v->w_old)}};
   }
-  *line++ = (kr_line){v->w_older,
-                      {kr_times(u->z, v->lanczos.z_old), kr_times(-u->w_older, v->w_older),
-                       kr_times(-u->w_old, v->w_old)}};
+  *lincomb++ = (kr_lincomb){v->w_older,
+                            {kr_times(u->z, v->lanczos.z_old), kr_times(-u->w_older, v->w_older),
+                             kr_times(-u->w_old, v->w_old)}};
   if (u->phi[0] != 0) {
-    *line++ = (kr_line){v->x, {kr_times(1, v->x), kr_times(u->phi[2], v->w_older)}};
+    *lincomb++ = (kr_lincomb){v->x, {kr_times(1, v->x), kr_times(u->phi[2], v->w_older)}};
   }
-  *line = (kr_line){v->residual, {kr_times(u->keep, v->residual), kr_times(u->add, v->lanczos.r)}};
+  *lincomb =
+      (kr_lincomb){v->residual, {kr_times(u->keep, v->residual), kr_times(u->add, v->lanczos.r)}};
   return sweep;
 }
 
 /* Those of the product pass. MINRES's squares are of the residual one step before. */
-static kr_sums usual_sums(kr_looping *loop, const double *sums) {
-  const kr_loop *s = &loop->scalars;
-  const kr_lanczos_scalars *l = &s->course.lanczos;
-  if (s->kind == KR_LOOP_MINRES) {
+static kr_sums usual_sums(kr_fused_run *loop, const double *sums) {
+  const kr_fused *s = &loop->scalars;
+  const kr_lanczos_scalars *l = &s->common.lanczos;
+  if (s->kind == KR_FUSED_MINRES) {
     return (kr_sums){l->inverse_beta * sums[Z_IMAGE] - l->beta_ratio * sums[Z_R_OLD],
                      sums[SQUARES]};
   }
   const double beta = s->cg.beta;
-  double *curvature = &loop->one_sum.curvature;
+  double *curvature = &loop->single_reduction.curvature;
   *curvature = sums[Z_IMAGE] + beta * (2 * sums[Z_R_OLD] + beta * *curvature);
   return (kr_sums){*curvature, sums[SQUARES]};
 }
 
 static kr_status advance_vectors(kr_run *run) {
-  const kr_loop *s = &kr_looping_of(run)->scalars;
-  kr_lanczos_vectors *v = &kr_looping_of(run)->vectors.lanczos;
-  kr_one_sum *own = &kr_looping_of(run)->one_sum;
+  const kr_fused *s = &kr_fused_run_of(run)->scalars;
+  kr_lanczos_vectors *v = &kr_fused_run_of(run)->vectors.lanczos;
+  kr_single_reduction *own = &kr_fused_run_of(run)->single_reduction;
   const bool has_z = kr_is_preconditioned(v);
-  const bool has_squares = has_z && s->kind == KR_LOOP_CG;
+  const bool has_squares = has_z && s->kind == KR_FUSED_CG;
   kr_sweep first = recurrence(s, (level){v->r, v->r_old, own->image});
-  first.dots[0] = (kr_pair){has_squares ? v->r : NULL, v->r, KR_REAL_PART};
+  first.dots[0] = (kr_dot_pair){has_squares ? v->r : NULL, v->r, KR_REAL_PART};
   kr_complex squares[KR_MAX_DOTS] = {{own->own_squares, 0}};
   KR_TRY(run_sweep(run, first, squares));
   own->own_squares = squares[0].re;
 
-  if (overlaps(run)) {
+  if (is_pipelined(run)) {
     const level z = {v->z, v->z_old, preconditioned_image(run)};
     const level image = {own->image, own->image_old, run->scratch};
     KR_TRY(has_z ? run_sweep(run, recurrence(s, z), NULL) : KR_OK);
     KR_TRY(run_sweep(run, recurrence(s, image), NULL));
-    if (s->kind == KR_LOOP_MINRES) {
+    if (s->kind == KR_FUSED_MINRES) {
       kr_swap(&own->image, &own->image_old);
     }
   }
-  kr_loop_swap(s->kind, &kr_looping_of(run)->vectors);
-  return has_z && !overlaps(run) ? kr_precondition(&run->system, v->r, v->z) : KR_OK;
+  kr_fused_swap(s->kind, &kr_fused_run_of(run)->vectors);
+  return has_z && !is_pipelined(run) ? kr_precondition(&run->system, v->r, v->z) : KR_OK;
 }
 
 /* After a resumable stop the product is made again, and the step goes on from where it was. */
 static kr_status step(kr_run *run) {
-  kr_looping *loop = kr_looping_of(run);
-  kr_loop *s = &loop->scalars;
-  kr_one_sum *own = &loop->one_sum;
-  kr_round round;
-  KR_TRY(measure(run, &round));
+  kr_fused_run *loop = kr_fused_run_of(run);
+  kr_fused *s = &loop->scalars;
+  kr_single_reduction *own = &loop->single_reduction;
+  kr_allreduce_buffer allreduce;
+  KR_TRY(measure(run, &allreduce));
   if (own->must_prepare) {
     own->must_prepare = false;
-    kr_loop_prepare_step(s->kind, s, round.load.sums[R_Z]);
-    if (s->course.stop != KR_STOP_NONE) {
+    kr_fused_prepare_step(s->kind, s, allreduce.load.sums[R_Z]);
+    if (s->common.stop != KR_STOP_NONE) {
       return KR_OK;
     }
   }
@@ -187,23 +189,23 @@ static kr_status step(kr_run *run) {
   kr_complex squares[KR_MAX_DOTS] = {0};
   KR_TRY(run_sweep(run, update(s, &loop->vectors), squares));
   own->own_squares = squares[0].re;
-  kr_loop_take_step(s->kind, s, usual_sums(loop, round.load.sums));
-  if (s->course.pending) {
-    kr_loop_take_record(run, &s->course.latest);
+  kr_fused_take_step(s->kind, s, usual_sums(loop, allreduce.load.sums));
+  if (s->common.pending) {
+    kr_fused_take_record(run, &s->common.latest);
   }
   own->must_prepare = true;
   return advance_vectors(run);
 }
 
-kr_status kr_loop_with_one_sum(kr_run *run) {
-  kr_course *course = &kr_looping_of(run)->scalars.course;
-  course->target = fmax(course->target, least_estimate(run));
-  KR_TRY(kr_looping_of(run)->one_sum.image ? KR_OK : begin(run));
-  while (course->stop == KR_STOP_NONE && !run->monitor->has_stopped) {
+kr_status kr_fused_single_reduction(kr_run *run) {
+  kr_fused_state *common = &kr_fused_run_of(run)->scalars.common;
+  common->target = fmax(common->target, least_estimate(run));
+  KR_TRY(kr_fused_run_of(run)->single_reduction.image ? KR_OK : begin(run));
+  while (common->stop == KR_STOP_NONE && !run->monitor->has_stopped) {
     KR_TRY(step(run));
   }
-  const bool is_doubtful =
-      overlaps(run) && !kr_can_go_on(course->stop) && course->stop < KR_STOP_OPERATOR_NOT_FINITE;
-  run->stop = is_doubtful ? KR_STOP_TARGET : course->stop;
+  const bool is_doubtful = is_pipelined(run) && !kr_can_go_on(common->stop) &&
+                           common->stop < KR_STOP_OPERATOR_NOT_FINITE;
+  run->stop = is_doubtful ? KR_STOP_TARGET : common->stop;
   return KR_OK;
 }

@@ -19,7 +19,8 @@ static kr_needs needs(const kr_run *run) {
 static kr_status precondition(kr_run *run, const sqmr *s, double complex *rho) {
   const kr_system *system = &run->system;
   KR_TRY(system->m.op ? kr_precondition(system, s->r, s->u) : KR_OK);
-  KR_TRY(kr_vector_dot(system->context, system->space, (kr_pair){s->r, s->u, run->pairing}, rho));
+  KR_TRY(
+      kr_vector_dot(system->context, system->space, (kr_dot_pair){s->r, s->u, run->pairing}, rho));
   run->stop = isfinite(cabs(*rho)) ? KR_STOP_NONE : KR_STOP_PRECONDITIONER_NOT_FINITE;
   return KR_OK;
 }
@@ -38,7 +39,7 @@ static kr_status start(kr_run *run) {
   run->request = (kr_request){.from = s->q, .to = s->t};
   KR_TRY(precondition(run, s, &s->rho));
   const kr_sweep copies = {
-      system->space, .lines = {{s->q, {kr_times(1, s->u)}}, {s->residual, {kr_times(1, s->r)}}}};
+      system->space, .lincombs = {{s->q, {kr_times(1, s->u)}}, {s->residual, {kr_times(1, s->r)}}}};
   KR_TRY(kr_vector_sweep(system->context, &copies, NULL));
   return kr_vector_clear(system->context, system->space, s->step);
 }
@@ -47,7 +48,7 @@ static kr_status start(kr_run *run) {
 static kr_status conjugate_step(kr_run *run, sqmr *s, double complex *alpha,
                                 double complex dots[2]) {
   const kr_space space = run->system.space;
-  const kr_sweep product = {space, .lines = {kr_image(run, 1, s->t, kr_no_term)},
+  const kr_sweep product = {space, .lincombs = {kr_scaled_product(run, 1, s->t, kr_no_term)},
                             .dots = {{s->q, s->t, run->pairing}, {s->t, s->t, KR_REAL_PART}}};
   KR_TRY(kr_sweep_product(run, product, dots));
   if (!isfinite(creal(dots[1]))) {
@@ -58,7 +59,7 @@ static kr_status conjugate_step(kr_run *run, sqmr *s, double complex *alpha,
     return KR_OK;
   }
   const kr_sweep update = {
-      space, .lines = {{s->r, {kr_times(1, s->r), kr_times(-*alpha, s->t)}}},
+      space, .lincombs = {{s->r, {kr_times(1, s->r), kr_times(-*alpha, s->t)}}},
       .dots = {{s->r, s->r, KR_REAL_PART}, {run->system.m.op ? NULL : s->r, s->r, run->pairing}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, dots));
   return run->system.m.op ? precondition(run, s, &dots[1]) : KR_OK;
@@ -77,13 +78,13 @@ static kr_status step(kr_run *run) {
   const double c_squared = 1 / (1 + theta * theta);
   const kr_sweep update = {
       run->system.space,
-      .lines = {{s->step,
-                 {kr_times(c_squared * s->theta * s->theta, s->step),
-                  kr_times(c_squared * alpha, s->q)}},
-                {run->d, {kr_times(1, run->d), kr_times(1, s->step)}},
-                {s->residual,
-                 {kr_times(c_squared * theta * theta, s->residual), kr_times(c_squared, s->r)}},
-                {s->q, {kr_times(1, s->u), kr_times(dots[1] / s->rho, s->q)}}},
+      .lincombs = {{s->step,
+                    {kr_times(c_squared * s->theta * s->theta, s->step),
+                     kr_times(c_squared * alpha, s->q)}},
+                   {run->d, {kr_times(1, run->d), kr_times(1, s->step)}},
+                   {s->residual,
+                    {kr_times(c_squared * theta * theta, s->residual), kr_times(c_squared, s->r)}},
+                   {s->q, {kr_times(1, s->u), kr_times(dots[1] / s->rho, s->q)}}},
       .dots = {{s->residual, s->residual, KR_REAL_PART}}};
   s->tau *= theta * sqrt(c_squared);
   s->theta = theta;

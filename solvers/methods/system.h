@@ -9,8 +9,8 @@
 typedef struct kr_system {
   kr_context *context;
   kr_space space, range; /* of x, and of b */
-  kr_action a, adjoint;  /* the adjoint's `op` is null unless the method needs it */
-  kr_action m;           /* M^-1; its `op` is null if there is no preconditioner */
+  kr_matvec a, adjoint;  /* the adjoint's `op` is null unless the method needs it */
+  kr_matvec m;           /* M^-1; its `op` is null if there is no preconditioner */
   double complex shift;
   double damping;
   double scale;

@@ -44,7 +44,7 @@ static kr_status read_near_null(const kr_operator *a, const kr_array *given, kr_
 
 static kr_status read_fields(const kr_operator *a, const kr_array *given, int32_t **out) {
   kr_budget budget = {.context = a->context};
-  KR_SCRATCH(scratch, &budget);
+  KR_SCOPED_ARENA(scratch, &budget);
   int32_t *fields = NULL;
   KR_TRY(kr_read_fields(&scratch, given, a->info.cols, 2, &fields));
   KR_TRY(kr_host_allocate(a->info.cols, sizeof *fields, (void **)out));
@@ -52,7 +52,7 @@ static kr_status read_fields(const kr_operator *a, const kr_array *given, int32_
   return KR_OK;
 }
 
-static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_known *out) {
+static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_host_hints *out) {
   KR_TRY(kr_check_reserve(hints->reserved, sizeof hints->reserved, "the hints"));
   KR_TRY(hints->near_null ? read_near_null(a, hints->near_null, &out->near_null) : KR_OK);
   KR_TRY(hints->fields ? read_fields(a, hints->fields, &out->fields) : KR_OK);
@@ -67,17 +67,17 @@ static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_know
   return KR_OK;
 }
 
-kr_status kr_known_set(kr_known *known, const kr_operator *a, const kr_hints *hints) {
-  kr_known fresh = {0};
+kr_status kr_host_hints_set(kr_host_hints *kept, const kr_operator *a, const kr_hints *hints) {
+  kr_host_hints fresh = {0};
   const kr_status status = hints ? read_hints(a, hints, &fresh) : KR_OK;
-  kr_known_release(status == KR_OK ? known : &fresh);
-  *known = status == KR_OK ? fresh : *known;
+  kr_host_hints_release(status == KR_OK ? kept : &fresh);
+  *kept = status == KR_OK ? fresh : *kept;
   return status;
 }
 
-void kr_known_release(kr_known *known) {
-  free(known->near_null.values);
-  free(known->fields);
-  kr_operator_destroy(known->inverses[0]);
-  kr_operator_destroy(known->inverses[1]);
+void kr_host_hints_release(kr_host_hints *hints) {
+  free(hints->near_null.values);
+  free(hints->fields);
+  kr_operator_destroy(hints->inverses[0]);
+  kr_operator_destroy(hints->inverses[1]);
 }

@@ -14,15 +14,15 @@ typedef struct kr_near_null {
   double complex *values;
 } kr_near_null;
 
-typedef struct kr_known {
+typedef struct kr_host_hints {
   kr_near_null near_null;
   int32_t *fields;
   kr_operator *inverses[2]; /* of the first block, and of the Schur complement */
-} kr_known;
+} kr_host_hints;
 
-/* Null `hints` leaves nothing known. After a failure `*known` is as it was. The arrays count
+/* Null `hints` leaves nothing known. After a failure `*kept` is as it was. The arrays count
    against no budget. */
-kr_status kr_known_set(kr_known *known, const kr_operator *a, const kr_hints *hints);
-void kr_known_release(kr_known *known);
+kr_status kr_host_hints_set(kr_host_hints *kept, const kr_operator *a, const kr_hints *hints);
+void kr_host_hints_release(kr_host_hints *hints);
 
 #endif

@@ -26,14 +26,15 @@ enum { KR_DEFINITE_AUTO, KR_DEFINITE_FALSE, KR_DEFINITE_TRUE };
 enum { KR_ORDERING_AUTO, KR_ORDERING_NATURAL, KR_ORDERING_AMD };
 enum { KR_SCHUR_AUTO, KR_SCHUR_DIAGONAL, KR_SCHUR_FULL };
 
-typedef struct kr_recipe {
+typedef struct kr_precond_options {
   int kind, definite, ordering, schur;
   double drop_tolerance;      /* negative for the default */
   double fill;                /* 0 for the default */
   int64_t block_size, degree; /* likewise */
-} kr_recipe;
+} kr_precond_options;
 
-static inline bool kr_same_recipe(const kr_recipe *a, const kr_recipe *b) {
+static inline bool kr_same_precond_options(const kr_precond_options *a,
+                                           const kr_precond_options *b) {
   return a->kind == b->kind && a->definite == b->definite && a->ordering == b->ordering &&
          a->schur == b->schur && a->drop_tolerance == b->drop_tolerance && a->fill == b->fill &&
          a->block_size == b->block_size && a->degree == b->degree;

@@ -21,7 +21,7 @@ static const kr_option_field table[] = {
       "amg|saddle",
       "auto", "the preconditioner; auto starts cheaply, and moves on when that will pay"},
      KR_OPTION_CHOICE,
-     FIELD(recipe.kind)},
+     FIELD(precond.kind)},
     {{"rtol", "R", "1e-8, or 1e-5 in single precision",
       "|b - A x| <= R |b|, also with every equation brought to unit size"},
      KR_OPTION_TOLERANCE,
@@ -78,35 +78,35 @@ static const kr_option_field table[] = {
     {{"drop_tolerance", "T", "1e-3",
       "ic, ilut and ildl drop smaller entries, after scaling; 0 drops none"},
      KR_OPTION_TOLERANCE,
-     FIELD(recipe.drop_tolerance)},
+     FIELD(precond.drop_tolerance)},
     {{"fill", "F", "10, or no limit with a drop_tolerance of 0",
       "they keep at most F times the entries of A"},
      KR_OPTION_TOLERANCE,
-     FIELD(recipe.fill)},
+     FIELD(precond.fill)},
     {{"ordering", "auto|natural|amd", "auto", "of elimination; auto is natural for ic0 and ilu0"},
      KR_OPTION_CHOICE,
-     FIELD(recipe.ordering)},
+     FIELD(precond.ordering)},
     {{"definite", "auto|false|true", "auto",
       "the positive definite form of ildl, ldl or block_jacobi; auto is for minres and cg"},
      KR_OPTION_CHOICE,
-     FIELD(recipe.definite)},
+     FIELD(precond.definite)},
     {{"block_size", "N", "8 for block_jacobi, 1 for amg",
       "the rows of a block, or the unknowns at a node"},
      KR_OPTION_COUNT,
-     FIELD(recipe.block_size)},
+     FIELD(precond.block_size)},
     {{"degree", "N", "5 for chebyshev, 2 for amg", "the steps of Chebyshev's iteration"},
      KR_OPTION_COUNT,
-     FIELD(recipe.degree)},
+     FIELD(precond.degree)},
     {{"schur", "auto|diagonal|full", "auto", "how much of C + B diag(F)^-1 B^H saddle uses"},
      KR_OPTION_CHOICE,
-     FIELD(recipe.schur)},
+     FIELD(precond.schur)},
     {.option = {.name = NULL}},
 };
 
 kr_settings kr_default_settings(kr_dtype dtype, int64_t rows) {
   /* Rounding can make even a small system take many times n iterations, which there cost little. */
   const int64_t iterations = kr_max(100000, kr_min(10 * rows, 1000000));
-  return (kr_settings){.recipe.drop_tolerance = -1,
+  return (kr_settings){.precond.drop_tolerance = -1,
                        .rtol = kr_is_single(dtype) ? 1e-5 : 1e-8,
                        .error_tolerance = -1,
                        .max_iterations = iterations,
@@ -121,20 +121,20 @@ kr_status kr_settings_parse(const char *options, kr_settings *settings) {
   changed.rtol = changed.rtol >= 0 ? changed.rtol : settings->rtol;
   KR_REQUIRE(changed.restart >= 1 && changed.restart <= LONGEST_RESTART,
              "restart is %" PRId64 "; it must be from 1 to %d", changed.restart, LONGEST_RESTART);
-  KR_REQUIRE(changed.recipe.fill == 0 || changed.recipe.fill >= 1,
-             "fill is %g; it must be at least 1", changed.recipe.fill);
+  KR_REQUIRE(changed.precond.fill == 0 || changed.precond.fill >= 1,
+             "fill is %g; it must be at least 1", changed.precond.fill);
   *settings = changed;
   return KR_OK;
 }
 
-kr_recipe kr_recipe_for(const kr_settings *settings, int kind) {
-  kr_recipe recipe = settings->recipe;
+kr_precond_options kr_precond_options_for(const kr_settings *settings, int kind) {
+  kr_precond_options options = settings->precond;
   const bool needs_definite =
       settings->method == KR_METHOD_MINRES || settings->method == KR_METHOD_CG;
-  recipe.kind = kind;
-  recipe.definite =
-      recipe.definite == KR_DEFINITE_AUTO && needs_definite ? KR_DEFINITE_TRUE : recipe.definite;
-  return recipe;
+  options.kind = kind;
+  options.definite =
+      options.definite == KR_DEFINITE_AUTO && needs_definite ? KR_DEFINITE_TRUE : options.definite;
+  return options;
 }
 
 const kr_option *kr_option_at(int index) {
@@ -144,5 +144,5 @@ const kr_option *kr_option_at(int index) {
 
 kr_status kr_options_check(const char *options) {
   kr_settings settings = kr_default_settings(KR_F64, 0);
-  return kr_blame(__func__, kr_settings_parse(options, &settings));
+  return kr_prefix_error(__func__, kr_settings_parse(options, &settings));
 }

@@ -24,7 +24,7 @@ enum { KR_REFRESH_ALWAYS, KR_REFRESH_AUTO, KR_REFRESH_NEVER };
 
 typedef struct kr_settings {
   int method;
-  kr_recipe recipe;
+  kr_precond_options precond;
   int refresh, precision;
   double memory_limit;
   double rtol, atol;
@@ -45,6 +45,6 @@ kr_settings kr_default_settings(kr_dtype dtype, int64_t rows);
 kr_status kr_settings_parse(const char *options, kr_settings *settings);
 
 /* The recipe for that kind, in the form that the method needs. */
-kr_recipe kr_recipe_for(const kr_settings *settings, int kind);
+kr_precond_options kr_precond_options_for(const kr_settings *settings, int kind);
 
 #endif

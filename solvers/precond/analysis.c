@@ -5,58 +5,58 @@
 
 #include "linalg/sparse/csr_transfer.h"
 
-kr_study kr_study_of(kr_operator *a, kr_budget *budget) {
-  return (kr_study){.a = a,
-                    .context = a->context,
-                    .dtype = a->info.dtype,
-                    .n = a->info.rows,
-                    .budget = budget,
-                    .of_values.budget = budget,
-                    .of_pattern.budget = budget};
+kr_matrix_analysis kr_analysis_of(kr_operator *a, kr_budget *budget) {
+  return (kr_matrix_analysis){.a = a,
+                              .context = a->context,
+                              .dtype = a->info.dtype,
+                              .n = a->info.rows,
+                              .budget = budget,
+                              .of_values.budget = budget,
+                              .of_pattern.budget = budget};
 }
 
-void kr_study_forget_values(kr_study *study) {
-  kr_arena_end(&study->of_values);
-  study->entries = (kr_rows){0};
-  study->survey = (kr_survey){0};
-  study->scales[0] = study->scales[1] = NULL;
+void kr_analysis_forget_values(kr_matrix_analysis *analysis) {
+  kr_arena_end(&analysis->of_values);
+  analysis->entries = (kr_host_csr){0};
+  analysis->stats = (kr_matrix_stats){0};
+  analysis->scales[0] = analysis->scales[1] = NULL;
 }
 
-void kr_study_end(kr_study *study) {
-  kr_study_forget_values(study);
-  kr_arena_end(&study->of_pattern);
+void kr_analysis_end(kr_matrix_analysis *analysis) {
+  kr_analysis_forget_values(analysis);
+  kr_arena_end(&analysis->of_pattern);
 }
 
-kr_status kr_study_start(kr_study *study, double complex shift) {
-  kr_operator *a = study->a;
-  kr_study_forget_values(study);
-  study->shift = shift;
-  study->dtype = cimag(shift) != 0 ? kr_complex_type(a->info.dtype) : a->info.dtype;
+kr_status kr_analysis_start(kr_matrix_analysis *analysis, double complex shift) {
+  kr_operator *a = analysis->a;
+  kr_analysis_forget_values(analysis);
+  analysis->shift = shift;
+  analysis->dtype = cimag(shift) != 0 ? kr_complex_type(a->info.dtype) : a->info.dtype;
   if (cimag(shift) == 0) {
-    return kr_agree_on_symmetry(a->context, a, &study->symmetry);
+    return kr_agree_on_symmetry(a->context, a, &analysis->symmetry);
   }
   bool is_symmetric = false;
   KR_TRY(kr_has_symmetry(a, KR_SYMMETRIC, &is_symmetric));
-  KR_TRY(kr_on_all(a->context, &is_symmetric));
-  study->symmetry = is_symmetric ? KR_SYMMETRIC : KR_GENERAL;
+  KR_TRY(kr_allreduce_and(a->context, &is_symmetric));
+  analysis->symmetry = is_symmetric ? KR_SYMMETRIC : KR_GENERAL;
   return KR_OK;
 }
 
-static kr_status require_finite(const kr_rows *a) {
-  const int64_t reals = (int64_t)kr_rows_count(a) * a->parts;
+static kr_status require_finite(const kr_host_csr *a) {
+  const int64_t reals = (int64_t)kr_csr_nnz(a) * a->reals_per_entry;
   int64_t k = 0;
   while (k < reals && isfinite(a->values[k])) {
     k++;
   }
   for (int32_t row = 0; k < reals; row++) {
-    KR_REQUIRE(a->starts[row + 1] <= k / a->parts,
+    KR_REQUIRE(a->row_ptr[row + 1] <= k / a->reals_per_entry,
                "A(%d,%d) is a NaN or an infinity (counting from 1)", row + 1,
-               a->columns[k / a->parts] + 1);
+               a->col_idx[k / a->reals_per_entry] + 1);
   }
   return KR_OK;
 }
 
-static bool is_empty(const kr_rows *a, int32_t row) {
+static bool is_empty(const kr_host_csr *a, int32_t row) {
   KR_FOR_ROW(k, a, row) {
     if (kr_value_at(a, k) != 0) {
       return false;
@@ -66,7 +66,7 @@ static bool is_empty(const kr_rows *a, int32_t row) {
 }
 
 /* Counts the diagonal's signs, and leaves 1 / sqrt|a_ii|, or 0, in `units`. */
-static void survey_diagonal(const kr_rows *a, double *units, kr_survey *out) {
+static void count_diagonal_signs(const kr_host_csr *a, double *units, kr_matrix_stats *out) {
   for (int32_t row = 0; row < a->rows; row++) {
     const double diagonal = creal(kr_diagonal_at(a, row));
     units[row] = kr_inverse_root(fabs(diagonal));
@@ -80,7 +80,7 @@ static void survey_diagonal(const kr_rows *a, double *units, kr_survey *out) {
 
 /* Rows that only fix their own unknown say nothing of the rest, and a penalty would swamp it. They
    get a unit of 0. Returns how many rows are left. */
-static int64_t leave_out_fixed_rows(const kr_rows *a, double *units) {
+static int64_t leave_out_fixed_rows(const kr_host_csr *a, double *units) {
   int64_t left = 0;
   for (int32_t row = 0; row < a->rows; row++) {
     const double part = kr_off_diagonal_sum(a, row) * units[row] * units[row];
@@ -90,15 +90,15 @@ static int64_t leave_out_fixed_rows(const kr_rows *a, double *units) {
   return left;
 }
 
-static kr_status survey(const kr_study *study, kr_survey *out) {
-  KR_SCRATCH(scratch, study->budget);
-  const kr_rows *a = &study->entries;
+static kr_status stats(const kr_matrix_analysis *analysis, kr_matrix_stats *out) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  const kr_host_csr *a = &analysis->entries;
   double *units = NULL;
-  *out = (kr_survey){0};
-  KR_TRY(KR_TAKE(&scratch, units, a->rows));
+  *out = (kr_matrix_stats){0};
+  KR_TRY(KR_ARENA_ALLOC(&scratch, units, a->rows));
   KR_TRY(require_finite(a));
-  survey_diagonal(a, units, out);
-  if (study->symmetry != KR_HERMITIAN || !kr_has_one_sign(out)) {
+  count_diagonal_signs(a, units, out);
+  if (analysis->symmetry != KR_HERMITIAN || !kr_has_one_sign(out)) {
     return KR_OK;
   }
 
@@ -109,11 +109,11 @@ static kr_status survey(const kr_study *study, kr_survey *out) {
   double magnitudes = 0;
   for (int32_t row = 0; row < a->rows; row++) {
     KR_FOR_ROW(k, a, row) {
-      const bool is_free = units[row] > 0 && units[a->columns[k]] > 0;
+      const bool is_free = units[row] > 0 && units[a->col_idx[k]] > 0;
       const double value = is_free ? out->sign * creal(kr_value_at(a, k)) : 0;
-      const double unit = a->columns[k] == row ? 0 : units[row] * units[a->columns[k]];
+      const double unit = a->col_idx[k] == row ? 0 : units[row] * units[a->col_idx[k]];
       plain += value;
-      trace += a->columns[k] == row ? value : 0;
+      trace += a->col_idx[k] == row ? value : 0;
       scaled += value * unit;
       magnitudes += kr_size_at(a, k) * unit;
     }
@@ -126,45 +126,45 @@ static kr_status survey(const kr_study *study, kr_survey *out) {
   return KR_OK;
 }
 
-static kr_status list_entries(kr_study *study, kr_rows *out) {
-  const int parts = kr_parts(study->dtype);
-  if (study->shift == 0) {
-    return kr_rows_of(&study->of_values, study->a, parts, out);
+static kr_status list_entries(kr_matrix_analysis *analysis, kr_host_csr *out) {
+  const int parts = kr_reals_per_entry(analysis->dtype);
+  if (analysis->shift == 0) {
+    return kr_csr_of(&analysis->of_values, analysis->a, parts, out);
   }
-  KR_SCRATCH(scratch, study->budget);
-  kr_rows a;
-  kr_rows identity;
-  KR_TRY(kr_rows_of(&scratch, study->a, parts, &a));
-  KR_TRY(kr_rows_picker(&scratch, a.rows, a.rows, parts, NULL, NULL, &identity));
-  return kr_rows_add(&study->of_values, &a, -study->shift, &identity, (int64_t[]){0, 0}, out);
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  kr_host_csr a;
+  kr_host_csr identity;
+  KR_TRY(kr_csr_of(&scratch, analysis->a, parts, &a));
+  KR_TRY(kr_csr_selection_matrix(&scratch, a.rows, a.rows, parts, NULL, NULL, &identity));
+  return kr_csr_add(&analysis->of_values, &a, -analysis->shift, &identity, (int64_t[]){0, 0}, out);
 }
 
-kr_status kr_study_entries(kr_study *study) {
-  if (study->survey.sign != 0) { /* it has them already */
+kr_status kr_analysis_entries(kr_matrix_analysis *analysis) {
+  if (analysis->stats.sign != 0) { /* it has them already */
     return KR_OK;
   }
-  kr_status status = study->a ? list_entries(study, &study->entries) : KR_OK;
-  status = status == KR_OK ? survey(study, &study->survey) : status;
+  kr_status status = analysis->a ? list_entries(analysis, &analysis->entries) : KR_OK;
+  status = status == KR_OK ? stats(analysis, &analysis->stats) : status;
   if (status != KR_OK) {
-    kr_study_forget_values(study);
+    kr_analysis_forget_values(analysis);
   }
   return status;
 }
 
-kr_study kr_study_part(const kr_study *whole, const kr_rows *entries) {
-  return (kr_study){.context = whole->context,
-                    .dtype = whole->dtype,
-                    .n = entries->rows,
-                    .symmetry = KR_HERMITIAN,
-                    .budget = whole->budget,
-                    .most_work = whole->most_work,
-                    .of_values.budget = whole->budget,
-                    .of_pattern.budget = whole->budget,
-                    .entries = *entries};
+kr_matrix_analysis kr_analysis_part(const kr_matrix_analysis *whole, const kr_host_csr *entries) {
+  return (kr_matrix_analysis){.context = whole->context,
+                              .dtype = whole->dtype,
+                              .n = entries->rows,
+                              .symmetry = KR_HERMITIAN,
+                              .budget = whole->budget,
+                              .most_work = whole->most_work,
+                              .of_values.budget = whole->budget,
+                              .of_pattern.budget = whole->budget,
+                              .entries = *entries};
 }
 
-kr_status kr_require_one_sign(const kr_study *study) {
-  const kr_survey *s = &study->survey;
+kr_status kr_require_one_sign(const kr_matrix_analysis *analysis) {
+  const kr_matrix_stats *s = &analysis->stats;
   KR_REQUIRE(s->zero == 0,
              "it needs a definite matrix, but the diagonal is zero in row %d (counting from 1); "
              "use precond=ildl or saddle",
@@ -176,57 +176,58 @@ kr_status kr_require_one_sign(const kr_study *study) {
   return KR_OK;
 }
 
-kr_status kr_study_equilibrate(kr_study *study, double *scales[2]) {
-  const bool may_be_definite = study->symmetry == KR_HERMITIAN && kr_has_one_sign(&study->survey);
-  const kr_equilibration kind = study->symmetry == KR_GENERAL ? KR_EQUILIBRATE_GENERAL
-                                : may_be_definite             ? KR_EQUILIBRATE_DEFINITE
-                                                              : KR_EQUILIBRATE_SYMMETRIC;
-  return kr_equilibrate(&study->of_values, &study->entries, kind, scales);
+kr_status kr_analysis_equilibrate(kr_matrix_analysis *analysis, double *scales[2]) {
+  const bool may_be_definite =
+      analysis->symmetry == KR_HERMITIAN && kr_has_one_sign(&analysis->stats);
+  const kr_equilibration kind = analysis->symmetry == KR_GENERAL ? KR_EQUILIBRATE_GENERAL
+                                : may_be_definite                ? KR_EQUILIBRATE_DEFINITE
+                                                                 : KR_EQUILIBRATE_SYMMETRIC;
+  return kr_equilibrate(&analysis->of_values, &analysis->entries, kind, scales);
 }
 
-static kr_equilibrated equilibrated(const kr_study *study) {
-  return (kr_equilibrated){&study->entries, {study->scales[0], study->scales[1]}};
+static kr_equilibrated equilibrated(const kr_matrix_analysis *analysis) {
+  return (kr_equilibrated){&analysis->entries, {analysis->scales[0], analysis->scales[1]}};
 }
 
-kr_status kr_study_order(kr_study *study, bool is_symmetric, bool is_natural) {
-  kr_ordering *known = &study->ordering;
+kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, bool is_natural) {
+  kr_ordering *hints = &analysis->ordering;
   const bool is_alike =
-      known->rows && known->is_symmetric == is_symmetric && known->is_natural == is_natural;
-  if (is_alike && study->scales[0]) {
+      hints->rows && hints->is_symmetric == is_symmetric && hints->is_natural == is_natural;
+  if (is_alike && analysis->scales[0]) {
     return KR_OK;
   }
 
-  KR_SCRATCH(scratch, study->budget);
-  const size_t bytes = (size_t)study->n * sizeof(int32_t);
-  int32_t *mates = NULL;
-  KR_TRY(kr_study_entries(study));
-  KR_TRY(KR_TAKE(&scratch, mates, study->n));
-  const kr_ordering old = *known;
-  *known = (kr_ordering){0};
-  KR_TRY(kr_study_equilibrate(study, study->scales));
-  const kr_equilibrated matrix = equilibrated(study);
-  KR_TRY(kr_choose_pivots(study->budget, &matrix, is_symmetric, mates));
-  if (is_alike && memcmp(mates, old.mates, bytes) == 0) {
-    *known = old;
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  const size_t bytes = (size_t)analysis->n * sizeof(int32_t);
+  int32_t *matching = NULL;
+  KR_TRY(kr_analysis_entries(analysis));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, matching, analysis->n));
+  const kr_ordering old = *hints;
+  *hints = (kr_ordering){0};
+  KR_TRY(kr_analysis_equilibrate(analysis, analysis->scales));
+  const kr_equilibrated matrix = equilibrated(analysis);
+  KR_TRY(kr_choose_pivots(analysis->budget, &matrix, is_symmetric, matching));
+  if (is_alike && memcmp(matching, old.matching, bytes) == 0) {
+    *hints = old;
     return KR_OK;
   }
 
-  kr_arena_end(&study->of_pattern);
+  kr_arena_end(&analysis->of_pattern);
   kr_ordering fresh = {.is_symmetric = is_symmetric, .is_natural = is_natural};
-  KR_TRY(KR_TAKE(&study->of_pattern, fresh.mates, study->n));
-  memcpy(fresh.mates, mates, bytes);
-  KR_TRY(kr_order_pivots(&study->of_pattern, &matrix, &fresh));
-  *known = fresh;
+  KR_TRY(KR_ARENA_ALLOC(&analysis->of_pattern, fresh.matching, analysis->n));
+  memcpy(fresh.matching, matching, bytes);
+  KR_TRY(kr_order_pivots(&analysis->of_pattern, &matrix, &fresh));
+  *hints = fresh;
   return KR_OK;
 }
 
-kr_status kr_study_order_for_pivoting(kr_study *study) {
-  const kr_equilibrated matrix = equilibrated(study);
-  kr_ordering fresh = {study->ordering.mates, .allows_pivoting = true};
-  kr_arena_drop(&study->of_pattern, study->ordering.rows);
-  kr_arena_drop(&study->of_pattern, study->ordering.cols);
-  study->ordering = (kr_ordering){0};
-  KR_TRY(kr_order_pivots(&study->of_pattern, &matrix, &fresh));
-  study->ordering = fresh;
+kr_status kr_analysis_order_for_pivoting(kr_matrix_analysis *analysis) {
+  const kr_equilibrated matrix = equilibrated(analysis);
+  kr_ordering fresh = {analysis->ordering.matching, .allows_pivoting = true};
+  kr_arena_drop(&analysis->of_pattern, analysis->ordering.rows);
+  kr_arena_drop(&analysis->of_pattern, analysis->ordering.cols);
+  analysis->ordering = (kr_ordering){0};
+  KR_TRY(kr_order_pivots(&analysis->of_pattern, &matrix, &fresh));
+  analysis->ordering = fresh;
   return KR_OK;
 }

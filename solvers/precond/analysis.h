@@ -7,7 +7,7 @@
 #include "solvers/options/hints.h"
 
 /* What one pass over the entries shows. */
-typedef struct kr_survey {
+typedef struct kr_matrix_stats {
   /* Diagonal entries, by their real parts. Zeros count only in rows that are not all zero. */
   int64_t positive, negative, zero;
   int32_t first_zero;
@@ -20,78 +20,78 @@ typedef struct kr_survey {
   double smoothness;
   bool is_rescaled;
   double opposed; /* the part of what is off the diagonal that has the sign opposite to it */
-} kr_survey;
+} kr_matrix_stats;
 
-typedef struct kr_study {
+typedef struct kr_matrix_analysis {
   kr_operator *a; /* null if it is of the entries alone */
   double complex shift;
   kr_context *context;
   kr_dtype dtype;
   int64_t n;
   kr_symmetry symmetry;
-  kr_known known;
+  kr_host_hints hints;
 
   kr_budget *budget;
   double most_work;      /* the multiply-adds that a factorisation may take, or 0 */
   double null_tolerance; /* a pivot this small after scaling is zero; 0 for rounding alone */
 
   kr_arena of_values, of_pattern;
-  kr_rows entries;
-  kr_survey survey;
+  kr_host_csr entries;
+  kr_matrix_stats stats;
   double *scales[2]; /* of the rows and of the columns, for the ordering */
   kr_ordering ordering;
-} kr_study;
+} kr_matrix_analysis;
 
 /* It borrows `a`. */
-kr_study kr_study_of(kr_operator *a, kr_budget *budget);
+kr_matrix_analysis kr_analysis_of(kr_operator *a, kr_budget *budget);
 
 /* Begins with A's present values. */
-kr_status kr_study_start(kr_study *study, double complex shift);
+kr_status kr_analysis_start(kr_matrix_analysis *analysis, double complex shift);
 
 /* Finds the entries and the survey. It refuses entries that are not finite. */
-kr_status kr_study_entries(kr_study *study);
+kr_status kr_analysis_entries(kr_matrix_analysis *analysis);
 
 /* Equilibrates the entries. The scales last as long as those do. */
-kr_status kr_study_equilibrate(kr_study *study, double *scales[2]);
+kr_status kr_analysis_equilibrate(kr_matrix_analysis *analysis, double *scales[2]);
 
 /* Finds the scales and the ordering, unless it has them. With `is_symmetric`, rows and columns are
    treated alike, and those that should share a 2 x 2 pivot are neighbours. */
-kr_status kr_study_order(kr_study *study, bool is_symmetric, bool is_natural);
+kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, bool is_natural);
 
 /* Replaces an ordering without symmetry by one that allows any pivoting within the rows. */
-kr_status kr_study_order_for_pivoting(kr_study *study);
+kr_status kr_analysis_order_for_pivoting(kr_matrix_analysis *analysis);
 
 /* One of a Hermitian matrix that was derived from the study's. It borrows the entries. */
-kr_study kr_study_part(const kr_study *whole, const kr_rows *entries);
+kr_matrix_analysis kr_analysis_part(const kr_matrix_analysis *whole, const kr_host_csr *entries);
 
 /* Lets go of all but the ordering. */
-void kr_study_forget_values(kr_study *study);
-void kr_study_end(kr_study *study);
+void kr_analysis_forget_values(kr_matrix_analysis *analysis);
+void kr_analysis_end(kr_matrix_analysis *analysis);
 
 /* Declares a study that ends with the enclosing block. */
-#define KR_STUDY(name) __attribute__((cleanup(kr_study_end))) kr_study name
+#define KR_SCOPED_ANALYSIS(name) __attribute__((cleanup(kr_analysis_end))) kr_matrix_analysis name
 
-static inline bool kr_has_one_sign(const kr_survey *survey) {
-  return survey->zero == 0 && (survey->positive == 0 || survey->negative == 0);
+static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
+  return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);
 }
 
 /* Whether neither the diagonal nor the smooth vector shows it to be indefinite. */
-static inline bool kr_looks_definite(const kr_survey *survey) {
+static inline bool kr_looks_definite(const kr_matrix_stats *stats) {
   const double slack = 1e-4; /* for a singular matrix whose entries were rounded */
-  return kr_has_one_sign(survey) && survey->smoothness > -slack;
+  return kr_has_one_sign(stats) && stats->smoothness > -slack;
 }
 
-static inline bool kr_may_be_definite(const kr_study *study) {
-  return study->symmetry == KR_HERMITIAN && kr_looks_definite(&study->survey);
+static inline bool kr_may_be_definite(const kr_matrix_analysis *analysis) {
+  return analysis->symmetry == KR_HERMITIAN && kr_looks_definite(&analysis->stats);
 }
 
 /* Whether it is like a discrete Laplacian, for which multigrid is made. */
-static inline bool kr_is_elliptic(const kr_survey *survey) {
+static inline bool kr_is_elliptic(const kr_matrix_stats *stats) {
   const double roughest = 0.15;
-  return kr_looks_definite(survey) && survey->smoothness < roughest;
+  return kr_looks_definite(stats) && stats->smoothness < roughest;
 }
 
 /* Refuses a diagonal that no definite matrix has. */
-kr_status kr_require_one_sign(const kr_study *study);
+kr_status kr_require_one_sign(const kr_matrix_analysis *analysis);
 
 #endif

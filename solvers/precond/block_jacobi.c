@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct batch {
-  const kr_study *study;
+  const kr_matrix_analysis *analysis;
   double *scales[2];
   int32_t size;
   bool is_definite;
@@ -29,14 +29,14 @@ static kr_status take_array(kr_arena *arena, kr_dtype dtype, int ndim, const int
                             kr_array *out) {
   char *data = NULL;
   KR_TRY(kr_array_describe(NULL, dtype, ndim, shape, KR_C_ORDER, out));
-  KR_TRY(KR_TAKE(arena, data, kr_element_count(out) * kr_dtype_size(dtype)));
+  KR_TRY(KR_ARENA_ALLOC(arena, data, kr_element_count(out) * kr_dtype_size(dtype)));
   out->data = data;
   return KR_OK;
 }
 
 /* The last block is filled up with the identity. */
 static void gather(const batch *b) {
-  const kr_rows *a = &b->study->entries;
+  const kr_host_csr *a = &b->analysis->entries;
   for (int64_t i = 0; i < (int64_t)b->count * b->size; i++) {
     const int64_t row = b->first + i;
     const int64_t corner = row - i % b->size;
@@ -45,7 +45,7 @@ static void gather(const batch *b) {
       continue;
     }
     KR_FOR_ROW(k, a, row) {
-      const int32_t column = a->columns[k];
+      const int32_t column = a->col_idx[k];
       const double complex value = b->scales[0][row] * kr_value_at(a, k) * b->scales[1][column];
       if (column >= corner && column < corner + b->size) {
         kr_store(b->blocks.data, b->blocks.dtype, i * b->size + column - corner,
@@ -63,14 +63,14 @@ static double complex element(const kr_array *array, int64_t block, int64_t i, i
 /* 0 for one that is only rounding. */
 static double singular_value(const batch *b, int64_t block, int64_t k) {
   const double value = ((const double *)b->s.data)[block * b->size + k];
-  return value > b->size * kr_epsilon(b->study->dtype) ? value : 0;
+  return value > b->size * kr_epsilon(b->analysis->dtype) ? value : 0;
 }
 
 static double complex inverse_at(const batch *b, int64_t block, int64_t i, int64_t j) {
   double complex sum = 0;
   for (int64_t k = 0; k < b->size; k++) {
     const double value = singular_value(b, block, k);
-    const bool takes_v = b->is_definite || (value == 0 && b->study->symmetry == KR_HERMITIAN);
+    const bool takes_v = b->is_definite || (value == 0 && b->analysis->symmetry == KR_HERMITIAN);
     const double complex right =
         takes_v ? element(&b->vh, block, k, j) : conj(element(&b->u, block, j, k));
     sum += conj(element(&b->vh, block, k, i)) * right / (value > 0 ? value : 1);
@@ -92,13 +92,13 @@ static bool has_negative_eigenvalues(const batch *b, int64_t block) {
 }
 
 /* Averaging makes the symmetry exact. */
-static void scatter(const batch *b, kr_rows *m) {
-  const kr_symmetry symmetry = b->is_definite ? KR_HERMITIAN : b->study->symmetry;
+static void scatter(const batch *b, kr_host_csr *m) {
+  const kr_symmetry symmetry = b->is_definite ? KR_HERMITIAN : b->analysis->symmetry;
   const int32_t end = (int32_t)kr_min(m->rows, b->first + (int64_t)b->count * b->size);
   for (int32_t row = b->first; row < end; row++) {
     const int32_t block = (row - b->first) / b->size;
     const int32_t i = row % b->size;
-    int32_t next = m->starts[row];
+    int32_t next = m->row_ptr[row];
     for (int32_t j = 0, column = row - i; j < b->size && column < m->rows; j++, column++) {
       double complex value = inverse_at(b, block, i, j);
       if (symmetry != KR_GENERAL) {
@@ -107,13 +107,13 @@ static void scatter(const batch *b, kr_rows *m) {
       }
       kr_put_entry(m, next++, column, b->scales[1][row] * b->scales[0][column] * value);
     }
-    m->starts[row + 1] = next;
+    m->row_ptr[row + 1] = next;
   }
 }
 
-static kr_status invert(batch *b, kr_rows *m) {
-  KR_SCRATCH(scratch, b->study->budget);
-  const kr_dtype dtype = m->parts == 1 ? KR_F64 : KR_C128;
+static kr_status invert(batch *b, kr_host_csr *m) {
+  KR_SCOPED_ARENA(scratch, b->analysis->budget);
+  const kr_dtype dtype = m->reals_per_entry == 1 ? KR_F64 : KR_C128;
   const int64_t shape[] = {b->count, b->size, b->size};
   KR_TRY(take_array(&scratch, dtype, 3, shape, &b->blocks));
   KR_TRY(take_array(&scratch, dtype, 3, shape, &b->u));
@@ -128,27 +128,29 @@ static kr_status invert(batch *b, kr_rows *m) {
   return KR_OK;
 }
 
-kr_status kr_build_block_jacobi(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
-  KR_SCRATCH(scratch, study->budget);
+kr_status kr_build_block_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                kr_precond *out) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
   const int64_t size =
-      kr_min(recipe->block_size > 0 ? recipe->block_size : USUAL_SIZE, kr_max(study->n, 1));
+      kr_min(options->block_size > 0 ? options->block_size : USUAL_SIZE, kr_max(analysis->n, 1));
   KR_REQUIRE(size <= LARGEST_SIZE, "block_size is %" PRId64 "; the limit is %d", size,
              LARGEST_SIZE);
-  batch b = {study, .size = (int32_t)size, .is_definite = recipe->definite == KR_DEFINITE_TRUE};
-  KR_REQUIRE(!b.is_definite || study->symmetry == KR_HERMITIAN,
+  batch b = {analysis, .size = (int32_t)size, .is_definite = options->definite == KR_DEFINITE_TRUE};
+  KR_REQUIRE(!b.is_definite || analysis->symmetry == KR_HERMITIAN,
              "its definite form needs a symmetric or Hermitian matrix");
-  KR_TRY(kr_study_entries(study));
-  KR_TRY(kr_study_equilibrate(study, b.scales));
+  KR_TRY(kr_analysis_entries(analysis));
+  KR_TRY(kr_analysis_equilibrate(analysis, b.scales));
 
-  kr_rows m;
-  KR_TRY(kr_rows_create(&scratch, study->n, study->n, study->entries.parts, study->n * size, &m));
-  for (int64_t first = 0; first < study->n; first += b.count * size) {
+  kr_host_csr m;
+  KR_TRY(kr_csr_create(&scratch, analysis->n, analysis->n, analysis->entries.reals_per_entry,
+                       analysis->n * size, &m));
+  for (int64_t first = 0; first < analysis->n; first += b.count * size) {
     b.first = (int32_t)first;
-    b.count = (int32_t)kr_min(kr_divide_up(study->n - first, size),
+    b.count = (int32_t)kr_min(kr_divide_up(analysis->n - first, size),
                               kr_divide_up(BATCH_ELEMENTS, size * size));
     KR_TRY(invert(&b, &m));
   }
-  KR_TRY(kr_precond_place(study, &m, 1, out, &out->op));
-  kr_precond_declare(study, b.has_negative && !b.is_definite, out);
+  KR_TRY(kr_precond_upload(analysis, &m, 1, out, &out->op));
+  kr_precond_declare(analysis, b.has_negative && !b.is_definite, out);
   return KR_OK;
 }

@@ -12,18 +12,18 @@ enum {
   VECTORS = 3 /* two iterates and a product */
 };
 
-int64_t kr_chebyshev_degree(const kr_recipe *recipe) {
-  return recipe->degree > 0 ? recipe->degree : USUAL_DEGREE;
+int64_t kr_chebyshev_degree(const kr_precond_options *options) {
+  return options->degree > 0 ? options->degree : USUAL_DEGREE;
 }
 
-kr_work kr_chebyshev_work(const kr_study *study, int64_t degree) {
-  const double step = kr_work_of(study->a).streamed + (double)study->n;
+kr_work kr_chebyshev_work(const kr_matrix_analysis *analysis, int64_t degree) {
+  const double step = kr_work_of(analysis->a).streamed + (double)analysis->n;
   return (kr_work){.calls = (double)degree, .streamed = (double)degree * step};
 }
 
 typedef struct chebyshev {
   kr_polynomial polynomial;
-  kr_room room;
+  kr_scratch work;
 } chebyshev;
 
 static int64_t stride_of(const kr_operator *op) {
@@ -35,18 +35,18 @@ static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   chebyshev *self = op->data;
   const kr_polynomial *p = &self->polynomial;
   const int64_t stride = stride_of(op);
-  kr_stay stay;
-  KR_TRY(kr_room_enter_for(op, &self->room, VECTORS * stride, &stay));
-  char *room = stay.block.data;
-  kr_iterates v = {x->data, room, room + stride, room + 2 * stride};
-  return kr_room_leave(op->context, &stay,
-                       kr_polynomial_run(p, true, copysign(1, p->high), &v, y->data));
+  kr_scratch_lease lease;
+  KR_TRY(kr_scratch_acquire_for(op, &self->work, VECTORS * stride, &lease));
+  char *work = lease.block.data;
+  kr_iterates v = {x->data, work, work + stride, work + 2 * stride};
+  return kr_scratch_release(op->context, &lease,
+                            kr_polynomial_run(p, true, copysign(1, p->high), &v, y->data));
 }
 
 static void destroy(kr_operator *op) {
   chebyshev *self = op->data;
   kr_polynomial_release(&self->polynomial);
-  kr_pool_give(op->context, self->room.block);
+  kr_pool_give(op->context, self->work.block);
 }
 
 static const kr_operator_type chebyshev_type = {
@@ -69,17 +69,19 @@ static kr_status find_interval(kr_polynomial *p) {
   return KR_OK;
 }
 
-kr_status kr_build_chebyshev(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
-  KR_REQUIRE(recipe->degree <= HIGHEST_DEGREE, "degree is %" PRId64 "; the limit is %d",
-             recipe->degree, HIGHEST_DEGREE);
-  KR_TRY(kr_precond_create(study, &chebyshev_type, sizeof(chebyshev), out));
+kr_status kr_build_chebyshev(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                             kr_precond *out) {
+  KR_REQUIRE(options->degree <= HIGHEST_DEGREE, "degree is %" PRId64 "; the limit is %d",
+             options->degree, HIGHEST_DEGREE);
+  KR_TRY(kr_precond_create(analysis, &chebyshev_type, sizeof(chebyshev), out));
   kr_polynomial *p = &((chebyshev *)out->op->data)->polynomial;
-  *p = (kr_polynomial){kr_operator_retain(study->a), .shift = creal(study->shift),
-                       .degree = kr_chebyshev_degree(recipe)};
-  out->op->communicates = study->a->communicates;
-  out->work = kr_chebyshev_work(study, p->degree);
-  if (study->a->has_entries) {
-    KR_TRY(kr_precond_nest(study, &(kr_recipe){.kind = KR_PRECOND_JACOBI}, out, &p->weights));
+  *p = (kr_polynomial){kr_operator_retain(analysis->a), .shift = creal(analysis->shift),
+                       .degree = kr_chebyshev_degree(options)};
+  out->op->communicates = analysis->a->communicates;
+  out->work = kr_chebyshev_work(analysis, p->degree);
+  if (analysis->a->has_entries) {
+    KR_TRY(kr_precond_nest(analysis, &(kr_precond_options){.kind = KR_PRECOND_JACOBI}, out,
+                           &p->weights));
   }
   KR_TRY(kr_arena_charge(&out->arena, VECTORS * (double)stride_of(out->op)));
   return find_interval(p);

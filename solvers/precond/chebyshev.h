@@ -7,9 +7,9 @@
 enum { KR_CHEBYSHEV_PROBES = 24 };
 
 /* The recipe's, or the default. */
-int64_t kr_chebyshev_degree(const kr_recipe *recipe);
+int64_t kr_chebyshev_degree(const kr_precond_options *options);
 
 /* Of one application, apart from its weights. */
-kr_work kr_chebyshev_work(const kr_study *study, int64_t degree);
+kr_work kr_chebyshev_work(const kr_matrix_analysis *analysis, int64_t degree);
 
 #endif

@@ -51,10 +51,10 @@ kr_status kr_create_weights(kr_context *context, kr_space space, void **weights,
 }
 
 static kr_status weigh(kr_operator *a, const kr_jacobi *request, kr_range *out) {
-  KR_TRY(a->own_block ? kr_distributed_jacobi(a, request, out)
-                      : KR_RUN(a->context, jacobi, a->matrix, request, out));
+  KR_TRY(a->diag_block ? kr_distributed_jacobi(a, request, out)
+                       : KR_BACKEND(a->context, sparse.jacobi, a->matrix, request, out));
   double extremes[] = {-out->low, out->high};
-  KR_TRY(kr_largest(a->context, extremes, 2));
+  KR_TRY(kr_allreduce_max(a->context, extremes, 2));
   *out = (kr_range){-extremes[0], extremes[1]};
   return KR_OK;
 }
@@ -78,56 +78,59 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
   return KR_OK;
 }
 
-static kr_status count_in(const kr_study *study, kr_precond *out) {
-  out->info.entries += study->n;
-  out->work.streamed += (double)study->n;
-  return kr_arena_charge(&out->arena, (double)(study->n * kr_scalar_size(study->dtype)));
+static kr_status count_in(const kr_matrix_analysis *analysis, kr_precond *out) {
+  out->info.entries += analysis->n;
+  out->work.streamed += (double)analysis->n;
+  return kr_arena_charge(&out->arena, (double)(analysis->n * kr_scalar_size(analysis->dtype)));
 }
 
-kr_status kr_build_jacobi(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
-  (void)recipe;
-  KR_TRY(count_in(study, out));
-  if (study->a && kr_stored_part(study->a)) {
-    return kr_jacobi_refresh(study->a, study->shift, study->dtype, &out->op, &(double){0});
+kr_status kr_build_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                          kr_precond *out) {
+  (void)options;
+  KR_TRY(count_in(analysis, out));
+  if (analysis->a && kr_stored_part(analysis->a)) {
+    return kr_jacobi_refresh(analysis->a, analysis->shift, analysis->dtype, &out->op, &(double){0});
   }
-  KR_SCRATCH(scratch, study->budget);
+  KR_SCOPED_ARENA(scratch, analysis->budget);
   kr_operator *stored = NULL;
-  KR_TRY(kr_study_entries(study));
-  kr_status status =
-      kr_operator_from_rows(&scratch, study->context, study->dtype, &study->entries, &stored);
-  status =
-      status == KR_OK ? kr_jacobi_refresh(stored, 0, study->dtype, &out->op, &(double){0}) : status;
+  KR_TRY(kr_analysis_entries(analysis));
+  kr_status status = kr_operator_from_csr(&scratch, analysis->context, analysis->dtype,
+                                          &analysis->entries, &stored);
+  status = status == KR_OK ? kr_jacobi_refresh(stored, 0, analysis->dtype, &out->op, &(double){0})
+                           : status;
   kr_operator_destroy(stored);
   return status;
 }
 
-kr_status kr_place_weights(const kr_study *study, const double *weights, kr_precond *precond,
-                           kr_operator **out) {
-  KR_SCRATCH(scratch, study->budget);
-  const int parts = kr_parts(study->dtype);
+kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *weights,
+                            kr_precond *precond, kr_operator **out) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  const int parts = kr_reals_per_entry(analysis->dtype);
   double *each = NULL;
-  KR_TRY(KR_TAKE(&scratch, each, study->n * parts));
-  for (int64_t k = 0; k < study->n; k++) {
+  KR_TRY(KR_ARENA_ALLOC(&scratch, each, analysis->n * parts));
+  for (int64_t k = 0; k < analysis->n; k++) {
     for (int part = 0; part < parts; part++) {
       each[k * parts + part] = weights[k];
     }
   }
-  KR_TRY(create(study->context, study->dtype, study->n, out));
+  KR_TRY(create(analysis->context, analysis->dtype, analysis->n, out));
   void **placed = &((diagonal *)(*out)->data)->request.weights;
-  KR_TRY(kr_place_reals(&scratch, study->context, study->dtype, each, study->n * parts, placed));
+  KR_TRY(kr_upload_reals(&scratch, analysis->context, analysis->dtype, each, analysis->n * parts,
+                         placed));
   (*out)->weights = *placed;
   kr_arena_end(&scratch); /* or the weights would be charged twice */
-  return count_in(study, precond);
+  return count_in(analysis, precond);
 }
 
 /* Solving with D_r A D_c is like preconditioning with M^-1 = D_c D_r. */
-kr_status kr_build_equilibration(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
-  (void)recipe;
+kr_status kr_build_equilibration(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                 kr_precond *out) {
+  (void)options;
   double *scales[2];
-  KR_TRY(kr_study_entries(study));
-  KR_TRY(kr_study_equilibrate(study, scales));
-  for (int64_t k = 0; k < study->n; k++) {
+  KR_TRY(kr_analysis_entries(analysis));
+  KR_TRY(kr_analysis_equilibrate(analysis, scales));
+  for (int64_t k = 0; k < analysis->n; k++) {
     scales[0][k] *= scales[1][k];
   }
-  return kr_place_weights(study, scales[0], out, &out->op);
+  return kr_upload_weights(analysis, scales[0], out, &out->op);
 }

@@ -18,7 +18,7 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
 
 /* Makes one from the host's `weights` for the study's rows, as a part of `precond`. On failure
    `*out` may still need destroying. */
-kr_status kr_place_weights(const kr_study *study, const double *weights, kr_precond *precond,
-                           kr_operator **out);
+kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *weights,
+                            kr_precond *precond, kr_operator **out);
 
 #endif

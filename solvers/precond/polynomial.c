@@ -8,10 +8,10 @@ static kr_status relax(const kr_polynomial *p, kr_relaxation r, void *product) {
   if (r.x) {
     r.matrix = p->a->matrix;
     r.source = r.matrix ? r.x : product;
-    const kr_action action = kr_action_of(p->a, r.space.dtype);
-    KR_TRY(r.matrix ? KR_OK : kr_act(&action, r.x, product));
+    const kr_matvec matvec = kr_matvec_of(p->a, r.space.dtype);
+    KR_TRY(r.matrix ? KR_OK : kr_matvec_apply(&matvec, r.x, product));
   }
-  return KR_STEP(p->a->context, relax, &r);
+  return KR_BACKEND_DEFERRED(p->a->context, sparse.relax, &r);
 }
 
 kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double factor,

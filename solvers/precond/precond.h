@@ -5,7 +5,7 @@
 #include "solvers/options/precond_options.h"
 #include "solvers/precond/analysis.h"
 
-/* In the terms of kr_pace. */
+/* In the terms of kr_unit_costs. */
 typedef struct kr_work {
   double calls, streamed, triangular;
 } kr_work;
@@ -26,13 +26,14 @@ typedef struct kr_precond {
   double setup_work;
 
   /* What it was made from. */
-  kr_recipe recipe;
+  kr_precond_options options;
   int64_t version;
   double complex shift;
 } kr_precond;
 
 /* It sets `op`, which may be left half-built, and adds to `info` and the work. */
-typedef kr_status kr_build_fn(kr_study *study, const kr_recipe *recipe, kr_precond *out);
+typedef kr_status kr_build_fn(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                              kr_precond *out);
 kr_build_fn kr_build_jacobi, kr_build_equilibration, kr_build_matching, kr_build_block_jacobi,
     kr_build_chebyshev, kr_build_cholesky, kr_build_lu, kr_build_ldl, kr_build_multigrid,
     kr_build_saddle;
@@ -56,24 +57,26 @@ typedef struct kr_precond_kind {
 const kr_precond_kind *kr_precond_kind_of(int kind);
 
 /* Replaces what `out` holds, or after a failure leaves it empty. The study has been started. */
-kr_status kr_precond_make(kr_study *study, const kr_recipe *recipe, kr_precond *out);
+kr_status kr_precond_make(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                          kr_precond *out);
 void kr_precond_release(kr_precond *precond);
 
 /* For builders. */
 
 /* An operator with the study's size and dtype, and `data_bytes` of its own. */
-kr_status kr_precond_create(const kr_study *study, const kr_operator_type *type, size_t data_bytes,
-                            kr_precond *out);
+kr_status kr_precond_create(const kr_matrix_analysis *analysis, const kr_operator_type *type,
+                            size_t data_bytes, kr_precond *out);
 
 /* Gives its operator the study's symmetry and, if Hermitian, says whether it is definite. */
-void kr_precond_declare(const kr_study *study, bool is_indefinite, kr_precond *precond);
+void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite,
+                        kr_precond *precond);
 
 /* Puts a matrix on the study's device, as a part of `precond` that is applied so many `times`. */
-kr_status kr_precond_place(const kr_study *study, const kr_rows *a, int times, kr_precond *precond,
-                           kr_operator **out);
+kr_status kr_precond_upload(const kr_matrix_analysis *analysis, const kr_host_csr *a, int times,
+                            kr_precond *precond, kr_operator **out);
 
 /* Builds a kind for `part`, the study of a Hermitian matrix, as a part of `precond`. */
-kr_status kr_precond_nest(kr_study *part, const kr_recipe *recipe, kr_precond *precond,
-                          kr_operator **out);
+kr_status kr_precond_nest(kr_matrix_analysis *part, const kr_precond_options *options,
+                          kr_precond *precond, kr_operator **out);
 
 #endif

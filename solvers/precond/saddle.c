@@ -12,8 +12,8 @@
 #include "solvers/precond/saddle_split.h"
 
 typedef struct saddle {
-  kr_study *study;
-  const kr_recipe *recipe;
+  kr_matrix_analysis *analysis;
+  const kr_precond_options *options;
   kr_precond *out;
   kr_selection parts[2];
   kr_operator *inverses[2];
@@ -23,30 +23,30 @@ typedef struct saddle {
 } saddle;
 
 /* Of a block that should be definite. */
-static kr_status invert_block(const saddle *s, kr_study *block, kr_recipe recipe,
-                              kr_operator **out) {
+static kr_status invert_block(const saddle *s, kr_matrix_analysis *block,
+                              kr_precond_options options, kr_operator **out) {
   const double dominant = 0.5; /* a smoothness at which the diagonal does well enough */
   const double nearly_all = 0.9;
-  KR_TRY(kr_study_entries(block));
-  const kr_survey *survey = &block->survey;
-  const bool is_diagonal = kr_rows_count(&block->entries) <= block->n;
-  const bool is_mild = survey->smoothness > dominant && survey->opposed > nearly_all;
-  recipe.definite = KR_DEFINITE_TRUE;
-  recipe.kind = is_diagonal || is_mild                                    ? KR_PRECOND_JACOBI
-                : !kr_has_one_sign(survey)                                ? KR_PRECOND_ILDL
-                : block->known.near_null.values || kr_is_elliptic(survey) ? KR_PRECOND_AMG
+  KR_TRY(kr_analysis_entries(block));
+  const kr_matrix_stats *stats = &block->stats;
+  const bool is_diagonal = kr_csr_nnz(&block->entries) <= block->n;
+  const bool is_mild = stats->smoothness > dominant && stats->opposed > nearly_all;
+  options.definite = KR_DEFINITE_TRUE;
+  options.kind = is_diagonal || is_mild                                   ? KR_PRECOND_JACOBI
+                 : !kr_has_one_sign(stats)                                ? KR_PRECOND_ILDL
+                 : block->hints.near_null.values || kr_is_elliptic(stats) ? KR_PRECOND_AMG
                                                                           : KR_PRECOND_IC;
-  return kr_precond_nest(block, &recipe, s->out, out);
+  return kr_precond_nest(block, &options, s->out, out);
 }
 
 static kr_status restrict_near_null(kr_arena *arena, const saddle *s, kr_near_null *out) {
-  const kr_near_null *whole = &s->study->known.near_null;
+  const kr_near_null *whole = &s->analysis->hints.near_null;
   *out = *whole;
   if (!whole->values) {
     return KR_OK;
   }
   const int64_t count = whole->count;
-  KR_TRY(KR_TAKE(arena, out->values, s->parts[0].count * count));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->values, s->parts[0].count * count));
   for (int64_t k = 0; k < s->parts[0].count * count; k++) {
     out->values[k] = whole->values[s->parts[0].picks[k / count] * count + k % count];
   }
@@ -54,91 +54,91 @@ static kr_status restrict_near_null(kr_arena *arena, const saddle *s, kr_near_nu
 }
 
 /* B |diag F|^-1/2. Where F has no diagonal entry, the row's largest stands in. */
-static kr_status scale_constraints(kr_arena *arena, const saddle *s, kr_rows *out) {
-  const kr_rows *a = &s->study->entries;
+static kr_status scale_constraints(kr_arena *arena, const saddle *s, kr_host_csr *out) {
+  const kr_host_csr *a = &s->analysis->entries;
   double *units = NULL;
-  KR_TRY(KR_TAKE(arena, units, a->rows));
+  KR_TRY(KR_ARENA_ALLOC(arena, units, a->rows));
   for (int32_t k = 0; k < s->parts[0].count; k++) {
     const int32_t row = s->parts[0].picks[k];
     double size = cabs(kr_diagonal_at(a, row));
-    for (int32_t j = a->starts[row], end = size > 0 ? 0 : a->starts[row + 1]; j < end; j++) {
+    for (int32_t j = a->row_ptr[row], end = size > 0 ? 0 : a->row_ptr[row + 1]; j < end; j++) {
       size = kr_larger(size, kr_size_at(a, j));
     }
     units[row] = kr_inverse_root(size);
   }
-  return kr_rows_select(arena, a, s->parts[1],
-                        (kr_selection){s->parts[0].count, s->parts[0].picks, units}, out);
+  return kr_csr_select(arena, a, s->parts[1],
+                       (kr_selection){s->parts[0].count, s->parts[0].picks, units}, out);
 }
 
-static kr_status diagonal_of_square(kr_arena *arena, const kr_rows *b, kr_rows *out) {
+static kr_status diagonal_of_square(kr_arena *arena, const kr_host_csr *b, kr_host_csr *out) {
   double *sums = NULL;
-  KR_TRY(KR_TAKE(arena, sums, b->rows));
+  KR_TRY(KR_ARENA_ALLOC(arena, sums, b->rows));
   for (int32_t row = 0; row < b->rows; row++) {
     KR_FOR_ROW(k, b, row) {
       sums[row] += kr_size_at(b, k) * kr_size_at(b, k);
     }
   }
-  return kr_rows_picker(arena, b->rows, b->rows, b->parts, NULL, sums, out);
+  return kr_csr_selection_matrix(arena, b->rows, b->rows, b->reals_per_entry, NULL, sums, out);
 }
 
-static kr_status invert_schur(saddle *s, const kr_survey *first) {
+static kr_status invert_schur(saddle *s, const kr_matrix_stats *first) {
   const double most_growth = 30; /* a dense column of B would fill S in */
-  KR_SCRATCH(scratch, s->study->budget);
-  const kr_rows *a = &s->study->entries;
-  kr_rows b;
-  kr_rows adjoint;
-  kr_rows square;
+  KR_SCOPED_ARENA(scratch, s->analysis->budget);
+  const kr_host_csr *a = &s->analysis->entries;
+  kr_host_csr b;
+  kr_host_csr adjoint;
+  kr_host_csr square;
   KR_TRY(scale_constraints(&scratch, s, &b));
-  KR_TRY(kr_rows_adjoint(&scratch, &b, &adjoint));
-  const bool is_full = s->recipe->schur == KR_SCHUR_AUTO
-                           ? !kr_is_elliptic(first) &&
-                                 kr_product_work(&b, &adjoint) <= most_growth * kr_rows_count(a)
-                           : s->recipe->schur == KR_SCHUR_FULL;
-  KR_TRY(is_full ? kr_rows_multiply(&scratch, &b, &adjoint, &square)
+  KR_TRY(kr_csr_adjoint(&scratch, &b, &adjoint));
+  const bool is_full =
+      s->options->schur == KR_SCHUR_AUTO
+          ? !kr_is_elliptic(first) && kr_spgemm_work(&b, &adjoint) <= most_growth * kr_csr_nnz(a)
+          : s->options->schur == KR_SCHUR_FULL;
+  KR_TRY(is_full ? kr_spgemm(&scratch, &b, &adjoint, &square)
                  : diagonal_of_square(&scratch, &b, &square));
 
-  kr_rows corner;
-  kr_rows schur;
-  KR_TRY(kr_rows_select(&scratch, a, s->parts[1], s->parts[1], &corner));
-  KR_TRY(kr_rows_add(&scratch, &square, -first->sign, &corner, (int64_t[]){0, 0}, &schur));
-  KR_STUDY(block) = kr_study_part(s->study, &schur);
+  kr_host_csr corner;
+  kr_host_csr schur;
+  KR_TRY(kr_csr_select(&scratch, a, s->parts[1], s->parts[1], &corner));
+  KR_TRY(kr_csr_add(&scratch, &square, -first->sign, &corner, (int64_t[]){0, 0}, &schur));
+  KR_SCOPED_ANALYSIS(block) = kr_analysis_part(s->analysis, &schur);
 
   /* The block size and the ordering are meant for F. */
-  const kr_recipe recipe = {.drop_tolerance = s->recipe->drop_tolerance,
-                            .fill = s->recipe->fill,
-                            .degree = s->recipe->degree};
-  return is_full ? invert_block(s, &block, recipe, &s->inverses[1])
-                 : kr_precond_nest(&block, &(kr_recipe){.kind = KR_PRECOND_JACOBI}, s->out,
+  const kr_precond_options options = {.drop_tolerance = s->options->drop_tolerance,
+                                      .fill = s->options->fill,
+                                      .degree = s->options->degree};
+  return is_full ? invert_block(s, &block, options, &s->inverses[1])
+                 : kr_precond_nest(&block, &(kr_precond_options){.kind = KR_PRECOND_JACOBI}, s->out,
                                    &s->inverses[1]);
 }
 
 static kr_status invert_by_entries(saddle *s) {
-  KR_SCRATCH(scratch, s->study->budget);
-  kr_rows f;
-  KR_TRY(kr_study_entries(s->study));
-  KR_TRY(kr_rows_select(&scratch, &s->study->entries, s->parts[0], s->parts[0], &f));
-  KR_STUDY(first) = kr_study_part(s->study, &f);
-  KR_TRY(restrict_near_null(&scratch, s, &first.known.near_null));
-  KR_TRY(kr_study_entries(&first));
-  KR_REQUIRE(!s->study->known.fields || s->inverses[0] || f.rows == 0 ||
-                 first.survey.positive + first.survey.negative > 0,
+  KR_SCOPED_ARENA(scratch, s->analysis->budget);
+  kr_host_csr f;
+  KR_TRY(kr_analysis_entries(s->analysis));
+  KR_TRY(kr_csr_select(&scratch, &s->analysis->entries, s->parts[0], s->parts[0], &f));
+  KR_SCOPED_ANALYSIS(first) = kr_analysis_part(s->analysis, &f);
+  KR_TRY(restrict_near_null(&scratch, s, &first.hints.near_null));
+  KR_TRY(kr_analysis_entries(&first));
+  KR_REQUIRE(!s->analysis->hints.fields || s->inverses[0] || f.rows == 0 ||
+                 first.stats.positive + first.stats.negative > 0,
              "the block of the first field has no diagonal; the zero block must be the second");
-  KR_TRY(s->inverses[0] ? KR_OK : invert_block(s, &first, *s->recipe, &s->inverses[0]));
-  return s->inverses[1] ? KR_OK : invert_schur(s, &first.survey);
+  KR_TRY(s->inverses[0] ? KR_OK : invert_block(s, &first, *s->options, &s->inverses[0]));
+  return s->inverses[1] ? KR_OK : invert_schur(s, &first.stats);
 }
 
 static kr_status invert_by_polynomial(const saddle *s, kr_operator *block, const char *name,
                                       kr_operator **out) {
-  KR_STUDY(study) = kr_study_of(block, s->study->budget);
+  KR_SCOPED_ANALYSIS(analysis) = kr_analysis_of(block, s->analysis->budget);
   block->info.symmetry = KR_HERMITIAN;
-  const kr_recipe recipe = {KR_PRECOND_CHEBYSHEV, .degree = s->recipe->degree};
-  return kr_blame(name, kr_precond_nest(&study, &recipe, s->out, out));
+  const kr_precond_options options = {KR_PRECOND_CHEBYSHEV, .degree = s->options->degree};
+  return kr_prefix_error(name, kr_precond_nest(&analysis, &options, s->out, out));
 }
 
 /* The blocks are K between a restriction and its adjoint. */
 static kr_status invert_by_products(saddle *s) {
-  kr_operator *a = s->study->a;
-  KR_TRY(kr_operator_shift(a, (kr_complex){creal(s->study->shift), 0}, &s->whole));
+  kr_operator *a = s->analysis->a;
+  KR_TRY(kr_operator_shift(a, (kr_complex){creal(s->analysis->shift), 0}, &s->whole));
   KR_TRY(kr_restriction_to(&s->out->arena, a, s->parts[0], s->moves[0]));
   KR_TRY(kr_restriction_to(&s->out->arena, a, s->parts[1], s->moves[1]));
   kr_operator *k = s->whole;
@@ -163,11 +163,11 @@ static kr_status invert_by_products(saddle *s) {
 }
 
 static kr_status build(saddle *s) {
-  KR_SCRATCH(scratch, s->study->budget);
+  KR_SCOPED_ARENA(scratch, s->analysis->budget);
   int32_t *fields = NULL;
-  KR_TRY(kr_split_saddle(&scratch, s->study, &fields, s->parts));
+  KR_TRY(kr_split_saddle(&scratch, s->analysis, &fields, s->parts));
   for (int k = 0; k < 2; k++) {
-    const kr_operator *given = s->inverses[k] = kr_operator_retain(s->study->known.inverses[k]);
+    const kr_operator *given = s->inverses[k] = kr_operator_retain(s->analysis->hints.inverses[k]);
     KR_REQUIRE(
         !given || (given->info.rows == s->parts[k].count && given->info.cols == given->info.rows),
         "%s is %" PRId64 "x%" PRId64 ", but its field has %d unknowns",
@@ -175,13 +175,14 @@ static kr_status build(saddle *s) {
         s->parts[k].count);
   }
   if (!s->inverses[0] || !s->inverses[1]) {
-    KR_TRY(s->study->a->has_entries ? invert_by_entries(s) : invert_by_products(s));
+    KR_TRY(s->analysis->a->has_entries ? invert_by_entries(s) : invert_by_products(s));
   }
   return kr_join_fields(&s->out->arena, 2, s->inverses, fields, &s->out->op);
 }
 
-kr_status kr_build_saddle(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
-  saddle s = {study, recipe, .out = out};
+kr_status kr_build_saddle(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                          kr_precond *out) {
+  saddle s = {analysis, options, .out = out};
   const kr_status status = build(&s);
   kr_operator *const made[] = {s.inverses[0], s.inverses[1], s.whole,       s.moves[0][0],
                                s.moves[0][1], s.moves[1][0], s.moves[1][1], s.f,

@@ -3,7 +3,7 @@
 #include "linalg/algebra/fields.h"
 
 /* F has the diagonal entries of the commoner sign that are not negligible in their rows. */
-static void split_by_diagonal(const kr_rows *a, int32_t *fields) {
+static void split_by_diagonal(const kr_host_csr *a, int32_t *fields) {
   const double negligible = 1e-10;
   int64_t balance = 0;
   for (int32_t row = 0; row < a->rows; row++) {
@@ -20,51 +20,51 @@ static void split_by_diagonal(const kr_rows *a, int32_t *fields) {
   }
 }
 
-kr_status kr_split_saddle(kr_arena *arena, kr_study *study, int32_t **fields,
+kr_status kr_split_saddle(kr_arena *arena, kr_matrix_analysis *analysis, int32_t **fields,
                           kr_selection parts[2]) {
-  const int64_t split = kr_first_block_rows(study->a);
-  *fields = study->known.fields;
-  KR_REQUIRE(study->n <= INT32_MAX, "it is for fewer than 2^31 unknowns");
-  KR_REQUIRE(*fields || split > 0 || study->a->has_entries || study->n == 0,
+  const int64_t split = kr_first_block_rows(analysis->a);
+  *fields = analysis->hints.fields;
+  KR_REQUIRE(analysis->n <= INT32_MAX, "it is for fewer than 2^31 unknowns");
+  KR_REQUIRE(*fields || split > 0 || analysis->a->has_entries || analysis->n == 0,
              "Krait cannot see the blocks of %s; give the fields as a hint, or make A with "
              "kr_operator_block_matrix",
-             study->a->type->name);
+             analysis->a->type->name);
   if (!*fields) {
-    KR_TRY(KR_TAKE(arena, *fields, study->n));
-    for (int64_t row = split; split > 0 && row < study->n; row++) {
+    KR_TRY(KR_ARENA_ALLOC(arena, *fields, analysis->n));
+    for (int64_t row = split; split > 0 && row < analysis->n; row++) {
       (*fields)[row] = 1;
     }
-    if (split == 0 && study->a->has_entries) {
-      KR_TRY(kr_study_entries(study));
-      split_by_diagonal(&study->entries, *fields);
+    if (split == 0 && analysis->a->has_entries) {
+      KR_TRY(kr_analysis_entries(analysis));
+      split_by_diagonal(&analysis->entries, *fields);
     }
   }
 
   /* A rank may have rows of only one field, if that is not merely what its diagonal suggests. */
   const bool may_lack_one =
-      study->context->ranks && (study->known.fields || split > 0 || study->n == 0);
+      analysis->context->ranks && (analysis->hints.fields || split > 0 || analysis->n == 0);
   for (int k = 0; k < 2; k++) {
-    KR_TRY(kr_select_field(arena, *fields, (int32_t)study->n, k, &parts[k]));
+    KR_TRY(kr_select_field(arena, *fields, (int32_t)analysis->n, k, &parts[k]));
     const bool is_fine = parts[k].count > 0 || may_lack_one;
-    KR_REQUIRE(is_fine || !study->context->ranks,
+    KR_REQUIRE(is_fine || !analysis->context->ranks,
                "this rank's rows do not show both blocks; give the fields as a hint (--fields)");
     KR_REQUIRE(is_fine, "%s; use precond=ildl, or amg for a definite matrix",
-               study->known.fields
+               analysis->hints.fields
                    ? "the fields are all the same"
                    : "the diagonal shows no two blocks, of opposite signs or one zero");
   }
   return KR_OK;
 }
 
-kr_status kr_survey_first_block(kr_study *study, kr_survey *out) {
-  KR_SCRATCH(scratch, study->budget);
+kr_status kr_first_block_stats(kr_matrix_analysis *analysis, kr_matrix_stats *out) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
   int32_t *fields = NULL;
   kr_selection parts[2];
-  kr_rows f;
-  KR_TRY(kr_split_saddle(&scratch, study, &fields, parts));
-  KR_TRY(kr_rows_select(&scratch, &study->entries, parts[0], parts[0], &f));
-  KR_STUDY(first) = kr_study_part(study, &f);
-  KR_TRY(kr_study_entries(&first));
-  *out = first.survey;
+  kr_host_csr f;
+  KR_TRY(kr_split_saddle(&scratch, analysis, &fields, parts));
+  KR_TRY(kr_csr_select(&scratch, &analysis->entries, parts[0], parts[0], &f));
+  KR_SCOPED_ANALYSIS(first) = kr_analysis_part(analysis, &f);
+  KR_TRY(kr_analysis_entries(&first));
+  *out = first.stats;
   return KR_OK;
 }

@@ -6,13 +6,13 @@
 static void *allocate_on_device(void *source, size_t bytes, void *stream) {
   void *data = NULL;
   if (!refuses()) {
-    OK(KR_RUN((kr_context *)source, allocate, bytes, &data));
+    OK(KR_BACKEND((kr_context *)source, memory.allocate, bytes, &data));
   }
   return data;
 }
 
 static void release_on_device(void *source, void *data, void *stream) {
-  KR_RUN((kr_context *)source, release, data);
+  KR_BACKEND((kr_context *)source, memory.release, data);
 }
 
 void begin_step(void) {

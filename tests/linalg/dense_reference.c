@@ -152,7 +152,7 @@ static int forced_route;
 
 /* Among the ways of one route, the back end's own ranking holds. */
 static double biased_estimate(kr_device *device, const kr_contraction *c, kr_route route) {
-  const double seconds = fmin(unforced->estimate(device, c, route), 1);
+  const double seconds = fmin(unforced->dense.estimate(device, c, route), 1);
   return (int)route == forced_route || c->is_unary ? seconds : 1e9;
 }
 
@@ -160,7 +160,7 @@ void force_route(kr_context *context, int route) {
   static kr_backend backend;
   unforced = unforced ? unforced : context->backend;
   backend = *unforced;
-  backend.estimate = biased_estimate;
+  backend.dense.estimate = biased_estimate;
   forced_route = route;
   context->backend = route == ANY_ROUTE ? unforced : &backend;
 }

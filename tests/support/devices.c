@@ -50,6 +50,6 @@ kr_context *sibling_of(kr_context *context) {
 void drive_from_host(kr_context *context) {
   static kr_backend backend;
   backend = *context->backend;
-  backend.loop_steps = NULL;
+  backend.krylov.iterate = NULL;
   context->backend = &backend;
 }

@@ -10,7 +10,7 @@
 
 static const kr_backend *const cpu = &kr_cpu_backend;
 
-kr_status (*guarded_inspector)(const kr_pass *pass);
+kr_status (*guarded_inspector)(const kr_array_kernel *kernel);
 kr_status (*guarded_contraction_inspector)(const kr_contraction *contraction);
 
 /* Allocations are cut from one mapping, and never reused. */
@@ -81,34 +81,34 @@ static kr_status check_address(kr_device *device, const void *data) {
 
 static kr_status upload(kr_device *device, const void *host, size_t bytes, void *data) {
   KR_REQUIRE(!is_in_arena(host) && is_in_arena(data), "an upload in the wrong direction");
-  return INSIDE(cpu->upload(device, host, bytes, data));
+  return INSIDE(cpu->memory.upload(device, host, bytes, data));
 }
 
 static kr_status download(kr_device *device, const void *data, size_t bytes, void *host) {
   KR_REQUIRE(!is_in_arena(host) && is_in_arena(data), "a download in the wrong direction");
-  return INSIDE(cpu->download(device, data, bytes, host));
+  return INSIDE(cpu->memory.download(device, data, bytes, host));
 }
 
 static kr_status clear(kr_device *device, void *data, size_t bytes) {
-  return INSIDE(cpu->clear(device, data, bytes));
+  return INSIDE(cpu->memory.clear(device, data, bytes));
 }
 
 static kr_status copy(kr_device *device, const kr_array *from, const kr_array *to) {
   KR_TRY(check_address(device, from->data));
   KR_TRY(check_address(device, to->data));
-  return INSIDE(cpu->copy(device, from, to));
+  return INSIDE(cpu->memory.copy(device, from, to));
 }
 
-static kr_status run_pass(kr_device *device, const kr_pass *pass) {
-  KR_TRY(check_address(device, pass->data[KR_OUTPUT]));
-  for (int k = 0; k < pass->program->length && pass->steps.count > 0; k++) {
-    const kr_instruction *instruction = &pass->program->instructions[k];
+static kr_status run_kernel(kr_device *device, const kr_array_kernel *kernel) {
+  KR_TRY(check_address(device, kernel->data[KR_OUTPUT]));
+  for (int k = 0; k < kernel->program->length && kernel->steps.count > 0; k++) {
+    const kr_instruction *instruction = &kernel->program->instructions[k];
     if (instruction->op == KR_OP_LOAD || instruction->op == KR_OP_GATHER) {
-      KR_TRY(check_address(device, pass->data[instruction->source]));
+      KR_TRY(check_address(device, kernel->data[instruction->source]));
     }
   }
-  KR_TRY(guarded_inspector ? guarded_inspector(pass) : KR_OK);
-  return INSIDE(cpu->run_pass(device, pass));
+  KR_TRY(guarded_inspector ? guarded_inspector(kernel) : KR_OK);
+  return INSIDE(cpu->arrays.run_kernel(device, kernel));
 }
 
 /* The CPU's scatter does not use the order, so this only checks what a GPU would rely on. */
@@ -127,11 +127,11 @@ static kr_status sort(kr_device *device, kr_sort *request) {
 static kr_status find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
                               int64_t count, uint8_t *found) {
   KR_TRY(check_address(device, keys));
-  return INSIDE(cpu->find_members(device, set, keys, count, found));
+  return INSIDE(cpu->arrays.find_members(device, set, keys, count, found));
 }
 
 static double estimate(kr_device *device, const kr_contraction *c, kr_route route) {
-  return cpu->estimate(device, c, route);
+  return cpu->dense.estimate(device, c, route);
 }
 
 static kr_status check_addresses(kr_device *device, const kr_addresses *addresses) {
@@ -145,7 +145,7 @@ static kr_status contract(kr_device *device, const kr_contraction *c,
                           const kr_addresses *addresses) {
   KR_TRY(check_addresses(device, addresses));
   KR_TRY(guarded_contraction_inspector ? guarded_contraction_inspector(c) : KR_OK);
-  return INSIDE(cpu->contract(device, c, addresses));
+  return INSIDE(cpu->dense.contract(device, c, addresses));
 }
 
 static kr_status gemm(kr_device *device, const kr_contraction *c, const kr_addresses *addresses) {
@@ -154,13 +154,13 @@ static kr_status gemm(kr_device *device, const kr_contraction *c, const kr_addre
     KR_REQUIRE(c->axes[KR_BATCH].at[0].strides[side] == sizeof(void *),
                "cuBLAS needs whole tables");
   }
-  return INSIDE(cpu->gemm(device, c, addresses));
+  return INSIDE(cpu->dense.gemm(device, c, addresses));
 }
 
 static kr_status factor(kr_device *device, kr_factoring *factoring) {
   KR_TRY(factoring->scratch ? check_address(device, factoring->a) : KR_OK);
   factoring->needs_unit_scale = true;
-  return INSIDE(cpu->factor(device, factoring));
+  return INSIDE(cpu->dense.factor(device, factoring));
 }
 
 #ifdef KR_WITH_FFTW
@@ -178,7 +178,7 @@ static kr_status check_nested(kr_device *device, const kr_array *array, int rank
 static kr_status transform(kr_device *device, kr_fourier *fourier) {
   KR_TRY(check_nested(device, &fourier->from, fourier->rank));
   KR_TRY(check_nested(device, &fourier->to, fourier->rank));
-  return INSIDE(cpu->transform(device, fourier));
+  return INSIDE(cpu->dense.transform(device, fourier));
 }
 #endif
 
@@ -186,32 +186,32 @@ static kr_status combine(kr_device *device, const kr_combination *combination, k
   for (int t = 0; t < KR_MAX_TERMS && combination->terms[t].vector; t++) {
     KR_TRY(check_address(device, combination->terms[t].vector));
   }
-  return INSIDE(cpu->combine(device, combination, squares));
+  return INSIDE(cpu->vectors.combine(device, combination, squares));
 }
 
 static kr_status convert(kr_device *device, const kr_conversion *conversion) {
   KR_TRY(check_address(device, conversion->from));
-  return INSIDE(cpu->convert(device, conversion));
+  return INSIDE(cpu->vectors.convert(device, conversion));
 }
 
 static kr_status load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                              const void *given) {
   KR_REQUIRE(a->nonzeros == 0 || is_in_arena(given), "the values are on the host");
-  return INSIDE(cpu->load_values(device, a, assembly, given));
+  return INSIDE(cpu->sparse.load_values(device, a, assembly, given));
 }
 
 static kr_status find_asymmetry(kr_device *device, const kr_matrix *a, bool conjugate,
                                 kr_asymmetry *out) {
-  return INSIDE(cpu->find_asymmetry(device, a, conjugate, out));
+  return INSIDE(cpu->sparse.find_asymmetry(device, a, conjugate, out));
 }
 
 static kr_status jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *request,
                         kr_range *out) {
-  return INSIDE(cpu->jacobi(device, a, request, out));
+  return INSIDE(cpu->sparse.jacobi(device, a, request, out));
 }
 
 static kr_status row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out) {
-  return INSIDE(cpu->row_task(device, task, out));
+  return INSIDE(cpu->sparse.row_task(device, task, out));
 }
 
 static double complex at(const kr_matrix *a, const void *data, int64_t index) {
@@ -225,7 +225,7 @@ static double complex row_product(const kr_matrix *a, int64_t row, const void *x
   if (kr_has_lane(slice.long_rows, row)) {
     for (int32_t s = a->first_segment[row]; s < a->first_segment[row + 1]; s++) {
       for (int32_t k = a->segments[s].begin; k < a->segments[s].end; k++) {
-        sum += at(a, a->csr.values, k) * at(a, x, a->csr.columns[k]);
+        sum += at(a, a->csr.values, k) * at(a, x, a->csr.col_idx[k]);
       }
     }
   }
@@ -252,15 +252,15 @@ static kr_status multiply_slices(const kr_matrix *a, const void *x, void *y) {
   return KR_OK;
 }
 
-static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
+static kr_status spmv(kr_device *device, const kr_matrix *a, const void *x, void *y) {
   KR_TRY(check_address(device, y));
   return INSIDE(multiply_slices(a, x, y));
 }
 
-static kr_status multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
-                               const kr_array *y) {
+static kr_status spmm_row_major(kr_device *device, const kr_matrix *a, const kr_array *x,
+                                const kr_array *y) {
   KR_TRY(check_address(device, y->data));
-  return INSIDE(cpu->multiply_rows(device, a, x, y));
+  return INSIDE(cpu->sparse.spmm_row_major(device, a, x, y));
 }
 
 /* The same vectors, with the product formed and the matrix withdrawn. The arena is open. */
@@ -272,18 +272,18 @@ static kr_lanczos_vectors with_product(kr_lanczos_vectors v) {
   return v;
 }
 
-static kr_status multiply_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
+static kr_status spmm_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
   for (int k = 0; k < c->count; k++) {
-    KR_TRY(multiply(device, a, c->x[k], c->y[k]));
+    KR_TRY(spmv(device, a, c->x[k], c->y[k]));
   }
   return KR_OK;
 }
 
 static kr_status sweep(kr_device *device, const kr_sweep *given, kr_complex dots[KR_MAX_DOTS]) {
   kr_sweep s = *given;
-  KR_TRY(s.matrix ? multiply(device, s.matrix, s.source, s.product) : KR_OK);
+  KR_TRY(s.matrix ? spmv(device, s.matrix, s.source, s.product) : KR_OK);
   s.matrix = NULL;
-  return INSIDE(cpu->sweep(device, &s, dots));
+  return INSIDE(cpu->vectors.sweep(device, &s, dots));
 }
 
 static kr_status relax_by_slices(kr_device *device, kr_relaxation r) {
@@ -293,7 +293,7 @@ static kr_status relax_by_slices(kr_device *device, kr_relaxation r) {
     r.matrix = NULL;
     r.source = product;
   }
-  const kr_status status = cpu->relax(device, &r);
+  const kr_status status = cpu->sparse.relax(device, &r);
   free(product);
   return status;
 }
@@ -303,87 +303,87 @@ static kr_status relax(kr_device *device, const kr_relaxation *r) {
   return INSIDE(relax_by_slices(device, *r));
 }
 
-static kr_status solve_triangle(kr_device *device, const kr_triangular *t, const void *x, void *y) {
-  KR_TRY(check_address(device, t->csr.starts));
-  return INSIDE(cpu->solve_triangle(device, t, x, y));
+static kr_status sptrsv(kr_device *device, const kr_triangular *t, const void *x, void *y) {
+  KR_TRY(check_address(device, t->csr.row_ptr));
+  return INSIDE(cpu->sparse.sptrsv(device, t, x, y));
 }
 
-static kr_status gather(kr_device *device, const kr_picking *picking) {
-  KR_TRY(check_address(device, picking->part));
-  return INSIDE(cpu->gather(device, picking));
+static kr_status gather(kr_device *device, const kr_gather_scatter *job) {
+  KR_TRY(check_address(device, job->part));
+  return INSIDE(cpu->vectors.gather(device, job));
 }
 
-static kr_status scatter(kr_device *device, const kr_picking *given, kr_sums *sum) {
-  kr_picking p = *given;
+static kr_status scatter(kr_device *device, const kr_gather_scatter *given, kr_sums *sum) {
+  kr_gather_scatter p = *given;
   KR_TRY(check_address(device, p.part));
-  KR_TRY(p.matrix ? multiply(device, p.matrix, p.source, p.part) : KR_OK);
+  KR_TRY(p.matrix ? spmv(device, p.matrix, p.source, p.part) : KR_OK);
   p.matrix = NULL;
-  return INSIDE(cpu->scatter(device, &p, sum));
+  return INSIDE(cpu->vectors.scatter(device, &p, sum));
 }
 
-static kr_status sweep_strands(kr_device *device, const kr_strands *strands) {
-  return INSIDE(cpu->sweep_strands(device, strands));
+static kr_status sweep_batch(kr_device *device, const kr_sweep_batch *batch) {
+  return INSIDE(cpu->vectors.sweep_batch(device, batch));
 }
 
-static kr_status project(kr_device *device, const kr_basis *basis, const void *x, const void *y,
-                         kr_complex (*out)[2]) {
-  return INSIDE(cpu->project(device, basis, x, y, out));
+static kr_status mdot(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                      kr_complex (*out)[2]) {
+  return INSIDE(cpu->vectors.mdot(device, basis, x, y, out));
 }
 
-static kr_status expand(kr_device *device, const kr_expansion *expansion, kr_sums *squares) {
-  return INSIDE(cpu->expand(device, expansion, squares));
+static kr_status maxpy(kr_device *device, const kr_maxpy *job, kr_sums *squares) {
+  return INSIDE(cpu->vectors.maxpy(device, job, squares));
 }
 
-static kr_status product_pass(kr_device *device, const kr_loop *state, kr_loop_vectors v,
+static kr_status product_pass(kr_device *device, const kr_fused *state, kr_fused_vectors v,
                               kr_sums *out) {
   v.lanczos = with_product(v.lanczos);
-  return cpu->loop_product(device, state, &v, out);
+  return cpu->krylov.product_pass(device, state, &v, out);
 }
 
-static kr_status loop_product(kr_device *device, const kr_loop *state,
-                              const kr_loop_vectors *vectors, kr_sums *out) {
+static kr_status run_product_pass(kr_device *device, const kr_fused *state,
+                                  const kr_fused_vectors *vectors, kr_sums *out) {
   return INSIDE(product_pass(device, state, *vectors, out));
 }
 
 static kr_status lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
                                        const kr_lanczos_vectors *vectors, kr_sums *out) {
-  return INSIDE(cpu->lanczos_orthogonalize(device, scalars, vectors, out));
+  return INSIDE(cpu->krylov.orthogonalize_pass(device, scalars, vectors, out));
 }
 
-static void run_steps(kr_device *device, int steps, const kr_loop_order *order) {
-  kr_loop *s = &order->log->state;
-  const kr_course *c = &s->course;
-  kr_loop_vectors v = order->vectors;
+static void run_steps(kr_device *device, int steps, const kr_fused_job *job) {
+  kr_fused *s = &job->log->state;
+  const kr_fused_state *c = &s->common;
+  kr_fused_vectors v = job->vectors;
   if (steps == 0 && c->stop == KR_STOP_NONE) {
     kr_complex dots[KR_MAX_DOTS];
-    cpu->sweep(device, &(kr_sweep){v.lanczos.space, .dots = {{v.lanczos.r, v.lanczos.z}}}, dots);
-    kr_loop_prepare_step(s->kind, s, dots[0].re);
+    cpu->vectors.sweep(device, &(kr_sweep){v.lanczos.space, .dots = {{v.lanczos.r, v.lanczos.z}}},
+                       dots);
+    kr_fused_prepare_step(s->kind, s, dots[0].re);
   }
   for (int step = 0; step < steps && c->stop == KR_STOP_NONE; step++) {
     kr_sums sums;
     product_pass(device, s, v, &sums);
-    kr_loop_take_step(s->kind, s, sums);
+    kr_fused_take_step(s->kind, s, sums);
     if (c->pending) {
-      order->log->records[c->iterations - order->state->course.iterations - 1] = c->latest;
+      job->log->records[c->iterations - job->state->common.iterations - 1] = c->latest;
     }
-    kr_loop_swap(s->kind, &v);
+    kr_fused_swap(s->kind, &v);
     if (c->stop == KR_STOP_NONE) {
-      cpu->lanczos_orthogonalize(device, &c->lanczos, &v.lanczos, &sums);
+      cpu->krylov.orthogonalize_pass(device, &c->lanczos, &v.lanczos, &sums);
       if (!kr_preconditions_outside(&v.lanczos)) {
-        kr_loop_prepare_step(s->kind, s, sums.first);
+        kr_fused_prepare_step(s->kind, s, sums.first);
       }
     }
   }
 }
 
-static kr_status loop_steps(kr_device *device, const kr_loop_launch *launch) {
+static kr_status iterate(kr_device *device, const kr_fused_launch *launch) {
   open_arena();
-  for (const kr_loop_order *order = launch->orders; order < launch->orders + launch->count;
-       order++) {
+  for (const kr_fused_job *job = launch->jobs; job < launch->jobs + launch->count; job++) {
     if (launch->starts_burst) {
-      order->log->state = *order->state;
+      job->log->state = *job->state;
     }
-    run_steps(device, launch->steps, order);
+    run_steps(device, launch->steps, job);
   }
   return close_arena(KR_OK);
 }
@@ -393,45 +393,63 @@ const kr_backend guarded_backend = {
     .gathers_slices = true,
     .busy_outputs = 1 << 18,
     .fourier_costs = {1e-4, 1.5e-9},
-    .pace = {300, 1, 1.5},
+    .unit_costs = {300, 1, 1.5},
     .open = open_device,
     .close = close_device,
     .synchronize = synchronize,
-    .allocate = allocate,
-    .release = release,
-    .check_address = check_address,
-    .upload = upload,
-    .download = download,
-    .clear = clear,
-    .copy = copy,
-    .run_pass = run_pass,
-    .sort = sort,
-    .find_members = find_members,
-    .estimate = estimate,
-    .contract = contract,
-    .gemm = gemm,
-    .factor = factor,
+    .memory =
+        {
+            .allocate = allocate,
+            .release = release,
+            .check_address = check_address,
+            .upload = upload,
+            .download = download,
+            .clear = clear,
+            .copy = copy,
+        },
+    .arrays =
+        {
+            .run_kernel = run_kernel,
+            .sort = sort,
+            .find_members = find_members,
+        },
+    .dense =
+        {
+            .estimate = estimate,
+            .contract = contract,
+            .gemm = gemm,
+            .factor = factor,
 #ifdef KR_WITH_FFTW
-    .transform = transform,
+            .transform = transform,
 #endif
-    .combine = combine,
-    .convert = convert,
-    .sweep = sweep,
-    .sweep_strands = sweep_strands,
-    .project = project,
-    .expand = expand,
-    .gather = gather,
-    .scatter = scatter,
-    .load_values = load_values,
-    .find_asymmetry = find_asymmetry,
-    .jacobi = jacobi,
-    .row_task = row_task,
-    .multiply = multiply,
-    .multiply_rows = multiply_rows,
-    .multiply_columns = multiply_columns,
-    .relax = relax,
-    .solve_triangle = solve_triangle,
-    .loop_product = loop_product,
-    .lanczos_orthogonalize = lanczos_orthogonalize,
-    .loop_steps = loop_steps,
+        },
+    .vectors =
+        {
+            .combine = combine,
+            .convert = convert,
+            .sweep = sweep,
+            .sweep_batch = sweep_batch,
+            .mdot = mdot,
+            .maxpy = maxpy,
+            .gather = gather,
+            .scatter = scatter,
+        },
+    .sparse =
+        {
+            .load_values = load_values,
+            .find_asymmetry = find_asymmetry,
+            .jacobi = jacobi,
+            .row_task = row_task,
+            .spmv = spmv,
+            .spmm_row_major = spmm_row_major,
+            .spmm_columns = spmm_columns,
+            .relax = relax,
+            .sptrsv = sptrsv,
+        },
+    .krylov =
+        {
+            .product_pass = run_product_pass,
+            .orthogonalize_pass = lanczos_orthogonalize,
+            .iterate = iterate,
+        },
 };

@@ -9,7 +9,7 @@
 extern const kr_backend guarded_backend;
 
 /* If it is set, it sees each pass before that runs. */
-extern kr_status (*guarded_inspector)(const kr_pass *pass);
+extern kr_status (*guarded_inspector)(const kr_array_kernel *kernel);
 extern kr_status (*guarded_contraction_inspector)(const kr_contraction *contraction);
 
 #endif

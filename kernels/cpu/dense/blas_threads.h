@@ -21,6 +21,6 @@ typedef struct kr_blas_team {
 kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double multiply_adds);
 
 void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
-                   kr_share_fn share, void *arguments);
+                   kr_range_fn share, void *arguments);
 
 #endif

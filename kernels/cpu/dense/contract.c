@@ -129,7 +129,7 @@ static void run_panels(const job *j, const block *b, kr_complex beta) {
     }
     panel.across = take_tiles(&lanes, span);
     const kr_tile_shape shape = {.bytes = width * size,
-                                 .parts = kr_parts(c->dtype),
+                                 .parts = kr_reals_per_entry(c->dtype),
                                  .vectors = vectors,
                                  .a_has_lanes = nest->a_has_lanes,
                                  .is_dots = nest->is_dots,
@@ -191,6 +191,6 @@ kr_status kr_cpu_contract(kr_device *device, const kr_contraction *c,
   kr_choose_nest(device, c, &j.nest);
   const int64_t members = c->is_indirect ? kr_count_of(&c->axes[KR_BATCH]) : 1;
   const int64_t work = kr_work_in(kr_multiply_adds(c) + kr_bytes_moved(c));
-  kr_share(device, members * kr_block_count(&j.nest), work, run_blocks, &j);
+  kr_parallel_for(device, members * kr_block_count(&j.nest), work, run_blocks, &j);
   return KR_OK;
 }

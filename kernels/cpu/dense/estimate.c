@@ -13,7 +13,7 @@ static const double bytes_per_cycle = 8;
 
 /* A core starts two multiply-adds of vectors in a cycle. */
 static double peak_cycles(const kr_contraction *c, double vector_bytes) {
-  const double parts = kr_parts(c->dtype);
+  const double parts = kr_reals_per_entry(c->dtype);
   return kr_multiply_adds(c) * parts * (double)kr_dtype_size(c->dtype) / (2 * vector_bytes);
 }
 
@@ -50,7 +50,7 @@ static double kernel_cycles(const kr_device *device, const kr_contraction *c) {
 
   const double arithmetic =
       peak_cycles(c, nest.is_dots ? nest.tiles->widest_bytes : width * size) *
-      fmax(least_slowness, sums_at_peak / (rows * vectors * kr_parts(c->dtype)));
+      fmax(least_slowness, sums_at_peak / (rows * vectors * kr_reals_per_entry(c->dtype)));
   const double packed = all / (block_rows * (nest.members.axis.strides[KR_B] ? 1 : members));
   return arithmetic * cache_slowness(c, &nest) + per_tile * stores / (rows * vectors * width) +
          per_block * stores / (block_rows * members * lanes) +

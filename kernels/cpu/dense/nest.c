@@ -135,6 +135,6 @@ void kr_choose_nest(const kr_device *device, const kr_contraction *c, kr_nest *o
   const kr_isa *isa = kr_isa_of(device);
   out->tiles = kr_is_single(c->dtype) ? isa->single_tiles : isa->double_tiles;
   assign_axes(c, out);
-  choose_vectors(kr_scalar_size(c->dtype), kr_parts(c->dtype), out);
+  choose_vectors(kr_scalar_size(c->dtype), kr_reals_per_entry(c->dtype), out);
   cut_into_blocks(kr_scalar_size(c->dtype), out);
 }

@@ -7,16 +7,16 @@
 enum { SHORT_BLOCK = 16 };
 
 /* Blocks follow memory, unless that would make them short. */
-static bool goes_across(const kr_pass *pass) {
-  if (kr_min(pass->lanes.count, pass->steps.count) < SHORT_BLOCK) {
-    return pass->lanes.count >= pass->steps.count;
+static bool goes_across(const kr_array_kernel *kernel) {
+  if (kr_min(kernel->lanes.count, kernel->steps.count) < SHORT_BLOCK) {
+    return kernel->lanes.count >= kernel->steps.count;
   }
-  return pass->lanes_are_closer;
+  return kernel->lanes_are_closer;
 }
 
-kr_status kr_cpu_run_pass(kr_device *device, const kr_pass *pass) {
-  kr_cpu_pass job = {.pass = pass, .isa = kr_isa_of(device), .across = goes_across(pass)};
-  switch (pass->sink.kind) {
+kr_status kr_cpu_run_kernel(kr_device *device, const kr_array_kernel *kernel) {
+  kr_cpu_kernel job = {.kernel = kernel, .isa = kr_isa_of(device), .across = goes_across(kernel)};
+  switch (kernel->sink.kind) {
     case KR_REDUCE:
       kr_cpu_reduce(device, &job);
       break;
@@ -57,7 +57,7 @@ static void find_keys(void *arguments, int64_t begin, int64_t end) {
 kr_status kr_cpu_find_members(kr_device *device, const kr_set *set, const uint64_t *keys,
                               int64_t count, uint8_t *found) {
   search s = {set, keys, found};
-  kr_share(device, set->count, set->count, insert_keys, &s);
-  kr_share(device, count, count, find_keys, &s);
+  kr_parallel_for(device, set->count, set->count, insert_keys, &s);
+  kr_parallel_for(device, count, count, find_keys, &s);
   return KR_OK;
 }

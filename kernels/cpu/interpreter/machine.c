@@ -14,8 +14,8 @@ static const kr_element_loops *loops_of(const kr_machine *machine, kr_dtype dtyp
 }
 
 /* The instruction after which each value is dead, or the program's length for one that never is. */
-static void find_last_uses(const kr_pass *pass, int16_t *last_use) {
-  const kr_program *program = pass->program;
+static void find_last_uses(const kr_array_kernel *kernel, int16_t *last_use) {
+  const kr_program *program = kernel->program;
   const int16_t never = (int16_t)program->length;
   for (int16_t k = 0; k < never; k++) {
     const kr_instruction *instruction = &program->instructions[k];
@@ -27,7 +27,7 @@ static void find_last_uses(const kr_pass *pass, int16_t *last_use) {
   for (int a = 0; program->call.function && a < program->call.count; a++) {
     last_use[program->call.arguments[a]] = never;
   }
-  const kr_sink *sink = &pass->sink;
+  const kr_sink *sink = &kernel->sink;
   const int kept[] = {sink->value, sink->mask, sink->offset, sink->carry, sink->combined};
   for (size_t k = 0; k < sizeof kept / sizeof *kept; k++) {
     if (kept[k] != KR_NONE) {
@@ -37,17 +37,17 @@ static void find_last_uses(const kr_pass *pass, int16_t *last_use) {
 }
 
 /* Whether every block is contiguous in the array. */
-static bool is_direct(const kr_cpu_pass *job, int array) {
-  const kr_walk *walk = job->across ? &job->pass->lanes : &job->pass->steps;
+static bool is_direct(const kr_cpu_kernel *job, int array) {
+  const kr_walk *walk = job->across ? &job->kernel->lanes : &job->kernel->steps;
   const int last = walk->ndim - 1;
   return (last == 0 || walk->shape[last] >= LONG_RUN) &&
-         walk->strides[last][array] == kr_dtype_size(job->pass->dtypes[array]);
+         walk->strides[last][array] == kr_dtype_size(job->kernel->dtypes[array]);
 }
 
 /* Operands are read, and a map's last loop writes, where they lie if they can. */
-static bool needs_register(const kr_cpu_pass *job, int k) {
-  const kr_sink *sink = &job->pass->sink;
-  const kr_instruction *instruction = &job->pass->program->instructions[k];
+static bool needs_register(const kr_cpu_kernel *job, int k) {
+  const kr_sink *sink = &job->kernel->sink;
+  const kr_instruction *instruction = &job->kernel->program->instructions[k];
   if (instruction->op == KR_OP_LOAD) {
     return !is_direct(job, instruction->source);
   }
@@ -57,11 +57,11 @@ static bool needs_register(const kr_cpu_pass *job, int k) {
 
 /* Constants and the carry last from one block to the next, so they share their registers with
    nothing. Returns the number of registers. */
-static int assign_registers(const kr_cpu_pass *job, int16_t *registers) {
-  const kr_pass *pass = job->pass;
-  const kr_program *program = pass->program;
+static int assign_registers(const kr_cpu_kernel *job, int16_t *registers) {
+  const kr_array_kernel *kernel = job->kernel;
+  const kr_program *program = kernel->program;
   int16_t last_use[KR_MAX_INSTRUCTIONS];
-  find_last_uses(pass, last_use);
+  find_last_uses(kernel, last_use);
 
   int16_t unused[KR_MAX_INSTRUCTIONS];
   int unused_count = 0;
@@ -86,16 +86,16 @@ static int assign_registers(const kr_cpu_pass *job, int16_t *registers) {
   return count;
 }
 
-void kr_machine_start(kr_machine *machine, const kr_cpu_pass *job) {
-  const kr_pass *pass = job->pass;
-  const kr_program *program = pass->program;
-  machine->pass = pass;
+void kr_machine_start(kr_machine *machine, const kr_cpu_kernel *job) {
+  const kr_array_kernel *kernel = job->kernel;
+  const kr_program *program = kernel->program;
+  machine->kernel = kernel;
   machine->isa = job->isa;
   machine->status = KR_OK;
 
   int16_t registers[KR_MAX_INSTRUCTIONS];
   const int count = assign_registers(job, registers);
-  const int spares = pass->sink.carry != KR_NONE;
+  const int spares = kernel->sink.carry != KR_NONE;
   int64_t bytes = count > 0 ? LARGEST_REGISTER : LARGEST_BLOCK;
   while (bytes * (count + spares) > KR_REGISTERS_BYTES) {
     bytes /= 2;
@@ -110,7 +110,7 @@ void kr_machine_start(kr_machine *machine, const kr_cpu_pass *job) {
   machine->capacity = bytes >> __builtin_ctzll((uint64_t)widest);
 
   const int64_t longest =
-      kr_min(machine->capacity, (job->across ? &pass->lanes : &pass->steps)->count);
+      kr_min(machine->capacity, (job->across ? &kernel->lanes : &kernel->steps)->count);
   for (int k = 0; program->constant_count > 0 && k < program->length; k++) {
     const kr_instruction *instruction = &program->instructions[k];
     if (instruction->op == KR_OP_CONSTANT) {
@@ -130,9 +130,9 @@ static void unravel(const kr_walk *walk, int64_t position, int64_t *index) {
 
 int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t step,
                         int64_t limit) {
-  const kr_pass *pass = machine->pass;
-  machine->walk = across ? &pass->lanes : &pass->steps;
-  machine->other = across ? &pass->steps : &pass->lanes;
+  const kr_array_kernel *kernel = machine->kernel;
+  machine->walk = across ? &kernel->lanes : &kernel->steps;
+  machine->other = across ? &kernel->steps : &kernel->lanes;
   unravel(machine->walk, across ? lane : step, machine->index);
   unravel(machine->other, across ? step : lane, machine->other_index);
 
@@ -194,7 +194,7 @@ static bool is_whole_and_contiguous(const kr_machine *machine, const run *first,
 }
 
 static const void *load(const kr_machine *machine, const kr_instruction *instruction, char *home) {
-  const char *data = machine->pass->data[instruction->source];
+  const char *data = machine->kernel->data[instruction->source];
   const int64_t size = kr_dtype_size(instruction->dtype);
   run r = first_run(machine, instruction->source);
   if (is_whole_and_contiguous(machine, &r, size)) {
@@ -220,7 +220,7 @@ static void find_positions(const kr_machine *machine, int array, int64_t *positi
 
 /* After a failure the function is not called again, and its results are zeros. */
 static void call(kr_machine *machine, kr_dtype dtype, void *home) {
-  const kr_call *c = &machine->pass->program->call;
+  const kr_call *c = &machine->kernel->program->call;
   const void *inputs[KR_MAX_OPERANDS];
   for (int a = 0; a < c->count; a++) {
     inputs[a] = machine->values[c->arguments[a]];
@@ -239,16 +239,16 @@ static void compute(const kr_machine *machine, const kr_instruction *instruction
     arguments[a] = machine->values[instruction->arguments[a]];
   }
   const kr_element_loops *loops =
-      loops_of(machine, kr_argument_dtype(machine->pass->program, instruction));
+      loops_of(machine, kr_argument_dtype(machine->kernel->program, instruction));
   const kr_element_loop loop = instruction->op == KR_OP_CAST ? loops->casts[instruction->dtype]
                                                              : loops->functions[instruction->op];
   loop(machine->count, home, arguments);
 }
 
 void kr_machine_run(kr_machine *machine, int begin, int end) {
-  const kr_pass *pass = machine->pass;
+  const kr_array_kernel *kernel = machine->kernel;
   for (int k = begin; k < end; k++) {
-    const kr_instruction *instruction = &pass->program->instructions[k];
+    const kr_instruction *instruction = &kernel->program->instructions[k];
     void *home = machine->homes[k];
     machine->values[k] = home;
     switch (instruction->op) {
@@ -260,7 +260,7 @@ void kr_machine_run(kr_machine *machine, int begin, int end) {
         break;
       case KR_OP_GATHER:
         loops_of(machine, instruction->dtype)
-            ->load_at(machine->count, home, pass->data[instruction->source],
+            ->load_at(machine->count, home, kernel->data[instruction->source],
                       machine->values[instruction->arguments[0]]);
         break;
       case KR_OP_CALL:
@@ -277,15 +277,15 @@ void kr_machine_run(kr_machine *machine, int begin, int end) {
 
 void *kr_machine_output(const kr_machine *machine) {
   const run r = first_run(machine, KR_OUTPUT);
-  const int64_t size = kr_dtype_size(machine->pass->dtypes[KR_OUTPUT]);
-  return is_whole_and_contiguous(machine, &r, size) ? machine->pass->data[KR_OUTPUT] + r.offset
+  const int64_t size = kr_dtype_size(machine->kernel->dtypes[KR_OUTPUT]);
+  return is_whole_and_contiguous(machine, &r, size) ? machine->kernel->data[KR_OUTPUT] + r.offset
                                                     : NULL;
 }
 
 static void store_run(const kr_machine *machine, kr_dtype dtype, const char *from, const run *r) {
-  const kr_dtype out_dtype = machine->pass->dtypes[KR_OUTPUT];
+  const kr_dtype out_dtype = machine->kernel->dtypes[KR_OUTPUT];
   const kr_element_loops *out_loops = loops_of(machine, out_dtype);
-  char *to = machine->pass->data[KR_OUTPUT] + r->offset;
+  char *to = machine->kernel->data[KR_OUTPUT] + r->offset;
   if (dtype == out_dtype) {
     out_loops->store(r->length, from, to, r->stride);
     return;
@@ -307,7 +307,7 @@ void kr_machine_store(const kr_machine *machine, kr_dtype dtype, const void *blo
   } while (next_run(machine, &r, index));
 }
 
-int64_t kr_cpu_work(const kr_pass *pass) {
-  const bool in_order = pass->sink.kind == KR_SCATTER || pass->sink.kind == KR_SCATTER_ADD;
-  return in_order || pass->program->call.function ? 0 : pass->lanes.count * pass->steps.count;
+int64_t kr_cpu_work(const kr_array_kernel *kernel) {
+  const bool in_order = kernel->sink.kind == KR_SCATTER || kernel->sink.kind == KR_SCATTER_ADD;
+  return in_order || kernel->program->call.function ? 0 : kernel->lanes.count * kernel->steps.count;
 }

@@ -9,16 +9,16 @@
 enum { KR_REGISTERS_BYTES = 32 << 10 };
 
 /* What the threads of a pass share. */
-typedef struct kr_cpu_pass {
-  const kr_pass *pass;
+typedef struct kr_cpu_kernel {
+  const kr_array_kernel *kernel;
   const kr_isa *isa;
   bool across;      /* blocks are of lanes at one step, rather than of steps of one lane */
   kr_status status; /* of the program's C function, which only the calling thread runs */
-} kr_cpu_pass;
+} kr_cpu_kernel;
 
 /* One thread's. */
 typedef struct kr_machine {
-  const kr_pass *pass;
+  const kr_array_kernel *kernel;
   const kr_isa *isa;
   kr_status status;
   int64_t capacity; /* the elements that a register holds, whatever the number of threads */
@@ -35,7 +35,7 @@ typedef struct kr_machine {
   _Alignas(64) char registers[KR_REGISTERS_BYTES];
 } kr_machine;
 
-void kr_machine_start(kr_machine *machine, const kr_cpu_pass *job);
+void kr_machine_start(kr_machine *machine, const kr_cpu_kernel *job);
 
 /* Takes in hand a block that starts at that lane and step, and runs across the lanes or along the
    steps. Returns its length, which is from 1 to `limit`. */
@@ -52,11 +52,11 @@ void *kr_machine_output(const kr_machine *machine);
 void kr_machine_store(const kr_machine *machine, kr_dtype dtype, const void *block);
 
 /* The threads' shares of each kind of pass. */
-void kr_cpu_map(const kr_device *device, kr_cpu_pass *job);
-void kr_cpu_reduce(const kr_device *device, kr_cpu_pass *job);
-void kr_cpu_scan(const kr_device *device, kr_cpu_pass *job);
+void kr_cpu_map(const kr_device *device, kr_cpu_kernel *job);
+void kr_cpu_reduce(const kr_device *device, kr_cpu_kernel *job);
+void kr_cpu_scan(const kr_device *device, kr_cpu_kernel *job);
 
-/* For kr_share: the pass's elements, or 0 to keep it on the calling thread. */
-int64_t kr_cpu_work(const kr_pass *pass);
+/* For kr_parallel_for: the pass's elements, or 0 to keep it on the calling thread. */
+int64_t kr_cpu_work(const kr_array_kernel *kernel);
 
 #endif

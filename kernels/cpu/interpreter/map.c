@@ -6,22 +6,22 @@
 enum { GRAIN = 256 };
 
 static void store_at_offsets(const kr_machine *machine) {
-  const kr_pass *pass = machine->pass;
-  const kr_sink *sink = &pass->sink;
-  const kr_element_loops *loops = machine->isa->elements[pass->dtypes[KR_OUTPUT]];
+  const kr_array_kernel *kernel = machine->kernel;
+  const kr_sink *sink = &kernel->sink;
+  const kr_element_loops *loops = machine->isa->elements[kernel->dtypes[KR_OUTPUT]];
   const void *values = machine->values[sink->value];
   const int64_t *offsets = machine->values[sink->offset];
   if (sink->kind == KR_SCATTER_ADD) {
-    loops->add_at(machine->count, values, pass->data[KR_OUTPUT], offsets);
+    loops->add_at(machine->count, values, kernel->data[KR_OUTPUT], offsets);
   } else {
     const uint8_t *mask = sink->mask == KR_NONE ? NULL : machine->values[sink->mask];
-    loops->store_at(machine->count, values, pass->data[KR_OUTPUT], offsets, mask);
+    loops->store_at(machine->count, values, kernel->data[KR_OUTPUT], offsets, mask);
   }
 }
 
 static void map_block(kr_machine *machine) {
-  const kr_program *program = machine->pass->program;
-  const kr_sink *sink = &machine->pass->sink;
+  const kr_program *program = machine->kernel->program;
+  const kr_sink *sink = &machine->kernel->sink;
   if (sink->offset != KR_NONE) {
     kr_machine_run(machine, 0, program->length);
     store_at_offsets(machine);
@@ -41,10 +41,10 @@ static void map_block(kr_machine *machine) {
 }
 
 static void map_share(void *arguments, int64_t first, int64_t last) {
-  kr_cpu_pass *job = arguments;
+  kr_cpu_kernel *job = arguments;
   const int64_t begin = first * GRAIN;
-  const int64_t end = kr_min(last * GRAIN, job->pass->lanes.count);
-  const int64_t steps = job->pass->steps.count;
+  const int64_t end = kr_min(last * GRAIN, job->kernel->lanes.count);
+  const int64_t steps = job->kernel->steps.count;
   kr_machine machine;
   kr_machine_start(&machine, job);
 
@@ -68,7 +68,8 @@ static void map_share(void *arguments, int64_t first, int64_t last) {
   }
 }
 
-void kr_cpu_map(const kr_device *device, kr_cpu_pass *job) {
-  const kr_pass *pass = job->pass;
-  kr_share(device, kr_divide_up(pass->lanes.count, GRAIN), kr_cpu_work(pass), map_share, job);
+void kr_cpu_map(const kr_device *device, kr_cpu_kernel *job) {
+  const kr_array_kernel *kernel = job->kernel;
+  kr_parallel_for(device, kr_divide_up(kernel->lanes.count, GRAIN), kr_cpu_work(kernel), map_share,
+                  job);
 }

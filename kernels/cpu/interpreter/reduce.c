@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct reduction {
-  const kr_cpu_pass *job;
+  const kr_cpu_kernel *job;
   const kr_reducer_loops *loops;
   int64_t width;         /* lanes in a group */
   int64_t groups, parts; /* a piece is one of each */
@@ -30,11 +30,11 @@ typedef struct group {
 } group;
 
 /* Whether later steps can change nothing, as when `any` has met a true element. */
-static bool is_settled(const kr_pass *pass, const group *g) {
-  if (g->count > 1 || kr_dtype_of(pass->program, pass->sink.value) != KR_BOOL) {
+static bool is_settled(const kr_array_kernel *kernel, const group *g) {
+  if (g->count > 1 || kr_dtype_of(kernel->program, kernel->sink.value) != KR_BOOL) {
     return false;
   }
-  const kr_reducer reducer = pass->sink.reducer;
+  const kr_reducer reducer = kernel->sink.reducer;
   return (reducer == KR_REDUCER_bitwise_or && *g->states) ||
          (reducer == KR_REDUCER_bitwise_and && !*g->states) ||
          (reducer == KR_REDUCER_argmax && *g->states) ||
@@ -42,8 +42,8 @@ static bool is_settled(const kr_pass *pass, const group *g) {
 }
 
 static kr_feed evaluate(kr_machine *machine, int64_t step) {
-  const kr_sink *sink = &machine->pass->sink;
-  kr_machine_run(machine, 0, machine->pass->program->length);
+  const kr_sink *sink = &machine->kernel->sink;
+  kr_machine_run(machine, 0, machine->kernel->program->length);
   return (kr_feed){.n = machine->count,
                    .x = machine->values[sink->value],
                    .mask = sink->mask == KR_NONE ? NULL : machine->values[sink->mask],
@@ -54,7 +54,7 @@ static void reduce_leaf(const reduction *r, kr_machine *machine, const group *g,
                         int64_t end) {
   r->loops->start(g->count, g->states);
   if (!r->job->across) {
-    for (int64_t step = begin; step < end && !is_settled(machine->pass, g);
+    for (int64_t step = begin; step < end && !is_settled(machine->kernel, g);
          step += machine->count) {
       kr_machine_seek(machine, false, g->lane, step, end - step);
       const kr_feed feed = evaluate(machine, step);
@@ -84,7 +84,7 @@ static void reduce_steps(const reduction *r, kr_machine *machine, const group *g
   }
   const int64_t middle = begin + kr_divide_up(end - begin, 2 * leaf) * leaf;
   reduce_steps(r, machine, g, begin, middle);
-  if (!is_settled(machine->pass, g)) {
+  if (!is_settled(machine->kernel, g)) {
     const group later = {g->lane, g->count, g->states + g->count * r->loops->state_bytes};
     reduce_steps(r, machine, &later, middle, end);
     r->loops->merge(g->count, g->states, later.states);
@@ -92,7 +92,7 @@ static void reduce_steps(const reduction *r, kr_machine *machine, const group *g
 }
 
 static void finish(const reduction *r, kr_machine *machine, const group *g) {
-  const kr_dtype dtype = kr_yielded_dtype(machine->pass->program, &machine->pass->sink);
+  const kr_dtype dtype = kr_yielded_dtype(machine->kernel->program, &machine->kernel->sink);
   for (int64_t done = 0; done < g->count; done += machine->count) {
     kr_element results[FINISH_BLOCK];
     kr_machine_seek(machine, true, g->lane + done, 0, kr_min(g->count - done, FINISH_BLOCK));
@@ -102,19 +102,19 @@ static void finish(const reduction *r, kr_machine *machine, const group *g) {
 }
 
 static char *partial_states(const reduction *r, int64_t part, int64_t lane) {
-  const kr_pass *pass = r->job->pass;
-  return (char *)pass->scratch + (part * pass->lanes.count + lane) * r->loops->state_bytes;
+  const kr_array_kernel *kernel = r->job->kernel;
+  return (char *)kernel->scratch + (part * kernel->lanes.count + lane) * r->loops->state_bytes;
 }
 
 static int64_t first_step(const reduction *r, int64_t part) {
-  const int64_t steps = r->job->pass->steps.count;
+  const int64_t steps = r->job->kernel->steps.count;
   return r->parts == 1 ? part * steps : kr_min(part * kr_divide_up(steps, r->parts), steps);
 }
 
 /* Pieces go part by part, so lanes that are interleaved in memory find it in the cache. */
 static void reduce_share(void *arguments, int64_t begin, int64_t end) {
   const reduction *r = arguments;
-  const kr_pass *pass = r->job->pass;
+  const kr_array_kernel *kernel = r->job->kernel;
   _Alignas(64) char states[STATES_BYTES];
   kr_machine machine;
   kr_machine_start(&machine, r->job);
@@ -122,8 +122,8 @@ static void reduce_share(void *arguments, int64_t begin, int64_t end) {
   for (int64_t piece = begin; piece < end; piece++) {
     const int64_t part = r->parts == 1 ? 0 : piece / r->groups;
     const int64_t lane = (piece - part * r->groups) * r->width;
-    const group g = {lane, kr_min(r->width, pass->lanes.count - lane), states};
-    if (piece == begin || r->groups > 1 || !is_settled(pass, &g)) {
+    const group g = {lane, kr_min(r->width, kernel->lanes.count - lane), states};
+    if (piece == begin || r->groups > 1 || !is_settled(kernel, &g)) {
       reduce_steps(r, &machine, &g, first_step(r, part), first_step(r, part + 1));
     }
     if (r->parts == 1) {
@@ -135,7 +135,7 @@ static void reduce_share(void *arguments, int64_t begin, int64_t end) {
 }
 
 static void merge_parts(const reduction *r) {
-  const int64_t lanes = r->job->pass->lanes.count;
+  const int64_t lanes = r->job->kernel->lanes.count;
   for (int64_t gap = 1; gap < r->parts; gap *= 2) {
     for (int64_t part = 0; part + gap < r->parts; part += 2 * gap) {
       r->loops->merge(lanes, partial_states(r, part, 0), partial_states(r, part + gap, 0));
@@ -147,44 +147,44 @@ static void merge_parts(const reduction *r) {
 }
 
 static int64_t count_parts(const reduction *r) {
-  const kr_pass *pass = r->job->pass;
-  if (!pass->scratch) {
+  const kr_array_kernel *kernel = r->job->kernel;
+  if (!kernel->scratch) {
     return 1;
   }
-  const int64_t room = KR_SCRATCH_BYTES / r->loops->state_bytes / pass->lanes.count;
-  const int64_t steps = kr_max(LEAF_STEPS, PIECE_WORK / kr_min(r->width, pass->lanes.count));
-  return kr_max(1, kr_min(kr_min(MOST_PIECES / r->groups, room), pass->steps.count / steps));
+  const int64_t room = KR_SCRATCH_BYTES / r->loops->state_bytes / kernel->lanes.count;
+  const int64_t steps = kr_max(LEAF_STEPS, PIECE_WORK / kr_min(r->width, kernel->lanes.count));
+  return kr_max(1, kr_min(kr_min(MOST_PIECES / r->groups, room), kernel->steps.count / steps));
 }
 
 /* The rows of a plain matrix can be taken in several at a time, with one visit to each state. */
-static int64_t find_row_stride(const kr_pass *pass) {
-  const kr_instruction *only = pass->program->instructions;
-  const bool is_plain = pass->program->length == 1 && only->op == KR_OP_LOAD &&
-                        pass->sink.mask == KR_NONE && pass->lanes.ndim == 1 &&
-                        pass->steps.ndim == 1 &&
-                        pass->lanes.strides[0][only->source] == kr_dtype_size(only->dtype);
-  return is_plain && kr_takes_rows(pass->sink.reducer, kr_is_complex(only->dtype))
-             ? pass->steps.strides[0][only->source]
+static int64_t find_row_stride(const kr_array_kernel *kernel) {
+  const kr_instruction *only = kernel->program->instructions;
+  const bool is_plain = kernel->program->length == 1 && only->op == KR_OP_LOAD &&
+                        kernel->sink.mask == KR_NONE && kernel->lanes.ndim == 1 &&
+                        kernel->steps.ndim == 1 &&
+                        kernel->lanes.strides[0][only->source] == kr_dtype_size(only->dtype);
+  return is_plain && kr_takes_rows(kernel->sink.reducer, kr_is_complex(only->dtype))
+             ? kernel->steps.strides[0][only->source]
              : 0;
 }
 
-void kr_cpu_reduce(const kr_device *device, kr_cpu_pass *job) {
-  const kr_pass *pass = job->pass;
-  const kr_dtype dtype = kr_dtype_of(pass->program, pass->sink.value);
+void kr_cpu_reduce(const kr_device *device, kr_cpu_kernel *job) {
+  const kr_array_kernel *kernel = job->kernel;
+  const kr_dtype dtype = kr_dtype_of(kernel->program, kernel->sink.value);
   reduction r = {.job = job,
-                 .loops = &job->isa->elements[dtype]->reducers[pass->sink.reducer],
+                 .loops = &job->isa->elements[dtype]->reducers[kernel->sink.reducer],
                  .width = 1,
-                 .groups = pass->lanes.count};
+                 .groups = kernel->lanes.count};
   if (job->across) {
     /* A group's states are on the stack once for its leaf, and once for each halving above it. */
-    const int64_t depth = 65 - __builtin_clzll((uint64_t)pass->steps.count / LEAF_STEPS + 1);
+    const int64_t depth = 65 - __builtin_clzll((uint64_t)kernel->steps.count / LEAF_STEPS + 1);
     r.width = STATES_BYTES / (depth * r.loops->state_bytes) / WIDTH_GRAIN * WIDTH_GRAIN;
-    r.groups = kr_divide_up(pass->lanes.count, r.width);
-    r.row_stride = find_row_stride(pass);
+    r.groups = kr_divide_up(kernel->lanes.count, r.width);
+    r.row_stride = find_row_stride(kernel);
   }
   r.parts = count_parts(&r);
 
-  kr_share(device, r.groups * r.parts, kr_cpu_work(pass), reduce_share, &r);
+  kr_parallel_for(device, r.groups * r.parts, kr_cpu_work(kernel), reduce_share, &r);
   if (r.parts > 1) {
     merge_parts(&r);
   }

@@ -4,10 +4,10 @@
 
 #include "kernels/backend.h"
 
-kr_status kr_cpu_loop_product(kr_device *device, const kr_loop *state,
-                              const kr_loop_vectors *vectors, kr_sums *out);
-kr_status kr_cpu_lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
-                                       const kr_lanczos_vectors *vectors, kr_sums *out);
-kr_status kr_cpu_loop_steps(kr_device *device, const kr_loop_launch *launch);
+kr_status kr_cpu_product_pass(kr_device *device, const kr_fused *state,
+                              const kr_fused_vectors *vectors, kr_sums *out);
+kr_status kr_cpu_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars *scalars,
+                                    const kr_lanczos_vectors *vectors, kr_sums *out);
+kr_status kr_cpu_iterate(kr_device *device, const kr_fused_launch *launch);
 
 #endif

@@ -41,10 +41,10 @@ SPECIALIZED pack update_and_recur(const void *arguments, int64_t i, int64_t coun
   return z * p;
 }
 
-static double minres_product_block(const kr_loop *state, const kr_loop_vectors *v, int64_t at,
+static double minres_product_block(const kr_fused *state, const kr_fused_vectors *v, int64_t at,
                                    int64_t count) {
   _Alignas(PACK_BYTES) real room[KR_BLOCK];
-  const kr_lanczos_scalars *s = &state->course.lanczos;
+  const kr_lanczos_scalars *s = &state->common.lanczos;
   const kr_minres_update *u = &state->minres.update;
   const minres_block b = {.product = product_block(&v->lanczos, at, count, room),
                           .z = (const real *)v->lanczos.z + at,
@@ -63,8 +63,8 @@ static double minres_product_block(const kr_loop *state, const kr_loop_vectors *
   return sum_over(count, update_and_recur, &b);
 }
 
-static double update_residual_block(const kr_minres_update *u, const kr_loop_vectors *v, int64_t at,
-                                    int64_t count) {
+static double update_residual_block(const kr_minres_update *u, const kr_fused_vectors *v,
+                                    int64_t at, int64_t count) {
   const real *r = (const real *)v->lanczos.r + at;
   real *restrict residual = (real *)v->residual + at;
 
@@ -77,9 +77,9 @@ static double update_residual_block(const kr_minres_update *u, const kr_loop_vec
 }
 
 static void minres_product(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_loop_arguments *job = arguments;
+  const kr_fused_arguments *job = arguments;
   const kr_minres *s = &job->state->minres;
-  const kr_loop_vectors *v = job->vectors;
+  const kr_fused_vectors *v = job->vectors;
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     if (v->residual) {
@@ -89,7 +89,7 @@ static void minres_product(const void *arguments, int64_t begin, int64_t end, do
   }
 }
 
-static double cg_product_block(const kr_loop *s, const kr_loop_vectors *v, int64_t at,
+static double cg_product_block(const kr_fused *s, const kr_fused_vectors *v, int64_t at,
                                int64_t count) {
   _Alignas(PACK_BYTES) real room[KR_BLOCK];
   const real *product = product_block(&v->lanczos, at, count, room);
@@ -98,9 +98,9 @@ static double cg_product_block(const kr_loop *s, const kr_loop_vectors *v, int64
   real *restrict p = (real *)v->p + at;
   real *restrict x = (real *)v->x + at;
 
-  const real scale = (real)s->course.lanczos.scale;
-  const real shift = (real)s->course.lanczos.shift;
-  const real alpha = (real)s->course.lanczos.alpha;
+  const real scale = (real)s->common.lanczos.scale;
+  const real shift = (real)s->common.lanczos.shift;
+  const real alpha = (real)s->common.lanczos.alpha;
   const real beta = (real)s->cg.beta;
   for (int64_t i = 0; i < count; i++) {
     x[i] += alpha * p[i];
@@ -111,12 +111,12 @@ static double cg_product_block(const kr_loop *s, const kr_loop_vectors *v, int64
 }
 
 static void cg_product(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_loop_arguments *job = arguments;
+  const kr_fused_arguments *job = arguments;
   const real *r = job->vectors->lanczos.r;
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     sums[0] += cg_product_block(job->state, job->vectors, at, count);
-    if (job->state->course.preconditioned) {
+    if (job->state->common.preconditioned) {
       sums[1] += dot_block(r + at, r + at, count);
     }
   }

@@ -10,11 +10,11 @@
 
 /* Calls `function` with a copy of the matrix. The call is compiled apart for the commonest kind,
    which spares the shared functions their choices of dtype and storage. */
-#define WITH_MATRIX(function, matrix, ...)                             \
-  ({                                                                   \
-    const kr_matrix a_ = *(matrix);                                    \
-    a_.dtype == KR_F64 &&a_.csr.starts ? function(&a_, __VA_ARGS__)    \
-                                       : (function)(&a_, __VA_ARGS__); \
+#define WITH_MATRIX(function, matrix, ...)                              \
+  ({                                                                    \
+    const kr_matrix a_ = *(matrix);                                     \
+    a_.dtype == KR_F64 &&a_.csr.row_ptr ? function(&a_, __VA_ARGS__)    \
+                                        : (function)(&a_, __VA_ARGS__); \
   })
 #define INLINES_ALL __attribute__((flatten))
 
@@ -39,7 +39,7 @@ static void assemble(const kr_matrix *a, const loading *job, int64_t begin, int6
 static void load_slice(const kr_matrix *a, const loading *job, int64_t slice) {
   const int64_t first = slice * KR_SLICE_ROWS;
   const int64_t end = kr_min(first + KR_SLICE_ROWS, a->rows);
-  assemble(a, job, a->csr.starts[first], a->csr.starts[end]);
+  assemble(a, job, a->csr.row_ptr[first], a->csr.row_ptr[end]);
   kr_classify_slice(a, slice);
   for (int lane = 0; kr_needs_packing(&a->slices[slice]) && lane < KR_SLICE_ROWS; lane++) {
     kr_pack_row(a, first + lane); /* whole slices are multiplied, so the last is padded */
@@ -56,14 +56,14 @@ INLINES_ALL static void load_slices(void *arguments, int64_t begin, int64_t end)
 /* Copies a window's grouped rows from the CSR arrays, so that each step has an entry of each. */
 static void load_window(const kr_matrix *a, int64_t index) {
   const kr_grouping to = a->grouping;
-  const int32_t *starts = a->csr.starts + index * kr_window_rows(a);
+  const int32_t *starts = a->csr.row_ptr + index * kr_window_rows(a);
   int64_t slot = (int64_t)to.windows[index].step * KR_GROUP_ROWS;
   for (int64_t g = to.windows[index].group; g < to.windows[index + 1].group; g++) {
     const kr_row_group group = to.groups[g];
     for (int step = 0; step < group.length; step++) {
       for (int k = 0; k < KR_GROUP_ROWS; k++, slot++) {
         const int32_t entry = starts[group.rows[k]] + step;
-        to.columns[slot] = a->csr.columns[entry];
+        to.columns[slot] = a->csr.col_idx[entry];
         kr_store(to.values, a->dtype, slot, kr_load(a->csr.values, a->dtype, entry));
       }
     }
@@ -80,9 +80,10 @@ INLINES_ALL static void load_windows(void *arguments, int64_t begin, int64_t end
 kr_status kr_cpu_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                              const void *given) {
   loading job = {a, assembly, given};
-  kr_share(device, kr_slice_count(a), a->nonzeros, load_slices, &job);
+  kr_parallel_for(device, kr_slice_count(a), a->nonzeros, load_slices, &job);
   if (a->grouping.windows) {
-    kr_share(device, kr_divide_up(a->rows, kr_window_rows(a)), a->nonzeros, load_windows, &job);
+    kr_parallel_for(device, kr_divide_up(a->rows, kr_window_rows(a)), a->nonzeros, load_windows,
+                    &job);
   }
   return KR_OK;
 }
@@ -92,10 +93,10 @@ kr_status kr_cpu_load_values(kr_device *device, const kr_matrix *a, const kr_ass
 static bool is_plainly_symmetric(const kr_matrix *a, bool conjugate, int32_t *met) {
   const kr_csr *csr = &a->csr;
   for (int64_t row = 0; row < a->rows; row++) {
-    for (int64_t k = csr->starts[row] + met[row]; k < csr->starts[row + 1]; k++) {
-      const int32_t col = csr->columns[k];
-      const int64_t mirror = csr->starts[col] + met[col]++;
-      if (col < row || mirror >= csr->starts[col + 1] || csr->columns[mirror] != row) {
+    for (int64_t k = csr->row_ptr[row] + met[row]; k < csr->row_ptr[row + 1]; k++) {
+      const int32_t col = csr->col_idx[k];
+      const int64_t mirror = csr->row_ptr[col] + met[col]++;
+      if (col < row || mirror >= csr->row_ptr[col + 1] || csr->col_idx[mirror] != row) {
         return false;
       }
       const kr_asymmetry pair = {row, col, kr_load(csr->values, a->dtype, k),
@@ -112,7 +113,7 @@ static bool is_plainly_symmetric(const kr_matrix *a, bool conjugate, int32_t *me
 INLINES_ALL static bool passes_quickly(const kr_device *device, const kr_matrix *matrix,
                                        bool conjugate) {
   const int several = 8;
-  const bool pays = matrix->csr.starts && kr_team_size(device, matrix->nonzeros) < several;
+  const bool pays = matrix->csr.row_ptr && kr_team_size(device, matrix->nonzeros) < several;
   int32_t *met = pays ? calloc((size_t)matrix->rows + 1, sizeof *met) : NULL;
   const bool passes = met && WITH_MATRIX(is_plainly_symmetric, matrix, conjugate, met);
   free(met);
@@ -142,7 +143,7 @@ kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conj
                                 kr_asymmetry *out) {
   search job = {a, conjugate, a->rows, PTHREAD_MUTEX_INITIALIZER};
   if (!passes_quickly(device, a, conjugate)) {
-    kr_share(device, a->rows, a->nonzeros, search_rows, &job);
+    kr_parallel_for(device, a->rows, a->nonzeros, search_rows, &job);
   }
   const int64_t first = job.first;
   *out = first < a->rows ? kr_first_asymmetry(a, kr_row_open(a, first), conjugate)
@@ -191,9 +192,9 @@ kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *
   weighing job = {a, *jacobi, {INFINITY, 0}, PTHREAD_MUTEX_INITIALIZER};
   job.jacobi.judged = malloc(((size_t)a->rows + 1) * sizeof(double));
   if (job.jacobi.judged) {
-    kr_share(device, a->rows, a->nonzeros, judge_rows, &job);
+    kr_parallel_for(device, a->rows, a->nonzeros, judge_rows, &job);
   }
-  kr_share(device, a->rows, a->nonzeros, weigh_rows, &job);
+  kr_parallel_for(device, a->rows, a->nonzeros, weigh_rows, &job);
   free(job.jacobi.judged);
   *out = job.range;
   return KR_OK;

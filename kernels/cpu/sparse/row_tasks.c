@@ -26,7 +26,7 @@ __attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *give
   const kr_matrix a = task.matrix ? *task.matrix : (kr_matrix){.dtype = task.sizes.dtype};
   const bool is_common = a.dtype == KR_F64 && task.sizes.dtype == KR_F64 && task.dtype == KR_F64 &&
                          task.sizes.diagonal && !task.is_euclidean;
-  if (is_common && task.step == KR_ROWS_SUM && a.csr.starts) {
+  if (is_common && task.step == KR_ROWS_SUM && a.csr.row_ptr) {
     return do_rows(task, a, begin, end);
   }
   if (is_common && task.step == KR_ROWS_RANGE) {
@@ -54,7 +54,7 @@ static void share(void *arguments, int64_t begin, int64_t end) {
 kr_status kr_cpu_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out) {
   row_job job = {task, {{0}}, PTHREAD_MUTEX_INITIALIZER};
   const int64_t rows = kr_row_task_length(task);
-  kr_share(device, rows, task->matrix ? task->matrix->nonzeros : 2 * rows, share, &job);
+  kr_parallel_for(device, rows, task->matrix ? task->matrix->nonzeros : 2 * rows, share, &job);
   if (out) {
     *out = job.extremes;
   }

@@ -12,12 +12,12 @@ static inline void copy_number(const real *from, real *to, bool is_complex) {
 
 /* Over the real view of x. */
 static void interleave(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_multiply_columns_arguments *job = arguments;
+  const kr_spmm_columns_arguments *job = arguments;
   const kr_columns *columns = job->columns;
-  const int64_t parts = kr_parts(job->a->dtype);
+  const int64_t parts = kr_reals_per_entry(job->a->dtype);
   (void)sums;
   for (int64_t at = begin; at < end; at += parts) {
-    real *row = (real *)columns->room + at * columns->count;
+    real *row = (real *)columns->work + at * columns->count;
     for (int64_t c = 0; c < columns->count; c++) {
       copy_number((const real *)columns->x[c] + at, row + c * parts, parts == 2);
     }
@@ -26,9 +26,9 @@ static void interleave(const void *arguments, int64_t begin, int64_t end, double
 
 static void multiply_irregular(const kr_matrix *a, const kr_columns *columns, int64_t first_row,
                                int64_t end_row) {
-  const int64_t parts = kr_parts(a->dtype);
+  const int64_t parts = kr_reals_per_entry(a->dtype);
   const int64_t reals = columns->count * parts;
-  const side_by_side job = {&a->csr, columns->room, reals * (int64_t)sizeof(real), reals};
+  const side_by_side job = {&a->csr, columns->work, reals * (int64_t)sizeof(real), reals};
   real results[2 * KR_MAX_COLUMNS] = {0};
   for (int64_t row = first_row; row < end_row; row++) {
     multiply_whole_row(&job, row, results, parts == 2);
@@ -40,7 +40,7 @@ static void multiply_irregular(const kr_matrix *a, const kr_columns *columns, in
 
 static void multiply_interleaved(const kr_matrix *a, const kr_columns *columns, int64_t begin,
                                  int64_t end) {
-  const int64_t parts = kr_parts(a->dtype);
+  const int64_t parts = kr_reals_per_entry(a->dtype);
   for (int64_t at = begin; at < end; at += KR_SLICE_ROWS * parts) {
     const int64_t count = kr_min(KR_SLICE_ROWS * parts, end - at);
     /* A last, short slice of bands would write past the end of y. */
@@ -55,11 +55,11 @@ static void multiply_interleaved(const kr_matrix *a, const kr_columns *columns, 
   }
 }
 
-static void multiply_columns(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_matrix *a = ((const kr_multiply_columns_arguments *)arguments)->a;
-  const kr_columns *columns = ((const kr_multiply_columns_arguments *)arguments)->columns;
+static void spmm_columns(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_matrix *a = ((const kr_spmm_columns_arguments *)arguments)->a;
+  const kr_columns *columns = ((const kr_spmm_columns_arguments *)arguments)->columns;
   (void)sums;
-  if (columns->room) {
+  if (columns->work) {
     multiply_interleaved(a, columns, begin, end);
     return;
   }

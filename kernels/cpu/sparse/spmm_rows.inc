@@ -18,9 +18,9 @@ SPECIALIZED void multiply_stretch(const side_by_side *job, int64_t row, int64_t 
   const char *x = job->x + first * (int64_t)sizeof(real);
   const int packs = (count + PACK_REALS - 1) / PACK_REALS;
   pack sums[MOST_PACKS][2] = {0}; /* of x times each part of the entries */
-  for (int64_t k = csr->starts[row]; k < csr->starts[row + 1]; k++) {
+  for (int64_t k = csr->row_ptr[row]; k < csr->row_ptr[row + 1]; k++) {
     const real *value = (const real *)csr->values + k * parts;
-    const real *source = (const real *)(x + csr->columns[k] * job->x_stride);
+    const real *source = (const real *)(x + csr->col_idx[k] * job->x_stride);
     UNROLL for (int64_t p = 0; p < packs; p++) {
       const pack term = load_few(source + p * PACK_REALS, count);
       UNROLL for (int part = 0; part < parts; part++) {
@@ -54,11 +54,11 @@ static void multiply_whole_row(const side_by_side *job, int64_t row, real *y, bo
   }
 }
 
-static void multiply_rows(void *arguments, int64_t begin, int64_t end) {
-  const kr_multiply_rows_arguments *job = arguments;
+static void spmm_row_major(void *arguments, int64_t begin, int64_t end) {
+  const kr_spmm_row_major_arguments *job = arguments;
   const kr_array *x = job->x;
   const side_by_side rows = {&job->a->csr, x->data, x->strides[0],
-                             x->shape[1] * kr_parts(x->dtype)};
+                             x->shape[1] * kr_reals_per_entry(x->dtype)};
   for (int64_t row = begin; row < end; row++) {
     multiply_whole_row(&rows, row, (real *)((char *)job->y->data + row * job->y->strides[0]),
                        kr_is_complex(x->dtype));

@@ -69,7 +69,7 @@ SPECIALIZED void multiply_bands(const kr_matrix *a, int64_t first_row, const rea
 /* sum += the term of CSR entry k. */
 SPECIALIZED void add_entry(const kr_csr *csr, int64_t k, const real *x, real *sum, int parts) {
   const real *value = (const real *)csr->values + k * parts;
-  const real *source = x + (int64_t)csr->columns[k] * parts;
+  const real *source = x + (int64_t)csr->col_idx[k] * parts;
   if (parts == 1) {
     sum[0] += value[0] * source[0];
   } else {
@@ -114,15 +114,15 @@ typedef enum column_order { SORTED, UNSORTED } column_order;
 /* A long row's stretches are added up in double precision, which keeps a row of floats accurate. */
 SPECIALIZED void multiply_row(const kr_csr *csr, column_order order, int64_t row, const real *x,
                               real *y, int parts) {
-  const int64_t end = csr->starts[row + 1];
-  int64_t k = csr->starts[row];
+  const int64_t end = csr->row_ptr[row + 1];
+  int64_t k = csr->row_ptr[row];
 
   real sum[2] = {0, 0};
   if (k + STRETCH <= end) {
     double bulk[2] = {0, 0};
     for (; k + STRETCH <= end; k += STRETCH) {
-      const int64_t column = csr->columns[k];
-      if (order == SORTED && csr->columns[k + STRETCH - 1] == column + STRETCH - 1) {
+      const int64_t column = csr->col_idx[k];
+      if (order == SORTED && csr->col_idx[k + STRETCH - 1] == column + STRETCH - 1) {
         add_dense_stretch((const real *)csr->values + k * parts, x + column * parts, bulk, parts);
       } else {
         add_stretch(csr, k, x, bulk, parts);
@@ -188,7 +188,7 @@ static void multiply_block(const kr_matrix *a, const real *x, int64_t begin, int
 /* The same, into its place in y. */
 static void multiply_into(const kr_matrix *a, const real *x, int64_t begin, int64_t count,
                           real *y) {
-  if (count % ((int64_t)KR_SLICE_ROWS * kr_parts(a->dtype)) == 0) {
+  if (count % ((int64_t)KR_SLICE_ROWS * kr_reals_per_entry(a->dtype)) == 0) {
     multiply_block(a, x, begin, count, y + begin);
     return;
   }
@@ -197,8 +197,8 @@ static void multiply_into(const kr_matrix *a, const real *x, int64_t begin, int6
   memcpy(y + begin, block, (size_t)count * sizeof(real));
 }
 
-static void multiply(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_multiply_arguments *job = arguments;
+static void spmv(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_spmv_arguments *job = arguments;
   (void)sums;
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     multiply_into(job->a, job->x, at, kr_min(KR_BLOCK, end - at), job->y);

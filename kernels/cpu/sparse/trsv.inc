@@ -17,9 +17,9 @@ SPECIALIZED void substitute_by_columns(const kr_triangular *t, const real *x, re
   memcpy(y, x, (size_t)(t->rows * parts) * sizeof(real));
   for (int64_t column = 0; column < t->rows; column++) {
     const real known[2] = {y[column * parts], y[column * parts + parts - 1]};
-    for (int64_t k = csr.starts[column]; k < csr.starts[column + 1]; k++) {
+    for (int64_t k = csr.row_ptr[column]; k < csr.row_ptr[column + 1]; k++) {
       const real *value = (const real *)csr.values + k * parts;
-      real *target = y + (int64_t)csr.columns[k] * parts;
+      real *target = y + (int64_t)csr.col_idx[k] * parts;
       if (parts == 1) {
         target[0] -= value[0] * known[0];
       } else {
@@ -30,11 +30,11 @@ SPECIALIZED void substitute_by_columns(const kr_triangular *t, const real *x, re
   }
 }
 
-static void solve_triangle(const kr_triangular *t, const void *x, void *y) {
+static void sptrsv(const kr_triangular *t, const void *x, void *y) {
   UNROLL for (int parts = 1; parts <= 2; parts++) {
-    if (parts == kr_parts(t->dtype) && t->form <= KR_UNIT_UPPER) {
+    if (parts == kr_reals_per_entry(t->dtype) && t->form <= KR_UNIT_UPPER) {
       substitute_by_rows(t, x, y, parts);
-    } else if (parts == kr_parts(t->dtype)) {
+    } else if (parts == kr_reals_per_entry(t->dtype)) {
       substitute_by_columns(t, x, y, parts);
     }
   }

@@ -15,8 +15,8 @@ kr_chunks kr_cut_job(const kr_job *job, double *sums) {
 static double load_before(const kr_chunks *chunks, int64_t chunk) {
   const double entries_for_a_row = 3; /* its vectors' share of a pass */
   const kr_matrix *a = chunks->job->balances;
-  const int64_t row = kr_min(chunk * chunks->size / kr_parts(a->dtype), a->rows);
-  return entries_for_a_row * (double)row + a->csr.starts[row];
+  const int64_t row = kr_min(chunk * chunks->size / kr_reals_per_entry(a->dtype), a->rows);
+  return entries_for_a_row * (double)row + a->csr.row_ptr[row];
 }
 
 int64_t kr_balance_chunks(const kr_chunks *chunks, int64_t bound) {

@@ -18,35 +18,36 @@ enum {
   PERIOD = 2048,
   TEAM_TRIAL = 128, /* a core that has slept is slow for a millisecond or two */
   BOTH_TRIALS = TEAM_TRIAL + 16,
-  HEAT = 4,
+  SAMPLE_JOBS = 4,
   SHORT_JOB_BITS = 20 /* a short job has fewer elements than 2 to this power */
 };
 
-typedef struct heat {
+typedef struct sample {
   double work, seconds, busy_seconds;
-} heat;
+} sample;
 
-typedef struct contest {
+typedef struct calibration {
   int jobs;
-  heat running, team, alone;
-} contest;
+  sample running, team, alone;
+} calibration;
 
-static bool is_quicker(const heat *a, const heat *b) {
+static bool is_quicker(const sample *a, const sample *b) {
   return b->work == 0 || a->seconds * b->work < b->seconds * a->work;
 }
 
 static _Thread_local struct {
   contention contention;
-  contest contests[SHORT_JOB_BITS];
+  calibration calibrations[SHORT_JOB_BITS];
 } learned;
 
-static contest *contest_for(int64_t work) {
-  return work >> SHORT_JOB_BITS == 0 ? &learned.contests[63 - __builtin_clzll((uint64_t)work | 1)]
-                                     : NULL;
+static calibration *calibration_for(int64_t work) {
+  return work >> SHORT_JOB_BITS == 0
+             ? &learned.calibrations[63 - __builtin_clzll((uint64_t)work | 1)]
+             : NULL;
 }
 
 /* A team that keeps several threads busy is not worth doubting. */
-static bool is_teams_turn(const contest *c) {
+static bool is_teams_turn(const calibration *c) {
   const double several = 3;
   if (c->jobs < TEAM_TRIAL || c->team.busy_seconds > several * c->team.seconds) {
     return true;
@@ -54,13 +55,13 @@ static bool is_teams_turn(const contest *c) {
   return c->jobs >= BOTH_TRIALS && is_quicker(&c->team, &c->alone);
 }
 
-bool kr_team_pays(int64_t work, double now) {
+bool kr_should_use_threads(int64_t work, double now) {
   const int64_t worth_a_clash = 4000000; /* a few milliseconds, which is what one costs */
   const contention *others = &learned.contention;
   if (now < others->alone_until || (now < others->others_spin_until && work < worth_a_clash)) {
     return false;
   }
-  const contest *c = contest_for(work);
+  const calibration *c = calibration_for(work);
   return !c || is_teams_turn(c);
 }
 
@@ -76,20 +77,20 @@ static void note_lost_time(contention *c, const kr_job_times *job) {
   }
 }
 
-static void note_in_contest(contest *c, const kr_job_times *job) {
+static void note_in_calibration(calibration *c, const kr_job_times *job) {
   if (job->was_alone == is_teams_turn(c)) {
     return; /* contention has overruled it */
   }
   c->running.work += (double)job->work;
   c->running.seconds += job->ended - job->began;
   c->running.busy_seconds += job->busy_seconds;
-  if (c->jobs < BOTH_TRIALS && c->jobs % HEAT == HEAT - 1) {
-    heat *best = job->was_alone ? &c->alone : &c->team;
+  if (c->jobs < BOTH_TRIALS && c->jobs % SAMPLE_JOBS == SAMPLE_JOBS - 1) {
+    sample *best = job->was_alone ? &c->alone : &c->team;
     *best = is_quicker(&c->running, best) ? c->running : *best;
-    c->running = (heat){0};
+    c->running = (sample){0};
   }
   if (++c->jobs == PERIOD) {
-    *c = (contest){0};
+    *c = (calibration){0};
   }
 }
 
@@ -97,9 +98,9 @@ void kr_note_job(const kr_job_times *job) {
   if (!job->was_alone) {
     note_lost_time(&learned.contention, job);
   }
-  contest *c = contest_for(job->work);
+  calibration *c = calibration_for(job->work);
   if (c) {
-    note_in_contest(c, job);
+    note_in_calibration(c, job);
   }
 }
 

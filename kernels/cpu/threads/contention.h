@@ -8,7 +8,7 @@
 
 /* For a job of so many elements, which would pay for a team on a quiet machine. Times are in
    seconds, from any fixed origin. */
-bool kr_team_pays(int64_t work, double now);
+bool kr_should_use_threads(int64_t work, double now);
 
 typedef struct kr_job_times {
   int64_t work;
@@ -17,7 +17,7 @@ typedef struct kr_job_times {
   double busy_seconds; /* of a team's threads, added up */
 } kr_job_times;
 
-/* Follows each job that kr_team_pays was asked about. */
+/* Follows each job that kr_should_use_threads was asked about. */
 void kr_note_job(const kr_job_times *job);
 
 /* Says that a library's own threads have just worked for this one, and probably will again. A team

@@ -15,16 +15,16 @@ int kr_team_size(const kr_device *device, int64_t work) {
   return device->threads > 0 ? device->threads : omp_get_max_threads();
 }
 
-void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn share,
-              void *arguments) {
+void kr_parallel_for(const kr_device *device, int64_t count, int64_t work, kr_range_fn body,
+                     void *arguments) {
   const int team = count > 1 ? kr_team_size(device, work) : 1;
   if (team == 1) {
-    share(arguments, 0, count);
+    body(arguments, 0, count);
     return;
   }
   const double began = omp_get_wtime();
-  if (!kr_team_pays(work, began)) {
-    share(arguments, 0, count);
+  if (!kr_should_use_threads(work, began)) {
+    body(arguments, 0, count);
     kr_note_job(&(kr_job_times){work, began, omp_get_wtime(), .was_alone = true});
     return;
   }
@@ -38,21 +38,21 @@ void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn 
     if (worker < workers) {
       KR_WITH_MODES(&callers);
       const double start = omp_get_wtime();
-      share(arguments, count * worker / workers, count * (worker + 1) / workers);
+      body(arguments, count * worker / workers, count * (worker + 1) / workers);
       work_seconds = omp_get_wtime() - start;
     }
   }
   kr_note_job(&(kr_job_times){work, began, omp_get_wtime(), .busy_seconds = work_seconds});
 }
 
-static void run_share(void *chunks, int64_t first, int64_t end) {
+static void run_range(void *chunks, int64_t first, int64_t end) {
   kr_run_chunks(chunks, kr_balance_chunks(chunks, first), kr_balance_chunks(chunks, end));
 }
 
 void kr_run_job(const kr_device *device, const kr_job *job, void *totals) {
   double sums[KR_MAX_CHUNK_SUMS];
   kr_chunks chunks = kr_cut_job(job, sums);
-  kr_share(device, chunks.count, job->work, run_share, &chunks);
+  kr_parallel_for(device, chunks.count, job->work, run_range, &chunks);
   for (int k = 0; totals && k < job->sums; k++) {
     const double total = kr_total_of_chunks(&chunks, k);
     memcpy((double *)totals + k, &total, sizeof total);

@@ -29,11 +29,11 @@ typedef struct kr_job {
 void kr_run_job(const kr_device *device, const kr_job *job, void *totals);
 
 /* Does items [begin, end) of some work. */
-typedef void (*kr_share_fn)(void *arguments, int64_t begin, int64_t end);
+typedef void (*kr_range_fn)(void *arguments, int64_t begin, int64_t end);
 
 /* Gives each thread that `work` elements pay for one run of the `count` items. */
-void kr_share(const kr_device *device, int64_t count, int64_t work, kr_share_fn share,
-              void *arguments);
+void kr_parallel_for(const kr_device *device, int64_t count, int64_t work, kr_range_fn body,
+                     void *arguments);
 
 /* The work, in elements, that takes as long as so many multiply-adds of a matrix product. */
 static inline int64_t kr_work_in(double multiply_adds) {

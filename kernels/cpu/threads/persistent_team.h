@@ -6,25 +6,25 @@
 #include "kernels/cpu/threads/parallel.h"
 
 /* One thread's place in a crew. */
-typedef struct kr_crew_member {
-  struct kr_crew *crew;
+typedef struct kr_team_member {
+  struct kr_persistent_team *team;
   int index, count;
   int64_t first_chunk, end_chunk;
   int64_t jobs;
-  bool should_disband; /* a crew of another size would be quicker; it is the same for all */
-} kr_crew_member;
+  bool should_resize; /* a crew of another size would be quicker; it is the same for all */
+} kr_team_member;
 
 /* The leader is the calling thread. */
-static inline bool kr_is_leader(const kr_crew_member *member) {
+static inline bool kr_is_leader(const kr_team_member *member) {
   return member->index == 0;
 }
 
 /* Has each member call `work`. They must all go through the same jobs, which differ from `shape`
    only in their task, its arguments and its direction, and have the two sums of a kr_sums. */
-void kr_run_crew(const kr_device *device, const kr_job *shape,
-                 void (*work)(kr_crew_member *member, void *arguments), void *arguments);
+void kr_run_persistent_team(const kr_device *device, const kr_job *shape,
+                            void (*work)(kr_team_member *member, void *arguments), void *arguments);
 
 /* Does the member's part of a job, and waits for the others'. The sums are kr_run_job's. */
-kr_sums kr_crew_sum(kr_crew_member *member, const kr_job *job);
+kr_sums kr_team_sum(kr_team_member *member, const kr_job *job);
 
 #endif

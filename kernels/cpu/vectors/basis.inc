@@ -46,8 +46,8 @@ static void turn(const real *y, int64_t count, real *restrict turned) {
   }
 }
 
-static void project(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_project_arguments *job = arguments;
+static void mdot(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_mdot_arguments *job = arguments;
   const bool is_complex = kr_is_complex(job->basis->space.dtype);
   _Alignas(PACK_BYTES) real room[2][KR_BASIS_BLOCK];
   for (int64_t at = begin; at < end; at += KR_BASIS_BLOCK) {
@@ -66,8 +66,8 @@ static void project(const void *arguments, int64_t begin, int64_t end, double *s
   }
 }
 
-static void expand(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_expansion *job = arguments;
+static void maxpy(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_maxpy *job = arguments;
   real *out = job->out;
   for (int64_t at = begin; at < end; at += KR_BASIS_BLOCK) {
     const int64_t count = kr_min(KR_BASIS_BLOCK, end - at);

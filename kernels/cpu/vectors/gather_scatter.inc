@@ -1,6 +1,6 @@
 /* Gathers and scatters. Their ranges are of the part's real view. */
 
-SPECIALIZED void gather_range(const kr_picking *job, int64_t begin, int64_t end, int parts) {
+SPECIALIZED void gather_range(const kr_gather_scatter *job, int64_t begin, int64_t end, int parts) {
   const real *whole = job->whole;
   real *restrict part = job->part;
   for (int64_t k = begin / parts; k < end / parts; k++) {
@@ -11,7 +11,7 @@ SPECIALIZED void gather_range(const kr_picking *job, int64_t begin, int64_t end,
 }
 
 static void gather(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_picking *job = arguments;
+  const kr_gather_scatter *job = arguments;
   (void)sums;
   if (kr_is_complex(job->space.dtype)) {
     gather_range(job, begin, end, 2);
@@ -29,8 +29,8 @@ static bool is_stretch(const int32_t *places, int64_t count) {
   return gaps == 0;
 }
 
-SPECIALIZED double scatter_block(const kr_picking *job, const real *part, int64_t at, int64_t count,
-                                 int parts) {
+SPECIALIZED double scatter_block(const kr_gather_scatter *job, const real *part, int64_t at,
+                                 int64_t count, int parts) {
   const int32_t *places = job->places + at / parts;
   const real *partner = job->partner;
   const real factor = (real)job->factor;
@@ -53,7 +53,7 @@ SPECIALIZED double scatter_block(const kr_picking *job, const real *part, int64_
 }
 
 static void scatter(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_picking *job = arguments;
+  const kr_gather_scatter *job = arguments;
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     _Alignas(PACK_BYTES) real block[KR_BLOCK];

@@ -45,15 +45,16 @@ static void add_terms(const kr_term *terms, int term_count, int64_t at, int64_t 
   }
 }
 
-static void run_line(const kr_line *line, int64_t at, int64_t count) {
+static void run_line(const kr_lincomb *lincomb, int64_t at, int64_t count) {
   int terms = 1;
-  while (terms < KR_MAX_TERMS && line->terms[terms].vector) {
+  while (terms < KR_MAX_TERMS && lincomb->terms[terms].vector) {
     terms++;
   }
-  add_terms(line->terms, terms, at, count, line->out);
+  add_terms(lincomb->terms, terms, at, count, lincomb->out);
 }
 
-static void add_dot(const kr_pair *pair, int64_t at, int64_t count, bool is_complex, double *sum) {
+static void add_dot(const kr_dot_pair *pair, int64_t at, int64_t count, bool is_complex,
+                    double *sum) {
   const real *x = (const real *)pair->x + at;
   const real *y = (const real *)pair->y + at;
   if (!is_complex || pair->pairing == KR_REAL_PART) {
@@ -84,8 +85,8 @@ static void sweep(const void *arguments, int64_t begin, int64_t end, double *sum
     if (job->matrix) {
       multiply_into(job->matrix, job->source, at, count, job->product);
     }
-    for (int k = 0; k < KR_MAX_LINES && job->lines[k].out; k++) {
-      run_line(&job->lines[k], at, count);
+    for (int k = 0; k < KR_MAX_LINCOMBS && job->lincombs[k].out; k++) {
+      run_line(&job->lincombs[k], at, count);
     }
     for (int64_t k = 0; k < dots; k++) {
       add_dot(&job->dots[k], at, count, kr_is_complex(job->space.dtype), sums + 2 * k);
@@ -93,14 +94,14 @@ static void sweep(const void *arguments, int64_t begin, int64_t end, double *sum
   }
 }
 
-static void sweep_strands(const void *arguments, int64_t begin, int64_t end, double *sums) {
-  const kr_strands *job = arguments;
+static void sweep_batch(const void *arguments, int64_t begin, int64_t end, double *sums) {
+  const kr_sweep_batch *job = arguments;
   (void)sums;
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     for (int k = 0; k < job->count; k++) {
-      run_line(&job->lines[k][0], at, count);
-      run_line(&job->lines[k][1], at, count);
+      run_line(&job->lincombs[k][0], at, count);
+      run_line(&job->lincombs[k][1], at, count);
     }
   }
 }

@@ -5,7 +5,7 @@
 #include "kernels/cuda/jit/compiler.h"
 
 static kr_status compile(const kr_kernel_order *order, int architecture, kr_binary *out) {
-  return kr_compile_pass(order->subject, order->key[0], architecture, out);
+  return kr_compile_array_kernel(order->subject, order->key[0], architecture, out);
 }
 
 /* The struct Arguments of jit/device/arguments.cuh, whose size depends on the variant. */
@@ -30,9 +30,9 @@ static kr_status launch_grid(kr_device *device, void *function, const kr_grid *g
   return kr_cuda_launch_function(device, function, &launch, &(void *){a});
 }
 
-kr_status kr_cuda_run_pass(kr_device *device, const kr_pass *pass) {
-  const kr_variant variant = kr_choose_variant(pass);
-  const kr_program *program = pass->program;
+kr_status kr_cuda_run_kernel(kr_device *device, const kr_array_kernel *kernel) {
+  const kr_variant variant = kr_choose_variant(kernel);
+  const kr_program *program = kernel->program;
   const kr_kernel_order order = {
       .key = {&variant, program->instructions},
       .sizes = {sizeof variant, (size_t)program->length * sizeof *program->instructions},
@@ -42,16 +42,16 @@ kr_status kr_cuda_run_pass(kr_device *device, const kr_pass *pass) {
   KR_TRY(kr_cuda_find_kernel(device, &order, &function));
 
   arguments a;
-  char *end = mempcpy(a.rest, pass->data, (size_t)pass->arrays * sizeof *pass->data);
-  end = append_walk(end, &pass->lanes, pass->arrays);
-  end = append_walk(end, &pass->steps, pass->arrays);
+  char *end = mempcpy(a.rest, kernel->data, (size_t)kernel->arrays * sizeof *kernel->data);
+  end = append_walk(end, &kernel->lanes, kernel->arrays);
+  end = append_walk(end, &kernel->steps, kernel->arrays);
   memcpy(end, program->constants, (size_t)program->constant_count * sizeof(kr_element));
 
-  const kr_grid first = kr_first_grid(pass, &variant);
+  const kr_grid first = kr_first_grid(kernel, &variant);
   KR_TRY(launch_grid(device, function, &first, &a));
   if (first.geometry.parts == 1) {
     return KR_OK;
   }
-  const kr_grid second = kr_second_grid(pass, &variant, &first);
+  const kr_grid second = kr_second_grid(kernel, &variant, &first);
   return launch_grid(device, function, &second, &a);
 }

@@ -13,7 +13,7 @@ static const double launch_seconds = 4e-6;
 static const double bytes_per_second = 4e12;
 
 static double real_multiply_adds(const kr_contraction *c) {
-  return kr_multiply_adds(c) * kr_parts(c->dtype) * kr_parts(c->dtype);
+  return kr_multiply_adds(c) * kr_reals_per_entry(c->dtype) * kr_reals_per_entry(c->dtype);
 }
 
 /* Its arithmetic is bound by shared memory. Sums longer than a tile wait for each part. */

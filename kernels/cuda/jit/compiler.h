@@ -17,8 +17,8 @@ typedef struct kr_binary {
 void kr_binary_free(kr_binary *binary);
 
 /* An architecture is 90 for compute capability 9.0. */
-kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture,
-                          kr_binary *out);
+kr_status kr_compile_array_kernel(const kr_program *program, const kr_variant *variant,
+                                  int architecture, kr_binary *out);
 
 kr_status kr_compile_tiling(const kr_tiling *tiling, int architecture, kr_binary *out);
 

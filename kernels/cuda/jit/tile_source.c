@@ -132,7 +132,7 @@ static void write_contraction(FILE *text, const void *subject) {
   layout l = {.tiling = t};
   fprintf(text, "using Real = %s;\n", kr_is_single(t->dtype) ? "float" : "double");
   fprintf(text, "constexpr int PARTS = %d, THREADS = %d, OUTPUT_WALKS = %d, WALKS = %d;\n",
-          kr_parts(t->dtype), t->threads, t->output_walks, t->walks);
+          kr_reals_per_entry(t->dtype), t->threads, t->output_walks, t->walks);
   fprintf(text, "constexpr bool IS_UNARY = %d, IS_INDIRECT = %d, READS_C = %d;\n", t->is_unary,
           t->is_indirect, t->reads_c);
   fprintf(text, "constexpr bool CONJUGATES_A = %d, CONJUGATES_B = %d;\n", t->conjugate[KR_A],

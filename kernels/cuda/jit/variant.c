@@ -11,16 +11,16 @@ enum {
   LARGEST_STATE = 24,   /* bytes of a reducer's, which are those of kr_squares */
 };
 
-static kr_skeleton choose_skeleton(const kr_pass *pass) {
-  switch (pass->sink.kind) {
+static kr_skeleton choose_skeleton(const kr_array_kernel *kernel) {
+  switch (kernel->sink.kind) {
     case KR_MAP:
       return KR_SKELETON_MAP;
     case KR_REDUCE:
       return KR_SKELETON_REDUCE;
     case KR_SCAN:
     case KR_FOLD:
-      return pass->sink.associative && pass->steps.count >= KR_THREADS &&
-                     (!pass->lanes_are_closer || pass->lanes.count < SCAN_BLOCKS)
+      return kernel->sink.associative && kernel->steps.count >= KR_THREADS &&
+                     (!kernel->lanes_are_closer || kernel->lanes.count < SCAN_BLOCKS)
                  ? KR_SKELETON_SCAN_BY_BLOCKS
                  : KR_SKELETON_SCAN_BY_THREADS;
     default:
@@ -40,15 +40,16 @@ static bool is_heavy(const kr_program *program) {
   return program->length > LONG_PROGRAM;
 }
 
-static bool reduces_across(const kr_pass *pass) {
-  return pass->lanes.count > 1 && pass->lanes_are_closer;
+static bool reduces_across(const kr_array_kernel *kernel) {
+  return kernel->lanes.count > 1 && kernel->lanes_are_closer;
 }
 
 /* Whether every pack of the array, along the last axis of `walk`, is contiguous and aligned. */
-static bool has_packs(const kr_pass *pass, const kr_walk *walk, int array, int64_t width) {
-  const int64_t size = kr_dtype_size(pass->dtypes[array]);
-  const kr_walk *other = walk == &pass->lanes ? &pass->steps : &pass->lanes;
-  uint64_t low_bits = (uintptr_t)pass->data[array];
+static bool has_packs(const kr_array_kernel *kernel, const kr_walk *walk, int array,
+                      int64_t width) {
+  const int64_t size = kr_dtype_size(kernel->dtypes[array]);
+  const kr_walk *other = walk == &kernel->lanes ? &kernel->steps : &kernel->lanes;
+  uint64_t low_bits = (uintptr_t)kernel->data[array];
   for (int axis = 0; axis < walk->ndim - 1; axis++) {
     low_bits |= (uint64_t)walk->strides[axis][array];
   }
@@ -59,12 +60,12 @@ static bool has_packs(const kr_pass *pass, const kr_walk *walk, int array, int64
          (low_bits & (uint64_t)(width * size - 1)) == 0;
 }
 
-static void choose_packs(const kr_pass *pass, const kr_walk *walk, kr_variant *variant) {
-  const bool stores = pass->sink.kind == KR_MAP;
+static void choose_packs(const kr_array_kernel *kernel, const kr_walk *walk, kr_variant *variant) {
+  const bool stores = kernel->sink.kind == KR_MAP;
   uint64_t touched = stores ? 1 << KR_OUTPUT : 0;
-  int64_t widest = stores ? kr_dtype_size(pass->dtypes[KR_OUTPUT]) : 1;
-  for (int k = 0; k < pass->program->length; k++) {
-    const kr_instruction *instruction = &pass->program->instructions[k];
+  int64_t widest = stores ? kr_dtype_size(kernel->dtypes[KR_OUTPUT]) : 1;
+  for (int k = 0; k < kernel->program->length; k++) {
+    const kr_instruction *instruction = &kernel->program->instructions[k];
     if (instruction->op == KR_OP_LOAD) {
       touched |= (uint64_t)1 << instruction->source;
       widest = kr_max(widest, kr_dtype_size(instruction->dtype));
@@ -76,10 +77,10 @@ static void choose_packs(const kr_pass *pass, const kr_walk *walk, kr_variant *v
     return;
   }
   uint64_t repeated = 0;
-  for (int array = 0; array < pass->arrays; array++) {
+  for (int array = 0; array < kernel->arrays; array++) {
     if (touched >> array & 1 && walk->strides[last][array] == 0) {
       repeated |= (uint64_t)1 << array;
-    } else if (touched >> array & 1 && !has_packs(pass, walk, array, width)) {
+    } else if (touched >> array & 1 && !has_packs(kernel, walk, array, width)) {
       return;
     }
   }
@@ -88,11 +89,11 @@ static void choose_packs(const kr_pass *pass, const kr_walk *walk, kr_variant *v
   variant->depth = stores ? 2 : 4;
 }
 
-kr_variant kr_choose_variant(const kr_pass *pass) {
+kr_variant kr_choose_variant(const kr_array_kernel *kernel) {
   _Static_assert(sizeof(kr_variant) == sizeof(uint64_t) + 14 * sizeof(int), "it has padding");
-  const kr_sink *sink = &pass->sink;
-  const bool heavy = is_heavy(pass->program);
-  kr_variant variant = {.skeleton = (int)choose_skeleton(pass),
+  const kr_sink *sink = &kernel->sink;
+  const bool heavy = is_heavy(kernel->program);
+  kr_variant variant = {.skeleton = (int)choose_skeleton(kernel),
                         .kind = (int)sink->kind,
                         .reducer = (int)sink->reducer,
                         .value = sink->value,
@@ -100,16 +101,16 @@ kr_variant kr_choose_variant(const kr_pass *pass) {
                         .offset = sink->offset,
                         .carry = sink->carry,
                         .combined = sink->combined,
-                        .output_dtype = (int)pass->dtypes[KR_OUTPUT],
-                        .arrays = pass->arrays,
-                        .lane_axes = pass->lanes.ndim,
-                        .step_axes = pass->steps.ndim,
+                        .output_dtype = (int)kernel->dtypes[KR_OUTPUT],
+                        .arrays = kernel->arrays,
+                        .lane_axes = kernel->lanes.ndim,
+                        .step_axes = kernel->steps.ndim,
                         .width = 1,
                         .depth = heavy ? 1 : 4};
   if (!heavy && sink->kind == KR_MAP && sink->offset == KR_NONE) {
-    choose_packs(pass, &pass->lanes, &variant);
-  } else if (!heavy && sink->kind == KR_REDUCE && !reduces_across(pass)) {
-    choose_packs(pass, &pass->steps, &variant);
+    choose_packs(kernel, &kernel->lanes, &variant);
+  } else if (!heavy && sink->kind == KR_REDUCE && !reduces_across(kernel)) {
+    choose_packs(kernel, &kernel->steps, &variant);
   }
   return variant;
 }
@@ -123,17 +124,18 @@ static int64_t threads_for(int64_t count) {
   return threads;
 }
 
-static int64_t count_parts(const kr_pass *pass, int64_t wanted) {
-  const int64_t room = pass->scratch ? KR_SCRATCH_BYTES / LARGEST_STATE / pass->lanes.count : 1;
+static int64_t count_parts(const kr_array_kernel *kernel, int64_t wanted) {
+  const int64_t room = kernel->scratch ? KR_SCRATCH_BYTES / LARGEST_STATE / kernel->lanes.count : 1;
   return kr_max(kr_min(wanted, room), 1);
 }
 
-static void plan_reduction(const kr_pass *pass, const kr_variant *variant, kr_grid *grid) {
+static void plan_reduction(const kr_array_kernel *kernel, const kr_variant *variant,
+                           kr_grid *grid) {
   enum { LEAST_ROUNDS = 8 }; /* of a thread's loop, for more than a few blocks to pay */
   kr_geometry *g = &grid->geometry;
-  const int64_t lanes = pass->lanes.count;
-  const int64_t rounds = pass->steps.count / variant->width / variant->depth;
-  g->across = reduces_across(pass);
+  const int64_t lanes = kernel->lanes.count;
+  const int64_t rounds = kernel->steps.count / variant->width / variant->depth;
+  g->across = reduces_across(kernel);
   g->group = threads_for(rounds);
   if (g->across) {
     g->group = lanes >= MANY_LANES
@@ -144,53 +146,54 @@ static void plan_reduction(const kr_pass *pass, const kr_variant *variant, kr_gr
   const int64_t blocks = grid->blocks[0] * (rounds / g->group);
   const int64_t wanted =
       kr_max(kr_min(blocks, FEW_BLOCKS), kr_min(blocks / LEAST_ROUNDS, REDUCE_BLOCKS));
-  g->parts = count_parts(pass, wanted / grid->blocks[0]);
+  g->parts = count_parts(kernel, wanted / grid->blocks[0]);
 }
 
-static void plan_scan(const kr_pass *pass, const kr_variant *variant, kr_grid *grid) {
+static void plan_scan(const kr_array_kernel *kernel, const kr_variant *variant, kr_grid *grid) {
   const int64_t tile = (int64_t)KR_THREADS * variant->depth;
-  const int64_t tiles = kr_divide_up(pass->steps.count, tile);
-  const int64_t parts = count_parts(pass, SCAN_BLOCKS / pass->lanes.count);
+  const int64_t tiles = kr_divide_up(kernel->steps.count, tile);
+  const int64_t parts = count_parts(kernel, SCAN_BLOCKS / kernel->lanes.count);
   grid->geometry.part_steps = kr_divide_up(tiles, parts) * tile;
-  grid->geometry.parts = kr_divide_up(pass->steps.count, grid->geometry.part_steps);
-  grid->blocks[0] = pass->lanes.count;
+  grid->geometry.parts = kr_divide_up(kernel->steps.count, grid->geometry.part_steps);
+  grid->blocks[0] = kernel->lanes.count;
 }
 
-kr_grid kr_first_grid(const kr_pass *pass, const kr_variant *variant) {
-  kr_grid grid = {.geometry = {.across = pass->lanes_are_closer,
+kr_grid kr_first_grid(const kr_array_kernel *kernel, const kr_variant *variant) {
+  kr_grid grid = {.geometry = {.across = kernel->lanes_are_closer,
                                .parts = 1,
-                               .scratch = pass->scratch,
-                               .sorted_indices = pass->sorted_indices,
-                               .sorted_steps = pass->sorted_steps}};
-  const int64_t lanes = pass->lanes.count;
+                               .scratch = kernel->scratch,
+                               .sorted_indices = kernel->sorted_indices,
+                               .sorted_steps = kernel->sorted_steps}};
+  const int64_t lanes = kernel->lanes.count;
   switch ((kr_skeleton)variant->skeleton) {
     case KR_SKELETON_MAP:
       grid.blocks[0] = kr_divide_up(lanes / variant->width, (int64_t)KR_THREADS * variant->depth);
       break;
     case KR_SKELETON_REDUCE:
-      plan_reduction(pass, variant, &grid);
+      plan_reduction(kernel, variant, &grid);
       break;
     case KR_SKELETON_SCAN_BY_THREADS:
       grid.blocks[0] = kr_divide_up(lanes, KR_THREADS);
       break;
     case KR_SKELETON_SCAN_BY_BLOCKS:
-      plan_scan(pass, variant, &grid);
+      plan_scan(kernel, variant, &grid);
       break;
     case KR_SKELETON_SCATTER:
-      grid.blocks[0] = kr_divide_up(lanes * pass->steps.count, KR_THREADS);
+      grid.blocks[0] = kr_divide_up(lanes * kernel->steps.count, KR_THREADS);
       break;
   }
   grid.blocks[1] = grid.geometry.parts;
   return grid;
 }
 
-kr_grid kr_second_grid(const kr_pass *pass, const kr_variant *variant, const kr_grid *first) {
+kr_grid kr_second_grid(const kr_array_kernel *kernel, const kr_variant *variant,
+                       const kr_grid *first) {
   kr_grid grid = *first;
   grid.geometry.is_second = true;
   if (variant->skeleton == KR_SKELETON_REDUCE) {
     grid.geometry.across = false;
     grid.geometry.group = threads_for(grid.geometry.parts);
-    grid.blocks[0] = kr_divide_up(pass->lanes.count, KR_THREADS / grid.geometry.group);
+    grid.blocks[0] = kr_divide_up(kernel->lanes.count, KR_THREADS / grid.geometry.group);
     grid.blocks[1] = 1;
   }
   return grid;

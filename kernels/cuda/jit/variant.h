@@ -25,7 +25,7 @@ typedef struct kr_variant {
   int depth; /* packs that a thread has in flight */
 } kr_variant;
 
-kr_variant kr_choose_variant(const kr_pass *pass);
+kr_variant kr_choose_variant(const kr_array_kernel *kernel);
 
 /* A launch has blocks[0] by blocks[1] blocks. `second` is for a geometry of several parts. */
 typedef struct kr_grid {
@@ -33,7 +33,8 @@ typedef struct kr_grid {
   int64_t blocks[2];
 } kr_grid;
 
-kr_grid kr_first_grid(const kr_pass *pass, const kr_variant *variant);
-kr_grid kr_second_grid(const kr_pass *pass, const kr_variant *variant, const kr_grid *first);
+kr_grid kr_first_grid(const kr_array_kernel *kernel, const kr_variant *variant);
+kr_grid kr_second_grid(const kr_array_kernel *kernel, const kr_variant *variant,
+                       const kr_grid *first);
 
 #endif

@@ -5,9 +5,9 @@
 
 namespace {
 
-template <class Value, kr_loop_kind KIND, bool PRECONDITIONED>
+template <class Value, kr_fused_kind KIND, bool PRECONDITIONED>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
-    product(Grid grid, kr_loop s, kr_loop_vectors v, kr_sums *out) {
+    product(Grid grid, kr_fused s, kr_fused_vectors v, kr_sums *out) {
   const GivenProduct<Value> a = {v.lanczos.product};
   grid.report<2>(product_pass<KIND, PRECONDITIONED>(a, {}, s, v), out);
 }
@@ -22,11 +22,11 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 
 }  // namespace
 
-kr_status kr_cuda_loop_product(kr_device *device, const kr_loop *state,
-                               const kr_loop_vectors *vectors, kr_sums *out) {
+kr_status kr_cuda_product_pass(kr_device *device, const kr_fused *state,
+                               const kr_fused_vectors *vectors, kr_sums *out) {
   const kr_lanczos_vectors &v = vectors->lanczos;
   if (v.matrix) {
-    KR_TRY(kr_cuda_multiply(device, v.matrix, v.z, v.product));
+    KR_TRY(kr_cuda_spmv(device, v.matrix, v.z, v.product));
   }
   return with_real(v.space.dtype, [&](auto value) {
     return with_variant(*state, [&](auto kind, auto preconditioned) {
@@ -37,8 +37,8 @@ kr_status kr_cuda_loop_product(kr_device *device, const kr_loop *state,
   });
 }
 
-kr_status kr_cuda_lanczos_orthogonalize(kr_device *device, const kr_lanczos_scalars *scalars,
-                                        const kr_lanczos_vectors *vectors, kr_sums *out) {
+kr_status kr_cuda_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars *scalars,
+                                     const kr_lanczos_vectors *vectors, kr_sums *out) {
   return with_real(vectors->space.dtype, [&](auto value) {
     return launch_for_sums(device, vectors->space.length, out, orthogonalize<decltype(value)>,
                            *scalars, *vectors);

@@ -21,7 +21,7 @@ __device__ void forget_coefficients() {
 template <bool PRECONDITIONED, class Product>
 __device__ kr_sums minres_pass(const Product &a, typename Product::Slice slice,
                                const kr_lanczos_scalars &s, const kr_minres_update &u,
-                               const kr_loop_vectors &v) {
+                               const kr_fused_vectors &v) {
   using Value = typename Product::Value;
   using Real = typename Value::Real;
   using Threads = typename Product::Threads;
@@ -70,7 +70,8 @@ __device__ kr_sums minres_pass(const Product &a, typename Product::Slice slice,
 
 template <bool PRECONDITIONED, class Product>
 __device__ kr_sums cg_pass(const Product &a, typename Product::Slice slice,
-                           const kr_lanczos_scalars &s, const kr_cg &cg, const kr_loop_vectors &v) {
+                           const kr_lanczos_scalars &s, const kr_cg &cg,
+                           const kr_fused_vectors &v) {
   using Value = typename Product::Value;
   using Real = typename Value::Real;
   using Threads = typename Product::Threads;
@@ -100,24 +101,25 @@ __device__ kr_sums cg_pass(const Product &a, typename Product::Slice slice,
   return {sums[0], sums[1]};
 }
 
-template <kr_loop_kind KIND, bool PRECONDITIONED, class Product>
-__device__ kr_sums product_pass(const Product &a, typename Product::Slice slice, const kr_loop &s,
-                                const kr_loop_vectors &v) {
-  if constexpr (KIND == KR_LOOP_CG) {
-    return cg_pass<PRECONDITIONED>(a, slice, s.course.lanczos, s.cg, v);
+template <kr_fused_kind KIND, bool PRECONDITIONED, class Product>
+__device__ kr_sums product_pass(const Product &a, typename Product::Slice slice, const kr_fused &s,
+                                const kr_fused_vectors &v) {
+  if constexpr (KIND == KR_FUSED_CG) {
+    return cg_pass<PRECONDITIONED>(a, slice, s.common.lanczos, s.cg, v);
   } else {
-    return minres_pass<PRECONDITIONED>(a, slice, s.course.lanczos, s.minres.update, v);
+    return minres_pass<PRECONDITIONED>(a, slice, s.common.lanczos, s.minres.update, v);
   }
 }
 
 // Calls `f` with the loop's kind, and whether it is preconditioned, as constants.
 template <class F>
-kr_status with_variant(const kr_loop &s, F f) {
+kr_status with_variant(const kr_fused &s, F f) {
   const auto with_kind = [&](auto kind) {
-    return s.course.preconditioned ? f(kind, std::true_type{}) : f(kind, std::false_type{});
+    return s.common.preconditioned ? f(kind, std::true_type{}) : f(kind, std::false_type{});
   };
-  return s.kind == KR_LOOP_CG ? with_kind(std::integral_constant<kr_loop_kind, KR_LOOP_CG>{})
-                              : with_kind(std::integral_constant<kr_loop_kind, KR_LOOP_MINRES>{});
+  return s.kind == KR_FUSED_CG
+             ? with_kind(std::integral_constant<kr_fused_kind, KR_FUSED_CG>{})
+             : with_kind(std::integral_constant<kr_fused_kind, KR_FUSED_MINRES>{});
 }
 
 // It goes backward, to start with the rows that the product pass left in the L2 cache, and to leave

@@ -6,9 +6,9 @@
 
 struct Start {
   // Before and after a swap. Choosing between two arguments takes no registers; swapping would.
-  kr_loop_vectors vectors[2];
-  kr_loop state;  // at the start of the burst
-  kr_loop_log *log;
+  kr_fused_vectors vectors[2];
+  kr_fused state;  // at the start of the burst
+  kr_fused_log *log;
 };
 
 // One for each row of blocks.
@@ -17,11 +17,11 @@ struct Starts {
   Start of[COUNT];
   bool from_log;
 
-  Starts(const kr_loop_launch &launch, const kr_loop_order *orders, int jobs)
+  Starts(const kr_fused_launch &launch, const kr_fused_job *jobs, int job_count)
       : of{}, from_log(!launch.starts_burst) {
-    for (int k = 0; k < jobs; k++) {
-      of[k] = {{orders[k].vectors, orders[k].vectors}, *orders[k].state, orders[k].log};
-      kr_loop_swap(orders[k].state->kind, &of[k].vectors[1]);
+    for (int k = 0; k < job_count; k++) {
+      of[k] = {{jobs[k].vectors, jobs[k].vectors}, *jobs[k].state, jobs[k].log};
+      kr_fused_swap(jobs[k].state->kind, &of[k].vectors[1]);
     }
   }
 
@@ -30,14 +30,14 @@ struct Starts {
   }
 };
 
-inline uint32_t most_sums(const kr_loop_launch &launch) {
+inline uint32_t most_sums(const kr_fused_launch &launch) {
   constexpr uint32_t SUMS_PER_STEP = 3;  // with the barrier after long rows
   return SUMS_PER_STEP * static_cast<uint32_t>(launch.steps);
 }
 
-__device__ inline void copy_state(const kr_loop *from, kr_loop *to) {
-  constexpr int WORDS = sizeof(kr_loop) / sizeof(uint64_t);
-  static_assert(sizeof(kr_loop) % sizeof(uint64_t) == 0 && WORDS <= 2 * WARP);
+__device__ inline void copy_state(const kr_fused *from, kr_fused *to) {
+  constexpr int WORDS = sizeof(kr_fused) / sizeof(uint64_t);
+  static_assert(sizeof(kr_fused) % sizeof(uint64_t) == 0 && WORDS <= 2 * WARP);
   if (threadIdx.x < WORDS) {
     reinterpret_cast<uint64_t *>(to)[threadIdx.x] =
         reinterpret_cast<const uint64_t *>(from)[threadIdx.x];
@@ -47,13 +47,13 @@ __device__ inline void copy_state(const kr_loop *from, kr_loop *to) {
 
 // Returns false if the loop stopped in an earlier launch of this burst.
 template <int COUNT>
-__device__ bool load_state(const Starts<COUNT> &starts, kr_loop *state) {
+__device__ bool load_state(const Starts<COUNT> &starts, kr_fused *state) {
   copy_state(starts.from_log ? &starts.own().log->state : &starts.own().state, state);
-  return state->course.stop == KR_STOP_NONE || !starts.from_log;
+  return state->common.stop == KR_STOP_NONE || !starts.from_log;
 }
 
 // No block can still be reading the log's state, since all have taken part in a sum.
-__device__ inline void save_state(const kr_loop *state, kr_loop_log *log) {
+__device__ inline void save_state(const kr_fused *state, kr_fused_log *log) {
   if (blockIdx.x == 0) {
     copy_state(state, &log->state);
   }
@@ -64,12 +64,12 @@ __device__ inline void save_state(const kr_loop *state, kr_loop_log *log) {
 //
 // `home.vectors(swaps)` are those that the passes work on, after 0 swaps or 1.
 // `home.publish(swaps)` puts z where the other blocks read it: in the start's vectors.
-template <kr_loop_kind KIND, bool PRECONDITIONED, class Product, class Home>
-__device__ void take_steps(Grid &grid, Product &a, const Home &home, int steps, const Start &start,
-                           kr_loop &s) {
+template <kr_fused_kind KIND, bool PRECONDITIONED, class Product, class VectorStorage>
+__device__ void take_steps(Grid &grid, Product &a, const VectorStorage &home, int steps,
+                           const Start &start, kr_fused &s) {
   using Value = typename Product::Value;
   using Threads = typename Product::Threads;
-  const auto swaps_before = [](int step) { return KIND == KR_LOOP_CG ? 0 : step % 2; };
+  const auto swaps_before = [](int step) { return KIND == KR_FUSED_CG ? 0 : step % 2; };
 
   // The first thread has the recurrence to run, and the last is the likeliest to have no rows.
   const bool keeps_records = thread_index() == thread_count() - 1;
@@ -82,28 +82,28 @@ __device__ void take_steps(Grid &grid, Product &a, const Home &home, int steps, 
   };
   begin_product(0);
   __syncthreads();
-  for (int step = 0; step < steps && s.course.stop == KR_STOP_NONE; step++) {
+  for (int step = 0; step < steps && s.common.stop == KR_STOP_NONE; step++) {
     a.complete(grid);
     grid.sum<PRECONDITIONED ? 2 : 1, Writes::PRIVATE>(
         product_pass<KIND, PRECONDITIONED>(a, first_slice, s, home.vectors(swaps_before(step))),
-        [&](kr_sums sums) { kr_loop_take_step(KIND, &s, sums); });
-    if (keeps_records && s.course.pending) {
-      start.log->records[s.course.iterations - start.state.course.iterations - 1] = s.course.latest;
+        [&](kr_sums sums) { kr_fused_take_step(KIND, &s, sums); });
+    if (keeps_records && s.common.pending) {
+      start.log->records[s.common.iterations - start.state.common.iterations - 1] = s.common.latest;
     }
-    if (s.course.stop != KR_STOP_NONE) {
+    if (s.common.stop != KR_STOP_NONE) {
       break;
     }
 
-    const kr_loop_vectors &swapped = home.vectors(swaps_before(step + 1));
+    const kr_fused_vectors &swapped = home.vectors(swaps_before(step + 1));
     if (PRECONDITIONED && !swapped.lanczos.weights) {
-      orthogonalize_pass<Value, false, Threads>(s.course.lanczos, swapped.lanczos);
+      orthogonalize_pass<Value, false, Threads>(s.common.lanczos, swapped.lanczos);
       break;  // the caller forms z, and a launch with no steps goes on from there
     }
     const kr_sums squares =
-        orthogonalize_pass<Value, PRECONDITIONED, Threads>(s.course.lanczos, swapped.lanczos);
+        orthogonalize_pass<Value, PRECONDITIONED, Threads>(s.common.lanczos, swapped.lanczos);
     home.publish(swaps_before(step + 1));
     grid.sum<1, Writes::PUBLISHED>(
-        squares, [&](kr_sums sums) { kr_loop_prepare_step(KIND, &s, sums.first); },
+        squares, [&](kr_sums sums) { kr_fused_prepare_step(KIND, &s, sums.first); },
         [&] { begin_product(step + 1); });
   }
   save_state(&s, start.log);
@@ -111,7 +111,7 @@ __device__ void take_steps(Grid &grid, Product &a, const Home &home, int steps, 
 
 // Launches an order for each job with its vectors in shared memory, and sets `*launched`, if they
 // fit there.
-kr_status launch_resident_steps(kr_device *device, const kr_loop_launch &launch,
-                                const kr_loop_order *orders, int jobs, bool *launched);
+kr_status launch_resident_steps(kr_device *device, const kr_fused_launch &launch,
+                                const kr_fused_job *jobs, int job_count, bool *launched);
 
 #endif

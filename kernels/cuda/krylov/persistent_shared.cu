@@ -8,21 +8,21 @@
 namespace {
 
 // A block's copies of its rows of the loop's vectors.
-template <class Value, kr_loop_kind KIND, bool PRECONDITIONED>
+template <class Value, kr_fused_kind KIND, bool PRECONDITIONED>
 struct SharedVectors {
   static constexpr int COUNT =
-      KIND == KR_LOOP_CG ? (PRECONDITIONED ? 6 : 4) : (PRECONDITIONED ? 9 : 5);
+      KIND == KR_FUSED_CG ? (PRECONDITIONED ? 6 : 4) : (PRECONDITIONED ? 9 : 5);
 
   __device__ SharedVectors(const Start &start, OwnRows rows, Room &room)
       : start(start), rows(rows), copies(room.take<Value>(COUNT * rows.count)) {
-    kr_loop_vectors given = start.vectors[0];
+    kr_fused_vectors given = start.vectors[0];
     for_each(given, [&](Value *copy, const void *vector) {
       copy_rows(Value::at(vector) + rows.first, copy);
     });
   }
 
-  __device__ kr_loop_vectors vectors(int swaps) const {
-    kr_loop_vectors v = {};
+  __device__ kr_fused_vectors vectors(int swaps) const {
+    kr_fused_vectors v = {};
     v.lanczos.space.length = rows.count * Value::PARTS;
     for_each(v, [](Value *copy, auto &vector) { vector = copy; });
     if (!PRECONDITIONED) {
@@ -30,7 +30,7 @@ struct SharedVectors {
       v.lanczos.z_old = v.lanczos.r_old;
     }
     if (swaps > 0) {
-      kr_loop_swap(KIND, &v);
+      kr_fused_swap(KIND, &v);
     }
     return v;
   }
@@ -40,7 +40,7 @@ struct SharedVectors {
   }
 
   __device__ void move_out() const {
-    kr_loop_vectors given = start.vectors[0];
+    kr_fused_vectors given = start.vectors[0];
     for_each(given, [&](const Value *copy, auto vector) {
       if constexpr (std::is_same_v<decltype(vector), void *>) {  // the weights are constant
         copy_back(copy, vector);
@@ -55,11 +55,11 @@ struct SharedVectors {
 
   // Calls `f` with the room for each vector that the loop uses, and that member of `v`.
   template <class F>
-  __device__ void for_each(kr_loop_vectors &v, F f) const {
+  __device__ void for_each(kr_fused_vectors &v, F f) const {
     int k = 0;
     const auto visit = [&](auto &...vectors) { (f(copies + k++ * rows.count, vectors), ...); };
     visit(v.x, v.lanczos.r, v.lanczos.r_old);
-    if constexpr (KIND == KR_LOOP_CG) {
+    if constexpr (KIND == KR_FUSED_CG) {
       visit(v.p);
     } else {
       visit(v.w_old, v.w_older);
@@ -67,7 +67,7 @@ struct SharedVectors {
     if constexpr (PRECONDITIONED) {
       visit(v.lanczos.z, v.lanczos.weights);
     }
-    if constexpr (PRECONDITIONED && KIND == KR_LOOP_MINRES) {
+    if constexpr (PRECONDITIONED && KIND == KR_FUSED_MINRES) {
       visit(v.lanczos.z_old, v.residual);
     }
   }
@@ -88,12 +88,12 @@ struct SharedVectors {
 // More would spill registers, and every barrier would send those back to the L2 cache.
 constexpr int MOST_THREADS = MAX_THREADS / 2;
 
-template <class Division, kr_loop_kind KIND, bool PRECONDITIONED>
+template <class Division, kr_fused_kind KIND, bool PRECONDITIONED>
 __global__ void __launch_bounds__(MOST_THREADS, 1)
     run_resident_steps(Grid grid, const __grid_constant__ Division division, int shared_bytes,
-                       int steps, const __grid_constant__ Starts<KR_MAX_ABREAST> starts) {
+                       int steps, const __grid_constant__ Starts<KR_MAX_CONCURRENT> starts) {
   extern __shared__ __align__(16) char shared[];
-  __shared__ kr_loop s;
+  __shared__ kr_fused s;
   if (!load_state(starts, &s)) {
     return;
   }
@@ -106,25 +106,25 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
   home.move_out();
 }
 
-template <class Value, kr_loop_kind KIND, bool PRECONDITIONED>
-kr_status try_launch(kr_device *device, const kr_loop_launch &launch, const kr_loop_order *orders,
-                     int jobs, bool *launched) {
+template <class Value, kr_fused_kind KIND, bool PRECONDITIONED>
+kr_status try_launch(kr_device *device, const kr_fused_launch &launch, const kr_fused_job *jobs,
+                     int job_count, bool *launched) {
   const auto start = [&](const auto &plan) {
     // Each block is polled by a thread of every other.
     const int64_t threads = WARP * kr_divide_up(kr_max(plan.threads, plan.blocks), WARP);
-    const Shape shape = {{static_cast<unsigned>(plan.blocks), static_cast<unsigned>(jobs)},
+    const Shape shape = {{static_cast<unsigned>(plan.blocks), static_cast<unsigned>(job_count)},
                          static_cast<unsigned>(kr_min(threads, MOST_THREADS)),
                          static_cast<size_t>(plan.bytes)};
     *launched = true;
     return launch_together(device, shape, most_sums(launch),
                            run_resident_steps<decltype(plan.division), KIND, PRECONDITIONED>,
                            plan.division, static_cast<int>(plan.bytes), launch.steps,
-                           Starts<KR_MAX_ABREAST>(launch, orders, jobs));
+                           Starts<KR_MAX_CONCURRENT>(launch, jobs, job_count));
   };
 
   constexpr int VECTORS = SharedVectors<Value, KIND, PRECONDITIONED>::COUNT;
-  const kr_matrix &a = *orders->vectors.lanczos.matrix;
-  const Means most = {resident_blocks(device) / jobs, shared_room(device)};
+  const kr_matrix &a = *jobs->vectors.lanczos.matrix;
+  const Resources most = {resident_blocks(device) / job_count, shared_room(device)};
   if (const auto plan = plan_by_entries<Value>(a, VECTORS, most); plan.blocks > 0) {
     return start(plan);
   }
@@ -134,17 +134,17 @@ kr_status try_launch(kr_device *device, const kr_loop_launch &launch, const kr_l
 
 }  // namespace
 
-kr_status launch_resident_steps(kr_device *device, const kr_loop_launch &launch,
-                                const kr_loop_order *orders, int jobs, bool *launched) {
-  const kr_lanczos_vectors &v = orders->vectors.lanczos;
+kr_status launch_resident_steps(kr_device *device, const kr_fused_launch &launch,
+                                const kr_fused_job *jobs, int job_count, bool *launched) {
+  const kr_lanczos_vectors &v = jobs->vectors.lanczos;
   *launched = false;
   if (kr_preconditions_outside(&v) || v.matrix->rows == 0) {
     return KR_OK;
   }
   return with_number(v.matrix->dtype, [&](auto value) {
-    return with_variant(*orders->state, [&](auto kind, auto preconditioned) {
+    return with_variant(*jobs->state, [&](auto kind, auto preconditioned) {
       return try_launch<decltype(value), decltype(kind)::value, decltype(preconditioned)::value>(
-          device, launch, orders, jobs, launched);
+          device, launch, jobs, job_count, launched);
     });
   });
 }

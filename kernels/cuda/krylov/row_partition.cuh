@@ -31,7 +31,7 @@ struct ByEntries {
     int low = 0;
     for (int high = rows; low < high;) {
       const int middle = (low + high) / 2;
-      if (middle * row_weight + csr.starts[middle] < load) {
+      if (middle * row_weight + csr.row_ptr[middle] < load) {
         low = middle + 1;
       } else {
         high = middle;
@@ -92,7 +92,7 @@ struct Plan {
 };
 
 // What the GPU has for each job.
-struct Means {
+struct Resources {
   int64_t blocks, bytes;
 };
 
@@ -100,7 +100,7 @@ struct Means {
 // constants were measured on an H100 and an H200. Smaller shares gain no more than their blocks add
 // to each sum. Larger ones are quicker by slices, unless those leave long rows.
 template <class Value>
-Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Means most) {
+Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Resources most) {
   constexpr int64_t LEAST_SHARE = 2048;
   constexpr int64_t MOST_SHARE = 8192;
   constexpr int64_t LOAD_PER_THREAD = 8;
@@ -111,7 +111,7 @@ Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Means mo
   const int64_t share = kr_divide_up(load, blocks);
   const int64_t heaviest = share + row_weight + a.longest_row;
   const int64_t needed = BlockProduct<Value>::bytes_for(heaviest);
-  if (!a.csr.starts || needed > most.bytes || (share > MOST_SHARE && a.segment_count == 0)) {
+  if (!a.csr.row_ptr || needed > most.bytes || (share > MOST_SHARE && a.segment_count == 0)) {
     return {};
   }
   return {{a.csr, static_cast<int>(a.rows), row_weight, static_cast<int>(share)},
@@ -121,7 +121,7 @@ Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Means mo
 }
 
 template <class Value>
-Plan<BySlices<Value>> plan_by_slices(const kr_matrix &a, int vectors, Means most) {
+Plan<BySlices<Value>> plan_by_slices(const kr_matrix &a, int vectors, Resources most) {
   constexpr int64_t LEAST_SHARE = 256;
   const int64_t share = kr_max(LEAST_SHARE, WARP * kr_divide_up(kr_slice_count(&a), most.blocks));
   const int64_t bytes = share * vectors * int64_t{sizeof(Value)};

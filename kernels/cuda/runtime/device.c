@@ -69,11 +69,13 @@ static cudaError_t create_resources(int ordinal, kr_gpu *gpu) {
                                          cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
   gpu->architecture = 10 * major + minor;
   error = error ? error : cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking);
-  error = error ? error : cudaMalloc((void **)&gpu->mailbox, sizeof *gpu->mailbox);
+  error = error ? error : cudaMalloc((void **)&gpu->reduction_slots, sizeof *gpu->reduction_slots);
   error =
       error ? error : cudaMalloc((void **)&gpu->extremes, KR_ROW_EXTREMES * sizeof *gpu->extremes);
   error = error ? error : cudaMallocHost((void **)&gpu->results, sizeof *gpu->results);
-  return error ? error : cudaMemsetAsync(gpu->mailbox, 0, sizeof *gpu->mailbox, gpu->own_stream);
+  return error ? error
+               : cudaMemsetAsync(gpu->reduction_slots, 0, sizeof *gpu->reduction_slots,
+                                 gpu->own_stream);
 }
 
 kr_status kr_cuda_open(kr_device *device) {
@@ -96,7 +98,7 @@ void kr_cuda_close(kr_device *device) {
   }
   kr_cuda_forget_kernels(device);
   const int previous = kr_cuda_enter(device);
-  (void)cudaFree(gpu->mailbox); /* this waits for the kernels that use it */
+  (void)cudaFree(gpu->reduction_slots); /* this waits for the kernels that use it */
   (void)cudaFree(gpu->extremes);
   kr_cuda_close_cublas(gpu);
   kr_cuda_close_cusparse(gpu);

@@ -83,7 +83,7 @@ enum class Writes { PRIVATE, PUBLISHED };
 // All blocks must be resident, which launch_together ensures, and all threads must take part. Each
 // row of blocks, those with one blockIdx.y, is a grid to itself.
 struct Grid {
-  kr_mailbox *mailbox;
+  kr_reduction_slots *reduction_slots;
   uint32_t round;
 
   // Sums `first` and, if COUNT is 2, `second`. One thread of each block calls `take` with the
@@ -183,7 +183,7 @@ struct Grid {
       const double value = k == 0 ? sums.first : sums.second;
       asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
                    :
-                   : "l"(&mailbox->letters[round % 2][k][first_box() + blockIdx.x]),
+                   : "l"(&reduction_slots->letters[round % 2][k][first_box() + blockIdx.x]),
                      "l"(stamp | static_cast<uint32_t>(__double2loint(value))),
                      "l"(stamp | static_cast<uint32_t>(__double2hiint(value)))
                    : "memory");
@@ -191,8 +191,8 @@ struct Grid {
   }
 
   template <Writes WRITES>
-  static __device__ kr_letter read(const kr_letter *box) {
-    kr_letter letter;
+  static __device__ kr_tagged_sum read(const kr_tagged_sum *box) {
+    kr_tagged_sum letter;
     if (WRITES == Writes::PUBLISHED) {
       asm volatile("ld.acquire.gpu.global.v2.u64 {%0, %1}, [%2];"
                    : "=l"(letter.low), "=l"(letter.high)
@@ -214,8 +214,8 @@ struct Grid {
     for (bool arrived = false; !arrived;) {
       arrived = true;
       for (int k = 0; k < COUNT; k++) {
-        const kr_letter letter =
-            read<WRITES>(&mailbox->letters[round % 2][k][first_box() + threadIdx.x]);
+        const kr_tagged_sum letter =
+            read<WRITES>(&reduction_slots->letters[round % 2][k][first_box() + threadIdx.x]);
         arrived &= letter.low >> 32 == round && letter.high >> 32 == round;
         values[k] = __hiloint2double(static_cast<int>(letter.high), static_cast<int>(letter.low));
       }

@@ -79,10 +79,10 @@ kr_status launch_together(kr_device *device, const Shape &shape, uint32_t rounds
                           void (*kernel)(Grid, Parameters...), Arguments... arguments) {
   kr_gpu *gpu = gpu_of(device);
   if (gpu->round > UINT32_MAX - rounds) {
-    KR_TRY(kr_cuda_clear(device, gpu->mailbox, sizeof *gpu->mailbox));
+    KR_TRY(kr_cuda_clear(device, gpu->reduction_slots, sizeof *gpu->reduction_slots));
     gpu->round = 0;
   }
-  const Grid grid = {gpu->mailbox, gpu->round};
+  const Grid grid = {gpu->reduction_slots, gpu->round};
   gpu->round += rounds;
 
   // Contexts share this limit, so all set it to the same.

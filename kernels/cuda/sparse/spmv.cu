@@ -18,8 +18,8 @@ __global__ void multiply(MatrixProduct<Value> a, const void *x, void *y) {
 
 // A warp takes a slice for one column, and its neighbours the same slice for the others.
 template <class Value>
-__global__ void multiply_columns(MatrixProduct<Value> a, const __grid_constant__ kr_columns columns,
-                                 int64_t count) {
+__global__ void spmm_columns(MatrixProduct<Value> a, const __grid_constant__ kr_columns columns,
+                             int64_t count) {
   for (int64_t i = thread_index(); i < count; i += thread_count()) {
     const int64_t column = i / WARP % columns.count;
     const int64_t row = i / WARP / columns.count * WARP + i % WARP;
@@ -32,15 +32,15 @@ __global__ void multiply_columns(MatrixProduct<Value> a, const __grid_constant__
 
 // Neighbouring threads take the elements of one row, so they read each entry together.
 template <class Value>
-__global__ void multiply_rows(kr_csr a, int64_t count, int64_t width, const Value *x,
-                              int64_t x_stride, Value *y, int64_t y_stride) {
+__global__ void spmm_row_major(kr_csr a, int64_t count, int64_t width, const Value *x,
+                               int64_t x_stride, Value *y, int64_t y_stride) {
   for (int64_t i = thread_index(); i < count; i += thread_count()) {
     const int64_t row = i / width;
     const int64_t column = i - row * width;
     Value sum = {};
 #pragma unroll 4
-    for (int k = a.starts[row]; k < a.starts[row + 1]; k++) {
-      sum.add_product(Value::at(a.values)[k], x[a.columns[k] * x_stride + column]);
+    for (int k = a.row_ptr[row]; k < a.row_ptr[row + 1]; k++) {
+      sum.add_product(Value::at(a.values)[k], x[a.col_idx[k] * x_stride + column]);
     }
     y[row * y_stride + column] = sum;
   }
@@ -74,7 +74,7 @@ kr_status sum_long_rows(kr_device *device, const MatrixProduct<Value> &product, 
 
 }  // namespace
 
-kr_status kr_cuda_multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
+kr_status kr_cuda_spmv(kr_device *device, const kr_matrix *a, const void *x, void *y) {
   return with_number(a->dtype, [&](auto value) {
     using Value = decltype(value);
     const MatrixProduct<Value> product = {*a};
@@ -96,31 +96,30 @@ kr_status kr_cuda_relax(kr_device *device, const kr_relaxation *r) {
   });
 }
 
-kr_status kr_cuda_multiply_rows(kr_device *device, const kr_matrix *a, const kr_array *x,
-                                const kr_array *y) {
+kr_status kr_cuda_spmm_row_major(kr_device *device, const kr_matrix *a, const kr_array *x,
+                                 const kr_array *y) {
   const int64_t size = kr_scalar_size(a->dtype);
   const int64_t count = a->rows * x->shape[1];
   return with_number(a->dtype, [&](auto value) {
     using Value = decltype(value);
-    return launch_over(device, count, multiply_rows<Value>, a->csr, count, x->shape[1],
+    return launch_over(device, count, spmm_row_major<Value>, a->csr, count, x->shape[1],
                        Value::at(x->data), x->strides[0] / size, Value::at(y->data),
                        y->strides[0] / size);
   });
 }
 
 // The sums of long rows have room for one column.
-kr_status kr_cuda_multiply_columns(kr_device *device, const kr_matrix *a,
-                                   const kr_columns *columns) {
+kr_status kr_cuda_spmm_columns(kr_device *device, const kr_matrix *a, const kr_columns *columns) {
   if (a->segment_count > 0) {
     for (int k = 0; k < columns->count; k++) {
-      KR_TRY(kr_cuda_multiply(device, a, columns->x[k], columns->y[k]));
+      KR_TRY(kr_cuda_spmv(device, a, columns->x[k], columns->y[k]));
     }
     return KR_OK;
   }
   const int64_t count = kr_slice_count(a) * WARP * columns->count;
   return with_number(a->dtype, [&](auto value) {
     using Value = decltype(value);
-    return launch_over(device, count, multiply_columns<Value>, MatrixProduct<Value>{*a}, *columns,
+    return launch_over(device, count, spmm_columns<Value>, MatrixProduct<Value>{*a}, *columns,
                        count);
   });
 }

@@ -31,7 +31,7 @@ struct Packed {
 template <class V, int BATCH = 4>
 struct MatrixProduct {
   using Value = V;
-  using Threads = GridThreads<int>;  // see KR_MAX_LOOP_LENGTH
+  using Threads = GridThreads<int>;  // see KR_MAX_FUSED_LENGTH
   using Slice = Packed<kr_slice>;
 
   kr_matrix a;
@@ -44,7 +44,7 @@ struct MatrixProduct {
       Value sum = {};
 #pragma unroll 4
       for (int k = segment.begin + lane; k < segment.end; k += WARP) {
-        sum.add_product(Value::at(a.csr.values)[k], x[a.csr.columns[k]]);
+        sum.add_product(Value::at(a.csr.values)[k], x[a.csr.col_idx[k]]);
       }
       sum = Value::each([&](int k) { return warp_sum(sum.part[k]); });
       if (lane == 0) {

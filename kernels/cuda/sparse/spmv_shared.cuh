@@ -43,10 +43,10 @@ struct BlockProduct {
   }
 
   __device__ BlockProduct(const kr_csr &a, OwnRows rows, Room room) : row_count(rows.count) {
-    const int32_t *given_starts = a.starts + rows.first;
+    const int32_t *given_starts = a.row_ptr + rows.first;
     entries = given_starts[row_count] - given_starts[0];
     values = Value::at(a.values) + given_starts[0];
-    columns = a.columns + given_starts[0];
+    columns = a.col_idx + given_starts[0];
 
     terms = room.take<Value>(entries);
     const int spare = room.bytes - (row_count + 1) * static_cast<int>(sizeof *starts) -

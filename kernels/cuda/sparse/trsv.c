@@ -67,8 +67,8 @@ static kr_status describe(const kr_triangular *t, const void *x, void *y, plan *
   cusparseFillMode_t fill =
       t->form == KR_UNIT_LOWER ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
   cusparseDiagType_t unit = CUSPARSE_DIAG_TYPE_UNIT;
-  KR_TRY(check(api.cusparseCreateCsr(&p->matrix, t->rows, t->rows, t->nonzeros, t->csr.starts,
-                                     t->csr.columns, t->csr.values, CUSPARSE_INDEX_32I,
+  KR_TRY(check(api.cusparseCreateCsr(&p->matrix, t->rows, t->rows, t->nonzeros, t->csr.row_ptr,
+                                     t->csr.col_idx, t->csr.values, CUSPARSE_INDEX_32I,
                                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, p->type)));
   KR_TRY(check(
       api.cusparseSpMatSetAttribute(p->matrix, CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill)));
@@ -97,7 +97,7 @@ static kr_status make_plan(kr_device *device, kr_triangular *t, const void *x, v
   return KR_OK;
 }
 
-kr_status kr_cuda_plan_triangle(kr_device *device, kr_triangular *t, const void *x, void *y) {
+kr_status kr_cuda_plan_sptrsv(kr_device *device, kr_triangular *t, const void *x, void *y) {
   return KR_WITH_DEVICE(device, make_plan(device, t, x, y));
 }
 
@@ -109,12 +109,11 @@ static kr_status solve(kr_device *device, const plan *p, const void *x, void *y)
   return check(api.cusparseSpSV_solve(SYSTEM(handle, p)));
 }
 
-kr_status kr_cuda_solve_triangle(kr_device *device, const kr_triangular *t, const void *x,
-                                 void *y) {
+kr_status kr_cuda_sptrsv(kr_device *device, const kr_triangular *t, const void *x, void *y) {
   return KR_WITH_DEVICE(device, solve(device, t->plan, x, y));
 }
 
-void kr_cuda_forget_triangle(kr_device *device, kr_triangular *t) {
+void kr_cuda_release_sptrsv(kr_device *device, kr_triangular *t) {
   plan *p = t->plan;
   const int previous = kr_cuda_enter(device);
   (void)cudaStreamSynchronize(device->stream);

@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 }
 
 template <class Value>
-__device__ kr_sums expand_share(const kr_expansion &e) {
+__device__ kr_sums expand_share(const kr_maxpy &e) {
   double squares = 0;
   for (int64_t i = thread_index(); i < e.basis.space.length; i += thread_count()) {
     Value sum = {};
@@ -80,20 +80,20 @@ __device__ kr_sums expand_share(const kr_expansion &e) {
 }
 
 template <class Value>
-__global__ void expand(const __grid_constant__ kr_expansion e) {
+__global__ void expand(const __grid_constant__ kr_maxpy e) {
   expand_share<Value>(e);
 }
 
 template <class Value>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
-    expand_and_sum(Grid grid, const __grid_constant__ kr_expansion e, kr_sums *out) {
+    expand_and_sum(Grid grid, const __grid_constant__ kr_maxpy e, kr_sums *out) {
   grid.report<1>(expand_share<Value>(e), out);
 }
 
 }  // namespace
 
-kr_status kr_cuda_project(kr_device *device, const kr_basis *basis, const void *x, const void *y,
-                          kr_complex (*out)[2]) {
+kr_status kr_cuda_mdot(kr_device *device, const kr_basis *basis, const void *x, const void *y,
+                       kr_complex (*out)[2]) {
   const int64_t rows_in_a_turn = WARP / basis->count * BATCH * WARP;
   cudaLaunchConfig_t config = {};
   config.gridDim = blocks_for(basis->space.length, rows_in_a_turn, resident_blocks(device));
@@ -117,7 +117,7 @@ kr_status kr_cuda_project(kr_device *device, const kr_basis *basis, const void *
   return KR_OK;
 }
 
-kr_status kr_cuda_expand(kr_device *device, const kr_expansion *e, kr_sums *squares) {
+kr_status kr_cuda_maxpy(kr_device *device, const kr_maxpy *e, kr_sums *squares) {
   const kr_space space = e->basis.space;
   return with_number(space.dtype, [&](auto value) {
     using Value = decltype(value);

@@ -5,14 +5,14 @@
 namespace {
 
 template <class Value>
-__global__ void gather(kr_picking p) {
+__global__ void gather(kr_gather_scatter p) {
   for (int64_t k = thread_index(); k < p.space.length; k += thread_count()) {
     Value::at(p.part)[k] = Value::at(p.whole)[p.places[k]];
   }
 }
 
 template <class Value>
-__device__ kr_sums scatter_share(const kr_picking &p) {
+__device__ kr_sums scatter_share(const kr_gather_scatter &p) {
   double sum = 0;
   for (int64_t k = thread_index(); k < p.space.length; k += thread_count()) {
     const int32_t place = p.places[k];
@@ -24,32 +24,32 @@ __device__ kr_sums scatter_share(const kr_picking &p) {
 }
 
 template <class Value>
-__global__ void scatter(kr_picking p) {
+__global__ void scatter(kr_gather_scatter p) {
   scatter_share<Value>(p);
 }
 
 template <class Value>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
-    scatter_and_sum(Grid grid, kr_picking p, kr_sums *out) {
+    scatter_and_sum(Grid grid, kr_gather_scatter p, kr_sums *out) {
   grid.report<1>(scatter_share<Value>(p), out);
 }
 
 }  // namespace
 
-kr_status kr_cuda_gather(kr_device *device, const kr_picking *picking) {
-  return with_number(picking->space.dtype, [&](auto value) {
-    return launch_over(device, picking->space.length, gather<decltype(value)>, *picking);
+kr_status kr_cuda_gather(kr_device *device, const kr_gather_scatter *job) {
+  return with_number(job->space.dtype, [&](auto value) {
+    return launch_over(device, job->space.length, gather<decltype(value)>, *job);
   });
 }
 
-kr_status kr_cuda_scatter(kr_device *device, const kr_picking *picking, kr_sums *sum) {
-  const int64_t count = picking->space.length;
-  if (picking->matrix) {
-    KR_TRY(kr_cuda_multiply(device, picking->matrix, picking->source, picking->part));
+kr_status kr_cuda_scatter(kr_device *device, const kr_gather_scatter *job, kr_sums *sum) {
+  const int64_t count = job->space.length;
+  if (job->matrix) {
+    KR_TRY(kr_cuda_spmv(device, job->matrix, job->source, job->part));
   }
-  return with_number(picking->space.dtype, [&](auto value) {
+  return with_number(job->space.dtype, [&](auto value) {
     using Value = decltype(value);
-    return picking->partner ? launch_for_sums(device, count, sum, scatter_and_sum<Value>, *picking)
-                            : launch_over(device, count, scatter<Value>, *picking);
+    return job->partner ? launch_for_sums(device, count, sum, scatter_and_sum<Value>, *job)
+                        : launch_over(device, count, scatter<Value>, *job);
   });
 }

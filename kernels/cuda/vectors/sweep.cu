@@ -6,16 +6,16 @@
 namespace {
 
 template <class Value>
-__device__ void run_line(const kr_line &line, int64_t i) {
-  Value::at(line.out)[i] = sum_of_terms<Value, Value>(line.terms, i);
+__device__ void run_line(const kr_lincomb &lincomb, int64_t i) {
+  Value::at(lincomb.out)[i] = sum_of_terms<Value, Value>(lincomb.terms, i);
 }
 
 template <class Value>
 __device__ void run_lines(const kr_sweep &s, int64_t i) {
 #pragma unroll
-  for (int k = 0; k < KR_MAX_LINES; k++) {
-    if (s.lines[k].out) {
-      run_line<Value>(s.lines[k], i);
+  for (int k = 0; k < KR_MAX_LINCOMBS; k++) {
+    if (s.lincombs[k].out) {
+      run_line<Value>(s.lincombs[k], i);
     }
   }
 }
@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
     run_lines<Value>(s, i);
 #pragma unroll
     for (int k = 0; k < KR_MAX_DOTS; k++) {
-      if (const kr_pair &pair = s.dots[k]; pair.x) {
+      if (const kr_dot_pair &pair = s.dots[k]; pair.x) {
         sums[k].add_product(Value::at(pair.x)[i].conjugate_if(pair.pairing != KR_BILINEAR),
                             Value::at(pair.y)[i]);
       }
@@ -50,10 +50,10 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 }
 
 template <class Value>
-__global__ void sweep_strands(const __grid_constant__ kr_strands s) {
+__global__ void sweep_batch(const __grid_constant__ kr_sweep_batch s) {
   for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
-    run_line<Value>(s.lines[blockIdx.y][0], i);
-    run_line<Value>(s.lines[blockIdx.y][1], i);
+    run_line<Value>(s.lincombs[blockIdx.y][0], i);
+    run_line<Value>(s.lincombs[blockIdx.y][1], i);
   }
 }
 
@@ -61,7 +61,7 @@ __global__ void sweep_strands(const __grid_constant__ kr_strands s) {
 
 kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_MAX_DOTS]) {
   if (s->matrix) {
-    KR_TRY(kr_cuda_multiply(device, s->matrix, s->source, s->product));
+    KR_TRY(kr_cuda_spmv(device, s->matrix, s->source, s->product));
   }
   const int count = kr_count_dots(s);
   kr_sums *sums = gpu_of(device)->results->dots;
@@ -78,8 +78,8 @@ kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR
   return KR_OK;
 }
 
-kr_status kr_cuda_sweep_strands(kr_device *device, const kr_strands *s) {
+kr_status kr_cuda_sweep_batch(kr_device *device, const kr_sweep_batch *s) {
   return with_number(s->space.dtype, [&](auto value) {
-    return launch_over(device, {s->space.length, s->count}, sweep_strands<decltype(value)>, *s);
+    return launch_over(device, {s->space.length, s->count}, sweep_batch<decltype(value)>, *s);
   });
 }

@@ -16,7 +16,7 @@ enum { MAX_EXPANSION = 500 };
 typedef struct source {
   kr_stream stream;
   int descriptor;
-  const kr_context *team;
+  const kr_context *thread_context;
 } source;
 
 typedef struct transfer {
@@ -36,20 +36,20 @@ static void read_range(void *arguments, int64_t begin, int64_t end) {
 
 /* One thread cannot copy a cached file as fast as a team parses it. Any trouble is left for a plain
    read to meet. */
-static bool read_with_team(const source *self, char *to, int64_t count) {
+static bool read_on_threads(const source *self, char *to, int64_t count) {
   const int64_t worth_sharing = 1 << 20;
   if (count < worth_sharing || self->stream.produced + count > self->stream.size) {
     return false;
   }
   transfer t = {self->descriptor, lseek(self->descriptor, 0, SEEK_CUR), .falls_short = false};
   t.to = to;
-  kr_share_on_host(self->team, count, count, read_range, &t);
+  kr_host_parallel_for(self->thread_context, count, count, read_range, &t);
   return !t.falls_short && lseek(self->descriptor, count, SEEK_CUR) >= 0;
 }
 
 static kr_status read_descriptor(kr_stream *stream, char *to, size_t room, size_t *got) {
   const source *self = (source *)stream;
-  if (read_with_team(self, to, (int64_t)room)) {
+  if (read_on_threads(self, to, (int64_t)room)) {
     *got = room;
     return KR_OK;
   }
@@ -76,11 +76,11 @@ const char *kr_stream_name(const char *path) {
   return is_input(path) ? "standard input" : path;
 }
 
-kr_status kr_stream_open(const char *path, const kr_context *team, kr_stream **out) {
+kr_status kr_stream_open(const char *path, const kr_context *thread_context, kr_stream **out) {
   *out = NULL;
   KR_TRY(kr_stream_push(out, sizeof(source), read_descriptor));
   source *self = (source *)*out;
-  self->team = team;
+  self->thread_context = thread_context;
   self->stream.name = kr_stream_name(path);
   self->descriptor = is_input(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
   if (self->descriptor < 0) {

@@ -35,12 +35,13 @@ struct kr_stream {
 /* What messages call it. */
 const char *kr_stream_name(const char *path);
 
-/* `team`'s threads may help to read. The caller closes `*out`, also after a failure. */
-kr_status kr_stream_open(const char *path, const kr_context *team, kr_stream **out);
+/* `thread_context`'s threads may help to read. The caller closes `*out`, also after a failure. */
+kr_status kr_stream_open(const char *path, const kr_context *thread_context, kr_stream **out);
 
-/* The same for all the ranks of `sharers`, which must read alike. Only the first opens the path. */
-kr_status kr_stream_open_shared(const char *path, const kr_context *team, kr_context *sharers,
-                                kr_stream **out);
+/* The same for all the ranks of `mpi_context`, which must read alike. Only the first opens the
+ * path. */
+kr_status kr_stream_open_shared(const char *path, const kr_context *thread_context,
+                                kr_context *mpi_context, kr_stream **out);
 void kr_stream_close(kr_stream *stream);
 
 /* Puts a zeroed layer of `bytes` on top of `*stream`. */

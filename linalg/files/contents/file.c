@@ -21,9 +21,10 @@ static kr_status extend(kr_list *string, char joint, const char *text, size_t le
   return kr_list_append(string, "", 1, 1);
 }
 
-kr_status kr_file_create(const char *name, kr_context *sharers, kr_file **out) {
+kr_status kr_file_create(const char *name, kr_context *mpi_context, kr_file **out) {
   KR_TRY(kr_host_allocate(1, sizeof **out, (void **)out));
-  **out = (kr_file){.context = sharers, .rank = kr_rank(sharers), .ranks = kr_rank_count(sharers)};
+  **out = (kr_file){
+      .context = mpi_context, .rank = kr_rank(mpi_context), .ranks = kr_rank_count(mpi_context)};
   return extend(&(*out)->name, 0, name, strlen(name));
 }
 
@@ -119,7 +120,7 @@ kr_status kr_file_sparse(kr_file *file, kr_sparse *out) {
                    "banner and the sizes above it",
                    string_in(&file->name), total_rows(file), file->cols);
   }
-  KR_TRY(kr_blame(__func__, file->has_entries ? KR_OK : list_entries(file)));
+  KR_TRY(kr_prefix_error(__func__, file->has_entries ? KR_OK : list_entries(file)));
   const kr_entries *e = &file->entries;
   *out = (kr_sparse){
       .format = KR_COO,
@@ -149,8 +150,8 @@ static void add_element(kr_file *file, int64_t row, int64_t col, kr_complex valu
 static kr_status make_elements(kr_file *file) {
   const int64_t count = file->rows * file->cols;
   const int64_t size = kr_dtype_size(file->dtype);
-  KR_TRY(kr_blame(string_in(&file->name),
-                  kr_check_memory("as a dense array it", (double)count * (double)size)));
+  KR_TRY(kr_prefix_error(string_in(&file->name),
+                         kr_check_memory("as a dense array it", (double)count * (double)size)));
   KR_TRY(kr_host_allocate(count, (size_t)size, &file->elements.values));
   const kr_entries *e = &file->entries;
   for (int64_t k = 0; k < e->count; k++) {
@@ -179,7 +180,7 @@ static kr_status check_sums(const kr_file *file) {
 
 kr_status kr_file_array(kr_file *file, kr_array *out) {
   KR_REQUIRE(file && out, "kr_file_array: %s is null", file ? "out" : "the file");
-  KR_TRY(kr_blame(__func__, file->has_elements ? KR_OK : make_elements(file)));
+  KR_TRY(kr_prefix_error(__func__, file->has_elements ? KR_OK : make_elements(file)));
   KR_TRY(check_sums(file));
   const int64_t size = kr_dtype_size(file->dtype);
   const int64_t shape[] = {file->rows, file->cols};

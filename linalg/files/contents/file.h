@@ -26,9 +26,9 @@ struct kr_file {
   int64_t first_row, total_rows;
 };
 
-/* `sharers` is null unless ranks read it together. The caller destroys `*out`, also after a
+/* `mpi_context` is null unless ranks read it together. The caller destroys `*out`, also after a
    failure. */
-kr_status kr_file_create(const char *name, kr_context *sharers, kr_file **out);
+kr_status kr_file_create(const char *name, kr_context *mpi_context, kr_file **out);
 
 /* Sets the dtype, and which list the reader will fill. */
 void kr_file_begin(kr_file *file, kr_dtype dtype, bool has_indices);
@@ -55,7 +55,7 @@ enum { KR_BALANCE = -1 }; /* KR_MPI_BALANCE, whose header needs MPI */
 
 /* Gives each rank `own_rows` whole rows or, for KR_BALANCE, about as many entries as the others, in
    a multiple of `block_size` rows. */
-kr_status kr_file_deal(kr_file *file, int64_t own_rows, int64_t block_size);
+kr_status kr_file_distribute(kr_file *file, int64_t own_rows, int64_t block_size);
 
 /* kr_mpi_file_read and kr_mpi_array_write. */
 kr_status kr_file_read_shares(kr_context *context, const char *path, const char *options,

@@ -45,7 +45,7 @@ static kr_status check_claim(const kr_lines *lines, const kr_file *file, const c
                              double bytes) {
   const kr_status status = kr_check_memory(what, bytes / file->ranks);
   if (status != KR_OK) {
-    kr_record_error_at(lines->place, "%s", kr_last_error());
+    kr_record_error_at(lines->location, "%s", kr_last_error());
   }
   return status;
 }
@@ -54,9 +54,9 @@ kr_status kr_check_sizes(const kr_lines *lines, const kr_file *file, bool has_sy
   const double vectors_on_each_side = 4; /* no method needs fewer */
   char size[64];
   snprintf(size, sizeof size, "the size, %" PRId64 "x%" PRId64 ",", file->rows, file->cols);
-  KR_EXPECT(lines->place, kr_max(file->rows, file->cols) <= KR_MAX_INDEX,
+  KR_EXPECT(lines->location, kr_max(file->rows, file->cols) <= KR_MAX_INDEX,
             "%s is beyond the limit of %d for each side", size, KR_MAX_INDEX);
-  KR_EXPECT(lines->place, !has_symmetry || file->rows == file->cols,
+  KR_EXPECT(lines->location, !has_symmetry || file->rows == file->cols,
             "the size is %" PRId64 "x%" PRId64 ", but a matrix with a symmetry must be square",
             file->rows, file->cols);
   return check_claim(
@@ -65,7 +65,7 @@ kr_status kr_check_sizes(const kr_lines *lines, const kr_file *file, bool has_sy
 }
 
 kr_status kr_check_count(const kr_lines *lines, const kr_file *file, int64_t entries) {
-  KR_EXPECT(lines->place, entries <= KR_MAX_INDEX,
+  KR_EXPECT(lines->location, entries <= KR_MAX_INDEX,
             "the header claims %" PRId64 " entries; the limit is %d", entries, KR_MAX_INDEX);
   const int64_t shortest_entry = 2; /* bytes: a digit, and a blank or a line's end */
   if (lines->stream->size >= 0 && entries > lines->stream->size / shortest_entry) {

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-kr_status kr_check_diagonal(kr_place place, kr_mirror mirror, kr_dtype dtype, kr_complex value) {
-  KR_EXPECT(place, mirror != KR_MIRROR_NEGATIVE || kr_abs(value) == 0,
+kr_status kr_check_diagonal(kr_location location, kr_mirror mirror, kr_dtype dtype,
+                            kr_complex value) {
+  KR_EXPECT(location, mirror != KR_MIRROR_NEGATIVE || kr_abs(value) == 0,
             "a skew-symmetric matrix has a zero diagonal, but this entry is not zero");
-  KR_EXPECT(place,
+  KR_EXPECT(location,
             mirror != KR_MIRROR_CONJUGATE || fabs(value.im) <= kr_epsilon(dtype) * fabs(value.re),
             "a Hermitian matrix has a real diagonal, but this entry has an imaginary part");
   return KR_OK;
@@ -28,8 +29,8 @@ static kr_status has_both_sides(const kr_file *file, bool *out) {
     below |= e->rows[k] > e->cols[k];
     above |= is_above(e, k);
   }
-  KR_TRY(kr_on_any(file->context, &below));
-  KR_TRY(kr_on_any(file->context, &above));
+  KR_TRY(kr_allreduce_or(file->context, &below));
+  KR_TRY(kr_allreduce_or(file->context, &above));
   *out = below && above;
   return KR_OK;
 }
@@ -105,10 +106,10 @@ static kr_status compare_sides(const kr_file *file, kr_mirror mirror, bool *repe
   qsort(keys, (size_t)count, sizeof *keys, compare_keys);
   *repeats = find_repeats(e, mirror, keys, count, clash, &lone);
   free(keys);
-  KR_TRY(kr_on_any(file->context, repeats));
+  KR_TRY(kr_allreduce_or(file->context, repeats));
   clash->entry = clash->entry < 0 && *repeats ? lone : clash->entry;
   clash->exists = clash->entry >= 0;
-  return kr_on_any(file->context, &clash->exists);
+  return kr_allreduce_or(file->context, &clash->exists);
 }
 
 static kr_status add_mirror_image(kr_entries *e, int64_t k, kr_mirror mirror) {

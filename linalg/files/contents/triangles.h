@@ -13,7 +13,8 @@ typedef enum kr_mirror {
   KR_MIRROR_NEGATIVE
 } kr_mirror;
 
-kr_status kr_check_diagonal(kr_place place, kr_mirror mirror, kr_dtype dtype, kr_complex value);
+kr_status kr_check_diagonal(kr_location location, kr_mirror mirror, kr_dtype dtype,
+                            kr_complex value);
 
 /* Two entries across the diagonal that disagree, by their places in the list. `other` is -1 if it
    is missing, and `entry` if this rank has no clash. */

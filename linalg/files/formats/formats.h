@@ -13,8 +13,8 @@ typedef struct kr_read_settings {
   int decimal;        /* a kr_decimal_mark */
   int64_t block_size; /* rows that a balance keeps together, or 0 */
   int64_t threads;
-  kr_context *team;    /* which has that many */
-  kr_context *sharers; /* as for kr_file_create */
+  kr_context *thread_context; /* which has that many */
+  kr_context *mpi_context;    /* as for kr_file_create */
 } kr_read_settings;
 
 static inline kr_dtype kr_dtype_to_read(const kr_read_settings *settings, bool is_complex) {

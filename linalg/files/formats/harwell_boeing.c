@@ -61,7 +61,7 @@ static kr_status read_pointers(kr_lines *lines, const section *s, kr_list *start
   for (int64_t col = 0, last = 1; col <= s->file->cols; col++) {
     int64_t start = 0;
     KR_TRY(kr_next_count(&records, &start));
-    KR_EXPECT(lines->place,
+    KR_EXPECT(lines->location,
               start >= last && start <= s->entries + 1 && (col > 0 || start == 1) &&
                   (col < s->file->cols || start == s->entries + 1),
               "column pointer %" PRId64 " is %" PRId64 "; they must rise from 1 to %" PRId64,
@@ -81,7 +81,7 @@ static kr_status read_indices(kr_lines *lines, const section *s, const int64_t *
     for (int64_t k = starts[col]; k < starts[col + 1]; k++) {
       int64_t row = 0;
       KR_TRY(kr_next_count(&records, &row));
-      KR_EXPECT(lines->place, row >= 1 && row <= file->rows,
+      KR_EXPECT(lines->location, row >= 1 && row <= file->rows,
                 "a row index is %" PRId64 ", outside 1 to %" PRId64, row, file->rows);
       if (kr_file_keeps(file, row - 1, col)) {
         KR_TRY(kr_entries_add(&file->entries, row - 1, col, (kr_complex){1, 0}));
@@ -103,7 +103,8 @@ static kr_status read_pattern(kr_lines *lines, const section *s, kr_list *kept) 
 static kr_status read_values(kr_lines *lines, const section *s, const int64_t *kept) {
   kr_file *file = s->file;
   const kr_entries *e = &file->entries;
-  kr_records records = {lines, s->values, "value", .left = s->entries * kr_parts(file->dtype)};
+  kr_records records = {lines, s->values, "value",
+                        .left = s->entries * kr_reals_per_entry(file->dtype)};
   for (int64_t number = 0, k = 0; number < s->entries; number++) {
     kr_complex value = {0, 0};
     KR_TRY(kr_next_real(&records, file->dtype, &value.re));
@@ -112,8 +113,9 @@ static kr_status read_values(kr_lines *lines, const section *s, const int64_t *k
       KR_TRY(kr_file_add_element(file, number % file->rows, number / file->rows, value));
     } else if (k < e->count && (!kept || kept[k] == number)) {
       kr_store(e->values, e->dtype, k, value);
-      KR_TRY(e->rows[k] == e->cols[k] ? kr_check_diagonal(lines->place, s->mirror, e->dtype, value)
-                                      : KR_OK);
+      KR_TRY(e->rows[k] == e->cols[k]
+                 ? kr_check_diagonal(lines->location, s->mirror, e->dtype, value)
+                 : KR_OK);
       k++;
     }
   }
@@ -141,11 +143,11 @@ static kr_status read_section(kr_lines *lines, const section *s) {
 static kr_status take_header(kr_lines *lines, int skipped, kr_commas *commas, kr_fields *out) {
   const char *line = NULL;
   KR_TRY(kr_lines_next(lines, &line));
-  KR_EXPECT(lines->place, line, "the file ends within its header");
+  KR_EXPECT(lines->location, line, "the file ends within its header");
   line += strspn(line, " ");
   *commas = (kr_commas){.mark = KR_MARK_POINT};
-  *out =
-      (kr_fields){line, line + kr_min(skipped, kr_end_of_line(line) - line), lines->place, commas};
+  *out = (kr_fields){line, line + kr_min(skipped, kr_end_of_line(line) - line), lines->location,
+                     commas};
   return KR_OK;
 }
 
@@ -165,14 +167,14 @@ static kr_status read_formats(kr_lines *lines, section *s, section *rhs) {
   kr_fields line;
   KR_TRY(take_header(lines, 0, &commas, &line));
   if (!s->file->is_dense) {
-    KR_TRY(kr_take_format(line.place, &line.rest, &s->pointers));
-    KR_TRY(kr_take_format(line.place, &line.rest, &s->indices));
+    KR_TRY(kr_take_format(line.location, &line.rest, &s->pointers));
+    KR_TRY(kr_take_format(line.location, &line.rest, &s->indices));
   }
-  KR_TRY(s->is_pattern ? KR_OK : kr_take_format(line.place, &line.rest, &s->values));
+  KR_TRY(s->is_pattern ? KR_OK : kr_take_format(line.location, &line.rest, &s->values));
   if (rhs) {
     *rhs = (section){.pointers = s->pointers, .indices = s->indices, .values = s->values};
     while (line.rest[strspn(line.rest, " ")] == '(') { /* a pattern may have one for no values */
-      KR_TRY(kr_take_format(line.place, &line.rest, &rhs->values));
+      KR_TRY(kr_take_format(line.location, &line.rest, &rhs->values));
     }
   }
   return KR_OK;
@@ -183,9 +185,9 @@ static kr_status read_type(kr_lines *lines, const kr_read_settings *settings, se
   kr_fields line;
   KR_TRY(take_header(lines, TYPE_LETTERS, &commas, &line));
   const char *type = line.line;
-  KR_EXPECT(line.place, kr_lower(type[2]) == 'a',
+  KR_EXPECT(line.location, kr_lower(type[2]) == 'a',
             "the type '%.3s' is elemental; Krait reads only assembled matrices", type);
-  KR_EXPECT(line.place, kr_lower(type[0]) != 'q',
+  KR_EXPECT(line.location, kr_lower(type[0]) != 'q',
             "the type '%.3s' keeps its values in another file", type);
   const char *mirrors = "ushz"; /* in the order of kr_mirror */
   s->mirror = kr_lower(type[1]) == 'r' ? KR_MIRROR_NONE
@@ -201,11 +203,11 @@ static kr_status read_rhs_type(kr_lines *lines, kr_file *matrix, section *rhs, b
   kr_fields line;
   KR_TRY(take_header(lines, TYPE_LETTERS, &commas, &line));
   const char *type = line.line;
-  KR_EXPECT(line.place, is_one_of(type[0], "fm"),
+  KR_EXPECT(line.location, is_one_of(type[0], "fm"),
             "the right-hand sides' type is '%.*s'; it must begin with F or M",
             kr_quoted_length(type), type);
   *has_more = is_one_of(type[1], "gx") || (!kr_ends_line(type[1]) && is_one_of(type[2], "x"));
-  KR_TRY(kr_file_create(lines->place.name, matrix->context, &matrix->rhs));
+  KR_TRY(kr_file_create(lines->location.name, matrix->context, &matrix->rhs));
   rhs->file = matrix->rhs;
   rhs->file->rows = matrix->rows;
   kr_file_begin(rhs->file, matrix->dtype, kr_lower(type[0]) == 'm');
@@ -238,9 +240,9 @@ static kr_status read_vectors(kr_lines *lines, const kr_read_settings *settings,
   KR_TRY(take_header(lines, FIELD_COLUMN + 1, &commas, &line));
   const char layout = line.line[LAYOUT_COLUMN];
   const char field = line.line[FIELD_COLUMN];
-  KR_EXPECT(line.place, is_one_of(layout, "ds"),
+  KR_EXPECT(line.location, is_one_of(layout, "ds"),
             "the vectors are elemental, or of no known layout; Krait reads dense and sparse ones");
-  KR_EXPECT(line.place, is_one_of(field, "rci"), "the field, in column 16, must be r, c or i");
+  KR_EXPECT(line.location, is_one_of(field, "rci"), "the field, in column 16, must be r, c or i");
   kr_file_begin(file, kr_dtype_to_read(settings, kr_lower(field) == 'c'), kr_lower(layout) == 's');
   section vectors = {.file = file};
   KR_TRY(take_sizes(lines, &line, true, &vectors));

@@ -43,10 +43,10 @@ typedef struct reader {
 static kr_status read_index(const reader *r, kr_fields *line, const char *what, int64_t extent,
                             int64_t *out) {
   KR_TRY(kr_take_count(line, what, out));
-  KR_EXPECT(line->place, *out >= r->base,
+  KR_EXPECT(line->location, *out >= r->base,
             "%s is 0; Matrix Market counts from 1 (pass --zero-based if this file counts from 0)",
             what);
-  KR_EXPECT(line->place, *out < extent + r->base,
+  KR_EXPECT(line->location, *out < extent + r->base,
             "%s is %" PRId64 ", past the end of a %" PRId64 "x%" PRId64 " matrix", what, *out,
             r->file->rows, r->file->cols);
   *out -= r->base;
@@ -76,8 +76,8 @@ static int64_t first_row_of(const kr_market_header *header, int64_t col) {
 static kr_status read_entry(const reader *r, stretch *s, kr_fields *line) {
   const kr_market_header *h = &r->header;
   const kr_dtype dtype = s->entries.dtype;
-  KR_EXPECT(line->place, s->listed++ < h->entries, "too many entries: the header promises %" PRId64,
-            h->entries);
+  KR_EXPECT(line->location, s->listed++ < h->entries,
+            "too many entries: the header promises %" PRId64, h->entries);
   int64_t row = s->row;
   int64_t col = s->col;
   kr_complex value = {1, 0};
@@ -87,7 +87,7 @@ static kr_status read_entry(const reader *r, stretch *s, kr_fields *line) {
   KR_TRY(h->parts > 1 ? kr_take_real(line, "the imaginary part", dtype, &value.im) : KR_OK);
 
   if (h->mirror != KR_MIRROR_NONE && row == col) {
-    KR_TRY(kr_check_diagonal(line->place, h->mirror, dtype, value));
+    KR_TRY(kr_check_diagonal(line->location, h->mirror, dtype, value));
   }
   if (r->counts_places && ++s->row == r->file->rows) {
     s->row = first_row_of(h, ++s->col);
@@ -173,31 +173,31 @@ static void place_pieces(void *arguments, int64_t begin, int64_t end) {
 }
 
 /* An element's position depends on all those before it. */
-static kr_status read_window(reader *r, const kr_context *team, const kr_lines *lines) {
+static kr_status read_window(reader *r, const kr_context *thread_context, const kr_lines *lines) {
   const int64_t bytes = lines->end - lines->next;
   if (bytes <= PIECE_BYTES || r->counts_places) {
     return read_in_turn(r, lines->next, lines->end);
   }
   cut_pieces(r, lines->next, lines->end);
-  kr_share_on_host(team, PIECES, bytes, read_pieces, r);
+  kr_host_parallel_for(thread_context, PIECES, bytes, read_pieces, r);
   for (int k = 0; k < PIECES; k++) {
     KR_TRY(join(r, &r->pieces[k]));
   }
-  kr_share_on_host(team, PIECES, bytes, place_pieces, r);
+  kr_host_parallel_for(thread_context, PIECES, bytes, place_pieces, r);
   return KR_OK;
 }
 
-static kr_status read_windows(reader *r, const kr_context *team, kr_lines *lines) {
+static kr_status read_windows(reader *r, const kr_context *thread_context, kr_lines *lines) {
   KR_TRY(kr_lines_fill(lines));
   while (lines->next < lines->end) {
-    KR_TRY(read_window(r, team, lines));
+    KR_TRY(read_window(r, thread_context, lines));
     lines->next = lines->end;
-    lines->place.line = r->whole.lines;
+    lines->location.line = r->whole.lines;
     lines->numbers = r->whole.listed * r->whole.commas.fields;
     lines->window = lines->stream->has_ended ? lines->window : (size_t)PIECES * PIECE_BYTES;
     KR_TRY(kr_lines_fill(lines));
   }
-  KR_EXPECT(lines->place, r->whole.listed == r->header.entries,
+  KR_EXPECT(lines->location, r->whole.listed == r->header.entries,
             "too few entries: the file ends after %" PRId64 " of %" PRId64, r->whole.listed,
             r->header.entries);
   return kr_commas_conclude(&r->whole.commas, r->name);
@@ -211,12 +211,12 @@ static kr_status settle_triangles(const reader *r, kr_file *file) {
   }
   const char *rule =
       "a file with a symmetry holds one triangle, and one that has none is 'general'";
-  const kr_place place = {r->name, line_of(&r->whole, clash.entry)};
-  KR_EXPECT(place, clash.other < 0,
+  const kr_location location = {r->name, line_of(&r->whole, clash.entry)};
+  KR_EXPECT(location, clash.other < 0,
             "this entry and that of line %" PRId64 " are across the diagonal, and disagree; %s",
             line_of(&r->whole, clash.other), rule);
   return KR_FAIL_AT(
-      place, "the triangles disagree: other entries are given in both, but this one is not; %s",
+      location, "the triangles disagree: other entries are given in both, but this one is not; %s",
       rule);
 }
 
@@ -225,18 +225,18 @@ kr_status kr_read_market_entries(kr_lines *lines, const kr_read_settings *settin
   kr_entries *entries = file->has_entries ? &file->entries : &file->elements;
   reader r = {
       .header = *header,
-      .name = lines->place.name,
+      .name = lines->location.name,
       .file = file,
       .counts_places = header->indices == 0 && file->has_entries,
       .base = !settings->zero_based,
       .shares_lines = header->indices == 0 && (file->rows == 1 || file->cols == 1),
-      .whole = {.lines = lines->place.line,
+      .whole = {.lines = lines->location.line,
                 .row = header->indices == 0 ? first_row_of(header, 0) : 0,
                 .entries = *entries,
                 .commas = {.mark = (kr_decimal_mark)settings->decimal,
                            .fields = header->indices + header->parts}},
   };
-  kr_status status = read_windows(&r, settings->team, lines);
+  kr_status status = read_windows(&r, settings->thread_context, lines);
   *entries = r.whole.entries;
   for (int k = 0; k < PIECES; k++) {
     kr_entries_destroy(&r.pieces[k].entries);

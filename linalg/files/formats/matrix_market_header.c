@@ -47,24 +47,24 @@ static kr_status take_comments(kr_lines *lines, kr_file *file, int64_t *near_mis
     if (near_miss && *near_miss == 0 &&
         (kr_skip_spelling(line, "%%") || kr_skip_spelling(line, "%matrix") ||
          has_banners_words(line))) {
-      *near_miss = lines->place.line;
+      *near_miss = lines->location.line;
     }
   }
 }
 
 kr_status kr_find_banner(kr_lines *lines, kr_file *file, bool *found) {
-  kr_place near_miss = {lines->place.name, 0};
+  kr_location near_miss = {lines->location.name, 0};
   KR_TRY(take_comments(lines, file, &near_miss.line));
   const char *line = lines->next;
   for (int k = 0; k <= KR_TITLE_LINES && line < lines->end; k++, line = kr_line_after(line)) {
     if (skip_banner(line)) {
       lines->next = line;
-      lines->place.line += k;
+      lines->location.line += k;
       *found = true;
       return KR_OK;
     }
-    near_miss.line =
-        near_miss.line == 0 && has_banners_words(line) ? lines->place.line + k + 1 : near_miss.line;
+    near_miss.line = near_miss.line == 0 && has_banners_words(line) ? lines->location.line + k + 1
+                                                                    : near_miss.line;
   }
   *found = false;
   KR_EXPECT(near_miss, near_miss.line == 0, "the banner must begin with %%%%MatrixMarket");
@@ -81,7 +81,7 @@ static kr_status read_banner(kr_lines *lines, kr_market_header *header, bool *is
   kr_fields line = {0};
   KR_TRY(kr_lines_next(lines, &line.line));
   line.rest = skip_banner(line.line);
-  line.place = lines->place;
+  line.location = lines->location;
   int object = 0;
   int format = 0;
   int field = 0;
@@ -90,8 +90,9 @@ static kr_status read_banner(kr_lines *lines, kr_market_header *header, bool *is
   KR_TRY(kr_take_word(&line, "the banner's format", formats, &format));
   KR_TRY(kr_take_word(&line, "the banner's field", fields, &field));
   KR_TRY(kr_take_word(&line, "the banner's symmetry", mirrors, &mirror));
-  KR_EXPECT(line.place, format == COORDINATE || field != PATTERN, "an array cannot be a pattern");
-  KR_EXPECT(line.place, object == MATRIX || mirror == KR_MIRROR_NONE,
+  KR_EXPECT(line.location, format == COORDINATE || field != PATTERN,
+            "an array cannot be a pattern");
+  KR_EXPECT(line.location, object == MATRIX || mirror == KR_MIRROR_NONE,
             "a vector cannot have a symmetry");
 
   *is_vector = object == VECTOR;
@@ -107,11 +108,11 @@ static kr_status read_sizes(kr_lines *lines, bool is_vector, kr_market_header *h
   kr_fields line;
   KR_TRY(take_comments(lines, file, NULL));
   KR_TRY(kr_next_fields(lines, &commas, &line));
-  KR_EXPECT(lines->place, line.line, "the file ends before the line with its sizes");
+  KR_EXPECT(lines->location, line.line, "the file ends before the line with its sizes");
   file->cols = 1;
   KR_TRY(kr_take_count(&line, "the number of rows", &file->rows));
   KR_TRY(is_vector ? KR_OK : kr_take_count(&line, "the number of columns", &file->cols));
-  KR_TRY(kr_commas_conclude(&commas, lines->place.name));
+  KR_TRY(kr_commas_conclude(&commas, lines->location.name));
   KR_TRY(kr_check_sizes(lines, file, header->mirror != KR_MIRROR_NONE));
 
   const int64_t n = file->rows;

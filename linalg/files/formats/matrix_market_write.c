@@ -113,7 +113,7 @@ kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char 
   kr_coordinates coordinates;
   kr_array values;
   kr_buffer *copy = NULL;
-  kr_status status = kr_blame(__func__, kr_coordinates_of(matrix, &coordinates));
+  kr_status status = kr_prefix_error(__func__, kr_coordinates_of(matrix, &coordinates));
   status =
       status ? status : kr_array_stage(&matrix->values, kr_context_resolve(NULL), &values, &copy);
   status = status ? status : write_sparse(matrix, &coordinates, &values, path, comment);
@@ -128,7 +128,7 @@ enum { PIECE = 1 << 16, RUN = 1 << 10 };
    print the runs of a piece side by side. */
 typedef struct array_writer {
   kr_context *context;
-  const kr_context *team;
+  const kr_context *thread_context;
   kr_array own; /* on the host, in C order */
   int64_t cols;
   int64_t *starts;
@@ -158,7 +158,7 @@ static kr_status print_piece(array_writer *w, int64_t count) {
   const int64_t work_for_each = 100; /* in elements of a vector's pass */
   const int64_t runs = kr_divide_up(count, RUN);
   w->count = count;
-  kr_share_on_host(w->team, runs, count * work_for_each, print_runs, w);
+  kr_host_parallel_for(w->thread_context, runs, count * work_for_each, print_runs, w);
   for (int64_t run = 0; run < runs; run++) {
     KR_TRY(kr_output_write(&w->output, text_of_run(w, run), w->lengths[run]));
   }
@@ -173,7 +173,7 @@ static kr_status write_piece(array_writer *w, int sender, int64_t col, int64_t f
   for (int64_t k = 0; rank == sender && k < count; k++) {
     kr_store(w->piece, dtype, k, kr_load(w->own.data, dtype, (first + k) * w->cols + col));
   }
-  KR_TRY(kr_agree(w->context, KR_OK));
+  KR_TRY(kr_sync_status(w->context, KR_OK));
   if (sender != 0 && (rank == 0 || rank == sender)) {
     KR_TRY(rank == 0 ? KR_TRANSPORT(w->context, receive, message)
                      : KR_TRANSPORT(w->context, send, message));
@@ -195,12 +195,13 @@ static kr_status write_columns(array_writer *w) {
 
 static kr_status write_array(array_writer *w, const char *path, const char *comment) {
   kr_budget budget = {0};
-  KR_SCRATCH(scratch, &budget);
+  KR_SCOPED_ARENA(scratch, &budget);
   const int ranks = kr_rank_count(w->context);
-  const kr_fact form[] = {{"the number of columns", (double)w->cols}, {"the dtype", w->own.dtype}};
-  KR_TRY(kr_require_alike(w->context, form, 2));
-  KR_TRY(KR_TAKE(&scratch, w->starts, ranks + 1));
-  KR_TRY(kr_collect_starts(w->context, w->own.shape[0], w->starts));
+  const kr_named_value form[] = {{"the number of columns", (double)w->cols},
+                                 {"the dtype", w->own.dtype}};
+  KR_TRY(kr_check_same_on_ranks(w->context, form, 2));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, w->starts, ranks + 1));
+  KR_TRY(kr_allgather_offsets(w->context, w->own.shape[0], w->starts));
   const int64_t longest = kr_min(PIECE, w->starts[ranks]);
   KR_TRY(kr_arena_resize(&scratch, longest, sizeof(kr_complex), &w->piece));
   if (kr_rank(w->context) != 0) {
@@ -229,7 +230,7 @@ static kr_status check_array(const kr_array *array) {
 /* `name` is the public call's. */
 static kr_status stage_and_write(const char *name, kr_context *context, const kr_array *array,
                                  const char *path, const char *comment) {
-  KR_TRY(kr_blame(name, check_array(array)));
+  KR_TRY(kr_prefix_error(name, check_array(array)));
   array_writer w = {context, kr_context_resolve(context ? context : array->context),
                     .cols = array->ndim == 2 ? array->shape[1] : 1};
   kr_buffer *copy = NULL;
@@ -246,6 +247,6 @@ kr_status kr_array_write(const kr_array *array, const char *path, const char *co
 kr_status kr_array_write_shares(kr_context *context, const kr_array *rows, const char *path,
                                 const char *comment) {
   kr_enter(context);
-  return kr_agree_and_leave(context,
-                            stage_and_write("kr_mpi_array_write", context, rows, path, comment));
+  return kr_sync_and_leave(context,
+                           stage_and_write("kr_mpi_array_write", context, rows, path, comment));
 }

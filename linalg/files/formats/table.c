@@ -48,8 +48,8 @@ static heading describe_heading(const char *line) {
 /* Leaves `line` at the first row. */
 static kr_status skip_heading(kr_lines *lines, kr_commas *commas, kr_fields *line, heading *out) {
   KR_TRY(kr_next_fields(lines, commas, line));
-  KR_EXPECT(lines->place, line->line, "the file is empty, but for blanks and comments");
-  const kr_place first = lines->place;
+  KR_EXPECT(lines->location, line->line, "the file is empty, but for blanks and comments");
+  const kr_location first = lines->location;
   KR_EXPECT(
       first, *kr_skip_blanks(line->line) != '<',
       "this is not a Matrix Market file, but a web page or XML; its download may have failed");
@@ -73,7 +73,7 @@ static kr_status settle_commas(const kr_lines *lines, const kr_fields *first, he
     return KR_OK;
   }
   KR_EXPECT(
-      first->place,
+      first->location,
       !h.exists || h.has_comma || !kr_begins_with_thousands(first->line) || top.could_be_decimal,
       "the comma of '%.*s' may group thousands; take it out, or pass --decimal point if it "
       "parts two columns",
@@ -87,7 +87,7 @@ static kr_status settle_commas(const kr_lines *lines, const kr_fields *first, he
     has_columns |= !shape.commas_are_inside && !shape.could_be_decimal;
   }
   if (!is_one_column && !has_columns) {
-    return kr_refuse_unclear_comma(first->place, first->line);
+    return kr_refuse_unclear_comma(first->location, first->line);
   }
   commas->mark = has_columns && top.commas > 0 ? KR_MARK_POINT : KR_MARK_UNKNOWN;
   return KR_OK;
@@ -111,10 +111,10 @@ static uint64_t pattern_of_tabs(const char *line) {
 }
 
 static kr_status check_row(const kr_fields *line, uint64_t tabs) {
-  KR_EXPECT(line->place, line->line[strcspn(line->line, "(%#\r\n")] != '(',
+  KR_EXPECT(line->location, line->line[strcspn(line->line, "(%#\r\n")] != '(',
             "parentheses may mark a complex or a negative number, and a table has only plain real "
             "ones; for complex numbers put a Matrix Market banner and the sizes above it");
-  KR_EXPECT(line->place, pattern_of_tabs(line->line) == tabs,
+  KR_EXPECT(line->location, pattern_of_tabs(line->line) == tabs,
             "a value may be missing: this row's tabs are not where the first row has them");
   return KR_OK;
 }
@@ -143,7 +143,7 @@ static kr_status read_row(kr_fields *line, heading h, numbering *n, kr_file *fil
     }
   }
   file->cols = file->rows++ == 0 ? count : file->cols;
-  KR_EXPECT(line->place, count == file->cols,
+  KR_EXPECT(line->location, count == file->cols,
             "this row has %" PRId64 " numbers, but the first has %" PRId64, count, file->cols);
   return KR_OK;
 }
@@ -165,11 +165,11 @@ kr_status kr_read_table(kr_lines *lines, const kr_read_settings *settings, kr_fi
     KR_TRY(check_row(&line, tabs));
     KR_TRY(read_row(&line, h, &n, file));
     lines->numbers = file->rows * file->cols;
-    KR_EXPECT(lines->place, lines->numbers <= KR_MAX_INDEX, "a table has at most %d numbers",
+    KR_EXPECT(lines->location, lines->numbers <= KR_MAX_INDEX, "a table has at most %d numbers",
               KR_MAX_INDEX);
     KR_TRY(kr_next_fields(lines, &commas, &line));
   }
-  KR_TRY(kr_commas_conclude(&commas, lines->place.name));
+  KR_TRY(kr_commas_conclude(&commas, lines->location.name));
   const int64_t enough_to_tell = 4;
   return n.holds && file->cols > 1 && file->rows >= enough_to_tell
              ? kr_file_warn(file,

@@ -48,32 +48,32 @@ static bool could_group_thousands(const kr_decimal *d) {
          kr_ends_field(d->digits[d->count + (int64_t)strlen(",000")]);
 }
 
-kr_status kr_refuse_unclear_comma(kr_place place, const char *text) {
+kr_status kr_refuse_unclear_comma(kr_location location, const char *text) {
   return KR_FAIL_AT(
-      place,
+      location,
       "'%.*s' may be one number with a decimal comma, or two; pass --decimal comma or "
       "--decimal point",
       kr_quoted_length(text), text);
 }
 
-kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_place place, const kr_decimal *d,
-                         bool *is_decimal) {
+kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_location location,
+                         const kr_decimal *d, bool *is_decimal) {
   if (commas->mark != KR_MARK_UNKNOWN) {
     *is_decimal = commas->mark == KR_MARK_COMMA;
     return KR_OK;
   }
-  if (commas->judged_line != place.line) {
-    commas->judged_line = place.line;
+  if (commas->judged_line != location.line) {
+    commas->judged_line = location.line;
     commas->verdict = judge_line(commas, line);
   }
   if (commas->verdict == KR_MARK_UNKNOWN) {
-    return kr_refuse_unclear_comma(place, d->digits);
+    return kr_refuse_unclear_comma(location, d->digits);
   }
   *is_decimal = commas->verdict == KR_MARK_COMMA;
   if (*is_decimal && !could_group_thousands(d)) {
     commas->has_sure_comma = true;
   } else if (*is_decimal && commas->doubtful_line == 0) {
-    commas->doubtful_line = place.line;
+    commas->doubtful_line = location.line;
   }
   return KR_OK;
 }
@@ -90,11 +90,11 @@ void kr_commas_merge(kr_commas *commas, const kr_commas *later, int64_t line) {
 }
 
 kr_status kr_commas_conclude(const kr_commas *commas, const char *name) {
-  const kr_place place = {name, commas->doubtful_line};
-  KR_EXPECT(place, place.line == 0 || (commas->has_sure_comma && !commas->has_points),
+  const kr_location location = {name, commas->doubtful_line};
+  KR_EXPECT(location, location.line == 0 || (commas->has_sure_comma && !commas->has_points),
             "a comma before three digits may be a decimal comma, or may group thousands; pass "
             "--decimal comma, or take the commas out");
-  const kr_place point = {name, commas->doubtful_point};
+  const kr_location point = {name, commas->doubtful_point};
   KR_EXPECT(point, point.line == 0 || !(commas->has_sure_comma || commas->mark == KR_MARK_COMMA),
             "with decimal commas, a point before three digits may group thousands; take such "
             "points out");

@@ -30,13 +30,13 @@ typedef struct kr_line_shape {
 kr_line_shape kr_shape_of_line(const char *line);
 
 /* Takes in a number that ends at `end`. From 1.000 to 999.999, its point may group thousands. */
-static inline void kr_note_point(kr_commas *commas, kr_place place, const kr_decimal *d,
+static inline void kr_note_point(kr_commas *commas, kr_location location, const kr_decimal *d,
                                  const char *end) {
   const int64_t length = end - d->digits;
   commas->has_points |= d->has_point;
   if (length >= 5 && length <= 7 && end[-4] == '.' && *d->digits != '0' && !d->has_exponent &&
       commas->doubtful_point == 0) {
-    commas->doubtful_point = place.line;
+    commas->doubtful_point = location.line;
   }
 }
 
@@ -44,11 +44,11 @@ static inline void kr_note_point(kr_commas *commas, kr_place place, const kr_dec
 bool kr_begins_with_thousands(const char *text);
 
 /* Refuses a field, such as 14,5, that nothing shows to be one number or two. */
-kr_status kr_refuse_unclear_comma(kr_place place, const char *text);
+kr_status kr_refuse_unclear_comma(kr_location location, const char *text);
 
 /* Decides on the comma that follows the digits of `d`. */
-kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_place place, const kr_decimal *d,
-                         bool *is_decimal);
+kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_location location,
+                         const kr_decimal *d, bool *is_decimal);
 
 /* Adds what was seen in later lines, which were counted from the one after `line`. */
 void kr_commas_merge(kr_commas *commas, const kr_commas *later, int64_t line);

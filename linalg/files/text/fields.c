@@ -35,7 +35,7 @@ kr_status kr_next_fields(kr_lines *lines, kr_commas *commas, kr_fields *out) {
   do {
     KR_TRY(kr_lines_next(lines, &line));
   } while (line && !kr_has_field(line) && !is_empty_cell(line));
-  *out = (kr_fields){line, line, lines->place, commas};
+  *out = (kr_fields){line, line, lines->location, commas};
   return KR_OK;
 }
 
@@ -47,7 +47,7 @@ static inline const char *next_field(const kr_fields *fields) {
 
 kr_status kr_take_word(kr_fields *fields, const char *what, const char *const *words, int *out) {
   const char *text = next_field(fields);
-  KR_EXPECT(fields->place, !kr_ends_field(*text), "%s is missing", what);
+  KR_EXPECT(fields->location, !kr_ends_field(*text), "%s is missing", what);
   char choices[128] = "";
   for (*out = 0; words[*out]; ++*out) {
     fields->rest = kr_skip_spelling(text, words[*out]);
@@ -58,40 +58,41 @@ kr_status kr_take_word(kr_fields *fields, const char *what, const char *const *w
     const char *joint = words[*out + 1] ? ", " : " or ";
     snprintf(choices + used, sizeof choices - used, "%s%s", used ? joint : "", words[*out]);
   }
-  return KR_FAIL_AT(fields->place, "%s is '%.*s'; it must be %s", what, kr_quoted_length(text),
+  return KR_FAIL_AT(fields->location, "%s is '%.*s'; it must be %s", what, kr_quoted_length(text),
                     text, choices);
 }
 
-kr_status kr_refuse_number(kr_place place, const char *what, const char *text, kr_dtype dtype) {
+kr_status kr_refuse_number(kr_location location, const char *what, const char *text,
+                           kr_dtype dtype) {
   const int length = kr_quoted_length(text);
-  KR_EXPECT(place, !kr_ends_field(*text) && kr_has_field(text), "%s is missing", what);
-  KR_EXPECT(place, !kr_begins_with_thousands(text),
+  KR_EXPECT(location, !kr_ends_field(*text) && kr_has_field(text), "%s is missing", what);
+  KR_EXPECT(location, !kr_begins_with_thousands(text),
             "%s is '%.*s'; Krait reads no separators of thousands", what, length, text);
-  KR_EXPECT(place, *text != '*',
+  KR_EXPECT(location, *text != '*',
             "%s is '%.*s', which Fortran writes when a number overflows the width of its format",
             what, length, text);
-  KR_EXPECT(place, !memchr(text, '\0', (size_t)length),
+  KR_EXPECT(location, !memchr(text, '\0', (size_t)length),
             "the line holds a zero byte; the file is not plain text");
-  KR_EXPECT(place, !kr_skip_spelling(text + (*text == '-' || *text == '+'), "nan"),
+  KR_EXPECT(location, !kr_skip_spelling(text + (*text == '-' || *text == '+'), "nan"),
             "%s is '%.*s', a NaN; every value must be finite", what, length, text);
   kr_decimal d;
   const bool is_number = kr_ends_field(*kr_scan_decimal(text, '.', &d)) ||
                          kr_skip_spelling(text + (*text == '-' || *text == '+'), "inf");
-  KR_EXPECT(place, is_number, "%s is '%.*s', which is not a number", what, length, text);
-  return KR_FAIL_AT(place, "%s is '%.*s', which is not finite in %s precision", what, length, text,
-                    kr_is_single(dtype) ? "single" : "double");
+  KR_EXPECT(location, is_number, "%s is '%.*s', which is not a number", what, length, text);
+  return KR_FAIL_AT(location, "%s is '%.*s', which is not finite in %s precision", what, length,
+                    text, kr_is_single(dtype) ? "single" : "double");
 }
 
 /* Scans a field as a number. `*end` is at the field's end only if it is one. */
 static inline kr_status scan(const kr_fields *fields, const char *text, kr_decimal *d,
                              const char **end) {
   *end = kr_scan_decimal(text, '.', d);
-  kr_note_point(fields->commas, fields->place, d, *end);
+  kr_note_point(fields->commas, fields->location, d, *end);
   if (**end != ',' || *end == text || d->has_point || d->has_exponent) {
     return KR_OK;
   }
   bool is_decimal = false;
-  KR_TRY(kr_judge_comma(fields->commas, fields->line, fields->place, d, &is_decimal));
+  KR_TRY(kr_judge_comma(fields->commas, fields->line, fields->location, d, &is_decimal));
   *end = is_decimal ? kr_scan_decimal(text, ',', d) : *end;
   return KR_OK;
 }
@@ -101,15 +102,15 @@ kr_status kr_take_any_count(kr_fields *fields, const char *what, int64_t *out) {
   const char *end = NULL;
   kr_decimal d;
   KR_TRY(scan(fields, text, &d, &end));
-  KR_EXPECT(fields->place, kr_has_field(text) && !kr_is_separator(*text), "%s is missing", what);
+  KR_EXPECT(fields->location, kr_has_field(text) && !kr_is_separator(*text), "%s is missing", what);
   const int length = kr_quoted_length(text);
   const double value = end != text && kr_ends_field(*end) ? kr_round_decimal(&d, KR_F64) : -1;
-  KR_EXPECT(fields->place, value >= 0 && value == floor(value),
+  KR_EXPECT(fields->location, value >= 0 && value == floor(value),
             "%s is '%.*s'; it must be a whole number, not negative", what, length, text);
-  KR_EXPECT(fields->place, value < 0x1p53, "%s, %.*s, is too large", what, length, text);
+  KR_EXPECT(fields->location, value < 0x1p53, "%s, %.*s, is too large", what, length, text);
 
   /* Below a million, "%g" shows every digit, and only a round number is written as 1e+05. */
-  KR_EXPECT(fields->place, d.exponent <= 0 || value < 1e6,
+  KR_EXPECT(fields->location, d.exponent <= 0 || value < 1e6,
             "%s is '%.*s', which may have been rounded; write it with all its digits", what, length,
             text);
   *out = (int64_t)value;
@@ -127,17 +128,17 @@ kr_status kr_take_any_real(kr_fields *fields, const char *what, kr_dtype dtype, 
     *out = kr_parse_real(text, dtype, &end); /* C's hexadecimal */
   }
   const bool is_opened = memchr(fields->rest, '(', (size_t)(text - fields->rest)) != NULL;
-  KR_EXPECT(fields->place, !is_opened || *kr_skip_spaces(end) != ')',
+  KR_EXPECT(fields->location, !is_opened || *kr_skip_spaces(end) != ')',
             "%s is in parentheses, which may mean that it is negative; take them out", what);
   fields->rest = end;
   return end != text && kr_ends_field(*end) && isfinite(*out)
              ? KR_OK
-             : kr_refuse_number(fields->place, what, text, dtype);
+             : kr_refuse_number(fields->location, what, text, dtype);
 }
 
 kr_status kr_take_end(const kr_fields *fields, const char *what) {
   const char *more = kr_skip_padding(fields->rest);
-  KR_EXPECT(fields->place, !kr_has_field(more), "there is more, '%.*s', after %s%s",
+  KR_EXPECT(fields->location, !kr_has_field(more), "there is more, '%.*s', after %s%s",
             kr_quoted_length(more), more, what,
             more > fields->line && more[-1] == ','
                 ? "; a comma cannot both part the fields and be a decimal comma"

@@ -9,7 +9,7 @@
 
 typedef struct kr_fields {
   const char *line, *rest;
-  kr_place place;
+  kr_location location;
   kr_commas *commas;
 } kr_fields;
 
@@ -93,7 +93,7 @@ static inline kr_status kr_take_real(kr_fields *fields, const char *what, kr_dty
   if (end == text || !kr_ends_plain_field(*end) || !isfinite(*out)) {
     return kr_take_any_real(fields, what, dtype, out);
   }
-  kr_note_point(fields->commas, fields->place, &d, end);
+  kr_note_point(fields->commas, fields->location, &d, end);
   fields->rest = end;
   return KR_OK;
 }
@@ -102,6 +102,7 @@ static inline kr_status kr_take_real(kr_fields *fields, const char *what, kr_dty
 kr_status kr_take_end(const kr_fields *fields, const char *what);
 
 /* Refuses the text of a field that is no decimal number, or no finite one. */
-kr_status kr_refuse_number(kr_place place, const char *what, const char *text, kr_dtype dtype);
+kr_status kr_refuse_number(kr_location location, const char *what, const char *text,
+                           kr_dtype dtype);
 
 #endif

@@ -13,7 +13,7 @@ enum {
 };
 
 kr_lines kr_lines_on(kr_stream *stream) {
-  return (kr_lines){.stream = stream, .place.name = stream->name, .window = FIRST_WINDOW};
+  return (kr_lines){.stream = stream, .location.name = stream->name, .window = FIRST_WINDOW};
 }
 
 /* Keeps only the start of the comment that begins at `mark` and fills the buffer. */
@@ -32,8 +32,8 @@ static kr_status bound_long_line(kr_lines *lines) {
   if (lines->filled > KEPT_OF_COMMENT && kr_starts_comment(lines->buffer[indent])) {
     shorten_comment(lines, indent);
   }
-  const kr_place place = {lines->place.name, lines->place.line + 1};
-  KR_EXPECT(place, lines->filled <= MAX_LINE, "the line is longer than %d MiB", MAX_LINE >> 20);
+  const kr_location location = {lines->location.name, lines->location.line + 1};
+  KR_EXPECT(location, lines->filled <= MAX_LINE, "the line is longer than %d MiB", MAX_LINE >> 20);
   return KR_OK;
 }
 
@@ -47,7 +47,7 @@ static kr_status read_more(kr_lines *lines, size_t *got) {
   lines->filled += *got;
   lines->bytes += (int64_t)*got;
   memset(lines->buffer + lines->filled, 0, PADDING);
-  KR_EXPECT(lines->place, lines->bytes <= KR_IDLE_BYTES + BYTES_PER_NUMBER * lines->numbers,
+  KR_EXPECT(lines->location, lines->bytes <= KR_IDLE_BYTES + BYTES_PER_NUMBER * lines->numbers,
             "the file has over %d MiB of comments and blanks, and may never end",
             KR_IDLE_BYTES >> 20);
   return KR_OK;
@@ -97,7 +97,7 @@ kr_status kr_lines_next(kr_lines *lines, const char **line) {
   *line = lines->next < lines->end ? lines->next : NULL;
   if (*line) {
     lines->next = kr_line_after(*line);
-    lines->place.line++;
+    lines->location.line++;
   }
   return KR_OK;
 }

@@ -8,7 +8,7 @@
 
 typedef struct kr_lines {
   kr_stream *stream;
-  kr_place place;         /* of the line last taken */
+  kr_location location;   /* of the line last taken */
   const char *next, *end; /* the whole lines not yet taken */
   size_t window;          /* the bytes to read at a time, which the caller may raise */
   int64_t numbers;        /* that the caller has found so far; each earns the file more length */

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void kr_record_error_at(kr_place place, const char *format, ...) {
+void kr_record_error_at(kr_location location, const char *format, ...) {
   char cause[512];
   va_list arguments;
   va_start(arguments, format);
@@ -17,7 +17,8 @@ void kr_record_error_at(kr_place place, const char *format, ...) {
       *c = '?';
     }
   }
-  kr_record_error("%s:%" PRId64 ": %s", place.name, place.line > 1 ? place.line : 1, cause);
+  kr_record_error("%s:%" PRId64 ": %s", location.name, location.line > 1 ? location.line : 1,
+                  cause);
 }
 
 int kr_quoted_length(const char *text) {

@@ -6,10 +6,10 @@
 
 #include "kernels/base/error.h"
 
-typedef struct kr_place {
+typedef struct kr_location {
   const char *name;
   int64_t line; /* from 1 */
-} kr_place;
+} kr_location;
 
 static inline bool kr_is_blank(char c) {
   const uint64_t blanks = 1ULL << ' ' | 1ULL << '\t' | 1ULL << '\f' | 1ULL << '\v' | 1ULL << '"' |
@@ -25,17 +25,17 @@ static inline bool kr_ends_line(char c) {
 int kr_quoted_length(const char *text);
 
 /* Records "name:line: message". */
-void kr_record_error_at(kr_place place, const char *format, ...)
+void kr_record_error_at(kr_location location, const char *format, ...)
     __attribute__((format(printf, 2, 3), cold));
 
-#define KR_FAIL_AT(place, ...) (kr_record_error_at(place, __VA_ARGS__), KR_INVALID_FILE)
+#define KR_FAIL_AT(location, ...) (kr_record_error_at(location, __VA_ARGS__), KR_INVALID_FILE)
 
 /* Refuses the file unless `condition` holds. */
-#define KR_EXPECT(place, condition, ...)     \
-  do {                                       \
-    if (!(condition)) {                      \
-      return KR_FAIL_AT(place, __VA_ARGS__); \
-    }                                        \
+#define KR_EXPECT(location, condition, ...)     \
+  do {                                          \
+    if (!(condition)) {                         \
+      return KR_FAIL_AT(location, __VA_ARGS__); \
+    }                                           \
   } while (0)
 
 #endif

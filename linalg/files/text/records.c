@@ -81,11 +81,11 @@ static bool parse_format(const char *c, kr_format *f) {
   return descriptors == 1 && f->repeat > 0 && f->repeat <= MAX_REPEAT && f->width <= MAX_WIDTH;
 }
 
-kr_status kr_take_format(kr_place place, const char **text, kr_format *out) {
+kr_status kr_take_format(kr_location location, const char **text, kr_format *out) {
   char format[MAX_FORMAT] = "";
   const bool closes = copy_format(text, format);
-  KR_EXPECT(place, *format, "a Fortran format, such as (16I5), is missing");
-  KR_EXPECT(place, closes && parse_format(format, out),
+  KR_EXPECT(location, *format, "a Fortran format, such as (16I5), is missing");
+  KR_EXPECT(location, closes && parse_format(format, out),
             "the format '%s' is not one I, E, D, F or G descriptor, repeated", format);
   return KR_OK;
 }
@@ -109,7 +109,7 @@ static const char *skip_word(const char *c, const char *end) {
 static kr_status start_line(kr_records *r) {
   kr_fields line;
   KR_TRY(kr_next_fields(r->lines, NULL, &line));
-  KR_EXPECT(r->lines->place, line.line && kr_has_field(line.line),
+  KR_EXPECT(r->lines->location, line.line && kr_has_field(line.line),
             "too few entries: the file ends %" PRId64 " short of its last %s", r->left, r->what);
   r->rest = line.line;
   int64_t words = 0;
@@ -121,7 +121,7 @@ static kr_status start_line(kr_records *r) {
   r->rest += kr_min(r->format.margin, skip_gap(r->rest, end) - r->rest);
   r->is_free = width == 0 || words == kr_min(r->format.repeat, r->left) ||
                words == kr_divide_up(r->end - r->rest, width);
-  KR_EXPECT(line.place, r->is_free || r->end - r->rest <= width * r->format.repeat,
+  KR_EXPECT(line.location, r->is_free || r->end - r->rest <= width * r->format.repeat,
             "the line does not fit its format, of %" PRId64 " numbers that are %" PRId64 " wide",
             r->format.repeat, width);
   return KR_OK;
@@ -138,7 +138,7 @@ static kr_status next_field(kr_records *r, field *out) {
                                : r->rest + kr_min(r->format.width, r->end - r->rest);
   int length = 0;
   for (; r->rest < end; r->rest++) {
-    KR_EXPECT(r->lines->place, length <= MAX_WIDTH, "a %s is over %d characters long", r->what,
+    KR_EXPECT(r->lines->location, length <= MAX_WIDTH, "a %s is over %d characters long", r->what,
               MAX_WIDTH);
     out->text[length] = *r->rest;
     length += !kr_is_blank(*r->rest);
@@ -161,7 +161,7 @@ kr_status kr_next_real(kr_records *r, kr_dtype dtype, double *out) {
   r->implied_a_point |= !d.has_point && r->format.decimals > 0 && *out != 0;
   return end != f.text && kr_ends_line(*end) && isfinite(*out)
              ? KR_OK
-             : kr_refuse_number(r->lines->place, "a value", f.text, dtype);
+             : kr_refuse_number(r->lines->location, "a value", f.text, dtype);
 }
 
 kr_status kr_next_count(kr_records *r, int64_t *out) {
@@ -169,7 +169,8 @@ kr_status kr_next_count(kr_records *r, int64_t *out) {
   KR_TRY(next_field(r, &f));
   uint64_t count = 0;
   const char *end = kr_scan_digits(f.text, &count);
-  KR_EXPECT(r->lines->place, end != f.text && kr_ends_line(*end) && end - f.text < KR_EXACT_DIGITS,
+  KR_EXPECT(r->lines->location,
+            end != f.text && kr_ends_line(*end) && end - f.text < KR_EXACT_DIGITS,
             "a %s is '%.*s'; it must be a whole number, not negative", r->what,
             kr_quoted_length(f.text), f.text);
   *out = (int64_t)count;

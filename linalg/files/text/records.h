@@ -12,7 +12,7 @@ typedef struct kr_format {
 } kr_format;
 
 /* Takes a format, with its parentheses, from `*text`. */
-kr_status kr_take_format(kr_place place, const char **text, kr_format *out);
+kr_status kr_take_format(kr_location location, const char **text, kr_format *out);
 
 /* One READ statement. It starts on a new line, and ignores the rest of its last. */
 typedef struct kr_records {

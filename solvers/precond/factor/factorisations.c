@@ -5,120 +5,123 @@
 static const double usual_drop_tolerance = 1e-3;
 static const double usual_fill = 10;
 
-static bool keeps_pattern(const kr_recipe *recipe) {
-  return recipe->kind == KR_PRECOND_IC0 || recipe->kind == KR_PRECOND_ILU0;
+static bool keeps_pattern(const kr_precond_options *options) {
+  return options->kind == KR_PRECOND_IC0 || options->kind == KR_PRECOND_ILU0;
 }
 
 /* Scales and orders the study's matrix into `a`, and describes the elimination of that. */
-static kr_status prepare(kr_study *study, const kr_recipe *recipe, bool is_symmetric,
-                         kr_arena *arena, kr_rows *a, kr_elimination *job) {
-  const bool is_natural = recipe->ordering == KR_ORDERING_AUTO
-                              ? keeps_pattern(recipe)
-                              : recipe->ordering == KR_ORDERING_NATURAL;
-  KR_TRY(kr_study_order(study, is_symmetric, is_natural));
-  const kr_ordering *o = &study->ordering;
-  const int32_t n = study->entries.rows;
-  KR_TRY(kr_rows_select(arena, &study->entries, (kr_selection){n, o->rows, study->scales[0]},
-                        (kr_selection){n, o->cols, study->scales[1]}, a));
+static kr_status prepare(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                         bool is_symmetric, kr_arena *arena, kr_host_csr *a, kr_elimination *job) {
+  const bool is_natural = options->ordering == KR_ORDERING_AUTO
+                              ? keeps_pattern(options)
+                              : options->ordering == KR_ORDERING_NATURAL;
+  KR_TRY(kr_analysis_order(analysis, is_symmetric, is_natural));
+  const kr_ordering *o = &analysis->ordering;
+  const int32_t n = analysis->entries.rows;
+  KR_TRY(kr_csr_select(arena, &analysis->entries, (kr_selection){n, o->rows, analysis->scales[0]},
+                       (kr_selection){n, o->cols, analysis->scales[1]}, a));
 
   *job = (kr_elimination){a,
                           o->dense,
-                          .keeps_pattern = keeps_pattern(recipe),
-                          .most_work = study->most_work,
-                          .null_tolerance = study->null_tolerance,
-                          .is_hermitian = study->symmetry == KR_HERMITIAN};
-  if (!job->keeps_pattern && recipe->kind != KR_PRECOND_LU && recipe->kind != KR_PRECOND_LDL) {
+                          .keeps_pattern = keeps_pattern(options),
+                          .most_work = analysis->most_work,
+                          .null_tolerance = analysis->null_tolerance,
+                          .is_hermitian = analysis->symmetry == KR_HERMITIAN};
+  if (!job->keeps_pattern && options->kind != KR_PRECOND_LU && options->kind != KR_PRECOND_LDL) {
     job->drop_tolerance =
-        recipe->drop_tolerance >= 0 ? recipe->drop_tolerance : usual_drop_tolerance;
-    job->fill = recipe->fill > 0 || job->drop_tolerance == 0 ? recipe->fill : usual_fill;
+        options->drop_tolerance >= 0 ? options->drop_tolerance : usual_drop_tolerance;
+    job->fill = options->fill > 0 || job->drop_tolerance == 0 ? options->fill : usual_fill;
   }
   const bool drops = job->keeps_pattern || job->drop_tolerance > 0 || job->fill > 0;
-  job->expected = drops ? kr_rows_count(a) / 2 : (int64_t)o->entries;
+  job->expected = drops ? kr_csr_nnz(a) / 2 : (int64_t)o->entries;
   return KR_OK;
 }
 
-static kr_status finish(kr_study *study, const kr_elimination *job, kr_arena *arena,
+static kr_status finish(kr_matrix_analysis *analysis, const kr_elimination *job, kr_arena *arena,
                         kr_factors *factors, kr_precond *out) {
   kr_preconditioner_info *info = &out->info;
   info->drop_tolerance = job->drop_tolerance;
   info->fill = job->fill;
   info->is_complete = !factors->has_dropped && info->diagonal_shift == 0;
   info->has_inertia =
-      info->is_complete && !factors->lower.starts && study->symmetry == KR_HERMITIAN;
+      info->is_complete && !factors->lower.row_ptr && analysis->symmetry == KR_HERMITIAN;
   if (info->has_inertia) {
     info->positive = factors->positive;
     info->negative = factors->negative;
     info->zero = factors->zero;
   }
   info->perturbed = factors->perturbed_count;
-  KR_TRY(KR_TAKE(&out->arena, out->perturbed, info->perturbed));
+  KR_TRY(KR_ARENA_ALLOC(&out->arena, out->perturbed, info->perturbed));
   for (int64_t k = 0; k < info->perturbed; k++) {
-    out->perturbed[k] = study->ordering.rows[factors->perturbed[k]];
+    out->perturbed[k] = analysis->ordering.rows[factors->perturbed[k]];
   }
   out->setup_work += factors->work;
-  return kr_place_factors(study, arena, factors, out);
+  return kr_upload_factors(analysis, arena, factors, out);
 }
 
 /* Sets `*is_undone` if pivoting has taken the work far beyond the ordering's forecast. */
-static kr_status try_lu(kr_study *study, const kr_recipe *recipe, kr_precond *out,
-                        bool *is_undone) {
-  const double tolerated = 8; /* times the forecast, which is for one triangle */
-  const double trifle = 1e7;  /* work that is too little for a second ordering to pay */
-  KR_SCRATCH(scratch, study->budget);
-  kr_rows a;
+static kr_status try_lu(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                        kr_precond *out, bool *is_undone) {
+  const double tolerated = 8;   /* times the forecast, which is for one triangle */
+  const double free_work = 1e7; /* work that is too little for a second ordering to pay */
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  kr_host_csr a;
   kr_elimination job;
   kr_factors factors;
-  KR_TRY(prepare(study, recipe, false, &scratch, &a, &job));
-  const kr_ordering *o = &study->ordering;
-  const double most_work = tolerated * o->work + trifle;
+  KR_TRY(prepare(analysis, options, false, &scratch, &a, &job));
+  const kr_ordering *o = &analysis->ordering;
+  const double most_work = tolerated * o->work + free_work;
   const bool is_watched =
       !o->is_natural && !o->allows_pivoting && job.fill == 0 && !job.keeps_pattern;
   job.most_work = is_watched ? most_work : job.most_work;
 
   const kr_status status = KR_FOR_TYPE(&a, kr_lu)(&scratch, &job, &factors);
   *is_undone = is_watched && status == KR_NOT_FACTORED && factors.work > most_work;
-  kr_rows_drop(&scratch, &a);
-  return status == KR_OK ? finish(study, &job, &scratch, &factors, out) : status;
+  kr_csr_drop(&scratch, &a);
+  return status == KR_OK ? finish(analysis, &job, &scratch, &factors, out) : status;
 }
 
-kr_status kr_build_lu(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
+kr_status kr_build_lu(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                      kr_precond *out) {
   bool is_undone = false;
-  const kr_status status = try_lu(study, recipe, out, &is_undone);
+  const kr_status status = try_lu(analysis, options, out, &is_undone);
   if (!is_undone) {
     return status;
   }
-  KR_TRY(kr_study_order_for_pivoting(study));
-  return try_lu(study, recipe, out, &is_undone);
+  KR_TRY(kr_analysis_order_for_pivoting(analysis));
+  return try_lu(analysis, options, out, &is_undone);
 }
 
-kr_status kr_build_ldl(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
-  KR_SCRATCH(scratch, study->budget);
-  kr_rows a;
+kr_status kr_build_ldl(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                       kr_precond *out) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  kr_host_csr a;
   kr_elimination job;
   kr_factors factors;
-  KR_TRY(prepare(study, recipe, true, &scratch, &a, &job));
-  job.is_absolute = recipe->definite == KR_DEFINITE_TRUE;
+  KR_TRY(prepare(analysis, options, true, &scratch, &a, &job));
+  job.is_absolute = options->definite == KR_DEFINITE_TRUE;
   KR_TRY(KR_FOR_TYPE(&a, kr_ldl)(&scratch, &job, &factors));
-  kr_rows_drop(&scratch, &a);
-  KR_TRY(finish(study, &job, &scratch, &factors, out));
-  kr_precond_declare(study, factors.negative > 0 && !job.is_absolute, out);
+  kr_csr_drop(&scratch, &a);
+  KR_TRY(finish(analysis, &job, &scratch, &factors, out));
+  kr_precond_declare(analysis, factors.negative > 0 && !job.is_absolute, out);
   return KR_OK;
 }
 
 /* After a breakdown it starts again with more on the diagonal: Manteuffel, Math. Comp. 34 (1980).
    That must end, at the latest when the diagonal dominates. */
-kr_status kr_build_cholesky(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
+kr_status kr_build_cholesky(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                            kr_precond *out) {
   const double first_shift = 1e-3;
-  KR_SCRATCH(scratch, study->budget);
-  KR_SCRATCH(trial, study->budget);
-  kr_rows a;
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  KR_SCOPED_ARENA(trial, analysis->budget);
+  kr_host_csr a;
   kr_elimination job;
   kr_factors factors = {.has_broken_down = true};
-  KR_TRY(kr_study_entries(study));
-  KR_TRY(kr_require_one_sign(study));
-  KR_TRY(prepare(study, recipe, true, &scratch, &a, &job));
+  KR_TRY(kr_analysis_entries(analysis));
+  KR_TRY(kr_require_one_sign(analysis));
+  KR_TRY(prepare(analysis, options, true, &scratch, &a, &job));
   job.is_absolute = true;
-  job.sign = study->survey.sign;
+  job.sign = analysis->stats.sign;
   for (double shift = 0; factors.has_broken_down; shift = fmax(3 * shift, first_shift)) {
     kr_arena_end(&trial);
     out->info.diagonal_shift = shift;
@@ -126,31 +129,33 @@ kr_status kr_build_cholesky(kr_study *study, const kr_recipe *recipe, kr_precond
     KR_TRY(KR_FOR_TYPE(&a, kr_ldl)(&trial, &job, &factors));
   }
   kr_arena_end(&scratch);
-  return finish(study, &job, &trial, &factors, out);
+  return finish(analysis, &job, &trial, &factors, out);
 }
 
 /* M^-1 = D_c P D_r, so that A M^-1 is similar to a matrix with ones on its diagonal. */
-kr_status kr_build_matching(kr_study *study, const kr_recipe *recipe, kr_precond *out) {
-  (void)recipe;
-  KR_SCRATCH(scratch, study->budget);
+kr_status kr_build_matching(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                            kr_precond *out) {
+  (void)options;
+  KR_SCOPED_ARENA(scratch, analysis->budget);
   double *scales[2];
-  int32_t *mates = NULL;
-  KR_TRY(kr_study_entries(study));
-  const kr_rows *a = &study->entries;
-  KR_TRY(KR_TAKE(&scratch, mates, a->rows));
-  KR_TRY(kr_study_equilibrate(study, scales));
-  KR_TRY(kr_match(study->budget, a, scales, mates));
+  int32_t *matching = NULL;
+  KR_TRY(kr_analysis_entries(analysis));
+  const kr_host_csr *a = &analysis->entries;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, matching, a->rows));
+  KR_TRY(kr_analysis_equilibrate(analysis, scales));
+  KR_TRY(kr_max_product_matching(analysis->budget, a, scales, matching));
 
-  kr_rows chosen;
-  kr_rows m;
-  KR_TRY(kr_rows_picker(&scratch, a->rows, a->rows, a->parts, mates, scales[1], &chosen));
+  kr_host_csr chosen;
+  kr_host_csr m;
+  KR_TRY(kr_csr_selection_matrix(&scratch, a->rows, a->rows, a->reals_per_entry, matching,
+                                 scales[1], &chosen));
   for (int32_t row = 0; row < a->rows; row++) {
-    const double complex entry = kr_entry_at(a, row, mates[row]);
+    const double complex entry = kr_entry_at(a, row, matching[row]);
     const double complex sign = entry != 0 ? entry / cabs(entry) : 1;
-    kr_put_entry(&chosen, row, mates[row], sign * scales[0][row] * kr_value_at(&chosen, row));
+    kr_put_entry(&chosen, row, matching[row], sign * scales[0][row] * kr_value_at(&chosen, row));
   }
-  KR_TRY(kr_rows_adjoint(&scratch, &chosen, &m));
-  KR_TRY(kr_precond_place(study, &m, 1, out, &out->op));
-  out->op->is_indefinite = study->survey.negative + study->survey.zero > 0;
+  KR_TRY(kr_csr_adjoint(&scratch, &chosen, &m));
+  KR_TRY(kr_precond_upload(analysis, &m, 1, out, &out->op));
+  out->op->is_indefinite = analysis->stats.negative + analysis->stats.zero > 0;
   return KR_OK;
 }

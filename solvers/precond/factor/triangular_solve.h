@@ -6,7 +6,7 @@
 
 /* Makes `out` apply A^-1 as the factors have it, for the study's scales and ordering. It lets go of
    the triangles, which lie in `arena`, as it places them. */
-kr_status kr_place_factors(const kr_study *study, kr_arena *arena, kr_factors *factors,
-                           kr_precond *out);
+kr_status kr_upload_factors(const kr_matrix_analysis *analysis, kr_arena *arena,
+                            kr_factors *factors, kr_precond *out);
 
 #endif

@@ -5,8 +5,8 @@
 #include "solvers/options/hints.h"
 
 /* A level on the host. */
-typedef struct kr_stratum {
-  kr_rows a;
+typedef struct kr_host_level {
+  kr_host_csr a;
   double *diagonal; /* positive, whatever A's is */
   double largest;   /* eigenvalue of D^-1 A */
   kr_near_null near_null;
@@ -14,7 +14,7 @@ typedef struct kr_stratum {
   /* Unknowns that belong together, such as the components of a displacement. */
   int32_t nodes;
   int32_t *node_of; /* null if each is a node */
-} kr_stratum;
+} kr_host_level;
 
 typedef struct kr_aggregates {
   int32_t count;
@@ -23,18 +23,18 @@ typedef struct kr_aggregates {
 } kr_aggregates;
 
 /* Groups the nodes along their strong links. */
-kr_status kr_aggregate(kr_arena *arena, const kr_stratum *fine, kr_aggregates *out);
+kr_status kr_aggregate(kr_arena *arena, const kr_host_level *fine, kr_aggregates *out);
 
 /* The prolongator that is an orthonormal basis, in the diagonal's inner product, for the near-null
    vectors on each aggregate. It overwrites those of `fine`. `coarse` gets their coefficients and
    its nodes, in `coarse_arena`. */
-kr_status kr_tentative_prolongator(kr_arena *arena, kr_stratum *fine,
+kr_status kr_tentative_prolongator(kr_arena *arena, kr_host_level *fine,
                                    const kr_aggregates *aggregates, kr_arena *coarse_arena,
-                                   kr_stratum *coarse, kr_rows *out);
+                                   kr_host_level *coarse, kr_host_csr *out);
 
 /* Gives the prolongator and its adjoint in `arena`, and the coarse level, all but its diagonal and
    eigenvalue, in `coarse_arena`. That has no rows if there is nothing to gain. */
-kr_status kr_coarsen(kr_arena *arena, kr_stratum *fine, kr_rows transfers[2],
-                     kr_arena *coarse_arena, kr_stratum *coarse);
+kr_status kr_coarsen(kr_arena *arena, kr_host_level *fine, kr_host_csr transfers[2],
+                     kr_arena *coarse_arena, kr_host_level *coarse);
 
 #endif

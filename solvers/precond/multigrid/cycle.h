@@ -20,7 +20,7 @@ typedef struct kr_level {
 typedef struct kr_hierarchy {
   int count;
   kr_level levels[KR_MOST_LEVELS];
-  kr_room room;
+  kr_scratch work;
 } kr_hierarchy;
 
 /* Its data is a kr_hierarchy. */

@@ -3,7 +3,7 @@
 
 /* The near-null vectors on one aggregate. */
 typedef struct patch {
-  const kr_stratum *fine;
+  const kr_host_level *fine;
   const int32_t *rows;
   int32_t count;
 } patch;
@@ -49,35 +49,35 @@ static int orthonormalize(const patch *p, double complex *coefficients) {
 
 /* Lists the rows of each aggregate, as the columns of a row. */
 static kr_status list_members(kr_arena *arena, int32_t n, const kr_aggregates *aggregates,
-                              kr_rows *out) {
-  KR_SCRATCH(scratch, arena->budget);
-  kr_rows belongs;
-  KR_TRY(kr_rows_create(&scratch, n, aggregates->count, 1, n, &belongs));
+                              kr_host_csr *out) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  kr_host_csr belongs;
+  KR_TRY(kr_csr_create(&scratch, n, aggregates->count, 1, n, &belongs));
   for (int32_t row = 0, count = 0; row < n; row++) {
     if (aggregates->of_row[row] >= 0) {
-      belongs.columns[count++] = aggregates->of_row[row];
+      belongs.col_idx[count++] = aggregates->of_row[row];
     }
-    belongs.starts[row + 1] = count;
+    belongs.row_ptr[row + 1] = count;
   }
-  return kr_rows_adjoint(arena, &belongs, out);
+  return kr_csr_adjoint(arena, &belongs, out);
 }
 
-kr_status kr_tentative_prolongator(kr_arena *arena, kr_stratum *fine,
+kr_status kr_tentative_prolongator(kr_arena *arena, kr_host_level *fine,
                                    const kr_aggregates *aggregates, kr_arena *coarse_arena,
-                                   kr_stratum *coarse, kr_rows *out) {
-  KR_SCRATCH(scratch, arena->budget);
+                                   kr_host_level *coarse, kr_host_csr *out) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
   const int32_t n = fine->a.rows;
   const int vectors = fine->near_null.count;
   const int64_t most = (int64_t)aggregates->count * vectors;
-  kr_rows members;
+  kr_host_csr members;
   int32_t *firsts = NULL; /* of each aggregate's coarse unknowns */
-  *coarse = (kr_stratum){.near_null.count = vectors, .nodes = aggregates->count};
+  *coarse = (kr_host_level){.near_null.count = vectors, .nodes = aggregates->count};
   KR_TRY(list_members(&scratch, n, aggregates, &members));
-  KR_TRY(KR_TAKE(&scratch, firsts, aggregates->count + 1));
-  KR_TRY(KR_TAKE(coarse_arena, coarse->near_null.values, most * vectors));
-  KR_TRY(vectors > 1 ? KR_TAKE(coarse_arena, coarse->node_of, most) : KR_OK);
+  KR_TRY(KR_ARENA_ALLOC(&scratch, firsts, aggregates->count + 1));
+  KR_TRY(KR_ARENA_ALLOC(coarse_arena, coarse->near_null.values, most * vectors));
+  KR_TRY(vectors > 1 ? KR_ARENA_ALLOC(coarse_arena, coarse->node_of, most) : KR_OK);
   for (int32_t k = 0; k < aggregates->count; k++) {
-    const patch p = {fine, members.columns + members.starts[k], kr_row_length(&members, k)};
+    const patch p = {fine, members.col_idx + members.row_ptr[k], kr_row_length(&members, k)};
     firsts[k + 1] =
         firsts[k] + orthonormalize(&p, coarse->near_null.values + (int64_t)firsts[k] * vectors);
     for (int32_t unknown = firsts[k]; coarse->node_of && unknown < firsts[k + 1]; unknown++) {
@@ -85,14 +85,14 @@ kr_status kr_tentative_prolongator(kr_arena *arena, kr_stratum *fine,
     }
   }
 
-  KR_TRY(kr_rows_create(arena, n, firsts[aggregates->count], fine->a.parts, (int64_t)n * vectors,
-                        out));
+  KR_TRY(kr_csr_create(arena, n, firsts[aggregates->count], fine->a.reals_per_entry,
+                       (int64_t)n * vectors, out));
   for (int32_t row = 0, count = 0; row < n; row++) {
     const int32_t k = aggregates->of_row[row];
     for (int32_t j = 0; k >= 0 && j < firsts[k + 1] - firsts[k]; j++) {
       kr_put_entry(out, count++, firsts[k] + j, fine->near_null.values[(int64_t)row * vectors + j]);
     }
-    out->starts[row + 1] = count;
+    out->row_ptr[row + 1] = count;
   }
   return KR_OK;
 }

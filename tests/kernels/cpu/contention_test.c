@@ -13,7 +13,7 @@ static double now;
 static int run_jobs(int count, int64_t work, machine m) {
   int by_team = 0;
   for (int k = 0; k < count; k++) {
-    const bool pays = kr_team_pays(work, now);
+    const bool pays = kr_should_use_threads(work, now);
     const double began = now;
     now += pays ? m.team : m.alone;
     kr_note_job(&(kr_job_times){work, began, now, !pays, pays ? m.busy : 0});

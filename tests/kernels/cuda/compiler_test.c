@@ -6,10 +6,11 @@
 static int architecture = 90;
 static int skeletons_seen;
 
-static kr_status compile(const kr_pass *pass) {
-  const kr_variant variant = kr_choose_variant(pass);
+static kr_status compile(const kr_array_kernel *kernel) {
+  const kr_variant variant = kr_choose_variant(kernel);
   kr_binary binary = {0};
-  const kr_status status = kr_compile_pass(pass->program, &variant, architecture, &binary);
+  const kr_status status =
+      kr_compile_array_kernel(kernel->program, &variant, architecture, &binary);
   kr_binary_free(&binary);
   skeletons_seen |= 1 << variant.skeleton;
   return status;

@@ -17,6 +17,6 @@ CPU_TEST(triangle, a_rows_columns_may_come_in_any_order) {
     expected -= k * columns[k] * columns[k];
   }
   const kr_triangular t = {KR_F64, KR_UNIT_LOWER, N, N - 1, .csr = {starts, columns, values}};
-  OK(KR_RUN(context, solve_triangle, &t, x, y));
+  OK(KR_BACKEND(context, sparse.sptrsv, &t, x, y));
   cr_assert(y[N - 1] == expected);
 }

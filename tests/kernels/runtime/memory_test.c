@@ -15,7 +15,7 @@ static void *allocate(void *user, size_t bytes, void *stream) {
   ledger *self = user;
   void *data = NULL;
   if (++self->calls != self->fail_at && (!self->fail_from || self->calls < self->fail_from)) {
-    OK(KR_RUN(self->source, allocate, bytes, &data));
+    OK(KR_BACKEND(self->source, memory.allocate, bytes, &data));
     self->live++;
     self->bytes += (int64_t)bytes;
   }
@@ -25,7 +25,7 @@ static void *allocate(void *user, size_t bytes, void *stream) {
 static void release(void *user, void *data, void *stream) {
   ledger *self = user;
   self->live--;
-  KR_RUN(self->source, release, data);
+  KR_BACKEND(self->source, memory.release, data);
 }
 
 static void trim(void *context) {

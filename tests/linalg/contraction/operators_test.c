@@ -114,7 +114,7 @@ DEVICE_TEST(dense_operator, an_einsum_has_an_adjoint_even_if_it_sums_or_takes_a_
 }
 
 DEVICE_TEST(dense_operator, a_convolution_has_an_adjoint_in_each_mode_and_by_each_route) {
-  for (int trial = 0; trial < (context->backend->transform ? 16 : 8); trial++) {
+  for (int trial = 0; trial < (context->backend->dense.transform ? 16 : 8); trial++) {
     const kr_dtype dtype = trial / 4 % 2 ? KR_C128 : KR_F32;
     const kr_convolution_mode mode = trial % 4;
     kr_array w = operand(context, dtype, SHAPE(2, 4));

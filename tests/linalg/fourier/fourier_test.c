@@ -2,7 +2,7 @@
 #include "tests/linalg/dense_reference.h"
 
 static void skip_without_transforms(const kr_context *context) {
-  if (!context->backend->transform) {
+  if (!context->backend->dense.transform) {
     cr_skip_test("Krait was built without FFTW");
   }
 }
@@ -204,7 +204,7 @@ DEVICE_TEST(convolve, the_route_is_chosen_by_size) {
 CPU_TEST(convolve, it_works_without_fftw) {
   static kr_backend without;
   without = *context->backend;
-  without.transform = NULL;
+  without.dense.transform = NULL;
   context->backend = &without;
   cr_assert_eq(count_nans(context, 4000, 3000), 3000);
   const kr_array x = VECTOR(context, KR_C64, 1, 2);

@@ -7,9 +7,9 @@ static number *weights_of(kr_context *context, kr_operator *op, number shift,
                           kr_row_statistics *out) {
   const kr_dtype dtype = op->info.dtype;
   const kr_array weights = empty_array(context, dtype, op->info.rows);
-  const kr_action action = kr_action_of(op, dtype);
+  const kr_matvec matvec = kr_matvec_of(op, dtype);
   kr_row_norms norms = {0};
-  OK(kr_row_norms_refresh(&action, shift, &norms));
+  OK(kr_row_norms_refresh(&matvec, shift, &norms));
   OK(kr_row_norms_apply(&norms, (kr_row_task){KR_ROWS_DIVIDE, .shift = {creal(shift), cimag(shift)},
                                               .factor = 1, .out = weights.data}));
   number *found = values_of(&weights);

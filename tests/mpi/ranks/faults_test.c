@@ -112,24 +112,24 @@ static kr_status lose_device(void) {
   return is_last() && steps_left-- <= 0 ? lose_device() : sound_backend->entry(__VA_ARGS__)
 
 static kr_status combine(kr_device *device, const kr_combination *c, kr_sums *squares) {
-  FAILING(combine, device, c, squares);
+  FAILING(vectors.combine, device, c, squares);
 }
 
 static kr_status sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_MAX_DOTS]) {
-  FAILING(sweep, device, s, dots);
+  FAILING(vectors.sweep, device, s, dots);
 }
 
 static kr_status multiply(kr_device *device, const kr_matrix *a, const void *x, void *y) {
-  FAILING(multiply, device, a, x, y);
+  FAILING(sparse.spmv, device, a, x, y);
 }
 
 REAL_DEVICE_TEST(a_device_that_is_lost_fails_all) {
   const matrix a = ring(KR_F64, N, KR_SYMMETRIC, 1);
   const matrix b = noise(KR_F64, N, 1, 1);
   kr_backend failing = *(sound_backend = context->backend);
-  failing.combine = combine;
-  failing.sweep = sweep;
-  failing.multiply = multiply;
+  failing.vectors.combine = combine;
+  failing.vectors.sweep = sweep;
+  failing.sparse.spmv = multiply;
   for (int k = 0; k < COUNT(ways); k++) {
     kr_solver *solver = solver_of(distributed(a), text_of("%s precond=chebyshev", ways[k]));
     context->backend = &failing;

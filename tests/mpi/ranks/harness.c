@@ -71,10 +71,10 @@ const char *text_of(const char *format, ...) {
 }
 
 share share_of(int which, int total) {
-  const int sharers = ranks - (idle_rank >= 0);
+  const int mpi_context = ranks - (idle_rank >= 0);
   const int before = which - (idle_rank >= 0 && which > idle_rank);
-  const int first = total * before / sharers;
-  return (share){first, which == idle_rank ? 0 : total * (before + 1) / sharers - first};
+  const int first = total * before / mpi_context;
+  return (share){first, which == idle_rank ? 0 : total * (before + 1) / mpi_context - first};
 }
 
 static kr_status open_context(const char *device) {
@@ -82,7 +82,7 @@ static kr_status open_context(const char *device) {
     return kr_mpi_context_create(MPI_COMM_WORLD, device, &context);
   }
   const kr_status status = kr_context_open(&guarded_backend, 0, &context);
-  return kr_mpi_join(kr_private_gateway(KR_GATEWAY_VERSION), MPI_COMM_WORLD, status, context);
+  return kr_mpi_join(kr_private_mpi_entry(KR_MPI_ENTRY_VERSION), MPI_COMM_WORLD, status, context);
 }
 
 static void run_once(const test *t) {

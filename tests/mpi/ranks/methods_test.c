@@ -145,19 +145,19 @@ TEST(an_overlap_leaves_the_last_digits_to_the_stable_form) {
 static kr_transport usual_transport;
 static struct { int sums, waits, waits_within_a_sum, is_summing; } seen;
 
-static kr_status count_merge(void *link, kr_merger merger, double *values, int count) {
+static kr_status count_merge(void *link, kr_reduce_op op, double *values, int count) {
   seen.sums++;
-  return usual_transport.merge(link, merger, values, count);
+  return usual_transport.allreduce(link, op, values, count);
 }
 
-static kr_status count_start(void *link, double *values, int count, kr_ticket *ticket) {
+static kr_status count_start(void *link, double *values, int count, kr_mpi_request *mpi_request) {
   seen.sums += seen.is_summing = 1;
-  return usual_transport.start_sum(link, values, count, ticket);
+  return usual_transport.iallreduce(link, values, count, mpi_request);
 }
 
-static kr_status count_finish(void *link, kr_ticket *ticket) {
+static kr_status count_finish(void *link, kr_mpi_request *mpi_request) {
   seen.is_summing = 0;
-  return usual_transport.finish_sum(link, ticket);
+  return usual_transport.iallreduce_wait(link, mpi_request);
 }
 
 static kr_status count_wait(void *link) {
@@ -173,9 +173,9 @@ REAL_DEVICE_TEST(an_iteration_makes_the_sums_that_were_asked_for) {
   }
   const kr_transport *own = context->ranks->self.transport;
   kr_transport counting = usual_transport = *own;
-  counting.merge = count_merge;
-  counting.start_sum = count_start;
-  counting.finish_sum = count_finish;
+  counting.allreduce = count_merge;
+  counting.iallreduce = count_start;
+  counting.iallreduce_wait = count_finish;
   counting.wait = count_wait;
   context->ranks->self.transport = &counting;
 

@@ -128,7 +128,7 @@ static void write_evaluate(FILE *text, const kr_program *program, const kr_varia
 }
 
 static void write_to_output(FILE *text, const kr_program *program, const kr_variant *variant) {
-  const kr_sink sink = {.kind = (kr_pass_kind)variant->kind,
+  const kr_sink sink = {.kind = (kr_sink_kind)variant->kind,
                         .reducer = (kr_reducer)variant->reducer,
                         .value = variant->value};
   const kr_dtype yielded = kr_yielded_dtype(program, &sink);
@@ -142,7 +142,7 @@ static void write_sink(FILE *text, const kr_program *program, const kr_variant *
   const kr_dtype dtype = kr_dtype_of(program, variant->value);
   const char *type = kr_suffix_of(dtype);
   const char *reducer = reducer_names[variant->reducer];
-  switch ((kr_pass_kind)variant->kind) {
+  switch ((kr_sink_kind)variant->kind) {
     case KR_MAP:
       fprintf(text, "constexpr bool HAS_OFFSET = %d;\n", variant->offset != KR_NONE);
       break;
@@ -190,7 +190,7 @@ static void write_omissions(FILE *text, const kr_program *program, const kr_vari
   }
 }
 
-static void write_pass(FILE *text, const void *what) {
+static void write_kernel(FILE *text, const void *what) {
   static const char *const skeletons[] = {"map", "reduce", "scan_by_threads", "scan_by_blocks",
                                           "scatter"};
   const kr_program *program = ((const subject *)what)->program;
@@ -211,9 +211,9 @@ static void write_pass(FILE *text, const void *what) {
   fprintf(text, "#include \"kernels/cuda/jit/device/%s.cuh\"\n", skeletons[variant->skeleton]);
 }
 
-kr_status kr_compile_pass(const kr_program *program, const kr_variant *variant, int architecture,
-                          kr_binary *out) {
-  const kr_compilation compilation = {.write = write_pass,
+kr_status kr_compile_array_kernel(const kr_program *program, const kr_variant *variant,
+                                  int architecture, kr_binary *out) {
+  const kr_compilation compilation = {.write = write_kernel,
                                       .subject = &(subject){program, variant},
                                       .names = {"pass"},
                                       .architecture = architecture};
