@@ -10,13 +10,18 @@
 
 /* A zeroed one never moves. */
 typedef struct device_choice {
-  double saving, price; /* the seconds that a GPU would save on an iteration, and take to move to */
-  double steps;         /* of all the columns */
-  int64_t next_look;    /* an iteration of the first column */
-  double residual;      /* at the last look */
+  /* In the unit of kr_device_estimate. */
+  double saving;  /* of a GPU, on one iteration */
+  double opening; /* of a GPU */
+  double price;   /* of that, and of moving the matrix there */
+
+  double steps;        /* of all the columns */
+  int64_t next_review; /* an iteration of the first column */
+  double residual;     /* at the last review */
 } device_choice;
 
-device_choice weigh_devices(double nonzeros, double rows, bool is_complex, int threads);
+kr_status weigh_devices(kr_dtype dtype, int64_t rows, int64_t nonzeros, int threads,
+                        device_choice *out);
 
 /* Whether even a short solve would repay opening a GPU. */
 bool is_worth_a_gpu(const device_choice *self);

@@ -13,9 +13,9 @@
 
 /* Each process must have enough work for its GPU. Only one that is alone can move later. */
 static kr_status choose_device(job *j, const kr_sparse *matrix) {
-  const double nonzeros = (double)matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
-  const device_choice choice = weigh_devices(
-      nonzeros, (double)matrix->rows, is_complex(matrix->values.dtype), omp_get_max_threads());
+  const int64_t nonzeros = matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
+  device_choice choice;
+  TRY(weigh_devices(matrix->values.dtype, matrix->rows, nonzeros, omp_get_max_threads(), &choice));
   char description[128];
   double with_gpus = is_worth_a_gpu(&choice) &&
                      kr_device_describe("cuda", sizeof description, description) == KR_OK;

@@ -18,6 +18,7 @@
 #include "kernels/ops/row_sizes.h"
 #include "kernels/ops/sweep.h"
 #include "kernels/ops/triangular.h"
+#include "kernels/ops/unit_costs.h"
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
@@ -30,14 +31,6 @@ typedef struct kr_device {
   void *stream; /* null on the CPU */
   void *state;  /* the back end's own */
 } kr_device;
-
-/* What a device's work costs, counted in the sparse multiply-adds that one of the host's cores does
-   meanwhile. It does not depend on the number of threads, since choices rest on it. */
-typedef struct kr_unit_costs {
-  double call;       /* any pass, however short */
-  double streamed;   /* a multiply-add of a pass over vectors or a matrix */
-  double triangular; /* one of a triangular solve */
-} kr_unit_costs;
 
 typedef struct kr_memory_ops {
   /* Memory. Transfers have finished when they return. `copy` takes arrays of one shape and dtype

@@ -51,7 +51,8 @@ static kr_status check_ranks_agree(const kr_solver *solver, const kr_solve_call 
       {"damping", s->damping},
       {"restart", (double)s->restart},
       {"reductions", s->reductions},
-      {"the options that they have changed", solver->remembers + 2 * !solver->precond.op},
+      {"the options that they have changed",
+       solver->policy.memory.keeps_choice + 2 * !solver->precond.op},
       {"the operator's traits", solver->a->info.traits},
       {"the preconditioner", m ? m->info.traits + 0.5 * (m->weights != NULL) : -1}};
   return kr_check_same_on_ranks(solver->a->context, asked, sizeof asked / sizeof *asked);

@@ -58,7 +58,7 @@ static bool needs_jacobi(const kr_attempts *t) {
   const kr_method_query *f = &t->query;
   const kr_rescaling *rescaling = t->problem->rescaling;
   return rescaling && !rescaling->k && kr_stored_part(f->a) &&
-         kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(f, f->settings->method);
+         kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(f);
 }
 
 /* If no entry exceeds any on the diagonal, Jacobi raises none, and the rows' norms show its spread.
@@ -114,7 +114,8 @@ static bool can_keep(kr_attempts *t, const kr_precond_options *options) {
   t->is_stale = old->version != kr_version_of(t->query.a) || old->shift != kr_working_shift(t);
   return !t->is_stale ||
          (solver->settings.refresh != KR_REFRESH_ALWAYS && t->query.a->has_entries &&
-          options->kind != KR_PRECOND_CHEBYSHEV && old->op->info.dtype == solver->analysis.dtype);
+          !kr_precond_kind_of(options->kind)->applies_a &&
+          old->op->info.dtype == solver->analysis.dtype);
 }
 
 kr_status kr_use_or_reuse(kr_attempts *t, const kr_precond_options *options, kr_attempt *record) {
@@ -128,27 +129,24 @@ kr_status kr_use_or_reuse(kr_attempts *t, const kr_precond_options *options, kr_
 static kr_rescaling_request rescaling_request(const kr_attempts *t) {
   const kr_solver *solver = t->solver;
   const kr_method_query *f = &t->query;
-  const int method = f->settings->method;
+  const kr_symmetry needed = kr_method_of(f->settings->method)->needs_symmetry;
   const int kind = solver->user_preconditioner ? KR_PRECOND_AUTO : f->settings->precond.kind;
   const kr_precond_kind *asked = kr_precond_kind_of(kind);
-  const bool is_minres = method == KR_METHOD_MINRES || method == KR_METHOD_MINRES_QLP;
-  const bool needs_symmetry =
-      is_minres || method == KR_METHOD_CG || method == KR_METHOD_SQMR || asked->needs != KR_GENERAL;
 
   /* K would hide the blocks of A, or be named in the refusal of a kind that needs entries. */
   kr_operator *const *inverses = solver->analysis.hints.inverses;
   const bool needs_a = inverses[0] || inverses[1] ||
-                       (kind == KR_PRECOND_SADDLE && !kr_stored_part(f->a)) ||
+                       (asked->splits_fields && !kr_stored_part(f->a)) ||
                        (asked->build && !asked->is_matrix_free && !f->a->has_entries);
   return (kr_rescaling_request){
       kr_version_of(f->a),
       kr_first_shift(t),
       f->dtype,
       .keeps_a = f->least_squares || f->has_many_shifts || needs_a ||
-                 (f->has_complex_shift && (is_minres || method == KR_METHOD_CG)) ||
+                 (f->has_complex_shift && needed == KR_HERMITIAN) ||
                  (f->a->info.traits & KR_VARYING),
-      .may_precondition = kind != KR_PRECOND_NONE && kr_takes_preconditioner(f, method),
-      .needs_symmetry = needs_symmetry,
+      .may_precondition = kind != KR_PRECOND_NONE && kr_takes_preconditioner(f),
+      .needs_symmetry = needed != KR_GENERAL || asked->needs != KR_GENERAL,
       .has_preconditioner = solver->user_preconditioner != NULL};
 }
 

@@ -45,14 +45,14 @@ kr_attempt *kr_new_attempt(const kr_attempts *t, const char *name, const char *r
 
 static kr_solve_progress progress_of(const kr_attempts *t) {
   kr_solver *solver = t->solver;
+  const kr_method *method = t->problem->method; /* null if the first set-up failed */
   kr_solve_progress now = {&solver->analysis,
                            &solver->settings,
+                           method ? method : &kr_minres_method,
                            &solver->precond,
-                           t->is_stale,
-                           solver->fresh_iterations,
-                           .is_gmres = t->problem->method == &kr_gmres_method ||
-                                       t->problem->method == &kr_fgmres_method};
-  now.has_passed = true;
+                           .is_stale = t->is_stale,
+                           .fresh_iterations = solver->policy.memory.fresh_iterations,
+                           .has_passed = true};
   KR_FOR_EACH_COLUMN(c, t->problem) {
     const kr_column_result *v = &c->result;
     now.has_jacobi = kr_weights_of(&c->run.system) != NULL;
@@ -123,7 +123,8 @@ static kr_status use_decision(kr_attempts *t, bool may_keep) {
     const kr_solve_progress now = progress_of(t);
     KR_TRY(recover(t, &now, KR_FAILED, &moves));
     if (!moves) {
-      *policy = (kr_policy){.is_closed = true, .reason = "nothing else could be set up"};
+      kr_policy_reset(policy, (kr_precond_options){0}, "nothing else could be set up");
+      policy->is_closed = true;
     }
   }
 }
@@ -147,25 +148,18 @@ static kr_status review(void *self, kr_problem *problem) {
 
 static bool may_precondition(const kr_attempts *t) {
   const kr_method_query *f = &t->query;
-  return kr_takes_preconditioner(f, f->settings->method) && !f->has_many_shifts &&
-         t->call->columns > 0;
+  return kr_takes_preconditioner(f) && !f->has_many_shifts && t->call->columns > 0;
 }
 
 static bool may_switch_preconditioner(const kr_attempts *t) {
   return t->query.a->has_entries && may_precondition(t);
 }
 
-/* What the last solve found stands if that was solved, and the options are the same. */
 static kr_status start_automatically(kr_attempts *t) {
   kr_solver *solver = t->solver;
-  kr_policy *policy = &solver->policy;
-  if (!solver->remembers || policy->candidate == KR_TRY_JACOBI || !may_switch_preconditioner(t)) {
-    *policy =
-        kr_policy_start(&solver->settings, may_precondition(t) ? &solver->analysis.hints : NULL);
-  } else {
-    snprintf(policy->reason, sizeof policy->reason, "the last solve ended with it");
-    policy->spent = policy->setup_spent = 0;
-  }
+  kr_policy_start(&solver->policy, &solver->settings,
+                  may_precondition(t) ? &solver->analysis.hints : NULL,
+                  may_switch_preconditioner(t));
   return use_decision(t, true);
 }
 
@@ -176,7 +170,7 @@ static kr_status start_as_asked(kr_attempts *t) {
   const int kind = settings->precond.kind;
   kr_attempt *record =
       kr_new_attempt(t, m ? "user" : kr_precond_kind_of(kind)->name, "it was asked for");
-  solver->policy = (kr_policy){.options = kr_precond_options_for(settings, kind)};
+  kr_policy_reset(&solver->policy, kr_precond_options_for(settings, kind), record->reason);
   solver->analysis.most_work = 0;
   if (m) {
     KR_TRY(settings->refresh == KR_REFRESH_NEVER ? KR_OK : kr_precond_follow(m));
@@ -297,10 +291,12 @@ static kr_status conclude(const kr_attempts *t) {
   KR_FOR_EACH_COLUMN(c, t->problem) {
     kr_settle(c);
   }
-  solver->remembers = progress_of(t).columns == 0;
-  solver->needs_double_at =
-      t->has_left_single && solver->remembers ? solver->a->version : solver->needs_double_at;
-  if (solver->budget.has_gone_short && !solver->remembers && !t->problem->monitor.has_stopped) {
+  const bool is_solved = progress_of(t).columns == 0;
+  solver->policy.memory.keeps_choice = is_solved;
+  if (t->has_left_single && is_solved) {
+    solver->policy.memory.needs_double_at = solver->a->version;
+  }
+  if (solver->budget.has_gone_short && !is_solved && !t->problem->monitor.has_stopped) {
     return KR_FAIL(KR_OUT_OF_MEMORY,
                    "out of memory for a preconditioner, and the solve fell short without it");
   }
@@ -317,8 +313,9 @@ static kr_status run_all(kr_attempts *t) {
     record->iterations = now.iterations - before;
     record->residual = kr_worst_residual(t->problem);
     before = now.iterations;
-    solver->remembers = false;
-    solver->fresh_iterations = t->is_stale ? solver->fresh_iterations : record->iterations;
+    solver->policy.memory.keeps_choice = false;
+    solver->policy.memory.fresh_iterations =
+        t->is_stale ? now.fresh_iterations : record->iterations;
     KR_TRY(status);
 
     const double began = kr_seconds_now();

@@ -79,7 +79,7 @@ static bool may_scale(const kr_attempts *t) {
   const kr_settings *settings = &t->solver->settings;
   return t->problem->column_norms && !t->has_tried_scaling && !t->query.has_many_shifts &&
          settings->precond.kind == KR_PRECOND_AUTO &&
-         (settings->method == KR_METHOD_AUTO || settings->method == KR_METHOD_LSMR);
+         (settings->method == KR_METHOD_AUTO || kr_method_of(settings->method)->is_least_squares);
 }
 
 /* Singular values far under the others can hide in any matrix that is not square, unless damping

@@ -11,8 +11,9 @@ static const char *obstacle(const kr_solver *solver, const kr_method_query *quer
   if (!solver->a->matrix) {
     return solver->a->type->name;
   }
-  if (query->least_squares || solver->settings.method == KR_METHOD_LSMR) {
-    return query->least_squares ? query->least_squares : "LSMR";
+  const kr_method *method = kr_method_of(solver->settings.method);
+  if (query->least_squares || method->is_least_squares) {
+    return query->least_squares ? query->least_squares : method->title;
   }
   if (solver->user_preconditioner || inverses[0] || inverses[1]) {
     return "a preconditioner that was given as an operator";
@@ -37,7 +38,7 @@ kr_status kr_working_operator(kr_solver *solver, const kr_method_query *query, k
     return KR_FAIL(KR_UNSUPPORTED,
                    "mixed precision does not work with %s; solve in double precision", found);
   }
-  if (solver->needs_double_at != solver->a->version && solver->working->matrix) {
+  if (solver->policy.memory.needs_double_at != solver->a->version && solver->working->matrix) {
     KR_TRY(kr_rounded_refresh(solver->working, &solver->rounded));
     *out = solver->rounded;
   }

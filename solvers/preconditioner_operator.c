@@ -4,7 +4,7 @@
 
 #include "kernels/base/fp_traps.h"
 #include "linalg/operator/vector.h"
-#include "solvers/options/settings.h"
+#include "solvers/auto/method_choice.h"
 
 typedef struct standalone {
   kr_budget budget;

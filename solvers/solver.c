@@ -66,7 +66,7 @@ void kr_solver_forget(kr_solver *solver) {
   kr_precond_release(&solver->precond);
   kr_operator_destroy(solver->jacobi);
   solver->jacobi = NULL;
-  solver->remembers = false;
+  solver->policy.memory.keeps_choice = false;
 }
 
 kr_status kr_solver_set_options(kr_solver *solver, const char *options) {
@@ -76,8 +76,8 @@ kr_status kr_solver_set_options(kr_solver *solver, const char *options) {
   KR_TRY(kr_prefix_error(__func__, kr_settings_parse(options, &solver->settings)));
   if (old.method != now->method || old.precision != now->precision ||
       !kr_same_precond_options(&old.precond, &now->precond)) {
-    solver->remembers = false;
-    solver->needs_double_at = 0;
+    solver->policy.memory.keeps_choice = false;
+    solver->policy.memory.needs_double_at = 0;
   }
   if (old.memory_limit != now->memory_limit) {
     kr_solver_forget(solver);

@@ -2,7 +2,6 @@
 #ifndef KRAIT_SOLVERS_SOLVER_H
 #define KRAIT_SOLVERS_SOLVER_H
 
-#include "solvers/auto/method_choice.h"
 #include "solvers/auto/policy.h"
 #include "solvers/column_scaling.h"
 #include "solvers/driver/null_space.h"
@@ -23,16 +22,13 @@ struct kr_solver {
   /* Kept from one solve to the next. */
   kr_rescaling rescaling;
   kr_column_scaling column_scaling;
-  kr_operator *working;    /* A, or the rescaling's K */
-  kr_operator *rounded;    /* that, for mixed precision */
-  int64_t needs_double_at; /* the version of A for which that fell short, or 0 */
+  kr_operator *working; /* A, or the rescaling's K */
+  kr_operator *rounded; /* that, for mixed precision */
   kr_operator *jacobi;
   kr_budget budget;
   kr_matrix_analysis analysis;
   kr_precond precond;
-  int64_t fresh_iterations; /* as in kr_solve_progress */
   kr_policy policy;
-  bool remembers; /* the next solve can start from its decision */
   kr_workspace workspace;
   int attempt_count;
   kr_attempt attempts[KR_MOST_ATTEMPTS];

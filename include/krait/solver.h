@@ -191,6 +191,13 @@ typedef struct kr_spectrum {
 KR_API kr_status kr_operator_estimate_spectrum(kr_operator *a, int64_t max_iterations,
                                                kr_spectrum *out);
 
+/* What a sparse matrix of that size would cost on a device, by the model that "auto" uses: `setup`
+   to open the device and move the matrix there, and `iteration` for one of MINRES. The unit is one
+   multiply-add on one core, so the figures serve to compare devices. It needs no GPU, and opens
+   none. */
+KR_API kr_status kr_device_estimate(const char *device, kr_dtype dtype, int64_t rows,
+                                    int64_t nonzeros, double *setup, double *iteration);
+
 typedef struct kr_option {
   const char *name;          /* "max_iterations" */
   const char *values;        /* "N", or the choices, as in "auto|none|jacobi" */

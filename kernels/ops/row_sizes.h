@@ -5,6 +5,7 @@
 #ifndef KRAIT_KERNELS_OPS_ROW_SIZES_H
 #define KRAIT_KERNELS_OPS_ROW_SIZES_H
 
+#include "kernels/base/random.h"
 #include "kernels/ops/matrix_entries.h"
 
 typedef struct kr_row_sizes {
@@ -86,14 +87,6 @@ typedef struct kr_row_extremes {
 
 KR_INLINE void kr_raise_extreme(kr_row_extremes *extremes, int which, double value) {
   extremes->of[which] = kr_larger(extremes->of[which], value);
-}
-
-/* The finaliser of SplitMix64 (Steele, Lea and Flood, OOPSLA 2014), as a number in [-1, 1]. */
-KR_INLINE double kr_random_at(uint64_t seed, int64_t index) {
-  uint64_t z = (seed << 56 ^ (uint64_t)(index + 1)) * 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-  z = (z ^ z >> 27) * 0x94d049bb133111eb;
-  return 0x1p-63 * (double)(int64_t)(z ^ z >> 31);
 }
 
 KR_INLINE double kr_off_diagonal(const kr_row_sizes *sizes, int64_t row) {

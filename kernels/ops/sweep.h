@@ -9,7 +9,8 @@
 
 enum { KR_MAX_LINCOMBS = 4, KR_MAX_DOTS = 3, KR_MAX_SWEEP_BATCH = 16, KR_MAX_BASIS = 32 };
 
-/* out = the sum of the terms, which may name it. */
+/* out = the sum of the terms, which may name it. At least one term is present. With a null `out`,
+   the whole combination is absent. */
 typedef struct kr_lincomb {
   void *out;
   kr_term terms[KR_MAX_TERMS];
@@ -26,8 +27,9 @@ typedef struct kr_dot_pair {
   kr_pairing pairing;
 } kr_dot_pair;
 
-/* product = matrix source if there is a matrix, then the lines in order, then the inner products.
-   Each list ends at its first null. No line may write the source of a matrix. */
+/* product = matrix source if there is a matrix, then the linear combinations in order, then the
+   inner products up to the first with a null `x`. No combination may write the source of a matrix.
+ */
 typedef struct kr_sweep {
   kr_space space;
   kr_lincomb lincombs[KR_MAX_LINCOMBS];

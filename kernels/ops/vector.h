@@ -30,13 +30,12 @@ typedef struct kr_sums {
 enum { KR_MAX_TERMS = 3 };
 
 typedef struct kr_term {
-  kr_complex factor; /* real, unless the space is complex */
-  const void *vector;
+  kr_complex factor;  /* real, unless the space is complex */
+  const void *vector; /* null for a term that is absent */
 } kr_term;
 
-/* out = weights .* (the sum of the terms), evaluated in double precision. The terms end at the
-   first with a null vector. `out` may be one of their vectors, or null when only the norm is
-   wanted. */
+/* out = weights .* (the sum of the terms), evaluated in double precision. `out` may be one of their
+   vectors, or null when only the norm is wanted. */
 typedef struct kr_combination {
   kr_space space;
   kr_term terms[KR_MAX_TERMS];

@@ -65,21 +65,23 @@ kr_status kr_context_open(const kr_backend *backend, int ordinal, kr_context **o
   return KR_OK;
 }
 
-static kr_status find_device(const char *name, const kr_backend **backend, int *ordinal) {
+kr_status kr_parse_device(const char *name, bool *is_cuda, int *ordinal) {
   KR_REQUIRE(name, "the device's name is null");
-  *ordinal = 0;
-  if (strcmp(name, "cpu") == 0) {
-    *backend = &kr_cpu_backend;
-    return KR_OK;
-  }
-
   const char *number = strncmp(name, "cuda:", 5) == 0 ? name + 5 : "";
   const size_t digits = strspn(number, "0123456789");
   const bool numbered = digits > 0 && digits < 7 && number[digits] == '\0';
-  KR_REQUIRE(numbered || strcmp(name, "cuda") == 0, "unknown device '%s'; use cpu, cuda or cuda:N",
+  *is_cuda = numbered || strcmp(name, "cuda") == 0;
+  KR_REQUIRE(*is_cuda || strcmp(name, "cpu") == 0, "unknown device '%s'; use cpu, cuda or cuda:N",
              name);
   *ordinal = (int)strtol(number, NULL, 10);
-  return kr_cuda_plugin(backend);
+  return KR_OK;
+}
+
+static kr_status find_device(const char *name, const kr_backend **backend, int *ordinal) {
+  bool is_cuda = false;
+  KR_TRY(kr_parse_device(name, &is_cuda, ordinal));
+  *backend = &kr_cpu_backend;
+  return is_cuda ? kr_cuda_plugin(backend) : KR_OK;
 }
 
 kr_status kr_context_create(const char *device, kr_context **out) {

@@ -28,6 +28,9 @@ kr_context *kr_context_resolve(kr_context *context);
 /* Resolves the context and keeps it alive until a matching kr_context_destroy. */
 kr_context *kr_context_retain(kr_context *context);
 
+/* Reads "cpu", "cuda" or "cuda:N", and loads nothing. */
+kr_status kr_parse_device(const char *name, bool *is_cuda, int *ordinal);
+
 kr_status kr_context_open(const kr_backend *backend, int ordinal, kr_context **out);
 
 /* Whether memory of one is memory of the other. Either may be null. */

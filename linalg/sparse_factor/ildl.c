@@ -6,6 +6,7 @@
    one that it is coupled to, which changes its diagonal or becomes its partner. */
 #include <string.h>
 
+#include "kernels/base/random.h"
 #include "linalg/csr/scalar.h"
 #include "linalg/sparse_factor/elimination.h"
 

@@ -38,7 +38,6 @@ typedef struct ldl {
   pending *pendings;
   row rows[2];
   kr_drop_rule drop_rule;
-  uint64_t random;
 } ldl;
 
 /* The rounding error in a row of the Schur complement. Its diagonal is v^H A v, for that column v
@@ -62,8 +61,8 @@ static void propagate_error_probes(ldl *f, int32_t step, const pending *from) {
   const double size = sqrt(1 + from->diagonal_magnitude);
   scalar error_probes[PROBES];
   for (int i = 0; i < PROBES; i++) {
-    f->random = f->random * 6364136223846793005U + 1442695040888963407U; /* Knuth's MMIX */
-    error_probes[i] = from->error_probes[i] + size * 0x1p-62 * (double)(int64_t)f->random;
+    const double draw = kr_random_at((uint64_t)i, step);
+    error_probes[i] = from->error_probes[i] + 2 * size * draw;
   }
   KR_FOR_ROW(k, u, step) {
     for (int i = 0; i < PROBES; i++) {

@@ -25,14 +25,15 @@ typedef struct kr_choice {
   kr_matvec adjoint;
 } kr_choice;
 
-/* Whether A and any preconditioner have it. */
-kr_status kr_both_have(const kr_method_query *f, kr_symmetry symmetry, bool *out);
-
-bool kr_takes_preconditioner(const kr_method_query *f, int method);
+/* Whether the method that the options name, or "auto", could take one. */
+bool kr_takes_preconditioner(const kr_method_query *query);
 
 /* Refuses a kind of preconditioner that the request cannot use, before it is made. */
-kr_status kr_check_kind(const kr_method_query *f, int kind);
+kr_status kr_check_kind(const kr_method_query *query, int kind);
 
-kr_status kr_choose(const kr_method_query *f, kr_choice *out);
+kr_status kr_choose(const kr_method_query *query, kr_choice *out);
+
+/* The caller's options for that kind, with the definite form if the method needs it. */
+kr_precond_options kr_precond_options_for(const kr_settings *settings, int kind);
 
 #endif

@@ -57,10 +57,12 @@ static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, b
     }
     const double bar =
         candidate == KR_TRY_JACOBI ? best->cost : fmin(best->cost, most.setup_budget);
-    kr_cost_estimate o = kr_estimate_candidate(now, candidate, p->plain_needs, bar);
-    o.cost = past->tries > 0 && isfinite(o.cost) ? o.setup + past->cost : o.cost;
-    if (o.cost < bar) {
-      *best = o;
+    kr_cost_estimate estimate = kr_estimate_candidate(now, candidate, p->plain_iterations, bar);
+    estimate.cost = past->tries > 0 && isfinite(estimate.cost)
+                        ? estimate.forecast.setup + past->cost
+                        : estimate.cost;
+    if (estimate.cost < bar && !(estimate.forecast.needs_ordering && p->lacks_ordering)) {
+      *best = estimate;
       found = candidate;
     }
   }
@@ -71,11 +73,13 @@ static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, b
 static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) {
   const double least_bytes = 2e9;
   const double copies = 40;
-  kr_matrix_analysis *s = now->analysis;
-  const double usual_limit = fmax(least_bytes, copies * kr_bytes_of_entries(s));
-  s->budget->limit = now->settings->memory_limit > 0 ? now->settings->memory_limit : usual_limit;
-  const kr_status status = kr_analysis_entries(s);
-  *has_stats = kr_budget_note(s->budget, status);
+  kr_matrix_analysis *analysis = now->analysis;
+  const double usual_limit =
+      fmax(least_bytes, copies * kr_count_entries(analysis) * kr_bytes_per_entry(analysis));
+  analysis->budget->limit =
+      now->settings->memory_limit > 0 ? now->settings->memory_limit : usual_limit;
+  const kr_status status = kr_analysis_entries(analysis);
+  *has_stats = kr_budget_note(analysis->budget, status);
   return status == KR_DEVICE_ERROR ? status : KR_OK;
 }
 
@@ -83,46 +87,56 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
    factorisation seems to be that rung. */
 static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, limits most,
                                   kr_candidate *candidate, kr_cost_estimate *best) {
-  kr_matrix_analysis *s = now->analysis;
+  kr_matrix_analysis *analysis = now->analysis;
   bool has_stats = false;
-  if (now->settings->precond.kind == KR_PRECOND_AUTO && s->a->has_entries &&
-      fmin(most.going_on, most.setup_budget) > kr_least_setup_cost(s)) {
+  if (now->settings->precond.kind == KR_PRECOND_AUTO && analysis->a->has_entries &&
+      fmin(most.going_on, most.setup_budget) > kr_least_setup_cost(analysis)) {
     KR_TRY(analyse_entries(now, &has_stats));
   }
   if (has_stats && p->candidate == KR_TRY_JACOBI) {
-    most.going_on *= kr_may_be_definite(s) ? kr_definite_rate_factor : kr_indefinite_rate_factor;
+    most.going_on *=
+        kr_may_be_definite(analysis) ? kr_definite_rate_factor : kr_indefinite_rate_factor;
   }
   *candidate = cheapest(p, now, has_stats, most, best);
-  if (best->is_guess) {
-    p->setup_spent += kr_ordering_cost(s);
-    if (!kr_budget_note(s->budget, kr_analysis_order(s, s->symmetry != KR_GENERAL, false))) {
-      p->past[KR_TRY_ILU_LOOSE].cost = p->past[KR_TRY_ILU_TIGHT].cost =
-          p->past[KR_TRY_COMPLETE].cost = INFINITY;
+  if (best->forecast.needs_ordering) {
+    p->setup_spent += kr_ordering_work(analysis);
+    if (!kr_budget_note(analysis->budget,
+                        kr_analysis_order(analysis, analysis->symmetry != KR_GENERAL, false))) {
+      p->lacks_ordering = true;
     }
     *candidate = cheapest(p, now, has_stats, most, best);
   }
   return KR_OK;
 }
 
-static void move_to(kr_policy *p, kr_candidate candidate, const kr_cost_estimate *o) {
+static void move_to(kr_policy *p, kr_candidate candidate, const kr_cost_estimate *estimate) {
   const double overrun = 10; /* pivoting can undo the forecast */
   p->candidate = candidate == KR_TRY_REBUILD ? p->candidate : candidate;
-  p->options = o->options;
-  p->most_work = candidate == KR_TRY_REBUILD ? 0 : overrun * o->setup + free_work;
-  p->setup_spent += o->setup;
-  p->trial = (int64_t)fmin(o->iterations, LONGEST_TRIAL);
+  p->options = estimate->forecast.options;
+  p->most_work = candidate == KR_TRY_REBUILD ? 0 : overrun * estimate->forecast.setup + free_work;
+  p->setup_spent += estimate->forecast.setup;
+  p->trial = (int64_t)fmin(estimate->forecast.iterations, LONGEST_TRIAL);
 }
 
-kr_policy kr_policy_start(const kr_settings *settings, const kr_host_hints *hints) {
-  if (hints && (hints->inverses[0] || hints->inverses[1])) {
-    return (kr_policy){KR_TRY_SADDLE,
-                       kr_precond_options_for(settings, KR_PRECOND_SADDLE),
-                       .trial = LONGEST_TRIAL,
-                       .reason = "the inverse of a block was given",
-                       .past[KR_TRY_JACOBI].tries = 1,
-                       .past[KR_TRY_JACOBI].cost = last_resort};
+void kr_policy_reset(kr_policy *p, kr_precond_options options, const char *reason) {
+  *p = (kr_policy){p->memory, .options = options};
+  snprintf(p->reason, sizeof p->reason, "%s", reason);
+}
+
+void kr_policy_start(kr_policy *p, const kr_settings *settings, const kr_host_hints *hints,
+                     bool may_keep) {
+  if (may_keep && p->memory.keeps_choice && p->candidate != KR_TRY_JACOBI) {
+    snprintf(p->reason, sizeof p->reason, "the last solve ended with it");
+    p->spent = p->setup_spent = 0;
+  } else if (hints && (hints->inverses[0] || hints->inverses[1])) {
+    kr_policy_reset(p, kr_precond_options_for(settings, KR_PRECOND_SADDLE),
+                    "the inverse of a block was given");
+    p->candidate = kr_candidate_of(KR_PRECOND_SADDLE);
+    p->trial = LONGEST_TRIAL;
+    p->past[KR_TRY_JACOBI] = (kr_candidate_history){1, last_resort};
+  } else {
+    kr_policy_reset(p, (kr_precond_options){0}, "it is the cheapest to set up");
   }
-  return (kr_policy){.reason = "it is the cheapest to set up"};
 }
 
 static double setup_budget_of(const kr_policy *p) {
@@ -136,14 +150,15 @@ static int64_t review_after(int64_t taken) {
 /* A look costs a check, and none can lead to a move until the stake covers the least set-up, which
    on a GPU takes long. The one before that is needed for the rate. Ranks would disagree on it. */
 static int64_t first_review(const kr_policy *p, const kr_solve_progress *now) {
-  const kr_matrix_analysis *s = now->analysis;
+  const kr_matrix_analysis *analysis = now->analysis;
   int64_t taken = kr_max(FIRST_REVIEW, p->trial);
-  if (p->candidate != KR_TRY_JACOBI || now->is_stale || now->columns == 0 || s->context->ranks) {
+  if (p->candidate != KR_TRY_JACOBI || now->is_stale || now->columns == 0 ||
+      analysis->context->ranks) {
     return taken;
   }
-  const double each = kr_iteration_cost(now, now->is_gmres, now->precond->work);
+  const double each = kr_iteration_cost(now);
   while (setup_budget_of(p) + setup_to_iteration_ratio * each * (double)review_after(taken) <
-         kr_least_setup_cost(s)) {
+         kr_least_setup_cost(analysis)) {
     taken = review_after(taken);
   }
   return taken;
@@ -157,7 +172,7 @@ void kr_policy_begin(kr_policy *p, const kr_solve_progress *now) {
 
 /* Takes in the iterations since the last look, and returns the cost of one. */
 static double account(kr_policy *p, const kr_solve_progress *now) {
-  const double each = kr_iteration_cost(now, now->is_gmres, now->precond->work);
+  const double each = kr_iteration_cost(now);
   p->spent += each * (double)(now->iterations - p->reviewed);
   return each;
 }
@@ -178,13 +193,13 @@ static bool is_exact(const kr_solve_progress *now) {
 
 /* Where complete factors fall short, no other rung that has to be set up would do better. */
 static void close_the_weaker(kr_policy *p, const kr_solve_progress *now) {
-  for (kr_candidate candidate = KR_TRY_MULTIGRID; is_exact(now) && candidate < KR_CANDIDATES;
+  for (kr_candidate candidate = KR_TRY_KINDS; is_exact(now) && candidate < KR_CANDIDATES;
        candidate++) {
     p->past[candidate].cost = INFINITY;
   }
 }
 
-static void explain(kr_policy *p, int64_t taken, double left, const kr_cost_estimate *o,
+static void explain(kr_policy *p, int64_t taken, double left, const kr_cost_estimate *estimate,
                     double each) {
   const double endless = 1e6;
   char more[48] = "it had all but stalled";
@@ -192,11 +207,12 @@ static void explain(kr_policy *p, int64_t taken, double left, const kr_cost_esti
   if (left < endless) {
     snprintf(more, sizeof more, "some %.0f more seemed needed", left);
   }
-  if (o->setup > 0) {
-    snprintf(cost, sizeof cost, ", for the work of about %.0f of those", ceil(o->cost / each));
+  if (estimate->forecast.setup > 0) {
+    snprintf(cost, sizeof cost, ", for the work of about %.0f of those",
+             ceil(estimate->cost / each));
   }
   snprintf(p->reason, sizeof p->reason, "after %" PRId64 " iterations %s; %s%s", taken, more,
-           o->why, cost);
+           estimate->forecast.why, cost);
 }
 
 kr_status kr_policy_review(kr_policy *p, const kr_solve_progress *now, bool *moves) {
@@ -209,18 +225,19 @@ kr_status kr_policy_review(kr_policy *p, const kr_solve_progress *now, bool *mov
   p->reviewed = now->iterations;
   p->next_review = p->began + review_after(taken);
   p->residual = now->residual;
-  p->plain_needs = p->candidate == KR_TRY_JACOBI ? (double)taken + left : p->plain_needs;
+  p->plain_iterations = p->candidate == KR_TRY_JACOBI ? (double)taken + left : p->plain_iterations;
 
   kr_candidate candidate = KR_CANDIDATES;
-  kr_cost_estimate o;
+  kr_cost_estimate estimate;
   close_the_weaker(p, now);
-  KR_TRY(select_candidate(p, now, (limits){left * each, setup_budget_of(p)}, &candidate, &o));
+  KR_TRY(
+      select_candidate(p, now, (limits){left * each, setup_budget_of(p)}, &candidate, &estimate));
   *moves = candidate != KR_CANDIDATES;
   if (*moves) {
-    explain(p, taken, left, &o, each);
+    explain(p, taken, left, &estimate, each);
     p->past[p->candidate].tries += candidate == KR_TRY_REBUILD ? 0 : is_useless ? MOST_TRIES : 1;
     p->past[p->candidate].cost = fmin(kr_indefinite_rate_factor * left * each, last_resort);
-    move_to(p, candidate, &o);
+    move_to(p, candidate, &estimate);
   }
   return KR_OK;
 }
@@ -240,26 +257,26 @@ kr_status kr_policy_recover(kr_policy *p, const kr_solve_progress *now, kr_outco
   }
 
   kr_candidate candidate = KR_CANDIDATES;
-  kr_cost_estimate o;
+  kr_cost_estimate estimate;
   const bool can_go_back = p->candidate != KR_TRY_JACOBI && isfinite(p->past[KR_TRY_JACOBI].cost);
   const double setup_budget = can_go_back || now->has_passed ? setup_budget_of(p)
                               : is_doubtful
                                   ? recovery_ratio * (p->spent + p->setup_spent) + free_work
                                   : DBL_MAX;
   close_the_weaker(p, now);
-  KR_TRY(select_candidate(p, now, (limits){DBL_MAX, setup_budget}, &candidate, &o));
+  KR_TRY(select_candidate(p, now, (limits){DBL_MAX, setup_budget}, &candidate, &estimate));
   p->past[p->candidate].cost = candidate == KR_TRY_REBUILD ? 0 : INFINITY;
   if (candidate == KR_CANDIDATES && now->settings->precond.kind == KR_PRECOND_AUTO &&
       !now->has_passed && isfinite(p->past[KR_TRY_JACOBI].cost)) {
     candidate = KR_TRY_JACOBI;
-    o = kr_estimate_candidate(now, candidate, p->plain_needs, INFINITY);
+    estimate = kr_estimate_candidate(now, candidate, p->plain_iterations, INFINITY);
   }
   *moves = candidate != KR_CANDIDATES;
   if (*moves) {
     snprintf(p->reason, sizeof p->reason, "the last %s%s; %s",
              outcome == KR_FAILED ? "could not be set up" : "ended with ",
-             outcome == KR_FAILED ? "" : kr_outcome_name(outcome), o.why);
-    move_to(p, candidate, &o);
+             outcome == KR_FAILED ? "" : kr_outcome_name(outcome), estimate.forecast.why);
+    move_to(p, candidate, &estimate);
   }
   return KR_OK;
 }

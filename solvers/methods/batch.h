@@ -4,6 +4,11 @@
 
 #include "solvers/methods/method.h"
 
+/* Declares `run`. */
+#define KR_FOR_EACH_RUN(run, batch) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */            \
+  for (kr_run **at_ = (batch).runs, *run; at_ < (batch).runs + (batch).count && ((run) = *at_); \
+       at_++)
+
 /* Leaves only the runs that have not stopped, and none if the monitor has. */
 void kr_batch_drop_stopped(kr_batch *batch);
 

@@ -162,6 +162,9 @@ static kr_status step(kr_run *run) {
 
 const kr_method kr_bicgstab_method = {
     .name = "bicgstab",
+    .title = "BiCGStab",
+    .precond = KR_TAKES_FIXED,
+    .cost = KR_SHORT_RECURRENCE_COST,
     .needs = needs,
     .start = start,
     .step = step,

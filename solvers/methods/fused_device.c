@@ -1,6 +1,7 @@
-/* The loop of MINRES and CG on a device that keeps the scalars. */
-#include "solvers/methods/batch.h"
-#include "solvers/methods/fused.h"
+/* The route of MINRES and CG on a back end that runs the loop itself. It enqueues a burst of
+   iterations, and only then waits for their records. Results do not depend on the bursts' lengths.
+ */
+#include "solvers/methods/fused_routes.h"
 
 /* Whether one kernel can go through many steps. */
 static bool is_self_contained(const kr_run *run) {

@@ -111,16 +111,16 @@ static bool rotate(kr_run *run, gmres *s, double complex *h, double below) {
     h[i] = upper;
   }
 
-  const double gamma = hypot(cabs(h[j]), below);
-  if (gamma <= kr_singular_ratio(run) * run->estimates.norm) {
+  const kr_givens_rotation givens = kr_givens(cabs(h[j]), below);
+  if (givens.r <= kr_singular_ratio(run) * run->estimates.norm) {
     return false;
   }
   stage *own = &s->stages[j];
-  own->cosine = h[j] / gamma;
-  own->sine = below / gamma;
+  own->cosine = h[j] / givens.r;
+  own->sine = givens.s;
   own[1] = (stage){.inverse_norm = kr_quotient(1, below), .g = -own->sine * own->g};
   own->g *= conj(own->cosine);
-  h[j] = gamma;
+  h[j] = givens.r;
   s->j++;
   return true;
 }
@@ -214,8 +214,14 @@ static kr_status start_flexible(kr_run *run) {
   return start_with(run, true);
 }
 
+#define COST \
+  { .calls = 8, .allreduces = 3, .streams = {3, 3}, .streams_per_restart = 0.25 }
+
 const kr_method kr_gmres_method = {
     .name = "gmres",
+    .title = "GMRES",
+    .precond = KR_TAKES_FIXED,
+    .cost = COST,
     .needs = needs,
     .start = start,
     .step = step,
@@ -225,6 +231,9 @@ const kr_method kr_gmres_method = {
 
 const kr_method kr_fgmres_method = {
     .name = "fgmres",
+    .title = "flexible GMRES",
+    .precond = KR_TAKES_VARYING,
+    .cost = COST,
     .needs = needs_flexible,
     .start = start_flexible,
     .step = step,

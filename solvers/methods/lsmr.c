@@ -172,6 +172,9 @@ static kr_status step(kr_run *run) {
 
 const kr_method kr_lsmr_method = {
     .name = "lsmr",
+    .title = "LSMR",
+    .is_least_squares = true,
+    .cost = KR_SHORT_RECURRENCE_COST,
     .needs = needs,
     .start = start,
     .step = step,

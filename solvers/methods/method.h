@@ -80,8 +80,41 @@ typedef struct kr_needs {
   size_t state_bytes, device_state_bytes;
 } kr_needs;
 
+/* The preconditioners that a method takes. Each value includes those before it. */
+typedef enum kr_precond_use {
+  KR_TAKES_NONE,
+  KR_TAKES_DEFINITE,
+  KR_TAKES_SYMMETRIC,
+  KR_TAKES_FIXED,
+  KR_TAKES_VARYING
+} kr_precond_use;
+
+/* What an iteration costs beyond its product and its preconditioner. */
+typedef struct kr_method_cost {
+  double calls, allreduces;
+  double streams[2];          /* multiply-adds for each unknown: without M, and with it */
+  double streams_per_restart; /* so many more for each vector of a full basis */
+} kr_method_cost;
+
+#define KR_SHORT_RECURRENCE_COST \
+  { 2, 2, {2, 3.5}, 0 }
+
 typedef struct kr_method {
-  const char *name;
+  const char *name;  /* in the report */
+  const char *title; /* in messages */
+
+  /* What it can solve. */
+  kr_symmetry needs_symmetry; /* KR_SYMMETRIC stands for either symmetry */
+  kr_precond_use precond;
+  bool is_least_squares;  /* on any A, whose adjoint it needs */
+  bool residual_may_grow; /* when it meets a null vector */
+  kr_method_cost cost;
+
+  /* Optional variants, which take no preconditioner. */
+  const struct kr_method *for_shifts; /* a complex one, or many at once */
+  const struct kr_method *for_pinv;   /* of a Hermitian A */
+  const struct kr_method *for_restarts;
+
   kr_needs (*needs)(const kr_run *run);
 
   /* Each of these ends with a request, or sets `stop`. After a resumable stop, both. */
@@ -98,12 +131,13 @@ typedef struct kr_method {
 
   /* Optional. At the end of a leg, adds to `d` what the steps have put off. */
   kr_status (*finish)(kr_run *run);
-
-  bool residual_may_grow; /* when it meets a null vector */
 } kr_method;
 
-extern const kr_method kr_bicgstab_method, kr_cg_method, kr_fgmres_method, kr_gmres_method,
-    kr_lsmr_method, kr_minres_method, kr_minres_pinv_method, kr_minres_qlp_method,
-    kr_minres_shifts_method, kr_qlp_pinv_method, kr_sqmr_method;
+#define KR_DECLARE_METHOD(NAME, name) extern const kr_method kr_##name##_method;
+KR_METHODS(KR_DECLARE_METHOD)
+extern const kr_method kr_minres_pinv_method, kr_minres_shifts_method, kr_qlp_pinv_method;
+
+/* For a KR_METHOD_ constant. That of "auto" cannot run, and asks nothing of the system. */
+const kr_method *kr_method_of(int method);
 
 #endif

@@ -1,8 +1,43 @@
-/* MINRES: Paige and Saunders, SIAM J. Numer. Anal. 12 (1975). kernels/krylov/minres.h has the
-   recurrence.
+/* MINRES: Paige and Saunders, SIAM J. Numer. Anal. 12 (1975).
 
-   It exists for real numbers only. A Hermitian system comes as the real view of its vectors. */
-#include "solvers/methods/fused.h"
+   For K x = b with a positive definite preconditioner M, and with r_1 = b, step k is
+
+     1. p = K v_k - (beta_k / beta_k-1) r_k-1,  alpha_k = v_k . p         v_k = M^-1 r_k / beta_k
+     2. r_k+1 = p - (alpha_k / beta_k) r_k,     beta_k+1^2 = r_k+1 . M^-1 r_k+1
+     3. Givens rotations turn the column (beta_k, alpha_k, beta_k+1) into (epsilon, delta, gamma),
+        and give the step length phi and the residual's norm phi_bar.
+     4. w_k = (v_k - epsilon w_k-2 - delta w_k-1) / gamma,  x += phi w_k
+
+   Line 4 shares a pass over the vectors with line 1 of the next step. The arithmetic is real: a
+   Hermitian system comes as the real view of its vectors. */
+#include "solvers/methods/minres.h"
+
+#include "solvers/methods/fused_routes.h"
+
+kr_status kr_minres_advance(kr_batch batch) {
+  kr_route_fn *route = kr_fused_choose_route(batch);
+  if (route) { /* a GPU, a persistent team of threads, or one all-reduce an iteration */
+    return route(batch);
+  }
+
+  for (; batch.count > 0; kr_batch_drop_stopped(&batch)) {
+    KR_TRY(kr_fused_multiply(&batch));
+    KR_FOR_EACH_RUN(run, batch) {
+      kr_fused *s = &kr_fused_run_of(run)->scalars;
+      kr_sums sums = {0, 0};
+      double beta_squared = 0;
+
+      KR_TRY(kr_fused_product_pass(run, &sums));         /* line 4 of the last step, and line 1 */
+      kr_minres_take_step(&s->minres, &s->common, sums); /* alpha, and phi_bar <= target? */
+      if (kr_fused_end_iteration(run)) {
+        KR_TRY(kr_fused_orthogonalize_pass(run, &beta_squared)); /* line 2 */
+        kr_minres_rotate(&s->minres, &s->common, beta_squared);  /* line 3 */
+      }
+      run->stop = s->common.stop;
+    }
+  }
+  return KR_OK;
+}
 
 kr_needs kr_minres_needs(const kr_run *run) {
   return (kr_needs){kr_lanczos_needs(run) + (run->system.m.op ? 3 : 2), sizeof(kr_fused_run),
@@ -23,8 +58,7 @@ kr_status kr_minres_start(kr_run *run) {
   const double singular = kr_singular_ratio(run);
   s->minres = (kr_minres){
       .update.keep = 1,
-      .cosine = -1,
-      .phi_bar = s->common.lanczos.beta,
+      .qr = kr_givens_qr_start(s->common.lanczos.beta),
       .near_null_ratio = near_null * near_null,
       .singular_ratio = singular * singular,
   };
@@ -57,9 +91,15 @@ kr_status kr_minres_finish(kr_run *run) {
 
 const kr_method kr_minres_method = {
     .name = "minres",
+    .title = "MINRES",
+    .needs_symmetry = KR_HERMITIAN,
+    .precond = KR_TAKES_DEFINITE,
+    .cost = KR_SHORT_RECURRENCE_COST,
+    .for_shifts = &kr_minres_shifts_method,
+    .for_pinv = &kr_minres_pinv_method,
     .needs = kr_minres_needs,
     .start = kr_minres_start,
     .resume = kr_fused_resume,
-    .advance = kr_fused_advance,
+    .advance = kr_minres_advance,
     .finish = kr_minres_finish,
 };

@@ -8,8 +8,7 @@
 
    MINRES-QLP can take the place of the first. Its own solution can keep a part in the null space
    that no residual shows, so only its image serves, as y. */
-#include "solvers/methods/batch.h"
-#include "solvers/methods/fused.h"
+#include "solvers/methods/minres.h"
 
 /* It follows the state of whichever method is running. */
 typedef struct two_solves {
@@ -174,11 +173,12 @@ static kr_status advance(kr_batch batch) {
     }
   }
   batch.count = count > 0 ? count : batch.count;
-  return count > 0 ? kr_batch_step(batch, kr_minres_qlp_method.step) : kr_fused_advance(batch);
+  return count > 0 ? kr_batch_step(batch, kr_minres_qlp_method.step) : kr_minres_advance(batch);
 }
 
 const kr_method kr_minres_pinv_method = {
     .name = "minres",
+    .cost = KR_SHORT_RECURRENCE_COST,
     .needs = needs,
     .start = start,
     .advance = advance,
@@ -187,6 +187,8 @@ const kr_method kr_minres_pinv_method = {
 
 const kr_method kr_qlp_pinv_method = {
     .name = "minres_qlp",
+    .cost = KR_SHORT_RECURRENCE_COST,
+    .for_restarts = &kr_minres_pinv_method, /* QLP cannot bring A r below sqrt(epsilon) */
     .needs = needs_with_qlp,
     .start = start_with_qlp,
     .advance = advance,

@@ -8,8 +8,7 @@
 
 typedef struct qlp {
   kr_lanczos lanczos;
-  kr_givens_rotation left;
-  double delta_bar, epsilon, phi_bar;
+  kr_givens_qr qr;
   double gamma[3], theta[3], eta[3]; /* rows of L: the diagonal, and the entries to its left */
   double tau[3];                     /* of t */
   double mu_final[2], mu[2];         /* of u: the last two that are settled, and the two after */
@@ -25,7 +24,7 @@ static kr_needs needs(const kr_run *run) {
 
 static kr_status start(kr_run *run) {
   qlp *s = run->state;
-  *s = (qlp){.left.c = -1, .least_gamma = 1, .phi_bar = run->estimate};
+  *s = (qlp){.qr = kr_givens_qr_start(run->estimate), .least_gamma = 1};
   for (int k = 0; k < 3; k++) {
     s->w[k] = kr_vector_of(run, kr_lanczos_needs(run) + k);
     KR_TRY(kr_vector_clear(run->system.context, run->system.space, s->w[k]));
@@ -39,21 +38,17 @@ static void age(double *values, int count) {
   }
 }
 
-/* MINRES's reflections, which give the next column of R. */
+/* MINRES's rotations give the next column of R. One with a zero diagonal leaves t as it is. */
 static void reflect_from_left(qlp *s, double column[3]) {
-  const double alpha = s->lanczos.scalars.alpha;
+  const kr_complex alpha = {s->lanczos.scalars.alpha, 0};
   const double beta = s->lanczos.scalars.beta;
-  const kr_givens_rotation q = s->left;
-  s->left = kr_givens(q.s * s->delta_bar - q.c * alpha, beta);
-  column[0] = s->epsilon;
-  column[1] = q.c * s->delta_bar + q.s * alpha;
-  column[2] = s->left.r;
-  s->epsilon = q.s * beta;
-  s->delta_bar = -q.c * beta;
-
+  const double phi_bar = s->qr.phi_bar;
+  const kr_qr_column r = kr_givens_qr_step(&s->qr, alpha, beta, beta * beta, false);
+  column[0] = r.epsilon;
+  column[1] = r.delta;
+  column[2] = r.gamma;
   age(s->tau, 3);
-  s->tau[2] = s->left.c * s->phi_bar;
-  s->phi_bar *= s->left.s;
+  s->tau[2] = r.gamma > 0 ? r.phi.re : phi_bar;
 }
 
 /* Clears that column's entries above the diagonal, and solves the last three rows of L u = t. */
@@ -118,7 +113,7 @@ static bool has_null_vector(const kr_run *run, const qlp *s) {
   const double collapse = 1000; /* a fall of gamma in one step */
   const double epsilon = kr_epsilon(run->system.space.dtype);
   const double gamma = kr_quotient(fabs(s->gamma[2]), run->estimates.norm);
-  const double lost = hypot(s->lost[0], s->lost[1]) / s->phi_bar;
+  const double lost = hypot(s->lost[0], s->lost[1]) / s->qr.phi_bar;
   const bool has_collapsed = gamma <= s->least_gamma / collapse;
   const bool is_best = gamma <= sqrt(epsilon) && (gamma * lost <= epsilon || has_collapsed);
   return gamma <= kr_singular_ratio(run) ||
@@ -152,11 +147,11 @@ static kr_status step(kr_run *run) {
   /* In least squares, only an iterate that solves the system may have the last term. */
   const bool is_singular = has_null_vector(run, s);
   s->least_gamma = fmin(s->least_gamma, kr_quotient(fabs(s->gamma[2]), run->estimates.norm));
-  const bool is_cut = is_singular || (run->normal_target > 0 && s->phi_bar > run->target);
+  const bool is_cut = is_singular || (run->normal_target > 0 && s->qr.phi_bar > run->target);
   s->mu[1] = is_cut ? 0 : s->mu[1];
   estimate(run, s, is_cut);
   run->stop = is_singular ? KR_STOP_SINGULAR : KR_STOP_NONE;
-  kr_end_iteration(run, is_cut ? hypot(s->phi_bar, s->lost[1]) : s->phi_bar);
+  kr_end_iteration(run, is_cut ? hypot(s->qr.phi_bar, s->lost[1]) : s->qr.phi_bar);
   return KR_OK;
 }
 
@@ -167,6 +162,10 @@ static kr_status finish(kr_run *run) {
 
 const kr_method kr_minres_qlp_method = {
     .name = "minres_qlp",
+    .title = "MINRES-QLP",
+    .needs_symmetry = KR_HERMITIAN,
+    .cost = KR_SHORT_RECURRENCE_COST,
+    .for_pinv = &kr_qlp_pinv_method,
     .needs = needs,
     .start = start,
     .step = step,

@@ -11,8 +11,7 @@ typedef struct shifted {
   kr_run *leader;     /* whose process it follows; null until its first leg */
   kr_lanczos lanczos; /* used only in the leader */
   void *w_old, *w_older;
-  double complex cosine, delta_bar;
-  double sine, epsilon, phi_bar;
+  kr_givens_qr qr;
 } shifted;
 
 static shifted *state_of(const kr_run *run) {
@@ -27,14 +26,12 @@ static kr_status start(kr_run *run) {
   shifted *s = state_of(run);
   *s = (shifted){.w_old = kr_vector_of(run, kr_lanczos_needs(run)),
                  .w_older = kr_vector_of(run, kr_lanczos_needs(run) + 1),
-                 .cosine = -1,
-                 .phi_bar = run->estimate};
+                 .qr = kr_givens_qr_start(run->estimate)};
   KR_TRY(kr_vector_clear(run->system.context, run->system.space, s->w_old));
   return kr_vector_clear(run->system.context, run->system.space, s->w_older);
 }
 
-/* The rotations are [conj(c), s; s, -c]. Gives the lines that update the direction and d, unless it
-   meets a null vector. */
+/* Gives the updates of the run's direction and of its d, unless it meets a null vector. */
 static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_lincomb lincombs[2]) {
   shifted *s = state_of(run);
   const kr_lanczos_scalars *shared = &lanczos->scalars;
@@ -43,32 +40,21 @@ static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_lincomb lincombs[2
       rescale * shared->alpha + run->system.scale * (shared->shift - run->system.shift);
   const double beta = rescale * shared->beta;
 
-  const double epsilon = s->epsilon;
-  const double complex delta = conj(s->cosine) * s->delta_bar + s->sine * alpha;
-  const double complex gamma_bar = s->sine * s->delta_bar - s->cosine * alpha;
-  const double gamma = hypot(cabs(gamma_bar), beta);
-  s->epsilon = s->sine * beta;
-  s->delta_bar = -s->cosine * beta;
-
-  /* R^H R is real, so R is, but for rounding. */
-  kr_estimates_grow(&run->estimates.growth, (const double[]){epsilon, creal(delta), gamma});
+  const kr_qr_column r = kr_givens_qr_step(&s->qr, kr_complex_of(alpha), beta, beta * beta, true);
+  kr_estimates_grow(&run->estimates.growth, (const double[]){r.epsilon, r.delta, r.gamma});
   kr_estimates_update(&run->estimates, false);
-  if (gamma <= kr_singular_ratio(run) * run->estimates.norm) {
+  if (r.gamma <= kr_singular_ratio(run) * run->estimates.norm) {
     run->stop = KR_STOP_SINGULAR;
     return false;
   }
 
-  s->cosine = gamma_bar / gamma;
-  s->sine = beta / gamma;
   lincombs[0] = (kr_lincomb){
       s->w_older,
-      {kr_times(lanczos->v.factor.re / gamma, lanczos->v.vector),
-       kr_times(-epsilon / gamma, s->w_older), kr_times(-creal(delta) / gamma, s->w_old)}};
-  lincombs[1] = (kr_lincomb){
-      run->d, {kr_times(conj(s->cosine) * s->phi_bar, s->w_older), kr_times(1, run->d)}};
+      {kr_times(lanczos->v.factor.re / r.gamma, lanczos->v.vector),
+       kr_times(-r.epsilon / r.gamma, s->w_older), kr_times(-r.delta / r.gamma, s->w_old)}};
+  lincombs[1] = (kr_lincomb){run->d, {{r.phi, s->w_older}, kr_times(1, run->d)}};
   kr_swap(&s->w_old, &s->w_older);
-  s->phi_bar *= s->sine;
-  kr_end_iteration(run, s->phi_bar);
+  kr_end_iteration(run, s->qr.phi_bar);
   return true;
 }
 
@@ -140,6 +126,7 @@ static kr_status advance(kr_batch batch) {
 
 const kr_method kr_minres_shifts_method = {
     .name = "minres",
+    .cost = KR_SHORT_RECURRENCE_COST,
     .needs = needs,
     .start = start,
     .resume = kr_resume_at_once,

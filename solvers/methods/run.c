@@ -35,9 +35,7 @@ kr_lincomb kr_scaled_product(const kr_run *run, double factor, void *out, kr_ter
   const kr_request *request = &run->request;
   const double scale = factor * run->system.scale;
   const kr_term shift = kr_shift_term(&run->system, request->is_adjoint, scale, request->from);
-  return (kr_lincomb){
-      out,
-      {kr_times(scale, request->to), shift.vector ? shift : extra, shift.vector ? extra : shift}};
+  return (kr_lincomb){out, {kr_times(scale, request->to), shift, extra}};
 }
 
 kr_status kr_sweep_product(const kr_run *run, kr_sweep sweep, double complex *dots) {

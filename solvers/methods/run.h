@@ -53,7 +53,7 @@ static inline bool kr_breaks_down(kr_run *run, double complex rho, double growth
   return run->stop == KR_STOP_BREAKDOWN;
 }
 
-/* The rotation [c, s; -s, c] that takes (a, b) to (r, 0). */
+/* The Givens rotation [c, s; -s, c] that takes (a, b) to (r, 0). */
 typedef struct kr_givens_rotation {
   double c, s, r;
 } kr_givens_rotation;

@@ -10,7 +10,7 @@
    K M^-1 K z (Ghysels and Vanroose, Parallel Computing 40, 2014). Their rounding errors then grow
    as the residual falls (Cools and others, SIAM J. Matrix Anal. Appl. 39, 2018). So only a first
    cycle overlaps, only so far, and it leaves any verdict but a NaN to the next. */
-#include "solvers/methods/fused.h"
+#include "solvers/methods/fused_routes.h"
 
 enum { R_Z, Z_IMAGE, Z_R_OLD, SQUARES };
 
@@ -115,21 +115,17 @@ static kr_sweep update(const kr_fused *s, const kr_fused_vectors *v) {
                      {v->p, {kr_times(1, v->lanczos.z), kr_times(s->cg.beta, v->p)}}}};
   }
   const kr_minres_update *u = &s->minres.update;
-  kr_sweep sweep = {.dots = {{v->residual, v->residual, KR_REAL_PART}}};
-  kr_lincomb *lincomb = sweep.lincombs;
-  if (u->phi[0] != 0) {
-    *lincomb++ = (kr_lincomb){
-        v->x, {kr_times(1, v->x), kr_times(u->phi[0], v->w_older), kr_times(u->phi[1], v->w_old)}};
-  }
-  *lincomb++ = (kr_lincomb){v->w_older,
-                            {kr_times(u->z, v->lanczos.z_old), kr_times(-u->w_older, v->w_older),
-                             kr_times(-u->w_old, v->w_old)}};
-  if (u->phi[0] != 0) {
-    *lincomb++ = (kr_lincomb){v->x, {kr_times(1, v->x), kr_times(u->phi[2], v->w_older)}};
-  }
-  *lincomb =
-      (kr_lincomb){v->residual, {kr_times(u->keep, v->residual), kr_times(u->add, v->lanczos.r)}};
-  return sweep;
+  void *x = u->phi[0] != 0 ? v->x : NULL;
+  return (kr_sweep){
+      .lincombs = {{x,
+                    {kr_times(1, x), kr_times(u->phi[0], v->w_older),
+                     kr_times(u->phi[1], v->w_old)}},
+                   {v->w_older,
+                    {kr_times(u->z, v->lanczos.z_old), kr_times(-u->w_older, v->w_older),
+                     kr_times(-u->w_old, v->w_old)}},
+                   {x, {kr_times(1, x), kr_times(u->phi[2], v->w_older)}},
+                   {v->residual, {kr_times(u->keep, v->residual), kr_times(u->add, v->lanczos.r)}}},
+      .dots = {{v->residual, v->residual, KR_REAL_PART}}};
 }
 
 /* Those of the product pass. MINRES's squares are of the residual one step before. */
@@ -197,7 +193,7 @@ static kr_status step(kr_run *run) {
   return advance_vectors(run);
 }
 
-kr_status kr_fused_single_reduction(kr_run *run) {
+static kr_status iterate(kr_run *run) {
   kr_fused_state *common = &kr_fused_run_of(run)->scalars.common;
   common->target = fmax(common->target, least_estimate(run));
   KR_TRY(kr_fused_run_of(run)->single_reduction.image ? KR_OK : begin(run));
@@ -207,5 +203,12 @@ kr_status kr_fused_single_reduction(kr_run *run) {
   const bool is_doubtful = is_pipelined(run) && !kr_can_go_on(common->stop) &&
                            common->stop < KR_STOP_OPERATOR_NOT_FINITE;
   run->stop = is_doubtful ? KR_STOP_TARGET : common->stop;
+  return KR_OK;
+}
+
+kr_status kr_fused_single_reduction(kr_batch batch) {
+  KR_FOR_EACH_RUN(run, batch) {
+    KR_TRY(iterate(run));
+  }
   return KR_OK;
 }

@@ -97,6 +97,10 @@ static kr_status step(kr_run *run) {
 
 const kr_method kr_sqmr_method = {
     .name = "sqmr",
+    .title = "SQMR",
+    .needs_symmetry = KR_SYMMETRIC,
+    .precond = KR_TAKES_SYMMETRIC,
+    .cost = KR_SHORT_RECURRENCE_COST,
     .needs = needs,
     .start = start,
     .step = step,

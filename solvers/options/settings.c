@@ -9,17 +9,16 @@
 enum { LONGEST_RESTART = 1000000 };
 
 #define FIELD(name) offsetof(kr_settings, name)
+#define CHOICE(NAME, name) "|" #name
 
 /* The one table behind the option string, the command line's flags and its help. */
 static const kr_option_field table[] = {
-    {{"method", "auto|minres|minres_qlp|cg|sqmr|gmres|fgmres|bicgstab|lsmr", "auto",
+    {{"method", "auto" KR_METHODS(CHOICE), "auto",
       "the Krylov method; auto goes by shape and symmetry"},
      KR_OPTION_CHOICE,
      FIELD(method)},
-    {{"precond",
-      "auto|none|jacobi|equilibrate|matching|block_jacobi|chebyshev|ic0|ic|ilu0|ilut|lu|ildl|ldl|"
-      "amg|saddle",
-      "auto", "the preconditioner; auto starts cheaply, and moves on when that will pay"},
+    {{"precond", "auto" KR_PRECONDS(CHOICE), "auto",
+      "the preconditioner; auto starts cheaply, and moves on when that will pay"},
      KR_OPTION_CHOICE,
      FIELD(precond.kind)},
     {{"rtol", "R", "1e-8, or 1e-5 in single precision",
@@ -125,16 +124,6 @@ kr_status kr_settings_parse(const char *options, kr_settings *settings) {
              "fill is %g; it must be at least 1", changed.precond.fill);
   *settings = changed;
   return KR_OK;
-}
-
-kr_precond_options kr_precond_options_for(const kr_settings *settings, int kind) {
-  kr_precond_options options = settings->precond;
-  const bool needs_definite =
-      settings->method == KR_METHOD_MINRES || settings->method == KR_METHOD_CG;
-  options.kind = kind;
-  options.definite =
-      options.definite == KR_DEFINITE_AUTO && needs_definite ? KR_DEFINITE_TRUE : options.definite;
-  return options;
 }
 
 const kr_option *kr_option_at(int index) {

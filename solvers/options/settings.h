@@ -6,17 +6,6 @@
 #include "solvers/options/precond_options.h"
 
 /* In the order of the choices in the table of options. */
-enum {
-  KR_METHOD_AUTO,
-  KR_METHOD_MINRES,
-  KR_METHOD_MINRES_QLP,
-  KR_METHOD_CG,
-  KR_METHOD_SQMR,
-  KR_METHOD_GMRES,
-  KR_METHOD_FGMRES,
-  KR_METHOD_BICGSTAB,
-  KR_METHOD_LSMR
-};
 enum { KR_REDUCTIONS_AUTO, KR_REDUCTIONS_TWO, KR_REDUCTIONS_ONE, KR_REDUCTIONS_OVERLAPPED };
 enum { KR_PRECISION_AUTO, KR_PRECISION_DOUBLE, KR_PRECISION_SINGLE, KR_PRECISION_MIXED };
 enum { KR_CONVERGENCE_CHECKED, KR_CONVERGENCE_RESIDUAL };
@@ -43,8 +32,5 @@ kr_settings kr_default_settings(kr_dtype dtype, int64_t rows);
 
 /* Applies an option string; after a failure, the settings are as they were. */
 kr_status kr_settings_parse(const char *options, kr_settings *settings);
-
-/* The recipe for that kind, in the form that the method needs. */
-kr_precond_options kr_precond_options_for(const kr_settings *settings, int kind);
 
 #endif

@@ -128,8 +128,8 @@ static kr_status invert(batch *b, kr_host_csr *m) {
   return KR_OK;
 }
 
-kr_status kr_build_block_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                                kr_precond *out) {
+static kr_status build_block_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                    kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const int64_t size =
       kr_min(options->block_size > 0 ? options->block_size : USUAL_SIZE, kr_max(analysis->n, 1));
@@ -154,3 +154,9 @@ kr_status kr_build_block_jacobi(kr_matrix_analysis *analysis, const kr_precond_o
   kr_precond_declare(analysis, b.has_negative && !b.is_definite, out);
   return KR_OK;
 }
+
+const kr_precond_kind kr_block_jacobi_precond = {
+    .name = "block_jacobi",
+    .build = build_block_jacobi,
+    .form = KR_DEFINITE_ON_REQUEST,
+};

@@ -1,22 +1,24 @@
-#include "solvers/precond/chebyshev.h"
-
+/* The preconditioner that takes a fixed number of steps of Chebyshev's iteration, from zero. */
 #include <inttypes.h>
 
 #include "linalg/operator/scratch.h"
 #include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/polynomial.h"
+#include "solvers/precond/precond.h"
 
 enum {
   USUAL_DEGREE = 5, /* an odd one stays positive definite if the spectrum reaches past the bound */
   HIGHEST_DEGREE = 1000,
-  VECTORS = 3 /* two iterates and a product */
+  LANCZOS_STEPS = 24, /* that find the interval */
+  VECTORS = 3         /* two iterates and a product */
 };
 
-int64_t kr_chebyshev_degree(const kr_precond_options *options) {
+static int64_t degree_of(const kr_precond_options *options) {
   return options->degree > 0 ? options->degree : USUAL_DEGREE;
 }
 
-kr_work kr_chebyshev_work(const kr_matrix_analysis *analysis, int64_t degree) {
+/* Of one application, apart from its weights. */
+static kr_work work_of(const kr_matrix_analysis *analysis, int64_t degree) {
   const double step = kr_work_of(analysis->a).streamed + (double)analysis->n;
   return (kr_work){.calls = (double)degree, .streamed = (double)degree * step};
 }
@@ -55,7 +57,7 @@ static const kr_operator_type chebyshev_type = {
 /* Aiming at eigenvalues far under high / degree^2 would only spoil the fit to the others. */
 static kr_status find_interval(kr_polynomial *p) {
   kr_spectrum s = {.lowest = 1, .highest = 1};
-  KR_TRY(p->a->total_rows > 0 ? kr_spectrum_of(p->a, p->shift, p->weights, KR_CHEBYSHEV_PROBES, &s)
+  KR_TRY(p->a->total_rows > 0 ? kr_spectrum_of(p->a, p->shift, p->weights, LANCZOS_STEPS, &s)
                               : KR_OK);
   const bool is_negative = -s.lowest > s.highest;
   const double far = is_negative ? s.lowest : s.highest;
@@ -69,16 +71,16 @@ static kr_status find_interval(kr_polynomial *p) {
   return KR_OK;
 }
 
-kr_status kr_build_chebyshev(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                             kr_precond *out) {
+static kr_status build_chebyshev(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                 kr_precond *out) {
   KR_REQUIRE(options->degree <= HIGHEST_DEGREE, "degree is %" PRId64 "; the limit is %d",
              options->degree, HIGHEST_DEGREE);
   KR_TRY(kr_precond_create(analysis, &chebyshev_type, sizeof(chebyshev), out));
   kr_polynomial *p = &((chebyshev *)out->op->data)->polynomial;
   *p = (kr_polynomial){kr_operator_retain(analysis->a), .shift = creal(analysis->shift),
-                       .degree = kr_chebyshev_degree(options)};
+                       .degree = degree_of(options)};
   out->op->communicates = analysis->a->communicates;
-  out->work = kr_chebyshev_work(analysis, p->degree);
+  out->work = work_of(analysis, p->degree);
   if (analysis->a->has_entries) {
     KR_TRY(kr_precond_nest(analysis, &(kr_precond_options){.kind = KR_PRECOND_JACOBI}, out,
                            &p->weights));
@@ -86,3 +88,28 @@ kr_status kr_build_chebyshev(kr_matrix_analysis *analysis, const kr_precond_opti
   KR_TRY(kr_arena_charge(&out->arena, VECTORS * (double)stride_of(out->op)));
   return find_interval(p);
 }
+
+/* It saves no products, only all-reduces. The Krylov space starts afresh, so all the iterations
+   that Jacobi needs are still to do. */
+static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
+  const double worth = 0.8; /* of each degree, in plain iterations */
+  const int64_t degree = degree_of(&out->options);
+  out->setup_iterations = LANCZOS_STEPS;
+  out->iterations = kr_definite_rate_factor * query->plain_iterations / (worth * (double)degree);
+  out->work = work_of(query->analysis, degree);
+  out->halo_exchanges = (double)degree - 1;
+  out->why = "a polynomial spares sums over the ranks";
+  return query->ranks > 1 && kr_may_be_definite(query->analysis) && query->plain_iterations != 0;
+}
+
+const kr_precond_kind kr_chebyshev_precond = {
+    .name = "chebyshev",
+    .build = build_chebyshev,
+    .form = KR_ALWAYS_DEFINITE,
+    .needs = KR_HERMITIAN,
+    .instead = "precond=none or ilut",
+    .is_matrix_free = true,
+    .applies_a = true,
+    .spans_ranks = true,
+    .forecast = forecast,
+};

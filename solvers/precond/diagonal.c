@@ -84,8 +84,8 @@ static kr_status count_in(const kr_matrix_analysis *analysis, kr_precond *out) {
   return kr_arena_charge(&out->arena, (double)(analysis->n * kr_scalar_size(analysis->dtype)));
 }
 
-kr_status kr_build_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                          kr_precond *out) {
+static kr_status build_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                              kr_precond *out) {
   (void)options;
   KR_TRY(count_in(analysis, out));
   if (analysis->a && kr_stored_part(analysis->a)) {
@@ -123,8 +123,8 @@ kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *we
 }
 
 /* Solving with D_r A D_c is like preconditioning with M^-1 = D_c D_r. */
-kr_status kr_build_equilibration(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                                 kr_precond *out) {
+static kr_status build_equilibration(kr_matrix_analysis *analysis,
+                                     const kr_precond_options *options, kr_precond *out) {
   (void)options;
   double *scales[2];
   KR_TRY(kr_analysis_entries(analysis));
@@ -134,3 +134,16 @@ kr_status kr_build_equilibration(kr_matrix_analysis *analysis, const kr_precond_
   }
   return kr_upload_weights(analysis, scales[0], out, &out->op);
 }
+
+const kr_precond_kind kr_jacobi_precond = {
+    .name = "jacobi",
+    .build = build_jacobi,
+    .form = KR_ALWAYS_DEFINITE,
+    .spans_ranks = true,
+};
+
+const kr_precond_kind kr_equilibrate_precond = {
+    .name = "equilibrate",
+    .build = build_equilibration,
+    .form = KR_ALWAYS_DEFINITE,
+};

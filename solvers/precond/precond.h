@@ -1,20 +1,9 @@
-/* A preconditioner of Krait's own. A kind of them is a function that builds it, and a row of the
-   table in kinds.c. */
+/* Krait's own preconditioners. A kind of them is a kr_precond_kind, and a row of options/kinds.h.
+ */
 #ifndef KRAIT_SOLVERS_PRECOND_PRECOND_H
 #define KRAIT_SOLVERS_PRECOND_PRECOND_H
-#include "solvers/options/precond_options.h"
-#include "solvers/precond/analysis.h"
 
-/* In the terms of kr_unit_costs. */
-typedef struct kr_work {
-  double calls, streamed, triangular;
-} kr_work;
-
-/* What an operator whose entries cannot be seen is taken to have in a row. */
-enum { KR_GUESSED_ROW_LENGTH = 10 };
-
-/* The work of a product with it. */
-kr_work kr_work_of(const kr_operator *op);
+#include "solvers/precond/forecast.h"
 
 /* It starts zeroed, and stays where it is. */
 typedef struct kr_precond {
@@ -31,13 +20,6 @@ typedef struct kr_precond {
   double complex shift;
 } kr_precond;
 
-/* It sets `op`, which may be left half-built, and adds to `info` and the work. */
-typedef kr_status kr_build_fn(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                              kr_precond *out);
-kr_build_fn kr_build_jacobi, kr_build_equilibration, kr_build_matching, kr_build_block_jacobi,
-    kr_build_chebyshev, kr_build_cholesky, kr_build_lu, kr_build_ldl, kr_build_multigrid,
-    kr_build_saddle;
-
 /* Where a kind can serve. */
 typedef enum kr_precond_form {
   KR_ALWAYS_DEFINITE,
@@ -47,11 +29,26 @@ typedef enum kr_precond_form {
 
 typedef struct kr_precond_kind {
   const char *name;
-  kr_build_fn *build;
+
+  /* It sets `op`, which may be left half-built, and adds to `info` and the work. */
+  kr_status (*build)(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                     kr_precond *out);
+
   kr_precond_form form;
-  kr_symmetry needs;   /* KR_SYMMETRIC stands for either symmetry */
-  const char *instead; /* the options to use where A lacks that */
-  bool is_matrix_free; /* it can do without entries, and then applies A itself */
+  kr_symmetry needs; /* KR_SYMMETRIC stands for either symmetry */
+  const char
+      *instead; /* the options to suggest where A lacks that, or the method needs another form */
+  bool is_matrix_free; /* it can do without A's entries */
+  bool applies_a;      /* at its present values, so it cannot be kept for new ones */
+  bool splits_fields;  /* so a rescaling must not hide the blocks of A */
+  bool spans_ranks;    /* under MPI it is that of the whole matrix */
+
+  /* For "auto", which passes over a kind that has none. It returns whether the kind suits A. */
+  bool (*forecast)(const kr_forecast_query *query, kr_forecast *out);
+  bool has_strengths; /* and otherwise it is asked only for strength 0 */
+
+  /* Optional. Revises a hopeful forecast by a closer look at A, once that seems worth its cost. */
+  bool (*confirm)(const kr_forecast_query *query, kr_forecast *out);
 } kr_precond_kind;
 
 const kr_precond_kind *kr_precond_kind_of(int kind);

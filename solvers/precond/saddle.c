@@ -180,8 +180,8 @@ static kr_status build(saddle *s) {
   return kr_join_fields(&s->out->arena, 2, s->inverses, fields, &s->out->op);
 }
 
-kr_status kr_build_saddle(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                          kr_precond *out) {
+static kr_status build_saddle(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                              kr_precond *out) {
   saddle s = {analysis, options, .out = out};
   const kr_status status = build(&s);
   kr_operator *const made[] = {s.inverses[0], s.inverses[1], s.whole,       s.moves[0][0],
@@ -192,3 +192,43 @@ kr_status kr_build_saddle(kr_matrix_analysis *analysis, const kr_precond_options
   }
   return status;
 }
+
+static bool has_hints(const kr_matrix_analysis *analysis) {
+  const kr_host_hints *hints = &analysis->hints;
+  return hints->fields || hints->inverses[0] || hints->inverses[1];
+}
+
+/* It hopes for a flow problem, whose first block is like a Laplacian. */
+static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
+  const kr_matrix_analysis *analysis = query->analysis;
+  kr_forecast_v_cycle(analysis, out);
+  out->iterations = 80;
+  out->why = "A is a saddle point with a definite first block";
+  return analysis->symmetry == KR_HERMITIAN &&
+         (!kr_has_one_sign(&analysis->stats) || has_hints(analysis));
+}
+
+static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
+  const double mostly = 0.7;
+  const double other_iterations = 200;
+  kr_matrix_analysis *analysis = query->analysis;
+  kr_matrix_stats first = {0};
+  if (!kr_budget_note(analysis->budget, kr_first_block_stats(analysis, &first))) {
+    return false;
+  }
+  const bool is_flow = kr_is_elliptic(&first) && first.opposed > mostly;
+  out->iterations = is_flow || has_hints(analysis) ? out->iterations : other_iterations;
+  return kr_has_one_sign(&first);
+}
+
+const kr_precond_kind kr_saddle_precond = {
+    .name = "saddle",
+    .build = build_saddle,
+    .form = KR_ALWAYS_DEFINITE,
+    .needs = KR_HERMITIAN,
+    .instead = "precond=ilut",
+    .is_matrix_free = true,
+    .splits_fields = true,
+    .forecast = forecast,
+    .confirm = confirm,
+};

@@ -2,8 +2,11 @@
 
 #include "tests/support/program.h"
 
-static device_choice for_a_cube(double side, int threads) {
-  return weigh_devices(7 * pow(side, 3), pow(side, 3), false, threads);
+static device_choice for_a_cube(int64_t side, int threads) {
+  const int64_t rows = side * side * side;
+  device_choice choice;
+  cr_assert_eq(weigh_devices(KR_F64, rows, 7 * rows, threads, &choice), KR_OK);
+  return choice;
 }
 
 /* The iteration at which it moves, or 0, in a solve that gains its 8 digits steadily. */

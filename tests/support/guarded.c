@@ -183,8 +183,9 @@ static kr_status transform(kr_device *device, kr_fourier *fourier) {
 #endif
 
 static kr_status combine(kr_device *device, const kr_combination *combination, kr_sums *squares) {
-  for (int t = 0; t < KR_MAX_TERMS && combination->terms[t].vector; t++) {
-    KR_TRY(check_address(device, combination->terms[t].vector));
+  for (int t = 0; t < KR_MAX_TERMS; t++) {
+    const void *vector = combination->terms[t].vector;
+    KR_TRY(vector ? check_address(device, vector) : KR_OK);
   }
   return INSIDE(cpu->vectors.combine(device, combination, squares));
 }
@@ -393,7 +394,7 @@ const kr_backend guarded_backend = {
     .gathers_slices = true,
     .busy_outputs = 1 << 18,
     .fourier_costs = {1e-4, 1.5e-9},
-    .unit_costs = {300, 1, 1.5},
+    .unit_costs = KR_CPU_UNIT_COSTS,
     .open = open_device,
     .close = close_device,
     .synchronize = synchronize,

@@ -45,12 +45,14 @@ static void add_terms(const kr_term *terms, int term_count, int64_t at, int64_t 
   }
 }
 
-static void run_line(const kr_lincomb *lincomb, int64_t at, int64_t count) {
-  int terms = 1;
-  while (terms < KR_MAX_TERMS && lincomb->terms[terms].vector) {
-    terms++;
+static void run_lincomb(const kr_lincomb *lincomb, int64_t at, int64_t count) {
+  kr_term terms[KR_MAX_TERMS];
+  int present = 0;
+  for (int t = 0; t < KR_MAX_TERMS; t++) {
+    terms[present] = lincomb->terms[t];
+    present += terms[present].vector != NULL;
   }
-  add_terms(lincomb->terms, terms, at, count, lincomb->out);
+  add_terms(terms, present, at, count, lincomb->out);
 }
 
 static void add_dot(const kr_dot_pair *pair, int64_t at, int64_t count, bool is_complex,
@@ -85,8 +87,10 @@ static void sweep(const void *arguments, int64_t begin, int64_t end, double *sum
     if (job->matrix) {
       multiply_into(job->matrix, job->source, at, count, job->product);
     }
-    for (int k = 0; k < KR_MAX_LINCOMBS && job->lincombs[k].out; k++) {
-      run_line(&job->lincombs[k], at, count);
+    for (int k = 0; k < KR_MAX_LINCOMBS; k++) {
+      if (job->lincombs[k].out) {
+        run_lincomb(&job->lincombs[k], at, count);
+      }
     }
     for (int64_t k = 0; k < dots; k++) {
       add_dot(&job->dots[k], at, count, kr_is_complex(job->space.dtype), sums + 2 * k);
@@ -100,8 +104,8 @@ static void sweep_batch(const void *arguments, int64_t begin, int64_t end, doubl
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     for (int k = 0; k < job->count; k++) {
-      run_line(&job->lincombs[k][0], at, count);
-      run_line(&job->lincombs[k][1], at, count);
+      run_lincomb(&job->lincombs[k][0], at, count);
+      run_lincomb(&job->lincombs[k][1], at, count);
     }
   }
 }

@@ -34,8 +34,10 @@ static void combine(const void *arguments, int64_t begin, int64_t end, double *s
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     double block[KR_BLOCK] = {0};
-    for (int t = 0; t < KR_MAX_TERMS && job->terms[t].vector; t++) {
-      add_term(&job->terms[t], at, count, block);
+    for (int t = 0; t < KR_MAX_TERMS; t++) {
+      if (job->terms[t].vector) {
+        add_term(&job->terms[t], at, count, block);
+      }
     }
     if (job->weights) {
       const real *weights = (const real *)job->weights + at;

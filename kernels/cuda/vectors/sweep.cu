@@ -6,16 +6,16 @@
 namespace {
 
 template <class Value>
-__device__ void run_line(const kr_lincomb &lincomb, int64_t i) {
+__device__ void run_lincomb(const kr_lincomb &lincomb, int64_t i) {
   Value::at(lincomb.out)[i] = sum_of_terms<Value, Value>(lincomb.terms, i);
 }
 
 template <class Value>
-__device__ void run_lines(const kr_sweep &s, int64_t i) {
+__device__ void run_lincombs(const kr_sweep &s, int64_t i) {
 #pragma unroll
   for (int k = 0; k < KR_MAX_LINCOMBS; k++) {
     if (s.lincombs[k].out) {
-      run_line<Value>(s.lincombs[k], i);
+      run_lincomb<Value>(s.lincombs[k], i);
     }
   }
 }
@@ -23,7 +23,7 @@ __device__ void run_lines(const kr_sweep &s, int64_t i) {
 template <class Value>
 __global__ void sweep(const __grid_constant__ kr_sweep s) {
   for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
-    run_lines<Value>(s, i);
+    run_lincombs<Value>(s, i);
   }
 }
 
@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
     sweep_and_sum(Grid grid, const __grid_constant__ kr_sweep s, kr_sums *out) {
   Value sums[KR_MAX_DOTS] = {};
   for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
-    run_lines<Value>(s, i);
+    run_lincombs<Value>(s, i);
 #pragma unroll
     for (int k = 0; k < KR_MAX_DOTS; k++) {
       if (const kr_dot_pair &pair = s.dots[k]; pair.x) {
@@ -52,8 +52,8 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 template <class Value>
 __global__ void sweep_batch(const __grid_constant__ kr_sweep_batch s) {
   for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
-    run_line<Value>(s.lincombs[blockIdx.y][0], i);
-    run_line<Value>(s.lincombs[blockIdx.y][1], i);
+    run_lincomb<Value>(s.lincombs[blockIdx.y][0], i);
+    run_lincomb<Value>(s.lincombs[blockIdx.y][1], i);
   }
 }
 

@@ -1,5 +1,6 @@
 /* The preconditioners that come from elimination, from their options to an operator. */
 #include "linalg/ordering/scaling.h"
+#include "solvers/precond/factor/factor_forecast.h"
 #include "solvers/precond/factor/triangular_solve.h"
 
 static const double usual_drop_tolerance = 1e-3;
@@ -81,8 +82,8 @@ static kr_status try_lu(kr_matrix_analysis *analysis, const kr_precond_options *
   return status == KR_OK ? finish(analysis, &job, &scratch, &factors, out) : status;
 }
 
-kr_status kr_build_lu(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                      kr_precond *out) {
+static kr_status build_lu(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                          kr_precond *out) {
   bool is_undone = false;
   const kr_status status = try_lu(analysis, options, out, &is_undone);
   if (!is_undone) {
@@ -92,8 +93,8 @@ kr_status kr_build_lu(kr_matrix_analysis *analysis, const kr_precond_options *op
   return try_lu(analysis, options, out, &is_undone);
 }
 
-kr_status kr_build_ldl(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                       kr_precond *out) {
+static kr_status build_ldl(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                           kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   kr_host_csr a;
   kr_elimination job;
@@ -109,8 +110,8 @@ kr_status kr_build_ldl(kr_matrix_analysis *analysis, const kr_precond_options *o
 
 /* After a breakdown it starts again with more on the diagonal: Manteuffel, Math. Comp. 34 (1980).
    That must end, at the latest when the diagonal dominates. */
-kr_status kr_build_cholesky(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                            kr_precond *out) {
+static kr_status build_cholesky(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                kr_precond *out) {
   const double first_shift = 1e-3;
   KR_SCOPED_ARENA(scratch, analysis->budget);
   KR_SCOPED_ARENA(trial, analysis->budget);
@@ -133,8 +134,8 @@ kr_status kr_build_cholesky(kr_matrix_analysis *analysis, const kr_precond_optio
 }
 
 /* M^-1 = D_c P D_r, so that A M^-1 is similar to a matrix with ones on its diagonal. */
-kr_status kr_build_matching(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                            kr_precond *out) {
+static kr_status build_matching(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                kr_precond *out) {
   (void)options;
   KR_SCOPED_ARENA(scratch, analysis->budget);
   double *scales[2];
@@ -159,3 +160,98 @@ kr_status kr_build_matching(kr_matrix_analysis *analysis, const kr_precond_optio
   out->op->is_indefinite = analysis->stats.negative + analysis->stats.zero > 0;
   return KR_OK;
 }
+
+static bool forecast_ic(const kr_forecast_query *query, kr_forecast *out) {
+  return kr_may_be_definite(query->analysis) && kr_forecast_threshold_factors(query, out);
+}
+
+static bool forecast_ilu0(const kr_forecast_query *query, kr_forecast *out) {
+  return query->analysis->symmetry == KR_GENERAL && query->analysis->stats.zero == 0 &&
+         kr_forecast_pattern_factors(query, out);
+}
+
+static bool forecast_ilut(const kr_forecast_query *query, kr_forecast *out) {
+  return query->analysis->symmetry == KR_GENERAL && kr_forecast_threshold_factors(query, out);
+}
+
+static bool forecast_lu(const kr_forecast_query *query, kr_forecast *out) {
+  return query->analysis->symmetry == KR_GENERAL && kr_forecast_complete_factors(query, out);
+}
+
+static bool forecast_ildl(const kr_forecast_query *query, kr_forecast *out) {
+  return query->analysis->symmetry != KR_GENERAL && !kr_may_be_definite(query->analysis) &&
+         kr_forecast_threshold_factors(query, out);
+}
+
+static bool forecast_ldl(const kr_forecast_query *query, kr_forecast *out) {
+  return query->analysis->symmetry != KR_GENERAL && kr_forecast_complete_factors(query, out);
+}
+
+const kr_precond_kind kr_matching_precond = {
+    .name = "matching",
+    .build = build_matching,
+    .form = KR_NEVER_SYMMETRIC,
+    .instead = "precond=ildl or ic",
+};
+
+const kr_precond_kind kr_ic0_precond = {
+    .name = "ic0",
+    .build = build_cholesky,
+    .form = KR_ALWAYS_DEFINITE,
+    .needs = KR_HERMITIAN,
+    .instead = "precond=ilu0",
+};
+
+const kr_precond_kind kr_ic_precond = {
+    .name = "ic",
+    .build = build_cholesky,
+    .form = KR_ALWAYS_DEFINITE,
+    .needs = KR_HERMITIAN,
+    .instead = "precond=ilut",
+    .forecast = forecast_ic,
+    .has_strengths = true,
+};
+
+const kr_precond_kind kr_ilu0_precond = {
+    .name = "ilu0",
+    .build = build_lu,
+    .form = KR_NEVER_SYMMETRIC,
+    .instead = "precond=ildl or ic",
+    .forecast = forecast_ilu0,
+};
+
+const kr_precond_kind kr_ilut_precond = {
+    .name = "ilut",
+    .build = build_lu,
+    .form = KR_NEVER_SYMMETRIC,
+    .instead = "precond=ildl or ic",
+    .forecast = forecast_ilut,
+    .has_strengths = true,
+};
+
+const kr_precond_kind kr_lu_precond = {
+    .name = "lu",
+    .build = build_lu,
+    .form = KR_NEVER_SYMMETRIC,
+    .instead = "precond=ldl",
+    .forecast = forecast_lu,
+};
+
+const kr_precond_kind kr_ildl_precond = {
+    .name = "ildl",
+    .build = build_ldl,
+    .form = KR_DEFINITE_ON_REQUEST,
+    .needs = KR_SYMMETRIC,
+    .instead = "precond=ilut",
+    .forecast = forecast_ildl,
+    .has_strengths = true,
+};
+
+const kr_precond_kind kr_ldl_precond = {
+    .name = "ldl",
+    .build = build_ldl,
+    .form = KR_DEFINITE_ON_REQUEST,
+    .needs = KR_SYMMETRIC,
+    .instead = "precond=lu",
+    .forecast = forecast_ldl,
+};

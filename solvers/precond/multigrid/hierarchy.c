@@ -177,8 +177,8 @@ static kr_status add_level(const builder *b, kr_host_level *fine, kr_arena *coar
   return find_diagonal(coarse_arena, null_quotient(b->analysis), coarse);
 }
 
-kr_status kr_build_multigrid(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                             kr_precond *out) {
+static kr_status build_multigrid(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                 kr_precond *out) {
   KR_SCOPED_ARENA(even, analysis->budget);
   KR_SCOPED_ARENA(odd, analysis->budget);
   kr_arena *arenas[] = {&even, &odd};
@@ -202,3 +202,28 @@ kr_status kr_build_multigrid(kr_matrix_analysis *analysis, const kr_precond_opti
   out->info.levels = h->count;
   return kr_arena_charge(&out->arena, (double)kr_cycle_bytes(h));
 }
+
+/* Entries with the diagonal's own sign, as in elasticity, mean near-null vectors besides the
+   constants. Unless those were given, the iterations grow with the share of such entries. */
+static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
+  const double laplacian_iterations = 10;
+  const double near_null_iterations = 25;
+  const double penalty = 400;
+  const kr_matrix_analysis *analysis = query->analysis;
+  const kr_matrix_stats *stats = &analysis->stats;
+  const bool has_vectors = analysis->hints.near_null.values && kr_has_one_sign(stats);
+  kr_forecast_v_cycle(analysis, out);
+  out->iterations =
+      has_vectors ? near_null_iterations : laplacian_iterations + penalty * (1 - stats->opposed);
+  out->why = has_vectors ? "near-null vectors were given" : "A is like a Laplacian";
+  return analysis->symmetry == KR_HERMITIAN && (has_vectors || kr_is_elliptic(stats));
+}
+
+const kr_precond_kind kr_amg_precond = {
+    .name = "amg",
+    .build = build_multigrid,
+    .form = KR_ALWAYS_DEFINITE,
+    .needs = KR_HERMITIAN,
+    .instead = "precond=ilut",
+    .forecast = forecast,
+};

@@ -1,0 +1,21 @@
+/* The prices in the cost model. They are here, and not in the back ends, so that a device's costs
+   can be estimated without loading its plug-in. */
+#ifndef KRAIT_KERNELS_OPS_UNIT_COSTS_H
+#define KRAIT_KERNELS_OPS_UNIT_COSTS_H
+
+/* The unit is one sparse multiply-add on one core of the host: about half a nanosecond. Prices do
+   not depend on the number of threads, so that neither do the choices that rest on them. */
+typedef struct kr_unit_costs {
+  double call;       /* any pass, however short */
+  double streamed;   /* a multiply-add of a pass over vectors or a matrix */
+  double triangular; /* one of a triangular solve */
+  double open;       /* creating a context and destroying it */
+  double upload;     /* for an entry of a sparse matrix, beyond what the host spends on its own */
+} kr_unit_costs;
+
+#define KR_CPU_UNIT_COSTS \
+  { .call = 300, .streamed = 1, .triangular = 1.5 }
+#define KR_CUDA_UNIT_COSTS \
+  { .call = 3000, .streamed = 0.01, .triangular = 1.5, .open = 1e9, .upload = 40 }
+
+#endif

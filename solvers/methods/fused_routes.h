@@ -1,0 +1,30 @@
+/* The routes that can take the place of the loop in minres.c or cg.c. All run the same scalar
+   recurrences, those of kernels/krylov/.
+
+   | when                                 | route              | whose loop is in                |
+   |--------------------------------------|--------------------|---------------------------------|
+   | on a GPU, with one rank              | fused_device.c     | kernels/cuda/krylov/iterate.cuh |
+   | on a CPU, with one stored system     | fused_device.c     | kernels/cpu/krylov/fused.c      |
+   | `reductions` is one, or overlapped   | single_reduction.c | the same file                   |
+ */
+#ifndef KRAIT_SOLVERS_METHODS_FUSED_ROUTES_H
+#define KRAIT_SOLVERS_METHODS_FUSED_ROUTES_H
+
+#include "solvers/methods/fused_run.h"
+
+/* Advances the batch until its runs stop. */
+typedef kr_status kr_route_fn(kr_batch batch);
+kr_route_fn kr_fused_run_bursts, kr_fused_single_reduction;
+
+/* Gives the runs their targets. Returns their route, or null if the method's own loop is to run. */
+kr_route_fn *kr_fused_choose_route(kr_batch batch);
+
+/* The `resume` of both methods. */
+kr_status kr_fused_resume(kr_run *run);
+
+bool kr_can_run_in_bursts(const kr_batch *batch);
+
+/* Whether the run is pipelined, and has reached the least residual that this can be trusted for. */
+bool kr_has_exhausted_pipelining(const kr_run *run);
+
+#endif

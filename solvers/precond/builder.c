@@ -1,0 +1,158 @@
+/* What the building of every kind has in common. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "linalg/sparse/csr_transfer.h"
+#include "solvers/precond/precond.h"
+
+static void add_work(kr_work *sum, double times, kr_work work) {
+  sum->calls += times * work.calls;
+  sum->streamed += times * work.streamed;
+  sum->triangular += times * work.triangular;
+}
+
+/* A message offers the options `instead` or, to a complex symmetric matrix, `if_symmetric`. */
+static kr_status check_symmetry(const kr_matrix_analysis *analysis, kr_symmetry needed,
+                                const char *instead, const char *if_symmetric) {
+  if (analysis->symmetry >= needed) {
+    return KR_OK;
+  }
+  KR_REQUIRE(cimag(analysis->shift) == 0, "with a complex shift the matrix is not %s; use %s",
+             needed == KR_HERMITIAN ? "Hermitian" : "symmetric or Hermitian", instead);
+  KR_REQUIRE(analysis->symmetry == KR_GENERAL,
+             "it needs a Hermitian matrix, and this one is complex symmetric; use %s",
+             if_symmetric);
+  if (kr_require_symmetry(analysis->a, KR_HERMITIAN) == KR_OK) {
+    return kr_sync_status(analysis->context, KR_OK); /* another rank has the reason */
+  }
+  return KR_FAIL(KR_INVALID_ARGUMENT, "it needs a symmetric or Hermitian matrix, but %s; use %s",
+                 kr_last_error(), instead);
+}
+
+static kr_status check_request(const kr_matrix_analysis *analysis,
+                               const kr_precond_options *options) {
+  const kr_precond_kind *kind = kr_precond_kind_of(options->kind);
+  const kr_operator *a = analysis->a;
+  KR_REQUIRE(a->is_square, "A is %" PRId64 "x%" PRId64 ", which is not square", a->total_rows,
+             a->total_cols);
+  KR_REQUIRE(a->has_entries || kind->is_matrix_free,
+             "it needs the entries of A, which Krait cannot see in %s%s; use precond=chebyshev, or "
+             "make it from a sparse matrix that is like A with kr_operator_preconditioner",
+             a->type->name, a->type->list_entries ? " with such parts" : "");
+  KR_TRY(check_symmetry(analysis, kind->needs, kind->instead, "precond=ildl"));
+  const bool is_definite = options->definite == KR_DEFINITE_TRUE;
+  KR_REQUIRE(!is_definite || kind->form != KR_NEVER_SYMMETRIC,
+             "it has no positive definite form; use precond=ildl or ic");
+  return is_definite && kind->needs == KR_SYMMETRIC
+             ? check_symmetry(analysis, KR_HERMITIAN, "definite=false", "definite=false")
+             : KR_OK;
+}
+
+static kr_status build(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                       kr_precond *out) {
+  const kr_precond_kind *kind = kr_precond_kind_of(options->kind);
+  *out =
+      (kr_precond){.arena.budget = analysis->budget, .options = *options, .shift = analysis->shift};
+  snprintf(out->info.name, sizeof out->info.name, "%s", kind->name);
+  KR_TRY(kind->build(analysis, options, out));
+  if (kind->form == KR_ALWAYS_DEFINITE && !out->op->type->prove_symmetry) {
+    out->op->info.symmetry = KR_HERMITIAN;
+    out->op->info.traits |= KR_POSITIVE_DEFINITE;
+  }
+  out->info.bytes = (int64_t)out->arena.charged;
+  return KR_OK;
+}
+
+/* A kind that does not span the ranks is made by each from its diagonal block: additive Schwarz
+   without overlap. */
+static kr_status build_on_ranks(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                                kr_precond *out) {
+  kr_context *context = analysis->context;
+  kr_operator *const *inverses = analysis->hints.inverses;
+  const bool is_whole = kr_precond_kind_of(options->kind)->spans_ranks;
+  KR_REQUIRE(is_whole || analysis->a->has_entries || (inverses[0] && inverses[1]),
+             "under MPI it needs the entries of A, or the inverses of both blocks");
+  KR_TRY(is_whole ? build(analysis, options, out)
+                  : KR_RANK_LOCAL(context, build(analysis, options, out)));
+
+  kr_operator *m = out->op;
+  kr_preconditioner_info *info = &out->info;
+  struct {
+    double entries, bytes, indefinite, not_definite;
+  } sums = {(double)info->entries, (double)info->bytes, m->is_indefinite,
+            !(m->info.traits & KR_POSITIVE_DEFINITE)};
+  KR_TRY(kr_allreduce_sum(context, &sums, sizeof sums));
+  info->entries = (int64_t)sums.entries;
+  info->bytes = (int64_t)sums.bytes;
+  m->is_indefinite = sums.indefinite > 0;
+  m->info.traits &= sums.not_definite > 0 ? ~KR_POSITIVE_DEFINITE : ~0;
+  info->is_complete = info->has_inertia = false; /* of A, that is */
+  info->positive = info->negative = info->zero = 0;
+  return KR_OK;
+}
+
+kr_status kr_precond_make(kr_matrix_analysis *analysis, const kr_precond_options *options,
+                          kr_precond *out) {
+  const double work_for_an_entry = 30; /* to compute it, beyond any elimination, and to place it */
+  kr_precond_release(out);
+  kr_status status = check_request(analysis, options);
+  if (status == KR_OK) {
+    status = kr_ranks_of(analysis->context) ? build_on_ranks(analysis, options, out)
+                                            : build(analysis, options, out);
+  }
+  if (status != KR_OK) {
+    kr_precond_release(out);
+    return kr_callback_failed() ? status
+                                : KR_FAIL(status, "precond=%s: %s",
+                                          kr_precond_kind_of(options->kind)->name, kr_last_error());
+  }
+  out->version = kr_version_of(analysis->a);
+  out->setup_work +=
+      work_for_an_entry * (double)out->info.entries / kr_rank_count(analysis->context);
+  return KR_OK;
+}
+
+void kr_precond_release(kr_precond *precond) {
+  kr_operator_destroy(precond->op);
+  if (precond->arena.budget) {
+    kr_arena_end(&precond->arena);
+  }
+  *precond = (kr_precond){0};
+}
+
+kr_status kr_precond_create(const kr_matrix_analysis *analysis, const kr_operator_type *type,
+                            size_t data_bytes, kr_precond *out) {
+  const kr_operator_info info = {
+      .rows = analysis->n, .cols = analysis->n, .nonzeros = -1, .dtype = analysis->dtype};
+  return kr_operator_create(type, analysis->context, &info, data_bytes, &out->op);
+}
+
+void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite,
+                        kr_precond *precond) {
+  kr_operator *m = precond->op;
+  m->info.symmetry = analysis->symmetry;
+  m->is_indefinite = analysis->symmetry == KR_HERMITIAN && is_indefinite;
+  m->info.traits = analysis->symmetry == KR_HERMITIAN && !is_indefinite ? KR_POSITIVE_DEFINITE : 0;
+}
+
+kr_status kr_precond_upload(const kr_matrix_analysis *analysis, const kr_host_csr *a, int times,
+                            kr_precond *precond, kr_operator **out) {
+  KR_TRY(kr_operator_from_csr(&precond->arena, analysis->context, analysis->dtype, a, out));
+  precond->info.entries += kr_csr_nnz(a);
+  add_work(&precond->work, times, kr_work_of(*out));
+  return KR_OK;
+}
+
+kr_status kr_precond_nest(kr_matrix_analysis *part, const kr_precond_options *options,
+                          kr_precond *precond, kr_operator **out) {
+  kr_precond inner;
+  const kr_status status = build(part, options, &inner);
+  const double bytes = inner.arena.charged;
+  *out = kr_operator_retain(inner.op);
+  precond->info.entries += inner.info.entries;
+  precond->info.levels = kr_max(precond->info.levels, inner.info.levels);
+  precond->setup_work += inner.setup_work;
+  add_work(&precond->work, 1, inner.work);
+  kr_precond_release(&inner);
+  return status == KR_OK ? kr_arena_charge(&precond->arena, bytes) : status;
+}

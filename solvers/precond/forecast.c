@@ -1,0 +1,46 @@
+#include "solvers/precond/forecast.h"
+
+/* The entries in a row of an operator that does not show them. */
+enum { GUESSED_ROW_LENGTH = 10 };
+
+kr_work kr_work_of(const kr_operator *op) {
+  const double banded = 0.3; /* bands need no indices, and are read in vectors */
+  const kr_matrix *a = kr_stored_part(op);
+  const double entries = a ? (double)a->nonzeros * (a->is_mostly_rowwise ? 1 : banded)
+                           : GUESSED_ROW_LENGTH * (double)op->info.rows;
+  return (kr_work){1, (entries + (double)op->info.rows) * kr_reals_per_entry(op->info.dtype), 0};
+}
+
+double kr_count_entries(const kr_matrix_analysis *analysis) {
+  if (analysis->entries.row_ptr) {
+    return kr_csr_nnz(&analysis->entries);
+  }
+  const kr_matrix *stored = kr_stored_part(analysis->a);
+  return stored ? (double)stored->nonzeros : GUESSED_ROW_LENGTH * (double)analysis->n;
+}
+
+double kr_bytes_per_entry(const kr_matrix_analysis *analysis) {
+  return (double)sizeof(int32_t) + (double)sizeof(double) * kr_reals_per_entry(analysis->dtype);
+}
+
+double kr_cache_penalty(const kr_matrix_analysis *analysis) {
+  const double cached_rows = 1e5;
+  const double most_added = 1.5;
+  return 1 + fmin(most_added, (double)analysis->n / cached_rows);
+}
+
+double kr_ordering_work(const kr_matrix_analysis *analysis) {
+  return kr_cache_penalty(analysis) * kr_linear_work(analysis, 25, 250);
+}
+
+double kr_factoring_overhead(const kr_matrix_analysis *analysis) {
+  return kr_linear_work(analysis, 25, 200);
+}
+
+void kr_forecast_v_cycle(const kr_matrix_analysis *analysis, kr_forecast *out) {
+  const double reals = kr_reals_per_entry(analysis->dtype);
+  out->setup = kr_linear_work(analysis, 160, 200) * reals;
+  out->work = (kr_work){
+      .calls = 30,
+      .streamed = 4 * kr_work_of(analysis->a).streamed + 4 * kr_count_entries(analysis) * reals};
+}

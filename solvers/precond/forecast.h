@@ -1,0 +1,70 @@
+/* A preconditioner's forecast of its own cost, and what forecasts are made from.
+
+   Costs are counted work, in the unit of kr_unit_costs. So a choice repeats, whatever the machine
+   is doing and however many threads it has. Under MPI they are those of one rank. */
+#ifndef KRAIT_SOLVERS_PRECOND_FORECAST_H
+#define KRAIT_SOLVERS_PRECOND_FORECAST_H
+
+#include "solvers/options/precond_options.h"
+#include "solvers/precond/analysis.h"
+
+/* Counts of what kr_unit_costs has prices for. */
+typedef struct kr_work {
+  double calls, streamed, triangular;
+} kr_work;
+
+/* The work of a product with it. */
+kr_work kr_work_of(const kr_operator *op);
+
+/* A kind that drops entries can offer a loose form and a tight one. */
+enum { KR_STRENGTHS = 2 };
+
+typedef struct kr_forecast_query {
+  kr_matrix_analysis *analysis; /* with its entries and statistics */
+  int strength;                 /* from 0 */
+  int ranks;
+  double memory_left;      /* in bytes */
+  double plain_iterations; /* that Jacobi or no preconditioner would take in all, or 0 if unknown */
+} kr_forecast_query;
+
+typedef struct kr_forecast {
+  kr_precond_options options; /* they start as the caller's */
+  double setup;
+  double setup_iterations; /* the set-up also runs so many of Lanczos */
+  double iterations;       /* of the solve */
+  kr_work work;            /* of one application */
+  double halo_exchanges;   /* in one application */
+  bool needs_gmres;
+  bool needs_ordering; /* and until A has one, the rest is a guess */
+  const char *why;
+} kr_forecast;
+
+/* Actual over extrapolated iterations, with Jacobi or no preconditioner: 0.6 if A is definite, and
+   otherwise 2. */
+static const double kr_definite_rate_factor = 0.6;
+static const double kr_indefinite_rate_factor = 2;
+
+/* A's entries on this rank, or a guess if they cannot be seen. */
+double kr_count_entries(const kr_matrix_analysis *analysis);
+
+/* What one of them takes in CSR form on the host. */
+double kr_bytes_per_entry(const kr_matrix_analysis *analysis);
+
+static inline double kr_linear_work(const kr_matrix_analysis *analysis, double per_entry,
+                                    double per_row) {
+  return per_entry * kr_count_entries(analysis) + per_row * (double)analysis->n;
+}
+
+/* Ordering and elimination jump about in memory, which costs this factor once A outgrows the cache.
+ */
+double kr_cache_penalty(const kr_matrix_analysis *analysis);
+
+double kr_ordering_work(const kr_matrix_analysis *analysis);
+
+/* Of any factorisation, apart from the elimination and its fill. */
+double kr_factoring_overhead(const kr_matrix_analysis *analysis);
+
+/* Sets the set-up and the work to those of a multigrid V-cycle on A. */
+void kr_forecast_v_cycle(const kr_matrix_analysis *analysis, kr_forecast *out);
+
+#endif
