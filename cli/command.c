@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cli/processes.h"
-#include "cli/suggestion.h"
+#include "cli/text.h"
 
 typedef struct spelling {
   char text[64];
@@ -51,40 +51,39 @@ static kr_status take_solver_option(const kr_option *option, char ***cursor, arg
   TRY(is_switch(option) && !strchr(**cursor, '=') ? KR_OK : take_value(cursor, &value));
   REQUIRE(!strpbrk(value, " ,\t\r\n"), "%s is '%s'; it must be one word, with no commas",
           flag_for(option).text, value);
-  const size_t used = strlen(out->solver_options);
-  const size_t room = sizeof out->solver_options - used;
-  REQUIRE((size_t)snprintf(out->solver_options + used, room, "%s=%s ", option->name, value) < room,
+  REQUIRE(append(out->solver_options, sizeof out->solver_options, "%s=%s ", option->name, value),
           "the solver's options are too long");
   return kr_options_check(out->solver_options);
 }
 
-/* The library knows a likely misspelling of one of its own options, also one with two slips. */
-static void consider_solver_options(suggestion *best) {
-  const bool is_refused = kr_options_check(best->word + strspn(best->word, "-")) != KR_OK;
-  const char *hint = is_refused ? strstr(kr_last_error(), "did you mean '") : NULL;
+/* The solver option that an unknown flag was probably meant to be, or null. The library finds a
+   misspelt one, and names it in its message. */
+static const kr_option *intended_option(const char *word) {
+  const char *name = word + strspn(word, "-");
+  const char *message = kr_options_check(name) == KR_OK ? "" : kr_last_error();
   for (int k = 0; kr_option_at(k); k++) {
     const kr_option *option = kr_option_at(k);
-    if (!is_offered(option)) {
-      continue;
+    char hint[80];
+    snprintf(hint, sizeof hint, "did you mean '%s'", option->name);
+    if (strstr(message, hint) || is_named(name, option->name) ||
+        is_named(name, flag_for(option).text + strlen("--"))) {
+      return strcmp(option->name, "guess") == 0 ? NULL : option;
     }
-    if (hint && strstr(hint, option->name)) {
-      suggest_name(best, flag_for(option).text, MOST_WRONG_LETTERS);
-    }
-    consider_name(best, flag_for(option).text);
   }
+  return NULL;
 }
 
 static kr_status refuse_flag(const command *cmd, const char *word) {
-  suggestion best = {.word = word};
+  const kr_option *intended = cmd->takes_solver_options ? intended_option(word) : NULL;
+  REQUIRE(!intended, "unknown flag '%s'; did you mean '%s'?", word, flag_for(intended).text);
+
+  char names[256] = "";
   for (int k = 0; k < MAX_FLAGS && cmd->flags[k].name; k++) {
-    consider_name(&best, cmd->flags[k].name);
+    append(names, sizeof names, "%s%s", k > 0 ? ", " : "", cmd->flags[k].name);
   }
-  if (cmd->takes_solver_options) {
-    consider_solver_options(&best);
-  }
-  REQUIRE(!best.name[0], "unknown flag '%s'; did you mean '%s'?", word, best.name);
-  return FAIL(KR_INVALID_ARGUMENT, "unknown flag '%s'; see '%s %s --help'", word, program_name,
-              cmd->name);
+  return FAIL(KR_INVALID_ARGUMENT, "unknown flag '%s'; see '%s %s --help', which describes %s%s",
+              word, program_name, cmd->name, names,
+              cmd->takes_solver_options ? " and the solver's options" : "");
 }
 
 static kr_status take_flag(const command *cmd, char ***cursor, arguments *out) {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli/processes.h"
-#include "cli/suggestion.h"
 #include "cli/text.h"
 
 static void print_overview(const command *const *commands, FILE *stream) {
@@ -30,9 +29,9 @@ static kr_status run(const command *const *commands, char **words) {
     printf("%s %s\n", program_name, kr_version());
     return KR_OK;
   }
-  suggestion best = {.word = name};
+  char names[128] = "";
   for (const command *const *cmd = commands; *cmd; cmd++) {
-    consider_name(&best, (*cmd)->name);
+    append(names, sizeof names, "%s%s", *names ? ", " : "", (*cmd)->name);
     if (strcmp(name, (*cmd)->name) == 0) {
       arguments args;
       TRY(parse_arguments(*cmd, words + 1, &args));
@@ -43,8 +42,7 @@ static kr_status run(const command *const *commands, char **words) {
       return (*cmd)->run(&args);
     }
   }
-  REQUIRE(!best.name[0], "unknown command '%s'; did you mean '%s'?", name, best.name);
-  return FAIL(KR_INVALID_ARGUMENT, "unknown command '%s'; see '%s --help'", name, program_name);
+  return FAIL(KR_INVALID_ARGUMENT, "unknown command '%s'; the commands are %s", name, names);
 }
 
 enum { SOLVED = 0, NOT_SOLVED = 1, BAD_INPUT = 2, MACHINE_FAILED = 3 };

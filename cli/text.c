@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdbool.h>
+#include <string.h>
 
 text grouped(int64_t count) {
   char digits[24];
@@ -29,6 +29,15 @@ text complex_number(kr_complex z) {
   text out;
   snprintf(out.s, sizeof out.s, z.im == 0 ? "%g" : "%g%+gi", z.re, z.im);
   return out;
+}
+
+bool append(char *string, size_t size, const char *format, ...) {
+  const size_t used = strlen(string);
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vsnprintf(string + used, size - used, format, arguments);
+  va_end(arguments);
+  return used + (size_t)length < size;
 }
 
 /* Control codes, and characters that break a line, reverse the text, or cannot stand in XML. */

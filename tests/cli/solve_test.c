@@ -236,7 +236,10 @@ CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
       {t, "--max_iterations", "5", "did you mean '--max-iterations'?"},
       {t, "--max_iteration", "5", "did you mean '--max-iterations'?"},
       {t, "--drop_tolerence", "0.1", "did you mean '--drop-tolerance'?"},
-      {t, "--devcie=cpu", "--json", "did you mean '--device'?"},
+      {t, "--devcie=cpu", "--json", "which describes -o, --json, --x0, --device,"},
+      {t, "--precison", "single", "did you mean '--precision'?"},
+      {t, "--gues", "--json", "unknown flag '--gues'; see"},
+      {t, "--method", "minress", "one of auto|minres"},
       {t, "-atol", "1", "did you mean '--atol'?"},
       {t, "--colour", "red", "unknown flag '--colour'; see"},
       {t, "--json", "--rtol", "--rtol needs a value"},
@@ -265,7 +268,7 @@ CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
     cr_assert_str_empty(o.out);
   }
   EXITS(KRAIT("solve"), 2);
-  CONTAINS(KRAIT("slove", t).err, "did you mean 'solve'?");
+  CONTAINS(KRAIT("slove", t).err, "'slove'; the commands are solve, info, convert");
   EXITS(KRAIT("dissolve"), 2);
 }
 

@@ -43,42 +43,23 @@ static bool follow_links(const char *path, char target[PATH_MAX]) {
   return false;
 }
 
-/* Gives the open file this name, or else creates one with it. It fails if the name is taken. */
-static bool take_name(kr_output *output, const char *name) {
-  if (output->descriptor < 0) {
-    output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return output->descriptor >= 0;
-  }
-  char unnamed[32];
-  snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", output->descriptor);
-  return linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-}
-
-/* Beside the target, since a rename cannot cross file systems. Not mkstemp, which ignores the
-   umask. */
-static bool name_temporary(kr_output *output) {
+/* Creates it beside the target, since a rename cannot cross file systems. mkstemp would not give a
+   new file the mode that the umask asks for. */
+static bool create_temporary(kr_output *output, mode_t mode) {
   const int attempts = 100;
   char *name = output->temporary;
   errno = EEXIST;
   for (int k = 0; errno == EEXIST && k < attempts; k++) {
     const int length = snprintf(name, PATH_MAX, "%.*s.krait-%d-%d", folder_length(output->target),
                                 output->target, gettid(), k);
-    if (fits(length) && take_name(output, name)) {
+    output->descriptor =
+        fits(length) ? open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode) : -1;
+    if (output->descriptor >= 0) {
       return true;
     }
   }
   *name = '\0';
   return false;
-}
-
-/* Where the file system allows, it has no name, so that even a killed process leaves nothing. */
-static bool create_temporary(kr_output *output) {
-  char folder[PATH_MAX + 1];
-  snprintf(folder, sizeof folder, "%.*s.", folder_length(output->target), output->target);
-  if (access("/proc/self/fd", F_OK) == 0) {
-    output->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-  }
-  return output->descriptor >= 0 || name_temporary(output);
 }
 
 /* Replacing the file that standard output or error goes to, as /dev/stdout may name it, would lose
@@ -111,11 +92,12 @@ static bool open_descriptor(kr_output *output, bool is_trial) {
     return (is_trial && S_ISFIFO(old.st_mode)) ||
            (output->descriptor = open(output->path, O_WRONLY | O_CLOEXEC)) >= 0;
   }
-  if (!follow_links(output->path, output->target) || !create_temporary(output)) {
+  const mode_t mode = exists ? old.st_mode & 0777 : 0666;
+  if (!follow_links(output->path, output->target) || !create_temporary(output, mode)) {
     return false;
   }
   if (exists) {
-    (void)fchmod(output->descriptor, old.st_mode & 0777); /* some file systems have no modes */
+    (void)fchmod(output->descriptor, mode); /* undoes the umask; some file systems have no modes */
   }
   return true;
 }
@@ -142,19 +124,14 @@ kr_status kr_output_write(kr_output *output, const char *text, size_t length) {
   return gzfwrite(text, 1, length, output->file) == length ? KR_OK : fail(output);
 }
 
-/* A file that is to replace another must first be on the disk, and have a name. */
-static bool complete(kr_output *output) {
-  if (gzflush(output->file, Z_FINISH) != Z_OK) {
-    return false;
-  }
-  if (!*output->target) {
-    return true;
-  }
-  return fsync(output->descriptor) == 0 && (*output->temporary || name_temporary(output));
+/* A file that is to replace another must first be on the disk. */
+static bool flush(kr_output *output) {
+  return gzflush(output->file, Z_FINISH) == Z_OK &&
+         (!*output->temporary || fsync(output->descriptor) == 0);
 }
 
 kr_status kr_output_close(kr_output *output, kr_status status) {
-  status = status == KR_OK && !complete(output) ? fail(output) : status;
+  status = status == KR_OK && !flush(output) ? fail(output) : status;
   if (output->file) {
     status = gzclose(output->file) != Z_OK && status == KR_OK ? fail(output) : status;
   } else if (output->descriptor >= 0) {

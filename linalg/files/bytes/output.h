@@ -11,7 +11,7 @@
 typedef struct kr_output {
   const char *path;
   char target[PATH_MAX];    /* the path with its links followed; empty for a device or a pipe */
-  char temporary[PATH_MAX]; /* the new file's name, once it has one */
+  char temporary[PATH_MAX]; /* the new file, which is renamed to `target`; empty likewise */
   int descriptor;
   gzFile file;
 } kr_output;

@@ -1,6 +1,9 @@
 /* Telling a wrapping by its first bytes. */
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
+#include "kernels/base/dtype.h"
 #include "linalg/files/bytes/layers.h"
 
 #define HAS(stream, offset, literal) kr_stream_has(stream, offset, literal, sizeof(literal) - 1)
@@ -8,38 +11,59 @@
 /* A download is at times compressed twice, but a file that unpacks to itself would never end. */
 enum { MAX_LAYERS = 4 };
 
-/* From UTF-16, in whose units byte `low` is the less significant. Numbers are ASCII, so the other
-   characters, of comments and headings, become question marks. */
-static kr_status narrow(kr_stream *stream, int low, char *to, size_t room, size_t *got) {
-  unsigned char units[KR_BLOCK_BYTES];
-  KR_TRY(kr_stream_read(stream->below, (char *)units,
-                        2 * room < sizeof units ? 2 * room : sizeof units, got));
-  *got /= 2;
-  for (size_t k = 0; k < *got; k++) {
-    const unsigned char *unit = units + 2 * k;
-    to[k] = (char)(unit[1 - low] == 0 && unit[low] < 0x80 ? unit[low] : '?');
+typedef struct utf16 {
+  kr_stream stream;
+  iconv_t converter;
+  size_t pending;   /* bytes in `input`, of a character that the last block cut in two */
+  char *next, *end; /* the part of `output` that is not yet read */
+  char input[KR_BLOCK_BYTES], output[KR_BLOCK_BYTES / 2 * 3];
+} utf16;
+
+static kr_status convert_block(utf16 *self) {
+  kr_stream *below = self->stream.below;
+  size_t got = 0;
+  KR_TRY(kr_stream_read(below, self->input + self->pending, KR_BLOCK_BYTES - self->pending, &got));
+  self->pending += got;
+
+  char *from = self->input;
+  size_t capacity = sizeof self->output;
+  self->next = self->end = self->output;
+  if (iconv(self->converter, &from, &self->pending, &self->end, &capacity) == (size_t)-1 &&
+      (errno != EINVAL || below->has_ended)) {
+    return KR_FAIL(KR_INVALID_FILE, "%s: its UTF-16 text is %s", below->name,
+                   errno == EINVAL ? "cut short" : "malformed");
   }
+  memmove(self->input, from, self->pending);
   return KR_OK;
 }
 
-static kr_status narrow_little_endian(kr_stream *stream, char *to, size_t room, size_t *got) {
-  return narrow(stream, 0, to, room, got);
+static kr_status produce_utf8(kr_stream *stream, char *to, size_t capacity, size_t *got) {
+  utf16 *self = (utf16 *)stream;
+  KR_TRY(self->next == self->end ? convert_block(self) : KR_OK);
+  *got = (size_t)kr_min(self->end - self->next, (int64_t)capacity);
+  memcpy(to, self->next, *got);
+  self->next += *got;
+  return KR_OK;
 }
 
-static kr_status narrow_big_endian(kr_stream *stream, char *to, size_t room, size_t *got) {
-  return narrow(stream, 1, to, room, got);
+static void close_converter(kr_stream *stream) {
+  iconv_close(((utf16 *)stream)->converter);
 }
 
-/* Skips a byte-order mark, and after that of UTF-16 narrows the text. */
+/* Skips UTF-8's byte-order mark, or converts UTF-16, whose mark gives iconv the byte order. */
 static kr_status decode(kr_stream **stream) {
-  kr_stream *bytes = *stream;
-  const bool is_little = HAS(bytes, 0, "\xff\xfe");
-  if (is_little || HAS(bytes, 0, "\xfe\xff")) {
-    bytes->begin = 2;
-    return kr_stream_push(stream, sizeof **stream,
-                          is_little ? narrow_little_endian : narrow_big_endian);
+  if (!HAS(*stream, 0, "\xff\xfe") && !HAS(*stream, 0, "\xfe\xff")) {
+    (*stream)->begin = HAS(*stream, 0, "\xef\xbb\xbf") ? 3 : 0;
+    return KR_OK;
   }
-  bytes->begin = HAS(bytes, 0, "\xef\xbb\xbf") ? 3 : 0;
+  KR_TRY(kr_stream_push(stream, sizeof(utf16), produce_utf8));
+  utf16 *self = (utf16 *)*stream;
+  self->converter = iconv_open("UTF-8", "UTF-16");
+  if ((intptr_t)self->converter == -1) {
+    return KR_FAIL(errno == ENOMEM ? KR_OUT_OF_MEMORY : KR_UNSUPPORTED,
+                   "%s: iconv cannot convert its UTF-16 text: %m", self->stream.name);
+  }
+  self->stream.end = close_converter;
   return KR_OK;
 }
 

@@ -123,6 +123,30 @@ CPU_TEST(matrix_market, utf16_is_read_in_either_byte_order) {
   }
 }
 
+CPU_TEST(matrix_market, utf16_may_split_a_character_between_blocks_but_must_be_well_formed) {
+  enum { UNITS = 1 << 16 };
+  const char *text = "\n" SYMMETRIC T_SIZES T_ENTRIES;
+  uint16_t *units = scratch(UNITS + strlen(text), sizeof *units);
+  memcpy(units, (uint16_t[]){0xfeff, '%', 0xe9}, 3 * sizeof *units);
+  size_t count = 3;
+  for (; count < UNITS - 1; count++) {
+    units[count] = count % 2 ? 0xd83d : 0xde00; /* U+1F600, whose pairs straddle even offsets */
+  }
+  while (*text) {
+    units[count++] = (uint16_t)*text++;
+  }
+  const char *bytes = (const char *)units;
+  const char *comment = assert_reads(write_bytes("a", bytes, 2 * count), NULL, 3, 3, t).comment;
+  cr_assert_arr_eq(comment, "\xc3\xa9\xf0\x9f\x98\x80", 6);
+
+  kr_file *file = NULL;
+  FAILS(kr_file_read(write_bytes("b", bytes, 2 * count - 1), NULL, &file), KR_INVALID_FILE,
+        "UTF-16 text is cut short");
+  units[4] = 'x';
+  FAILS(kr_file_read(write_bytes("c", bytes, 2 * count), NULL, &file), KR_INVALID_FILE,
+        "UTF-16 text is malformed");
+}
+
 CPU_TEST(matrix_market, a_vector_has_many_forms) {
   const char *const cases[] = {
       "%%MatrixMarket vector array real general\n3\n6\n0\n8\n",
