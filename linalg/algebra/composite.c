@@ -84,12 +84,19 @@ bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr
   return !op->communicates && kr_is_contiguous(x) && kr_is_contiguous(y);
 }
 
+/* Applying an adjoint calls this at every level of the tree, so a success is cached. Otherwise each
+   application would cost the square of the depth. */
 kr_status kr_composite_check_adjoint(kr_operator *op) {
-  const kr_composite *self = kr_composite_of(op);
+  kr_composite *self = kr_composite_of(op);
+  const int64_t epoch = kr_operator_epoch;
+  if (self->adjoint_epoch == epoch) {
+    return KR_OK;
+  }
   for (int k = 0; k < self->count; k++) {
     kr_matvec unused;
     KR_TRY(kr_adjoint_of(self->parts[k].op, op->info.dtype, &unused));
   }
+  self->adjoint_epoch = epoch;
   return KR_OK;
 }
 

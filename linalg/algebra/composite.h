@@ -41,6 +41,7 @@ typedef struct kr_composite {
   int spares;          /* the blocks of `spare` that an application needs */
   kr_embedding layout; /* of an embedding */
   kr_scratch room;
+  _Atomic int64_t adjoint_epoch; /* the last kr_operator_epoch in which all parts had adjoints */
   int count;
   kr_part parts[];
 } kr_composite;

@@ -110,6 +110,10 @@ static inline int64_t kr_version_of(const kr_operator *op) {
   return op->version + (op->type->count_changes ? op->type->count_changes(op) : 0);
 }
 
+/* Counts, from 1, the calls that changed any operator's values, adjoint or declared properties. It
+   lets a result that depends on a whole tree of operators be cached without walking the tree. */
+extern _Atomic int64_t kr_operator_epoch;
+
 /* Whether it passes kr_operator_check_symmetry on this rank. */
 kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
 

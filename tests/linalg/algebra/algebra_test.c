@@ -1,3 +1,4 @@
+#include "linalg/operator/operator.h"
 #include "tests/support/solving.h"
 
 /* The operator that a constructor makes, kept until the test ends. */
@@ -126,6 +127,61 @@ CPU_TEST(algebra, nesting_has_a_limit_that_the_stack_can_bear) {
   assert_is(context, op, matrix_t());
   kr_operator *deeper = NULL;
   FAILS(kr_operator_adjoint(op, &deeper), KR_UNSUPPORTED, "nested 128 deep");
+}
+
+static kr_status copy_vector(kr_operator *op, const kr_array *x, const kr_array *y) {
+  (void)op;
+  return kr_array_copy(x, y);
+}
+
+static kr_status count_check(kr_operator *op) {
+  ++*(int *)op->data;
+  return KR_OK;
+}
+
+static void destroy_nothing(kr_operator *op) {
+  (void)op;
+}
+
+CPU_TEST(algebra, an_application_checks_a_leafs_adjoint_twice_at_most_at_any_depth) {
+  static const kr_operator_type counting = {
+      "a counter", .apply = copy_vector, .destroy = destroy_nothing, .check_adjoint = count_check};
+  const kr_operator_info info = {.rows = 1, .cols = 1, .dtype = KR_F64};
+  kr_operator *leaf = MADE(kr_operator_create, &counting, context, &info, sizeof(int));
+  leaf->apply_adjoint = copy_vector;
+  int *checks = leaf->data;
+  const kr_array x = array_of(context, KR_F64, 1, NUMBERS(3));
+  const kr_array y = array_of(context, KR_F64, 1, NUMBERS(0));
+
+  kr_operator *op = leaf;
+  for (int depth = 0; depth < 100; depth++) {
+    op = depth % 3 ? MADE(kr_operator_scale, COMPLEX(1, 0), op) : MADE(kr_operator_adjoint, op);
+    for (int way = 0; way < 2; way++) {
+      OK(kr_operator_set_traits(leaf, 0)); /* so that nothing is cached */
+      *checks = 0;
+      OK((way ? kr_operator_apply_adjoint : kr_operator_apply)(op, &x, &y));
+      cr_assert_leq(*checks, 2, "depth %d: %d checks", depth, *checks);
+      cr_assert(values_of(&y)[0] == 3);
+    }
+  }
+}
+
+CPU_TEST(algebra, a_nested_adjoint_notices_that_a_leaf_has_lost_its_own) {
+  kr_operator *leaf = general_callback(context, KR_F64, matrix_t());
+  kr_operator *inner = MADE(kr_operator_scale, COMPLEX(-1, 0), leaf);
+  kr_operator *outer = MADE(kr_operator_scale, COMPLEX(-1, 0), inner);
+  kr_operator *adjoint = MADE(kr_operator_adjoint, outer);
+  assert_is(context, adjoint, matrix_t());
+
+  OK(kr_operator_set_adjoint(leaf, NULL));
+  const kr_array x = array_of(context, KR_F64, 3, NUMBERS(1, 2, 3));
+  const kr_array y = array_of(context, KR_F64, 3, NUMBERS(0, 0, 0));
+  FAILS(kr_operator_apply_adjoint(outer, &x, &y), KR_UNSUPPORTED,
+        "kr_operator_apply_adjoint: a callback has no adjoint");
+  FAILS(kr_operator_apply(adjoint, &x, &y), KR_UNSUPPORTED, "a callback has no adjoint");
+
+  OK(kr_operator_set_symmetry(inner, KR_SYMMETRIC));
+  assert_is(context, adjoint, matrix_t());
 }
 
 DEVICE_TEST(algebra, a_block_matrix_has_its_blocks_in_place) {
