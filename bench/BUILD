@@ -2,20 +2,20 @@ load("//tools/bazel:c.bzl", "c_binary", "c_library")
 load("//tools/bazel:cuda.bzl", "plugin_copy", "with_cuda")
 load("//tools/bazel:mpi.bzl", "with_mpi")
 
-exports_files(["binding.py"])
+exports_files(["harness/binding.py"])
 
 plugin_copy(name = "plugin")
 
 c_library(
-    name = "harness",
+    name = "iteration",
     srcs = [
-        "iteration.c",
-        "krait_sides.c",
-        "problem.c",
+        "drivers/iteration.c",
+        "drivers/krait_solvers.c",
+        "drivers/problem.c",
     ],
     hdrs = [
-        "problem.h",
-        "side.h",
+        "drivers/problem.h",
+        "drivers/solver.h",
     ],
     deps = [
         "//cli:gallery",
@@ -25,25 +25,25 @@ c_library(
 
 c_binary(
     name = "iteration_cpu",
-    srcs = ["cpu.c"],
+    srcs = ["drivers/cpu.c"],
     copts = ["-fopenmp"],
-    deps = [":harness"],
+    deps = [":iteration"],
 )
 
 with_cuda(
     c_binary,
     name = "iteration_cuda",
-    srcs = ["cuda.c"],
+    srcs = ["drivers/cuda.c"],
     data = [":plugin"],
     deps = [
-        ":harness",
+        ":iteration",
         "@krait_cuda_toolkit//:cublas_and_cusparse",
     ],
 )
 
 c_binary(
     name = "small_calls",
-    srcs = ["small_calls.c"],
+    srcs = ["drivers/small_calls.c"],
     deps = [
         "//:krait",
         "//cli:stopwatch",
@@ -53,7 +53,7 @@ c_binary(
 with_mpi(
     c_binary,
     name = "iteration_mpi",
-    srcs = ["ranks.c"],
+    srcs = ["drivers/ranks.c"],
     data = [":plugin"],
     deps = [
         "//cli:stopwatch",

@@ -47,20 +47,20 @@ import subprocess
 import sys
 from pathlib import Path
 
-import on_cpu
-import on_gpu
-from timings import CORES, HERE
+from harness.timings import CORES
+from suites import on_cpu, on_gpu
 
+HERE = Path(__file__).resolve().parent
 ACCURACY = ("accuracy", "accuracy-gpu")
 AUTOMATIC = ("auto", "variants")
 ON_FILES = ("counts", "pinv", "many", "many-gpu")
 
 
 def run_script(name: str, *arguments: str | Path, threads: int = 0) -> None:
-    """With so many threads, or for 0 the default."""
+    """Runs a module of suites/ in a process of its own. 0 threads is the default number."""
     limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
     environment = os.environ | (limits if threads else {})
-    subprocess.check_call([sys.executable, HERE / name, *arguments], env=environment)
+    subprocess.check_call([sys.executable, "-m", f"suites.{name}", *arguments], env=environment)
 
 
 def time_cpu(program: Path, methods: list[str], files: list[Path]) -> None:
@@ -131,6 +131,8 @@ def main() -> None:
         help="for cpu and gpu",
     )
     arguments = parser.parse_args()
+    # The suites and peers that run in child processes import from this folder too.
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(HERE), os.getenv("PYTHONPATH")]))
     arguments.matrices = [
         file
         for path in arguments.matrices or ()
@@ -140,12 +142,12 @@ def main() -> None:
         if suite in (*ON_FILES, *ACCURACY, *AUTOMATIC) and not arguments.matrices:
             parser.error(f"{suite} needs --matrices")
         if suite in ON_FILES:
-            run_script("systems.py", arguments.programs, suite, *arguments.matrices)
+            run_script("systems", arguments.programs, suite, *arguments.matrices)
         elif suite in ACCURACY:
-            run_script("accuracy.py", arguments.programs, suite, *arguments.matrices)
+            run_script("accuracy", arguments.programs, suite, *arguments.matrices)
         elif suite in AUTOMATIC:
             run_script(
-                "automatic.py",
+                "automatic",
                 arguments.programs,
                 suite,
                 arguments.chart,
@@ -153,11 +155,11 @@ def main() -> None:
                 threads=1,
             )
         elif suite in ("commands", "devices"):
-            run_script("commands.py", arguments.programs, suite, *arguments.matrices)
+            run_script("commands", arguments.programs, suite, *arguments.matrices)
         elif suite.startswith("mpi"):
-            run_script("ranks.py", arguments.programs, suite)
+            run_script("ranks", arguments.programs, suite)
         elif suite.startswith("large") or suite == "mixed":
-            run_script("large.py", arguments.programs, suite, threads=1 if suite == "large" else 0)
+            run_script("large", arguments.programs, suite, threads=1 if suite == "large" else 0)
     if "cpu" in arguments.suites:
         time_cpu(arguments.programs / "iteration_cpu", arguments.methods, arguments.matrices)
     if "threads" in arguments.suites:
@@ -166,17 +168,17 @@ def main() -> None:
     if "gpu" in arguments.suites:
         time_gpu(arguments.programs / "iteration_cuda", arguments.methods, arguments.matrices)
     for suite, script in (
-        ("reading", "reading.py"),
-        ("ufuncs", "ufuncs_cpu.py"),
-        ("ufuncs-gpu", "ufuncs_gpu.py"),
+        ("reading", "reading"),
+        ("ufuncs", "ufuncs_cpu"),
+        ("ufuncs-gpu", "ufuncs_gpu"),
     ):
         if suite in arguments.suites:
             run_script(script, arguments.programs)
     if "products" in arguments.suites:
         for threads in sorted({1, len(CORES)}):
-            run_script("products.py", arguments.programs, "cpu", threads=threads)
+            run_script("products", arguments.programs, "cpu", threads=threads)
     if "products-gpu" in arguments.suites:
-        run_script("products.py", arguments.programs, "cuda")
+        run_script("products", arguments.programs, "cuda")
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ sh_test(
     data = glob(["numpy/*.py"]) + [
         "//:libkrait.so",
         "//:plugin",
-        "//bench:binding.py",
+        "//bench:harness/binding.py",
     ],
 )
 

@@ -37,7 +37,7 @@ ldd tests/kernels_test tests/fortran_arrays_test "$bundle"/{lib/libarchive.so.13
 mv "$bundle"/lib/lib{amd,suitesparseconfig}.so* "$bundle/suitesparse" # which the benchmarks need too
 
 cd "$root"
-install -m 644 bench/*.py "$bundle/bench"
+cp --parents bench/*.py bench/*/*.py "$bundle"
 install tests/numpy/{run.sh,*.py} "$bundle/tests/numpy"
 install -m 644 examples/laplacian.mtx "$bundle/examples"
 install tests/mpi/mpirun.sh "$bundle/tests/mpi"

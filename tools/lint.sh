@@ -44,7 +44,7 @@ tidy() {
   if has_cuda_toolkit; then
     flags+=(-isystem "$(bazel info output_base 2>/dev/null)/external/krait_cuda_toolkit/include")
   else
-    sources+=(':!kernels/cuda' ':!tests/kernels/cuda' ':!bench/cuda.c')
+    sources+=(':!kernels/cuda' ':!tests/kernels/cuda' ':!bench/drivers/cuda.c')
   fi
   if has_target //mpi; then
     flags+=(-Impi/include)
@@ -52,7 +52,7 @@ tidy() {
       [[ $flag != -I* ]] || flags+=(-isystem "${flag#-I}")
     done
   else
-    sources+=(':!mpi' ':!*/mpi/*' ':!bench/ranks.c')
+    sources+=(':!mpi' ':!*/mpi/*' ':!bench/drivers/ranks.c')
   fi
   over "${sources[@]}" -- -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
     sed '/ generated\.$/d'

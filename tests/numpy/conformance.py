@@ -12,7 +12,8 @@ import warnings
 from ctypes import byref, c_double, c_int32, c_int64, c_void_p
 
 import numpy as np
-from binding import DTYPES, Array, Krait, KraitError, several, texts
+
+from harness.binding import DTYPES, Array, Krait, KraitError, several, texts
 
 UFUNCS = sorted(
     name

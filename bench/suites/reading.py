@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 import scipy.io
 import scipy.sparse
-from binding import DTYPES, Array, Krait
-from peak import megabytes, start_watching
-from solving import Sparse
-from tables import figure, print_heading, print_row
+
+from harness.binding import DTYPES, Array, Krait
+from harness.peak import megabytes, start_watching
+from harness.solving import Sparse
+from harness.tables import figure, print_heading, print_row
 
 PROGRAMS = Path(sys.argv[1])
 REPEATS = 3
@@ -97,7 +98,7 @@ def digest(a: Any) -> str:
 Reader = Callable[[Path, bool], Callable[[], Any]]
 
 
-def run_side(read: Reader, path: Path, is_dense: bool) -> tuple[float, float, str]:
+def run_measured(read: Reader, path: Path, is_dense: bool) -> tuple[float, float, str]:
     before, began = start_watching(), time.perf_counter()
     result = read(path, is_dense)
     return time.perf_counter() - began, megabytes("VmHWM") - before, digest(result())
@@ -111,7 +112,7 @@ def compare(kind: str, size: int, path: Path) -> None:
     runs: dict[Reader, list[tuple[float, float]]] = {with_scipy: [], with_krait: []}
     for read in [*runs] * REPEATS:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            seconds, peak, found = pool.submit(run_side, read, path, kind == "dense").result()
+            seconds, peak, found = pool.submit(run_measured, read, path, kind == "dense").result()
         if found != expected:
             sys.exit(f"{read.__name__} misread the {kind} file")
         runs[read].append((seconds, peak))

@@ -1,12 +1,12 @@
-/* The CPU's sides. PETSc runs beside them, from petsc_ksp.py. */
+/* The CPU's solvers. PETSc runs beside them, from petsc_ksp.py. */
 #include <math.h>
 #include <stddef.h>
 
-#include "bench/side.h"
+#include "bench/drivers/solver.h"
 #include "cli/stopwatch.h"
 
 const char device_name[] = "cpu";
-const side *const sides[] = {&stored_side, &stencil_side, &jacobi_side, NULL};
+const timed_solver *const solvers[] = {&stored_solver, &stencil_solver, &jacobi_solver, NULL};
 
 /* y = x + y, in place as most of MINRES's streams are, and far larger than any cache. */
 double memory_bandwidth(kr_context *context) {

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import cupy
-from binding import Krait, describe
-from tables import print_heading, print_row
+
+from harness.binding import Krait, describe
+from harness.tables import print_heading, print_row
 
 N = 10**8
 NAMESPACE = {name: getattr(cupy, name) for name in cupy.__dict__} | {"norm": cupy.linalg.norm}

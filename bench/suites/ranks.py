@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from tables import figure, print_heading, print_row
-from timings import (
+from harness.tables import figure, print_heading, print_row
+from harness.timings import (
     CHECK_ITERATIONS,
     CORES,
     Timing,
     against,
-    by_side,
+    by_solver,
     check_answers,
     run,
     time_petsc,
@@ -27,12 +27,12 @@ def time_ranks(
     mpirun = ["mpirun", "--use-hwthread-cpus", "--bind-to", "hwthread", "-n", ranks]
     sizes = (grid, iterations, CHECK_ITERATIONS, 5)
     *timings, setup = run([*mpirun, PROGRAMS / "iteration_mpi", device, *sizes, *forms])
-    return by_side(timings), setup
+    return by_solver(timings), setup
 
 
 def time_threads(threads: int, grid: int, iterations: int) -> Timing:
     command = [PROGRAMS / "iteration_cpu", "minres", grid, iterations, CHECK_ITERATIONS, 5]
-    return by_side(run([*command, "stored"], threads))["stored"]
+    return by_solver(run([*command, "stored"], threads))["stored"]
 
 
 def compare_with_petsc() -> None:
@@ -44,7 +44,7 @@ def compare_with_petsc() -> None:
         best = min(theirs.values(), key=lambda t: t.median)
         check_answers(ours | theirs, best)
         cells = (against(t, best) for t in ours.values())
-        print_row(f"{best.rows:,}", figure(best.median), best.side, *cells)
+        print_row(f"{best.rows:,}", figure(best.median), best.solver, *cells)
 
 
 def compare_with_threads() -> None:

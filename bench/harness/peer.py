@@ -38,7 +38,7 @@ class Problem:
     def residual(self, x: Any) -> float:
         return float(np.linalg.norm(self.b - self.a @ x) / np.linalg.norm(self.b))
 
-    def measure(self, side: str, solve: Callable[[int], None], fetch: Callable[[], Any]) -> str:
+    def measure(self, solver: str, solve: Callable[[int], None], fetch: Callable[[], Any]) -> str:
         """`solve` runs that many iterations and waits for them; `fetch` gives x on the host."""
         solve(self.check_iterations)
         early_residual = self.residual(fetch())
@@ -49,7 +49,7 @@ class Problem:
             microseconds.append(1e6 * (time.perf_counter() - began) / self.iterations)
         return json.dumps(
             {
-                "side": side,
+                "solver": solver,
                 "rows": self.rows,
                 "early_residual": early_residual,
                 "residual": self.residual(fetch()),

@@ -1,6 +1,9 @@
-"""Prints docs/headlines.svg, the README's chart. Its figures are from docs/performance.md."""
+"""Prints docs/headlines.svg, the README's chart. Its figures are from docs/performance.md.
 
-from profiles import label
+Run it in bench/, as `python3 -m harness.headlines`.
+"""
+
+from harness.profiles import label
 
 # Each peer's time over Krait's, in geometric mean where there are several systems.
 RATIOS = {

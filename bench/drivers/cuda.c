@@ -1,4 +1,4 @@
-/* The GPU's sides: Krait's own, Krait with cuSPARSE as a callback, and MINRES or CG from cuSPARSE
+/* The GPU's solvers: Krait's own, Krait with cuSPARSE as a callback, and MINRES or CG from cuSPARSE
    and cuBLAS. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/side.h"
+#include "bench/drivers/solver.h"
 #include "cli/stopwatch.h"
 
 static void check_cuda(int status, const char *call) {
@@ -191,12 +191,12 @@ static void solve_with_libraries(void *state, const problem *p, int iterations) 
   check(kr_context_synchronize(p->context));
 }
 
-static const side callback_side = {"callback", prepare_callback, solve_with_krait};
-static const side library_side = {"library", prepare_library, solve_with_libraries};
+static const timed_solver callback_solver = {"callback", prepare_callback, solve_with_krait};
+static const timed_solver library_solver = {"library", prepare_library, solve_with_libraries};
 
 const char device_name[] = "cuda";
-const side *const sides[] = {&stored_side,   &stencil_side, &jacobi_side,
-                             &callback_side, &library_side, NULL};
+const timed_solver *const solvers[] = {&stored_solver,   &stencil_solver, &jacobi_solver,
+                                       &callback_solver, &library_solver, NULL};
 
 /* Of a copy within the device. */
 double memory_bandwidth(kr_context *context) {

@@ -3,8 +3,9 @@
 from typing import Any
 
 import scipy.sparse
-from peer import Problem
 from petsc4py import PETSc
+
+from harness.peer import Problem
 
 
 def assemble(problem: Problem, rows: slice, kind: str) -> Any:

@@ -5,16 +5,15 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tables import figure, print_heading, print_row
-from timings import (
+from harness.tables import figure, print_heading, print_row
+from harness.timings import (
     CHECK_ITERATIONS,
     CORES,
     FILE_CHECK_ITERATIONS,
-    HERE,
     SETUP,
     Timing,
     against,
-    by_side,
+    by_solver,
     check_answers,
     grid_bytes,
     print_mean,
@@ -26,8 +25,10 @@ from timings import (
 GRIDS = ((16, 500), (32, 500), (64, 500), (100, 500), (200, 200))  # and their iterations
 
 
-def time_on_gpu(program: Path, sizes: Sequence[object], sides: Sequence[str]) -> dict[str, Timing]:
-    return by_side(run([program, *sizes, "library", *sides], len(CORES)))
+def time_on_gpu(
+    program: Path, sizes: Sequence[object], solvers: Sequence[str]
+) -> dict[str, Timing]:
+    return by_solver(run([program, *sizes, "library", *solvers], len(CORES)))
 
 
 def start_table(program: Path, subject: str, *columns: str) -> float:
@@ -42,22 +43,22 @@ def time_cupy(grid: object, library: Timing, ours: Timing) -> str:
     """It stops by itself near machine precision, so it runs fewer iterations."""
     if not importlib.util.find_spec("cupy"):
         return "-"
-    script = [sys.executable, HERE / "cupy_minres.py", "minres", grid, 60, CHECK_ITERATIONS, 5]
-    cupy = by_side(run(script))["cupy"]
+    script = [sys.executable, "-m", "peers.cupy_minres", "minres", grid, 60, CHECK_ITERATIONS, 5]
+    cupy = by_solver(run(script))["cupy"]
     check_answers({"library": library}, cupy)
     return f"{figure(cupy.median)} ({cupy.median / ours.median:.0f}x stored)"
 
 
 def compare_grids(program: Path) -> None:
-    sides = ("stored", "stencil", "jacobi", "callback")
-    columns = ("n", "CuPy", "library loop", *sides, "floor")
+    solvers = ("stored", "stencil", "jacobi", "callback")
+    columns = ("n", "CuPy", "library loop", *solvers, "floor")
     bandwidth = start_table(program, "constant coefficients", *columns)
     for grid, iterations in GRIDS:
-        timings = time_on_gpu(program, ("minres", grid, iterations, CHECK_ITERATIONS, 7), sides)
+        timings = time_on_gpu(program, ("minres", grid, iterations, CHECK_ITERATIONS, 7), solvers)
         library = timings["library"]
         check_answers(timings, library)  # the diagonal is constant, so Jacobi agrees too
         cupy = time_cupy(grid, library, timings["stored"])
-        ours = (against(timings[side], library) for side in sides)
+        ours = (against(timings[solver], library) for solver in solvers)
         floor = figure(1e6 * grid_bytes(grid, varying=False) / bandwidth)
         print_row(f"{library.rows:,}", cupy, figure(library.median), *ours, floor)
 
@@ -77,14 +78,14 @@ def compare_varying_grids(program: Path) -> None:
 
 def compare_cg(program: Path) -> None:
     """A small cube takes so few iterations that the checks count, so squares are timed too."""
-    sides = ("stored", "jacobi", "callback")
-    print_heading("GPU, µs an iteration of CG", "grid", "iterations", "library loop", *sides)
+    solvers = ("stored", "jacobi", "callback")
+    print_heading("GPU, µs an iteration of CG", "grid", "iterations", "library loop", *solvers)
     cases = ((16, 65), (32, 130), ("64^2", 230), ("181^2", 500), (64, 250), (100, 300), (200, 200))
     for grid, iterations in cases:
-        timings = time_on_gpu(program, ("cg", grid, iterations, CHECK_ITERATIONS, 15), sides)
+        timings = time_on_gpu(program, ("cg", grid, iterations, CHECK_ITERATIONS, 15), solvers)
         library = timings["library"]
         check_answers(timings, library)
-        ours = (against(timings[side], library) for side in sides)
+        ours = (against(timings[solver], library) for solver in solvers)
         name = f"{grid}³" if isinstance(grid, int) else grid.replace("^2", "²")
         print_row(name, iterations, figure(library.median), *ours)
 

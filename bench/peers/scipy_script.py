@@ -8,20 +8,20 @@ import numpy as np
 import scipy.io
 import scipy.sparse.linalg as solvers
 
-LOOK_EVERY = 20  # iterations, which makes the looks cheap
+CHECK_EVERY = 20  # iterations, which makes the checks cheap
 
 
 def iterate_minres(a: Any, b: Any, rtol: float) -> Any:
-    """Its own test is not the residual, so a callback looks at that."""
+    """Its own test is not the residual, so a callback checks that."""
     steps = itertools.count(1)
     tolerance = rtol * np.linalg.norm(b)
 
-    def look(x: Any) -> None:
-        if next(steps) % LOOK_EVERY == 0 and np.linalg.norm(b - a @ x) <= tolerance:
+    def check_residual(x: Any) -> None:
+        if next(steps) % CHECK_EVERY == 0 and np.linalg.norm(b - a @ x) <= tolerance:
             raise StopIteration(x)
 
     try:
-        return solvers.minres(a, b, rtol=0, maxiter=10**6, callback=look)[0]
+        return solvers.minres(a, b, rtol=0, maxiter=10**6, callback=check_residual)[0]
     except StopIteration as solved:
         return solved.value
 

@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from binding import Array, Krait, describe, on_host, several
-from contractions import CONTRACTIONS, Contraction
-from tables import print_heading, print_row
+
+from harness.binding import Array, Krait, describe, on_host, several
+from harness.tables import print_heading, print_row
+from suites.contractions import CONTRACTIONS, Contraction
 
 Work = Callable[[], object]
 

@@ -16,11 +16,12 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.io
-from solving import known_solution, norm
-from tables import print_heading, print_row
+
+from harness.solving import known_solution, norm
+from harness.tables import print_heading, print_row
 
 KRAIT = Path(sys.argv[1]).parent / "cli/krait"
-SCIPY_SCRIPT = Path(__file__).resolve().parent / "scipy_script.py"
+SCIPY_SCRIPT = Path(__file__).resolve().parents[1] / "peers/scipy_script.py"
 RTOL = 1e-8
 MOST_SECONDS = 30
 LARGEST_TO_FACTOR = 150_000  # rows

@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import profiles
 import scipy.sparse
-from binding import Krait
-from rivals import FAILURES, MOST_SECONDS, RIVALS, RTOL, Answer, superlu
-from solving import SOLVED, Solver, known_solution
-from systems import Matrices, distance, name_of, own_b, random_like, read
-from tables import figure, print_heading, print_row
+
+from harness import profiles
+from harness.binding import Krait
+from harness.solving import SOLVED, Solver, known_solution
+from harness.tables import figure, print_heading, print_row
+from peers.rivals import FAILURES, MOST_SECONDS, RIVALS, RTOL, Answer, superlu
+from suites.systems import Matrices, distance, name_of, own_b, random_like, read
 
 
 @dataclass

@@ -13,9 +13,10 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 import scipy.sparse.linalg as peer
-from binding import Krait
-from solving import SOLVED, Solver
-from tables import figure, print_heading, print_row
+
+from harness.binding import Krait
+from harness.solving import SOLVED, Solver
+from harness.tables import figure, print_heading, print_row
 
 RTOL = 1e-8
 MOST_ITERATIONS = 5000

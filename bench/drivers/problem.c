@@ -1,4 +1,4 @@
-#include "bench/problem.h"
+#include "bench/drivers/problem.h"
 
 #include <complex.h>
 #include <math.h>

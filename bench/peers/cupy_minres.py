@@ -6,7 +6,8 @@ from typing import Any
 import cupy
 import cupyx.scipy.sparse
 import cupyx.scipy.sparse.linalg
-from peer import Problem
+
+from harness.peer import Problem
 
 
 def main() -> None:

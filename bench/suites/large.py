@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 import scipy.io
 import scipy.sparse
-from binding import Krait
-from peak import megabytes, start_watching
-from solving import Solver, known_solution, norm
-from systems import distance
-from tables import figure, print_heading, print_row
+
+from harness.binding import Krait
+from harness.peak import megabytes, start_watching
+from harness.solving import Solver, known_solution, norm
+from harness.tables import figure, print_heading, print_row
+from suites.systems import distance
 
 PROGRAMS = Path(sys.argv[1])
 RTOL = 1e-8
@@ -49,12 +50,12 @@ def ours(options: str, a: Any, b: Any) -> tuple[Any, str]:
 
 
 def theirs(options: str, a: Any, b: Any) -> tuple[Any, str]:
-    from rivals import petsc  # not at the top, since a GPU node may lack PETSc
+    from peers.rivals import petsc  # not at the top, since a GPU node may lack PETSc
 
     return petsc(a, b, options)[0], ""
 
 
-def run_side(
+def run_measured(
     solve: Callable[[Any, Any], tuple[Any, str]], a: Any
 ) -> tuple[float, float, float, str]:
     """Seconds, the megabytes that it added at its peak, the error, and its story."""
@@ -72,12 +73,12 @@ def run_side(
 def report(title: str, solve: Callable[[Any, Any], tuple[Any, str]], a: Any) -> None:
     """Each side has a process of its own, for its memory's sake."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        seconds, added, error, story = pool.submit(run_side, solve, a).result()
+        seconds, added, error, story = pool.submit(run_measured, solve, a).result()
     print_row(title, f"{a.shape[0]:,}", f"{seconds:.2f}", figure(added), f"{error:.0e}", story)
 
 
 def compare_on_cpu() -> None:
-    from rivals import CG, MUMPS
+    from peers.rivals import CG, MUMPS
 
     columns = ("solver", "rows", "s", "MB", "error", "preconditioners and iterations")
     print_heading("3-D Poisson, with set-up, on one core", *columns)

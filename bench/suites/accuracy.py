@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
-from binding import Krait
-from solving import SOLVED, Solver, known_solution
-from systems import distance, name_of, own_b, read
-from tables import print_heading, print_row
+
+from harness.binding import Krait
+from harness.solving import SOLVED, Solver, known_solution
+from harness.tables import print_heading, print_row
+from suites.systems import distance, name_of, own_b, read
 
 GOOD_ERROR = 2e-5
 DIRECT_MARGIN = 100

@@ -1,6 +1,6 @@
 /* A system to time: A x = b with b = A x*, where x*_i = 1 + sin(i^2). */
-#ifndef KRAIT_BENCH_PROBLEM_H
-#define KRAIT_BENCH_PROBLEM_H
+#ifndef KRAIT_BENCH_DRIVERS_PROBLEM_H
+#define KRAIT_BENCH_DRIVERS_PROBLEM_H
 
 #include <krait/krait.h>
 

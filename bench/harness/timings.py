@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tables import figure
+from harness.tables import figure
 
-HERE = Path(__file__).resolve().parent
 CORES = sorted(os.sched_getaffinity(0))
 
-# After this few iterations, rounding has not yet parted the sides' iterates.
+# After this few iterations, rounding has not yet parted the solvers' iterates.
 CHECK_ITERATIONS = 20
 # Real matrices can cost MINRES its orthogonality at once, and rounding then decides the residual:
 # SciPy's is about 10% above the least at step 4 on c-30, and 20% at step 5 on bloweybq.
@@ -68,7 +67,7 @@ def grid_bytes(grid: int, varying: bool) -> int:
 
 @dataclass
 class Timing:
-    side: str
+    solver: str
     rows: int
     early_residual: float
     residual: float
@@ -94,12 +93,12 @@ def run(command: Sequence[object], threads: int = 1, cores: Sequence[int] = CORE
     return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
 
 
-def by_side(objects: list[Any]) -> dict[str, Timing]:
-    return {o["side"]: Timing(**o) for o in objects}
+def by_solver(objects: list[Any]) -> dict[str, Timing]:
+    return {o["solver"]: Timing(**o) for o in objects}
 
 
 def check_answers(timings: dict[str, Timing], reference: Timing, slack: float = 2) -> None:
-    """Sides must agree closely after a few iterations, and roughly after all of them.
+    """Solvers must agree closely after a few iterations, and roughly after all of them.
 
     BiCGStab needs more slack, since rounding moves its erratic peaks.
     """
@@ -126,5 +125,5 @@ def print_mean(ratios: Sequence[float], peer: str) -> None:
 def time_petsc(sizes: Sequence[object], cores: Sequence[int]) -> dict[str, Timing]:
     """With a rank for each core, under the MPI that it came with."""
     mpirun = shutil.which("mpirun", path=str(Path(sys.executable).parent)) or "mpirun"
-    petsc = [mpirun, "-n", len(cores), sys.executable, HERE / "petsc_ksp.py", *sizes]
-    return by_side(run(petsc, 1, cores))
+    petsc = [mpirun, "-n", len(cores), sys.executable, "-m", "peers.petsc_ksp", *sizes]
+    return by_solver(run(petsc, 1, cores))

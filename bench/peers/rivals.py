@@ -29,11 +29,11 @@ FAILURES = (OutOfTimeError, RuntimeError, PETSc.Error)
 def stopwatch() -> Callable[[Any], None]:
     deadline = time.perf_counter() + MOST_SECONDS
 
-    def look(_: Any) -> None:
+    def check_time(_: Any) -> None:
         if time.perf_counter() > deadline:
             raise OutOfTimeError
 
-    return look
+    return check_time
 
 
 def scipy_minres(a: Any, b: Any, rtol: float) -> Answer:
@@ -47,7 +47,7 @@ def scipy_minres(a: Any, b: Any, rtol: float) -> Answer:
 
 
 def scipy_gmres(a: Any, b: Any) -> Answer:
-    look = stopwatch()
+    check_time = stopwatch()
     m = scipy_solvers.LinearOperator(a.shape, scipy_solvers.spilu(a.tocsc()).solve, dtype=a.dtype)
     x, info = scipy_solvers.gmres(
         a,
@@ -56,7 +56,7 @@ def scipy_gmres(a: Any, b: Any) -> Answer:
         restart=30,
         maxiter=MOST_ITERATIONS // 30,
         M=m,
-        callback=look,
+        callback=check_time,
         callback_type="x",
     )
     return x, info == 0

@@ -159,7 +159,7 @@ static double time_form(const slab *s, const char *form, char **counts) {
   const double megabytes = peak_megabytes();
   const double early_residual = true_residual(s);
 
-  printf("{\"side\": \"%s\", \"rows\": %" PRId64 ", \"microseconds\": [", form, s->total);
+  printf("{\"solver\": \"%s\", \"rows\": %" PRId64 ", \"microseconds\": [", form, s->total);
   for (int k = 0; k < count_from(counts[2]); k++) {
     printf("%s%.3f", k > 0 ? ", " : "", 1e6 * solve(s, solver, iterations) / iterations);
   }
@@ -174,7 +174,7 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &s.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &s.ranks);
   if (argc <= FIRST_FORM || (s.rank > 0 && !freopen("/dev/null", "w", stdout))) {
-    check(kr_set_error(KR_INVALID_ARGUMENT, "see bench/ranks.c for the arguments"));
+    check(kr_set_error(KR_INVALID_ARGUMENT, "see bench/drivers/ranks.c for the arguments"));
   }
   s.grid = count_from(argv[2]);
   s.total = s.grid * s.grid * s.grid;

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from tables import figure, print_heading, print_row
-from timings import (
+from harness.tables import figure, print_heading, print_row
+from harness.timings import (
     BYTES_PER_ROW,
     CHECK_ITERATIONS,
     CORES,
     FILE_CHECK_ITERATIONS,
     SETUP,
     against,
-    by_side,
+    by_solver,
     check_answers,
     grid_bytes,
     print_mean,
@@ -40,30 +40,30 @@ def bandwidth_of(program: Path, count: int) -> float:
 
 
 def race(
-    program: Path, sizes: Sequence[object], count: int, *sides: str
+    program: Path, sizes: Sequence[object], count: int, *solvers: str
 ) -> tuple[list[str], float]:
-    """The cells for PETSc's best format, Krait's sides and its set-up; the first side's ratio."""
+    """Cells for PETSc's best format, Krait's solvers and set-up; and the first one's ratio."""
     cores = CORES[:count]
-    ours = by_side(run([program, *sizes, *sides], count, cores))
+    ours = by_solver(run([program, *sizes, *solvers], count, cores))
     theirs = time_petsc(sizes, cores)
     best = min(theirs.values(), key=lambda t: t.median)
     check_answers(ours | theirs, next(iter(theirs.values())), 10 if sizes[0] == "bicgstab" else 2)
-    cells = [figure(best.median), best.side, *(against(t, best) for t in ours.values())]
-    first = ours[sides[0]]
+    cells = [figure(best.median), best.solver, *(against(t, best) for t in ours.values())]
+    first = ours[solvers[0]]
     return [*cells, setup_cost(first)], best.median / first.median
 
 
 def compare_grids(program: Path, method: str, varying: bool = False) -> None:
-    sides = ("stored",) if varying else ("stored", "stencil")
+    solvers = ("stored",) if varying else ("stored", "stencil")
     floor = ("floor",) if method == "minres" else ()
     title = f"CPU, µs an iteration of {method}" + (", variable coefficients" if varying else "")
-    print_heading(title, "n", "cores", "PETSc", "its best format", *sides, SETUP, *floor)
+    print_heading(title, "n", "cores", "PETSc", "its best format", *solvers, SETUP, *floor)
     ratios = []
     for grid, iterations in PETSC_CASES[method]:
         for count in (1, 2):
             checks = CHECK_ITERATIONS // (2 if method == "bicgstab" else 1)
             sizes = (method, f"{grid}~" if varying else grid, iterations, checks, 5)
-            cells, ratio = race(program, sizes, count, *sides)
+            cells, ratio = race(program, sizes, count, *solvers)
             moved = grid_bytes(grid, varying)
             cells += [figure(1e6 * moved / bandwidth_of(program, count)) for _ in floor]
             print_row(f"{grid**3:,}", count, *cells)
@@ -94,7 +94,7 @@ def measure_threads(program: Path) -> None:
     print_heading(title, "n", "1 thread", f"{threads} threads", "11 vectors / bandwidth")
     for grid, iterations in ((32, 500), (64, 200), (100, 100), (200, 30)):
         command = [program, "minres", grid, iterations, CHECK_ITERATIONS, 5, "stored"]
-        one, many = (by_side(run(command, t))["stored"] for t in (1, threads))
+        one, many = (by_solver(run(command, t))["stored"] for t in (1, threads))
         check_answers({"many": many}, one)
         floor = 1e6 * BYTES_PER_ROW * one.rows / bandwidth
         print_row(f"{one.rows:,}", figure(one.median), against(many, one), figure(floor))
@@ -107,7 +107,7 @@ def measure_busy_core(program: Path) -> None:
         try:
             for grid, iterations in ((32, 5000), (64, 500)):
                 command = [program, "minres", grid, iterations, CHECK_ITERATIONS, 5, "stored"]
-                one, two = (by_side(run(command, t, CORES[:2]))["stored"] for t in (1, 2))
+                one, two = (by_solver(run(command, t, CORES[:2]))["stored"] for t in (1, 2))
                 check_answers({"two": two}, one)
                 print_row(f"{one.rows:,}", figure(one.median), against(two, one))
         finally:

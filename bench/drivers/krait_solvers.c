@@ -1,4 +1,4 @@
-#include "bench/side.h"
+#include "bench/drivers/solver.h"
 
 #include <stdio.h>
 
@@ -43,6 +43,6 @@ static void *prepare_stencil(const problem *p) {
   return prepare_krait(p, a, "precond=none");
 }
 
-const side stored_side = {"stored", prepare_stored, solve_with_krait};
-const side jacobi_side = {"jacobi", prepare_jacobi, solve_with_krait};
-const side stencil_side = {"stencil", prepare_stencil, solve_with_krait};
+const timed_solver stored_solver = {"stored", prepare_stored, solve_with_krait};
+const timed_solver jacobi_solver = {"jacobi", prepare_jacobi, solve_with_krait};
+const timed_solver stencil_solver = {"stencil", prepare_stencil, solve_with_krait};

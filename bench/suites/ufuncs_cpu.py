@@ -20,8 +20,9 @@ from typing import Any
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for NumPy's norm; it is read at import
 
 import numpy as np
-from binding import Krait, describe, on_host
-from tables import figure, print_heading, print_row
+
+from harness.binding import Krait, describe, on_host
+from harness.tables import figure, print_heading, print_row
 
 N = 10**7
 SQUARE = (2500, 4000)

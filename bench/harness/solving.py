@@ -6,7 +6,8 @@ from ctypes import byref, c_char, c_double, c_int32, c_int64, c_void_p
 from typing import Any
 
 import numpy as np
-from binding import Array, Krait, KraitError, on_host
+
+from harness.binding import Array, Krait, KraitError, on_host
 
 CSR = 1
 SOLVED = ("converged", "least_squares", "solved_to_rounding")

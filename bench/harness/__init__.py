@@ -1,0 +1,1 @@
+"""What the suites share: the binding to Krait, timing, tables and charts."""

@@ -1,0 +1,1 @@
+"""The other libraries that Krait is compared with."""
