@@ -68,9 +68,7 @@ static kr_status write_exhibit(const exhibit *chosen, const arguments *args) {
   snprintf(recipe, sizeof recipe, "krait gallery %s %s", chosen->name, args->operands[1]);
   for (int k = SHIFT; k <= FLUX; k++) {
     if (values[k]) {
-      const size_t used = strlen(recipe);
-      snprintf(recipe + used, sizeof recipe - used, " %s %s", gallery_command.flags[k].name,
-               values[k]);
+      append(recipe, sizeof recipe, " %s %s", gallery_command.flags[k].name, values[k]);
     }
   }
 

@@ -6,27 +6,18 @@
 
 #include "cli/buffered_file.h"
 
-static bool make_room(history *self) {
-  const size_t capacity = self->capacity ? 2 * self->capacity : 1024;
-  step *steps = realloc(self->steps, capacity * sizeof *steps);
-  if (steps) {
-    self->steps = steps;
-    self->capacity = capacity;
-  }
-  return steps != NULL;
-}
-
 void history_add(history *self, const kr_progress *now) {
-  if (self->ran_out_of_memory || (self->count == self->capacity && !make_room(self))) {
-    self->ran_out_of_memory = true;
+  if (self->count == self->capacity && !self->ran_out_of_memory) {
+    self->capacity = self->capacity ? 2 * self->capacity : 1024;
+    step *steps = realloc(self->steps, self->capacity * sizeof *steps);
+    self->steps = steps ? steps : self->steps;
+    self->ran_out_of_memory = !steps;
+  }
+  if (self->ran_out_of_memory) {
     return;
   }
   self->tolerance = self->count == 0 ? now->tolerance : fmin(self->tolerance, now->tolerance);
   self->steps[self->count++] = (step){now->column, now->iteration, now->residual};
-}
-
-kr_status history_check(const history *self) {
-  return self->ran_out_of_memory ? FAIL(KR_OUT_OF_MEMORY, "out of memory for the history") : KR_OK;
 }
 
 kr_status history_write(const history *self, bool has_columns, const char *path) {

@@ -20,10 +20,6 @@ typedef struct history {
 } history;
 
 void history_add(history *self, const kr_progress *now);
-
-/* Fails if a step could not be kept. */
-kr_status history_check(const history *self);
-
 kr_status history_write(const history *self, bool has_columns, const char *path);
 
 #endif

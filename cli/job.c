@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/output.h"
@@ -37,6 +38,41 @@ static kr_status check_paths(const arguments *args) {
   return check_output(values[OUTPUT], inputs, count - 1);
 }
 
+/* A solver reads each, so that they are written as --shift is. */
+static kr_status parse_with(kr_solver *reader, const char *list, shifts *out) {
+  for (const char *word = list; word; out->count++) {
+    const int length = (int)strcspn(word, ",");
+    char option[128];
+    const bool fits =
+        (size_t)snprintf(option, sizeof option, "shift=%.*s", length, word) < sizeof option;
+    REQUIRE(fits && !strpbrk(option, " \t\r\n") && kr_solver_set_options(reader, option) == KR_OK,
+            "--shifts has '%.*s'; it must be finite numbers between commas, as in 0.1,0.2,1-2i",
+            length, word);
+    kr_complex *value = &out->values[out->count];
+    TRY(kr_solver_get_shift(reader, &value->re, &value->im));
+    word = word[length] ? word + length + 1 : NULL;
+  }
+  return KR_OK;
+}
+
+static kr_status parse_shifts(const char *list, shifts *out) {
+  if (!list) {
+    return KR_OK;
+  }
+  out->values = calloc(strlen(list) / 2 + 1, sizeof *out->values);
+  if (!out->values) {
+    return FAIL(KR_OUT_OF_MEMORY, "out of memory for the shifts");
+  }
+  kr_operator *any = NULL;
+  kr_solver *reader = NULL;
+  kr_status status = kr_operator_identity(NULL, KR_F64, 0, &any);
+  status = status ? status : kr_solver_create(any, NULL, &reader);
+  status = status ? status : parse_with(reader, list, out);
+  kr_solver_destroy(reader);
+  kr_operator_destroy(any);
+  return status;
+}
+
 kr_status read_flags(job *j) {
   const char *const *values = j->args->values;
   const char *precision = values[PRECISION] ? values[PRECISION] : "double";
@@ -59,12 +95,35 @@ kr_status read_flags(job *j) {
 
 static kr_status read_null_space(job *j) {
   const char *source = j->args->values[NULL_SPACE];
-  if (!source) {
-    return KR_OK;
+  if (source && strcmp(source, "constant") == 0) {
+    const kr_array one = kr_array_scalar(&(double){1}, KR_F64);
+    return kr_array_full(NULL, j->summary.single ? KR_F32 : KR_F64, 1, &j->cols.own, KR_C_ORDER,
+                         &one, &j->null_space.array, &j->null_space.owner);
   }
-  return strcmp(source, "constant") == 0
-             ? vector_of_ones(j->summary.single ? KR_F32 : KR_F64, j->cols.own, &j->null_space)
-             : vector_read(source, &j->how, "the null space", j->cols, &j->null_space);
+  return vector_read(source, &j->how, "the null space", j->cols, &j->null_space);
+}
+
+static kr_status convert_fields(const char *path, const vector *column, job *j) {
+  REQUIRE(columns_of(column) == 1, "%s: the fields must be one column", path);
+  TRY(vector_create(NULL, KR_I32, j->cols.own, 1, &j->fields));
+  for (int64_t k = 0; k < j->cols.own; k++) {
+    const double complex field = element(&column->array, k);
+    REQUIRE(field == 0 || field == 1, "%s: entry %" PRId64 " is %g; the fields must be 0 or 1",
+            path, j->cols.first + k + 1, creal(field));
+    ((int32_t *)j->fields.array.data)[k] = field == 1;
+  }
+  return KR_OK;
+}
+
+static kr_status read_hints(job *j) {
+  const char *path = j->args->values[FIELDS];
+  TRY(vector_read(j->args->values[NEAR_NULL], &j->how, "the near-null vectors", j->cols,
+                  &j->near_null));
+  vector column = {0};
+  kr_status status = vector_read(path, &j->how, "the fields", j->cols, &column);
+  status = status || !path ? status : convert_fields(path, &column, j);
+  kr_buffer_destroy(column.owner);
+  return status;
 }
 
 /* The b that was named, or else the one that came with the matrix, if there is either. */
@@ -91,7 +150,6 @@ static extent divide_columns(extent rows, int64_t cols) {
 }
 
 kr_status read_files(job *j, kr_sparse *matrix) {
-  const char *guess_path = j->args->values[GUESS];
   kr_file_info info;
   TRY(read_input(j->args->operands[0], &j->how, NULL, &j->file, &info));
   j->rows = (extent){info.first_row, info.rows, info.total_rows};
@@ -99,6 +157,6 @@ kr_status read_files(job *j, kr_sparse *matrix) {
   TRY(kr_file_sparse(j->file, matrix));
   TRY(read_b(j, &info));
   TRY(read_null_space(j));
-  TRY(read_hints(j->args->values[NEAR_NULL], j->args->values[FIELDS], &j->how, j->cols, &j->hints));
-  return guess_path ? vector_read(guess_path, &j->how, "the guess", j->cols, &j->x) : KR_OK;
+  TRY(read_hints(j));
+  return vector_read(j->args->values[GUESS], &j->how, "the guess", j->cols, &j->x);
 }

@@ -3,10 +3,9 @@
 #define KRAIT_CLI_JOB_H
 
 #include "cli/command.h"
-#include "cli/hints.h"
 #include "cli/progress.h"
-#include "cli/shifts.h"
 #include "cli/summary.h"
+#include "cli/vectors.h"
 
 /* Its flags. */
 enum {
@@ -26,6 +25,11 @@ enum {
   FIELDS
 };
 
+typedef struct shifts {
+  int64_t count;
+  kr_complex *values;
+} shifts;
+
 typedef struct job {
   const arguments *args;
   const char *device;
@@ -37,8 +41,7 @@ typedef struct job {
   kr_context *context;
   kr_operator *a;
   kr_solver *solver;
-  vector b, x, null_space;
-  hints hints;
+  vector b, x, null_space, near_null, fields;
   shifts shifts;
   history history;
   progress progress;

@@ -1,9 +1,10 @@
 #include "cli/progress.h"
 
 #include <math.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
-#include "cli/interrupt.h"
 #include "cli/processes.h"
 #include "cli/stopwatch.h"
 #include "cli/text.h"
@@ -11,6 +12,32 @@
 enum { BAR_WIDTH = 24 }; /* so that the line fits in 80 columns */
 
 static const double seconds_between_drawings = 0.1;
+
+static atomic_int caught;
+static _Atomic double deadline;
+
+/* timeout(1) and batch systems send one request twice over, to the process and to its group. */
+static const double seconds_of_echo = 1;
+
+static void note_signal(int number) {
+  if (caught == 0) {
+    deadline = seconds_now() + seconds_of_echo;
+    caught = number;
+  } else if (seconds_now() > deadline) {
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+  }
+}
+
+static void catch_interrupts(void) {
+  const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+  sigaction(SIGINT, &action, NULL);
+  sigaction(SIGTERM, &action, NULL);
+}
+
+const char *interruption(void) {
+  return caught == 0 ? NULL : caught == SIGINT ? "SIGINT" : "SIGTERM";
+}
 
 /* The digits gained of those needed, or the iterations used of those allowed: whichever will end
    the solve sooner. */

@@ -16,6 +16,10 @@ typedef struct progress {
 /* Becomes the solver's monitor. The caller has set `history` and `choice`, and zeroed the rest. */
 kr_status progress_start(progress *self, kr_solver *solver);
 
+/* "SIGINT" or "SIGTERM" if one has come since progress_start, or else null. The first signal only
+   stops the solve. Another, a second or more later, ends the process. */
+const char *interruption(void);
+
 /* Erases the bar. */
 void progress_finish(const progress *self);
 

@@ -4,12 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/interrupt.h"
 #include "cli/job.h"
 #include "cli/plot/convergence.h"
 #include "cli/stopwatch.h"
 #include "cli/text.h"
-#include "cli/warnings.h"
 
 /* Each process must have enough work for its GPU. Only one that is alone can move later. */
 static kr_status choose_device(job *j, const kr_sparse *matrix) {
@@ -44,8 +42,10 @@ static kr_status make_solver(job *j, const kr_sparse *matrix) {
   j->summary.solver = j->solver;
   TRY(j->summary.mixed ? kr_solver_set_options(j->solver, "precision=mixed") : KR_OK);
   TRY(kr_solver_set_guess(j->solver, j->args->values[GUESS] != NULL));
-  TRY(give_hints(&j->hints, j->solver));
-  return kr_solver_set_null_space(j->solver, j->null_space.owner ? &j->null_space.array : NULL);
+  const kr_hints hints = {.near_null = array_or_null(&j->near_null),
+                          .fields = array_or_null(&j->fields)};
+  TRY(kr_solver_set_hints(j->solver, &hints));
+  return kr_solver_set_null_space(j->solver, array_or_null(&j->null_space));
 }
 
 static kr_status describe_matrix(job *j) {
@@ -155,7 +155,9 @@ static bool keeps_history(const job *j) {
 static kr_status write_history(job *j) {
   const char *table = j->args->values[HISTORY];
   const char *picture = j->args->values[PLOT];
-  TRY(history_check(&j->history));
+  if (j->history.ran_out_of_memory) {
+    return FAIL(KR_OUT_OF_MEMORY, "out of memory for the history");
+  }
   TRY(table ? history_write(&j->history, columns_of(&j->x) > 1, table) : KR_OK);
   return picture ? plot_convergence(&j->history, &j->summary, j->args->operands[0], picture)
                  : KR_OK;
@@ -221,7 +223,8 @@ static kr_status run(const arguments *args) {
   kr_buffer_destroy(j.b.owner);
   kr_buffer_destroy(j.x.owner);
   kr_buffer_destroy(j.null_space.owner);
-  destroy_hints(&j.hints);
+  kr_buffer_destroy(j.near_null.owner);
+  kr_buffer_destroy(j.fields.owner);
   free(j.shifts.values);
   free(j.history.steps);
   kr_solver_destroy(j.solver);

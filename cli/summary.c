@@ -2,18 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
 
-#include "cli/attempts.h"
 #include "cli/text.h"
 #include "cli/vectors.h"
-
-static const char *precision_of(const summary *s) {
-  if (s->mixed) {
-    return "mixed";
-  }
-  return s->single ? "single" : "double";
-}
 
 static void print_headline(const kr_report *report) {
   if (!is_solved(report)) {
@@ -70,6 +62,37 @@ static void print_error(const summary *s) {
   }
 }
 
+static void print_factorisation(const summary *s) {
+  const kr_preconditioner_info info = attempt_at(s, -1).precond;
+  if (info.has_inertia) {
+    printf("  inertia   %s positive, %s negative and %s zero eigenvalues\n",
+           grouped(info.positive).s, grouped(info.negative).s, grouped(info.zero).s);
+  }
+  if (info.perturbed > 0) {
+    printf("  pivots    %s replaced, as too small\n", grouped(info.perturbed).s);
+  }
+}
+
+static void print_attempts(const summary *s) {
+  if (s->report.attempts < 2) {
+    return;
+  }
+  printf("\n%s  preconditioner  method    iterations  residual  why\n",
+         s->mixed ? "  precision" : "");
+  for (int64_t k = 0; k < s->report.attempts; k++) {
+    const kr_attempt t = attempt_at(s, k);
+    if (s->mixed) {
+      printf("  %-9s", precision_of_attempt(&t));
+    }
+    if (*t.method) {
+      printf("  %-14s  %-8s  %10s  %.2e  %s\n", t.precond.name, t.method, grouped(t.iterations).s,
+             t.residual, t.reason);
+    } else {
+      printf("  %-14s  %-30s  %s\n", t.precond.name, "could not be set up", t.reason);
+    }
+  }
+}
+
 void print_summary(const summary *s) {
   const kr_report *report = &s->report;
   print_headline(report);
@@ -100,64 +123,39 @@ void print_summary(const summary *s) {
   }
 }
 
-/* What each column has, and the whole has for its worst. */
-static void add_outcome(json_object *object, const summary *s, const kr_report *report) {
-  json_text(object, "status", kr_outcome_name(report->outcome));
-  json_text(object, "message", report->message);
-  json_integer(object, "iterations", report->iterations);
-  json_integer(object, "restarts", report->restarts);
-  json_real(object, "residual", report->residual);
-  json_real(object, "error_estimate", report->error_estimate);
-  json_real(object, "normal_residual", report->normal_residual);
-  if (s->has_null_space) {
-    json_real(object, "removed", report->removed);
+static void explain_distance(const summary *s) {
+  if (s->report.outcome == KR_LEAST_SQUARES) {
+    fputs("x is not x* because damping, or the cut-off of small singular values, shortens it.\n",
+          stderr);
+  } else if (s->matrix.rows == s->matrix.cols && !isnan(s->report.error_estimate)) {
+    fputs("x solves the system but is not x*: to this precision, x* is not the only solution.\n",
+          stderr);
   }
-  json_real(object, "norm_estimate", report->norm_estimate);
-  json_real(object, "condition_estimate", report->condition_estimate);
-  json_real(object, "preconditioned_condition_estimate", report->preconditioned_condition_estimate);
 }
 
-static void add_columns(json_object *whole, const summary *s) {
-  json_key(whole, "columns");
-  for (int64_t k = 0; k < s->report.columns; k++) {
-    const kr_report report = report_on(s, k);
-    json_object object = {0};
-    printf(k == 0 ? "[" : ", ");
-    add_outcome(&object, s, &report);
-    if (s->shifts) {
-      json_real(&object, "shift_real", s->shifts[k].re);
-      json_real(&object, "shift_imaginary", s->shifts[k].im);
-    }
-    json_close(&object);
-  }
-  putchar(']');
+/* Whether x is further from x* than rounding or the estimate of its error explains. */
+static bool is_distant(const summary *s) {
+  const double rounding = s->single ? 1e-2 : 1e-5;
+  const double margin = 100;
+  return s->error > fmax(rounding, margin * s->report.error_estimate);
 }
 
-void print_summary_json(const summary *s) {
+/* The summary has a failure's whole message. Of a success's, only the lost digits are news. */
+void print_warnings(const summary *s) {
   const kr_report *report = &s->report;
-  json_object object = {0};
-  add_outcome(&object, s, report);
-  json_text(&object, "method", report->method);
-  json_text(&object, "precond", report->precond);
+  fflush(stdout);
+  if (!is_solved(report)) {
+    return;
+  }
+  const char *digits = strstr(report->message, "the error in x is");
+  if (digits && strstr(digits, "digit")) {
+    fprintf(stderr, "Warning: %s.\n", digits);
+  }
   if (*report->unused_hints) {
-    json_text(&object, "unused_hints", report->unused_hints);
+    fprintf(stderr, "Warning: preconditioner %s has no use for %s.\n", report->precond,
+            report->unused_hints);
   }
-  json_text(&object, "device", s->device);
-  json_integer(&object, "ranks", process_count());
-  json_text(&object, "precision", precision_of(s));
-  json_integer(&object, "rows", s->matrix.rows);
-  json_integer(&object, "cols", s->matrix.cols);
-  json_integer(&object, "nonzeros", s->matrix.nonzeros);
-  if (s->has_error) {
-    json_real(&object, "error", s->error);
+  if (s->has_error && is_distant(s)) {
+    explain_distance(s);
   }
-  json_real(&object, "read_seconds", s->read_seconds);
-  json_real(&object, "setup_seconds", s->setup_seconds);
-  json_real(&object, "solve_seconds", report->solve_seconds);
-  if (report->columns > 1 || s->shifts) {
-    add_columns(&object, s);
-  }
-  add_attempts(&object, s);
-  json_close(&object);
-  putchar('\n');
 }

@@ -40,7 +40,14 @@ static inline const char *precision_of_attempt(const kr_attempt *attempt) {
   return attempt->is_single ? "single" : "double";
 }
 
+static inline const char *precision_of(const summary *s) {
+  return s->mixed ? "mixed" : s->single ? "single" : "double";
+}
+
 void print_summary(const summary *s);
 void print_summary_json(const summary *s);
+
+/* Says on standard error why a solved x may still not be the one that was wanted. */
+void print_warnings(const summary *s);
 
 #endif

@@ -64,16 +64,11 @@ kr_status vector_from_file(kr_file *file, const char *path, const char *role, ex
   return kr_array_copy(&dense, &target);
 }
 
-kr_status vector_of_ones(kr_dtype dtype, int64_t length, vector *out) {
-  TRY(vector_create(NULL, dtype, length, 1, out));
-  for (int64_t k = 0; k < length; k++) {
-    set_element(&out->array, k, 1);
-  }
-  return KR_OK;
-}
-
 kr_status vector_read(const char *path, const reading *how, const char *role, extent length,
                       vector *out) {
+  if (!path) {
+    return KR_OK;
+  }
   kr_file *file = NULL;
   kr_status status = read_input(path, how, &length, &file, &(kr_file_info){0});
   status = status ? status : vector_from_file(file, path, role, length, out);
@@ -82,14 +77,9 @@ kr_status vector_read(const char *path, const reading *how, const char *role, ex
 }
 
 kr_status vector_make_complex(vector *v) {
-  if (is_complex(v->array.dtype)) {
-    return KR_OK;
-  }
   vector wide;
-  TRY(vector_create(NULL, complex_like(v->array.dtype), v->array.shape[0], columns_of(v), &wide));
-  for (int64_t k = 0; k < v->array.shape[0] * columns_of(v); k++) {
-    set_element(&wide.array, k, element(&v->array, k));
-  }
+  TRY(kr_array_convert(&v->array, NULL, complex_like(v->array.dtype), KR_C_ORDER, &wide.array,
+                       &wide.owner));
   kr_buffer_destroy(v->owner);
   *v = wide;
   return KR_OK;
@@ -103,9 +93,9 @@ static double known_solution(int64_t k) {
 static kr_status apply(kr_context *context, kr_operator *a, const vector *x, const vector *y) {
   vector input = {0};
   vector output = {0};
-  kr_status status = vector_create(context, x->array.dtype, x->array.shape[0], 1, &input);
+  kr_status status =
+      kr_array_convert(&x->array, context, x->array.dtype, KR_C_ORDER, &input.array, &input.owner);
   status = status ? status : vector_create(context, y->array.dtype, y->array.shape[0], 1, &output);
-  status = status ? status : kr_array_copy(&x->array, &input.array);
   status = agree(status);
   status = status ? status : kr_operator_apply(a, &input.array, &output.array);
   status = status ? status : kr_array_copy(&output.array, &y->array);

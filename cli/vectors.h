@@ -33,15 +33,17 @@ static inline int64_t columns_of(const vector *v) {
   return v->array.ndim == 2 ? v->array.shape[1] : 1;
 }
 
-/* Reads columns of `length` elements, or a single row, which `role` names in messages. */
+static inline const kr_array *array_or_null(const vector *v) {
+  return v->owner ? &v->array : NULL;
+}
+
+/* Reads columns of `length` elements, or a single row. `role` names the vector in messages. A null
+   path reads nothing. */
 kr_status vector_read(const char *path, const reading *how, const char *role, extent length,
                       vector *out);
 kr_status vector_from_file(kr_file *file, const char *path, const char *role, extent length,
                            vector *out);
 
-kr_status vector_of_ones(kr_dtype dtype, int64_t length, vector *out);
-
-/* Makes a real vector complex. */
 kr_status vector_make_complex(vector *v);
 
 /* b = (A - shift I) x* for x*_i = 1 + sin(i^2), i from 1: a solution that is known, and not

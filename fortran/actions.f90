@@ -9,7 +9,7 @@ module krait_actions
   use krait_operators
   implicit none
   private
-  public :: make_callback, connect, link_to
+  public :: make_callback, connect
 
   character(*), parameter, public :: lacks_adjoint = &
     'has_adjoint was given, but the type does not override apply_adjoint'
@@ -31,7 +31,7 @@ module krait_actions
   end type
 
   ! What C has as the callback's `user`.
-  type, public :: link
+  type :: link
     class(kr_action), pointer :: action => null()
     logical :: owns_action = .false.
   end type
@@ -122,34 +122,30 @@ contains
     deallocate (to)
   end subroutine
 
-  function link_to(action)
-    class(kr_action), intent(inout), target :: action
-    type(link), pointer :: link_to
-
-    allocate (link_to)
-    link_to%action => action
-  end function
-
-  ! The operator takes the link over, even if it cannot be made.
-  subroutine connect(op, to, dtype, rows, cols, symmetry, has_adjoint, context, is_native, stat, &
-                     errmsg)
+  ! With `owns_action`, the operator deallocates the action, even if it cannot be made.
+  subroutine connect(op, action, dtype, rows, cols, symmetry, has_adjoint, context, is_native, &
+                     owns_action, stat, errmsg)
     type(kr_operator), intent(inout) :: op
-    type(link), pointer, intent(in) :: to
+    class(kr_action), intent(inout), target :: action
     integer, intent(in) :: dtype
     class(*), intent(in) :: rows
     class(*), intent(in), optional :: cols
     integer, intent(in), optional :: symmetry
     logical, intent(in), optional :: has_adjoint
     type(kr_context), intent(in), optional :: context
-    logical, intent(in) :: is_native
+    logical, intent(in) :: is_native, owns_action
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     procedure(kr_apply_fn), pointer :: forward, adjoint
     character(:), allocatable :: device
+    type(link), pointer :: to
     type(kr_operator) :: made
     integer(int64) :: height
     integer :: status
 
+    allocate (to)
+    to%action => action
+    to%owns_action = owns_action
     forward => run_forward
     adjoint => run_adjoint
     height = integer_or(0_int64, rows)
@@ -181,10 +177,8 @@ contains
     type(kr_context), intent(in), optional :: context
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(link), pointer :: to
 
-    to => link_to(action)
-    call connect(op, to, dtype_of(mold), rows, cols, symmetry, has_adjoint, context, .false., &
-                 stat, errmsg)
+    call connect(op, action, dtype_of(mold), rows, cols, symmetry, has_adjoint, context, &
+                 is_native=.false., owns_action=.false., stat=stat, errmsg=errmsg)
   end subroutine
 end module

@@ -4,7 +4,6 @@ module krait_operators
   use krait_arrays
   use krait_c_api
   use krait_errors
-  use krait_numbers
   use krait_products
   use krait_vectors
   implicit none

@@ -159,9 +159,8 @@ static void draw_attempts(chart *c, const history *h) {
       ink = palette[c->keys % COLOURS];
       draw_curve(c, h->steps + from, h->steps + to + 1, ink);
       label key = name_method(attempt.method, attempt.precond.name);
-      const size_t used = strlen(key.s);
       if (s->mixed) {
-        snprintf(key.s + used, sizeof key.s - used, ", %s", precision_of_attempt(&attempt));
+        append(key.s, sizeof key.s, ", %s", precision_of_attempt(&attempt));
       }
       add_curve_key(c, ink, key.s);
     }
@@ -244,6 +243,6 @@ kr_status plot_convergence(history *h, const summary *s, const char *source, con
              s->report.residual);
     draw_mark(&c, add_key(&c, checked.s), "#333");
   }
-  svg_end(c.svg);
+  fputs("</svg>\n", c.svg);
   return buffered_file_save(&picture);
 }

@@ -136,7 +136,7 @@ static void draw(const raster *r, const kr_sparse *a, const char *symmetry, cons
     draw_cells(r);
     draw_legend(r, r->rows == a->rows && r->cols == a->cols);
   }
-  svg_end(r->svg);
+  fputs("</svg>\n", r->svg);
 }
 
 kr_status plot_pattern(const kr_sparse *a, const char *symmetry, const char *source,

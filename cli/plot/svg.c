@@ -28,10 +28,6 @@ void svg_begin(FILE *svg, point size, const char *source, const char *findings) 
   svg_words(svg, (point){MARGIN, 72}, MUTED, "%s", findings);
 }
 
-void svg_end(FILE *svg) {
-  fputs("</svg>\n", svg);
-}
-
 static void open_words(FILE *svg, point at, const char *attributes) {
   fprintf(svg, "<text x=\"%.1f\" y=\"%.1f\"%s>", at.x, at.y, attributes);
 }

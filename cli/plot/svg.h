@@ -21,7 +21,6 @@ typedef struct box {
 
 /* The title is the name of the file `source`, and `findings` go under it. */
 void svg_begin(FILE *svg, point size, const char *source, const char *findings);
-void svg_end(FILE *svg);
 
 /* Whatever their bytes, the words stay plain text. */
 void svg_words(FILE *svg, point at, const char *attributes, const char *format, ...)

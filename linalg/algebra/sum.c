@@ -148,7 +148,20 @@ static kr_status measure_lines(const grid *g, int axis, line *lines) {
   return KR_OK;
 }
 
-static kr_status place_blocks(const grid *g, line *rows, line *cols, kr_operator **out) {
+enum { MOST_LINES = 1024 };
+
+static bool is_within_limits(const grid *g) {
+  return kr_min(g->counts[0], g->counts[1]) >= 1 &&
+         kr_max(g->counts[0], g->counts[1]) <= MOST_LINES;
+}
+
+static kr_status build_block_matrix(const grid *g, kr_operator **out) {
+  KR_REQUIRE(is_within_limits(g), "there are %dx%d blocks; each count must be from 1 to %d",
+             g->counts[0], g->counts[1], MOST_LINES);
+  KR_TRY(kr_check_parts(g->counts[0] * g->counts[1], g->blocks, "block", true));
+
+  line rows[MOST_LINES + 1] = {0};
+  line cols[MOST_LINES + 1] = {0};
   KR_TRY(measure_lines(g, 0, rows));
   KR_TRY(measure_lines(g, 1, cols));
   const int64_t size[] = {rows[g->counts[0]].start, cols[g->counts[1]].start};
@@ -167,22 +180,6 @@ static kr_status place_blocks(const grid *g, line *rows, line *cols, kr_operator
   }
   finish_sum(*out);
   return KR_OK;
-}
-
-enum { MOST_LINES = 1024 };
-
-static bool is_within_limits(const grid *g) {
-  return kr_min(g->counts[0], g->counts[1]) >= 1 &&
-         kr_max(g->counts[0], g->counts[1]) <= MOST_LINES;
-}
-
-static kr_status build_block_matrix(const grid *g, kr_operator **out) {
-  const int *counts = g->counts;
-  KR_REQUIRE(is_within_limits(g), "there are %dx%d blocks; each count must be from 1 to %d",
-             counts[0], counts[1], MOST_LINES);
-  KR_TRY(kr_check_parts(counts[0] * counts[1], g->blocks, "block", true));
-  line lines[2][MOST_LINES + 1] = {0};
-  return place_blocks(g, lines[0], lines[1], out);
 }
 
 kr_status kr_operator_block_matrix(int rows, int cols, kr_operator *const *blocks,

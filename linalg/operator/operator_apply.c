@@ -3,6 +3,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/runtime/memory.h"
+#include "krait/product.h"
 #include "linalg/operator/matvec.h"
 #include "linalg/routines/assign.h"
 
@@ -96,11 +97,6 @@ static kr_status check_operands(const kr_operator *op, bool adjoint, const kr_ar
              : KR_OK;
 }
 
-static kr_status apply(const char *caller, kr_operator *op, const kr_array *x, const kr_array *y) {
-  (void)caller;
-  return apply_checked(kr_matvec_of(op, x->dtype), x, y);
-}
-
 static kr_status apply_adjoint(const char *caller, kr_operator *op, const kr_array *x,
                                const kr_array *y) {
   kr_matvec adjoint;
@@ -134,25 +130,27 @@ static kr_status apply_transpose(const char *caller, kr_operator *op, const kr_a
   return kr_scope_end(&scope, apply_between_conjugates(caller, op, x, y, &scope));
 }
 
-typedef kr_status form(const char *caller, kr_operator *op, const kr_array *x, const kr_array *y);
-
-static kr_status apply_as(const char *caller, form *act, kr_operator *op, const kr_array *x,
+static kr_status apply_as(const char *caller, kr_transpose form, kr_operator *op, const kr_array *x,
                           const kr_array *y) {
   kr_context *context = kr_context_of(op);
   kr_enter(context);
-  kr_status status = kr_prefix_error(caller, check_operands(op, act != apply, x, y));
-  status = status ? status : act(caller, op, x, y);
+  kr_status status = kr_prefix_error(caller, check_operands(op, form != KR_NO_TRANSPOSE, x, y));
+  if (status == KR_OK && form == KR_NO_TRANSPOSE) {
+    status = apply_checked(kr_matvec_of(op, x->dtype), x, y);
+  } else if (status == KR_OK) {
+    status = (form == KR_ADJOINT ? apply_adjoint : apply_transpose)(caller, op, x, y);
+  }
   return kr_leave(context, agree_if_outermost(context, status));
 }
 
 kr_status kr_operator_apply(kr_operator *op, const kr_array *x, const kr_array *y) {
-  return apply_as(__func__, apply, op, x, y);
+  return apply_as(__func__, KR_NO_TRANSPOSE, op, x, y);
 }
 
 kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
-  return apply_as(__func__, apply_adjoint, op, x, y);
+  return apply_as(__func__, KR_ADJOINT, op, x, y);
 }
 
 kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x, const kr_array *y) {
-  return apply_as(__func__, apply_transpose, op, x, y);
+  return apply_as(__func__, KR_TRANSPOSE, op, x, y);
 }

@@ -100,15 +100,6 @@ static kr_status write_coordinates(kr_output *output, const kr_sparse *matrix,
   return KR_OK;
 }
 
-static kr_status write_sparse(const kr_sparse *matrix, const kr_coordinates *c,
-                              const kr_array *values, const char *path, const char *comment) {
-  kr_prepare_decimals();
-  kr_output output;
-  kr_status status = kr_output_open(path, &output);
-  status = status ? status : write_coordinates(&output, matrix, c, values, comment);
-  return kr_output_close(&output, status);
-}
-
 kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char *comment) {
   kr_coordinates coordinates;
   kr_array values;
@@ -116,7 +107,13 @@ kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char 
   kr_status status = kr_prefix_error(__func__, kr_coordinates_of(matrix, &coordinates));
   status =
       status ? status : kr_array_stage(&matrix->values, kr_context_resolve(NULL), &values, &copy);
-  status = status ? status : write_sparse(matrix, &coordinates, &values, path, comment);
+  if (status == KR_OK) {
+    kr_prepare_decimals();
+    kr_output output;
+    status = kr_output_open(path, &output);
+    status = status ? status : write_coordinates(&output, matrix, &coordinates, &values, comment);
+    status = kr_output_close(&output, status);
+  }
   kr_buffer_destroy(copy);
   kr_coordinates_destroy(&coordinates);
   return status;
