@@ -6,7 +6,7 @@
 
 #include "cli/failure.h"
 
-/* It must stay in one place while it is open. */
+/* It must not move while it is open, since `stream` points to `text` and `length`. */
 typedef struct buffered_file {
   FILE *stream;
   const char *path;
@@ -16,7 +16,7 @@ typedef struct buffered_file {
 
 kr_status buffered_file_open(buffered_file *self, const char *path);
 
-/* Writes the file, and frees the draft in any case. */
+/* Writes the file with kr_text_write, and frees the text even after a failure. */
 kr_status buffered_file_save(buffered_file *self);
 
 #endif

@@ -22,7 +22,8 @@ static spelling flag_for(const kr_option *option) {
   return name;
 }
 
-/* A guess is a file here, which --x0 names; and --precision is that of the files too. */
+/* Two solver options are not flags: --x0 replaces guess, and the command has its own --precision,
+   which applies to the files too. */
 static bool is_offered(const kr_option *option) {
   return strcmp(option->name, "guess") != 0 && strcmp(option->name, "precision") != 0;
 }

@@ -18,7 +18,8 @@ static kr_status check_sums(const kr_array *values) {
   return KR_OK;
 }
 
-/* An operator sorts its entries and adds up those in one place. It is given only what is stored. */
+/* Making an operator sorts the entries and sums duplicates. It is declared general, so that a
+   stored triangle is not expanded. */
 static kr_status write_entries(kr_file *file, const char *path, const char *comment) {
   kr_sparse given;
   TRY(kr_file_sparse(file, &given));

@@ -4,7 +4,7 @@
 
 enum { FIRST_REVIEW = 16 };
 
-/* Threads count for their square root, since they share the memory's bandwidth. */
+/* The CPU's speed-up is taken as sqrt(threads), since the threads share the memory's bandwidth. */
 kr_status weigh_devices(kr_dtype dtype, int64_t rows, int64_t nonzeros, int threads,
                         device_choice *out) {
   double unused = 0;
@@ -18,13 +18,15 @@ kr_status weigh_devices(kr_dtype dtype, int64_t rows, int64_t nonzeros, int thre
   return KR_OK;
 }
 
-/* A matrix that starts on a GPU is never stored for the CPU, so only the opening counts. */
+/* A matrix that starts on a GPU is never stored for the CPU, so only the cost of opening the GPU
+   counts. */
 bool is_worth_a_gpu(const device_choice *self) {
   const double short_solve = 200; /* iterations */
   return short_solve * self->saving > self->opening;
 }
 
-/* The steps that are left, at the rate of the later half of those so far. */
+/* Extrapolates the remaining steps from the rate of convergence over the last half of the
+   iterations. */
 static double forecast(const device_choice *self, const kr_progress *now) {
   const double done = (double)now->iteration;
   const double gained = log(self->residual / now->residual);
@@ -33,8 +35,10 @@ static double forecast(const device_choice *self, const kr_progress *now) {
   return fmin(left, (double)now->max_iterations - done) * self->steps / done;
 }
 
-/* A small system that stalls will soon get a preconditioner, so a forecast counts only once a part
-   of the price has been lost. The steps so far will be taken again, but quickly. */
+/* Moves once the time lost on the CPU is twice the cost of moving, or once the forecast saving
+   exceeds that cost. The forecast counts only after 1/16 of the cost has been lost, since a small
+   system that stalls will soon get a preconditioner. The GPU repeats the steps so far, but
+   quickly. */
 bool is_worth_moving(device_choice *self, const kr_progress *now) {
   const double least_part = 1.0 / 16;
   const double lost = ++self->steps * self->saving;

@@ -29,7 +29,7 @@ static kr_status estimate_with(kr_operator *a, const kr_operator_info *info, dou
   TRY(kr_operator_product(2, (kr_operator *[]){made[!is_wide], made[is_wide]}, &made[GRAM]));
   TRY(kr_operator_estimate_spectrum(made[GRAM], iterations, s));
 
-  /* Squaring leaves nothing of a singular value below this. */
+  /* Eigenvalues of A^H A below this are lost in rounding. */
   const double least = 1e-14 * s->highest;
   s->lowest_has_settled = s->lowest_has_settled && s->lowest > least;
   s->lowest = size * sqrt(fmax(s->lowest, least));

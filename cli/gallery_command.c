@@ -9,13 +9,13 @@
 
 enum { OUTPUT, SHIFT, BOUNDARY, FLUX };
 
-typedef struct exhibit {
+typedef struct generator {
   const char *name;
   kr_status (*generate)(const gallery_request *request, gallery_matrix *out);
   bool takes_boundary, takes_flux;
-} exhibit;
+} generator;
 
-static const exhibit exhibits[] = {
+static const generator generators[] = {
     {"laplacian", gallery_laplacian, .takes_boundary = true},
     {"stokes", gallery_stokes, .takes_boundary = false},
     {"magnetic", gallery_magnetic, .takes_flux = true},
@@ -51,7 +51,7 @@ static kr_status parse_boundary(const char *word, kr_boundary *out) {
               word);
 }
 
-static kr_status write_exhibit(const exhibit *chosen, const arguments *args) {
+static kr_status write_matrix(const generator *chosen, const arguments *args) {
   const char *const *values = args->values;
   REQUIRE(values[OUTPUT], "name the file to write with -o");
   REQUIRE(chosen->takes_boundary || !values[BOUNDARY], "%s takes no --boundary", chosen->name);
@@ -64,17 +64,18 @@ static kr_status write_exhibit(const exhibit *chosen, const arguments *args) {
   TRY(kr_path_check_writable(values[OUTPUT]));
 
   /* The file records the command that makes it. */
-  char recipe[256];
-  snprintf(recipe, sizeof recipe, "krait gallery %s %s", chosen->name, args->operands[1]);
+  char command_line[256];
+  snprintf(command_line, sizeof command_line, "krait gallery %s %s", chosen->name,
+           args->operands[1]);
   for (int k = SHIFT; k <= FLUX; k++) {
     if (values[k]) {
-      append(recipe, sizeof recipe, " %s %s", gallery_command.flags[k].name, values[k]);
+      append(command_line, sizeof command_line, " %s %s", gallery_command.flags[k].name, values[k]);
     }
   }
 
   gallery_matrix matrix = {0};
   kr_status status = chosen->generate(&request, &matrix);
-  status = status ? status : kr_sparse_write(&matrix.sparse, values[OUTPUT], recipe);
+  status = status ? status : kr_sparse_write(&matrix.sparse, values[OUTPUT], command_line);
   if (status == KR_OK) {
     print_plain(stderr, "Wrote %s: %s x %s.", values[OUTPUT], grouped(matrix.sparse.rows).s,
                 grouped(matrix.sparse.cols).s);
@@ -84,9 +85,9 @@ static kr_status write_exhibit(const exhibit *chosen, const arguments *args) {
 }
 
 static kr_status run(const arguments *args) {
-  for (size_t k = 0; k < sizeof exhibits / sizeof *exhibits; k++) {
-    if (strcmp(args->operands[0], exhibits[k].name) == 0) {
-      return write_exhibit(&exhibits[k], args);
+  for (size_t k = 0; k < sizeof generators / sizeof *generators; k++) {
+    if (strcmp(args->operands[0], generators[k].name) == 0) {
+      return write_matrix(&generators[k], args);
     }
   }
   return FAIL(KR_INVALID_ARGUMENT,

@@ -22,7 +22,7 @@ static void include(range *r, double value) {
   *r = (range){fmin(r->low, value), fmax(r->high, value)};
 }
 
-typedef struct facts {
+typedef struct matrix_stats {
   kr_sparse matrix;
   const char *symmetry;
   char asymmetry[256]; /* why it is not Hermitian */
@@ -30,9 +30,9 @@ typedef struct facts {
   range diagonal, entries, row_norms; /* of the magnitudes that are not zero */
   range row_lengths;
   extremes extremes;
-} facts;
+} matrix_stats;
 
-static void examine_diagonal(facts *f, double complex diagonal, double row_norm) {
+static void examine_diagonal(matrix_stats *f, double complex diagonal, double row_norm) {
   const double size = cabs(diagonal);
   f->zero += size == 0;
   f->not_real += cimag(diagonal) != 0;
@@ -44,7 +44,7 @@ static void examine_diagonal(facts *f, double complex diagonal, double row_norm)
   }
 }
 
-static void examine_row(facts *f, int64_t row) {
+static void examine_row(matrix_stats *f, int64_t row) {
   const kr_sparse *a = &f->matrix;
   const int64_t begin = index_at(&a->row_index, row);
   const int64_t end = index_at(&a->row_index, row + 1);
@@ -70,9 +70,9 @@ static void examine_row(facts *f, int64_t row) {
   }
 }
 
-static kr_status examine(kr_operator *a, facts *f) {
+static kr_status examine(kr_operator *a, matrix_stats *f) {
   const range none = {NAN, NAN};
-  *f = (facts){.diagonal = none, .entries = none, .row_norms = none, .row_lengths = none};
+  *f = (matrix_stats){.diagonal = none, .entries = none, .row_norms = none, .row_lengths = none};
   TRY(kr_operator_get_entries(a, &f->matrix));
   for (int64_t row = 0; row < f->matrix.rows; row++) {
     examine_row(f, row);
@@ -88,7 +88,7 @@ static kr_status examine(kr_operator *a, facts *f) {
   return estimate_extremes(a, is_hermitian, f->entries.high, &f->extremes);
 }
 
-static const char *field_of(const facts *f) {
+static const char *field_of(const matrix_stats *f) {
   return is_complex(f->matrix.values.dtype) ? "complex" : "real";
 }
 
@@ -106,7 +106,7 @@ static void print_spectrum(const char *label, const char *what, const kr_spectru
   }
 }
 
-static void print_facts(const facts *f) {
+static void print_stats(const matrix_stats *f) {
   const kr_sparse *a = &f->matrix;
   printf("size      %s x %s, %s\n", grouped(a->rows).s, grouped(a->cols).s, field_of(f));
   printf("nonzeros  %s", grouped(a->values.shape[0]).s);
@@ -153,7 +153,7 @@ static void add_spectrum(json_object *object, const char *name, const kr_spectru
   }
 }
 
-static void print_facts_json(const facts *f) {
+static void print_stats_json(const matrix_stats *f) {
   json_object object = {0};
   json_integer(&object, "rows", f->matrix.rows);
   json_integer(&object, "cols", f->matrix.cols);
@@ -190,14 +190,14 @@ static kr_status run(const arguments *args) {
   kr_file *file = NULL;
   kr_sparse matrix;
   kr_operator *a = NULL;
-  facts f;
+  matrix_stats f;
   kr_status status = read_input(args->operands[0], &how, NULL, &file, &(kr_file_info){0});
   status = status ? status : kr_file_sparse(file, &matrix);
   status = status ? status : kr_operator_sparse(NULL, &matrix, &a);
   kr_file_destroy(file);
   status = status ? status : examine(a, &f);
   if (status == KR_OK) {
-    (args->values[JSON] ? print_facts_json : print_facts)(&f);
+    (args->values[JSON] ? print_stats_json : print_stats)(&f);
     status = picture ? plot_pattern(&f.matrix, f.symmetry, args->operands[0], picture) : KR_OK;
   }
   kr_operator_destroy(a);

@@ -21,7 +21,8 @@ typedef struct reading {
 kr_status choose_reading(const char *zero_based, const char *decimal, bool single, int threads,
                          reading *out);
 
-/* Has the rows divided among processes at multiples of any block size in the solver's options. */
+/* Passes any block_size among the solver's options to the reader, so that no block is split between
+   processes. */
 void keep_blocks_whole(const char *solver_options, reading *how);
 
 /* It prints the file's warnings. `rows` is as for read_rows. The caller destroys `*file`, also

@@ -15,7 +15,7 @@ static bool is_dash(const char *path) {
 
 static kr_status check_paths(const arguments *args) {
   const char *const *values = args->values;
-  /* The guess is last, since x may replace it. */
+  /* The guess is last, since -o may overwrite it. */
   const char *const inputs[] = {args->operands[0], args->operands[1], values[NULL_SPACE],
                                 values[NEAR_NULL], values[FIELDS],    values[GUESS]};
   const size_t count = sizeof inputs / sizeof *inputs;
@@ -38,7 +38,7 @@ static kr_status check_paths(const arguments *args) {
   return check_output(values[OUTPUT], inputs, count - 1);
 }
 
-/* A solver reads each, so that they are written as --shift is. */
+/* A dummy solver parses each shift, so that --shifts has the syntax of --shift. */
 static kr_status parse_with(kr_solver *reader, const char *list, shifts *out) {
   for (const char *word = list; word; out->count++) {
     const int length = (int)strcspn(word, ",");

@@ -1,4 +1,4 @@
-/* One run of krait solve, and the reading of what it is asked. */
+/* The state of one `krait solve`, and the reading of its flags and files. */
 #ifndef KRAIT_CLI_JOB_H
 #define KRAIT_CLI_JOB_H
 
@@ -7,7 +7,6 @@
 #include "cli/summary.h"
 #include "cli/vectors.h"
 
-/* Its flags. */
 enum {
   OUTPUT,
   JSON,

@@ -1,4 +1,5 @@
-/* Finding, before the work, what would lose its result or its input. */
+/* Checks output paths before any work: they must be writable, and overwrite no input and no other
+   output. */
 #ifndef KRAIT_CLI_OUTPUT_H
 #define KRAIT_CLI_OUTPUT_H
 
@@ -10,7 +11,7 @@
 kr_status check_output(const char *path, const char *const *inputs, size_t count);
 kr_status check_distinct(const char *first, const char *second);
 
-/* For a command that prints its results. */
+/* Refuses "-", for a command that prints its results to standard output. */
 kr_status refuse_standard_output(const char *path);
 
 /* Likewise, and refuses a name that promises another format than SVG. */

@@ -1,8 +1,7 @@
-/* What a solve does in one way by itself (alone.c), and in another over MPI (mpi/cli/).
-
-   All processes call these together. One that fails by itself just returns: the others learn of
-   that in their next call of these. So `in_step` must come between anything that can fail alone and
-   a call of the library's that they make together. */
+/* The operations that differ between one process (alone.c) and MPI (mpi/cli/). They are collective.
+   A process that fails locally just returns, and the others learn of it in their next call here. So
+   `in_step` must come between anything that can fail locally and a collective call of the
+   library. */
 #ifndef KRAIT_CLI_PROCESSES_H
 #define KRAIT_CLI_PROCESSES_H
 
@@ -18,7 +17,7 @@ typedef struct extent {
 extern const char program_name[];
 extern const char launcher[]; /* what comes before that in an example */
 
-/* These two need no other process. The first speaks for all. */
+/* These two are not collective. Only process 0 prints. */
 int process_count(void);
 int process_number(void);
 

@@ -16,12 +16,13 @@ static const double seconds_between_drawings = 0.1;
 static atomic_int caught;
 static _Atomic double deadline;
 
-/* timeout(1) and batch systems send one request twice over, to the process and to its group. */
-static const double seconds_of_echo = 1;
+/* timeout(1) and batch systems signal both the process and its group, so a second signal within
+   this time is ignored. */
+static const double duplicate_signal_seconds = 1;
 
 static void note_signal(int number) {
   if (caught == 0) {
-    deadline = seconds_now() + seconds_of_echo;
+    deadline = seconds_now() + duplicate_signal_seconds;
     caught = number;
   } else if (seconds_now() > deadline) {
     (void)signal(number, SIG_DFL);
@@ -58,7 +59,7 @@ static void draw(const progress *self, const kr_progress *now) {
           grouped(now->iteration).s, now->residual);
 }
 
-static int follow(void *user, const kr_progress *now) {
+static int monitor(void *user, const kr_progress *now) {
   progress *self = user;
   if (now->iteration == 0) {
     self->first_residual = now->residual;
@@ -78,7 +79,7 @@ static int follow(void *user, const kr_progress *now) {
 
 kr_status progress_start(progress *self, kr_solver *solver) {
   self->on_terminal = isatty(fileno(stderr));
-  TRY(kr_solver_set_monitor(solver, follow, self));
+  TRY(kr_solver_set_monitor(solver, monitor, self));
   catch_interrupts();
   return KR_OK;
 }

@@ -1,4 +1,5 @@
-/* Following a solve: a bar on a terminal, its history, and any reason to stop it. */
+/* The solver's monitor: it draws a progress bar, records the history, and stops the solve for a
+   signal or to move it to a GPU. */
 #ifndef KRAIT_CLI_PROGRESS_H
 #define KRAIT_CLI_PROGRESS_H
 
@@ -10,7 +11,7 @@ typedef struct progress {
   double first_residual, next_drawing;
   history *history; /* may be null */
   device_choice choice;
-  kr_context *gpu; /* which it has opened, and stopped the solve for; the caller takes it */
+  kr_context *gpu; /* set if the solve was stopped to move there; the caller owns it */
 } progress;
 
 /* Becomes the solver's monitor. The caller has set `history` and `choice`, and zeroed the rest. */

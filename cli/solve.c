@@ -9,7 +9,8 @@
 #include "cli/stopwatch.h"
 #include "cli/text.h"
 
-/* Each process must have enough work for its GPU. Only one that is alone can move later. */
+/* Chooses the GPU only if every process has enough work for one. Only a single process can move
+   there later. */
 static kr_status choose_device(job *j, const kr_sparse *matrix) {
   const int64_t nonzeros = matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
   device_choice choice;
@@ -25,8 +26,8 @@ static kr_status choose_device(job *j, const kr_sparse *matrix) {
   return KR_OK;
 }
 
-/* A CPU runs no bursts for a monitored solve unless it is told to. They are worth having for a
-   small system, and there a few iterations do not keep Ctrl-C waiting. */
+/* With a monitor, a CPU runs one iteration at a time unless `burst` is set. Bursts speed up a small
+   system, where 32 iterations do not noticeably delay Ctrl-C. */
 static const char *default_options(const job *j, const kr_sparse *matrix) {
   const int64_t few_entries = 4000000;
   const bool is_cpu = strcmp(j->summary.device, "cpu") == 0;
@@ -137,7 +138,7 @@ static kr_status write_results(job *j) {
   return KR_OK;
 }
 
-/* If memory ran out on the way, what was gained is still worth keeping. */
+/* Reports a failed solve. If memory ran out after some progress, it still writes the best x. */
 static kr_status give_up(job *j, kr_status status) {
   const kr_report *report = &j->summary.report;
   const char *path = j->args->values[OUTPUT];

@@ -140,7 +140,8 @@ static bool is_distant(const summary *s) {
   return s->error > fmax(rounding, margin * s->report.error_estimate);
 }
 
-/* The summary has a failure's whole message. Of a success's, only the lost digits are news. */
+/* The summary already prints a failure's whole message. From a success's message, only the note on
+   lost digits is printed. */
 void print_warnings(const summary *s) {
   const kr_report *report = &s->report;
   fflush(stdout);

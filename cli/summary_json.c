@@ -43,7 +43,7 @@ static void add_attempts(json_object *whole, const summary *s) {
   putchar(']');
 }
 
-/* What each column has, and the whole has for its worst. */
+/* The members that each column has. The top level has them for the worst column. */
 static void add_outcome(json_object *object, const summary *s, const kr_report *report) {
   json_text(object, "status", kr_outcome_name(report->outcome));
   json_text(object, "message", report->message);

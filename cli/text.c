@@ -47,7 +47,7 @@ static bool is_control(uint32_t code) {
 }
 
 int printable_length(const char *s) {
-  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* that needs each length */
+  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* code point for each length */
   const uint32_t lead = (unsigned char)*s;
   const int length = lead < 0x80 ? 1 : lead < 0xc0 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
   uint32_t code = length == 1 ? lead : lead & 0xffU >> length;

@@ -1,4 +1,5 @@
-/* Text for people: numbers as they like to read them, and names that cannot steer a terminal. */
+/* Formats numbers for people, and escapes names so that they cannot send control codes to a
+   terminal. */
 #ifndef KRAIT_CLI_TEXT_H
 #define KRAIT_CLI_TEXT_H
 
@@ -21,7 +22,7 @@ bool append(char *string, size_t size, const char *format, ...)
 /* The bytes of the character of UTF-8 at `s`, or 0 if it is malformed or a control code. */
 int printable_length(const char *s);
 
-/* Prints one line, in which any other byte appears as \xNN. */
+/* Prints one line, with each unprintable byte as \xNN. */
 void print_plain(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

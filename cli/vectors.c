@@ -48,7 +48,7 @@ kr_status vector_create(kr_context *context, kr_dtype dtype, int64_t length, int
 
 kr_status vector_from_file(kr_file *file, const char *path, const char *role, extent length,
                            vector *out) {
-  /* The sizes come first, lest a large sparse matrix be made dense only to be refused. */
+  /* Checks the sizes first, so that a large sparse matrix is not made dense only to be refused. */
   kr_file_info sizes;
   TRY(kr_file_describe(file, &sizes));
   const bool is_row = sizes.total_rows == 1 && sizes.cols == length.total;

@@ -7,8 +7,7 @@
 
 #include "cli/input.h"
 
-/* One vector, or one in each column, in C order. It starts zeroed, and is destroyed by its `owner`.
- */
+/* One vector, or one in each column, in C order. It starts zeroed; destroy `owner` to free it. */
 typedef struct vector {
   kr_array array;
   kr_buffer *owner;

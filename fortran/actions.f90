@@ -14,7 +14,7 @@ module krait_actions
   character(*), parameter, public :: lacks_adjoint = &
     'has_adjoint was given, but the type does not override apply_adjoint'
 
-  ! What the user's types extend, by way of one for each kind of vector.
+  ! The base of kr_array_action and of the action type for each kind of native vector.
   type, abstract, public :: kr_action
     character(:), allocatable, private :: failure
   contains
@@ -30,7 +30,7 @@ module krait_actions
     procedure :: act_on
   end type
 
-  ! What C has as the callback's `user`.
+  ! The callback's `user` pointer, since C cannot hold a polymorphic pointer.
   type :: link
     class(kr_action), pointer :: action => null()
     logical :: owns_action = .false.

@@ -87,7 +87,7 @@ contains
     if (conforms) conforms = all(array%c%shape(:size(extents)) == extents)
   end function
 
-  ! As in "(3, 4)". It has room for KR_MAX_NDIM extents of 19 digits.
+  ! As in "(3, 4)". The length allows for KR_MAX_NDIM extents of 19 digits.
   character(340) function shape_text(extents)
     integer(int64), intent(in) :: extents(:)
 
@@ -185,7 +185,7 @@ contains
     call replace(array, made, status, stat, errmsg)
   end subroutine
 
-  ! With a context it makes the array there, like x. Without, it fills the one that there is.
+  ! With a context, it allocates a copy of x there. Without one, it fills the existing array.
   subroutine upload_array(x, array, context, stat, errmsg)
     type(kr_array), intent(in) :: x
     type(kr_array), intent(inout) :: array

@@ -1,4 +1,4 @@
-! Places to compute.
+! Contexts: a device, with its threads or its stream.
 module krait_contexts
   use krait_c_api
   use krait_errors
@@ -6,7 +6,7 @@ module krait_contexts
   private
   public :: make_context, synchronize, stream_of, destroy, handle_of, install_context
 
-  ! As it is declared, it is the CPU with OpenMP's threads.
+  ! Its default value is the CPU with OpenMP's threads.
   type, public :: kr_context
     type(c_ptr) :: handle = c_null_ptr
   end type

@@ -34,8 +34,9 @@ module krait_matrices
 
 contains
 
-  ! Other libraries take a symmetry to mean that one triangle is given.
-  integer function check_claim(op, matrix) result(status)
+  ! Verifies the declared symmetry. The error mentions one_triangle, since in other libraries a
+  ! symmetry implies that only one triangle is given.
+  integer function check_declared_symmetry(op, matrix) result(status)
     type(kr_operator), intent(in) :: op
     type(c_sparse), intent(in) :: matrix
     character(:), allocatable :: reason
@@ -64,7 +65,7 @@ contains
                       index_base=1, rows=extents(1), cols=extents(2), row_index=arrays(1)%c, &
                       col_index=arrays(2)%c, values=arrays(3)%c)
     status = kr_operator_sparse(handle_of(context), matrix, made%handle)
-    if (status == KR_OK) status = check_claim(made, matrix)
+    if (status == KR_OK) status = check_declared_symmetry(made, matrix)
     call install(op, made, status, stat, errmsg)
   end subroutine
 

@@ -77,7 +77,7 @@ contains
     op%grid%grid(:size(grid)) = int(grid, int64)
   end subroutine
 
-  ! Those of its x and of its y.
+  ! The spaces of x and of y in y = A x.
   pure function spaces_of(op) result(spaces)
     type(kr_operator), intent(in) :: op
     type(space) :: spaces(2)
@@ -130,7 +130,7 @@ contains
                   stat, errmsg)
   end subroutine
 
-  ! It changes those that are given.
+  ! Changes only the properties that are present.
   subroutine set_claims(op, symmetry, positive_definite, varying, stat, errmsg)
     type(kr_operator), intent(in) :: op
     integer, intent(in), optional :: symmetry

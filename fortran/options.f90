@@ -61,7 +61,8 @@ contains
     end do
   end subroutine
 
-  ! From what Fortran's literals and formats give, as in "METHOD=GMRES, restart=   50, rtol=1d-9".
+  ! Converts Fortran's spelling, as in "METHOD=GMRES, restart= 50, rtol=1d-9", to the one that C
+  ! reads.
   subroutine respell(text)
     character(:), allocatable, intent(inout) :: text
     integer, parameter :: to_lower = iachar('a') - iachar('A')
@@ -89,7 +90,7 @@ contains
     if (present(given)) text = text//' '//name//'='//trim(merge('true ', 'false', given))
   end subroutine
 
-  ! It ends in a null. The keywords come last, and so prevail.
+  ! Builds a null-terminated option string. The keywords come last, and so override `options`.
   subroutine write_options(text, rtol, atol, max_iterations, method, precond, shift, guess, pinv, &
                            options)
     character(:), allocatable, intent(out) :: text

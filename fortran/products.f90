@@ -23,7 +23,7 @@ module krait_products
 
 contains
 
-  ! C has the batch in front, and lines batches up from their ends.
+  ! Moves the batch axes to the front, in reverse order, since C broadcasts from the last axis.
   pure type(c_array) function as_batch(array)
     type(kr_array), intent(in) :: array
     integer :: n

@@ -1,4 +1,4 @@
-! What Krait tells, with Fortran's strings and logicals. The C headers explain each component.
+! Reports, with Fortran's strings and logicals. The C headers explain each component.
 module krait_reports
   use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
   use, intrinsic :: iso_fortran_env, only: int64, real64

@@ -73,7 +73,7 @@ contains
     call conclude(status, stat, errmsg)
   end subroutine
 
-  ! It changes those that are given.
+  ! Changes only the options that are present.
   subroutine set_options(solver, rtol, atol, max_iterations, method, precond, shift, guess, pinv, &
                          preconditioner, options, stat, errmsg)
     type(kr_solver), intent(in) :: solver
@@ -136,7 +136,7 @@ contains
     call conclude(status, stat, errmsg)
   end subroutine
 
-  recursive integer(c_int) function relay(user, progress) bind(c, name='') result(halts)
+  recursive integer(c_int) function call_monitor(user, progress) bind(c, name='') result(halts)
     type(c_ptr), value :: user
     type(c_progress), intent(in) :: progress
     type(watcher), pointer :: watching
@@ -164,7 +164,7 @@ contains
     if (status == KR_OK .and. present(monitor)) then
       allocate (solver%watching)
       solver%watching%monitor => monitor
-      for_c => relay
+      for_c => call_monitor
       status = kr_solver_set_monitor(solver%handle, c_funloc(for_c), c_loc(solver%watching))
     end if
     call conclude(status, stat, errmsg)

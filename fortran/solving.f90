@@ -1,4 +1,3 @@
-! Solves.
 module krait_solving
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use krait_arrays

@@ -9,7 +9,7 @@ module krait_vectors
   private
   public :: reversed, open_vectors, close_vectors
 
-  ! What an operator takes, or gives.
+  ! The domain or the range of an operator.
   type, public :: space
     integer(int64) :: length = 0
     integer :: axes = 0 ! of a stencil's grid
@@ -23,7 +23,7 @@ module krait_vectors
 
 contains
 
-  ! C reads this in the order in which Fortran reads the array.
+  ! Reverses the axes, so that C order on the result is Fortran order on the array.
   pure type(c_array) function reversed(array)
     type(c_array), intent(in) :: array
 
@@ -56,7 +56,8 @@ contains
     end associate
   end function
 
-  ! Several become the columns of a matrix. One keeps its rank, unless it must be flat.
+  ! Views an array as vectors for C. Several become the columns of a matrix; a single one keeps its
+  ! rank unless `must_be_flat`.
   integer function open_vectors(array, name, of, must_be_flat, out) result(status)
     type(kr_array), intent(in) :: array
     character(*), intent(in) :: name
@@ -90,7 +91,8 @@ contains
     end if
   end function
 
-  ! Copies them back to any `array`, even after a failure, whose status then stands.
+  ! Frees any temporary copy, after copying it back to `array` if that is present. It does so even
+  ! after a failure, whose status is kept.
   subroutine close_vectors(opened, status, array)
     type(vectors), intent(inout) :: opened
     integer, intent(inout) :: status

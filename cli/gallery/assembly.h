@@ -22,7 +22,7 @@ static inline int64_t coordinate(const grid *g, int64_t point, int axis) {
   return point / g->strides[axis] % g->shape[axis];
 }
 
-/* Starts an empty matrix with room for `capacity` entries, which add_entry then trusts. */
+/* Starts an empty matrix with capacity for `capacity` entries, which add_entry then trusts. */
 kr_status start_matrix(int64_t rows, int64_t capacity, kr_dtype dtype, gallery_matrix *out);
 void add_entry(gallery_matrix *matrix, int64_t row, int64_t col, double complex value);
 

@@ -26,7 +26,7 @@ typedef struct chart {
 } chart;
 
 /* A residual of zero lies on the axis. */
-static point place(const chart *c, int64_t iteration, double residual) {
+static point position_of(const chart *c, int64_t iteration, double residual) {
   const double down = (c->highest - log10(residual)) / (c->highest - c->lowest);
   return (point){frame.left + frame.width * (double)iteration / (double)c->last_iteration,
                  frame.top + frame.height * fmin(down, 1)};
@@ -39,7 +39,7 @@ static void widen(chart *c, double residual) {
   }
 }
 
-/* In least squares the tolerance is not one for this residual. */
+/* In least squares the tolerance applies to A^H r, not to the plotted residual. */
 static bool shows_tolerance(const history *h, const summary *s) {
   return h->tolerance > 0 && isfinite(h->tolerance) && isnan(s->report.normal_residual);
 }
@@ -66,7 +66,7 @@ static void draw_axes(const chart *c) {
   }
   const int64_t spacing = tick_spacing(c->last_iteration, 7);
   for (int64_t k = 0; k <= c->last_iteration; k += spacing) {
-    const double x = place(c, k, 1).x;
+    const double x = position_of(c, k, 1).x;
     fprintf(c->svg, "<path d=\"M%.1f %gv6\" stroke=\"#333\"/>\n", x, bottom);
     svg_words(c->svg, (point){x, bottom + 26}, AT_MIDDLE, "%s", grouped(k).s);
   }
@@ -77,7 +77,7 @@ static void draw_axes(const chart *c) {
             AT_MIDDLE " transform=\"rotate(-90)\"", "residual, relative to b");
 }
 
-/* Writes the legend's next line, and returns the place of its sample. */
+/* Writes the legend's next line, and returns the position for its symbol. */
 static point add_key(chart *c, const char *words) {
   const point at = {frame.left + frame.width + 36, frame.top + 10 + KEY_HEIGHT * c->keys++};
   svg_words(c->svg, (point){at.x + 22, at.y + 6}, AT_START " font-size=\"16\"", "%s", words);
@@ -99,13 +99,13 @@ static void draw_mark(const chart *c, point at, const char *ink) {
 
 static void draw_check(const chart *c, const kr_report *report, colour ink) {
   if (isfinite(report->residual)) {
-    draw_mark(c, place(c, report->iterations, report->residual), ink.s);
+    draw_mark(c, position_of(c, report->iterations, report->residual), ink.s);
   }
 }
 
 static void add_vertex(const chart *c, const step *s) {
   if (isfinite(s->residual)) {
-    const point at = place(c, s->iteration, s->residual);
+    const point at = position_of(c, s->iteration, s->residual);
     fprintf(c->svg, "%.1f,%.1f ", at.x, at.y);
   }
 }
@@ -186,7 +186,8 @@ static label name_column(const summary *s, int64_t k) {
   return out;
 }
 
-/* Several systems: each has its colour, and the legend has an even choice of them. */
+/* Several systems: each has its colour, and the legend lists up to MOST_KEYS of them, evenly
+   spaced. */
 static void draw_columns(chart *c, history *h) {
   const int64_t columns = c->summary->report.columns;
   qsort(h->steps, h->count, sizeof *h->steps, by_column);
@@ -235,7 +236,7 @@ kr_status plot_convergence(history *h, const summary *s, const char *source, con
   if (shows_tolerance(h, s)) {
     const point key = add_key(&c, "tolerance");
     fprintf(c.svg, "<path d=\"M%g %.1fh%gM%g %gh28\" " TOLERANCE_PEN "/>\n", frame.left,
-            place(&c, 0, h->tolerance).y, frame.width, key.x - 14, key.y);
+            position_of(&c, 0, h->tolerance).y, frame.width, key.x - 14, key.y);
   }
   if (isfinite(s->report.residual)) {
     label checked;

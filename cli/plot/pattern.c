@@ -9,7 +9,7 @@
 #include "cli/text.h"
 #include "cli/vectors.h"
 
-/* A side of the frame has SIDE pixels, or fewer if it is the shorter, and a cell at least two. */
+/* The frame's longer side has SIDE pixels, and a cell at least two. */
 enum { SIDE = 600, LEAST_SIDE = 120, LEFT = 124, TOP = 124, MOST_BANDS = 8, KEY_HEIGHT = 32 };
 
 typedef struct raster {
@@ -17,7 +17,7 @@ typedef struct raster {
   box frame;
   int64_t rows, cols; /* of cells */
   double *largest;
-  int lowest, decades, bands; /* a band of colour spans so many powers of ten, from the lowest */
+  int lowest, decades, bands; /* each colour spans `decades` powers of ten, from 10^lowest */
 } raster;
 
 static double side_for(int64_t length, int64_t other) {

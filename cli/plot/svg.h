@@ -1,5 +1,4 @@
-/* What the pictures share: a page with a heading, words, ticks and colours. Lengths are in pixels,
-   from the top left. */
+/* SVG pages, text, ticks and colours. Lengths are in pixels, from the top left. */
 #ifndef KRAIT_CLI_PLOT_SVG_H
 #define KRAIT_CLI_PLOT_SVG_H
 
@@ -13,7 +12,7 @@ typedef struct box {
   double left, top, width, height;
 } box;
 
-/* Attributes of words. */
+/* Attributes of text. */
 #define AT_START ""
 #define AT_MIDDLE " text-anchor=\"middle\""
 #define AT_END " text-anchor=\"end\""
@@ -22,7 +21,7 @@ typedef struct box {
 /* The title is the name of the file `source`, and `findings` go under it. */
 void svg_begin(FILE *svg, point size, const char *source, const char *findings);
 
-/* Whatever their bytes, the words stay plain text. */
+/* Writes a <text> element, and escapes markup and unprintable bytes. */
 void svg_words(FILE *svg, point at, const char *attributes, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 

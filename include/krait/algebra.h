@@ -7,7 +7,7 @@
 
    It is symmetric or Hermitian where that follows from its parts: real multiples and sums of such
    operators, B + B^H, B^H A B, and block matrices whose blocks mirror each other. For that, B^H
-   must come from kr_operator_adjoint. kr_operator_set_symmetry vouches for any other case. */
+   must come from kr_operator_adjoint. kr_operator_set_symmetry declares any other case. */
 #ifndef KRAIT_ALGEBRA_H
 #define KRAIT_ALGEBRA_H
 

@@ -1,4 +1,4 @@
-/* A context is a place to compute: a device, with its threads or its stream, and an allocator.
+/* A context is a device, with its threads or its stream, and an allocator.
 
    The null context is the CPU with OpenMP's default threads. It cannot be configured, and is safe
    from any number of threads at once. Any other context serves one thread at a time. */

@@ -27,7 +27,8 @@ typedef enum kr_symmetry {
    call in progress, which returns that status. */
 typedef kr_status (*kr_apply_fn)(void *user, const kr_array *x, const kr_array *y);
 
-/* Krait takes `symmetry` on trust here; a false claim makes a solve fail, never succeed falsely. */
+/* `symmetry` is not verified here. A false declaration makes a solve fail, never succeed
+   falsely. */
 KR_API kr_status kr_operator_callback(kr_context *context, kr_dtype dtype, int64_t rows,
                                       int64_t cols, kr_symmetry symmetry, kr_apply_fn apply,
                                       void *user, kr_operator **out);
@@ -61,8 +62,8 @@ typedef enum kr_trait {
 /* Replaces the operator's traits with `traits`, the bitwise or of any kr_trait values. */
 KR_API kr_status kr_operator_set_traits(kr_operator *op, int traits);
 
-/* Replaces the symmetry that the operator was declared with. For one that algebra.h made, it
-   vouches for a symmetry that Krait cannot prove. */
+/* Replaces the operator's declared symmetry. For an operator from algebra.h, this declares a
+   symmetry that Krait cannot prove from its parts. */
 KR_API kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry);
 
 /* y = A x, for a vector or for each column of a 2-D x. The arrays lie on the operator's device,
@@ -82,9 +83,9 @@ KR_API kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x,
 KR_API kr_status kr_operator_set_values(kr_operator *op, const kr_array *values);
 
 /* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A
-   matrix or a stencil is judged by its values, whatever was declared, allowing for rounding
-   in their assembly; the message names a pair of entries. A callback is judged by its claims, and
-   an operator from algebra.h by its parts. */
+   matrix or a stencil is judged by its values, whatever was declared, allowing for rounding in
+   their assembly; the message names a pair of entries. A callback is judged by its declared
+   properties, and an operator from algebra.h by its parts. */
 KR_API kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry);
 
 /* By how much an operator missed each identity on random vectors, relative to the size of its

@@ -5,7 +5,8 @@
 
 #include "krait/operator.h"
 
-/* What a matrix does not show. Any member may be null. Arrays lie on any device, and are copied. */
+/* Information for a preconditioner that A's entries do not give. Any member may be null. Arrays may
+   lie on any device, and are copied. */
 typedef struct kr_hints {
   /* For multigrid: vectors that A nearly annihilates, such as rigid-body modes. It is one vector,
      or has up to 32 in its columns. */

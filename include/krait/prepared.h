@@ -31,10 +31,9 @@ KR_API void kr_prepared_destroy(kr_prepared *prepared);
 /* Does the work, with no checks. For floating-point dtypes it allocates nothing. */
 KR_API kr_status kr_prepared_run(kr_prepared *prepared);
 
-/* Turns it to other arrays for the runs that follow. Each must have the dtype, shape, strides and
-   device of the one that it replaces. Null operands do not count, and those of
-   kr_gemm_pointers_prepare are the `pointers`. The result may overlap an operand only if it did so
-   when it was prepared. */
+/* Binds other arrays for the runs that follow. Each must have the dtype, shape, strides and device
+   of the one that it replaces. Null operands do not count, and those of kr_gemm_pointers_prepare
+   are the `pointers`. The result may overlap an operand only if it did so when it was prepared. */
 KR_API kr_status kr_prepared_bind(kr_prepared *prepared, int count, const kr_array *operands,
                                   const kr_array *result);
 

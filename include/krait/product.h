@@ -63,9 +63,10 @@ typedef struct kr_matrices {
   int64_t reserved[7];
 } kr_matrices;
 
-/* Points to sub-matrices of `stack`. Row k of the integers `corners`, of shape (count,
-   stack->ndim), is the index of the first element of the k-th. It refuses one that reaches outside
-   the stack, for which it waits for a GPU. `*owner` holds the pointers, not the matrices. */
+/* Points to sub-matrices of `stack`. `corners` holds their top-left offsets: it is an integer array
+   of shape (count, stack->ndim), whose row k is the index of the k-th one's first element. It
+   refuses one that reaches outside the stack, and waits for a GPU to check that. `*owner` holds the
+   pointers, not the matrices. */
 KR_API kr_status kr_matrices_select(const kr_array *stack, const kr_array *corners, int64_t rows,
                                     int64_t cols, kr_matrices *out, kr_buffer **owner);
 

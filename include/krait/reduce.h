@@ -16,8 +16,9 @@ typedef struct kr_over {
   int64_t reserved[6];
 } kr_over;
 
-/* The last five fail on an empty axis, or give NaN for the mean. Where a mask leaves nothing, they
-   give NaN, the dtype's highest and lowest values, and -1. */
+/* KR_MIN to KR_ARGMAX fail on an empty axis, and KR_MEAN gives NaN. Where a mask leaves nothing,
+   KR_MEAN gives NaN, KR_MIN and KR_MAX the dtype's highest and lowest values, and KR_ARGMIN and
+   KR_ARGMAX -1. */
 typedef enum kr_reduction {
   KR_SUM = 1,
   KR_PROD = 2,

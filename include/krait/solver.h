@@ -6,7 +6,7 @@
      - ||b - (A - shift I) x|| <= max(rtol ||b||, atol), in the 2-norm and recomputed from x;
      - the same relative test with every equation divided by the size of its row;
      - an estimate of ||x - x*|| / ||x|| is at most error_tolerance, unless the data do not
-   determine x that well. The message then says how many digits stand.
+       determine x that well. The message then says how many digits are reliable.
 
    "convergence=residual" keeps only the first. If a solve falls short it returns KR_NOT_SOLVED, and
    x is the best iterate that was checked; the same holds for x when a callback fails. A call that
@@ -107,8 +107,8 @@ KR_API kr_status kr_solver_solve_shifts(kr_solver *solver, int64_t count, const 
 /* The report on one column, counted from 0, of the last solve. */
 KR_API kr_status kr_solver_get_report(const kr_solver *solver, int64_t column, kr_report *report);
 
-/* A stretch of a solve with one method and one preconditioner. Where either is "auto", or the
-   precision is mixed, a solve can have several, each of which goes on from the best x so far. */
+/* The part of a solve that used one method and one preconditioner. Where either is "auto", or the
+   precision is mixed, a solve can have several, each of which continues from the best x so far. */
 typedef struct kr_attempt {
   char method[32];
   char reason[256]; /* why it was chosen or, if it could not be set up, why not */
@@ -121,7 +121,7 @@ typedef struct kr_attempt {
   int32_t reserved[48];
 } kr_attempt;
 
-/* One of the last solve's, counted from 0. */
+/* An attempt of the last solve, counted from 0. */
 KR_API kr_status kr_solver_get_attempt(const kr_solver *solver, int64_t index, kr_attempt *out);
 
 /* Changes the options that are named. If any is wrong, none changes. */

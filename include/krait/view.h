@@ -15,7 +15,7 @@ KR_API kr_status kr_array_index(const kr_array *array, const char *subscript, kr
 KR_API kr_status kr_array_slice(const kr_array *array, int axis, int64_t start, int64_t stop,
                                 int64_t step, kr_array *out);
 
-/* Fixes the index of one axis, which goes. */
+/* Fixes the index of one axis, and removes that axis. */
 KR_API kr_status kr_array_at(const kr_array *array, int axis, int64_t index, kr_array *out);
 
 /* Adds an axis of length 1, which is `axis` of the result. */

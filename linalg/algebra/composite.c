@@ -48,8 +48,8 @@ static kr_status apply(kr_operator *op, bool is_adjoint, const kr_array *x, cons
   spare_bytes = kr_aligned_bytes(spare_bytes * application.width);
 
   kr_scratch_lease lease;
-  KR_TRY(
-      kr_scratch_acquire_for(op, &self->room, self->spares * spare_bytes + scratch_bytes, &lease));
+  KR_TRY(kr_scratch_acquire_for(op, &self->scratch, self->spares * spare_bytes + scratch_bytes,
+                                &lease));
   char *memory = lease.block.data;
   for (int k = 0; memory && k < self->spares; k++, memory += spare_bytes) {
     application.spare[k] = memory;
@@ -80,7 +80,8 @@ kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr
 }
 
 bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y) {
-  /* Ranks could differ about their arrays, and would then send their halos in different orders. */
+  /* An operator that communicates goes column by column: ranks may disagree on whether their arrays
+     are contiguous, and would then exchange halos in different orders. */
   return !op->communicates && kr_is_contiguous(x) && kr_is_contiguous(y);
 }
 
@@ -111,18 +112,18 @@ int64_t kr_composite_count_changes(const kr_operator *op) {
 
 void kr_composite_destroy(kr_operator *op) {
   kr_composite *self = kr_composite_of(op);
-  kr_pool_give(op->context, self->room.block);
+  kr_pool_give(op->context, self->scratch.block);
   for (int k = 0; k < self->count; k++) {
     kr_operator_destroy(self->parts[k].op);
   }
 }
 
 kr_status kr_composite_create(const kr_composite_kind *kind, const kr_operator *like,
-                              const int64_t size[2], int most, kr_operator **out) {
+                              const int64_t size[2], int capacity, kr_operator **out) {
   const kr_operator_info info = {
       .rows = size[0], .cols = size[1], .nonzeros = -1, .dtype = like->info.dtype};
   KR_TRY(kr_operator_create(&kind->type, like->context, &info,
-                            sizeof(kr_composite) + (size_t)most * sizeof(kr_part), out));
+                            sizeof(kr_composite) + (size_t)capacity * sizeof(kr_part), out));
   (*out)->apply_adjoint = apply_adjoint;
   (*out)->has_entries = kind != &kr_embedding_kind;
   return KR_OK;

@@ -1,4 +1,4 @@
-/* What the operators that are made of others share. */
+/* Composite operators: sums, products, adjoints and embeddings of other operators, their parts. */
 #ifndef KRAIT_LINALG_ALGEBRA_COMPOSITE_H
 #define KRAIT_LINALG_ALGEBRA_COMPOSITE_H
 
@@ -11,21 +11,22 @@
 typedef struct kr_part {
   kr_operator *op;
 
-  /* In a sum, it adds factor op to the block that starts at row place[0] and column place[1]. */
+  /* In a sum, factor * op is added to the block that starts at row offset[0] and column
+     offset[1]. */
   double complex factor;
-  int64_t place[2];
-  bool is_first[2]; /* no earlier part has its rows; or its columns */
+  int64_t offset[2];
+  bool is_first[2]; /* no earlier part covers its rows [0], or its columns [1] */
 } kr_part;
 
-/* One application, to blocks in C order. */
+/* The arguments of y = A x or y = A^H x, where x and y have `width` columns in C order. */
 typedef struct kr_application {
   kr_operator *op;
   bool is_adjoint;
   int64_t width;
   const char *x;
   char *y;
-  char *spare[2]; /* blocks as long as any part's x or y, as many as the kind asks for */
-  void *scratch;  /* for the parts' actions */
+  char *spare[2]; /* temporary blocks, each large enough for any part's x or y */
+  void *scratch;  /* for the parts' kr_matvecs */
 } kr_application;
 
 typedef struct kr_composite_kind {
@@ -40,7 +41,7 @@ typedef struct kr_composite {
   int depth;           /* 1 more than that of its deepest part */
   int spares;          /* the blocks of `spare` that an application needs */
   kr_embedding layout; /* of an embedding */
-  kr_scratch room;
+  kr_scratch scratch;
   _Atomic int64_t adjoint_epoch; /* the last kr_operator_epoch in which all parts had adjoints */
   int count;
   kr_part parts[];
@@ -54,28 +55,29 @@ static inline bool kr_is_of_kind(const kr_operator *op, const kr_composite_kind 
   return op->type == &kind->type;
 }
 
-/* Refuses operators that cannot be parts of one. `word` names them: "term 2 is null". */
+/* Checks that the parts share a precision and a context. `word` names them: "term 2 is null". */
 kr_status kr_check_parts(int count, kr_operator *const *parts, const char *word, bool may_be_null);
 
-/* The context of the ranks that make an operator from these, which may be null, or else null. */
+/* The first MPI context among the parts, or null. Parts may be null. */
 kr_context *kr_context_among(int count, kr_operator *const *parts);
 
-/* One with room for `most` parts and none yet, which has the context and precision of `like`. */
+/* Creates an empty composite that can hold `capacity` parts, with the context and precision of
+   `like`. */
 kr_status kr_composite_create(const kr_composite_kind *kind, const kr_operator *like,
-                              const int64_t size[2], int most, kr_operator **out);
+                              const int64_t size[2], int capacity, kr_operator **out);
 
-/* Refuses a part that is nested too deeply. Keeps its operator alive, and makes `op` complex or
- * varying if the part is. */
+/* Appends and retains a part, and makes `op` complex or varying if the part is. Fails if the
+   nesting would be too deep. */
 kr_status kr_composite_add(kr_operator *op, kr_part part);
 
-/* Applies a part, or its adjoint if that is the application's, to blocks of `dtype`. */
+/* Applies a part to blocks of `dtype`, or its adjoint if application->is_adjoint. */
 kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr_dtype dtype,
                         const void *x, void *y);
 
 /* For a matrix of 2 x 2 blocks, the rows of the first; for any other operator, 0. */
 int64_t kr_first_block_rows(const kr_operator *op);
 
-/* The functions of the kr_operator_type that every kind has. */
+/* The kr_operator_type functions that all kinds of composite share. */
 kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y);
 kr_status kr_composite_check_adjoint(kr_operator *op);

@@ -24,7 +24,7 @@ kr_status kr_operator_identity(kr_context *context, kr_dtype dtype, int64_t n, k
   KR_RETURN_OPERATOR(context, out, build_identity(context, dtype, n, out));
 }
 
-/* As a sparse matrix it is one band, whose product reads no indices. */
+/* It is stored as a sparse matrix of one band, whose SpMV reads no indices. */
 static kr_status build_diagonal(kr_context *context, const kr_array *values, kr_operator **out) {
   KR_TRY(kr_array_check(values, "values"));
   KR_REQUIRE(values->ndim == 1, "the values have shape %s; they must be 1-D",

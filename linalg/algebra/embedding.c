@@ -2,8 +2,8 @@
 #include "linalg/algebra/composite.h"
 #include "linalg/array/array.h"
 
-/* A block of the embedding's vectors and one of complex vectors, as arrays of the same shape: by
-   complex element, part and column. */
+/* Views a block of real vectors, and the block of complex vectors that it stands for, as arrays of
+   one shape, (element, real or imaginary part, column), so that kr_copy converts between them. */
 static void describe(const kr_application *a, int64_t length, const void *real, void *packed,
                      kr_array views[2]) {
   const kr_dtype dtype = a->op->info.dtype;

@@ -1,8 +1,9 @@
-/* The entries of an operator that is made of others, from theirs. */
+/* Assembles a composite operator's CSR matrix from those of its parts. */
 #include "linalg/algebra/composite.h"
 #include "linalg/sparse/csr_transfer.h"
 
-/* Takes one more part into `*whole`. */
+/* Adds the part to `*whole`, or multiplies `*whole` by it, or replaces `*whole` with its
+   adjoint. */
 static kr_status take_part(kr_operator *op, const kr_part *part, kr_arena *arena,
                            kr_host_csr *whole) {
   KR_SCOPED_ARENA(scratch, arena->budget);
@@ -10,7 +11,7 @@ static kr_status take_part(kr_operator *op, const kr_part *part, kr_arena *arena
   kr_host_csr own;
   KR_TRY(kr_csr_of(&scratch, part->op, before.reals_per_entry, &own));
   if (kr_is_of_kind(op, &kr_sum_kind)) {
-    KR_TRY(kr_csr_add(arena, &before, part->factor, &own, part->place, whole));
+    KR_TRY(kr_csr_add(arena, &before, part->factor, &own, part->offset, whole));
   } else if (kr_is_of_kind(op, &kr_adjoint_kind)) {
     KR_TRY(kr_csr_adjoint(arena, &own, whole));
   } else {

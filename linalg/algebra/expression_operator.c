@@ -57,7 +57,7 @@ static kr_status parse(const char *text, int count, const char *const *names, fo
   return KR_FAIL(KR_INVALID_ARGUMENT, "the expression does not use x");
 }
 
-/* Scalars stay on the host, from where they travel with each launch. */
+/* Scalars stay on the host, and are passed as arguments of each kernel launch. */
 static kr_status copy_operands(kr_context *context, const char *const *names,
                                const kr_array *operands, formula *self) {
   KR_REQUIRE(operands || self->count == 1, "the operands are null");
@@ -69,7 +69,7 @@ static kr_status copy_operands(kr_context *context, const char *const *names,
   return KR_OK;
 }
 
-/* Evaluating it once, for x = 0, finds the result's shape and every mistake. */
+/* One evaluation, with x = 0, gives the result's shape and reports any error in the expression. */
 static kr_status try_expression(kr_context *context, formula *self, kr_scope *scope) {
   kr_array *x = &self->operands[self->count - 1];
   KR_TRY(kr_scope_array(scope, context, x->dtype, x->ndim, x->shape, x));

@@ -71,7 +71,7 @@ kr_status kr_restriction_to(kr_arena *arena, const kr_operator *like, kr_selecti
   return kr_operator_from_csr(arena, like->context, dtype, &putting, &out[1]);
 }
 
-/* Replaces `*op`, which acts on one field after another, with P^T op P. */
+/* Replaces `*op`, whose unknowns are sorted by field, with P^T op P, where P sorts them. */
 static kr_status interleave(kr_arena *arena, int count, const int32_t *fields, kr_operator **op) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   const int32_t n = (int32_t)(*op)->info.rows;

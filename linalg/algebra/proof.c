@@ -1,11 +1,11 @@
-/* Whether an operator's symmetry follows from its parts. The question is always whether one
-   operator is the mirror image of another: its adjoint for KR_HERMITIAN, its transpose for
-   KR_SYMMETRIC. It is asked anew each time, since a part's values can change. */
+/* Proves a composite's symmetry from its structure. Operator a "mirrors" b if a = b^H, for
+   KR_HERMITIAN, or a = b^T, for KR_SYMMETRIC. Nothing is cached, since a part's values can
+   change. */
 #include "linalg/algebra/composite.h"
 
 typedef struct proof {
   kr_symmetry symmetry;
-  kr_status status; /* of the first judgement that failed */
+  kr_status status; /* of the first kr_has_symmetry that failed */
 } proof;
 
 static bool has_symmetry(proof *p, kr_operator *op, kr_symmetry symmetry) {
@@ -20,7 +20,7 @@ static bool is_adjoint_of(const kr_operator *a, const kr_operator *b) {
 
 // NOLINTBEGIN(misc-no-recursion): it follows the operators, whose nesting is limited.
 
-/* Factors, through products of products. */
+/* Counts the factors, with nested products flattened. */
 static int64_t count_factors(const kr_operator *op) {
   if (!kr_is_of_kind(op, &kr_product_kind)) {
     return 1;
@@ -45,7 +45,7 @@ static kr_operator *factor_at(kr_operator *op, int64_t index) {
 
 static bool mirrors(proof *p, kr_operator *a, kr_operator *b);
 
-/* As they are written, or else with all brackets opened. */
+/* Compares a's factors with b's in reverse order: first as nested, and then flattened. */
 static bool products_mirror(proof *p, kr_operator *a, kr_operator *b) {
   const kr_composite *first = kr_composite_of(a);
   const kr_composite *second = kr_composite_of(b);
@@ -66,17 +66,18 @@ static bool products_mirror(proof *p, kr_operator *a, kr_operator *b) {
 }
 
 static bool terms_mirror(proof *p, const kr_part *a, const kr_part *b) {
-  return a->place[0] == b->place[1] && a->place[1] == b->place[0] &&
+  return a->offset[0] == b->offset[1] && a->offset[1] == b->offset[0] &&
          a->factor == (p->symmetry == KR_HERMITIAN ? conj(b->factor) : b->factor) &&
          mirrors(p, a->op, b->op);
 }
 
 static bool is_same_term(const kr_part *a, const kr_part *b) {
-  return a->op == b->op && a->factor == b->factor && a->place[0] == b->place[0] &&
-         a->place[1] == b->place[1];
+  return a->op == b->op && a->factor == b->factor && a->offset[0] == b->offset[0] &&
+         a->offset[1] == b->offset[1];
 }
 
-/* The terms that are not their own mirror images pair off if each has as many images as copies. */
+/* A sum mirrors itself if each term either mirrors itself, or occurs as often as its mirror
+   image. */
 static bool terms_pair_off(proof *p, const kr_composite *sum) {
   const kr_part *end = sum->parts + sum->count;
   for (const kr_part *term = sum->parts; term < end; term++) {

@@ -1,5 +1,5 @@
-/* Multiples, shifts, sums and block matrices. All are sums of parts, each with a factor and a
-   place. */
+/* Multiples, shifts, sums and block matrices. All are sums of parts, each with a scalar factor and
+   a row and column offset. */
 #include <inttypes.h>
 
 #include "linalg/algebra/composite.h"
@@ -13,8 +13,8 @@ static kr_status add_part(const kr_application *a, const kr_part *part) {
   const int out = a->is_adjoint; /* the axis of y */
   const int64_t row_bytes = a->width * kr_scalar_size(dtype);
   const double complex factor = a->is_adjoint ? conj(part->factor) : part->factor;
-  const void *term = a->x ? a->x + part->place[!out] * row_bytes : NULL;
-  void *y = a->y + part->place[out] * row_bytes;
+  const void *term = a->x ? a->x + part->offset[!out] * row_bytes : NULL;
+  void *y = a->y + part->offset[out] * row_bytes;
 
   if (!kr_is_of_kind(part->op, &kr_identity_kind)) {
     void *product = part->is_first[out] ? y : a->spare[0];
@@ -39,7 +39,7 @@ static kr_status add_parts(const kr_application *a) {
 
 const kr_composite_kind kr_sum_kind = {KR_COMPOSITE_TYPE("a sum of operators"), add_parts};
 
-/* Whether add_part puts its product beside y, in either direction, before it adds that. */
+/* Whether add_part needs a temporary for this part's product, in A x or in A^H x. */
 static bool needs_spare(const kr_part *part) {
   return !(part->is_first[0] && part->is_first[1]) && !kr_is_of_kind(part->op, &kr_identity_kind);
 }
@@ -50,7 +50,7 @@ static void finish_sum(kr_operator *op) {
   bool is_definite = true;
   for (const kr_part *part = self->parts; part < self->parts + self->count; part++) {
     is_definite &= (part->op->info.traits & KR_POSITIVE_DEFINITE) && cimag(part->factor) == 0 &&
-                   creal(part->factor) > 0 && part->place[0] == part->place[1];
+                   creal(part->factor) > 0 && part->offset[0] == part->offset[1];
     if (needs_spare(part)) {
       self->spares = 1;
     }
@@ -117,17 +117,17 @@ typedef struct grid {
   kr_operator *const *blocks;
 } grid;
 
-/* Along a row (axis 0) or a column of the grid, its block number `k`. */
+/* Block `k` of a block row (axis 0) or a block column (axis 1). */
 static kr_operator *block_in(const grid *g, int axis, int line, int k) {
   return g->blocks[axis == 0 ? line * g->counts[1] + k : k * g->counts[1] + line];
 }
 
 typedef struct line {
   int64_t start;
-  int first; /* of its blocks that are not null */
+  int first; /* the index of its first block that is not null */
 } line;
 
-/* Fills in `lines`, and one more with the start that follows them. */
+/* Fills in the block rows or block columns, and one more entry whose `start` is the total size. */
 static kr_status measure_lines(const grid *g, int axis, line *lines) {
   const char *word = axis == 0 ? "row" : "column";
   for (int i = 0; i < g->counts[axis]; i++) {
@@ -192,7 +192,7 @@ kr_status kr_operator_block_matrix(int rows, int cols, kr_operator *const *block
 int64_t kr_first_block_rows(const kr_operator *op) {
   int64_t split = 0;
   for (int k = 0; kr_is_of_kind(op, &kr_sum_kind) && k < kr_composite_of(op)->count; k++) {
-    const int64_t start = kr_composite_of(op)->parts[k].place[0];
+    const int64_t start = kr_composite_of(op)->parts[k].offset[0];
     if (start > 0 && split > 0 && start != split) {
       return 0;
     }

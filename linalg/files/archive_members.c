@@ -14,7 +14,8 @@ static span last_part(const char *path, size_t length) {
   return (span){begin, length - (size_t)(begin - path)};
 }
 
-/* Empty unless it is named as a matrix file is. Hidden files are a Mac's notes on the others. */
+/* The file's name without its extensions, or empty if they are not a matrix file's. Hidden files,
+   such as macOS's ._NAME.mtx, count as empty too. */
 static span stem_of(const char *path) {
   const span name = last_part(path, strlen(path));
   const char *const endings = ".@(mtx|rb|hb|[rcpi][suhzr][ae])?(.gz|.bz2|.xz|.zst)";

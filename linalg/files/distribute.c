@@ -1,15 +1,17 @@
-/* From the entries that each rank happened to keep, to its own rows, with both triangles. */
+/* Sends the entries that each rank kept while reading to the owners of their rows, and expands a
+   stored triangle to both. */
 #include <inttypes.h>
 
 #include "linalg/distributed/alltoallv.h"
 #include "linalg/files/contents/file.h"
 
 enum {
-  MOST_BINS = 1 << 19, /* of rows, whose entries are counted together */
+  MOST_BINS = 1 << 19, /* of the histogram of entries by row */
   BATCH = 1 << 17      /* entries that a rank sends at once */
 };
 
-/* A row counts as one more entry, for its share of the vectors. */
+/* Chooses each rank's first row so as to balance the entries. A row counts as one more entry, for
+   its share of the vectors. */
 static kr_status balance(kr_arena *arena, const kr_file *file, int64_t block_size,
                          int64_t *starts) {
   const kr_entries *e = &file->entries;
@@ -48,7 +50,7 @@ typedef struct batch {
   int64_t first;
 } batch;
 
-static void address(const void *self, kr_send_buffers *buffers) {
+static void pack_entries(const void *self, kr_send_buffers *buffers) {
   const batch *b = self;
   const kr_file *file = b->file;
   const kr_entries *e = &file->entries;
@@ -66,8 +68,8 @@ static kr_status send_batch(kr_budget *budget, batch b, kr_entries *own) {
   KR_SCOPED_ARENA(scratch, budget);
   const kr_file *file = b.file;
   kr_send_buffers received;
-  KR_TRY(kr_alltoallv(&scratch, file->context, (kr_packer){sizeof(kr_triple), address, &b}, NULL,
-                      &received));
+  KR_TRY(kr_alltoallv(&scratch, file->context, (kr_packer){sizeof(kr_triple), pack_entries, &b},
+                      NULL, &received));
   const kr_triple *all = received.items;
   for (const kr_triple *t = all; t < all + received.starts[file->ranks]; t++) {
     KR_TRY(kr_entries_add(own, t->row - b.starts[file->rank], t->col, t->value));

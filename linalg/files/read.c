@@ -1,4 +1,4 @@
-/* From a path to a file's contents: through its wrappings, to the reader of its format. */
+/* Opens a path, decompresses it, and passes it to the reader of its format. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,7 +103,7 @@ static kr_status open_stream(const char *path, const kr_read_settings *settings,
              : kr_stream_open(path, settings->thread_context, out);
 }
 
-/* `name` is the public call's. */
+/* `name` is that of the public call, for messages. */
 static kr_status read_path(const char *name, kr_context *mpi_context, const char *path,
                            const char *options, int64_t own_rows, kr_file **out) {
   KR_WITHOUT_TRAPS;

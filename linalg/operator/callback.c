@@ -1,4 +1,4 @@
-/* An operator that is a function of the caller's. */
+/* An operator that calls the user's function. */
 #include "kernels/base/error.h"
 #include "linalg/operator/operator.h"
 

@@ -22,7 +22,7 @@ kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_matvec *out) {
   bool is_hermitian = false;
   KR_TRY(kr_has_symmetry(op, KR_HERMITIAN, &is_hermitian));
   if (is_hermitian || op->apply_adjoint) {
-    return is_hermitian ? KR_OK : KR_UNSUPPORTED; /* a part has said why */
+    return is_hermitian ? KR_OK : KR_UNSUPPORTED; /* with the part's message */
   }
   (void)kr_require_symmetry(op, KR_HERMITIAN);
   return KR_FAIL(KR_UNSUPPORTED, "%s has no adjoint%s, and %s", op->type->name,
@@ -34,7 +34,8 @@ static bool is_adjoint(const kr_matvec *matvec) {
   return matvec->apply != matvec->op->type->apply;
 }
 
-/* x or y, as the operator sees it: to a real one, a complex vector is a block of two columns. */
+/* x or y as an array of the operator's dtype. For a real operator, a complex vector is two
+   columns. */
 static kr_array block_at(const kr_matvec *matvec, int64_t width, bool is_y, const void *data) {
   const kr_operator *op = matvec->op;
   const int64_t columns = matvec->dtype == op->info.dtype ? width : 2 * width;
@@ -44,7 +45,7 @@ static kr_array block_at(const kr_matvec *matvec, int64_t width, bool is_y, cons
   return kr_array_like(&shape, op->context, (void *)data, op->info.dtype);
 }
 
-/* Two columns do not repay a block product. */
+/* A single complex vector counts as width 1: its two real columns are too few to gain from SpMM. */
 bool kr_matvec_takes_blocks(const kr_matvec *matvec, int64_t width) {
   const kr_operator *op = matvec->op;
   if (op->info.traits & KR_TAKES_BLOCKS) {
@@ -72,12 +73,12 @@ int64_t kr_matvec_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t w
   return scratch_bytes_for(info->rows, info->dtype) + scratch_bytes_for(info->cols, info->dtype);
 }
 
-static kr_status act(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
+static kr_status apply_and_defer(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
   KR_TRY(kr_known_failure(matvec->context));
   return kr_defer(matvec->context, matvec->apply(matvec->op, x, y));
 }
 
-static kr_status act_by_columns(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
+static kr_status apply_by_columns(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
   kr_operator *op = matvec->op;
   char *scratch = matvec->scratch;
   const kr_array input = kr_array_vector(op->context, scratch, x->dtype, x->shape[0]);
@@ -87,7 +88,7 @@ static kr_status act_by_columns(const kr_matvec *matvec, const kr_array *x, cons
     const kr_array from = kr_column_of(x, column);
     const kr_array to = kr_column_of(y, column);
     KR_TRY(kr_defer(matvec->context, kr_copy(&from, &input)));
-    KR_TRY(act(matvec, &input, &output));
+    KR_TRY(apply_and_defer(matvec, &input, &output));
     KR_TRY(kr_defer(matvec->context, kr_copy(&output, &to)));
   }
   return KR_OK;
@@ -100,6 +101,6 @@ kr_status kr_matvec_apply_block(const kr_matvec *matvec, int64_t width, const vo
     return KR_OK;
   }
   return input.ndim == 1 || kr_matvec_takes_blocks(matvec, width)
-             ? act(matvec, &input, &output)
-             : act_by_columns(matvec, &input, &output);
+             ? apply_and_defer(matvec, &input, &output)
+             : apply_by_columns(matvec, &input, &output);
 }

@@ -1,5 +1,5 @@
-/* An operator or its adjoint, ready to be applied to contiguous vectors that are complex even if it
-   is not. */
+/* The product with an operator or its adjoint, on contiguous vectors. The vectors may be complex
+   for a real operator. */
 #ifndef KRAIT_LINALG_OPERATOR_MATVEC_H
 #define KRAIT_LINALG_OPERATOR_MATVEC_H
 
@@ -9,24 +9,25 @@ typedef struct kr_matvec {
   kr_operator *op;
   kr_operator_fn apply; /* the operator's, or its adjoint */
   kr_dtype dtype;       /* of the vectors */
-  kr_context *context;  /* of the work that it is a part of, to whose ranks it defers a failure */
+  kr_context *context;  /* the caller's, whose next all-reduce reports any failure */
   void *scratch;        /* of kr_matvec_scratch_bytes */
 } kr_matvec;
 
-/* `op` may be null, for an action that is never applied. */
+/* `op` may be null if the result is never applied. */
 static inline kr_matvec kr_matvec_of(kr_operator *op, kr_dtype dtype) {
   return (kr_matvec){op, op ? op->type->apply : NULL, dtype, kr_context_of(op), NULL};
 }
 
-/* KR_UNSUPPORTED, with the reason, if it has none. The action lasts until `op` changes. */
+/* Gives KR_UNSUPPORTED, with the reason, if `op` has no adjoint. `*out` is valid until `op`
+   changes. */
 kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_matvec *out);
 
-/* The matrix by which a pass can apply it, or null. */
+/* The stored matrix, if a fused kernel can apply it to these vectors; or null. */
 static inline const kr_matrix *kr_matrix_of(const kr_matvec *matvec) {
   return matvec->op->info.dtype == matvec->dtype ? matvec->op->matrix : NULL;
 }
 
-/* Whether it takes `width` vectors side by side in one go. */
+/* Whether it applies to `width` columns in one call, rather than one by one. */
 bool kr_matvec_takes_blocks(const kr_matvec *matvec, int64_t width);
 
 /* Enough for the adjoint too. */

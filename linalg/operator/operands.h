@@ -9,12 +9,12 @@ static inline bool kr_has_columns(const kr_array *array, int64_t length) {
   return array->ndim == 2 && array->shape[0] == length && array->shape[1] != 1;
 }
 
-/* Refuses an array that is not so many columns of that length, or for -1 a single vector, in A's
-   precision. */
+/* Checks that the array has A's precision, and `columns` columns of that length; -1 columns means a
+   single vector of any shape. */
 kr_status kr_check_vectors(const kr_operator *a, const kr_array *array, const char *name,
                            int64_t length, int64_t columns);
 
-/* Refuses an operator, called `name`, that has not A's precision and context. */
+/* Checks that `m`, called `name` in messages, has A's precision and context. */
 kr_status kr_check_companion(const kr_operator *a, const kr_operator *m, const char *name);
 
 /* A real array goes into the real parts of a complex vector. */

@@ -1,4 +1,4 @@
-/* The life of an operator. */
+/* Creating, describing, changing and destroying an operator. */
 #include "linalg/operator/operator.h"
 
 #include <inttypes.h>
@@ -13,7 +13,7 @@ static const int64_t max_size = (int64_t)1 << 50;
 
 _Atomic int64_t kr_operator_epoch = 1;
 
-static kr_status check_claim(const kr_operator_info *info, kr_symmetry symmetry) {
+static kr_status check_declared_symmetry(const kr_operator_info *info, kr_symmetry symmetry) {
   KR_REQUIRE((unsigned)symmetry <= KR_HERMITIAN, "%d is not a kr_symmetry", (int)symmetry);
   KR_REQUIRE(symmetry == KR_GENERAL || info->rows == info->cols,
              "the size is %" PRId64 "x%" PRId64
@@ -30,7 +30,7 @@ kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
   KR_REQUIRE(info->rows >= 0 && info->cols >= 0 && info->rows <= max_size && info->cols <= max_size,
              "the size is %" PRId64 "x%" PRId64 "; each side must be from 0 to 2^50", info->rows,
              info->cols);
-  KR_TRY(check_claim(info, info->symmetry));
+  KR_TRY(check_declared_symmetry(info, info->symmetry));
 
   kr_operator *op = NULL;
   KR_TRY(kr_host_allocate(1, sizeof *op, (void **)&op));
@@ -55,7 +55,8 @@ kr_status kr_operator_finish(kr_status status, kr_operator **op) {
   return status;
 }
 
-/* Operators that do not communicate may be of any kinds. */
+/* A hash of the type's name, which all ranks must share. It is 0 for an operator that does not
+   communicate, since those may differ in type between ranks. */
 static double communicating_kind(const kr_operator *op) {
   uint32_t hash = 0;
   for (const char *c = op->type->name; op->communicates && *c; c++) {
@@ -66,9 +67,9 @@ static double communicating_kind(const kr_operator *op) {
 
 static kr_status find_totals(kr_context *context, kr_operator *op) {
   const kr_operator_info *own = &op->info;
-  const kr_named_value facts[] = {{"the kind of operator", communicating_kind(op)},
-                                  {"its dtype", own->dtype}};
-  KR_TRY(kr_check_same_on_ranks(context, facts, 2));
+  const kr_named_value identity[] = {{"the kind of operator", communicating_kind(op)},
+                                     {"its dtype", own->dtype}};
+  KR_TRY(kr_check_same_on_ranks(context, identity, 2));
   double sums[] = {(double)own->rows, (double)own->cols, own->rows != own->cols, !op->has_entries};
   KR_TRY(kr_allreduce_sum(context, sums, sizeof sums));
   op->total_rows = (int64_t)sums[0];
@@ -150,7 +151,7 @@ kr_status kr_operator_set_traits(kr_operator *op, int traits) {
 
 kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry) {
   KR_REQUIRE(op, "kr_operator_set_symmetry: the operator is null");
-  KR_TRY(kr_prefix_error(__func__, check_claim(&op->info, symmetry)));
+  KR_TRY(kr_prefix_error(__func__, check_declared_symmetry(&op->info, symmetry)));
   op->info.symmetry = symmetry;
   kr_operator_epoch++;
   return KR_OK;

@@ -1,4 +1,4 @@
-/* The inside of an operator. A kind of operator is a kr_operator_type and a struct of its own. */
+/* The internals of an operator. Each kind has a kr_operator_type, and its own struct in `data`. */
 #ifndef KRAIT_LINALG_OPERATOR_OPERATOR_H
 #define KRAIT_LINALG_OPERATOR_OPERATOR_H
 
@@ -16,7 +16,7 @@ struct kr_solver;
 typedef struct kr_operator_type {
   const char *name; /* "a stencil", for messages */
   bool is_callback;
-  bool is_trusted; /* Krait's own preconditioner, which no probe need doubt */
+  bool is_trusted; /* Krait's own preconditioner, which kr_probe need not test */
   kr_operator_fn apply;
   void (*destroy)(kr_operator *op); /* releases what `data` holds, even if half-built */
 
@@ -26,19 +26,19 @@ typedef struct kr_operator_type {
   /* Whether these 2-D arrays should be given whole, rather than a column at a time. */
   bool (*takes_block)(const kr_operator *op, const kr_array *x, const kr_array *y);
 
-  /* For an operator whose entries can be seen. */
+  /* For an operator with stored entries. */
   kr_status (*find_asymmetry)(kr_operator *op, bool conjugate, kr_asymmetry *out);
   kr_status (*list_entries)(kr_operator *op, struct kr_arena *arena, int parts,
                             struct kr_host_csr *out);
 
-  /* For one whose adjoint is another operator, which it keeps. */
+  /* For an operator that stores its adjoint as another operator, which it owns. */
   kr_status (*find_adjoint)(kr_operator *op, kr_operator **out);
 
-  /* For one made of others: whether a symmetry follows from theirs, and whether they have the
-     adjoints that `apply_adjoint` needs. */
+  /* For a composite: whether a symmetry follows from its parts, and whether they have the adjoints
+     that `apply_adjoint` needs. */
   kr_status (*prove_symmetry)(kr_operator *op, kr_symmetry symmetry, bool *out);
   kr_status (*check_adjoint)(kr_operator *op);
-  int64_t (*count_changes)(const kr_operator *op); /* of theirs */
+  int64_t (*count_changes)(const kr_operator *op); /* the sum of the parts' versions */
 
   /* For an inner solve. */
   const struct kr_solver *(*inner_solver)(const kr_operator *op);
@@ -59,15 +59,16 @@ struct kr_operator {
   bool is_square;    /* on every rank */
   bool communicates; /* so all ranks must apply it together, even those with no rows */
 
-  /* The fused passes apply an operator themselves if it offers one of these. */
+  /* Where one of these is set, the fused kernels use it directly, without calling `apply`. */
   const kr_matrix *matrix;
   const void *weights;         /* a real diagonal, over the real view */
   const kr_matrix *diag_block; /* of a distributed matrix, to which its halo must be added */
 
   int64_t version; /* counts the changes of its values, from 1 */
 
-  /* By kr_symmetry: the last version whose values were judged, negated if they lacked it. */
-  _Atomic int64_t judged[KR_HERMITIAN + 1];
+  /* Caches find_asymmetry, for each kr_symmetry: the version that was last tested, negated if its
+     values lacked that symmetry. */
+  _Atomic int64_t tested_version[KR_HERMITIAN + 1];
 };
 
 /* Checks `info`, and makes an operator with `data_bytes` of zeroed `data`. */
@@ -78,7 +79,7 @@ kr_status kr_operator_create(const kr_operator_type *type, kr_context *context,
    it. */
 kr_status kr_operator_finish(kr_status status, kr_operator **op);
 
-/* The same, for all ranks together: it also finds the total sizes, and ends the public call. */
+/* The collective form: it also all-reduces the total sizes, and calls kr_sync_and_leave. */
 kr_status kr_operator_publish(kr_context *context, kr_status status, kr_operator **op);
 
 /* The body of a public constructor. `build` makes `*out`, and may leave it half-built. */
@@ -88,16 +89,15 @@ kr_status kr_operator_publish(kr_context *context, kr_status status, kr_operator
   kr_enter(context);                                  \
   return kr_prefix_error(__func__, kr_operator_publish(context, build, out))
 
-/* The same, for one that each rank builds by itself. */
+/* The same, for a `build` that does not communicate. */
 #define KR_RETURN_OPERATOR(context, out, build) \
   KR_RETURN_JOINT_OPERATOR(context, out, KR_RANK_LOCAL(context, build))
 
-/* Its matrix, or its own block, or null. */
+/* The stored matrix, or this rank's diagonal block of a distributed one, or null. */
 static inline const kr_matrix *kr_stored_part(const kr_operator *op) {
   return op->matrix ? op->matrix : op->diag_block;
 }
 
-/* Null for null. */
 static inline kr_context *kr_context_of(const kr_operator *op) {
   return op ? op->context : NULL;
 }
@@ -120,7 +120,7 @@ kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
 /* KR_HERMITIAN if it has that, or else KR_SYMMETRIC if it has that, or else KR_GENERAL. */
 kr_status kr_find_symmetry(kr_operator *op, kr_symmetry *out);
 
-/* The same on every rank. */
+/* Collective: the symmetry that the operator has on all ranks. */
 kr_status kr_agree_on_symmetry(kr_context *context, kr_operator *op, kr_symmetry *out);
 
 /* kr_operator_check_symmetry, without the name of the call in its message. */

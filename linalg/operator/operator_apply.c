@@ -1,4 +1,4 @@
-/* Applying an operator to vectors that are not in the form that it takes. */
+/* The public calls that apply an operator, to arrays with any strides. */
 #include <inttypes.h>
 
 #include "kernels/base/error.h"
@@ -7,7 +7,8 @@
 #include "linalg/operator/matvec.h"
 #include "linalg/routines/assign.h"
 
-/* A call from a callback makes no round. The call around it will, and must not be slowed. */
+/* A call from a callback skips the all-reduce of statuses, which would slow every iteration. The
+   enclosing call does it. */
 static bool is_outermost(const kr_context *context) {
   return kr_ranks_of(context) && context->ranks->depth == 1;
 }
@@ -17,7 +18,7 @@ static kr_status agree_if_outermost(kr_context *context, kr_status status) {
 }
 
 /* Vectors that are strided, or belong to another context's stream, go through copies. */
-static kr_status act_on_column(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
+static kr_status apply_to_column(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
   kr_context *context = matvec->op->context;
   const bool direct = kr_is_local(y, context) && kr_is_contiguous(y);
   kr_array input;
@@ -61,7 +62,7 @@ static kr_status apply_checked(kr_matvec matvec, const kr_array *x, const kr_arr
   for (int64_t column = 0; status == KR_OK && column < columns; column++) {
     const kr_array x_column = kr_column_of(x, column);
     const kr_array y_column = kr_column_of(y, column);
-    status = act_on_column(&matvec, &x_column, &y_column);
+    status = apply_to_column(&matvec, &x_column, &y_column);
   }
   kr_release(op->context, matvec.scratch);
   return status;

@@ -11,9 +11,9 @@ typedef struct prober {
   kr_context *context;
   kr_space domain, range;
   void *u, *v, *p, *q;
-  double unit;      /* brings A u to unit size */
-  double size;      /* of unit A u */
-  bool is_positive; /* u^H A u is */
+  double unit;      /* a power of two that scales A u to a norm near 1 */
+  double size;      /* the norm of unit * A u */
+  bool is_positive; /* u^H A u > 0 */
   kr_symmetry symmetry;
 } prober;
 
@@ -27,7 +27,8 @@ static double relative(double defect, double size) {
   return defect == 0 ? 0 : isnan(defect / size) ? INFINITY : defect / size;
 }
 
-/* |x1^H y1 - (x2^H y2)^*|, or the like without conjugates, as a defect. */
+/* The defect |x1^H y1 - conj(x2^H y2)|, or |x1^T y1 - x2^T y2| for a bilinear pairing, relative to
+   the size that such a product has. */
 static kr_status compare(const prober *r, kr_space first_space, kr_dot_pair first,
                          kr_space second_space, kr_dot_pair second, double *defect) {
   double complex dots[2];
@@ -41,7 +42,7 @@ static kr_status compare(const prober *r, kr_space first_space, kr_dot_pair firs
   return KR_OK;
 }
 
-/* Leaves p = A u and q = A v, in units. */
+/* Draws u and v, and sets p = unit * A u and q = unit * A v. */
 static kr_status start(prober *r) {
   KR_TRY(kr_vector_randomize(r->context, r->domain, 1, r->u));
   KR_TRY(kr_vector_randomize(r->context, r->domain, 2, r->v));
@@ -136,7 +137,8 @@ kr_status kr_probe(const kr_matvec *matvec, void *const vectors[KR_PROBE_VECTORS
               .q = vectors[3],
               .is_positive = true};
 
-  /* A sound operator is off by a few roundings, or by many if it has cancellation inside. */
+  /* A correct operator is off by a few rounding errors, or by many if it has cancellation
+     inside. */
   *defects = unknown;
   defects->tolerance = fmax(allowance, kr_is_single(matvec->dtype) ? 1e-4 : 1e-11);
 

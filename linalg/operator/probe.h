@@ -1,4 +1,4 @@
-/* Testing an operator's claims on random vectors. */
+/* Tests an operator's linearity, adjoint and declared properties on random vectors. */
 #ifndef KRAIT_LINALG_OPERATOR_PROBE_H
 #define KRAIT_LINALG_OPERATOR_PROBE_H
 
@@ -6,10 +6,9 @@
 
 enum { KR_PROBE_VECTORS = 4 };
 
-/* kr_operator_check, without the name of the call in its message and with no allocation. The
-   action's vectors may be complex for a real operator. The first of `vectors` is as long as x, and
-   the others as x and y. A defect up to `allowance` passes, if that is more than rounding.
-   `*is_sound` is false, and the last error says why, if the check fails. */
+/* kr_operator_check, without the call's name in its message and with no allocation. vectors[0] is
+   as long as x, and the others as the longer of x and y. The tolerance is the larger of `allowance`
+   and that for rounding. If a test fails, `*is_sound` is false and the last error says why. */
 kr_status kr_probe(const kr_matvec *matvec, void *const vectors[KR_PROBE_VECTORS], double allowance,
                    kr_defects *defects, bool *is_sound);
 

@@ -10,22 +10,22 @@ static const char *word_for(const kr_operator *op, kr_symmetry symmetry) {
   return symmetry == KR_HERMITIAN && kr_is_complex(op->info.dtype) ? "Hermitian" : "symmetric";
 }
 
-static bool is_claimed(const kr_operator *op, kr_symmetry symmetry) {
+static bool is_declared(const kr_operator *op, kr_symmetry symmetry) {
   const bool real = !kr_is_complex(op->info.dtype);
   const bool definite = (op->info.traits & KR_POSITIVE_DEFINITE) != 0;
   return op->info.symmetry == symmetry || (real && op->info.symmetry != KR_GENERAL) ||
          (definite && (real || symmetry == KR_HERMITIAN));
 }
 
-static kr_status judge_values(kr_operator *op, kr_symmetry symmetry, bool *out) {
+static kr_status test_values(kr_operator *op, kr_symmetry symmetry, bool *out) {
   symmetry = kr_is_complex(op->info.dtype) ? symmetry : KR_HERMITIAN;
-  const int64_t judged = op->judged[symmetry];
-  if (llabs(judged) != op->version) {
+  const int64_t tested_version = op->tested_version[symmetry];
+  if (llabs(tested_version) != op->version) {
     kr_asymmetry pair;
     KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));
-    op->judged[symmetry] = pair.row < 0 ? op->version : -op->version;
+    op->tested_version[symmetry] = pair.row < 0 ? op->version : -op->version;
   }
-  *out = op->judged[symmetry] > 0;
+  *out = op->tested_version[symmetry] > 0;
   return KR_OK;
 }
 
@@ -35,9 +35,9 @@ kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out) {
     return KR_OK;
   }
   if (op->type->find_asymmetry) {
-    return judge_values(op, symmetry, out);
+    return test_values(op, symmetry, out);
   }
-  *out = is_claimed(op, symmetry);
+  *out = is_declared(op, symmetry);
   return *out || !op->type->prove_symmetry ? KR_OK : op->type->prove_symmetry(op, symmetry, out);
 }
 
@@ -71,7 +71,7 @@ static kr_numeral format_entry(const kr_operator *op, kr_complex value) {
   return kr_format_number((kr_complex){value.re + 0.0, value.im}, op->info.dtype);
 }
 
-static kr_status name_a_pair(kr_operator *op, kr_symmetry symmetry) {
+static kr_status report_asymmetry(kr_operator *op, kr_symmetry symmetry) {
   kr_asymmetry pair;
   KR_TRY(op->type->find_asymmetry(op, symmetry == KR_HERMITIAN, &pair));
   const kr_numeral value = format_entry(op, pair.value);
@@ -93,7 +93,7 @@ kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry) {
   bool has_it = false;
   KR_TRY(kr_has_symmetry(op, symmetry, &has_it));
   if (has_it || op->type->find_asymmetry) {
-    return has_it ? KR_OK : name_a_pair(op, symmetry);
+    return has_it ? KR_OK : report_asymmetry(op, symmetry);
   }
   KR_REQUIRE(!op->type->prove_symmetry,
              "its parts do not show it to be %s; if it is so, say so with kr_operator_set_symmetry",

@@ -47,9 +47,8 @@ static kr_status sum_squares(kr_context *context, const kr_combination *combinat
   return KR_OK;
 }
 
-/* One pass is enough unless the squares leave the range of a double, or come so near its bottom
-   that those which underflowed could matter. A second then scales by a power of two, which is
-   exact. */
+/* One pass is enough unless the sum of squares overflows, or is so small that squares which
+   underflowed could matter. A second pass then scales by a power of two, which is exact. */
 kr_status kr_vector_combine_norm(kr_context *context, const kr_combination *combination,
                                  double *norm) {
   const double safe_minimum = 0x1p-900;

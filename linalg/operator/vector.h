@@ -1,4 +1,5 @@
-/* Work on contiguous vectors of a resolved context, for the solvers. */
+/* BLAS-1 operations on contiguous vectors of a resolved context. Dot products and norms are
+   all-reduced over its ranks. */
 #ifndef KRAIT_LINALG_OPERATOR_VECTOR_H
 #define KRAIT_LINALG_OPERATOR_VECTOR_H
 
@@ -20,7 +21,7 @@ static inline kr_term kr_times(double complex factor, const void *vector) {
 
 kr_status kr_vector_clear(kr_context *context, kr_space space, void *x);
 
-/* Sets each real part and each imaginary part. */
+/* Sets every real part and every imaginary part to `value`. */
 kr_status kr_vector_fill(kr_context *context, kr_space space, double value, void *x);
 
 kr_status kr_vector_combine(kr_context *context, const kr_combination *combination);
@@ -47,16 +48,17 @@ kr_status kr_vector_norm(kr_context *context, kr_space space, const void *x, dou
 /* The power of two that brings `norm` to between 1 and 2; scaling by it is exact. */
 double kr_unit_scale(double norm);
 
-/* `dots` has room for those of the sweep. */
+/* `dots` gets one value for each dot product of the sweep. */
 kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double complex *dots);
 
-/* The same, with only this rank's parts of them. */
+/* The same without the all-reduce: `dots` gets this rank's partial sums. */
 kr_status kr_vector_sweep_own(kr_context *context, const kr_sweep *sweep,
                               kr_complex dots[KR_MAX_DOTS]);
 
 kr_status kr_vector_dot(kr_context *context, kr_space space, kr_dot_pair pair, double complex *dot);
 
-/* Each real part is uniform in [-1, 1], and depends on `seed`, its rank and its place alone. */
+/* Each real or imaginary part is uniform in [-1, 1], and depends only on `seed`, the rank and its
+   index. */
 kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x);
 
 /* `count` vectors of the basis, from the `first` on. */
@@ -73,7 +75,7 @@ kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *
 kr_status kr_basis_maxpy(kr_context *context, const kr_basis *basis, const double complex *factors,
                          kr_term term, void *out, double *norm);
 
-/* Takes from x its part in the span of an orthonormal basis. */
+/* x -= V V^H x, for an orthonormal basis V. */
 kr_status kr_basis_remove(kr_context *context, const kr_basis *basis, void *x);
 
 #endif

@@ -1,4 +1,4 @@
-/* Characters in any locale. For ctype.h, 'I' is not the capital of 'i' in a Turkish one. */
+/* ASCII character classes that ignore the locale. In a Turkish one, tolower('I') is not 'i'. */
 #ifndef KRAIT_LINALG_TEXT_ASCII_H
 #define KRAIT_LINALG_TEXT_ASCII_H
 

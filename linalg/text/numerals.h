@@ -14,8 +14,8 @@ typedef struct kr_numeral {
 /* As "%.*g". */
 kr_numeral kr_format_digits(double value, int digits);
 
-/* With enough digits to be read back exactly at the precision of `dtype`, and no more than a number
-   that was typed needs. */
+/* With 15 significant digits, or 6 in single precision, if those read back exactly; otherwise with
+   17 or 9. */
 kr_numeral kr_format_real(double value, kr_dtype dtype);
 
 /* The same, as "1.5" or "1.5-2i". */

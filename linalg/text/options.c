@@ -98,7 +98,7 @@ static kr_status parse_value(const kr_option_field *field, const char *value, vo
   return KR_OK;
 }
 
-/* Levenshtein's, between words shorter than WORD_BYTES. */
+/* The Levenshtein distance, for a `b` shorter than WORD_BYTES. */
 static int64_t edit_distance(const char *a, const char *b) {
   const size_t length = strlen(b);
   int64_t row[WORD_BYTES] = {0};
@@ -138,7 +138,7 @@ static kr_status parse_word(char *word, const kr_option_field *table, void *sett
   if (equals) {
     *equals = '\0';
   }
-  /* The command line's spelling, max-iterations, is as good. */
+  /* Accepts the command line's spelling too, as in max-iterations. */
   for (char *dash = strchr(word, '-'); dash; dash = strchr(dash, '-')) {
     *dash = '_';
   }

@@ -7,7 +7,7 @@
 #include "krait/solver.h"
 
 typedef enum kr_option_type {
-  KR_OPTION_CHOICE,    /* int: the value's place in the option's `values`, such as "false|true" */
+  KR_OPTION_CHOICE,    /* int: the value's index in `values`, such as "false|true" */
   KR_OPTION_COUNT,     /* int64_t, not negative */
   KR_OPTION_TOLERANCE, /* double, finite and not negative */
   KR_OPTION_BYTES,     /* the same, with any suffix of K, M, G or T for a power of 1000 */

@@ -1,4 +1,5 @@
-/* Reading a short text from left to right, in any locale, with errors that point at a column. */
+/* A scanner for short texts such as expressions. It ignores the locale, and its errors point at a
+   column. */
 #ifndef KRAIT_LINALG_TEXT_SCANNER_H
 #define KRAIT_LINALG_TEXT_SCANNER_H
 

@@ -1,5 +1,5 @@
-/* The first rank reads a file, and relays its bytes to all. So the others need no access to it, and
-   it may be a pipe. */
+/* Rank 0 reads a file and broadcasts its bytes, so it may be a pipe, and the other ranks need no
+   access to it. */
 #include <string.h>
 
 #include "kernels/runtime/collectives.h"
@@ -14,7 +14,7 @@ typedef struct broadcast_stream {
   char bytes[BROADCAST_BYTES];
 } broadcast_stream;
 
-static kr_status produce(kr_stream *stream, char *to, size_t room, size_t *got) {
+static kr_status produce(kr_stream *stream, char *to, size_t capacity, size_t *got) {
   broadcast_stream *self = (broadcast_stream *)stream;
   if (self->taken == self->held) {
     self->taken = self->held = 0;
@@ -23,7 +23,7 @@ static kr_status produce(kr_stream *stream, char *to, size_t room, size_t *got) 
     KR_TRY(kr_bcast(self->mpi_context, 0, &self->held, sizeof self->held));
     KR_TRY(kr_bcast(self->mpi_context, 0, self->bytes, self->held));
   }
-  *got = self->held - self->taken < room ? self->held - self->taken : room;
+  *got = self->held - self->taken < capacity ? self->held - self->taken : capacity;
   memcpy(to, self->bytes + self->taken, *got);
   self->taken += *got;
   return KR_OK;
@@ -37,7 +37,7 @@ kr_status kr_stream_open_shared(const char *path, const kr_context *thread_conte
   KR_TRY(kr_stream_push(out, sizeof(broadcast_stream), produce));
   kr_stream *stream = *out;
   ((broadcast_stream *)stream)->mpi_context = mpi_context;
-  stream->origin = stream; /* so that all ranks measure an expansion alike */
+  stream->origin = stream; /* so that all ranks compute the same compression ratio */
   stream->name = kr_stream_name(path);
   stream->size = size;
   return kr_bcast(mpi_context, 0, &stream->size, sizeof stream->size);

@@ -27,11 +27,11 @@ static kr_status refill(gzip *self) {
 }
 
 /* Members may follow one another, and zeros may pad the last. */
-static kr_status produce(kr_stream *stream, char *to, size_t room, size_t *got) {
+static kr_status produce(kr_stream *stream, char *to, size_t capacity, size_t *got) {
   gzip *self = (gzip *)stream;
   z_stream *z = &self->state;
   z->next_out = (Bytef *)to;
-  z->avail_out = (uInt)room;
+  z->avail_out = (uInt)capacity;
   while (z->next_out == (Bytef *)to) {
     KR_TRY(z->avail_in == 0 ? refill(self) : KR_OK);
     if (self->is_between_members && (z->avail_in == 0 || *z->next_in == 0)) {
@@ -43,7 +43,7 @@ static kr_status produce(kr_stream *stream, char *to, size_t room, size_t *got) 
       return explain(self, result);
     }
   }
-  *got = room - z->avail_out;
+  *got = capacity - z->avail_out;
   return KR_OK;
 }
 

@@ -1,11 +1,11 @@
-/* The wrappings that files come in. */
+/* Stream layers for compression, archives and text encodings. */
 #ifndef KRAIT_LINALG_FILES_BYTES_LAYERS_H
 #define KRAIT_LINALG_FILES_BYTES_LAYERS_H
 
 #include "linalg/files/bytes/stream.h"
 
-/* Puts layers on `*stream` until it gives text of one byte a character, with no byte-order mark, or
-   else an archive. */
+/* Pushes layers onto `*stream` until it gives an archive, or else ASCII or UTF-8 text with no
+   byte-order mark. */
 kr_status kr_stream_unwrap(kr_stream **stream);
 
 /* Whether an unwrapped stream is a tar or zip archive. */

@@ -1,5 +1,5 @@
-/* bzip2, xz, zstd, tar and zip, through libarchive. It is opened when it is first needed, since it
-   brings a dozen libraries and 40 MB of addresses with it. */
+/* bzip2, xz, zstd, tar and zip, through libarchive. It is loaded with dlopen on first use, since it
+   brings a dozen libraries and 40 MB of address space with it. */
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
@@ -70,15 +70,15 @@ static la_ssize_t supply(struct archive *archive, void *user, const void **block
   return self->failure_below == KR_OK ? (la_ssize_t)got : ARCHIVE_FATAL;
 }
 
-static kr_status produce(kr_stream *stream, char *to, size_t room, size_t *got) {
+static kr_status produce(kr_stream *stream, char *to, size_t capacity, size_t *got) {
   const reader *self = (reader *)stream;
-  const la_ssize_t count = api.archive_read_data(self->archive, to, room);
+  const la_ssize_t count = api.archive_read_data(self->archive, to, capacity);
   *got = count > 0 ? (size_t)count : 0;
   return count >= 0 ? KR_OK : explain(self);
 }
 
-static kr_status produce_member(kr_stream *stream, char *to, size_t room, size_t *got) {
-  return produce(&((member *)stream)->archive->stream, to, room, got);
+static kr_status produce_member(kr_stream *stream, char *to, size_t capacity, size_t *got) {
+  return produce(&((member *)stream)->archive->stream, to, capacity, got);
 }
 
 static void end(kr_stream *stream) {

@@ -22,7 +22,7 @@ static int folder_length(const char *path) {
   return slash ? (int)(slash - path) + 1 : 0;
 }
 
-/* Of a path. Like the system's calls, it leaves its reason in errno. */
+/* Whether a path of this length fits in PATH_MAX. If not, errno says so. */
 static bool fits(int length) {
   errno = ENAMETOOLONG;
   return length < PATH_MAX;
@@ -75,7 +75,7 @@ static int find_standard_stream(const struct stat *file) {
   return -1;
 }
 
-/* For a trial, a pipe is not opened, which would end it for its reader. */
+/* A trial does not open a FIFO, since closing it would give its reader an end of file. */
 static bool open_descriptor(kr_output *output, bool is_trial) {
   if (strcmp(output->path, "-") == 0) {
     return (output->descriptor = dup(STDOUT_FILENO)) >= 0;

@@ -34,8 +34,8 @@ static void read_range(void *arguments, int64_t begin, int64_t end) {
   }
 }
 
-/* One thread cannot copy a cached file as fast as a team parses it. Any trouble is left for a plain
-   read to meet. */
+/* Reads a large block with parallel preads, since one thread cannot copy a cached file as fast as
+   several parse it. After any failure it returns false, and a plain read reports the error. */
 static bool read_on_threads(const source *self, char *to, int64_t count) {
   const int64_t worth_sharing = 1 << 20;
   if (count < worth_sharing || self->stream.produced + count > self->stream.size) {
@@ -47,15 +47,15 @@ static bool read_on_threads(const source *self, char *to, int64_t count) {
   return !t.falls_short && lseek(self->descriptor, count, SEEK_CUR) >= 0;
 }
 
-static kr_status read_descriptor(kr_stream *stream, char *to, size_t room, size_t *got) {
+static kr_status read_descriptor(kr_stream *stream, char *to, size_t capacity, size_t *got) {
   const source *self = (source *)stream;
-  if (read_on_threads(self, to, (int64_t)room)) {
-    *got = room;
+  if (read_on_threads(self, to, (int64_t)capacity)) {
+    *got = capacity;
     return KR_OK;
   }
   ssize_t count = 0;
   do {
-    count = read(self->descriptor, to, room);
+    count = read(self->descriptor, to, capacity);
   } while (count < 0 && errno == EINTR);
   if (count < 0) {
     return KR_FAIL(KR_INVALID_FILE, "%s: cannot read it: %m", stream->name);
@@ -118,23 +118,23 @@ kr_status kr_stream_push(kr_stream **stream, size_t bytes,
   return KR_OK;
 }
 
-kr_status kr_stream_read(kr_stream *stream, char *to, size_t room, size_t *got) {
+kr_status kr_stream_read(kr_stream *stream, char *to, size_t capacity, size_t *got) {
   const size_t waiting = stream->peeked - stream->begin;
-  *got = waiting < room ? waiting : room;
+  *got = waiting < capacity ? waiting : capacity;
   memmove(to, stream->ahead + stream->begin, *got);
   stream->begin += *got;
 
-  while (*got < room && !stream->has_ended) {
+  while (*got < capacity && !stream->has_ended) {
     size_t more = 0;
-    KR_TRY(stream->produce(stream, to + *got, room - *got, &more));
+    KR_TRY(stream->produce(stream, to + *got, capacity - *got, &more));
     stream->has_ended = more == 0;
     stream->produced += (int64_t)more;
     *got += more;
-    if (stream->produced > kr_max(KR_IDLE_BYTES, MAX_EXPANSION * stream->origin->produced)) {
+    if (stream->produced > kr_max(KR_MAX_FILLER_BYTES, MAX_EXPANSION * stream->origin->produced)) {
       return KR_FAIL(KR_INVALID_FILE,
                      "%s: it expands more than %d-fold, to over %d MiB, and may never end; if it "
                      "is sound, unpack it first",
-                     stream->name, MAX_EXPANSION, KR_IDLE_BYTES >> 20);
+                     stream->name, MAX_EXPANSION, KR_MAX_FILLER_BYTES >> 20);
     }
   }
   return KR_OK;
@@ -143,9 +143,9 @@ kr_status kr_stream_read(kr_stream *stream, char *to, size_t room, size_t *got) 
 kr_status kr_stream_drain(kr_stream *stream) {
   char block[KR_BLOCK_BYTES];
   for (size_t got = 1, total = 0; got > 0; total += got) {
-    if (total > KR_IDLE_BYTES) {
+    if (total > KR_MAX_FILLER_BYTES) {
       return KR_FAIL(KR_INVALID_FILE, "%s: it goes on for over %d MiB after its end", stream->name,
-                     KR_IDLE_BYTES >> 20);
+                     KR_MAX_FILLER_BYTES >> 20);
     }
     KR_TRY(kr_stream_read(stream, block, sizeof block, &got));
   }

@@ -1,4 +1,4 @@
-/* Telling a wrapping by its first bytes. */
+/* Detects compression, archives and text encodings by their magic bytes. */
 #include <errno.h>
 #include <iconv.h>
 #include <string.h>
@@ -71,7 +71,8 @@ static bool is_gzip(const kr_stream *stream) {
   return HAS(stream, 0, "\x1f\x8b");
 }
 
-/* bzip2 goes on with a block or with its end, and zstd may begin with a frame that is skipped. */
+/* After "BZh" and its level, bzip2 has a block's or the end's magic number. zstd may begin with a
+   skippable frame. */
 static bool needs_decompressor(const kr_stream *stream) {
   const bool is_bzip2 =
       HAS(stream, 0, "BZh") && (HAS(stream, 4, "1AY&SY") || HAS(stream, 4, "\x17"));

@@ -17,7 +17,7 @@ static kr_status resize(int64_t count, size_t size, void **data) {
   return KR_OK;
 }
 
-/* By a quarter, since large blocks move by their pages and are not copied. */
+/* Grows by only a quarter, since realloc remaps a large block's pages without copying them. */
 kr_status kr_entries_grow(kr_entries *e, int64_t more) {
   const int64_t least = 1024;
   if (e->count + more <= e->capacity) {
@@ -33,7 +33,7 @@ kr_status kr_entries_grow(kr_entries *e, int64_t more) {
   return KR_OK;
 }
 
-void kr_entries_place(const kr_entries *e, int64_t first, const kr_entries *more) {
+void kr_entries_overwrite(const kr_entries *e, int64_t first, const kr_entries *more) {
   if (more->count == 0) {
     return;
   }

@@ -15,11 +15,11 @@ typedef struct kr_entries {
 
 void kr_entries_destroy(kr_entries *entries);
 
-/* Makes room for `more`. */
+/* Ensures capacity for `more` further entries. */
 kr_status kr_entries_grow(kr_entries *entries, int64_t more);
 
-/* Copies `more` over those from `first` on. */
-void kr_entries_place(const kr_entries *entries, int64_t first, const kr_entries *more);
+/* Overwrites the entries from index `first` on with those of `more`. */
+void kr_entries_overwrite(const kr_entries *entries, int64_t first, const kr_entries *more);
 
 static inline kr_status kr_entries_add(kr_entries *e, int64_t row, int64_t col, kr_complex value) {
   KR_TRY(e->count < e->capacity ? KR_OK : kr_entries_grow(e, 1));
@@ -31,7 +31,7 @@ static inline kr_status kr_entries_add(kr_entries *e, int64_t row, int64_t col, 
   return KR_OK;
 }
 
-/* Whether an element of an array is an entry. A zero is not, unless it has a sign to keep. */
+/* Whether a dense element becomes a sparse entry. A zero does not, unless it is -0. */
 static inline bool kr_is_entry(kr_complex value) {
   return value.re != 0 || value.im != 0 || signbit(value.re) || signbit(value.im);
 }

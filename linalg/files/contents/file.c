@@ -1,4 +1,4 @@
-/* A file's contents, and their two views. */
+/* A file's contents, viewed as a sparse matrix or as a dense array. */
 #include "linalg/files/contents/file.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@ static const char *string_in(const kr_list *list) {
   return list->count > 0 ? list->items : "";
 }
 
-/* Puts `joint` between what the string holds and `text`. */
+/* Appends `text`, after the character `joint` unless the string was empty. */
 static kr_status extend(kr_list *string, char joint, const char *text, size_t length) {
   if (string->count > 0) {
     ((char *)string->items)[string->count - 1] = joint;
@@ -64,10 +64,10 @@ static int64_t total_rows(const kr_file *file) {
 }
 
 kr_status kr_file_add_comment(kr_file *file, const char *begin, const char *end) {
-  const int64_t room = MAX_COMMENT - file->comment.count;
-  return room > 0 ? extend(&file->comment, '\n', begin,
-                           strnlen(begin, (size_t)kr_min(end - begin, room)))
-                  : KR_OK;
+  const int64_t capacity = MAX_COMMENT - file->comment.count;
+  return capacity > 0 ? extend(&file->comment, '\n', begin,
+                               strnlen(begin, (size_t)kr_min(end - begin, capacity)))
+                      : KR_OK;
 }
 
 kr_status kr_file_warn(kr_file *file, const char *warning) {

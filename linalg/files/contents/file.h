@@ -1,4 +1,4 @@
-/* What a reader fills in. */
+/* The contents of a matrix file, as the reader of its format fills them in. */
 #ifndef KRAIT_LINALG_FILES_CONTENTS_FILE_H
 #define KRAIT_LINALG_FILES_CONTENTS_FILE_H
 
@@ -7,7 +7,8 @@
 #include "linalg/files/contents/entries.h"
 #include "linalg/memory/list.h"
 
-/* A reader gives the entries or the elements, and the other is made on demand. */
+/* A reader fills either the sparse `entries` or the dense `elements`. The other is made on
+   demand. */
 struct kr_file {
   int64_t rows, cols;
   kr_dtype dtype;
@@ -19,9 +20,9 @@ struct kr_file {
   kr_list name, comment, warning; /* strings, or empty */
   kr_file *rhs;
 
-  /* While ranks read it together, each keeps some of the entries. They are then dealt out by rows,
-     after which `rows` counts this rank's. */
-  kr_context *context; /* null if it is not shared; it is used only until then */
+  /* Over MPI, every rank parses the whole file and keeps some of the entries. kr_file_distribute
+     then sends them to the owners of their rows, after which `rows` counts this rank's. */
+  kr_context *context; /* the MPI context, or null; not used after kr_file_distribute */
   int rank, ranks;
   int64_t first_row, total_rows;
 };
@@ -33,9 +34,10 @@ kr_status kr_file_create(const char *name, kr_context *mpi_context, kr_file **ou
 /* Sets the dtype, and which list the reader will fill. */
 void kr_file_begin(kr_file *file, kr_dtype dtype, bool has_indices);
 
-/* Whether this rank keeps an entry while the file is read. Its mirror image goes with it. */
+/* Whether this rank keeps an entry while the file is read. Blocks of 64 rows go to the ranks in
+   turn, and (i, j) goes to the same rank as (j, i). */
 static inline bool kr_file_keeps(const kr_file *file, int64_t row, int64_t col) {
-  const int64_t run = 64; /* rows in a rank's turn */
+  const int64_t run = 64;
   return file->ranks == 1 || kr_max(row, col) / run % file->ranks == file->rank;
 }
 
@@ -48,7 +50,7 @@ static inline kr_complex kr_mirror_image(const kr_file *file, kr_complex value) 
   return (kr_complex){value.re, file->symmetry == KR_HERMITIAN ? -value.im : value.im};
 }
 
-/* For a file that lists every element. A shared one holds them as entries. */
+/* For a dense file. Over MPI, its elements are kept as sparse entries. */
 kr_status kr_file_add_element(kr_file *file, int64_t row, int64_t col, kr_complex value);
 
 enum { KR_BALANCE = -1 }; /* KR_MPI_BALANCE, whose header needs MPI */
@@ -63,7 +65,7 @@ kr_status kr_file_read_shares(kr_context *context, const char *path, const char 
 kr_status kr_array_write_shares(kr_context *context, const kr_array *rows, const char *path,
                                 const char *comment);
 
-/* Adds a line to the comment, while that has room. */
+/* Adds a line to the comment, up to 64 KiB in all. */
 kr_status kr_file_add_comment(kr_file *file, const char *begin, const char *end);
 
 /* Adds a clause to the warning, which reads "name: first; second". */

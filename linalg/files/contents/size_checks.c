@@ -41,8 +41,8 @@ kr_status kr_check_memory(const char *what, double bytes) {
   return KR_OK;
 }
 
-static kr_status check_claim(const kr_lines *lines, const kr_file *file, const char *what,
-                             double bytes) {
+static kr_status check_memory_at(const kr_lines *lines, const kr_file *file, const char *what,
+                                 double bytes) {
   const kr_status status = kr_check_memory(what, bytes / file->ranks);
   if (status != KR_OK) {
     kr_record_error_at(lines->location, "%s", kr_last_error());
@@ -59,7 +59,7 @@ kr_status kr_check_sizes(const kr_lines *lines, const kr_file *file, bool has_sy
   KR_EXPECT(lines->location, !has_symmetry || file->rows == file->cols,
             "the size is %" PRId64 "x%" PRId64 ", but a matrix with a symmetry must be square",
             file->rows, file->cols);
-  return check_claim(
+  return check_memory_at(
       lines, file, size,
       vectors_on_each_side * (double)((file->rows + file->cols) * kr_dtype_size(file->dtype)));
 }
@@ -75,5 +75,5 @@ kr_status kr_check_count(const kr_lines *lines, const kr_file *file, int64_t ent
   snprintf(claim, sizeof claim, "the header's claim of %" PRId64 " entries", entries);
   const int64_t indices = file->has_entries ? 2 * (int64_t)sizeof(int32_t) : 0;
   const int64_t each = kr_dtype_size(file->dtype) + indices;
-  return check_claim(lines, file, claim, (double)(entries * each));
+  return check_memory_at(lines, file, claim, (double)(entries * each));
 }

@@ -1,12 +1,12 @@
-/* Refusing at once what a header claims, if Krait or the machine could not hold it. Nothing is
-   allocated on a header's word: memory grows with what is there. */
+/* Refuses a header whose sizes exceed Krait's limits or the machine's memory. Nothing is allocated
+   from those sizes: memory grows with the entries that are actually read. */
 #ifndef KRAIT_LINALG_FILES_CONTENTS_SIZE_CHECKS_H
 #define KRAIT_LINALG_FILES_CONTENTS_SIZE_CHECKS_H
 
 #include "linalg/files/contents/file.h"
 #include "linalg/files/text/lines.h"
 
-/* The file's sizes, at the line last taken. */
+/* These check the header's dimensions and its number of entries. Errors name the last line read. */
 kr_status kr_check_sizes(const kr_lines *lines, const kr_file *file, bool has_symmetry);
 kr_status kr_check_count(const kr_lines *lines, const kr_file *file, int64_t entries);
 

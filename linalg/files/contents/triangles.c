@@ -71,27 +71,28 @@ static const key *gather(const kr_entries *e, kr_mirror mirror, const key *first
   return k;
 }
 
-/* `lone` is the first entry that is given on one side only. */
+/* Whether any position is given in both triangles. `conflict` gets the first such pair that
+   disagrees, and `lone` the first entry that is given in one triangle only. */
 static bool find_repeats(const kr_entries *e, kr_mirror mirror, const key *keys, int64_t count,
-                         kr_clash *clash, int64_t *lone) {
+                         kr_conflict *conflict, int64_t *lone) {
   const double roundings = 4; /* of duplicates, added in another order */
   bool repeats = false;
-  for (const key *k = keys; k < keys + count && clash->entry < 0;) {
+  for (const key *k = keys; k < keys + count && conflict->entry < 0;) {
     pair p;
     k = gather(e, mirror, k, keys + count, &p);
-    const kr_clash both = {kr_max(p.last[0], p.last[1]), kr_min(p.last[0], p.last[1]), true};
+    const kr_conflict both = {kr_max(p.last[0], p.last[1]), kr_min(p.last[0], p.last[1]), true};
     repeats |= both.other >= 0;
     if (kr_abs(p.difference) > roundings * kr_epsilon(e->dtype) * p.size) {
-      *clash = both.other >= 0 ? both : *clash;
+      *conflict = both.other >= 0 ? both : *conflict;
       *lone = *lone < 0 ? both.entry : *lone;
     }
   }
   return repeats;
 }
 
-/* The sides either repeat each other in full, or have no position in common. */
+/* The two triangles must either repeat each other in full, or have no position in common. */
 static kr_status compare_sides(const kr_file *file, kr_mirror mirror, bool *repeats,
-                               kr_clash *clash) {
+                               kr_conflict *conflict) {
   const kr_entries *e = &file->entries;
   int64_t lone = -1;
   key *keys = NULL;
@@ -104,12 +105,12 @@ static kr_status compare_sides(const kr_file *file, kr_mirror mirror, bool *repe
     }
   }
   qsort(keys, (size_t)count, sizeof *keys, compare_keys);
-  *repeats = find_repeats(e, mirror, keys, count, clash, &lone);
+  *repeats = find_repeats(e, mirror, keys, count, conflict, &lone);
   free(keys);
   KR_TRY(kr_allreduce_or(file->context, repeats));
-  clash->entry = clash->entry < 0 && *repeats ? lone : clash->entry;
-  clash->exists = clash->entry >= 0;
-  return kr_allreduce_or(file->context, &clash->exists);
+  conflict->entry = conflict->entry < 0 && *repeats ? lone : conflict->entry;
+  conflict->exists = conflict->entry >= 0;
+  return kr_allreduce_or(file->context, &conflict->exists);
 }
 
 static kr_status add_mirror_image(kr_entries *e, int64_t k, kr_mirror mirror) {
@@ -117,7 +118,7 @@ static kr_status add_mirror_image(kr_entries *e, int64_t k, kr_mirror mirror) {
                         mirrored(kr_load(e->values, e->dtype, k), mirror));
 }
 
-/* In place: the list is filled anew, never ahead of where it is read. */
+/* Works in place, since the write index never passes the read index. */
 static kr_status keep_lower(kr_entries *e, kr_mirror mirror, bool repeats) {
   const int64_t count = e->count;
   e->count = 0;
@@ -131,15 +132,15 @@ static kr_status keep_lower(kr_entries *e, kr_mirror mirror, bool repeats) {
   return KR_OK;
 }
 
-kr_status kr_settle_triangles(kr_file *file, kr_mirror mirror, kr_clash *clash) {
+kr_status kr_reconcile_triangles(kr_file *file, kr_mirror mirror, kr_conflict *conflict) {
   kr_entries *e = &file->entries;
-  *clash = (kr_clash){-1, -1, false};
+  *conflict = (kr_conflict){-1, -1, false};
   bool has_both = false;
   KR_TRY(mirror != KR_MIRROR_NONE ? has_both_sides(file, &has_both) : KR_OK);
   if (has_both) {
     bool repeats = false;
-    KR_TRY(compare_sides(file, mirror, &repeats, clash));
-    if (clash->exists) {
+    KR_TRY(compare_sides(file, mirror, &repeats, conflict));
+    if (conflict->exists) {
       return KR_OK;
     }
     KR_TRY(keep_lower(e, mirror, repeats));

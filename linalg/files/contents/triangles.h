@@ -1,4 +1,4 @@
-/* A file that claims a symmetry should hold one triangle. Many hold both. */
+/* A file that declares a symmetry should hold one triangle, but many hold both. */
 #ifndef KRAIT_LINALG_FILES_CONTENTS_TRIANGLES_H
 #define KRAIT_LINALG_FILES_CONTENTS_TRIANGLES_H
 
@@ -16,15 +16,15 @@ typedef enum kr_mirror {
 kr_status kr_check_diagonal(kr_location location, kr_mirror mirror, kr_dtype dtype,
                             kr_complex value);
 
-/* Two entries across the diagonal that disagree, by their places in the list. `other` is -1 if it
-   is missing, and `entry` if this rank has no clash. */
-typedef struct kr_clash {
+/* Entries (i, j) and (j, i) that disagree, as indices into the list. `other` is -1 if that entry is
+   missing, and `entry` is -1 if this rank has no conflict. */
+typedef struct kr_conflict {
   int64_t entry, other;
   bool exists; /* on any rank */
-} kr_clash;
+} kr_conflict;
 
-/* Gives the file its symmetry and one triangle, or both for a skew one. After a clash it is as it
-   was. */
-kr_status kr_settle_triangles(kr_file *file, kr_mirror mirror, kr_clash *clash);
+/* Sets the file's symmetry and leaves one triangle, or both for a skew-symmetric matrix. After a
+   conflict the file is unchanged. */
+kr_status kr_reconcile_triangles(kr_file *file, kr_mirror mirror, kr_conflict *conflict);
 
 #endif

@@ -11,9 +11,9 @@ enum { KR_TITLE_LINES = 100 };
 typedef struct kr_read_settings {
   int single, zero_based;
   int decimal;        /* a kr_decimal_mark */
-  int64_t block_size; /* rows that a balance keeps together, or 0 */
+  int64_t block_size; /* ranks get multiples of this many rows; or 0 */
   int64_t threads;
-  kr_context *thread_context; /* which has that many */
+  kr_context *thread_context; /* a CPU context with that many threads */
   kr_context *mpi_context;    /* as for kr_file_create */
 } kr_read_settings;
 
@@ -22,11 +22,11 @@ static inline kr_dtype kr_dtype_to_read(const kr_read_settings *settings, bool i
   return is_complex ? kr_complex_type(real) : real;
 }
 
-/* It looks at the window, and takes nothing. */
+/* Inspects the buffered lines without consuming them. */
 bool kr_is_harwell_boeing(const kr_lines *lines);
 kr_status kr_read_harwell_boeing(kr_lines *lines, const kr_read_settings *settings, kr_file *file);
 
-/* Takes the comments at the top and, if there is a banner, all else above it. */
+/* Consumes the leading comments and, if there is a Matrix Market banner, any title above it. */
 kr_status kr_find_banner(kr_lines *lines, kr_file *file, bool *found);
 kr_status kr_read_matrix_market(kr_lines *lines, const kr_read_settings *settings, kr_file *file);
 

@@ -72,7 +72,7 @@ static kr_status read_pointers(kr_lines *lines, const section *s, kr_list *start
   return KR_OK;
 }
 
-/* In a shared file, `kept` gets the number of each entry that this rank keeps. */
+/* Over MPI, `kept` gets the file's index of each entry that this rank keeps. */
 static kr_status read_indices(kr_lines *lines, const section *s, const int64_t *starts,
                               kr_list *kept) {
   kr_file *file = s->file;
@@ -131,15 +131,16 @@ static kr_status read_section(kr_lines *lines, const section *s) {
   status = status || s->is_pattern ? status : read_values(lines, s, kept.items);
   free(kept.items);
   KR_TRY(status);
-  kr_clash clash;
-  KR_TRY(kr_settle_triangles(s->file, s->mirror, &clash));
-  return !clash.exists ? KR_OK
-                       : kr_file_warn(s->file,
-                                      "its type has a symmetry, but it holds both triangles and "
-                                      "they disagree; it is read as stored, with no symmetry");
+  kr_conflict conflict;
+  KR_TRY(kr_reconcile_triangles(s->file, s->mirror, &conflict));
+  return !conflict.exists ? KR_OK
+                          : kr_file_warn(s->file,
+                                         "its type has a symmetry, but it holds both triangles and "
+                                         "they disagree; it is read as stored, with no symmetry");
 }
 
-/* Takes a line of the header, from column `skipped` after its first letter. */
+/* Reads a header line. Its fields start `skipped` columns after its first character that is not a
+   blank. */
 static kr_status take_header(kr_lines *lines, int skipped, kr_commas *commas, kr_fields *out) {
   const char *line = NULL;
   KR_TRY(kr_lines_next(lines, &line));
@@ -161,7 +162,7 @@ static kr_status take_sizes(const kr_lines *lines, kr_fields *line, bool has_row
   return kr_check_count(lines, file, s->entries);
 }
 
-/* Those of the section, and then that of `rhs`, unless it is null. */
+/* Reads the Fortran formats of the section, and then that of `rhs`, unless it is null. */
 static kr_status read_formats(kr_lines *lines, section *s, section *rhs) {
   kr_commas commas;
   kr_fields line;
@@ -173,7 +174,7 @@ static kr_status read_formats(kr_lines *lines, section *s, section *rhs) {
   KR_TRY(s->is_pattern ? KR_OK : kr_take_format(line.location, &line.rest, &s->values));
   if (rhs) {
     *rhs = (section){.pointers = s->pointers, .indices = s->indices, .values = s->values};
-    while (line.rest[strspn(line.rest, " ")] == '(') { /* a pattern may have one for no values */
+    while (line.rest[strspn(line.rest, " ")] == '(') { /* a pattern may list an unused one */
       KR_TRY(kr_take_format(line.location, &line.rest, &rhs->values));
     }
   }

@@ -1,6 +1,6 @@
-/* Reading the entries of a Matrix Market file. Threads parse the pieces of a window side by side,
-   each as if it were a file of its own. A piece that fails is parsed again as part of the whole,
-   which knows its line numbers. So the first fault is reported as one thread would report it. */
+/* Reads the entries of a Matrix Market file. Each window of text is cut into pieces that threads
+   parse in parallel. A piece that fails is parsed again serially, with true line numbers, so the
+   first error is the one that a single thread would report. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -12,32 +12,32 @@ enum {
   PIECE_BYTES = 1 << 18, /* with its entries, it stays in a core's cache */
 };
 
-/* From this entry on, each is on the line after the last. */
-typedef struct landmark {
+/* Maps entries to line numbers: from `entry` on, consecutive entries are on consecutive lines. */
+typedef struct line_mark {
   int64_t entry, line;
-} landmark;
+} line_mark;
 
-/* A run of lines, or all of them so far. */
-typedef struct stretch {
+/* The result of parsing one piece, or the whole file so far. */
+typedef struct line_range {
   const char *begin, *end;
   int64_t lines;
   int64_t listed;   /* entries, with the zeros of an array */
   int64_t row, col; /* of the next, in an array */
   kr_entries entries;
   kr_commas commas;
-  kr_list landmarks; /* only with a symmetry, for a message about the triangles */
+  kr_list line_marks; /* only with a symmetry, for a message about the triangles */
   kr_status status;
-  int64_t first; /* the place of its entries among those of the whole */
-} stretch;
+  int64_t first; /* the index of its first entry among the whole file's */
+} line_range;
 
 typedef struct reader {
   kr_market_header header;
   const char *name;
   const kr_file *file;
-  bool counts_places; /* an array's elements become entries, so each needs its position */
-  int base;           /* of indices */
-  bool shares_lines;  /* a single row or column, whose order no layout can change */
-  stretch whole, pieces[PIECES];
+  bool tracks_positions; /* an array's elements become entries, so each needs its position */
+  int base;              /* of indices */
+  bool shares_lines;     /* a single row or column may have several values on a line */
+  line_range whole, pieces[PIECES];
 } reader;
 
 static kr_status read_index(const reader *r, kr_fields *line, const char *what, int64_t extent,
@@ -53,15 +53,16 @@ static kr_status read_index(const reader *r, kr_fields *line, const char *what, 
   return KR_OK;
 }
 
-static kr_status note_line(stretch *s, int64_t entry, int64_t line) {
-  const landmark *all = s->landmarks.items;
-  const int64_t last = s->landmarks.count - 1;
+static kr_status note_line(line_range *s, int64_t entry, int64_t line) {
+  const line_mark *all = s->line_marks.items;
+  const int64_t last = s->line_marks.count - 1;
   const bool follows = last >= 0 && line - entry == all[last].line - all[last].entry;
-  return follows ? KR_OK : kr_list_append(&s->landmarks, &(landmark){entry, line}, 1, sizeof *all);
+  return follows ? KR_OK
+                 : kr_list_append(&s->line_marks, &(line_mark){entry, line}, 1, sizeof *all);
 }
 
-static int64_t line_of(const stretch *s, int64_t entry) {
-  const landmark *at = (const landmark *)s->landmarks.items + s->landmarks.count - 1;
+static int64_t line_of(const line_range *s, int64_t entry) {
+  const line_mark *at = (const line_mark *)s->line_marks.items + s->line_marks.count - 1;
   while (at->entry > entry) {
     at--;
   }
@@ -73,7 +74,7 @@ static int64_t first_row_of(const kr_market_header *header, int64_t col) {
   return header->mirror == KR_MIRROR_NONE ? 0 : col + (header->mirror == KR_MIRROR_NEGATIVE);
 }
 
-static kr_status read_entry(const reader *r, stretch *s, kr_fields *line) {
+static kr_status read_entry(const reader *r, line_range *s, kr_fields *line) {
   const kr_market_header *h = &r->header;
   const kr_dtype dtype = s->entries.dtype;
   KR_EXPECT(line->location, s->listed++ < h->entries,
@@ -89,10 +90,10 @@ static kr_status read_entry(const reader *r, stretch *s, kr_fields *line) {
   if (h->mirror != KR_MIRROR_NONE && row == col) {
     KR_TRY(kr_check_diagonal(line->location, h->mirror, dtype, value));
   }
-  if (r->counts_places && ++s->row == r->file->rows) {
+  if (r->tracks_positions && ++s->row == r->file->rows) {
     s->row = first_row_of(h, ++s->col);
   }
-  if ((r->counts_places && !kr_is_entry(value)) || !kr_file_keeps(r->file, row, col)) {
+  if ((r->tracks_positions && !kr_is_entry(value)) || !kr_file_keeps(r->file, row, col)) {
     return KR_OK;
   }
   if (h->mirror != KR_MIRROR_NONE && h->indices > 0) {
@@ -101,7 +102,7 @@ static kr_status read_entry(const reader *r, stretch *s, kr_fields *line) {
   return kr_entries_add(&s->entries, row, col, value);
 }
 
-__attribute__((flatten)) static kr_status read_lines(const reader *r, stretch *s) {
+__attribute__((flatten)) static kr_status read_lines(const reader *r, line_range *s) {
   for (const char *c = s->begin; c < s->end; c = kr_line_after(c)) {
     kr_fields line = {c, c, {r->name, ++s->lines}, &s->commas};
     if (!kr_is_digit(*c) && !kr_has_field(c)) {
@@ -119,7 +120,7 @@ __attribute__((flatten)) static kr_status read_lines(const reader *r, stretch *s
 static void read_pieces(void *arguments, int64_t begin, int64_t end) {
   reader *r = arguments;
   for (int64_t k = begin; k < end; k++) {
-    stretch own = r->pieces[k]; /* neighbours share a cache line */
+    line_range own = r->pieces[k]; /* a copy avoids false sharing */
     own.status = read_lines(r, &own);
     r->pieces[k] = own;
   }
@@ -128,32 +129,32 @@ static void read_pieces(void *arguments, int64_t begin, int64_t end) {
 static void cut_pieces(reader *r, const char *begin, const char *end) {
   const kr_entries *like = &r->whole.entries;
   for (int k = 0; k < PIECES; k++) {
-    stretch *piece = &r->pieces[k];
+    line_range *piece = &r->pieces[k];
     piece->begin = begin;
     piece->end = begin =
         begin < end ? kr_line_after(begin + (end - begin - 1) / (PIECES - k)) : end;
-    piece->lines = piece->listed = piece->entries.count = piece->landmarks.count = 0;
+    piece->lines = piece->listed = piece->entries.count = piece->line_marks.count = 0;
     piece->entries.dtype = like->dtype;
     piece->entries.has_indices = like->has_indices;
     piece->commas = (kr_commas){.mark = r->whole.commas.mark, .fields = r->whole.commas.fields};
   }
 }
 
-static kr_status read_in_turn(reader *r, const char *begin, const char *end) {
+static kr_status read_serially(reader *r, const char *begin, const char *end) {
   r->whole.begin = begin;
   r->whole.end = end;
   return read_lines(r, &r->whole);
 }
 
-/* Leaves room for its entries. */
-static kr_status join(reader *r, stretch *piece) {
-  stretch *whole = &r->whole;
+/* Appends a piece's counts to the whole, and reserves space for copy_pieces to put its entries. */
+static kr_status join(reader *r, line_range *piece) {
+  line_range *whole = &r->whole;
   if (piece->status != KR_OK || whole->listed + piece->listed > r->header.entries) {
     piece->entries.count = 0;
-    return read_in_turn(r, piece->begin, piece->end);
+    return read_serially(r, piece->begin, piece->end);
   }
-  const landmark *marks = piece->landmarks.items;
-  for (int64_t k = 0; k < piece->landmarks.count; k++) {
+  const line_mark *marks = piece->line_marks.items;
+  for (int64_t k = 0; k < piece->line_marks.count; k++) {
     KR_TRY(note_line(whole, whole->entries.count + marks[k].entry, whole->lines + marks[k].line));
   }
   kr_commas_merge(&whole->commas, &piece->commas, whole->lines);
@@ -165,25 +166,26 @@ static kr_status join(reader *r, stretch *piece) {
   return KR_OK;
 }
 
-static void place_pieces(void *arguments, int64_t begin, int64_t end) {
+static void copy_pieces(void *arguments, int64_t begin, int64_t end) {
   const reader *r = arguments;
   for (int64_t k = begin; k < end; k++) {
-    kr_entries_place(&r->whole.entries, r->pieces[k].first, &r->pieces[k].entries);
+    kr_entries_overwrite(&r->whole.entries, r->pieces[k].first, &r->pieces[k].entries);
   }
 }
 
-/* An element's position depends on all those before it. */
+/* An array that tracks positions is read serially, since each depends on all the elements before
+   it. */
 static kr_status read_window(reader *r, const kr_context *thread_context, const kr_lines *lines) {
   const int64_t bytes = lines->end - lines->next;
-  if (bytes <= PIECE_BYTES || r->counts_places) {
-    return read_in_turn(r, lines->next, lines->end);
+  if (bytes <= PIECE_BYTES || r->tracks_positions) {
+    return read_serially(r, lines->next, lines->end);
   }
   cut_pieces(r, lines->next, lines->end);
   kr_host_parallel_for(thread_context, PIECES, bytes, read_pieces, r);
   for (int k = 0; k < PIECES; k++) {
     KR_TRY(join(r, &r->pieces[k]));
   }
-  kr_host_parallel_for(thread_context, PIECES, bytes, place_pieces, r);
+  kr_host_parallel_for(thread_context, PIECES, bytes, copy_pieces, r);
   return KR_OK;
 }
 
@@ -203,18 +205,18 @@ static kr_status read_windows(reader *r, const kr_context *thread_context, kr_li
   return kr_commas_conclude(&r->whole.commas, r->name);
 }
 
-static kr_status settle_triangles(const reader *r, kr_file *file) {
-  kr_clash clash;
-  KR_TRY(kr_settle_triangles(file, r->header.mirror, &clash));
-  if (clash.entry < 0) {
+static kr_status reconcile_triangles(const reader *r, kr_file *file) {
+  kr_conflict conflict;
+  KR_TRY(kr_reconcile_triangles(file, r->header.mirror, &conflict));
+  if (conflict.entry < 0) {
     return KR_OK;
   }
   const char *rule =
       "a file with a symmetry holds one triangle, and one that has none is 'general'";
-  const kr_location location = {r->name, line_of(&r->whole, clash.entry)};
-  KR_EXPECT(location, clash.other < 0,
+  const kr_location location = {r->name, line_of(&r->whole, conflict.entry)};
+  KR_EXPECT(location, conflict.other < 0,
             "this entry and that of line %" PRId64 " are across the diagonal, and disagree; %s",
-            line_of(&r->whole, clash.other), rule);
+            line_of(&r->whole, conflict.other), rule);
   return KR_FAIL_AT(
       location, "the triangles disagree: other entries are given in both, but this one is not; %s",
       rule);
@@ -227,7 +229,7 @@ kr_status kr_read_market_entries(kr_lines *lines, const kr_read_settings *settin
       .header = *header,
       .name = lines->location.name,
       .file = file,
-      .counts_places = header->indices == 0 && file->has_entries,
+      .tracks_positions = header->indices == 0 && file->has_entries,
       .base = !settings->zero_based,
       .shares_lines = header->indices == 0 && (file->rows == 1 || file->cols == 1),
       .whole = {.lines = lines->location.line,
@@ -240,9 +242,9 @@ kr_status kr_read_market_entries(kr_lines *lines, const kr_read_settings *settin
   *entries = r.whole.entries;
   for (int k = 0; k < PIECES; k++) {
     kr_entries_destroy(&r.pieces[k].entries);
-    free(r.pieces[k].landmarks.items);
+    free(r.pieces[k].line_marks.items);
   }
-  status = status ? status : settle_triangles(&r, file);
-  free(r.whole.landmarks.items);
+  status = status ? status : reconcile_triangles(&r, file);
+  free(r.whole.line_marks.items);
   return status;
 }

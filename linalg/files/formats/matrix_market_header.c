@@ -8,7 +8,8 @@ enum { MATRIX, VECTOR };
 enum { COORDINATE, ARRAY };
 enum { REAL, COMPLEX, INTEGER, PATTERN, DOUBLE };
 
-/* What follows "%%MatrixMarket", or null. printf makes one percent sign of the two. */
+/* What follows "%%MatrixMarket", or null. One percent sign is accepted, as a careless printf
+   gives. */
 static const char *skip_banner(const char *line) {
   const char *c = kr_skip_blanks(line);
   const char *end = *c == '%' ? kr_skip_spelling(c + strspn(c, "%"), "matrixmarket") : NULL;
@@ -34,7 +35,8 @@ static kr_status keep_comment(kr_file *file, const char *line) {
              : KR_OK;
 }
 
-/* Stops before a line that has a field, or is a banner. Notes the first that is like one. */
+/* Consumes comments up to the first line that has a field or is a banner. `near_miss` gets the
+   number of the first line that resembles a banner. */
 static kr_status take_comments(kr_lines *lines, kr_file *file, int64_t *near_miss) {
   for (const char *line = NULL;;) {
     KR_TRY(kr_lines_fill(lines));

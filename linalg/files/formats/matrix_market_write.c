@@ -1,4 +1,4 @@
-/* Writing Matrix Market. */
+/* Writes Matrix Market files. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -121,8 +121,8 @@ kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char 
 
 enum { PIECE = 1 << 16, RUN = 1 << 10 };
 
-/* The first rank writes. The others send it their rows, a piece of a column at a time. Threads
-   print the runs of a piece side by side. */
+/* Rank 0 writes. The others send it their rows, PIECE elements of a column at a time. Its threads
+   format each piece in parallel, in runs of RUN values. */
 typedef struct array_writer {
   kr_context *context;
   const kr_context *thread_context;
@@ -131,7 +131,7 @@ typedef struct array_writer {
   int64_t *starts;
   void *piece;
   int64_t count; /* in the piece */
-  char *text;    /* with room for each of its values */
+  char *text;    /* VALUE_BYTES for each value of the piece */
   size_t lengths[PIECE / RUN];
   kr_output output;
 } array_writer;
@@ -152,7 +152,7 @@ static void print_runs(void *arguments, int64_t begin, int64_t end) {
 }
 
 static kr_status print_piece(array_writer *w, int64_t count) {
-  const int64_t work_for_each = 100; /* in elements of a vector's pass */
+  const int64_t work_for_each = 100; /* printing a value costs as much as 100 elements of an axpy */
   const int64_t runs = kr_divide_up(count, RUN);
   w->count = count;
   kr_host_parallel_for(w->thread_context, runs, count * work_for_each, print_runs, w);
@@ -224,7 +224,7 @@ static kr_status check_array(const kr_array *array) {
   return KR_OK;
 }
 
-/* `name` is the public call's. */
+/* `name` is that of the public call, for messages. */
 static kr_status stage_and_write(const char *name, kr_context *context, const kr_array *array,
                                  const char *path, const char *comment) {
   KR_TRY(kr_prefix_error(name, check_array(array)));

@@ -64,7 +64,8 @@ static kr_status skip_heading(kr_lines *lines, kr_commas *commas, kr_fields *lin
   return KR_OK;
 }
 
-/* "14,5" on a line of its own is one number or two. The heading tells, or a line nearby. */
+/* "14,5" on a line of its own is one number or two. The heading or another buffered line
+   decides. */
 static kr_status settle_commas(const kr_lines *lines, const kr_fields *first, heading h) {
   kr_commas *commas = first->commas;
   const kr_line_shape top = kr_shape_of_line(first->line);
@@ -93,8 +94,8 @@ static kr_status settle_commas(const kr_lines *lines, const kr_fields *first, he
   return KR_OK;
 }
 
-/* Runs of tabs may align the columns, or may hold empty cells. So they must be alike in all rows,
-   which this hash tells. */
+/* A hash of the line's runs of tabs. A run may align columns or may hold empty cells, so all rows
+   must have the same runs. */
 static uint64_t pattern_of_tabs(const char *line) {
   uint64_t pattern = 0;
   for (const char *c = line; kr_has_field(c);) {

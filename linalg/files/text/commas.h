@@ -1,5 +1,5 @@
-/* A comma between digits parts two fields, is a decimal comma, or groups thousands. Krait reads the
-   first two where the file shows which it is, and guesses at none. */
+/* A comma between digits separates two fields, is a decimal comma, or groups thousands. Krait reads
+   the first two where the file shows which is meant, and never guesses. */
 #ifndef KRAIT_LINALG_FILES_TEXT_COMMAS_H
 #define KRAIT_LINALG_FILES_TEXT_COMMAS_H
 
@@ -9,7 +9,7 @@
 /* In the order of the option's values. */
 typedef enum kr_decimal_mark { KR_MARK_UNKNOWN, KR_MARK_POINT, KR_MARK_COMMA } kr_decimal_mark;
 
-/* What is known of a stretch of lines, and what has been seen in it. */
+/* The evidence about decimal marks from a range of lines. */
 typedef struct kr_commas {
   kr_decimal_mark mark;
   int64_t fields; /* that a line should have */
@@ -20,7 +20,7 @@ typedef struct kr_commas {
   kr_decimal_mark verdict; /* on that line */
 } kr_commas;
 
-/* How a line reads if only blanks and semicolons part its fields. */
+/* How a line splits if only blanks and semicolons separate its fields. */
 typedef struct kr_line_shape {
   int64_t groups, commas;
   bool commas_are_inside; /* of fields, as semicolons or quotes show */
@@ -29,7 +29,7 @@ typedef struct kr_line_shape {
 
 kr_line_shape kr_shape_of_line(const char *line);
 
-/* Takes in a number that ends at `end`. From 1.000 to 999.999, its point may group thousands. */
+/* Records a number that ends at `end`. From 1.000 to 999.999, its point may group thousands. */
 static inline void kr_note_point(kr_commas *commas, kr_location location, const kr_decimal *d,
                                  const char *end) {
   const int64_t length = end - d->digits;
@@ -46,7 +46,7 @@ bool kr_begins_with_thousands(const char *text);
 /* Refuses a field, such as 14,5, that nothing shows to be one number or two. */
 kr_status kr_refuse_unclear_comma(kr_location location, const char *text);
 
-/* Decides on the comma that follows the digits of `d`. */
+/* Decides whether the comma after the digits of `d` is a decimal comma. */
 kr_status kr_judge_comma(kr_commas *commas, const char *line, kr_location location,
                          const kr_decimal *d, bool *is_decimal);
 

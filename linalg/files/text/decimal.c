@@ -1,5 +1,6 @@
-/* The leading digits times a 64-bit power of ten give the value to a few units in 2^63. That
-   settles the rounding unless the value is as near as that to a tie, and then strtod does. */
+/* The leading 19 digits times a 64-bit power of ten give the value to a few units in 2^63. That
+   decides the rounding unless the value is within that error of a tie, in which case strtod is
+   used. */
 #include "linalg/files/text/decimal.h"
 
 #include <inttypes.h>
@@ -18,7 +19,7 @@ enum {
 
 static kr_power powers[2 * MAX_POWER + 1];
 
-/* In 124 bits, so that the steps' errors stay far below the 64 that are kept. */
+/* Works in 124 bits, so that the accumulated error stays far below the 64 bits that are kept. */
 static void tabulate_powers(void) {
   const uint128 top = (uint128)1 << 123;
   for (int step = -1; step <= 1; step += 2) {
@@ -43,14 +44,15 @@ kr_power kr_power_of_ten(int k) {
   return powers[MAX_POWER + k];
 }
 
-/* Copies at most `room` digits, from the first that is not zero, and returns how many. Sets the
+/* Copies at most `capacity` digits, from the first that is not zero, and returns how many. Sets the
    power of ten that the last stands for, and whether any after it is not zero. */
-static int leading_digits(const kr_decimal *d, int room, char *to, int64_t *exponent, bool *more) {
+static int leading_digits(const kr_decimal *d, int capacity, char *to, int64_t *exponent,
+                          bool *more) {
   int count = 0;
   *exponent = d->exponent;
   *more = false;
   for (const char *c = d->digits; c < d->digits + d->count + d->has_point; c++) {
-    if (kr_is_digit(*c) && count == room) {
+    if (kr_is_digit(*c) && count == capacity) {
       ++*exponent;
       *more |= *c != '0';
     } else if (kr_is_digit(*c) && (count > 0 || *c != '0')) {

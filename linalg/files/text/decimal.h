@@ -28,8 +28,8 @@ static inline const char *kr_scan_digits(const char *c, uint64_t *whole) {
   return c;
 }
 
-/* Of eight digits, one in each byte with the first lowest: neighbours merge into pairs, fours and
-   then one number. */
+/* Converts eight digits, one in each byte with the first lowest, by merging neighbours into pairs,
+   fours and then one number (SWAR). */
 static inline uint64_t kr_merge_digits(uint64_t v) {
   v = (v * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ff;
   v = (v * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffff;
@@ -53,7 +53,7 @@ static inline const char *kr_scan_many_digits(const char *c, uint64_t *whole) {
   }
 }
 
-/* Fortran writes E, D or Q, and no letter where three digits leave no room for one. */
+/* Fortran writes E, D or Q, and omits the letter before an exponent of three digits. */
 static inline const char *kr_scan_exponent(const char *c, kr_decimal *d) {
   const int64_t beyond_any = 1LL << 40;
   const int letter = *c | ('a' ^ 'A');

@@ -25,7 +25,7 @@ bool kr_is_failed_cell(const char *text) {
   return false;
 }
 
-/* So pandas writes a missing value that is alone in its row. */
+/* pandas writes "" for a missing value that is alone in its row. */
 static bool is_empty_cell(const char *line) {
   return line[0] == '"' && line[1] == '"' && kr_ends_line(line[2]);
 }

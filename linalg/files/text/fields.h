@@ -1,5 +1,5 @@
-/* Taking the fields of a line, one after another. They are parted by blanks, with at most one comma
-   or semicolon; quotes and parentheses count as blanks. `what` names a field in messages. */
+/* Reads the fields of a line in order. They are separated by blanks, with at most one comma or
+   semicolon; quotes and parentheses count as blanks. `what` names a field in messages. */
 #ifndef KRAIT_LINALG_FILES_TEXT_FIELDS_H
 #define KRAIT_LINALG_FILES_TEXT_FIELDS_H
 
@@ -47,7 +47,7 @@ static inline const char *kr_skip_padding(const char *c) {
   return c;
 }
 
-/* Whether it is what a spreadsheet puts in a cell that has failed, which is no comment. */
+/* Whether it is a spreadsheet's error value, such as #N/A, which must not pass for a comment. */
 bool kr_is_failed_cell(const char *text);
 
 /* Whether there is a field before the end of the line, or a comment. */
@@ -71,7 +71,7 @@ kr_status kr_take_any_count(kr_fields *fields, const char *what, int64_t *out);
 /* A number that is finite at the precision of `dtype`. */
 kr_status kr_take_any_real(kr_fields *fields, const char *what, kr_dtype dtype, double *out);
 
-/* The same two, with a short way for a plain number between spaces. */
+/* The same two, with a fast path for a plain number between spaces. */
 static inline kr_status kr_take_count(kr_fields *fields, const char *what, int64_t *out) {
   const char *text = kr_skip_spaces(fields->rest);
   uint64_t count = 0;

@@ -47,9 +47,10 @@ static kr_status read_more(kr_lines *lines, size_t *got) {
   lines->filled += *got;
   lines->bytes += (int64_t)*got;
   memset(lines->buffer + lines->filled, 0, PADDING);
-  KR_EXPECT(lines->location, lines->bytes <= KR_IDLE_BYTES + BYTES_PER_NUMBER * lines->numbers,
+  KR_EXPECT(lines->location,
+            lines->bytes <= KR_MAX_FILLER_BYTES + BYTES_PER_NUMBER * lines->numbers,
             "the file has over %d MiB of comments and blanks, and may never end",
-            KR_IDLE_BYTES >> 20);
+            KR_MAX_FILLER_BYTES >> 20);
   return KR_OK;
 }
 

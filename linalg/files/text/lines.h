@@ -1,5 +1,5 @@
-/* A window of whole lines on a stream. Each ends with "\n", "\r\n" or "\r", the last of the file
-   too, so a parser needs no other bound. */
+/* Buffers a stream as a window of whole lines. Every line ends with "\n", "\r\n" or "\r", even the
+   file's last, so a parser needs no other bounds check. */
 #ifndef KRAIT_LINALG_FILES_TEXT_LINES_H
 #define KRAIT_LINALG_FILES_TEXT_LINES_H
 
@@ -11,16 +11,16 @@ typedef struct kr_lines {
   kr_location location;   /* of the line last taken */
   const char *next, *end; /* the whole lines not yet taken */
   size_t window;          /* the bytes to read at a time, which the caller may raise */
-  int64_t numbers;        /* that the caller has found so far; each earns the file more length */
+  int64_t numbers;        /* parsed so far; each raises the limit on the file's length */
   char *buffer;
   size_t capacity, filled;
   int64_t bytes;
 } kr_lines;
 
-/* The caller ends them with free(buffer). */
+/* The caller frees `buffer`. */
 kr_lines kr_lines_on(kr_stream *stream);
 
-/* If no line is left in the window, moves that on. It is then empty only at the end of the file. */
+/* Refills the window if it has no line left. It is then empty only at the end of the file. */
 kr_status kr_lines_fill(kr_lines *lines);
 
 /* Takes a line, which is valid until the next fill; or null at the end of the file. */

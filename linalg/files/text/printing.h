@@ -4,7 +4,7 @@
 
 #include "kernels/base/dtype.h"
 
-/* Each returns the end of what it wrote, which may have no null, and takes at most so much. */
+/* Each function writes at most this many bytes, perhaps with no null, and returns their end. */
 enum { KR_NUMBER_BYTES = 32 };
 
 char *kr_print_whole(char *to, uint64_t number);

@@ -104,8 +104,9 @@ static const char *skip_word(const char *c, const char *end) {
   return c;
 }
 
-/* Writers in other languages often miss the widths that they declare. Their numbers stand apart,
-   while Fortran's may touch, or have a blank in the exponent. */
+/* Chooses between fixed widths and blank-separated fields for the next line. Programs in other
+   languages often ignore the widths that they declare, but separate their numbers; Fortran's
+   numbers may touch, or have a blank in the exponent. */
 static kr_status start_line(kr_records *r) {
   kr_fields line;
   KR_TRY(kr_next_fields(r->lines, NULL, &line));

@@ -18,10 +18,10 @@ kr_status kr_take_format(kr_location location, const char **text, kr_format *out
 typedef struct kr_records {
   kr_lines *lines;
   kr_format format;
-  const char *what; /* each number is, in messages */
+  const char *what; /* names a number in messages */
   int64_t left;
   const char *rest, *end; /* of the present line */
-  bool is_free;           /* blanks part that line's fields, whatever their widths */
+  bool is_free;           /* blanks separate that line's fields, whatever their widths */
   bool implied_a_point;
 } kr_records;
 
