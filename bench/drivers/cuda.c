@@ -198,7 +198,7 @@ const char device_name[] = "cuda";
 const timed_solver *const solvers[] = {&stored_solver,   &stencil_solver, &jacobi_solver,
                                        &callback_solver, &library_solver, NULL};
 
-/* Of a copy within the device. */
+/* The bandwidth of a device-to-device copy. */
 double memory_bandwidth(kr_context *context) {
   const size_t bytes = (size_t)1 << 30;
   char *memory = NULL;

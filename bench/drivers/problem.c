@@ -58,7 +58,7 @@ static void vary_coefficients(const kr_sparse *a) {
   }
 }
 
-/* Into new allocations, as an operator's copy goes. */
+/* Copies into new allocations, as making an operator does. */
 static double time_copy(const problem *p) {
   const kr_array arrays[] = {p->on_host.row_index, p->on_host.col_index, p->on_host.values};
   kr_buffer *owners[3];

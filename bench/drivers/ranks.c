@@ -120,7 +120,7 @@ static double solve(const slab *s, kr_solver *solver, int iterations) {
   return seconds;
 }
 
-/* By a plain loop, from all of x. */
+/* The residual, by a plain loop over all of x. */
 static double true_residual(const slab *s) {
   double *x = calloc((size_t)s->total, sizeof *x);
   const kr_array own = kr_array_vector(NULL, x + s->first, KR_F64, s->rows);

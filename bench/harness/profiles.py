@@ -37,7 +37,7 @@ def axes(count: int) -> list[str]:
 
 
 def draw(times: Mapping[str, Sequence[float]]) -> str:
-    """`times` has each solver's for the same systems, infinite where it failed."""
+    """`times` has each solver's seconds on the same systems, infinite where it failed."""
     best = [min(row) for row in zip(*times.values(), strict=True)]
     parts = axes(len(best))
     for k, (name, own) in enumerate(times.items()):

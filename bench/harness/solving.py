@@ -14,7 +14,7 @@ SOLVED = ("converged", "least_squares", "solved_to_rounding")
 
 
 def norm(vector: Any) -> float:
-    """Without BLAS, whose threads would spin on into the next timing."""
+    """The 2-norm without BLAS, whose threads would spin on into the next timing."""
     return float(np.sqrt(np.sum(np.abs(vector) ** 2)))
 
 
@@ -81,7 +81,7 @@ class Solver:
         self.krait.library.kr_solver_destroy(self.handle)
 
     def run(self, b: Array, x: Array, shifts: Sequence[complex] = ()) -> None:
-        """Falling short is no error."""
+        """A solve that does not converge raises no exception."""
         listed = np.array(shifts, complex)
         extra = (c_int64(listed.size), c_void_p(listed.ctypes.data)) if shifts else ()
         name = "solver_solve_shifts" if shifts else "solver_solve"

@@ -16,7 +16,7 @@ from harness.tables import figure
 
 CORES = sorted(os.sched_getaffinity(0))
 
-# After this few iterations, rounding has not yet parted the solvers' iterates.
+# After so few iterations, the solvers' iterates have not yet diverged through rounding.
 CHECK_ITERATIONS = 20
 # Real matrices can cost MINRES its orthogonality at once, and rounding then decides the residual:
 # SciPy's is about 10% above the least at step 4 on c-30, and 20% at step 5 on bloweybq.
@@ -43,7 +43,7 @@ class Matrix:
 
     @property
     def bytes_moved(self) -> int:
-        """By an iteration, with the matrix in CSR form."""
+        """The bytes that an iteration moves, with the matrix in CSR form."""
         parts = 2 if self.is_complex else 1
         return self.rows * (parts * BYTES_PER_ROW + 4) + self.nonzeros * (parts * 8 + 4)
 
@@ -123,7 +123,7 @@ def print_mean(ratios: Sequence[float], peer: str) -> None:
 
 
 def time_petsc(sizes: Sequence[object], cores: Sequence[int]) -> dict[str, Timing]:
-    """With a rank for each core, under the MPI that it came with."""
+    """Runs PETSc with a rank for each core, under the MPI that it was built with."""
     mpirun = shutil.which("mpirun", path=str(Path(sys.executable).parent)) or "mpirun"
     petsc = [mpirun, "-n", len(cores), sys.executable, "-m", "peers.petsc_ksp", *sizes]
     return by_solver(run(petsc, 1, cores))

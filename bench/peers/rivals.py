@@ -37,7 +37,7 @@ def stopwatch() -> Callable[[Any], None]:
 
 
 def scipy_minres(a: Any, b: Any, rtol: float) -> Answer:
-    """It takes real matrices only, so a Hermitian one is embedded."""
+    """SciPy's MINRES takes only real matrices, so a Hermitian one gets its real embedding."""
     if np.iscomplexobj(a):
         embedded = scipy.sparse.block_array([[a.real, -a.imag], [a.imag, a.real]], format="csr")
         x, claims = scipy_minres(embedded, np.concatenate([b.real, b.imag]), rtol)
@@ -101,7 +101,7 @@ class Rival:
     solve: Callable[[Any, Any], Answer]
 
 
-# Where one has several entries, the best that applies counts.
+# Where a library has several entries, the best that applies counts.
 RIVALS = [
     Rival("SciPy MINRES", {"hermitian"}, partial(scipy_minres, rtol=RTOL)),
     Rival("SciPy MINRES, 1e-14", {"hermitian"}, partial(scipy_minres, rtol=TIGHT)),

@@ -12,7 +12,7 @@ CHECK_EVERY = 20  # iterations, which makes the checks cheap
 
 
 def iterate_minres(a: Any, b: Any, rtol: float) -> Any:
-    """Its own test is not the residual, so a callback checks that."""
+    """SciPy's stopping test is not the true residual, so a callback checks that."""
     steps = itertools.count(1)
     tolerance = rtol * np.linalg.norm(b)
 

@@ -65,7 +65,7 @@ class System:
 
 
 def time_scipy(system: System) -> tuple[Run, str]:
-    """Its best method, which like Krait has a second run. Each has as long as the best so far."""
+    """Times SciPy's fastest method, twice as for Krait. The best time so far is the timeout."""
 
     def run(method: str, limit: float) -> tuple[Run, str]:
         command = [sys.executable, SCIPY_SCRIPT, method, *system.files, RTOL]

@@ -58,7 +58,7 @@ def theirs(options: str, a: Any, b: Any) -> tuple[Any, str]:
 def run_measured(
     solve: Callable[[Any, Any], tuple[Any, str]], a: Any
 ) -> tuple[float, float, float, str]:
-    """Seconds, the megabytes that it added at its peak, the error, and its story."""
+    """Seconds, the megabytes that it added at its peak, the error, and a description."""
     small = a[:1000, :1000]
     solve(small, small @ np.ones(1000))  # loads the library
     solution = known_solution(a)
@@ -71,7 +71,7 @@ def run_measured(
 
 
 def report(title: str, solve: Callable[[Any, Any], tuple[Any, str]], a: Any) -> None:
-    """Each side has a process of its own, for its memory's sake."""
+    """Each solver runs in its own process, so that its peak memory can be measured."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         seconds, added, error, story = pool.submit(run_measured, solve, a).result()
     print_row(title, f"{a.shape[0]:,}", f"{seconds:.2f}", figure(added), f"{error:.0e}", story)

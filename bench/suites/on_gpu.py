@@ -40,7 +40,7 @@ def start_table(program: Path, subject: str, *columns: str) -> float:
 
 
 def time_cupy(grid: object, library: Timing, ours: Timing) -> str:
-    """It stops by itself near machine precision, so it runs fewer iterations."""
+    """CuPy's MINRES stops by itself near machine precision, so it runs fewer iterations."""
     if not importlib.util.find_spec("cupy"):
         return "-"
     script = [sys.executable, "-m", "peers.cupy_minres", "minres", grid, 60, CHECK_ITERATIONS, 5]

@@ -60,7 +60,7 @@ class Bench:
         return (time.perf_counter() - start) / calls
 
     def take_turn(self, work: Work) -> float:
-        """The threads of the side before spin for a tenth of a second, so it waits for them."""
+        """First waits for the previous library's threads, which spin for a tenth of a second."""
         time.sleep(0.15 if self.is_threaded else 0)
         calls = 1 + int((0.01 if self.on_gpu else 0.03) / self.seconds(work, 1))
         return self.seconds(work, calls)
@@ -132,7 +132,7 @@ def compare_on_cpu(bench: Bench) -> None:
     print_heading(f"Batches, ms; {where}", "batch", "numpy.matmul", "kr_matmul", "kr_einsum")
     for count, n in CPU_BATCHES:
         a, b = (bench.array([count, n, n]) for _ in range(2))
-        out = np.empty_like(a)  # one for all, since its place in memory counts
+        out = np.empty_like(a)  # one for all, since its address affects the time
         calls = [bench.matmul(a, b, out), bench.einsum("bij,bjk->bik", [a, b], out)]
         for call in calls:
             out.fill(np.nan)

@@ -127,7 +127,7 @@ def compare_counts(krait: Krait, matrices: Matrices) -> None:
 
 
 def error_of(krait: Krait, a: Any, b: Any, expected: Any, options: str) -> str:
-    """With the products that it took."""
+    """Also returns the number of products that it took."""
     solver = Solver(krait, a, f"{options} precond=none")
     x = solver.solve(b)
     if "pinv" not in options:  # the lifting step of Liu, Milzarek and Roosta
