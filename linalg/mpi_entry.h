@@ -1,15 +1,15 @@
-/* What libkrait_mpi may call in the library, beyond its public functions. The library exports one
-   function for this, which is no part of its ABI. */
+/* The internal functions that libkrait_mpi may call. The library exports one function to reach
+   them, which is not part of its ABI. */
 #ifndef KRAIT_LINALG_MPI_ENTRY_H
 #define KRAIT_LINALG_MPI_ENTRY_H
 
 #include "kernels/runtime/transport.h"
 #include "krait/file.h"
 
-/* Raise it with any change to this table, or to transport.h. */
+/* Increment this after any change to the table below or to transport.h. */
 enum { KR_MPI_ENTRY_VERSION = 1 };
 
-/* `join` is kr_ranks_join, and the others are those of krait/mpi.h, whose outputs are not null. */
+/* `join` is kr_ranks_join. The others implement krait/mpi.h, and need non-null outputs. */
 typedef struct kr_mpi_entry {
   kr_status (*join)(const kr_membership *self, kr_status status, kr_context *context);
   kr_status (*operator_sparse)(kr_context *context, const kr_sparse *rows, int64_t own_cols,

@@ -65,7 +65,7 @@ kr_status kr_array_check(const kr_array *array, const char *name) {
   return kr_prefix_error(name, KR_BACKEND(context, memory.check_address, array->data));
 }
 
-/* Each axis must step over all that the axes with shorter strides cover. */
+/* No two elements overlap if each stride is at least the span of the axes with shorter strides. */
 static kr_status check_distinct(const kr_array *array, const char *name) {
   if (kr_element_count(array) == 0) {
     return KR_OK;
@@ -141,7 +141,7 @@ typedef struct span {
   intptr_t begin, end;
 } span;
 
-/* Without the axes that move by whole periods, if `period` is not 0. */
+/* The range of addresses. If `period` is not 0, it ignores axes whose stride is a multiple. */
 static span span_of(const kr_array *array, int64_t period) {
   span bytes = {(intptr_t)array->data, (intptr_t)array->data + kr_dtype_size(array->dtype)};
   for (int axis = 0; axis < array->ndim; axis++) {
@@ -154,8 +154,7 @@ static span span_of(const kr_array *array, int64_t period) {
   return bytes;
 }
 
-/* Whether each keeps to its own part of every period, as two blocks of columns do in a matrix's
-   rows. */
+/* Whether the arrays' addresses are disjoint modulo `period`, as for two blocks of columns. */
 static bool interleave(const kr_array *a, const kr_array *b, int64_t period) {
   const span first = span_of(a, period);
   const span second = span_of(b, period);

@@ -7,27 +7,27 @@
 #include "krait/array.h"
 #include "linalg/array/shape.h"
 
-/* A kr_array is a plain struct that callers can fill in, so every public call checks those it gets.
-   Messages start with `name`. An output must also not hold one element twice. */
+/* Callers can fill in a kr_array themselves, so every public call checks its arrays. Messages start
+   with `name`. The elements of an output must also not overlap each other. */
 kr_status kr_array_check(const kr_array *array, const char *name);
 kr_status kr_array_check_output(const kr_array *array, const char *name);
 
-/* The same, for a shape and strides with no memory. */
+/* The same checks for a shape and strides alone, with no data. */
 kr_status kr_array_check_layout(const kr_array *array, const char *name, bool is_output);
 
 /* Refuses all but the four dtypes of linear algebra. */
 kr_status kr_check_scalar_type(kr_dtype dtype, const char *name);
 
-/* Refuses a struct whose reserve is in use, so that a later version can give it a meaning. */
+/* Refuses nonzero reserved fields, so that a later version can give them a meaning. */
 kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name);
 
 /* A view of `data` in C order, with the shape of `like`. */
 kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr_dtype dtype);
 
-/* A column of a 2-D array. A 1-D array is its own. */
+/* A column of a 2-D array, or the array itself if it is 1-D. */
 kr_array kr_column_of(const kr_array *block, int64_t column);
 
-/* Of the elements themselves, without any gaps between them. */
+/* Excludes any gaps between the elements. */
 static inline int64_t kr_byte_count(const kr_array *array) {
   return kr_element_count(array) * kr_dtype_size(array->dtype);
 }
@@ -40,13 +40,13 @@ bool kr_same_shape(const kr_array *a, const kr_array *b);
 /* False if the two are known to share no byte. */
 bool kr_may_overlap(const kr_array *a, const kr_array *b);
 
-/* Whether `array`, broadcast to `out`, has each of its elements where `out` has the same one. */
+/* Whether each element of `array`, broadcast to `out`, has the address of that of `out`. */
 bool kr_coincides(const kr_array *array, const kr_array *out);
 
-/* Whether work on `context` can use the array where it is, in order with all other work on it. */
+/* Whether the array shares the device and stream of `context`, which can then use it in place. */
 bool kr_is_local(const kr_array *array, const kr_context *context);
 
-/* One element of host memory, which goes with work on any device. */
+/* A 0-D array in host memory, which is a valid operand on any device. */
 static inline bool kr_is_host_scalar(const kr_array *array) {
   return array->ndim == 0 && kr_context_resolve(array->context)->backend->host_memory;
 }
@@ -55,14 +55,14 @@ static inline bool kr_is_host_scalar(const kr_array *array) {
 kr_status kr_array_describe(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
                             kr_order order, kr_array *out);
 
-/* kr_array_copy, for arrays that are known to be sound. */
+/* kr_array_copy, for arrays that have been checked. */
 kr_status kr_copy(const kr_array *from, const kr_array *to);
 
-/* Sets an array to zero. It is contiguous, in C's order or in Fortran's. */
+/* Zeroes an array, which must be contiguous in C or Fortran order. */
 kr_status kr_clear(const kr_array *array);
 
-/* Gives `array`'s elements contiguously on a resolved context: in place if they are so already, and
-   otherwise in a copy. The caller destroys `*copy`, also after a failure. */
+/* Gives a contiguous view of `array` on a resolved context, making a copy only if necessary. The
+   caller destroys `*copy`, also after a failure. */
 kr_status kr_array_stage(const kr_array *array, kr_context *context, kr_array *out,
                          kr_buffer **copy);
 

@@ -7,7 +7,7 @@
 struct kr_buffer {
   kr_context *context;
   kr_block block;
-  kr_buffer *earlier; /* in its scope; it goes with this one */
+  kr_buffer *earlier; /* the previous buffer of the scope, destroyed along with this buffer */
 };
 
 kr_status kr_array_allocate(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,

@@ -8,12 +8,12 @@
 kr_status kr_array_allocate(kr_context *context, kr_dtype dtype, int ndim, const int64_t *shape,
                             kr_order order, kr_array *out, kr_buffer **owner);
 
-/* Temporaries that go together. A zeroed scope is empty. */
+/* Temporaries that are destroyed together. A zeroed scope is empty. */
 typedef struct kr_scope {
   kr_buffer *latest;
 } kr_scope;
 
-/* Destroys them, and passes `status` on. */
+/* Destroys the temporaries and returns `status`. */
 kr_status kr_scope_end(kr_scope *scope, kr_status status);
 
 /* A temporary in C order, with undefined contents. */

@@ -3,9 +3,9 @@
 
 #include "linalg/array/views.h"
 
-/* Gives `view` strides under which it has the elements of `array` in the same order, if there are
-   any. Going from the fastest axis, `left` elements remain of a run with one stride. A new axis
-   must divide the run, which grows for as long as the next old axis continues it. */
+/* Looks for strides that give `view` the elements of `array` in the same order. Starting from the
+   fastest axis, `left` elements remain in a run of constant stride. Each new extent must divide
+   `left`; if not, the run is extended by the next old axis, which must be contiguous with it. */
 static bool find_strides(const kr_array *array, kr_order order, kr_array *view) {
   int taken = 0;
   int64_t left = 1;

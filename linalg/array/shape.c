@@ -19,8 +19,8 @@ kr_shape_text kr_format_shape(const kr_array *array) {
   return kr_format_extents(array->ndim, array->shape);
 }
 
-/* A name is made before anything is known to be wrong, so the usual ones avoid printf, which takes
-   as long as a small call. */
+/* Names are built on every call, so one digit avoids printf, which costs as much as a small
+   call. */
 kr_name kr_name_of(const char *word, int number) {
   kr_name name = {{0}};
   if (number > 9) {

@@ -5,7 +5,7 @@
 #include "kernels/base/dtype.h"
 #include "kernels/base/error.h"
 
-/* The most rows, columns or entries. Indices are 32-bit, with room to step past the last. */
+/* The limit on rows, columns and entries. It leaves 63 spare, so int32 loops can overshoot. */
 #define KR_MAX_INDEX (INT32_MAX - 63)
 
 /* Leaves headroom, so that sums of offsets cannot overflow either. */
@@ -31,7 +31,7 @@ typedef struct kr_name {
 
 kr_name kr_name_of(const char *word, int number);
 
-/* Refuses a shape that is no shape, or whose elements of `size` bytes are too many. */
+/* Refuses a bad `ndim`, a negative extent, or over KR_MAX_BYTES in elements of `size` bytes. */
 static inline kr_status kr_check_extents(int ndim, const int64_t *extents, int64_t size,
                                          const char *name) {
   KR_REQUIRE(ndim >= 0 && ndim <= KR_MAX_NDIM, "%s has %d dimensions; 0 to %d are possible", name,
@@ -48,8 +48,7 @@ static inline kr_status kr_check_extents(int ndim, const int64_t *extents, int64
 
 kr_status kr_check_order(kr_order order);
 
-/* Counts a negative `*axis` from the end of `ndim` axes. `extents`, of `shown` axes, is for the
-   message. */
+/* Counts a negative `*axis` back from `ndim`. Messages print the first `shown` of `extents`. */
 kr_status kr_resolve_axis(int *axis, int ndim, int shown, const int64_t *extents);
 
 static inline kr_status kr_axis_of(const kr_array *array, int *axis) {
@@ -67,7 +66,7 @@ static inline int64_t kr_shape_size(const kr_shape *shape) {
   return size;
 }
 
-/* The index, on each axis, of the element that has that position in C order. */
+/* NumPy's unravel_index: the index on each axis of element number `position` in C order. */
 void kr_unravel(int ndim, const int64_t *extents, int64_t position, int64_t *index);
 
 static inline bool kr_has_shape(const kr_array *array, const kr_shape *shape) {
@@ -78,7 +77,7 @@ static inline bool kr_has_shape(const kr_array *array, const kr_shape *shape) {
   return same;
 }
 
-/* Widens `shape` so that those extents broadcast to it too. Returns false if they cannot. */
+/* Widens `shape` to its broadcast with `extents`. Returns false if they are incompatible. */
 bool kr_broadcast_with(kr_shape *shape, int ndim, const int64_t *extents);
 
 bool kr_broadcasts_to(int ndim, const int64_t *extents, int to_ndim, const int64_t *to_extents);

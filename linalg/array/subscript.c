@@ -51,7 +51,7 @@ kr_status kr_parse_subscript(kr_scanner *in, kr_subscript *out) {
   return KR_OK;
 }
 
-/* Slices and indices come first, so that new axes find room that an index makes. */
+/* New axes are inserted last, after indices have removed axes, to stay within KR_MAX_NDIM. */
 kr_status kr_apply_subscript(const kr_array *array, const kr_subscript *subscript, kr_array *out) {
   int named = 0;
   for (int k = 0; k < subscript->count; k++) {

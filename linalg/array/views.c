@@ -15,7 +15,7 @@ static void advance(kr_array *array, int axis, int64_t steps) {
   }
 }
 
-/* A bound as Python cuts it: to [0, n] going up, and to [-1, n - 1] going down. */
+/* Clamps a bound as Python does: to [0, n] for a positive step, and otherwise to [-1, n - 1]. */
 static int64_t cut(int64_t bound, int64_t n, bool down, bool is_start) {
   if (bound == KR_OPEN_END) {
     return (is_start == down ? n : 0) - down;

@@ -1,4 +1,4 @@
-/* Views of arrays that are known to be sound, without the name of a call in their messages. */
+/* Views of arrays that have been checked. Error messages omit the name of the public call. */
 #ifndef KRAIT_LINALG_ARRAY_VIEWS_H
 #define KRAIT_LINALG_ARRAY_VIEWS_H
 
@@ -6,7 +6,7 @@
 #include "linalg/array/array.h"
 #include "linalg/text/scanner.h"
 
-/* These change the array in place, and take axes that are resolved. */
+/* These change the array in place. Their axes must be in range and not negative. */
 kr_status kr_slice_axis(kr_array *array, int axis, int64_t start, int64_t stop, int64_t step);
 kr_status kr_select_index(kr_array *array, int axis, int64_t index);
 void kr_remove_axes(kr_array *array, int first, int count);
@@ -24,7 +24,7 @@ bool kr_try_to_flatten(kr_array *array);
 
 typedef struct kr_subscript_item {
   enum { KR_ITEM_INDEX, KR_ITEM_SLICE, KR_ITEM_NEW_AXIS, KR_ITEM_ELLIPSIS } kind;
-  int64_t start, stop, step; /* an index is a start */
+  int64_t start, stop, step; /* KR_ITEM_INDEX uses only `start` */
 } kr_subscript_item;
 
 typedef struct kr_subscript {

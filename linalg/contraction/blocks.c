@@ -5,7 +5,7 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
-/* By the rule of kr_is_beyond_rounding. */
+/* Applies the tolerance of kr_is_beyond_rounding. */
 static kr_status find_first_asymmetry(const kr_array *blocks, bool conjugate, kr_scope *scope,
                                       int64_t *position) {
   kr_array scales;

@@ -31,7 +31,7 @@ static kr_status plan_einsum(const char *subscripts, int count, const kr_array *
   return status;
 }
 
-/* Each axis of either has a label of its own. */
+/* Checks both operands, and gives every axis a distinct label. */
 static kr_status start_pair(const kr_array *a, const kr_array *b, kr_labels labels[2],
                             kr_plan_builder *builder) {
   KR_TRY(kr_builder_check(builder, a, "a"));
@@ -46,7 +46,7 @@ typedef struct pairing {
   const int *a_axes, *b_axes;
 } pairing;
 
-/* Gives each summed axis of b the label of a's, and returns those labels. */
+/* Gives each summed axis of b the label of its axis in a. `*summed` is the set of those labels. */
 static kr_status pair_axes(const kr_array *a, const kr_array *b, const pairing *p,
                            kr_labels *b_labels, kr_label_set *summed) {
   KR_REQUIRE(p->count >= 0 && p->count <= a->ndim && p->count <= b->ndim,
@@ -95,13 +95,13 @@ static kr_status plan_tensordot(const kr_array *a, const kr_array *b, const pair
   return kr_builder_plan(builder, target->array, &kept);
 }
 
-/* The extent of an axis, of `ndim`, to which an array broadcasts. */
+/* The array's extent on `axis`, after padding its shape with leading ones to `ndim` axes. */
 static int64_t extent_on(const kr_array *array, int ndim, int axis) {
   const int own = axis - (ndim - array->ndim);
   return own >= 0 ? array->shape[own] : 1;
 }
 
-/* It is the outer product, into a view of the result in which each axis is two. */
+/* Computes the outer product, into a view of the result with each axis split in two. */
 static kr_status plan_kron(const kr_array *a, const kr_array *b, kr_target *target,
                            kr_plan_builder *builder) {
   kr_labels labels[2];

@@ -1,4 +1,4 @@
-/* C = alpha op(A) + beta op(B), as one pass. */
+/* C = alpha op(A) + beta op(B), as one array kernel. */
 #include "linalg/contraction/blas_rules.h"
 #include "linalg/contraction/plan_builder.h"
 
@@ -32,7 +32,7 @@ static kr_status add_term(const term *t, const kr_array *c, kr_plan_builder *bui
   return kr_builder_add(builder, t->array, &labels, t->op == KR_ADJOINT);
 }
 
-/* Whether the pass would read an element of C after it has written that. */
+/* Whether the array kernel could read an element of C after overwriting it. */
 static bool is_hazard(const kr_step *step, int side, const kr_array *array, const kr_array *c) {
   bool coincides = array->data == c->data;
   for (int role = 0; role < KR_ROLES; role++) {

@@ -3,11 +3,11 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
-/* An array for each side, over the sums and as many of C's axes as it has room for. */
+/* Views of A, B and C, over the summed axes and as many of C's axes as fit in KR_MAX_NDIM. */
 typedef struct views {
   kr_array of[KR_SIDES];
   kr_over sums;
-  kr_axes others; /* each of their elements takes a pass of its own */
+  kr_axes others; /* the remaining axes, with one array kernel for each element */
 } views;
 
 static void find_views(kr_context *context, const kr_step *step, views *v) {

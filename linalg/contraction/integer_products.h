@@ -1,4 +1,4 @@
-/* Steps that run as the passes of ufuncs. */
+/* Steps that run as array kernels: integer products, casts, and sums without products. */
 #ifndef KRAIT_LINALG_CONTRACTION_INTEGER_PRODUCTS_H
 #define KRAIT_LINALG_CONTRACTION_INTEGER_PRODUCTS_H
 

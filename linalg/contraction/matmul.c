@@ -13,7 +13,7 @@ typedef struct chain {
   const kr_array *factors;
   bool is_pair; /* its factors are called A and B */
 
-  /* Found as the factors are added. A side is KR_NONE long if a 1-D factor lacks it. */
+  /* Set as the factors are added. `rows` or `cols` is KR_NONE if a 1-D factor lacks that axis. */
   kr_shape batch;
   int64_t rows, cols;
 } chain;
@@ -72,7 +72,7 @@ static kr_status add_factor(chain *c, int k, kr_plan_builder *builder) {
   return kr_builder_add(builder, a, &labels, op_of(c, k) == KR_ADJOINT);
 }
 
-/* The shape and labels of a result with that batch. */
+/* Appends the result's rows and columns to `*batch`, and returns the result's labels. */
 static kr_labels describe_result(const chain *c, kr_shape *batch) {
   kr_labels labels = batch_labels(batch->ndim);
   if (c->rows != KR_NONE) {

@@ -8,7 +8,7 @@ typedef struct planner {
   kr_network *network;
   kr_schedule *schedule;
   kr_dtype dtype;
-  int holders[KR_MAX_LABELS]; /* of each label: the tensors that are left, and the result */
+  int holders[KR_MAX_LABELS]; /* by label: how many remaining tensors, with the result, have it */
 } planner;
 
 void kr_network_start(kr_network *network) {
@@ -41,7 +41,7 @@ static kr_status borrow(planner *p, const kr_labels *labels, kr_tensor *out) {
   return kr_borrow_tensor(p->schedule, p->dtype, labels, p->network->extents, out);
 }
 
-/* Whether the back end's kernel and GEMM can read or write it. */
+/* Whether the back end's contraction kernel and GEMM can use the tensor as it is. */
 static bool is_direct(const planner *p, const kr_tensor *tensor) {
   return tensor->place.dtype == p->dtype &&
          (!tensor->place.is_host_scalar || p->schedule->context->backend->host_memory);
@@ -57,7 +57,7 @@ static kr_status contract(planner *p, const kr_tensor *a, const kr_tensor *b, co
   if (b || step.contraction.axes[KR_SUMS].count > 0) {
     p->network->multiply_adds += kr_multiply_adds(&step.contraction);
   }
-  /* A tensor by itself takes a pass, which copies exactly and sums pairwise. */
+  /* A network of one tensor runs as an array kernel, which copies exactly and sums pairwise. */
   const bool is_alone = p->network->tensors.count == 1;
   if (kr_is_scalar_type(p->dtype) && !is_alone && is_direct(p, a)) {
     return kr_schedule_fastest(p->schedule, &step);
@@ -123,9 +123,8 @@ static kr_status keep_label(const planner *p, int label, kr_labels *labels) {
   return KR_OK;
 }
 
-/* The result has the larger tensor's layout, with the smaller one's own labels where the last
-   summed one was. Then a matrix that acts along any axis of a tensor is a batch of GEMMs with no
-   copies. */
+/* The result has the larger tensor's layout, with the smaller tensor's free labels in place of the
+   last summed label. A matrix applied along any axis is then a batched GEMM with no copies. */
 static kr_status arrange_labels(const planner *p, const kr_tensor *a, const kr_tensor *b,
                                 kr_labels *out) {
   const int64_t *extents = p->network->extents;

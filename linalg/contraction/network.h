@@ -5,16 +5,16 @@
 
 #include "linalg/contraction/tensor.h"
 
-/* result = alpha (the network) + beta result. Other factors than 1 and 0 need two tensors or more,
-   and a floating-point dtype. */
+/* result = alpha product + beta result. Unless alpha = 1 and beta = 0, there must be at least two
+   tensors and a floating-point dtype. */
 typedef struct kr_network {
   kr_complex alpha, beta;
-  kr_list tensors; /* those that planning makes follow the given ones */
+  kr_list tensors; /* the operands, and then the intermediate results */
   kr_tensor result;
   bool is_overlapped; /* the result may overlap a tensor */
   int64_t extents[KR_MAX_LABELS];
 
-  /* What planning found. */
+  /* Set by kr_network_plan. */
   int32_t *order;
   double multiply_adds;
 } kr_network;

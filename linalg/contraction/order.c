@@ -1,6 +1,6 @@
-/* The cost of an order is its multiply-adds. For a few tensors every order is tried. For more, the
-   better of two is taken: the best that joins only neighbours, which is the best of all for a chain
-   of matrices, and a greedy one. */
+/* An order's cost is its multiply-adds. Up to 10 tensors, dynamic programming over subsets finds
+   the optimum. Beyond that, a greedy order competes with the best order that contracts only
+   adjacent tensors, which is optimal for a chain of matrices. */
 #include "linalg/contraction/order.h"
 
 #include <stdlib.h>
@@ -23,19 +23,19 @@ double kr_size_of(const int64_t *extents, kr_label_set labels) {
   return size;
 }
 
-/* What a result adds to the cost: enough to break ties, or far too much if it has more axes
-   than an array can. */
+/* An intermediate result's extra cost: a tie-break by size, or prohibitive beyond KR_MAX_NDIM
+   axes. */
 static double burden_of(const kr_order_problem *p, kr_label_set labels) {
   const int axes =
       __builtin_popcountll((uint64_t)labels) + __builtin_popcountll((uint64_t)(labels >> 64));
   return axes > KR_MAX_NDIM ? 1e300 : 1e-6 * kr_size_of(p->extents, labels);
 }
 
-/* Some tensors, contracted as cheaply as is known. */
+/* A set of tensors, with the cheapest known way to contract them. */
 typedef struct group {
   kr_label_set labels; /* that the other tensors, or the result, still need */
   double cost;
-  int halves[2]; /* other groups. For a single tensor: -1, and its number */
+  int halves[2]; /* the two subgroups; for a single tensor, -1 and its index */
 } group;
 
 static void consider(const kr_order_problem *p, group *groups, int whole, int first, int second) {
@@ -64,7 +64,7 @@ static int32_t write_out(const group *groups, int index, int count, int32_t *ord
   return count + (*pairs)++;
 }
 
-/* A group's index has a bit for each of its tensors. Returns that of them all. */
+/* A group's index is the bit set of its tensors. Returns the index of the group of all tensors. */
 static int search_subsets(const kr_order_problem *p, group *groups) {
   const int all = (1 << p->count) - 1;
   for (int set = 1; set <= all; set++) {
@@ -82,7 +82,7 @@ static int search_subsets(const kr_order_problem *p, group *groups) {
   return all;
 }
 
-/* The group of tensors i to j has index i count + j. Returns that of them all. */
+/* Tensors i to j form group i * count + j. Returns the index of the group of all tensors. */
 static int search_ranges(const kr_order_problem *p, group *groups) {
   const int n = p->count;
   for (int i = n - 1; i >= 0; i--) {
@@ -101,11 +101,11 @@ static int search_ranges(const kr_order_problem *p, group *groups) {
   return n - 1;
 }
 
-/* Of the `count` groups that are `open`, the two whose contraction frees most memory. Those that
-   share no label come last. */
+/* Of the `count` groups in `open`, chooses the two whose contraction frees the most memory. Pairs
+   that share no label come last. */
 static void choose_pair(const kr_order_problem *p, const group *groups, const int *open, int count,
                         int pair[2], kr_label_set *labels) {
-  kr_label_set held[3] = {p->result, p->result, p->result}; /* by at least one, two and three */
+  kr_label_set held[3] = {p->result, p->result, p->result}; /* by at least 1, 2 and 3 tensors */
   for (int k = 0; k < count; k++) {
     held[2] |= held[1] & groups[open[k]].labels;
     held[1] |= held[0] & groups[open[k]].labels;

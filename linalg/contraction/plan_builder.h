@@ -1,5 +1,5 @@
-/* A draft is a public call on its way to a schedule. The call then either runs it, or keeps it as a
-   kr_prepared. */
+/* A plan builder turns the arguments of a public call into a schedule. The call then either runs
+   the schedule once, or keeps it as a kr_prepared. */
 #ifndef KRAIT_LINALG_CONTRACTION_PLAN_BUILDER_H
 #define KRAIT_LINALG_CONTRACTION_PLAN_BUILDER_H
 
@@ -18,10 +18,10 @@ typedef struct kr_plan_builder {
 void kr_builder_start(kr_plan_builder *builder);
 void kr_builder_destroy(kr_plan_builder *builder);
 
-/* Checks an operand, and that it lies where the others do. `name` outlives the draft. */
+/* Checks an operand, and that it is on the other operands' context. `name` outlives the builder. */
 kr_status kr_builder_check(kr_plan_builder *builder, const kr_array *operand, const char *name);
 
-/* The same for one of a list, which is "operand 3" in messages. */
+/* The same for operands[index], which messages name by `word` and index, as in "operand 3". */
 kr_status kr_builder_check_one(kr_plan_builder *builder, const kr_array *operands, int index,
                                const char *word);
 
@@ -29,18 +29,18 @@ kr_status kr_builder_check_one(kr_plan_builder *builder, const kr_array *operand
 kr_status kr_builder_add(kr_plan_builder *builder, const kr_array *operand, const kr_labels *labels,
                          bool conjugate);
 
-/* Finds or checks the result by NumPy's rules, after the operands have been added. */
+/* Allocates or checks the result by NumPy's rules, after the operands have been added. */
 kr_status kr_builder_claim(kr_plan_builder *builder, const kr_shape *shape, kr_target *target);
 
-/* Gives the last slot to the result, which has been checked, and settles the context. */
+/* Gives the last slot to the result, which has been checked, and fixes the context. */
 kr_status kr_builder_set_result(kr_plan_builder *builder, const kr_array *result,
                                 const kr_labels *labels);
 
-/* That, and then the network's plan. */
+/* kr_builder_set_result, and then kr_network_plan. */
 kr_status kr_builder_plan(kr_plan_builder *builder, const kr_array *result,
                           const kr_labels *labels);
 
-/* Each destroys the draft, and acts only if the `status` of its planning is KR_OK. */
+/* Each destroys the builder, and runs or keeps the plan only if `status` is KR_OK. */
 kr_status kr_builder_run(kr_plan_builder *builder, kr_status status);
 kr_status kr_builder_keep(kr_plan_builder *builder, kr_status status, kr_prepared **out);
 

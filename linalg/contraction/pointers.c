@@ -76,7 +76,7 @@ static void scale_only(kr_step *step, kr_axis axes[KR_ROLES]) {
   }
 }
 
-/* cuBLAS reads an address for each product, so one that all share is repeated. */
+/* cuBLAS reads one address per product, so a single shared address is repeated `count` times. */
 static kr_status fill_table(const kr_matrices *matrices, int64_t count, kr_schedule *schedule,
                             kr_place *table) {
   if (matrices->pointers.shape[0] == count) {
@@ -91,7 +91,7 @@ static kr_status fill_table(const kr_matrices *matrices, int64_t count, kr_sched
   return kr_schedule_add(schedule, &step);
 }
 
-/* `axes` has one for each role, and only the sum's may be empty. */
+/* `axes` has one axis for each role, of which only the summed axis may have length 0. */
 static kr_status add_product(kr_complex alpha, kr_complex beta, const operand *operands,
                              kr_axis axes[KR_ROLES], kr_plan_builder *builder) {
   kr_place tables[KR_SIDES];

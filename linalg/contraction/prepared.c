@@ -1,4 +1,4 @@
-/* A draft that is kept, with its workspace. */
+/* A prepared product: a plan that is kept for reuse, with its workspace. */
 #include <stdlib.h>
 
 #include "linalg/contraction/plan_builder.h"
@@ -54,7 +54,7 @@ kr_status kr_prepared_run(kr_prepared *prepared) {
                                                    prepared->workspace.data));
 }
 
-/* The old array's context may be gone, so the schedule's stands for it. */
+/* The old array's context may have been destroyed, so this compares with the schedule's context. */
 static kr_status check_replacement(const kr_plan_builder *builder, int slot, const kr_array *array,
                                    const char *name) {
   const kr_array *old = (const kr_array *)builder->arrays.items + slot;

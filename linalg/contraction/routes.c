@@ -1,13 +1,13 @@
-/* GEMM takes one axis each of rows, columns and sums. Further rows and columns can go into its
-   batch, and any side can be copied into a layout whose axes join. The back end prices each such
-   way. */
+/* GEMM takes one axis each for rows, columns and sums. Extra row and column axes can go into its
+   batch, and any of A, B and C can be copied into a layout whose axes merge. The back end estimates
+   the time of each such route. */
 #include "linalg/contraction/routes.h"
 
 #include <stdlib.h>
 
 #include "kernels/ops/gemm.h"
 
-/* Choosing would take longer than the work. */
+/* Below this time, choosing a route would take longer than the contraction. */
 static const double trivial_seconds = 2e-7;
 
 /* The two roles of each side's matrices. */
@@ -33,7 +33,7 @@ static int64_t shortest_stride(const kr_axes *axes, int side) {
   return shortest;
 }
 
-/* Axes take their order from a side that stays where it is. */
+/* Sorts each role's axes by the strides of a side that is not copied, if there is one. */
 static void sort_for(int copied, kr_contraction *c) {
   static const int sides_of[KR_ROLES][2] = {{KR_C, KR_A}, {KR_C, KR_A}, {KR_C, KR_B}, {KR_A, KR_B}};
   for (int role = 0; role < KR_ROLES; role++) {
@@ -42,7 +42,7 @@ static void sort_for(int copied, kr_contraction *c) {
   }
 }
 
-/* The copy keeps the side's faster role the faster, which makes it cheaper. */
+/* Gives a side a packed layout. Its fastest-varying role stays fastest, so the copy is cheap. */
 static void move_side(kr_contraction *c, int side, kr_contraction *copy) {
   const int *roles = roles_of[side];
   const bool flips =
@@ -81,7 +81,7 @@ static void keep_only(kr_contraction *c, int role, int kept) {
   }
 }
 
-/* Makes `*best` the fastest of itself and the ways that copy those sides. */
+/* Tries each route that copies the sides in `copied`, and updates `*best` if one is faster. */
 static void try_copying(kr_context *context, const kr_contraction *given, int copied, way *best) {
   way next = {.copied = copied};
   kr_contraction joined = *given;
@@ -141,8 +141,8 @@ static kr_status add_way(kr_schedule *schedule, const kr_place *places, const wa
   return KR_OK;
 }
 
-/* Nothing is copied if GEMM takes the whole contraction as it is. An indirect one can be neither
-   copied nor given more axes in its batch. */
+/* Nothing is copied if GEMM takes the contraction as it is. A contraction through pointer tables
+   can be neither copied nor given more batch axes. */
 static int count_ways(const kr_contraction *c) {
   kr_gemm_call call;
   if (kr_as_gemm(c, &call)) {

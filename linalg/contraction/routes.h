@@ -1,5 +1,5 @@
-/* Choosing how a contraction of floating-point numbers is done. Each call takes a step that is
-   ready, and adds it, or others with its effect, to the schedule. */
+/* Choosing how to run a floating-point contraction. Each call takes a step whose axes have been
+   through kr_tidy_axes, and adds it, or equivalent steps, to the schedule. */
 #ifndef KRAIT_LINALG_CONTRACTION_ROUTES_H
 #define KRAIT_LINALG_CONTRACTION_ROUTES_H
 

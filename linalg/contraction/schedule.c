@@ -17,7 +17,7 @@ void kr_schedule_destroy(kr_schedule *schedule) {
   free(schedule->lent.items);
 }
 
-/* It takes the first gap that is large enough. */
+/* First-fit allocation. */
 kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double elements,
                              kr_place *out) {
   const double most_bytes = 0x1p53; /* that a double counts exactly */

@@ -1,5 +1,5 @@
-/* A schedule is a list of contractions, with a route for each and places for what they pass on. It
-   holds no address, so it can run on any arrays with the layouts that it was made for. */
+/* A schedule is a list of contractions, each with a route and the locations of its tensors. It
+   holds no addresses, so it can run on any arrays with the layouts that it was planned for. */
 #ifndef KRAIT_LINALG_CONTRACTION_SCHEDULE_H
 #define KRAIT_LINALG_CONTRACTION_SCHEDULE_H
 
@@ -7,19 +7,19 @@
 
 enum { KR_IN_WORKSPACE = -1 };
 
-/* Where a tensor's first element will be. */
+/* The location of a tensor's first element, relative to the addresses given at run time. */
 typedef struct kr_place {
-  int slot; /* its number among the addresses of a run, or KR_IN_WORKSPACE */
+  int slot; /* an index into those addresses, or KR_IN_WORKSPACE */
   int64_t offset;
   kr_dtype dtype;
-  bool is_host_scalar; /* only a pass can reach it from another device */
+  bool is_host_scalar; /* on another device, only an array kernel can use it */
 } kr_place;
 
 typedef enum kr_step_kind {
   KR_STEP_KERNEL,
   KR_STEP_GEMM,
 
-  /* Passes take any dtypes, and cast them to the contraction's. */
+  /* These two run as array kernels, which cast any dtypes to the contraction's. */
   KR_STEP_REDUCTION,  /* C = sum A B, with no alpha or beta */
   KR_STEP_ELEMENTWISE /* C = alpha A + beta B, with no sums. A factor of 0 means no operand */
 } kr_step_kind;
@@ -30,11 +30,11 @@ typedef struct kr_step {
   kr_contraction contraction;
 } kr_step;
 
-/* It starts zeroed, but for its context. */
+/* The caller zeroes it and sets `context`. */
 typedef struct kr_schedule {
   kr_context *context; /* resolved */
   kr_list steps;
-  kr_list lent; /* the parts of the workspace that are in use, in order */
+  kr_list lent; /* the byte ranges of the workspace that are in use, sorted */
   int64_t workspace_bytes;
 } kr_schedule;
 
@@ -44,8 +44,8 @@ static inline kr_status kr_schedule_add(kr_schedule *schedule, const kr_step *st
   return kr_list_append(&schedule->steps, step, 1, sizeof *step);
 }
 
-/* Room in the workspace for the steps that are added until it is given back. Giving back a place
-   that is elsewhere does nothing. */
+/* Reserves workspace for the steps that are added until it is given back. Giving back a place
+   outside the workspace does nothing. */
 kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double elements, kr_place *out);
 void kr_schedule_give_back(kr_schedule *schedule, kr_place place);
 

@@ -1,5 +1,5 @@
-/* A contraction with few results and long sums would keep few threads busy. So its sums are cut
-   into a batch of parts, which a second step adds up. The cuts depend on the sizes alone. */
+/* Split-K: a contraction with few results and long sums would keep few threads busy, so its sums
+   are cut into a batch of partial sums, which a second step adds. Only sizes affect the cuts. */
 #include "linalg/contraction/routes.h"
 
 enum { SHORTEST_PART = 128, FEWEST_PARTS = 4 };
@@ -20,7 +20,8 @@ static int64_t count_parts(const kr_schedule *schedule, const kr_contraction *c)
       sums->at[kr_longest_axis(sums)].extent);
 }
 
-/* Gives C the layout of a new array in its own order, and `total` the axes that take that to C. */
+/* Redirects the output of `c` to a packed temporary in C's axis order, and gives `total` the axes
+   that map the temporary to C. Returns the temporary's size in bytes. */
 static int64_t redirect(kr_contraction *c, kr_contraction *total) {
   kr_axes outputs = {0};
   for (int role = 0; role < KR_SUMS; role++) {
@@ -39,7 +40,7 @@ static int64_t redirect(kr_contraction *c, kr_contraction *total) {
   return stride;
 }
 
-/* Adds the step for some `parts`, from number `first` on, each of which sums over `axis`. */
+/* Adds a step for `parts->extent` partial sums over `axis`, starting with number `first`. */
 static kr_status add_parts(kr_schedule *schedule, kr_step step, kr_axis axis, const kr_axis *parts,
                            int64_t first) {
   for (int side = 0; side < KR_SIDES; side++) {

@@ -12,11 +12,11 @@ void kr_step_start(kr_step *step, kr_dtype dtype, const kr_place *a, const kr_pl
    rows of one product. An axis of length 1 is left out. */
 void kr_add_axis(kr_contraction *c, kr_axis axis);
 
-/* Sorts axes by one side's strides, and joins neighbours that all sides can take as one. */
+/* Sorts axes by one side's strides; merges adjacent axes that are contiguous on every side. */
 void kr_sort_axes(kr_axes *axes, int side);
 void kr_join_axes(kr_axes *axes);
 
-/* Does both for each role. A step is ready after this. */
+/* Sorts and merges the axes of each role. A step needs this before it is scheduled. */
 void kr_tidy_axes(kr_contraction *c);
 
 #endif

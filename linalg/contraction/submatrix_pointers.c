@@ -1,4 +1,4 @@
-/* A table of the addresses of sub-matrices, from their corners in a stack. */
+/* A table of the addresses of sub-matrices, from their top-left offsets (`corners`) in a stack. */
 #include <inttypes.h>
 
 #include "krait/product.h"
@@ -6,7 +6,7 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
-/* Column `axis` of the corners, as an int64. The graph refers to `*column`. */
+/* Each sub-matrix's offset on `axis`, as an int64. The graph keeps a pointer to `*column`. */
 static kr_value load_column(kr_graph *g, const kr_array *corners, int axis, kr_array *column) {
   *column = *corners;
   (void)kr_select_index(column, 1, axis);

@@ -1,5 +1,5 @@
-/* The axes that an ellipsis stands for have the first labels, counted from its last. The letters
-   follow, in the order of ASCII, which is that of an implicit result. */
+/* The axes of an ellipsis take the first labels, counting from its last axis. The letters follow in
+   ASCII order, which is also the order of an implicit result's axes. */
 #include "linalg/contraction/subscripts.h"
 
 #include <inttypes.h>
@@ -20,7 +20,7 @@ typedef struct term {
 typedef struct reader {
   kr_scanner in;
   const kr_array *operands;
-  int ellipsis_axes; /* the most that any operand's has */
+  int ellipsis_axes; /* the most axes in any operand's ellipsis */
   int uses[LABELS];
   int64_t extents[LABELS];
   int owners[LABELS]; /* the operand that each extent is from */

@@ -5,8 +5,8 @@
 #include "linalg/array/shape.h"
 #include "linalg/contraction/tensor.h"
 
-/* Gives each of the operands its labels, and then the result. It checks that their shapes agree,
-   and looks at nothing else of them. */
+/* Sets `count` + 1 `labels`: the operands', and then the result's. It reads only the operands'
+   shapes, and checks that they agree. */
 kr_status kr_read_subscripts(const char *subscripts, int count, const kr_array *operands,
                              kr_labels *labels, kr_shape *result);
 

@@ -32,8 +32,8 @@ typedef struct kr_tensor {
   int64_t strides[KR_MAX_NDIM];
 } kr_tensor;
 
-/* A label that repeats takes the diagonal. An axis of length 1 loses its label, and so broadcasts.
-   The others' lengths go into `extents`. */
+/* A repeated label takes the diagonal. An axis of length 1 loses its label, and so broadcasts. The
+   other axes' lengths are stored in `extents`, by label. */
 kr_tensor kr_tensor_of(const kr_array *array, const kr_labels *labels, int slot, int64_t *extents);
 
 kr_label_set kr_labels_of(const kr_tensor *tensor);
@@ -42,7 +42,7 @@ kr_label_set kr_labels_of(const kr_tensor *tensor);
 kr_status kr_borrow_tensor(kr_schedule *schedule, kr_dtype dtype, const kr_labels *labels,
                            const int64_t *extents, kr_tensor *out);
 
-/* Makes a step that is ready, for c = a b summed over the labels that c lacks. `b` may be null. */
+/* Makes a step with tidy axes for c = a b, summed over the labels that c lacks. `b` may be null. */
 void kr_step_between(const kr_tensor *a, const kr_tensor *b, const kr_tensor *c, kr_dtype dtype,
                      const int64_t *extents, kr_step *out);
 

@@ -6,10 +6,10 @@
 #include "linalg/contraction/network.h"
 #include "linalg/operator/scratch.h"
 
-/* Schedules are kept for blocks in C order of up to so many vectors, which solvers repeat. */
+/* Schedules are cached for C-order blocks of up to this many vectors, which solvers reuse. */
 enum { WIDEST_KEPT = 64 };
 
-/* Slots: the tensors, then the vector that is read, then the one that is written. */
+/* A schedule's slots are the tensors, the input vector, and the output vector. */
 typedef struct tensor_operator {
   kr_tensor_formula formula;
   kr_scope copies;

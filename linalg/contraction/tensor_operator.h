@@ -7,10 +7,10 @@
 #include "linalg/contraction/tensor.h"
 #include "linalg/operator/operator.h"
 
-/* x and y keep an axis, and the last label, for a block of vectors. */
+/* x and y reserve one axis, and the last label, for the columns of a block of vectors. */
 enum { KR_MOST_VECTOR_AXES = KR_MAX_NDIM - 1, KR_MOST_TENSORS = KR_MAX_OPERANDS - 1 };
 
-/* The next `count` of the operator's tensors, with x. */
+/* One term of the sum: the contraction of x with the operator's next `count` tensors. */
 typedef struct kr_tensor_term {
   int count;
   kr_labels x, y;
@@ -28,7 +28,7 @@ typedef struct kr_tensor_formula {
 kr_status kr_take_tensors(int count, const kr_array *tensors, const char *word,
                           kr_tensor_formula *formula);
 
-/* `type` has the functions below. The operator gets copies of the tensors. */
+/* `type` comes from KR_TENSOR_OPERATOR_TYPE. The operator gets copies of the tensors. */
 kr_status kr_tensor_operator_create(const kr_operator_type *type, kr_context *context,
                                     const kr_tensor_formula *formula, kr_symmetry symmetry,
                                     kr_operator **out);

@@ -64,7 +64,7 @@ kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, i
 
 kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out) {
   KR_TRY(kr_csr_create(arena, a->cols, a->rows, a->reals_per_entry, kr_csr_nnz(a), out));
-  int32_t *next = out->row_ptr + 1; /* each runs on from its row's start to the following one's */
+  int32_t *next = out->row_ptr + 1; /* next[i] advances from the start of row i to its end */
   for (int32_t k = 0; k < kr_csr_nnz(a); k++) {
     next[a->col_idx[k]]++;
   }
@@ -145,7 +145,7 @@ double kr_spgemm_work(const kr_host_csr *a, const kr_host_csr *b) {
   return (double)work;
 }
 
-/* Shell's sort, which for a short row is insertion. */
+/* Shell sort, which is an insertion sort for fewer than 32 indices. */
 void kr_sort_indices(int32_t *columns, int32_t count) {
   int32_t gap = 1;
   while (gap < count / 16) {

@@ -1,7 +1,5 @@
-/* Sparse matrices on the host, in double precision: the material of preconditioners.
-
-   Each result lies in the arena that is given. The operands of one call are all real or all
-   complex. */
+/* Sparse matrices on the host, in double precision, for building preconditioners. Results are
+   allocated from the given arena. The operands of a call are all real or all complex. */
 #ifndef KRAIT_LINALG_CSR_HOST_CSR_H
 #define KRAIT_LINALG_CSR_HOST_CSR_H
 
@@ -9,7 +7,7 @@
 
 #include "linalg/memory/arena.h"
 
-/* CSR, with distinct columns in each row. They are sorted unless it is said otherwise. */
+/* The columns within a row are distinct, and sorted unless stated otherwise. */
 typedef struct kr_host_csr {
   int32_t rows, cols;
   int reals_per_entry; /* 2 if it is complex, and otherwise 1 */
@@ -18,7 +16,7 @@ typedef struct kr_host_csr {
   int64_t capacity; /* in entries */
 } kr_host_csr;
 
-/* Declares `k`, the place of each entry of a row. */
+/* Loops `k` over the positions of a row's entries in `col_idx` and `values`. */
 #define KR_FOR_ROW(k, a, row) \
   for (int32_t k = (a)->row_ptr[row], k##_end = (a)->row_ptr[(row) + 1]; (k) < k##_end; (k)++)
 
@@ -47,7 +45,7 @@ static inline void kr_put_entry(const kr_host_csr *a, int64_t k, int32_t column,
   a->values[k * a->reals_per_entry] = creal(value);
 }
 
-/* Of a sorted matrix; 0 if it has none there. */
+/* A(row, column), or 0 if that entry is not stored. The row must be sorted. */
 double complex kr_entry_at(const kr_host_csr *a, int32_t row, int32_t column);
 
 static inline double complex kr_diagonal_at(const kr_host_csr *a, int32_t row) {
@@ -57,43 +55,42 @@ static inline double complex kr_diagonal_at(const kr_host_csr *a, int32_t row) {
 /* The sum of the magnitudes of a row's entries off the diagonal. */
 double kr_off_diagonal_sum(const kr_host_csr *a, int32_t row);
 
-/* One with no entries yet. */
+/* A matrix with no entries yet. */
 kr_status kr_csr_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
                         kr_host_csr *out);
 
-/* Makes room for `count` entries in all, and for some more if it has to move. */
+/* Raises the capacity to at least `count` entries. A reallocation grows it by 25% or more. */
 kr_status kr_csr_reserve(kr_arena *arena, kr_host_csr *a, int64_t count);
 void kr_csr_drop(kr_arena *arena, kr_host_csr *a);
 
-/* Row i has one entry, in column picks[i] or, if `picks` is null, in column i. Its value is that
-   column's element of `scales`, or 1 if that is null. */
+/* Row i has one entry, scales[j] in column j = picks[i]. Null means j = i, or a scale of 1. */
 kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, int parts,
                                   const int32_t *picks, const double *scales, kr_host_csr *out);
 
 kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out);
 
-/* Some rows, or some columns. */
+/* A subset of the rows or of the columns. */
 typedef struct kr_selection {
   int32_t count;
   const int32_t *picks; /* null for all, in order */
-  const double *scales; /* by their old numbers, or null */
+  const double *scales; /* indexed by the original row or column; or null */
 } kr_selection;
 
-/* Its columns are sorted if the picks of columns are. */
+/* The scaled submatrix A(rows, cols). Its rows are sorted if `cols.picks` is ascending. */
 kr_status kr_csr_select(kr_arena *arena, const kr_host_csr *a, kr_selection rows, kr_selection cols,
                         kr_host_csr *out);
 
-/* A + factor B, with B's corner at row place[0] and column place[1]. */
+/* A + factor B, with B's top-left entry at row offset[0] and column offset[1]. */
 kr_status kr_csr_add(kr_arena *arena, const kr_host_csr *a, double complex factor,
                      const kr_host_csr *b, const int64_t place[2], kr_host_csr *out);
 
-/* Into rising order. */
+/* Sorts into ascending order. */
 void kr_sort_indices(int32_t *columns, int32_t count);
 
 /* The multiply-adds in A B. */
 double kr_spgemm_work(const kr_host_csr *a, const kr_host_csr *b);
 
-/* A function of a source that includes scalar.h is there twice. This picks the one for `a`. */
+/* Selects the real or complex version of a function that is compiled twice (see scalar.h). */
 #define KR_FOR_TYPE(a, name) ((a)->reals_per_entry == 1 ? name##_real : name##_complex)
 
 /* A B. The operands need not be sorted. */

@@ -1,5 +1,5 @@
-/* The sparse product by rows, of Gustavson, ACM Trans. Math. Softw. 4 (1978). One pass counts each
-   row, and a second fills it in. Threads take whole rows, so their number changes nothing. */
+/* SpGEMM by rows: Gustavson, ACM Trans. Math. Softw. 4 (1978). A symbolic pass counts each row's
+   entries, and a numeric pass fills them in. The result does not depend on the thread count. */
 #include <stdlib.h>
 
 #include "linalg/csr/scalar.h"
@@ -10,10 +10,10 @@ typedef struct product {
   atomic_bool lacks_memory;
 } product;
 
-/* An element of the row being formed. */
+/* One column of the dense accumulator for the current row. */
 typedef struct cell {
   scalar sum;
-  int32_t row; /* the last one that had it, counted from 1 */
+  int32_t row; /* 1 + the last row with an entry in this column */
 } cell;
 
 static void count_rows(void *arguments, int64_t begin, int64_t end) {

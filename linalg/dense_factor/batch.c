@@ -24,7 +24,7 @@ kr_status kr_column_major(kr_factor_call *call, const kr_shape *shape, kr_array 
   return KR_OK;
 }
 
-/* An element's row less its column. The graph refers to `*layout`. */
+/* Each element's row index minus its column index. The graph keeps a pointer to `*layout`. */
 static kr_value depth_in(kr_graph *g, const kr_array *matrices, kr_array *layout) {
   *layout = kr_counting_layout(2, matrices->shape + matrices->ndim - 2);
   layout->strides[0] = 1;
@@ -107,8 +107,8 @@ static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kin
   return blame_member(call, member);
 }
 
-/* The libraries count a matrix's elements, and their workspace, in an int. For eigenvalues and
-   singular values that workspace is several times the matrix. */
+/* LAPACK and cuSOLVER count a matrix's elements and their workspace in an int. For eigenvalues and
+   singular values, the workspace is several times the matrix. */
 static kr_status check_size(kr_factoring_kind kind, int64_t rows, int64_t cols, int64_t width) {
   const double workspace = kind >= KR_FACTOR_EIGH ? 6 : 1;
   if ((double)rows * fmax(workspace * (double)cols, (double)width) > INT32_MAX) {
@@ -152,8 +152,8 @@ static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   return check_outcome(call, f->kind, &infos);
 }
 
-/* Scaling an equation does not change X. Of the other results, only R and the values have A's
-   scale. */
+/* A solve scales the rows of A and B, which leaves X unchanged. Otherwise each matrix is scaled as
+   a whole, and only R, the eigenvalues or the singular values need scaling back. */
 static kr_status run_at_unit_scale(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   kr_array units;
   KR_TRY(

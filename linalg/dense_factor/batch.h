@@ -13,9 +13,8 @@ typedef struct kr_factored {
 /* A temporary of that shape, each of whose matrices is column-major. */
 kr_status kr_column_major(kr_factor_call *call, const kr_shape *shape, kr_array *out);
 
-/* Factors a copy of `a`, which has the call's batch, and checks how that went. For a solve
-   `out->left` is B already; otherwise it gets `width` columns. With an empty matrix, vectors are
-   the identity's. */
+/* Factors a copy of `a`, which has the call's batch shape, and checks each `info`. For a solve,
+   `out->left` must hold B; otherwise it gets `width` columns, of the identity if A is empty. */
 kr_status kr_factor_batch(kr_factor_call *call, kr_factoring_kind kind, const kr_array *a,
                           int64_t width, kr_factored *out);
 

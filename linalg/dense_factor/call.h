@@ -11,23 +11,22 @@ typedef struct kr_factor_call {
   kr_operand_context common_context;
   kr_scope temporaries;
 
-  /* Of A. */
   kr_dtype dtype;
   kr_shape batch;
   int64_t rows, cols;
-  bool is_unit_size; /* so no back end needs it scaled */
+  bool is_unit_size; /* A is already scaled, so no back end needs to scale it */
 
   int count;
   kr_array claimed[KR_MOST_RESULTS];
 
-  /* A `_new` form's results. The caller's structs may be operands, so they are written last. */
+  /* For a `_new` form. The caller's output structs may be operands, so they are written last. */
   bool allocates;
   kr_buffer **owner;
   kr_scope results;
   kr_array *outs[KR_MOST_RESULTS];
 } kr_factor_call;
 
-/* Checks A, which must come first. */
+/* Checks A. Call this first. */
 kr_status kr_factor_start(kr_factor_call *call, const kr_array *a, bool is_square);
 
 static inline kr_status kr_check_factor_size(kr_factor_size size) {
@@ -35,25 +34,25 @@ static inline kr_status kr_check_factor_size(kr_factor_size size) {
   return KR_OK;
 }
 
-/* Checks B, and gives it as matrices. `*shape` becomes that of X. */
+/* Checks B, and views it as a batch of matrices. Sets `*shape` to the shape of X. */
 kr_status kr_factor_take_b(kr_factor_call *call, const kr_array *b, kr_array *matrices,
                            kr_shape *shape);
 
-/* A's batch, and then `ndim` more axes. */
+/* A's batch shape, followed by the first `ndim` of `first` and `second`. */
 kr_shape kr_batch_of(const kr_factor_call *call, int ndim, int64_t first, int64_t second);
 
-/* Checks the caller's array for a result, or allocates one for the caller's struct. */
+/* Checks the caller's array for a result or, in a `_new` form, allocates the result. */
 kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const char *name,
                           kr_dtype dtype, kr_shape shape, kr_array *out);
 
-/* The same for a result that the caller may not want. */
+/* The same for an optional result, for which `given` may be null. */
 static inline kr_status kr_factor_offer(kr_factor_call *call, const kr_array *given,
                                         const char *name, kr_dtype dtype, kr_shape shape,
                                         kr_array *out) {
   return given ? kr_factor_claim(call, given, name, dtype, shape, out) : KR_OK;
 }
 
-/* Hands the results over, or destroys them after a failure, for which it blames `caller`. */
+/* Hands over the results or, on failure, destroys them and prefixes the message with `caller`. */
 kr_status kr_factor_finish(const char *caller, kr_factor_call *call, kr_status status);
 
 /* The body of a public call. `work` uses `call`. */

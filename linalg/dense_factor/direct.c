@@ -2,7 +2,7 @@
 #include "linalg/array/views.h"
 #include "linalg/dense_factor/batch.h"
 
-/* One A for a whole batch of B is factored once: in memory, that batch is one matrix's columns. */
+/* A single A is factored once for a batch of B, which is copied into the columns of one matrix. */
 static kr_status lu_solve(kr_factor_call *call, const kr_array *a, const kr_array *given_b,
                           const kr_array *given_x) {
   kr_array b;

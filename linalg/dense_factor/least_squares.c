@@ -1,5 +1,4 @@
-/* The pseudoinverse, A^+ = V diag(1 / s) U^H over the singular values that count, and its
-   products. */
+/* Least squares by the pseudoinverse A^+ = V diag(1 / s) U^H, over the s above rcond s_max. */
 #include "krait/product.h"
 #include "linalg/array/views.h"
 #include "linalg/dense_factor/spectral.h"
@@ -7,7 +6,7 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
-/* Whether each singular value counts. The graph refers to `*s` and `*largest`. */
+/* Starts a graph that tests s > rcond s_max. The graph keeps pointers to `*s` and `*largest`. */
 static kr_value counts(kr_graph *g, const kr_array *s, double rcond, kr_array *largest,
                        kr_value *value) {
   *largest = *s;
@@ -40,7 +39,7 @@ static kr_status count_rank(const kr_array *s, double rcond, const kr_array *ran
   return kr_graph_reduce(&graph, KR_SUM, &terms, kr_target_at(rank, &target));
 }
 
-/* A copy of the array, over the units, with which it broadcasts. */
+/* out = array / units, with broadcasting, in a new temporary. */
 static kr_status in_units(kr_factor_call *call, const kr_array *array, const kr_array *units,
                           kr_array *out) {
   kr_graph g;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* The counts go two places on. So after summing, starts[r + 1] is where rank r's next item goes,
-   and it ends where it should be. */
+/* Rank r's items are counted in starts[r + 2]. After the prefix sum, starts[r + 1] is the position
+   of rank r's next item; after packing, it is the start of rank r + 1. */
 static kr_status create(kr_arena *arena, const kr_context *context, size_t size,
                         kr_send_buffers *out) {
   *out = (kr_send_buffers){.size = size};

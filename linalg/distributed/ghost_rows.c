@@ -1,11 +1,11 @@
-/* A distributed matrix's symmetry, Jacobi weights and rescaling need entries that the neighbours
-   hold. So a rank puts together a square matrix on the host, and the CPU's functions do the rest:
+/* A distributed matrix's symmetry test, Jacobi weights and scaling need entries from neighbouring
+   ranks. So each rank assembles this square matrix on the host, and runs the CPU's kernels on it:
 
-     own block                           coupling
-     the ghosts' rows, in its columns    their diagonal    S
-                                         S
+     diagonal block                 off-diagonal block    0
+     ghost rows in local columns    their diagonal        S
+     0                              S                     0
 
-   The diagonal S stands for the rest of each ghost's row, of which only the scale matters. */
+   S is diagonal, and stands for the rest of each ghost row, of which only the scale matters. */
 #include <string.h>
 
 #include "kernels/ops/matrix_entries.h"
@@ -17,9 +17,9 @@
 typedef struct ghost_rows {
   const kr_operator *op;
   const kr_distributed *self;
-  int64_t first; /* of the own rows */
+  int64_t first; /* the global index of the first local row */
   kr_sparse blocks[KR_BLOCKS];
-  int32_t *places; /* the halo's */
+  int32_t *places; /* a host copy of the halo's `sent_rows` */
   kr_matrix a;
 } ghost_rows;
 
@@ -36,7 +36,7 @@ static kr_csr csr_of(const kr_sparse *block) {
   return (kr_csr){block->row_index.data, block->col_index.data, block->values.data};
 }
 
-/* A rank's coupling is a part of its ghosts' rows to their owners. */
+/* Sends each entry of the off-diagonal block to its column's owner, as part of a ghost row. */
 static void address_entries(const void *self, kr_send_buffers *buffers) {
   const ghost_rows *s = self;
   const kr_columns_map *map = &s->self->map;
@@ -55,7 +55,7 @@ typedef struct ghost_row_summary {
   double scale;
 } ghost_row_summary;
 
-/* One for each row that is another rank's ghost. */
+/* Sends a summary of each local row to the ranks that have it as a ghost. */
 static void pack_summaries(const void *self, kr_send_buffers *buffers) {
   const ghost_rows *s = self;
   const kr_halo_buffer *out = &s->self->halo.out;
@@ -92,7 +92,7 @@ static void append_own_rows(ghost_rows *s) {
   }
 }
 
-/* The entries are in the order of their rows. Those of rows that are no ghosts are passed over. */
+/* The received entries are sorted by row. Entries whose row is not a ghost here are skipped. */
 static void append_ghosts(ghost_rows *s, const kr_triple *entry, int64_t count,
                           const ghost_row_summary *summaries) {
   kr_matrix *a = &s->a;
@@ -121,7 +121,7 @@ static kr_status make_room(kr_arena *arena, int64_t entries, kr_matrix *a) {
                    "a rank has over 2^31 entries with its neighbours'; use more ranks");
   }
   KR_TRY(KR_ARENA_ALLOC(arena, a->slices,
-                        kr_slice_count(a))); /* which a matrix with CSR never reads */
+                        kr_slice_count(a))); /* unused, since the CSR arrays are set */
   KR_TRY(KR_ARENA_ALLOC(arena, a->csr.row_ptr, a->rows + 1));
   KR_TRY(KR_ARENA_ALLOC(arena, a->csr.col_idx, entries));
   return kr_arena_resize(arena, entries, (size_t)kr_scalar_size(a->dtype), &a->csr.values);
@@ -143,7 +143,7 @@ static kr_status assemble(kr_arena *arena, kr_scope *scope, ghost_rows *s) {
   KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(kr_triple), address_entries, s}, NULL,
                       &entries));
   const int64_t count = entries.starts[kr_rank_count(context)];
-  const int64_t on_diagonals = 3 * s->self->map.ghost_count; /* the ghosts' own, and S twice */
+  const int64_t on_diagonals = 3 * s->self->map.ghost_count; /* the ghosts' diagonal, and S twice */
   KR_TRY(make_room(arena, s->op->info.nonzeros + count + on_diagonals, &s->a));
   append_own_rows(s);
   KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(ghost_row_summary), pack_summaries, s},
@@ -161,7 +161,7 @@ static kr_status surround(kr_arena *arena, const kr_operator *op, ghost_rows *ou
   return kr_scope_end(&scope, assemble(arena, &scope, out));
 }
 
-/* Runs an entry of the CPU's with the context's threads. */
+/* Runs a kernel of the CPU back end with the context's number of threads. */
 #define ON_HOST(context, entry, ...)                                                           \
   kr_context_resolve(NULL)->backend->entry(&(kr_device){.threads = (context)->device.threads}, \
                                            __VA_ARGS__)
@@ -207,7 +207,7 @@ kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_ran
   KR_TRY(kr_arena_resize(&scratch, s.a.rows, size, &on_host.weights));
   KR_TRY(ON_HOST(op->context, sparse.jacobi, &s.a, &on_host, out));
 
-  *out = (kr_range){INFINITY, 0}; /* without the ghosts' */
+  *out = (kr_range){INFINITY, 0}; /* recomputed without the ghost rows */
   for (int64_t row = 0; row < op->info.rows; row++) {
     const double weight = kr_load(on_host.weights, jacobi->dtype, row).re;
     *out = (kr_range){fmin(out->low, weight), fmax(out->high, weight)};

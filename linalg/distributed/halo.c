@@ -72,7 +72,7 @@ static kr_gather_scatter gather_scatter_for(const kr_halo *halo, const kr_neighb
                              .factor = 1};
 }
 
-/* A transport knows nothing of streams, so the device's work on either border must have ended. */
+/* The transport knows nothing of streams, so device work on both halo buffers must have ended. */
 static kr_status make_ready(kr_context *context, const kr_halo_buffer *from) {
   if (from->messages == from->values || from->space.length == 0) {
     return kr_defer(context, kr_context_synchronize(context));
@@ -81,7 +81,7 @@ static kr_status make_ready(kr_context *context, const kr_halo_buffer *from) {
                              (size_t)kr_space_bytes(from->space), from->messages);
 }
 
-/* With an `x` on the host, stretches of it are sent from where they are. */
+/* Posts the receives and sends. Given `x` on the host, contiguous runs are sent straight from x. */
 static kr_status post(kr_context *context, const kr_halo_buffer *from, const kr_halo_buffer *to,
                       const void *x) {
   KR_TRY(make_ready(context, from));
@@ -107,7 +107,7 @@ static kr_status await(kr_context *context, const kr_halo_buffer *to) {
                                    (size_t)kr_space_bytes(to->space), to->values);
 }
 
-/* A GPU gathers all in one launch. */
+/* A GPU packs the messages for all neighbours in one launch. */
 kr_status kr_halo_start(const kr_halo *halo, const void *x) {
   kr_context *context = halo->context;
   const kr_halo_buffer *out = &halo->out;
@@ -133,7 +133,7 @@ kr_status kr_halo_start_back(const kr_halo *halo) {
   return post(halo->context, &halo->in, &halo->out, NULL);
 }
 
-/* A neighbour at a time, since several may add to one element. */
+/* Adds one neighbour's values at a time, since several may add to the same element of y. */
 kr_status kr_halo_finish_back(const kr_halo *halo, void *y) {
   KR_TRY(await(halo->context, &halo->out));
   for (int k = 0; k < halo->out.neighbour_count; k++) {

@@ -1,5 +1,5 @@
-/* The elements of x that a rank's rows need from other ranks, its *ghosts*, and those that it must
-   send them. Exchanges defer their failures. */
+/* The halo exchange. A rank's ghosts are the elements of x that its rows need from other ranks. An
+   exchange defers any failure to the next all-reduce. */
 #ifndef KRAIT_LINALG_DISTRIBUTED_HALO_H
 #define KRAIT_LINALG_DISTRIBUTED_HALO_H
 
@@ -7,27 +7,26 @@
 
 typedef struct kr_neighbour {
   int rank;
-  int64_t first, count; /* of the border's elements */
-  int64_t stretch;      /* where they start in x, if they follow one another there; or -1 */
+  int64_t first, count; /* this neighbour's range in the halo buffer */
+  int64_t stretch;      /* their first index in x if they are consecutive there, or -1 */
 } kr_neighbour;
 
-/* The elements that cross in one direction, by rank. */
+/* The elements that are sent, or those that are received, grouped by rank. */
 typedef struct kr_halo_buffer {
   kr_space space;
   int neighbour_count;
   kr_neighbour *neighbours;
   void *values;   /* on the device */
-  void *messages; /* the same, or a copy on the host if the transport cannot reach them */
+  void *messages; /* `values`, or a host copy if the transport cannot use device memory */
 } kr_halo_buffer;
 
-/* It starts zeroed. */
 typedef struct kr_halo {
   kr_context *context;
   kr_halo_buffer in, out;
-  int32_t *places; /* of the outgoing elements in x; on the device */
+  int32_t *places; /* the indices in x of the outgoing elements; on the device */
 } kr_halo;
 
-/* The columns that each rank owns, and this one's ghosts in order, both by global numbers. */
+/* Each rank's first column, and this rank's ghost columns in ascending order, as global indices. */
 typedef struct kr_columns_map {
   int64_t *starts, *ghosts;
   int64_t ranks, ghost_count;
@@ -37,16 +36,16 @@ static inline int kr_owner_of(const kr_columns_map *map, int64_t column) {
   return (int)kr_place_among(map->starts, map->ranks, column);
 }
 
-/* The caller destroys `out` before it ends the arena, also after a failure. */
+/* `out` starts zeroed. The caller destroys it before ending the arena, also after a failure. */
 kr_status kr_halo_create(kr_arena *arena, kr_context *context, kr_dtype dtype,
                          const kr_columns_map *map, kr_halo *out);
 void kr_halo_destroy(kr_halo *halo);
 
-/* Between these x must not change. Afterwards `in.values` holds the ghosts. */
+/* x must not change between these two calls. Afterwards `in.values` holds the ghosts. */
 kr_status kr_halo_start(const kr_halo *halo, const void *x);
 kr_status kr_halo_finish(const kr_halo *halo);
 
-/* The adjoint: the ghosts go back, and their owners add them to y. */
+/* The adjoint: sends `in.values` to the ghosts' owners, which add them to y. */
 kr_status kr_halo_start_back(const kr_halo *halo);
 kr_status kr_halo_finish_back(const kr_halo *halo, void *y);
 

@@ -1,27 +1,27 @@
-/* A rank's rows of a square matrix, on the host, with what its neighbours hold of its columns. For
-   an operator that is not distributed they are simply its entries. */
+/* A rank's rows of a square matrix on the host, with its neighbours' entries in its columns. For an
+   operator that is not distributed, this is the whole matrix. */
 #ifndef KRAIT_LINALG_DISTRIBUTED_LOCAL_ENTRIES_H
 #define KRAIT_LINALG_DISTRIBUTED_LOCAL_ENTRIES_H
 
 #include "linalg/csr/host_csr.h"
 #include "linalg/operator/operator.h"
 
-/* The unknowns are numbered with the rank's own first, and then its ghosts. A ghost's row has its
-   entries in the rank's own columns; any others in it mean nothing. */
+/* Local unknowns are numbered first, and then the ghosts. In a ghost row, only the entries in local
+   columns are meaningful. */
 typedef struct kr_local_entries {
   const kr_operator *op;
   kr_host_csr a;
   int32_t own, ghosts;
-  int64_t first;                /* the global number of the first own row */
+  int64_t first;                /* the global index of the first local row */
   const int64_t *ghost_numbers; /* global */
-  const int32_t *sent_rows;     /* the halo's places */
+  const int32_t *sent_rows;     /* a host copy of the halo's */
 } kr_local_entries;
 
-/* All ranks call it together. The result lies in the arena, and is only for reading. */
+/* Collective. The result is read-only, and lasts as long as the arena. */
 kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries *out);
 
-/* `items` has one of `size` bytes, a multiple of 4, for each own row and each ghost. It fills in
-   the ghosts' from their owners. All ranks call it together. */
+/* A collective halo exchange on the host. `items` has an item of `size` bytes, a multiple of 4, for
+   each local row and each ghost. The ghosts' items are fetched from their owners. */
 kr_status kr_fetch_ghost_items(const kr_local_entries *entries, kr_budget *budget, size_t size,
                                void *items);
 

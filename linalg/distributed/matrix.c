@@ -58,7 +58,7 @@ static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_arra
   return kr_halo_finish_back(&self->halo, y->data);
 }
 
-/* Gives each block its share of the caller's values, on the device. */
+/* Splits the caller's values between the two blocks, on the device. */
 static kr_status sort_values(const kr_operator *op, const kr_array *values, kr_scope *scope,
                              kr_array shares[KR_BLOCKS]) {
   const kr_distributed *self = kr_distributed_of(op);
@@ -100,7 +100,7 @@ static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *o
   return KR_OK;
 }
 
-/* For the preconditioners that each rank makes from its own block. */
+/* Lists only the diagonal block, from which each rank builds its block Jacobi preconditioner. */
 static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
   return kr_csr_of(arena, kr_distributed_of(op)->blocks[KR_DIAG], parts, out);
 }
@@ -162,7 +162,7 @@ static kr_status split_and_upload(kr_operator *op, const kr_sparse *rows) {
   const kr_status status =
       KR_RANK_LOCAL(op->context, place_blocks(op, &rows->values, &split, &scope));
   (void)kr_scope_end(&scope, status);
-  kr_context_trim(op->context); /* the sorted values are as large as the matrix */
+  kr_context_trim(op->context); /* frees the split values, which are as large as the matrix */
   return status;
 }
 

@@ -11,7 +11,7 @@ typedef struct splitter {
   kr_arena *arena, *scratch;
   const kr_sparse *given;
   kr_array columns;     /* global, on the host */
-  int64_t first, width; /* of the own ones */
+  int64_t first, width; /* the range of columns that this rank owns */
   kr_columns_map *map;
 } splitter;
 
@@ -57,7 +57,7 @@ static kr_status find_ghosts(const splitter *s, int64_t coupling_count) {
   return kr_arena_resize(s->arena, map->ghost_count, sizeof *map->ghosts, (void **)&map->ghosts);
 }
 
-/* Gives the columns local numbers, with the ghosts last, and has the rest checked as any matrix. */
+/* Renumbers the columns locally, with the ghosts last, and then checks the matrix as usual. */
 static kr_status number_locally(const splitter *s, int32_t *columns, kr_coordinates *out) {
   const kr_columns_map *map = s->map;
   const int64_t count = s->columns.shape[0];
@@ -74,7 +74,7 @@ static kr_status number_locally(const splitter *s, int32_t *columns, kr_coordina
   return kr_coordinates_of(&local, out);
 }
 
-/* Lists the boundary rows, and sets `numbers` to each row's place among them. */
+/* Lists the rows that have ghost columns, and sets `numbers` to each row's index in that list. */
 static kr_status find_boundary(const splitter *s, const kr_coordinates *c, int32_t *numbers,
                                int32_t **boundary, int64_t *count) {
   for (int64_t k = 0; k < c->count; k++) {

@@ -1,8 +1,5 @@
-/* A rank's rows of a matrix, as two blocks:
-
-     y = own x + (coupling ghosts, in the boundary rows)
-
-   The coupling has only the rows and the columns that it needs. */
+/* A rank's rows, split into a diagonal block D of local columns and an off-diagonal block B of
+   ghost columns: y = D x, and then y[boundary] += B ghosts. B has no empty rows or columns. */
 #ifndef KRAIT_LINALG_DISTRIBUTED_SPLIT_H
 #define KRAIT_LINALG_DISTRIBUTED_SPLIT_H
 
@@ -11,13 +8,13 @@
 
 enum { KR_DIAG, KR_OFFDIAG, KR_BLOCKS };
 
-/* All is on the host. */
+/* On the host. */
 typedef struct kr_split {
-  kr_sparse blocks[KR_BLOCKS]; /* in COO form; of the values they have only the dtype and count */
-  int32_t *picks; /* the caller's number for each value of the first, then the second */
+  kr_sparse blocks[KR_BLOCKS]; /* in COO form; `values` has a dtype and a length but no data */
+  int32_t *picks;              /* the caller's index for each value of D, and then of B */
 } kr_split;
 
-/* What lasts goes into `arena`: the map, whose starts are given, and the boundary rows. */
+/* Reads `map->starts`. The ghosts and boundary rows are in `arena`, and `out` in `scratch`. */
 kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *rows, int rank,
                         kr_columns_map *map, int32_t **boundary, kr_split *out);
 

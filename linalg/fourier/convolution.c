@@ -89,7 +89,7 @@ kr_convolution kr_convolution_adjoint(const kr_convolution *c) {
   return adjoint;
 }
 
-/* What the direct route reads of x. */
+/* The window of x that the direct route reads, and its shape. */
 static kr_shape find_window(const kr_convolution *c, kr_window *window) {
   kr_shape shape = c->y;
   *window = (kr_window){.rank = c->kernel.ndim, .is_periodic = c->is_periodic};
@@ -100,8 +100,8 @@ static kr_shape find_window(const kr_convolution *c, kr_window *window) {
   return shape;
 }
 
-/* y[i] = sum over j of reversed[j] seen[i + j]: a contraction in which two axes share each stride.
-   Its slots are its sides. */
+/* y[i] = sum over j of reversed[j] padded[i + j]: a contraction in which i and j have the same
+   stride in `padded`. The step's slots are KR_A, KR_B and KR_C. */
 static void make_step(const kr_convolution *c, const kr_array *seen, const kr_array *y,
                       kr_step *step) {
   const kr_array kernel = reversed(&c->kernel);
@@ -156,7 +156,7 @@ static int64_t smooth_length(int64_t least) {
   return best;
 }
 
-/* A cyclic convolution of these lengths wraps nothing around into y. */
+/* Chooses transform lengths for which the cyclic convolution has no aliasing within y. */
 static void choose_lengths(kr_convolution *c) {
   for (int axis = 0; axis < c->kernel.ndim; axis++) {
     const int64_t n = c->x.extents[first_axis(c) + axis];
@@ -186,7 +186,7 @@ static kr_status is_fft_faster(const kr_convolution *c, bool *out) {
   return KR_OK;
 }
 
-/* With the batch of x if `has_batch`. The last axis of a real spectrum is halved. */
+/* Allocates an FFT grid, with x's batch axes if `has_batch`. Real data has half a spectrum. */
 static kr_status make_grid(const kr_convolution *c, bool has_batch, bool is_spectrum,
                            kr_scope *scope, kr_array *out) {
   const kr_dtype dtype = c->kernel.dtype;
@@ -220,8 +220,7 @@ static kr_status transform(const kr_convolution *c, bool is_inverse, const kr_ar
                           c->kernel.ndim, from, to);
 }
 
-/* The kernel is laid around the grid with element `shift` at the origin, so that y starts there
-   too. */
+/* The kernel is wrapped around the grid with element `shift` at the origin, so y starts there. */
 static kr_status find_spectrum(const kr_convolution *c, kr_scope *scope) {
   kr_window window = {.rank = c->kernel.ndim, .is_periodic = true};
   for (int axis = 0; axis < window.rank; axis++) {

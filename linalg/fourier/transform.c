@@ -18,8 +18,8 @@ static bool has_whole_strides(const kr_array *array) {
   return whole;
 }
 
-/* Gives the batch one axis, and each axis of length 1 the stride that would follow. Returns whether
-   the array is then a slice of one in C order, apart from where its batch lies. */
+/* Flattens the batch to one axis, and gives axes of length 1 their C-order strides. Returns whether
+   each member is then a slice of a C-order array, as cuFFT's advanced layout requires. */
 static bool nest(kr_array *array, int rank) {
   kr_array batch = *array;
   batch.ndim -= rank;
@@ -44,7 +44,7 @@ static bool nest(kr_array *array, int rank) {
   return is_nested;
 }
 
-/* Whether the back end takes the array, and if so as what. */
+/* Whether the back end can transform the array without a copy, and if so through which `view`. */
 static bool fits(const kr_context *context, int rank, const kr_array *array, kr_array *view) {
   *view = *array;
   return has_whole_strides(array) && (context->backend->transforms_any_strides || nest(view, rank));

@@ -6,8 +6,8 @@
 
 kr_status kr_check_can_transform(const kr_context *context);
 
-/* It does not scale. The arrays are sound and not empty, and have the dtypes and shapes of
-   kr_fourier. KR_IRFFT may overwrite `from`. */
+/* An unnormalised transform. The arrays are checked and not empty, with the dtypes and shapes that
+   kr_fourier needs. KR_IRFFT may overwrite `from`. */
 kr_status kr_run_transform(kr_context *context, kr_transform transform, int rank,
                            const kr_array *from, const kr_array *to);
 

@@ -12,7 +12,7 @@ static kr_array stretch(const kr_array *array, int axis, int64_t first, int64_t 
   return view;
 }
 
-/* Visits each box of the array that the window shows, cutting the axes from number `k` on. */
+/* Visits each box where the window overlaps the array or a periodic image, from axis `k` on. */
 // NOLINTNEXTLINE(misc-no-recursion): once for each of at most three axes.
 static kr_status visit_boxes(const kr_window *w, int k, const kr_array *array, const kr_array *seen,
                              visitor visit) {

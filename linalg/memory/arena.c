@@ -5,9 +5,9 @@
 
 #include "kernels/runtime/memory.h"
 
-/* It stands before the block's data. */
+/* The header that precedes each block's data. */
 typedef struct __attribute__((aligned(16))) kr_arena_block {
-  struct kr_arena_block *next, **link; /* `link` is what points here */
+  struct kr_arena_block *next, **link; /* `link` is the pointer that points to this block */
   double bytes;
 } block;
 

@@ -1,4 +1,4 @@
-/* Host memory for set-up work. An arena's blocks end together, and arenas share a budget. */
+/* Host memory for set-up. An arena's blocks are freed together, and arenas share a budget. */
 #ifndef KRAIT_LINALG_MEMORY_ARENA_H
 #define KRAIT_LINALG_MEMORY_ARENA_H
 
@@ -6,14 +6,14 @@
 #include "kernels/runtime/context.h"
 
 typedef struct kr_budget {
-  kr_context *context; /* whose threads may help */
+  kr_context *context; /* whose threads set-up may use */
   double limit;        /* in bytes, or 0 for none */
   double used;
-  bool has_refused;    /* the last failure was for the limit's sake */
-  bool has_gone_short; /* something was done without, since the machine had no memory for it */
+  bool has_refused;    /* the last allocation failed because of `limit` */
+  bool has_gone_short; /* optional work was skipped because the system ran out of memory */
 } kr_budget;
 
-/* For a failure that the caller goes on from. Returns whether the call succeeded. */
+/* Records the status of an optional step, which may fail. Returns whether the step succeeded. */
 static inline bool kr_budget_note(kr_budget *budget, kr_status status) {
   budget->has_gone_short |= status == KR_OUT_OF_MEMORY && !budget->has_refused;
   budget->has_refused = false;
@@ -23,30 +23,30 @@ static inline bool kr_budget_note(kr_budget *budget, kr_status status) {
 typedef struct kr_arena {
   kr_budget *budget;
   struct kr_arena_block *first;
-  double charged; /* for memory elsewhere */
+  double charged; /* bytes counted by kr_arena_charge */
 } kr_arena;
 
-/* Gives `*data`, which is null or the arena's, room for `count` elements. A new block is zeroed;
-   what is added to an old one is not. After a failure `*data` is as it was. */
+/* Resizes `*data`, which is null or a block of this arena, to `count` elements. A new block is
+   zeroed, but the extension of an old block is not. A failure leaves `*data` unchanged. */
 kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **data);
 
 /* Sets `pointer` to a new block. */
 #define KR_ARENA_ALLOC(arena, pointer, count) \
   ((pointer) = NULL, kr_arena_resize(arena, count, sizeof *(pointer), (void **)&(pointer)))
 
-/* The same for indices, which all start as -1. */
+/* Allocates `count` indices, all set to -1. */
 kr_status kr_arena_indices(kr_arena *arena, int64_t count, int32_t **out);
 
 /* Counts memory that is held elsewhere against the budget, until the arena ends. */
 kr_status kr_arena_charge(kr_arena *arena, double bytes);
 
-/* Ends one block early. It may be null. */
+/* Frees one block early. `data` may be null. */
 void kr_arena_drop(kr_arena *arena, void *data);
 
-/* Ends all its blocks, and leaves it ready for more. */
+/* Frees all blocks. The arena can then be reused. */
 void kr_arena_end(kr_arena *arena);
 
-/* Declares an arena that ends with the enclosing block. */
+/* Declares an arena that is freed at the end of the enclosing scope. */
 #define KR_SCOPED_ARENA(name, shared_budget) \
   __attribute__((cleanup(kr_arena_end))) kr_arena name = {.budget = (shared_budget)}
 

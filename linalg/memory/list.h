@@ -1,4 +1,4 @@
-/* A growing array on the host. A zeroed one is empty; free(items) ends it. */
+/* A growable array on the host. A zeroed list is empty; destroy a list with free(items). */
 #ifndef KRAIT_LINALG_MEMORY_LIST_H
 #define KRAIT_LINALG_MEMORY_LIST_H
 

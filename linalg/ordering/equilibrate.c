@@ -1,12 +1,12 @@
-/* Equilibration in the largest magnitude: Ruiz, report RAL-TR-2001-034. */
+/* Equilibration in the infinity norm: Ruiz, report RAL-TR-2001-034. */
 #include <string.h>
 
 #include "linalg/ordering/scaling.h"
 
-/* Each sweep halves the logarithm of what is amiss, so these cover the range of a double. */
+/* Each sweep halves the logarithm of the imbalance, so 16 cover the range of a double. */
 enum { MOST_SWEEPS = 16 };
 
-/* Divides by the roots of the largest entries, and returns whether all of those were near 1. */
+/* Divides each scale by sqrt(largest). Returns whether all nonzero `largest` were in (1/2, 2). */
 static bool rescale(int32_t n, const double *largest, double *scales) {
   const double near = 2;
   bool is_done = true;
@@ -35,7 +35,7 @@ static void find_largest(const kr_host_csr *a, double *const scales[2], double *
   }
 }
 
-/* A row of zeros gets the scale of the largest row, which keeps it in proportion as A is scaled. */
+/* A zero row gets the smallest scale of any other row, so that its scale varies with A's units. */
 static void scale_empty_rows(int32_t n, const double *largest, double *scales) {
   double least = INFINITY;
   for (int32_t k = 0; k < n; k++) {

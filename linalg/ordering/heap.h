@@ -1,4 +1,4 @@
-/* A binary heap that yields its least key first. Its user gives it enough room. */
+/* A binary min-heap. The caller allocates enough `items`. */
 #ifndef KRAIT_LINALG_ORDERING_HEAP_H
 #define KRAIT_LINALG_ORDERING_HEAP_H
 #include <stdint.h>

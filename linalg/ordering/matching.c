@@ -1,15 +1,15 @@
-/* The matching of greatest product, by shortest augmenting paths: Duff and Koster, SIAM J. Matrix
-   Anal. Appl. 22 (2001). An entry costs -log|a_ij|. The dual variables keep u_i + v_j at or under
-   every cost and equal to those that are matched, so their exponentials are the scaling. */
+/* Maximum-product matching (MC64) by shortest augmenting paths: Duff and Koster, SIAM J. Matrix
+   Anal. Appl. 22 (2001). Entry (i, j) costs c_ij = -log|a_ij|. The duals satisfy u_i + v_j <= c_ij,
+   with equality for matched entries, so exp(u) and exp(v) are the scaling. */
 #include "linalg/ordering/heap.h"
 #include "linalg/ordering/scaling.h"
 
 typedef struct column {
   double v, distance;
-  int32_t row;    /* its mate, or -1 */
-  int32_t from;   /* the row before it on its path */
-  int32_t search; /* the last that reached it, counted from 1 */
-  bool is_dead;   /* no path through it ends at a free column */
+  int32_t row;    /* the matched row, or -1 */
+  int32_t from;   /* the previous row on the shortest path to this column */
+  int32_t search; /* 1 + the start row of the last search that reached this column */
+  bool is_dead;   /* no path through this column ends at a free column */
 } column;
 
 typedef struct matcher {
@@ -19,7 +19,7 @@ typedef struct matcher {
   column *columns;
   int64_t scanned;
 
-  /* Of one search: */
+  /* The state of one search: */
   kr_heap heap;
   int32_t *settled, settled_count;
   int32_t end; /* the nearest free column, or -1 */
@@ -35,7 +35,7 @@ static void join(matcher *m, int32_t row, int32_t col) {
   m->columns[col].row = row;
 }
 
-/* Most rows can take one of their cheapest entries. The diagonal has first call. */
+/* The initial matching: rows take a cheapest entry in a free column, the diagonal first. */
 static void start_greedily(matcher *m, double *const scales[2]) {
   const kr_host_csr *a = m->a;
   for (int32_t row = 0; row < a->rows; row++) {
@@ -130,7 +130,8 @@ static void give_out_the_rest(matcher *m) {
   }
 }
 
-/* Along a chain of entries the duals can grow without bound, and such a scaling does only harm. */
+/* Applies the duals to the scales, unless one exceeds `widest`: along a chain of entries the duals
+   can grow without bound, and such a scaling only does harm. */
 static void take_duals(const matcher *m, double *const scales[2]) {
   const double widest = 18; /* the logarithm of about 1e8 */
   for (int32_t k = 0; k < m->a->rows; k++) {
@@ -147,7 +148,7 @@ static void take_duals(const matcher *m, double *const scales[2]) {
 
 kr_status kr_max_product_matching(kr_budget *budget, const kr_host_csr *a, double *const scales[2],
                                   int32_t *matching) {
-  /* Searches through dense rows could take quadratic time. Pivoting makes up for what is left. */
+  /* Searches through dense rows could take quadratic time. Pivoting handles unmatched rows. */
   const int64_t most_scanned = 50 * (int64_t)kr_csr_nnz(a) + 1000000;
   KR_SCOPED_ARENA(scratch, budget);
   matcher m = {a, .matching = matching};

@@ -1,5 +1,5 @@
-/* Pairs come from the cycles of the matching, and are ordered as one: Duff and Pralet, SIAM J.
-   Matrix Anal. Appl. 27 (2005). */
+/* 2 x 2 pivots come from the cycles of the matching, and each is one vertex in the ordering: Duff
+   and Pralet, SIAM J. Matrix Anal. Appl. 27 (2005). */
 #include "linalg/ordering/ordering.h"
 
 #include <string.h>
@@ -13,8 +13,8 @@ static bool is_weak(const kr_equilibrated *matrix, int32_t row) {
          weak;
 }
 
-/* Cuts each cycle of `next` into pairs, where one of the two needs the other. An odd cycle leaves
-   out a row with a good diagonal, if it has one. */
+/* Splits each cycle of the permutation `next` into pairs, and keeps the coupled pairs that have a
+   weak diagonal entry. An odd cycle leaves one row single, if possible one that is not weak. */
 static void pair_up(const kr_equilibrated *matrix, int32_t *next, int32_t *matching) {
   for (int32_t first = 0; first < matrix->a->rows; first++) {
     int32_t row = first;
@@ -57,11 +57,11 @@ kr_status kr_choose_pivots(kr_budget *budget, const kr_equilibrated *matrix, boo
   return KR_OK;
 }
 
-/* The pivots, as the vertices of a graph. */
+/* The compressed graph, with one vertex for each 1 x 1 or 2 x 2 pivot. */
 typedef struct graph {
   int32_t count;
-  int32_t *leaders;   /* of each vertex: its row, or the first of its two */
-  int32_t *of_column; /* the vertex */
+  int32_t *leaders;   /* by vertex: its row, or the first of its two rows */
+  int32_t *of_column; /* by column: its vertex */
   int32_t *order;
   int32_t dense;
 } graph;
@@ -106,7 +106,7 @@ static kr_status order_by_amd(kr_budget *budget, const kr_host_csr *a, kr_orderi
   int32_t *edges = NULL;
   KR_TRY(KR_ARENA_ALLOC(&scratch, starts, g->count + 1));
   KR_TRY(KR_ARENA_ALLOC(&scratch, edges, kr_csr_nnz(a)));
-  const double amd_integers = 3.4 * kr_csr_nnz(a) + 12.0 * g->count; /* that it allocates */
+  const double amd_integers = 3.4 * kr_csr_nnz(a) + 12.0 * g->count; /* AMD's own workspace */
   KR_TRY(kr_arena_charge(&scratch, sizeof(int) * amd_integers));
   for (int32_t vertex = 0, count = 0; vertex < g->count; vertex++) {
     const int32_t rows[] = {g->leaders[vertex], follower_of(o, g->leaders[vertex])};
@@ -129,10 +129,10 @@ static kr_status order_by_amd(kr_budget *budget, const kr_host_csr *a, kr_orderi
   return KR_OK;
 }
 
-/* Rows are neighbours if they share a column. */
+/* Orders the graph of A A^H, in which rows are adjacent if they share a column. */
 static kr_status order_by_square(kr_budget *budget, const kr_host_csr *a, kr_ordering *o,
                                  graph *g) {
-  const double most_growth = 50; /* a dense column would fill the square in */
+  const double most_growth = 50; /* in work over nnz(A); a dense column would make A A^H full */
   KR_SCOPED_ARENA(scratch, budget);
   kr_host_csr adjoint;
   kr_host_csr square;

@@ -4,22 +4,22 @@
 
 #include "linalg/ordering/scaling.h"
 
-/* An order of elimination. It outlasts the values, as long as they lead to the same mates. */
+/* An elimination order. It can be reused for new values that give the same matching. */
 typedef struct kr_ordering {
-  int32_t *matching; /* of each row: its pivot's column or, with symmetry, the row it pairs with */
-  int32_t *rows, *cols; /* the old numbers, in the new order */
+  int32_t *matching;    /* by row: the pivot's column or, if symmetric, its 2 x 2 partner */
+  int32_t *rows, *cols; /* the original indices, in elimination order */
   bool is_symmetric, is_natural, allows_pivoting;
-  int32_t dense;        /* so many at the end are nearly full */
+  int32_t dense;        /* the number of nearly full rows, which come last */
   double entries, work; /* AMD's forecast for one triangle of a complete factorisation */
 } kr_ordering;
 
-/* Chooses a pivot for each row, from a matching if the diagonal has weak entries, and then improves
-   the scales. With `is_symmetric`, rows that should share a 2 x 2 pivot are each other's mates. */
+/* Chooses each row's pivot: the diagonal or, if that has weak entries, an MC64 matching, which
+   refines the scales. With `is_symmetric`, a 2 x 2 pivot's rows are matched to each other. */
 kr_status kr_choose_pivots(kr_budget *budget, const kr_equilibrated *matrix, bool is_symmetric,
                            int32_t *matching);
 
-/* Completes an ordering that has its mates and its three flags. With `allows_pivoting` it is that
-   of A A^H, whose fill bounds that of any choice of pivots within the rows. */
+/* Completes `o`, given its matching and three flags. With `allows_pivoting` it orders A A^H, whose
+   fill bounds that of LU with any column pivoting. */
 kr_status kr_order_pivots(kr_arena *arena, const kr_equilibrated *matrix, kr_ordering *o);
 
 #endif

@@ -16,14 +16,13 @@ typedef enum kr_equilibration {
   KR_EQUILIBRATE_DEFINITE   /* the same, starting from the diagonal */
 } kr_equilibration;
 
-/* Gives `scales` the diagonals of D_r and D_c, from `arena`, so that each row and column has about
-   1 for its largest magnitude. */
+/* Allocates and computes D_r and D_c, so that every row and column has an infinity norm near 1. */
 kr_status kr_equilibrate(kr_arena *arena, const kr_host_csr *a, kr_equilibration kind,
                          double *scales[2]);
 
-/* Gives each row a column of its own, so that the product of those entries is greatest. It improves
-   `scales`, which equilibrate A, so that those entries become 1 and no others are larger. Rows that
-   no matching covers get the columns that are left. */
+/* MC64: matches rows to columns so as to maximise the product of the matched magnitudes. It refines
+   `scales`, which equilibrate A, so that matched entries become 1 and no entry is larger. Rows that
+   stay unmatched get the remaining columns. */
 kr_status kr_max_product_matching(kr_budget *budget, const kr_host_csr *a, double *const scales[2],
                                   int32_t *matching);
 

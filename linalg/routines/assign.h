@@ -4,7 +4,7 @@
 
 #include "linalg/array/buffer.h"
 
-/* kr_array_assign, for arrays that are known to be sound. */
+/* kr_array_assign, for arrays that have been checked. */
 kr_status kr_assign(const kr_array *from, const kr_array *to);
 
 /* to = conj(from), within one device. They may be the same. */
@@ -13,7 +13,7 @@ kr_status kr_conjugate(const kr_array *from, const kr_array *to);
 /* array *= factor. */
 kr_status kr_scale(const kr_array *array, double factor);
 
-/* Refuses values that the array would not take as a result. */
+/* Refuses values that do not cast to the array's dtype under NumPy's "same_kind" rule. */
 kr_status kr_check_takes_values(const kr_array *array, const kr_array *values);
 
 /* A contiguous copy with that context and dtype. `out` may be `array`. */

@@ -46,7 +46,7 @@ kr_status kr_array_eye(kr_context *context, kr_dtype dtype, int64_t rows, int64_
   KR_RETURN_NEW(out, owner, eye(context, dtype, (int64_t[]){rows, cols}, offset, order, &target));
 }
 
-/* Element i is start + i step, but for the last. */
+/* Element i is start + i step, except that the final element is exactly `last`. */
 typedef struct progression {
   double start, step, last;
   int64_t count;
@@ -78,7 +78,7 @@ static kr_status plan_arange(const kr_grid_axis *axis, kr_dtype dtype, progressi
   return KR_OK;
 }
 
-/* Doubles have every integer up to 2^53. */
+/* Doubles represent every integer up to 2^53. */
 static bool holds(kr_dtype dtype, double x) {
   return fabs(x) <= 0x1p53 && kr_holds_integer(dtype, (int64_t)floor(x), false);
 }
@@ -95,7 +95,7 @@ static kr_status plan_axis(const kr_grid_axis *axis, bool is_arange, kr_dtype dt
   return KR_OK;
 }
 
-/* Along one axis of `out`, and the same on the others. */
+/* Writes the progression along one axis of `out`, and repeats it along the others. */
 static kr_status fill(const progression *p, int axis, const kr_array *out) {
   kr_array layout = {.ndim = out->ndim - axis, .shape = {p->count}, .strides = {1}};
   for (int k = 1; k < layout.ndim; k++) {

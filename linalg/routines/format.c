@@ -8,11 +8,11 @@
 #include "linalg/routines/assign.h"
 #include "linalg/text/numerals.h"
 
-/* As in NumPy, a larger array shows only so many items at each end of an axis. */
+/* As in NumPy, an array of over 1000 elements shows only 3 items at each end of an axis. */
 enum { WHOLE_UP_TO = 1000, EDGE = 3 };
 
 typedef struct writer {
-  char *text; /* null while it only measures the elements */
+  char *text; /* null during the first traversal, which only measures the elements */
   size_t size, length;
   size_t width; /* of the widest element */
   int ndim;
@@ -33,7 +33,7 @@ static void put(writer *w, const char *text) {
   }
 }
 
-/* Three digits if they read back, and otherwise five, which always do. */
+/* Uses three digits if they round-trip, and otherwise five, which always do. */
 static kr_numeral format_half(uint16_t bits) {
   const double value = kr_widen_f16(bits);
   const kr_numeral numeral = kr_format_digits(value, 3);

@@ -13,7 +13,7 @@
 struct kr_gufunc {
   kr_signature signature;
   kr_dtype dtypes[KR_MAX_GUFUNC_OPERANDS];
-  kr_gufunc_fn function; /* or else */
+  kr_gufunc_fn function; /* null if there is a `kernel` */
   void *user;
   kr_kernel *kernel;
 };
@@ -78,7 +78,6 @@ kr_status kr_gufunc_from_cuda(kr_context *context, const char *signature, const 
   return finish(__func__, from_cuda(context, signature, dtypes, source, name, out), out);
 }
 
-/* One call. */
 typedef struct call {
   const kr_gufunc *gufunc;
   int count; /* of the operands that the caller has given */
@@ -131,8 +130,8 @@ static kr_status check_output(const call *c, int k) {
   return KR_OK;
 }
 
-/* Gives each input the declared dtype, the context, the loop's axes, and memory apart from the
-   outputs. */
+/* Casts an input, moves it to the context, copies it if it overlaps an output, and broadcasts
+   it. */
 static kr_status prepare_input(call *c, int k, kr_scope *scope) {
   const kr_signature *s = &c->gufunc->signature;
   kr_array *input = &c->operands[k];

@@ -7,15 +7,14 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
-/* The selected elements have the array's shape, with the indices' axes in place of the indexed
-   one. */
+/* The selection has the array's shape, with the indices' axes in place of the indexed axis. */
 typedef struct selection {
   kr_context *context;
   kr_bounds bounds;
   int64_t length, stride; /* of the indexed axis */
-  kr_axis_set axes;       /* the indices' */
+  kr_axis_set axes;       /* the selection's axes that come from the indices */
   kr_array first;         /* the array at index 0, in the selection's shape */
-  kr_array indices;       /* with axes of length 1 for the array's later ones */
+  kr_array indices;       /* with an axis of length 1 for each later axis of the array */
 } selection;
 
 static kr_status check_operands(const kr_array *array, const kr_array *indices, kr_bounds bounds,
@@ -74,7 +73,7 @@ static kr_status start_selection(const kr_array *array, const kr_array *indices,
   return s->bounds == KR_BOUNDS_CHECK || s->length == 0 ? check_bounds(indices, s->length) : KR_OK;
 }
 
-/* From 0 to the axis's length less 1. */
+/* Maps the indices into [0, length). */
 static kr_value resolve_indices(kr_graph *g, const selection *s) {
   const kr_value i = load_indices(g, &s->indices);
   const kr_value n = kr_integer(s->length);
@@ -134,8 +133,8 @@ kr_status kr_take_new(const kr_array *array, const kr_array *indices, int axis, 
                 kr_scope_end(&scope, take(array, indices, axis, bounds, &target, &scope)));
 }
 
-/* A GPU gives each run of equal indices to one thread, so it needs no atomic sums, and the result
-   has the CPU's bits. */
+/* A GPU gives each run of equal indices to one thread, so it needs no atomics and matches the CPU
+   bit for bit. */
 static kr_status sort_indices(const selection *s, kr_plan *plan, kr_scope *scope) {
   enum { INDICES, STEPS, SORTED_INDICES, SORTED_STEPS, ARRAYS };
   kr_array arrays[ARRAYS];

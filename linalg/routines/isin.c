@@ -4,7 +4,7 @@
 #include "linalg/ufuncs/promotion.h"
 #include "linalg/ufuncs/run.h"
 
-/* Adding 0 gives both zeros the same bits. */
+/* Adding 0 turns -0.0 into +0.0, so that equal numbers have equal bits. */
 static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype dtype,
                            kr_scope *scope, kr_array *keys) {
   KR_TRY(kr_scope_array(scope, context, dtype, array->ndim, array->shape, keys));
@@ -52,8 +52,7 @@ static kr_status isin(const kr_array *array, const kr_array *set, kr_target *tar
   KR_TRY(make_keys(set, context, dtype, scope, &members));
   KR_TRY(find_members(context, &keys, &members, scope, &found));
 
-  /* The same bits are not the same number for NaNs, or for a negative integer and a large
-     uint64. */
+  /* Equal bits do not mean equal numbers for NaNs, or for a negative integer and a large uint64. */
   kr_graph graph;
   kr_graph *g = &graph;
   kr_graph_start(g);

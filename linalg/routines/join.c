@@ -1,5 +1,4 @@
-/* Concatenating and stacking. A stack is a concatenation of arrays that have been given a new
-   axis. */
+/* Concatenating and stacking. Stacking concatenates along a new axis. */
 #include "krait/create.h"
 #include "linalg/array/views.h"
 #include "linalg/routines/assign.h"

@@ -16,8 +16,7 @@ void kr_kernel_destroy(kr_kernel *kernel) {
   }
 }
 
-/* Takes the last name of each parameter in the list that `at` starts. Returns how many there
-   are. */
+/* Records the last identifier of each parameter in the list at `at`. Returns their number. */
 static int read_parameter_names(const char *at, kr_kernel *kernel) {
   int count = 0;
   for (int depth = 0; *at && depth >= 0 && count < KR_MAX_PARAMETERS;) {

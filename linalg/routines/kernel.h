@@ -1,4 +1,4 @@
-/* The inside of a kernel from the caller's source. */
+/* A CUDA kernel compiled from the caller's source. */
 #ifndef KRAIT_LINALG_ROUTINES_KERNEL_H
 #define KRAIT_LINALG_ROUTINES_KERNEL_H
 

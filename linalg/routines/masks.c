@@ -1,4 +1,4 @@
-/* Selection by a mask. A running count of its true elements gives each its place among them. */
+/* Selection by a mask. A prefix sum of the mask gives each selected element its output position. */
 #include "krait/select.h"
 #include "linalg/array/views.h"
 #include "linalg/routines/assign.h"
@@ -9,7 +9,7 @@ typedef struct selection {
   kr_context *context;
   int ndim;       /* of the mask as it was given */
   kr_array mask;  /* with axes of length 1 for the rest of the array's */
-  kr_array ranks; /* likewise: the true elements up to and including each */
+  kr_array ranks; /* the inclusive prefix sum of `mask`, in the same shape */
   int64_t count;
 } selection;
 
@@ -66,8 +66,7 @@ static kr_status shape_selected(const selection *s, const kr_array *array, kr_sh
   return KR_OK;
 }
 
-/* In bytes, from the first of `packed`, which has the shape of array[mask], to each element's
-   row. */
+/* The byte offset of each selected element's row in `packed`, which is shaped like array[mask]. */
 static kr_value offset_of_row(kr_graph *g, const selection *s, const kr_array *packed) {
   const kr_value row = KR_APPLY(g, subtract, kr_graph_load(g, &s->ranks, NULL), kr_integer(1));
   const int64_t stride = kr_broadcast_stride(packed, packed->ndim, 0);
@@ -155,8 +154,8 @@ static bool rows_differ(const kr_array *values, const selection *s, const kr_arr
   return have_rows(values, s, array) && values->shape[0] != 1;
 }
 
-/* Values that are the same for every selected element need no count, and so no wait for a GPU,
-   except for a message. */
+/* Values that are the same for every selected element need no count of the mask, and so no GPU
+   synchronisation, unless an error message must show the count. */
 static kr_status match_values(const kr_array *values, selection *s, const kr_array *array,
                               kr_scope *scope) {
   const bool needs_count = rows_differ(values, s, array);

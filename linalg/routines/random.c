@@ -1,10 +1,10 @@
-/* Arrays of random numbers; kernels/elements/random.h makes each. */
+/* Arrays of random numbers, from the generator in kernels/elements/random.h. */
 #include "krait/create.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/run.h"
 
-/* Its numbers are shift + scale z, for a z from `op`. */
+/* A sample is shift + scale z, where `op` draws z. */
 typedef struct distribution {
   kr_op op;
   double shift, scale;

@@ -5,7 +5,7 @@
 #include "krait/gufunc.h"
 #include "linalg/array/array.h"
 
-enum { KR_MAX_CORE_AXES = 32, KR_CORE_NAME_BYTES = 32 }; /* different ones, in all */
+enum { KR_MAX_CORE_AXES = 32, KR_CORE_NAME_BYTES = 32 }; /* the first counts distinct axes */
 
 typedef struct kr_core_axis {
   char name[KR_CORE_NAME_BYTES];
@@ -15,7 +15,7 @@ typedef struct kr_core_axis {
 typedef struct kr_signature {
   int inputs, count;
   int ranks[KR_MAX_GUFUNC_OPERANDS];
-  int axes[KR_MAX_GUFUNC_OPERANDS][KR_MAX_NDIM]; /* each operand's, in `core` */
+  int axes[KR_MAX_GUFUNC_OPERANDS][KR_MAX_NDIM]; /* by operand: indices into `core` */
   int core_count;
   kr_core_axis core[KR_MAX_CORE_AXES];
 } kr_signature;
@@ -35,7 +35,7 @@ typedef struct kr_binding {
 kr_status kr_bind_signature(const kr_signature *signature, int count, const kr_array *operands,
                             kr_binding *out);
 
-/* The loop's axes, and then the operand's own. */
+/* An operand's full shape: the loop's axes, and then its core axes. */
 kr_status kr_shape_operand(const kr_signature *signature, const kr_binding *binding, int operand,
                            kr_shape *out);
 

@@ -3,7 +3,7 @@
 #include "kernels/runtime/memory.h"
 #include "linalg/scaling/scaled_operator.h"
 
-/* Early sweeps need only the orders of magnitude. The last one's noise stays in the scales. */
+/* Early sweeps need only orders of magnitude, but the last sweep's noise stays in the scales. */
 enum { PROBES_IN_A_SWEEP = 4, PROBES_IN_THE_LAST = 32 };
 
 /* Applies the task to the scales in place. */
@@ -42,7 +42,7 @@ static kr_status equilibrate(kr_operator *a, const kr_row_norms *rows, kr_dtype 
 
 kr_status kr_find_opaque_scales(kr_operator *a, const kr_row_norms *rows, kr_opaque_scaling kind,
                                 kr_dtype dtype, void **out) {
-  /* Noise leaves the largest estimate of the free rows nearer to the truth than the smallest. */
+  /* With noisy probes, the free rows' largest norm is a better estimate than their smallest. */
   const double typical = rows->statistics.free.high / 3;
   const bool is_of_all = kind == KR_SCALE_ALL_ROWS || kind == KR_SCALE_ALL_BOTH_SIDES;
   const kr_row_task task = {is_of_all ? KR_ROWS_RESCALE_ALL : KR_ROWS_RESCALE_FIXED,
@@ -55,7 +55,7 @@ kr_status kr_find_opaque_scales(kr_operator *a, const kr_row_norms *rows, kr_opa
   return kind == KR_SCALE_ALL_BOTH_SIDES ? equilibrate(a, rows, dtype, *out) : KR_OK;
 }
 
-/* They are the sizes of the rows of a diagonal matrix. */
+/* Treats the scales as the row norms of a diagonal matrix, and divides 1 by each. */
 kr_status kr_invert_scales(kr_context *context, kr_space space, const void *scales, void **out) {
   const kr_space reals = kr_real_view(space);
   const kr_row_norms diagonal = {

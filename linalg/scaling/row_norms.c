@@ -3,8 +3,7 @@
 #include "kernels/runtime/memory.h"
 #include "linalg/distributed/matrix.h"
 
-/* A few products show whether the rows are of one size. If they seem not to be, more tell a true
-   spread from the noise. */
+/* Four probes show whether the row norms are similar. If not, 32 separate the spread from noise. */
 enum { FEW_PROBES = 4, MANY_PROBES = 32 };
 
 static kr_status run_task(const kr_row_norms *norms, kr_row_task task, kr_row_extremes *out) {
@@ -43,7 +42,7 @@ static kr_status allocate(const kr_matvec *a, kr_row_norms *norms) {
     return KR_OK;
   }
 
-  /* Both are in one block, with an even number of reals before the diagonal to align it. */
+  /* One allocation holds both arrays. An even count of reals before the diagonal aligns it. */
   const size_t real = (size_t)kr_scalar_size(kr_real_type(info->dtype));
   const int64_t first = sizes->rows + sizes->rows % 2;
   const int64_t second = a->op->is_square ? sizes->rows * kr_reals_per_entry(info->dtype) : 0;
@@ -75,7 +74,7 @@ static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
   return KR_OK;
 }
 
-/* `vectors` is room for a probe and for its image. */
+/* `vectors` is workspace for a probe u and for A u. */
 static kr_status take_probes(const kr_matvec *given, int count, void *const vectors[2],
                              kr_row_norms *norms) {
   const kr_operator_info *info = &given->op->info;
@@ -104,7 +103,7 @@ static kr_status take_probes(const kr_matvec *given, int count, void *const vect
   return KR_OK;
 }
 
-/* Adds to the probes that it has, up to `count`. */
+/* Takes further probes, until there have been `count` in all. */
 static kr_status probe(const kr_matvec *a, int count, kr_row_norms *norms) {
   const kr_operator_info *info = &a->op->info;
   const int64_t length = kr_max(info->rows, info->cols);
@@ -119,7 +118,7 @@ static kr_status probe(const kr_matvec *a, int count, kr_row_norms *norms) {
   return status;
 }
 
-/* A symmetric matrix whose unknowns are in different units is as regular as it is without them. */
+/* Judges a symmetric matrix's regularity independently of the units of its unknowns. */
 static kr_status has_regular_couplings(const kr_operator *op, const kr_row_norms *norms,
                                        bool *out) {
   kr_row_extremes found;
@@ -138,7 +137,7 @@ static kr_status judge_regularity(kr_operator *op, const double *extremes, kr_ro
     return KR_OK;
   }
 
-  /* A dense matrix of like entries is a smooth kernel, whose eigenvalues fall off fast. */
+  /* A dense matrix with similar entries is a smooth kernel, whose eigenvalues decay fast. */
   const double most_entries = 128; /* in a row, on average */
   const double least_sparsity = 4;
   const double rows = (double)op->total_rows;
@@ -146,7 +145,7 @@ static kr_status judge_regularity(kr_operator *op, const double *extremes, kr_ro
   KR_TRY(kr_allreduce_sum(norms->context, &entries, sizeof entries));
   const bool is_sparse = entries <= rows * fmin(most_entries, rows / least_sparsity);
 
-  /* Penalties beside weak diagonal entries are the barrier terms of an optimiser. */
+  /* Penalty rows together with weak diagonal entries suggest an optimiser's barrier terms. */
   const bool has_zeros = extremes[KR_HAS_ZERO_DIAGONAL] > 0;
   const double weakest = extremes[KR_WEAKEST_DIAGONAL];
   s->is_regular = (!has_zeros && weakest <= dominant) ||
@@ -197,7 +196,7 @@ static kr_status measure(const kr_matvec *a, kr_row_norms *norms) {
   return summarise(a->op, norms);
 }
 
-/* A NaN from a callback may not come again, so norms with one are not kept. */
+/* A callback's NaN may be transient, so norms that contain a NaN are not cached. */
 kr_status kr_row_norms_refresh(const kr_matvec *a, double complex shift, kr_row_norms *norms) {
   const int64_t version = kr_version_of(a->op);
   bool is_current = norms->version == version;

@@ -69,8 +69,8 @@ static kr_status typical_diagonal(const kr_row_scaling *s, double *out) {
   return KR_OK;
 }
 
-/* An isolated row needs no C, since the rest of its column is left out. It also gets the free rows'
-   sign, so that K is definite if they are. */
+/* An isolated row needs no column scale, since K omits the rest of its column. Its diagonal also
+   gets the free rows' sign, so that K is definite if the free rows are. */
 kr_status kr_scale_fixed_rows(kr_row_scaling *s) {
   double typical = 1;
   KR_TRY(typical_diagonal(s, &typical));
@@ -87,7 +87,7 @@ kr_status kr_scale_fixed_rows(kr_row_scaling *s) {
   return fetch_ghost_rows(s);
 }
 
-/* K's own rows as CSR, with the global numbers of the columns. */
+/* The local rows of K as CSR, with global column indices. */
 typedef struct listing {
   int64_t *starts, *columns;
   char *values;
@@ -103,7 +103,7 @@ static void append(listing *list, int64_t column, double complex value) {
   kr_store(list->values, list->dtype, list->count++, kr_complex_of(value));
 }
 
-/* With a symmetry, an entry and its mirror image both become their mean, which makes it exact. */
+/* For a symmetric or Hermitian K, averages k_ij with k_ji, so that the symmetry is exact. */
 static double complex scaled_entry(const kr_row_scaling *s, int32_t row, int32_t k) {
   const kr_host_csr *a = &s->entries.a;
   const int32_t column = a->col_idx[k];

@@ -4,7 +4,7 @@
 
 #include "linalg/distributed/local_entries.h"
 
-/* What is known of one row. Ranks exchange these. */
+/* Ranks exchange this struct for their ghost rows. */
 typedef struct kr_scaled_row {
   double size;         /* the 1-norm of the row of A - shift I */
   double left, right;  /* its elements of R and C */
@@ -16,38 +16,38 @@ typedef struct kr_row_scaling {
   kr_arena *arena;
   kr_local_entries entries;
   double complex shift;
-  kr_scaled_row *rows; /* the own ones, and then the ghosts */
+  kr_scaled_row *rows; /* the local rows, and then the ghost rows */
 
-  /* K's. With one, K leaves out the columns of the isolated rows but for their diagonal, so it acts
-     as R (A - shift I) C only on vectors that are zero there. */
+  /* The symmetry of K. Unless it is KR_GENERAL, K omits the off-diagonal entries in the isolated
+     rows' columns, so it equals R (A - shift I) C only on vectors that are zero in those rows. */
   kr_symmetry symmetry;
 } kr_row_scaling;
 
-/* All ranks call these together. It starts with R = C = I. */
+/* Starts with R = C = I. The functions here that return a status are collective. */
 kr_status kr_row_scaling_start(kr_arena *arena, kr_operator *a, double complex shift,
                                kr_row_scaling *out);
 
 /* Makes R the inverse of the rows' sizes. */
 void kr_scale_rows_to_unit_size(kr_row_scaling *s);
 
-/* Rows whose sizes differ by more may be in different units, since those differ by ten or more. */
+/* Rows whose norms differ by more than this may be in different units, a factor of 10 or more. */
 static const double kr_unit_spread = 8;
 
 /* Looks for an R that makes K symmetric or Hermitian, and sets `symmetry` if there is one. An R
    other than I counts only if it also brings the rows' sizes closer together. */
 kr_status kr_find_symmetric_scaling(kr_row_scaling *s);
 
-/* For a K with a symmetry, which it keeps: gives the fixed rows the size of the free ones. */
+/* Scales the fixed rows to the size of the free rows, preserving the symmetry of K. */
 kr_status kr_scale_fixed_rows(kr_row_scaling *s);
 
 /* The range of the sizes of the free rows of R (A - shift I), over all ranks. */
 kr_status kr_range_of_free_rows(const kr_row_scaling *s, kr_range *out);
 
-/* K as a sparse matrix, spread over the ranks as A is. `*k` is null or from an earlier call for the
-   same A, and then only gets new values if `*signature`, which stands for its pattern, agrees. */
+/* Stores K as a sparse matrix, distributed as A is. `*k` is null or from an earlier call for the
+   same A. If the pattern's hash equals `*signature`, only the values of `*k` are replaced. */
 kr_status kr_store_scaled_matrix(const kr_row_scaling *s, uint64_t *signature, kr_operator **k);
 
-/* Entry `k` of a row of A - shift I, or 0 where K leaves it out. */
+/* Entry `k` of A - shift I, which is in `row`; or 0 if K omits it. */
 static inline double complex kr_kept_entry(const kr_row_scaling *s, int32_t row, int32_t k) {
   const int32_t column = s->entries.a.col_idx[k];
   const double complex value = kr_value_at(&s->entries.a, k);

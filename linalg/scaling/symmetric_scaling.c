@@ -1,10 +1,10 @@
-/* Finding a diagonal R for which R A is symmetric, as it is if A's equations are those of a
-   symmetric matrix in different units.
+/* Finds a diagonal R such that R A is symmetric, which exists if A is a symmetric matrix with its
+   equations in different units.
 
-   Each pair of entries demands r_i a_ij = r_j a_ji, so a spanning forest of A's graph settles R and
-   the other pairs test it. The forest takes the largest entries first, whose ratios have the least
-   rounding in them. Each rank joins its own rows by union-find; its trees then take their scales
-   from the neighbours' until all that are connected have the same root. */
+   Each pair of entries requires r_i a_ij = r_j a_ji, so a spanning forest of A's graph determines R
+   and the other pairs test it. The forest takes the largest entries first, since their ratios have
+   the least rounding error. Each rank joins its rows by union-find. Its trees then adopt scales
+   from neighbouring ranks until each connected component has one root. */
 #include "linalg/scaling/row_scaling.h"
 
 /* A row's scale is `ratio` times its parent's. */
@@ -13,7 +13,7 @@ typedef struct node {
   double ratio;
 } node;
 
-/* A row's scale, and the row from which it derives. Ranks exchange these. */
+/* A row's scale, and the root from which the scale derives. Ranks exchange this struct. */
 typedef struct origin {
   int64_t root;
   double scale;
@@ -23,17 +23,17 @@ typedef struct forest {
   kr_row_scaling *scaling;
   node *nodes;
   origin *origins;
-  double *strengths; /* of each local root: that of the pair from which its origin came */
+  double *strengths; /* by local root: the strength of the pair that gave the root its origin */
 } forest;
 
-/* An entry off the diagonal and its mirror image, which is conjugated for a Hermitian K. */
+/* An off-diagonal a_ij and its mirror image a_ji, which is conjugated for a Hermitian K. */
 typedef struct pair {
   int32_t column;
   double complex value, mirror;
-  double strength; /* the larger of their parts of their rows; 0 if K leaves them out */
+  double strength; /* the larger magnitude, each relative to its row's norm; 0 if K omits them */
 } pair;
 
-/* The rounding that a ratio can gather along a path of the forest. */
+/* The rounding error that a ratio can accumulate along a path in the forest. */
 static double tolerance_of(const kr_row_scaling *s) {
   return pow(kr_epsilon(s->entries.op->info.dtype), 0.7);
 }
@@ -76,7 +76,7 @@ static kr_status verify(const kr_row_scaling *s, bool *is_symmetric) {
   return kr_allreduce_and(s->entries.op->context, is_symmetric);
 }
 
-/* The root, with the row's scale over the root's in `*ratio`. It halves the path as it goes. */
+/* Union-find with path halving. Sets `*ratio` to the row's scale divided by the root's. */
 static int32_t find_root(node *nodes, int32_t row, double *ratio) {
   *ratio = 1;
   for (; nodes[row].parent != row; row = nodes[row].parent) {
@@ -87,12 +87,12 @@ static int32_t find_root(node *nodes, int32_t row, double *ratio) {
   return row;
 }
 
-/* The lowest becomes the root. That is a free row if there is one, since it gets unit size. */
+/* The row with the lowest key becomes the root and gets unit norm, so free rows come first. */
 static int64_t rank_as_root(const kr_row_scaling *s, int32_t row) {
   return s->entries.first + row + (s->rows[row].is_fixed ? s->entries.op->total_rows : 0);
 }
 
-/* Returns false if the pair plainly contradicts the forest so far. */
+/* Returns false if the pair contradicts the forest so far by more than 1%. */
 static bool join(const forest *f, int32_t row, const pair *p) {
   const double plainly = 1e-2;
   double own = 1;
@@ -173,7 +173,7 @@ static kr_status join_ranks(const forest *f) {
     spread_origins(f);
     KR_TRY(kr_fetch_ghost_items(&s->entries, s->arena->budget, sizeof *f->origins, f->origins));
     for (int32_t row = 0; row < s->entries.own; row++) {
-      f->strengths[row] = INFINITY; /* an origin from an earlier round gives way only to a lower */
+      f->strengths[row] = INFINITY; /* only a lower root replaces an earlier iteration's origin */
     }
     has_changed = s->entries.ghosts > 0 && adopt_from_ghosts(f);
     KR_TRY(kr_allreduce_or(s->entries.op->context, &has_changed));
@@ -187,8 +187,8 @@ static void set_scales(const kr_row_scaling *s, const origin *origins) {
   }
 }
 
-/* Convection with constant coefficients has such an R too, but one that grows exponentially across
-   the grid. So R must leave the sizes of the rows several times closer than `given`. */
+/* Constant-coefficient convection also has such an R, but it grows exponentially across the grid.
+   So R is accepted only if it shrinks the spread of the row norms, `given`, at least fourfold. */
 static kr_status try_forest(kr_row_scaling *s, kr_range given, bool *is_found) {
   const double least_gain = 4;
   KR_SCOPED_ARENA(scratch, s->arena->budget);
@@ -212,7 +212,7 @@ static kr_status try_forest(kr_row_scaling *s, kr_range given, bool *is_found) {
   return KR_OK;
 }
 
-/* A triangular matrix may have none left, which is no symmetry to speak of. */
+/* Whether K has any off-diagonal entry. A triangular A may leave none, a trivial symmetry. */
 static kr_status has_pairs(const kr_row_scaling *s, bool *out) {
   const kr_host_csr *a = &s->entries.a;
   *out = false;

@@ -13,7 +13,7 @@ typedef struct axis {
   const char *name;
   kr_array array;
   int64_t extent, base;
-  bool compressed; /* it holds starts */
+  bool compressed; /* `array` holds row or column pointers, as in CSR or CSC */
 } axis;
 
 kr_status kr_allocate_indices(int64_t count, void *out) {
@@ -22,7 +22,7 @@ kr_status kr_allocate_indices(int64_t count, void *out) {
   return KR_OK;
 }
 
-/* A vector loop, which passes the usual input. False only means that each must be looked at. */
+/* A vectorised check for int32 indices. After false, the caller checks them one by one. */
 static bool are_plainly_inside(const axis *side, int64_t count) {
   if (side->array.dtype != KR_I32) {
     return false;
@@ -72,7 +72,7 @@ static kr_status check_starts(const axis *side, int64_t count) {
   return KR_OK;
 }
 
-/* `side` is now on the host and contiguous. */
+/* `side->array` must be contiguous and on the host. */
 static kr_status take_axis(const axis *side, int64_t count, bool may_borrow, kr_indices *out) {
   KR_TRY(side->compressed ? check_starts(side, count) : check_range(side, count));
   if (may_borrow && side->base == 0 && side->array.dtype == KR_I32) {
@@ -132,7 +132,7 @@ static kr_status check_description(const kr_sparse *m) {
   return KR_OK;
 }
 
-/* Both triangles, each mirrored, would silently double the matrix. */
+/* Mirroring entries from both triangles would silently double the matrix. */
 static kr_status check_one_triangle(const kr_coordinates *c, int base) {
   const int32_t *rows = c->rows.at;
   const int32_t *cols = c->cols.at;

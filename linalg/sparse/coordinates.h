@@ -1,5 +1,4 @@
-/* The positions of a caller's sparse entries, checked and in one form whatever form they came
-   in. */
+/* The positions of a caller's CSR, CSC or COO entries, checked and converted to int32 pairs. */
 #ifndef KRAIT_LINALG_SPARSE_COORDINATES_H
 #define KRAIT_LINALG_SPARSE_COORDINATES_H
 
@@ -7,25 +6,24 @@
 
 #include "krait/sparse.h"
 
-/* Of a contiguous KR_I32 or KR_I64 array on the host. */
+/* Element k of a contiguous KR_I32 or KR_I64 array on the host. */
 static inline int64_t kr_index_at(const kr_array *array, int64_t k) {
   return array->dtype == KR_I32 ? ((const int32_t *)array->data)[k]
                                 : ((const int64_t *)array->data)[k];
 }
 
-/* Refuses such an array, of one axis, if it has an index outside base to base + extent - 1. */
+/* Refuses an index outside [base, base + extent) in a 1-D array that suits kr_index_at. */
 kr_status kr_check_indices(const char *name, const kr_array *indices, int64_t extent, int base);
 
-/* Zeroed 32-bit indices that are about to be filled, for free(). `out` points to their pointer. */
+/* Allocates zeroed int32 indices, to be released with free(). `out` is an int32_t **. */
 kr_status kr_allocate_indices(int64_t count, void *out);
 
-/* On the host, and from 0. Borrowed ones are the caller's own, and are only to be read. */
+/* Zero-based indices on the host. Borrowed indices belong to the caller, and are read-only. */
 typedef struct kr_indices {
   int32_t *at;
   bool is_borrowed;
 } kr_indices;
 
-/* Leaves them empty. */
 void kr_indices_destroy(kr_indices *indices);
 
 /* In the order of the values. */
@@ -38,7 +36,7 @@ typedef struct kr_coordinates {
 kr_status kr_coordinates_of(const kr_sparse *matrix, kr_coordinates *out);
 void kr_coordinates_destroy(kr_coordinates *coordinates);
 
-/* That in two halves. Between them, a compressed axis still holds its starts. */
+/* The two halves of kr_coordinates_of. The second expands CSR or CSC pointers into indices. */
 kr_status kr_read_indices(const kr_sparse *matrix, kr_coordinates *out);
 kr_status kr_complete_coordinates(const kr_sparse *matrix, kr_coordinates *c);
 

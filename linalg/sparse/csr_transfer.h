@@ -5,13 +5,13 @@
 #include "linalg/csr/host_csr.h"
 #include "linalg/operator/operator.h"
 
-/* The entries of an operator that has them. The result may be a view of the operator's own arrays,
-   so it is only for reading. `parts` is at least the operator's. */
+/* The entries of a stored operator, read-only since they may alias the operator's arrays. `reals`
+   is the number of reals per entry, and must be 2 for a complex operator. */
 static inline kr_status kr_csr_of(kr_arena *arena, kr_operator *op, int parts, kr_host_csr *out) {
   return op->type->list_entries(op, arena, parts, out);
 }
 
-/* A copy of a sparse matrix's. */
+/* Copies a sparse operator's entries to the host. */
 kr_status kr_csr_download(kr_arena *arena, const kr_operator *op, int parts, kr_host_csr *out);
 
 /* Copies real numbers to a device, in the precision of `dtype`, and charges the arena for them. On
@@ -23,7 +23,7 @@ kr_status kr_upload_reals(kr_arena *arena, kr_context *context, kr_dtype dtype, 
 kr_status kr_upload_csr(kr_arena *arena, kr_context *context, kr_dtype dtype, const kr_host_csr *a,
                         kr_csr *out);
 
-/* The same, as a sparse operator. On failure `*out` may still need destroying. */
+/* Uploads a matrix as a sparse operator. On failure `*out` may still need destroying. */
 kr_status kr_operator_from_csr(kr_arena *arena, kr_context *context, kr_dtype dtype,
                                const kr_host_csr *a, kr_operator **out);
 

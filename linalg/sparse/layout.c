@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static uint64_t hash_bands(const kr_band *bands, int64_t count) {
-  const uint64_t golden = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio, which mixes upward */
+  const uint64_t golden = 0x9e3779b97f4a7c15; /* 2^64 / golden ratio, for Fibonacci hashing */
   uint64_t hash = 0;
   for (int64_t k = 0; k < count; k++) {
     hash = (hash + (uint64_t)bands[k].offset) * golden;

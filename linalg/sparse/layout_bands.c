@@ -3,15 +3,15 @@
 
 enum {
   MAX_BANDS = 128, /* the most terms that one GPU thread adds up in turn; a 5x5x5 stencil has 125 */
-  MAX_DENSE_COLUMNS = 15, /* on either side, as kr_slice counts them */
+  MAX_DENSE_COLUMNS = 15, /* on each side; the limit of kr_slice's `left` and `right` */
 };
 
-/* So many first and last columns are the same in every row. */
+/* The numbers of leading and trailing columns that all rows of a slice have in common. */
 typedef struct border {
   int32_t left, right;
 } border;
 
-/* Whether a row is the one before it, which is as long, moved one place along the diagonal. */
+/* Whether a row's pattern is that of the previous row, of equal length, shifted by one column. */
 static bool repeats_last_row(const kr_slice_rows *slice, border sides, int lane) {
   const int32_t length = kr_length_in(slice, lane);
   const int32_t *columns = slice->columns + slice->starts[lane];
@@ -23,8 +23,8 @@ static bool repeats_last_row(const kr_slice_rows *slice, border sides, int lane)
   return k == end;
 }
 
-/* Where the rows that repeat this one end. Usually all that have its length do, which one vector
-   loop finds. */
+/* The end of the run of rows that repeat row `lane` along the diagonals. Usually all following rows
+   of the same length do, which one vectorised loop confirms. */
 static int end_of_repeats(const kr_slice_rows *slice, border sides, int lane) {
   const int32_t length = kr_length_in(slice, lane);
   int end = lane + 1;
@@ -97,8 +97,8 @@ static int find_bands(const kr_slice_rows *slice, border sides, kr_band bands[MA
   return dense_columns + diagonals;
 }
 
-/* Whether every row has the same column so many places from its first entry or, if that is
-   negative, from its end, and has it apart from the upright bands that are known. */
+/* Whether entry `position` of every row (from the row's end, if negative) is in the same column,
+   and is not among the dense columns already in `sides`. */
 static bool is_dense_column(const kr_slice_rows *slice, border sides, int32_t place) {
   const int32_t *from = slice->starts + (place < 0);
   for (int lane = 0; lane < slice->count; lane++) {

@@ -5,7 +5,7 @@ enum {
   MAX_GATHERED_WIDTH = 64, /* the terms that one GPU thread gathers in turn */
   /* Padding up to this width costs less than sending rows to the segments. */
   FREE_WIDTH = 8,
-  /* Beyond it, a gathered slice may be this many times the size of its entries. */
+  /* Beyond FREE_WIDTH, a gathered slice may store this many times its number of entries. */
   MAX_PADDING = 4,
   MIN_SEGMENT = 256,
 };
@@ -20,7 +20,7 @@ static int32_t longest_row(const int32_t *starts, int64_t count) {
   return longest;
 }
 
-/* The greatest length of a row that keeps the padding within bounds. Longer rows are long. */
+/* The longest row length whose padding stays within bounds. Longer rows go into segments. */
 static int32_t gathered_width(const kr_slice_rows *slice) {
   int32_t width = 0;
   for (int lane = 0; lane < slice->count; lane++) {
@@ -61,8 +61,8 @@ static kr_status lay_out_gathered(kr_layout *layout, const kr_slice_rows *patter
   return KR_OK;
 }
 
-/* A warp sums each segment and then one thread sums the segments, so the two take about equally
-   long when a segment's length grows with the root of the row's. */
+/* A warp sums each segment, and then one thread adds up the segments' sums. The two steps take
+   about equally long if the segment length grows as the square root of the row length. */
 static kr_status cut_into_segments(kr_layout *layout, int64_t row, int64_t begin, int64_t end) {
   const int64_t length =
       kr_max(MIN_SEGMENT, KR_SLICE_ROWS * (int64_t)sqrt((double)(end - begin) / KR_SLICE_ROWS));

@@ -1,18 +1,17 @@
-/* Sorting the rows of a matrix's rowwise slices into groups of equal length. A group's product is
-   one vector loop, and runs of equal lengths spare the processor a wrong guess at each row's end.
- */
+/* Sorting the rows of the rowwise slices into groups of equal length. A group's SpMV is one
+   vectorised loop, and equal lengths avoid a branch misprediction at the end of each row. */
 #include "linalg/sparse/layout.h"
 
 /* Longer rows gain little, and are summed more accurately from the CSR arrays. */
 enum { MAX_LENGTH = 64 };
 
-/* The rows of one window that are to be grouped, in order for each length. */
+/* The rows of one window that are to be grouped, binned by length. */
 typedef struct bins {
   int counts[MAX_LENGTH + 1];
   uint8_t rows[MAX_LENGTH + 1][KR_WINDOW_REALS];
 } bins;
 
-/* Those rows cease to be long. */
+/* Also removes the binned rows from their slices' `long_rows`. */
 static void fill_bins(const kr_csr *pattern, int64_t first, int64_t end, kr_slice *slices,
                       bins *out) {
   memset(out->counts, 0, sizeof out->counts);
@@ -44,7 +43,7 @@ static kr_status append_groups(const bins *sorted, kr_layout *layout) {
   return KR_OK;
 }
 
-/* There are no more groups than rows, nor steps than entries, so both fit. */
+/* Groups cannot outnumber rows, nor steps entries, so both counts fit an int32. */
 static kr_status append_window(kr_layout *layout) {
   const kr_row_window window = {(int32_t)layout->groups.count, (int32_t)layout->group_steps};
   return kr_list_append(&layout->windows, &window, 1, sizeof window);

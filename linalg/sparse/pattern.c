@@ -13,7 +13,7 @@ static bool is_mirrored(const kr_sparse *matrix, const kr_coordinates *c, int64_
   return matrix->one_triangle && c->rows.at[k] != c->cols.at[k];
 }
 
-/* Without a branch at the ends of rows, which the processor could not foresee. */
+/* Compares (row, column) as one key, to avoid an unpredictable branch at the end of each row. */
 static bool is_in_csr_order(const kr_sparse *matrix, const kr_coordinates *c) {
   int64_t last = -1;
   for (int64_t k = 0; k < c->count; k++) {
@@ -26,7 +26,7 @@ static bool is_in_csr_order(const kr_sparse *matrix, const kr_coordinates *c) {
   return true;
 }
 
-/* The same for CSR arrays: the columns must fall only where a row begins. */
+/* Whether CSR rows are sorted with no duplicates: columns may fail to rise only at a row start. */
 static bool has_rising_columns(int64_t rows, const int32_t *starts, const int32_t *columns) {
   const int32_t count = starts[rows];
   int32_t falls = 0;
@@ -59,11 +59,11 @@ static void find_starts(int64_t rows, const kr_coordinates *c, int32_t *starts) 
     starts[c->rows.at[k] + 1] = (int32_t)k + 1;
   }
   for (int64_t row = 0; row < rows; row++) {
-    starts[row + 1] = (int32_t)kr_max(starts[row], starts[row + 1]); /* it may be empty */
+    starts[row + 1] = (int32_t)kr_max(starts[row], starts[row + 1]); /* for an empty row */
   }
 }
 
-/* Sets the row starts and the count of sources, with duplicates still apart. */
+/* Sets the row starts and `source_count`, counting duplicates separately. */
 static kr_status count_rows(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
   int32_t *starts = out->starts.at;
   out->source_count = c->count;
@@ -98,13 +98,13 @@ static void deal_into_rows(const kr_sparse *matrix, const kr_coordinates *c, kr_
       deal(out, c->cols.at[k], c->rows.at[k], (uint32_t)k | mirror);
     }
   }
-  /* Each start has run on to the next row's. */
+  /* Each row's start has advanced to the next row's start, so shift them back. */
   int32_t *starts = out->starts.at;
   memmove(starts + 1, starts, (size_t)matrix->rows * sizeof *starts);
   starts[0] = 0;
 }
 
-/* A column above a source, so that sorting also fixes the order in which duplicates add up. */
+/* column << 32 | source, so that sorting also fixes the order in which duplicates are summed. */
 typedef uint64_t key;
 
 static int compare_keys(const void *a, const void *b) {
@@ -127,7 +127,7 @@ static void sort_keys(key *keys, int64_t count) {
   }
 }
 
-/* Returns how many of its columns are repeats. */
+/* Returns the number of duplicate entries in the row. */
 static int64_t sort_row(int32_t *columns, int32_t *sources, int64_t count, key *keys) {
   int64_t rising = 1;
   while (rising < count && columns[rising] > columns[rising - 1]) {

@@ -9,7 +9,7 @@ typedef struct kr_pattern {
   int64_t nonzeros;
   kr_indices starts, columns;
   int64_t source_count;
-  kr_indices source_starts, sources; /* a kr_assembly's */
+  kr_indices source_starts, sources; /* as in kr_assembly */
 } kr_pattern;
 
 /* Checks all of `matrix`. The caller destroys `out`, also after a failure. */

@@ -6,7 +6,7 @@
 
 typedef struct rounding {
   kr_operator *original;
-  kr_matrix matrix; /* the original's, but for the arrays of values */
+  kr_matrix matrix; /* shares the original's arrays, except for the values */
 } rounding;
 
 enum { VALUE_ARRAYS = 4 };
@@ -34,7 +34,7 @@ static void destroy(kr_operator *op) {
   kr_operator_destroy(self->original);
 }
 
-/* Both of these are better judged before the rounding. */
+/* Symmetry and entries come from the original, whose values have not been rounded. */
 static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
   return kr_matrix_find_asymmetry(((rounding *)op->data)->original, conjugate, out);
 }

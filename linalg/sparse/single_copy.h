@@ -4,8 +4,8 @@
 
 #include "linalg/operator/operator.h"
 
-/* Makes `*rounded` if it is null, and gives it the present values and claims of `a`, which has a
-   `matrix`. It shares a's pattern, and has no adjoint. */
+/* Creates `*rounded` if it is null, and copies the current values and declared properties of `a`,
+   which must have a `matrix`. The copy shares the pattern of `a`, and has no adjoint. */
 kr_status kr_rounded_refresh(kr_operator *a, kr_operator **rounded);
 
 #endif

@@ -1,5 +1,5 @@
-/* A stored sparse matrix as an operator. Its pattern is analysed once, on the host; its values go
-   from the caller's order to their places on the device, as often as they change. */
+/* A stored sparse matrix as an operator. Its pattern is analysed once, on the host. Whenever its
+   values change, the device permutes them from the caller's order into the stored layout. */
 #include "krait/sparse.h"
 
 #include <inttypes.h>
@@ -41,7 +41,7 @@ static void destroy(kr_operator *op) {
   kr_stored_adjoint_destroy(&self->adjoint);
 }
 
-/* A thread takes a row, so a GPU's long rows go a column at a time. */
+/* SpMM gives each row to one thread, so a GPU matrix with long rows uses one SpMV per column. */
 static bool takes_block(const kr_operator *op, const kr_array *x, const kr_array *y) {
   const int64_t size = kr_dtype_size(x->dtype);
   return x->shape[1] > 1 && x->strides[1] == size && y->strides[1] == size &&
@@ -83,7 +83,7 @@ static const kr_operator_type sparse_type = {
     .list_entries = list_entries,
 };
 
-/* The host's are freed at once, so that no large array is held twice. */
+/* Uploads indices and frees the host's copy at once, so that no large array is held twice. */
 static kr_status move_indices(kr_context *context, kr_indices *host, int64_t count, void *out) {
   KR_TRY(kr_allocate_copy(context, host->at, count, sizeof(int32_t), out));
   kr_indices_destroy(host);
@@ -100,8 +100,8 @@ static kr_status create(kr_context *context, const kr_operator_info *info, kr_op
   return KR_OK;
 }
 
-/* `arena` is null for the caller's matrix. The library's own, such as multigrid's levels, are
-   charged to one, and are applied too few times to repay the grouping of their rows. */
+/* `arena` is null for a caller's matrix. Internal matrices, such as multigrid levels, are charged
+   to `arena`, and are applied too few times to repay the cost of grouping their rows. */
 static kr_status lay_out(kr_arena *arena, kr_operator *op, const kr_csr *pattern) {
   kr_matrix *a = &((sparse *)op->data)->matrix;
   const bool gathers = op->context->backend->gathers_slices;

@@ -12,7 +12,7 @@
 #include "linalg/sparse/stored_adjoint.h"
 
 enum {
-  MAX_OFFSETS = 1024, /* so that a slice's bands, at most 32 for each, can be counted in 16 bits */
+  MAX_OFFSETS = 1024, /* each adds at most 32 bands to a slice, whose width has 16 bits */
   MAX_REACH = 1 << 20 /* bounds the reflections of an offset that is longer than the grid */
 };
 
@@ -45,9 +45,9 @@ static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
   return kr_stored_adjoint_find(&((stencil_operator *)op->data)->adjoint, op, entries, out);
 }
 
-/* The entries go by way of a sparse matrix, which sorts them. */
+/* Goes through a temporary sparse operator, which sorts the entries. */
 static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
-  const double bytes_for_each = 64; /* entry, at the peak of that conversion */
+  const double bytes_for_each = 64; /* at the peak of the conversion */
   KR_SCOPED_ARENA(scratch, arena->budget);
   KR_TRY(kr_arena_charge(&scratch, bytes_for_each * (double)op->info.nonzeros));
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* The coordinate that stands for `i` on an axis, or -1 if the value there is zero. */
+/* Maps coordinate `i` into the grid by the boundary conditions; -1 beyond a Dirichlet boundary. */
 static int64_t fold(const kr_stencil *stencil, int axis, int64_t i) {
   const int64_t n = stencil->shape[axis];
   while (i < 0 || i >= n) {
@@ -48,7 +48,7 @@ static void add_lanes(bands_of_offset *found, int64_t offset, uint32_t lanes) {
 static void follow_offset(const kr_stencil *stencil, const int32_t *offset, const run *line,
                           bands_of_offset *found) {
   const int last = stencil->ndim - 1;
-  int64_t across = 0; /* how far away the neighbours' line is in the vector */
+  int64_t across = 0; /* the distance in the vector from this grid line to the neighbours' line */
   for (int axis = 0; axis < last; axis++) {
     const int64_t folded = fold(stencil, axis, line->at[axis] + offset[axis]);
     if (folded < 0) {
@@ -61,7 +61,7 @@ static void follow_offset(const kr_stencil *stencil, const int32_t *offset, cons
     const int64_t here = line->at[last] + k;
     const int64_t there = here + offset[last];
     const int64_t folded = fold(stencil, last, there);
-    /* Points whose neighbours are inside the grid go together; the others, one at a time. */
+    /* Points whose neighbours are inside the grid are added as one run, and the others singly. */
     const bool inside = there >= 0 && folded == there;
     const int64_t end = inside ? kr_min(line->count, k + stencil->shape[last] - there) : k + 1;
     if (folded >= 0) {
@@ -89,7 +89,7 @@ static int cut_into_runs(const kr_stencil *stencil, int64_t first, int64_t end,
   return count;
 }
 
-/* Offsets that a boundary sends to one point make one entry of the matrix. */
+/* Offsets that a boundary maps to the same grid point count as one entry of the matrix. */
 static int64_t count_entries(const kr_band *bands, int64_t count) {
   int64_t entries = 0;
   for (int64_t k = 0; k < count; k++) {

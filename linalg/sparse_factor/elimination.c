@@ -16,7 +16,7 @@ kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop
   return KR_ARENA_ALLOC(arena, out->room, job->fill > 0 ? job->a->rows : 0);
 }
 
-/* The value that would stand at `rank` in descending order: Hoare's selection. */
+/* The value at index `rank` in descending order, by Hoare's quickselect. It reorders `values`. */
 static double select_largest(double *values, int32_t count, int32_t rank) {
   for (int32_t low = 0, high = count - 1; low < high;) {
     const double pivot = values[rank];
@@ -41,7 +41,7 @@ static double select_largest(double *values, int32_t count, int32_t rank) {
   return values[rank];
 }
 
-/* Of those that tie for the last places, the first are kept. */
+/* Zeroes all but the `kept` largest sizes. Earlier entries win ties. */
 static void keep_largest(kr_drop_rule *drop_rule, int32_t count, int32_t kept) {
   for (int32_t k = 0; k < count; k++) {
     drop_rule->room[k] = drop_rule->sizes[k];

@@ -7,41 +7,40 @@
 typedef struct kr_elimination {
   const kr_host_csr *a; /* its columns need not be sorted */
   int32_t dense;        /* as in kr_ordering */
-  int64_t expected;     /* entries of a triangle, for which to make room at once */
+  int64_t expected;     /* entries in each triangle, for the initial allocation */
 
-  bool keeps_pattern;    /* no fill, and no pivoting */
-  double drop_tolerance; /* for entries of L |D|^1/2 and |D|^1/2 U */
-  double fill;           /* the factors have at most so many times A's entries; 0 for no limit */
+  bool keeps_pattern;               /* no fill, and no pivoting */
+  double drop_tolerance;            /* for entries of L |D|^1/2 and |D|^1/2 U */
+  double fill;                      /* the limit on nnz(factors) / nnz(A), or 0 for none */
   double most_work, null_tolerance; /* as in kr_matrix_analysis */
 
   /* For L D L^H or L D L^T: */
   bool is_hermitian;
-  bool is_absolute; /* give |D| in place of D */
-  double sign;      /* 0, or that which every pivot must have; there is then no pivoting */
+  bool is_absolute; /* return |D| in place of D */
+  double sign;      /* 0, or the sign that every pivot must have, which disables pivoting */
   double shift;     /* added to the diagonal */
 } kr_elimination;
 
-/* A = L D U in the order of the steps, with ones on the diagonals of L and U, which are not stored.
-   Their columns are not sorted. */
+/* A = L D U in pivot order. The unit diagonals of L and U are not stored, and rows are unsorted. */
 typedef struct kr_factors {
-  kr_host_csr lower; /* with no rows if it is U's adjoint or transpose */
+  kr_host_csr lower; /* has no rows if L is U's adjoint or transpose */
   kr_host_csr inverse_pivots, upper;
-  int32_t *rows, *cols; /* A's, at each step */
-  int32_t *perturbed;   /* rows of A */
+  int32_t *rows, *cols; /* the pivot's row and column in A, by step */
+  int32_t *perturbed;   /* the rows of A whose pivots were replaced */
   bool has_broken_down; /* a pivot had the wrong sign, and nothing else is valid */
   bool has_dropped;
   double work; /* in multiply-adds */
   int64_t positive, negative, zero, perturbed_count;
 } kr_factors;
 
-/* The factors lie in `arena`. Too much work gives KR_NOT_FACTORED. */
+/* The factors are allocated from `arena`. Exceeding `most_work` gives KR_NOT_FACTORED. */
 typedef kr_status kr_eliminate_fn(kr_arena *arena, const kr_elimination *job, kr_factors *out);
 kr_eliminate_fn kr_ldl_real, kr_ldl_complex, kr_lu_real, kr_lu_complex;
 
-/* What both have in common. */
+/* Shared by ildl.c and ilut.c. */
 
-/* A row of zeros has this for its largest entry, if terms of size `diagonal_magnitude` cancelled in
- * it. */
+/* A row whose entries are below this bound counts as zero. `diagonal_magnitude` is the size of the
+   terms that cancelled in the row. */
 static inline double kr_rounding_bound(const kr_elimination *job, double diagonal_magnitude) {
   const double roundings = 16;
   return kr_larger(
@@ -49,27 +48,27 @@ static inline double kr_rounding_bound(const kr_elimination *job, double diagona
       DBL_EPSILON * kr_larger(roundings, (roundings + job->a->rows) * diagonal_magnitude));
 }
 
-/* Makes all but `lower`, empty. */
+/* Allocates empty factors, except for `lower`. */
 kr_status kr_factors_start(kr_arena *arena, const kr_elimination *job, kr_factors *out);
 
-/* Decides which entries of a triangle stay. Each row may keep as many as it has in A, and its share
-   of the fill that the earlier ones have left. */
+/* Dual-threshold dropping for one triangle. Each row may keep as many entries as it has in A, plus
+   an equal share of the fill allowance, `spare`, that earlier rows have left. */
 typedef struct kr_drop_rule {
   const kr_elimination *job;
   double spare;
-  double *sizes, *room; /* n of each; the user fills in the first */
+  double *sizes, *room; /* n elements each; the caller fills in `sizes` */
 } kr_drop_rule;
 
 kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop_rule *out);
 
-/* Sets to zero those of the `count` sizes that are to be dropped, and returns whether any was not
-   zero before. The row is that of `step`, and has `own` entries in A. */
+/* Zeroes the `sizes` of the entries to drop, among the first `count`, and returns whether any
+   nonzero was dropped. The row is eliminated at `step`, and has `own` entries in A. */
 bool kr_drop_entries(kr_drop_rule *drop_rule, int32_t step, int32_t own, int32_t count);
 
-/* Refuses to go on after too much work, or once the numbers have overflowed. */
+/* Fails if `work` exceeds the job's limit, or if `largest` has reached 1e30 or is NaN. */
 kr_status kr_check_progress(const kr_elimination *job, double work, double largest);
 
-/* Replaces each column of `a` with its step. */
+/* Renumbers the columns of `a` into pivot order. */
 void kr_number_by_steps(kr_host_csr *a, const int32_t *step_of);
 
 #endif

@@ -1,9 +1,9 @@
 /* L D L^H or L D L^T in Crout's order, with 1 x 1 and 2 x 2 pivots and with dropping: Greif, He and
    Liu, ACM Trans. Math. Softw. 44 (2017). Without pivoting it is incomplete Cholesky.
 
-   Their rook pivoting can undo the ordering, and is the last resort here. First, as in a
-   multifrontal method (Duff and Reid, ibid. 9, 1983), a row with no stable pivot waits for the next
-   one that it is coupled to, which changes its diagonal or becomes its partner. */
+   Their rook pivoting can undo the fill-reducing order, so it is the last resort here. First, as in
+   a multifrontal method (Duff and Reid, ibid. 9, 1983), an unstable pivot is delayed until the next
+   row that it is coupled to, which either updates its diagonal or forms a 2 x 2 pivot with it. */
 #include <string.h>
 
 #include "kernels/base/random.h"
@@ -12,40 +12,40 @@
 
 #include "linalg/sparse_factor/ildl_rows.inc"
 
-/* No entry of L is larger than the reciprocal of this, but in the dense rows. */
+/* The pivot threshold: entries of L are at most 1 / threshold, except in the dense rows. */
 static const double threshold = 0.01;
 
-/* Each wait means forming the row again, so the shortest that is allowed grows fourfold. */
+/* Each delay means forming the row again, so the minimum delay grows fourfold each time. */
 enum { MOST_WAITS = 16 };
 
 typedef struct delayed_pivot {
-  int32_t first; /* of the rows that wait for this one, counted from 1 */
-  int32_t next;  /* likewise, of those that wait with it */
+  int32_t first; /* 1 + the first row that is delayed until this row's turn, or 0 */
+  int32_t next;  /* 1 + the next row that is delayed until the same turn, or 0 */
   int32_t until, waits;
 } delayed_pivot;
 
 typedef struct pivoting {
   ldl *f;
-  int32_t turn; /* the row whose turn it is */
+  int32_t turn; /* the current position in the given order */
   delayed_pivot *delayed_pivots;
-  int64_t room_at_end; /* for rows that would wait for the dense ones */
+  int64_t room_at_end; /* how many more pivots may be delayed until the dense rows */
 } pivoting;
 
-/* What a row has off its diagonal. */
+/* A summary of a row's off-diagonal entries. */
 typedef struct extent {
   double largest, largest_dense;
   int32_t at;      /* the column of `largest` */
-  int32_t partner; /* of its columns that are waiting, that of the largest entry; or -1 */
-  int32_t parent;  /* the next turn that concerns it, or n */
+  int32_t partner; /* the delayed column with the largest entry, or -1 */
+  int32_t parent;  /* the next turn at which a coupled row is tried, or n */
 } extent;
 
-/* The first column that counts as dense. Once their turn has come, none does. */
+/* The first column that counts as dense, or n once the elimination has reached the dense rows. */
 static int32_t first_dense(const pivoting *p) {
   const kr_elimination *job = p->f->job;
   return p->turn < job->a->rows - job->dense ? job->a->rows - job->dense : job->a->rows;
 }
 
-/* It leaves out the column `skipped`. */
+/* Ignores the column `skipped`. */
 static extent measure(const pivoting *p, const row *r, int32_t skipped) {
   const int32_t dense = first_dense(p);
   extent e = {.partner = -1, .parent = p->f->job->a->rows};
@@ -76,7 +76,7 @@ static kr_status accept(ldl *f, row *r) {
   return eliminate_one(f, r);
 }
 
-/* Without its entries, a row of zeros leaves a generalised inverse. */
+/* Perturbs the pivot. A zero row also loses its entries, which gives a generalised inverse. */
 static kr_status replace_pivot(ldl *f, row *r, double pivot, bool is_zero) {
   f->out->perturbed[f->out->perturbed_count++] = r->index;
   f->out->zero++;
@@ -115,7 +115,7 @@ static void delay_pivot(pivoting *p, int32_t index, int32_t turn) {
   p->delayed_pivots[turn].first = index + 1;
 }
 
-/* Goes from the first row to that of its largest entry, and so on, until a pivot is stable. */
+/* Rook pivoting: moves to the row of the current row's largest entry until a pivot is stable. */
 static kr_status pivot_like_a_rook(pivoting *p, extent e) {
   const double least_gain = 1.01; /* in the largest entry, for the search to go on */
   ldl *f = p->f;
@@ -136,8 +136,8 @@ static kr_status pivot_like_a_rook(pivoting *p, extent e) {
   }
 }
 
-/* For a row whose only entries of any size are dense columns'. Each dense row can partner one such,
-   and if many more waited for them, they would fill in one another. */
+/* For a row whose only significant entries are in dense columns. Only a few such pivots are
+   delayed: each dense row can partner just one, and the others would fill in among themselves. */
 static kr_status pivot_before_dense(pivoting *p, row *r, const extent *e) {
   if (p->room_at_end-- > 0) {
     delay_pivot(p, r->index, first_dense(p));
@@ -154,7 +154,7 @@ static kr_status pivot_in_place(ldl *f, row *r) {
   return f->out->has_broken_down ? KR_OK : accept(f, r);
 }
 
-/* Eliminates the row, or others in its way, or has it wait. */
+/* Eliminates the row, delays it, or eliminates other rows that rook pivoting finds. */
 static kr_status try_row(pivoting *p, int32_t index) {
   const double small_beside_dense = 1e-6;
   ldl *f = p->f;

@@ -1,29 +1,29 @@
-/* The arithmetic of ldl.c: forming a row of the Schur complement, and eliminating one or two. */
+/* The arithmetic of ildl.c: forming a row of the Schur complement, and eliminating a pivot. */
 
 enum {
-  MOST_AT_ONCE = 4, /* debts that one loop pays */
-  PROBES = 4        /* random vectors that estimate the rounding */
+  MOST_AT_ONCE = 4, /* updates that one loop applies */
+  PROBES = 4        /* random vectors that estimate the rounding error */
 };
 
-/* Says that `weight` times the row of U from `step` is to be taken from a later row. */
+/* Subtracts `weight` times row `step` of U from a later row. */
 typedef struct update {
   scalar weight;
   int32_t step;
 } update;
 
-/* What a row has to know before its turn. */
+/* What earlier steps have accumulated for a row that is not yet eliminated. */
 typedef struct pending {
   update *updates;
   int32_t count, capacity;
-  double diagonal_magnitude;   /* of the terms of its diagonal */
-  scalar error_probes[PROBES]; /* see noise_in */
+  double diagonal_magnitude;   /* the sum of |updates| to the diagonal */
+  scalar error_probes[PROBES]; /* see rounding_bound */
 } pending;
 
 typedef struct row {
   int32_t index;
   scalar diagonal;
-  int32_t *list, count, own; /* its other columns, of which `own` are A's */
-  scalar *values;            /* by column; valid where `marks` has the `stamp` */
+  int32_t *list, count, own; /* the off-diagonal columns, of which the first `own` are in A */
+  scalar *values;            /* by column; valid where `marks` equals `stamp` */
   int32_t *marks, stamp;
 } row;
 
@@ -33,17 +33,17 @@ typedef struct ldl {
   kr_factors *out;
   int32_t steps;
   int32_t *step_of;   /* by row of A; -1 until it is eliminated */
-  int32_t *live;      /* in each row of U, the entries before this are of eliminated columns */
-  int32_t *supernode; /* by step: the first of a run of rows of U that end in the same columns */
+  int32_t *live;      /* by step: earlier entries in that row of U are in eliminated columns */
+  int32_t *supernode; /* by step: the first of a run of rows of U with the same trailing columns */
   pending *pendings;
   row rows[2];
   kr_drop_rule drop_rule;
 } ldl;
 
-/* The rounding error in a row of the Schur complement. Its diagonal is v^H A v, for that column v
-   of U^-1, so an error in each earlier row comes back times |v_i|^2. Each echo is the product of v
-   with a random vector of those errors' roots, and their mean square estimates the sum. After
-   dropping, v may be huge and mean nothing. */
+/* Bounds the rounding error in a row of the Schur complement. The row's diagonal is v^H A v, where
+   v is its column of U^-1, so the error e_i of each earlier row contributes |v_i|^2 e_i. Each probe
+   is the dot product of v with random multiples of sqrt(e_i), so the probes' mean square estimates
+   that sum. After any dropping, v may be huge and meaningless, so the probes are ignored. */
 static double rounding_bound(const ldl *f, const row *r) {
   const double roundings = 16;
   const pending *p = &f->pendings[r->index];
@@ -55,7 +55,7 @@ static double rounding_bound(const ldl *f, const row *r) {
                    roundings * DBL_EPSILON * squares / PROBES);
 }
 
-/* Passes a row's echoes on through its new row of U, with its own error added. */
+/* Adds a pivot row's own error to its probes, and propagates them through its row of U. */
 static void propagate_error_probes(ldl *f, int32_t step, const pending *from) {
   const kr_host_csr *u = &f->out->upper;
   const double size = sqrt(1 + from->diagonal_magnitude);
@@ -81,7 +81,7 @@ static void enter(row *r, int32_t column, scalar value) {
   r->list[r->count++] = column;
 }
 
-/* Moves an entry to the front of the live ones, and out of them. The rest keep their order. */
+/* Moves entry k, whose column is eliminated, before the live entries, which keep their order. */
 static void retire(ldl *f, int32_t step, int32_t k) {
   const kr_host_csr *u = &f->out->upper;
   const int32_t column = u->col_idx[k];
@@ -98,7 +98,7 @@ static int32_t live_length(const ldl *f, int32_t step) {
   return f->out->upper.row_ptr[step + 1] - f->live[step];
 }
 
-/* Pays `count` debts to rows of U whose live columns are the same. */
+/* Applies `count` pending updates from rows of one supernode with the same live columns. */
 static inline __attribute__((always_inline)) void apply_update(ldl *f, const update *updates,
                                                                int count, row *r) {
   const int32_t *columns = f->out->upper.col_idx + f->live[updates->step];
@@ -141,8 +141,7 @@ static void skip_eliminated(ldl *f, int32_t step) {
   }
 }
 
-/* Of two rows of one supernode, that with more live columns has all the other's. So as many means
-   the same. */
+/* Within a supernode the sets of live columns are nested, so equal lengths mean equal columns. */
 static void apply_pending_updates(ldl *f, const pending *p, row *r) {
   for (const update *first = p->updates, *end = first + p->count; first < end;) {
     skip_eliminated(f, first->step);
@@ -167,7 +166,7 @@ static void apply_pending_updates(ldl *f, const pending *p, row *r) {
   }
 }
 
-/* It changes nothing that matters, so a row can be formed on trial. */
+/* Forms a row of the Schur complement without eliminating it, so that a pivot can be tested. */
 static void form_row(ldl *f, int32_t index, row *r) {
   const kr_host_csr *a = f->job->a;
   r->index = index;
@@ -196,7 +195,7 @@ static kr_status queue_update(ldl *f, int32_t column, update d) {
   return KR_OK;
 }
 
-/* Whether the new row of U has the columns of the one before, but for its own. */
+/* Whether the new row of U has the previous row's columns, apart from its own pivot's column. */
 static bool continues_supernode(const ldl *f, int32_t step, int32_t index) {
   const kr_host_csr *u = &f->out->upper;
   if (step == 0) {
@@ -210,10 +209,10 @@ static bool continues_supernode(const ldl *f, int32_t step, int32_t index) {
              0;
 }
 
-/* Supernodes need their columns in one order. They pay only for long rows, without dropping. */
+/* Supernodes need sorted columns. Sorting pays only for long rows, and without dropping. */
 static void sort_for_supernodes(const ldl *f, row *r) {
   const int32_t shortest = 12;
-  const int32_t sparsest = 8; /* columns for each entry, up to which reading the marks is quicker */
+  const int32_t sparsest = 8; /* up to this span per entry, scanning the marks beats sorting */
   if (r->count < shortest || f->job->drop_tolerance > 0 || f->job->keeps_pattern) {
     return;
   }
@@ -233,8 +232,8 @@ static void sort_for_supernodes(const ldl *f, row *r) {
   }
 }
 
-/* Takes the next step for `r`. Its row of U is factors[0] times rows[0] and factors[1] times
-   rows[1], over the columns of the first that the sieve has kept. */
+/* Eliminates `r`. Its row of U is factors[0] rows[0] + factors[1] rows[1], over the columns of
+   rows[0] that the drop rule has kept. */
 static kr_status take_step(ldl *f, const row *r, const row *const rows[2],
                            const scalar factors[2]) {
   kr_host_csr *u = &f->out->upper;
@@ -267,7 +266,7 @@ static kr_status take_step(ldl *f, const row *r, const row *const rows[2],
   return KR_OK;
 }
 
-/* Stores a block of D^-1, by rows, for the steps that come next. */
+/* Stores the next diagonal block of D^-1, which is given in row-major order. */
 static void store_inverse(ldl *f, int32_t size, const scalar *block) {
   kr_host_csr *d = &f->out->inverse_pivots;
   int32_t next = d->row_ptr[f->steps];
@@ -297,7 +296,7 @@ static kr_status eliminate_one(ldl *f, row *r) {
   return take_step(f, r, (const row *[]){r, NULL}, (const scalar[]){inverse, 0});
 }
 
-/* The pivot [a, b; c, d] of two rows. */
+/* A 2 x 2 pivot [a, b; c, d]. */
 typedef struct block {
   scalar a, b, c, d, determinant;
 } block;
@@ -342,7 +341,7 @@ static kr_status eliminate_two(ldl *f, row *first, const row *second) {
   const int32_t own = (first->own + second->own) / 2;
   f->out->has_dropped |= kr_drop_entries(&f->drop_rule, f->steps, own, first->count);
   kr_drop_entries(&f->drop_rule, f->steps + 1, own,
-                  first->count); /* the second row takes its fill too */
+                  first->count); /* charges the second row's fill */
 
   count_sign(f->out, creal(p.determinant) < 0 ? 1 : creal(p.a));
   count_sign(f->out, creal(p.determinant) < 0 ? -1 : creal(p.a));

@@ -5,9 +5,9 @@
 #include "linalg/ordering/heap.h"
 #include "linalg/sparse_factor/elimination.h"
 
-/* The ordering's pivot stays if it is at least this part of its row's largest entry. */
+/* The planned pivot is kept if it is at least this fraction of its row's largest entry. */
 static const double threshold = 0.01;
-static const double substitute = 0.1; /* and another must be this part */
+static const double substitute = 0.1; /* the fraction that a replacement pivot must reach */
 
 enum { LOWER, UPPER };
 
@@ -15,8 +15,8 @@ typedef struct lu {
   const kr_elimination *job;
   kr_arena *arena;
   kr_factors *out;
-  int32_t *step_of;           /* by column; -1 until it has been a pivot's */
-  int32_t *planned, *planner; /* each row's column, and each column's row */
+  int32_t *step_of;           /* by column; -1 until it is eliminated */
+  int32_t *planned, *planner; /* each row's planned pivot column, and the inverse map */
   bool *is_waiting;
   int32_t steps;
   double *units; /* |d|^-1/2 */
@@ -25,9 +25,9 @@ typedef struct lu {
   /* The row being formed. */
   scalar *values;
   int32_t *marks, stamp;
-  kr_heap earlier;                      /* its columns that have been pivots, by step */
-  int32_t *lists[2], counts[2], own[2]; /* its columns in each triangle; `own` are A's */
-  double diagonal_magnitude; /* the largest multiple of a row of U that was taken from it */
+  kr_heap earlier;                      /* its eliminated columns, keyed by step */
+  int32_t *lists[2], counts[2], own[2]; /* its columns in each triangle, `own` of them in A */
+  double diagonal_magnitude;            /* the largest multiple of a row of U subtracted from it */
 } lu;
 
 static void enter(lu *f, int32_t column) {
@@ -89,7 +89,7 @@ static void form_row(lu *f, int32_t row) {
   }
 }
 
-/* Of the columns with an entry of at least `bar`, the one that the ordering wants first. */
+/* The earliest of `column` and the columns whose entry has a magnitude of at least `bar`. */
 static int32_t soonest_column(const lu *f, int32_t column, double bar) {
   for (int32_t k = 0; k < f->counts[UPPER]; k++) {
     const int32_t other = f->lists[UPPER][k];
@@ -98,7 +98,7 @@ static int32_t soonest_column(const lu *f, int32_t column, double bar) {
   return column;
 }
 
-/* Taking a dense column early would fill in all that follows, so it is the last resort. */
+/* Pivoting early on a dense column would fill in all later rows, so that is the last resort. */
 static int32_t choose_column(const lu *f, int32_t row, double *largest) {
   const int32_t planned = f->planned[row];
   const int32_t first_dense = f->job->a->rows - f->job->dense;
@@ -120,7 +120,7 @@ static int32_t choose_column(const lu *f, int32_t row, double *largest) {
              : soonest_column(f, columns[needs_dense], substitute * sizes[needs_dense]);
 }
 
-/* The row that had planned on the column gets this one's in exchange. */
+/* Records the pivot. The row that had planned to use `column` gets the planned column of `row`. */
 static void take_column(lu *f, int32_t row, int32_t column) {
   f->planned[f->planner[column]] = f->planned[row];
   f->planner[f->planned[row]] = f->planner[column];
@@ -129,7 +129,7 @@ static void take_column(lu *f, int32_t row, int32_t column) {
   f->out->cols[f->steps] = column;
 }
 
-/* A row of zeros gets a pivot of 1, and no entries in U. */
+/* Perturbs a tiny pivot. A zero row gets a pivot of 1, and no entries in U. */
 static scalar settle_pivot(lu *f, int32_t row, int32_t column, double largest) {
   kr_factors *out = f->out;
   const bool is_null = largest <= kr_rounding_bound(f->job, f->diagonal_magnitude);
@@ -177,7 +177,7 @@ static kr_status take_step(lu *f, int32_t row, int32_t column, double largest) {
   return KR_OK;
 }
 
-/* A row that depends on the earlier ones can wait, lest it take a column that another needs. */
+/* A linearly dependent row is delayed to the end, so as not to take a column that another needs. */
 static kr_status eliminate_row(lu *f, int32_t row, bool may_wait) {
   form_row(f, row);
   double largest = 0;

@@ -7,7 +7,7 @@
 #include "linalg/ufuncs/shortcut.h"
 #include "linalg/ufuncs/syntax.h"
 
-/* What the names in an expression stand for: values that a graph has, or arrays. */
+/* What the names in an expression stand for: either values in a graph, or arrays. */
 typedef struct bindings {
   const kr_value *values;                  /* by operand */
   const kr_array *arrays[KR_MAX_OPERANDS]; /* by reference */
@@ -92,7 +92,7 @@ static kr_status run_stages(const kr_syntax *syntax, bindings *bound, kr_target 
   return run_stage(syntax, &syntax->stages[last], bound, target);
 }
 
-/* For an expression that is one function of operands. */
+/* Tries the fast path, for an expression that is a single function applied to operands. */
 static bool take_shortcut(const kr_syntax *syntax, const bindings *bound, const kr_array *out) {
   const int count = syntax->node_count - 1;
   const kr_node *last = &syntax->nodes[count];

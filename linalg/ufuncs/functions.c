@@ -47,7 +47,7 @@ static const struct {
 };
 
 bool kr_find_function(const char *name, size_t length, kr_op *out) {
-  /* kr_eval parses at every call, so the search skips from one name of that length to the next. */
+  /* kr_eval parses on every call, so the search compares only names of the right length. */
 #define LENGTH(name, ...) sizeof #name - 1,
   static const char lengths[] = {KR_FUNCTIONS(LENGTH) LENGTH(float_power, ) 0};
   const int wanted = length > 0 && length < CHAR_MAX ? (int)length : CHAR_MAX;
@@ -102,7 +102,7 @@ kr_dtype kr_direct_result(kr_op op, kr_dtype dtype) {
   return is_direct ? result_dtype(op, dtype) : 0;
 }
 
-/* The least dtype of the function's to which all the arguments cast safely, or 0. */
+/* The smallest dtype that `op` supports and to which all the arguments cast safely, or 0. */
 static kr_dtype choose_dtype(kr_op op, int count, const kr_value *arguments) {
   const kr_dtype_set common = kr_common_dtypes(count, arguments);
   const kr_dtype_set offered = functions[op].dtypes;
@@ -151,8 +151,7 @@ static kr_value convert(kr_graph *graph, const kr_value *argument, kr_dtype dtyp
                        dtype == KR_F16 ? KR_F32 : dtype);
 }
 
-/* Small whole powers are products, which are several times faster and lose a few last bits at
-   most. */
+/* Powers 1 to 8 become products, which are several times faster and lose at most a few ulps. */
 static kr_value emit_power(kr_graph *graph, kr_dtype given, const kr_value *arguments) {
   enum { MOST_FACTORS = 8 };
   const kr_value base = convert(graph, &arguments[0], given);
@@ -180,7 +179,7 @@ static kr_value emit_power(kr_graph *graph, kr_dtype given, const kr_value *argu
 
 static kr_value emit_plainly(kr_graph *graph, kr_op op, kr_dtype dtype, const kr_value *arguments) {
   if (dtype == KR_BOOL && op >= KR_OP_logical_and && op <= KR_OP_logical_not) {
-    /* For booleans the bitwise function is the same, and only it has a running loop. */
+    /* For booleans the bitwise function is equivalent, and only it has a running (scan) loop. */
     _Static_assert(KR_OP_invert - KR_OP_bitwise_and == KR_OP_logical_not - KR_OP_logical_and,
                    "the two groups are in step");
     op += KR_OP_bitwise_and - KR_OP_logical_and;
@@ -201,8 +200,7 @@ static kr_value emit_function(kr_graph *graph, kr_op op, kr_dtype dtype,
   return dtype == KR_F16 ? kr_graph_cast(graph, result, result_dtype(op, dtype)) : result;
 }
 
-/* Integers compare exactly, also where no dtype holds both: a negative one is below any
-   unsigned. */
+/* Compares exactly even if no dtype holds both: a negative int64 is less than any uint64. */
 static kr_value compare_integers(kr_graph *graph, kr_op op, const kr_value *arguments) {
   kr_value wide[2];
   for (int a = 0; a < 2; a++) {
@@ -245,7 +243,7 @@ kr_value kr_graph_apply(kr_graph *graph, kr_op op, const kr_value *arguments) {
   if (functions[op].form == KR_COMPARISON && needs_wider_comparison(dtype, arguments)) {
     return compare_integers(graph, op, arguments);
   }
-  if (op == KR_OP_clip) { /* a bound beyond the dtype's own binds nothing */
+  if (op == KR_OP_clip) { /* a bound outside the dtype's range has no effect */
     const kr_value within[] = {arguments[0], kr_saturate_literal(&arguments[1], dtype, false),
                                kr_saturate_literal(&arguments[2], dtype, true)};
     return emit_function(graph, op, dtype, within);

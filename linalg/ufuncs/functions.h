@@ -4,10 +4,10 @@
 
 #include "linalg/ufuncs/graph.h"
 
-/* NumPy's float_power is no function of the back ends, but `power` in double precision. */
+/* The back ends have no float_power; it is `power` in double precision. */
 #define KR_OP_float_power KR_FUNCTION_COUNT
 
-/* Finds a function by any of NumPy's names for it, which has `length` bytes. */
+/* Finds a function by any of its NumPy names. `name` has `length` bytes. */
 bool kr_find_function(const char *name, size_t length, kr_op *out);
 
 int kr_arity(kr_op op);

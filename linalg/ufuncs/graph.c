@@ -135,7 +135,7 @@ static kr_complex number_of(const kr_value *value) {
   }
 }
 
-/* A literal is converted here, once, unless it is a fraction that must become an integer. */
+/* Converts a literal at build time. A real that must become an integer is left to a cast. */
 static kr_value emit_literal(kr_graph *graph, const kr_value *value, kr_dtype dtype) {
   const kr_complex number = number_of(value);
   const uint64_t whole = value->literal.natural;

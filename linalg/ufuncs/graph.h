@@ -1,7 +1,7 @@
 /* Building a program from arrays, numbers and functions, with NumPy's promotion.
 
-   After a mistake a graph keeps its status and ignores further calls, so that they can be nested
-   like the expression that they build. Running the graph (run.h) reports it. */
+   After an error a graph keeps that status and ignores further calls, so calls can be nested like
+   the expression that they build. Running the graph (run.h) returns the status. */
 #ifndef KRAIT_LINALG_UFUNCS_GRAPH_H
 #define KRAIT_LINALG_UFUNCS_GRAPH_H
 
@@ -19,12 +19,12 @@ typedef struct kr_value {
 typedef struct kr_operand {
   const kr_array *array; /* checked; it outlives the graph */
   const char *name;      /* null to leave it out of messages */
-  bool is_read;          /* by the device; a scalar from the host is a constant */
+  bool is_read;          /* from memory; false for a host scalar, which becomes a constant */
 } kr_operand;
 
 typedef struct kr_graph {
   kr_status status;
-  int count; /* of operands, of which KR_OUTPUT is left for the output */
+  int count; /* of operands, including the slot KR_OUTPUT */
   kr_operand operands[KR_MAX_ARRAYS];
   kr_program program;
 } kr_graph;
@@ -50,13 +50,13 @@ kr_value kr_graph_position(kr_graph *graph, const kr_array *layout);
 /* The layout whose positions count the elements of a shape in C order. */
 kr_array kr_counting_layout(int ndim, const int64_t *shape);
 
-/* What lies `bytes` from each element of the array. */
+/* Loads the element at a byte offset of `bytes` from each element of the array. */
 kr_value kr_graph_gather(kr_graph *graph, const kr_array *array, const char *name, kr_value bytes);
 
 /* The result is an instruction, also for a literal. */
 kr_value kr_graph_cast(kr_graph *graph, kr_value value, kr_dtype dtype);
 
-/* Adds an instruction as it stands, unless the program has it already. */
+/* Adds an instruction with no promotion, or reuses an identical earlier instruction. */
 kr_value kr_graph_emit(kr_graph *graph, kr_op op, kr_dtype dtype, int count,
                        const kr_value *arguments);
 

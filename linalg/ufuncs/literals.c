@@ -92,7 +92,7 @@ kr_value kr_saturate_literal(const kr_value *value, kr_dtype dtype, bool from_ab
   return kr_whole(from_above ? end - 1 : -end * kr_is_signed(dtype));
 }
 
-/* A power that is a fraction, or too large, is a real. */
+/* The result is a real literal if the exponent is negative or the power is 2^126 or more. */
 static kr_value whole_power(__int128 base, __int128 exponent) {
   const double real = pow((double)base, (double)exponent);
   if (exponent < 0 || !is_exact(real)) {
@@ -111,8 +111,7 @@ static kr_value whole_product(__int128 a, __int128 b) {
   return is_exact(real) ? kr_whole(a * b) : kr_real(real);
 }
 
-/* Python's operators on its integers, which never wrap. Gives KR_NO_VALUE for any other
-   function. */
+/* Python's integer operators, which never wrap. Returns KR_NO_VALUE for any other function. */
 static kr_value fold_integers(kr_op op, __int128 a, __int128 b) {
   const __int128 rest = b != 0 ? (a % b + b) % b : 0;
   switch (op) {

@@ -17,20 +17,19 @@ static inline bool kr_are_literals(int count, const kr_value *values) {
   return true;
 }
 
-/* The dtypes to which all the values cast safely. A literal can raise the kind, but not the
-   size. */
+/* The dtypes to which all the values cast safely. A literal affects the kind but not the size. */
 kr_dtype_set kr_common_dtypes(int count, const kr_value *values);
 
 /* False only for an integer literal that is outside the range of an integer dtype. */
 bool kr_literal_fits(const kr_value *value, kr_dtype dtype);
 
-/* Fails the graph if it does not. */
+/* Fails the graph unless kr_literal_fits. */
 void kr_check_literal_fits(kr_graph *graph, const kr_value *value, kr_dtype dtype);
 
-/* The dtype's lowest or highest number in place of an integer literal beyond it on that side. */
+/* Clamps an integer literal to the dtype's maximum if `from_above`, or else to its minimum. */
 kr_value kr_saturate_literal(const kr_value *value, kr_dtype dtype, bool from_above);
 
-/* The number of an integer or real literal, and a NaN for any other value. */
+/* The value of an integer or real literal; NaN for anything else. */
 double kr_real_literal(const kr_value *value);
 
 /* A function of literals, as a literal. */

@@ -37,7 +37,7 @@ typedef struct infix {
   precedence precedence;
 } infix;
 
-/* A token comes before any that it starts with. */
+/* Each token precedes its own prefixes, so that the longest match wins. */
 static const infix infixes[] = {
     {"+", KR_OP_add, SUM},
     {"-", KR_OP_subtract, SUM},
@@ -112,7 +112,7 @@ static void close_stage(parser *p, int first, kr_stage *stage) {
   p->pending_count = first;
 }
 
-/* 16 for what is no hexadecimal digit. */
+/* Returns 16 if `c` is not a hexadecimal digit. */
 static int value_of_digit(char c) {
   const int letter = (c | 0x20) - 'a';
   return kr_is_digit(c) ? c - '0' : (letter >= 0 && letter < 6 ? 10 + letter : 16);
@@ -144,7 +144,7 @@ static kr_status parse_number(parser *p) {
   return emit(p, node);
 }
 
-/* The name is read. References with the same text are one. */
+/* Called after the operand's name. References with the same text share one entry. */
 static kr_status parse_reference(parser *p, const char *start, size_t length, int operand) {
   const char *subscript = NULL;
   if (kr_accept(&p->in, "[")) {
@@ -231,7 +231,7 @@ static int accept_keyword(parser *p, const kr_stage *stage) {
   return kr_accept(&p->in, "where") ? WHERE : 0;
 }
 
-/* `given` has the options so far. A first one with no name is the axis. */
+/* `given` is the set of options read so far. An unnamed first option is the axis. */
 static kr_status parse_option(parser *p, kr_stage *stage, int *given) {
   const char *start = p->in.at;
   const bool is_bare = !*given && (kr_name_length(start) == 0 || strncmp(start, "None", 4) == 0);
@@ -289,7 +289,7 @@ static kr_status parse_arguments(parser *p, const char *name, size_t length, int
   return KR_OK;
 }
 
-/* The name and its parenthesis are read. */
+/* Called after the function's name and opening parenthesis. */
 static kr_status parse_call(parser *p, const char *name, size_t length) {
   for (size_t k = 0; k < COUNT(reductions); k++) {
     if (kr_is_word(name, length, reductions[k].name)) {

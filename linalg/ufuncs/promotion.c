@@ -25,7 +25,7 @@ kr_dtype_set kr_safe_casts(kr_dtype dtype) {
   return casts[dtype];
 }
 
-/* The enum is in that order, except that an unsigned type comes before any wider signed one. */
+/* NumPy's order is kr_dtype's, except that an unsigned type precedes the wider signed types. */
 kr_dtype kr_least_of(kr_dtype_set set) {
   const kr_dtype least = set ? (kr_dtype)__builtin_ctz(set) : 0;
   if (kr_is_signed(least) && least != KR_I8 && (set & KR_SET_OF(least - KR_I16 + KR_U8))) {

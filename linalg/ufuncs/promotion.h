@@ -10,7 +10,7 @@ typedef uint32_t kr_dtype_set;
 #define KR_SET_OF(dtype) ((kr_dtype_set)1 << (dtype))
 #define KR_SET_FROM(first, last) (2 * KR_SET_OF(last) - KR_SET_OF(first))
 
-/* Those to which NumPy casts `dtype` safely. */
+/* The dtypes to which NumPy casts `dtype` safely. */
 kr_dtype_set kr_safe_casts(kr_dtype dtype);
 
 /* The first of a set in NumPy's order, which is by kind and then by size; 0 if the set is empty. */

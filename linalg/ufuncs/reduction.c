@@ -50,7 +50,7 @@ kr_status kr_plan_over(kr_graph *graph, const kr_over *over, kr_plan *plan, int6
   return KR_OK;
 }
 
-/* The dtype that the reducer takes the values in, and that of its result. */
+/* Returns the dtype of the reducer's input, and sets `*result` to that of its output. */
 static kr_dtype choose_dtypes(kr_reducer reducer, kr_dtype dtype, kr_dtype *result) {
   *result = dtype;
   switch (reducer) {

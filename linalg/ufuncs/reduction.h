@@ -5,7 +5,7 @@
 #include "krait/reduce.h"
 #include "linalg/ufuncs/run.h"
 
-/* `mask` is KR_NO_VALUE for none. The mask in `over` is not looked at. */
+/* `mask` is KR_NO_VALUE for none. `over->mask` is ignored. */
 typedef struct kr_terms {
   kr_value value, mask;
   const kr_over *over; /* or null */
@@ -15,7 +15,7 @@ typedef struct kr_terms {
 kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *graph,
                          kr_terms *out);
 
-/* Gives a plan its axes and keepdims, and counts the steps of one lane. */
+/* Sets the plan's axes and keepdims, and `*steps` to the number of terms in each result. */
 kr_status kr_plan_over(kr_graph *graph, const kr_over *over, kr_plan *plan, int64_t *steps);
 
 /* Reduces with one of the back ends' reducers. */
@@ -30,12 +30,10 @@ static inline kr_dtype kr_total_dtype(kr_dtype dtype) {
   return kr_is_inexact(dtype) ? dtype : kr_widest_of_kind(dtype);
 }
 
-/* Integers whose sum or product goes into a real output are totalled as reals, so that they do not
-   wrap. */
+/* Casts integers to float64 if their sum or product has a real output, so that they cannot wrap. */
 kr_value kr_terms_of_total(kr_graph *graph, kr_value value, const kr_target *target);
 
-/* The number, in C order, of the first element where a condition holds, or -1. It waits for a
-   GPU. */
+/* The C-order index of the first element where `condition` holds, or -1. It synchronises a GPU. */
 kr_status kr_graph_find_first(kr_graph *graph, kr_value condition, int64_t *position);
 
 #endif

@@ -3,10 +3,10 @@
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/walks.h"
 
-/* A pass with fewer elements, or fewer steps, is not shared out by its steps. */
+/* With fewer elements or steps, a reduction or scan is not parallelised over its steps. */
 enum { SCRATCH_WORK = 1 << 14, SCRATCH_STEPS = 128 };
 
-/* Among CPU contexts, one that the caller made has a setting of threads and a pool to offer. */
+/* A caller's CPU context is preferred to the null context, for its thread count and memory pool. */
 static kr_status meet(kr_operand_context *common_context, kr_context *context, const char *name) {
   if (context == common_context->context) {
     return KR_OK;

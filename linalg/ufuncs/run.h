@@ -1,4 +1,4 @@
-/* Running a graph as one pass over its operands. */
+/* Running a graph as one array kernel. */
 #ifndef KRAIT_LINALG_UFUNCS_RUN_H
 #define KRAIT_LINALG_UFUNCS_RUN_H
 
@@ -13,9 +13,9 @@ typedef uint32_t kr_axis_set;
 typedef struct kr_plan {
   kr_sink sink;
   kr_dtype dtype;   /* of the result */
-  kr_axis_set axes; /* of the steps, in the shape to which the operands broadcast */
-  bool keepdims;    /* a reduction's or a fold's result keeps them */
-  bool flattens;    /* a scan of every axis has a result with one */
+  kr_axis_set axes; /* to reduce or scan, in the operands' broadcast shape */
+  bool keepdims;    /* a reduction or fold keeps those axes, with length 1 */
+  bool flattens;    /* a scan over all axes has a 1-D result */
   const int64_t *sorted_indices, *sorted_steps; /* as in kr_array_kernel */
 } kr_plan;
 
@@ -30,23 +30,23 @@ static inline kr_plan kr_plan_for(kr_sink_kind kind, kr_value value) {
                    .dtype = value.dtype};
 }
 
-/* A plan with an offset stores into a given target of any shape and of the value's dtype, which
-   must overlap no operand. Nor may any target overlap what a gather reaches. */
+/* A plan with an offset stores into an existing target of any shape, which must have the value's
+   dtype and overlap no operand. No target may overlap the memory that a gather reads. */
 kr_status kr_graph_run(kr_graph *graph, const kr_plan *plan, kr_target *target);
 
-/* Maps. The operands broadcast to a given target. */
+/* Stores `value` elementwise. The operands broadcast to an existing target's shape. */
 kr_status kr_graph_store(kr_graph *graph, kr_value value, kr_target *target);
 
-/* The same, with any cast, into an array that is known to be sound. */
+/* The same, allowing any cast, into an array that has been checked. */
 kr_status kr_graph_store_in(kr_graph *graph, kr_value value, const kr_array *out);
 
-/* Where work on some arrays runs. A zeroed one has met none. */
+/* The context on which a call's operands reside. It is zeroed before the first is added. */
 typedef struct kr_operand_context {
   kr_context *context; /* resolved */
-  const char *name;    /* of the array that chose it */
+  const char *name;    /* of the array that determined the context */
 } kr_operand_context;
 
-/* Adds an array, unless it is a scalar on the host, and refuses one that is elsewhere. */
+/* Adds an array, and refuses one on another device or stream. Host scalars are ignored. */
 kr_status kr_operand_context_add(kr_operand_context *common_context, const kr_array *array,
                                  const char *name);
 

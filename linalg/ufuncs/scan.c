@@ -4,8 +4,8 @@
 #include "linalg/ufuncs/reduction.h"
 #include "linalg/ufuncs/ufunc.h"
 
-/* The built-in functions whose results do not depend on order or grouping. Those with no reducer
-   are folded, and have an identity. */
+/* The associative and commutative built-in functions. Those with no reducer are folded, and need an
+   `identity` for masks and empty axes. */
 typedef struct monoid {
   kr_op op;
   kr_reducer reducer;
@@ -43,7 +43,7 @@ static const monoid *monoid_of(const kr_ufunc *f) {
   return NULL;
 }
 
-/* The dtype of f(x, x). What it adds to the graph is taken back. */
+/* The dtype of f(x, x). The trial's instructions are removed from the graph again. */
 static kr_dtype try_ufunc(kr_graph *graph, const kr_ufunc *f, kr_value x) {
   kr_program *program = &graph->program;
   const int length = program->length;
@@ -55,7 +55,7 @@ static kr_dtype try_ufunc(kr_graph *graph, const kr_ufunc *f, kr_value x) {
   return dtype;
 }
 
-/* A built-in function takes its values in the dtype of its results, as in NumPy. */
+/* As in NumPy, a built-in function reduces its input in the dtype of its result. */
 static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value,
                        const kr_target *target) {
   value = kr_graph_cast(graph, value, value.dtype);
@@ -73,8 +73,8 @@ static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value,
   return kr_graph_cast(graph, value, dtype);
 }
 
-/* `value` has settled. A caller's function gets each element in its own dtype, and the carry in one
-   that holds both an element and a result. */
+/* `value` comes from cast_for_ufunc. A caller's function gets each element in its original dtype,
+   and the carry in a dtype that holds both an element and a result. */
 static kr_plan plan_scan(kr_graph *graph, kr_sink_kind kind, const kr_ufunc *f, kr_value value) {
   const monoid *m = monoid_of(f);
   const kr_dtype given = value.dtype;
@@ -127,7 +127,7 @@ kr_status kr_graph_accumulate(kr_graph *graph, kr_reduction reduction, kr_value 
   }
 }
 
-/* A sum of nothing makes a result of the right shape, to be filled with the identity. */
+/* Runs an empty sum to get a result of the right shape, and fills that with the identity. */
 static kr_status fold_nothing(kr_graph *graph, kr_plan plan, double identity, kr_target *target) {
   graph->program.length = plan.sink.carry;
   plan.sink = kr_plan_for(KR_REDUCE, (kr_value){.instruction = plan.sink.value}).sink;
@@ -148,7 +148,7 @@ static kr_status fold(kr_graph *graph, const kr_ufunc *f, const kr_terms *terms,
     value = KR_APPLY(graph, where, terms->mask, value,
                      kr_graph_cast(graph, kr_real(m->identity), value.dtype));
   }
-  if (m && m->identity == 0) { /* as gcd(0, x) and hypot(0, x) are, for a single term */
+  if (m && m->identity == 0) { /* a single term must give gcd(0, x) = hypot(0, x) = |x| */
     value = KR_APPLY(graph, absolute, value);
   }
   kr_plan plan = plan_scan(graph, KR_FOLD, f, value);

@@ -4,7 +4,7 @@
 
 enum { MOST_ELEMENTS = 4096 };
 
-/* Whether it has the output's shape, and is contiguous and on the host. */
+/* Whether `array` has the shape of `out`, and is contiguous and on the host. */
 static bool is_alike(const kr_array *array, const kr_array *out) {
   bool alike =
       array->ndim == out->ndim && (!array->context || array->context->backend->host_memory);

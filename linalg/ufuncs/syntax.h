@@ -1,5 +1,5 @@
-/* An expression, parsed. It has numbers and the indices of tables, so none of its text reaches a
-   compiler. */
+/* A parsed expression. It consists of numbers and table indices, so no caller's text is
+   compiled. */
 #ifndef KRAIT_LINALG_UFUNCS_SYNTAX_H
 #define KRAIT_LINALG_UFUNCS_SYNTAX_H
 
@@ -31,11 +31,11 @@ typedef struct kr_node {
 /* An operand, or a view of one. */
 typedef struct kr_reference {
   int operand;
-  int label;     /* where its text is in `labels` */
-  int subscript; /* where the text within its brackets is; or KR_NONE */
+  int label;     /* the offset of its text in `labels` */
+  int subscript; /* the offset of the text within its brackets, or KR_NONE */
 } kr_reference;
 
-/* One pass. The last stage is the whole expression. */
+/* One array kernel. The last stage is the whole expression. */
 typedef struct kr_stage {
   int begin, end;         /* its nodes, which leave the value, and then any mask, on the stack */
   kr_reduction reduction; /* 0 for none */

@@ -19,7 +19,7 @@ kr_status kr_target_new(kr_array *out, kr_buffer **owner, kr_target *target) {
 
 kr_status kr_target_allocate(kr_target *target, kr_context *context, kr_dtype dtype, int ndim,
                              const int64_t *shape, kr_order order) {
-  /* The null context is known by null in what callers see. */
+  /* Callers see the default context as null. */
   context = context == kr_context_resolve(NULL) ? NULL : context;
   KR_TRY(target->owner
              ? kr_array_allocate(context, dtype, ndim, shape, order, &target->made, target->owner)

@@ -164,7 +164,7 @@ static kr_status outer(const kr_ufunc *ufunc, const kr_array *a, const kr_array 
   KR_TRY(kr_array_check(a, "a"));
   KR_TRY(kr_array_check(b, "b"));
   kr_array operands[] = {*a, *b};
-  if (a->ndim > 0) { /* a scalar stays one */
+  if (a->ndim > 0) { /* a scalar must stay 0-D */
     KR_TRY(kr_insert_axes(&operands[0], a->ndim, b->ndim, NULL));
   }
   return call(ufunc, 2, operands, target);

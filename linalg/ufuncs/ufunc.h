@@ -1,4 +1,4 @@
-/* The inside of a ufunc. */
+/* The definition of kr_ufunc. */
 #ifndef KRAIT_LINALG_UFUNCS_UFUNC_H
 #define KRAIT_LINALG_UFUNCS_UFUNC_H
 

@@ -2,7 +2,7 @@
 
 typedef struct axis {
   int64_t extent;
-  double distance; /* that a step on it goes through memory, in all the arrays together */
+  double distance; /* the sum of |stride| over all the arrays */
   int64_t strides[KR_MAX_ARRAYS];
 } axis;
 

@@ -93,7 +93,7 @@ DEVICE_TEST(einsum, so_do_more_operands_than_every_order_can_be_tried_for) {
   }
 }
 
-/* Each has a step that on a GPU is beyond the plain kernel. */
+/* Each case has a step that a GPU does not give to its plain contraction kernel. */
 DEVICE_TEST(einsum, large_contractions_in_any_layout_are_right) {
   static const struct {
     const char *subscripts;

@@ -63,7 +63,7 @@ KERNEL_TEST(gemm, every_width_of_tile_is_right) {
   }
 }
 
-/* On a GPU these are beyond the plain kernel. */
+/* A GPU does not give these products to its plain contraction kernel. */
 DEVICE_TEST(gemm, sizes_that_fill_no_block_evenly_are_right) {
   const int64_t sizes[][4] = {
       {70001, 2, 2, 2}, {20011, 3, 3, 3}, {1031, 8, 8, 8},  {251, 13, 11, 17}, {3, 67, 59, 53},

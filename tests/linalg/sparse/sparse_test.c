@@ -210,7 +210,7 @@ DEVICE_TEST(sparse, every_form_of_input_gives_the_same_matrix_and_takes_new_valu
   }
 }
 
-/* Sorted rows are taken as they are, so each way of being nearly sorted must be noticed. */
+/* Sorted input skips the sort, so every kind of nearly sorted input must be detected. */
 DEVICE_TEST(sparse, short_rows_in_any_order_give_the_same_matrix_and_are_not_written_to) {
   enum { N = 5 };
   for (int trial = 0; trial < 300; trial++) {

@@ -1,6 +1,6 @@
 #include "tests/support/solving.h"
 
-/* The point that stands for `i`, found by walking there; or -1. */
+/* The grid point to which the boundaries map `i`, found one step at a time; or -1. */
 static int64_t beyond(int64_t i, int64_t n, const kr_boundary ends[2]) {
   while (i < 0 || i >= n) {
     switch (ends[i >= n]) {

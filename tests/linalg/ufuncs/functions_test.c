@@ -166,7 +166,7 @@ KERNEL_TEST(functions, arithmetic_has_the_same_bits_in_any_place_on_any_device) 
   }
 }
 
-/* A GPU takes 16 of them in one load, and its compiler has got their signs wrong. */
+/* A GPU reads 16 bytes in one load, from which its compiler can lose their signs. */
 DEVICE_TEST(functions, contiguous_bytes_keep_their_signs_through_a_chain) {
   enum { N = 1024 };
   const wide *x = random_elements(KR_I8, N, true);

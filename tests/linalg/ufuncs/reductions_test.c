@@ -6,7 +6,7 @@
 #define REDUCE(reduction, array, over) \
   MADE(kr_reduce_new(reduction, (kr_array[]){array}, over, RESULT))
 
-/* What is known of one lane, in the plainest way. */
+/* Reference results for one lane, from a plain loop. */
 typedef struct tally {
   wide sum, product, extreme;
   long double squares;
@@ -58,7 +58,7 @@ static wide *random_terms(kr_reduction reduction, kr_dtype dtype, int64_t n) {
   return terms;
 }
 
-/* `axes` has a bit for each of the three. */
+/* `axes` is a bit set of the three axes. */
 static void check(kr_context *context, kr_reduction reduction, kr_dtype dtype, const int64_t *shape,
                   int axes, bool is_strided, bool is_masked) {
   const int64_t n = shape[0] * shape[1] * shape[2];
@@ -103,7 +103,7 @@ static void check_reduction(kr_context *context, kr_reduction reduction) {
     check(context, reduction, dtype, shape, 1 + (int)random_below(7), true, random_below(3) == 0);
     check(context, reduction, dtype, (int64_t[]){1, 3, 1013}, 7, false, false);
   }
-  /* Large enough to be shared out, by lanes and by steps, along and across. */
+  /* Large enough to run in parallel over lanes and over steps, with either being contiguous. */
   const int64_t shapes[][3] = {
       {1, 1, 70001}, {3, 7001, 3}, {300, 1, 256}, {2, 130, 301}, {9001, 2, 2}};
   for (int s = 0; s < 5; s++) {
