@@ -16,7 +16,7 @@ static void advance(kr_array *array, int axis, int64_t steps) {
 }
 
 /* Clamps a bound as Python does: to [0, n] for a positive step, and otherwise to [-1, n - 1]. */
-static int64_t cut(int64_t bound, int64_t n, bool down, bool is_start) {
+static int64_t clamp_bound(int64_t bound, int64_t n, bool down, bool is_start) {
   if (bound == KR_OPEN_END) {
     return (is_start == down ? n : 0) - down;
   }
@@ -28,8 +28,8 @@ kr_status kr_slice_axis(kr_array *array, int axis, int64_t start, int64_t stop, 
   const int64_t n = array->shape[axis];
   const bool down = step < 0;
   step = kr_min(kr_max(step, -n - 1), n + 1);
-  start = cut(start, n, down, true);
-  stop = cut(stop, n, down, false);
+  start = clamp_bound(start, n, down, true);
+  stop = clamp_bound(stop, n, down, false);
 
   const int64_t length = kr_max(down ? start - stop : stop - start, 0);
   array->shape[axis] = kr_divide_up(length, down ? -step : step);

@@ -13,7 +13,7 @@ static kr_status plan_labelled(const char *subscripts, int count, const kr_array
   for (int k = 0; k < count; k++) {
     KR_TRY(kr_builder_add(builder, &operands[k], &labels[k], false));
   }
-  KR_TRY(kr_builder_claim(builder, &shape, target));
+  KR_TRY(kr_builder_output(builder, &shape, target));
   return kr_builder_plan(builder, target->array, &labels[count]);
 }
 
@@ -91,7 +91,7 @@ static kr_status plan_tensordot(const kr_array *a, const kr_array *b, const pair
       }
     }
   }
-  KR_TRY(kr_builder_claim(builder, &shape, target));
+  KR_TRY(kr_builder_output(builder, &shape, target));
   return kr_builder_plan(builder, target->array, &kept);
 }
 
@@ -117,7 +117,7 @@ static kr_status plan_kron(const kr_array *a, const kr_array *b, kr_target *targ
                                        extent_on(b, shape.ndim, axis), &shape.extents[axis]),
                "the size of the result overflows");
   }
-  KR_TRY(kr_builder_claim(builder, &shape, target));
+  KR_TRY(kr_builder_output(builder, &shape, target));
 
   const kr_array *out = target->array;
   kr_array view = *out;

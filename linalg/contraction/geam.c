@@ -19,9 +19,9 @@ static kr_status add_term(const term *t, const kr_array *c, kr_plan_builder *bui
   kr_labels labels = {0};
   for (int axis = 0; axis < shape.ndim; axis++) {
     const bool flips = t->op != KR_NO_TRANSPOSE && shape.ndim >= 2 && axis >= shape.ndim - 2;
-    const int place = flips ? 2 * shape.ndim - 3 - axis : axis;
-    shape.extents[place] = t->array->shape[axis];
-    kr_push_label(&labels, place + c->ndim - shape.ndim);
+    const int position = flips ? 2 * shape.ndim - 3 - axis : axis;
+    shape.extents[position] = t->array->shape[axis];
+    kr_push_label(&labels, position + c->ndim - shape.ndim);
   }
   bool fits = kr_broadcasts_to(shape.ndim, shape.extents, c->ndim, c->shape);
   for (int k = 1; fits && k <= 2 && k <= shape.ndim; k++) {
@@ -51,7 +51,7 @@ static kr_status plan_geam(const term terms[2], const kr_array *c, kr_plan_build
     const term *t = &terms[side];
     KR_TRY(t->array || !kr_equals(t->factor, 0) ? add_term(t, c, builder) : KR_OK);
   }
-  KR_TRY(kr_operand_context_add(&builder->common_context, c, "C"));
+  KR_TRY(kr_operand_context_add(&builder->common, c, "C"));
   const kr_labels labels = kr_count_labels(0, c->ndim);
   KR_TRY(kr_builder_set_result(builder, c, &labels));
   if (kr_element_count(c) == 0) {
@@ -66,17 +66,18 @@ static kr_status plan_geam(const term terms[2], const kr_array *c, kr_plan_build
   }
   kr_step step;
   kr_step_combining(sides, terms[0].factor, terms[1].factor, n->extents, &step);
-  bool needs_room = false;
+  bool needs_temporary = false;
   for (int side = KR_A; side <= KR_B; side++) {
-    needs_room |= terms[side].array && is_hazard(&step, side, terms[side].array, c);
+    needs_temporary |= terms[side].array && is_hazard(&step, side, terms[side].array, c);
   }
-  if (needs_room) {
-    kr_tensor room;
-    KR_TRY(kr_borrow_tensor(&builder->schedule, c->dtype, &n->result.labels, n->extents, &room));
-    sides[KR_C] = &room;
+  if (needs_temporary) {
+    kr_tensor temporary;
+    KR_TRY(
+        kr_borrow_tensor(&builder->schedule, c->dtype, &n->result.labels, n->extents, &temporary));
+    sides[KR_C] = &temporary;
     kr_step_combining(sides, terms[0].factor, terms[1].factor, n->extents, &step);
     KR_TRY(kr_schedule_add(&builder->schedule, &step));
-    kr_step_combining((const kr_tensor *[]){&room, NULL, &n->result}, (kr_complex){1, 0},
+    kr_step_combining((const kr_tensor *[]){&temporary, NULL, &n->result}, (kr_complex){1, 0},
                       (kr_complex){0, 0}, n->extents, &step);
   }
   return kr_schedule_add(&builder->schedule, &step);

@@ -89,7 +89,7 @@ static kr_labels describe_result(const chain *c, kr_shape *batch) {
 static kr_status plan_product(const chain *c, kr_target *target, kr_plan_builder *builder) {
   kr_shape shape = c->batch;
   const kr_labels labels = describe_result(c, &shape);
-  KR_TRY(kr_builder_claim(builder, &shape, target));
+  KR_TRY(kr_builder_output(builder, &shape, target));
   return kr_builder_plan(builder, target->array, &labels);
 }
 
@@ -145,7 +145,7 @@ static kr_status plan_gemm(const gemm *g, bool may_sum, kr_plan_builder *builder
   const kr_array *c = g->c;
   KR_TRY(add_pair(g->a, g->b, &p, builder));
   KR_TRY(kr_array_check_output(c, "C"));
-  KR_TRY(kr_operand_context_add(&builder->common_context, c, "C"));
+  KR_TRY(kr_operand_context_add(&builder->common, c, "C"));
   KR_TRY(kr_check_like_c("A", g->a->dtype, c->dtype));
   KR_TRY(kr_check_like_c("B", g->b->dtype, c->dtype));
   KR_TRY(kr_check_factors(g->alpha, g->beta, c->dtype));
@@ -183,7 +183,7 @@ static kr_status plan_dot(kr_transpose op, const kr_array *x, const kr_array *y,
   KR_TRY(kr_builder_add(builder, y, &labels, false));
   labels = batch_labels(shape.ndim);
   labels.count = --shape.ndim;
-  KR_TRY(kr_builder_claim(builder, &shape, target));
+  KR_TRY(kr_builder_output(builder, &shape, target));
   return kr_builder_plan(builder, target->array, &labels);
 }
 

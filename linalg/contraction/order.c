@@ -25,7 +25,7 @@ double kr_size_of(const int64_t *extents, kr_label_set labels) {
 
 /* An intermediate result's extra cost: a tie-break by size, or prohibitive beyond KR_MAX_NDIM
    axes. */
-static double burden_of(const kr_order_problem *p, kr_label_set labels) {
+static double penalty_of(const kr_order_problem *p, kr_label_set labels) {
   const int axes =
       __builtin_popcountll((uint64_t)labels) + __builtin_popcountll((uint64_t)(labels >> 64));
   return axes > KR_MAX_NDIM ? 1e300 : 1e-6 * kr_size_of(p->extents, labels);
@@ -77,7 +77,7 @@ static int search_subsets(const kr_order_problem *p, group *groups) {
     for (int rest = set - lowest; rest > 0; rest = (rest - 1) & (set - lowest)) {
       consider(p, groups, set, set - rest, rest);
     }
-    groups[set].cost += burden_of(p, groups[set].labels);
+    groups[set].cost += penalty_of(p, groups[set].labels);
   }
   return all;
 }
@@ -95,7 +95,7 @@ static int search_ranges(const kr_order_problem *p, group *groups) {
       for (int k = i; k < j; k++) {
         consider(p, groups, i * n + j, i * n + k, (k + 1) * n + j);
       }
-      groups[i * n + j].cost += burden_of(p, groups[i * n + j].labels);
+      groups[i * n + j].cost += penalty_of(p, groups[i * n + j].labels);
     }
   }
   return n - 1;
@@ -122,7 +122,7 @@ static void choose_pair(const kr_order_problem *p, const group *groups, const in
         continue;
       }
       const kr_label_set kept = (a ^ b) | (a & b & held[2]);
-      const double growth = kr_size_of(p->extents, kept) + burden_of(p, kept) -
+      const double growth = kr_size_of(p->extents, kept) + penalty_of(p, kept) -
                             kr_size_of(p->extents, a) - kr_size_of(p->extents, b);
       if (j == 1 || shares > best_shares || growth < best) {
         best = growth;
@@ -147,7 +147,7 @@ static double search_greedily(const kr_order_problem *p, group *groups, int *ope
     groups[made] = (group){.halves = {-1}};
     choose_pair(p, groups, open, count, pair, &groups[made].labels);
     consider(p, groups, made, open[pair[0]], open[pair[1]]);
-    groups[made].cost += burden_of(p, groups[made].labels);
+    groups[made].cost += penalty_of(p, groups[made].labels);
     *order++ = open[pair[0]];
     *order++ = open[pair[1]];
     open[pair[0]] = made;
@@ -183,8 +183,8 @@ kr_status kr_find_order(const kr_order_problem *problem, int32_t *order) {
     return KR_OK;
   }
   group *groups = NULL;
-  const int64_t room = n <= MOST_FOR_SUBSETS ? 1 << n : n <= MOST_FOR_RANGES ? n * n : 2 * n;
-  KR_TRY(kr_host_allocate(room, sizeof *groups, (void **)&groups));
+  const int64_t capacity = n <= MOST_FOR_SUBSETS ? 1 << n : n <= MOST_FOR_RANGES ? n * n : 2 * n;
+  KR_TRY(kr_host_allocate(capacity, sizeof *groups, (void **)&groups));
   const kr_status status = search(problem, groups, order);
   free(groups);
   return status;

@@ -5,7 +5,7 @@
 #include "linalg/ufuncs/promotion.h"
 
 void kr_builder_start(kr_plan_builder *builder) {
-  builder->common_context = (kr_operand_context){0};
+  builder->common = (kr_operand_context){0};
   builder->arrays = builder->addresses = (kr_list){0};
   builder->schedule = (kr_schedule){0};
   kr_network_start(&builder->network);
@@ -20,16 +20,16 @@ void kr_builder_destroy(kr_plan_builder *builder) {
 
 kr_status kr_builder_check(kr_plan_builder *builder, const kr_array *operand, const char *name) {
   KR_TRY(kr_array_check(operand, name));
-  return kr_operand_context_add(&builder->common_context, operand, name);
+  return kr_operand_context_add(&builder->common, operand, name);
 }
 
 kr_status kr_builder_check_one(kr_plan_builder *builder, const kr_array *operands, int index,
                                const char *word) {
   const kr_name name = kr_name_of(word, index);
   const kr_status status = kr_builder_check(builder, &operands[index], name.text);
-  if (builder->common_context.name == name.text) {
+  if (builder->common.name == name.text) {
     builder->context_name = name;
-    builder->common_context.name = builder->context_name.text;
+    builder->common.name = builder->context_name.text;
   }
   return status;
 }
@@ -45,7 +45,7 @@ kr_status kr_builder_add(kr_plan_builder *builder, const kr_array *operand, cons
   return add_slot(builder, operand);
 }
 
-kr_status kr_builder_claim(kr_plan_builder *builder, const kr_shape *shape, kr_target *target) {
+kr_status kr_builder_output(kr_plan_builder *builder, const kr_shape *shape, kr_target *target) {
   const kr_array *operands = builder->arrays.items;
   const kr_array *out = target->array;
   kr_dtype_set dtypes = ~(kr_dtype_set)0;
@@ -57,8 +57,8 @@ kr_status kr_builder_claim(kr_plan_builder *builder, const kr_shape *shape, kr_t
                k, kr_dtype_name(operands[k].dtype), kr_format_shape(&operands[k]).text,
                kr_dtype_name(out->dtype), kr_format_shape(out).text);
   }
-  KR_TRY(out ? kr_operand_context_add(&builder->common_context, out, "out") : KR_OK);
-  return kr_target_claim(target, builder->common_context.context, kr_least_of(dtypes), shape);
+  KR_TRY(out ? kr_operand_context_add(&builder->common, out, "out") : KR_OK);
+  return kr_target_prepare(target, builder->common.context, kr_least_of(dtypes), shape);
 }
 
 kr_status kr_builder_set_result(kr_plan_builder *builder, const kr_array *result,
@@ -69,7 +69,7 @@ kr_status kr_builder_set_result(kr_plan_builder *builder, const kr_array *result
     network->is_overlapped |= kr_may_overlap(&operands[k], result);
   }
   network->result = kr_tensor_of(result, labels, (int)builder->arrays.count, network->extents);
-  builder->schedule.context = kr_context_resolve(builder->common_context.context);
+  builder->schedule.context = kr_context_resolve(builder->common.context);
   return add_slot(builder, result);
 }
 

@@ -8,7 +8,7 @@
 #include "linalg/ufuncs/run.h"
 
 typedef struct kr_plan_builder {
-  kr_operand_context common_context;
+  kr_operand_context common;
   kr_name context_name;
   kr_list arrays, addresses; /* by slot: the operands, and then the result */
   kr_network network;
@@ -30,7 +30,7 @@ kr_status kr_builder_add(kr_plan_builder *builder, const kr_array *operand, cons
                          bool conjugate);
 
 /* Allocates or checks the result by NumPy's rules, after the operands have been added. */
-kr_status kr_builder_claim(kr_plan_builder *builder, const kr_shape *shape, kr_target *target);
+kr_status kr_builder_output(kr_plan_builder *builder, const kr_shape *shape, kr_target *target);
 
 /* Gives the last slot to the result, which has been checked, and fixes the context. */
 kr_status kr_builder_set_result(kr_plan_builder *builder, const kr_array *result,

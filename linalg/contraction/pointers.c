@@ -78,11 +78,11 @@ static void scale_only(kr_step *step, kr_axis axes[KR_ROLES]) {
 
 /* cuBLAS reads one address per product, so a single shared address is repeated `count` times. */
 static kr_status fill_table(const kr_matrices *matrices, int64_t count, kr_schedule *schedule,
-                            kr_place *table) {
+                            kr_tensor_place *table) {
   if (matrices->pointers.shape[0] == count) {
     return KR_OK;
   }
-  const kr_place one = *table;
+  const kr_tensor_place one = *table;
   KR_TRY(kr_schedule_borrow(schedule, KR_U64, (double)count, table));
   kr_step step;
   kr_step_start(&step, KR_U64, &one, NULL, table);
@@ -94,9 +94,9 @@ static kr_status fill_table(const kr_matrices *matrices, int64_t count, kr_sched
 /* `axes` has one axis for each role, of which only the summed axis may have length 0. */
 static kr_status add_product(kr_complex alpha, kr_complex beta, const operand *operands,
                              kr_axis axes[KR_ROLES], kr_plan_builder *builder) {
-  kr_place tables[KR_SIDES];
+  kr_tensor_place tables[KR_SIDES];
   for (int side = 0; side < KR_SIDES; side++) {
-    tables[side] = (kr_place){.slot = side, .dtype = KR_U64};
+    tables[side] = (kr_tensor_place){.slot = side, .dtype = KR_U64};
     KR_TRY(fill_table(operands[side].matrices, axes[KR_BATCH].extent, &builder->schedule,
                       &tables[side]));
   }

@@ -18,7 +18,7 @@ void kr_prepared_destroy(kr_prepared *prepared) {
   }
 }
 
-static kr_status equip(kr_prepared *prepared) {
+static kr_status allocate_and_warm_up(kr_prepared *prepared) {
   const kr_schedule *schedule = &prepared->builder.schedule;
   if (schedule->workspace_bytes > 0) {
     KR_TRY(kr_pool_take(schedule->context, schedule->workspace_bytes, &prepared->workspace));
@@ -38,7 +38,7 @@ kr_status kr_builder_keep(kr_plan_builder *builder, kr_status status, kr_prepare
   }
   prepared->builder = *builder;
   kr_context_retain(builder->schedule.context);
-  status = equip(prepared);
+  status = allocate_and_warm_up(prepared);
   if (status != KR_OK) {
     kr_prepared_destroy(prepared);
     return status;

@@ -14,12 +14,12 @@ static const double trivial_seconds = 2e-7;
 static const int roles_of[KR_SIDES][2] = {
     {KR_SUMS, KR_ROWS}, {KR_SUMS, KR_COLS}, {KR_COLS, KR_ROWS}};
 
-typedef struct way {
+typedef struct route {
   int copied; /* a bit for each side */
   kr_contraction gemm;
   kr_contraction copies[KR_SIDES]; /* to the new A and B, and from the new C */
   double seconds;
-} way;
+} route;
 
 static bool copies(int copied, int side) {
   return (copied >> side & 1) != 0;
@@ -82,8 +82,8 @@ static void keep_only(kr_contraction *c, int role, int kept) {
 }
 
 /* Tries each route that copies the sides in `copied`, and updates `*best` if one is faster. */
-static void try_copying(kr_context *context, const kr_contraction *given, int copied, way *best) {
-  way next = {.copied = copied};
+static void try_copying(kr_context *context, const kr_contraction *given, int copied, route *best) {
+  route next = {.copied = copied};
   kr_contraction joined = *given;
   sort_for(copied, &joined);
   double copy_seconds = 0;
@@ -94,7 +94,7 @@ static void try_copying(kr_context *context, const kr_contraction *given, int co
     }
   }
   for (int role = 0; role < KR_ROLES; role++) {
-    kr_join_axes(&joined.axes[role]);
+    kr_merge_axes(&joined.axes[role]);
   }
   const int rows = (int)kr_max(joined.axes[KR_ROWS].count, 1);
   const int cols = (int)kr_max(joined.axes[KR_COLS].count, 1);
@@ -103,7 +103,7 @@ static void try_copying(kr_context *context, const kr_contraction *given, int co
     keep_only(&next.gemm, KR_ROWS, k % rows);
     keep_only(&next.gemm, KR_COLS, k / rows);
     kr_sort_axes(&next.gemm.axes[KR_BATCH], KR_C);
-    kr_join_axes(&next.gemm.axes[KR_BATCH]);
+    kr_merge_axes(&next.gemm.axes[KR_BATCH]);
     kr_gemm_call call;
     if (kr_as_gemm(&next.gemm, &call)) {
       next.seconds = copy_seconds + KR_BACKEND(context, dense.estimate, &next.gemm, KR_BY_GEMM);
@@ -114,12 +114,12 @@ static void try_copying(kr_context *context, const kr_contraction *given, int co
   }
 }
 
-static kr_status add_copy(kr_schedule *schedule, const kr_contraction *copy, kr_place from,
-                          kr_place to) {
+static kr_status add_copy(kr_schedule *schedule, const kr_contraction *copy, kr_tensor_place from,
+                          kr_tensor_place to) {
   return kr_schedule_add(schedule, &(kr_step){KR_STEP_KERNEL, {from, from, to}, *copy});
 }
 
-static kr_status add_way(kr_schedule *schedule, const kr_place *places, const way *w) {
+static kr_status add_route(kr_schedule *schedule, const kr_tensor_place *places, const route *w) {
   kr_step gemm = {KR_STEP_GEMM, {places[KR_A], places[KR_B], places[KR_C]}, w->gemm};
   for (int side = 0; side < KR_SIDES; side++) {
     if (copies(w->copied, side)) {
@@ -143,7 +143,7 @@ static kr_status add_way(kr_schedule *schedule, const kr_place *places, const wa
 
 /* Nothing is copied if GEMM takes the contraction as it is. A contraction through pointer tables
    can be neither copied nor given more batch axes. */
-static int count_ways(const kr_contraction *c) {
+static int count_routes(const kr_contraction *c) {
   kr_gemm_call call;
   if (kr_as_gemm(c, &call)) {
     return 1;
@@ -154,14 +154,14 @@ static int count_ways(const kr_contraction *c) {
 kr_status kr_schedule_fastest(kr_schedule *schedule, const kr_step *step) {
   const kr_contraction *c = &step->contraction;
   const double by_kernel = KR_BACKEND(schedule->context, dense.estimate, c, KR_BY_KERNEL);
-  const int ways = by_kernel > trivial_seconds ? count_ways(c) : 0;
-  if (ways == 0) {
+  const int routes = by_kernel > trivial_seconds ? count_routes(c) : 0;
+  if (routes == 0) {
     return kr_schedule_by_kernel(schedule, step);
   }
-  way best = {.seconds = by_kernel};
-  for (int copied = 0; copied < ways; copied++) {
+  route best = {.seconds = by_kernel};
+  for (int copied = 0; copied < routes; copied++) {
     try_copying(schedule->context, c, copied, &best);
   }
-  return best.seconds < by_kernel ? add_way(schedule, step->places, &best)
+  return best.seconds < by_kernel ? add_route(schedule, step->places, &best)
                                   : kr_schedule_by_kernel(schedule, step);
 }

@@ -8,18 +8,18 @@
 
 enum { ALIGNMENT = 256 }; /* what cuBLAS's fastest kernels want */
 
-typedef struct part {
+typedef struct byte_range {
   int64_t begin, end;
-} part;
+} byte_range;
 
 void kr_schedule_destroy(kr_schedule *schedule) {
   free(schedule->steps.items);
-  free(schedule->lent.items);
+  free(schedule->in_use.items);
 }
 
 /* First-fit allocation. */
 kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double elements,
-                             kr_place *out) {
+                             kr_tensor_place *out) {
   const double most_bytes = 0x1p53; /* that a double counts exactly */
   const double wanted = elements * (double)kr_dtype_size(dtype);
   if (wanted + (double)schedule->workspace_bytes > most_bytes) {
@@ -27,30 +27,31 @@ kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double eleme
                    wanted);
   }
   const int64_t bytes = ALIGNMENT * kr_divide_up((int64_t)wanted, ALIGNMENT);
-  KR_TRY(kr_list_append(&schedule->lent, &(part){INT64_MAX, INT64_MAX}, 1, sizeof(part)));
+  KR_TRY(kr_list_append(&schedule->in_use, &(byte_range){INT64_MAX, INT64_MAX}, 1,
+                        sizeof(byte_range)));
 
-  part *lent = schedule->lent.items;
+  byte_range *in_use = schedule->in_use.items;
   int64_t begin = 0;
   int64_t k = 0;
-  for (; lent[k].begin - begin < bytes; k++) {
-    begin = lent[k].end;
+  for (; in_use[k].begin - begin < bytes; k++) {
+    begin = in_use[k].end;
   }
-  memmove(lent + k + 1, lent + k, (size_t)(schedule->lent.count - 1 - k) * sizeof *lent);
-  lent[k] = (part){begin, begin + bytes};
-  schedule->workspace_bytes = kr_max(schedule->workspace_bytes, lent[k].end);
-  *out = (kr_place){.slot = KR_IN_WORKSPACE, .offset = begin, .dtype = dtype};
+  memmove(in_use + k + 1, in_use + k, (size_t)(schedule->in_use.count - 1 - k) * sizeof *in_use);
+  in_use[k] = (byte_range){begin, begin + bytes};
+  schedule->workspace_bytes = kr_max(schedule->workspace_bytes, in_use[k].end);
+  *out = (kr_tensor_place){.slot = KR_IN_WORKSPACE, .offset = begin, .dtype = dtype};
   return KR_OK;
 }
 
-void kr_schedule_give_back(kr_schedule *schedule, kr_place place) {
-  part *lent = schedule->lent.items;
+void kr_schedule_give_back(kr_schedule *schedule, kr_tensor_place place) {
+  byte_range *in_use = schedule->in_use.items;
   int64_t kept = 0;
-  for (int64_t k = 0; k < schedule->lent.count; k++) {
-    if (place.slot != KR_IN_WORKSPACE || lent[k].begin != place.offset) {
-      lent[kept++] = lent[k];
+  for (int64_t k = 0; k < schedule->in_use.count; k++) {
+    if (place.slot != KR_IN_WORKSPACE || in_use[k].begin != place.offset) {
+      in_use[kept++] = in_use[k];
     }
   }
-  schedule->lent.count = kept;
+  schedule->in_use.count = kept;
 }
 
 static kr_status run_step(kr_context *context, const kr_step *step, const kr_addresses *addresses) {
@@ -77,7 +78,7 @@ kr_status kr_schedule_run(const kr_schedule *schedule, void *const *addresses, v
   for (int64_t k = 0; k < schedule->steps.count; k++) {
     kr_addresses at;
     for (int side = 0; side < KR_SIDES; side++) {
-      const kr_place *place = &steps[k].places[side];
+      const kr_tensor_place *place = &steps[k].places[side];
       char *base = place->slot == KR_IN_WORKSPACE ? workspace : addresses[place->slot];
       at.of[side] = base + place->offset;
     }

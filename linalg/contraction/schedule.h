@@ -8,12 +8,12 @@
 enum { KR_IN_WORKSPACE = -1 };
 
 /* The location of a tensor's first element, relative to the addresses given at run time. */
-typedef struct kr_place {
+typedef struct kr_tensor_place {
   int slot; /* an index into those addresses, or KR_IN_WORKSPACE */
   int64_t offset;
   kr_dtype dtype;
   bool is_host_scalar; /* on another device, only an array kernel can use it */
-} kr_place;
+} kr_tensor_place;
 
 typedef enum kr_step_kind {
   KR_STEP_KERNEL,
@@ -26,7 +26,7 @@ typedef enum kr_step_kind {
 
 typedef struct kr_step {
   kr_step_kind kind;
-  kr_place places[KR_SIDES];
+  kr_tensor_place places[KR_SIDES];
   kr_contraction contraction;
 } kr_step;
 
@@ -34,7 +34,7 @@ typedef struct kr_step {
 typedef struct kr_schedule {
   kr_context *context; /* resolved */
   kr_list steps;
-  kr_list lent; /* the byte ranges of the workspace that are in use, sorted */
+  kr_list in_use; /* the byte ranges of the workspace that are in use, sorted */
   int64_t workspace_bytes;
 } kr_schedule;
 
@@ -46,8 +46,9 @@ static inline kr_status kr_schedule_add(kr_schedule *schedule, const kr_step *st
 
 /* Reserves workspace for the steps that are added until it is given back. Giving back a place
    outside the workspace does nothing. */
-kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double elements, kr_place *out);
-void kr_schedule_give_back(kr_schedule *schedule, kr_place place);
+kr_status kr_schedule_borrow(kr_schedule *schedule, kr_dtype dtype, double elements,
+                             kr_tensor_place *out);
+void kr_schedule_give_back(kr_schedule *schedule, kr_tensor_place place);
 
 /* Has the device load and compile what the steps need. */
 kr_status kr_schedule_warm_up(const kr_schedule *schedule);

@@ -73,10 +73,10 @@ kr_status kr_schedule_by_kernel(kr_schedule *schedule, const kr_step *step) {
   const int64_t terms = axis.extent;
   const int64_t length = kr_divide_up(terms, wanted);
   const int64_t count = kr_divide_up(terms, length);
-  kr_place room;
+  kr_tensor_place partials;
   KR_TRY(kr_schedule_borrow(schedule, whole->dtype, (double)count * kr_elements_of(whole, KR_C),
-                            &room));
-  part.places[KR_C] = total.places[KR_A] = total.places[KR_B] = room;
+                            &partials));
+  part.places[KR_C] = total.places[KR_A] = total.places[KR_B] = partials;
 
   kr_axis parts = {terms / length,
                    {length * axis.strides[KR_A], length * axis.strides[KR_B], part_bytes}};
@@ -89,6 +89,6 @@ kr_status kr_schedule_by_kernel(kr_schedule *schedule, const kr_step *step) {
   kr_add_axis(&total.contraction, (kr_axis){count, {part_bytes, 0, 0}});
   kr_tidy_axes(&total.contraction);
   KR_TRY(kr_schedule_by_kernel(schedule, &total));
-  kr_schedule_give_back(schedule, room);
+  kr_schedule_give_back(schedule, partials);
   return KR_OK;
 }

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-void kr_step_start(kr_step *step, kr_dtype dtype, const kr_place *a, const kr_place *b,
-                   const kr_place *c) {
+void kr_step_start(kr_step *step, kr_dtype dtype, const kr_tensor_place *a,
+                   const kr_tensor_place *b, const kr_tensor_place *c) {
   step->kind = KR_STEP_KERNEL;
   step->places[KR_A] = *a;
   step->places[KR_B] = b ? *b : *a;
@@ -42,7 +42,7 @@ static bool continues(const kr_axis *inner, const kr_axis *outer) {
   return true;
 }
 
-void kr_join_axes(kr_axes *axes) {
+void kr_merge_axes(kr_axes *axes) {
   for (int k = axes->count - 1; k > 0; k--) {
     if (continues(&axes->at[k - 1], &axes->at[k])) {
       axes->at[k - 1].extent *= kr_take_axis(axes, k).extent;
@@ -53,6 +53,6 @@ void kr_join_axes(kr_axes *axes) {
 void kr_tidy_axes(kr_contraction *c) {
   for (int role = 0; role < KR_ROLES; role++) {
     kr_sort_axes(&c->axes[role], role == KR_SUMS ? KR_A : KR_C);
-    kr_join_axes(&c->axes[role]);
+    kr_merge_axes(&c->axes[role]);
   }
 }

@@ -5,8 +5,8 @@
 #include "linalg/contraction/schedule.h"
 
 /* C = A B, with no axes yet, for the kernel. Null `b` makes it unary. */
-void kr_step_start(kr_step *step, kr_dtype dtype, const kr_place *a, const kr_place *b,
-                   const kr_place *c);
+void kr_step_start(kr_step *step, kr_dtype dtype, const kr_tensor_place *a,
+                   const kr_tensor_place *b, const kr_tensor_place *c);
 
 /* Gives an axis the role that its strides imply. So a batch over which B is repeated becomes more
    rows of one product. An axis of length 1 is left out. */
@@ -14,7 +14,7 @@ void kr_add_axis(kr_contraction *c, kr_axis axis);
 
 /* Sorts axes by one side's strides; merges adjacent axes that are contiguous on every side. */
 void kr_sort_axes(kr_axes *axes, int side);
-void kr_join_axes(kr_axes *axes);
+void kr_merge_axes(kr_axes *axes);
 
 /* Sorts and merges the axes of each role. A step needs this before it is scheduled. */
 void kr_tidy_axes(kr_contraction *c);

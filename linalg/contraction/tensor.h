@@ -26,7 +26,7 @@ static inline kr_labels kr_count_labels(int first, int count) {
 
 /* Its labels are distinct, and go from the slowest axis to the fastest. */
 typedef struct kr_tensor {
-  kr_place place;
+  kr_tensor_place place;
   bool conjugate;
   kr_labels labels;
   int64_t strides[KR_MAX_NDIM];

@@ -7,13 +7,13 @@
 #include "linalg/operator/scratch.h"
 
 /* Schedules are cached for C-order blocks of up to this many vectors, which solvers reuse. */
-enum { WIDEST_KEPT = 64 };
+enum { MAX_CACHED_WIDTH = 64 };
 
 /* A schedule's slots are the tensors, the input vector, and the output vector. */
 typedef struct tensor_operator {
   kr_tensor_formula formula;
   kr_scope copies;
-  kr_schedule *_Atomic schedules[WIDEST_KEPT][2]; /* of the operator, and of its adjoint */
+  kr_schedule *_Atomic schedules[MAX_CACHED_WIDTH][2]; /* of the operator, and of its adjoint */
   kr_scratch workspace;
 } tensor_operator;
 
@@ -133,16 +133,17 @@ static kr_status apply(kr_operator *op, const application *a) {
   addresses[count + 1] = a->to->data;
 
   const int64_t width = a->from->ndim == 2 ? a->from->shape[1] : 1;
-  const bool is_kept = width <= WIDEST_KEPT && kr_is_contiguous(a->from) && kr_is_contiguous(a->to);
-  kr_schedule *_Atomic *place = is_kept ? &self->schedules[width - 1][a->is_adjoint] : NULL;
-  if (place && *place) {
-    return run(op, *place, addresses);
+  const bool is_cached =
+      width <= MAX_CACHED_WIDTH && kr_is_contiguous(a->from) && kr_is_contiguous(a->to);
+  kr_schedule *_Atomic *cached = is_cached ? &self->schedules[width - 1][a->is_adjoint] : NULL;
+  if (cached && *cached) {
+    return run(op, *cached, addresses);
   }
 
   kr_schedule *schedule = NULL;
   kr_status status = plan_new(op, a, &schedule);
-  if (status == KR_OK && place &&
-      atomic_compare_exchange_strong(place, &(kr_schedule *){NULL}, schedule)) {
+  if (status == KR_OK && cached &&
+      atomic_compare_exchange_strong(cached, &(kr_schedule *){NULL}, schedule)) {
     return run(op, schedule, addresses);
   }
   status = status == KR_OK ? kr_schedule_run_once(schedule, addresses) : status;
@@ -175,7 +176,7 @@ kr_status kr_tensor_operator_set_values(kr_operator *op, const kr_array *values)
 void kr_tensor_operator_destroy(kr_operator *op) {
   tensor_operator *self = op->data;
   kr_pool_give(op->context, self->workspace.block);
-  for (int k = 0; k < 2 * WIDEST_KEPT; k++) {
+  for (int k = 0; k < 2 * MAX_CACHED_WIDTH; k++) {
     destroy_schedule(self->schedules[k / 2][k % 2]);
   }
   kr_scope_end(&self->copies, KR_OK);

@@ -36,10 +36,10 @@ kr_status kr_csr_reserve(kr_arena *arena, kr_host_csr *a, int64_t count) {
   return KR_OK;
 }
 
-kr_status kr_csr_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
+kr_status kr_csr_create(kr_arena *arena, int64_t rows, int64_t cols, int reals, int64_t capacity,
                         kr_host_csr *out) {
   KR_TRY(check_size(kr_max(rows, cols)));
-  *out = (kr_host_csr){(int32_t)rows, (int32_t)cols, .reals_per_entry = parts};
+  *out = (kr_host_csr){(int32_t)rows, (int32_t)cols, .reals_per_entry = reals};
   KR_TRY(KR_ARENA_ALLOC(arena, out->row_ptr, rows + 1));
   return kr_csr_reserve(arena, out, capacity);
 }
@@ -51,9 +51,9 @@ void kr_csr_drop(kr_arena *arena, kr_host_csr *a) {
   *a = (kr_host_csr){0};
 }
 
-kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, int parts,
+kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, int reals,
                                   const int32_t *picks, const double *scales, kr_host_csr *out) {
-  KR_TRY(kr_csr_create(arena, rows, cols, parts, rows, out));
+  KR_TRY(kr_csr_create(arena, rows, cols, reals, rows, out));
   for (int32_t row = 0; row < rows; row++) {
     const int32_t column = picks ? picks[row] : row;
     kr_put_entry(out, row, column, scales ? scales[column] : 1);
@@ -117,17 +117,17 @@ kr_status kr_csr_select(kr_arena *arena, const kr_host_csr *a, kr_selection rows
 }
 
 kr_status kr_csr_add(kr_arena *arena, const kr_host_csr *a, double complex factor,
-                     const kr_host_csr *b, const int64_t place[2], kr_host_csr *out) {
+                     const kr_host_csr *b, const int64_t offset[2], kr_host_csr *out) {
   const int64_t most = (int64_t)kr_csr_nnz(a) + kr_csr_nnz(b);
   KR_TRY(kr_csr_create(arena, a->rows, a->cols, a->reals_per_entry, most, out));
   for (int32_t row = 0, count = 0; row < a->rows; row++) {
-    const bool is_in_b = row >= place[0] && row < place[0] + b->rows;
+    const bool is_in_b = row >= offset[0] && row < offset[0] + b->rows;
     int32_t i = a->row_ptr[row];
-    int32_t j = is_in_b ? b->row_ptr[row - place[0]] : 0;
-    const int32_t b_end = is_in_b ? b->row_ptr[row - place[0] + 1] : 0;
+    int32_t j = is_in_b ? b->row_ptr[row - offset[0]] : 0;
+    const int32_t b_end = is_in_b ? b->row_ptr[row - offset[0] + 1] : 0;
     while (i < a->row_ptr[row + 1] || j < b_end) {
       const int64_t in_a = i < a->row_ptr[row + 1] ? a->col_idx[i] : a->cols;
-      const int64_t in_b = j < b_end ? b->col_idx[j] + place[1] : a->cols;
+      const int64_t in_b = j < b_end ? b->col_idx[j] + offset[1] : a->cols;
       double complex sum = in_a <= in_b ? kr_value_at(a, i++) : 0;
       sum += in_b <= in_a ? factor * kr_value_at(b, j++) : 0;
       kr_put_entry(out, count++, (int32_t)kr_min(in_a, in_b), sum);

@@ -56,7 +56,7 @@ static inline double complex kr_diagonal_at(const kr_host_csr *a, int32_t row) {
 double kr_off_diagonal_sum(const kr_host_csr *a, int32_t row);
 
 /* A matrix with no entries yet. */
-kr_status kr_csr_create(kr_arena *arena, int64_t rows, int64_t cols, int parts, int64_t capacity,
+kr_status kr_csr_create(kr_arena *arena, int64_t rows, int64_t cols, int reals, int64_t capacity,
                         kr_host_csr *out);
 
 /* Raises the capacity to at least `count` entries. A reallocation grows it by 25% or more. */
@@ -64,7 +64,7 @@ kr_status kr_csr_reserve(kr_arena *arena, kr_host_csr *a, int64_t count);
 void kr_csr_drop(kr_arena *arena, kr_host_csr *a);
 
 /* Row i has one entry, scales[j] in column j = picks[i]. Null means j = i, or a scale of 1. */
-kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, int parts,
+kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, int reals,
                                   const int32_t *picks, const double *scales, kr_host_csr *out);
 
 kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out);
@@ -82,7 +82,7 @@ kr_status kr_csr_select(kr_arena *arena, const kr_host_csr *a, kr_selection rows
 
 /* A + factor B, with B's top-left entry at row offset[0] and column offset[1]. */
 kr_status kr_csr_add(kr_arena *arena, const kr_host_csr *a, double complex factor,
-                     const kr_host_csr *b, const int64_t place[2], kr_host_csr *out);
+                     const kr_host_csr *b, const int64_t offset[2], kr_host_csr *out);
 
 /* Sorts into ascending order. */
 void kr_sort_indices(int32_t *columns, int32_t count);

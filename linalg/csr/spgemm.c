@@ -64,7 +64,8 @@ static void fill_rows(void *arguments, int64_t begin, int64_t end) {
   free(cells);
 }
 
-static kr_status share(const kr_arena *arena, void (*pass)(void *, int64_t, int64_t), product *p) {
+static kr_status run_in_parallel(const kr_arena *arena, void (*pass)(void *, int64_t, int64_t),
+                                 product *p) {
   kr_host_parallel_for(arena->budget->context, p->a->rows, kr_csr_nnz(p->a), pass, p);
   return p->lacks_memory
              ? KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host, for a sparse product")
@@ -75,12 +76,12 @@ kr_status TYPED(kr_spgemm)(kr_arena *arena, const kr_host_csr *a, const kr_host_
                            kr_host_csr *out) {
   product p = {a, b, out, false};
   KR_TRY(kr_csr_create(arena, a->rows, b->cols, a->reals_per_entry, 0, out));
-  KR_TRY(share(arena, count_rows, &p));
+  KR_TRY(run_in_parallel(arena, count_rows, &p));
   int64_t count = 0;
   for (int32_t row = 0; row < a->rows; row++) {
     count += out->row_ptr[row + 1];
     out->row_ptr[row + 1] = (int32_t)kr_min(count, INT32_MAX);
   }
   KR_TRY(kr_csr_reserve(arena, out, count));
-  return share(arena, fill_rows, &p);
+  return run_in_parallel(arena, fill_rows, &p);
 }

@@ -18,14 +18,14 @@ kr_status kr_column_major(kr_factor_call *call, const kr_shape *shape, kr_array 
   kr_array like = {.ndim = shape->ndim};
   memcpy(like.shape, shape->extents, sizeof like.shape);
   like = kr_transposed(&like);
-  KR_TRY(kr_scope_array(&call->temporaries, call->common_context.context, call->dtype, like.ndim,
+  KR_TRY(kr_scope_array(&call->temporaries, call->common.context, call->dtype, like.ndim,
                         like.shape, &like));
   *out = kr_transposed(&like);
   return KR_OK;
 }
 
 /* Each element's row index minus its column index. The graph keeps a pointer to `*layout`. */
-static kr_value depth_in(kr_graph *g, const kr_array *matrices, kr_array *layout) {
+static kr_value row_minus_column(kr_graph *g, const kr_array *matrices, kr_array *layout) {
   *layout = kr_counting_layout(2, matrices->shape + matrices->ndim - 2);
   layout->strides[0] = 1;
   layout->strides[1] = -1;
@@ -38,7 +38,7 @@ kr_status kr_copy_triangle(const kr_array *from, kr_triangle triangle, const kr_
   kr_graph_start(g);
   kr_array layout;
   const kr_value zero = kr_integer(0);
-  const kr_value depth = depth_in(g, to, &layout);
+  const kr_value depth = row_minus_column(g, to, &layout);
   kr_value value = kr_graph_load(g, from, NULL);
   if (triangle == KR_LOWER_WITH_REAL_DIAGONAL && kr_is_complex(from->dtype)) {
     value = KR_APPLY(g, where, KR_APPLY(g, equal, depth, zero), KR_APPLY(g, real, value), value);
@@ -53,12 +53,12 @@ static kr_status set_to_identity(const kr_array *matrices) {
   kr_graph_start(&graph);
   kr_array layout;
   return kr_graph_store_in(
-      &graph, KR_APPLY(&graph, equal, depth_in(&graph, matrices, &layout), kr_integer(0)),
+      &graph, KR_APPLY(&graph, equal, row_minus_column(&graph, matrices, &layout), kr_integer(0)),
       matrices);
 }
 
 /* Puts "A", or "member (2, 5) of the batch", before the last error. */
-static kr_status blame_member(const kr_factor_call *call, int64_t member) {
+static kr_status fail_at_member(const kr_factor_call *call, int64_t member) {
   failed_member = member;
   if (call->batch.ndim == 0) {
     return KR_FAIL(KR_NOT_FACTORED, "A %s", kr_last_error());
@@ -79,7 +79,7 @@ static kr_status check_finite(const kr_factor_call *call, const kr_array *copy) 
     return KR_OK;
   }
   kr_record_error("holds a NaN or an infinity");
-  return blame_member(call, position / (call->rows * call->cols));
+  return fail_at_member(call, position / (call->rows * call->cols));
 }
 
 static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kind,
@@ -94,7 +94,7 @@ static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kin
     return KR_OK;
   }
   int32_t info = 0;
-  KR_TRY(KR_BACKEND(call->common_context.context, memory.download, (int32_t *)infos->data + member,
+  KR_TRY(KR_BACKEND(call->common.context, memory.download, (int32_t *)infos->data + member,
                     sizeof info, &info));
   if (kind == KR_FACTOR_AND_SOLVE) {
     kr_record_error("is singular, with no pivot for column %d; kr_lstsq takes such a matrix",
@@ -104,7 +104,7 @@ static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kin
   } else {
     kr_record_error("made the library's iteration fail, with code %d", info);
   }
-  return blame_member(call, member);
+  return fail_at_member(call, member);
 }
 
 /* LAPACK and cuSOLVER count a matrix's elements and their workspace in an int. For eigenvalues and
@@ -120,7 +120,7 @@ static kr_status check_size(kr_factoring_kind kind, int64_t rows, int64_t cols, 
   return KR_OK;
 }
 
-static kr_status make_room(kr_factor_call *call, const kr_factoring *f, kr_factored *out) {
+static kr_status allocate_factors(kr_factor_call *call, const kr_factoring *f, kr_factored *out) {
   if (f->kind == KR_FACTOR_QR || f->kind == KR_FACTOR_SVD) {
     const kr_shape left = kr_batch_of(call, 2, f->rows, f->width);
     KR_TRY(kr_column_major(call, &left, &out->left));
@@ -131,12 +131,12 @@ static kr_status make_room(kr_factor_call *call, const kr_factoring *f, kr_facto
   }
   const kr_shape values =
       kr_batch_of(call, 1, f->kind >= KR_FACTOR_EIGH ? kr_min(f->rows, f->cols) : 0, 0);
-  return kr_scope_array(&call->temporaries, call->common_context.context, kr_real_type(f->dtype),
+  return kr_scope_array(&call->temporaries, call->common.context, kr_real_type(f->dtype),
                         values.ndim, values.extents, &out->values);
 }
 
 static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
-  kr_context *context = call->common_context.context;
+  kr_context *context = call->common.context;
   kr_array infos;
   void *scratch = NULL;
   KR_TRY(kr_scope_array(&call->temporaries, context, KR_I32, 1, &f->count, &infos));
@@ -181,7 +181,7 @@ kr_status kr_factor_batch(kr_factor_call *call, kr_factoring_kind kind, const kr
   const kr_shape shape = kr_shape_of(a);
   KR_TRY(kr_column_major(call, &shape, &out->a));
   if (kr_element_count(a) == 0) {
-    KR_TRY(make_room(call, &f, out));
+    KR_TRY(allocate_factors(call, &f, out));
     return kind == KR_FACTOR_QR || kind == KR_FACTOR_SVD ? set_to_identity(&out->left) : KR_OK;
   }
 
@@ -190,8 +190,8 @@ kr_status kr_factor_batch(kr_factor_call *call, kr_factoring_kind kind, const kr
                       : kr_copy(a, &out->a));
   KR_TRY(check_finite(call, &out->a));
   f.count = kr_element_count(a) / (rows * cols);
-  KR_TRY(KR_BACKEND(call->common_context.context, dense.factor, &f));
-  KR_TRY(make_room(call, &f, out));
+  KR_TRY(KR_BACKEND(call->common.context, dense.factor, &f));
+  KR_TRY(allocate_factors(call, &f, out));
   const bool scales = f.needs_unit_scale && !call->is_unit_size && kind != KR_FACTOR_CHOLESKY;
   return scales ? run_at_unit_scale(call, &f, out) : run(call, &f, out);
 }

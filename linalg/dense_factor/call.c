@@ -15,7 +15,7 @@ kr_status kr_factor_start(kr_factor_call *call, const kr_array *a, bool is_squar
   call->cols = a->shape[a->ndim - 1];
   KR_REQUIRE(!is_square || call->rows == call->cols, "A has shape %s, which is not square",
              kr_format_shape(a).text);
-  return kr_operand_context_add(&call->common_context, a, "A");
+  return kr_operand_context_add(&call->common, a, "A");
 }
 
 kr_shape kr_batch_of(const kr_factor_call *call, int ndim, int64_t first, int64_t second) {
@@ -29,7 +29,7 @@ kr_shape kr_batch_of(const kr_factor_call *call, int ndim, int64_t first, int64_
 kr_status kr_factor_take_b(kr_factor_call *call, const kr_array *b, kr_array *matrices,
                            kr_shape *shape) {
   KR_TRY(kr_array_check(b, "B"));
-  KR_TRY(kr_operand_context_add(&call->common_context, b, "B"));
+  KR_TRY(kr_operand_context_add(&call->common, b, "B"));
   KR_REQUIRE(b->dtype == call->dtype, "A is %s and B is %s; they must agree",
              kr_dtype_name(call->dtype), kr_dtype_name(b->dtype));
   *matrices = *b;
@@ -49,15 +49,15 @@ kr_status kr_factor_take_b(kr_factor_call *call, const kr_array *b, kr_array *ma
   return KR_OK;
 }
 
-kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const char *name,
-                          kr_dtype dtype, kr_shape shape, kr_array *out) {
+kr_status kr_factor_output(kr_factor_call *call, const kr_array *given, const char *name,
+                           kr_dtype dtype, kr_shape shape, kr_array *out) {
   KR_REQUIRE(given, "%s is null", name);
   if (call->allocates) {
     kr_target target;
-    KR_TRY(kr_target_claim(kr_target_in(&call->results, &target), call->common_context.context,
-                           dtype, &shape));
+    KR_TRY(kr_target_prepare(kr_target_in(&call->results, &target), call->common.context, dtype,
+                             &shape));
     call->outs[call->count] = (kr_array *)given;
-    *out = call->claimed[call->count++] = *target.array;
+    *out = call->outputs[call->count++] = *target.array;
     return KR_OK;
   }
   KR_TRY(kr_array_check_output(given, name));
@@ -66,10 +66,10 @@ kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const cha
              kr_format_shape(given).text, kr_dtype_name(dtype),
              kr_format_extents(shape.ndim, shape.extents).text);
   for (int k = 0; k < call->count; k++) {
-    KR_REQUIRE(!kr_may_overlap(&call->claimed[k], given), "%s overlaps another output", name);
+    KR_REQUIRE(!kr_may_overlap(&call->outputs[k], given), "%s overlaps another output", name);
   }
-  *out = call->claimed[call->count++] = *given;
-  return kr_operand_context_add(&call->common_context, given, name);
+  *out = call->outputs[call->count++] = *given;
+  return kr_operand_context_add(&call->common, given, name);
 }
 
 kr_status kr_factor_finish(const char *caller, kr_factor_call *call, kr_status status) {
@@ -78,7 +78,7 @@ kr_status kr_factor_finish(const char *caller, kr_factor_call *call, kr_status s
     kr_scope_end(&call->results, status);
   }
   for (int k = 0; status == KR_OK && call->allocates && k < call->count; k++) {
-    *call->outs[k] = call->claimed[k];
+    *call->outs[k] = call->outputs[k];
   }
   if (call->owner) {
     *call->owner = call->results.latest;

@@ -8,7 +8,7 @@
 enum { KR_MOST_RESULTS = 3 };
 
 typedef struct kr_factor_call {
-  kr_operand_context common_context;
+  kr_operand_context common;
   kr_scope temporaries;
 
   kr_dtype dtype;
@@ -17,7 +17,7 @@ typedef struct kr_factor_call {
   bool is_unit_size; /* A is already scaled, so no back end needs to scale it */
 
   int count;
-  kr_array claimed[KR_MOST_RESULTS];
+  kr_array outputs[KR_MOST_RESULTS];
 
   /* For a `_new` form. The caller's output structs may be operands, so they are written last. */
   bool allocates;
@@ -42,14 +42,14 @@ kr_status kr_factor_take_b(kr_factor_call *call, const kr_array *b, kr_array *ma
 kr_shape kr_batch_of(const kr_factor_call *call, int ndim, int64_t first, int64_t second);
 
 /* Checks the caller's array for a result or, in a `_new` form, allocates the result. */
-kr_status kr_factor_claim(kr_factor_call *call, const kr_array *given, const char *name,
-                          kr_dtype dtype, kr_shape shape, kr_array *out);
+kr_status kr_factor_output(kr_factor_call *call, const kr_array *given, const char *name,
+                           kr_dtype dtype, kr_shape shape, kr_array *out);
 
 /* The same for an optional result, for which `given` may be null. */
-static inline kr_status kr_factor_offer(kr_factor_call *call, const kr_array *given,
-                                        const char *name, kr_dtype dtype, kr_shape shape,
-                                        kr_array *out) {
-  return given ? kr_factor_claim(call, given, name, dtype, shape, out) : KR_OK;
+static inline kr_status kr_factor_optional_output(kr_factor_call *call, const kr_array *given,
+                                                  const char *name, kr_dtype dtype, kr_shape shape,
+                                                  kr_array *out) {
+  return given ? kr_factor_output(call, given, name, dtype, shape, out) : KR_OK;
 }
 
 /* Hands over the results or, on failure, destroys them and prefixes the message with `caller`. */

@@ -10,7 +10,7 @@ static kr_status lu_solve(kr_factor_call *call, const kr_array *a, const kr_arra
   kr_shape shape;
   KR_TRY(kr_factor_start(call, a, true));
   KR_TRY(kr_factor_take_b(call, given_b, &b, &shape));
-  KR_TRY(kr_factor_claim(call, given_x, "X", call->dtype, shape, &x));
+  KR_TRY(kr_factor_output(call, given_x, "X", call->dtype, shape, &x));
   if (kr_element_count(&x) == 0) {
     return KR_OK;
   }
@@ -37,7 +37,7 @@ static kr_status lu_solve(kr_factor_call *call, const kr_array *a, const kr_arra
 static kr_status cholesky(kr_factor_call *call, const kr_array *a, const kr_array *given_l) {
   kr_array l;
   KR_TRY(kr_factor_start(call, a, true));
-  KR_TRY(kr_factor_claim(call, given_l, "L", call->dtype, kr_shape_of(a), &l));
+  KR_TRY(kr_factor_output(call, given_l, "L", call->dtype, kr_shape_of(a), &l));
   kr_factored f = {0};
   KR_TRY(kr_factor_batch(call, KR_FACTOR_CHOLESKY, a, 0, &f));
   return kr_copy_triangle(&f.a, KR_LOWER, &l);
@@ -50,10 +50,10 @@ static kr_status qr(kr_factor_call *call, const kr_array *a, kr_factor_size size
   const int64_t inner = size == KR_COMPLETE ? call->rows : kr_min(call->rows, call->cols);
   kr_array q;
   kr_array r;
-  KR_TRY(kr_factor_offer(call, given_q, "Q", call->dtype, kr_batch_of(call, 2, call->rows, inner),
-                         &q));
-  KR_TRY(kr_factor_claim(call, given_r, "R", call->dtype, kr_batch_of(call, 2, inner, call->cols),
-                         &r));
+  KR_TRY(kr_factor_optional_output(call, given_q, "Q", call->dtype,
+                                   kr_batch_of(call, 2, call->rows, inner), &q));
+  KR_TRY(kr_factor_output(call, given_r, "R", call->dtype, kr_batch_of(call, 2, inner, call->cols),
+                          &r));
   kr_factored f = {0};
   KR_TRY(kr_factor_batch(call, KR_FACTOR_QR, a, given_q ? inner : 0, &f));
   f.a.shape[f.a.ndim - 2] = inner;

@@ -84,8 +84,8 @@ static kr_status lstsq(kr_factor_call *call, const kr_array *a, const kr_array *
   kr_array rank;
   KR_TRY(kr_factor_start(call, a, false));
   KR_TRY(kr_factor_take_b(call, b, &matrices, &shape));
-  KR_TRY(kr_factor_claim(call, given_x, "X", call->dtype, shape, &x));
-  KR_TRY(kr_factor_offer(call, given_rank, "rank", KR_I64, call->batch, &rank));
+  KR_TRY(kr_factor_output(call, given_x, "X", call->dtype, shape, &x));
+  KR_TRY(kr_factor_optional_output(call, given_rank, "rank", KR_I64, call->batch, &rank));
   KR_TRY(b->ndim == 1 ? kr_insert_axes(&x, x.ndim, 1, NULL) : KR_OK);
   return apply_pseudoinverse(call, a, &matrices, rcond, &x, given_rank ? &rank : NULL);
 }
@@ -94,8 +94,8 @@ static kr_status pinv(kr_factor_call *call, const kr_array *a, double rcond,
                       const kr_array *given) {
   kr_array out;
   KR_TRY(kr_factor_start(call, a, false));
-  KR_TRY(kr_factor_claim(call, given, "out", call->dtype,
-                         kr_batch_of(call, 2, call->cols, call->rows), &out));
+  KR_TRY(kr_factor_output(call, given, "out", call->dtype,
+                          kr_batch_of(call, 2, call->cols, call->rows), &out));
   return apply_pseudoinverse(call, a, NULL, rcond, &out, NULL);
 }
 

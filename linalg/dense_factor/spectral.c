@@ -9,9 +9,9 @@ static kr_status eigh(kr_factor_call *call, const kr_array *a, const kr_array *g
   kr_array w;
   kr_array v;
   KR_TRY(kr_factor_start(call, a, true));
-  KR_TRY(kr_factor_claim(call, given_w, "w", kr_real_type(call->dtype),
-                         kr_batch_of(call, 1, call->rows, 0), &w));
-  KR_TRY(kr_factor_offer(call, given_v, "V", call->dtype, kr_shape_of(a), &v));
+  KR_TRY(kr_factor_output(call, given_w, "w", kr_real_type(call->dtype),
+                          kr_batch_of(call, 1, call->rows, 0), &w));
+  KR_TRY(kr_factor_optional_output(call, given_v, "V", call->dtype, kr_shape_of(a), &v));
   kr_factored f = {0};
   KR_TRY(kr_factor_batch(call, KR_FACTOR_EIGH, a, given_v ? call->rows : 0, &f));
   KR_TRY(kr_copy(&f.values, &w));
@@ -46,12 +46,12 @@ static kr_status svd(kr_factor_call *call, const kr_array *a, kr_factor_size siz
   const int64_t k = kr_min(m, n);
   const bool is_complete = size == KR_COMPLETE;
   kr_singular results;
-  KR_TRY(kr_factor_offer(call, u, "U", call->dtype, kr_batch_of(call, 2, m, is_complete ? m : k),
-                         &results.u));
-  KR_TRY(kr_factor_claim(call, s, "s", kr_real_type(call->dtype), kr_batch_of(call, 1, k, 0),
-                         &results.s));
-  KR_TRY(kr_factor_offer(call, vh, "V^H", call->dtype, kr_batch_of(call, 2, is_complete ? n : k, n),
-                         &results.vh));
+  KR_TRY(kr_factor_optional_output(call, u, "U", call->dtype,
+                                   kr_batch_of(call, 2, m, is_complete ? m : k), &results.u));
+  KR_TRY(kr_factor_output(call, s, "s", kr_real_type(call->dtype), kr_batch_of(call, 1, k, 0),
+                          &results.s));
+  KR_TRY(kr_factor_optional_output(call, vh, "V^H", call->dtype,
+                                   kr_batch_of(call, 2, is_complete ? n : k, n), &results.vh));
 
   kr_singular found;
   KR_TRY(kr_decompose(call, a, size, u || vh, &found));

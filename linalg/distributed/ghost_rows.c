@@ -19,7 +19,7 @@ typedef struct ghost_rows {
   const kr_distributed *self;
   int64_t first; /* the global index of the first local row */
   kr_sparse blocks[KR_BLOCKS];
-  int32_t *places; /* a host copy of the halo's `sent_rows` */
+  int32_t *sent_rows; /* a host copy of the halo's `sent_rows` */
   kr_matrix a;
 } ghost_rows;
 
@@ -37,14 +37,14 @@ static kr_csr csr_of(const kr_sparse *block) {
 }
 
 /* Sends each entry of the off-diagonal block to its column's owner, as part of a ghost row. */
-static void address_entries(const void *self, kr_send_buffers *buffers) {
+static void pack_entries(const void *self, kr_send_buffers *buffers) {
   const ghost_rows *s = self;
   const kr_columns_map *map = &s->self->map;
-  const kr_csr coupling = csr_of(&s->blocks[KR_OFFDIAG]);
+  const kr_csr offdiag = csr_of(&s->blocks[KR_OFFDIAG]);
   for (int64_t i = 0; i < s->blocks[KR_OFFDIAG].rows; i++) {
-    for (int32_t k = coupling.row_ptr[i]; k < coupling.row_ptr[i + 1]; k++) {
-      const kr_triple entry = {s->first + s->self->boundary[i], map->ghosts[coupling.col_idx[k]],
-                               kr_load(coupling.values, s->a.dtype, k)};
+    for (int32_t k = offdiag.row_ptr[i]; k < offdiag.row_ptr[i + 1]; k++) {
+      const kr_triple entry = {s->first + s->self->boundary[i], map->ghosts[offdiag.col_idx[k]],
+                               kr_load(offdiag.values, s->a.dtype, k)};
       kr_send_buffers_add(buffers, kr_owner_of(map, entry.col), &entry);
     }
   }
@@ -59,7 +59,7 @@ typedef struct ghost_row_summary {
 static void pack_summaries(const void *self, kr_send_buffers *buffers) {
   const ghost_rows *s = self;
   const kr_halo_buffer *out = &s->self->halo.out;
-  const int32_t *rows = s->places;
+  const int32_t *rows = s->sent_rows;
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
     for (int64_t k = n->first; k < n->first + n->count; k++) {
       const ghost_row_summary o = {kr_entry(&s->a, rows[k], rows[k]), kr_row_scale(&s->a, rows[k])};
@@ -115,7 +115,7 @@ static void append_ghosts(ghost_rows *s, const kr_triple *entry, int64_t count,
   }
 }
 
-static kr_status make_room(kr_arena *arena, int64_t entries, kr_matrix *a) {
+static kr_status allocate_matrix(kr_arena *arena, int64_t entries, kr_matrix *a) {
   if (kr_max(entries, a->rows) > INT32_MAX) {
     return KR_FAIL(KR_UNSUPPORTED,
                    "a rank has over 2^31 entries with its neighbours'; use more ranks");
@@ -131,20 +131,20 @@ static kr_status assemble(kr_arena *arena, kr_scope *scope, ghost_rows *s) {
   kr_context *context = s->op->context;
   const kr_halo *halo = &s->self->halo;
   const int64_t sent = halo->out.space.length;
-  KR_TRY(KR_ARENA_ALLOC(arena, s->places, sent));
-  KR_TRY(sent > 0 ? KR_BACKEND(context, memory.download, halo->places,
-                               (size_t)sent * sizeof *s->places, s->places)
+  KR_TRY(KR_ARENA_ALLOC(arena, s->sent_rows, sent));
+  KR_TRY(sent > 0 ? KR_BACKEND(context, memory.download, halo->sent_rows,
+                               (size_t)sent * sizeof *s->sent_rows, s->sent_rows)
                   : KR_OK);
   KR_TRY(bring_to_host(scope, s->self->blocks[KR_DIAG], &s->blocks[KR_DIAG]));
   KR_TRY(bring_to_host(scope, s->self->blocks[KR_OFFDIAG], &s->blocks[KR_OFFDIAG]));
 
   kr_send_buffers entries;
   kr_send_buffers summaries;
-  KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(kr_triple), address_entries, s}, NULL,
+  KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(kr_triple), pack_entries, s}, NULL,
                       &entries));
   const int64_t count = entries.starts[kr_rank_count(context)];
   const int64_t on_diagonals = 3 * s->self->map.ghost_count; /* the ghosts' diagonal, and S twice */
-  KR_TRY(make_room(arena, s->op->info.nonzeros + count + on_diagonals, &s->a));
+  KR_TRY(allocate_matrix(arena, s->op->info.nonzeros + count + on_diagonals, &s->a));
   append_own_rows(s);
   KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(ghost_row_summary), pack_summaries, s},
                       NULL, &summaries));
@@ -152,7 +152,7 @@ static kr_status assemble(kr_arena *arena, kr_scope *scope, ghost_rows *s) {
   return KR_OK;
 }
 
-static kr_status surround(kr_arena *arena, const kr_operator *op, ghost_rows *out) {
+static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, ghost_rows *out) {
   const kr_distributed *self = kr_distributed_of(op);
   const int64_t side = op->info.rows + 2 * self->map.ghost_count;
   *out = (ghost_rows){op, self, self->map.starts[kr_rank(op->context)],
@@ -181,7 +181,7 @@ static kr_status find_first_asymmetry(const ghost_rows *s, bool conjugate, kr_as
   return kr_bcast(context, finder, out, sizeof *out);
 }
 
-kr_status kr_distributed_judge_symmetry(kr_operator *op) {
+kr_status kr_distributed_update_symmetry(kr_operator *op) {
   kr_distributed *self = kr_distributed_of(op);
   if (!op->is_square) {
     return KR_OK;
@@ -189,7 +189,7 @@ kr_status kr_distributed_judge_symmetry(kr_operator *op) {
   KR_SCOPED_ARENA(scratch, &self->budget);
   ghost_rows s;
   kr_asymmetry found[2];
-  KR_TRY(surround(&scratch, op, &s));
+  KR_TRY(gather_ghost_rows(&scratch, op, &s));
   KR_TRY(find_first_asymmetry(&s, true, &found[true]));
   found[false] = found[true];
   KR_TRY(kr_is_complex(op->info.dtype) ? find_first_asymmetry(&s, false, &found[false]) : KR_OK);
@@ -203,7 +203,7 @@ kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_ran
   const size_t size = (size_t)kr_dtype_size(jacobi->dtype);
   ghost_rows s;
   kr_jacobi on_host = {jacobi->shift, jacobi->dtype, .weights = NULL};
-  KR_TRY(surround(&scratch, op, &s));
+  KR_TRY(gather_ghost_rows(&scratch, op, &s));
   KR_TRY(kr_arena_resize(&scratch, s.a.rows, size, &on_host.weights));
   KR_TRY(ON_HOST(op->context, sparse.jacobi, &s.a, &on_host, out));
 
@@ -218,21 +218,21 @@ kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_ran
 }
 
 kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries *out) {
-  const int parts = kr_reals_per_entry(op->info.dtype);
+  const int reals = kr_reals_per_entry(op->info.dtype);
   *out = (kr_local_entries){op, .own = (int32_t)op->info.rows};
   if (!op->diag_block) {
-    return kr_csr_of(arena, op, parts, &out->a);
+    return kr_csr_of(arena, op, reals, &out->a);
   }
   ghost_rows s;
-  KR_TRY(surround(arena, op, &s));
+  KR_TRY(gather_ghost_rows(arena, op, &s));
   out->ghosts = (int32_t)s.self->map.ghost_count;
   out->first = s.first;
   out->ghost_numbers = s.self->map.ghosts;
-  out->sent_rows = s.places;
+  out->sent_rows = s.sent_rows;
 
   const int32_t side = (int32_t)s.a.rows;
-  out->a = (kr_host_csr){side, side, parts, s.a.csr.row_ptr, s.a.csr.col_idx, NULL, s.a.nonzeros};
-  KR_TRY(KR_ARENA_ALLOC(arena, out->a.values, s.a.nonzeros * parts));
+  out->a = (kr_host_csr){side, side, reals, s.a.csr.row_ptr, s.a.csr.col_idx, NULL, s.a.nonzeros};
+  KR_TRY(KR_ARENA_ALLOC(arena, out->a.values, s.a.nonzeros * reals));
   for (int64_t k = 0; k < s.a.nonzeros; k++) {
     kr_store(out->a.values, kr_widest_of_kind(s.a.dtype), k, kr_load(s.a.csr.values, s.a.dtype, k));
   }
@@ -245,7 +245,7 @@ typedef struct row_items {
   const char *items;
 } row_items;
 
-static void address_items(const void *self, kr_send_buffers *buffers) {
+static void pack_items(const void *self, kr_send_buffers *buffers) {
   const row_items *s = self;
   const kr_halo_buffer *out = &kr_distributed_of(s->entries->op)->halo.out;
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
@@ -263,7 +263,7 @@ kr_status kr_fetch_ghost_items(const kr_local_entries *entries, kr_budget *budge
   }
   KR_SCOPED_ARENA(scratch, budget);
   kr_send_buffers received;
-  const kr_packer packer = {size, address_items, &(row_items){entries, items}};
+  const kr_packer packer = {size, pack_items, &(row_items){entries, items}};
   KR_TRY(kr_alltoallv(&scratch, entries->op->context, packer, NULL, &received));
   if (entries->ghosts > 0) {
     memcpy((char *)items + (size_t)entries->own * size, received.items,

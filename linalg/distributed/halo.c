@@ -2,8 +2,8 @@
 
 #include "kernels/runtime/memory.h"
 
-static kr_status lay_border(kr_arena *arena, kr_context *context, kr_dtype dtype,
-                            const kr_send_buffers *columns, kr_halo_buffer *out) {
+static kr_status create_buffer(kr_arena *arena, kr_context *context, kr_dtype dtype,
+                               const kr_send_buffers *columns, kr_halo_buffer *out) {
   const int ranks = kr_rank_count(context);
   const size_t size = (size_t)kr_dtype_size(dtype);
   out->space = (kr_space){dtype, columns->starts[ranks]};
@@ -13,9 +13,9 @@ static kr_status lay_border(kr_arena *arena, kr_context *context, kr_dtype dtype
     const int64_t count = columns->starts[rank + 1] - first;
     const int32_t *places = (const int32_t *)columns->items + first;
     if (count > 0) {
-      const bool is_stretch = places[count - 1] - places[0] == count - 1;
+      const bool is_contiguous = places[count - 1] - places[0] == count - 1;
       out->neighbours[out->neighbour_count++] =
-          (kr_neighbour){rank, first, count, is_stretch ? places[0] : -1};
+          (kr_neighbour){rank, first, count, is_contiguous ? places[0] : -1};
     }
   }
 
@@ -27,7 +27,7 @@ static kr_status lay_border(kr_arena *arena, kr_context *context, kr_dtype dtype
   return kr_arena_resize(arena, out->space.length, size, &out->messages);
 }
 
-static void ask_owners(const void *self, kr_send_buffers *requests) {
+static void pack_requests(const void *self, kr_send_buffers *requests) {
   const kr_columns_map *map = self;
   for (int64_t k = 0; k < map->ghost_count; k++) {
     const int owner = kr_owner_of(map, map->ghosts[k]);
@@ -40,33 +40,33 @@ kr_status kr_halo_create(kr_arena *arena, kr_context *context, kr_dtype dtype,
                          const kr_columns_map *map, kr_halo *out) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   kr_send_buffers needed;
-  kr_send_buffers owed;
+  kr_send_buffers requested;
   out->context = context;
-  KR_TRY(kr_alltoallv(&scratch, context, (kr_packer){sizeof(int32_t), ask_owners, map}, &needed,
-                      &owed));
+  KR_TRY(kr_alltoallv(&scratch, context, (kr_packer){sizeof(int32_t), pack_requests, map}, &needed,
+                      &requested));
 
-  KR_TRY(lay_border(arena, context, dtype, &needed, &out->in));
-  KR_TRY(lay_border(arena, context, dtype, &owed, &out->out));
-  return kr_allocate_copy(context, owed.items, out->out.space.length, sizeof *out->places,
-                          (void **)&out->places);
+  KR_TRY(create_buffer(arena, context, dtype, &needed, &out->in));
+  KR_TRY(create_buffer(arena, context, dtype, &requested, &out->out));
+  return kr_allocate_copy(context, requested.items, out->out.space.length, sizeof *out->sent_rows,
+                          (void **)&out->sent_rows);
 }
 
 void kr_halo_destroy(kr_halo *halo) {
   kr_release(halo->context, halo->in.values);
   kr_release(halo->context, halo->out.values);
-  kr_release(halo->context, halo->places);
+  kr_release(halo->context, halo->sent_rows);
 }
 
-static kr_message message_of(const kr_halo_buffer *border, const kr_neighbour *n) {
-  const int64_t size = kr_dtype_size(border->space.dtype);
-  return (kr_message){n->rank, (char *)border->messages + n->first * size, n->count * size};
+static kr_message message_of(const kr_halo_buffer *buffer, const kr_neighbour *n) {
+  const int64_t size = kr_dtype_size(buffer->space.dtype);
+  return (kr_message){n->rank, (char *)buffer->messages + n->first * size, n->count * size};
 }
 
 static kr_gather_scatter gather_scatter_for(const kr_halo *halo, const kr_neighbour *n,
                                             void *whole) {
   const kr_dtype dtype = halo->out.space.dtype;
   return (kr_gather_scatter){{dtype, n->count},
-                             halo->places + n->first,
+                             halo->sent_rows + n->first,
                              (char *)halo->out.values + n->first * kr_dtype_size(dtype),
                              whole,
                              .factor = 1};
@@ -91,8 +91,8 @@ static kr_status post(kr_context *context, const kr_halo_buffer *from, const kr_
   for (const kr_neighbour *n = from->neighbours; n < from->neighbours + from->neighbour_count;
        n++) {
     kr_message message = message_of(from, n);
-    if (x && n->stretch >= 0) {
-      message.data = (char *)x + n->stretch * kr_dtype_size(from->space.dtype);
+    if (x && n->run_start >= 0) {
+      message.data = (char *)x + n->run_start * kr_dtype_size(from->space.dtype);
     }
     KR_TRY(KR_TRANSPORT(context, send, message));
   }
@@ -120,7 +120,7 @@ kr_status kr_halo_start(const kr_halo *halo, const void *x) {
   }
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
     const kr_gather_scatter scattered = gather_scatter_for(halo, n, (void *)x);
-    KR_TRY(n->stretch < 0 ? KR_BACKEND_DEFERRED(context, vectors.gather, &scattered) : KR_OK);
+    KR_TRY(n->run_start < 0 ? KR_BACKEND_DEFERRED(context, vectors.gather, &scattered) : KR_OK);
   }
   return post(context, out, &halo->in, x);
 }
@@ -129,12 +129,12 @@ kr_status kr_halo_finish(const kr_halo *halo) {
   return await(halo->context, &halo->in);
 }
 
-kr_status kr_halo_start_back(const kr_halo *halo) {
+kr_status kr_halo_start_adjoint(const kr_halo *halo) {
   return post(halo->context, &halo->in, &halo->out, NULL);
 }
 
 /* Adds one neighbour's values at a time, since several may add to the same element of y. */
-kr_status kr_halo_finish_back(const kr_halo *halo, void *y) {
+kr_status kr_halo_finish_adjoint(const kr_halo *halo, void *y) {
   KR_TRY(await(halo->context, &halo->out));
   for (int k = 0; k < halo->out.neighbour_count; k++) {
     const kr_gather_scatter returned = gather_scatter_for(halo, &halo->out.neighbours[k], y);

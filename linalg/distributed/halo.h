@@ -8,7 +8,7 @@
 typedef struct kr_neighbour {
   int rank;
   int64_t first, count; /* this neighbour's range in the halo buffer */
-  int64_t stretch;      /* their first index in x if they are consecutive there, or -1 */
+  int64_t run_start;    /* their first index in x if they are consecutive there, or -1 */
 } kr_neighbour;
 
 /* The elements that are sent, or those that are received, grouped by rank. */
@@ -23,7 +23,7 @@ typedef struct kr_halo_buffer {
 typedef struct kr_halo {
   kr_context *context;
   kr_halo_buffer in, out;
-  int32_t *places; /* the indices in x of the outgoing elements; on the device */
+  int32_t *sent_rows; /* the indices in x of the outgoing elements; on the device */
 } kr_halo;
 
 /* Each rank's first column, and this rank's ghost columns in ascending order, as global indices. */
@@ -46,7 +46,7 @@ kr_status kr_halo_start(const kr_halo *halo, const void *x);
 kr_status kr_halo_finish(const kr_halo *halo);
 
 /* The adjoint: sends `in.values` to the ghosts' owners, which add them to y. */
-kr_status kr_halo_start_back(const kr_halo *halo);
-kr_status kr_halo_finish_back(const kr_halo *halo, void *y);
+kr_status kr_halo_start_adjoint(const kr_halo *halo);
+kr_status kr_halo_finish_adjoint(const kr_halo *halo, void *y);
 
 #endif

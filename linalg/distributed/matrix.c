@@ -53,14 +53,14 @@ static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_arra
   KR_TRY(coupled.space.length > 0 ? KR_BACKEND_DEFERRED(op->context, vectors.gather, &coupled)
                                   : KR_OK);
   KR_TRY(apply_adjoint_of(self->blocks[KR_OFFDIAG], coupled.part, self->halo.in.values));
-  KR_TRY(kr_halo_start_back(&self->halo));
+  KR_TRY(kr_halo_start_adjoint(&self->halo));
   KR_TRY(apply_adjoint_of(self->blocks[KR_DIAG], x->data, y->data));
-  return kr_halo_finish_back(&self->halo, y->data);
+  return kr_halo_finish_adjoint(&self->halo, y->data);
 }
 
 /* Splits the caller's values between the two blocks, on the device. */
-static kr_status sort_values(const kr_operator *op, const kr_array *values, kr_scope *scope,
-                             kr_array shares[KR_BLOCKS]) {
+static kr_status split_values(const kr_operator *op, const kr_array *values, kr_scope *scope,
+                              kr_array shares[KR_BLOCKS]) {
   const kr_distributed *self = kr_distributed_of(op);
   const int64_t count = self->value_counts[KR_DIAG] + self->value_counts[KR_OFFDIAG];
   KR_REQUIRE(values->ndim == 1 && values->shape[0] == count,
@@ -83,7 +83,7 @@ static kr_status sort_values(const kr_operator *op, const kr_array *values, kr_s
 static kr_status replace_values(kr_operator *op, const kr_array *values) {
   kr_scope scope = {0};
   kr_array shares[KR_BLOCKS];
-  kr_status status = sort_values(op, values, &scope, shares);
+  kr_status status = split_values(op, values, &scope, shares);
   for (int k = 0; status == KR_OK && k < KR_BLOCKS; k++) {
     status = kr_operator_set_values(kr_distributed_of(op)->blocks[k], &shares[k]);
   }
@@ -92,7 +92,7 @@ static kr_status replace_values(kr_operator *op, const kr_array *values) {
 
 static kr_status set_values(kr_operator *op, const kr_array *values) {
   KR_TRY(KR_RANK_LOCAL(op->context, replace_values(op, values)));
-  return kr_distributed_judge_symmetry(op);
+  return kr_distributed_update_symmetry(op);
 }
 
 static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
@@ -101,8 +101,8 @@ static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *o
 }
 
 /* Lists only the diagonal block, from which each rank builds its block Jacobi preconditioner. */
-static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
-  return kr_csr_of(arena, kr_distributed_of(op)->blocks[KR_DIAG], parts, out);
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int reals, kr_host_csr *out) {
+  return kr_csr_of(arena, kr_distributed_of(op)->blocks[KR_DIAG], reals, out);
 }
 
 static void destroy(kr_operator *op) {
@@ -125,15 +125,15 @@ static const kr_operator_type distributed_type = {
     .list_entries = list_entries,
 };
 
-static kr_status place_blocks(kr_operator *op, const kr_array *values, kr_split *split,
-                              kr_scope *scope) {
+static kr_status upload_blocks(kr_operator *op, const kr_array *values, kr_split *split,
+                               kr_scope *scope) {
   kr_distributed *self = kr_distributed_of(op);
   kr_context *context = op->context;
   kr_array shares[KR_BLOCKS];
   for (int k = 0; k < KR_BLOCKS; k++) {
     self->value_counts[k] = split->blocks[k].values.shape[0];
   }
-  KR_TRY(sort_values(op, values, scope, shares));
+  KR_TRY(split_values(op, values, scope, shares));
   for (int k = 0; k < KR_BLOCKS; k++) {
     split->blocks[k].values = shares[k];
     KR_TRY(kr_operator_sparse(context, &split->blocks[k], &self->blocks[k]));
@@ -160,7 +160,7 @@ static kr_status split_and_upload(kr_operator *op, const kr_sparse *rows) {
 
   kr_scope scope = {0};
   const kr_status status =
-      KR_RANK_LOCAL(op->context, place_blocks(op, &rows->values, &split, &scope));
+      KR_RANK_LOCAL(op->context, upload_blocks(op, &rows->values, &split, &scope));
   (void)kr_scope_end(&scope, status);
   kr_context_trim(op->context); /* frees the split values, which are as large as the matrix */
   return status;
@@ -205,7 +205,7 @@ static kr_status build(kr_context *context, const kr_sparse *rows, int64_t own_c
   KR_TRY(split_and_upload(op, rows));
   KR_TRY(kr_halo_create(&self->arena, context, info.dtype, &self->map, &self->halo));
   KR_TRY(kr_allreduce_and(context, &op->is_square));
-  return kr_distributed_judge_symmetry(op);
+  return kr_distributed_update_symmetry(op);
 }
 
 kr_status kr_distributed_create(kr_context *context, const kr_sparse *rows, int64_t own_cols,

@@ -40,7 +40,7 @@ kr_status kr_distributed_complete(const kr_operator *op, double factor, void *y,
 
 /* The back end's find_asymmetry and jacobi, with the ghost rows. `out` covers local weights
    only. */
-kr_status kr_distributed_judge_symmetry(kr_operator *op);
+kr_status kr_distributed_update_symmetry(kr_operator *op);
 kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_range *out);
 
 #endif

@@ -27,7 +27,7 @@ static int compare_columns(const void *a, const void *b) {
   return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static int64_t count_coupling(const splitter *s) {
+static int64_t count_offdiag(const splitter *s) {
   int64_t count = 0;
   for (int64_t k = 0; k < s->columns.shape[0]; k++) {
     count += !is_own(s, column_at(s, k));
@@ -35,15 +35,15 @@ static int64_t count_coupling(const splitter *s) {
   return count;
 }
 
-static kr_status find_ghosts(const splitter *s, int64_t coupling_count) {
+static kr_status find_ghosts(const splitter *s, int64_t offdiag_count) {
   kr_columns_map *map = s->map;
-  KR_TRY(KR_ARENA_ALLOC(s->arena, map->ghosts, coupling_count));
-  for (int64_t k = 0, found = 0; found < coupling_count; k++) {
+  KR_TRY(KR_ARENA_ALLOC(s->arena, map->ghosts, offdiag_count));
+  for (int64_t k = 0, found = 0; found < offdiag_count; k++) {
     map->ghosts[found] = column_at(s, k);
     found += !is_own(s, map->ghosts[found]);
   }
-  qsort(map->ghosts, (size_t)coupling_count, sizeof *map->ghosts, compare_columns);
-  for (int64_t k = 0; k < coupling_count; k++) {
+  qsort(map->ghosts, (size_t)offdiag_count, sizeof *map->ghosts, compare_columns);
+  for (int64_t k = 0; k < offdiag_count; k++) {
     if (k == 0 || map->ghosts[k] != map->ghosts[map->ghost_count - 1]) {
       map->ghosts[map->ghost_count++] = map->ghosts[k];
     }
@@ -102,7 +102,7 @@ static kr_sparse block_of(const splitter *s, int64_t height, int64_t width, int3
                      .values = kr_array_vector(NULL, NULL, s->given->values.dtype, count)};
 }
 
-static kr_status separate(const splitter *s, const kr_coordinates *c, int64_t own_count,
+static kr_status separate(const splitter *s, const kr_coordinates *c, int64_t diag_count,
                           int32_t **boundary, kr_split *out) {
   int32_t *numbers = NULL;
   int32_t *rows = NULL;
@@ -114,32 +114,32 @@ static kr_status separate(const splitter *s, const kr_coordinates *c, int64_t ow
   KR_TRY(KR_ARENA_ALLOC(s->scratch, out->picks, c->count));
   KR_TRY(find_boundary(s, c, numbers, boundary, &boundary_count));
 
-  int64_t next[KR_BLOCKS] = {0, own_count};
+  int64_t next[KR_BLOCKS] = {0, diag_count};
   for (int32_t k = 0; k < c->count; k++) {
-    const bool couples = c->cols.at[k] >= s->width;
-    const int64_t place = next[couples]++;
-    out->picks[place] = k;
-    rows[place] = couples ? numbers[c->rows.at[k]] : c->rows.at[k];
-    cols[place] = couples ? c->cols.at[k] - (int32_t)s->width : c->cols.at[k];
+    const bool is_offdiag = c->cols.at[k] >= s->width;
+    const int64_t position = next[is_offdiag]++;
+    out->picks[position] = k;
+    rows[position] = is_offdiag ? numbers[c->rows.at[k]] : c->rows.at[k];
+    cols[position] = is_offdiag ? c->cols.at[k] - (int32_t)s->width : c->cols.at[k];
   }
   out->blocks[KR_DIAG] =
-      block_of(s, s->given->rows, s->width, (int32_t *[]){rows, cols}, own_count);
+      block_of(s, s->given->rows, s->width, (int32_t *[]){rows, cols}, diag_count);
   out->blocks[KR_OFFDIAG] =
       block_of(s, boundary_count, s->map->ghost_count,
-               (int32_t *[]){rows + own_count, cols + own_count}, c->count - own_count);
+               (int32_t *[]){rows + diag_count, cols + diag_count}, c->count - diag_count);
   return KR_OK;
 }
 
 static kr_status split(const splitter *s, int32_t **boundary, kr_split *out) {
-  KR_SCOPED_ARENA(briefly, s->scratch->budget);
+  KR_SCOPED_ARENA(temporary, s->scratch->budget);
   KR_TRY(kr_check_indices("col_index", &s->columns, s->given->cols, s->given->index_base));
-  const int64_t coupling_count = count_coupling(s);
+  const int64_t offdiag_count = count_offdiag(s);
   int32_t *columns = NULL;
-  KR_TRY(find_ghosts(s, coupling_count));
-  KR_TRY(KR_ARENA_ALLOC(&briefly, columns, s->columns.shape[0]));
+  KR_TRY(find_ghosts(s, offdiag_count));
+  KR_TRY(KR_ARENA_ALLOC(&temporary, columns, s->columns.shape[0]));
   kr_coordinates c;
   kr_status status = number_locally(s, columns, &c);
-  status = status ? status : separate(s, &c, c.count - coupling_count, boundary, out);
+  status = status ? status : separate(s, &c, c.count - offdiag_count, boundary, out);
   kr_coordinates_destroy(&c);
   return status;
 }

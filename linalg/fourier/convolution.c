@@ -102,19 +102,19 @@ static kr_shape find_window(const kr_convolution *c, kr_window *window) {
 
 /* y[i] = sum over j of reversed[j] padded[i + j]: a contraction in which i and j have the same
    stride in `padded`. The step's slots are KR_A, KR_B and KR_C. */
-static void make_step(const kr_convolution *c, const kr_array *seen, const kr_array *y,
+static void make_step(const kr_convolution *c, const kr_array *padded, const kr_array *y,
                       kr_step *step) {
   const kr_array kernel = reversed(&c->kernel);
-  kr_step_start(step, y->dtype, &(kr_place){.slot = KR_A}, &(kr_place){.slot = KR_B},
-                &(kr_place){.slot = KR_C});
+  kr_step_start(step, y->dtype, &(kr_tensor_place){.slot = KR_A}, &(kr_tensor_place){.slot = KR_B},
+                &(kr_tensor_place){.slot = KR_C});
   step->contraction.conjugate[KR_B] = c->conjugates;
   for (int axis = 0; axis < y->ndim; axis++) {
     const int own = axis - first_axis(c);
     kr_add_axis(&step->contraction,
-                (kr_axis){y->shape[axis], {seen->strides[axis], 0, y->strides[axis]}});
+                (kr_axis){y->shape[axis], {padded->strides[axis], 0, y->strides[axis]}});
     if (own >= 0) {
       kr_add_axis(&step->contraction,
-                  (kr_axis){kernel.shape[own], {seen->strides[axis], kernel.strides[own], 0}});
+                  (kr_axis){kernel.shape[own], {padded->strides[axis], kernel.strides[own], 0}});
     }
   }
   kr_tidy_axes(&step->contraction);
@@ -124,18 +124,18 @@ static kr_status apply_directly(const kr_convolution *c, const kr_array *x, cons
                                 kr_scope *scope) {
   kr_window window;
   const kr_shape shape = find_window(c, &window);
-  kr_array seen = *x;
+  kr_array padded = *x;
   if (!kr_has_shape(x, &shape)) {
-    KR_TRY(kr_scope_array(scope, c->context, x->dtype, shape.ndim, shape.extents, &seen));
-    KR_TRY(kr_fill_window(&window, x, &seen));
+    KR_TRY(kr_scope_array(scope, c->context, x->dtype, shape.ndim, shape.extents, &padded));
+    KR_TRY(kr_fill_window(&window, x, &padded));
   }
   kr_step step;
-  make_step(c, &seen, y, &step);
+  make_step(c, &padded, y, &step);
   kr_schedule schedule = {.context = c->context};
   kr_status status = kr_schedule_by_kernel(&schedule, &step);
   if (status == KR_OK) {
     status = kr_schedule_run_once(&schedule,
-                                  (void *const[]){seen.data, reversed(&c->kernel).data, y->data});
+                                  (void *const[]){padded.data, reversed(&c->kernel).data, y->data});
   }
   kr_schedule_destroy(&schedule);
   return status;
@@ -170,12 +170,12 @@ static kr_status is_fft_faster(const kr_convolution *c, bool *out) {
   const kr_dtype dtype = c->kernel.dtype;
   kr_window window;
   const kr_shape shape = find_window(c, &window);
-  kr_array seen;
+  kr_array padded;
   kr_array y;
-  KR_TRY(kr_array_describe(NULL, dtype, shape.ndim, shape.extents, KR_C_ORDER, &seen));
+  KR_TRY(kr_array_describe(NULL, dtype, shape.ndim, shape.extents, KR_C_ORDER, &padded));
   KR_TRY(kr_array_describe(NULL, dtype, c->y.ndim, c->y.extents, KR_C_ORDER, &y));
   kr_step step;
-  make_step(c, &seen, &y, &step);
+  make_step(c, &padded, &y, &step);
 
   const kr_fourier_costs *costs = &c->context->backend->fourier_costs;
   const double points = count_of(c->kernel.ndim, c->lengths);

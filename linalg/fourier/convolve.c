@@ -3,7 +3,7 @@
 #include "linalg/ufuncs/run.h"
 
 static kr_status check_operands(const kr_array *x, const kr_array *kernel, const kr_array *out,
-                                kr_operand_context *common_context) {
+                                kr_operand_context *common) {
   KR_TRY(kr_array_check(x, "x"));
   KR_TRY(kr_array_check(kernel, "the kernel"));
   KR_TRY(kr_check_scalar_type(x->dtype, "x"));
@@ -11,19 +11,19 @@ static kr_status check_operands(const kr_array *x, const kr_array *kernel, const
              kr_dtype_name(x->dtype), kr_dtype_name(kernel->dtype));
   KR_REQUIRE(!out || out->dtype == x->dtype, "x is %s and out is %s; they must agree",
              kr_dtype_name(x->dtype), kr_dtype_name(out->dtype));
-  KR_TRY(kr_operand_context_add(common_context, x, "x"));
-  KR_TRY(kr_operand_context_add(common_context, kernel, "the kernel"));
-  return out ? kr_operand_context_add(common_context, out, "out") : KR_OK;
+  KR_TRY(kr_operand_context_add(common, x, "x"));
+  KR_TRY(kr_operand_context_add(common, kernel, "the kernel"));
+  return out ? kr_operand_context_add(common, out, "out") : KR_OK;
 }
 
 static kr_status convolve(const kr_array *x, const kr_array *kernel, kr_convolution_mode mode,
                           kr_convolution_route route, kr_target *target, kr_scope *scope) {
-  kr_operand_context common_context = {0};
-  KR_TRY(check_operands(x, kernel, target->array, &common_context));
+  kr_operand_context common = {0};
+  KR_TRY(check_operands(x, kernel, target->array, &common));
   const kr_shape shape = kr_shape_of(x);
   kr_convolution c;
-  KR_TRY(kr_convolution_describe(common_context.context, kernel, mode, &shape, &c));
-  KR_TRY(kr_target_claim(target, common_context.context, x->dtype, &c.y));
+  KR_TRY(kr_convolution_describe(common.context, kernel, mode, &shape, &c));
+  KR_TRY(kr_target_prepare(target, common.context, x->dtype, &c.y));
   KR_TRY(kr_convolution_choose(&c, route, scope));
 
   kr_array input = *x;

@@ -46,11 +46,11 @@ static kr_status fft(kr_transform transform, int rank, const kr_array *x, kr_tar
   KR_TRY(find_shape(transform, rank, x, out, &shape, &points));
   KR_REQUIRE(!out || out->dtype == dtype, "x is %s, so the result is %s, but out is %s",
              kr_dtype_name(x->dtype), kr_dtype_name(dtype), kr_dtype_name(out->dtype));
-  kr_operand_context common_context = {0};
-  KR_TRY(kr_operand_context_add(&common_context, x, "x"));
-  KR_TRY(out ? kr_operand_context_add(&common_context, out, "out") : KR_OK);
-  KR_TRY(kr_check_can_transform(common_context.context));
-  KR_TRY(kr_target_claim(target, common_context.context, dtype, &shape));
+  kr_operand_context common = {0};
+  KR_TRY(kr_operand_context_add(&common, x, "x"));
+  KR_TRY(out ? kr_operand_context_add(&common, out, "out") : KR_OK);
+  KR_TRY(kr_check_can_transform(common.context));
+  KR_TRY(kr_target_prepare(target, common.context, dtype, &shape));
   out = target->array;
   if (kr_element_count(out) == 0) {
     return KR_OK;
@@ -58,9 +58,9 @@ static kr_status fft(kr_transform transform, int rank, const kr_array *x, kr_tar
 
   kr_array from = *x;
   if (transform == KR_IRFFT || (transform != KR_RFFT && x->dtype != complex_type)) {
-    KR_TRY(kr_scope_convert(scope, x, common_context.context, complex_type, &from));
+    KR_TRY(kr_scope_convert(scope, x, common.context, complex_type, &from));
   }
-  KR_TRY(kr_run_transform(common_context.context, transform, rank, &from, out));
+  KR_TRY(kr_run_transform(common.context, transform, rank, &from, out));
   return transform == KR_IFFT || transform == KR_IRFFT ? kr_scale(out, 1 / points) : KR_OK;
 }
 

@@ -13,9 +13,9 @@ typedef struct kr_window {
 } kr_window;
 
 /* Fills `padded`, which is contiguous, with the window's part of the extended array. */
-kr_status kr_fill_window(const kr_window *window, const kr_array *array, const kr_array *seen);
+kr_status kr_fill_window(const kr_window *window, const kr_array *array, const kr_array *padded);
 
 /* The adjoint: sets each element of the contiguous `array` to the sum of its images in `padded`. */
-kr_status kr_fold_window(const kr_window *window, const kr_array *seen, const kr_array *array);
+kr_status kr_fold_window(const kr_window *window, const kr_array *padded, const kr_array *array);
 
 #endif

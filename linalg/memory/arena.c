@@ -11,7 +11,7 @@ typedef struct __attribute__((aligned(16))) kr_arena_block {
   double bytes;
 } block;
 
-static kr_status afford(kr_budget *budget, double bytes) {
+static kr_status check_budget(kr_budget *budget, double bytes) {
   if (budget->limit > 0 && bytes > 0 && budget->used + bytes > budget->limit) {
     budget->has_refused = true;
     return KR_FAIL(KR_OUT_OF_MEMORY,
@@ -27,7 +27,7 @@ kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **da
   const double bytes = (double)count * (double)size;
   const double more = bytes - (b ? b->bytes : 0);
   const int64_t with_header = count + kr_divide_up(sizeof *b, (int64_t)size);
-  KR_TRY(afford(arena->budget, more));
+  KR_TRY(check_budget(arena->budget, more));
   if (b) {
     KR_TRY(kr_host_resize(with_header, size, (void **)&b));
   } else {
@@ -52,7 +52,7 @@ kr_status kr_arena_indices(kr_arena *arena, int64_t count, int32_t **out) {
 }
 
 kr_status kr_arena_charge(kr_arena *arena, double bytes) {
-  KR_TRY(afford(arena->budget, bytes));
+  KR_TRY(check_budget(arena->budget, bytes));
   arena->budget->used += bytes;
   arena->charged += bytes;
   return KR_OK;

@@ -115,7 +115,7 @@ static bool augment(matcher *m, int32_t start) {
   return m->end >= 0;
 }
 
-static void give_out_the_rest(matcher *m) {
+static void match_leftovers(matcher *m) {
   for (int32_t row = 0; row < m->a->rows; row++) {
     if (m->matching[row] < 0 && m->columns[row].row < 0) {
       join(m, row, row);
@@ -132,17 +132,17 @@ static void give_out_the_rest(matcher *m) {
 
 /* Applies the duals to the scales, unless one exceeds `widest`: along a chain of entries the duals
    can grow without bound, and such a scaling only does harm. */
-static void take_duals(const matcher *m, double *const scales[2]) {
+static void apply_duals(const matcher *m, double *const scales[2]) {
   const double widest = 18; /* the logarithm of about 1e8 */
   for (int32_t k = 0; k < m->a->rows; k++) {
     if (fabs(m->u[k]) > widest || fabs(m->columns[k].v) > widest) {
       return;
     }
   }
-  const double share = scales[0] == scales[1] ? 0.5 : 1;
+  const double exponent = scales[0] == scales[1] ? 0.5 : 1;
   for (int32_t k = 0; k < m->a->rows; k++) {
-    scales[0][k] *= exp(share * m->u[k]);
-    scales[1][k] *= exp(share * m->columns[k].v);
+    scales[0][k] *= exp(exponent * m->u[k]);
+    scales[1][k] *= exp(exponent * m->columns[k].v);
   }
 }
 
@@ -164,8 +164,8 @@ kr_status kr_max_product_matching(kr_budget *budget, const kr_host_csr *a, doubl
     is_perfect &= matching[row] >= 0 || (m.scanned < most_scanned && augment(&m, row));
   }
   if (is_perfect) {
-    take_duals(&m, scales);
+    apply_duals(&m, scales);
   }
-  give_out_the_rest(&m);
+  match_leftovers(&m);
   return KR_OK;
 }

@@ -60,27 +60,28 @@ kr_status kr_choose_pivots(kr_budget *budget, const kr_equilibrated *matrix, boo
 /* The compressed graph, with one vertex for each 1 x 1 or 2 x 2 pivot. */
 typedef struct graph {
   int32_t count;
-  int32_t *leaders;   /* by vertex: its row, or the first of its two rows */
-  int32_t *of_column; /* by column: its vertex */
+  int32_t *first_rows; /* by vertex: its row, or the first of its two rows */
+  int32_t *of_column;  /* by column: its vertex */
   int32_t *order;
   int32_t dense;
 } graph;
 
 static void find_vertices(const kr_equilibrated *matrix, const kr_ordering *o, graph *g) {
   for (int32_t row = 0; row < matrix->a->rows; row++) {
-    const int32_t mate = o->matching[row];
-    if (!o->is_symmetric || mate >= row) {
-      g->of_column[mate] = g->count;
+    const int32_t partner = o->matching[row];
+    if (!o->is_symmetric || partner >= row) {
+      g->of_column[partner] = g->count;
       if (o->is_symmetric) {
         g->of_column[row] = g->count;
       }
-      g->leaders[g->count++] = o->is_symmetric && mate != row && is_weak(matrix, row) ? mate : row;
+      g->first_rows[g->count++] =
+          o->is_symmetric && partner != row && is_weak(matrix, row) ? partner : row;
     }
   }
 }
 
-static int32_t follower_of(const kr_ordering *o, int32_t leader) {
-  return o->is_symmetric && o->matching[leader] != leader ? o->matching[leader] : -1;
+static int32_t second_row_of(const kr_ordering *o, int32_t first_row) {
+  return o->is_symmetric && o->matching[first_row] != first_row ? o->matching[first_row] : -1;
 }
 
 /* The rows that AMD would call dense go last. */
@@ -88,8 +89,8 @@ static void order_naturally(const kr_host_csr *a, const kr_ordering *o, graph *g
   const double longest = fmax(16, AMD_DEFAULT_DENSE * sqrt(a->rows));
   for (int32_t pass = 0, placed = 0; pass < 2; pass++) {
     for (int32_t vertex = 0; vertex < g->count; vertex++) {
-      const int32_t row = g->leaders[vertex];
-      const int32_t other = follower_of(o, row);
+      const int32_t row = g->first_rows[vertex];
+      const int32_t other = second_row_of(o, row);
       const bool is_dense =
           kr_row_length(a, row) > longest || (other >= 0 && kr_row_length(a, other) > longest);
       if (is_dense == pass) {
@@ -109,7 +110,7 @@ static kr_status order_by_amd(kr_budget *budget, const kr_host_csr *a, kr_orderi
   const double amd_integers = 3.4 * kr_csr_nnz(a) + 12.0 * g->count; /* AMD's own workspace */
   KR_TRY(kr_arena_charge(&scratch, sizeof(int) * amd_integers));
   for (int32_t vertex = 0, count = 0; vertex < g->count; vertex++) {
-    const int32_t rows[] = {g->leaders[vertex], follower_of(o, g->leaders[vertex])};
+    const int32_t rows[] = {g->first_rows[vertex], second_row_of(o, g->first_rows[vertex])};
     for (int i = 0; i < 2 && rows[i] >= 0; i++) {
       KR_FOR_ROW(k, a, rows[i]) {
         edges[count++] = g->of_column[a->col_idx[k]];
@@ -150,7 +151,7 @@ static kr_status order_by_square(kr_budget *budget, const kr_host_csr *a, kr_ord
 kr_status kr_order_pivots(kr_arena *arena, const kr_equilibrated *matrix, kr_ordering *o) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   graph g = {0};
-  KR_TRY(KR_ARENA_ALLOC(&scratch, g.leaders, matrix->a->rows));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, g.first_rows, matrix->a->rows));
   KR_TRY(KR_ARENA_ALLOC(&scratch, g.of_column, matrix->a->rows));
   KR_TRY(KR_ARENA_ALLOC(&scratch, g.order, matrix->a->rows));
   find_vertices(matrix, o, &g);
@@ -164,7 +165,7 @@ kr_status kr_order_pivots(kr_arena *arena, const kr_equilibrated *matrix, kr_ord
   KR_TRY(KR_ARENA_ALLOC(arena, o->rows, matrix->a->rows));
   KR_TRY(KR_ARENA_ALLOC(arena, o->cols, matrix->a->rows));
   for (int32_t k = 0, placed = 0; k < g.count; k++) {
-    const int32_t rows[] = {g.leaders[g.order[k]], follower_of(o, g.leaders[g.order[k]])};
+    const int32_t rows[] = {g.first_rows[g.order[k]], second_row_of(o, g.first_rows[g.order[k]])};
     for (int i = 0; i < 2 && rows[i] >= 0; i++) {
       o->rows[placed] = rows[i];
       o->cols[placed++] = o->is_symmetric ? rows[i] : o->matching[rows[i]];

@@ -86,7 +86,7 @@ typedef struct call {
   kr_binding binding;
 } call;
 
-static kr_status add_operand(call *c, const kr_array *array, kr_operand_context *common_context) {
+static kr_status add_operand(call *c, const kr_array *array, kr_operand_context *common) {
   const int k = c->count++;
   const kr_name name = kr_name_operand(&c->gufunc->signature, k);
   const kr_dtype dtype = c->gufunc->dtypes[k];
@@ -96,8 +96,8 @@ static kr_status add_operand(call *c, const kr_array *array, kr_operand_context 
              "%s is %s %s, but must %s %s", name.text, kr_dtype_name(array->dtype),
              kr_format_shape(array).text, is_input ? "cast safely to" : "be", kr_dtype_name(dtype));
   c->operands[k] = *array;
-  KR_TRY(kr_operand_context_add(common_context, array, name.text));
-  common_context->name = "the function";
+  KR_TRY(kr_operand_context_add(common, array, name.text));
+  common->name = "the function";
   return KR_OK;
 }
 
@@ -110,12 +110,12 @@ static kr_status start_call(call *c, int input_count, const kr_array *inputs, in
              "the gufunc has %d inputs and %d outputs, not %d and %d", s->inputs,
              s->count - s->inputs, input_count, output_count);
   KR_REQUIRE(inputs, "the inputs are null");
-  kr_operand_context common_context = {
+  kr_operand_context common = {
       c->gufunc->kernel ? c->gufunc->kernel->context : kr_context_resolve(NULL), "the function"};
   for (int k = 0; k < (outputs ? s->count : s->inputs); k++) {
-    KR_TRY(add_operand(c, k < s->inputs ? &inputs[k] : &outputs[k - s->inputs], &common_context));
+    KR_TRY(add_operand(c, k < s->inputs ? &inputs[k] : &outputs[k - s->inputs], &common));
   }
-  c->context = common_context.context;
+  c->context = common.context;
   return kr_bind_signature(s, c->count, c->operands, &c->binding);
 }
 

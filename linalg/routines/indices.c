@@ -18,15 +18,15 @@ typedef struct selection {
 } selection;
 
 static kr_status check_operands(const kr_array *array, const kr_array *indices, kr_bounds bounds,
-                                kr_operand_context *common_context) {
+                                kr_operand_context *common) {
   KR_TRY(kr_array_check(array, "the array"));
   KR_TRY(kr_array_check(indices, "the indices"));
   KR_REQUIRE(kr_is_integer(indices->dtype), "the indices are %s %s, not integers",
              kr_dtype_name(indices->dtype), kr_format_shape(indices).text);
   KR_REQUIRE(bounds == KR_BOUNDS_CHECK || bounds == KR_BOUNDS_WRAP || bounds == KR_BOUNDS_CLIP,
              "%d is not a kr_bounds", (int)bounds);
-  KR_TRY(kr_operand_context_add(common_context, array, "the array"));
-  return kr_operand_context_add(common_context, indices, "the array of indices");
+  KR_TRY(kr_operand_context_add(common, array, "the array"));
+  return kr_operand_context_add(common, indices, "the array of indices");
 }
 
 static kr_value load_indices(kr_graph *graph, const kr_array *indices) {
@@ -46,11 +46,11 @@ static kr_status check_bounds(const kr_array *indices, int64_t n) {
   if (position < 0) {
     return KR_OK;
   }
-  kr_array culprit =
+  kr_array bad_index =
       kr_array_scalar((char *)indices->data + kr_element_offset(indices, position), indices->dtype);
-  culprit.context = indices->context;
+  bad_index.context = indices->context;
   char index[32];
-  KR_TRY(kr_array_format(&culprit, sizeof index, index, NULL));
+  KR_TRY(kr_array_format(&bad_index, sizeof index, index, NULL));
   return KR_FAIL(KR_INVALID_ARGUMENT,
                  "index %s, at position %" PRId64
                  " of the indices, is out of bounds for an axis of length %" PRId64,
@@ -104,15 +104,15 @@ static kr_status resolve_flat(kr_array *array, int *axis, kr_scope *scope) {
 
 static kr_status take(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
                       kr_target *target, kr_scope *scope) {
-  kr_operand_context common_context = {0};
-  KR_TRY(check_operands(array, indices, bounds, &common_context));
+  kr_operand_context common = {0};
+  KR_TRY(check_operands(array, indices, bounds, &common));
   kr_array source = *array;
   KR_TRY(target->array ? kr_scope_detach(scope, target->array, &source) : KR_OK);
   KR_TRY(resolve_flat(&source, &axis, scope));
-  selection s = {.context = common_context.context, .bounds = bounds};
+  selection s = {.context = common.context, .bounds = bounds};
   KR_TRY(start_selection(&source, indices, axis, &s));
   const kr_shape shape = kr_shape_of(&s.first);
-  KR_TRY(kr_target_claim(target, s.context, array->dtype, &shape));
+  KR_TRY(kr_target_prepare(target, s.context, array->dtype, &shape));
 
   kr_graph graph;
   kr_graph_start(&graph);
@@ -187,16 +187,16 @@ static kr_status scatter_into(kr_sink_kind kind, kr_array values, selection *s,
 
 static kr_status scatter(kr_sink_kind kind, const kr_array *values, const kr_array *indices,
                          int axis, kr_bounds bounds, const kr_array *array, kr_scope *scope) {
-  kr_operand_context common_context = {0};
+  kr_operand_context common = {0};
   KR_TRY(kr_array_check_output(array, "the array"));
-  KR_TRY(check_operands(array, indices, bounds, &common_context));
+  KR_TRY(check_operands(array, indices, bounds, &common));
   KR_TRY(kr_array_check(values, "the values"));
   KR_TRY(kr_check_takes_values(array, values));
   kr_array changed = *array;
   KR_TRY(resolve_flat(&changed, &axis, scope));
-  KR_TRY(kr_operand_context_add(&common_context, &changed, "the array"));
-  KR_TRY(kr_operand_context_add(&common_context, values, "the array of values"));
-  selection s = {.context = common_context.context, .bounds = bounds};
+  KR_TRY(kr_operand_context_add(&common, &changed, "the array"));
+  KR_TRY(kr_operand_context_add(&common, values, "the array of values"));
+  selection s = {.context = common.context, .bounds = bounds};
   KR_TRY(start_selection(&changed, indices, axis, &s));
   KR_TRY(scatter_into(kind, *values, &s, &changed, scope));
   if (changed.data == array->data) {

@@ -34,17 +34,17 @@ static kr_status isin(const kr_array *array, const kr_array *set, kr_target *tar
                       kr_scope *scope) {
   KR_TRY(kr_array_check(array, "the array"));
   KR_TRY(kr_array_check(set, "the set"));
-  kr_operand_context common_context = {0};
-  KR_TRY(kr_operand_context_add(&common_context, array, "the array"));
-  KR_TRY(kr_operand_context_add(&common_context, set, "the set"));
-  KR_TRY(target->array ? kr_operand_context_add(&common_context, target->array, "out") : KR_OK);
-  kr_context *context = kr_context_resolve(common_context.context);
+  kr_operand_context common = {0};
+  KR_TRY(kr_operand_context_add(&common, array, "the array"));
+  KR_TRY(kr_operand_context_add(&common, set, "the set"));
+  KR_TRY(target->array ? kr_operand_context_add(&common, target->array, "out") : KR_OK);
+  kr_context *context = kr_context_resolve(common.context);
   const kr_shape shape = kr_shape_of(array);
-  KR_TRY(kr_target_claim(target, context, KR_BOOL, &shape));
+  KR_TRY(kr_target_prepare(target, context, KR_BOOL, &shape));
 
-  const kr_dtype common = kr_promote(array->dtype, set->dtype);
+  const kr_dtype promoted = kr_promote(array->dtype, set->dtype);
   const bool are_whole = !kr_is_inexact(array->dtype) && !kr_is_inexact(set->dtype);
-  const kr_dtype dtype = are_whole ? KR_I64 : kr_widest_of_kind(common);
+  const kr_dtype dtype = are_whole ? KR_I64 : kr_widest_of_kind(promoted);
   kr_array keys;
   kr_array members;
   kr_array found;
@@ -57,7 +57,7 @@ static kr_status isin(const kr_array *array, const kr_array *set, kr_target *tar
   kr_graph *g = &graph;
   kr_graph_start(g);
   kr_value result = kr_graph_load(g, &found, "the array");
-  if (kr_is_inexact(common)) {
+  if (kr_is_inexact(promoted)) {
     const kr_value key = kr_graph_load(g, &keys, NULL);
     result = KR_APPLY(
         g, logical_and, result,

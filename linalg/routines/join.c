@@ -17,18 +17,18 @@ static kr_status piece_at(const pieces *p, int k, kr_array *out) {
   return p->stacks ? kr_insert_axes(out, p->axis, 1, NULL) : KR_OK;
 }
 
-static kr_status check_pieces(pieces *p, kr_operand_context *common_context, kr_dtype *dtype) {
+static kr_status check_pieces(pieces *p, kr_operand_context *common, kr_dtype *dtype) {
   KR_REQUIRE(p->count >= 1 && p->arrays, "there are no arrays");
   const kr_array *first = &p->arrays[0];
-  kr_dtype_set common = kr_safe_casts(KR_BOOL);
+  kr_dtype_set promoted = kr_safe_casts(KR_BOOL);
   for (int k = 0; k < p->count; k++) {
     const kr_name name = kr_name_of("array", k);
     KR_TRY(kr_array_check(&p->arrays[k], name.text));
-    KR_TRY(kr_operand_context_add(common_context, &p->arrays[k], name.text));
-    common_context->name = "an earlier array";
-    common &= kr_safe_casts(p->arrays[k].dtype);
+    KR_TRY(kr_operand_context_add(common, &p->arrays[k], name.text));
+    common->name = "an earlier array";
+    promoted &= kr_safe_casts(p->arrays[k].dtype);
   }
-  *dtype = kr_least_of(common);
+  *dtype = kr_least_of(promoted);
   return kr_resolve_axis(&p->axis, first->ndim + p->stacks, first->ndim, first->shape);
 }
 
@@ -55,11 +55,11 @@ static kr_status find_shape(const pieces *p, kr_shape *out) {
 static kr_status copy_pieces(const pieces *p, const kr_array *out) {
   int64_t start = 0;
   for (int k = 0; k < p->count; k++) {
-    kr_array place = *out;
+    kr_array destination = *out;
     const int64_t length = p->stacks ? 1 : p->arrays[k].shape[p->axis];
-    KR_TRY(p->stacks ? kr_select_index(&place, p->axis, k)
-                     : kr_slice_axis(&place, p->axis, start, start + length, 1));
-    KR_TRY(kr_assign(&p->arrays[k], &place));
+    KR_TRY(p->stacks ? kr_select_index(&destination, p->axis, k)
+                     : kr_slice_axis(&destination, p->axis, start, start + length, 1));
+    KR_TRY(kr_assign(&p->arrays[k], &destination));
     start += length;
   }
   return KR_OK;
@@ -73,13 +73,13 @@ static kr_status copy_through_temporary(const pieces *p, const kr_array *out, kr
 }
 
 static kr_status join(pieces p, kr_target *target) {
-  kr_operand_context common_context = {0};
+  kr_operand_context common = {0};
   kr_dtype dtype = 0;
-  KR_TRY(check_pieces(&p, &common_context, &dtype));
-  KR_TRY(target->array ? kr_operand_context_add(&common_context, target->array, "out") : KR_OK);
+  KR_TRY(check_pieces(&p, &common, &dtype));
+  KR_TRY(target->array ? kr_operand_context_add(&common, target->array, "out") : KR_OK);
   kr_shape shape;
   KR_TRY(find_shape(&p, &shape));
-  KR_TRY(kr_target_claim(target, common_context.context, dtype, &shape));
+  KR_TRY(kr_target_prepare(target, common.context, dtype, &shape));
 
   for (int k = 0; k < p.count; k++) {
     if (kr_may_overlap(&p.arrays[k], target->array)) {

@@ -7,9 +7,9 @@
 
 typedef struct selection {
   kr_context *context;
-  int ndim;       /* of the mask as it was given */
-  kr_array mask;  /* with axes of length 1 for the rest of the array's */
-  kr_array ranks; /* the inclusive prefix sum of `mask`, in the same shape */
+  int ndim;             /* of the mask as it was given */
+  kr_array mask;        /* with axes of length 1 for the rest of the array's */
+  kr_array prefix_sums; /* the inclusive prefix sum of `mask`, in the same shape */
   int64_t count;
 } selection;
 
@@ -22,11 +22,11 @@ static kr_status start_selection(const kr_array *array, const kr_array *mask, co
   KR_REQUIRE(kr_same_shape(&leading, mask),
              "the mask has shape %s, which is not that of the first axes of the array's %s",
              kr_format_shape(mask).text, kr_format_shape(array).text);
-  kr_operand_context common_context = {0};
-  KR_TRY(kr_operand_context_add(&common_context, array, "the array"));
-  KR_TRY(kr_operand_context_add(&common_context, mask, "the mask"));
-  KR_TRY(other ? kr_operand_context_add(&common_context, other, other_name) : KR_OK);
-  *s = (selection){.context = common_context.context, .ndim = mask->ndim, .mask = *mask};
+  kr_operand_context common = {0};
+  KR_TRY(kr_operand_context_add(&common, array, "the array"));
+  KR_TRY(kr_operand_context_add(&common, mask, "the mask"));
+  KR_TRY(other ? kr_operand_context_add(&common, other, other_name) : KR_OK);
+  *s = (selection){.context = common.context, .ndim = mask->ndim, .mask = *mask};
   return mask->ndim > 0 ? kr_insert_axes(&s->mask, mask->ndim, array->ndim - mask->ndim, NULL)
                         : KR_OK;
 }
@@ -42,8 +42,9 @@ static kr_value is_selected(kr_graph *graph, const selection *s) {
 }
 
 static kr_status count_selected(selection *s, kr_scope *scope) {
-  KR_TRY(kr_scope_array(scope, s->context, KR_I64, s->mask.ndim, s->mask.shape, &s->ranks));
-  kr_array flat = kr_array_vector(s->context, s->ranks.data, KR_I64, kr_element_count(&s->ranks));
+  KR_TRY(kr_scope_array(scope, s->context, KR_I64, s->mask.ndim, s->mask.shape, &s->prefix_sums));
+  kr_array flat =
+      kr_array_vector(s->context, s->prefix_sums.data, KR_I64, kr_element_count(&s->prefix_sums));
   if (flat.shape[0] == 0) {
     return KR_OK;
   }
@@ -68,7 +69,8 @@ static kr_status shape_selected(const selection *s, const kr_array *array, kr_sh
 
 /* The byte offset of each selected element's row in `packed`, which is shaped like array[mask]. */
 static kr_value offset_of_row(kr_graph *g, const selection *s, const kr_array *packed) {
-  const kr_value row = KR_APPLY(g, subtract, kr_graph_load(g, &s->ranks, NULL), kr_integer(1));
+  const kr_value row =
+      KR_APPLY(g, subtract, kr_graph_load(g, &s->prefix_sums, NULL), kr_integer(1));
   const int64_t stride = kr_broadcast_stride(packed, packed->ndim, 0);
   return KR_APPLY(g, multiply, KR_APPLY(g, maximum, row, kr_integer(0)), kr_integer(stride));
 }
@@ -93,7 +95,7 @@ static kr_status extract(const kr_array *array, const kr_array *mask, kr_target 
   KR_TRY(count_selected(&s, scope));
   kr_shape shape;
   KR_TRY(shape_selected(&s, array, &shape));
-  KR_TRY(kr_target_claim(target, s.context, array->dtype, &shape));
+  KR_TRY(kr_target_prepare(target, s.context, array->dtype, &shape));
 
   kr_array source = *array;
   KR_TRY(kr_scope_detach(scope, target->array, &source));
@@ -118,7 +120,7 @@ static kr_status nonzero(const kr_array *array, kr_target *target, kr_scope *sco
   selection s;
   KR_TRY(start_selection(array, array, target->array, "out", &s));
   KR_TRY(count_selected(&s, scope));
-  KR_TRY(kr_target_claim(target, s.context, KR_I64, &(kr_shape){2, {array->ndim, s.count}}));
+  KR_TRY(kr_target_prepare(target, s.context, KR_I64, &(kr_shape){2, {array->ndim, s.count}}));
   KR_TRY(kr_scope_detach(scope, target->array, &s.mask));
 
   for (int axis = 0; axis < array->ndim; axis++) {

@@ -29,22 +29,22 @@ static kr_value draw(kr_graph *g, const distribution *d, kr_dtype dtype, kr_valu
 
 static kr_status fill(kr_random *stream, const distribution *d, const kr_array *out) {
   const kr_array layout = kr_counting_layout(out->ndim, out->shape);
-  const int parts = kr_reals_per_entry(out->dtype);
+  const int reals = kr_reals_per_entry(out->dtype);
   kr_graph graph;
   kr_graph *g = &graph;
   kr_graph_start(g);
   const kr_value seed = natural(g, stream->seed);
   const kr_value number = kr_graph_cast(g, kr_graph_position(g, &layout), KR_U64);
-  const kr_value counter = KR_APPLY(g, add, KR_APPLY(g, multiply, number, kr_integer(parts)),
+  const kr_value counter = KR_APPLY(g, add, KR_APPLY(g, multiply, number, kr_integer(reals)),
                                     natural(g, stream->position));
 
   kr_value value = draw(g, d, out->dtype, seed, counter);
-  if (parts == 2) {
+  if (reals == 2) {
     value = KR_APPLY(g, complex, value,
                      draw(g, d, out->dtype, seed, KR_APPLY(g, add, counter, kr_integer(1))));
   }
   KR_TRY(kr_graph_store_in(g, value, out));
-  stream->position += (uint64_t)(kr_element_count(out) * parts);
+  stream->position += (uint64_t)(kr_element_count(out) * reals);
   return KR_OK;
 }
 

@@ -63,9 +63,9 @@ static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
   kr_row_extremes ghosts = {{0}};
   KR_TRY(find_extremes(norms, (kr_row_task){KR_ROWS_SUM, .matrix = kr_stored_part(op)}, &own));
   if (op->diag_block) {
-    const kr_distributed *parts = kr_distributed_of(op);
-    const kr_row_task task = {KR_ROWS_SUM_GHOSTS, .matrix = parts->blocks[KR_OFFDIAG]->matrix,
-                              .places = parts->coupled.places};
+    const kr_distributed *distributed = kr_distributed_of(op);
+    const kr_row_task task = {KR_ROWS_SUM_GHOSTS, .matrix = distributed->blocks[KR_OFFDIAG]->matrix,
+                              .places = distributed->coupled.places};
     KR_TRY(find_extremes(norms, task, &ghosts));
   }
   norms->contrast = fmax(own.of[KR_CONTRAST], ghosts.of[KR_CONTRAST]);

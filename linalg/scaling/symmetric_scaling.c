@@ -88,21 +88,21 @@ static int32_t find_root(node *nodes, int32_t row, double *ratio) {
 }
 
 /* The row with the lowest key becomes the root and gets unit norm, so free rows come first. */
-static int64_t rank_as_root(const kr_row_scaling *s, int32_t row) {
+static int64_t root_key(const kr_row_scaling *s, int32_t row) {
   return s->entries.first + row + (s->rows[row].is_fixed ? s->entries.op->total_rows : 0);
 }
 
 /* Returns false if the pair contradicts the forest so far by more than 1%. */
 static bool join(const forest *f, int32_t row, const pair *p) {
-  const double plainly = 1e-2;
+  const double tolerance = 1e-2;
   double own = 1;
   double other = 1;
   const int32_t roots[] = {find_root(f->nodes, row, &own), find_root(f->nodes, p->column, &other)};
   const double between = ratio_of(p) * other / own; /* the first root's scale over the second's */
   if (roots[0] == roots[1] || between == 0) {
-    return fabs(between - 1) <= plainly;
+    return fabs(between - 1) <= tolerance;
   }
-  const bool keeps_first = rank_as_root(f->scaling, roots[0]) < rank_as_root(f->scaling, roots[1]);
+  const bool keeps_first = root_key(f->scaling, roots[0]) < root_key(f->scaling, roots[1]);
   f->nodes[roots[keeps_first]] = (node){roots[!keeps_first], keeps_first ? 1 / between : between};
   return true;
 }
@@ -167,7 +167,7 @@ static kr_status join_ranks(const forest *f) {
   for (int32_t row = 0; row < s->entries.own; row++) {
     const double sign = creal(kr_diagonal_at(&s->entries.a, row) - s->shift) < 0 ? -1 : 1;
     f->origins[row] =
-        (origin){rank_as_root(s, row), s->rows[row].size > 0 ? sign / s->rows[row].size : 1};
+        (origin){root_key(s, row), s->rows[row].size > 0 ? sign / s->rows[row].size : 1};
   }
   for (bool has_changed = true; has_changed;) {
     spread_origins(f);

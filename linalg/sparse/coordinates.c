@@ -23,7 +23,7 @@ kr_status kr_allocate_indices(int64_t count, void *out) {
 }
 
 /* A vectorised check for int32 indices. After false, the caller checks them one by one. */
-static bool are_plainly_inside(const axis *side, int64_t count) {
+static bool are_all_in_range(const axis *side, int64_t count) {
   if (side->array.dtype != KR_I32) {
     return false;
   }
@@ -39,7 +39,7 @@ static bool are_plainly_inside(const axis *side, int64_t count) {
 }
 
 static kr_status check_range(const axis *side, int64_t count) {
-  for (int64_t k = are_plainly_inside(side, count) ? count : 0; k < count; k++) {
+  for (int64_t k = are_all_in_range(side, count) ? count : 0; k < count; k++) {
     const int64_t index = kr_index_at(&side->array, k);
     KR_REQUIRE(index >= side->base && index - side->base < side->extent,
                "%s[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64

@@ -6,14 +6,14 @@ static kr_status download(kr_context *context, const void *data, int64_t bytes, 
   return bytes > 0 ? KR_BACKEND(context, memory.download, data, (size_t)bytes, host) : KR_OK;
 }
 
-kr_status kr_csr_download(kr_arena *arena, const kr_operator *op, int parts, kr_host_csr *out) {
+kr_status kr_csr_download(kr_arena *arena, const kr_operator *op, int reals, kr_host_csr *out) {
   const kr_matrix *a = op->matrix;
   const int64_t index = sizeof(int32_t);
-  KR_TRY(kr_csr_create(arena, a->rows, a->cols, parts, a->nonzeros, out));
+  KR_TRY(kr_csr_create(arena, a->rows, a->cols, reals, a->nonzeros, out));
   KR_TRY(download(op->context, a->csr.row_ptr, (a->rows + 1) * index, out->row_ptr));
   KR_TRY(download(op->context, a->csr.col_idx, a->nonzeros * index, out->col_idx));
 
-  const kr_dtype wide = parts == 1 ? KR_F64 : KR_C128;
+  const kr_dtype wide = reals == 1 ? KR_F64 : KR_C128;
   const int64_t bytes = a->nonzeros * kr_scalar_size(a->dtype);
   if (a->dtype == wide) {
     return download(op->context, a->csr.values, bytes, out->values);
@@ -28,31 +28,31 @@ kr_status kr_csr_download(kr_arena *arena, const kr_operator *op, int parts, kr_
   return KR_OK;
 }
 
-static kr_status place(kr_arena *arena, kr_context *context, const void *host, int64_t count,
-                       size_t size, void **out) {
+static kr_status upload(kr_arena *arena, kr_context *context, const void *host, int64_t count,
+                        size_t size, void **out) {
   KR_TRY(kr_arena_charge(arena, (double)count * (double)size));
   return kr_allocate_copy(context, host, count, size, out);
 }
 
-kr_status kr_upload_reals(kr_arena *arena, kr_context *context, kr_dtype dtype, const double *reals,
-                          int64_t count, void **out) {
+kr_status kr_upload_reals(kr_arena *arena, kr_context *context, kr_dtype dtype,
+                          const double *values, int64_t count, void **out) {
   if (!kr_is_single(dtype)) {
-    return place(arena, context, reals, count, sizeof *reals, out);
+    return upload(arena, context, values, count, sizeof *values, out);
   }
   KR_SCOPED_ARENA(scratch, arena->budget);
   float *narrow = NULL;
   KR_TRY(KR_ARENA_ALLOC(&scratch, narrow, count));
   for (int64_t k = 0; k < count; k++) {
-    narrow[k] = (float)reals[k];
+    narrow[k] = (float)values[k];
   }
-  return place(arena, context, narrow, count, sizeof *narrow, out);
+  return upload(arena, context, narrow, count, sizeof *narrow, out);
 }
 
 kr_status kr_upload_csr(kr_arena *arena, kr_context *context, kr_dtype dtype, const kr_host_csr *a,
                         kr_csr *out) {
   const int64_t count = kr_csr_nnz(a);
-  KR_TRY(place(arena, context, a->row_ptr, a->rows + 1, sizeof(int32_t), (void **)&out->row_ptr));
-  KR_TRY(place(arena, context, a->col_idx, count, sizeof(int32_t), (void **)&out->col_idx));
+  KR_TRY(upload(arena, context, a->row_ptr, a->rows + 1, sizeof(int32_t), (void **)&out->row_ptr));
+  KR_TRY(upload(arena, context, a->col_idx, count, sizeof(int32_t), (void **)&out->col_idx));
   return kr_upload_reals(arena, context, dtype, a->values, count * a->reals_per_entry,
                          &out->values);
 }

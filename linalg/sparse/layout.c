@@ -31,7 +31,7 @@ kr_status kr_layout_set_bands(kr_layout *layout, const kr_band *bands, int64_t c
   return KR_OK;
 }
 
-static kr_status place(kr_context *context, const kr_list *list, size_t size, void **out) {
+static kr_status upload_list(kr_context *context, const kr_list *list, size_t size, void **out) {
   return kr_allocate_copy(context, list->items, list->count, size, out);
 }
 
@@ -42,17 +42,17 @@ static kr_status upload_grouping(const kr_layout *layout, kr_context *context, s
   }
   out->steps = layout->group_steps;
   const int64_t entries = out->steps * KR_GROUP_ROWS;
-  KR_TRY(place(context, &layout->windows, sizeof *out->windows, (void **)&out->windows));
-  KR_TRY(place(context, &layout->groups, sizeof *out->groups, (void **)&out->groups));
+  KR_TRY(upload_list(context, &layout->windows, sizeof *out->windows, (void **)&out->windows));
+  KR_TRY(upload_list(context, &layout->groups, sizeof *out->groups, (void **)&out->groups));
   KR_TRY(kr_allocate(context, entries, sizeof *out->columns, (void **)&out->columns));
   return kr_allocate(context, entries, value_size, &out->values);
 }
 
 kr_status kr_layout_upload(const kr_layout *layout, kr_context *context, kr_matrix *a) {
   const size_t value_size = (size_t)kr_dtype_size(a->dtype);
-  KR_TRY(place(context, &layout->slices, sizeof *a->slices, (void **)&a->slices));
-  KR_TRY(place(context, &layout->bands, sizeof *a->bands, (void **)&a->bands));
-  KR_TRY(place(context, &layout->columns, sizeof *a->columns, (void **)&a->columns));
+  KR_TRY(upload_list(context, &layout->slices, sizeof *a->slices, (void **)&a->slices));
+  KR_TRY(upload_list(context, &layout->bands, sizeof *a->bands, (void **)&a->bands));
+  KR_TRY(upload_list(context, &layout->columns, sizeof *a->columns, (void **)&a->columns));
   KR_TRY(kr_allocate(context, layout->value_steps * KR_SLICE_ROWS, value_size, &a->values));
   KR_TRY(kr_allocate(context, layout->constant_steps, value_size, &a->constants));
   KR_TRY(upload_grouping(layout, context, value_size, &a->grouping));
@@ -65,9 +65,9 @@ kr_status kr_layout_upload(const kr_layout *layout, kr_context *context, kr_matr
   if (a->segment_count == 0) {
     return KR_OK;
   }
-  KR_TRY(place(context, &layout->segments, sizeof *a->segments, (void **)&a->segments));
-  KR_TRY(
-      place(context, &layout->first_segment, sizeof *a->first_segment, (void **)&a->first_segment));
+  KR_TRY(upload_list(context, &layout->segments, sizeof *a->segments, (void **)&a->segments));
+  KR_TRY(upload_list(context, &layout->first_segment, sizeof *a->first_segment,
+                     (void **)&a->first_segment));
   return kr_allocate(context, a->segment_count, value_size, &a->segment_sums);
 }
 

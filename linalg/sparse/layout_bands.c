@@ -7,12 +7,12 @@ enum {
 };
 
 /* The numbers of leading and trailing columns that all rows of a slice have in common. */
-typedef struct border {
+typedef struct dense_sides {
   int32_t left, right;
-} border;
+} dense_sides;
 
 /* Whether a row's pattern is that of the previous row, of equal length, shifted by one column. */
-static bool repeats_last_row(const kr_slice_rows *slice, border sides, int lane) {
+static bool repeats_last_row(const kr_slice_rows *slice, dense_sides sides, int lane) {
   const int32_t length = kr_length_in(slice, lane);
   const int32_t *columns = slice->columns + slice->starts[lane];
   const int32_t end = length - sides.right;
@@ -25,7 +25,7 @@ static bool repeats_last_row(const kr_slice_rows *slice, border sides, int lane)
 
 /* The end of the run of rows that repeat row `lane` along the diagonals. Usually all following rows
    of the same length do, which one vectorised loop confirms. */
-static int end_of_repeats(const kr_slice_rows *slice, border sides, int lane) {
+static int end_of_repeats(const kr_slice_rows *slice, dense_sides sides, int lane) {
   const int32_t length = kr_length_in(slice, lane);
   int end = lane + 1;
   while (end < slice->count && kr_length_in(slice, end) == length) {
@@ -45,7 +45,8 @@ static int end_of_repeats(const kr_slice_rows *slice, border sides, int lane) {
 }
 
 /* Lists the slice's diagonals by offset, and returns how many there are, or -1 if over `limit`. */
-static int find_diagonals(const kr_slice_rows *slice, border sides, int64_t limit, kr_band *bands) {
+static int find_diagonals(const kr_slice_rows *slice, dense_sides sides, int64_t limit,
+                          kr_band *bands) {
   int count = 0;
   for (int lane = 0, next = 0; lane < slice->count; lane = next) {
     next = end_of_repeats(slice, sides, lane);
@@ -80,7 +81,7 @@ static void list_dense_columns(const kr_slice_rows *slice, int32_t first_entry, 
 
 /* Lists the slice's bands in the order of a row's entries and returns how many there are, or -1 if
    they would be less than half full: then column indices are cheaper than the padding. */
-static int find_bands(const kr_slice_rows *slice, border sides, kr_band bands[MAX_BANDS]) {
+static int find_bands(const kr_slice_rows *slice, dense_sides sides, kr_band bands[MAX_BANDS]) {
   const int64_t entries = slice->starts[slice->count] - slice->starts[0];
   const int64_t limit = kr_min(MAX_BANDS, 2 * entries / KR_SLICE_ROWS);
   const int dense_columns = sides.left + sides.right;
@@ -99,19 +100,19 @@ static int find_bands(const kr_slice_rows *slice, border sides, kr_band bands[MA
 
 /* Whether entry `position` of every row (from the row's end, if negative) is in the same column,
    and is not among the dense columns already in `sides`. */
-static bool is_dense_column(const kr_slice_rows *slice, border sides, int32_t place) {
-  const int32_t *from = slice->starts + (place < 0);
+static bool is_dense_column(const kr_slice_rows *slice, dense_sides sides, int32_t position) {
+  const int32_t *from = slice->starts + (position < 0);
   for (int lane = 0; lane < slice->count; lane++) {
     if (kr_length_in(slice, lane) <= sides.left + sides.right ||
-        slice->columns[from[lane] + place] != slice->columns[from[0] + place]) {
+        slice->columns[from[lane] + position] != slice->columns[from[0] + position]) {
       return false;
     }
   }
   return true;
 }
 
-static border find_border(const kr_slice_rows *slice) {
-  border sides = {0, 0};
+static dense_sides find_dense_sides(const kr_slice_rows *slice) {
+  dense_sides sides = {0, 0};
   while (sides.left < MAX_DENSE_COLUMNS && is_dense_column(slice, sides, sides.left)) {
     sides.left++;
   }
@@ -124,7 +125,8 @@ static border find_border(const kr_slice_rows *slice) {
 kr_status kr_layout_try_bands(kr_layout *layout, const kr_slice_rows *rows,
                               bool allows_dense_columns, kr_slice *slice) {
   const bool is_whole = rows->count == KR_SLICE_ROWS;
-  const border sides = allows_dense_columns && is_whole ? find_border(rows) : (border){0, 0};
+  const dense_sides sides =
+      allows_dense_columns && is_whole ? find_dense_sides(rows) : (dense_sides){0, 0};
   kr_band bands[MAX_BANDS];
   const int count = find_bands(rows, sides, bands);
   if (count < 0) {

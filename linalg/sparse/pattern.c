@@ -17,11 +17,11 @@ static bool is_mirrored(const kr_sparse *matrix, const kr_coordinates *c, int64_
 static bool is_in_csr_order(const kr_sparse *matrix, const kr_coordinates *c) {
   int64_t last = -1;
   for (int64_t k = 0; k < c->count; k++) {
-    const int64_t place = (int64_t)c->rows.at[k] << 32 | c->cols.at[k];
-    if (place <= last || is_mirrored(matrix, c, k)) {
+    const int64_t position = (int64_t)c->rows.at[k] << 32 | c->cols.at[k];
+    if (position <= last || is_mirrored(matrix, c, k)) {
       return false;
     }
-    last = place;
+    last = position;
   }
   return true;
 }
@@ -84,18 +84,18 @@ static kr_status count_rows(const kr_sparse *matrix, const kr_coordinates *c, kr
   return KR_OK;
 }
 
-static void deal(kr_pattern *out, int32_t row, int32_t column, uint32_t source) {
+static void append_to_row(kr_pattern *out, int32_t row, int32_t column, uint32_t source) {
   const int32_t at = out->starts.at[row]++;
   out->columns.at[at] = column;
   out->sources.at[at] = (int32_t)source;
 }
 
-static void deal_into_rows(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
+static void scatter_into_rows(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
   const uint32_t mirror = matrix->symmetry == KR_HERMITIAN ? KR_SOURCE_CONJUGATE : 0;
   for (int64_t k = 0; k < c->count; k++) {
-    deal(out, c->rows.at[k], c->cols.at[k], (uint32_t)k);
+    append_to_row(out, c->rows.at[k], c->cols.at[k], (uint32_t)k);
     if (is_mirrored(matrix, c, k)) {
-      deal(out, c->cols.at[k], c->rows.at[k], (uint32_t)k | mirror);
+      append_to_row(out, c->cols.at[k], c->rows.at[k], (uint32_t)k | mirror);
     }
   }
   /* Each row's start has advanced to the next row's start, so shift them back. */
@@ -205,7 +205,7 @@ static kr_status sort_entries(const kr_sparse *matrix, kr_coordinates *c, kr_pat
   out->nonzeros = out->source_count;
   KR_TRY(kr_allocate_indices(out->source_count, &out->columns.at));
   KR_TRY(kr_allocate_indices(out->source_count, &out->sources.at));
-  deal_into_rows(matrix, c, out);
+  scatter_into_rows(matrix, c, out);
   KR_TRY(sort_rows(matrix->rows, out));
   return out->nonzeros < out->source_count ? merge_duplicates(matrix->rows, out) : KR_OK;
 }

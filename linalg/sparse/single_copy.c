@@ -39,10 +39,10 @@ static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *o
   return kr_matrix_find_asymmetry(((rounding *)op->data)->original, conjugate, out);
 }
 
-static kr_status list_entries(kr_operator *op, struct kr_arena *arena, int parts,
+static kr_status list_entries(kr_operator *op, struct kr_arena *arena, int reals,
                               struct kr_host_csr *out) {
   kr_operator *original = ((rounding *)op->data)->original;
-  return original->type->list_entries(original, arena, parts, out);
+  return original->type->list_entries(original, arena, reals, out);
 }
 
 static const kr_operator_type rounded_type = {

@@ -62,12 +62,12 @@ static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
   return kr_stored_adjoint_find(&((sparse *)op->data)->adjoint, op, entries, out);
 }
 
-static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int reals, kr_host_csr *out) {
   const kr_matrix *a = op->matrix;
-  if (!op->context->backend->host_memory || a->dtype != (parts == 1 ? KR_F64 : KR_C128)) {
-    return kr_csr_download(arena, op, parts, out);
+  if (!op->context->backend->host_memory || a->dtype != (reals == 1 ? KR_F64 : KR_C128)) {
+    return kr_csr_download(arena, op, reals, out);
   }
-  *out = (kr_host_csr){(int32_t)a->rows, (int32_t)a->cols, parts,      a->csr.row_ptr,
+  *out = (kr_host_csr){(int32_t)a->rows, (int32_t)a->cols, reals,      a->csr.row_ptr,
                        a->csr.col_idx,   a->csr.values,    a->nonzeros};
   return KR_OK;
 }

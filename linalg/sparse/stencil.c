@@ -46,10 +46,10 @@ static kr_status find_adjoint(kr_operator *op, kr_operator **out) {
 }
 
 /* Goes through a temporary sparse operator, which sorts the entries. */
-static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_host_csr *out) {
-  const double bytes_for_each = 64; /* at the peak of the conversion */
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int reals, kr_host_csr *out) {
+  const double bytes_per_entry = 64; /* at the peak of the conversion */
   KR_SCOPED_ARENA(scratch, arena->budget);
-  KR_TRY(kr_arena_charge(&scratch, bytes_for_each * (double)op->info.nonzeros));
+  KR_TRY(kr_arena_charge(&scratch, bytes_per_entry * (double)op->info.nonzeros));
 
   kr_scope scope = {0};
   kr_sparse listed;
@@ -57,7 +57,7 @@ static kr_status list_entries(kr_operator *op, kr_arena *arena, int parts, kr_ho
   kr_status status = entries(op, &scope, &listed);
   status =
       kr_scope_end(&scope, status == KR_OK ? kr_operator_sparse(NULL, &listed, &sorted) : status);
-  status = status == KR_OK ? kr_csr_download(arena, sorted, parts, out) : status;
+  status = status == KR_OK ? kr_csr_download(arena, sorted, reals, out) : status;
   kr_operator_destroy(sorted);
   return status;
 }
@@ -119,7 +119,7 @@ static kr_status check_terms(const kr_stencil *stencil, int64_t points) {
   return KR_OK;
 }
 
-static kr_status place(const kr_stencil *stencil, kr_operator *op) {
+static kr_status upload_layout(const kr_stencil *stencil, kr_operator *op) {
   kr_matrix *a = &((stencil_operator *)op->data)->matrix;
   *a = (kr_matrix){.dtype = op->info.dtype, .rows = op->info.rows, .cols = op->info.cols};
   kr_layout layout = {0};
@@ -152,7 +152,7 @@ static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operat
   kr_operator *op = *out;
   stencil_operator *self = op->data;
   kr_stored_adjoint_start(&self->adjoint);
-  KR_TRY(place(stencil, op));
+  KR_TRY(upload_layout(stencil, op));
 
   const kr_matrix *a = &self->matrix;
   self->coefficients = kr_array_like(given, op->context, a->constants, a->dtype);

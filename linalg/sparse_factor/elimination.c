@@ -13,7 +13,7 @@ kr_status kr_factors_start(kr_arena *arena, const kr_elimination *job, kr_factor
 kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop_rule *out) {
   *out = (kr_drop_rule){job, .spare = (job->fill - 1) * kr_csr_nnz(job->a) / 2};
   KR_TRY(KR_ARENA_ALLOC(arena, out->sizes, job->a->rows));
-  return KR_ARENA_ALLOC(arena, out->room, job->fill > 0 ? job->a->rows : 0);
+  return KR_ARENA_ALLOC(arena, out->work_sizes, job->fill > 0 ? job->a->rows : 0);
 }
 
 /* The value at index `rank` in descending order, by Hoare's quickselect. It reorders `values`. */
@@ -44,14 +44,15 @@ static double select_largest(double *values, int32_t count, int32_t rank) {
 /* Zeroes all but the `kept` largest sizes. Earlier entries win ties. */
 static void keep_largest(kr_drop_rule *drop_rule, int32_t count, int32_t kept) {
   for (int32_t k = 0; k < count; k++) {
-    drop_rule->room[k] = drop_rule->sizes[k];
+    drop_rule->work_sizes[k] = drop_rule->sizes[k];
   }
-  const double bar = select_largest(drop_rule->room, count, kept);
+  const double cutoff = select_largest(drop_rule->work_sizes, count, kept);
   for (int32_t k = 0; k < count; k++) {
-    kept -= drop_rule->sizes[k] > bar;
+    kept -= drop_rule->sizes[k] > cutoff;
   }
   for (int32_t k = 0; k < count; k++) {
-    const bool stays = drop_rule->sizes[k] > bar || (drop_rule->sizes[k] == bar && kept-- > 0);
+    const bool stays =
+        drop_rule->sizes[k] > cutoff || (drop_rule->sizes[k] == cutoff && kept-- > 0);
     drop_rule->sizes[k] = stays ? drop_rule->sizes[k] : 0;
   }
 }
@@ -76,8 +77,8 @@ bool kr_drop_entries(kr_drop_rule *drop_rule, int32_t step, int32_t own, int32_t
 }
 
 kr_status kr_check_progress(const kr_elimination *job, double work, double largest) {
-  const double ruinous = 1e30; /* for a matrix whose entries are at most 1 */
-  if (!(largest < ruinous)) {
+  const double max_entry = 1e30; /* for a matrix whose entries are at most 1 */
+  if (!(largest < max_entry)) {
     return KR_FAIL(KR_NOT_FACTORED,
                    "the factors grew without bound; use precond=ildl or ilut, with a smaller "
                    "drop_tolerance and more fill");

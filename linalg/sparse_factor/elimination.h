@@ -56,7 +56,7 @@ kr_status kr_factors_start(kr_arena *arena, const kr_elimination *job, kr_factor
 typedef struct kr_drop_rule {
   const kr_elimination *job;
   double spare;
-  double *sizes, *room; /* n elements each; the caller fills in `sizes` */
+  double *sizes, *work_sizes; /* n elements each; the caller fills in `sizes` */
 } kr_drop_rule;
 
 kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop_rule *out);

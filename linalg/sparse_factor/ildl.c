@@ -16,28 +16,28 @@
 static const double threshold = 0.01;
 
 /* Each delay means forming the row again, so the minimum delay grows fourfold each time. */
-enum { MOST_WAITS = 16 };
+enum { MAX_DELAYS = 16 };
 
 typedef struct delayed_pivot {
   int32_t first; /* 1 + the first row that is delayed until this row's turn, or 0 */
   int32_t next;  /* 1 + the next row that is delayed until the same turn, or 0 */
-  int32_t until, waits;
+  int32_t until, delays;
 } delayed_pivot;
 
 typedef struct pivoting {
   ldl *f;
   int32_t turn; /* the current position in the given order */
   delayed_pivot *delayed_pivots;
-  int64_t room_at_end; /* how many more pivots may be delayed until the dense rows */
+  int64_t dense_delays_left; /* how many more pivots may be delayed until the dense rows */
 } pivoting;
 
 /* A summary of a row's off-diagonal entries. */
-typedef struct extent {
+typedef struct row_summary {
   double largest, largest_dense;
   int32_t at;      /* the column of `largest` */
   int32_t partner; /* the delayed column with the largest entry, or -1 */
   int32_t parent;  /* the next turn at which a coupled row is tried, or n */
-} extent;
+} row_summary;
 
 /* The first column that counts as dense, or n once the elimination has reached the dense rows. */
 static int32_t first_dense(const pivoting *p) {
@@ -46,9 +46,9 @@ static int32_t first_dense(const pivoting *p) {
 }
 
 /* Ignores the column `skipped`. */
-static extent measure(const pivoting *p, const row *r, int32_t skipped) {
+static row_summary summarise(const pivoting *p, const row *r, int32_t skipped) {
   const int32_t dense = first_dense(p);
-  extent e = {.partner = -1, .parent = p->f->job->a->rows};
+  row_summary e = {.partner = -1, .parent = p->f->job->a->rows};
   double partner_size = 0;
   for (int32_t k = 0; k < r->count; k++) {
     const int32_t column = r->list[k];
@@ -85,12 +85,12 @@ static kr_status replace_pivot(ldl *f, row *r, double pivot, bool is_zero) {
   return eliminate_one(f, r);
 }
 
-static bool is_null(const ldl *f, const row *r, const extent *e) {
+static bool is_null(const ldl *f, const row *r, const row_summary *e) {
   return kr_larger(size_of(r->diagonal), kr_larger(e->largest, e->largest_dense)) <=
          rounding_bound(f, r);
 }
 
-static bool is_stable_alone(const ldl *f, const row *r, const extent *e) {
+static bool is_stable_alone(const ldl *f, const row *r, const row_summary *e) {
   return size_of(r->diagonal) >= threshold * e->largest &&
          size_of(r->diagonal) > rounding_bound(f, r);
 }
@@ -98,8 +98,8 @@ static bool is_stable_alone(const ldl *f, const row *r, const extent *e) {
 /* Duff and Reid's test, on |D^-1| times the largest other entries of the two rows. */
 static bool is_stable_pair(const pivoting *p, const row *first, const row *second) {
   const block d = block_of(p->f, first, second);
-  const double u = measure(p, first, second->index).largest;
-  const double v = measure(p, second, first->index).largest;
+  const double u = summarise(p, first, second->index).largest;
+  const double v = summarise(p, second, first->index).largest;
   const double size = size_of(d.determinant);
   const double b = size_of(d.b);
   const double noise[] = {rounding_bound(p->f, first), rounding_bound(p->f, second)};
@@ -116,13 +116,13 @@ static void delay_pivot(pivoting *p, int32_t index, int32_t turn) {
 }
 
 /* Rook pivoting: moves to the row of the current row's largest entry until a pivot is stable. */
-static kr_status pivot_like_a_rook(pivoting *p, extent e) {
+static kr_status rook_pivot(pivoting *p, row_summary e) {
   const double least_gain = 1.01; /* in the largest entry, for the search to go on */
   ldl *f = p->f;
   for (int at = 0;; at = !at) {
     row *next = &f->rows[!at];
     form_row(f, e.at, next);
-    const extent further = measure(p, next, -1);
+    const row_summary further = summarise(p, next, -1);
     if (is_null(f, next, &further)) {
       return replace_pivot(f, next, 1, true);
     }
@@ -138,8 +138,8 @@ static kr_status pivot_like_a_rook(pivoting *p, extent e) {
 
 /* For a row whose only significant entries are in dense columns. Only a few such pivots are
    delayed: each dense row can partner just one, and the others would fill in among themselves. */
-static kr_status pivot_before_dense(pivoting *p, row *r, const extent *e) {
-  if (p->room_at_end-- > 0) {
+static kr_status pivot_before_dense(pivoting *p, row *r, const row_summary *e) {
+  if (p->dense_delays_left-- > 0) {
     delay_pivot(p, r->index, first_dense(p));
     return KR_OK;
   }
@@ -160,7 +160,7 @@ static kr_status try_row(pivoting *p, int32_t index) {
   ldl *f = p->f;
   row *r = &f->rows[0];
   form_row(f, index, r);
-  const extent e = measure(p, r, -1);
+  const row_summary e = summarise(p, r, -1);
   const double size = size_of(r->diagonal);
   KR_TRY(kr_check_progress(f->job, f->out->work, size + e.largest + e.largest_dense));
 
@@ -183,13 +183,13 @@ static kr_status try_row(pivoting *p, int32_t index) {
       return eliminate_two(f, r, &f->rows[1]);
     }
   }
-  if (e.parent < f->job->a->rows && p->delayed_pivots[index].waits < MOST_WAITS) {
-    const int64_t patience = (int64_t)1 << 2 * p->delayed_pivots[index].waits++;
+  if (e.parent < f->job->a->rows && p->delayed_pivots[index].delays < MAX_DELAYS) {
+    const int64_t min_delay = (int64_t)1 << 2 * p->delayed_pivots[index].delays++;
     delay_pivot(p, index,
-                (int32_t)kr_max(e.parent, kr_min(p->turn + patience, first_dense(p) - 1)));
+                (int32_t)kr_max(e.parent, kr_min(p->turn + min_delay, first_dense(p) - 1)));
     return KR_OK;
   }
-  return pivot_like_a_rook(p, e);
+  return rook_pivot(p, e);
 }
 
 static kr_status take_turn(pivoting *p) {
@@ -224,7 +224,7 @@ static kr_status start(ldl *f) {
 kr_status TYPED(kr_ldl)(kr_arena *arena, const kr_elimination *job, kr_factors *out) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   ldl f = {job, arena, &scratch, .out = out};
-  pivoting p = {&f, .room_at_end = 4 * (int64_t)job->dense + 32};
+  pivoting p = {&f, .dense_delays_left = 4 * (int64_t)job->dense + 32};
   KR_TRY(start(&f));
   KR_TRY(KR_ARENA_ALLOC(&scratch, p.delayed_pivots, job->a->rows));
   for (; p.turn < job->a->rows && !out->has_broken_down; p.turn++) {

@@ -17,7 +17,7 @@ typedef struct lu {
   kr_factors *out;
   int32_t *step_of;           /* by column; -1 until it is eliminated */
   int32_t *planned, *planner; /* each row's planned pivot column, and the inverse map */
-  bool *is_waiting;
+  bool *is_delayed;
   int32_t steps;
   double *units; /* |d|^-1/2 */
   kr_drop_rule drop_rules[2];
@@ -89,11 +89,11 @@ static void form_row(lu *f, int32_t row) {
   }
 }
 
-/* The earliest of `column` and the columns whose entry has a magnitude of at least `bar`. */
-static int32_t soonest_column(const lu *f, int32_t column, double bar) {
+/* The earliest of `column` and the columns whose entry has a magnitude of at least `cutoff`. */
+static int32_t earliest_column(const lu *f, int32_t column, double cutoff) {
   for (int32_t k = 0; k < f->counts[UPPER]; k++) {
     const int32_t other = f->lists[UPPER][k];
-    column = other < column && size_of(f->values[other]) >= bar ? other : column;
+    column = other < column && size_of(f->values[other]) >= cutoff ? other : column;
   }
   return column;
 }
@@ -117,7 +117,7 @@ static int32_t choose_column(const lu *f, int32_t row, double *largest) {
   const bool stays = size_of(f->values[planned]) >= threshold * sizes[needs_dense];
   return stays || f->job->keeps_pattern
              ? planned
-             : soonest_column(f, columns[needs_dense], substitute * sizes[needs_dense]);
+             : earliest_column(f, columns[needs_dense], substitute * sizes[needs_dense]);
 }
 
 /* Records the pivot. The row that had planned to use `column` gets the planned column of `row`. */
@@ -130,7 +130,7 @@ static void take_column(lu *f, int32_t row, int32_t column) {
 }
 
 /* Perturbs a tiny pivot. A zero row gets a pivot of 1, and no entries in U. */
-static scalar settle_pivot(lu *f, int32_t row, int32_t column, double largest) {
+static scalar guard_pivot(lu *f, int32_t row, int32_t column, double largest) {
   kr_factors *out = f->out;
   const bool is_null = largest <= kr_rounding_bound(f->job, f->diagonal_magnitude);
   if (!is_null && size_of(f->values[column]) >= threshold * sqrt(DBL_EPSILON) * largest) {
@@ -163,7 +163,7 @@ static kr_status store_row(lu *f, int side) {
 static kr_status take_step(lu *f, int32_t row, int32_t column, double largest) {
   const int32_t step = f->steps;
   take_column(f, row, column);
-  const scalar pivot = settle_pivot(f, row, column, largest);
+  const scalar pivot = guard_pivot(f, row, column, largest);
   kr_put_entry(&f->out->inverse_pivots, step, step, 1 / pivot);
   f->out->inverse_pivots.row_ptr[step + 1] = step + 1;
   f->units[step] = 1 / sqrt(size_of(pivot));
@@ -178,13 +178,13 @@ static kr_status take_step(lu *f, int32_t row, int32_t column, double largest) {
 }
 
 /* A linearly dependent row is delayed to the end, so as not to take a column that another needs. */
-static kr_status eliminate_row(lu *f, int32_t row, bool may_wait) {
+static kr_status eliminate_row(lu *f, int32_t row, bool may_delay) {
   form_row(f, row);
   double largest = 0;
   const int32_t column = choose_column(f, row, &largest);
   KR_TRY(kr_check_progress(f->job, f->out->work, largest + f->diagonal_magnitude));
-  f->is_waiting[row] = may_wait && largest <= kr_rounding_bound(f->job, f->diagonal_magnitude);
-  return f->is_waiting[row] ? KR_OK : take_step(f, row, column, largest);
+  f->is_delayed[row] = may_delay && largest <= kr_rounding_bound(f->job, f->diagonal_magnitude);
+  return f->is_delayed[row] ? KR_OK : take_step(f, row, column, largest);
 }
 
 static kr_status start(kr_arena *scratch, lu *f) {
@@ -196,7 +196,7 @@ static kr_status start(kr_arena *scratch, lu *f) {
   KR_TRY(KR_ARENA_ALLOC(scratch, f->marks, n));
   KR_TRY(KR_ARENA_ALLOC(scratch, f->planned, n));
   KR_TRY(KR_ARENA_ALLOC(scratch, f->planner, n));
-  KR_TRY(KR_ARENA_ALLOC(scratch, f->is_waiting, n));
+  KR_TRY(KR_ARENA_ALLOC(scratch, f->is_delayed, n));
   KR_TRY(KR_ARENA_ALLOC(scratch, f->units, n));
   KR_TRY(KR_ARENA_ALLOC(scratch, f->values, n));
   KR_TRY(KR_ARENA_ALLOC(scratch, f->earlier.items, n));
@@ -218,7 +218,7 @@ kr_status TYPED(kr_lu)(kr_arena *arena, const kr_elimination *job, kr_factors *o
     KR_TRY(eliminate_row(&f, row, !job->keeps_pattern));
   }
   for (int32_t row = 0; row < job->a->rows; row++) {
-    KR_TRY(f.is_waiting[row] ? eliminate_row(&f, row, false) : KR_OK);
+    KR_TRY(f.is_delayed[row] ? eliminate_row(&f, row, false) : KR_OK);
   }
   kr_number_by_steps(&out->lower, f.step_of);
   kr_number_by_steps(&out->upper, f.step_of);

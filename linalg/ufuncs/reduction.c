@@ -142,7 +142,7 @@ static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target,
         wide_sum(graph, &(kr_terms){terms.mask, KR_NO_VALUE, terms.over}, scope, &counts, &steps));
   }
   const kr_shape shape = kr_shape_of(&sums);
-  const kr_status status = kr_target_claim(target, sums.context, dtype, &shape);
+  const kr_status status = kr_target_prepare(target, sums.context, dtype, &shape);
   if (status != KR_OK) {
     kr_graph_fail(graph, status);
     return status;

@@ -7,43 +7,43 @@
 enum { SCRATCH_WORK = 1 << 14, SCRATCH_STEPS = 128 };
 
 /* A caller's CPU context is preferred to the null context, for its thread count and memory pool. */
-static kr_status meet(kr_operand_context *common_context, kr_context *context, const char *name) {
-  if (context == common_context->context) {
+static kr_status add_context(kr_operand_context *common, kr_context *context, const char *name) {
+  if (context == common->context) {
     return KR_OK;
   }
-  if (common_context->context && !kr_same_queue(common_context->context, context)) {
-    KR_REQUIRE(kr_same_device(common_context->context, context),
-               "%s is on %s and %s is on %s; move one with kr_array_convert", common_context->name,
-               common_context->context->name, name, context->name);
+  if (common->context && !kr_same_queue(common->context, context)) {
+    KR_REQUIRE(kr_same_device(common->context, context),
+               "%s is on %s and %s is on %s; move one with kr_array_convert", common->name,
+               common->context->name, name, context->name);
     return KR_FAIL(KR_INVALID_ARGUMENT,
                    "%s and %s have different contexts on %s, whose work is not in order",
-                   common_context->name, name, context->name);
+                   common->name, name, context->name);
   }
-  if (!common_context->context || common_context->context == kr_context_resolve(NULL)) {
-    *common_context = (kr_operand_context){context, name};
+  if (!common->context || common->context == kr_context_resolve(NULL)) {
+    *common = (kr_operand_context){context, name};
   }
   return KR_OK;
 }
 
-kr_status kr_operand_context_add(kr_operand_context *common_context, const kr_array *array,
+kr_status kr_operand_context_add(kr_operand_context *common, const kr_array *array,
                                  const char *name) {
   return kr_is_host_scalar(array) ? KR_OK
-                                  : meet(common_context, kr_context_resolve(array->context), name);
+                                  : add_context(common, kr_context_resolve(array->context), name);
 }
 
 static kr_status find_context(const kr_graph *graph, const kr_target *target, kr_context **out) {
-  kr_operand_context common_context = {0};
+  kr_operand_context common = {0};
   for (int k = KR_OUTPUT + 1; k < graph->count; k++) {
     const kr_operand *operand = &graph->operands[k];
     if (operand->is_read) {
-      KR_TRY(meet(&common_context, kr_context_resolve(operand->array->context),
-                  operand->name ? operand->name : "an operand"));
+      KR_TRY(add_context(&common, kr_context_resolve(operand->array->context),
+                         operand->name ? operand->name : "an operand"));
     }
   }
   if (target->array) {
-    KR_TRY(kr_operand_context_add(&common_context, target->array, "out"));
+    KR_TRY(kr_operand_context_add(&common, target->array, "out"));
   }
-  *out = kr_context_resolve(common_context.context);
+  *out = kr_context_resolve(common.context);
   if (graph->program.call.function && !(*out)->backend->host_memory) {
     return KR_FAIL(KR_UNSUPPORTED, "a ufunc from a C function cannot run on %s; use an expression",
                    (*out)->name);
@@ -164,7 +164,7 @@ kr_status kr_graph_run(kr_graph *graph, const kr_plan *plan, kr_target *target) 
   if (plan->sink.offset == KR_NONE) {
     kr_shape result;
     shape_result(plan, &space, &result);
-    const kr_status status = kr_target_claim(target, context, plan->dtype, &result);
+    const kr_status status = kr_target_prepare(target, context, plan->dtype, &result);
     if (status != KR_OK) {
       kr_graph_fail(graph, status);
       return status;

@@ -47,7 +47,7 @@ typedef struct kr_operand_context {
 } kr_operand_context;
 
 /* Adds an array, and refuses one on another device or stream. Host scalars are ignored. */
-kr_status kr_operand_context_add(kr_operand_context *common_context, const kr_array *array,
+kr_status kr_operand_context_add(kr_operand_context *common, const kr_array *array,
                                  const char *name);
 
 #endif

@@ -56,8 +56,8 @@ static kr_dtype try_ufunc(kr_graph *graph, const kr_ufunc *f, kr_value x) {
 }
 
 /* As in NumPy, a built-in function reduces its input in the dtype of its result. */
-static kr_value settle(kr_graph *graph, const kr_ufunc *f, kr_value value,
-                       const kr_target *target) {
+static kr_value cast_for_ufunc(kr_graph *graph, const kr_ufunc *f, kr_value value,
+                               const kr_target *target) {
   value = kr_graph_cast(graph, value, value.dtype);
   if (f->kind != KR_BUILT_IN) {
     return value;
@@ -99,7 +99,7 @@ static kr_plan plan_scan(kr_graph *graph, kr_sink_kind kind, const kr_ufunc *f, 
 
 static kr_status accumulate(kr_graph *graph, const kr_ufunc *f, kr_value value, int axis,
                             kr_target *target) {
-  kr_plan plan = plan_scan(graph, KR_SCAN, f, settle(graph, f, value, target));
+  kr_plan plan = plan_scan(graph, KR_SCAN, f, cast_for_ufunc(graph, f, value, target));
   plan.flattens = axis == KR_FLAT;
   int64_t steps = 0;
   KR_TRY(kr_plan_over(graph, &(kr_over){.count = !plan.flattens, .axes = {axis}}, &plan, &steps));
@@ -128,7 +128,7 @@ kr_status kr_graph_accumulate(kr_graph *graph, kr_reduction reduction, kr_value 
 }
 
 /* Runs an empty sum to get a result of the right shape, and fills that with the identity. */
-static kr_status fold_nothing(kr_graph *graph, kr_plan plan, double identity, kr_target *target) {
+static kr_status fold_empty(kr_graph *graph, kr_plan plan, double identity, kr_target *target) {
   graph->program.length = plan.sink.carry;
   plan.sink = kr_plan_for(KR_REDUCE, (kr_value){.instruction = plan.sink.value}).sink;
   plan.sink.reducer = KR_REDUCER_add;
@@ -156,7 +156,7 @@ static kr_status fold(kr_graph *graph, const kr_ufunc *f, const kr_terms *terms,
   KR_TRY(kr_plan_over(graph, terms->over, &plan, &steps));
   if (m) {
     return steps > 0 ? kr_graph_run(graph, &plan, target)
-                     : fold_nothing(graph, plan, m->identity, target);
+                     : fold_empty(graph, plan, m->identity, target);
   }
   if (__builtin_popcount(plan.axes) > 1) {
     KR_GRAPH_REFUSE(graph, "order matters to this ufunc, so it can reduce only one axis");
@@ -172,7 +172,7 @@ static kr_status reduce_array(const kr_ufunc *f, const kr_array *array, const kr
   kr_graph graph;
   kr_terms terms;
   KR_TRY(kr_start_terms(array, over, &graph, &terms));
-  terms.value = settle(&graph, f, terms.value, target);
+  terms.value = cast_for_ufunc(&graph, f, terms.value, target);
   KR_TRY(graph.status);
   const monoid *m = monoid_of(f);
   return m && m->reducer != NO_REDUCER ? kr_graph_reduce_by(&graph, m->reducer, &terms, target)

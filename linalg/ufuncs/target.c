@@ -28,8 +28,8 @@ kr_status kr_target_allocate(kr_target *target, kr_context *context, kr_dtype dt
   return KR_OK;
 }
 
-kr_status kr_target_claim(kr_target *target, kr_context *context, kr_dtype dtype,
-                          const kr_shape *shape) {
+kr_status kr_target_prepare(kr_target *target, kr_context *context, kr_dtype dtype,
+                            const kr_shape *shape) {
   const kr_array *given = target->array;
   if (!given) {
     return kr_target_allocate(target, context, dtype, shape->ndim, shape->extents, KR_C_ORDER);

@@ -38,8 +38,8 @@ kr_status kr_target_allocate(kr_target *target, kr_context *context, kr_dtype dt
                              const int64_t *shape, kr_order order);
 
 /* Allocates the result on `context`, or checks that the given array can take it. */
-kr_status kr_target_claim(kr_target *target, kr_context *context, kr_dtype dtype,
-                          const kr_shape *shape);
+kr_status kr_target_prepare(kr_target *target, kr_context *context, kr_dtype dtype,
+                            const kr_shape *shape);
 
 /* Hands over a new array or, on failure, destroys it and prefixes the message with `caller`. */
 kr_status kr_target_finish(const char *caller, kr_target *target, kr_status status);
