@@ -17,16 +17,10 @@ static kr_status copy_within(kr_context *context, const kr_array *from, const kr
 /* Copies in two steps, through a contiguous array on `context`. */
 // NOLINTNEXTLINE(misc-no-recursion): each step is a simpler case, to a depth of at most four.
 static kr_status copy_through(kr_context *context, const kr_array *from, const kr_array *to) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_array middle;
-  kr_buffer *buffer = NULL;
-  KR_TRY(kr_array_allocate(context, from->dtype, from->ndim, from->shape, KR_C_ORDER, &middle,
-                           &buffer));
-  kr_status status = kr_copy(from, &middle);
-  if (status == KR_OK) {
-    status = kr_copy(&middle, to);
-  }
-  kr_buffer_destroy(buffer);
-  return status;
+  KR_TRY(kr_scope_copy(&scope, context, from, &middle));
+  return kr_copy(&middle, to);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)

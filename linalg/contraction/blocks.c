@@ -6,15 +6,13 @@
 #include "linalg/ufuncs/reduction.h"
 
 /* Applies the tolerance of kr_is_beyond_rounding. */
-static kr_status find_first_asymmetry(const kr_array *blocks, bool conjugate, kr_scope *scope,
-                                      int64_t *position) {
+static kr_status find_first_asymmetry(const kr_array *blocks, bool conjugate, int64_t *position) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_array scales;
-  KR_TRY(kr_find_largest(scope, blocks, 1, &scales));
+  KR_TRY(kr_find_largest(&scope, blocks, 1, &scales));
   const kr_array mirrors = kr_transposed(blocks);
   const kr_array mirror_scales = kr_transposed(&scales);
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   kr_value mirror = kr_graph_load(g, &mirrors, NULL);
   mirror = conjugate ? KR_APPLY(g, conjugate, mirror) : mirror;
   const kr_value gap =
@@ -38,11 +36,8 @@ static kr_status read_entry(const kr_operator *op, const kr_array *blocks, int64
 
 static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
   const kr_array *blocks = &kr_formula_of(op)->tensors[0];
-  kr_scope scope = {0};
   int64_t position = -1;
-  if (kr_element_count(blocks) > 0) {
-    KR_TRY(kr_scope_end(&scope, find_first_asymmetry(blocks, conjugate, &scope, &position)));
-  }
+  KR_TRY(kr_element_count(blocks) > 0 ? find_first_asymmetry(blocks, conjugate, &position) : KR_OK);
   out->row = -1;
   if (position < 0) {
     return KR_OK;

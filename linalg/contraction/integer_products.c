@@ -94,10 +94,8 @@ kr_status kr_run_as_array_kernel(kr_context *context, const kr_step *step, kr_ad
     for (int side = 0; side < KR_SIDES; side++) {
       v.of[side].data = at.of[side];
     }
-    kr_graph graph;
-    kr_graph_start(&graph);
-    KR_TRY(step->kind == KR_STEP_REDUCTION ? sum_products(&graph, step, &v)
-                                           : combine(&graph, step, &v));
+    KR_NEW_GRAPH(g);
+    KR_TRY(step->kind == KR_STEP_REDUCTION ? sum_products(g, step, &v) : combine(g, step, &v));
   }
   return KR_OK;
 }

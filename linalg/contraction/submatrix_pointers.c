@@ -15,9 +15,7 @@ static kr_value load_column(kr_graph *g, const kr_array *corners, int axis, kr_a
 
 static kr_status check_corners(const kr_array *stack, const kr_array *corners,
                                const int64_t sides[2]) {
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   kr_array columns[KR_MAX_NDIM];
   kr_value is_outside = KR_NO_VALUE;
   for (int axis = 0; axis < stack->ndim; axis++) {
@@ -44,9 +42,7 @@ static kr_status check_corners(const kr_array *stack, const kr_array *corners,
 
 static kr_status find_addresses(const kr_array *stack, const kr_array *corners,
                                 const kr_array *out) {
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   kr_array columns[KR_MAX_NDIM];
   kr_value address = kr_integer((intptr_t)stack->data);
   for (int axis = 0; axis < stack->ndim; axis++) {
@@ -57,7 +53,8 @@ static kr_status find_addresses(const kr_array *stack, const kr_array *corners,
 }
 
 static kr_status point_to(const kr_array *stack, const kr_array *given, const int64_t sides[2],
-                          kr_target *target, kr_scope *scope) {
+                          kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   KR_TRY(kr_array_check(stack, "the stack"));
   KR_TRY(kr_array_check(given, "the corners"));
   KR_REQUIRE(stack->ndim >= 2 && kr_is_integer(given->dtype) && given->ndim == 2 &&
@@ -68,7 +65,7 @@ static kr_status point_to(const kr_array *stack, const kr_array *given, const in
   KR_TRY(kr_check_extents(2, sides, 1, "a sub-matrix"));
   kr_array corners = *given;
   if (!kr_is_local(given, kr_context_resolve(stack->context))) {
-    KR_TRY(kr_scope_copy(scope, stack->context, given, &corners));
+    KR_TRY(kr_scope_copy(&scope, stack->context, given, &corners));
   }
   KR_TRY(check_corners(stack, &corners, sides));
   KR_TRY(kr_target_allocate(target, stack->context, KR_U64, 1, corners.shape, KR_C_ORDER));
@@ -78,12 +75,10 @@ static kr_status point_to(const kr_array *stack, const kr_array *given, const in
 kr_status kr_matrices_select(const kr_array *stack, const kr_array *corners, int64_t rows,
                              int64_t cols, kr_matrices *out, kr_buffer **owner) {
   kr_target target;
-  kr_scope scope = {0};
   kr_array pointers;
   KR_TRY(kr_prefix_error(__func__, kr_target_new(&pointers, owner, &target)));
   KR_REQUIRE(out, "kr_matrices_select: out is null");
-  const kr_status status = kr_scope_end(
-      &scope, point_to(stack, corners, (const int64_t[]){rows, cols}, &target, &scope));
+  const kr_status status = point_to(stack, corners, (const int64_t[]){rows, cols}, &target);
   KR_TRY(kr_target_finish(__func__, &target, status));
   const int64_t *strides = stack->strides + stack->ndim - 2;
   *out = (kr_matrices){pointers, stack->dtype, {rows, cols}, {strides[0], strides[1]}, {0}};

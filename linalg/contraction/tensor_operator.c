@@ -89,19 +89,6 @@ static kr_status plan_term(const kr_tensor_formula *f, int index, const applicat
   return kr_network_plan(network, schedule);
 }
 
-static kr_status plan(const kr_operator *op, const application *a, kr_schedule *schedule) {
-  const kr_tensor_formula *f = kr_formula_of(op);
-  kr_status status = KR_OK;
-  schedule->context = op->context;
-  for (int k = 0; k < f->term_count && status == KR_OK; k++) {
-    kr_network network;
-    kr_network_start(&network);
-    status = plan_term(f, k, a, &network, schedule);
-    kr_network_destroy(&network);
-  }
-  return status;
-}
-
 static void destroy_schedule(kr_schedule *schedule) {
   if (schedule) {
     kr_schedule_destroy(schedule);
@@ -111,7 +98,14 @@ static void destroy_schedule(kr_schedule *schedule) {
 
 static kr_status plan_new(const kr_operator *op, const application *a, kr_schedule **out) {
   KR_TRY(kr_host_allocate(1, sizeof **out, (void **)out));
-  return plan(op, a, *out);
+  (*out)->context = op->context;
+  const kr_tensor_formula *f = kr_formula_of(op);
+  for (int k = 0; k < f->term_count; k++) {
+    KR_SCOPED(kr_network_destroy) kr_network network;
+    kr_network_start(&network);
+    KR_TRY(plan_term(f, k, a, &network, *out));
+  }
+  return KR_OK;
 }
 
 static kr_status run(kr_operator *op, const kr_schedule *schedule, void *const *addresses) {

@@ -1,7 +1,6 @@
 #include "linalg/csr/host_csr.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "linalg/array/shape.h"
 

@@ -5,6 +5,7 @@
 
 #include "linalg/array/views.h"
 #include "linalg/dense_factor/units.h"
+#include "linalg/routines/assign.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
@@ -33,9 +34,7 @@ static kr_value row_minus_column(kr_graph *g, const kr_array *matrices, kr_array
 }
 
 kr_status kr_copy_triangle(const kr_array *from, kr_triangle triangle, const kr_array *to) {
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   kr_array layout;
   const kr_value zero = kr_integer(0);
   const kr_value depth = row_minus_column(g, to, &layout);
@@ -49,12 +48,10 @@ kr_status kr_copy_triangle(const kr_array *from, kr_triangle triangle, const kr_
 }
 
 static kr_status set_to_identity(const kr_array *matrices) {
-  kr_graph graph;
-  kr_graph_start(&graph);
+  KR_NEW_GRAPH(g);
   kr_array layout;
   return kr_graph_store_in(
-      &graph, KR_APPLY(&graph, equal, row_minus_column(&graph, matrices, &layout), kr_integer(0)),
-      matrices);
+      g, KR_APPLY(g, equal, row_minus_column(g, matrices, &layout), kr_integer(0)), matrices);
 }
 
 /* Puts "A", or "member (2, 5) of the batch", before the last error. */
@@ -84,12 +81,10 @@ static kr_status check_finite(const kr_factor_call *call, const kr_array *copy) 
 
 static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kind,
                                const kr_array *infos) {
-  kr_graph graph;
-  kr_graph_start(&graph);
+  KR_NEW_GRAPH(g);
   int64_t member = 0;
   KR_TRY(kr_graph_find_first(
-      &graph, KR_APPLY(&graph, not_equal, kr_graph_load(&graph, infos, NULL), kr_integer(0)),
-      &member));
+      g, KR_APPLY(g, not_equal, kr_graph_load(g, infos, NULL), kr_integer(0)), &member));
   if (member < 0) {
     return KR_OK;
   }
@@ -158,17 +153,17 @@ static kr_status run_at_unit_scale(kr_factor_call *call, kr_factoring *f, kr_fac
   kr_array units;
   KR_TRY(
       kr_find_units(&call->temporaries, &out->a, f->kind == KR_FACTOR_AND_SOLVE ? 1 : 2, &units));
-  KR_TRY(kr_apply_units(KR_OP_divide, &units, &out->a));
+  KR_TRY(kr_update(KR_OP_divide, &out->a, &units));
   if (f->kind == KR_FACTOR_AND_SOLVE) {
-    KR_TRY(kr_apply_units(KR_OP_divide, &units, &out->left));
+    KR_TRY(kr_update(KR_OP_divide, &out->left, &units));
     return run(call, f, out);
   }
   KR_TRY(run(call, f, out));
   if (f->kind == KR_FACTOR_QR) {
-    return kr_apply_units(KR_OP_multiply, &units, &out->a);
+    return kr_update(KR_OP_multiply, &out->a, &units);
   }
   kr_remove_axes(&units, units.ndim - 1, 1);
-  return kr_apply_units(KR_OP_multiply, &units, &out->values);
+  return kr_update(KR_OP_multiply, &out->values, &units);
 }
 
 kr_status kr_factor_batch(kr_factor_call *call, kr_factoring_kind kind, const kr_array *a,

@@ -3,6 +3,7 @@
 #include "linalg/array/views.h"
 #include "linalg/dense_factor/spectral.h"
 #include "linalg/dense_factor/units.h"
+#include "linalg/routines/assign.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
@@ -42,12 +43,11 @@ static kr_status count_rank(const kr_array *s, double rcond, const kr_array *ran
 /* out = array / units, with broadcasting, in a new temporary. */
 static kr_status in_units(kr_factor_call *call, const kr_array *array, const kr_array *units,
                           kr_array *out) {
-  kr_graph g;
-  kr_graph_start(&g);
+  KR_NEW_GRAPH(g);
   kr_target target;
   const kr_value quotient =
-      KR_APPLY(&g, divide, kr_graph_load(&g, array, NULL), kr_graph_load(&g, units, NULL));
-  KR_TRY(kr_graph_store(&g, quotient, kr_target_in(&call->temporaries, &target)));
+      KR_APPLY(g, divide, kr_graph_load(g, array, NULL), kr_graph_load(g, units, NULL));
+  KR_TRY(kr_graph_store(g, quotient, kr_target_in(&call->temporaries, &target)));
   *out = *target.array;
   return KR_OK;
 }
@@ -72,7 +72,7 @@ static kr_status apply_pseudoinverse(kr_factor_call *call, const kr_array *a, co
   KR_TRY(b ? in_units(call, b, &units, &factors[2]) : KR_OK);
   KR_TRY(kr_matmul_chain(b ? 3 : 2, (const kr_transpose[]){KR_ADJOINT, KR_ADJOINT, KR_NO_TRANSPOSE},
                          factors, out));
-  KR_TRY(b ? KR_OK : kr_apply_units(KR_OP_divide, &units, out));
+  KR_TRY(b ? KR_OK : kr_update(KR_OP_divide, out, &units));
   return rank ? count_rank(&svd.s, rcond, rank) : KR_OK;
 }
 

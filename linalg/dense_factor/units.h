@@ -10,7 +10,4 @@ kr_status kr_find_largest(kr_scope *scope, const kr_array *a, int axes, kr_array
 /* That largest magnitude, rounded down to a power of two whose reciprocal is also normal. */
 kr_status kr_find_units(kr_scope *scope, const kr_array *a, int axes, kr_array *units);
 
-/* array *= units or array /= units, according to `op`. */
-kr_status kr_apply_units(kr_op op, const kr_array *units, const kr_array *array);
-
 #endif

@@ -120,45 +120,41 @@ static kr_status allocate_matrix(kr_arena *arena, int64_t entries, kr_matrix *a)
     return KR_FAIL(KR_UNSUPPORTED,
                    "a rank has over 2^31 entries with its neighbours'; use more ranks");
   }
-  KR_TRY(KR_ARENA_ALLOC(arena, a->slices,
-                        kr_slice_count(a))); /* unused, since the CSR arrays are set */
+  KR_TRY(KR_ARENA_ALLOC(arena, a->slices, kr_slice_count(a))); /* unread, given CSR arrays */
   KR_TRY(KR_ARENA_ALLOC(arena, a->csr.row_ptr, a->rows + 1));
   KR_TRY(KR_ARENA_ALLOC(arena, a->csr.col_idx, entries));
   return kr_arena_resize(arena, entries, (size_t)kr_scalar_size(a->dtype), &a->csr.values);
 }
 
-static kr_status assemble(kr_arena *arena, kr_scope *scope, ghost_rows *s) {
-  kr_context *context = s->op->context;
-  const kr_halo *halo = &s->self->halo;
+static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, ghost_rows *s) {
+  kr_context *context = op->context;
+  const kr_distributed *self = kr_distributed_of(op);
+  const int64_t side = op->info.rows + 2 * self->map.ghost_count;
+  *s = (ghost_rows){op, self, self->map.starts[kr_rank(context)],
+                    .a = {op->info.dtype, .rows = side, .cols = side}};
+
+  KR_SCOPED_TEMPORARIES(scope);
+  const kr_halo *halo = &self->halo;
   const int64_t sent = halo->out.space.length;
   KR_TRY(KR_ARENA_ALLOC(arena, s->sent_rows, sent));
   KR_TRY(sent > 0 ? KR_BACKEND(context, memory.download, halo->sent_rows,
                                (size_t)sent * sizeof *s->sent_rows, s->sent_rows)
                   : KR_OK);
-  KR_TRY(bring_to_host(scope, s->self->blocks[KR_DIAG], &s->blocks[KR_DIAG]));
-  KR_TRY(bring_to_host(scope, s->self->blocks[KR_OFFDIAG], &s->blocks[KR_OFFDIAG]));
+  KR_TRY(bring_to_host(&scope, self->blocks[KR_DIAG], &s->blocks[KR_DIAG]));
+  KR_TRY(bring_to_host(&scope, self->blocks[KR_OFFDIAG], &s->blocks[KR_OFFDIAG]));
 
   kr_send_buffers entries;
   kr_send_buffers summaries;
   KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(kr_triple), pack_entries, s}, NULL,
                       &entries));
   const int64_t count = entries.starts[kr_rank_count(context)];
-  const int64_t on_diagonals = 3 * s->self->map.ghost_count; /* the ghosts' diagonal, and S twice */
-  KR_TRY(allocate_matrix(arena, s->op->info.nonzeros + count + on_diagonals, &s->a));
+  const int64_t on_diagonals = 3 * self->map.ghost_count; /* the ghosts' diagonal, and S twice */
+  KR_TRY(allocate_matrix(arena, op->info.nonzeros + count + on_diagonals, &s->a));
   append_own_rows(s);
   KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(ghost_row_summary), pack_summaries, s},
                       NULL, &summaries));
   append_ghosts(s, entries.items, count, summaries.items);
   return KR_OK;
-}
-
-static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, ghost_rows *out) {
-  const kr_distributed *self = kr_distributed_of(op);
-  const int64_t side = op->info.rows + 2 * self->map.ghost_count;
-  *out = (ghost_rows){op, self, self->map.starts[kr_rank(op->context)],
-                      .a = {op->info.dtype, .rows = side, .cols = side}};
-  kr_scope scope = {0};
-  return kr_scope_end(&scope, assemble(arena, &scope, out));
 }
 
 /* Runs a kernel of the CPU back end with the context's number of threads. */

@@ -81,13 +81,13 @@ static kr_status split_values(const kr_operator *op, const kr_array *values, kr_
 }
 
 static kr_status replace_values(kr_operator *op, const kr_array *values) {
-  kr_scope scope = {0};
+  KR_SCOPED_TEMPORARIES(scope);
   kr_array shares[KR_BLOCKS];
-  kr_status status = split_values(op, values, &scope, shares);
-  for (int k = 0; status == KR_OK && k < KR_BLOCKS; k++) {
-    status = kr_operator_set_values(kr_distributed_of(op)->blocks[k], &shares[k]);
+  KR_TRY(split_values(op, values, &scope, shares));
+  for (int k = 0; k < KR_BLOCKS; k++) {
+    KR_TRY(kr_operator_set_values(kr_distributed_of(op)->blocks[k], &shares[k]));
   }
-  return kr_scope_end(&scope, status);
+  return KR_OK;
 }
 
 static kr_status set_values(kr_operator *op, const kr_array *values) {
@@ -125,15 +125,15 @@ static const kr_operator_type distributed_type = {
     .list_entries = list_entries,
 };
 
-static kr_status upload_blocks(kr_operator *op, const kr_array *values, kr_split *split,
-                               kr_scope *scope) {
+static kr_status upload_blocks(kr_operator *op, const kr_array *values, kr_split *split) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_distributed *self = kr_distributed_of(op);
   kr_context *context = op->context;
   kr_array shares[KR_BLOCKS];
   for (int k = 0; k < KR_BLOCKS; k++) {
     self->value_counts[k] = split->blocks[k].values.shape[0];
   }
-  KR_TRY(split_values(op, values, scope, shares));
+  KR_TRY(split_values(op, values, &scope, shares));
   for (int k = 0; k < KR_BLOCKS; k++) {
     split->blocks[k].values = shares[k];
     KR_TRY(kr_operator_sparse(context, &split->blocks[k], &self->blocks[k]));
@@ -158,10 +158,7 @@ static kr_status split_and_upload(kr_operator *op, const kr_sparse *rows) {
                           (void **)&self->picks));
   kr_arena_drop(&scratch, split.picks);
 
-  kr_scope scope = {0};
-  const kr_status status =
-      KR_RANK_LOCAL(op->context, upload_blocks(op, &rows->values, &split, &scope));
-  (void)kr_scope_end(&scope, status);
+  const kr_status status = KR_RANK_LOCAL(op->context, upload_blocks(op, &rows->values, &split));
   kr_context_trim(op->context); /* frees the split values, which are as large as the matrix */
   return status;
 }

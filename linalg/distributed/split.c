@@ -137,11 +137,9 @@ static kr_status split(const splitter *s, int32_t **boundary, kr_split *out) {
   int32_t *columns = NULL;
   KR_TRY(find_ghosts(s, offdiag_count));
   KR_TRY(KR_ARENA_ALLOC(&temporary, columns, s->columns.shape[0]));
-  kr_coordinates c;
-  kr_status status = number_locally(s, columns, &c);
-  status = status ? status : separate(s, &c, c.count - offdiag_count, boundary, out);
-  kr_coordinates_destroy(&c);
-  return status;
+  KR_SCOPED(kr_coordinates_destroy) kr_coordinates c = {0};
+  KR_TRY(number_locally(s, columns, &c));
+  return separate(s, &c, c.count - offdiag_count, boundary, out);
 }
 
 kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *rows, int rank,

@@ -6,8 +6,6 @@
 #include "linalg/fourier/transform.h"
 #include "linalg/fourier/window.h"
 #include "linalg/routines/assign.h"
-#include "linalg/ufuncs/functions.h"
-#include "linalg/ufuncs/run.h"
 
 static int first_axis(const kr_convolution *c) {
   return c->x.ndim - c->kernel.ndim;
@@ -120,25 +118,21 @@ static void make_step(const kr_convolution *c, const kr_array *padded, const kr_
   kr_tidy_axes(&step->contraction);
 }
 
-static kr_status apply_directly(const kr_convolution *c, const kr_array *x, const kr_array *y,
-                                kr_scope *scope) {
+static kr_status apply_directly(const kr_convolution *c, const kr_array *x, const kr_array *y) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_window window;
   const kr_shape shape = find_window(c, &window);
   kr_array padded = *x;
   if (!kr_has_shape(x, &shape)) {
-    KR_TRY(kr_scope_array(scope, c->context, x->dtype, shape.ndim, shape.extents, &padded));
+    KR_TRY(kr_scope_array(&scope, c->context, x->dtype, shape.ndim, shape.extents, &padded));
     KR_TRY(kr_fill_window(&window, x, &padded));
   }
   kr_step step;
   make_step(c, &padded, y, &step);
-  kr_schedule schedule = {.context = c->context};
-  kr_status status = kr_schedule_by_kernel(&schedule, &step);
-  if (status == KR_OK) {
-    status = kr_schedule_run_once(&schedule,
-                                  (void *const[]){padded.data, reversed(&c->kernel).data, y->data});
-  }
-  kr_schedule_destroy(&schedule);
-  return status;
+  KR_SCOPED(kr_schedule_destroy) kr_schedule schedule = {.context = c->context};
+  KR_TRY(kr_schedule_by_kernel(&schedule, &step));
+  return kr_schedule_run_once(&schedule,
+                              (void *const[]){padded.data, reversed(&c->kernel).data, y->data});
 }
 
 /* The next even length whose only prime factors are 2, 3 and 5. */
@@ -221,13 +215,14 @@ static kr_status transform(const kr_convolution *c, bool is_inverse, const kr_ar
 }
 
 /* The kernel is wrapped around the grid with element `shift` at the origin, so y starts there. */
-static kr_status find_spectrum(const kr_convolution *c, kr_scope *scope) {
+static kr_status find_spectrum(const kr_convolution *c) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_window window = {.rank = c->kernel.ndim, .is_periodic = true};
   for (int axis = 0; axis < window.rank; axis++) {
     window.start[axis] = -c->shift[axis];
   }
   kr_array grid;
-  KR_TRY(make_grid(c, false, false, scope, &grid));
+  KR_TRY(make_grid(c, false, false, &scope, &grid));
   KR_TRY(kr_fold_window(&window, &c->kernel, &grid));
   KR_TRY(c->conjugates ? kr_conjugate(&grid, &grid) : KR_OK);
   KR_TRY(transform(c, false, &grid, &c->spectrum));
@@ -235,25 +230,20 @@ static kr_status find_spectrum(const kr_convolution *c, kr_scope *scope) {
 }
 
 kr_status kr_convolution_refresh(const kr_convolution *c) {
-  kr_scope scope = {0};
-  return c->by_fft ? kr_scope_end(&scope, find_spectrum(c, &scope)) : KR_OK;
+  return c->by_fft ? find_spectrum(c) : KR_OK;
 }
 
-static kr_status apply_by_fft(const kr_convolution *c, const kr_array *x, const kr_array *y,
-                              kr_scope *scope) {
+static kr_status apply_by_fft(const kr_convolution *c, const kr_array *x, const kr_array *y) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_array grid = *y;
   kr_array spectrum;
   if (!c->is_periodic) {
-    KR_TRY(make_grid(c, true, false, scope, &grid));
+    KR_TRY(make_grid(c, true, false, &scope, &grid));
     KR_TRY(kr_fill_window(&(kr_window){.rank = c->kernel.ndim}, x, &grid));
   }
-  KR_TRY(make_grid(c, true, true, scope, &spectrum));
+  KR_TRY(make_grid(c, true, true, &scope, &spectrum));
   KR_TRY(transform(c, false, c->is_periodic ? x : &grid, &spectrum));
-  kr_graph g;
-  kr_graph_start(&g);
-  const kr_value product = KR_APPLY(&g, multiply, kr_graph_load(&g, &spectrum, NULL),
-                                    kr_graph_load(&g, &c->spectrum, NULL));
-  KR_TRY(kr_graph_store_in(&g, product, &spectrum));
+  KR_TRY(kr_update(KR_OP_multiply, &spectrum, &c->spectrum));
   KR_TRY(transform(c, true, &spectrum, &grid));
   memcpy(grid.shape, y->shape, sizeof grid.shape);
   return c->is_periodic ? KR_OK : kr_copy(&grid, y);
@@ -263,7 +253,5 @@ kr_status kr_convolution_apply(const kr_convolution *c, const kr_array *x, const
   if (kr_element_count(y) == 0) {
     return KR_OK;
   }
-  kr_scope scope = {0};
-  return kr_scope_end(&scope,
-                      c->by_fft ? apply_by_fft(c, x, y, &scope) : apply_directly(c, x, y, &scope));
+  return c->by_fft ? apply_by_fft(c, x, y) : apply_directly(c, x, y);
 }

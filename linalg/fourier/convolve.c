@@ -17,31 +17,29 @@ static kr_status check_operands(const kr_array *x, const kr_array *kernel, const
 }
 
 static kr_status convolve(const kr_array *x, const kr_array *kernel, kr_convolution_mode mode,
-                          kr_convolution_route route, kr_target *target, kr_scope *scope) {
+                          kr_convolution_route route, kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_operand_context common = {0};
   KR_TRY(check_operands(x, kernel, target->array, &common));
   const kr_shape shape = kr_shape_of(x);
   kr_convolution c;
   KR_TRY(kr_convolution_describe(common.context, kernel, mode, &shape, &c));
   KR_TRY(kr_target_prepare(target, common.context, x->dtype, &c.y));
-  KR_TRY(kr_convolution_choose(&c, route, scope));
+  KR_TRY(kr_convolution_choose(&c, route, &scope));
 
   kr_array input = *x;
-  KR_TRY(kr_scope_detach(scope, target->array, &input));
-  KR_TRY(kr_scope_detach(scope, target->array, &c.kernel));
+  KR_TRY(kr_scope_detach(&scope, target->array, &input));
+  KR_TRY(kr_scope_detach(&scope, target->array, &c.kernel));
   KR_TRY(kr_convolution_refresh(&c));
   return kr_convolution_apply(&c, &input, target->array);
 }
 
 kr_status kr_convolve(const kr_array *x, const kr_array *kernel, kr_convolution_mode mode,
                       kr_convolution_route route, const kr_array *out) {
-  kr_scope scope = {0};
-  KR_RETURN_INTO(out, kr_scope_end(&scope, convolve(x, kernel, mode, route, &target, &scope)));
+  KR_RETURN_INTO(out, convolve(x, kernel, mode, route, &target));
 }
 
 kr_status kr_convolve_new(const kr_array *x, const kr_array *kernel, kr_convolution_mode mode,
                           kr_convolution_route route, kr_array *out, kr_buffer **owner) {
-  kr_scope scope = {0};
-  KR_RETURN_NEW(out, owner,
-                kr_scope_end(&scope, convolve(x, kernel, mode, route, &target, &scope)));
+  KR_RETURN_NEW(out, owner, convolve(x, kernel, mode, route, &target));
 }

@@ -35,8 +35,8 @@ static kr_status find_shape(kr_transform transform, int rank, const kr_array *x,
   return KR_OK;
 }
 
-static kr_status fft(kr_transform transform, int rank, const kr_array *x, kr_target *target,
-                     kr_scope *scope) {
+static kr_status fft(kr_transform transform, int rank, const kr_array *x, kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   KR_TRY(check_request(transform, rank, x));
   const kr_array *out = target->array;
   const kr_dtype complex_type = kr_complex_type(x->dtype);
@@ -58,19 +58,17 @@ static kr_status fft(kr_transform transform, int rank, const kr_array *x, kr_tar
 
   kr_array from = *x;
   if (transform == KR_IRFFT || (transform != KR_RFFT && x->dtype != complex_type)) {
-    KR_TRY(kr_scope_convert(scope, x, common.context, complex_type, &from));
+    KR_TRY(kr_scope_convert(&scope, x, common.context, complex_type, &from));
   }
   KR_TRY(kr_run_transform(common.context, transform, rank, &from, out));
   return transform == KR_IFFT || transform == KR_IRFFT ? kr_scale(out, 1 / points) : KR_OK;
 }
 
 kr_status kr_fft(kr_transform transform, int rank, const kr_array *x, const kr_array *out) {
-  kr_scope scope = {0};
-  KR_RETURN_INTO(out, kr_scope_end(&scope, fft(transform, rank, x, &target, &scope)));
+  KR_RETURN_INTO(out, fft(transform, rank, x, &target));
 }
 
 kr_status kr_fft_new(kr_transform transform, int rank, const kr_array *x, kr_array *out,
                      kr_buffer **owner) {
-  kr_scope scope = {0};
-  KR_RETURN_NEW(out, owner, kr_scope_end(&scope, fft(transform, rank, x, &target, &scope)));
+  KR_RETURN_NEW(out, owner, fft(transform, rank, x, &target));
 }

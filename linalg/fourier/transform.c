@@ -59,28 +59,23 @@ static bool runs_forward(const kr_array *array) {
   return forward;
 }
 
-static kr_status run(kr_context *context, kr_fourier *f, const kr_array *from, const kr_array *to,
-                     kr_scope *scope) {
-  kr_array result = *to;
-  if (!runs_forward(to) || !fits(context, f->rank, to, &f->to)) {
-    KR_TRY(kr_scope_array(scope, context, to->dtype, to->ndim, to->shape, &result));
-    fits(context, f->rank, &result, &f->to);
-  }
-  if (!fits(context, f->rank, from, &f->from) ||
-      (kr_may_overlap(from, &result) && !kr_coincides(from, &result))) {
-    kr_array copy;
-    KR_TRY(kr_scope_copy(scope, context, from, &copy));
-    fits(context, f->rank, &copy, &f->from);
-  }
-  KR_TRY(KR_BACKEND(context, dense.transform, f));
-  KR_TRY(kr_scope_scratch(scope, context, f->scratch_bytes, &f->scratch));
-  KR_TRY(KR_BACKEND(context, dense.transform, f));
-  return result.data == to->data ? KR_OK : kr_copy(&result, to);
-}
-
 kr_status kr_run_transform(kr_context *context, kr_transform transform, int rank,
                            const kr_array *from, const kr_array *to) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_fourier f = {.transform = transform, .rank = rank};
-  kr_scope scope = {0};
-  return kr_scope_end(&scope, run(context, &f, from, to, &scope));
+  kr_array result = *to;
+  if (!runs_forward(to) || !fits(context, rank, to, &f.to)) {
+    KR_TRY(kr_scope_array(&scope, context, to->dtype, to->ndim, to->shape, &result));
+    fits(context, rank, &result, &f.to);
+  }
+  if (!fits(context, rank, from, &f.from) ||
+      (kr_may_overlap(from, &result) && !kr_coincides(from, &result))) {
+    kr_array copy;
+    KR_TRY(kr_scope_copy(&scope, context, from, &copy));
+    fits(context, rank, &copy, &f.from);
+  }
+  KR_TRY(KR_BACKEND(context, dense.transform, &f));
+  KR_TRY(kr_scope_scratch(&scope, context, f.scratch_bytes, &f.scratch));
+  KR_TRY(KR_BACKEND(context, dense.transform, &f));
+  return result.data == to->data ? KR_OK : kr_copy(&result, to);
 }

@@ -1,7 +1,6 @@
 #include "linalg/fourier/window.h"
 
-#include "linalg/ufuncs/functions.h"
-#include "linalg/ufuncs/run.h"
+#include "linalg/routines/assign.h"
 
 typedef kr_status (*visitor)(const kr_array *of_array, const kr_array *of_window);
 
@@ -39,10 +38,7 @@ kr_status kr_fill_window(const kr_window *window, const kr_array *array, const k
 }
 
 static kr_status add_to(const kr_array *sum, const kr_array *term) {
-  kr_graph g;
-  kr_graph_start(&g);
-  return kr_graph_store_in(
-      &g, KR_APPLY(&g, add, kr_graph_load(&g, sum, NULL), kr_graph_load(&g, term, NULL)), sum);
+  return kr_update(KR_OP_add, sum, term);
 }
 
 kr_status kr_fold_window(const kr_window *window, const kr_array *padded, const kr_array *array) {

@@ -2,7 +2,6 @@
    and Pralet, SIAM J. Matrix Anal. Appl. 27 (2005). */
 #include "linalg/ordering/ordering.h"
 
-#include <string.h>
 #include <suitesparse/amd.h>
 
 /* After equilibration, a diagonal entry under this is a poor pivot. */

@@ -6,16 +6,8 @@
 #include "linalg/ufuncs/run.h"
 
 static kr_status assign_on_device(const kr_array *from, const kr_array *to) {
-  kr_graph graph;
-  kr_graph_start(&graph);
-  return kr_graph_store_in(&graph, kr_graph_load(&graph, from, "the source"), to);
-}
-
-static kr_status move_and_assign(const kr_array *from, const kr_array *to, kr_scope *scope) {
-  kr_array moved;
-  KR_TRY(kr_scope_copy(scope, to->context, from, &moved));
-  KR_TRY(assign_on_device(&moved, to));
-  return kr_context_synchronize(to->context);
+  KR_NEW_GRAPH(g);
+  return kr_graph_store_in(g, kr_graph_load(g, from, "the source"), to);
 }
 
 kr_status kr_assign(const kr_array *from, const kr_array *to) {
@@ -28,21 +20,28 @@ kr_status kr_assign(const kr_array *from, const kr_array *to) {
   if (from->dtype == to->dtype && kr_same_shape(from, to)) {
     return kr_copy(from, to);
   }
-  kr_scope scope = {0};
-  return kr_scope_end(&scope, move_and_assign(from, to, &scope));
+  KR_SCOPED_TEMPORARIES(scope);
+  kr_array moved;
+  KR_TRY(kr_scope_copy(&scope, to->context, from, &moved));
+  KR_TRY(assign_on_device(&moved, to));
+  return kr_context_synchronize(to->context);
 }
 
 kr_status kr_conjugate(const kr_array *from, const kr_array *to) {
-  kr_graph g;
-  kr_graph_start(&g);
-  return kr_graph_store_in(&g, KR_APPLY(&g, conjugate, kr_graph_load(&g, from, NULL)), to);
+  KR_NEW_GRAPH(g);
+  return kr_graph_store_in(g, KR_APPLY(g, conjugate, kr_graph_load(g, from, NULL)), to);
 }
 
 kr_status kr_scale(const kr_array *array, double factor) {
-  kr_graph g;
-  kr_graph_start(&g);
-  return kr_graph_store_in(
-      &g, KR_APPLY(&g, multiply, kr_graph_load(&g, array, NULL), kr_real(factor)), array);
+  KR_NEW_GRAPH(g);
+  return kr_graph_store_in(g, KR_APPLY(g, multiply, kr_graph_load(g, array, NULL), kr_real(factor)),
+                           array);
+}
+
+kr_status kr_update(kr_op op, const kr_array *array, const kr_array *operand) {
+  KR_NEW_GRAPH(g);
+  const kr_value values[] = {kr_graph_load(g, array, NULL), kr_graph_load(g, operand, NULL)};
+  return kr_graph_store_in(g, kr_graph_apply(g, op, values), array);
 }
 
 kr_status kr_check_takes_values(const kr_array *array, const kr_array *values) {

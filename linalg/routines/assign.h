@@ -13,6 +13,9 @@ kr_status kr_conjugate(const kr_array *from, const kr_array *to);
 /* array *= factor. */
 kr_status kr_scale(const kr_array *array, double factor);
 
+/* array = op(array, operand), with broadcasting. */
+kr_status kr_update(kr_op op, const kr_array *array, const kr_array *operand);
+
 /* Refuses values that do not cast to the array's dtype under NumPy's "same_kind" rule. */
 kr_status kr_check_takes_values(const kr_array *array, const kr_array *values);
 

@@ -101,9 +101,7 @@ static kr_status fill(const progression *p, int axis, const kr_array *out) {
   for (int k = 1; k < layout.ndim; k++) {
     layout.shape[k] = 1;
   }
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   const kr_value i = kr_graph_position(g, &layout);
   const kr_value is_last = KR_APPLY(g, equal, i, kr_integer(p->count - 1));
   const kr_value even =

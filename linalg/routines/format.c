@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "kernels/elements/half.h"
+#include "linalg/array/buffer.h"
 #include "linalg/array/views.h"
-#include "linalg/routines/assign.h"
 #include "linalg/text/numerals.h"
 
 /* As in NumPy, an array of over 1000 elements shows only 3 items at each end of an axis. */
@@ -104,14 +104,14 @@ static kr_status write_array(writer *w, const kr_array *array) {
   return KR_OK;
 }
 
-static kr_status format(const kr_array *array, size_t size, char *text, size_t *length,
-                        kr_scope *scope) {
+static kr_status format(const kr_array *array, size_t size, char *text, size_t *length) {
+  KR_SCOPED_TEMPORARIES(scope);
   KR_TRY(kr_array_check(array, "the array"));
   KR_REQUIRE(text || size == 0, "the text is null");
   writer w = {.ndim = array->ndim, .summarises = kr_element_count(array) > WHOLE_UP_TO};
   kr_array shown = *array;
   if (!w.summarises) { /* one transfer, rather than one for each element */
-    KR_TRY(kr_scope_copy(scope, NULL, array, &shown));
+    KR_TRY(kr_scope_copy(&scope, NULL, array, &shown));
   }
   KR_TRY(write_array(&w, &shown));
 
@@ -129,6 +129,5 @@ static kr_status format(const kr_array *array, size_t size, char *text, size_t *
 }
 
 kr_status kr_array_format(const kr_array *array, size_t size, char *text, size_t *length) {
-  kr_scope scope = {0};
-  return kr_prefix_error(__func__, kr_scope_end(&scope, format(array, size, text, length, &scope)));
+  return kr_prefix_error(__func__, format(array, size, text, length));
 }

@@ -178,16 +178,17 @@ static kr_status loop_on_device(call *c, int64_t count) {
              : KR_OK;
 }
 
-static kr_status run(call *c, const kr_array *outputs, kr_scope *scope) {
+static kr_status run(call *c, const kr_array *outputs) {
+  KR_SCOPED_TEMPORARIES(scope);
   const kr_signature *s = &c->gufunc->signature;
   for (int k = s->inputs; k < s->count; k++) {
     KR_TRY(check_output(c, k));
     if (!kr_is_local(&c->operands[k], c->context)) { /* a scalar on the host */
-      KR_TRY(kr_scope_array(scope, c->context, c->gufunc->dtypes[k], 0, NULL, &c->operands[k]));
+      KR_TRY(kr_scope_array(&scope, c->context, c->gufunc->dtypes[k], 0, NULL, &c->operands[k]));
     }
   }
   for (int k = 0; k < s->inputs; k++) {
-    KR_TRY(prepare_input(c, k, scope));
+    KR_TRY(prepare_input(c, k, &scope));
   }
   const int64_t count = kr_shape_size(&c->binding.loop);
   KR_TRY(c->gufunc->kernel ? loop_on_device(c, count) : loop_on_host(c, count));
@@ -203,11 +204,10 @@ kr_status kr_gufunc_call(const kr_gufunc *gufunc, int input_count, const kr_arra
   KR_REQUIRE(outputs, "kr_gufunc_call: the outputs are null");
   call c = {.gufunc = gufunc};
   KR_TRY(kr_prefix_error(__func__, start_call(&c, input_count, inputs, output_count, outputs)));
-  kr_scope scope = {0};
-  return kr_prefix_error(__func__, kr_scope_end(&scope, run(&c, outputs, &scope)));
+  return kr_prefix_error(__func__, run(&c, outputs));
 }
 
-static kr_status allocate_and_run(call *c, kr_buffer **owners, kr_scope *scope) {
+static kr_status allocate_and_run(call *c, kr_buffer **owners) {
   const kr_signature *s = &c->gufunc->signature;
   for (int k = s->inputs; k < s->count; k++) {
     kr_shape shape;
@@ -215,7 +215,7 @@ static kr_status allocate_and_run(call *c, kr_buffer **owners, kr_scope *scope) 
     KR_TRY(kr_array_allocate(c->context, c->gufunc->dtypes[k], shape.ndim, shape.extents,
                              KR_C_ORDER, &c->operands[k], &owners[k - s->inputs]));
   }
-  return run(c, &c->operands[s->inputs], scope);
+  return run(c, &c->operands[s->inputs]);
 }
 
 kr_status kr_gufunc_call_new(const kr_gufunc *gufunc, int input_count, const kr_array *inputs,
@@ -226,8 +226,7 @@ kr_status kr_gufunc_call_new(const kr_gufunc *gufunc, int input_count, const kr_
   }
   call c = {.gufunc = gufunc};
   KR_TRY(kr_prefix_error(__func__, start_call(&c, input_count, inputs, output_count, NULL)));
-  kr_scope scope = {0};
-  const kr_status status = kr_scope_end(&scope, allocate_and_run(&c, owners, &scope));
+  const kr_status status = allocate_and_run(&c, owners);
   for (int k = 0; k < output_count; k++) {
     if (status == KR_OK) {
       outputs[k] = c.operands[input_count + k];

@@ -35,9 +35,7 @@ static kr_value load_indices(kr_graph *graph, const kr_array *indices) {
 }
 
 static kr_status check_bounds(const kr_array *indices, int64_t n) {
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   const kr_value i = load_indices(g, indices);
   const kr_value is_outside = KR_APPLY(g, logical_or, KR_APPLY(g, less, i, kr_integer(-n)),
                                        KR_APPLY(g, greater_equal, i, kr_integer(n)));
@@ -103,34 +101,31 @@ static kr_status resolve_flat(kr_array *array, int *axis, kr_scope *scope) {
 }
 
 static kr_status take(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
-                      kr_target *target, kr_scope *scope) {
+                      kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_operand_context common = {0};
   KR_TRY(check_operands(array, indices, bounds, &common));
   kr_array source = *array;
-  KR_TRY(target->array ? kr_scope_detach(scope, target->array, &source) : KR_OK);
-  KR_TRY(resolve_flat(&source, &axis, scope));
+  KR_TRY(target->array ? kr_scope_detach(&scope, target->array, &source) : KR_OK);
+  KR_TRY(resolve_flat(&source, &axis, &scope));
   selection s = {.context = common.context, .bounds = bounds};
   KR_TRY(start_selection(&source, indices, axis, &s));
   const kr_shape shape = kr_shape_of(&s.first);
   KR_TRY(kr_target_prepare(target, s.context, array->dtype, &shape));
 
-  kr_graph graph;
-  kr_graph_start(&graph);
-  return kr_graph_store(
-      &graph, kr_graph_gather(&graph, &s.first, "the array", offset_on_axis(&graph, &s)), target);
+  KR_NEW_GRAPH(g);
+  return kr_graph_store(g, kr_graph_gather(g, &s.first, "the array", offset_on_axis(g, &s)),
+                        target);
 }
 
 kr_status kr_take(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
                   const kr_array *out) {
-  kr_scope scope = {0};
-  KR_RETURN_INTO(out, kr_scope_end(&scope, take(array, indices, axis, bounds, &target, &scope)));
+  KR_RETURN_INTO(out, take(array, indices, axis, bounds, &target));
 }
 
 kr_status kr_take_new(const kr_array *array, const kr_array *indices, int axis, kr_bounds bounds,
                       kr_array *out, kr_buffer **owner) {
-  kr_scope scope = {0};
-  KR_RETURN_NEW(out, owner,
-                kr_scope_end(&scope, take(array, indices, axis, bounds, &target, &scope)));
+  KR_RETURN_NEW(out, owner, take(array, indices, axis, bounds, &target));
 }
 
 /* A GPU gives each run of equal indices to one thread, so it needs no atomics and matches the CPU
@@ -143,11 +138,10 @@ static kr_status sort_indices(const selection *s, kr_plan *plan, kr_scope *scope
         kr_scope_array(scope, s->context, KR_I64, s->indices.ndim, s->indices.shape, &arrays[k]));
   }
   const kr_array layout = kr_counting_layout(s->indices.ndim, s->indices.shape);
-  kr_graph graph;
-  kr_graph_start(&graph);
-  KR_TRY(kr_graph_store_in(&graph, resolve_indices(&graph, s), &arrays[INDICES]));
-  kr_graph_start(&graph);
-  KR_TRY(kr_graph_store_in(&graph, kr_graph_position(&graph, &layout), &arrays[STEPS]));
+  KR_NEW_GRAPH(g);
+  KR_TRY(kr_graph_store_in(g, resolve_indices(g, s), &arrays[INDICES]));
+  kr_graph_start(g);
+  KR_TRY(kr_graph_store_in(g, kr_graph_position(g, &layout), &arrays[STEPS]));
 
   kr_sort sort = {.count = kr_element_count(&layout),
                   .limit = s->length,
@@ -172,9 +166,7 @@ static kr_status scatter_into(kr_sink_kind kind, kr_array values, selection *s,
   }
   KR_TRY(kr_scope_detach(scope, array, &values));
   KR_TRY(kr_scope_detach(scope, array, &s->indices));
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   kr_plan plan =
       kr_plan_for(kind, kr_graph_cast(g, kr_graph_load(g, &values, "the values"), array->dtype));
   plan.sink.offset =
@@ -186,19 +178,20 @@ static kr_status scatter_into(kr_sink_kind kind, kr_array values, selection *s,
 }
 
 static kr_status scatter(kr_sink_kind kind, const kr_array *values, const kr_array *indices,
-                         int axis, kr_bounds bounds, const kr_array *array, kr_scope *scope) {
+                         int axis, kr_bounds bounds, const kr_array *array) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_operand_context common = {0};
   KR_TRY(kr_array_check_output(array, "the array"));
   KR_TRY(check_operands(array, indices, bounds, &common));
   KR_TRY(kr_array_check(values, "the values"));
   KR_TRY(kr_check_takes_values(array, values));
   kr_array changed = *array;
-  KR_TRY(resolve_flat(&changed, &axis, scope));
+  KR_TRY(resolve_flat(&changed, &axis, &scope));
   KR_TRY(kr_operand_context_add(&common, &changed, "the array"));
   KR_TRY(kr_operand_context_add(&common, values, "the array of values"));
   selection s = {.context = common.context, .bounds = bounds};
   KR_TRY(start_selection(&changed, indices, axis, &s));
-  KR_TRY(scatter_into(kind, *values, &s, &changed, scope));
+  KR_TRY(scatter_into(kind, *values, &s, &changed, &scope));
   if (changed.data == array->data) {
     return KR_OK;
   }
@@ -208,14 +201,10 @@ static kr_status scatter(kr_sink_kind kind, const kr_array *values, const kr_arr
 
 kr_status kr_put(const kr_array *values, const kr_array *indices, int axis, kr_bounds bounds,
                  const kr_array *array) {
-  kr_scope scope = {0};
-  return kr_prefix_error(__func__, kr_scope_end(&scope, scatter(KR_SCATTER, values, indices, axis,
-                                                                bounds, array, &scope)));
+  return kr_prefix_error(__func__, scatter(KR_SCATTER, values, indices, axis, bounds, array));
 }
 
 kr_status kr_scatter_add(const kr_array *values, const kr_array *indices, int axis,
                          kr_bounds bounds, const kr_array *array) {
-  kr_scope scope = {0};
-  return kr_prefix_error(__func__, kr_scope_end(&scope, scatter(KR_SCATTER_ADD, values, indices,
-                                                                axis, bounds, array, &scope)));
+  return kr_prefix_error(__func__, scatter(KR_SCATTER_ADD, values, indices, axis, bounds, array));
 }

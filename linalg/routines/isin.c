@@ -8,10 +8,9 @@
 static kr_status make_keys(const kr_array *array, kr_context *context, kr_dtype dtype,
                            kr_scope *scope, kr_array *keys) {
   KR_TRY(kr_scope_array(scope, context, dtype, array->ndim, array->shape, keys));
-  kr_graph graph;
-  kr_graph_start(&graph);
-  const kr_value wide = kr_graph_cast(&graph, kr_graph_load(&graph, array, NULL), dtype);
-  return kr_graph_store_in(&graph, KR_APPLY(&graph, add, wide, kr_integer(0)), keys);
+  KR_NEW_GRAPH(g);
+  const kr_value wide = kr_graph_cast(g, kr_graph_load(g, array, NULL), dtype);
+  return kr_graph_store_in(g, KR_APPLY(g, add, wide, kr_integer(0)), keys);
 }
 
 static kr_status find_members(kr_context *context, const kr_array *keys, const kr_array *members,
@@ -30,8 +29,8 @@ static kr_status find_members(kr_context *context, const kr_array *keys, const k
                     found->data);
 }
 
-static kr_status isin(const kr_array *array, const kr_array *set, kr_target *target,
-                      kr_scope *scope) {
+static kr_status isin(const kr_array *array, const kr_array *set, kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   KR_TRY(kr_array_check(array, "the array"));
   KR_TRY(kr_array_check(set, "the set"));
   kr_operand_context common = {0};
@@ -48,14 +47,12 @@ static kr_status isin(const kr_array *array, const kr_array *set, kr_target *tar
   kr_array keys;
   kr_array members;
   kr_array found;
-  KR_TRY(make_keys(array, context, dtype, scope, &keys));
-  KR_TRY(make_keys(set, context, dtype, scope, &members));
-  KR_TRY(find_members(context, &keys, &members, scope, &found));
+  KR_TRY(make_keys(array, context, dtype, &scope, &keys));
+  KR_TRY(make_keys(set, context, dtype, &scope, &members));
+  KR_TRY(find_members(context, &keys, &members, &scope, &found));
 
   /* Equal bits do not mean equal numbers for NaNs, or for a negative integer and a large uint64. */
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   kr_value result = kr_graph_load(g, &found, "the array");
   if (kr_is_inexact(promoted)) {
     const kr_value key = kr_graph_load(g, &keys, NULL);
@@ -67,12 +64,10 @@ static kr_status isin(const kr_array *array, const kr_array *set, kr_target *tar
 }
 
 kr_status kr_isin(const kr_array *array, const kr_array *set, const kr_array *out) {
-  kr_scope scope = {0};
-  KR_RETURN_INTO(out, kr_scope_end(&scope, isin(array, set, &target, &scope)));
+  KR_RETURN_INTO(out, isin(array, set, &target));
 }
 
 kr_status kr_isin_new(const kr_array *array, const kr_array *set, kr_array *out,
                       kr_buffer **owner) {
-  kr_scope scope = {0};
-  KR_RETURN_NEW(out, owner, kr_scope_end(&scope, isin(array, set, &target, &scope)));
+  KR_RETURN_NEW(out, owner, isin(array, set, &target));
 }

@@ -65,9 +65,10 @@ static kr_status copy_pieces(const pieces *p, const kr_array *out) {
   return KR_OK;
 }
 
-static kr_status copy_through_temporary(const pieces *p, const kr_array *out, kr_scope *scope) {
+static kr_status copy_through_temporary(const pieces *p, const kr_array *out) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_array whole;
-  KR_TRY(kr_scope_array(scope, out->context, out->dtype, out->ndim, out->shape, &whole));
+  KR_TRY(kr_scope_array(&scope, out->context, out->dtype, out->ndim, out->shape, &whole));
   KR_TRY(copy_pieces(p, &whole));
   return kr_copy(&whole, out);
 }
@@ -83,8 +84,7 @@ static kr_status join(pieces p, kr_target *target) {
 
   for (int k = 0; k < p.count; k++) {
     if (kr_may_overlap(&p.arrays[k], target->array)) {
-      kr_scope scope = {0};
-      return kr_scope_end(&scope, copy_through_temporary(&p, target->array, &scope));
+      return copy_through_temporary(&p, target->array);
     }
   }
   return copy_pieces(&p, target->array);

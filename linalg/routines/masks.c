@@ -48,11 +48,9 @@ static kr_status count_selected(selection *s, kr_scope *scope) {
   if (flat.shape[0] == 0) {
     return KR_OK;
   }
-  kr_graph graph;
-  kr_graph_start(&graph);
+  KR_NEW_GRAPH(g);
   kr_target target;
-  KR_TRY(kr_graph_accumulate(&graph, KR_SUM, is_selected(&graph, s), KR_FLAT,
-                             kr_target_at(&flat, &target)));
+  KR_TRY(kr_graph_accumulate(g, KR_SUM, is_selected(g, s), KR_FLAT, kr_target_at(&flat, &target)));
   KR_TRY(kr_select_index(&flat, 0, -1));
   const kr_array count = kr_array_scalar(&s->count, KR_I64);
   return kr_copy(&flat, &count);
@@ -87,41 +85,39 @@ static kr_status pack(kr_graph *g, const selection *s, kr_value value, const kr_
                                       : KR_OK;
 }
 
-static kr_status extract(const kr_array *array, const kr_array *mask, kr_target *target,
-                         kr_scope *scope) {
+static kr_status extract(const kr_array *array, const kr_array *mask, kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   selection s;
   KR_TRY(start_selection(array, mask, target->array, "out", &s));
   KR_TRY(check_is_boolean(mask));
-  KR_TRY(count_selected(&s, scope));
+  KR_TRY(count_selected(&s, &scope));
   kr_shape shape;
   KR_TRY(shape_selected(&s, array, &shape));
   KR_TRY(kr_target_prepare(target, s.context, array->dtype, &shape));
 
   kr_array source = *array;
-  KR_TRY(kr_scope_detach(scope, target->array, &source));
-  KR_TRY(kr_scope_detach(scope, target->array, &s.mask));
-  kr_graph graph;
-  kr_graph_start(&graph);
-  return pack(&graph, &s, kr_graph_load(&graph, &source, "the array"), target->array);
+  KR_TRY(kr_scope_detach(&scope, target->array, &source));
+  KR_TRY(kr_scope_detach(&scope, target->array, &s.mask));
+  KR_NEW_GRAPH(g);
+  return pack(g, &s, kr_graph_load(g, &source, "the array"), target->array);
 }
 
 kr_status kr_extract(const kr_array *array, const kr_array *mask, const kr_array *out) {
-  kr_scope scope = {0};
-  KR_RETURN_INTO(out, kr_scope_end(&scope, extract(array, mask, &target, &scope)));
+  KR_RETURN_INTO(out, extract(array, mask, &target));
 }
 
 kr_status kr_extract_new(const kr_array *array, const kr_array *mask, kr_array *out,
                          kr_buffer **owner) {
-  kr_scope scope = {0};
-  KR_RETURN_NEW(out, owner, kr_scope_end(&scope, extract(array, mask, &target, &scope)));
+  KR_RETURN_NEW(out, owner, extract(array, mask, &target));
 }
 
-static kr_status nonzero(const kr_array *array, kr_target *target, kr_scope *scope) {
+static kr_status nonzero(const kr_array *array, kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   selection s;
   KR_TRY(start_selection(array, array, target->array, "out", &s));
-  KR_TRY(count_selected(&s, scope));
+  KR_TRY(count_selected(&s, &scope));
   KR_TRY(kr_target_prepare(target, s.context, KR_I64, &(kr_shape){2, {array->ndim, s.count}}));
-  KR_TRY(kr_scope_detach(scope, target->array, &s.mask));
+  KR_TRY(kr_scope_detach(&scope, target->array, &s.mask));
 
   for (int axis = 0; axis < array->ndim; axis++) {
     kr_array indices = *target->array;
@@ -130,21 +126,18 @@ static kr_status nonzero(const kr_array *array, kr_target *target, kr_scope *sco
     for (int k = 0; k < array->ndim; k++) {
       layout.strides[k] = k == axis;
     }
-    kr_graph graph;
-    kr_graph_start(&graph);
-    KR_TRY(pack(&graph, &s, kr_graph_position(&graph, &layout), &indices));
+    KR_NEW_GRAPH(g);
+    KR_TRY(pack(g, &s, kr_graph_position(g, &layout), &indices));
   }
   return KR_OK;
 }
 
 kr_status kr_nonzero(const kr_array *array, const kr_array *out) {
-  kr_scope scope = {0};
-  KR_RETURN_INTO(out, kr_scope_end(&scope, nonzero(array, &target, &scope)));
+  KR_RETURN_INTO(out, nonzero(array, &target));
 }
 
 kr_status kr_nonzero_new(const kr_array *array, kr_array *out, kr_buffer **owner) {
-  kr_scope scope = {0};
-  KR_RETURN_NEW(out, owner, kr_scope_end(&scope, nonzero(array, &target, &scope)));
+  KR_RETURN_NEW(out, owner, nonzero(array, &target));
 }
 
 /* Whether the values have the first axis of array[mask]. */
@@ -177,9 +170,7 @@ static kr_status match_values(const kr_array *values, selection *s, const kr_arr
 static kr_status unpack(const kr_array *values, const selection *s, const kr_array *array) {
   kr_array row = *values;
   kr_remove_axes(&row, 0, have_rows(values, s, array));
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   const kr_value value = rows_differ(values, s, array)
                              ? kr_graph_gather(g, &row, "the values", offset_of_row(g, s, values))
                              : kr_graph_load(g, &row, "the values");
@@ -189,24 +180,23 @@ static kr_status unpack(const kr_array *values, const selection *s, const kr_arr
   return kr_graph_store_in(g, result, array);
 }
 
-static kr_status place(const kr_array *values, const kr_array *mask, const kr_array *array,
-                       kr_scope *scope) {
+static kr_status place(const kr_array *values, const kr_array *mask, const kr_array *array) {
+  KR_SCOPED_TEMPORARIES(scope);
   KR_TRY(kr_array_check(values, "the values"));
   KR_TRY(kr_array_check_output(array, "the array"));
   selection s;
   KR_TRY(start_selection(array, mask, values, "the values", &s));
   KR_TRY(check_is_boolean(mask));
   KR_TRY(kr_check_takes_values(array, values));
-  KR_TRY(match_values(values, &s, array, scope));
+  KR_TRY(match_values(values, &s, array, &scope));
   if (kr_element_count(values) == 0) {
     return KR_OK;
   }
   kr_array source = *values;
-  KR_TRY(kr_scope_detach(scope, array, &source));
+  KR_TRY(kr_scope_detach(&scope, array, &source));
   return unpack(&source, &s, array);
 }
 
 kr_status kr_place(const kr_array *values, const kr_array *mask, const kr_array *array) {
-  kr_scope scope = {0};
-  return kr_prefix_error(__func__, kr_scope_end(&scope, place(values, mask, array, &scope)));
+  return kr_prefix_error(__func__, place(values, mask, array));
 }

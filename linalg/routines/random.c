@@ -30,9 +30,7 @@ static kr_value draw(kr_graph *g, const distribution *d, kr_dtype dtype, kr_valu
 static kr_status fill(kr_random *stream, const distribution *d, const kr_array *out) {
   const kr_array layout = kr_counting_layout(out->ndim, out->shape);
   const int reals = kr_reals_per_entry(out->dtype);
-  kr_graph graph;
-  kr_graph *g = &graph;
-  kr_graph_start(g);
+  KR_NEW_GRAPH(g);
   const kr_value seed = natural(g, stream->seed);
   const kr_value number = kr_graph_cast(g, kr_graph_position(g, &layout), KR_U64);
   const kr_value counter = KR_APPLY(g, add, KR_APPLY(g, multiply, number, kr_integer(reals)),

@@ -7,7 +7,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/runtime/memory.h"
-#include "linalg/array/shape.h"
+#include "linalg/array/buffer.h"
 
 static bool is_mirrored(const kr_sparse *matrix, const kr_coordinates *c, int64_t k) {
   return matrix->one_triangle && c->rows.at[k] != c->cols.at[k];
@@ -212,13 +212,9 @@ static kr_status sort_entries(const kr_sparse *matrix, kr_coordinates *c, kr_pat
 
 kr_status kr_pattern_of(const kr_sparse *matrix, kr_pattern *out) {
   *out = (kr_pattern){0};
-  kr_coordinates coordinates;
-  kr_status status = kr_read_indices(matrix, &coordinates);
-  if (status == KR_OK) {
-    status = sort_entries(matrix, &coordinates, out);
-  }
-  kr_coordinates_destroy(&coordinates);
-  return status;
+  KR_SCOPED(kr_coordinates_destroy) kr_coordinates coordinates = {0};
+  KR_TRY(kr_read_indices(matrix, &coordinates));
+  return sort_entries(matrix, &coordinates, out);
 }
 
 void kr_pattern_destroy(kr_pattern *pattern) {

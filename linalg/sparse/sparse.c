@@ -3,7 +3,6 @@
 #include "krait/sparse.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "linalg/sparse/csr_transfer.h"
 #include "linalg/sparse/layout.h"
@@ -105,18 +104,14 @@ static kr_status create(kr_context *context, const kr_operator_info *info, kr_op
 static kr_status lay_out(kr_arena *arena, kr_operator *op, const kr_csr *pattern) {
   kr_matrix *a = &((sparse *)op->data)->matrix;
   const bool gathers = op->context->backend->gathers_slices;
-  kr_layout layout = {0};
-  kr_status status = kr_layout_csr(pattern, a->rows, gathers, &layout);
-  if (status == KR_OK && arena) {
-    status = kr_arena_charge(arena, (double)kr_layout_bytes(&layout, a->dtype));
-  } else if (status == KR_OK && !gathers) {
-    status = kr_layout_group_rows(pattern, a, &layout);
+  KR_SCOPED(kr_layout_destroy) kr_layout layout = {0};
+  KR_TRY(kr_layout_csr(pattern, a->rows, gathers, &layout));
+  if (arena) {
+    KR_TRY(kr_arena_charge(arena, (double)kr_layout_bytes(&layout, a->dtype)));
+  } else if (!gathers) {
+    KR_TRY(kr_layout_group_rows(pattern, a, &layout));
   }
-  if (status == KR_OK) {
-    status = kr_layout_upload(&layout, op->context, a);
-  }
-  kr_layout_destroy(&layout);
-  return status;
+  return kr_layout_upload(&layout, op->context, a);
 }
 
 static kr_status upload_pattern(kr_context *context, kr_pattern *pattern, sparse *self) {
@@ -133,11 +128,12 @@ static kr_status upload_pattern(kr_context *context, kr_pattern *pattern, sparse
   return kr_allocate(context, a->nonzeros, (size_t)kr_dtype_size(a->dtype), &a->csr.values);
 }
 
-static kr_status build(kr_context *context, const kr_sparse *matrix, kr_pattern *pattern,
-                       kr_operator **out) {
+static kr_status build(kr_context *context, const kr_sparse *matrix, kr_operator **out) {
+  KR_SCOPED(kr_pattern_destroy) kr_pattern pattern = {0};
+  KR_TRY(kr_pattern_of(matrix, &pattern));
   const kr_operator_info info = {.rows = matrix->rows,
                                  .cols = matrix->cols,
-                                 .nonzeros = pattern->nonzeros,
+                                 .nonzeros = pattern.nonzeros,
                                  .dtype = matrix->values.dtype,
                                  .symmetry = matrix->symmetry};
   KR_TRY(create(context, &info, out));
@@ -145,8 +141,8 @@ static kr_status build(kr_context *context, const kr_sparse *matrix, kr_pattern 
   sparse *self = op->data;
   self->value_count = matrix->values.shape[0];
 
-  KR_TRY(lay_out(NULL, op, &(kr_csr){pattern->starts.at, pattern->columns.at, NULL}));
-  KR_TRY(upload_pattern(op->context, pattern, self));
+  KR_TRY(lay_out(NULL, op, &(kr_csr){pattern.starts.at, pattern.columns.at, NULL}));
+  KR_TRY(upload_pattern(op->context, &pattern, self));
   KR_TRY(set_values(op, &matrix->values));
   return kr_context_synchronize(op->context); /* the caller may now free its arrays */
 }
@@ -164,19 +160,8 @@ kr_status kr_operator_from_csr(kr_arena *arena, kr_context *context, kr_dtype dt
                     op->matrix->csr.values);
 }
 
-static kr_status analyse_and_build(kr_context *context, const kr_sparse *matrix,
-                                   kr_operator **out) {
-  kr_pattern pattern;
-  kr_status status = kr_pattern_of(matrix, &pattern);
-  if (status == KR_OK) {
-    status = build(context, matrix, &pattern, out);
-  }
-  kr_pattern_destroy(&pattern);
-  return status;
-}
-
 kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix, kr_operator **out) {
-  KR_RETURN_OPERATOR(context, out, analyse_and_build(context, matrix, out));
+  KR_RETURN_OPERATOR(context, out, build(context, matrix, out));
 }
 
 kr_status kr_operator_get_entries(const kr_operator *op, kr_sparse *out) {

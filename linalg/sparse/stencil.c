@@ -122,15 +122,11 @@ static kr_status check_terms(const kr_stencil *stencil, int64_t points) {
 static kr_status upload_layout(const kr_stencil *stencil, kr_operator *op) {
   kr_matrix *a = &((stencil_operator *)op->data)->matrix;
   *a = (kr_matrix){.dtype = op->info.dtype, .rows = op->info.rows, .cols = op->info.cols};
-  kr_layout layout = {0};
-  kr_status status = kr_layout_stencil(stencil, &layout, &a->nonzeros);
-  if (status == KR_OK) {
-    status = kr_layout_upload(&layout, op->context, a);
-  }
-  kr_layout_destroy(&layout);
   op->matrix = a;
+  KR_SCOPED(kr_layout_destroy) kr_layout layout = {0};
+  KR_TRY(kr_layout_stencil(stencil, &layout, &a->nonzeros));
   op->info.nonzeros = a->nonzeros;
-  return status;
+  return kr_layout_upload(&layout, op->context, a);
 }
 
 static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operator **out) {

@@ -12,10 +12,10 @@ typedef struct on_host {
 
 static kr_status fetch(kr_context *context, const void *data, int64_t bytes, kr_scope *scope,
                        const void **out) {
-  kr_array copy;
-  KR_TRY(kr_scope_array(scope, NULL, KR_U8, 1, &bytes, &copy));
-  *out = copy.data;
-  return bytes > 0 ? KR_BACKEND(context, memory.download, data, (size_t)bytes, copy.data) : KR_OK;
+  void *copy = NULL;
+  KR_TRY(kr_scope_scratch(scope, NULL, (size_t)bytes, &copy));
+  *out = copy;
+  return bytes > 0 ? KR_BACKEND(context, memory.download, data, (size_t)bytes, copy) : KR_OK;
 }
 
 /* Counts the entries and, if `out` has its arrays, writes them. */

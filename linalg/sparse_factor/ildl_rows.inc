@@ -340,8 +340,7 @@ static kr_status eliminate_two(ldl *f, row *first, const row *second) {
   }
   const int32_t own = (first->own + second->own) / 2;
   f->out->has_dropped |= kr_drop_entries(&f->drop_rule, f->steps, own, first->count);
-  kr_drop_entries(&f->drop_rule, f->steps + 1, own,
-                  first->count); /* charges the second row's fill */
+  kr_drop_entries(&f->drop_rule, f->steps + 1, own, first->count); /* the second row's fill */
 
   count_sign(f->out, creal(p.determinant) < 0 ? 1 : creal(p.a));
   count_sign(f->out, creal(p.determinant) < 0 ? -1 : creal(p.a));

@@ -66,27 +66,26 @@ static kr_value build(kr_graph *graph, const kr_syntax *syntax, const kr_stage *
 
 static kr_status run_stage(const kr_syntax *syntax, const kr_stage *stage, const bindings *bound,
                            kr_target *target) {
-  kr_graph graph;
-  kr_graph_start(&graph);
+  KR_NEW_GRAPH(g);
   kr_terms terms = {.over = &stage->over};
-  terms.value = build(&graph, syntax, stage, bound, &terms.mask);
-  KR_TRY(graph.status);
+  terms.value = build(g, syntax, stage, bound, &terms.mask);
+  KR_TRY(g->status);
   if (!stage->reduction) {
-    return kr_graph_store(&graph, terms.value, target);
+    return kr_graph_store(g, terms.value, target);
   }
   if (stage->accumulates) {
     const int axis = stage->over.count > 0 ? stage->over.axes[0] : KR_FLAT;
-    return kr_graph_accumulate(&graph, stage->reduction, terms.value, axis, target);
+    return kr_graph_accumulate(g, stage->reduction, terms.value, axis, target);
   }
-  return kr_graph_reduce(&graph, stage->reduction, &terms, target);
+  return kr_graph_reduce(g, stage->reduction, &terms, target);
 }
 
-static kr_status run_stages(const kr_syntax *syntax, bindings *bound, kr_target *target,
-                            kr_scope *scope) {
+static kr_status run_stages(const kr_syntax *syntax, bindings *bound, kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   const int last = syntax->stage_count - 1;
   for (int k = 0; k < last; k++) {
     kr_target result;
-    KR_TRY(run_stage(syntax, &syntax->stages[k], bound, kr_target_in(scope, &result)));
+    KR_TRY(run_stage(syntax, &syntax->stages[k], bound, kr_target_in(&scope, &result)));
     bound->results[k] = *result.array;
   }
   return run_stage(syntax, &syntax->stages[last], bound, target);
@@ -127,11 +126,7 @@ kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_targ
       bound.arrays[k] = &views[k];
     }
   }
-  if (take_shortcut(syntax, &bound, target->array)) {
-    return KR_OK;
-  }
-  kr_scope scope = {0};
-  return kr_scope_end(&scope, run_stages(syntax, &bound, target, &scope));
+  return take_shortcut(syntax, &bound, target->array) ? KR_OK : run_stages(syntax, &bound, target);
 }
 
 bool kr_is_elementwise(const kr_syntax *syntax) {

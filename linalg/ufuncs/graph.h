@@ -31,6 +31,12 @@ typedef struct kr_graph {
 
 void kr_graph_start(kr_graph *graph);
 
+/* Declares `name`, a pointer to an empty graph on the stack. */
+#define KR_NEW_GRAPH(name)                \
+  kr_graph name##_storage;                \
+  kr_graph *const name = &name##_storage; \
+  kr_graph_start(name)
+
 static inline kr_value kr_integer(int64_t value) {
   return (kr_value){.instruction = KR_NONE, .dtype = KR_I64, .literal.integer = value};
 }

@@ -152,17 +152,16 @@ static kr_value fold_integers(kr_op op, __int128 a, __int128 b) {
 /* Runs the function on the CPU. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static kr_value compute(kr_graph *parent, kr_op op, const kr_value *arguments) {
-  kr_graph graph;
-  kr_graph_start(&graph);
+  KR_NEW_GRAPH(g);
   kr_value constants[3];
   for (int a = 0; a < kr_arity(op); a++) {
-    constants[a] = kr_graph_cast(&graph, arguments[a], arguments[a].dtype);
+    constants[a] = kr_graph_cast(g, arguments[a], arguments[a].dtype);
   }
-  const kr_value value = kr_graph_apply(&graph, op, constants);
+  const kr_value value = kr_graph_apply(g, op, constants);
 
   kr_value result = {.instruction = KR_NONE, .dtype = kr_widest_of_kind(value.dtype)};
   const kr_array scalar = kr_array_scalar(&result.literal, result.dtype);
-  parent->status = kr_graph_store_in(&graph, value, &scalar);
+  parent->status = kr_graph_store_in(g, value, &scalar);
   result.dtype = value.dtype == KR_BOOL ? KR_BOOL : result.dtype;
   return result.dtype == KR_U64 ? kr_whole(result.literal.natural) : result;
 }

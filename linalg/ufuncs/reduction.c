@@ -126,7 +126,8 @@ static kr_status wide_sum(kr_graph *graph, const kr_terms *terms, kr_scope *scop
   return KR_OK;
 }
 
-static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target, kr_scope *scope) {
+static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target) {
+  KR_SCOPED_TEMPORARIES(scope);
   kr_terms terms = *given;
   const kr_dtype dtype = kr_is_inexact(terms.value.dtype) ? terms.value.dtype : KR_F64;
   const bool could_wrap = kr_is_integer(terms.value.dtype) && kr_dtype_size(terms.value.dtype) > 2;
@@ -136,10 +137,10 @@ static kr_status mean(kr_graph *graph, const kr_terms *given, kr_target *target,
   kr_array sums;
   kr_array counts;
   int64_t steps = 0;
-  KR_TRY(wide_sum(graph, &terms, scope, &sums, &steps));
+  KR_TRY(wide_sum(graph, &terms, &scope, &sums, &steps));
   if (terms.mask.dtype) {
     KR_TRY(
-        wide_sum(graph, &(kr_terms){terms.mask, KR_NO_VALUE, terms.over}, scope, &counts, &steps));
+        wide_sum(graph, &(kr_terms){terms.mask, KR_NO_VALUE, terms.over}, &scope, &counts, &steps));
   }
   const kr_shape shape = kr_shape_of(&sums);
   const kr_status status = kr_target_prepare(target, sums.context, dtype, &shape);
@@ -167,8 +168,7 @@ kr_status kr_graph_reduce(kr_graph *graph, kr_reduction reduction, const kr_term
   KR_REQUIRE(reduction >= KR_SUM && reduction <= KR_ARGMAX, "%d is not a kr_reduction",
              (int)reduction);
   if (reduction == KR_MEAN) {
-    kr_scope scope = {0};
-    return kr_scope_end(&scope, mean(graph, terms, target, &scope));
+    return mean(graph, terms, target);
   }
   kr_terms cast = *terms;
   if (reduction == KR_ANY || reduction == KR_ALL) {
@@ -217,11 +217,10 @@ kr_status kr_reduce_new(kr_reduction reduction, const kr_array *array, const kr_
 kr_status kr_find_nonfinite(const kr_array *array, int64_t *position, int64_t *index) {
   KR_REQUIRE(position, "kr_find_nonfinite: position is null");
   KR_TRY(kr_array_check(array, "kr_find_nonfinite: the array"));
-  kr_graph graph;
-  kr_graph_start(&graph);
-  const kr_value is_finite = KR_APPLY(&graph, isfinite, kr_graph_load(&graph, array, "the array"));
-  KR_TRY(kr_prefix_error(
-      __func__, kr_graph_find_first(&graph, KR_APPLY(&graph, logical_not, is_finite), position)));
+  KR_NEW_GRAPH(g);
+  const kr_value is_finite = KR_APPLY(g, isfinite, kr_graph_load(g, array, "the array"));
+  KR_TRY(kr_prefix_error(__func__,
+                         kr_graph_find_first(g, KR_APPLY(g, logical_not, is_finite), position)));
   if (index && *position >= 0) {
     kr_unravel(array->ndim, array->shape, *position, index);
   }

@@ -137,15 +137,6 @@ static bool can_write_directly(const kr_graph *graph, const kr_plan *plan, const
   return true;
 }
 
-static kr_status launch_into_temporary(kr_graph *graph, const kr_plan *plan, kr_context *context,
-                                       const kr_shape *space, const kr_array *out,
-                                       kr_scope *scope) {
-  kr_array temporary;
-  KR_TRY(kr_scope_array(scope, context, out->dtype, out->ndim, out->shape, &temporary));
-  KR_TRY(launch(graph, plan, context, space, &temporary));
-  return kr_copy(&temporary, out);
-}
-
 /* A map's operands broadcast to the shape of its output. */
 static void widen_to_output(const kr_plan *plan, const kr_array *out, kr_shape *space) {
   if (out && plan->sink.kind == KR_MAP && plan->sink.offset == KR_NONE &&
@@ -174,8 +165,12 @@ kr_status kr_graph_run(kr_graph *graph, const kr_plan *plan, kr_target *target) 
   if (kr_is_local(out, context) && can_write_directly(graph, plan, out)) {
     return launch(graph, plan, context, &space, out);
   }
-  kr_scope scope = {0};
-  return kr_scope_end(&scope, launch_into_temporary(graph, plan, context, &space, out, &scope));
+
+  KR_SCOPED_TEMPORARIES(scope);
+  kr_array temporary;
+  KR_TRY(kr_scope_array(&scope, context, out->dtype, out->ndim, out->shape, &temporary));
+  KR_TRY(launch(graph, plan, context, &space, &temporary));
+  return kr_copy(&temporary, out);
 }
 
 kr_status kr_graph_store(kr_graph *graph, kr_value value, kr_target *target) {

@@ -139,13 +139,12 @@ static kr_status call(const kr_ufunc *ufunc, int count, const kr_array *operands
   if (ufunc->kind == KR_BUILT_IN && kr_take_shortcut(ufunc->op, each, target->array)) {
     return KR_OK;
   }
-  kr_graph graph;
-  kr_graph_start(&graph);
+  KR_NEW_GRAPH(g);
   kr_value values[KR_MAX_OPERANDS];
   for (int k = 0; k < count; k++) {
-    values[k] = kr_graph_load(&graph, &operands[k], name_of_operand(k));
+    values[k] = kr_graph_load(g, &operands[k], name_of_operand(k));
   }
-  return kr_graph_store(&graph, kr_ufunc_apply(ufunc, &graph, values), target);
+  return kr_graph_store(g, kr_ufunc_apply(ufunc, g, values), target);
 }
 
 kr_status kr_ufunc_call(const kr_ufunc *ufunc, int count, const kr_array *operands,
