@@ -61,8 +61,7 @@ static bool needs_jacobi(const kr_attempts *t) {
          kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(f);
 }
 
-/* If no entry exceeds any on the diagonal, Jacobi raises none, and the rows' norms show its spread.
- */
+/* If no entry exceeds the least on the diagonal, the row statistics show Jacobi's exact spread. */
 static bool has_even_diagonal(const kr_attempts *t) {
   const kr_rescaling *rescaling = t->problem->rescaling;
   if (!rescaling || rescaling->k) {
@@ -103,8 +102,8 @@ kr_status kr_use_new(kr_attempts *t, const kr_precond_options *options, kr_attem
   return kr_use_operator(t, solver->precond.op, &solver->precond, record);
 }
 
-/* Whether the solver's own can serve again, though perhaps for other values. A polynomial cannot go
-   stale, since it applies A itself. */
+/* Whether the solver's preconditioner can be reused, perhaps for new values of A. A polynomial
+   cannot be kept for new values, since it applies A itself. */
 static bool can_keep(kr_attempts *t, const kr_precond_options *options) {
   const kr_solver *solver = t->solver;
   const kr_precond *old = &solver->precond;

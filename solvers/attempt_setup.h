@@ -8,7 +8,7 @@ static inline double complex kr_first_shift(const kr_attempts *t) {
   return t->call->columns > 0 ? kr_shift_for(t->solver, t->call, 0) : 0;
 }
 
-/* The one that preconditioners are made for. A rescaled matrix has it in its entries. */
+/* The shift that preconditioners are built for. A rescaled matrix has the shift in its entries. */
 static inline double complex kr_working_shift(const kr_attempts *t) {
   return kr_is_rescaled(t->problem) ? 0 : kr_first_shift(t);
 }
@@ -16,10 +16,10 @@ static inline double complex kr_working_shift(const kr_attempts *t) {
 /* Finds the sizes of the rows, and makes the solver's working operator A or its rescaling. */
 kr_status kr_prepare_rows(kr_attempts *t);
 
-/* The methods and the preconditioners are to work on `a`: the working one, or its rounded copy. */
+/* Points the methods and the preconditioners at `a`: the working operator, or its rounded copy. */
 void kr_work_on(kr_attempts *t, kr_operator *a);
 
-/* Each of these equips the problem for one preconditioner, and describes that in `record`. */
+/* Each kr_use_ function binds one preconditioner to the problem, and describes it in `record`. */
 
 /* `own` is null unless Krait made `m`. */
 kr_status kr_use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
@@ -28,7 +28,7 @@ kr_status kr_use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
 /* None, or Jacobi straight from the matrix on its device. */
 kr_status kr_use_plain(kr_attempts *t, int kind, kr_attempt *record);
 
-/* One that is made now; or the solver's last, if that can serve. */
+/* The first builds a new preconditioner. The second reuses the solver's last, if that can serve. */
 kr_status kr_use_new(kr_attempts *t, const kr_precond_options *options, kr_attempt *record);
 kr_status kr_use_or_reuse(kr_attempts *t, const kr_precond_options *options, kr_attempt *record);
 

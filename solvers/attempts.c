@@ -32,7 +32,7 @@ static kr_method_query gather(const kr_solver *solver, const kr_solve_call *call
   return f;
 }
 
-/* The last place is used again, if it comes to that. */
+/* Once all KR_MAX_ATTEMPTS records are in use, the last is overwritten. */
 kr_attempt *kr_new_attempt(const kr_attempts *t, const char *name, const char *reason) {
   kr_solver *solver = t->solver;
   solver->attempt_count += solver->attempt_count < KR_MOST_ATTEMPTS;
@@ -67,7 +67,7 @@ static kr_solve_progress progress_of(const kr_attempts *t) {
   return now;
 }
 
-/* Each rank has asked the policy about its own block. All follow the one with the most work. */
+/* Each rank has consulted the policy on its own block. All adopt the busiest rank's decision. */
 static kr_status follow_busiest(kr_attempts *t, bool *moves) {
   kr_solver *solver = t->solver;
   kr_context *context = solver->a->context;
@@ -96,7 +96,7 @@ static kr_status use_candidate(kr_attempts *t, bool may_keep, kr_attempt *record
   return kr_use_plain(t, KR_PRECOND_AUTO, record);
 }
 
-/* Sets up the policy's rung or, if that fails for a reason that another may escape, its next. */
+/* Sets up the policy's candidate or, if that fails where another may not, its next choice. */
 static kr_status use_decision(kr_attempts *t, bool may_keep) {
   kr_solver *solver = t->solver;
   kr_policy *policy = &solver->policy;
@@ -204,7 +204,7 @@ static kr_status start_on(kr_attempts *t, kr_operator *a) {
                                                   : start_as_asked(t);
   solver->attempts[solver->attempt_count - 1].setup_seconds = kr_seconds_now() - began;
 
-  /* A tolerance of zero asks for iterations, and an inner solve for little. */
+  /* A zero tolerance asks for a fixed number of steps, and an inner solve for few: no reviews. */
   const bool is_watched = (is_automatic ? may_switch_preconditioner(t) : t->is_stale) &&
                           !t->call->is_inner && (settings->rtol > 0 || settings->atol > 0);
   t->problem->review = is_watched ? review : NULL;
@@ -285,7 +285,7 @@ static kr_status move_on(kr_attempts *t, const kr_solve_progress *now) {
   return t->moves ? use_decision(t, false) : KR_OK;
 }
 
-/* Doing without a preconditioner hides a lack of memory only if the solve succeeds all the same. */
+/* A preconditioner that did not fit in memory is an error only if the solve then failed. */
 static kr_status conclude(const kr_attempts *t) {
   kr_solver *solver = t->solver;
   KR_FOR_EACH_COLUMN(c, t->problem) {

@@ -1,5 +1,5 @@
-/* A solve is a series of attempts, each with a method and a preconditioner. This makes them, as the
-   options or the policy say, and keeps their record. */
+/* A solve is a series of attempts, each with a method and a preconditioner. This sets them up as
+   the options or the policy say, runs them, and records them. */
 #ifndef KRAIT_SOLVERS_ATTEMPTS_H
 #define KRAIT_SOLVERS_ATTEMPTS_H
 #include "solvers/solver.h"
@@ -12,15 +12,15 @@ typedef struct kr_attempts {
   bool is_stale;
   bool has_left_single;
   bool has_tried_scaling; /* of the columns, in least squares */
-  bool moves;             /* the policy has decided on another */
-  double setup_seconds;   /* of them all */
+  bool moves;             /* another attempt is to follow */
+  double setup_seconds;   /* in all attempts */
 } kr_attempts;
 
 /* Refuses a call that cannot work, or sets up its first attempt. The problem has its columns, but
    they have no vectors yet. */
 kr_status kr_attempts_start(kr_attempts *t);
 
-/* Drives it, and any that follow. */
+/* Runs that attempt, and any that follow. */
 kr_status kr_attempts_run(kr_attempts *t);
 
 /* Starts the record of an attempt with the preconditioner of that name. */

@@ -49,7 +49,7 @@ double kr_spread_of_columns(const kr_column_scaling *scaling) {
   return scaling->norms.statistics.has_nan ? 1 : fmax(1, kr_spread(range_of(scaling)));
 }
 
-/* v = v middle / size, or v size / middle, for the middle of the columns' norms. */
+/* out = v middle / norm, or v norm / middle, where middle = sqrt(least norm * largest norm). */
 static kr_status weigh(const kr_column_scaling *self, kr_row_step step, const void *v, void *out) {
   const kr_range range = range_of(self);
   const double middle = isfinite(range.low) ? sqrt(range.low) * sqrt(range.high) : 1;
@@ -94,7 +94,7 @@ static kr_status measure(const search *s, double *size, double *image) {
   return KR_OK;
 }
 
-/* Takes from v what A does not annihilate, until ||A v|| has fallen by that factor. */
+/* Projects v towards the null space, until ||A v|| has fallen by the factor `reduction`. */
 static kr_status project(const search *s, double reduction) {
   const kr_system *system = &s->system;
   const kr_array b =
@@ -113,8 +113,8 @@ static kr_status project(const search *s, double reduction) {
 
 typedef enum finding { NO_MORE, NULL_VECTOR, UNDECIDED } finding;
 
-/* The elements of v start at about 1, and so does its part along any one null vector. That is under
-   `vanished` about as often as that number says. */
+/* The elements of v start at about 1, and so does its part along any null vector. So a null vector
+   is missed with a probability of about `vanished`. */
 static kr_status try_random_vector(const search *s, finding *out) {
   enum { MOST_PROJECTIONS = 4 };
   const double epsilon = kr_epsilon(s->system.space.dtype);

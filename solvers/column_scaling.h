@@ -22,19 +22,19 @@ typedef struct kr_column_scaling {
   kr_row_norms norms; /* of the columns */
   kr_operator *m;     /* the inverse of diag(A^H A), times a constant; null until it is wanted */
 
-  bool has_searched, has_null_space; /* the second, if the search found all of it */
+  bool has_searched, has_null_space; /* the search has run; it found the whole null space */
   kr_basis null_space;               /* orthonormal */
 } kr_column_scaling;
 
-/* All ranks call these together. This one finds the columns' norms for vectors of `dtype`, unless
-   it has them. It fails if A has no adjoint. */
+/* All of these are collective. This one finds the column norms for vectors of `dtype`, unless they
+   are cached. It fails if A has no adjoint. */
 kr_status kr_column_scaling_refresh(kr_operator *a, double complex shift, double damping,
                                     kr_dtype dtype, kr_column_scaling *scaling);
 
 /* The ratio of the longest column to the shortest that is not zero, with the damping. */
 double kr_spread_of_columns(const kr_column_scaling *scaling);
 
-/* Makes `m`, unless it has it. */
+/* Builds `scaling->m`, unless it exists. */
 kr_status kr_make_column_preconditioner(kr_column_scaling *scaling);
 
 /* Sets `has_null_space` if A has at most KR_MOST_FOUND_NULL_VECTORS independent null vectors, which

@@ -21,8 +21,8 @@ static kr_status measure_columns(kr_attempts *t) {
   return KR_OK;
 }
 
-/* With the preconditioner `m`, or with the columns' norms if that is null. It leaves the problem as
-   it is unless `*is_safe`. */
+/* Preconditions with `m`, or with the column norms if `m` is null. Unless that leaves the shortest
+   solution unchanged, which sets `*is_safe`, nothing is bound to the problem. */
 static kr_status precondition(kr_attempts *t, kr_operator *m, kr_attempt *record, bool *is_safe) {
   kr_solver *solver = t->solver;
   kr_column_scaling *scaling = &solver->column_scaling;
@@ -61,7 +61,7 @@ static kr_status start_as_asked(kr_attempts *t, kr_operator *m) {
   KR_REQUIRE(!t->query.has_many_shifts || settings->damping > 0,
              "in least squares a preconditioner is for one shift at a time");
   KR_TRY(m && settings->refresh != KR_REFRESH_NEVER ? kr_precond_follow(m) : KR_OK);
-  if (m && t->call->is_inner) { /* the search for null vectors is one */
+  if (m && t->call->is_inner) { /* as in the search for null vectors */
     return kr_use_operator(t, m, kr_precond_inside(m), record);
   }
 
@@ -92,8 +92,8 @@ static bool is_regular(const kr_attempts *t) {
                                       : solver->a->is_square && t->problem->is_regular;
 }
 
-/* A square or wide A that is singular often has too many null vectors to find, so it tries without
-   scaling first, unless that is hopeless. */
+/* A singular A that is square or wide often has too many null vectors to find. So it is first tried
+   without column scaling, unless the column norms span over 10^4. */
 kr_status kr_start_least_squares(kr_attempts *t) {
   kr_solver *solver = t->solver;
   const int kind = solver->settings.precond.kind;

@@ -5,10 +5,9 @@
 
 #include "solvers/attempts.h"
 
-/* Sets up the first. */
 kr_status kr_start_least_squares(kr_attempts *t);
 
-/* After a failure, sets up one with scaled columns and sets `moves`, if that may help. */
+/* After a failure, sets up an attempt with scaled columns and sets `moves`, if that may help. */
 kr_status kr_retry_least_squares(kr_attempts *t);
 
 #endif

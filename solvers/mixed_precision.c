@@ -2,7 +2,7 @@
 
 #include "linalg/sparse/single_copy.h"
 
-/* What mixed precision cannot be had with, or null. */
+/* What rules out mixed precision, for the message; or null. */
 static const char *obstacle(const kr_solver *solver, const kr_method_query *query) {
   kr_operator *const *inverses = solver->analysis.hints.inverses;
   if (kr_ranks_of(solver->a->context)) {

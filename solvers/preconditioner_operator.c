@@ -12,7 +12,7 @@ typedef struct standalone {
   kr_precond_options options;
   double complex shift;
   kr_precond precond;
-  pthread_mutex_t lock; /* for solves that share it, and all find it out of date */
+  pthread_mutex_t lock; /* for concurrent solves that all find it out of date */
 } standalone;
 
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {

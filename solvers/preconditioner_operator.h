@@ -3,10 +3,10 @@
 #define KRAIT_SOLVERS_PRECONDITIONER_OPERATOR_H
 #include "solvers/precond/precond.h"
 
-/* What is inside one, or null for any other operator. */
+/* The kr_precond inside such an operator, or null for any other operator. */
 const kr_precond *kr_precond_inside(const kr_operator *op);
 
-/* Refreshes one if its matrix has new values. Any other operator is left alone. */
+/* Rebuilds such an operator if its matrix has new values. Any other operator is left alone. */
 kr_status kr_precond_follow(kr_operator *op);
 
 #endif

@@ -116,7 +116,7 @@ static kr_status drive(kr_attempts *attempts, kr_diagnosis *diagnosis) {
   return KR_OK;
 }
 
-/* The probes of a callback come before any iterate, so the best is then zero, or the guess. */
+/* A callback is probed before any iteration, so if it fails the best x is zero or the guess. */
 static kr_status fail_to_set_up(const char *name, const kr_solver *solver,
                                 const kr_solve_call *call, kr_status status, kr_report *report) {
   if (kr_callback_failed() && !solver->settings.guess) {
@@ -171,7 +171,7 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
   return status;
 }
 
-/* Ranks may have got different distances into a set-up that failed, so none keeps any of it. */
+/* A failed set-up may have got further on some ranks than on others, so all discard it. */
 static kr_status solve_together(const char *name, kr_solver *solver, kr_solve_call *call,
                                 kr_report *report) {
   KR_TRY(kr_prefix_error(name, kr_solver_check_idle(solver)));

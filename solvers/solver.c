@@ -1,4 +1,4 @@
-/* The life and the settings of a solver. */
+/* Creating and destroying a solver, and its setters and getters. */
 #include "solvers/solver.h"
 
 #include <inttypes.h>

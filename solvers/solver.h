@@ -1,4 +1,3 @@
-/* The inside of a solver. */
 #ifndef KRAIT_SOLVERS_SOLVER_H
 #define KRAIT_SOLVERS_SOLVER_H
 
@@ -23,7 +22,7 @@ struct kr_solver {
   kr_rescaling rescaling;
   kr_column_scaling column_scaling;
   kr_operator *working; /* A, or the rescaling's K */
-  kr_operator *rounded; /* that, for mixed precision */
+  kr_operator *rounded; /* `working` in single precision, for mixed precision */
   kr_operator *jacobi;
   kr_budget budget;
   kr_matrix_analysis analysis;
@@ -40,7 +39,7 @@ typedef struct kr_solve_call {
   bool has_shifts; /* in place of the option's */
   const kr_complex *shifts;
   int64_t columns;
-  bool is_inner; /* it applies an operator */
+  bool is_inner; /* the solve is applying a kr_operator_inner_solve */
 } kr_solve_call;
 
 static inline double complex kr_shift_for(const kr_solver *solver, const kr_solve_call *call,
@@ -54,11 +53,11 @@ kr_status kr_solver_make(kr_operator *a, const char *options, kr_solver **out);
 /* Refuses a solver that is null, or in the middle of a solve. */
 kr_status kr_solver_check_idle(const kr_solver *solver);
 
-/* Lets go of its preconditioners, and of what "auto" chose. */
+/* Frees the solver's preconditioners, and forgets what "auto" chose. */
 void kr_solver_forget(kr_solver *solver);
 
-/* Any solve. `name` is the public call's, and `report` may be null. For an inner one, falling short
-   is no failure. */
+/* Runs any solve. `name` is the public call's, and `report` may be null. An inner solve that misses
+   its tolerance still returns KR_OK. */
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
 
 #endif

@@ -28,7 +28,6 @@ double kr_least_setup_cost(const kr_matrix_analysis *analysis) {
   return kr_linear_work(analysis, 8, 20) + kr_factoring_overhead(analysis);
 }
 
-/* Of one iteration of all the columns, with a preconditioner that does that work. */
 static double iteration_cost(const kr_solve_progress *now, const kr_method *method,
                              kr_work precond) {
   const kr_matrix_analysis *analysis = now->analysis;
@@ -58,7 +57,7 @@ static kr_cost_estimate estimate_rebuild(const kr_solve_progress *now) {
                             is_allowed ? stale->setup_work + solving : INFINITY};
 }
 
-/* Blocks leave the coupling between the ranks to the iteration. Solving them exactly turns a
+/* Additive Schwarz leaves the coupling between ranks to the iteration. Exact block solves turn a
    condition number of h^-2 into about 1 / (H h) (Toselli and Widlund, Domain Decomposition Methods,
    2005), so the iterations fall to about their square root. */
 static double iterations_for_coupling(const kr_forecast_query *query) {

@@ -1,16 +1,16 @@
-/* What an iteration costs, and what finishing the solve with each preconditioner would. It puts the
-   device's prices on the forecasts of the methods and the preconditioners. */
+/* The cost of an iteration, and of finishing the solve with each preconditioner: the work that the
+   methods and the preconditioners forecast, at the device's unit costs. */
 #ifndef KRAIT_SOLVERS_AUTO_COST_MODEL_H
 #define KRAIT_SOLVERS_AUTO_COST_MODEL_H
 
 #include "solvers/auto/method_choice.h"
 #include "solvers/precond/precond.h"
 
-/* What a solve can switch to. The kinds follow, each with a number for every strength. */
+/* What a solve can switch to. From KR_TRY_KINDS on, each kind has KR_STRENGTHS numbers. */
 typedef int kr_candidate;
 enum {
   KR_TRY_JACOBI,  /* or no preconditioner, if the diagonal is even */
-  KR_TRY_REBUILD, /* the present one, from A's present values */
+  KR_TRY_REBUILD, /* the present preconditioner, from A's present values */
   KR_TRY_KINDS,
   KR_CANDIDATES = KR_TRY_KINDS + KR_PRECOND_COUNT * KR_STRENGTHS
 };
@@ -25,12 +25,12 @@ typedef struct kr_solve_progress {
   const kr_method *method;
   const kr_precond *precond; /* its `op` is null with Jacobi or none */
   bool has_jacobi;
-  bool is_stale;            /* it was built for earlier values of A */
-  int64_t fresh_iterations; /* of the last solve in which it was not */
+  bool is_stale;            /* `precond` was built for earlier values of A */
+  int64_t fresh_iterations; /* of the last solve in which `precond` was not stale */
   int64_t columns;          /* that are not yet solved */
   int64_t iterations;
   double residual; /* the worst, over ||b|| */
-  double excess;   /* the factor by which it has yet to fall, for all the tests */
+  double excess;   /* the factor by which it must still fall to pass every test */
   bool has_passed; /* all that is left is to verify the solutions */
 } kr_solve_progress;
 
@@ -39,15 +39,15 @@ typedef struct kr_cost_estimate {
   double cost; /* with the set-up; infinite if the candidate does not suit */
 } kr_cost_estimate;
 
-/* A kind needs the analysis to have A's entries. `plain_iterations` is as in kr_forecast_query. An
-   estimate of `bar` or more may be too low. */
+/* For a kind, the analysis must have A's entries. `plain_iterations` is as in kr_forecast_query. An
+   estimate of `bar` or more is not refined, and may be too low. */
 kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidate candidate,
                                        double plain_iterations, double bar);
 
-/* Of one iteration of all the columns, as they are running. */
+/* The cost of one iteration of all the columns, with the present method and preconditioner. */
 double kr_iteration_cost(const kr_solve_progress *now);
 
-/* Of gathering A's statistics, and the cheapest set-up that could follow. */
+/* The cost of gathering A's statistics, plus the cheapest set-up that could follow. */
 double kr_least_setup_cost(const kr_matrix_analysis *analysis);
 
 /* Whether MINRES and CG are quicker with one all-reduce an iteration than with two. */

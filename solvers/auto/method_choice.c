@@ -2,7 +2,7 @@
 
 #include "solvers/precond/precond.h"
 
-/* Whether A and any preconditioner have it, on all ranks. */
+/* Whether A and any preconditioner have the symmetry, on all ranks. */
 static kr_status both_have(const kr_method_query *query, kr_symmetry symmetry, bool *out) {
   KR_TRY(kr_has_symmetry(query->a, symmetry, out));
   KR_TRY(*out && query->m ? kr_has_symmetry(query->m, symmetry, out) : KR_OK);
@@ -123,7 +123,7 @@ kr_status kr_check_kind(const kr_method_query *query, int kind) {
   return KR_OK;
 }
 
-/* Of A and any preconditioner. The second is false if the first holds and the shift is real. */
+/* Of A and any preconditioner. If they are Hermitian and the shift is real, the second is false. */
 typedef struct symmetries {
   bool is_hermitian, is_symmetric;
 } symmetries;
@@ -137,7 +137,7 @@ static bool suits(const kr_method_query *query, symmetries has, const kr_method 
     return method->precond == KR_TAKES_VARYING;
   }
 
-  /* With complete factors it takes few steps, and their rounding would spoil any symmetry. */
+  /* Complete factors need few steps, and their rounding would spoil any symmetry. */
   if (query->is_nearly_exact || method->needs_symmetry == KR_GENERAL) {
     return method->precond >= KR_TAKES_FIXED;
   }

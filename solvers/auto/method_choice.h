@@ -1,20 +1,19 @@
-/* From a request to the methods that serve it, or to the reason why none can. */
+/* Chooses the method for a request, or says why none can serve it. */
 #ifndef KRAIT_SOLVERS_AUTO_METHOD_CHOICE_H
 #define KRAIT_SOLVERS_AUTO_METHOD_CHOICE_H
 #include "solvers/methods/method.h"
 #include "solvers/options/settings.h"
 
-/* What the choice goes by. */
 typedef struct kr_method_query {
   kr_operator *a;
   kr_operator *m; /* null for none, and for Jacobi, which suits any method that takes one */
   const kr_settings *settings;
   kr_dtype dtype;                                  /* of the vectors */
   bool is_preconditioned;                          /* also before there is an `m` */
-  bool is_varying, is_indefinite, is_nearly_exact; /* the preconditioner is */
+  bool is_varying, is_indefinite, is_nearly_exact; /* of the preconditioner */
   bool has_complex_shift, has_many_shifts;
-  const char *least_squares; /* what asks for it, or null */
-  bool may_scale_columns;    /* which a preconditioner in least squares does */
+  const char *least_squares; /* the reason for least squares, for messages; or null */
+  bool may_scale_columns;    /* least squares may be preconditioned, which scales the columns */
 } kr_method_query;
 
 typedef struct kr_choice {
@@ -25,7 +24,7 @@ typedef struct kr_choice {
   kr_matvec adjoint;
 } kr_choice;
 
-/* Whether the method that the options name, or "auto", could take one. */
+/* Whether the method that the options name, or "auto", could take a preconditioner. */
 bool kr_takes_preconditioner(const kr_method_query *query);
 
 /* Refuses a kind of preconditioner that the request cannot use, before it is made. */

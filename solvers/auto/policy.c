@@ -1,26 +1,26 @@
-/* A solve starts with what costs nothing to set up. At intervals it forecasts, from the rate of
-   convergence, what finishing would cost, and moves to the cheapest rung that would cost less. The
-   rate can mislead, so all its set-ups together cost no more than a few times its iterations. */
+/* A solve starts with Jacobi or no preconditioner. Each review extrapolates the rate of convergence
+   to the cost of finishing, and switches to the cheapest candidate that would cost less. The rate
+   can mislead, so all set-ups together may cost only a few times the iterations. */
 #include "solvers/auto/policy.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
-  FIRST_REVIEW = 16,  /* iterations, after which each look comes half as late again */
-  LONGEST_TRIAL = 80, /* before the first look at a new preconditioner */
-  MOST_TRIES = 2      /* a rung can be returned to, if its successors do worse */
+  FIRST_REVIEW = 16,  /* iterations; each later review comes 1.5 times as late */
+  LONGEST_TRIAL = 80, /* iterations before a new preconditioner's first review */
+  MOST_TRIES = 2      /* a candidate can be tried again, if its successors do worse */
 };
 
-/* The most that is staked, over what has been spent: on a forecast, and after an outcome that
-   probably no preconditioner can mend. */
+/* Total set-up work may be 6 times the iteration work so far. After `inconsistent` or
+   `accuracy_limit`, which a preconditioner seldom mends, a set-up may cost 100 times all work. */
 static const double setup_to_iteration_ratio = 6;
 static const double recovery_ratio = 100;
 
-/* Work that is never grudged: about a second's. */
+/* Work that is always allowed: about a second's. */
 static const double free_work = 1e9;
 
-/* The cost of a rung that is taken only for want of another. An infinite one would rule it out. */
+/* The cost of a candidate that is taken only for want of another. Infinity would rule it out. */
 static const double last_resort = DBL_MAX / 2;
 
 int kr_policy_reductions(const kr_operator *a, const kr_settings *settings) {
@@ -30,17 +30,17 @@ int kr_policy_reductions(const kr_operator *a, const kr_settings *settings) {
   return kr_single_reduction_pays(a) ? KR_REDUCTIONS_ONE : KR_REDUCTIONS_TWO;
 }
 
-/* Jacobi makes an iteration half as dear again, which a diagonal must vary this much to repay. */
+/* Jacobi makes an iteration cost 1.5 times as much, which only an uneven diagonal repays. */
 bool kr_policy_scales(double spread) {
   return spread > 4;
 }
 
-/* What a rung must cost less than: going on, and, if it has to be set up, what may be staked. */
+/* A candidate must cost less than continuing and, if it needs a set-up, than the set-up budget. */
 typedef struct limits {
   double going_on, setup_budget;
 } limits;
 
-/* The cheapest other rung, or else KR_CANDIDATES. One that has been tried costs what it showed. */
+/* The cheapest other candidate, or KR_CANDIDATES. One that was tried costs what it then showed. */
 static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, bool has_stats,
                              limits most, kr_cost_estimate *best) {
   const bool is_automatic = now->settings->precond.kind == KR_PRECOND_AUTO;
@@ -69,7 +69,7 @@ static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, b
   return found;
 }
 
-/* The entries may not fit in the memory, or may hold a NaN. Then it goes on without them. */
+/* If the entries do not fit in memory, or hold a NaN, the solve continues without statistics. */
 static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) {
   const double least_bytes = 2e9;
   const double copies = 40;
@@ -83,8 +83,8 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
   return status == KR_DEVICE_ERROR ? status : KR_OK;
 }
 
-/* Finds the cheapest rung. It surveys the matrix only if that could pay, and orders it only if a
-   factorisation seems to be that rung. */
+/* Finds the cheapest candidate. It analyses the matrix only if that could pay, and orders it only
+   if a factorisation seems the cheapest. */
 static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, limits most,
                                   kr_candidate *candidate, kr_cost_estimate *best) {
   kr_matrix_analysis *analysis = now->analysis;
@@ -147,8 +147,9 @@ static int64_t review_after(int64_t taken) {
   return taken + kr_max(FIRST_REVIEW, taken / 2);
 }
 
-/* A look costs a check, and none can lead to a move until the stake covers the least set-up, which
-   on a GPU takes long. The one before that is needed for the rate. Ranks would disagree on it. */
+/* A review costs a check, and cannot switch until the budget covers the least set-up, which on a
+   GPU takes long. So reviews start one before that, to measure the rate. Under MPI none is skipped,
+   since the ranks would disagree. */
 static int64_t first_review(const kr_policy *p, const kr_solve_progress *now) {
   const kr_matrix_analysis *analysis = now->analysis;
   int64_t taken = kr_max(FIRST_REVIEW, p->trial);
@@ -170,7 +171,7 @@ void kr_policy_begin(kr_policy *p, const kr_solve_progress *now) {
   p->residual = p->first_residual = now->residual;
 }
 
-/* Takes in the iterations since the last look, and returns the cost of one. */
+/* Adds the iterations since the last review to `spent`, and returns the cost of one. */
 static double account(kr_policy *p, const kr_solve_progress *now) {
   const double each = kr_iteration_cost(now);
   p->spent += each * (double)(now->iterations - p->reviewed);
@@ -191,7 +192,7 @@ static bool is_exact(const kr_solve_progress *now) {
   return now->precond->info.is_complete && !now->is_stale;
 }
 
-/* Where complete factors fall short, no other rung that has to be set up would do better. */
+/* Where complete factors fail, no other candidate with a set-up would do better. */
 static void close_the_weaker(kr_policy *p, const kr_solve_progress *now) {
   for (kr_candidate candidate = KR_TRY_KINDS; is_exact(now) && candidate < KR_CANDIDATES;
        candidate++) {
@@ -216,7 +217,7 @@ static void explain(kr_policy *p, int64_t taken, double left, const kr_cost_esti
 }
 
 kr_status kr_policy_review(kr_policy *p, const kr_solve_progress *now, bool *moves) {
-  const double progress = 0.9; /* a rung that leaves more of its first residual is useless */
+  const double progress = 0.9; /* a candidate that leaves more of its first residual is useless */
   const double each = account(p, now);
   const double left = forecast(p, now);
   const int64_t taken = now->iterations - p->began;
@@ -242,7 +243,7 @@ kr_status kr_policy_review(kr_policy *p, const kr_solve_progress *now, bool *mov
   return KR_OK;
 }
 
-/* If nothing else is left, the plain rung finishes what it began, and has the last word on why. */
+/* If no candidate is left, KR_TRY_JACOBI finishes the solve, and so decides its outcome. */
 kr_status kr_policy_recover(kr_policy *p, const kr_solve_progress *now, kr_outcome outcome,
                             bool *moves) {
   const double roundings = 100;

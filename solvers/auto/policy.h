@@ -7,7 +7,7 @@
 
 typedef struct kr_candidate_history {
   int tries;
-  double cost; /* of finishing with it, as estimated when it was left; infinite if it failed */
+  double cost; /* of finishing with it, estimated when it was abandoned; infinite if it failed */
 } kr_candidate_history;
 
 /* What one solve leaves for the next. */
@@ -39,7 +39,7 @@ typedef struct kr_policy {
   double first_residual, residual; /* at those two */
 } kr_policy;
 
-/* The option's value, or what it comes to for auto. */
+/* The `reductions` option, with auto resolved. */
 int kr_policy_reductions(const kr_operator *a, const kr_settings *settings);
 
 /* Whether Jacobi pays, for a diagonal with this ratio of its largest entry to its smallest. */
@@ -48,12 +48,12 @@ bool kr_policy_scales(double spread);
 /* Starts a new search, with these options as the present choice. */
 void kr_policy_reset(kr_policy *policy, kr_precond_options options, const char *reason);
 
-/* The first choice of a solve: the last solve's if `may_keep` and that succeeded, or else the
-   cheapest. `hints` is null if the solve can take no preconditioner. */
+/* Makes a solve's first choice: the last solve's, if `may_keep` and that solve succeeded, or else
+   the cheapest. `hints` is null if the solve can take no preconditioner. */
 void kr_policy_start(kr_policy *policy, const kr_settings *settings, const kr_host_hints *hints,
                      bool may_keep);
 
-/* An attempt begins. */
+/* Called when an attempt begins. */
 void kr_policy_begin(kr_policy *policy, const kr_solve_progress *now);
 
 /* Each sets `*moves` if it has chosen another candidate: while the attempt is running, or after it

@@ -15,7 +15,7 @@ static bool passes(const kr_column *c, const kr_measures *m) {
   return kr_outcome_by_residuals(c, m) != KR_FAILED && kr_has_small_error(c, m);
 }
 
-/* Both are as good by their residuals, and the later has the better estimate. */
+/* Whether the iterate is at rounding, has a reliable error estimate, and is about as good as x. */
 static bool is_refined(const kr_column *c) {
   const double alike = 1.5;
   const kr_measures *now = &c->now;
@@ -23,7 +23,7 @@ static bool is_refined(const kr_column *c) {
          kr_merit(c, now) <= alike * kr_merit(c, &c->result.best);
 }
 
-/* Near a least-squares solution the misfit hardly changes, and the normal residual decides. */
+/* Near a least-squares solution ||r|| hardly changes, so ||A^H r|| breaks ties. */
 static bool is_better_fit(const kr_column *c) {
   const double alike = 1e-3;
   const kr_measures *now = &c->now;
@@ -41,15 +41,15 @@ static bool is_better_fit(const kr_column *c) {
                                                         : merit < best_merit;
 }
 
-/* From an x that passes, along a null vector: there a b that is a little off is magnified. */
+/* Whether the iterate has left a passing x along a null vector, which magnifies any error in b. */
 static bool has_strayed(const kr_column *c) {
   const kr_measures *best = &c->result.best;
   return !c->problem->is_least_squares && passes(c, best) && kr_has_met_null_vector(&c->run) &&
          c->distance_from_best > kr_telling_gain * c->result.error_tolerance * best->x_norm;
 }
 
-/* An x that passes gives way only to a clear gain: on a singular system, a method that has stalled
-   goes on along a null vector. One that does not is never worse than the first by either test. */
+/* Whether the iterate should replace x. A passing x is replaced only for a clear gain, since a
+   stalled method drifts along null vectors. A failing x never gets worse than the first iterate. */
 static bool is_best(const kr_column *c) {
   const double clear_gain = 0.9;
   const double no_digits = 0.1;
@@ -101,7 +101,7 @@ static kr_status judge(kr_column *c) {
     c->first_residual = isnan(best->damped_residual) ? c->now.damped_residual : c->first_residual;
     c->distance_from_best = 0;
     *best = c->now;
-  } else if (is_refined(c) && !has_strayed(c)) { /* so far from x, and as good */
+  } else if (is_refined(c) && !has_strayed(c)) { /* its step from x is x's error */
     best->error = c->now.error;
   }
   return finish_if_solved(c);
@@ -168,7 +168,7 @@ kr_status kr_return_to_best(kr_column *c) {
 }
 
 /* r is known to about epsilon (||A|| ||x|| + ||b||), and A^H r to ||A|| times that. If r itself is
-   hardly more, A^H r says nothing. */
+   under 100 times its rounding error, A^H r says nothing. */
 static bool has_normal_at_rounding(const kr_column *c) {
   const double roundings = 4;
   const double most_noise = 0.01;
@@ -179,7 +179,7 @@ static bool has_normal_at_rounding(const kr_column *c) {
   return noise <= most_noise && v->best.scaled_normal <= roundings * noise * v->norm;
 }
 
-/* With pinv, the cut-off of the singular values decides what x is, and no error is pursued. */
+/* With pinv, the cut-off of the singular values defines x, so the error test is skipped. */
 void kr_check_least_squares(kr_column *c, bool has_stalled) {
   const kr_measures *best = &c->result.best;
   const bool has_cut_off =

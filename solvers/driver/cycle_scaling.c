@@ -2,7 +2,7 @@
 
 #include "solvers/driver/true_residual.h"
 
-/* ||(A - shift I) z||, or as much as the rows' sizes show of it where a product is a callback's. */
+/* ||(A - shift I) z||. For a callback it is estimated from the row norms, which saves a product. */
 static kr_status size_of_image(kr_column *c, const void *z, double z_norm, double *norm) {
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
@@ -19,7 +19,7 @@ static kr_status size_of_image(kr_column *c, const void *z, double z_norm, doubl
   return KR_OK;
 }
 
-/* A preconditioner or a rescaling hides ||A|| from the method. */
+/* Estimates ||A||, which a preconditioner or a rescaling hides from the method. */
 static kr_status note_norm(kr_column *c) {
   const kr_rescaling *rescaling = c->problem->rescaling;
   kr_run *run = &c->run;
@@ -110,7 +110,7 @@ kr_status kr_scale_cycle(kr_column *c) {
   return c->problem->is_least_squares ? scale_least_squares(c) : scale_operator(c);
 }
 
-/* The method sums its steps apart from the iterate, whose size would swamp their last digits. */
+/* Updates accumulate in d, apart from the iterate, whose size would swamp their last digits. */
 kr_status kr_add_steps(kr_column *c, double *length) {
   const kr_problem *problem = c->problem;
   const kr_run *run = &c->run;

@@ -1,5 +1,5 @@
-/* Between a column and its run. A cycle's right-hand side and its operator are brought to unit size
-   by powers of two, on top of any rescaling of the rows. */
+/* Converts between a column and its run. A cycle's right-hand side and operator are scaled to unit
+   size by powers of two, on top of any rescaling of the rows. */
 #ifndef KRAIT_SOLVERS_DRIVER_CYCLE_SCALING_H
 #define KRAIT_SOLVERS_DRIVER_CYCLE_SCALING_H
 

@@ -20,7 +20,7 @@ static kr_status is_opaque(const kr_matvec *matvec, bool *out) {
   return op ? kr_allreduce_and(matvec->context, out) : KR_OK;
 }
 
-/* One that Krait can see into is sound. */
+/* Only an opaque operator is probed; any other counts as sound. */
 static kr_status probe(const kr_column *c, const kr_matvec *matvec, double allowance,
                        kr_defects *defects, bool *is_sound) {
   void *const vectors[] = {c->iterate, c->run.rhs, c->run.d, c->run.scratch};
@@ -30,7 +30,7 @@ static kr_status probe(const kr_column *c, const kr_matvec *matvec, double allow
   return is_doubted ? kr_probe(matvec, vectors, allowance, defects, is_sound) : KR_OK;
 }
 
-/* An operator that is only noisy, as finite differences are, misses linearity by as much. */
+/* A merely noisy operator, such as a finite difference, fails linearity by as much, and passes. */
 static kr_status vet_adjoint(const kr_column *c) {
   kr_defects defects;
   bool is_sound = true;
@@ -43,7 +43,7 @@ static kr_status vet_adjoint(const kr_column *c) {
   return KR_OK;
 }
 
-/* Fails, with the reason, if a vector's image is more than `allowed` of a random one's. */
+/* Fails, with the reason, if ||A v|| > `allowed` ||A|| for a given null vector v. */
 static kr_status check_null_space(const kr_column *c, double allowed) {
   const kr_system *system = &c->original;
   double sizes[2] = {0, 0};
@@ -64,8 +64,8 @@ static kr_status check_null_space(const kr_column *c, double allowed) {
   return KR_OK;
 }
 
-/* If they are null for the adjoint, they are as orthogonal to the image of a random vector as their
-   own images are small. That needs no adjoint. */
+/* If v is a null vector of A^H too, then v . A y for a random y is about as small as ||A v||. That
+   test needs no adjoint. */
 static kr_status is_null_for_adjoint(const kr_column *c, bool *out) {
   const double roundings = 1000;
   const double slack = 100;

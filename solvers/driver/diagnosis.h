@@ -1,11 +1,11 @@
-/* Testing the caller's claims. Each call overwrites a column's workspace. */
+/* Tests of the properties that the caller declared. Each call overwrites a column's workspace. */
 #ifndef KRAIT_SOLVERS_DRIVER_DIAGNOSIS_H
 #define KRAIT_SOLVERS_DRIVER_DIAGNOSIS_H
 
 #include "solvers/driver/problem.h"
 
-/* Before a solve, refuses a false claim that the check could not see, and would take for success:
-   an adjoint or a symmetry on which least squares rests, or a null space. */
+/* Before a solve, refuses a false declaration that the check would mistake for success: an adjoint
+   or a symmetry that least squares relies on, or a null space. */
 kr_status kr_verify_properties(const kr_problem *problem);
 
 /* Finds whether a given null space is the adjoint's too, and leaves it in the runs' systems only if
@@ -16,7 +16,7 @@ typedef struct kr_diagnosis {
   char text[224]; /* empty if nothing was found */
 } kr_diagnosis;
 
-/* Whether a false claim could have led to the column's outcome. */
+/* Whether a false declaration could have caused the column's outcome. */
 bool kr_is_suspect(const kr_column *c);
 
 /* After a failure, probes the operators whose entries Krait cannot see, and any null space. */

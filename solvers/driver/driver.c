@@ -1,10 +1,10 @@
-/* A solve is a series of cycles. Each starts the method afresh on the true residual, scaled to unit
-   size, and lets it advance in legs of growing length. After every leg comes the check, and also
-   when the method meets its target; if x then falls short, the target is lowered and the method
-   goes on in the same Krylov space. A cycle goes on while the method's estimate agrees with the
-   truth; the solve goes on while cycles help.
+/* A solve is a series of cycles. Each restarts the method on the true residual, scaled to unit
+   size, and runs it in check intervals of growing length. x is checked after every interval, and
+   when the method meets its target; if x then fails, the target is lowered and the method continues
+   in the same Krylov space. A cycle continues while the method's estimate agrees with the true
+   residual, and the solve continues while cycles reduce it.
 
-   Columns go through each leg together, and start their cycles together. */
+   All columns run each interval together, and start their cycles together. */
 #include "solvers/driver/driver.h"
 
 #include "solvers/driver/check.h"
@@ -17,11 +17,11 @@
 #include "solvers/methods/batch.h"
 #include "solvers/methods/run.h"
 
-/* Iterations. Each later leg doubles the cycle, so checks cost little. */
+/* In iterations. Each later interval doubles the length of the cycle, so checks cost little. */
 enum { FIRST_CHECK_INTERVAL = 256 };
 
-/* A verification that has taken this many times the iterations before it, and this many more, has
-   stalled. */
+/* Verification has stalled after FACTOR times the iterations that x took to pass, plus
+   ITERATIONS. */
 enum { VERIFICATION_FACTOR = 10, VERIFICATION_ITERATIONS = 1000 };
 
 /* Ends the solve if the method, the monitor or the limit on iterations calls for that. */
@@ -45,7 +45,7 @@ static void finish_if_stopped(kr_column *c) {
 }
 
 static kr_status begin(kr_column *c) {
-  const double error_over_residual = 1000; /* of their default tolerances */
+  const double error_over_residual = 1000; /* the ratio of the default tolerances */
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
   kr_column_result *result = &c->result;
@@ -104,7 +104,7 @@ static bool can_resume(const kr_column *c) {
   }
 }
 
-/* From the best x so far. */
+/* Prepares a column for another attempt, from the best x so far. */
 static kr_status resume(kr_column *c) {
   if (c->result.outcome == KR_INCONSISTENT) {
     c->inconsistent_at = c->result.best.damped_residual;
@@ -118,7 +118,8 @@ static kr_status resume(kr_column *c) {
   return kr_return_to_best(c);
 }
 
-/* The monitor hears of the residual that the method works on, relative to the like part of b. */
+/* Sets the factor that turns the method's estimate, of a perhaps rescaled residual, into the
+   monitor's relative residual. */
 static void set_relative_factor(kr_column *c) {
   const kr_measures *now = &c->now;
   const bool is_plain = c->rhs_norm == now->damped_residual && !kr_relaxes(c->problem);
@@ -166,7 +167,7 @@ static kr_status start_cycle(kr_column *c, const kr_method *method) {
   return KR_OK;
 }
 
-/* Takes the method's steps, and what it has learnt of A. */
+/* Adds the method's updates to the iterate, and keeps its estimates of ||A|| and ||A^-1||. */
 static kr_status collect(kr_column *c, const kr_method *method, double *length) {
   kr_run *run = &c->run;
   const kr_system *system = &run->system;
@@ -177,14 +178,15 @@ static kr_status collect(kr_column *c, const kr_method *method, double *length) 
   if (sees_a) {
     result->norm = fmax(result->norm, run->estimates.norm / system->scale);
   }
-  /* Later cycles of least squares work on rounding, and find the null space in it. */
+  /* Later cycles of least squares work on rounding error, which excites the null space. */
   if (sees_a && (c->cycles == 0 || !c->problem->is_least_squares)) {
     result->inverse_norm = fmax(result->inverse_norm, run->estimates.inverse_norm * system->scale);
   }
   return kr_add_steps(c, length);
 }
 
-/* Where C has shrunk the unknowns of penalty rows, the method hardly sees their residuals. */
+/* Where C has scaled down the unknowns of penalty rows, the method hardly sees their residuals. So
+   those rows are solved directly before the check. */
 static kr_status check_step(kr_column *c, double length) {
   const bool is_polished =
       kr_scales_of(c->problem).right && kr_relaxes(c->problem) && c->run.stop == KR_STOP_TARGET;
@@ -192,7 +194,7 @@ static kr_status check_step(kr_column *c, double length) {
   return kr_check_step(c, length);
 }
 
-/* Lets a run that has met its target go on with its leg, if the method can. */
+/* Lets a run that has met its target continue its check interval, if the method can. */
 static kr_status resume_interval(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
   KR_TRY(kr_vector_clear(run->system.context, run->system.space, run->d));
@@ -221,7 +223,7 @@ static void note_null_vector(kr_column *c, const kr_method *method) {
   c->has_met_null_vector |= !c->problem->is_mixed && (is_near_null || kr_has_met_null_vector(run));
 }
 
-/* After the run has stopped. At a waypoint it only takes the steps, which costs no product. */
+/* Called when the run has stopped. At a waypoint it only updates the iterate, with no product. */
 static kr_status check_after_interval(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
   const kr_measures before = c->now;
@@ -268,8 +270,7 @@ static kr_status start_interval(kr_column *c) {
   return kr_vector_clear(run->system.context, run->system.space, run->d);
 }
 
-/* Advances the columns that are in their leg, until one or all stop. Sets `*goes_on` unless all
-   have then come to its end. */
+/* Advances the running columns until one or all stop. Sets `*goes_on` if any is still running. */
 static kr_status advance(kr_problem *problem, const kr_method *method, bool is_first,
                          bool *goes_on) {
   kr_batch batch = problem->batch;
@@ -294,7 +295,7 @@ static kr_status advance(kr_problem *problem, const kr_method *method, bool is_f
   return KR_OK;
 }
 
-/* Sets `*ran` unless no column is in a cycle any more. */
+/* Runs one check interval. Sets `*ran` if any column was still in a cycle. */
 static kr_status run_until_check(kr_problem *problem, const kr_method *method, bool is_first,
                                  bool *ran) {
   *ran = false;

@@ -4,8 +4,8 @@
 
 #include "solvers/driver/problem.h"
 
-/* Makes one attempt; a later one resumes the columns that it can. It fails only if a callback or
-   the device does, and the verdicts then say how far the solve came. */
+/* Runs one attempt; a later call resumes the columns that can continue. It fails only if a callback
+   or the device does, and each column's `result` then says how far the solve came. */
 kr_status kr_drive(kr_problem *problem);
 
 #endif

@@ -11,10 +11,10 @@
 #include "solvers/driver/true_residual.h"
 #include "solvers/methods/run.h"
 
-/* Of epsilon, in the error of one rounding. */
+/* The typical error of one rounding, as a fraction of epsilon. */
 static const double usual_part = 0.2;
 
-/* A condition number of this over epsilon is that of a singular matrix. */
+/* A matrix counts as singular if its condition number times epsilon exceeds this. */
 static const double singular_part = 0.01;
 
 static double level_of(const kr_column *c, const kr_measures *m) {
@@ -22,8 +22,8 @@ static double level_of(const kr_column *c, const kr_measures *m) {
   return by_normal ? m->scaled_normal / c->result.norm * m->damped_residual : m->scaled;
 }
 
-/* A waypoint is not checked, so its residual is the present one times the ratio of the method's
-   estimate there to the truth here. */
+/* No residual is computed at a waypoint. It is taken to be the present one, times the ratio of the
+   method's estimate there to the true residual here. */
 void kr_note_step(kr_column *c, const kr_measures *before, double length) {
   kr_error_history *history = &c->history;
   double level = level_of(c, before);
@@ -41,7 +41,7 @@ bool kr_has_met_null_vector(const kr_run *run) {
          condition * kr_epsilon(run->system.space.dtype) > singular_part;
 }
 
-/* The cycle gained what it aimed for, and the residual could not follow or was rounding anyway. */
+/* Whether the method's estimate fell by kr_telling_gain while the residual stayed at rounding. */
 static bool has_solved_for_rounding(const kr_column *c) {
   const kr_run *run = &c->run;
   const double least_gain = 3;
@@ -86,7 +86,7 @@ static kr_status draw_rounding(kr_column *c) {
   return kr_apply_row_sizes(c, randomize);
 }
 
-/* The residual is given rounding of its usual size, in case x has been fitted to its own. */
+/* Random rounding error is added to the residual, in case x has been fitted to the actual one. */
 static kr_status estimate_by_preconditioner(kr_column *c, double *error) {
   KR_TRY(draw_rounding(c));
   KR_TRY(kr_add_residual(c));
@@ -95,8 +95,8 @@ static kr_status estimate_by_preconditioner(kr_column *c, double *error) {
   return KR_OK;
 }
 
-/* What rounding does to x, which no step shows. A random vector has 1 / sqrt(n) of its length along
-   the eigenvector that is magnified most. */
+/* The effect of rounding on x, which no step shows. A random vector has 1 / sqrt(n) of its length
+   along the eigenvector that A^-1 magnifies most. */
 static kr_status estimate_sensitivity(kr_column *c, double *error) {
   const double rows = (double)c->original.a.op->total_rows;
   const double inverse_norm = kr_has_met_null_vector(&c->run) ? 0 : c->run.estimates.inverse_norm;
@@ -106,9 +106,9 @@ static kr_status estimate_sensitivity(kr_column *c, double *error) {
   return KR_OK;
 }
 
-/* Least squares has the squared condition number in it twice: in what a normal residual can hide,
-   and in what rounding does (Wedin, BIT 13, 1973). The first can be far too high, so it counts only
-   if it passes. */
+/* The squared condition number enters least squares twice: in the error that a normal residual can
+   hide, bounded here, and in the effect of rounding (Wedin, BIT 13, 1973). This bound can be far
+   too high, so it counts only if it meets the tolerance. */
 static double bound_in_least_squares(const kr_column *c) {
   const kr_measures *m = &c->now;
   const double inverse_norm = c->result.inverse_norm;
@@ -126,7 +126,7 @@ static double rounding_in_least_squares(const kr_column *c) {
   return part < singular_part ? usual_part * part * (1 + of_residual) * m->x_norm : 0;
 }
 
-/* One that gains two digits an iteration is about A's inverse. */
+/* A preconditioner that gains two digits an iteration is nearly A^-1. */
 static bool is_nearly_exact(const kr_column *c) {
   const double gain = 100;
   const kr_run *run = &c->run;
@@ -158,8 +158,8 @@ static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error
   return KR_OK;
 }
 
-/* A restart first removes the rounding that the last cycle gathered, with short steps that gain
-   much. So until the residual is well under that of the best x, the error keeps its proportion. */
+/* A restart first removes the last cycle's rounding error, with short steps that gain much. So
+   until the residual is well under the best x's, the error is x's, scaled with the residual. */
 static double error_by_best(const kr_column *c) {
   const kr_measures *best = &c->result.best;
   const double gain = level_of(c, best) / level_of(c, &c->now);
@@ -167,9 +167,9 @@ static double error_by_best(const kr_column *c) {
   return holds ? best->error.value * best->x_norm / fmax(gain, 1) : NAN;
 }
 
-/* A short cycle gains its digits without touching the smallest eigenvalues that an earlier one
-   found, so the error along them stays as it was. The part of a residual by which a method has
-   drifted from its own estimate is rough, and adds nothing to that error. */
+/* A short cycle reduces the residual without reaching the smallest eigenvalues that an earlier one
+   found, so the error along their eigenvectors stays. The gap between the true residual and the
+   method's estimate is high-frequency, and adds nothing to that error. */
 static void keep_slow_error(kr_column *c, kr_error_estimate *error) {
   const kr_estimates *e = &c->run.estimates;
   const bool is_singular = kr_has_met_null_vector(&c->run) && !c->problem->is_mixed;
@@ -183,7 +183,7 @@ static void keep_slow_error(kr_column *c, kr_error_estimate *error) {
   }
 }
 
-/* It is asked once x is verified, since the solve would go on until then anyway. */
+/* The sensitivity is estimated only once x is verified, since the solve cannot end before then. */
 static bool may_be_sensitive(const kr_column *c) {
   const kr_problem *problem = c->problem;
   return c->result.error_tolerance < 1 &&
@@ -202,8 +202,8 @@ kr_status kr_estimate_error(kr_column *c) {
 
   error.value = fmax(error.value, error_by_best(c));
 
-  /* The steps do not show what rounding does to x, and that may be all of it: an x that has grown
-     along a null vector has a residual within its rounding too. */
+  /* Steps do not show the effect of rounding on x, which may be the whole error: an x that has
+     grown along a null vector also has a residual at the level of rounding. */
   error.is_reliable &= now->scaled <= c->result.tolerance || c->problem->is_least_squares ||
                        now->scaled > kr_telling_gain * now->scaled_rounding;
   const bool is_due = kr_outcome_by_residuals(c, now) != KR_FAILED || kr_is_at_rounding(c, now);

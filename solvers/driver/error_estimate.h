@@ -4,11 +4,10 @@
 
 #include "solvers/driver/problem.h"
 
-/* Takes the step of that length, from the iterate that had the measures `before`, into the history.
- */
+/* Records in the history a step of that length, from an iterate with the measures `before`. */
 void kr_note_step(kr_column *c, const kr_measures *before, double length);
 
-/* Sets the error in `now`, which has been measured. It overwrites the run's `d` and `scratch`. */
+/* Sets `now.error`, after kr_measure_iterate. It overwrites the run's `d` and `scratch`. */
 kr_status kr_estimate_error(kr_column *c);
 
 /* Whether the method has found a null vector, to working precision. */

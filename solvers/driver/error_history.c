@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The oldest two become one when there is no room, so the history always reaches back. */
+/* When the history is full its oldest two steps merge, so it always reaches back to the start. */
 void kr_history_add(kr_error_history *history, kr_step step) {
   kr_step *steps = history->steps;
   if (history->count == KR_REMEMBERED_STEPS) {
@@ -16,9 +16,9 @@ void kr_history_add(kr_error_history *history, kr_step step) {
   history->cycle_length += step.length;
 }
 
-/* It takes the largest from the stretches that end now, back to the first with a telling gain. So a
-   long step that gained little counts, as the sign of a small eigenvalue. A stretch that gained
-   over four digits says little of its end. */
+/* Takes the largest estimate from the last 1, 2, ... steps, until they gain kr_telling_gain. So a
+   long step that gained little counts, as the sign of a small eigenvalue. Steps that gained over
+   four digits say little about the final error. */
 kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double residual) {
   const double least_gain = 3;
   const double most_gain = 1e4;

@@ -28,7 +28,7 @@ typedef struct kr_error_history {
   int count;
   double cycle_length; /* the sum over the steps of this cycle */
 
-  /* Of the steps since the last check: the one to a waypoint, and the method's estimate there. */
+  /* The length of the step to a waypoint (see kr_run), and the method's estimate there, or 0. */
   double waypoint_length, waypoint_estimate;
 } kr_error_history;
 
@@ -37,7 +37,8 @@ void kr_history_add(kr_error_history *history, kr_step step);
 /* The estimate of ||x - x*||, not relative, for an x with that residual. */
 kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double residual);
 
-/* A stretch that gains this factor is long enough to show how much error goes with a residual. */
+/* A fall in the residual by this factor is enough to show how much error goes with a residual. The
+   driver also uses it as the margin by which one quantity is clearly above another. */
 static const double kr_telling_gain = 30;
 
 #endif

@@ -12,8 +12,8 @@ static kr_status allocate(kr_context *context, kr_space space, int64_t count, kr
   return kr_allocate(context, count, (size_t)out->stride, &out->first);
 }
 
-/* Twice, so that what is left is orthogonal to the basis however little it is. `x` has the norm
-   that is given, and is brought to unit size first. */
+/* Scales `x`, of the given norm, to unit size, and orthogonalises it against the basis twice, so
+   that even a tiny remainder is orthogonal. */
 static kr_status remove_twice(kr_context *context, const kr_basis *basis, double norm, void *x) {
   KR_TRY(kr_vector_scale(context, basis->space, kr_unit_scale(norm), x, x));
   KR_TRY(kr_basis_remove(context, basis, x));

@@ -10,7 +10,7 @@ typedef struct kr_null_space {
   kr_basis bases[2]; /* for real and for complex solves; a real one gets its second when needed */
 } kr_null_space;
 
-/* Null `vectors` empties it. After a failure it is as it was. */
+/* Null `vectors` empties the space. A failure leaves it unchanged. */
 kr_status kr_null_space_set(kr_null_space *space, const kr_operator *a, const kr_array *vectors);
 void kr_null_space_release(kr_context *context, kr_null_space *space);
 

@@ -15,17 +15,17 @@ typedef enum kr_nan_source {
   KR_NAN_FROM_ITERATE
 } kr_nan_source;
 
-/* What a check has found of one iterate. W divides each equation by the size of its row, and C each
-   column by its norm over the largest; both are I where the solve does without them. */
+/* The norms that a check computes for one iterate. W divides each equation by its row's norm, and C
+   each column by its norm over the largest; both are I where the solve does not use them. */
 typedef struct kr_measures {
   double residual;        /* ||r|| */
-  double damped_residual; /* the same, but with damping hypot(||r||, damping ||x||) */
+  double damped_residual; /* hypot(||r||, damping ||x||) */
   double scaled;          /* ||W r|| ||b|| / ||W b||, which has the same tolerance */
-  double normal;          /* in least squares, ||A^H r - damping^2 x|| / misfit */
+  double normal;          /* in least squares, ||A^H r - damping^2 x|| / damped_residual */
   double scaled_normal;   /* the same with C A^H r, which is no less */
   double x_norm;          /* or 0, where nothing needs it */
 
-  /* What rounding x and b would do to `residual` and to `scaled`; 0 while that is far less. */
+  /* The rounding error in `residual` and in `scaled`, or 0 while it is negligible. */
   double rounding, scaled_rounding;
 
   kr_error_estimate error;
@@ -37,7 +37,7 @@ typedef struct kr_column_result {
   int32_t restarts;
   double b_norm, tolerance;
   double error_tolerance;
-  double removed;            /* relative to b as it was given */
+  double removed;            /* the part of b in the null space, over ||b|| */
   kr_measures best;          /* of x; NaN if it has none */
   double norm, inverse_norm; /* bounds from below for A - shift I, or 0 */
 } kr_column_result;
@@ -47,12 +47,12 @@ typedef struct kr_problem kr_problem;
 /* One right-hand side, or one shift. */
 typedef struct kr_column {
   kr_problem *problem;
-  kr_system original; /* what b, x and the check are of; the run's may be rescaled, or rounded */
-  kr_run run;         /* with its system and workspace */
-  const void *b;      /* contiguous, on the device */
-  kr_array x;         /* the caller's: any guess on entry, and from then on the best iterate */
-  void *iterate;      /* the current one */
-  void *spare;        /* one more vector, for least squares */
+  kr_system original; /* the caller's, which the check uses; the run's may be rescaled or rounded */
+  kr_run run;
+  const void *b; /* contiguous, on the device */
+  kr_array x;    /* the caller's: any guess on entry, and from then on the best iterate */
+  void *iterate; /* the current iterate */
+  void *spare;   /* one more vector, for least squares */
   kr_column_result result;
   bool is_finished;
   bool is_at_best; /* x holds the current iterate */
@@ -60,9 +60,9 @@ typedef struct kr_column {
 
   kr_measures now;
   const void *residual;      /* of the current iterate, or null once `scratch` has been reused */
-  double rhs_norm;           /* of the right-hand side that a cycle would make of that */
+  double rhs_norm;           /* of the right-hand side that a cycle would make from `residual` */
   double first_residual;     /* of zero, or of the guess */
-  double distance_from_best; /* the length of the steps since x held the current iterate */
+  double distance_from_best; /* the total length of the steps since the iterate was x */
   kr_error_history history;
   double slow_error;              /* the part of ||x - x*|| along the smallest eigenvalues */
   double weight_unit, weighted_b; /* a power of two for W, and ||W b|| with that */
@@ -72,18 +72,18 @@ typedef struct kr_column {
   bool is_in_cycle, is_running;
   double rhs_scale;
   int64_t first_iteration;
-  double first_estimate, scaled_before; /* the method's, and the iterate's, at its start */
+  double first_estimate, scaled_before; /* `run.estimate` and `now.scaled` at its start */
   double slow_error_before;
   kr_measures best_before;
 
   /* Of the current attempt: */
   int64_t cycles; /* that have ended */
   int stalled_restarts;
-  double least_merit, least_error; /* of x, at the start of any of them */
-  double near_null_residual;       /* the last good one that was close to a null vector, or 0 */
+  double least_merit, least_error; /* the least that x has had at the end of a cycle */
+  double near_null_residual;       /* the last ||r|| where r was nearly a null vector, or 0 */
 
   bool resumes;           /* another attempt could take it further */
-  double inconsistent_at; /* the misfit at which an earlier attempt found it so, or 0 */
+  double inconsistent_at; /* the residual at which an earlier attempt ended so, or 0 */
 } kr_column;
 
 struct kr_problem {
@@ -91,37 +91,36 @@ struct kr_problem {
   bool guess;
   bool is_least_squares;
   bool is_mixed;            /* the runs are in single precision, and x in double */
-  bool is_null_for_adjoint; /* the given null space is, so that b must be orthogonal to it */
-  bool shares_rhs;          /* the columns' first cycles have the same one */
-  bool is_inner; /* x is the latest iterate, and not the best, and nobody reads the estimates */
+  bool is_null_for_adjoint; /* the given null space is A^H's too, so b is projected off it */
+  bool shares_rhs;          /* all columns' first cycles have the same right-hand side */
+  bool is_inner;            /* an inner solve: x is the latest iterate, and no estimate is wanted */
   double rtol, atol;
   double error_tolerance; /* negative for the default */
-  bool may_relax_rtol;    /* to the rounding in the residual */
+  bool may_relax_rtol;    /* up to the rounding error in the residual */
 
-  /* Null if only the first test is asked for. */
+  /* Null with convergence=residual, and in an inner solve. */
   const kr_rescaling *rescaling;
   const kr_row_norms *column_norms; /* in least squares, if they are uneven; or else null */
-  kr_basis found_null_space;        /* which a preconditioner in least squares must stay out of */
-  bool is_regular;                  /* as in kr_row_statistics */
-  bool has_tried_constants;         /* as a vector that A may nearly annihilate */
+  kr_basis found_null_space;        /* projected out of each step of preconditioned least squares */
+  bool is_regular;                  /* tiny eigenvalues are unlikely: see kr_row_statistics */
+  bool has_tried_constants;         /* A has been applied to a constant vector, in regularity.c */
 
   int64_t max_iterations;
   kr_monitor monitor;
 
   kr_column *columns;
   int64_t count;
-  kr_batch batch; /* with room for all */
+  kr_batch batch; /* with capacity for every column */
   bool has_begun;
 
-  /* Optional. It is called when an attempt begins, with `next_review` 0, and after each leg. A leg
-     ends at iteration `next_review` at the latest. */
+  /* Optional. Called when an attempt begins, with `next_review` 0, and after each check interval.
+     An interval ends at iteration `next_review` at the latest. */
   kr_status (*review)(void *reviewer, kr_problem *problem);
   void *reviewer;
   int64_t next_review;
   bool is_interrupted; /* by a review, which ends the attempt */
 };
 
-/* Declares `c`. */
 #define KR_FOR_EACH_COLUMN(c, problem) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
   for (kr_column *c = (problem)->columns; (c) < (problem)->columns + (problem)->count; (c)++)
 

@@ -12,8 +12,8 @@ static bool is_nearly_annihilated(const kr_column *c, double image) {
   return ratio < tiny && ratio > roundings * kr_epsilon(c->original.space.dtype);
 }
 
-/* Rounding A to single precision moves its small eigenvalues, so that cycles leave the error along
-   them. A solve has seen that there are such if its error is many times its residual. */
+/* Rounding A to single precision moves its small eigenvalues, so cycles leave the error along them.
+   An error over 1000 times the residual shows that A has such eigenvalues. */
 static bool is_hard_for_single(const kr_column *c) {
   const double magnification = 1000;
   const kr_measures *best = &c->result.best;

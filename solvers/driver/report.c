@@ -12,7 +12,7 @@ _Static_assert(sizeof(kr_attempt) == 768 && sizeof(kr_preconditioner_info) == 25
                "their sizes are part of the ABI");
 _Static_assert(sizeof(kr_report) == 1024, "kr_report's size is part of the ABI");
 
-/* An error above this is put into words, whatever the tolerance. */
+/* An error above this gets a warning in the message, whatever the tolerance. */
 static const double worrying_error = 1e-3;
 
 const char *kr_outcome_name(kr_outcome outcome) {
@@ -138,8 +138,7 @@ static const char *advice_for(const kr_column *c) {
   }
 }
 
-/* Such a failure may come from a singular A, if the method has met a null vector or has hardly
-   moved. */
+/* Whether a failure suggests a singular A: the method met a null vector, or hardly reduced r. */
 static bool may_be_singular(const kr_column *c) {
   const double hardly_reduced = 0.01;
   const kr_column_result *v = &c->result;
@@ -150,8 +149,9 @@ static bool may_be_singular(const kr_column *c) {
           (v->outcome != KR_MAX_ITERATIONS && v->best.residual > hardly_reduced * v->b_norm));
 }
 
-/* Only a method that works on A itself sees its least singular values, and not in a step or two.
-   The rows' sizes bound the condition number from below, and can show that it has not. */
+/* Only a method that works on A itself, for three steps or more, sees its least singular values.
+   The spread of the row norms bounds the condition number from below, so it can refute a low
+   one. */
 static bool shows_condition(const kr_column *c, double condition) {
   const int64_t fewest = 3;
   const kr_rescaling *rescaling = c->problem->rescaling;

@@ -13,8 +13,8 @@
 #include "linalg/scaling/row_scaling.h"
 #include "linalg/sparse/csr_transfer.h"
 
-/* The spread of the rows' sizes from which a matrix without symmetry is scaled by rows. A stored
-   one then costs a copy, and the caller's preconditioner a pass. */
+/* The spread of the row norms above which a nonsymmetric matrix is scaled by rows. That costs a
+   copy of a stored matrix, or one more pass with the caller's preconditioner. */
 static const double stored_spread = 16;
 static const double preconditioned_spread = 1e4;
 

@@ -9,15 +9,15 @@
 #include "linalg/scaling/row_norms.h"
 #include "linalg/scaling/scaled_operator.h"
 
-/* What the choice of K goes by. */
+/* The inputs to the choice of K. */
 typedef struct kr_rescaling_request {
   int64_t version; /* of A's values */
   double complex shift;
   kr_dtype dtype;          /* of the vectors */
-  bool keeps_a;            /* the caller's request has no meaning for another matrix */
-  bool may_precondition;   /* with one of Krait's choice or making */
-  bool needs_symmetry;     /* so without it the refusal should speak of A's entries */
-  bool has_preconditioner; /* of the caller's, which was made for A */
+  bool keeps_a;            /* the request has no meaning for a rescaled matrix */
+  bool may_precondition;   /* with a preconditioner that Krait chooses or builds */
+  bool needs_symmetry;     /* if A lacks it, the refusal should quote A's own entries */
+  bool has_preconditioner; /* the caller gave one, which was made for A */
 } kr_rescaling_request;
 
 /* It starts zeroed. */
@@ -25,26 +25,26 @@ typedef struct kr_rescaling {
   kr_row_norms rows; /* A's */
   kr_rescaling_request request;
 
-  kr_operator *k; /* null where A serves */
+  kr_operator *k; /* null if A is used as it is */
   kr_diagonal_scales scales;
   uint64_t signature;   /* of K's pattern, if it is stored */
   kr_operator *m;       /* the caller's preconditioner, made to suit K */
-  void *inverse_left;   /* for that */
+  void *inverse_left;   /* R^-1, for `m` */
   bool is_equilibrated; /* C changes free rows too, as a preconditioner would */
   bool relaxes;         /* a cycle begins by solving each fixed row for its own unknown */
-  bool is_regular;      /* K is, or else A; see kr_row_statistics */
+  bool is_regular;      /* of K if it is stored, or else of A; see kr_row_statistics */
 } kr_rescaling;
 
-/* Finds the rows' sizes and K, unless it has them for this request. All ranks call it together. */
+/* Finds the row norms and K, unless they are cached for this request. It is collective. */
 kr_status kr_rescaling_refresh(kr_operator *a, const kr_rescaling_request *request,
                                kr_rescaling *rescaling);
 
-/* `m` itself, or M^-1 R^-1 for K. The rescaling keeps that until the next call. */
+/* Gives `m` itself if there is no K, or else M^-1 R^-1, which lives until the next call. */
 kr_status kr_rescale_preconditioner(kr_rescaling *self, kr_operator *m, kr_operator **out);
 
 void kr_rescaling_release(kr_rescaling *rescaling);
 
-/* Whether the rows are so unlike that no method does well without a preconditioner or K. */
+/* Whether the row norms differ so much that every method needs a preconditioner or K. */
 bool kr_is_badly_scaled(const kr_row_norms *rows);
 
 #endif

@@ -3,16 +3,16 @@
 #include "solvers/driver/check.h"
 #include "solvers/driver/stopping_test.h"
 
-/* Cycles in a row that may fail to help, while the residuals fall short. */
+/* Consecutive cycles that may make no progress before a solve whose residuals fail gives up. */
 enum { MAX_STALLED_RESTARTS = 3 };
 
-/* A cycle has helped if it leaves no more than this part of the best residual or, in least squares,
-   of the best normal residual. At the level of rounding it has if it halves the error. */
+/* A cycle makes progress if it leaves at most this fraction of the best residual, of the best
+   normal residual in least squares, or of the error at the level of rounding. */
 static const double progress = 0.9;
 static const double normal_progress = 0.5;
 static const double error_progress = 0.5;
 
-/* If a cycle in single precision leaves more, double precision will be quicker. */
+/* If a cycle in single precision leaves more of the residual than this, double will be quicker. */
 static const double mixed_progress = 0.1;
 
 bool kr_is_at_limit(const kr_column *c) {
@@ -23,9 +23,8 @@ bool kr_is_at_limit(const kr_column *c) {
                                         kr_has_small_error(c, best) && kr_is_verified(c, best));
 }
 
-/* Cycles no longer help. The best residual is the part of b outside the range of A if it was close
-   to a null vector and is more than rounding error, or if it is so large that no other A could
-   leave it. */
+/* The outcome when cycles make no progress. The system is inconsistent if the best residual is
+   above rounding, and either was nearly a null vector or is still over 1% of b. */
 static kr_outcome cause_of_stall(const kr_column *c) {
   const double roundings = 1000;
   const double hardly_reduced = 0.01;
@@ -46,8 +45,8 @@ static kr_outcome cause_of_stall(const kr_column *c) {
   return at_null_vector || best > hardly_reduced ? KR_INCONSISTENT : KR_ACCURACY_LIMIT;
 }
 
-/* A breakdown belongs to one starting residual. So the solve goes back to x, and moves it at random
-   by enough to change the residual by a tenth. */
+/* A breakdown depends on the starting residual. So the solve returns to x, and perturbs it at
+   random by enough to change the residual by a tenth. */
 static kr_status perturb_iterate(kr_column *c) {
   const kr_system *system = &c->original;
   void *step = c->run.rhs;
@@ -65,8 +64,8 @@ static kr_status perturb_iterate(kr_column *c) {
   return kr_check_iterate(c);
 }
 
-/* At the level of rounding x can give way to an iterate with a slightly larger residual. So a cycle
-   is held against the records, and not against the x that it started from. */
+/* At the level of rounding an iterate with a slightly larger residual can replace x. So a cycle is
+   compared with the least merit and error so far, and not with the x that it started from. */
 static bool has_helped(kr_column *c) {
   const kr_measures *best = &c->result.best;
   const double merit = kr_merit(c, best);
@@ -84,7 +83,7 @@ static bool has_helped(kr_column *c) {
                                  : c->run.iterations > c->first_iteration;
 }
 
-/* Cycles at the level of rounding show the error, and are not held to any gain. */
+/* Cycles at the level of rounding serve to estimate the error, and need not reduce the residual. */
 static bool is_slow_in_single(const kr_column *c) {
   const kr_measures *best = &c->result.best;
   const bool is_near_rounding = best->scaled <= kr_telling_gain * best->scaled_rounding;

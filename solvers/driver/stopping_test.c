@@ -2,13 +2,13 @@
 
 #include "solvers/driver/true_residual.h"
 
-/* A residual up to this many times its rounding is as small as it can be expected to get. */
+/* The least residual that can be expected, as a multiple of its rounding error. */
 static const double usual_roundings = 2;
 
-/* What a stretch that is made for the sake of the estimate aims for. */
+/* The reduction to aim for when iterating only to get an error estimate. */
 static const double two_digits = 1e-2;
 
-/* An estimate is often half or twice the error, so a solve aims for this part of its tolerance. */
+/* The estimate is often off by a factor of 2, so a solve aims for this part of the tolerance. */
 static const double error_margin = 0.5;
 
 bool kr_has_least_residuals(const kr_column *c, const kr_measures *m, double roundings) {
@@ -30,7 +30,7 @@ bool kr_has_small_normal_residual(const kr_column *c, const kr_measures *m) {
   return c->problem->is_least_squares && m->scaled_normal <= c->problem->rtol * c->result.norm;
 }
 
-/* Even x = 0 is within its own size of x*, so such a tolerance needs no estimate. */
+/* Even x = 0 has a relative error of 1, so a tolerance of 1 or more needs no estimate. */
 static bool is_error_wanted(const kr_column *c) {
   return c->problem->rescaling && c->result.error_tolerance < 1;
 }
@@ -42,7 +42,7 @@ bool kr_has_small_error(const kr_column *c, const kr_measures *m) {
   return m->error.is_reliable && m->error.value <= c->result.error_tolerance;
 }
 
-/* Its Krylov space runs out within a few more steps, so going to the end costs nothing. */
+/* A tiny system exhausts its Krylov space in a few more steps, so it is solved to rounding. */
 static bool is_tiny(const kr_column *c) {
   const int64_t most_rows = 10;
   return c->original.a.op->total_rows <= most_rows && c->problem->may_relax_rtol &&
@@ -86,8 +86,8 @@ bool kr_is_verified(const kr_column *c, const kr_measures *m) {
                                             is_refined || m->error.value <= verified_error(c));
 }
 
-/* An x that has grown along a null vector has a residual within its rounding too. But then that
-   rounding is above what an earlier iterate's residual was, or as large as b. */
+/* An x that has grown along a null vector also has a residual at the level of rounding. But then
+   the rounding error is far above an earlier iterate's residual, or is as large as b. */
 static bool is_held_up_by_rounding(const kr_column *c, const kr_measures *m) {
   const double growth = 10;
   const kr_measures *best = &c->result.best;
@@ -113,7 +113,7 @@ static double for_residuals(const kr_column *c, const kr_measures *m) {
               fmax(tolerance, roundings * m->scaled_rounding) / m->scaled);
 }
 
-/* The rounding has not been measured while it is far off, and a bound then stands in. */
+/* While the rounding error is negligible it is not measured, and a bound stands in for it. */
 static double for_verification(const kr_column *c, const kr_measures *m) {
   const double rounding =
       m->scaled_rounding > 0 ? m->scaled_rounding : kr_bound_scaled_rounding(c, m) / 4;
@@ -121,7 +121,7 @@ static double for_verification(const kr_column *c, const kr_measures *m) {
   return aim / m->scaled / 2;
 }
 
-/* One stretch goes no further than its estimate of the error holds, or than the rounding. */
+/* Aims no lower than the error estimate can be extrapolated, or than the rounding error. */
 static double for_error(const kr_measures *m, double tolerance) {
   const double wanted = error_margin * tolerance / m->error.value;
   const double furthest = fmin(two_digits, m->scaled_rounding / m->scaled);
@@ -135,7 +135,7 @@ kr_reduction kr_reduction_wanted(const kr_column *c, const kr_measures *m, doubl
   kr_reduction wanted = {margin * for_residuals(c, m),
                          margin * problem->rtol * c->result.norm / m->scaled_normal};
   const bool has_passed = kr_outcome_by_residuals(c, m) != KR_FAILED;
-  if (problem->is_least_squares) { /* its estimate rests on checks two digits apart */
+  if (problem->is_least_squares) { /* whose error estimate needs checks two digits apart */
     return has_passed ? (kr_reduction){fmin(wanted.residual, two_digits), two_digits} : wanted;
   }
   if ((has_passed || looks_ahead) && !kr_has_verified_residual(c, m)) {

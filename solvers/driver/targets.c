@@ -3,13 +3,13 @@
 #include "solvers/driver/restart.h"
 #include "solvers/driver/stopping_test.h"
 
-/* A method aims this far under what is wanted: a little at first, and more once a check has failed
-   or a cycle has. */
+/* A target is this fraction of the residual that is wanted: at first, after a failed check, and
+   after a restart. */
 static const double first_margin = 0.99;
 static const double second_margin = 0.9;
 static const double later_margin = 0.5;
 
-/* The estimate of the error needs an iterate from shortly before the end. */
+/* The error estimate needs an iterate from shortly before the target: the waypoint. */
 static void set_waypoint(kr_column *c) {
   const double distance = 50;
   kr_run *run = &c->run;
@@ -23,16 +23,15 @@ static double least_target(const kr_column *c) {
   return kr_epsilon(c->run.system.space.dtype) * c->first_estimate;
 }
 
-/* The part of the residual that a cycle in single precision should leave, if all together must
-   leave `wanted`. Each restart loses the Krylov space, so there are as few cycles as can be, and
-   they share the work evenly. Beyond five digits, a method's estimate usually leaves the truth
-   behind. */
+/* The reduction for one cycle in single precision, if all cycles together must achieve `wanted`.
+   Each restart loses the Krylov space, so the fewest cycles share the digits evenly. A cycle gains
+   at most five, beyond which the method's estimate usually departs from the true residual. */
 static double reduction_in_single(double wanted) {
   const double least = 1e-5;
   return wanted > 0 ? pow(wanted, 1 / fmax(1, ceil(log(wanted) / log(least)))) : least;
 }
 
-/* Restarts cost mixed precision its Krylov space anyway, so it plans for all that is to come. */
+/* Mixed precision restarts anyway, so its targets include verification from the start. */
 void kr_set_first_targets(kr_column *c) {
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
@@ -67,8 +66,8 @@ bool kr_lower_targets(kr_column *c) {
   return true;
 }
 
-/* The rounding in large rows can hold the residual up while the method still gains on the small
-   ones, and a restart would not remove it. In least squares, A^H r drifts and r does not. */
+/* Rounding in large rows can keep ||r|| up while the method still gains on the small rows, and a
+   restart would not remove it. In least squares, A^H r drifts from its estimate and r does not. */
 bool kr_follows_estimate(const kr_column *c, const kr_measures *before) {
   const double gain = 0.9;
   const double roundings = 4;

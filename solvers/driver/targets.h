@@ -10,8 +10,7 @@ void kr_set_first_targets(kr_column *c);
 /* After a check has failed at the run's target. Returns false if the cycle has no more to give. */
 bool kr_lower_targets(kr_column *c);
 
-/* Whether the true residual still follows the method's estimate. `before` is from the last check.
- */
+/* Whether the true residual still follows the method's estimate. `before` is the last check's. */
 bool kr_follows_estimate(const kr_column *c, const kr_measures *before);
 
 #endif

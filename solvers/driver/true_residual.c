@@ -23,7 +23,7 @@ static kr_status weigh(const kr_column *c, const void *v, double *norm) {
   return kr_vector_norm(c->original.context, c->original.range, c->run.d, norm);
 }
 
-/* The unit keeps W b, and so W r, in the middle of the range of the vectors' precision. */
+/* `weight_unit` keeps W b, and so W r, in the middle of the floating-point range. */
 kr_status kr_measure_b(kr_column *c) {
   const double in_range = 0x1p20;
   if (!c->problem->rescaling || c->result.b_norm == 0) {
@@ -40,7 +40,7 @@ kr_status kr_measure_b(kr_column *c) {
   return KR_OK;
 }
 
-/* `norm` is that of v, and serves where the rows have no weights. */
+/* `norm` is ||v||, which is the result if the rows have no weights. */
 static kr_status measure_scaled(const kr_column *c, const void *v, double norm, double *scaled) {
   *scaled = norm;
   if (!isnormal(c->weighted_b)) {
@@ -81,10 +81,9 @@ kr_status kr_add_residual(const kr_column *c) {
   return kr_vector_add(c->original.context, c->original.range, 1, c->run.d, c->run.scratch);
 }
 
-/* If x is so large that the rounding in A x rivals the residual, restarts can fit x to that
-   rounding, and the residual then comes out small when it is not. The product with a multiple of x
-   that is not a power of two rounds differently, and gives that away. Its residual counts instead
-   if it is larger by more than the rounding that even an exact x shows. */
+/* If the rounding error in A x rivals the residual, restarts can fit x to that error, and the
+   computed residual is then spuriously small. A (x / sqrt 2) rounds differently, which exposes
+   this. The second residual counts instead if it is larger by more than an exact x would show. */
 static kr_status confirm_residual(kr_column *c) {
   const double tolerance = c->result.tolerance;
   const double rounding = 4 * kr_epsilon(c->original.space.dtype) * c->result.b_norm;
@@ -99,8 +98,8 @@ static kr_status confirm_residual(kr_column *c) {
   return KR_OK;
 }
 
-/* With random factors on the elements of x nothing cancels in A x, so each element of that product
-   is of the size of (|A| |x|)_i. That serves operators whose entries cannot be seen. */
+/* With random factors on the elements of x nothing cancels in A x, so element i of that product is
+   about (|A| |x|)_i. That needs no access to A's entries. */
 kr_status kr_sample_rounding(kr_column *c) {
   const kr_system *system = &c->original;
   const double epsilon = kr_epsilon(system->space.dtype);

@@ -54,7 +54,7 @@ static void lay_out_column(bump_allocator *device, bump_allocator *host, const k
   run->state = bump(host, 1, (int64_t)needs.state_bytes);
 }
 
-/* The operators take turns with one scratch. */
+/* The operators are applied one at a time, so they share one scratch block. */
 static void lay_out_scratch(bump_allocator *device, kr_problem *problem, kr_system *system) {
   const kr_matvec *a = &system->a;
   const kr_matrix *matrix = kr_matrix_of(a);
@@ -92,7 +92,7 @@ static void lay_out_solve(bump_allocator allocators[2], kr_workspace *workspace,
   *b_copies = bump_vectors(&allocators[0], b_copies->space, b_copies->count);
 }
 
-/* Makes the blocks as large as the dealers have found, and has them deal from those. */
+/* Grows the blocks to the sizes that the allocators have counted, and points those at them. */
 static kr_status reserve(kr_blocks *blocks, kr_context *context, bump_allocator allocators[2]) {
   const double most_bytes = 0x1p60;
   const double device_bytes = allocators[0].bytes;

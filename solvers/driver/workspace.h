@@ -3,7 +3,6 @@
 #define KRAIT_SOLVERS_DRIVER_WORKSPACE_H
 #include "solvers/driver/problem.h"
 
-/* A block on the device and one on the host. */
 typedef struct kr_blocks {
   void *device, *host;
   int64_t device_bytes, host_bytes;
@@ -16,8 +15,8 @@ typedef struct kr_workspace {
   int64_t report_count;
 } kr_workspace;
 
-/* Gives the problem, whose count is set, room for its columns. `*b_copies` has the space and the
-   count of those that are wanted, and gets their place. */
+/* Allocates the columns of a problem whose `count` is set, and the copies of b. `*b_copies` comes
+   with its space and count, and gets its memory. */
 kr_status kr_workspace_open(kr_workspace *workspace, kr_context *context, kr_problem *problem,
                             kr_basis *b_copies);
 

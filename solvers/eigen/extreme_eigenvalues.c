@@ -12,8 +12,8 @@
 #include "solvers/methods/lanczos.h"
 
 enum {
-  FIRST_REVIEW = 16, /* iterations, after which it looks each time that T has grown by a quarter */
-  HALVINGS = DBL_MANT_DIG + 4 /* which take an interval down to its rounding */
+  FIRST_REVIEW = 16, /* iterations; convergence is then tested whenever T has grown by a quarter */
+  HALVINGS = DBL_MANT_DIG + 4 /* bisections that shrink an interval to rounding */
 };
 
 typedef struct entry {
@@ -86,7 +86,7 @@ static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, k
   return KR_OK;
 }
 
-/* A random vector. With weights it is multiplied by W^-1/2, so that rows of all scales count. */
+/* A random vector, multiplied by any W^-1/2 so that rows of all scales count. */
 static kr_status make_start(const kr_system *system, kr_scope *scope, void *r) {
   const kr_space real = kr_real_view(system->space);
   const void *weights = kr_weights_of(system);

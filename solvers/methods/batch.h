@@ -4,19 +4,18 @@
 
 #include "solvers/methods/method.h"
 
-/* Declares `run`. */
 #define KR_FOR_EACH_RUN(run, batch) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */            \
   for (kr_run **at_ = (batch).runs, *run; at_ < (batch).runs + (batch).count && ((run) = *at_); \
        at_++)
 
-/* Leaves only the runs that have not stopped, and none if the monitor has. */
+/* Removes the runs that have stopped, or all runs if the monitor has asked to stop. */
 void kr_batch_drop_stopped(kr_batch *batch);
 
-/* Meets the runs' requests with one reading of A. A run that is alone may be left to make its own
-   product. */
+/* Computes the product that each run has requested, reading A once. The product of a single run may
+   instead be left to its next sweep, through `request.matrix`. */
 kr_status kr_batch_multiply(const kr_batch *batch);
 
-/* Takes turns at products and steps until all have stopped. */
+/* Alternates kr_batch_multiply and `step` until every run has stopped. */
 kr_status kr_batch_step(kr_batch batch, kr_status (*step)(kr_run *run));
 
 #endif

@@ -8,7 +8,7 @@ typedef struct bicgstab {
   void *work[2];     /* for M^-1 p and M^-1 s */
   const void *p_hat; /* M^-1 p */
   double complex rho, alpha, beta, omega;
-  double complex half_step; /* alpha, until d has it */
+  double complex half_step; /* alpha, until alpha p_hat has been added to d */
   double s_squared;
   double initial;
   bool is_halfway;
@@ -18,7 +18,7 @@ static kr_needs needs(const kr_run *run) {
   return (kr_needs){.vectors = run->system.m.op ? 5 : 3, .state_bytes = sizeof(bicgstab)};
 }
 
-/* The shadow residual is r, unless that has broken down. */
+/* The shadow residual is r, or a random vector after a breakdown. */
 static kr_status start(kr_run *run) {
   const kr_system *system = &run->system;
   bicgstab *s = run->state;
@@ -39,12 +39,12 @@ static kr_status start(kr_run *run) {
   return kr_request_preconditioned(run, s->p, s->work[0], s->v);
 }
 
-/* Judges a vector by its squared norm, and that of its image. */
+/* Whether ||K v|| <= epsilon ||v||, given both norms squared. */
 static bool is_null_vector(const kr_run *run, double squares, double image_squares) {
   return sqrt(image_squares) <= kr_epsilon(run->system.space.dtype) * sqrt(squares);
 }
 
-/* Ends with the first half of an iteration. */
+/* Ends the iteration after its first half, with d += alpha p_hat. */
 static kr_status stop_halfway(kr_run *run, bicgstab *s) {
   const kr_sweep half = {
       run->system.space,
@@ -88,8 +88,8 @@ static kr_status biconjugate(kr_run *run, bicgstab *s) {
                                            : kr_request_preconditioned(run, s->r, s->work[1], s->t);
 }
 
-/* The omega that makes s - omega t least. Where that is about zero, and the next beta would have no
-   digits, it is raised as by Sleijpen and van der Vorst, Numer. Algorithms 10 (1995). */
+/* The omega that minimises ||s - omega t||. If that is nearly zero, the next beta would have no
+   digits, so omega is raised as in Sleijpen and van der Vorst, Numer. Algorithms 10 (1995). */
 static double complex choose_omega(const kr_run *run, double complex t_dot_s, double t_squared,
                                    double s_squared) {
   const double raised_cosine = 0.7;
@@ -109,7 +109,7 @@ static kr_status next_direction(kr_run *run, bicgstab *s) {
   return kr_request_preconditioned(run, s->p, s->work[0], s->v);
 }
 
-/* A long p does no harm, short of overflow. */
+/* Growth in p does no harm short of overflow, so only sqrt|beta| is tested. */
 static bool breaks_down(kr_run *run, const bicgstab *s) {
   return kr_breaks_down(run, s->rho, sqrt(cabs(s->beta)));
 }

@@ -6,8 +6,8 @@ typedef struct blend {
   double old, fresh;
 } blend;
 
-/* The unit blend of two vectors that is longest, from their inner products. `*old_squared` becomes
-   its squared length. */
+/* The unit coefficients that maximise the norm of a combination of two vectors, from their Gram
+   matrix. `*old_squared` becomes that norm squared. */
 static blend longest_blend(double *old_squared, double product, double fresh_squared) {
   const double half_gap = (*old_squared - fresh_squared) / 2;
   const double radius = sqrt(half_gap * half_gap + product * product);

@@ -1,22 +1,22 @@
-/* Estimates of ||K|| and ||K^-1|| from the triangular factor R of a method's projection of K, whose
-   singular values lie within those of K.
+/* Estimates of ||K|| and ||K^-1|| from the triangular factor R of a method's projection of K. The
+   singular values of R lie within the range of K's.
 
-   R grows by a column an iteration. For each of R and R^-1, a unit vector z grows with it so as to
-   make the image longest: Duff and Voemel, BIT 42 (2002). With a banded R that takes a few scalars,
-   as in Meurant and Tichy, Numer. Algorithms 82 (2019). */
+   This is incremental condition estimation: as R gains a column, a unit vector z is extended so as
+   to maximise ||R z||, and another for R^-1 (Duff and Voemel, BIT 42, 2002). A banded R needs only
+   a few scalars (Meurant and Tichy, Numer. Algorithms 82, 2019). */
 #ifndef KRAIT_SOLVERS_METHODS_CONDITION_ESTIMATE_H
 #define KRAIT_SOLVERS_METHODS_CONDITION_ESTIMATE_H
 
 #include <stdbool.h>
 
-/* Of the matrix so far. It starts zeroed. */
+/* The incremental estimator's state for the current cycle's R. It starts zeroed. */
 typedef struct kr_growth {
   double image_squared, image_end[2]; /* ||R z||^2, and its last two elements */
 
   /* u = R^-1 z, and the last two columns of R^-1, the older first. */
   double u_squared, u_dot_w[2], w_squared[2], w_dot_w;
 
-  double inverse_norm; /* what this cycle alone has shown of ||K^-1|| */
+  double inverse_norm; /* this cycle's own estimate of ||K^-1|| */
 } kr_growth;
 
 typedef struct kr_estimates {
@@ -24,10 +24,10 @@ typedef struct kr_estimates {
   kr_growth growth;
 } kr_estimates;
 
-/* Takes the entries of the next column of R, down to the diagonal. */
+/* Appends a column to R: its two entries above the diagonal, and then the diagonal. */
 void kr_estimates_grow(kr_growth *growth, const double column[3]);
 
-/* Takes what the growth shows, where K is like R^T R if `is_squared` and otherwise like R. */
+/* Raises the estimates from `growth`. K is like R^T R if `is_squared`, and otherwise like R. */
 void kr_estimates_update(kr_estimates *estimates, bool is_squared);
 
 #endif

@@ -1,16 +1,15 @@
-/* The route of MINRES and CG on a back end that runs the loop itself. It enqueues a burst of
-   iterations, and only then waits for their records. Results do not depend on the bursts' lengths.
- */
+/* MINRES and CG on a back end that runs the loop itself. The host enqueues a burst of iterations,
+   and only then waits for their records. Results do not depend on the length of a burst. */
 #include "solvers/methods/fused_routes.h"
 
-/* Whether one kernel can go through many steps. */
+/* Whether no callback is needed, so that one kernel can run many iterations. */
 static bool is_self_contained(const kr_run *run) {
   return kr_matrix_of(&run->system.a) &&
          !kr_preconditions_outside(&kr_fused_run_of(run)->vectors.lanczos);
 }
 
-/* On the host a burst only spares the threads their meetings, which is not worth a late monitor
-   unless the caller says so. Several columns gain more by sharing their products. */
+/* On a CPU a burst only saves forking and joining the threads, which is not worth delaying a
+   monitor unless `burst` asks for that. Several columns gain more from sharing their SpMV. */
 bool kr_can_run_in_bursts(const kr_batch *batch) {
   const kr_run *run = batch->runs[0];
   const kr_backend *backend = run->system.context->backend;
@@ -22,12 +21,12 @@ bool kr_can_run_in_bursts(const kr_batch *batch) {
                                    (!run->monitor->function || run->burst > 1));
 }
 
-/* Callbacks that were enqueued past the end are wasted. So a burst is a small part of the work done
-   so far, and half of what is left at the faster of two rates of convergence: the last burst's, and
+/* Callbacks enqueued past convergence are wasted. So a burst is at most a quarter of the iterations
+   so far, and half of those left at the faster of two rates of convergence: the last burst's, and
    the average since the residual was of unit size. */
 static int64_t steps_between_callbacks(const kr_run *run) {
   const double fewest = 2;
-  const double most = 64; /* enough to make the wait at the end a small matter */
+  const double most = 64; /* enough to amortise the wait at the end of a burst */
   const kr_fused_state *c = &kr_fused_run_of(run)->scalars.common;
   const double estimate = c->latest.estimate;
   const double rate =
@@ -55,7 +54,7 @@ static int burst_length(const kr_batch *batch) {
   return (int)kr_min(longest, KR_MAX_BURST);
 }
 
-/* The host's pointers follow the steps as if all were taken. */
+/* Swaps the host's vector pointers as if every step will be taken; `collect` corrects them. */
 static kr_status launch(kr_run *const *runs, int64_t count, int steps, bool starts_burst) {
   kr_fused_launch launch;
   launch.steps = steps;
@@ -71,8 +70,8 @@ static kr_status launch(kr_run *const *runs, int64_t count, int steps, bool star
   return KR_BACKEND(runs[0]->system.context, krylov.iterate, &launch);
 }
 
-/* Loops that run side by side share their reading of A through the cache. If A does not fit there,
-   a launch for each step keeps them together. */
+/* Concurrent runs share their reads of A through the cache. If A does not fit there, one launch for
+   each step keeps them in step. */
 static kr_status enqueue_concurrent(const kr_batch *batch, int steps) {
   const int64_t cached_bytes = (int64_t)16 << 20;
   const kr_matrix *a = batch->runs[0]->system.a.op->matrix;
@@ -129,7 +128,7 @@ static kr_status collect(kr_run *run, int steps) {
   return KR_OK;
 }
 
-/* A loop's sums depend on how many run beside it, so those that have stopped keep their places. */
+/* The order of a run's reductions depends on how many runs are concurrent, so stopped runs stay. */
 kr_status kr_fused_run_bursts(kr_batch batch) {
   const bool is_concurrent = is_self_contained(batch.runs[0]);
   for (int64_t k = 0; k < batch.count; k++) {

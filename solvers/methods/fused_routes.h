@@ -24,7 +24,7 @@ kr_status kr_fused_resume(kr_run *run);
 
 bool kr_can_run_in_bursts(const kr_batch *batch);
 
-/* Whether the run is pipelined, and has reached the least residual that this can be trusted for. */
+/* Whether the run is pipelined, and has reached the attainable accuracy of that recurrence. */
 bool kr_has_exhausted_pipelining(const kr_run *run);
 
 #endif

@@ -32,8 +32,8 @@ void kr_fused_take_record(kr_run *run, const kr_record *record) {
   kr_observe(run, ++run->iterations, run->estimate);
 }
 
-/* With a distributed matrix the pass applies only the own block, while the halo travels. It is
-   linear in the product, so the rest can be added afterwards, to its vector and to its sum. */
+/* With a distributed matrix the pass applies only the diagonal block, during the halo exchange. The
+   pass is linear in A z, so the off-diagonal part is then added to its vector and its sum. */
 kr_status kr_fused_product_pass(const kr_run *run, kr_sums *sums) {
   const kr_operator *a = run->system.a.op;
   const kr_fused *s = &kr_fused_run_of(run)->scalars;

@@ -1,5 +1,4 @@
-/* The host's state for MINRES and CG, and the two passes of kernels/krylov/fused.h as it runs them.
- */
+/* The host's state for MINRES and CG, and its calls to the passes of kernels/krylov/fused.h. */
 #ifndef KRAIT_SOLVERS_METHODS_FUSED_RUN_H
 #define KRAIT_SOLVERS_METHODS_FUSED_RUN_H
 
@@ -14,7 +13,7 @@ typedef struct kr_single_reduction {
   bool must_prepare;       /* the next all-reduce completes a step */
 } kr_single_reduction;
 
-/* A run's state begins with one. */
+/* The `state` of a run of MINRES or CG. */
 typedef struct kr_fused_run {
   kr_fused scalars;
   kr_fused_vectors vectors;
@@ -29,7 +28,7 @@ static inline kr_fused_run *kr_fused_run_of(const kr_run *run) {
 /* Starts the Lanczos process and the state that both methods share, and gives r . z. */
 kr_status kr_fused_start(kr_run *run, kr_fused_kind kind, double *r_dot_z);
 
-/* Makes A z for each run, unless its product pass can. */
+/* Computes A z for each run, unless the product pass can fuse that SpMV. */
 kr_status kr_fused_multiply(const kr_batch *batch);
 
 /* The two passes, each with its all-reduce. */
@@ -40,7 +39,7 @@ kr_status kr_fused_orthogonalize_pass(kr_run *run, double *r_dot_z);
    Returns whether the run goes on. */
 bool kr_fused_end_iteration(kr_run *run);
 
-/* Takes an iteration's record into the run, and shows it to the monitor. */
+/* Updates the run's estimates from an iteration's record, and calls the monitor. */
 void kr_fused_take_record(kr_run *run, const kr_record *record);
 
 #endif

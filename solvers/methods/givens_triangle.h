@@ -1,4 +1,4 @@
-/* A small upper triangular matrix R on the host, whose diagonal is real and positive. */
+/* GMRES's upper triangular R, from Givens rotations. Its diagonal is real and positive. */
 #ifndef KRAIT_SOLVERS_METHODS_GIVENS_TRIANGLE_H
 #define KRAIT_SOLVERS_METHODS_GIVENS_TRIANGLE_H
 
@@ -15,8 +15,8 @@ static inline int64_t kr_packed(int64_t j) {
 /* y = R^-1 y */
 void kr_givens_r_solve(const double complex *r, int64_t n, double complex *y);
 
-/* Raises the estimates by a few steps of the power method on R, and one on R^-1 from `y`, which is
-   a solution. `work` has n elements. */
+/* Raises the estimates by three steps of the power method on R, and one on R^-1 from the solution
+   `y`. `work` has n elements. */
 void kr_givens_r_estimate(const double complex *r, int64_t n, const double complex *y,
                           double complex *work, kr_estimates *estimates);
 

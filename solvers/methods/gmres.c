@@ -8,16 +8,16 @@
 #include "solvers/methods/givens_triangle.h"
 #include "solvers/methods/run.h"
 
-/* A restart has stagnated if it leaves more than this part of the residual. */
+/* A restart has stagnated if it leaves more than this fraction of the residual. */
 static const double stagnation = 1 - 1e-4;
 
-/* All that belongs to v_j. */
+/* The scalars that belong to the basis vector v_j. */
 typedef struct stage {
   double inverse_norm;
-  double complex cosine; /* the rotation [conj(c), s; -s, c] */
+  double complex cosine; /* the Givens rotation [conj(c), s; -s, c] */
   double sine;
   double complex g;
-  double complex y_taken; /* what d has of it already */
+  double complex y_taken; /* the part of y_j that has been added to d */
 } stage;
 
 typedef struct gmres {
@@ -27,7 +27,7 @@ typedef struct gmres {
   kr_basis v, z;
   stage *stages;
   double complex *r, *l;         /* R by columns and L by rows, packed */
-  double complex *y, *t;         /* R^-1 g, and room for the factors of a combination */
+  double complex *y, *t;         /* R^-1 g, and scratch for coefficients */
   double complex (*products)[2]; /* of each v with the new vector, and with v_j */
 } gmres;
 
@@ -96,7 +96,7 @@ static kr_status arnoldi(kr_run *run, gmres *s, double complex *h, double *below
   return kr_basis_maxpy(run->system.context, &known, s->t, kr_times(1, w), w, below);
 }
 
-/* Turns h into a column of R, unless that would make R singular. */
+/* Applies Givens rotations to make h a column of R. Returns false if R would be singular. */
 static bool rotate(kr_run *run, gmres *s, double complex *h, double below) {
   const int64_t j = s->j;
   double squares = below * below;
@@ -125,7 +125,7 @@ static bool rotate(kr_run *run, gmres *s, double complex *h, double below) {
   return true;
 }
 
-/* Brings d up to M^-1 V y. */
+/* Updates d to M^-1 V y. */
 static kr_status add_steps(kr_run *run) {
   const kr_system *system = &run->system;
   gmres *s = run->state;
@@ -154,7 +154,7 @@ static kr_status add_steps(kr_run *run) {
                         : KR_OK;
 }
 
-/* The residual is V Q^H (0, ..., 0, g_m), which takes no product. */
+/* The residual is V Q^H (0, ..., 0, g_m), so a restart needs no product with A. */
 static kr_status restart(kr_run *run, gmres *s) {
   KR_TRY(add_steps(run));
   double complex rest = s->stages[s->m].g;

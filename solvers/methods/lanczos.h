@@ -1,12 +1,10 @@
-/* The host's side of the Lanczos process of kernels/krylov/lanczos.h: what happens between the
- * passes. */
+/* The host's side of the Lanczos process, whose passes are in kernels/krylov/lanczos.h. */
 #ifndef KRAIT_SOLVERS_METHODS_LANCZOS_H
 #define KRAIT_SOLVERS_METHODS_LANCZOS_H
 
 #include "solvers/methods/run.h"
 
-/* The run's vectors that the process takes; a method's own come after them. The last three
-   are for an overlapped sum. */
+/* The vectors that the process takes, three of them for pipelining. A method's own follow. */
 static inline int64_t kr_lanczos_needs(const kr_run *run) {
   return (run->system.m.op ? 3 : 1) + (run->reductions == KR_REDUCTIONS_OVERLAPPED ? 3 : 0);
 }
@@ -24,7 +22,7 @@ static inline void kr_lanczos_request(kr_run *run, const kr_lanczos_vectors *vec
 kr_status kr_lanczos_orthogonalize(const kr_system *system, const kr_lanczos_scalars *scalars,
                                    const kr_lanczos_vectors *vectors, double *r_dot_z);
 
-/* For methods whose updates do not ride on the passes. */
+/* For methods whose updates are not fused into the passes. */
 typedef struct kr_lanczos {
   kr_lanczos_scalars scalars;
   kr_lanczos_vectors vectors;

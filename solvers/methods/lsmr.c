@@ -102,7 +102,7 @@ static kr_status step_back(kr_run *run, lsmr *s) {
   return KR_OK;
 }
 
-/* Section 3.2 of the paper, after the rotations. */
+/* ||r||, as in section 3.2 of the paper. It is called after the rotations. */
 static double estimate_residual(lsmr *s, double theta_bar, double zeta_old) {
   const kr_givens_rotation tilde = kr_givens(s->rho_dot, theta_bar);
   s->tau_tilde = (zeta_old - s->theta_tilde * s->tau_tilde) / tilde.r;

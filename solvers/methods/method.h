@@ -1,10 +1,11 @@
-/* What the driver and a method know of each other.
+/* The interface between the driver and a Krylov method.
 
-   A method solves  K d = rhs  from d = 0, where the driver has brought both K and rhs to about unit
-   size. It only estimates its residual; the driver does the checking.
+   A method solves  K d = rhs  from d = 0, where the driver has scaled both K and rhs to about unit
+   size. It only estimates its residual. The driver checks the true one after each *check interval*,
+   a run of iterations that ends at a target or at `last_iteration`.
 
-   A method does not apply A as it goes. It asks for a product and returns, and its next step starts
-   from there. So one reading of A can serve the runs of many right-hand sides. */
+   Products use reverse communication: a step requests one and returns. So one read of A can serve
+   the runs of many right-hand sides. */
 #ifndef KRAIT_SOLVERS_METHODS_METHOD_H
 #define KRAIT_SOLVERS_METHODS_METHOD_H
 
@@ -13,12 +14,12 @@
 #include "solvers/methods/system.h"
 #include "solvers/options/settings.h"
 
-/* The runs of a solve share one. */
+/* Shared by all the runs of a solve. */
 typedef struct kr_monitor {
   kr_monitor_fn function; /* may be null */
   void *user;
-  kr_stop_flag stop; /* which ranks learn of in their next sum */
-  bool has_stopped;  /* on all of them */
+  kr_stop_flag stop; /* OR-reduced with the next all-reduce */
+  bool has_stopped;  /* on every rank */
 } kr_monitor;
 
 /* to = A from, or A^H from. */
@@ -26,7 +27,7 @@ typedef struct kr_request {
   const void *from;
   void *to;
   bool is_adjoint;
-  const kr_matrix *matrix; /* if the step's first pass is to make the product, with this */
+  const kr_matrix *matrix; /* if set, the step's first pass computes the product with it */
 } kr_request;
 
 /* One method's work on one right-hand side. */
@@ -41,23 +42,22 @@ typedef struct kr_run {
   double to_relative; /* turns an estimate into a relative residual */
 
   void *rhs;     /* the method may overwrite it */
-  void *d;       /* the method adds to it; between legs the driver takes it and clears it */
-  void *scratch; /* the driver uses it between legs */
+  void *d;       /* the method adds to it; at a check the driver moves it into x */
+  void *scratch; /* a check overwrites it */
   kr_basis vectors;
   void *state, *device_state;
 
   /* The driver sets these before `start`. It may lower the targets before `resume`, and sets
-     `last_iteration` before each leg. */
+     `last_iteration` before each check interval. */
   double target;
-  double waypoint;      /* a larger estimate at which it also stops with KR_STOP_TARGET, or 0 */
+  double waypoint;      /* an earlier target, which samples x for the error estimate, or 0 */
   double normal_target; /* for ||K^H r|| / (||K|| ||r||) in least squares, and otherwise 0 */
   kr_term rhs_below;    /* with damping, the rest of the right-hand side */
   bool has_broken_down;
-  bool allows_pipelining; /* it is a first cycle, and a later one could mend what it leaves */
+  bool allows_pipelining; /* in a first cycle, whose loss of accuracy a restart can repair */
   int64_t last_iteration;
 
-  /* The method keeps these, for the iterate that `d` completes. Iterations count through
-     restarts. */
+  /* The method updates these, for the iterate that includes `d`. `iterations` spans restarts. */
   kr_request request;
   int64_t iterations;
   double estimate;
@@ -66,13 +66,12 @@ typedef struct kr_run {
   kr_estimates estimates;
 } kr_run;
 
-/* Runs that advance together. They differ in their vectors and shifts, and ask for A or for A^H in
-   step. */
+/* Runs that advance together. They differ in vectors and shifts, and all request A or all A^H. */
 typedef struct kr_batch {
   kr_run **runs;
   int64_t count;
-  bool shares_rhs; /* they started from the same one */
-  void *blocks[2]; /* for x and y side by side, where that serves A */
+  bool shares_rhs; /* they started from the same right-hand side */
+  void *blocks[2]; /* work space for the x and y of an SpMM, or null */
 } kr_batch;
 
 typedef struct kr_needs {
@@ -93,7 +92,7 @@ typedef enum kr_precond_use {
 typedef struct kr_method_cost {
   double calls, allreduces;
   double streams[2];          /* multiply-adds for each unknown: without M, and with it */
-  double streams_per_restart; /* so many more for each vector of a full basis */
+  double streams_per_restart; /* added to `streams` for each vector of a full basis */
 } kr_method_cost;
 
 #define KR_SHORT_RECURRENCE_COST \
@@ -111,25 +110,24 @@ typedef struct kr_method {
   kr_method_cost cost;
 
   /* Optional variants, which take no preconditioner. */
-  const struct kr_method *for_shifts; /* a complex one, or many at once */
+  const struct kr_method *for_shifts; /* for a complex shift, or many shifts at once */
   const struct kr_method *for_pinv;   /* of a Hermitian A */
   const struct kr_method *for_restarts;
 
   kr_needs (*needs)(const kr_run *run);
 
-  /* Each of these ends with a request, or sets `stop`. After a resumable stop, both. */
+  /* Each ends by making a request or by setting `stop`; after a resumable stop it does both. */
   kr_status (*start)(kr_run *run);
   kr_status (*step)(kr_run *run);
 
-  /* Optional. After KR_STOP_TARGET, does what the last step left undone, so that it can go on in
-     the same Krylov space. It leaves that stop if it cannot. */
+  /* Optional. After KR_STOP_TARGET, completes the last step, so that the run can continue in the
+     same Krylov space. If the run cannot continue, `stop` stays as it is. */
   kr_status (*resume)(kr_run *run);
 
-  /* In place of `step`, for a method that has its own way through a leg. It may return as soon as
-     one run has stopped. */
+  /* Replaces `step` for a method with its own loop. It may return once any run has stopped. */
   kr_status (*advance)(kr_batch batch);
 
-  /* Optional. At the end of a leg, adds to `d` what the steps have put off. */
+  /* Optional. At the end of a check interval, adds any deferred updates to `d`. */
   kr_status (*finish)(kr_run *run);
 } kr_method;
 
@@ -137,7 +135,7 @@ typedef struct kr_method {
 KR_METHODS(KR_DECLARE_METHOD)
 extern const kr_method kr_minres_pinv_method, kr_minres_shifts_method, kr_qlp_pinv_method;
 
-/* For a KR_METHOD_ constant. That of "auto" cannot run, and asks nothing of the system. */
+/* For a KR_METHOD_ constant. The entry for "auto" cannot run, and has no requirements. */
 const kr_method *kr_method_of(int method);
 
 #endif

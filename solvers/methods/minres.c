@@ -52,7 +52,7 @@ kr_status kr_minres_start(kr_run *run) {
   KR_TRY(kr_fused_start(run, KR_FUSED_MINRES, &beta_squared));
 
   /* ||K r|| / (||K|| ||r||) falls to about sqrt(epsilon) on an inconsistent system, and then x
-     starts to grow without bound. So the driver is shown the iterates from somewhat before that. */
+     grows without bound. So the run stops for a check earlier, at cbrt(epsilon). */
   const double epsilon = kr_epsilon(system->space.dtype);
   const double near_null = cbrt(epsilon);
   const double singular = kr_singular_ratio(run);
@@ -73,7 +73,7 @@ kr_status kr_minres_start(kr_run *run) {
                      : KR_OK;
 }
 
-/* Adds the last steps, which the passes put off. */
+/* Adds to x the last two updates, which the fused passes defer. */
 kr_status kr_minres_finish(kr_run *run) {
   const kr_fused_vectors *v = &kr_fused_run_of(run)->vectors;
   double *phi = kr_fused_run_of(run)->scalars.minres.update.phi;

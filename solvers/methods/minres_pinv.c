@@ -10,7 +10,7 @@
    that no residual shows, so only its image serves, as y. */
 #include "solvers/methods/minres.h"
 
-/* It follows the state of whichever method is running. */
+/* Stored after the state of MINRES or MINRES-QLP. */
 typedef struct two_solves {
   bool is_projecting, uses_qlp;
   void *rhs, *y;
@@ -28,7 +28,7 @@ static two_solves *state_of(const kr_run *run) {
   return (two_solves *)((char *)run->state + offset_of_state(run));
 }
 
-/* The two vectors of its own come after so many. */
+/* The number of vectors that come before `rhs` and `y`. */
 static int64_t vectors_before(const kr_run *run, bool uses_qlp) {
   return kr_max(kr_minres_needs(run).vectors,
                 uses_qlp ? kr_minres_qlp_method.needs(run).vectors : 0);
@@ -55,7 +55,7 @@ static kr_needs needs_with_qlp(const kr_run *run) {
   return needs_with(run, true);
 }
 
-/* On run->rhs, which has that norm, and so much rounding from the way that it was made. */
+/* Starts MINRES on run->rhs, which has the given norm and carries the given rounding error. */
 static kr_status start_minres(kr_run *run, double norm, double rounding, double target) {
   const double epsilon = kr_epsilon(run->system.space.dtype);
   const double roundings = 30;
@@ -95,8 +95,8 @@ static kr_status start_with(kr_run *run, bool uses_qlp) {
   }
   KR_TRY(kr_system_apply(system, false, system->scale, s->rhs, run->rhs, &norm));
 
-  /* The error in y is this residual over the least eigenvalue, so it aims well below the tolerance,
-     but not below the rounding in K rhs, which lies partly in the null space. */
+  /* The error in y is this residual over the least eigenvalue, so the target is well below the
+     tolerance, but not below the rounding in K rhs, which lies partly in the null space. */
   const double head_start = 1e-3;
   return start_minres(
       run, norm, rounding_in_product(run, s),
@@ -129,14 +129,14 @@ static kr_status start_second_solve(kr_run *run, two_solves *s) {
   KR_TRY(kr_vector_combine_norm(system->context, &inside, &norm));
   s->is_projecting = false;
 
-  /* Enough for the residual to pass, if it can, or else for the check of least squares. */
+  /* Small enough to pass the residual test if that is possible, or else the least-squares test. */
   const double target = s->outside < s->target / 2 ? s->target : run->normal_target * s->outside;
   return start_minres(run, norm, rounding,
                       fmax(target / 2, kr_epsilon(system->space.dtype) * norm));
 }
 
-/* A residual near a null vector belongs to a small eigenvalue while it is large. Once it is small
-   it is rounding, which MINRES would magnify. */
+/* A large residual near a null vector belongs to a small eigenvalue, so the run continues. A small
+   one is rounding error, which MINRES would magnify, so the run stops. */
 static void judge_stop(kr_run *run, const two_solves *s) {
   const bool is_small = !is_in_qlp(run) && minres_estimate(run) <= s->noise;
   if (run->stop == KR_STOP_SINGULAR || run->stop == KR_STOP_NEAR_NULL) {
@@ -144,13 +144,13 @@ static void judge_stop(kr_run *run, const two_solves *s) {
   }
 }
 
-/* While it projects, its steps go to y, and the driver sees none. */
+/* During the first solve the updates go to y, and the driver sees d = 0. */
 static kr_status finish(kr_run *run) {
   const kr_system *system = &run->system;
   two_solves *s = state_of(run);
   const double inverse_norm = run->estimates.inverse_norm;
   KR_TRY(is_in_qlp(run) ? kr_minres_qlp_method.finish(run) : kr_minres_finish(run));
-  if (!s->is_projecting) { /* y has enough rounding for the null space to show */
+  if (!s->is_projecting) { /* the rounding in y excites the null space, so ignore the estimate */
     run->estimates.inverse_norm = inverse_norm;
   }
   judge_stop(run, s);
@@ -164,7 +164,7 @@ static kr_status finish(kr_run *run) {
   return KR_OK;
 }
 
-/* Those that are still in MINRES-QLP go first, and the driver calls again for the rest. */
+/* Runs that are still in MINRES-QLP go first; the driver then calls again for the rest. */
 static kr_status advance(kr_batch batch) {
   int64_t count = 0;
   for (int64_t k = 0; k < batch.count; k++) {

@@ -12,10 +12,10 @@ typedef struct qlp {
   double gamma[3], theta[3], eta[3]; /* rows of L: the diagonal, and the entries to its left */
   double tau[3];                     /* of t */
   double mu_final[2], mu[2];         /* of u: the last two that are settled, and the two after */
-  double lost[2];                    /* by the last two iterates, for leaving out a term */
-  double least_gamma;                /* of the last diagonal entries before this step, over ||K|| */
+  double lost[2];                    /* residual from dropping the last term, for two iterates */
+  double least_gamma;                /* the least earlier last diagonal entry, over ||K|| */
   void *w[3];                        /* two directions, and a spare */
-  bool is_lent;                      /* the driver has the terms of `mu` */
+  bool is_lent;                      /* d includes the provisional terms of `mu` */
 } qlp;
 
 static kr_needs needs(const kr_run *run) {
@@ -95,7 +95,7 @@ static kr_status update_directions(kr_run *run, qlp *s, const kr_givens_rotation
   return kr_vector_sweep(run->system.context, &update, NULL);
 }
 
-/* The terms that later steps will change go into d only for the driver's look at it. */
+/* Adds to d, for a check, the two terms that later steps will change; or takes them out again. */
 static kr_status lend(kr_run *run, qlp *s, bool is_lent) {
   const double sign = is_lent ? 1 : -1;
   const kr_combination sum = {
@@ -106,9 +106,9 @@ static kr_status lend(kr_run *run, qlp *s, bool is_lent) {
   return kr_vector_combine(run->system.context, &sum);
 }
 
-/* Whether the last direction is as near a null vector as is needed, or as it will get: the error of
-   leaving it out falls like `lost`, until rounding raises it like epsilon / gamma. If the
-   Krylov space runs out first, gamma collapses at once, and there is nothing more to gain. */
+/* Whether the last direction is close enough to a null vector, or as close as it will get: the
+   error from dropping it falls like `lost`, until rounding raises it like epsilon / gamma. If the
+   Krylov space is exhausted first, gamma collapses in one step, and nothing more can be gained. */
 static bool has_null_vector(const kr_run *run, const qlp *s) {
   const double collapse = 1000; /* a fall of gamma in one step */
   const double epsilon = kr_epsilon(run->system.space.dtype);
@@ -120,7 +120,7 @@ static bool has_null_vector(const kr_run *run, const qlp *s) {
          (run->normal_target > 0 && (is_best || fmax(gamma, lost) <= run->normal_target));
 }
 
-/* From the rows of L that are settled, and from the last diagonal entry if its term counts. */
+/* Estimates norms from the final rows of L, and its last diagonal entry unless `is_cut`. */
 static void estimate(kr_run *run, const qlp *s, bool is_cut) {
   kr_estimates *e = &run->estimates;
   if (s->gamma[0] != 0) {

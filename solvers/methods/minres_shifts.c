@@ -8,7 +8,7 @@
 #include "solvers/methods/lanczos.h"
 
 typedef struct shifted {
-  kr_run *leader;     /* whose process it follows; null until its first leg */
+  kr_run *leader;     /* the run that owns the Lanczos process; null before the first step */
   kr_lanczos lanczos; /* used only in the leader */
   void *w_old, *w_older;
   kr_givens_qr qr;
@@ -31,7 +31,7 @@ static kr_status start(kr_run *run) {
   return kr_vector_clear(run->system.context, run->system.space, s->w_older);
 }
 
-/* Gives the updates of the run's direction and of its d, unless it meets a null vector. */
+/* Gives the updates of the run's direction and of d. Returns false at a null vector. */
 static bool rotate(kr_run *run, const kr_lanczos *lanczos, kr_lincomb lincombs[2]) {
   shifted *s = state_of(run);
   const kr_lanczos_scalars *shared = &lanczos->scalars;
@@ -87,8 +87,8 @@ static kr_status start_shift_group(const kr_batch *group) {
   return kr_lanczos_start(leader, &lanczos->scalars, &lanczos->vectors, &(double){0});
 }
 
-/* The leader's own system may be solved before the others, so a copy of its run makes the steps. It
-   returns when any run stops, which could not go on once the process had left it behind. */
+/* The leader may converge before the others, so a copy of its run drives the Lanczos process. This
+   returns when any run stops, since that run could not resume once the process had moved on. */
 static kr_status advance_shift_group(kr_batch group) {
   KR_TRY(state_of(group.runs[0])->leader ? KR_OK : start_shift_group(&group));
   kr_run process = *state_of(group.runs[0])->leader;
@@ -105,7 +105,7 @@ static kr_status advance_shift_group(kr_batch group) {
   return KR_OK;
 }
 
-/* For a run that is a family by itself. */
+/* For a run that shares its Lanczos process with no other. */
 static kr_status step(kr_run *run) {
   KR_TRY(kr_lanczos_step(run, &state_of(run)->lanczos));
   return run->stop == KR_STOP_NONE

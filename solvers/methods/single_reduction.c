@@ -1,15 +1,15 @@
-/* The loop of MINRES and CG with one sum an iteration, for ranks that would wait longer for a sum
-   than they work. The scalar recurrences are those of kernels/krylov/fused.h; only the order
-   differs.
+/* MINRES and CG with one all-reduce an iteration, for ranks where its latency exceeds their work.
+   The scalar recurrences are those of kernels/krylov/fused.h, in another order.
 
-   The product K z is made before the norm of z is known, so that one sum can bring r . z, z . K z
-   and z . r_old (Chronopoulos and Gear, J. Comput. Appl. Math. 25, 1989). The two sums of the usual
-   form follow from these by algebra alone, with no appeal to orthogonality.
+   The product K z is computed before the norm of z is known, so that one all-reduce can carry r .
+   z, z . K z and z . r_old (Chronopoulos and Gear, J. Comput. Appl. Math. 25, 1989). The two usual
+   dot products follow from these by algebra alone, without assuming orthogonality.
 
-   To overlap that sum with the product, z and K z obey the recurrence of r too, and the product is
-   K M^-1 K z (Ghysels and Vanroose, Parallel Computing 40, 2014). Their rounding errors then grow
-   as the residual falls (Cools and others, SIAM J. Matrix Anal. Appl. 39, 2018). So only a first
-   cycle overlaps, only so far, and it leaves any verdict but a NaN to the next. */
+   The pipelined form overlaps the all-reduce with the product: z and K z obey the recurrence of r
+   too, and the product is K M^-1 K z (Ghysels and Vanroose, Parallel Computing 40, 2014). Rounding
+   errors then grow as the residual falls (Cools and others, SIAM J. Matrix Anal. Appl. 39, 2018).
+   So only a first cycle is pipelined, only down to 1000 epsilon, and any failure but a NaN is left
+   for the next cycle to confirm. */
 #include "solvers/methods/fused_routes.h"
 
 enum { R_Z, Z_IMAGE, Z_R_OLD, SQUARES };
@@ -18,7 +18,7 @@ static bool is_pipelined(const kr_run *run) {
   return run->reductions == KR_REDUCTIONS_OVERLAPPED && run->allows_pipelining;
 }
 
-/* The least estimate that an overlapped recurrence can be trusted to reach. */
+/* The attainable accuracy of the pipelined recurrence, or 0 without pipelining. */
 static double least_estimate(const kr_run *run) {
   const double roundings = 1000;
   return is_pipelined(run) ? roundings * kr_epsilon(run->system.space.dtype) : 0;
@@ -28,7 +28,7 @@ bool kr_has_exhausted_pipelining(const kr_run *run) {
   return is_pipelined(run) && run->estimate <= least_estimate(run);
 }
 
-/* y = K x, but for the line that is returned. */
+/* y = A x. Sweeping `*finish` then turns that into K x. */
 static kr_status multiply(kr_run *run, const void *x, void *y, kr_lincomb *finish) {
   run->request = (kr_request){.from = x, .to = y};
   *finish = kr_scaled_product(run, 1, y, kr_no_term);
@@ -44,7 +44,7 @@ static void *pipeline_vector(const kr_run *run, int k) {
   return kr_vector_of(run, kr_lanczos_needs(run) - 1 - k);
 }
 
-/* M^-1 K z, with an overlap. */
+/* M^-1 K z, in the pipelined form. */
 static void *preconditioned_image(const kr_run *run) {
   return run->system.m.op ? pipeline_vector(run, 2) : kr_fused_run_of(run)->single_reduction.image;
 }
@@ -63,7 +63,7 @@ static kr_status begin(kr_run *run) {
   return run_sweep(run, (kr_sweep){.lincombs = {finish}}, NULL);
 }
 
-/* Makes the iteration's product and its sum. */
+/* Computes the iteration's product, and all-reduces its dot products. */
 static kr_status measure(kr_run *run, kr_allreduce_buffer *allreduce) {
   const kr_system *system = &run->system;
   const kr_lanczos_vectors *v = &kr_fused_run_of(run)->vectors.lanczos;
@@ -107,7 +107,7 @@ static kr_sweep recurrence(const kr_fused *s, level v) {
                      kr_times(-l->alpha * l->inverse_beta, v.now)}}}};
 }
 
-/* What the product pass does to x, for the step that is waiting. */
+/* The product pass's update of x, for the pending step. */
 static kr_sweep update(const kr_fused *s, const kr_fused_vectors *v) {
   if (s->kind == KR_FUSED_CG) {
     return (kr_sweep){
@@ -128,7 +128,7 @@ static kr_sweep update(const kr_fused *s, const kr_fused_vectors *v) {
       .dots = {{v->residual, v->residual, KR_REAL_PART}}};
 }
 
-/* Those of the product pass. MINRES's squares are of the residual one step before. */
+/* The dot products that the product pass would give. MINRES's ||residual||^2 is one step old. */
 static kr_sums usual_sums(kr_fused_run *loop, const double *sums) {
   const kr_fused *s = &loop->scalars;
   const kr_lanczos_scalars *l = &s->common.lanczos;

@@ -44,7 +44,7 @@ static kr_status start(kr_run *run) {
   return kr_vector_clear(system->context, system->space, s->step);
 }
 
-/* r -= alpha K q, or a stop if the step is nil or would round the first residual away. */
+/* r -= alpha K q. It breaks down if the step is zero, or so long as to swamp the first residual. */
 static kr_status conjugate_step(kr_run *run, sqmr *s, double complex *alpha,
                                 double complex dots[2]) {
   const kr_space space = run->system.space;

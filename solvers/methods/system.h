@@ -16,7 +16,7 @@ typedef struct kr_system {
   double scale;
   double m_scale;      /* in least squares, brings M^-1 to about unit size */
   kr_basis null_space; /* orthonormal, and often empty */
-  void *projected;     /* room for r without it, where M^-1 needs that, or else null */
+  void *projected;     /* work space for r projected off the null space, or null */
 } kr_system;
 
 /* -factor shift x, or no term at all for a shift of 0, with which A may be rectangular. */
@@ -34,11 +34,11 @@ static inline kr_status kr_remove_null_space(const kr_system *system, void *x) {
   return kr_basis_remove(system->context, &system->null_space, x);
 }
 
-/* z = M^-1 r. A good preconditioner magnifies the null space, so that is taken out after it, and
-   also before, to keep it symmetric. A diagonal one has no need. */
+/* z = M^-1 r. A good preconditioner magnifies the null space, so that is projected out afterwards,
+   and also beforehand to keep M^-1 symmetric. A diagonal M needs neither. */
 kr_status kr_precondition(const kr_system *system, const void *r, void *z);
 
-/* The diagonal of M^-1, if that is all of it and a pass can apply it, or else null. */
+/* The diagonal of M^-1, if M is diagonal and a fused pass can apply it, or else null. */
 static inline const void *kr_weights_of(const kr_system *system) {
   const kr_operator *m = system->m.op;
   return m && m->info.dtype == system->space.dtype ? m->weights : NULL;

@@ -20,8 +20,7 @@ typedef struct kr_host_hints {
   kr_operator *inverses[2]; /* of the first block, and of the Schur complement */
 } kr_host_hints;
 
-/* Null `hints` leaves nothing known. After a failure `*kept` is as it was. The arrays count
-   against no budget. */
+/* Null `hints` clears `*kept`, and a failure leaves it unchanged. No memory budget is charged. */
 kr_status kr_host_hints_set(kr_host_hints *kept, const kr_operator *a, const kr_hints *hints);
 void kr_host_hints_release(kr_host_hints *hints);
 

@@ -14,7 +14,7 @@ typedef struct kr_precond_options {
   int kind, definite, ordering, schur;
   double drop_tolerance;      /* negative for the default */
   double fill;                /* 0 for the default */
-  int64_t block_size, degree; /* likewise */
+  int64_t block_size, degree; /* 0 for the defaults */
 } kr_precond_options;
 
 static inline bool kr_same_precond_options(const kr_precond_options *a,

@@ -5,7 +5,7 @@
 #include "kernels/base/error.h"
 #include "linalg/text/options.h"
 
-/* Far beyond any memory, and small enough for the size of its triangle not to overflow. */
+/* Far beyond any memory, but small enough that the size of GMRES's R cannot overflow. */
 enum { LONGEST_RESTART = 1000000 };
 
 #define FIELD(name) offsetof(kr_settings, name)
@@ -114,7 +114,7 @@ kr_settings kr_default_settings(kr_dtype dtype, int64_t rows) {
 
 kr_status kr_settings_parse(const char *options, kr_settings *settings) {
   kr_settings changed = *settings;
-  changed.rtol = -1; /* which no option gives */
+  changed.rtol = -1; /* which no option can give, so that a given rtol shows */
   KR_TRY(kr_parse_options(options, table, &changed));
   changed.is_rtol_given |= changed.rtol >= 0;
   changed.rtol = changed.rtol >= 0 ? changed.rtol : settings->rtol;

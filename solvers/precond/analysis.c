@@ -140,7 +140,7 @@ static kr_status list_entries(kr_matrix_analysis *analysis, kr_host_csr *out) {
 }
 
 kr_status kr_analysis_entries(kr_matrix_analysis *analysis) {
-  if (analysis->stats.sign != 0) { /* it has them already */
+  if (analysis->stats.sign != 0) { /* already computed */
     return KR_OK;
   }
   kr_status status = analysis->a ? list_entries(analysis, &analysis->entries) : KR_OK;

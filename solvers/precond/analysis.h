@@ -1,17 +1,17 @@
-/* What has been found out about the matrix A - shift I. Each finding is made when it is first
-   wanted, and serves both the choice of a preconditioner and its set-up. */
+/* A cached analysis of the matrix A - shift I. Each result is computed when it is first wanted, and
+   serves both the choice of a preconditioner and its set-up. */
 #ifndef KRAIT_SOLVERS_PRECOND_ANALYSIS_H
 #define KRAIT_SOLVERS_PRECOND_ANALYSIS_H
 #include "linalg/operator/operator.h"
 #include "linalg/ordering/ordering.h"
 #include "solvers/options/hints.h"
 
-/* What one pass over the entries shows. */
+/* Statistics from one pass over the entries. */
 typedef struct kr_matrix_stats {
   /* Diagonal entries, by their real parts. Zeros count only in rows that are not all zero. */
   int64_t positive, negative, zero;
   int32_t first_zero;
-  double sign; /* of most */
+  double sign; /* the commoner sign on the diagonal; 0 until computed */
 
   /* The rest is only for a Hermitian matrix whose diagonal has one sign. */
 
@@ -19,11 +19,11 @@ typedef struct kr_matrix_stats {
      or, if that gives a much lower quotient, D^-1/2 times a constant. */
   double smoothness;
   bool is_rescaled;
-  double opposed; /* the part of what is off the diagonal that has the sign opposite to it */
+  double opposed; /* the fraction of the off-diagonal weight whose sign is opposite to `sign` */
 } kr_matrix_stats;
 
 typedef struct kr_matrix_analysis {
-  kr_operator *a; /* null if it is of the entries alone */
+  kr_operator *a; /* null if only `entries` is given */
   double complex shift;
   kr_context *context;
   kr_dtype dtype;
@@ -45,30 +45,30 @@ typedef struct kr_matrix_analysis {
 /* It borrows `a`. */
 kr_matrix_analysis kr_analysis_of(kr_operator *a, kr_budget *budget);
 
-/* Begins with A's present values. */
+/* Starts on A's present values, and finds the symmetry of A - shift I. */
 kr_status kr_analysis_start(kr_matrix_analysis *analysis, double complex shift);
 
-/* Finds the entries and the survey. It refuses entries that are not finite. */
+/* Computes `entries` and `stats`, unless they are cached. It refuses NaNs and infinities. */
 kr_status kr_analysis_entries(kr_matrix_analysis *analysis);
 
-/* Equilibrates the entries. The scales last as long as those do. */
+/* Equilibrates the entries. The scales live until kr_analysis_forget_values. */
 kr_status kr_analysis_equilibrate(kr_matrix_analysis *analysis, double *scales[2]);
 
-/* Finds the scales and the ordering, unless it has them. With `is_symmetric`, rows and columns are
-   treated alike, and those that should share a 2 x 2 pivot are neighbours. */
+/* Computes `scales` and `ordering`, unless they are cached. With `is_symmetric`, rows and columns
+   are treated alike, and the two rows of a 2 x 2 pivot become neighbours. */
 kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, bool is_natural);
 
-/* Replaces an ordering without symmetry by one that allows any pivoting within the rows. */
+/* Replaces a nonsymmetric ordering by one that allows any pivoting within the rows. */
 kr_status kr_analysis_order_for_pivoting(kr_matrix_analysis *analysis);
 
-/* One of a Hermitian matrix that was derived from the study's. It borrows the entries. */
+/* An analysis of a Hermitian matrix that is derived from `whole`'s. It borrows `entries`. */
 kr_matrix_analysis kr_analysis_part(const kr_matrix_analysis *whole, const kr_host_csr *entries);
 
-/* Lets go of all but the ordering. */
+/* Frees all but the ordering. */
 void kr_analysis_forget_values(kr_matrix_analysis *analysis);
 void kr_analysis_end(kr_matrix_analysis *analysis);
 
-/* Declares a study that ends with the enclosing block. */
+/* Declares an analysis that ends with the enclosing block. */
 #define KR_SCOPED_ANALYSIS(name) __attribute__((cleanup(kr_analysis_end))) kr_matrix_analysis name
 
 static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
@@ -91,7 +91,7 @@ static inline bool kr_is_elliptic(const kr_matrix_stats *stats) {
   return kr_looks_definite(stats) && stats->smoothness < roughest;
 }
 
-/* Refuses a diagonal that no definite matrix has. */
+/* Refuses a diagonal with zeros or with both signs, which no definite matrix has. */
 kr_status kr_require_one_sign(const kr_matrix_analysis *analysis);
 
 #endif

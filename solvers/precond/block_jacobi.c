@@ -60,7 +60,7 @@ static double complex element(const kr_array *array, int64_t block, int64_t i, i
   return kr_number_of(kr_load(array->data, array->dtype, (block * size + i) * size + j));
 }
 
-/* 0 for one that is only rounding. */
+/* Returns 0 for a value at the level of rounding. */
 static double singular_value(const batch *b, int64_t block, int64_t k) {
   const double value = ((const double *)b->s.data)[block * b->size + k];
   return value > b->size * kr_epsilon(b->analysis->dtype) ? value : 0;

@@ -1,4 +1,4 @@
-/* What the building of every kind has in common. */
+/* The steps that building any kind of preconditioner has in common. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -11,7 +11,7 @@ static void add_work(kr_work *sum, double times, kr_work work) {
   sum->triangular += times * work.triangular;
 }
 
-/* A message offers the options `instead` or, to a complex symmetric matrix, `if_symmetric`. */
+/* A refusal suggests the options `instead` or, for a complex symmetric matrix, `if_symmetric`. */
 static kr_status check_symmetry(const kr_matrix_analysis *analysis, kr_symmetry needed,
                                 const char *instead, const char *if_symmetric) {
   if (analysis->symmetry >= needed) {
@@ -63,8 +63,8 @@ static kr_status build(kr_matrix_analysis *analysis, const kr_precond_options *o
   return KR_OK;
 }
 
-/* A kind that does not span the ranks is made by each from its diagonal block: additive Schwarz
-   without overlap. */
+/* Unless the kind spans the ranks, each rank builds it from its own diagonal block: additive
+   Schwarz without overlap. */
 static kr_status build_on_ranks(kr_matrix_analysis *analysis, const kr_precond_options *options,
                                 kr_precond *out) {
   kr_context *context = analysis->context;
@@ -86,14 +86,14 @@ static kr_status build_on_ranks(kr_matrix_analysis *analysis, const kr_precond_o
   info->bytes = (int64_t)sums.bytes;
   m->is_indefinite = sums.indefinite > 0;
   m->info.traits &= sums.not_definite > 0 ? ~KR_POSITIVE_DEFINITE : ~0;
-  info->is_complete = info->has_inertia = false; /* of A, that is */
+  info->is_complete = info->has_inertia = false; /* they describe only a block, not A */
   info->positive = info->negative = info->zero = 0;
   return KR_OK;
 }
 
 kr_status kr_precond_make(kr_matrix_analysis *analysis, const kr_precond_options *options,
                           kr_precond *out) {
-  const double work_for_an_entry = 30; /* to compute it, beyond any elimination, and to place it */
+  const double work_for_an_entry = 30; /* to compute and upload it, beyond any elimination */
   kr_precond_release(out);
   kr_status status = check_request(analysis, options);
   if (status == KR_OK) {

@@ -17,7 +17,7 @@ static int64_t degree_of(const kr_precond_options *options) {
   return options->degree > 0 ? options->degree : USUAL_DEGREE;
 }
 
-/* Of one application, apart from its weights. */
+/* The work of one application, apart from its weights. */
 static kr_work work_of(const kr_matrix_analysis *analysis, int64_t degree) {
   const double step = kr_work_of(analysis->a).streamed + (double)analysis->n;
   return (kr_work){.calls = (double)degree, .streamed = (double)degree * step};
@@ -32,7 +32,7 @@ static int64_t stride_of(const kr_operator *op) {
   return kr_aligned_bytes(op->info.rows * kr_scalar_size(op->info.dtype));
 }
 
-/* For a negative definite A it gives minus the inverse. */
+/* For a negative definite A this approximates -A^-1. */
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   chebyshev *self = op->data;
   const kr_polynomial *p = &self->polynomial;
@@ -89,10 +89,10 @@ static kr_status build_chebyshev(kr_matrix_analysis *analysis, const kr_precond_
   return find_interval(p);
 }
 
-/* It saves no products, only all-reduces. The Krylov space starts afresh, so all the iterations
-   that Jacobi needs are still to do. */
+/* A polynomial saves all-reduces, but no products. The Krylov space starts afresh, so all the
+   iterations that Jacobi needs are still to do. */
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
-  const double worth = 0.8; /* of each degree, in plain iterations */
+  const double worth = 0.8; /* the Jacobi iterations that each degree replaces */
   const int64_t degree = degree_of(&out->options);
   out->setup_iterations = LANCZOS_STEPS;
   out->iterations = kr_definite_rate_factor * query->plain_iterations / (worth * (double)degree);

@@ -8,7 +8,7 @@
 #include "linalg/sparse/csr_transfer.h"
 
 typedef struct diagonal {
-  kr_jacobi request; /* only its weights, unless it is Jacobi's */
+  kr_jacobi request; /* only `weights` is used, unless this is Jacobi */
   int64_t version;   /* of the operator's values, when the weights were computed */
   kr_range range;
 } diagonal;
@@ -29,7 +29,6 @@ static const kr_operator_type diagonal_type = {
     .destroy = destroy,
 };
 
-/* It has no weights yet. */
 static kr_status create(kr_context *context, kr_dtype dtype, int64_t n, kr_operator **out) {
   const kr_operator_info info = {.rows = n,
                                  .cols = n,

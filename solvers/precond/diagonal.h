@@ -4,8 +4,8 @@
 #define KRAIT_SOLVERS_PRECOND_DIAGONAL_H
 #include "solvers/precond/precond.h"
 
-/* One whose `*weights`, one for each element of the real view, are for the caller to set. On
-   failure `*out` may still need destroying. */
+/* Creates a diagonal operator, whose `*weights` the caller sets: one for each element of the real
+   view. On failure `*out` may still need destroying. */
 kr_status kr_create_weights(kr_context *context, kr_space space, void **weights, kr_operator **out);
 
 /* Makes `*m` apply the inverse of M = |diag(A - shift I)| to vectors of `dtype`, for an `a` that
@@ -16,8 +16,7 @@ kr_status kr_create_weights(kr_context *context, kr_space space, void **weights,
 kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype, kr_operator **m,
                             double *spread);
 
-/* Makes one from the host's `weights` for the study's rows, as a part of `precond`. On failure
-   `*out` may still need destroying. */
+/* Creates one from a host weight for each row, and charges it to `precond`. It fails likewise. */
 kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *weights,
                             kr_precond *precond, kr_operator **out);
 

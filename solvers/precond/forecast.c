@@ -1,6 +1,6 @@
 #include "solvers/precond/forecast.h"
 
-/* The entries in a row of an operator that does not show them. */
+/* The assumed number of entries in a row of a matrix-free operator. */
 enum { GUESSED_ROW_LENGTH = 10 };
 
 kr_work kr_work_of(const kr_operator *op) {

@@ -8,12 +8,12 @@
 #include "solvers/options/precond_options.h"
 #include "solvers/precond/analysis.h"
 
-/* Counts of what kr_unit_costs has prices for. */
+/* Counts of the operations that kr_unit_costs has prices for. */
 typedef struct kr_work {
   double calls, streamed, triangular;
 } kr_work;
 
-/* The work of a product with it. */
+/* The work of one product with `op`. */
 kr_work kr_work_of(const kr_operator *op);
 
 /* A kind that drops entries can offer a loose form and a tight one. */
@@ -30,12 +30,12 @@ typedef struct kr_forecast_query {
 typedef struct kr_forecast {
   kr_precond_options options; /* they start as the caller's */
   double setup;
-  double setup_iterations; /* the set-up also runs so many of Lanczos */
+  double setup_iterations; /* Lanczos steps that the set-up also runs */
   double iterations;       /* of the solve */
   kr_work work;            /* of one application */
   double halo_exchanges;   /* in one application */
   bool needs_gmres;
-  bool needs_ordering; /* and until A has one, the rest is a guess */
+  bool needs_ordering; /* A is not ordered yet, so the other members are guesses */
   const char *why;
 } kr_forecast;
 
@@ -47,7 +47,7 @@ static const double kr_indefinite_rate_factor = 2;
 /* A's entries on this rank, or a guess if they cannot be seen. */
 double kr_count_entries(const kr_matrix_analysis *analysis);
 
-/* What one of them takes in CSR form on the host. */
+/* The bytes of one entry in CSR form on the host. */
 double kr_bytes_per_entry(const kr_matrix_analysis *analysis);
 
 static inline double kr_linear_work(const kr_matrix_analysis *analysis, double per_entry,
@@ -55,8 +55,8 @@ static inline double kr_linear_work(const kr_matrix_analysis *analysis, double p
   return per_entry * kr_count_entries(analysis) + per_row * (double)analysis->n;
 }
 
-/* Ordering and elimination jump about in memory, which costs this factor once A outgrows the cache.
- */
+/* The slowdown of ordering and elimination, whose accesses are irregular, as A outgrows the
+   cache. */
 double kr_cache_penalty(const kr_matrix_analysis *analysis);
 
 double kr_ordering_work(const kr_matrix_analysis *analysis);

@@ -4,7 +4,7 @@
 #include "linalg/operator/operator.h"
 
 typedef struct kr_polynomial {
-  kr_operator *a, *weights; /* the second is diagonal, or null */
+  kr_operator *a, *weights; /* `weights` is the diagonal W, or null */
   double shift;
   double low, high; /* the error shrinks between these, and grows beyond their sum */
   int64_t degree;
@@ -13,11 +13,11 @@ typedef struct kr_polynomial {
 /* The vectors of one run. */
 typedef struct kr_iterates {
   const void *b;
-  void *x, *other; /* they change places with each step */
+  void *x, *other; /* swapped at each step */
   void *product;   /* only for an `a` that has no matrix */
 } kr_iterates;
 
-/* The margin by which a bound lies beyond the Lanczos estimate of the largest eigenvalue. */
+/* The upper bound on the spectrum is this times Lanczos's estimate of the largest eigenvalue. */
 static const double kr_spectral_margin = 1.1;
 
 /* Takes `degree` steps, from `x` or from zero. The last leaves its iterate, times `factor`, in

@@ -1,11 +1,10 @@
-/* Krait's own preconditioners. A kind of them is a kr_precond_kind, and a row of options/kinds.h.
- */
+/* Krait's own preconditioners. Each kind has a kr_precond_kind, and a row in options/kinds.h. */
 #ifndef KRAIT_SOLVERS_PRECOND_PRECOND_H
 #define KRAIT_SOLVERS_PRECOND_PRECOND_H
 
 #include "solvers/precond/forecast.h"
 
-/* It starts zeroed, and stays where it is. */
+/* It starts zeroed, and must not be moved. */
 typedef struct kr_precond {
   kr_operator *op; /* null if there is none */
   kr_preconditioner_info info;
@@ -14,13 +13,13 @@ typedef struct kr_precond {
   kr_work work;   /* of one application */
   double setup_work;
 
-  /* What it was made from. */
+  /* What it was built from. */
   kr_precond_options options;
   int64_t version;
   double complex shift;
 } kr_precond;
 
-/* Where a kind can serve. */
+/* The symmetry of a kind, which decides the methods that can use it. */
 typedef enum kr_precond_form {
   KR_ALWAYS_DEFINITE,
   KR_DEFINITE_ON_REQUEST, /* and otherwise as symmetric as A */
@@ -30,7 +29,7 @@ typedef enum kr_precond_form {
 typedef struct kr_precond_kind {
   const char *name;
 
-  /* It sets `op`, which may be left half-built, and adds to `info` and the work. */
+  /* Builds from `out->options`. It sets `op`, even if half-built, and adds to `info` and `work`. */
   kr_status (*build)(kr_matrix_analysis *analysis, const kr_precond_options *options,
                      kr_precond *out);
 
@@ -43,36 +42,36 @@ typedef struct kr_precond_kind {
   bool splits_fields;  /* so a rescaling must not hide the blocks of A */
   bool spans_ranks;    /* under MPI it is that of the whole matrix */
 
-  /* For "auto", which passes over a kind that has none. It returns whether the kind suits A. */
+  /* Optional; "auto" skips a kind without it. It returns whether the kind suits A. */
   bool (*forecast)(const kr_forecast_query *query, kr_forecast *out);
   bool has_strengths; /* and otherwise it is asked only for strength 0 */
 
-  /* Optional. Revises a hopeful forecast by a closer look at A, once that seems worth its cost. */
+  /* Optional. Revises an optimistic forecast by a costlier analysis, if the kind could win. */
   bool (*confirm)(const kr_forecast_query *query, kr_forecast *out);
 } kr_precond_kind;
 
 const kr_precond_kind *kr_precond_kind_of(int kind);
 
-/* Replaces what `out` holds, or after a failure leaves it empty. The study has been started. */
+/* Replaces `*out`, or after a failure leaves it empty. Call kr_analysis_start first. */
 kr_status kr_precond_make(kr_matrix_analysis *analysis, const kr_precond_options *options,
                           kr_precond *out);
 void kr_precond_release(kr_precond *precond);
 
-/* For builders. */
+/* For the `build` functions. */
 
-/* An operator with the study's size and dtype, and `data_bytes` of its own. */
+/* Creates `out->op` with the analysed matrix's size and dtype, and `data_bytes` of its own. */
 kr_status kr_precond_create(const kr_matrix_analysis *analysis, const kr_operator_type *type,
                             size_t data_bytes, kr_precond *out);
 
-/* Gives its operator the study's symmetry and, if Hermitian, says whether it is definite. */
+/* Gives the operator the matrix's symmetry and, if Hermitian, says whether it is definite. */
 void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite,
                         kr_precond *precond);
 
-/* Puts a matrix on the study's device, as a part of `precond` that is applied so many `times`. */
+/* Uploads a matrix as a part of `precond`, each application of which uses it `times` times. */
 kr_status kr_precond_upload(const kr_matrix_analysis *analysis, const kr_host_csr *a, int times,
                             kr_precond *precond, kr_operator **out);
 
-/* Builds a kind for `part`, the study of a Hermitian matrix, as a part of `precond`. */
+/* Builds a preconditioner for the Hermitian matrix of `part`, as a part of `precond`. */
 kr_status kr_precond_nest(kr_matrix_analysis *part, const kr_precond_options *options,
                           kr_precond *precond, kr_operator **out);
 

@@ -18,11 +18,11 @@ typedef struct saddle {
   kr_selection parts[2];
   kr_operator *inverses[2];
 
-  /* Without entries: K, then what takes and what puts back each field, and the blocks. */
+  /* If matrix-free: A - shift I, each field's restriction and its adjoint, and the blocks. */
   kr_operator *whole, *moves[2][2], *f, *terms[2], *schur;
 } saddle;
 
-/* Of a block that should be definite. */
+/* Chooses and builds a preconditioner for a block that should be definite. */
 static kr_status invert_block(const saddle *s, kr_matrix_analysis *block,
                               kr_precond_options options, kr_operator **out) {
   const double dominant = 0.5; /* a smoothness at which the diagonal does well enough */
@@ -135,7 +135,7 @@ static kr_status invert_by_polynomial(const saddle *s, kr_operator *block, const
   return kr_prefix_error(name, kr_precond_nest(&analysis, &options, s->out, out));
 }
 
-/* The blocks are K between a restriction and its adjoint. */
+/* Matrix-free: block (i, j) is R_i (A - shift I) R_j^H, where R_i restricts to field i. */
 static kr_status invert_by_products(saddle *s) {
   kr_operator *a = s->analysis->a;
   KR_TRY(kr_operator_shift(a, (kr_complex){creal(s->analysis->shift), 0}, &s->whole));
@@ -198,7 +198,7 @@ static bool has_hints(const kr_matrix_analysis *analysis) {
   return hints->fields || hints->inverses[0] || hints->inverses[1];
 }
 
-/* It hopes for a flow problem, whose first block is like a Laplacian. */
+/* Optimistic: it assumes a flow problem, whose first block is like a Laplacian. */
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   const kr_matrix_analysis *analysis = query->analysis;
   kr_forecast_v_cycle(analysis, out);

@@ -40,7 +40,7 @@ kr_status kr_split_saddle(kr_arena *arena, kr_matrix_analysis *analysis, int32_t
     }
   }
 
-  /* A rank may have rows of only one field, if that is not merely what its diagonal suggests. */
+  /* A rank may have rows of only one field, unless the split was guessed from the diagonal. */
   const bool may_lack_one =
       analysis->context->ranks && (analysis->hints.fields || split > 0 || analysis->n == 0);
   for (int k = 0; k < 2; k++) {

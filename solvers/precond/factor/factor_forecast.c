@@ -6,8 +6,8 @@ static bool is_ordered(const kr_matrix_analysis *analysis) {
          ordering->is_symmetric == (analysis->symmetry != KR_GENERAL);
 }
 
-/* Factors that keep at most `fill` times A's entries, or all for 0. Until A is ordered, it is taken
-   to fill in as a plane mesh would. */
+/* For factors that keep at most `fill` times A's entries, or all if `fill` is 0. Until A is
+   ordered, its fill-in is taken to be that of a 2D mesh. */
 static bool forecast(const kr_forecast_query *query, double fill, kr_forecast *out) {
   const kr_matrix_analysis *analysis = query->analysis;
   const bool has_counts = is_ordered(analysis);

@@ -6,11 +6,10 @@
 
 bool kr_forecast_complete_factors(const kr_forecast_query *query, kr_forecast *out);
 
-/* Those with the pattern of A. */
+/* For ILU(0), which keeps the pattern of A. */
 bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *out);
 
-/* Those that drop small entries. It also sets the drop tolerance and the fill, unless the caller
- * has. */
+/* For threshold dropping. It also sets any drop tolerance or fill that the caller left out. */
 bool kr_forecast_threshold_factors(const kr_forecast_query *query, kr_forecast *out);
 
 #endif

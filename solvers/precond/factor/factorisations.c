@@ -1,4 +1,4 @@
-/* The preconditioners that come from elimination, from their options to an operator. */
+/* The preconditioners that are complete or incomplete factorisations, and the matching. */
 #include "linalg/ordering/scaling.h"
 #include "solvers/precond/factor/factor_forecast.h"
 #include "solvers/precond/factor/triangular_solve.h"
@@ -10,7 +10,7 @@ static bool keeps_pattern(const kr_precond_options *options) {
   return options->kind == KR_PRECOND_IC0 || options->kind == KR_PRECOND_ILU0;
 }
 
-/* Scales and orders the study's matrix into `a`, and describes the elimination of that. */
+/* Scales and permutes the analysed matrix into `a`, and describes its elimination in `job`. */
 static kr_status prepare(kr_matrix_analysis *analysis, const kr_precond_options *options,
                          bool is_symmetric, kr_arena *arena, kr_host_csr *a, kr_elimination *job) {
   const bool is_natural = options->ordering == KR_ORDERING_AUTO
@@ -108,8 +108,8 @@ static kr_status build_ldl(kr_matrix_analysis *analysis, const kr_precond_option
   return KR_OK;
 }
 
-/* After a breakdown it starts again with more on the diagonal: Manteuffel, Math. Comp. 34 (1980).
-   That must end, at the latest when the diagonal dominates. */
+/* After a breakdown it retries with a larger diagonal shift: Manteuffel, Math. Comp. 34 (1980).
+   That succeeds at the latest when the diagonal dominates. */
 static kr_status build_cholesky(kr_matrix_analysis *analysis, const kr_precond_options *options,
                                 kr_precond *out) {
   const double first_shift = 1e-3;

@@ -7,7 +7,7 @@
 
 typedef struct substitution {
   kr_operator *gather, *inverse_pivots, *scatter;
-  kr_triangular lower, upper; /* the first may share the second's arrays */
+  kr_triangular lower, upper; /* `lower` may share the arrays of `upper` */
   kr_scratch work;
 } substitution;
 
@@ -16,7 +16,7 @@ static int64_t work_bytes(const kr_operator *op) {
   return 2 * op->info.rows * kr_scalar_size(op->info.dtype);
 }
 
-/* Solves in place of `*x`, by way of `*other`. */
+/* Solves with `t`. The solution replaces `*x`, by a swap with `*other`. */
 static kr_status solve(kr_context *context, const kr_triangular *t, void **x, void **other) {
   if (t->nonzeros == 0) {
     return KR_OK;
@@ -102,7 +102,7 @@ static kr_status upload_triangle(const kr_matrix_analysis *analysis, kr_arena *a
   return KR_OK;
 }
 
-/* The scaled permutation that takes a vector into the order of the steps, or with `side` 1 back. */
+/* The scaled permutation into pivot order or, if `side` is 1, back from it. */
 static kr_status upload_permutation(const kr_matrix_analysis *analysis, const kr_factors *factors,
                                     int side, kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
@@ -132,7 +132,7 @@ static kr_status turn_over(kr_arena *arena, kr_host_csr *a, kr_host_csr *out) {
   return KR_OK;
 }
 
-/* Gives both triangles sorted rows of their own. Taking an adjoint sorts. */
+/* Stores L and U separately, with sorted rows. Taking an adjoint sorts the rows. */
 static kr_status sort_triangles(const kr_matrix_analysis *analysis, kr_arena *arena,
                                 kr_factors *factors) {
   kr_host_csr *lower = &factors->lower;

@@ -1,11 +1,11 @@
-/* Factors as an operator on the study's device. */
+/* Triangular factors as an operator on the device. */
 #ifndef KRAIT_SOLVERS_PRECOND_FACTOR_TRIANGULAR_SOLVE_H
 #define KRAIT_SOLVERS_PRECOND_FACTOR_TRIANGULAR_SOLVE_H
 #include "linalg/sparse_factor/elimination.h"
 #include "solvers/precond/precond.h"
 
-/* Makes `out` apply A^-1 as the factors have it, for the study's scales and ordering. It lets go of
-   the triangles, which lie in `arena`, as it places them. */
+/* Makes `out` apply the inverse of the factors, with the scales and the ordering of `analysis`. It
+   frees each triangle from `arena` once that is uploaded. */
 kr_status kr_upload_factors(const kr_matrix_analysis *analysis, kr_arena *arena,
                             kr_factors *factors, kr_precond *out);
 

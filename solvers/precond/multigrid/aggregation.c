@@ -1,11 +1,11 @@
 #include "solvers/precond/multigrid/coarsening.h"
 
-/* With A scaled to a unit diagonal, a link is strong if it is at least this part of the strongest
-   at either end, and more than negligible. */
+/* With A scaled to a unit diagonal, a connection is strong if it is at least this fraction of the
+   strongest at either end, and is not negligible. */
 static const double relative_strength = 0.1;
 static const double negligible = 1e-4;
 
-/* |a_ij| / sqrt(a_ii a_jj), with A's pattern. A row that only fixes its unknown has none. */
+/* |a_ij| / sqrt(a_ii a_jj), with A's pattern. A row that only fixes its unknown gets zeros. */
 static kr_status weigh_connections(kr_arena *arena, const kr_host_level *s, kr_host_csr *out) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   double *units = NULL;
@@ -25,7 +25,7 @@ static kr_status weigh_connections(kr_arena *arena, const kr_host_level *s, kr_h
   return KR_OK;
 }
 
-/* Replaces the links between unknowns with their sums between nodes. */
+/* Replaces the connections between unknowns with their sums between nodes. */
 static kr_status condense(kr_arena *arena, const kr_host_level *s, kr_host_csr *connections) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   kr_host_csr nodes;
@@ -59,7 +59,7 @@ static kr_status find_strong(kr_budget *budget, const kr_host_csr *connections, 
   return KR_OK;
 }
 
-/* A node whose strong neighbours are all free founds an aggregate of them. */
+/* A node whose strong neighbours are all unassigned is the root of a new aggregate of them. */
 static int32_t found_aggregates(const kr_host_csr *connections, const bool *is_strong,
                                 int32_t *founded) {
   int32_t count = 0;
@@ -81,7 +81,7 @@ static int32_t found_aggregates(const kr_host_csr *connections, const bool *is_s
   return count;
 }
 
-/* Its own, or that to which it has the strongest link. */
+/* The node's own aggregate, or else the one to which it has the strongest connection. */
 static int32_t aggregate_for(const kr_host_csr *connections, const bool *is_strong,
                              const int32_t *founded, int32_t node) {
   int32_t best = founded[node];

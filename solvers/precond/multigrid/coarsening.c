@@ -1,7 +1,7 @@
 #include "solvers/precond/multigrid/coarsening.h"
 
-/* Appends a row of I - omega D^-1 A, where omega is 4/3 over the largest eigenvalue. Weak links go
-   to the diagonal, so as to leave the image of the near-null vector as it was. */
+/* Appends a row of I - omega D^-1 A, where omega is 4/3 over the largest eigenvalue. Weak
+   connections are lumped into the diagonal, which preserves A times the near-null vector. */
 static void add_smoothing_row(const kr_host_level *s, const bool *is_strong, int32_t row,
                               kr_host_csr *out) {
   const kr_host_csr *a = &s->a;
@@ -24,7 +24,7 @@ static void add_smoothing_row(const kr_host_level *s, const bool *is_strong, int
   out->row_ptr[row + 1] = next;
 }
 
-/* The hubs of a graph are left as they are, or they would couple all the aggregates around them. */
+/* The rows of a graph's hubs are not smoothed, or they would couple all the aggregates nearby. */
 static kr_status make_smoother(kr_arena *arena, const kr_host_level *s, const bool *is_strong,
                                kr_host_csr *out) {
   const kr_host_csr *a = &s->a;
@@ -43,7 +43,7 @@ static kr_status make_smoother(kr_arena *arena, const kr_host_level *s, const bo
   return KR_OK;
 }
 
-/* Forms P^H A P, unless that takes more than `most_work`. */
+/* Forms P^H and the Galerkin product P^H A P, unless an SpGEMM would exceed `max_work`. */
 static kr_status galerkin_product(kr_arena *arena, const kr_host_csr *a, double most_work,
                                   kr_host_csr transfers[2], kr_arena *coarse_arena,
                                   kr_host_csr *out) {
@@ -60,7 +60,7 @@ static kr_status galerkin_product(kr_arena *arena, const kr_host_csr *a, double 
 }
 
 /* Where every node is close to every other, as in a social network, smoothing would make the coarse
-   level denser than the fine one, and the aggregates serve as they are. */
+   level denser than the fine one. The tentative prolongator is then used unsmoothed. */
 kr_status kr_coarsen(kr_arena *arena, kr_host_level *fine, kr_host_csr transfers[2],
                      kr_arena *coarse_arena, kr_host_level *coarse) {
   const double most_rows = 0.8;     /* of the coarse level, over the fine one's */

@@ -4,7 +4,6 @@
 #include "linalg/csr/host_csr.h"
 #include "solvers/options/hints.h"
 
-/* A level on the host. */
 typedef struct kr_host_level {
   kr_host_csr a;
   double *diagonal; /* positive, whatever A's is */
@@ -22,18 +21,18 @@ typedef struct kr_aggregates {
   bool *is_strong; /* for each entry of A; null if there are nodes */
 } kr_aggregates;
 
-/* Groups the nodes along their strong links. */
+/* Groups the nodes along their strong connections. */
 kr_status kr_aggregate(kr_arena *arena, const kr_host_level *fine, kr_aggregates *out);
 
 /* The prolongator that is an orthonormal basis, in the diagonal's inner product, for the near-null
-   vectors on each aggregate. It overwrites those of `fine`. `coarse` gets their coefficients and
-   its nodes, in `coarse_arena`. */
+   vectors on each aggregate. It overwrites the near-null vectors of `fine`. `coarse` gets their
+   coefficients and its nodes, in `coarse_arena`. */
 kr_status kr_tentative_prolongator(kr_arena *arena, kr_host_level *fine,
                                    const kr_aggregates *aggregates, kr_arena *coarse_arena,
                                    kr_host_level *coarse, kr_host_csr *out);
 
-/* Gives the prolongator and its adjoint in `arena`, and the coarse level, all but its diagonal and
-   eigenvalue, in `coarse_arena`. That has no rows if there is nothing to gain. */
+/* Builds the prolongator and the restrictor of `fine` in `arena`, and `coarse`, except its diagonal
+   and eigenvalue, in `coarse_arena`. `coarse` has no rows if coarsening gains nothing. */
 kr_status kr_coarsen(kr_arena *arena, kr_host_level *fine, kr_host_csr transfers[2],
                      kr_arena *coarse_arena, kr_host_level *coarse);
 

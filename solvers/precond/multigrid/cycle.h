@@ -8,7 +8,7 @@
 #include "linalg/operator/scratch.h"
 #include "solvers/precond/polynomial.h"
 
-/* Each is at most 0.8 of the one before, and as a rule far less. */
+/* Each level has at most 0.8 of the rows of the one before, and as a rule far fewer. */
 enum { KR_MOST_LEVELS = 32 };
 
 typedef struct kr_level {
@@ -23,10 +23,10 @@ typedef struct kr_hierarchy {
   kr_scratch work;
 } kr_hierarchy;
 
-/* Its data is a kr_hierarchy. */
+/* The operator's `data` is a kr_hierarchy. */
 extern const kr_operator_type kr_multigrid_type;
 
-/* What an application takes for its vectors. */
+/* The work space of one V-cycle. */
 int64_t kr_cycle_bytes(const kr_hierarchy *h);
 
 #endif

@@ -43,7 +43,7 @@ static kr_status find_diagonal(kr_arena *arena, double zero, kr_host_level *s) {
   return KR_OK;
 }
 
-/* With none given, each unknown of a node has one: constant in that, and zero in the rest. */
+/* If none are given, there is a vector for each component of a node: constant there, else zero. */
 static kr_status find_near_null(kr_arena *arena, const kr_matrix_analysis *analysis, int size,
                                 kr_host_level *s) {
   const kr_near_null *given = &analysis->hints.near_null;
@@ -107,8 +107,8 @@ static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_host_csr 
   return KR_OK;
 }
 
-/* A product with the inverse suits a GPU, as substitution does not. Null vectors are left to the
-   factorisation, with the diagonal entries that stand in for theirs. */
+/* A dense inverse suits a GPU better than triangular solves. Negligible diagonal entries get their
+   stand-ins from find_diagonal, and the factorisation deals with any other null vectors. */
 static kr_status upload_inverse(const builder *b, kr_host_level *s, bool is_first,
                                 kr_level *level) {
   KR_SCOPED_ARENA(scratch, b->analysis->budget);

@@ -20,8 +20,7 @@ static double complex dot(const patch *p, int left, int right) {
   return sum;
 }
 
-/* Leaves the basis in the first vectors, and returns its size. Row i of `coefficients` is for its
-   vector i. */
+/* Leaves the basis in the first vectors, and returns its size. `coefficients` gets R, by rows. */
 static int orthonormalize(const patch *p, double complex *coefficients) {
   const double dependent = 1e-8;
   const int vectors = p->fine->near_null.count;
@@ -47,7 +46,7 @@ static int orthonormalize(const patch *p, double complex *coefficients) {
   return rank;
 }
 
-/* Lists the rows of each aggregate, as the columns of a row. */
+/* Row k of `out` lists, as its columns, the rows of aggregate k. */
 static kr_status list_members(kr_arena *arena, int32_t n, const kr_aggregates *aggregates,
                               kr_host_csr *out) {
   KR_SCOPED_ARENA(scratch, arena->budget);
@@ -70,7 +69,7 @@ kr_status kr_tentative_prolongator(kr_arena *arena, kr_host_level *fine,
   const int vectors = fine->near_null.count;
   const int64_t most = (int64_t)aggregates->count * vectors;
   kr_host_csr members;
-  int32_t *firsts = NULL; /* of each aggregate's coarse unknowns */
+  int32_t *firsts = NULL; /* the first coarse unknown of each aggregate */
   *coarse = (kr_host_level){.near_null.count = vectors, .nodes = aggregates->count};
   KR_TRY(list_members(&scratch, n, aggregates, &members));
   KR_TRY(KR_ARENA_ALLOC(&scratch, firsts, aggregates->count + 1));

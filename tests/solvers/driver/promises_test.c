@@ -115,7 +115,7 @@ static int note_estimate(void *last, const kr_progress *progress) {
   return 0;
 }
 
-/* The driver looks after 256 and 512 iterations, so each method is resumed twice. */
+/* The driver checks after 256 and 512 iterations, so each method is resumed twice. */
 DEVICE_TEST(promises, a_method_goes_on_through_checks_and_its_estimate_is_the_residual) {
   enum { N = 2000 };
   FOR_EACH_METHOD(m) {
