@@ -5,9 +5,9 @@
 #include "solvers/precond/diagonal.h"
 
 /* Gives the problem its methods, the preconditioner `m` and its vectors. */
-static kr_status bind_preconditioner(kr_attempts *t, const kr_choice *choice, kr_operator *m,
+static kr_status bind_preconditioner(kr_attempts *self, const kr_choice *choice, kr_operator *m,
                                      kr_attempt *record) {
-  kr_problem *problem = t->problem;
+  kr_problem *problem = self->problem;
   snprintf(record->method, sizeof record->method, "%s", choice->method->name);
   problem->method = choice->method;
   problem->later_method = choice->later_method;
@@ -15,136 +15,139 @@ static kr_status bind_preconditioner(kr_attempts *t, const kr_choice *choice, kr
   KR_FOR_EACH_COLUMN(c, problem) {
     c->run.pairing = choice->pairing;
     c->run.system.adjoint = c->original.adjoint = choice->adjoint;
-    c->run.system.m = kr_matvec_of(m, t->query.dtype);
+    c->run.system.m = kr_matvec_of(m, self->query.dtype);
     c->run.system.m.context = c->run.system.context;
   }
-  return kr_workspace_assign(&t->solver->workspace, t->solver->a->context, problem);
+  return kr_workspace_assign(&self->solver->workspace, self->solver->a->context, problem);
 }
 
-void kr_unbind_preconditioner(const kr_attempts *t) {
-  KR_FOR_EACH_COLUMN(c, t->problem) {
+void kr_unbind_preconditioner(const kr_attempts *self) {
+  KR_FOR_EACH_COLUMN(c, self->problem) {
     c->run.system.m.op = NULL;
   }
 }
 
-kr_status kr_use_operator(kr_attempts *t, kr_operator *m, const kr_precond *own,
+kr_status kr_use_operator(kr_attempts *self, kr_operator *m, const kr_precond *own,
                           kr_attempt *record) {
-  const bool is_given = m == t->solver->user_preconditioner;
-  KR_TRY(is_given && kr_is_rescaled(t->problem)
-             ? kr_rescale_preconditioner(&t->solver->rescaling, m, &m)
+  const bool is_given = m == self->solver->user_preconditioner;
+  KR_TRY(is_given && kr_is_rescaled(self->problem)
+             ? kr_rescale_preconditioner(&self->solver->rescaling, m, &m)
              : KR_OK);
-  kr_method_query f = t->query;
-  f.m = m;
-  f.is_preconditioned = true;
-  f.is_varying = m->info.traits & KR_VARYING;
-  f.is_indefinite |= m->is_indefinite;
-  f.is_nearly_exact = own && own->info.is_complete && own->options.definite != KR_DEFINITE_TRUE &&
-                      !(m->info.traits & KR_POSITIVE_DEFINITE);
+  kr_method_query query = self->query;
+  query.m = m;
+  query.is_preconditioned = true;
+  query.is_varying = m->info.traits & KR_VARYING;
+  query.is_indefinite |= m->is_indefinite;
+  query.is_nearly_exact = own && own->info.is_complete &&
+                          own->options.definite != KR_DEFINITE_TRUE &&
+                          !(m->info.traits & KR_POSITIVE_DEFINITE);
   record->precond = own ? own->info : record->precond;
-  record->is_stale = t->is_stale;
-  if (t->is_stale || is_given || kr_is_rescaled(t->problem)) {
+  record->is_stale = self->is_stale;
+  if (self->is_stale || is_given || kr_is_rescaled(self->problem)) {
     kr_preconditioner_info *info = &record->precond;
     info->has_inertia = false;
     info->positive = info->negative = info->zero = 0;
   }
   kr_choice choice;
-  KR_TRY(kr_choose(&f, &choice));
-  return bind_preconditioner(t, &choice, m, record);
+  KR_TRY(kr_choose(&query, &choice));
+  return bind_preconditioner(self, &choice, m, record);
 }
 
 /* Rows of very different sizes are worth a Jacobi even where that ends the sharing among shifts, or
    takes a method other than MINRES. */
-static bool needs_jacobi(const kr_attempts *t) {
-  const kr_method_query *f = &t->query;
-  const kr_rescaling *rescaling = t->problem->rescaling;
-  return rescaling && !rescaling->k && kr_stored_part(f->a) &&
-         kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(f);
+static bool needs_jacobi(const kr_attempts *self) {
+  const kr_method_query *query = &self->query;
+  const kr_rescaling *rescaling = self->problem->rescaling;
+  return rescaling && !rescaling->k && kr_stored_part(query->a) &&
+         kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(query);
 }
 
 /* If no entry exceeds the least on the diagonal, the row statistics show Jacobi's exact spread. */
-static bool has_even_diagonal(const kr_attempts *t) {
-  const kr_rescaling *rescaling = t->problem->rescaling;
+static bool has_even_diagonal(const kr_attempts *self) {
+  const kr_rescaling *rescaling = self->problem->rescaling;
   if (!rescaling || rescaling->k) {
     return false;
   }
   const kr_range diagonal = rescaling->rows.statistics.diagonal;
-  return rescaling->rows.largest_entry <= diagonal.low && !kr_policy_scales(kr_spread(diagonal));
+  return rescaling->rows.largest_entry <= diagonal.low && !kr_jacobi_pays(kr_spread(diagonal));
 }
 
-kr_status kr_use_plain(kr_attempts *t, int kind, kr_attempt *record) {
-  kr_solver *solver = t->solver;
-  kr_method_query f = t->query;
-  f.is_preconditioned = kind == KR_PRECOND_JACOBI || (kind == KR_PRECOND_AUTO && needs_jacobi(t));
+kr_status kr_use_plain(kr_attempts *self, int kind, kr_attempt *record) {
+  kr_solver *solver = self->solver;
+  kr_method_query query = self->query;
+  query.is_preconditioned =
+      kind == KR_PRECOND_JACOBI || (kind == KR_PRECOND_AUTO && needs_jacobi(self));
   kr_choice choice;
-  KR_TRY(kr_choose(&f, &choice));
+  KR_TRY(kr_choose(&query, &choice));
 
   double spread = 0;
-  if (kind != KR_PRECOND_NONE && choice.takes_preconditioner && kr_stored_part(f.a) &&
-      (f.is_preconditioned || !(f.has_many_shifts || has_even_diagonal(t))) &&
-      t->call->columns > 0) {
-    KR_TRY(kr_jacobi_refresh(f.a, kr_working_shift(t), f.dtype, &solver->jacobi, &spread));
+  if (kind != KR_PRECOND_NONE && choice.takes_preconditioner && kr_stored_part(query.a) &&
+      (query.is_preconditioned || !(query.has_many_shifts || has_even_diagonal(self))) &&
+      self->call->columns > 0) {
+    KR_TRY(
+        kr_jacobi_refresh(query.a, kr_working_shift(self), query.dtype, &solver->jacobi, &spread));
   }
-  const bool scales = solver->jacobi && (f.is_preconditioned || kr_policy_scales(spread));
-  const bool is_equilibrated = kr_is_rescaled(t->problem) && solver->rescaling.is_equilibrated;
+  const bool scales = solver->jacobi && (query.is_preconditioned || kr_jacobi_pays(spread));
+  const bool is_equilibrated = kr_is_rescaled(self->problem) && solver->rescaling.is_equilibrated;
   snprintf(record->precond.name, sizeof record->precond.name,
            scales            ? "jacobi"
            : is_equilibrated ? "equilibrate"
                              : "none");
-  record->precond.entries = scales || is_equilibrated ? f.a->total_rows : 0;
-  record->precond.bytes = record->precond.entries * kr_scalar_size(f.dtype);
-  return bind_preconditioner(t, &choice, scales ? solver->jacobi : NULL, record);
+  record->precond.entries = scales || is_equilibrated ? query.a->total_rows : 0;
+  record->precond.bytes = record->precond.entries * kr_scalar_size(query.dtype);
+  return bind_preconditioner(self, &choice, scales ? solver->jacobi : NULL, record);
 }
 
-kr_status kr_use_new(kr_attempts *t, const kr_precond_options *options, kr_attempt *record) {
-  kr_solver *solver = t->solver;
-  t->is_stale = false;
+kr_status kr_use_new(kr_attempts *self, const kr_precond_options *options, kr_attempt *record) {
+  kr_solver *solver = self->solver;
+  self->is_stale = false;
   KR_TRY(kr_precond_make(&solver->analysis, options, &solver->precond));
-  return kr_use_operator(t, solver->precond.op, &solver->precond, record);
+  return kr_use_operator(self, solver->precond.op, &solver->precond, record);
 }
 
 /* Whether the solver's preconditioner can be reused, perhaps for new values of A. A polynomial
    cannot be kept for new values, since it applies A itself. */
-static bool can_keep(kr_attempts *t, const kr_precond_options *options) {
-  const kr_solver *solver = t->solver;
+static bool can_keep(kr_attempts *self, const kr_precond_options *options) {
+  const kr_solver *solver = self->solver;
   const kr_precond *old = &solver->precond;
   if (!old->op || !kr_same_precond_options(options, &old->options)) {
     return false;
   }
-  t->is_stale = old->version != kr_version_of(t->query.a) || old->shift != kr_working_shift(t);
-  return !t->is_stale ||
-         (solver->settings.refresh != KR_REFRESH_ALWAYS && t->query.a->has_entries &&
+  self->is_stale =
+      old->version != kr_version_of(self->query.a) || old->shift != kr_working_shift(self);
+  return !self->is_stale ||
+         (solver->settings.refresh != KR_REFRESH_ALWAYS && self->query.a->has_entries &&
           !kr_precond_kind_of(options->kind)->applies_a &&
           old->op->info.dtype == solver->analysis.dtype);
 }
 
-kr_status kr_use_or_reuse(kr_attempts *t, const kr_precond_options *options, kr_attempt *record) {
-  kr_precond *own = &t->solver->precond;
-  if (!can_keep(t, options)) {
-    return kr_use_new(t, options, record);
-  }
-  return kr_use_operator(t, own->op, own, record);
+kr_status kr_use_or_reuse(kr_attempts *self, const kr_precond_options *options,
+                          kr_attempt *record) {
+  kr_precond *own = &self->solver->precond;
+  return can_keep(self, options) ? kr_use_operator(self, own->op, own, record)
+                                 : kr_use_new(self, options, record);
 }
 
-static kr_rescaling_request rescaling_request(const kr_attempts *t) {
-  const kr_solver *solver = t->solver;
-  const kr_method_query *f = &t->query;
-  const kr_symmetry needed = kr_method_of(f->settings->method)->needs_symmetry;
-  const int kind = solver->user_preconditioner ? KR_PRECOND_AUTO : f->settings->precond.kind;
+static kr_rescaling_request rescaling_request(const kr_attempts *self) {
+  const kr_solver *solver = self->solver;
+  const kr_method_query *query = &self->query;
+  const kr_symmetry needed = kr_method_of(query->settings->method)->needs_symmetry;
+  const int kind = solver->user_preconditioner ? KR_PRECOND_AUTO : query->settings->precond.kind;
   const kr_precond_kind *asked = kr_precond_kind_of(kind);
 
   /* K would hide the blocks of A, or be named in the refusal of a kind that needs entries. */
   kr_operator *const *inverses = solver->analysis.hints.inverses;
   const bool needs_a = inverses[0] || inverses[1] ||
-                       (asked->splits_fields && !kr_stored_part(f->a)) ||
-                       (asked->build && !asked->is_matrix_free && !f->a->has_entries);
+                       (asked->splits_fields && !kr_stored_part(query->a)) ||
+                       (asked->build && !asked->is_matrix_free && !query->a->has_entries);
   return (kr_rescaling_request){
-      kr_version_of(f->a),
-      kr_first_shift(t),
-      f->dtype,
-      .keeps_a = f->least_squares || f->has_many_shifts || needs_a ||
-                 (f->has_complex_shift && needed == KR_HERMITIAN) ||
-                 (f->a->info.traits & KR_VARYING),
-      .may_precondition = kind != KR_PRECOND_NONE && kr_takes_preconditioner(f),
+      kr_version_of(query->a),
+      kr_first_shift(self),
+      query->dtype,
+      .keeps_a = query->least_squares || query->has_many_shifts || needs_a ||
+                 (query->has_complex_shift && needed == KR_HERMITIAN) ||
+                 (query->a->info.traits & KR_VARYING),
+      .may_precondition = kind != KR_PRECOND_NONE && kr_takes_preconditioner(query),
       .needs_symmetry = needed != KR_GENERAL || asked->needs != KR_GENERAL,
       .has_preconditioner = solver->user_preconditioner != NULL};
 }
@@ -163,36 +166,37 @@ static void set_working(kr_solver *solver, kr_operator *a) {
   }
 }
 
-kr_status kr_prepare_rows(kr_attempts *t) {
-  kr_solver *solver = t->solver;
-  kr_problem *problem = t->problem;
-  if (solver->settings.convergence == KR_CONVERGENCE_CHECKED && !t->call->is_inner &&
+kr_status kr_prepare_rows(kr_attempts *self) {
+  kr_solver *solver = self->solver;
+  kr_problem *problem = self->problem;
+  if (solver->settings.convergence == KR_CONVERGENCE_CHECKED && !self->call->is_inner &&
       problem->count > 0) {
-    const kr_rescaling_request request = rescaling_request(t);
+    const kr_rescaling_request request = rescaling_request(self);
     KR_TRY(kr_rescaling_refresh(solver->a, &request, &solver->rescaling));
     problem->rescaling = &solver->rescaling;
     problem->is_regular = solver->rescaling.is_regular;
   }
   set_working(solver, kr_is_rescaled(problem) ? solver->rescaling.k : solver->a);
-  t->query.has_complex_shift &= !kr_is_rescaled(problem);
+  self->query.has_complex_shift &= !kr_is_rescaled(problem);
   return KR_OK;
 }
 
-void kr_work_on(kr_attempts *t, kr_operator *a) {
-  kr_solver *solver = t->solver;
+void kr_work_on(kr_attempts *self, kr_operator *a) {
+  kr_solver *solver = self->solver;
   if (solver->analysis.a != a) {
-    kr_unbind_preconditioner(t);
+    kr_unbind_preconditioner(self);
     kr_solver_forget(solver);
     solver->analysis.a = a;
   }
-  t->problem->is_mixed = a != solver->working;
-  t->query.a = a;
-  t->query.dtype = t->problem->is_mixed ? kr_single_type(t->call->x->dtype) : t->call->x->dtype;
-  t->is_stale = t->query.is_indefinite = false;
-  KR_FOR_EACH_COLUMN(c, t->problem) {
+  self->problem->is_mixed = a != solver->working;
+  self->query.a = a;
+  self->query.dtype =
+      self->problem->is_mixed ? kr_single_type(self->call->x->dtype) : self->call->x->dtype;
+  self->is_stale = self->query.is_indefinite = false;
+  KR_FOR_EACH_COLUMN(c, self->problem) {
     kr_system *system = &c->run.system;
-    system->a = kr_matvec_of(a, t->query.dtype);
-    system->shift = kr_is_rescaled(t->problem) ? 0 : c->original.shift;
-    system->space.dtype = system->range.dtype = t->query.dtype;
+    system->a = kr_matvec_of(a, self->query.dtype);
+    system->shift = kr_is_rescaled(self->problem) ? 0 : c->original.shift;
+    system->space.dtype = system->range.dtype = self->query.dtype;
   }
 }

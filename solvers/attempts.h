@@ -18,13 +18,13 @@ typedef struct kr_attempts {
 
 /* Refuses a call that cannot work, or sets up its first attempt. The problem has its columns, but
    they have no vectors yet. */
-kr_status kr_attempts_start(kr_attempts *t);
+kr_status kr_attempts_start(kr_attempts *self);
 
 /* Runs that attempt, and any that follow. */
-kr_status kr_attempts_run(kr_attempts *t);
+kr_status kr_attempts_run(kr_attempts *self);
 
 /* Starts the record of an attempt with the preconditioner of that name. */
-kr_attempt *kr_new_attempt(const kr_attempts *t, const char *name, const char *reason);
+kr_attempt *kr_new_attempt(const kr_attempts *self, const char *name, const char *reason);
 
 double kr_seconds_now(void);
 

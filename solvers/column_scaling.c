@@ -116,7 +116,7 @@ typedef enum finding { NO_MORE, NULL_VECTOR, UNDECIDED } finding;
 /* The elements of v start at about 1, and so does its part along any null vector. So a null vector
    is missed with a probability of about `vanished`. */
 static kr_status try_random_vector(const search *s, finding *out) {
-  enum { MOST_PROJECTIONS = 4 };
+  enum { MAX_PROJECTIONS = 4 };
   const double epsilon = kr_epsilon(s->system.space.dtype);
   const double vanished = cbrt(epsilon) / 10;
   const double null_image = 30 * epsilon;
@@ -124,14 +124,14 @@ static kr_status try_random_vector(const search *s, finding *out) {
                             .dtype = s->system.space.dtype, .factor = 1, .out = s->v};
   KR_TRY(kr_row_norms_apply(&s->scaling->norms, draw));
   KR_TRY(weigh(s->scaling, KR_ROWS_DIVIDE, s->v, s->v));
-  for (int k = 0; k <= MOST_PROJECTIONS; k++) {
+  for (int k = 0; k <= MAX_PROJECTIONS; k++) {
     double size = 0;
     double image = 0;
     KR_TRY(measure(s, &size, &image));
     *out = size <= vanished                      ? NO_MORE
            : k > 0 && image <= null_image * size ? NULL_VECTOR
                                                  : UNDECIDED;
-    if (*out != UNDECIDED || k == MOST_PROJECTIONS || !isfinite(image)) {
+    if (*out != UNDECIDED || k == MAX_PROJECTIONS || !isfinite(image)) {
       return KR_OK;
     }
     KR_TRY(project(s, fmax(pow(epsilon, 0.6), null_image / 8 * size / image)));
@@ -147,13 +147,13 @@ static kr_status find_null_vectors(const search *s) {
     finding found = UNDECIDED;
     KR_TRY(try_random_vector(s, &found));
     self->has_null_space = found == NO_MORE;
-    if (found != NULL_VECTOR || basis->count == KR_MOST_FOUND_NULL_VECTORS) {
+    if (found != NULL_VECTOR || basis->count == KR_MAX_NULL_VECTORS) {
       return KR_OK;
     }
     double norm = 0;
-    KR_TRY(basis->first ? KR_OK
-                        : kr_allocate(context, KR_MOST_FOUND_NULL_VECTORS, (size_t)basis->stride,
-                                      &basis->first));
+    KR_TRY(basis->first
+               ? KR_OK
+               : kr_allocate(context, KR_MAX_NULL_VECTORS, (size_t)basis->stride, &basis->first));
     KR_TRY(kr_vector_norm(context, basis->space, s->v, &norm));
     KR_TRY(
         kr_vector_scale(context, basis->space, 1 / norm, s->v, kr_basis_at(basis, basis->count++)));
@@ -178,7 +178,7 @@ kr_status kr_search_null_space(kr_operator *a, kr_operator *m, const kr_settings
                                kr_column_scaling *scaling) {
   const kr_space space = {scaling->dtype, a->info.cols};
   if (scaling->has_searched || scaling->damping > 0 ||
-      a->total_cols - a->total_rows > KR_MOST_FOUND_NULL_VECTORS) {
+      a->total_cols - a->total_rows > KR_MAX_NULL_VECTORS) {
     scaling->has_null_space |= scaling->damping > 0;
     return KR_OK;
   }

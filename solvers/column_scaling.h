@@ -9,7 +9,7 @@
 #include "linalg/scaling/row_norms.h"
 #include "solvers/options/settings.h"
 
-enum { KR_MOST_FOUND_NULL_VECTORS = 16 };
+enum { KR_MAX_NULL_VECTORS = 16 };
 
 /* It starts zeroed. */
 typedef struct kr_column_scaling {
@@ -37,7 +37,7 @@ double kr_spread_of_columns(const kr_column_scaling *scaling);
 /* Builds `scaling->m`, unless it exists. */
 kr_status kr_make_column_preconditioner(kr_column_scaling *scaling);
 
-/* Sets `has_null_space` if A has at most KR_MOST_FOUND_NULL_VECTORS independent null vectors, which
+/* Sets `has_null_space` if A has at most KR_MAX_NULL_VECTORS independent null vectors, which
    takes a solve for each and one more, with the preconditioner `m`. */
 kr_status kr_search_null_space(kr_operator *a, kr_operator *m, const kr_settings *settings,
                                kr_column_scaling *scaling);

@@ -5,8 +5,7 @@ typedef struct inner {
   kr_solver *solver;
 } inner;
 
-/* An inner solve is expected to miss its tolerance. A failure that would recur on every call is an
-   error. */
+/* Missing the tolerance is expected. A failure that would recur on every call is an error. */
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   kr_report report;
   const kr_solve_call call = {.b = x, .x = y, .is_inner = true};

@@ -5,9 +5,9 @@
 
 #include "solvers/attempts.h"
 
-kr_status kr_start_least_squares(kr_attempts *t);
+kr_status kr_start_least_squares(kr_attempts *self);
 
 /* After a failure, sets up an attempt with scaled columns and sets `moves`, if that may help. */
-kr_status kr_retry_least_squares(kr_attempts *t);
+kr_status kr_retry_least_squares(kr_attempts *self);
 
 #endif

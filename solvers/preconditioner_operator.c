@@ -38,8 +38,7 @@ static kr_status refresh(kr_operator *op) {
   standalone *self = op->data;
   op->weights = NULL;
   kr_status status = kr_analysis_start(&self->analysis, self->shift);
-  status =
-      status == KR_OK ? kr_precond_make(&self->analysis, &self->options, &self->precond) : status;
+  status = status ? status : kr_precond_make(&self->analysis, &self->options, &self->precond);
   kr_analysis_forget_values(&self->analysis);
   if (status != KR_OK) {
     kr_precond_release(&self->precond);
@@ -92,7 +91,7 @@ const kr_precond *kr_precond_inside(const kr_operator *op) {
   return op->type == &standalone_type ? &((const standalone *)op->data)->precond : NULL;
 }
 
-kr_status kr_precond_follow(kr_operator *op) {
+kr_status kr_refresh_if_stale(kr_operator *op) {
   if (!kr_precond_inside(op)) {
     return KR_OK;
   }

@@ -7,6 +7,6 @@
 const kr_precond *kr_precond_inside(const kr_operator *op);
 
 /* Rebuilds such an operator if its matrix has new values. Any other operator is left alone. */
-kr_status kr_precond_follow(kr_operator *op);
+kr_status kr_refresh_if_stale(kr_operator *op);
 
 #endif

@@ -70,8 +70,8 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
     c->b = c->b ? c->b : c->iterate; /* a rank without rows must take the same branches */
     KR_TRY(copy ? kr_copy_to_vector(&b, system->context, system->range, copy) : KR_OK);
     if (system->null_space.count > 0 && problem->is_null_for_adjoint) {
-      KR_TRY(
-          kr_project_b(system->context, &system->null_space, copy, c->run.d, &c->result.removed));
+      double *removed = &c->result.removed;
+      KR_TRY(kr_project_b(system->context, &system->null_space, copy, c->run.d, removed));
     }
   }
   return KR_OK;

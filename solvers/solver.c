@@ -41,8 +41,7 @@ void kr_solver_destroy(kr_solver *solver) {
   if (solver && atomic_fetch_sub(&solver->references, 1) == 1) {
     kr_null_space_release(solver->a->context, &solver->null_space);
     kr_workspace_release(solver->a->context, &solver->workspace);
-    kr_operator_destroy(solver->jacobi);
-    kr_precond_release(&solver->precond);
+    kr_solver_forget(solver);
     kr_analysis_end(&solver->analysis);
     kr_host_hints_release(&solver->analysis.hints);
     kr_operator_destroy(solver->user_preconditioner);

@@ -6,7 +6,7 @@
 #include "solvers/driver/null_space.h"
 #include "solvers/driver/workspace.h"
 
-enum { KR_MOST_ATTEMPTS = 16 };
+enum { KR_MAX_ATTEMPTS = 16 };
 
 struct kr_solver {
   atomic_long references; /* the caller's, and those of inner solves */
@@ -30,7 +30,7 @@ struct kr_solver {
   kr_policy policy;
   kr_workspace workspace;
   int attempt_count;
-  kr_attempt attempts[KR_MOST_ATTEMPTS];
+  kr_attempt attempts[KR_MAX_ATTEMPTS];
 };
 
 /* What one call asks for. */

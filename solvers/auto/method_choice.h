@@ -2,7 +2,6 @@
 #ifndef KRAIT_SOLVERS_AUTO_METHOD_CHOICE_H
 #define KRAIT_SOLVERS_AUTO_METHOD_CHOICE_H
 #include "solvers/methods/method.h"
-#include "solvers/options/settings.h"
 
 typedef struct kr_method_query {
   kr_operator *a;

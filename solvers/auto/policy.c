@@ -7,9 +7,9 @@
 #include <stdio.h>
 
 enum {
-  FIRST_REVIEW = 16,  /* iterations; each later review comes 1.5 times as late */
-  LONGEST_TRIAL = 80, /* iterations before a new preconditioner's first review */
-  MOST_TRIES = 2      /* a candidate can be tried again, if its successors do worse */
+  FIRST_REVIEW = 16, /* iterations; each later review comes 1.5 times as late */
+  MAX_TRIAL = 80,    /* iterations before a new preconditioner's first review */
+  MAX_TRIES = 2      /* a candidate can be tried again, if its successors do worse */
 };
 
 /* Total set-up work may be 6 times the iteration work so far. After `inconsistent` or
@@ -31,32 +31,31 @@ int kr_policy_reductions(const kr_operator *a, const kr_settings *settings) {
 }
 
 /* Jacobi makes an iteration cost 1.5 times as much, which only an uneven diagonal repays. */
-bool kr_policy_scales(double spread) {
+bool kr_jacobi_pays(double spread) {
   return spread > 4;
 }
 
 /* A candidate must cost less than continuing and, if it needs a set-up, than the set-up budget. */
 typedef struct limits {
-  double going_on, setup_budget;
+  double continuing, setup_budget;
 } limits;
 
 /* The cheapest other candidate, or KR_CANDIDATES. One that was tried costs what it then showed. */
 static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, bool has_stats,
-                             limits most, kr_cost_estimate *best) {
+                             limits max, kr_cost_estimate *best) {
   const bool is_automatic = now->settings->precond.kind == KR_PRECOND_AUTO;
   kr_candidate found = KR_CANDIDATES;
-  *best = (kr_cost_estimate){.cost = most.going_on};
+  *best = (kr_cost_estimate){.cost = max.continuing};
   for (kr_candidate candidate = KR_TRY_JACOBI; candidate < KR_CANDIDATES; candidate++) {
     const kr_candidate_history *past = &p->past[candidate];
     const bool is_open =
         candidate == KR_TRY_REBUILD ||
         (is_automatic && (candidate == KR_TRY_JACOBI ? past->tries > 0 : has_stats));
     if (!is_open || candidate == p->candidate ||
-        (past->tries >= MOST_TRIES && candidate != KR_TRY_JACOBI) || isinf(past->cost)) {
+        (past->tries >= MAX_TRIES && candidate != KR_TRY_JACOBI) || isinf(past->cost)) {
       continue;
     }
-    const double bar =
-        candidate == KR_TRY_JACOBI ? best->cost : fmin(best->cost, most.setup_budget);
+    const double bar = candidate == KR_TRY_JACOBI ? best->cost : fmin(best->cost, max.setup_budget);
     kr_cost_estimate estimate = kr_estimate_candidate(now, candidate, p->plain_iterations, bar);
     estimate.cost = past->tries > 0 && isfinite(estimate.cost)
                         ? estimate.forecast.setup + past->cost
@@ -74,10 +73,10 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
   const double least_bytes = 2e9;
   const double copies = 40;
   kr_matrix_analysis *analysis = now->analysis;
-  const double usual_limit =
+  const double default_limit =
       fmax(least_bytes, copies * kr_count_entries(analysis) * kr_bytes_per_entry(analysis));
   analysis->budget->limit =
-      now->settings->memory_limit > 0 ? now->settings->memory_limit : usual_limit;
+      now->settings->memory_limit > 0 ? now->settings->memory_limit : default_limit;
   const kr_status status = kr_analysis_entries(analysis);
   *has_stats = kr_budget_note(analysis->budget, status);
   return status == KR_DEVICE_ERROR ? status : KR_OK;
@@ -85,26 +84,26 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
 
 /* Finds the cheapest candidate. It analyses the matrix only if that could pay, and orders it only
    if a factorisation seems the cheapest. */
-static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, limits most,
+static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, limits max,
                                   kr_candidate *candidate, kr_cost_estimate *best) {
   kr_matrix_analysis *analysis = now->analysis;
   bool has_stats = false;
   if (now->settings->precond.kind == KR_PRECOND_AUTO && analysis->a->has_entries &&
-      fmin(most.going_on, most.setup_budget) > kr_least_setup_cost(analysis)) {
+      fmin(max.continuing, max.setup_budget) > kr_least_setup_cost(analysis)) {
     KR_TRY(analyse_entries(now, &has_stats));
   }
   if (has_stats && p->candidate == KR_TRY_JACOBI) {
-    most.going_on *=
+    max.continuing *=
         kr_may_be_definite(analysis) ? kr_definite_rate_factor : kr_indefinite_rate_factor;
   }
-  *candidate = cheapest(p, now, has_stats, most, best);
+  *candidate = cheapest(p, now, has_stats, max, best);
   if (best->forecast.needs_ordering) {
     p->setup_spent += kr_ordering_work(analysis);
     if (!kr_budget_note(analysis->budget,
                         kr_analysis_order(analysis, analysis->symmetry != KR_GENERAL, false))) {
       p->lacks_ordering = true;
     }
-    *candidate = cheapest(p, now, has_stats, most, best);
+    *candidate = cheapest(p, now, has_stats, max, best);
   }
   return KR_OK;
 }
@@ -115,7 +114,7 @@ static void move_to(kr_policy *p, kr_candidate candidate, const kr_cost_estimate
   p->options = estimate->forecast.options;
   p->most_work = candidate == KR_TRY_REBUILD ? 0 : overrun * estimate->forecast.setup + free_work;
   p->setup_spent += estimate->forecast.setup;
-  p->trial = (int64_t)fmin(estimate->forecast.iterations, LONGEST_TRIAL);
+  p->trial = (int64_t)fmin(estimate->forecast.iterations, MAX_TRIAL);
 }
 
 void kr_policy_reset(kr_policy *p, kr_precond_options options, const char *reason) {
@@ -132,7 +131,7 @@ void kr_policy_start(kr_policy *p, const kr_settings *settings, const kr_host_hi
     kr_policy_reset(p, kr_precond_options_for(settings, KR_PRECOND_SADDLE),
                     "the inverse of a block was given");
     p->candidate = kr_candidate_of(KR_PRECOND_SADDLE);
-    p->trial = LONGEST_TRIAL;
+    p->trial = MAX_TRIAL;
     p->past[KR_TRY_JACOBI] = (kr_candidate_history){1, last_resort};
   } else {
     kr_policy_reset(p, (kr_precond_options){0}, "it is the cheapest to set up");
@@ -193,7 +192,7 @@ static bool is_exact(const kr_solve_progress *now) {
 }
 
 /* Where complete factors fail, no other candidate with a set-up would do better. */
-static void close_the_weaker(kr_policy *p, const kr_solve_progress *now) {
+static void rule_out_weaker(kr_policy *p, const kr_solve_progress *now) {
   for (kr_candidate candidate = KR_TRY_KINDS; is_exact(now) && candidate < KR_CANDIDATES;
        candidate++) {
     p->past[candidate].cost = INFINITY;
@@ -230,13 +229,13 @@ kr_status kr_policy_review(kr_policy *p, const kr_solve_progress *now, bool *mov
 
   kr_candidate candidate = KR_CANDIDATES;
   kr_cost_estimate estimate;
-  close_the_weaker(p, now);
-  KR_TRY(
-      select_candidate(p, now, (limits){left * each, setup_budget_of(p)}, &candidate, &estimate));
+  rule_out_weaker(p, now);
+  const limits max = {left * each, setup_budget_of(p)};
+  KR_TRY(select_candidate(p, now, max, &candidate, &estimate));
   *moves = candidate != KR_CANDIDATES;
   if (*moves) {
     explain(p, taken, left, &estimate, each);
-    p->past[p->candidate].tries += candidate == KR_TRY_REBUILD ? 0 : is_useless ? MOST_TRIES : 1;
+    p->past[p->candidate].tries += candidate == KR_TRY_REBUILD ? 0 : is_useless ? MAX_TRIES : 1;
     p->past[p->candidate].cost = fmin(kr_indefinite_rate_factor * left * each, last_resort);
     move_to(p, candidate, &estimate);
   }
@@ -264,7 +263,7 @@ kr_status kr_policy_recover(kr_policy *p, const kr_solve_progress *now, kr_outco
                               : is_doubtful
                                   ? recovery_ratio * (p->spent + p->setup_spent) + free_work
                                   : DBL_MAX;
-  close_the_weaker(p, now);
+  rule_out_weaker(p, now);
   KR_TRY(select_candidate(p, now, (limits){DBL_MAX, setup_budget}, &candidate, &estimate));
   p->past[p->candidate].cost = candidate == KR_TRY_REBUILD ? 0 : INFINITY;
   if (candidate == KR_CANDIDATES && now->settings->precond.kind == KR_PRECOND_AUTO &&

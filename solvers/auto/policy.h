@@ -43,7 +43,7 @@ typedef struct kr_policy {
 int kr_policy_reductions(const kr_operator *a, const kr_settings *settings);
 
 /* Whether Jacobi pays, for a diagonal with this ratio of its largest entry to its smallest. */
-bool kr_policy_scales(double spread);
+bool kr_jacobi_pays(double spread);
 
 /* Starts a new search, with these options as the present choice. */
 void kr_policy_reset(kr_policy *policy, kr_precond_options options, const char *reason);

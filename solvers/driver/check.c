@@ -42,16 +42,16 @@ static bool is_better_fit(const kr_column *c) {
 }
 
 /* Whether the iterate has left a passing x along a null vector, which magnifies any error in b. */
-static bool has_strayed(const kr_column *c) {
+static bool has_drifted_from_x(const kr_column *c) {
   const kr_measures *best = &c->result.best;
   return !c->problem->is_least_squares && passes(c, best) && kr_has_met_null_vector(&c->run) &&
-         c->distance_from_best > kr_telling_gain * c->result.error_tolerance * best->x_norm;
+         c->distance_from_best > kr_large_gain * c->result.error_tolerance * best->x_norm;
 }
 
 /* Whether the iterate should replace x. A passing x is replaced only for a clear gain, since a
    stalled method drifts along null vectors. A failing x never gets worse than the first iterate. */
 static bool is_best(const kr_column *c) {
-  const double clear_gain = 0.9;
+  const double improvement = 0.9;
   const double no_digits = 0.1;
   const kr_measures *now = &c->now;
   const kr_measures *best = &c->result.best;
@@ -60,7 +60,7 @@ static bool is_best(const kr_column *c) {
       (passes(c, now) && !passes(c, best))) {
     return true;
   }
-  if (has_strayed(c)) {
+  if (has_drifted_from_x(c)) {
     return false;
   }
   if (was_small != kr_has_small_residuals(c, now)) {
@@ -70,7 +70,7 @@ static bool is_best(const kr_column *c) {
     return is_better_fit(c);
   }
   const bool is_better = (is_refined(c) && now->error.value < no_digits) ||
-                         kr_merit(c, now) < (was_small ? clear_gain : 1) * kr_merit(c, best);
+                         kr_merit(c, now) < (was_small ? improvement : 1) * kr_merit(c, best);
   return passes(c, now) ? is_better
                         : is_better && !(passes(c, best) && !was_small) &&
                               now->damped_residual <= fmax(c->first_residual, c->result.tolerance);
@@ -101,7 +101,7 @@ static kr_status judge(kr_column *c) {
     c->first_residual = isnan(best->damped_residual) ? c->now.damped_residual : c->first_residual;
     c->distance_from_best = 0;
     *best = c->now;
-  } else if (is_refined(c) && !has_strayed(c)) { /* its step from x is x's error */
+  } else if (is_refined(c) && !has_drifted_from_x(c)) { /* its step from x is x's error */
     best->error = c->now.error;
   }
   return finish_if_solved(c);
@@ -171,12 +171,13 @@ kr_status kr_return_to_best(kr_column *c) {
    under 100 times its rounding error, A^H r says nothing. */
 static bool has_normal_at_rounding(const kr_column *c) {
   const double roundings = 4;
-  const double most_noise = 0.01;
-  const kr_column_result *v = &c->result;
-  const double bound = kr_epsilon(c->original.space.dtype) * (v->norm * v->best.x_norm + v->b_norm);
-  const bool is_measured = c->problem->column_norms && v->best.rounding > 0;
-  const double noise = (is_measured ? v->best.rounding : bound) / v->best.damped_residual;
-  return noise <= most_noise && v->best.scaled_normal <= roundings * noise * v->norm;
+  const double max_noise = 0.01;
+  const kr_column_result *result = &c->result;
+  const double bound =
+      kr_epsilon(c->original.space.dtype) * (result->norm * result->best.x_norm + result->b_norm);
+  const bool is_measured = c->problem->column_norms && result->best.rounding > 0;
+  const double noise = (is_measured ? result->best.rounding : bound) / result->best.damped_residual;
+  return noise <= max_noise && result->best.scaled_normal <= roundings * noise * result->norm;
 }
 
 /* With pinv, the cut-off of the singular values defines x, so the error test is skipped. */
@@ -192,17 +193,17 @@ void kr_check_least_squares(kr_column *c, bool has_stalled) {
   }
 }
 
-void kr_settle(kr_column *c) {
-  kr_column_result *v = &c->result;
-  const kr_measures *best = &v->best;
-  if (!c->problem->rescaling || kr_is_solved(v->outcome) || v->outcome == KR_FAILED ||
-      (v->outcome == KR_NOT_FINITE && v->nan_source != KR_NAN_FROM_ITERATE)) {
+void kr_accept_unverified(kr_column *c) {
+  kr_column_result *result = &c->result;
+  const kr_measures *best = &result->best;
+  if (!c->problem->rescaling || kr_is_solved(result->outcome) || result->outcome == KR_FAILED ||
+      (result->outcome == KR_NOT_FINITE && result->nan_source != KR_NAN_FROM_ITERATE)) {
     return;
   }
-  const bool was_cut_short = v->outcome == KR_MAX_ITERATIONS || v->outcome == KR_STOPPED;
-  const bool may_guess = !was_cut_short && best->scaled <= v->tolerance;
+  const bool was_cut_short = result->outcome == KR_MAX_ITERATIONS || result->outcome == KR_STOPPED;
+  const bool may_guess = !was_cut_short && best->scaled <= result->tolerance;
   const bool has_small_error =
-      best->error.value <= v->error_tolerance && (best->error.is_reliable || may_guess);
+      best->error.value <= result->error_tolerance && (best->error.is_reliable || may_guess);
   const bool is_undetermined = !was_cut_short && c->problem->error_tolerance < 0 &&
                                (best->scaled <= kr_cycle_roundings * best->scaled_rounding ||
                                 c->has_met_null_vector || c->problem->is_least_squares);
@@ -214,6 +215,6 @@ void kr_settle(kr_column *c) {
   }
   if (outcome != KR_FAILED &&
       (has_small_error || (is_undetermined && outcome != KR_SOLVED_TO_ROUNDING))) {
-    v->outcome = outcome;
+    result->outcome = outcome;
   }
 }

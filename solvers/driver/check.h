@@ -25,6 +25,6 @@ void kr_check_least_squares(kr_column *c, bool has_stalled);
 
 /* After the last attempt, marks a column as solved if it failed only verification (see
    stopping_test.h), or only a default error tolerance that the data cannot meet. */
-void kr_settle(kr_column *c);
+void kr_accept_unverified(kr_column *c);
 
 #endif

@@ -31,8 +31,8 @@ static kr_status note_norm(kr_column *c) {
   double norm = 0;
   KR_TRY(is_mixed ? kr_vector_convert(run->system.context, run->system.space, 1, run->rhs, run->d)
                   : KR_OK);
-  KR_TRY(
-      kr_system_apply(&c->original, false, 1, is_mixed ? run->d : run->rhs, run->scratch, &norm));
+  const void *rhs = is_mixed ? run->d : run->rhs;
+  KR_TRY(kr_system_apply(&c->original, false, 1, rhs, run->scratch, &norm));
   kr_note_image(&c->result, run->estimate, norm);
   return KR_OK;
 }

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "linalg/operator/probe.h"
-#include "solvers/driver/report.h"
 
 /* A tolerance of zero is never meant to be met. */
 bool kr_is_suspect(const kr_column *c) {
@@ -24,14 +23,14 @@ static kr_status is_opaque(const kr_matvec *matvec, bool *out) {
 static kr_status probe(const kr_column *c, const kr_matvec *matvec, double allowance,
                        kr_defects *defects, bool *is_sound) {
   void *const vectors[] = {c->iterate, c->run.rhs, c->run.d, c->run.scratch};
-  bool is_doubted = false;
-  KR_TRY(is_opaque(matvec, &is_doubted));
+  bool needs_probe = false;
+  KR_TRY(is_opaque(matvec, &needs_probe));
   *is_sound = true;
-  return is_doubted ? kr_probe(matvec, vectors, allowance, defects, is_sound) : KR_OK;
+  return needs_probe ? kr_probe(matvec, vectors, allowance, defects, is_sound) : KR_OK;
 }
 
 /* A merely noisy operator, such as a finite difference, fails linearity by as much, and passes. */
-static kr_status vet_adjoint(const kr_column *c) {
+static kr_status verify_adjoint(const kr_column *c) {
   kr_defects defects;
   bool is_sound = true;
   KR_TRY(probe(c, &c->original.a, c->problem->rtol, &defects, &is_sound));
@@ -119,7 +118,7 @@ kr_status kr_verify_properties(const kr_problem *problem) {
     const kr_column *c = &problem->columns[k];
     const kr_system *system = &c->original;
     if (k == 0 && problem->is_least_squares) {
-      KR_TRY(vet_adjoint(c));
+      KR_TRY(verify_adjoint(c));
     }
     if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].original.shift)) {
       KR_TRY(check_null_space(c, cbrt(kr_epsilon(system->space.dtype))));
@@ -130,11 +129,11 @@ kr_status kr_verify_properties(const kr_problem *problem) {
 
 kr_status kr_diagnose(const kr_column *c, kr_diagnosis *out) {
   const kr_system *system = &c->original;
-  const kr_matvec *actions[] = {&system->a, &c->run.system.m};
+  const kr_matvec *matvecs[] = {&system->a, &c->run.system.m};
   for (int k = 0; k < 2; k++) {
     kr_defects defects;
     bool is_sound = true;
-    KR_TRY(probe(c, actions[k], 0, &defects, &is_sound));
+    KR_TRY(probe(c, matvecs[k], 0, &defects, &is_sound));
     if (!is_sound) {
       snprintf(out->text, sizeof out->text, "the %s fails its check: %s",
                k == 0 ? "operator" : "preconditioner", kr_last_error());

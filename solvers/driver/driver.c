@@ -20,8 +20,7 @@
 /* In iterations. Each later interval doubles the length of the cycle, so checks cost little. */
 enum { FIRST_CHECK_INTERVAL = 256 };
 
-/* Verification has stalled after FACTOR times the iterations that x took to pass, plus
-   ITERATIONS. */
+/* Verification has stalled after FACTOR times the iterations that x took to pass + ITERATIONS. */
 enum { VERIFICATION_FACTOR = 10, VERIFICATION_ITERATIONS = 1000 };
 
 /* Ends the solve if the method, the monitor or the limit on iterations calls for that. */
@@ -76,9 +75,10 @@ static kr_status begin(kr_column *c) {
 }
 
 /* Rounding to single precision may be the cause of any failure but these. */
-static bool may_need_double(const kr_column_result *v) {
-  return !kr_is_solved(v->outcome) && v->outcome != KR_STOPPED && v->outcome != KR_MAX_ITERATIONS &&
-         !(v->outcome == KR_NOT_FINITE && v->nan_source <= KR_NAN_FROM_GUESS);
+static bool may_need_double(const kr_column_result *result) {
+  return !kr_is_solved(result->outcome) && result->outcome != KR_STOPPED &&
+         result->outcome != KR_MAX_ITERATIONS &&
+         !(result->outcome == KR_NOT_FINITE && result->nan_source <= KR_NAN_FROM_GUESS);
 }
 
 static bool can_resume(const kr_column *c) {
@@ -118,8 +118,7 @@ static kr_status resume(kr_column *c) {
   return kr_return_to_best(c);
 }
 
-/* Sets the factor that turns the method's estimate, of a perhaps rescaled residual, into the
-   monitor's relative residual. */
+/* Sets the factor from the method's estimate, perhaps rescaled, to the monitor's residual. */
 static void set_relative_factor(kr_column *c) {
   const kr_measures *now = &c->now;
   const bool is_plain = c->rhs_norm == now->damped_residual && !kr_relaxes(c->problem);

@@ -41,13 +41,13 @@ bool kr_has_met_null_vector(const kr_run *run) {
          condition * kr_epsilon(run->system.space.dtype) > singular_part;
 }
 
-/* Whether the method's estimate fell by kr_telling_gain while the residual stayed at rounding. */
+/* Whether the method's estimate fell by kr_large_gain while the residual stayed at rounding. */
 static bool has_solved_for_rounding(const kr_column *c) {
   const kr_run *run = &c->run;
-  const double least_gain = 3;
-  return c->is_in_cycle && kr_telling_gain * run->estimate <= c->first_estimate &&
-         fmax(least_gain * c->now.scaled, c->now.scaled_rounding) > c->scaled_before &&
-         c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
+  const double min_gain = 3;
+  return c->is_in_cycle && kr_large_gain * run->estimate <= c->first_estimate &&
+         fmax(min_gain * c->now.scaled, c->now.scaled_rounding) > c->scaled_before &&
+         c->now.scaled <= kr_large_gain * c->now.scaled_rounding;
 }
 
 /* ||C M^-1 R v||, for `v` in `scratch`, with M^-1 scaled as the method sees it. */
@@ -146,7 +146,7 @@ static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error
   /* The bound can be far too high, which does not matter once it is negligible. */
   const double negligible = 1e-4 * c->result.error_tolerance * c->now.x_norm;
   const bool has_norm = c->run.estimates.inverse_norm > 0;
-  const bool is_at_rounding = c->now.scaled <= kr_telling_gain * c->now.scaled_rounding;
+  const bool is_at_rounding = c->now.scaled <= kr_large_gain * c->now.scaled_rounding;
   const bool has_passed = problem->is_least_squares || c->now.scaled <= c->result.tolerance;
   const bool has_bound =
       has_passed && (problem->is_regular
@@ -163,7 +163,7 @@ static kr_status estimate_without_history(kr_column *c, kr_error_estimate *error
 static double error_by_best(const kr_column *c) {
   const kr_measures *best = &c->result.best;
   const double gain = level_of(c, best) / level_of(c, &c->now);
-  const bool holds = c->cycles > 0 && best->error.is_reliable && gain < kr_telling_gain;
+  const bool holds = c->cycles > 0 && best->error.is_reliable && gain < kr_large_gain;
   return holds ? best->error.value * best->x_norm / fmax(gain, 1) : NAN;
 }
 
@@ -173,7 +173,7 @@ static double error_by_best(const kr_column *c) {
 static void keep_slow_error(kr_column *c, kr_error_estimate *error) {
   const kr_estimates *e = &c->run.estimates;
   const bool is_singular = kr_has_met_null_vector(&c->run) && !c->problem->is_mixed;
-  const bool is_short = e->inverse_norm > kr_telling_gain * e->growth.inverse_norm;
+  const bool is_short = e->inverse_norm > kr_large_gain * e->growth.inverse_norm;
   if (is_short && !is_singular && !c->problem->is_least_squares) {
     c->slow_error = c->slow_error_before;
     error->value = fmax(error->value, c->slow_error);
@@ -205,11 +205,11 @@ kr_status kr_estimate_error(kr_column *c) {
   /* Steps do not show the effect of rounding on x, which may be the whole error: an x that has
      grown along a null vector also has a residual at the level of rounding. */
   error.is_reliable &= now->scaled <= c->result.tolerance || c->problem->is_least_squares ||
-                       now->scaled > kr_telling_gain * now->scaled_rounding;
+                       now->scaled > kr_large_gain * now->scaled_rounding;
   const bool is_due = kr_outcome_by_residuals(c, now) != KR_FAILED || kr_is_at_rounding(c, now);
   if (c->problem->is_least_squares) {
     const bool is_at_rounding =
-        level_of(c, now) <= kr_telling_gain * now->rounding && now->damped_residual > 0;
+        level_of(c, now) <= kr_large_gain * now->rounding && now->damped_residual > 0;
     if (is_at_rounding && c->cycles > 0) {
       error = (kr_error_estimate){c->history.cycle_length, true, true};
     }

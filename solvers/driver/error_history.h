@@ -39,6 +39,6 @@ kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double
 
 /* A fall in the residual by this factor is enough to show how much error goes with a residual. The
    driver also uses it as the margin by which one quantity is clearly above another. */
-static const double kr_telling_gain = 30;
+static const double kr_large_gain = 30;
 
 #endif

@@ -22,15 +22,15 @@ static bool is_hard_for_single(const kr_column *c) {
 }
 
 static kr_status clear_fixed_rows(const kr_column *c, void *v) {
-  return kr_apply_row_sizes(c,
-                            (kr_row_task){KR_ROWS_RESCALE_FIXED, .factor = 0, .in = v, .out = v});
+  const kr_row_task clear = {KR_ROWS_RESCALE_FIXED, .factor = 0, .in = v, .out = v};
+  return kr_apply_row_sizes(c, clear);
 }
 
 /* Of an operator whose entries cannot be seen, rows of one size are too little evidence. Their sums
    must be alike too, as those of a scalar differential operator are away from the boundary, and not
    as large as those of a dense kernel. `d` holds ones, and `scratch` their image. */
 static kr_status has_even_row_sums(const kr_column *c, bool *out) {
-  const double most_deviation = 0.25; /* over the size of a row */
+  const double max_deviation = 0.25; /* over the size of a row */
   const double largest_sum = 1.5;
   kr_context *context = c->original.context;
   const kr_space space = c->original.space;
@@ -51,8 +51,7 @@ static kr_status has_even_row_sums(const kr_column *c, bool *out) {
   KR_TRY(
       kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_MULTIPLY, .factor = 1, .in = ones, .out = ones}));
   KR_TRY(kr_vector_norm(context, space, ones, &size));
-  *out =
-      deviation <= most_deviation * size && cabs(mean) * sqrt(creal(count)) <= largest_sum * size;
+  *out = deviation <= max_deviation * size && cabs(mean) * sqrt(creal(count)) <= largest_sum * size;
   return KR_OK;
 }
 

@@ -15,67 +15,35 @@ _Static_assert(sizeof(kr_report) == 1024, "kr_report's size is part of the ABI")
 /* An error above this gets a warning in the message, whatever the tolerance. */
 static const double worrying_error = 1e-3;
 
+static const struct {
+  const char *name, *cause;
+} outcomes[] = {
+    [KR_FAILED] = {"failed", "the solve failed"},
+    [KR_CONVERGED] = {"converged", "converged"},
+    [KR_MAX_ITERATIONS] = {"max_iterations", "the limit on iterations was reached"},
+    [KR_ACCURACY_LIMIT] = {"accuracy_limit", "the limit of accuracy was reached"},
+    [KR_INCONSISTENT] = {"inconsistent", "the system is inconsistent"},
+    [KR_INDEFINITE_PRECONDITIONER] = {"indefinite_preconditioner",
+                                      "the preconditioner is not positive definite"},
+    [KR_NOT_FINITE] = {"not_finite", NULL}, /* see nan_causes */
+    [KR_STOPPED] = {"stopped", "the monitor stopped the solve"},
+    [KR_LEAST_SQUARES] = {"least_squares", "x is a least-squares solution"},
+    [KR_INDEFINITE_OPERATOR] = {"indefinite_operator", "the operator is not positive definite"},
+    [KR_STAGNATED] = {"stagnated", "GMRES stagnated"},
+    [KR_BREAKDOWN] = {"breakdown", "the method broke down"},
+    [KR_SOLVED_TO_ROUNDING] = {"solved_to_rounding", "solved as well as rounding allows"},
+};
+
+static const char *const nan_causes[] = {
+    [KR_NAN_FROM_B] = "b holds a NaN or an infinity, or its norm overflows",
+    [KR_NAN_FROM_GUESS] = "the guess holds a NaN or an infinity",
+    [KR_NAN_FROM_OPERATOR] = "the operator produced a NaN or an infinity",
+    [KR_NAN_FROM_PRECONDITIONER] = "the preconditioner produced a NaN or an infinity",
+    [KR_NAN_FROM_ITERATE] = "x overflowed: the system is singular, or its solution is out of range",
+};
+
 const char *kr_outcome_name(kr_outcome outcome) {
-  static const char *const names[] = {
-      [KR_FAILED] = "failed",
-      [KR_CONVERGED] = "converged",
-      [KR_MAX_ITERATIONS] = "max_iterations",
-      [KR_ACCURACY_LIMIT] = "accuracy_limit",
-      [KR_INCONSISTENT] = "inconsistent",
-      [KR_INDEFINITE_PRECONDITIONER] = "indefinite_preconditioner",
-      [KR_NOT_FINITE] = "not_finite",
-      [KR_STOPPED] = "stopped",
-      [KR_LEAST_SQUARES] = "least_squares",
-      [KR_INDEFINITE_OPERATOR] = "indefinite_operator",
-      [KR_STAGNATED] = "stagnated",
-      [KR_BREAKDOWN] = "breakdown",
-      [KR_SOLVED_TO_ROUNDING] = "solved_to_rounding",
-  };
-  return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
-}
-
-static const char *not_finite_cause(kr_nan_source nan_source) {
-  static const char *const causes[] = {
-      [KR_NAN_FROM_B] = "b holds a NaN or an infinity, or its norm overflows",
-      [KR_NAN_FROM_GUESS] = "the guess holds a NaN or an infinity",
-      [KR_NAN_FROM_OPERATOR] = "the operator produced a NaN or an infinity",
-      [KR_NAN_FROM_PRECONDITIONER] = "the preconditioner produced a NaN or an infinity",
-      [KR_NAN_FROM_ITERATE] =
-          "x overflowed: the system is singular, or its solution is out of range",
-  };
-  return causes[nan_source];
-}
-
-static const char *cause_of(const kr_column_result *result) {
-  switch (result->outcome) {
-    case KR_CONVERGED:
-      return "converged";
-    case KR_SOLVED_TO_ROUNDING:
-      return "solved as well as rounding allows";
-    case KR_MAX_ITERATIONS:
-      return "the limit on iterations was reached";
-    case KR_ACCURACY_LIMIT:
-      return "the limit of accuracy was reached";
-    case KR_INCONSISTENT:
-      return "the system is inconsistent";
-    case KR_INDEFINITE_PRECONDITIONER:
-      return "the preconditioner is not positive definite";
-    case KR_NOT_FINITE:
-      return not_finite_cause(result->nan_source);
-    case KR_STOPPED:
-      return "the monitor stopped the solve";
-    case KR_LEAST_SQUARES:
-      return "x is a least-squares solution";
-    case KR_INDEFINITE_OPERATOR:
-      return "the operator is not positive definite";
-    case KR_STAGNATED:
-      return "GMRES stagnated";
-    case KR_BREAKDOWN:
-      return "the method broke down";
-    case KR_FAILED:
-      break;
-  }
-  return "the solve failed";
+  return (size_t)outcome < sizeof outcomes / sizeof *outcomes ? outcomes[outcome].name : "unknown";
 }
 
 static const char *advice_at_limit(const kr_column *c) {
@@ -92,7 +60,7 @@ static const char *advice_at_limit(const kr_column *c) {
     return c->original.damping > 0 ? "ask for a larger rtol"
                                    : "ask for a larger rtol, or for damping";
   }
-  return kr_has_least_residuals(c, best, kr_telling_gain)
+  return kr_has_least_residuals(c, best, kr_large_gain)
              ? "rounding allows no smaller residual, so ask for a larger rtol"
              : "ask for a larger rtol, or try a stronger preconditioner";
 }
@@ -141,17 +109,16 @@ static const char *advice_for(const kr_column *c) {
 /* Whether a failure suggests a singular A: the method met a null vector, or hardly reduced r. */
 static bool may_be_singular(const kr_column *c) {
   const double hardly_reduced = 0.01;
-  const kr_column_result *v = &c->result;
-  const bool is_open =
-      v->outcome == KR_MAX_ITERATIONS || v->outcome == KR_STAGNATED || v->outcome == KR_BREAKDOWN;
+  const kr_column_result *result = &c->result;
+  const bool is_open = result->outcome == KR_MAX_ITERATIONS || result->outcome == KR_STAGNATED ||
+                       result->outcome == KR_BREAKDOWN;
   return is_open && !c->problem->is_least_squares &&
-         (c->has_met_null_vector ||
-          (v->outcome != KR_MAX_ITERATIONS && v->best.residual > hardly_reduced * v->b_norm));
+         (c->has_met_null_vector || (result->outcome != KR_MAX_ITERATIONS &&
+                                     result->best.residual > hardly_reduced * result->b_norm));
 }
 
 /* Only a method that works on A itself, for three steps or more, sees its least singular values.
-   The spread of the row norms bounds the condition number from below, so it can refute a low
-   one. */
+   The spread of the row norms is a lower bound, which can refute the estimate of the condition. */
 static bool shows_condition(const kr_column *c, double condition) {
   const int64_t fewest = 3;
   const kr_rescaling *rescaling = c->problem->rescaling;
@@ -164,18 +131,18 @@ static bool shows_condition(const kr_column *c, double condition) {
 }
 
 static void report_estimates(const kr_column *c, kr_report *report) {
-  const kr_column_result *v = &c->result;
+  const kr_column_result *result = &c->result;
   const kr_estimates *own = &c->run.estimates;
-  const bool has_solution =
-      kr_is_solved(v->outcome) || (v->best.error.is_reliable && v->outcome != KR_INCONSISTENT);
-  report->error_estimate = c->problem->rescaling && has_solution ? v->best.error.value : NAN;
-  if (c->run.iterations == 0 || v->norm == 0) {
+  const bool has_solution = kr_is_solved(result->outcome) ||
+                            (result->best.error.is_reliable && result->outcome != KR_INCONSISTENT);
+  report->error_estimate = c->problem->rescaling && has_solution ? result->best.error.value : NAN;
+  if (c->run.iterations == 0 || result->norm == 0) {
     return;
   }
   const double inverse_norm =
-      fmax(v->inverse_norm, v->best.x_norm / (v->b_norm + v->best.residual));
-  const double condition = fmax(1, v->norm * inverse_norm);
-  report->norm_estimate = v->norm;
+      fmax(result->inverse_norm, result->best.x_norm / (result->b_norm + result->best.residual));
+  const double condition = fmax(1, result->norm * inverse_norm);
+  report->norm_estimate = result->norm;
   report->condition_estimate = shows_condition(c, condition) ? condition : NAN;
   if (c->run.system.m.op && own->inverse_norm > 0) {
     report->preconditioned_condition_estimate = fmax(1, own->norm * own->inverse_norm);
@@ -190,8 +157,8 @@ __attribute__((format(printf, 2, 3))) static void say(kr_report *report, const c
   va_end(arguments);
 }
 
-static double relative_residual(const kr_column_result *v) {
-  return v->best.residual == 0 ? 0 : v->best.residual / v->b_norm;
+static double relative_residual(const kr_column_result *result) {
+  return result->best.residual == 0 ? 0 : result->best.residual / result->b_norm;
 }
 
 double kr_worst_residual(const kr_problem *problem) {
@@ -272,27 +239,30 @@ static void say_error(const kr_column *c, kr_report *report) {
 
 /* Names the test that failed, where the residual that is reported does not show it. */
 static void say_scaled_residual(const kr_column *c, kr_report *report) {
-  const kr_column_result *v = &c->result;
-  if (!kr_is_solved(v->outcome) && v->best.damped_residual <= v->tolerance &&
-      v->best.scaled > v->tolerance) {
-    say(report, ", but %.2g with every equation brought to unit size", v->best.scaled / v->b_norm);
+  const kr_column_result *result = &c->result;
+  if (!kr_is_solved(result->outcome) && result->best.damped_residual <= result->tolerance &&
+      result->best.scaled > result->tolerance) {
+    say(report, ", but %.2g with every equation brought to unit size",
+        result->best.scaled / result->b_norm);
   }
 }
 
 void kr_report_column(const kr_column *c, const char *finding, kr_report *report) {
-  const kr_column_result *v = &c->result;
-  report->outcome = v->outcome;
+  const kr_column_result *result = &c->result;
+  report->outcome = result->outcome;
   report->iterations = c->run.iterations;
-  report->restarts = v->restarts;
-  report->residual_norm = v->best.residual;
-  report->residual = relative_residual(v);
-  report->normal_residual = v->best.normal == 0 ? 0 : v->best.normal / v->norm;
-  report->removed = v->removed;
+  report->restarts = result->restarts;
+  report->residual_norm = result->best.residual;
+  report->residual = relative_residual(result);
+  report->normal_residual = result->best.normal == 0 ? 0 : result->best.normal / result->norm;
+  report->removed = result->removed;
   report->columns = 1;
-  report->solved_columns = kr_is_solved(v->outcome);
+  report->solved_columns = kr_is_solved(result->outcome);
   report_estimates(c, report);
 
-  say(report, "%s", cause_of(v));
+  say(report, "%s",
+      result->outcome == KR_NOT_FINITE ? nan_causes[result->nan_source]
+                                       : outcomes[result->outcome].cause);
   if (isfinite(report->residual)) {
     say(report, ": the relative residual is %.2g after %" PRId64 " iteration%s", report->residual,
         report->iterations, report->iterations == 1 ? "" : "s");
@@ -300,7 +270,7 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
     say_error(c, report);
   }
   if (c->original.null_space.count > 0 && c->problem->is_null_for_adjoint) {
-    say(report, ", with %.2g of b removed as lying in the null space", v->removed);
+    say(report, ", with %.2g of b removed as lying in the null space", result->removed);
   }
   if (c->original.a.op->info.traits & KR_VARYING) {
     say(report, ", for an operator that varies, so only as exactly as it is applied");

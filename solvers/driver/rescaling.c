@@ -39,7 +39,7 @@ static void release_scales(kr_rescaling *self) {
   self->scales = (kr_diagonal_scales){0};
 }
 
-static void do_without(kr_rescaling *self) {
+static void discard_k(kr_rescaling *self) {
   release_scales(self);
   kr_operator_destroy(self->k);
   self->k = NULL;
@@ -47,7 +47,7 @@ static void do_without(kr_rescaling *self) {
 }
 
 void kr_rescaling_release(kr_rescaling *rescaling) {
-  do_without(rescaling);
+  discard_k(rescaling);
   kr_row_norms_release(&rescaling->rows);
   *rescaling = (kr_rescaling){0};
 }
@@ -56,13 +56,13 @@ void kr_rescaling_release(kr_rescaling *rescaling) {
 static kr_status upload_scales(const kr_row_scaling *s, kr_dtype dtype, bool is_left, void **out) {
   KR_SCOPED_ARENA(scratch, s->arena->budget);
   kr_context *context = s->entries.op->context;
-  const int parts = kr_reals_per_entry(dtype);
-  const int64_t count = (int64_t)s->entries.own * parts;
+  const int reals = kr_reals_per_entry(dtype);
+  const int64_t count = (int64_t)s->entries.own * reals;
   double *each = NULL;
   bool is_needed = false;
   KR_TRY(KR_ARENA_ALLOC(&scratch, each, count));
   for (int64_t k = 0; k < count; k++) {
-    each[k] = is_left ? s->rows[k / parts].left : s->rows[k / parts].right;
+    each[k] = is_left ? s->rows[k / reals].left : s->rows[k / reals].right;
     is_needed |= each[k] != 1;
   }
   KR_TRY(kr_allreduce_or(context, &is_needed));
@@ -90,7 +90,7 @@ static kr_status rescale_entries(kr_operator *a, kr_symmetry symmetry, kr_rescal
     KR_TRY(kr_scale_fixed_rows(&s));
   } else if (request->needs_symmetry ||
              kr_spread(kr_all_rows(&self->rows.statistics)) <= stored_spread) {
-    do_without(self);
+    discard_k(self);
     return KR_OK;
   } else {
     kr_scale_rows_to_unit_size(&s);
@@ -106,7 +106,7 @@ static kr_status rescale_entries(kr_operator *a, kr_symmetry symmetry, kr_rescal
 static kr_status rescale_opaque(kr_operator *a, kr_opaque_scaling kind, kr_rescaling *self) {
   const kr_rescaling_request *request = &self->request;
   const bool is_two_sided = kind == KR_SCALE_FIXED_BOTH_SIDES || kind == KR_SCALE_ALL_BOTH_SIDES;
-  do_without(self);
+  discard_k(self);
   KR_TRY(kr_find_opaque_scales(a, &self->rows, kind, request->dtype, &self->scales.left));
   self->scales.right = is_two_sided ? self->scales.left : NULL;
   self->is_equilibrated = kind == KR_SCALE_ALL_BOTH_SIDES;
@@ -135,7 +135,7 @@ static kr_status rescale_symmetric(kr_operator *a, kr_symmetry symmetry, kr_resc
     return a->has_entries && keeps_symmetry ? rescale_entries(a, symmetry, self)
                                             : rescale_opaque(a, KR_SCALE_FIXED_BOTH_SIDES, self);
   }
-  do_without(self);
+  discard_k(self);
   return KR_OK;
 }
 
@@ -154,7 +154,7 @@ static kr_status rescale_general(kr_operator *a, kr_rescaling *self) {
   if (!request->needs_symmetry && (is_uneven || fixed_rows_stand_out(s, most))) {
     return rescale_opaque(a, is_uneven ? KR_SCALE_ALL_ROWS : KR_SCALE_FIXED_ROWS, self);
   }
-  do_without(self);
+  discard_k(self);
   return KR_OK;
 }
 
@@ -165,7 +165,7 @@ static kr_status choose(kr_operator *a, kr_rescaling *self) {
   self->relaxes = (self->request.may_precondition || self->request.has_preconditioner) &&
                   fixed_rows_stand_out(s, stored_spread);
   if (self->request.keeps_a || s->has_nan) {
-    do_without(self);
+    discard_k(self);
     return KR_OK;
   }
   kr_symmetry symmetry = KR_GENERAL;

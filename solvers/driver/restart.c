@@ -30,7 +30,7 @@ static kr_outcome cause_of_stall(const kr_column *c) {
   const double hardly_reduced = 0.01;
   const double best = c->result.best.damped_residual / c->result.b_norm;
   const bool is_rounding = best <= roundings * kr_epsilon(c->original.space.dtype) ||
-                           kr_has_least_residuals(c, &c->result.best, kr_telling_gain);
+                           kr_has_least_residuals(c, &c->result.best, kr_large_gain);
   if (c->problem->is_least_squares || is_rounding) {
     return KR_ACCURACY_LIMIT;
   }
@@ -86,7 +86,7 @@ static bool has_helped(kr_column *c) {
 /* Cycles at the level of rounding serve to estimate the error, and need not reduce the residual. */
 static bool is_slow_in_single(const kr_column *c) {
   const kr_measures *best = &c->result.best;
-  const bool is_near_rounding = best->scaled <= kr_telling_gain * best->scaled_rounding;
+  const bool is_near_rounding = best->scaled <= kr_large_gain * best->scaled_rounding;
   return c->problem->is_mixed && !is_near_rounding && best->damped_residual > 0 &&
          fmin(best->damped_residual / c->best_before.damped_residual,
               best->scaled / c->best_before.scaled) >

@@ -4,8 +4,7 @@
 
 #include "solvers/driver/problem.h"
 
-/* A true residual this many times the estimate is mostly rounding error, which the method cannot
-   see. */
+/* A true residual this many times the estimate is mostly rounding, which the method cannot see. */
 static const double kr_drift = 2;
 
 /* Whether x is as good as the precision allows, so that no other attempt would do better. */

@@ -44,8 +44,8 @@ bool kr_has_small_error(const kr_column *c, const kr_measures *m) {
 
 /* A tiny system exhausts its Krylov space in a few more steps, so it is solved to rounding. */
 static bool is_tiny(const kr_column *c) {
-  const int64_t most_rows = 10;
-  return c->original.a.op->total_rows <= most_rows && c->problem->may_relax_rtol &&
+  const int64_t max_rows = 10;
+  return c->original.a.op->total_rows <= max_rows && c->problem->may_relax_rtol &&
          c->problem->atol == 0 && !c->problem->is_least_squares;
 }
 

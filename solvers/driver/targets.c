@@ -3,8 +3,7 @@
 #include "solvers/driver/restart.h"
 #include "solvers/driver/stopping_test.h"
 
-/* A target is this fraction of the residual that is wanted: at first, after a failed check, and
-   after a restart. */
+/* A target over the residual that is wanted: at first, after a failed check, after a restart. */
 static const double first_margin = 0.99;
 static const double second_margin = 0.9;
 static const double later_margin = 0.5;
@@ -81,5 +80,5 @@ bool kr_follows_estimate(const kr_column *c, const kr_measures *before) {
     return true;
   }
   return now->residual <= roundings * now->rounding && now->scaled <= gain * before->scaled &&
-         now->scaled > kr_telling_gain * now->scaled_rounding;
+         now->scaled > kr_large_gain * now->scaled_rounding;
 }

@@ -15,24 +15,25 @@ typedef struct bump_allocator {
   double bytes; /* exact for any block that can exist */
 } bump_allocator;
 
-static void *bump(bump_allocator *d, int64_t count, int64_t size) {
-  void *piece = d->block ? d->block + (int64_t)d->bytes : NULL;
-  d->bytes += STAGGER * ceil((double)count * (double)size / STAGGER);
+enum { DEVICE, HOST }; /* index a pair of allocators */
+
+static void *bump(bump_allocator *self, int64_t count, int64_t size) {
+  void *piece = self->block ? self->block + (int64_t)self->bytes : NULL;
+  self->bytes += STAGGER * ceil((double)count * (double)size / STAGGER);
   return piece;
 }
 
-static kr_basis bump_vectors(bump_allocator *d, kr_space space, int64_t count) {
+static kr_basis bump_vectors(bump_allocator *self, kr_space space, int64_t count) {
   const int64_t stride = PAGE * kr_divide_up(kr_space_bytes(space), PAGE) + STAGGER;
-  return (kr_basis){space, count, bump(d, count, stride), stride};
+  return (kr_basis){space, count, bump(self, count, stride), stride};
 }
 
 static kr_needs needs_of(const kr_problem *problem, const kr_run *run) {
   const kr_needs first = problem->method->needs(run);
   const kr_needs later = problem->later_method->needs(run);
-  return (kr_needs){
-      kr_max(first.vectors, later.vectors),
-      (size_t)kr_max((int64_t)first.state_bytes, (int64_t)later.state_bytes),
-      (size_t)kr_max((int64_t)first.device_state_bytes, (int64_t)later.device_state_bytes)};
+  return (kr_needs){kr_max(first.vectors, later.vectors),
+                    kr_max(first.state_bytes, later.state_bytes),
+                    kr_max(first.device_state_bytes, later.device_state_bytes)};
 }
 
 static kr_space longer_of(const kr_system *system) {
@@ -50,8 +51,8 @@ static void lay_out_column(bump_allocator *device, bump_allocator *host, const k
   run->d = bump_vectors(device, longer_of(&c->original), 1).first;
   run->scratch = bump_vectors(device, longer_of(&c->original), 1).first;
   run->vectors = bump_vectors(device, run->system.space, needs.vectors);
-  run->device_state = bump(device, 1, (int64_t)needs.device_state_bytes);
-  run->state = bump(host, 1, (int64_t)needs.state_bytes);
+  run->device_state = bump(device, 1, needs.device_state_bytes);
+  run->state = bump(host, 1, needs.state_bytes);
 }
 
 /* The operators are applied one at a time, so they share one scratch block. */
@@ -74,30 +75,30 @@ static void lay_out_scratch(bump_allocator *device, kr_problem *problem, kr_syst
 
 static void lay_out_attempt(bump_allocator allocators[2], kr_problem *problem) {
   kr_system *first = &problem->columns->run.system;
-  lay_out_scratch(&allocators[0], problem, first);
+  lay_out_scratch(&allocators[DEVICE], problem, first);
   KR_FOR_EACH_COLUMN(c, problem) {
     kr_system *system = &c->run.system;
     system->projected = first->projected;
     system->a.scratch = system->adjoint.scratch = system->m.scratch = first->a.scratch;
     c->original.a.scratch = c->original.adjoint.scratch = first->a.scratch;
-    lay_out_column(&allocators[0], &allocators[1], problem, c);
+    lay_out_column(&allocators[DEVICE], &allocators[HOST], problem, c);
   }
 }
 
 static void lay_out_solve(bump_allocator allocators[2], kr_workspace *workspace,
                           kr_problem *problem, kr_basis *b_copies) {
-  problem->columns = bump(&allocators[1], problem->count, sizeof *problem->columns);
-  problem->batch.runs = bump(&allocators[1], problem->count, sizeof(kr_run *));
-  workspace->reports = bump(&allocators[1], problem->count, sizeof *workspace->reports);
-  *b_copies = bump_vectors(&allocators[0], b_copies->space, b_copies->count);
+  problem->columns = bump(&allocators[HOST], problem->count, sizeof *problem->columns);
+  problem->batch.runs = bump(&allocators[HOST], problem->count, sizeof(kr_run *));
+  workspace->reports = bump(&allocators[HOST], problem->count, sizeof *workspace->reports);
+  *b_copies = bump_vectors(&allocators[DEVICE], b_copies->space, b_copies->count);
 }
 
 /* Grows the blocks to the sizes that the allocators have counted, and points those at them. */
 static kr_status reserve(kr_blocks *blocks, kr_context *context, bump_allocator allocators[2]) {
-  const double most_bytes = 0x1p60;
-  const double device_bytes = allocators[0].bytes;
-  const double host_bytes = allocators[1].bytes;
-  if (device_bytes + host_bytes > most_bytes) {
+  const double max_bytes = 0x1p60;
+  const double device_bytes = allocators[DEVICE].bytes;
+  const double host_bytes = allocators[HOST].bytes;
+  if (device_bytes + host_bytes > max_bytes) {
     return KR_FAIL(KR_OUT_OF_MEMORY, "the solve would take %.3g bytes", device_bytes + host_bytes);
   }
   if ((int64_t)host_bytes > blocks->host_bytes) {
@@ -111,8 +112,8 @@ static kr_status reserve(kr_blocks *blocks, kr_context *context, bump_allocator 
     KR_TRY(kr_allocate(context, (int64_t)device_bytes, 1, &blocks->device));
     blocks->device_bytes = (int64_t)device_bytes;
   }
-  allocators[0] = (bump_allocator){blocks->device, 0};
-  allocators[1] = (bump_allocator){blocks->host, 0};
+  allocators[DEVICE] = (bump_allocator){blocks->device, 0};
+  allocators[HOST] = (bump_allocator){blocks->host, 0};
   return KR_OK;
 }
 

@@ -12,7 +12,7 @@
 #include "solvers/methods/lanczos.h"
 
 enum {
-  FIRST_REVIEW = 16, /* iterations; convergence is then tested whenever T has grown by a quarter */
+  FIRST_TEST = 16, /* iterations; convergence is then tested whenever T has grown by a quarter */
   HALVINGS = DBL_MANT_DIG + 4 /* bisections that shrink an interval to rounding */
 };
 
@@ -30,8 +30,8 @@ static bool lies_below(const entry *t, int64_t n, double sign, double x) {
 }
 
 /* The lowest eigenvalue of sign T, by bisection. */
-static double lowest_of(const entry *t, int64_t n, double sign, double reach) {
-  double ends[2] = {-reach, reach};
+static double lowest_of(const entry *t, int64_t n, double sign, double bound) {
+  double ends[2] = {-bound, bound};
   for (int halvings = 0; halvings < HALVINGS; halvings++) {
     const double middle = (ends[0] + ends[1]) / 2;
     ends[!lies_below(t, n, sign, middle)] = middle;
@@ -39,23 +39,23 @@ static double lowest_of(const entry *t, int64_t n, double sign, double reach) {
   return ends[1];
 }
 
-static double rounding_of(const kr_run *run, double reach) {
-  return kr_singular_ratio(run) * reach;
+static double rounding_of(const kr_run *run, double bound) {
+  return kr_singular_ratio(run) * bound;
 }
 
 /* A value has settled if it was the same, to four digits, with a third fewer iterations. */
-static void take_values(const kr_list *matrix, const kr_run *run, double reach, kr_spectrum *out) {
+static void take_values(const kr_list *matrix, const kr_run *run, double bound, kr_spectrum *out) {
   const double digits = 1e-4;
-  const double rounding = rounding_of(run, reach);
+  const double rounding = rounding_of(run, bound);
   const bool is_exhausted = ((const entry *)matrix->items)[matrix->count - 1].beta <= rounding;
   double values[2];
   bool has_settled[2];
   for (int end = 0; end < 2; end++) {
     const double sign = end == 0 ? 1 : -1;
-    const double now = lowest_of(matrix->items, matrix->count, sign, reach);
+    const double now = lowest_of(matrix->items, matrix->count, sign, bound);
     const int64_t fewer = 2 * matrix->count / 3;
     has_settled[end] =
-        is_exhausted || (fewer > 0 && lowest_of(matrix->items, fewer, sign, reach) - now <=
+        is_exhausted || (fewer > 0 && lowest_of(matrix->items, fewer, sign, bound) - now <=
                                           digits * fabs(now) + rounding);
     values[end] = sign * now / run->system.scale;
   }
@@ -67,8 +67,8 @@ static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, k
   kr_lanczos lanczos;
   KR_TRY(kr_lanczos_start(run, &lanczos.scalars, &lanczos.vectors, &(double){0}));
   const kr_lanczos_scalars *s = &lanczos.scalars;
-  double reach = 0; /* Gershgorin's bound */
-  int64_t next_review = FIRST_REVIEW;
+  double bound = 0; /* Gershgorin's bound */
+  int64_t next_test = FIRST_TEST;
   while (!(out->lowest_has_settled && out->highest_has_settled) && matrix->count < max_iterations) {
     const double beta_old = matrix->count > 0 ? s->beta : 0;
     KR_TRY(kr_batch_multiply(&(kr_batch){.runs = &run, .count = 1}));
@@ -76,11 +76,10 @@ static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, k
     KR_REQUIRE(run->stop == KR_STOP_NONE, "the operator produced a NaN or an infinity");
     const kr_status noted = kr_list_append(matrix, &(entry){s->alpha, s->beta}, 1, sizeof(entry));
     KR_TRY(kr_sync_status(run->system.context, noted));
-    reach = fmax(reach, beta_old + fabs(s->alpha) + s->beta);
-    if (matrix->count == kr_min(next_review, max_iterations) ||
-        s->beta <= rounding_of(run, reach)) {
-      take_values(matrix, run, reach, out);
-      next_review += next_review / 4;
+    bound = fmax(bound, beta_old + fabs(s->alpha) + s->beta);
+    if (matrix->count == kr_min(next_test, max_iterations) || s->beta <= rounding_of(run, bound)) {
+      take_values(matrix, run, bound, out);
+      next_test += next_test / 4;
     }
   }
   return KR_OK;

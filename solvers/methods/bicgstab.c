@@ -10,7 +10,7 @@ typedef struct bicgstab {
   double complex rho, alpha, beta, omega;
   double complex half_step; /* alpha, until alpha p_hat has been added to d */
   double s_squared;
-  double initial;
+  double initial; /* the first residual's norm */
   bool is_halfway;
 } bicgstab;
 
@@ -46,9 +46,7 @@ static bool is_null_vector(const kr_run *run, double squares, double image_squar
 
 /* Ends the iteration after its first half, with d += alpha p_hat. */
 static kr_status stop_halfway(kr_run *run, bicgstab *s) {
-  const kr_sweep half = {
-      run->system.space,
-      .lincombs = {{run->d, {kr_times(1, run->d), kr_times(s->half_step, s->p_hat)}}}};
+  const kr_sweep half = {run->system.space, .lincombs = {kr_axpy(s->half_step, s->p_hat, run->d)}};
   s->half_step = 0;
   run->stop = KR_STOP_BREAKDOWN;
   kr_end_iteration(run, sqrt(s->s_squared));
@@ -78,8 +76,7 @@ static kr_status biconjugate(kr_run *run, bicgstab *s) {
     return KR_OK;
   }
 
-  const kr_sweep half = {space,
-                         .lincombs = {{s->r, {kr_times(1, s->r), kr_times(-s->alpha, s->v)}}},
+  const kr_sweep half = {space, .lincombs = {kr_axpy(-s->alpha, s->v, s->r)},
                          .dots = {{s->r, s->r, KR_REAL_PART}}};
   KR_TRY(kr_vector_sweep(run->system.context, &half, dots));
   s->s_squared = creal(dots[0]);
@@ -134,7 +131,7 @@ static kr_status stabilize(kr_run *run, bicgstab *s) {
       .lincombs = {{run->d,
                     {kr_times(1, run->d), kr_times(s->half_step, s->p_hat),
                      kr_times(s->omega, run->request.from)}},
-                   {s->r, {kr_times(1, s->r), kr_times(-s->omega, s->t)}}},
+                   kr_axpy(-s->omega, s->t, s->r)},
       .dots = {{s->shadow, s->r, KR_SESQUILINEAR}, {s->r, s->r, KR_REAL_PART}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, dots));
   s->beta = dots[0] / s->rho * (s->alpha / s->omega);

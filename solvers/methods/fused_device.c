@@ -39,8 +39,7 @@ static int64_t steps_between_callbacks(const kr_run *run) {
 static int burst_length(const kr_batch *batch) {
   const int64_t entries_in_a_burst = (int64_t)1 << 31;
   int64_t longest = 1;
-  for (int64_t k = 0; k < batch->count; k++) {
-    const kr_run *run = batch->runs[k];
+  KR_FOR_EACH_RUN(run, *batch) {
     const kr_matrix *a = run->system.a.op->matrix;
     int64_t steps = run->burst;
     if (steps == 0) {
@@ -61,10 +60,10 @@ static kr_status launch(kr_run *const *runs, int64_t count, int steps, bool star
   launch.starts_burst = starts_burst;
   launch.count = (int)count;
   for (int k = 0; k < launch.count; k++) {
-    kr_fused_run *loop = kr_fused_run_of(runs[k]);
-    launch.jobs[k] = (kr_fused_job){loop->vectors, &loop->scalars, runs[k]->device_state};
+    kr_fused_run *fused = kr_fused_run_of(runs[k]);
+    launch.jobs[k] = (kr_fused_job){fused->vectors, &fused->scalars, runs[k]->device_state};
     if (steps % 2 != 0) {
-      kr_fused_swap(loop->scalars.kind, &loop->vectors);
+      kr_fused_swap(fused->scalars.kind, &fused->vectors);
     }
   }
   return KR_BACKEND(runs[0]->system.context, krylov.iterate, &launch);
@@ -80,8 +79,8 @@ static kr_status enqueue_concurrent(const kr_batch *batch, int steps) {
       concurrent > 1 && a->nonzeros * kr_scalar_size(a->dtype) > cached_bytes ? 1 : steps;
   for (int64_t first = 0; first < batch->count; first += concurrent) {
     for (int step = 0; step < steps; step += stride) {
-      KR_TRY(
-          launch(batch->runs + first, kr_min(concurrent, batch->count - first), stride, step == 0));
+      const int64_t count = kr_min(concurrent, batch->count - first);
+      KR_TRY(launch(batch->runs + first, count, stride, step == 0));
     }
   }
   return KR_OK;
@@ -90,8 +89,8 @@ static kr_status enqueue_concurrent(const kr_batch *batch, int steps) {
 /* Once the device has stopped, the callbacks only recompute what their outputs hold already. */
 static kr_status enqueue_with_callbacks(const kr_batch *batch, int steps) {
   for (int step = 0; step < steps; step++) {
-    for (int64_t k = 0; k < batch->count; k++) {
-      kr_lanczos_request(batch->runs[k], &kr_fused_run_of(batch->runs[k])->vectors.lanczos);
+    KR_FOR_EACH_RUN(run, *batch) {
+      kr_lanczos_request(run, &kr_fused_run_of(run)->vectors.lanczos);
     }
     KR_TRY(kr_batch_multiply(batch));
     for (kr_run **run = batch->runs; run < batch->runs + batch->count; run++) {
@@ -108,8 +107,8 @@ static kr_status enqueue_with_callbacks(const kr_batch *batch, int steps) {
 }
 
 static kr_status collect(kr_run *run, int steps) {
-  kr_fused_run *loop = kr_fused_run_of(run);
-  const kr_fused_state before = loop->scalars.common;
+  kr_fused_run *fused = kr_fused_run_of(run);
+  const kr_fused_state before = fused->scalars.common;
   kr_fused_log burst;
   KR_TRY(KR_BACKEND(run->system.context, memory.download, run->device_state,
                     offsetof(kr_fused_log, records) + (size_t)steps * sizeof(kr_record), &burst));
@@ -120,10 +119,10 @@ static kr_status collect(kr_run *run, int steps) {
 
   const int64_t untaken = steps - (after->product_passes - before.product_passes);
   if (untaken % 2 != 0) {
-    kr_fused_swap(loop->scalars.kind, &loop->vectors);
+    kr_fused_swap(fused->scalars.kind, &fused->vectors);
   }
-  loop->rate = log(before.latest.estimate / after->latest.estimate) / steps;
-  loop->scalars = burst.state;
+  fused->rate = log(before.latest.estimate / after->latest.estimate) / steps;
+  fused->scalars = burst.state;
   run->stop = after->stop;
   return KR_OK;
 }
@@ -131,8 +130,8 @@ static kr_status collect(kr_run *run, int steps) {
 /* The order of a run's reductions depends on how many runs are concurrent, so stopped runs stay. */
 kr_status kr_fused_run_bursts(kr_batch batch) {
   const bool is_concurrent = is_self_contained(batch.runs[0]);
-  for (int64_t k = 0; k < batch.count; k++) {
-    kr_fused_run_of(batch.runs[k])->vectors.lanczos.matrix = kr_matrix_of(&batch.runs[k]->system.a);
+  KR_FOR_EACH_RUN(run, batch) {
+    kr_fused_run_of(run)->vectors.lanczos.matrix = kr_matrix_of(&run->system.a);
   }
   for (bool goes_on = true; goes_on && !batch.runs[0]->monitor->has_stopped;) {
     if (!is_concurrent) {
@@ -142,9 +141,9 @@ kr_status kr_fused_run_bursts(kr_batch batch) {
     KR_TRY(is_concurrent ? enqueue_concurrent(&batch, steps)
                          : enqueue_with_callbacks(&batch, steps));
     goes_on = false;
-    for (int64_t k = 0; k < batch.count; k++) {
-      KR_TRY(collect(batch.runs[k], steps));
-      goes_on |= batch.runs[k]->stop == KR_STOP_NONE;
+    KR_FOR_EACH_RUN(run, batch) {
+      KR_TRY(collect(run, steps));
+      goes_on |= run->stop == KR_STOP_NONE;
     }
   }
   return KR_OK;

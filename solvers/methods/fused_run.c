@@ -3,13 +3,13 @@
 #include "linalg/distributed/matrix.h"
 
 kr_status kr_fused_start(kr_run *run, kr_fused_kind kind, double *r_dot_z) {
-  kr_fused_run *loop = kr_fused_run_of(run);
-  *loop = (kr_fused_run){.scalars.kind = kind, .vectors.x = run->d};
-  kr_fused_state *common = &loop->scalars.common;
+  kr_fused_run *fused = kr_fused_run_of(run);
+  *fused = (kr_fused_run){.scalars.kind = kind, .vectors.x = run->d};
+  kr_fused_state *common = &fused->scalars.common;
   common->preconditioned = run->system.m.op != NULL;
   common->iterations = run->iterations;
   common->latest.estimate = run->estimate;
-  return kr_lanczos_start(run, &common->lanczos, &loop->vectors.lanczos, r_dot_z);
+  return kr_lanczos_start(run, &common->lanczos, &fused->vectors.lanczos, r_dot_z);
 }
 
 kr_status kr_fused_multiply(const kr_batch *batch) {

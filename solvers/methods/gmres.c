@@ -38,10 +38,10 @@ static int64_t length_of(const kr_run *run) {
 /* The arrays follow the struct, as start_with lays them out. */
 static kr_needs needs_with(const kr_run *run, int64_t z_count) {
   const int64_t m = length_of(run);
-  return (kr_needs){
-      .vectors = m + 1 + (run->system.m.op ? z_count : 0),
-      .state_bytes = sizeof(gmres) + (size_t)(m + 1) * sizeof(stage) +
-                     (size_t)(2 * kr_packed(m) + 4 * (m + 1)) * sizeof(double complex)};
+  const size_t arrays = (size_t)(m + 1) * sizeof(stage) +
+                        (size_t)(2 * kr_packed(m) + 4 * (m + 1)) * sizeof(double complex);
+  return (kr_needs){.vectors = m + 1 + (run->system.m.op ? z_count : 0),
+                    .state_bytes = (int64_t)(sizeof(gmres) + arrays)};
 }
 
 static kr_status request_next(kr_run *run, gmres *s) {
@@ -172,14 +172,14 @@ static kr_status restart(kr_run *run, gmres *s) {
   return start_arnoldi(run, s, norm > 0 ? norm : 1);
 }
 
-static kr_status go_on(kr_run *run) {
+static kr_status next_step(kr_run *run) {
   gmres *s = run->state;
   return s->j == s->m ? restart(run, s) : request_next(run, s);
 }
 
 static kr_status resume(kr_run *run) {
   run->stop = KR_STOP_NONE;
-  return go_on(run);
+  return next_step(run);
 }
 
 static kr_status step(kr_run *run) {
@@ -195,7 +195,7 @@ static kr_status step(kr_run *run) {
     return KR_OK;
   }
   kr_end_iteration(run, cabs(s->stages[s->j].g));
-  return run->stop == KR_STOP_TARGET ? KR_OK : go_on(run);
+  return run->stop == KR_STOP_TARGET ? KR_OK : next_step(run);
 }
 
 static kr_needs needs(const kr_run *run) {

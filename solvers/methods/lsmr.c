@@ -133,7 +133,7 @@ static kr_status rotate_and_update(kr_run *run, lsmr *s) {
       run->system.space,
       .lincombs = {
           {s->h_bar, {kr_times(1, s->h), kr_times(-theta_bar * rho / old_product, s->h_bar)}},
-          {run->d, {kr_times(1, run->d), kr_times(s->zeta / (rho * s->p_bar.r), s->h_bar)}},
+          kr_axpy(s->zeta / (rho * s->p_bar.r), s->h_bar, run->d),
           {s->h, {kr_times(kr_quotient(1, s->alpha), s->z), kr_times(-s->theta / rho, s->h)}}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, NULL));
 

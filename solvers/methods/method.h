@@ -75,8 +75,7 @@ typedef struct kr_batch {
 } kr_batch;
 
 typedef struct kr_needs {
-  int64_t vectors;
-  size_t state_bytes, device_state_bytes;
+  int64_t vectors, state_bytes, device_state_bytes;
 } kr_needs;
 
 /* The preconditioners that a method takes. Each value includes those before it. */

@@ -10,11 +10,9 @@
 
    Line 4 shares a pass over the vectors with line 1 of the next step. The arithmetic is real: a
    Hermitian system comes as the real view of its vectors. */
-#include "solvers/methods/minres.h"
-
 #include "solvers/methods/fused_routes.h"
 
-kr_status kr_minres_advance(kr_batch batch) {
+static kr_status advance(kr_batch batch) {
   kr_route_fn *route = kr_fused_choose_route(batch);
   if (route) { /* a GPU, a persistent team of threads, or one all-reduce an iteration */
     return route(batch);
@@ -39,12 +37,12 @@ kr_status kr_minres_advance(kr_batch batch) {
   return KR_OK;
 }
 
-kr_needs kr_minres_needs(const kr_run *run) {
+static kr_needs needs(const kr_run *run) {
   return (kr_needs){kr_lanczos_needs(run) + (run->system.m.op ? 3 : 2), sizeof(kr_fused_run),
                     sizeof(kr_fused_log)};
 }
 
-kr_status kr_minres_start(kr_run *run) {
+static kr_status start(kr_run *run) {
   const kr_system *system = &run->system;
   kr_fused *s = &kr_fused_run_of(run)->scalars;
   kr_fused_vectors *v = &kr_fused_run_of(run)->vectors;
@@ -74,7 +72,7 @@ kr_status kr_minres_start(kr_run *run) {
 }
 
 /* Adds to x the last two updates, which the fused passes defer. */
-kr_status kr_minres_finish(kr_run *run) {
+static kr_status finish(kr_run *run) {
   const kr_fused_vectors *v = &kr_fused_run_of(run)->vectors;
   double *phi = kr_fused_run_of(run)->scalars.minres.update.phi;
   kr_estimates_update(&run->estimates, false);
@@ -97,9 +95,9 @@ const kr_method kr_minres_method = {
     .cost = KR_SHORT_RECURRENCE_COST,
     .for_shifts = &kr_minres_shifts_method,
     .for_pinv = &kr_minres_pinv_method,
-    .needs = kr_minres_needs,
-    .start = kr_minres_start,
+    .needs = needs,
+    .start = start,
     .resume = kr_fused_resume,
-    .advance = kr_minres_advance,
-    .finish = kr_minres_finish,
+    .advance = advance,
+    .finish = finish,
 };

@@ -8,7 +8,7 @@
 
    MINRES-QLP can take the place of the first. Its own solution can keep a part in the null space
    that no residual shows, so only its image serves, as y. */
-#include "solvers/methods/minres.h"
+#include "solvers/methods/fused_run.h"
 
 /* Stored after the state of MINRES or MINRES-QLP. */
 typedef struct two_solves {
@@ -19,9 +19,9 @@ typedef struct two_solves {
   double noise;   /* a residual up to this may be rounding that lies in the null space */
 } two_solves;
 
-static size_t offset_of_state(const kr_run *run) {
-  return (size_t)kr_max((int64_t)kr_minres_needs(run).state_bytes,
-                        (int64_t)kr_minres_qlp_method.needs(run).state_bytes);
+static int64_t offset_of_state(const kr_run *run) {
+  return kr_max(kr_minres_method.needs(run).state_bytes,
+                kr_minres_qlp_method.needs(run).state_bytes);
 }
 
 static two_solves *state_of(const kr_run *run) {
@@ -30,7 +30,7 @@ static two_solves *state_of(const kr_run *run) {
 
 /* The number of vectors that come before `rhs` and `y`. */
 static int64_t vectors_before(const kr_run *run, bool uses_qlp) {
-  return kr_max(kr_minres_needs(run).vectors,
+  return kr_max(kr_minres_method.needs(run).vectors,
                 uses_qlp ? kr_minres_qlp_method.needs(run).vectors : 0);
 }
 
@@ -43,8 +43,9 @@ static double minres_estimate(const kr_run *run) {
 }
 
 static kr_needs needs_with(const kr_run *run, bool uses_qlp) {
-  return (kr_needs){vectors_before(run, uses_qlp) + 2, offset_of_state(run) + sizeof(two_solves),
-                    kr_minres_needs(run).device_state_bytes};
+  return (kr_needs){vectors_before(run, uses_qlp) + 2,
+                    offset_of_state(run) + (int64_t)sizeof(two_solves),
+                    kr_minres_method.needs(run).device_state_bytes};
 }
 
 static kr_needs needs(const kr_run *run) {
@@ -64,9 +65,9 @@ static kr_status start_minres(kr_run *run, double norm, double rounding, double 
   run->estimate = norm;
   run->target = target;
   run->estimates.growth = (kr_growth){0};
-  KR_TRY(kr_minres_start(run));
-  kr_fused_run_of(run)->scalars.minres.singular_ratio =
-      epsilon; /* no step may magnify that rounding much */
+  KR_TRY(kr_minres_method.start(run));
+  /* No step may magnify that rounding much. */
+  kr_fused_run_of(run)->scalars.minres.singular_ratio = epsilon;
   if (run->stop == KR_STOP_NONE) {
     run->stop = norm <= target ? KR_STOP_TARGET : KR_STOP_ITERATIONS;
   }
@@ -149,7 +150,7 @@ static kr_status finish(kr_run *run) {
   const kr_system *system = &run->system;
   two_solves *s = state_of(run);
   const double inverse_norm = run->estimates.inverse_norm;
-  KR_TRY(is_in_qlp(run) ? kr_minres_qlp_method.finish(run) : kr_minres_finish(run));
+  KR_TRY(is_in_qlp(run) ? kr_minres_qlp_method.finish(run) : kr_minres_method.finish(run));
   if (!s->is_projecting) { /* the rounding in y excites the null space, so ignore the estimate */
     run->estimates.inverse_norm = inverse_norm;
   }
@@ -173,7 +174,8 @@ static kr_status advance(kr_batch batch) {
     }
   }
   batch.count = count > 0 ? count : batch.count;
-  return count > 0 ? kr_batch_step(batch, kr_minres_qlp_method.step) : kr_minres_advance(batch);
+  return count > 0 ? kr_batch_step(batch, kr_minres_qlp_method.step)
+                   : kr_minres_method.advance(batch);
 }
 
 const kr_method kr_minres_pinv_method = {

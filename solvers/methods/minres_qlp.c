@@ -15,7 +15,7 @@ typedef struct qlp {
   double lost[2];                    /* residual from dropping the last term, for two iterates */
   double least_gamma;                /* the least earlier last diagonal entry, over ||K|| */
   void *w[3];                        /* two directions, and a spare */
-  bool is_lent;                      /* d includes the provisional terms of `mu` */
+  bool has_provisional;              /* d includes the provisional terms of `mu` */
 } qlp;
 
 static kr_needs needs(const kr_run *run) {
@@ -32,14 +32,14 @@ static kr_status start(kr_run *run) {
   return kr_lanczos_start(run, &s->lanczos.scalars, &s->lanczos.vectors, &(double){0});
 }
 
-static void age(double *values, int count) {
+static void shift_left(double *values, int count) {
   for (int k = 1; k < count; k++) {
     values[k - 1] = values[k];
   }
 }
 
 /* MINRES's rotations give the next column of R. One with a zero diagonal leaves t as it is. */
-static void reflect_from_left(qlp *s, double column[3]) {
+static void rotate_from_left(qlp *s, double column[3]) {
   const kr_complex alpha = {s->lanczos.scalars.alpha, 0};
   const double beta = s->lanczos.scalars.beta;
   const double phi_bar = s->qr.phi_bar;
@@ -47,16 +47,16 @@ static void reflect_from_left(qlp *s, double column[3]) {
   column[0] = r.epsilon;
   column[1] = r.delta;
   column[2] = r.gamma;
-  age(s->tau, 3);
+  shift_left(s->tau, 3);
   s->tau[2] = r.gamma > 0 ? r.phi.re : phi_bar;
 }
 
 /* Clears that column's entries above the diagonal, and solves the last three rows of L u = t. */
-static void reflect_from_right(qlp *s, const double column[3], kr_givens_rotation p[2]) {
+static void rotate_from_right(qlp *s, const double column[3], kr_givens_rotation p[2]) {
   const kr_givens_rotation before_start = {.c = -1}; /* for a column that L does not have yet */
-  age(s->gamma, 3);
-  age(s->theta, 3);
-  age(s->eta, 3);
+  shift_left(s->gamma, 3);
+  shift_left(s->theta, 3);
+  shift_left(s->eta, 3);
   p[0] = s->gamma[0] != 0 ? kr_givens(s->gamma[0], column[0]) : before_start;
   const double delta = p[0].s * s->theta[1] - p[0].c * column[1];
   p[1] = s->gamma[1] != 0 ? kr_givens(s->gamma[1], delta) : before_start;
@@ -96,13 +96,13 @@ static kr_status update_directions(kr_run *run, qlp *s, const kr_givens_rotation
 }
 
 /* Adds to d, for a check, the two terms that later steps will change; or takes them out again. */
-static kr_status lend(kr_run *run, qlp *s, bool is_lent) {
-  const double sign = is_lent ? 1 : -1;
+static kr_status set_provisional(kr_run *run, qlp *s, bool has_provisional) {
+  const double sign = has_provisional ? 1 : -1;
   const kr_combination sum = {
       run->system.space,
       {kr_times(sign * s->mu[0], s->w[0]), kr_times(sign * s->mu[1], s->w[1]), kr_times(1, run->d)},
       .out = run->d};
-  s->is_lent = is_lent;
+  s->has_provisional = has_provisional;
   return kr_vector_combine(run->system.context, &sum);
 }
 
@@ -136,11 +136,11 @@ static kr_status step(kr_run *run) {
   if (run->stop != KR_STOP_NONE) {
     return KR_OK;
   }
-  KR_TRY(s->is_lent ? lend(run, s, false) : KR_OK);
+  KR_TRY(s->has_provisional ? set_provisional(run, s, false) : KR_OK);
   double column[3];
   kr_givens_rotation p[2];
-  reflect_from_left(s, column);
-  reflect_from_right(s, column, p);
+  rotate_from_left(s, column);
+  rotate_from_right(s, column, p);
   KR_TRY(update_directions(run, s, p));
   run->estimates.norm = fmax(run->estimates.norm, hypot(column[0], hypot(column[1], column[2])));
 
@@ -157,7 +157,7 @@ static kr_status step(kr_run *run) {
 
 static kr_status finish(kr_run *run) {
   qlp *s = run->state;
-  return s->is_lent ? KR_OK : lend(run, s, true);
+  return s->has_provisional ? KR_OK : set_provisional(run, s, true);
 }
 
 const kr_method kr_minres_qlp_method = {

@@ -63,4 +63,9 @@ static inline kr_givens_rotation kr_givens(double a, double b) {
 
 static const kr_term kr_no_term = {{0, 0}, NULL};
 
+/* y += factor x, as one combination of a sweep. */
+static inline kr_lincomb kr_axpy(double complex factor, const void *x, void *y) {
+  return (kr_lincomb){y, {kr_times(1, y), kr_times(factor, x)}};
+}
+
 #endif

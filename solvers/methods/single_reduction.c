@@ -1,9 +1,9 @@
 /* MINRES and CG with one all-reduce an iteration, for ranks where its latency exceeds their work.
    The scalar recurrences are those of kernels/krylov/fused.h, in another order.
 
-   The product K z is computed before the norm of z is known, so that one all-reduce can carry r .
-   z, z . K z and z . r_old (Chronopoulos and Gear, J. Comput. Appl. Math. 25, 1989). The two usual
-   dot products follow from these by algebra alone, without assuming orthogonality.
+   The product K z is computed before the norm of z is known, so that one all-reduce can carry
+   r . z, z . K z and z . r_old (Chronopoulos and Gear, J. Comput. Appl. Math. 25, 1989). The two
+   usual dot products follow from these by algebra alone, without assuming orthogonality.
 
    The pipelined form overlaps the all-reduce with the product: z and K z obey the recurrence of r
    too, and the product is K M^-1 K z (Ghysels and Vanroose, Parallel Computing 40, 2014). Rounding
@@ -99,7 +99,7 @@ static kr_sweep recurrence(const kr_fused *s, level v) {
   const kr_lanczos_scalars *l = &s->common.lanczos;
   if (s->kind == KR_FUSED_CG) {
     return (kr_sweep){.lincombs = {{v.old, {kr_times(1, v.image), kr_times(s->cg.beta, v.old)}},
-                                   {v.now, {kr_times(1, v.now), kr_times(-l->alpha, v.old)}}}};
+                                   kr_axpy(-l->alpha, v.old, v.now)}};
   }
   return (kr_sweep){
       .lincombs = {{v.old,
@@ -111,7 +111,7 @@ static kr_sweep recurrence(const kr_fused *s, level v) {
 static kr_sweep update(const kr_fused *s, const kr_fused_vectors *v) {
   if (s->kind == KR_FUSED_CG) {
     return (kr_sweep){
-        .lincombs = {{v->x, {kr_times(1, v->x), kr_times(s->common.lanczos.alpha, v->p)}},
+        .lincombs = {kr_axpy(s->common.lanczos.alpha, v->p, v->x),
                      {v->p, {kr_times(1, v->lanczos.z), kr_times(s->cg.beta, v->p)}}}};
   }
   const kr_minres_update *u = &s->minres.update;
@@ -123,21 +123,21 @@ static kr_sweep update(const kr_fused *s, const kr_fused_vectors *v) {
                    {v->w_older,
                     {kr_times(u->z, v->lanczos.z_old), kr_times(-u->w_older, v->w_older),
                      kr_times(-u->w_old, v->w_old)}},
-                   {x, {kr_times(1, x), kr_times(u->phi[2], v->w_older)}},
+                   kr_axpy(u->phi[2], v->w_older, x),
                    {v->residual, {kr_times(u->keep, v->residual), kr_times(u->add, v->lanczos.r)}}},
       .dots = {{v->residual, v->residual, KR_REAL_PART}}};
 }
 
 /* The dot products that the product pass would give. MINRES's ||residual||^2 is one step old. */
-static kr_sums usual_sums(kr_fused_run *loop, const double *sums) {
-  const kr_fused *s = &loop->scalars;
+static kr_sums usual_sums(kr_fused_run *fused, const double *sums) {
+  const kr_fused *s = &fused->scalars;
   const kr_lanczos_scalars *l = &s->common.lanczos;
   if (s->kind == KR_FUSED_MINRES) {
     return (kr_sums){l->inverse_beta * sums[Z_IMAGE] - l->beta_ratio * sums[Z_R_OLD],
                      sums[SQUARES]};
   }
   const double beta = s->cg.beta;
-  double *curvature = &loop->single_reduction.curvature;
+  double *curvature = &fused->single_reduction.curvature;
   *curvature = sums[Z_IMAGE] + beta * (2 * sums[Z_R_OLD] + beta * *curvature);
   return (kr_sums){*curvature, sums[SQUARES]};
 }
@@ -169,9 +169,9 @@ static kr_status advance_vectors(kr_run *run) {
 
 /* After a resumable stop the product is made again, and the step goes on from where it was. */
 static kr_status step(kr_run *run) {
-  kr_fused_run *loop = kr_fused_run_of(run);
-  kr_fused *s = &loop->scalars;
-  kr_single_reduction *own = &loop->single_reduction;
+  kr_fused_run *fused = kr_fused_run_of(run);
+  kr_fused *s = &fused->scalars;
+  kr_single_reduction *own = &fused->single_reduction;
   kr_allreduce_buffer allreduce;
   KR_TRY(measure(run, &allreduce));
   if (own->must_prepare) {
@@ -183,9 +183,9 @@ static kr_status step(kr_run *run) {
   }
 
   kr_complex squares[KR_MAX_DOTS] = {0};
-  KR_TRY(run_sweep(run, update(s, &loop->vectors), squares));
+  KR_TRY(run_sweep(run, update(s, &fused->vectors), squares));
   own->own_squares = squares[0].re;
-  kr_fused_take_step(s->kind, s, usual_sums(loop, allreduce.load.sums));
+  kr_fused_take_step(s->kind, s, usual_sums(fused, allreduce.load.sums));
   if (s->common.pending) {
     kr_fused_take_record(run, &s->common.latest);
   }

@@ -19,8 +19,8 @@ static kr_needs needs(const kr_run *run) {
 static kr_status precondition(kr_run *run, const sqmr *s, double complex *rho) {
   const kr_system *system = &run->system;
   KR_TRY(system->m.op ? kr_precondition(system, s->r, s->u) : KR_OK);
-  KR_TRY(
-      kr_vector_dot(system->context, system->space, (kr_dot_pair){s->r, s->u, run->pairing}, rho));
+  const kr_dot_pair r_dot_u = {s->r, s->u, run->pairing};
+  KR_TRY(kr_vector_dot(system->context, system->space, r_dot_u, rho));
   run->stop = isfinite(cabs(*rho)) ? KR_STOP_NONE : KR_STOP_PRECONDITIONER_NOT_FINITE;
   return KR_OK;
 }
@@ -59,7 +59,7 @@ static kr_status conjugate_step(kr_run *run, sqmr *s, double complex *alpha,
     return KR_OK;
   }
   const kr_sweep update = {
-      space, .lincombs = {{s->r, {kr_times(1, s->r), kr_times(-*alpha, s->t)}}},
+      space, .lincombs = {kr_axpy(-*alpha, s->t, s->r)},
       .dots = {{s->r, s->r, KR_REAL_PART}, {run->system.m.op ? NULL : s->r, s->r, run->pairing}}};
   KR_TRY(kr_vector_sweep(run->system.context, &update, dots));
   return run->system.m.op ? precondition(run, s, &dots[1]) : KR_OK;
@@ -81,7 +81,7 @@ static kr_status step(kr_run *run) {
       .lincombs = {{s->step,
                     {kr_times(c_squared * s->theta * s->theta, s->step),
                      kr_times(c_squared * alpha, s->q)}},
-                   {run->d, {kr_times(1, run->d), kr_times(1, s->step)}},
+                   kr_axpy(1, s->step, run->d),
                    {s->residual,
                     {kr_times(c_squared * theta * theta, s->residual), kr_times(c_squared, s->r)}},
                    {s->q, {kr_times(1, s->u), kr_times(dots[1] / s->rho, s->q)}}},

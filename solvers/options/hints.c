@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "kernels/runtime/memory.h"
-#include "krait/create.h"
 #include "linalg/algebra/fields.h"
 #include "linalg/array/buffer.h"
 #include "linalg/operator/operands.h"
@@ -27,9 +26,9 @@ static kr_status read_near_null(const kr_operator *a, const kr_array *given, kr_
   KR_REQUIRE(is_many || kr_element_count(given) == a->info.cols,
              "near_null has shape %s, but A has %" PRId64 " columns", kr_format_shape(given).text,
              a->info.cols);
-  KR_REQUIRE(count >= 1 && count <= KR_MOST_NEAR_NULL,
+  KR_REQUIRE(count >= 1 && count <= KR_MAX_NEAR_NULL,
              "near_null has %" PRId64 " vectors; it must have from 1 to %d", count,
-             KR_MOST_NEAR_NULL);
+             KR_MAX_NEAR_NULL);
   KR_REQUIRE(!kr_is_complex(given->dtype) || kr_is_complex(a->info.dtype),
              "near_null is complex, but A is real");
   out->count = (int)count;

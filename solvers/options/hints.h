@@ -4,9 +4,8 @@
 #include <complex.h>
 
 #include "krait/precond.h"
-#include "linalg/memory/arena.h"
 
-enum { KR_MOST_NEAR_NULL = 32 };
+enum { KR_MAX_NEAR_NULL = 32 };
 
 /* `count` numbers for each unknown. */
 typedef struct kr_near_null {

@@ -90,7 +90,7 @@ static int64_t leave_out_fixed_rows(const kr_host_csr *a, double *units) {
   return left;
 }
 
-static kr_status stats(const kr_matrix_analysis *analysis, kr_matrix_stats *out) {
+static kr_status compute_stats(const kr_matrix_analysis *analysis, kr_matrix_stats *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const kr_host_csr *a = &analysis->entries;
   double *units = NULL;
@@ -127,15 +127,15 @@ static kr_status stats(const kr_matrix_analysis *analysis, kr_matrix_stats *out)
 }
 
 static kr_status list_entries(kr_matrix_analysis *analysis, kr_host_csr *out) {
-  const int parts = kr_reals_per_entry(analysis->dtype);
+  const int reals = kr_reals_per_entry(analysis->dtype);
   if (analysis->shift == 0) {
-    return kr_csr_of(&analysis->of_values, analysis->a, parts, out);
+    return kr_csr_of(&analysis->of_values, analysis->a, reals, out);
   }
   KR_SCOPED_ARENA(scratch, analysis->budget);
   kr_host_csr a;
   kr_host_csr identity;
-  KR_TRY(kr_csr_of(&scratch, analysis->a, parts, &a));
-  KR_TRY(kr_csr_selection_matrix(&scratch, a.rows, a.rows, parts, NULL, NULL, &identity));
+  KR_TRY(kr_csr_of(&scratch, analysis->a, reals, &a));
+  KR_TRY(kr_csr_selection_matrix(&scratch, a.rows, a.rows, reals, NULL, NULL, &identity));
   return kr_csr_add(&analysis->of_values, &a, -analysis->shift, &identity, (int64_t[]){0, 0}, out);
 }
 
@@ -144,7 +144,7 @@ kr_status kr_analysis_entries(kr_matrix_analysis *analysis) {
     return KR_OK;
   }
   kr_status status = analysis->a ? list_entries(analysis, &analysis->entries) : KR_OK;
-  status = status == KR_OK ? stats(analysis, &analysis->stats) : status;
+  status = status == KR_OK ? compute_stats(analysis, &analysis->stats) : status;
   if (status != KR_OK) {
     kr_analysis_forget_values(analysis);
   }
@@ -190,9 +190,9 @@ static kr_equilibrated equilibrated(const kr_matrix_analysis *analysis) {
 }
 
 kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, bool is_natural) {
-  kr_ordering *hints = &analysis->ordering;
-  const bool is_alike =
-      hints->rows && hints->is_symmetric == is_symmetric && hints->is_natural == is_natural;
+  kr_ordering *ordering = &analysis->ordering;
+  const bool is_alike = ordering->rows && ordering->is_symmetric == is_symmetric &&
+                        ordering->is_natural == is_natural;
   if (is_alike && analysis->scales[0]) {
     return KR_OK;
   }
@@ -202,13 +202,13 @@ kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, boo
   int32_t *matching = NULL;
   KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(KR_ARENA_ALLOC(&scratch, matching, analysis->n));
-  const kr_ordering old = *hints;
-  *hints = (kr_ordering){0};
+  const kr_ordering old = *ordering;
+  *ordering = (kr_ordering){0};
   KR_TRY(kr_analysis_equilibrate(analysis, analysis->scales));
   const kr_equilibrated matrix = equilibrated(analysis);
   KR_TRY(kr_choose_pivots(analysis->budget, &matrix, is_symmetric, matching));
   if (is_alike && memcmp(matching, old.matching, bytes) == 0) {
-    *hints = old;
+    *ordering = old;
     return KR_OK;
   }
 
@@ -217,7 +217,7 @@ kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, boo
   KR_TRY(KR_ARENA_ALLOC(&analysis->of_pattern, fresh.matching, analysis->n));
   memcpy(fresh.matching, matching, bytes);
   KR_TRY(kr_order_pivots(&analysis->of_pattern, &matrix, &fresh));
-  *hints = fresh;
+  *ordering = fresh;
   return KR_OK;
 }
 

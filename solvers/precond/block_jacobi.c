@@ -10,8 +10,8 @@
 #include "solvers/precond/precond.h"
 
 enum {
-  USUAL_SIZE = 8,
-  LARGEST_SIZE = 4096,
+  DEFAULT_SIZE = 8,
+  MAX_SIZE = 4096,
   BATCH_ELEMENTS = 1 << 18 /* of the blocks that are factored at once */
 };
 
@@ -128,13 +128,12 @@ static kr_status invert(batch *b, kr_host_csr *m) {
   return KR_OK;
 }
 
-static kr_status build_block_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                                    kr_precond *out) {
+static kr_status build_block_jacobi(kr_matrix_analysis *analysis, kr_precond *out) {
+  const kr_precond_options *options = &out->options;
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const int64_t size =
-      kr_min(options->block_size > 0 ? options->block_size : USUAL_SIZE, kr_max(analysis->n, 1));
-  KR_REQUIRE(size <= LARGEST_SIZE, "block_size is %" PRId64 "; the limit is %d", size,
-             LARGEST_SIZE);
+      kr_min(options->block_size > 0 ? options->block_size : DEFAULT_SIZE, kr_max(analysis->n, 1));
+  KR_REQUIRE(size <= MAX_SIZE, "block_size is %" PRId64 "; the limit is %d", size, MAX_SIZE);
   batch b = {analysis, .size = (int32_t)size, .is_definite = options->definite == KR_DEFINITE_TRUE};
   KR_REQUIRE(!b.is_definite || analysis->symmetry == KR_HERMITIAN,
              "its definite form needs a symmetric or Hermitian matrix");

@@ -54,7 +54,7 @@ static kr_status build(kr_matrix_analysis *analysis, const kr_precond_options *o
   *out =
       (kr_precond){.arena.budget = analysis->budget, .options = *options, .shift = analysis->shift};
   snprintf(out->info.name, sizeof out->info.name, "%s", kind->name);
-  KR_TRY(kind->build(analysis, options, out));
+  KR_TRY(kind->build(analysis, out));
   if (kind->form == KR_ALWAYS_DEFINITE && !out->op->type->prove_symmetry) {
     out->op->info.symmetry = KR_HERMITIAN;
     out->op->info.traits |= KR_POSITIVE_DEFINITE;
@@ -127,9 +127,8 @@ kr_status kr_precond_create(const kr_matrix_analysis *analysis, const kr_operato
   return kr_operator_create(type, analysis->context, &info, data_bytes, &out->op);
 }
 
-void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite,
-                        kr_precond *precond) {
-  kr_operator *m = precond->op;
+void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite, kr_precond *out) {
+  kr_operator *m = out->op;
   m->info.symmetry = analysis->symmetry;
   m->is_indefinite = analysis->symmetry == KR_HERMITIAN && is_indefinite;
   m->info.traits = analysis->symmetry == KR_HERMITIAN && !is_indefinite ? KR_POSITIVE_DEFINITE : 0;

@@ -7,14 +7,15 @@
 #include "solvers/precond/precond.h"
 
 enum {
-  USUAL_DEGREE = 5, /* an odd one stays positive definite if the spectrum reaches past the bound */
-  HIGHEST_DEGREE = 1000,
+  DEFAULT_DEGREE =
+      5, /* an odd one stays positive definite if the spectrum reaches past the bound */
+  MAX_DEGREE = 1000,
   LANCZOS_STEPS = 24, /* that find the interval */
   VECTORS = 3         /* two iterates and a product */
 };
 
 static int64_t degree_of(const kr_precond_options *options) {
-  return options->degree > 0 ? options->degree : USUAL_DEGREE;
+  return options->degree > 0 ? options->degree : DEFAULT_DEGREE;
 }
 
 /* The work of one application, apart from its weights. */
@@ -71,19 +72,18 @@ static kr_status find_interval(kr_polynomial *p) {
   return KR_OK;
 }
 
-static kr_status build_chebyshev(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                                 kr_precond *out) {
-  KR_REQUIRE(options->degree <= HIGHEST_DEGREE, "degree is %" PRId64 "; the limit is %d",
-             options->degree, HIGHEST_DEGREE);
+static kr_status build_chebyshev(kr_matrix_analysis *analysis, kr_precond *out) {
+  const int64_t degree = degree_of(&out->options);
+  KR_REQUIRE(degree <= MAX_DEGREE, "degree is %" PRId64 "; the limit is %d", degree, MAX_DEGREE);
   KR_TRY(kr_precond_create(analysis, &chebyshev_type, sizeof(chebyshev), out));
   kr_polynomial *p = &((chebyshev *)out->op->data)->polynomial;
   *p = (kr_polynomial){kr_operator_retain(analysis->a), .shift = creal(analysis->shift),
-                       .degree = degree_of(options)};
+                       .degree = degree};
   out->op->communicates = analysis->a->communicates;
   out->work = work_of(analysis, p->degree);
   if (analysis->a->has_entries) {
-    KR_TRY(kr_precond_nest(analysis, &(kr_precond_options){.kind = KR_PRECOND_JACOBI}, out,
-                           &p->weights));
+    const kr_precond_options jacobi = {.kind = KR_PRECOND_JACOBI};
+    KR_TRY(kr_precond_nest(analysis, &jacobi, out, &p->weights));
   }
   KR_TRY(kr_arena_charge(&out->arena, VECTORS * (double)stride_of(out->op)));
   return find_interval(p);

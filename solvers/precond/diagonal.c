@@ -77,16 +77,14 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
   return KR_OK;
 }
 
-static kr_status count_in(const kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status charge_weights(const kr_matrix_analysis *analysis, kr_precond *out) {
   out->info.entries += analysis->n;
   out->work.streamed += (double)analysis->n;
   return kr_arena_charge(&out->arena, (double)(analysis->n * kr_scalar_size(analysis->dtype)));
 }
 
-static kr_status build_jacobi(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                              kr_precond *out) {
-  (void)options;
-  KR_TRY(count_in(analysis, out));
+static kr_status build_jacobi(kr_matrix_analysis *analysis, kr_precond *out) {
+  KR_TRY(charge_weights(analysis, out));
   if (analysis->a && kr_stored_part(analysis->a)) {
     return kr_jacobi_refresh(analysis->a, analysis->shift, analysis->dtype, &out->op, &(double){0});
   }
@@ -95,8 +93,7 @@ static kr_status build_jacobi(kr_matrix_analysis *analysis, const kr_precond_opt
   KR_TRY(kr_analysis_entries(analysis));
   kr_status status = kr_operator_from_csr(&scratch, analysis->context, analysis->dtype,
                                           &analysis->entries, &stored);
-  status = status == KR_OK ? kr_jacobi_refresh(stored, 0, analysis->dtype, &out->op, &(double){0})
-                           : status;
+  status = status ? status : kr_jacobi_refresh(stored, 0, analysis->dtype, &out->op, &(double){0});
   kr_operator_destroy(stored);
   return status;
 }
@@ -104,27 +101,25 @@ static kr_status build_jacobi(kr_matrix_analysis *analysis, const kr_precond_opt
 kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *weights,
                             kr_precond *precond, kr_operator **out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
-  const int parts = kr_reals_per_entry(analysis->dtype);
+  const int reals = kr_reals_per_entry(analysis->dtype);
   double *each = NULL;
-  KR_TRY(KR_ARENA_ALLOC(&scratch, each, analysis->n * parts));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, each, analysis->n * reals));
   for (int64_t k = 0; k < analysis->n; k++) {
-    for (int part = 0; part < parts; part++) {
-      each[k * parts + part] = weights[k];
+    for (int part = 0; part < reals; part++) {
+      each[k * reals + part] = weights[k];
     }
   }
   KR_TRY(create(analysis->context, analysis->dtype, analysis->n, out));
-  void **placed = &((diagonal *)(*out)->data)->request.weights;
-  KR_TRY(kr_upload_reals(&scratch, analysis->context, analysis->dtype, each, analysis->n * parts,
-                         placed));
-  (*out)->weights = *placed;
+  void **on_device = &((diagonal *)(*out)->data)->request.weights;
+  KR_TRY(kr_upload_reals(&scratch, analysis->context, analysis->dtype, each, analysis->n * reals,
+                         on_device));
+  (*out)->weights = *on_device;
   kr_arena_end(&scratch); /* or the weights would be charged twice */
-  return count_in(analysis, precond);
+  return charge_weights(analysis, precond);
 }
 
 /* Solving with D_r A D_c is like preconditioning with M^-1 = D_c D_r. */
-static kr_status build_equilibration(kr_matrix_analysis *analysis,
-                                     const kr_precond_options *options, kr_precond *out) {
-  (void)options;
+static kr_status build_equilibration(kr_matrix_analysis *analysis, kr_precond *out) {
   double *scales[2];
   KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_analysis_equilibrate(analysis, scales));

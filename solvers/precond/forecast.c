@@ -25,8 +25,8 @@ double kr_bytes_per_entry(const kr_matrix_analysis *analysis) {
 
 double kr_cache_penalty(const kr_matrix_analysis *analysis) {
   const double cached_rows = 1e5;
-  const double most_added = 1.5;
-  return 1 + fmin(most_added, (double)analysis->n / cached_rows);
+  const double max_added = 1.5;
+  return 1 + fmin(max_added, (double)analysis->n / cached_rows);
 }
 
 double kr_ordering_work(const kr_matrix_analysis *analysis) {

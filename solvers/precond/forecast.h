@@ -55,8 +55,7 @@ static inline double kr_linear_work(const kr_matrix_analysis *analysis, double p
   return per_entry * kr_count_entries(analysis) + per_row * (double)analysis->n;
 }
 
-/* The slowdown of ordering and elimination, whose accesses are irregular, as A outgrows the
-   cache. */
+/* The slowdown of ordering's and elimination's irregular accesses as A outgrows the cache. */
 double kr_cache_penalty(const kr_matrix_analysis *analysis);
 
 double kr_ordering_work(const kr_matrix_analysis *analysis);

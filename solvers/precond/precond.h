@@ -30,13 +30,11 @@ typedef struct kr_precond_kind {
   const char *name;
 
   /* Builds from `out->options`. It sets `op`, even if half-built, and adds to `info` and `work`. */
-  kr_status (*build)(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                     kr_precond *out);
+  kr_status (*build)(kr_matrix_analysis *analysis, kr_precond *out);
 
   kr_precond_form form;
-  kr_symmetry needs; /* KR_SYMMETRIC stands for either symmetry */
-  const char
-      *instead; /* the options to suggest where A lacks that, or the method needs another form */
+  kr_symmetry needs;   /* KR_SYMMETRIC stands for either symmetry */
+  const char *instead; /* options to suggest if A lacks that, or the form does not suit */
   bool is_matrix_free; /* it can do without A's entries */
   bool applies_a;      /* at its present values, so it cannot be kept for new ones */
   bool splits_fields;  /* so a rescaling must not hide the blocks of A */
@@ -64,8 +62,7 @@ kr_status kr_precond_create(const kr_matrix_analysis *analysis, const kr_operato
                             size_t data_bytes, kr_precond *out);
 
 /* Gives the operator the matrix's symmetry and, if Hermitian, says whether it is definite. */
-void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite,
-                        kr_precond *precond);
+void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite, kr_precond *out);
 
 /* Uploads a matrix as a part of `precond`, each application of which uses it `times` times. */
 kr_status kr_precond_upload(const kr_matrix_analysis *analysis, const kr_host_csr *a, int times,

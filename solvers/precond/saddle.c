@@ -19,7 +19,7 @@ typedef struct saddle {
   kr_operator *inverses[2];
 
   /* If matrix-free: A - shift I, each field's restriction and its adjoint, and the blocks. */
-  kr_operator *whole, *moves[2][2], *f, *terms[2], *schur;
+  kr_operator *whole, *maps[2][2], *f, *terms[2], *schur;
 } saddle;
 
 /* Chooses and builds a preconditioner for a block that should be definite. */
@@ -82,7 +82,7 @@ static kr_status diagonal_of_square(kr_arena *arena, const kr_host_csr *b, kr_ho
 }
 
 static kr_status invert_schur(saddle *s, const kr_matrix_stats *first) {
-  const double most_growth = 30; /* a dense column of B would fill S in */
+  const double max_growth = 30; /* a dense column of B would fill S in */
   KR_SCOPED_ARENA(scratch, s->analysis->budget);
   const kr_host_csr *a = &s->analysis->entries;
   kr_host_csr b;
@@ -92,7 +92,7 @@ static kr_status invert_schur(saddle *s, const kr_matrix_stats *first) {
   KR_TRY(kr_csr_adjoint(&scratch, &b, &adjoint));
   const bool is_full =
       s->options->schur == KR_SCHUR_AUTO
-          ? !kr_is_elliptic(first) && kr_spgemm_work(&b, &adjoint) <= most_growth * kr_csr_nnz(a)
+          ? !kr_is_elliptic(first) && kr_spgemm_work(&b, &adjoint) <= max_growth * kr_csr_nnz(a)
           : s->options->schur == KR_SCHUR_FULL;
   KR_TRY(is_full ? kr_spgemm(&scratch, &b, &adjoint, &square)
                  : diagonal_of_square(&scratch, &b, &square));
@@ -139,11 +139,11 @@ static kr_status invert_by_polynomial(const saddle *s, kr_operator *block, const
 static kr_status invert_by_products(saddle *s) {
   kr_operator *a = s->analysis->a;
   KR_TRY(kr_operator_shift(a, (kr_complex){creal(s->analysis->shift), 0}, &s->whole));
-  KR_TRY(kr_restriction_to(&s->out->arena, a, s->parts[0], s->moves[0]));
-  KR_TRY(kr_restriction_to(&s->out->arena, a, s->parts[1], s->moves[1]));
+  KR_TRY(kr_restriction_to(&s->out->arena, a, s->parts[0], s->maps[0]));
+  KR_TRY(kr_restriction_to(&s->out->arena, a, s->parts[1], s->maps[1]));
   kr_operator *k = s->whole;
-  kr_operator *const *u = s->moves[0];
-  kr_operator *const *p = s->moves[1];
+  kr_operator *const *u = s->maps[0];
+  kr_operator *const *p = s->maps[1];
   KR_TRY(kr_operator_product(3, (kr_operator *[]){u[0], k, u[1]}, &s->f));
   KR_TRY(s->inverses[0] ? KR_OK
                         : invert_by_polynomial(s, s->f, "its first block", &s->inverses[0]));
@@ -180,12 +180,11 @@ static kr_status build(saddle *s) {
   return kr_join_fields(&s->out->arena, 2, s->inverses, fields, &s->out->op);
 }
 
-static kr_status build_saddle(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                              kr_precond *out) {
-  saddle s = {analysis, options, .out = out};
+static kr_status build_saddle(kr_matrix_analysis *analysis, kr_precond *out) {
+  saddle s = {analysis, &out->options, .out = out};
   const kr_status status = build(&s);
-  kr_operator *const made[] = {s.inverses[0], s.inverses[1], s.whole,       s.moves[0][0],
-                               s.moves[0][1], s.moves[1][0], s.moves[1][1], s.f,
+  kr_operator *const made[] = {s.inverses[0], s.inverses[1], s.whole,      s.maps[0][0],
+                               s.maps[0][1],  s.maps[1][0],  s.maps[1][1], s.f,
                                s.terms[0],    s.terms[1],    s.schur};
   for (size_t k = 0; k < sizeof made / sizeof(kr_operator *); k++) {
     kr_operator_destroy(made[k]);

@@ -3,8 +3,8 @@
 #include "solvers/precond/factor/factor_forecast.h"
 #include "solvers/precond/factor/triangular_solve.h"
 
-static const double usual_drop_tolerance = 1e-3;
-static const double usual_fill = 10;
+static const double default_drop_tolerance = 1e-3;
+static const double default_fill = 10;
 
 static bool keeps_pattern(const kr_precond_options *options) {
   return options->kind == KR_PRECOND_IC0 || options->kind == KR_PRECOND_ILU0;
@@ -30,8 +30,8 @@ static kr_status prepare(kr_matrix_analysis *analysis, const kr_precond_options 
                           .is_hermitian = analysis->symmetry == KR_HERMITIAN};
   if (!job->keeps_pattern && options->kind != KR_PRECOND_LU && options->kind != KR_PRECOND_LDL) {
     job->drop_tolerance =
-        options->drop_tolerance >= 0 ? options->drop_tolerance : usual_drop_tolerance;
-    job->fill = options->fill > 0 || job->drop_tolerance == 0 ? options->fill : usual_fill;
+        options->drop_tolerance >= 0 ? options->drop_tolerance : default_drop_tolerance;
+    job->fill = options->fill > 0 || job->drop_tolerance == 0 ? options->fill : default_fill;
   }
   const bool drops = job->keeps_pattern || job->drop_tolerance > 0 || job->fill > 0;
   job->expected = drops ? kr_csr_nnz(a) / 2 : (int64_t)o->entries;
@@ -60,16 +60,15 @@ static kr_status finish(kr_matrix_analysis *analysis, const kr_elimination *job,
   return kr_upload_factors(analysis, arena, factors, out);
 }
 
-/* Sets `*is_undone` if pivoting has taken the work far beyond the ordering's forecast. */
-static kr_status try_lu(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                        kr_precond *out, bool *is_undone) {
+/* Sets `*has_overrun` if pivoting has taken the work far beyond the ordering's forecast. */
+static kr_status try_lu(kr_matrix_analysis *analysis, kr_precond *out, bool *has_overrun) {
   const double tolerated = 8;   /* times the forecast, which is for one triangle */
   const double free_work = 1e7; /* work that is too little for a second ordering to pay */
   KR_SCOPED_ARENA(scratch, analysis->budget);
   kr_host_csr a;
   kr_elimination job;
   kr_factors factors;
-  KR_TRY(prepare(analysis, options, false, &scratch, &a, &job));
+  KR_TRY(prepare(analysis, &out->options, false, &scratch, &a, &job));
   const kr_ordering *o = &analysis->ordering;
   const double most_work = tolerated * o->work + free_work;
   const bool is_watched =
@@ -77,30 +76,28 @@ static kr_status try_lu(kr_matrix_analysis *analysis, const kr_precond_options *
   job.most_work = is_watched ? most_work : job.most_work;
 
   const kr_status status = KR_FOR_TYPE(&a, kr_lu)(&scratch, &job, &factors);
-  *is_undone = is_watched && status == KR_NOT_FACTORED && factors.work > most_work;
+  *has_overrun = is_watched && status == KR_NOT_FACTORED && factors.work > most_work;
   kr_csr_drop(&scratch, &a);
   return status == KR_OK ? finish(analysis, &job, &scratch, &factors, out) : status;
 }
 
-static kr_status build_lu(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                          kr_precond *out) {
-  bool is_undone = false;
-  const kr_status status = try_lu(analysis, options, out, &is_undone);
-  if (!is_undone) {
+static kr_status build_lu(kr_matrix_analysis *analysis, kr_precond *out) {
+  bool has_overrun = false;
+  const kr_status status = try_lu(analysis, out, &has_overrun);
+  if (!has_overrun) {
     return status;
   }
   KR_TRY(kr_analysis_order_for_pivoting(analysis));
-  return try_lu(analysis, options, out, &is_undone);
+  return try_lu(analysis, out, &has_overrun);
 }
 
-static kr_status build_ldl(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                           kr_precond *out) {
+static kr_status build_ldl(kr_matrix_analysis *analysis, kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   kr_host_csr a;
   kr_elimination job;
   kr_factors factors;
-  KR_TRY(prepare(analysis, options, true, &scratch, &a, &job));
-  job.is_absolute = options->definite == KR_DEFINITE_TRUE;
+  KR_TRY(prepare(analysis, &out->options, true, &scratch, &a, &job));
+  job.is_absolute = out->options.definite == KR_DEFINITE_TRUE;
   KR_TRY(KR_FOR_TYPE(&a, kr_ldl)(&scratch, &job, &factors));
   kr_csr_drop(&scratch, &a);
   KR_TRY(finish(analysis, &job, &scratch, &factors, out));
@@ -110,8 +107,7 @@ static kr_status build_ldl(kr_matrix_analysis *analysis, const kr_precond_option
 
 /* After a breakdown it retries with a larger diagonal shift: Manteuffel, Math. Comp. 34 (1980).
    That succeeds at the latest when the diagonal dominates. */
-static kr_status build_cholesky(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                                kr_precond *out) {
+static kr_status build_cholesky(kr_matrix_analysis *analysis, kr_precond *out) {
   const double first_shift = 1e-3;
   KR_SCOPED_ARENA(scratch, analysis->budget);
   KR_SCOPED_ARENA(trial, analysis->budget);
@@ -120,7 +116,7 @@ static kr_status build_cholesky(kr_matrix_analysis *analysis, const kr_precond_o
   kr_factors factors = {.has_broken_down = true};
   KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_require_one_sign(analysis));
-  KR_TRY(prepare(analysis, options, true, &scratch, &a, &job));
+  KR_TRY(prepare(analysis, &out->options, true, &scratch, &a, &job));
   job.is_absolute = true;
   job.sign = analysis->stats.sign;
   for (double shift = 0; factors.has_broken_down; shift = fmax(3 * shift, first_shift)) {
@@ -134,9 +130,7 @@ static kr_status build_cholesky(kr_matrix_analysis *analysis, const kr_precond_o
 }
 
 /* M^-1 = D_c P D_r, so that A M^-1 is similar to a matrix with ones on its diagonal. */
-static kr_status build_matching(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                                kr_precond *out) {
-  (void)options;
+static kr_status build_matching(kr_matrix_analysis *analysis, kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   double *scales[2];
   int32_t *matching = NULL;

@@ -124,7 +124,7 @@ static kr_status upload_permutation(const kr_matrix_analysis *analysis, const kr
 }
 
 /* Replaces `*out`, which may be `*a`, with the adjoint of `*a`. */
-static kr_status turn_over(kr_arena *arena, kr_host_csr *a, kr_host_csr *out) {
+static kr_status take_adjoint(kr_arena *arena, kr_host_csr *a, kr_host_csr *out) {
   kr_host_csr turned;
   KR_TRY(kr_csr_adjoint(arena, a, &turned));
   kr_csr_drop(arena, out);
@@ -139,13 +139,13 @@ static kr_status sort_triangles(const kr_matrix_analysis *analysis, kr_arena *ar
   kr_host_csr *upper = &factors->upper;
   if (lower->row_ptr) {
     for (int times = 0; times < 2; times++) {
-      KR_TRY(turn_over(arena, lower, lower));
-      KR_TRY(turn_over(arena, upper, upper));
+      KR_TRY(take_adjoint(arena, lower, lower));
+      KR_TRY(take_adjoint(arena, upper, upper));
     }
     return KR_OK;
   }
-  KR_TRY(turn_over(arena, upper, lower));
-  KR_TRY(turn_over(arena, lower, upper));
+  KR_TRY(take_adjoint(arena, upper, lower));
+  KR_TRY(take_adjoint(arena, lower, upper));
   for (int32_t k = 0; analysis->symmetry == KR_SYMMETRIC && k < kr_csr_nnz(lower); k++) {
     kr_put_entry(lower, k, lower->col_idx[k], conj(kr_value_at(lower, k)));
   }

@@ -9,6 +9,7 @@ typedef struct kr_host_level {
   double *diagonal; /* positive, whatever A's is */
   double largest;   /* eigenvalue of D^-1 A */
   kr_near_null near_null;
+  kr_host_csr prolongator, restrictor; /* from and to the next coarser level */
 
   /* Unknowns that belong together, such as the components of a displacement. */
   int32_t nodes;
@@ -33,7 +34,7 @@ kr_status kr_tentative_prolongator(kr_arena *arena, kr_host_level *fine,
 
 /* Builds the prolongator and the restrictor of `fine` in `arena`, and `coarse`, except its diagonal
    and eigenvalue, in `coarse_arena`. `coarse` has no rows if coarsening gains nothing. */
-kr_status kr_coarsen(kr_arena *arena, kr_host_level *fine, kr_host_csr transfers[2],
-                     kr_arena *coarse_arena, kr_host_level *coarse);
+kr_status kr_coarsen(kr_arena *arena, kr_host_level *fine, kr_arena *coarse_arena,
+                     kr_host_level *coarse);
 
 #endif

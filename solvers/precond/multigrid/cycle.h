@@ -9,7 +9,7 @@
 #include "solvers/precond/polynomial.h"
 
 /* Each level has at most 0.8 of the rows of the one before, and as a rule far fewer. */
-enum { KR_MOST_LEVELS = 32 };
+enum { KR_MAX_LEVELS = 32 };
 
 typedef struct kr_level {
   kr_polynomial smoother;
@@ -19,7 +19,7 @@ typedef struct kr_level {
 
 typedef struct kr_hierarchy {
   int count;
-  kr_level levels[KR_MOST_LEVELS];
+  kr_level levels[KR_MAX_LEVELS];
   kr_scratch work;
 } kr_hierarchy;
 

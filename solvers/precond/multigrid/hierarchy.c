@@ -13,8 +13,8 @@
 
 enum {
   SMALL_LEVEL = 100, /* rows, up to which a level is inverted */
-  USUAL_DEGREE = 2,
-  HIGHEST_DEGREE = 100,
+  DEFAULT_DEGREE = 2,
+  MAX_DEGREE = 100,
   LANCZOS_STEPS = 10 /* for the largest eigenvalue of each level */
 };
 
@@ -30,98 +30,98 @@ static double null_quotient(const kr_matrix_analysis *analysis) {
 }
 
 /* A diagonal entry of at most `zero` counts as none, and the largest stands in for it. */
-static kr_status find_diagonal(kr_arena *arena, double zero, kr_host_level *s) {
-  KR_TRY(KR_ARENA_ALLOC(arena, s->diagonal, s->a.rows));
+static kr_status find_diagonal(kr_arena *arena, double zero, kr_host_level *host) {
+  KR_TRY(KR_ARENA_ALLOC(arena, host->diagonal, host->a.rows));
   double largest = zero > 0 ? 1 : 0;
-  for (int32_t row = 0; row < s->a.rows; row++) {
-    s->diagonal[row] = fabs(creal(kr_diagonal_at(&s->a, row)));
-    largest = kr_larger(largest, s->diagonal[row]);
+  for (int32_t row = 0; row < host->a.rows; row++) {
+    host->diagonal[row] = fabs(creal(kr_diagonal_at(&host->a, row)));
+    largest = kr_larger(largest, host->diagonal[row]);
   }
-  for (int32_t row = 0; row < s->a.rows; row++) {
-    s->diagonal[row] = s->diagonal[row] > zero ? s->diagonal[row] : largest > 0 ? largest : 1;
+  for (int32_t row = 0; row < host->a.rows; row++) {
+    host->diagonal[row] = host->diagonal[row] > zero ? host->diagonal[row]
+                          : largest > 0              ? largest
+                                                     : 1;
   }
   return KR_OK;
 }
 
 /* If none are given, there is a vector for each component of a node: constant there, else zero. */
 static kr_status find_near_null(kr_arena *arena, const kr_matrix_analysis *analysis, int size,
-                                kr_host_level *s) {
+                                kr_host_level *host) {
   const kr_near_null *given = &analysis->hints.near_null;
-  const int count = s->near_null.count = given->values ? given->count : size;
-  KR_TRY(KR_ARENA_ALLOC(arena, s->near_null.values, analysis->n * count));
+  const int count = host->near_null.count = given->values ? given->count : size;
+  KR_TRY(KR_ARENA_ALLOC(arena, host->near_null.values, analysis->n * count));
   double unit = 0;
   for (int64_t k = 0; given->values && k < analysis->n * count; k++) {
     unit = kr_larger(unit, cabs(given->values[k]));
   }
   for (int64_t k = 0; given->values && unit > 0 && k < analysis->n * count; k++) {
-    s->near_null.values[k] = given->values[k] / unit;
+    host->near_null.values[k] = given->values[k] / unit;
   }
   for (int64_t row = 0; unit == 0 && row < analysis->n; row++) {
-    s->near_null.values[row * count + row % count] =
-        analysis->stats.is_rescaled ? 1 / sqrt(s->diagonal[row]) : 1;
+    host->near_null.values[row * count + row % count] =
+        analysis->stats.is_rescaled ? 1 / sqrt(host->diagonal[row]) : 1;
   }
   return KR_OK;
 }
 
 static kr_status make_first(kr_arena *arena, kr_matrix_analysis *analysis, int64_t size,
-                            kr_host_level *s) {
+                            kr_host_level *host) {
   const int32_t n = analysis->entries.rows;
-  KR_REQUIRE(size <= KR_MOST_NEAR_NULL && n % size == 0,
+  KR_REQUIRE(size <= KR_MAX_NEAR_NULL && n % size == 0,
              "block_size is %" PRId64 "; it must divide the %d rows, and be at most %d", size, n,
-             KR_MOST_NEAR_NULL);
-  *s = (kr_host_level){analysis->entries, .nodes = n / (int32_t)size};
+             KR_MAX_NEAR_NULL);
+  *host = (kr_host_level){analysis->entries, .nodes = n / (int32_t)size};
   if (analysis->stats.sign < 0) {
-    const int64_t reals = (int64_t)kr_csr_nnz(&s->a) * s->a.reals_per_entry;
-    KR_TRY(KR_ARENA_ALLOC(arena, s->a.values, reals));
+    const int64_t reals = (int64_t)kr_csr_nnz(&host->a) * host->a.reals_per_entry;
+    KR_TRY(KR_ARENA_ALLOC(arena, host->a.values, reals));
     for (int64_t k = 0; k < reals; k++) {
-      s->a.values[k] = -analysis->entries.values[k];
+      host->a.values[k] = -analysis->entries.values[k];
     }
   }
-  KR_TRY(size > 1 ? KR_ARENA_ALLOC(arena, s->node_of, n) : KR_OK);
-  for (int32_t row = 0; s->node_of && row < n; row++) {
-    s->node_of[row] = row / (int32_t)size;
+  KR_TRY(size > 1 ? KR_ARENA_ALLOC(arena, host->node_of, n) : KR_OK);
+  for (int32_t row = 0; host->node_of && row < n; row++) {
+    host->node_of[row] = row / (int32_t)size;
   }
-  KR_TRY(find_diagonal(arena, 0, s));
-  return find_near_null(arena, analysis, (int)size, s);
+  KR_TRY(find_diagonal(arena, 0, host));
+  return find_near_null(arena, analysis, (int)size, host);
 }
 
 /* The entries of a Hermitian operator on the host: each row is the conjugate of a column. */
 static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_host_csr *out) {
   const int32_t n = (int32_t)m->info.rows;
-  const int parts = kr_reals_per_entry(m->info.dtype);
+  const int reals = kr_reals_per_entry(m->info.dtype);
   const kr_matvec matvec = kr_matvec_of(m, m->info.dtype);
   double *unit = NULL;
-  kr_host_csr columns;
-  KR_TRY(KR_ARENA_ALLOC(arena, unit, (int64_t)n * parts));
-  KR_TRY(kr_csr_create(arena, n, n, parts, (int64_t)n * n, &columns));
+  KR_TRY(KR_ARENA_ALLOC(arena, unit, (int64_t)n * reals));
+  KR_TRY(kr_csr_create(arena, n, n, reals, (int64_t)n * n, out));
   for (int64_t k = 0; k < n; k++) {
-    unit[k * parts] = 1;
-    KR_TRY(kr_matvec_apply(&matvec, unit, columns.values + k * n * parts));
-    unit[k * parts] = 0;
-    columns.row_ptr[k + 1] = columns.row_ptr[k] + n;
+    unit[k * reals] = 1;
+    KR_TRY(kr_matvec_apply(&matvec, unit, out->values + k * n * reals));
+    unit[k * reals] = 0;
+    out->row_ptr[k + 1] = out->row_ptr[k] + n;
   }
   for (int32_t k = 0; k < n * n; k++) {
-    kr_put_entry(&columns, k, k % n, conj(kr_value_at(&columns, k)));
+    kr_put_entry(out, k, k % n, conj(kr_value_at(out, k)));
   }
-  *out = columns;
   return KR_OK;
 }
 
 /* A dense inverse suits a GPU better than triangular solves. Negligible diagonal entries get their
    stand-ins from find_diagonal, and the factorisation deals with any other null vectors. */
-static kr_status upload_inverse(const builder *b, kr_host_level *s, bool is_first,
+static kr_status upload_inverse(const builder *b, kr_host_level *host, bool is_first,
                                 kr_level *level) {
   KR_SCOPED_ARENA(scratch, b->analysis->budget);
-  for (int32_t row = 0; !is_first && row < s->a.rows; row++) {
-    KR_FOR_ROW(k, &s->a, row) {
-      if (s->a.col_idx[k] == row && kr_size_at(&s->a, k) < s->diagonal[row]) {
-        kr_put_entry(&s->a, k, row, s->diagonal[row]);
+  for (int32_t row = 0; !is_first && row < host->a.rows; row++) {
+    KR_FOR_ROW(k, &host->a, row) {
+      if (host->a.col_idx[k] == row && kr_size_at(&host->a, k) < host->diagonal[row]) {
+        kr_put_entry(&host->a, k, row, host->diagonal[row]);
       }
     }
   }
-  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(b->analysis, &s->a);
+  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(b->analysis, &host->a);
   part.context = kr_context_resolve(NULL);
-  part.dtype = s->a.reals_per_entry == 1 ? KR_F64 : KR_C128;
+  part.dtype = host->a.reals_per_entry == 1 ? KR_F64 : KR_C128;
   part.null_tolerance = null_quotient(b->analysis);
 
   const kr_precond_options options = {KR_PRECOND_LDL, .definite = KR_DEFINITE_TRUE};
@@ -130,27 +130,26 @@ static kr_status upload_inverse(const builder *b, kr_host_level *s, bool is_firs
   kr_status status = kr_precond_nest(&part, &options, &factors, &factors.op);
   status = status == KR_OK ? apply_to_identity(&scratch, factors.op, &inverse) : status;
   kr_precond_release(&factors);
-  return status == KR_OK ? kr_precond_upload(b->analysis, &inverse, 1, b->out, &level->inverse)
-                         : status;
+  return status ? status : kr_precond_upload(b->analysis, &inverse, 1, b->out, &level->inverse);
 }
 
-static kr_status upload_smoother(const builder *b, kr_host_level *s, kr_polynomial *smoother) {
+static kr_status upload_smoother(const builder *b, kr_host_level *host, kr_polynomial *smoother) {
   const double smoothed_part = 0.2; /* the least eigenvalue that it aims at, over the largest */
   KR_SCOPED_ARENA(scratch, b->analysis->budget);
   double *weights = NULL;
-  KR_TRY(KR_ARENA_ALLOC(&scratch, weights, s->a.rows));
-  for (int32_t row = 0; row < s->a.rows; row++) {
-    weights[row] = 1 / s->diagonal[row];
+  KR_TRY(KR_ARENA_ALLOC(&scratch, weights, host->a.rows));
+  for (int32_t row = 0; row < host->a.rows; row++) {
+    weights[row] = 1 / host->diagonal[row];
   }
-  const kr_matrix_analysis part = kr_analysis_part(b->analysis, &s->a);
-  KR_TRY(kr_precond_upload(&part, &s->a, 2 * (int)b->degree, b->out, &smoother->a));
+  const kr_matrix_analysis part = kr_analysis_part(b->analysis, &host->a);
+  KR_TRY(kr_precond_upload(&part, &host->a, 2 * (int)b->degree, b->out, &smoother->a));
   KR_TRY(kr_upload_weights(&part, weights, b->out, &smoother->weights));
 
   kr_spectrum spectrum;
   KR_TRY(kr_spectrum_of(smoother->a, 0, smoother->weights, LANCZOS_STEPS, &spectrum));
-  s->largest = fmax(spectrum.highest, 1);
+  host->largest = fmax(spectrum.highest, 1);
   smoother->degree = b->degree;
-  smoother->high = kr_spectral_margin * s->largest;
+  smoother->high = kr_spectral_margin * host->largest;
   smoother->low = smoothed_part * smoother->high;
   return KR_OK;
 }
@@ -166,37 +165,35 @@ static kr_status add_level(const builder *b, kr_host_level *fine, kr_arena *coar
     return upload_inverse(b, fine, h->count == 1, level);
   }
   KR_TRY(upload_smoother(b, fine, &level->smoother));
-  kr_host_csr transfers[2];
-  KR_TRY(h->count < KR_MOST_LEVELS ? kr_coarsen(&scratch, fine, transfers, coarse_arena, coarse)
-                                   : KR_OK);
+  KR_TRY(h->count < KR_MAX_LEVELS ? kr_coarsen(&scratch, fine, coarse_arena, coarse) : KR_OK);
   if (coarse->a.rows == 0) {
     return KR_OK;
   }
-  KR_TRY(kr_precond_upload(b->analysis, &transfers[0], 1, b->out, &level->prolongator));
-  KR_TRY(kr_precond_upload(b->analysis, &transfers[1], 1, b->out, &level->restrictor));
+  KR_TRY(kr_precond_upload(b->analysis, &fine->prolongator, 1, b->out, &level->prolongator));
+  KR_TRY(kr_precond_upload(b->analysis, &fine->restrictor, 1, b->out, &level->restrictor));
   return find_diagonal(coarse_arena, null_quotient(b->analysis), coarse);
 }
 
-static kr_status build_multigrid(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                                 kr_precond *out) {
+static kr_status build_multigrid(kr_matrix_analysis *analysis, kr_precond *out) {
+  const kr_precond_options *options = &out->options;
   KR_SCOPED_ARENA(even, analysis->budget);
   KR_SCOPED_ARENA(odd, analysis->budget);
   kr_arena *arenas[] = {&even, &odd};
-  kr_host_level strata[2];
-  const builder b = {analysis, options->degree > 0 ? options->degree : USUAL_DEGREE, out};
-  KR_REQUIRE(b.degree <= HIGHEST_DEGREE, "degree is %" PRId64 "; the limit is %d", b.degree,
-             HIGHEST_DEGREE);
+  kr_host_level levels[2];
+  const builder b = {analysis, options->degree > 0 ? options->degree : DEFAULT_DEGREE, out};
+  KR_REQUIRE(b.degree <= MAX_DEGREE, "degree is %" PRId64 "; the limit is %d", b.degree,
+             MAX_DEGREE);
   KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_require_one_sign(analysis));
-  KR_TRY(make_first(&even, analysis, kr_max(options->block_size, 1), &strata[0]));
+  KR_TRY(make_first(&even, analysis, kr_max(options->block_size, 1), &levels[0]));
   KR_TRY(kr_precond_create(analysis, &kr_multigrid_type, sizeof(kr_hierarchy), out));
 
   int at = 0;
   do {
-    KR_TRY(add_level(&b, &strata[at], arenas[!at], &strata[!at]));
+    KR_TRY(add_level(&b, &levels[at], arenas[!at], &levels[!at]));
     kr_arena_end(arenas[at]);
     at = !at;
-  } while (strata[at].a.rows > 0);
+  } while (levels[at].a.rows > 0);
 
   const kr_hierarchy *h = out->op->data;
   out->info.levels = h->count;

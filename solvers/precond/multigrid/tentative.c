@@ -2,17 +2,17 @@
 #include "solvers/precond/multigrid/coarsening.h"
 
 /* The near-null vectors on one aggregate. */
-typedef struct patch {
+typedef struct aggregate {
   const kr_host_level *fine;
   const int32_t *rows;
   int32_t count;
-} patch;
+} aggregate;
 
-static double complex *element(const patch *p, int32_t member, int vector) {
+static double complex *element(const aggregate *p, int32_t member, int vector) {
   return &p->fine->near_null.values[(int64_t)p->rows[member] * p->fine->near_null.count + vector];
 }
 
-static double complex dot(const patch *p, int left, int right) {
+static double complex dot(const aggregate *p, int left, int right) {
   double complex sum = 0;
   for (int32_t k = 0; k < p->count; k++) {
     sum += conj(*element(p, k, left)) * p->fine->diagonal[p->rows[k]] * *element(p, k, right);
@@ -21,7 +21,7 @@ static double complex dot(const patch *p, int left, int right) {
 }
 
 /* Leaves the basis in the first vectors, and returns its size. `coefficients` gets R, by rows. */
-static int orthonormalize(const patch *p, double complex *coefficients) {
+static int orthonormalize(const aggregate *p, double complex *coefficients) {
   const double dependent = 1e-8;
   const int vectors = p->fine->near_null.count;
   int rank = 0;
@@ -76,7 +76,7 @@ kr_status kr_tentative_prolongator(kr_arena *arena, kr_host_level *fine,
   KR_TRY(KR_ARENA_ALLOC(coarse_arena, coarse->near_null.values, most * vectors));
   KR_TRY(vectors > 1 ? KR_ARENA_ALLOC(coarse_arena, coarse->node_of, most) : KR_OK);
   for (int32_t k = 0; k < aggregates->count; k++) {
-    const patch p = {fine, members.col_idx + members.row_ptr[k], kr_row_length(&members, k)};
+    const aggregate p = {fine, members.col_idx + members.row_ptr[k], kr_row_length(&members, k)};
     firsts[k + 1] =
         firsts[k] + orthonormalize(&p, coarse->near_null.values + (int64_t)firsts[k] * vectors);
     for (int32_t unknown = firsts[k]; coarse->node_of && unknown < firsts[k + 1]; unknown++) {

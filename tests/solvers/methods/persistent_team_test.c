@@ -13,7 +13,7 @@ static void assert_same(const result *r, const result *expected) {
   CLOSE(&r->x, N, values_of(&expected->x), 0);
 }
 
-/* 150 iterations outlast the trials of the team and of one thread, so crews disband and form. */
+/* 150 iterations outlast the trials of the team and of one thread, so teams end and start. */
 CPU_TEST(crew, gives_the_bits_of_the_loop_that_the_host_drives) {
   kr_context *host_driven = sibling_of(context);
   drive_from_host(host_driven);
