@@ -50,7 +50,7 @@ KERNEL_TEST(columns, each_method_solves_each_column) {
   }
 }
 
-/* Its values do not fit in the cache that loops side by side share. */
+/* The values do not fit in the cache that concurrent runs share. */
 CUDA_TEST(columns, a_large_matrix_serves_many_columns) {
   enum { N = 800000, COUNT = 3 };
   const matrix *a = second_difference(N, false);
@@ -189,7 +189,7 @@ KERNEL_TEST(shifts, each_real_or_complex_shift_is_solved) {
   }
 }
 
-/* The smallest shift is solved first, and its process must outlive it and the checks. */
+/* The smallest shift converges first, and its Lanczos process must outlive it and the checks. */
 DEVICE_TEST(shifts, one_product_an_iteration_serves_all) {
   enum { N = 700, COUNT = 5 };
   const matrix *a = second_difference(N, false);

@@ -203,7 +203,7 @@ DEVICE_TEST(accuracy, a_short_cycle_does_not_hide_the_error_in_the_slowest_modes
   }
 }
 
-/* Multigrid reaches that level, and auto must not then try complete factors. */
+/* Multigrid reaches the level of rounding, and auto must not then try complete factors. */
 DEVICE_TEST(accuracy, auto_builds_nothing_more_at_the_level_of_rounding) {
   const matrix *a = grid_laplacian(2, 100, false, 0);
   const number *b = random_numbers(KR_F64, a->rows);

@@ -129,7 +129,7 @@ static matrix *without_held_couplings(const matrix *a) {
   return clean;
 }
 
-/* Without a preconditioner, none can undo the units of the unknowns. */
+/* Without a preconditioner, no method can undo the units of the unknowns. */
 DEVICE_TEST(rescaling, every_method_takes_no_more_iterations_than_on_the_clean_system) {
   const matrix *a = grid_laplacian(2, SIDE, false, 0);
   const spoilt clean = {without_held_couplings(a), random_numbers(KR_F64, N), true};

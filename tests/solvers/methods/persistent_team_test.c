@@ -14,7 +14,7 @@ static void assert_same(const result *r, const result *expected) {
 }
 
 /* 150 iterations outlast the trials of the team and of one thread, so teams end and start. */
-CPU_TEST(crew, gives_the_bits_of_the_loop_that_the_host_drives) {
+CPU_TEST(persistent_team, gives_the_bits_of_the_loop_that_the_host_drives) {
   kr_context *host_driven = sibling_of(context);
   drive_from_host(host_driven);
   OK(kr_context_set_threads(host_driven, 1));
@@ -32,7 +32,7 @@ CPU_TEST(crew, gives_the_bits_of_the_loop_that_the_host_drives) {
   }
 }
 
-CPU_TEST(crew, stops_at_the_same_iteration_on_irregular_rows) {
+CPU_TEST(persistent_team, stops_at_the_same_iteration_on_irregular_rows) {
   kr_context *host_driven = sibling_of(context);
   drive_from_host(host_driven);
   OK(kr_context_set_threads(context, 4));
@@ -43,7 +43,7 @@ CPU_TEST(crew, stops_at_the_same_iteration_on_irregular_rows) {
   assert_same(&r, &expected);
 }
 
-CPU_TEST(crew, rounds_as_the_caller_does_and_leaves_its_threads_as_they_were) {
+CPU_TEST(persistent_team, rounds_as_the_caller_does_and_leaves_its_threads_as_they_were) {
   enum { THREADS = 3 };
   omp_set_num_threads(THREADS); /* a new thread would inherit the rounding */
   int others = 0;
@@ -65,7 +65,7 @@ CPU_TEST(crew, rounds_as_the_caller_does_and_leaves_its_threads_as_they_were) {
   cr_assert_eq(others, 0);
 }
 
-CPU_TEST(crew, the_traps_of_its_threads_do_not_fire) {
+CPU_TEST(persistent_team, the_traps_of_its_threads_do_not_fire) {
   enum { THREADS = 2 };
   omp_set_num_threads(THREADS);
   matrix *a = second_difference(N, false);
@@ -98,7 +98,7 @@ static int listen_to(void *user, const kr_progress *now) {
   return 0;
 }
 
-CPU_TEST(crew, shows_a_monitor_every_iteration_when_bursts_are_asked_for) {
+CPU_TEST(persistent_team, shows_a_monitor_every_iteration_when_bursts_are_asked_for) {
   OK(kr_context_set_threads(context, 3));
   listener heard[2] = {0};
   const matrix *a = second_difference(N, false);

@@ -1,8 +1,7 @@
 /* A GPU keeps a small system's vectors, and as much of its matrix as fits, in shared memory. */
 #include "tests/support/solving.h"
 
-/* Definite, with about three entries in each row but for the first few, which have these lengths.
- */
+/* Definite, with about three entries in each row but the first few, which have these lengths. */
 static matrix *with_rows_of(kr_dtype dtype, int64_t n, const int64_t *lengths, int64_t count) {
   matrix *a = matrix_new(n, n);
   for (int64_t row = 0; row < count; row++) {

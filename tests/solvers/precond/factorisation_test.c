@@ -150,8 +150,7 @@ CPU_TEST(factorisation, less_dropping_and_more_fill_give_more_entries_and_fewer_
   }
 }
 
-/* Kershaw's matrix (J. Comput. Phys. 26, 1978) is positive definite, and IC(0) meets the pivot -5.
- */
+/* Kershaw's matrix (J. Comput. Phys. 26, 1978) is positive definite, but IC(0) meets pivot -5. */
 DEVICE_TEST(factorisation, incomplete_cholesky_shifts_after_a_breakdown) {
   matrix *a = matrix_new(4, 4);
   for (int k = 0; k < 4; k++) {

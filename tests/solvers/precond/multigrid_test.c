@@ -18,8 +18,7 @@ REAL_DEVICE_TEST(multigrid, its_iterations_and_its_size_for_a_row_stay_flat) {
   }
 }
 
-/* For a convergent symmetric cycle, the eigenvalues of M^-1 A lie in (0, 1]. So does this quotient.
- */
+/* For a convergent symmetric cycle, the eigenvalues of M^-1 A, and this quotient, lie in (0, 1]. */
 DEVICE_TEST(multigrid, the_cycle_is_hermitian_and_lies_under_the_inverse) {
   const matrix *a = in_dtype(KR_C128, grid_laplacian(2, 35, false, 0));
   kr_operator *op = stored(context, KR_C128, a);
@@ -72,7 +71,7 @@ CPU_TEST(multigrid, it_copes_with_permuted_rescaled_and_anisotropic_problems) {
   cr_assert_leq(solve(context, for_multigrid(a)).report.iterations, 12);
 }
 
-/* Many components, lone vertices, hubs, and links at random. */
+/* Many components, isolated vertices, hubs, and random edges. */
 DEVICE_TEST(multigrid, it_copes_with_the_singular_laplacians_of_graphs) {
   enum { N = 3000 };
   matrix *a = matrix_new(N, N);

@@ -153,7 +153,7 @@ CPU_TEST(precond, after_a_failed_refresh_it_is_refused_until_one_succeeds) {
   CLOSE(&x, 3, NUMBERS(1, 2, 3), 1e-14);
 }
 
-/* A stencil, and 2 A^H A + I from its parts. Their factors are exact only if their entries are. */
+/* A stencil, and 2 A^H A + I from its parts. Their factors are exact only if the entries are. */
 DEVICE_TEST(precond, stencils_and_operators_made_of_matrices_show_their_entries) {
   const kr_stencil line = {.ndim = 1,
                            .shape = {50},
