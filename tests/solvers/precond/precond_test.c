@@ -187,8 +187,7 @@ DEVICE_TEST(precond, stencils_and_operators_made_of_matrices_show_their_entries)
 }
 
 /* The condition number is 91, or 110 with the margins. So a polynomial of degree ln(2 / rtol)
-   sqrt(110) / 2 = 100 would do, and m iterations are at least as good as one of m times `degree`.
- */
+   sqrt(110) / 2 = 100 would do, and m iterations do as well as one of m times `degree`. */
 DEVICE_TEST(precond, chebyshev_needs_only_the_action_of_the_operator) {
   const matrix *a = grid_laplacian(2, 15, false, 0);
   task t = {a, random_numbers(KR_F64, a->rows), KR_F64, callback(context, KR_F64, a),
