@@ -1,6 +1,5 @@
 #include "mpi/transport.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

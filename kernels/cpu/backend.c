@@ -9,7 +9,6 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/memory.h"
 #include "kernels/cpu/sparse/matrix_setup.h"
-#include "kernels/cpu/sparse/row_tasks.h"
 
 static kr_status describe(int ordinal, size_t size, char *text) {
   (void)ordinal;
@@ -28,40 +27,38 @@ static void close_device(kr_device *device) {
   (void)device;
 }
 
+/* kr_job_over, with the loop `name` for `device` and the space's dtype. */
+#define JOB(name, space, vectors, matrix, arguments) \
+  kr_job_over(space, vectors, matrix, kr_loops_for(device, (space).dtype)->name, arguments)
+
 static kr_status run(kr_device *device, kr_job job, void *sums) {
   kr_run_job(device, &job, sums);
   return KR_OK;
 }
 
 static kr_status combine(kr_device *device, const kr_combination *c, kr_sums *squares) {
-  return run(device,
-             kr_job_over(c->space, 1, NULL, kr_loops_for(device, c->space.dtype)->combine, c),
-             squares);
+  return run(device, JOB(combine, c->space, 1, NULL, c), squares);
 }
 
 static kr_status convert(kr_device *device, const kr_conversion *c) {
-  return run(device,
-             kr_job_over(c->space, 1, NULL, kr_loops_for(device, c->space.dtype)->convert, c),
-             NULL);
+  return run(device, JOB(convert, c->space, 1, NULL, c), NULL);
 }
 
 static kr_status sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_MAX_DOTS]) {
-  kr_job job = kr_job_over(s->space, 1, s->matrix, kr_loops_for(device, s->space.dtype)->sweep, s);
+  kr_job job = JOB(sweep, s->space, 1, s->matrix, s);
   job.sums = 2 * kr_count_dots(s);
   job.work += job.count; /* it has about twice the work of a combination */
   return run(device, job, dots);
 }
 
 static kr_status sweep_batch(kr_device *device, const kr_sweep_batch *s) {
-  const kr_task task = kr_loops_for(device, s->space.dtype)->sweep_batch;
-  return run(device, kr_job_over(s->space, s->count, NULL, task, s), NULL);
+  return run(device, JOB(sweep_batch, s->space, s->count, NULL, s), NULL);
 }
 
 static kr_status mdot(kr_device *device, const kr_basis *basis, const void *x, const void *y,
                       kr_complex (*out)[2]) {
   const kr_mdot_arguments arguments = {basis, x, y};
-  const kr_task task = kr_loops_for(device, basis->space.dtype)->mdot;
-  kr_job job = kr_job_over(basis->space, basis->count, NULL, task, &arguments);
+  kr_job job = JOB(mdot, basis->space, basis->count, NULL, &arguments);
   job.sums = 4 * (int)basis->count;
   job.grain = KR_BASIS_BLOCK;
   return run(device, job, out);
@@ -69,39 +66,34 @@ static kr_status mdot(kr_device *device, const kr_basis *basis, const void *x, c
 
 /* It goes backward, since it follows `mdot`. */
 static kr_status maxpy(kr_device *device, const kr_maxpy *e, kr_sums *squares) {
-  const kr_task task = kr_loops_for(device, e->basis.space.dtype)->maxpy;
-  kr_job job = kr_job_over(e->basis.space, e->basis.count, NULL, task, e);
+  kr_job job = JOB(maxpy, e->basis.space, e->basis.count, NULL, e);
   job.grain = KR_BASIS_BLOCK;
   job.backward = true;
   return run(device, job, squares);
 }
 
 static kr_status gather(kr_device *device, const kr_gather_scatter *p) {
-  return run(device,
-             kr_job_over(p->space, 1, NULL, kr_loops_for(device, p->space.dtype)->gather, p), NULL);
+  return run(device, JOB(gather, p->space, 1, NULL, p), NULL);
 }
 
 static kr_status scatter(kr_device *device, const kr_gather_scatter *p, kr_sums *sum) {
-  return run(device,
-             kr_job_over(p->space, 1, p->matrix, kr_loops_for(device, p->space.dtype)->scatter, p),
-             p->partner ? sum : NULL);
+  return run(device, JOB(scatter, p->space, 1, p->matrix, p), p->partner ? sum : NULL);
 }
 
 static kr_status spmv(kr_device *device, const kr_matrix *a, const void *x, void *y) {
   const kr_spmv_arguments arguments = {a, x, y};
-  const kr_task task = kr_loops_for(device, a->dtype)->spmv;
-  return run(device, kr_job_over((kr_space){a->dtype, a->rows}, 1, a, task, &arguments), NULL);
+  const kr_space rows = {a->dtype, a->rows};
+  return run(device, JOB(spmv, rows, 1, a, &arguments), NULL);
 }
 
 static kr_status spmm_columns(kr_device *device, const kr_matrix *a, const kr_columns *c) {
   const kr_spmm_columns_arguments arguments = {a, c};
-  const kr_loops *loops = kr_loops_for(device, a->dtype);
   const kr_space x = {a->dtype, a->cols};
   const kr_space y = {a->dtype, a->rows};
   if (c->work) {
-    run(device, kr_job_over(x, c->count, NULL, loops->interleave, &arguments), NULL);
+    run(device, JOB(interleave, x, c->count, NULL, &arguments), NULL);
   }
-  return run(device, kr_job_over(y, c->count, a, loops->spmm_columns, &arguments), NULL);
+  return run(device, JOB(spmm_columns, y, c->count, a, &arguments), NULL);
 }
 
 static kr_status spmm_row_major(kr_device *device, const kr_matrix *a, const kr_array *x,
@@ -113,9 +105,7 @@ static kr_status spmm_row_major(kr_device *device, const kr_matrix *a, const kr_
 }
 
 static kr_status relax(kr_device *device, const kr_relaxation *r) {
-  return run(device,
-             kr_job_over(r->space, 1, r->matrix, kr_loops_for(device, r->space.dtype)->relax, r),
-             NULL);
+  return run(device, JOB(relax, r->space, 1, r->matrix, r), NULL);
 }
 
 static kr_status sptrsv(kr_device *device, const kr_triangular *t, const void *x, void *y) {
@@ -134,59 +124,47 @@ const kr_backend kr_cpu_backend = {
     .open = succeed,
     .close = close_device,
     .synchronize = succeed,
-    .memory =
-        {
-            .allocate = kr_cpu_allocate,
-            .release = kr_cpu_release,
-            .check_address = kr_cpu_check_address,
-            .upload = kr_cpu_transfer,
-            .download = kr_cpu_transfer,
-            .clear = kr_cpu_clear,
-            .copy = kr_cpu_copy,
-        },
-    .arrays =
-        {
-            .run_kernel = kr_cpu_run_kernel,
-            .apply_function = kr_cpu_apply_function,
-            .find_members = kr_cpu_find_members,
-        },
-    .dense =
-        {
-            .estimate = kr_cpu_estimate,
-            .contract = kr_cpu_contract,
-            .gemm = kr_cpu_gemm,
-            .factor = kr_cpu_factor,
+
+    .memory.allocate = kr_cpu_allocate,
+    .memory.release = kr_cpu_release,
+    .memory.check_address = kr_cpu_check_address,
+    .memory.upload = kr_cpu_transfer,
+    .memory.download = kr_cpu_transfer,
+    .memory.clear = kr_cpu_clear,
+    .memory.copy = kr_cpu_copy,
+
+    .arrays.run_kernel = kr_cpu_run_kernel,
+    .arrays.apply_function = kr_cpu_apply_function,
+    .arrays.find_members = kr_cpu_find_members,
+
+    .dense.estimate = kr_cpu_estimate,
+    .dense.contract = kr_cpu_contract,
+    .dense.gemm = kr_cpu_gemm,
+    .dense.factor = kr_cpu_factor,
 #ifdef KR_WITH_FFTW
-            .transform = kr_cpu_transform,
+    .dense.transform = kr_cpu_transform,
 #endif
-        },
-    .vectors =
-        {
-            .combine = combine,
-            .convert = convert,
-            .sweep = sweep,
-            .sweep_batch = sweep_batch,
-            .mdot = mdot,
-            .maxpy = maxpy,
-            .gather = gather,
-            .scatter = scatter,
-        },
-    .sparse =
-        {
-            .load_values = kr_cpu_load_values,
-            .find_asymmetry = kr_cpu_find_asymmetry,
-            .jacobi = kr_cpu_jacobi,
-            .row_task = kr_cpu_row_task,
-            .spmv = spmv,
-            .spmm_row_major = spmm_row_major,
-            .spmm_columns = spmm_columns,
-            .relax = relax,
-            .sptrsv = sptrsv,
-        },
-    .krylov =
-        {
-            .product_pass = kr_cpu_product_pass,
-            .orthogonalize_pass = kr_cpu_orthogonalize_pass,
-            .iterate = kr_cpu_iterate,
-        },
+
+    .vectors.combine = combine,
+    .vectors.convert = convert,
+    .vectors.sweep = sweep,
+    .vectors.sweep_batch = sweep_batch,
+    .vectors.mdot = mdot,
+    .vectors.maxpy = maxpy,
+    .vectors.gather = gather,
+    .vectors.scatter = scatter,
+
+    .sparse.load_values = kr_cpu_load_values,
+    .sparse.find_asymmetry = kr_cpu_find_asymmetry,
+    .sparse.jacobi = kr_cpu_jacobi,
+    .sparse.row_task = kr_cpu_row_task,
+    .sparse.spmv = spmv,
+    .sparse.spmm_row_major = spmm_row_major,
+    .sparse.spmm_columns = spmm_columns,
+    .sparse.relax = relax,
+    .sparse.sptrsv = sptrsv,
+
+    .krylov.product_pass = kr_cpu_product_pass,
+    .krylov.orthogonalize_pass = kr_cpu_orthogonalize_pass,
+    .krylov.iterate = kr_cpu_iterate,
 };

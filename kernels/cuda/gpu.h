@@ -66,33 +66,24 @@ kr_status kr_cuda_check(cudaError_t error, const char *doing);
 
 /* Bracket each entry's work, so that the caller's current device is left as it was. */
 int kr_cuda_enter(const kr_device *device);
-kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error,
-                        const char *doing);
+void kr_cuda_leave(const kr_device *device, int previous);
 
-/* Has the status of `call`, an expression of type cudaError_t, evaluated with the device
-   current. */
-#define KR_ON_DEVICE(device, doing, call)                \
-  __extension__({                                        \
-    const int previous_ = kr_cuda_enter(device);         \
-    kr_cuda_leave((device), previous_, (call), (doing)); \
+/* Has the value of `call`, evaluated with the device current. */
+#define KR_WITH_DEVICE(device, call)             \
+  __extension__({                                \
+    const int previous_ = kr_cuda_enter(device); \
+    const __typeof__(call) result_ = (call);     \
+    kr_cuda_leave((device), previous_);          \
+    result_;                                     \
   })
 
-/* The same for an expression of type kr_status. */
-#define KR_WITH_DEVICE(device, call)                        \
-  __extension__({                                           \
-    const int outer_ = kr_cuda_enter(device);               \
-    const kr_status inner_ = (call);                        \
-    (void)kr_cuda_leave((device), outer_, cudaSuccess, ""); \
-    inner_;                                                 \
-  })
+/* The same for a call that returns a cudaError_t, which becomes a kr_status. */
+#define KR_ON_DEVICE(device, doing, call) kr_cuda_check(KR_WITH_DEVICE(device, call), (doing))
 
 /* Loads a binary if its compiler's `status` is KR_OK, and frees it either way. */
 struct kr_binary;
 kr_status kr_cuda_load(kr_device *device, kr_status status, struct kr_binary *binary,
                        kr_compiled *out);
-kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch,
-                                  void **arguments);
-void kr_cuda_unload_module(kr_device *device, void *module);
 
 /* A kernel of Krait's own, to be compiled unless the context has one with the same key. */
 typedef struct kr_kernel_order {
@@ -103,7 +94,7 @@ typedef struct kr_kernel_order {
   const void *subject; /* for `compile`, if the key is not enough */
 } kr_kernel_order;
 
-kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, void **function);
+kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, kr_compiled **out);
 void kr_cuda_forget_kernels(kr_device *device);
 
 /* With the device current, these end the context's use of each library. */

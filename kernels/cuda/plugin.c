@@ -16,67 +16,53 @@ static const kr_backend backend = {
     .open = kr_cuda_open,
     .close = kr_cuda_close,
     .synchronize = kr_cuda_synchronize,
-    .memory =
-        {
-            .allocate = kr_cuda_allocate,
-            .release = kr_cuda_release,
-            .check_address = kr_cuda_check_address,
-            .upload = kr_cuda_upload,
-            .download = kr_cuda_download,
-            .clear = kr_cuda_clear,
-            .copy = kr_cuda_copy,
-        },
-    .arrays =
-        {
-            .run_kernel = kr_cuda_run_kernel,
-            .sort = kr_cuda_sort,
-            .find_members = kr_cuda_find_members,
-        },
-    .jit =
-        {
-            .compile = kr_cuda_compile,
-            .unload = kr_cuda_unload,
-            .launch = kr_cuda_launch,
-        },
-    .dense =
-        {
-            .estimate = kr_cuda_estimate,
-            .contract = kr_cuda_contract,
-            .gemm = kr_cuda_gemm,
-            .factor = kr_cuda_factor,
-            .transform = kr_cuda_transform,
-        },
-    .vectors =
-        {
-            .combine = kr_cuda_combine,
-            .convert = kr_cuda_convert,
-            .sweep = kr_cuda_sweep,
-            .sweep_batch = kr_cuda_sweep_batch,
-            .mdot = kr_cuda_mdot,
-            .maxpy = kr_cuda_maxpy,
-            .gather = kr_cuda_gather,
-            .scatter = kr_cuda_scatter,
-        },
-    .sparse =
-        {
-            .load_values = kr_cuda_load_values,
-            .find_asymmetry = kr_cuda_find_asymmetry,
-            .jacobi = kr_cuda_jacobi,
-            .row_task = kr_cuda_row_task,
-            .spmv = kr_cuda_spmv,
-            .spmm_row_major = kr_cuda_spmm_row_major,
-            .spmm_columns = kr_cuda_spmm_columns,
-            .relax = kr_cuda_relax,
-            .sptrsv = kr_cuda_sptrsv,
-            .plan_sptrsv = kr_cuda_plan_sptrsv,
-            .release_sptrsv = kr_cuda_release_sptrsv,
-        },
-    .krylov =
-        {
-            .product_pass = kr_cuda_product_pass,
-            .orthogonalize_pass = kr_cuda_orthogonalize_pass,
-            .iterate = kr_cuda_iterate,
-        },
+
+    .memory.allocate = kr_cuda_allocate,
+    .memory.release = kr_cuda_release,
+    .memory.check_address = kr_cuda_check_address,
+    .memory.upload = kr_cuda_upload,
+    .memory.download = kr_cuda_download,
+    .memory.clear = kr_cuda_clear,
+    .memory.copy = kr_cuda_copy,
+
+    .arrays.run_kernel = kr_cuda_run_kernel,
+    .arrays.sort = kr_cuda_sort,
+    .arrays.find_members = kr_cuda_find_members,
+
+    .jit.compile = kr_cuda_compile,
+    .jit.unload = kr_cuda_unload,
+    .jit.launch = kr_cuda_launch,
+
+    .dense.estimate = kr_cuda_estimate,
+    .dense.contract = kr_cuda_contract,
+    .dense.gemm = kr_cuda_gemm,
+    .dense.factor = kr_cuda_factor,
+    .dense.transform = kr_cuda_transform,
+
+    .vectors.combine = kr_cuda_combine,
+    .vectors.convert = kr_cuda_convert,
+    .vectors.sweep = kr_cuda_sweep,
+    .vectors.sweep_batch = kr_cuda_sweep_batch,
+    .vectors.mdot = kr_cuda_mdot,
+    .vectors.maxpy = kr_cuda_maxpy,
+    .vectors.gather = kr_cuda_gather,
+    .vectors.scatter = kr_cuda_scatter,
+
+    .sparse.load_values = kr_cuda_load_values,
+    .sparse.find_asymmetry = kr_cuda_find_asymmetry,
+    .sparse.jacobi = kr_cuda_jacobi,
+    .sparse.row_task = kr_cuda_row_task,
+    .sparse.spmv = kr_cuda_spmv,
+    .sparse.spmm_row_major = kr_cuda_spmm_row_major,
+    .sparse.spmm_columns = kr_cuda_spmm_columns,
+    .sparse.relax = kr_cuda_relax,
+    .sparse.sptrsv = kr_cuda_sptrsv,
+    .sparse.plan_sptrsv = kr_cuda_plan_sptrsv,
+    .sparse.release_sptrsv = kr_cuda_release_sptrsv,
+
+    .krylov.product_pass = kr_cuda_product_pass,
+    .krylov.orthogonalize_pass = kr_cuda_orthogonalize_pass,
+    .krylov.iterate = kr_cuda_iterate,
 };
 
 static _Atomic kr_record_fn library_record;

@@ -79,9 +79,7 @@ KR_ELEMENT T F(negative)(T z) {
   return F(of)(-z.re, -z.im);
 }
 
-KR_ELEMENT T F(positive)(T z) {
-  return z;
-}
+KR_IDENTITY(positive)
 
 KR_ELEMENT T F(conjugate)(T z) {
   return F(of)(z.re, -z.im);

@@ -9,6 +9,11 @@
 #include "kernels/elements/random.h"
 #include "kernels/elements/states.h"
 
+#define KR_IDENTITY(name)     \
+  KR_ELEMENT T F(name)(T x) { \
+    return x;                 \
+  }
+
 /* The widest of each kind comes first, since sums of the others use it. Each file undefines its
    parameters. NVRTC would spend most of its time on reading them, so a kernel leaves out those
    that it does not need. */

@@ -1,20 +1,9 @@
 /* What booleans and integers share: they are whole, real and finite. */
 
-KR_ELEMENT T F(floor)(T x) {
-  return x;
-}
-
-KR_ELEMENT T F(ceil)(T x) {
-  return x;
-}
-
-KR_ELEMENT T F(trunc)(T x) {
-  return x;
-}
-
-KR_ELEMENT T F(real)(T x) {
-  return x;
-}
+KR_IDENTITY(floor)
+KR_IDENTITY(ceil)
+KR_IDENTITY(trunc)
+KR_IDENTITY(real)
 
 KR_ELEMENT T F(imag)(T x) {
   (void)x;

@@ -23,14 +23,6 @@ KR_ELEMENT KR_PASTE(kr_, KR_WIDE) F(widen)(T x) {
   return x;
 }
 
-KR_ELEMENT T F(from_i64)(int64_t x) {
-  return (T)x;
-}
-
-KR_ELEMENT T F(from_u64)(uint64_t x) {
-  return (T)x;
-}
-
 /* Toward zero. What does not fit becomes the nearest that does, and a NaN becomes 0. */
 KR_ELEMENT T F(from_f64)(double x) {
   if (x >= (double)KR_HIGHEST) {
@@ -78,17 +70,7 @@ KR_ELEMENT T F(sign)(T x) {
   return (T)((x > 0) - KR_IS_NEGATIVE(x));
 }
 
-KR_ELEMENT T F(positive)(T x) {
-  return x;
-}
-
-KR_ELEMENT T F(conjugate)(T x) {
-  return x;
-}
-
-KR_ELEMENT T F(round)(T x) {
-  return x;
-}
+KR_IDENTITY(round)
 
 /* Toward zero, for b other than 0. Vector units cannot divide integers, but a floating-point
    quotient with 8 bits to spare has the right whole part. */
@@ -196,19 +178,8 @@ KR_ELEMENT uint8_t F(bitwise_count)(T x) {
 #endif
 }
 
-KR_ELEMENT bool F(equal)(T a, T b) {
-  return a == b;
-}
-
-KR_ELEMENT bool F(less)(T a, T b) {
-  return a < b;
-}
-
-KR_ELEMENT bool F(less_equal)(T a, T b) {
-  return a <= b;
-}
-
 #include "kernels/elements/exact.inc"
+#include "kernels/elements/native.inc"
 #include "kernels/elements/order.inc"
 #include "kernels/elements/reducers.inc"
 

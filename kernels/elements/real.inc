@@ -54,14 +54,6 @@ KR_ELEMENT double F(widen)(T x) {
   return x;
 }
 
-KR_ELEMENT T F(from_i64)(int64_t x) {
-  return (T)x;
-}
-
-KR_ELEMENT T F(from_u64)(uint64_t x) {
-  return (T)x;
-}
-
 KR_ELEMENT T F(from_f64)(double x) {
   return (T)x;
 }
@@ -98,17 +90,7 @@ KR_ELEMENT T F(reciprocal)(T x) {
   return 1 / x;
 }
 
-KR_ELEMENT T F(positive)(T x) {
-  return x;
-}
-
-KR_ELEMENT T F(conjugate)(T x) {
-  return x;
-}
-
-KR_ELEMENT T F(real)(T x) {
-  return x;
-}
+KR_IDENTITY(real)
 
 KR_ELEMENT T F(imag)(T x) {
   (void)x;
@@ -199,22 +181,11 @@ KR_ELEMENT T F(logaddexp2)(T a, T b) {
   return a == b ? a + 1 : (a > b ? a : b) + M(log1p)(M(exp2)(-M(fabs)(a - b))) * (T)(1 / KR_LN2);
 }
 
-KR_ELEMENT bool F(equal)(T a, T b) {
-  return a == b;
-}
-
-KR_ELEMENT bool F(less)(T a, T b) {
-  return a < b;
-}
-
-KR_ELEMENT bool F(less_equal)(T a, T b) {
-  return a <= b;
-}
-
 #define KR_INEXACT
 #define KR_WIDE f64
 #define KR_LOWEST (-(T)KR_INFINITY)
 #define KR_HIGHEST ((T)KR_INFINITY)
+#include "kernels/elements/native.inc"
 #include "kernels/elements/order.inc"
 #include "kernels/elements/reducers.inc"
 

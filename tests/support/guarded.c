@@ -398,59 +398,47 @@ const kr_backend guarded_backend = {
     .open = open_device,
     .close = close_device,
     .synchronize = synchronize,
-    .memory =
-        {
-            .allocate = allocate,
-            .release = release,
-            .check_address = check_address,
-            .upload = upload,
-            .download = download,
-            .clear = clear,
-            .copy = copy,
-        },
-    .arrays =
-        {
-            .run_kernel = run_kernel,
-            .sort = sort,
-            .find_members = find_members,
-        },
-    .dense =
-        {
-            .estimate = estimate,
-            .contract = contract,
-            .gemm = gemm,
-            .factor = factor,
+
+    .memory.allocate = allocate,
+    .memory.release = release,
+    .memory.check_address = check_address,
+    .memory.upload = upload,
+    .memory.download = download,
+    .memory.clear = clear,
+    .memory.copy = copy,
+
+    .arrays.run_kernel = run_kernel,
+    .arrays.sort = sort,
+    .arrays.find_members = find_members,
+
+    .dense.estimate = estimate,
+    .dense.contract = contract,
+    .dense.gemm = gemm,
+    .dense.factor = factor,
 #ifdef KR_WITH_FFTW
-            .transform = transform,
+    .dense.transform = transform,
 #endif
-        },
-    .vectors =
-        {
-            .combine = combine,
-            .convert = convert,
-            .sweep = sweep,
-            .sweep_batch = sweep_batch,
-            .mdot = mdot,
-            .maxpy = maxpy,
-            .gather = gather,
-            .scatter = scatter,
-        },
-    .sparse =
-        {
-            .load_values = load_values,
-            .find_asymmetry = find_asymmetry,
-            .jacobi = jacobi,
-            .row_task = row_task,
-            .spmv = spmv,
-            .spmm_row_major = spmm_row_major,
-            .spmm_columns = spmm_columns,
-            .relax = relax,
-            .sptrsv = sptrsv,
-        },
-    .krylov =
-        {
-            .product_pass = run_product_pass,
-            .orthogonalize_pass = lanczos_orthogonalize,
-            .iterate = iterate,
-        },
+
+    .vectors.combine = combine,
+    .vectors.convert = convert,
+    .vectors.sweep = sweep,
+    .vectors.sweep_batch = sweep_batch,
+    .vectors.mdot = mdot,
+    .vectors.maxpy = maxpy,
+    .vectors.gather = gather,
+    .vectors.scatter = scatter,
+
+    .sparse.load_values = load_values,
+    .sparse.find_asymmetry = find_asymmetry,
+    .sparse.jacobi = jacobi,
+    .sparse.row_task = row_task,
+    .sparse.spmv = spmv,
+    .sparse.spmm_row_major = spmm_row_major,
+    .sparse.spmm_columns = spmm_columns,
+    .sparse.relax = relax,
+    .sparse.sptrsv = sptrsv,
+
+    .krylov.product_pass = run_product_pass,
+    .krylov.orthogonalize_pass = lanczos_orthogonalize,
+    .krylov.iterate = iterate,
 };

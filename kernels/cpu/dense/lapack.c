@@ -25,16 +25,10 @@ typedef struct workspace {
 #include "kernels/cpu/dense/lapack.inc"
 
 static lapack_int factor_one(const kr_factoring *f, const workspace *w) {
-  switch (f->dtype) {
-    case KR_F32:
-      return factor_by_LAPACKE_s(f, w);
-    case KR_F64:
-      return factor_by_LAPACKE_d(f, w);
-    case KR_C64:
-      return factor_by_LAPACKE_c(f, w);
-    default:
-      return factor_by_LAPACKE_z(f, w);
+  if (kr_is_complex(f->dtype)) {
+    return kr_is_single(f->dtype) ? factor_by_LAPACKE_c(f, w) : factor_by_LAPACKE_z(f, w);
   }
+  return kr_is_single(f->dtype) ? factor_by_LAPACKE_s(f, w) : factor_by_LAPACKE_d(f, w);
 }
 
 /* The answer is a real number, which single precision may have rounded down. */

@@ -10,5 +10,6 @@ kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conj
                                 kr_asymmetry *out);
 kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                         kr_range *out);
+kr_status kr_cpu_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out);
 
 #endif

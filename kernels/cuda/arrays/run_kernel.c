@@ -24,10 +24,11 @@ static char *append_walk(char *end, const kr_walk *walk, int arrays) {
   return end;
 }
 
-static kr_status launch_grid(kr_device *device, void *function, const kr_grid *grid, arguments *a) {
+static kr_status launch_grid(kr_device *device, const kr_compiled *compiled, const kr_grid *grid,
+                             arguments *a) {
   a->geometry = grid->geometry;
   const kr_launch launch = {.blocks = {grid->blocks[0], grid->blocks[1]}, .threads = {KR_THREADS}};
-  return kr_cuda_launch_function(device, function, &launch, &(void *){a});
+  return kr_cuda_launch(device, compiled, &launch, &(void *){a});
 }
 
 kr_status kr_cuda_run_kernel(kr_device *device, const kr_array_kernel *kernel) {
@@ -38,8 +39,8 @@ kr_status kr_cuda_run_kernel(kr_device *device, const kr_array_kernel *kernel) {
       .sizes = {sizeof variant, (size_t)program->length * sizeof *program->instructions},
       .compile = compile,
       .subject = program};
-  void *function = NULL;
-  KR_TRY(kr_cuda_find_kernel(device, &order, &function));
+  kr_compiled *compiled = NULL;
+  KR_TRY(kr_cuda_find_kernel(device, &order, &compiled));
 
   arguments a;
   char *end = mempcpy(a.rest, kernel->data, (size_t)kernel->arrays * sizeof *kernel->data);
@@ -48,10 +49,10 @@ kr_status kr_cuda_run_kernel(kr_device *device, const kr_array_kernel *kernel) {
   memcpy(end, program->constants, (size_t)program->constant_count * sizeof(kr_element));
 
   const kr_grid first = kr_first_grid(kernel, &variant);
-  KR_TRY(launch_grid(device, function, &first, &a));
+  KR_TRY(launch_grid(device, compiled, &first, &a));
   if (first.geometry.parts == 1) {
     return KR_OK;
   }
   const kr_grid second = kr_second_grid(kernel, &variant, &first);
-  return launch_grid(device, function, &second, &a);
+  return launch_grid(device, compiled, &second, &a);
 }

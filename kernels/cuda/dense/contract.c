@@ -82,12 +82,12 @@ kr_status kr_cuda_contract(kr_device *device, const kr_contraction *c,
       .key = {&tiling, tiling.axes},
       .sizes = {offsetof(kr_tiling, axes), (size_t)tiling.count * sizeof *tiling.axes},
       .compile = compile};
-  void *function = NULL;
-  KR_TRY(kr_cuda_find_kernel(device, &order, &function));
+  kr_compiled *compiled = NULL;
+  KR_TRY(kr_cuda_find_kernel(device, &order, &compiled));
   if (!addresses) {
     return KR_OK;
   }
   memcpy(arguments.operands.data, addresses->of, sizeof addresses->of);
   const kr_launch launch = {.blocks = {blocks}, .threads = {tiling.threads}};
-  return kr_cuda_launch_function(device, function, &launch, &(void *){&arguments});
+  return kr_cuda_launch(device, compiled, &launch, &(void *){&arguments});
 }

@@ -1,16 +1,13 @@
 #include "kernels/cuda/dense/cublas.h"
 
-#include <pthread.h>
-
-/* They do not change after `once`. */
 static kr_cublas_api api;
-static bool is_open;
-static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-static void open_library(void) {
-  void *library = kr_open_from_toolkit("cublas", CUBLAS_VER_MAJOR);
-  is_open = library KR_CUBLAS(KR_AND_FOUND);
+static bool find_functions(void *library) {
+  return library KR_CUBLAS(KR_AND_FOUND);
 }
+
+static kr_toolkit_library cublas = {
+    .name = "cublas", .major = CUBLAS_VER_MAJOR, .find_functions = find_functions};
 
 kr_status kr_check_cublas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) {
@@ -21,10 +18,7 @@ kr_status kr_check_cublas(cublasStatus_t status) {
 }
 
 kr_status kr_cublas_of(kr_device *device, kr_cublas *out) {
-  pthread_once(&once, open_library);
-  if (!is_open) {
-    return kr_lacks_library("large products and factorisations", "cublas", CUBLAS_VER_MAJOR);
-  }
+  KR_TRY(kr_require_library(&cublas, "large products and factorisations"));
   kr_gpu *gpu = device->state;
   if (!gpu->cublas) {
     cublasHandle_t handle = NULL;

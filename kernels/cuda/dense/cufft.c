@@ -1,7 +1,6 @@
 /* Fourier transforms through cuFFT. A plan takes milliseconds to make, so a context keeps its last
    few. */
 #include <cufft.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,10 +16,7 @@
 
 enum { MOST_PLANS = 16 };
 
-/* They do not change after `once`. */
 static struct { CUFFT(KR_POINTER_TO) } api;
-static bool is_open;
-static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 /* cuFFT's "advanced layout", in elements. */
 typedef struct side {
@@ -41,10 +37,12 @@ struct kr_fourier_plan {
   size_t work_bytes;
 };
 
-static void open_library(void) {
-  void *library = kr_open_from_toolkit("cufft", CUFFT_VER_MAJOR);
-  is_open = library CUFFT(KR_AND_FOUND);
+static bool find_functions(void *library) {
+  return library CUFFT(KR_AND_FOUND);
 }
+
+static kr_toolkit_library cufft = {
+    .name = "cufft", .major = CUFFT_VER_MAJOR, .find_functions = find_functions};
 
 static kr_status check(cufftResult result) {
   if (result == CUFFT_SUCCESS) {
@@ -172,9 +170,8 @@ static kr_status transform(kr_device *device, kr_fourier *f) {
 }
 
 kr_status kr_cuda_transform(kr_device *device, kr_fourier *f) {
-  pthread_once(&once, open_library);
-  return is_open ? KR_WITH_DEVICE(device, transform(device, f))
-                 : kr_lacks_library("Fourier transforms", "cufft", CUFFT_VER_MAJOR);
+  KR_TRY(kr_require_library(&cufft, "Fourier transforms"));
+  return KR_WITH_DEVICE(device, transform(device, f));
 }
 
 void kr_cuda_close_cufft(kr_gpu *gpu) {

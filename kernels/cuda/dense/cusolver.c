@@ -1,17 +1,15 @@
 #include "kernels/cuda/dense/cusolver.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-/* They do not change after `once`. */
 static kr_cusolver_api api;
-static bool is_open;
-static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-static void open_library(void) {
-  void *library = kr_open_from_toolkit("cusolver", CUSOLVER_VER_MAJOR);
-  is_open = library KR_CUSOLVER(KR_AND_FOUND);
+static bool find_functions(void *library) {
+  return library KR_CUSOLVER(KR_AND_FOUND);
 }
+
+static kr_toolkit_library cusolver = {
+    .name = "cusolver", .major = CUSOLVER_VER_MAJOR, .find_functions = find_functions};
 
 kr_status kr_check_cusolver(cusolverStatus_t status) {
   switch (status) {
@@ -36,10 +34,7 @@ static kr_status create(kr_cusolver *solver) {
 }
 
 kr_status kr_cusolver_of(kr_device *device, const kr_cusolver **out) {
-  pthread_once(&once, open_library);
-  if (!is_open) {
-    return kr_lacks_library("factorisations", "cusolver", CUSOLVER_VER_MAJOR);
-  }
+  KR_TRY(kr_require_library(&cusolver, "factorisations"));
   kr_gpu *gpu = device->state;
   if (!gpu->cusolver) {
     gpu->cusolver = calloc(1, sizeof *gpu->cusolver);

@@ -28,9 +28,9 @@ static kr_status multiply(const kr_cublas *blas, const kr_contraction *contracti
   const int64_t size = kr_scalar_size(dtype);
 
 #define SHAPE blas->handle, flag_for(g->a.op), flag_for(g->b.op), g->m, g->n, g->k, alpha
-#define ONE(routine) routine(SHAPE, a, g->a.leading, b, g->b.leading, beta, c, g->c.leading)
-#define TABLES(routine) \
-  routine(SHAPE, a, g->a.leading, b, g->b.leading, beta, c, g->c.leading, count)
+#define OPERANDS a, g->a.leading, b, g->b.leading, beta, c, g->c.leading
+#define ONE(routine) routine(SHAPE, OPERANDS)
+#define TABLES(routine) routine(SHAPE, OPERANDS, count)
 #define STRIDED(routine)                                                                        \
   routine(SHAPE, a, g->a.leading, batch->strides[g->a.side] / size, b, g->b.leading,            \
           batch->strides[g->b.side] / size, beta, c, g->c.leading, batch->strides[KR_C] / size, \

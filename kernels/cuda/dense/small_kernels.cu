@@ -35,7 +35,7 @@ template <class Value>
 __device__ Value scaled(kr_complex factor, Value x) {
   using Real = typename Value::Real;
   Value product = {};
-  product.add_product(Value::each([&](int k) { return Real(k == 0 ? factor.re : factor.im); }), x);
+  product.add_product(Value::of(factor), x);
   return factor.im == 0 ? Real(factor.re) * x : product;
 }
 

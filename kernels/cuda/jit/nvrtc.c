@@ -2,7 +2,6 @@
 #include <cuda.h>
 #include <limits.h>
 #include <nvrtc.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,15 +23,11 @@ enum { MAJOR_VERSION = CUDA_VERSION / 1000 };
   X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
 // clang-format on
 
-/* It does not change after `once`. */
 static struct {
   NVRTC(KR_POINTER_TO)
-  bool is_open;
   int newest_architecture;
   char includes[2][PATH_MAX]; /* options for the headers of the toolkit that it came from */
 } api;
-
-static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 static void describe_toolkit(void) {
   enum { MOST_ARCHITECTURES = 256 };
@@ -50,13 +45,16 @@ static void describe_toolkit(void) {
   snprintf(api.includes[1], PATH_MAX, "-I%.*s/../include/cccl", folder, info.dli_fname);
 }
 
-static void open_nvrtc(void) {
-  void *library = kr_open_from_toolkit("nvrtc", MAJOR_VERSION);
-  api.is_open = library NVRTC(KR_AND_FOUND);
-  if (api.is_open) {
+static bool find_functions(void *library) {
+  const bool found = library NVRTC(KR_AND_FOUND);
+  if (found) {
     describe_toolkit();
   }
+  return found;
 }
+
+static kr_toolkit_library nvrtc = {
+    .name = "nvrtc", .major = MAJOR_VERSION, .find_functions = find_functions};
 
 static kr_status out_of_memory(void) {
   return KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host, in compiling a kernel");
@@ -128,10 +126,7 @@ static kr_status compile_text(const char *text, const kr_compilation *c, kr_bina
 }
 
 kr_status kr_run_nvrtc(const kr_compilation *compilation, kr_binary *out) {
-  pthread_once(&once, open_nvrtc);
-  if (!api.is_open) {
-    return kr_lacks_library("ufuncs, contractions and kernels", "nvrtc", MAJOR_VERSION);
-  }
+  KR_TRY(kr_require_library(&nvrtc, "ufuncs, contractions and kernels"));
   char *text = NULL;
   size_t size = 0;
   FILE *stream = open_memstream(&text, &size);

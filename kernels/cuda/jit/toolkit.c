@@ -1,6 +1,7 @@
 #include "kernels/cuda/jit/toolkit.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@ static void *open_in(const char *folder, const char *name, int major) {
   return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-void *kr_open_from_toolkit(const char *name, int major) {
+static void *open_from_toolkit(const char *name, int major) {
   void *library = open_in("", name, major);
   if (!library && strcmp(name, "nvrtc") == 0) {
     /* It opens its builtins by name, which finds them only on the path or if they are open. */
@@ -19,9 +20,17 @@ void *kr_open_from_toolkit(const char *name, int major) {
   return library ? library : open_in(KR_CUDA_LIBRARIES "/", name, major);
 }
 
-kr_status kr_lacks_library(const char *work, const char *name, int major) {
-  return KR_FAIL(
-      KR_DEVICE_ERROR,
-      "%s on a GPU need lib%s.so.%d; put the CUDA toolkit's libraries on LD_LIBRARY_PATH", work,
-      name, major);
+kr_status kr_require_library(kr_toolkit_library *library, const char *work) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  if (!library->is_open) {
+    pthread_mutex_lock(&lock);
+    library->is_open = library->is_open ||
+                       library->find_functions(open_from_toolkit(library->name, library->major));
+    pthread_mutex_unlock(&lock);
+  }
+  return library->is_open ? KR_OK
+                          : KR_FAIL(KR_DEVICE_ERROR,
+                                    "%s on a GPU need lib%s.so.%d; put the CUDA toolkit's "
+                                    "libraries on LD_LIBRARY_PATH",
+                                    work, library->name, library->major);
 }

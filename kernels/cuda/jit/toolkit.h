@@ -6,11 +6,15 @@
 #include "kernels/base/dlsym.h"
 #include "kernels/base/error.h"
 
-/* Opens lib<name>.so.<major>, from the library path or else from the toolkit that built Krait. It
-   returns null if it cannot. A library stays open. */
-void *kr_open_from_toolkit(const char *name, int major);
+typedef struct kr_toolkit_library {
+  const char *name;
+  int major;
+  bool (*find_functions)(void *library); /* looks up its functions; false if one is missing */
+  _Atomic bool is_open;
+} kr_toolkit_library;
 
-/* The error for that. */
-kr_status kr_lacks_library(const char *work, const char *name, int major);
+/* Opens lib<name>.so.<major> for good, from the library path or else from the toolkit that built
+   Krait. It is thread-safe. The error says that `work` needs the library. */
+kr_status kr_require_library(kr_toolkit_library *library, const char *work);
 
 #endif

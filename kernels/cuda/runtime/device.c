@@ -24,12 +24,10 @@ int kr_cuda_enter(const kr_device *device) {
   return previous;
 }
 
-kr_status kr_cuda_leave(const kr_device *device, int previous, cudaError_t error,
-                        const char *doing) {
+void kr_cuda_leave(const kr_device *device, int previous) {
   if (previous != device->ordinal) {
     (void)cudaSetDevice(previous);
   }
-  return kr_cuda_check(error, doing);
 }
 
 static kr_status check_ordinal(int ordinal) {
@@ -55,27 +53,24 @@ kr_status kr_cuda_describe(int ordinal, size_t size, char *text) {
   return KR_OK;
 }
 
-static cudaError_t create_resources(int ordinal, kr_gpu *gpu) {
+#define OPEN(call) KR_TRY(kr_cuda_check(call, "to open the GPU"))
+
+static kr_status create_resources(int ordinal, kr_gpu *gpu) {
   int major = 0;
   int minor = 0;
-  cudaError_t error =
-      cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, ordinal);
-  error =
-      error ? error : cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal);
-  error =
-      error ? error : cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal);
-  error = error ? error
-                : cudaDeviceGetAttribute(&gpu->shared_bytes,
-                                         cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
+  OPEN(cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, ordinal));
+  OPEN(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
+  OPEN(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
+  OPEN(
+      cudaDeviceGetAttribute(&gpu->shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal));
   gpu->architecture = 10 * major + minor;
-  error = error ? error : cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking);
-  error = error ? error : cudaMalloc((void **)&gpu->reduction_slots, sizeof *gpu->reduction_slots);
-  error =
-      error ? error : cudaMalloc((void **)&gpu->extremes, KR_ROW_EXTREMES * sizeof *gpu->extremes);
-  error = error ? error : cudaMallocHost((void **)&gpu->results, sizeof *gpu->results);
-  return error ? error
-               : cudaMemsetAsync(gpu->reduction_slots, 0, sizeof *gpu->reduction_slots,
-                                 gpu->own_stream);
+
+  OPEN(cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking));
+  OPEN(cudaMalloc((void **)&gpu->reduction_slots, sizeof *gpu->reduction_slots));
+  OPEN(cudaMalloc((void **)&gpu->extremes, KR_ROW_EXTREMES * sizeof *gpu->extremes));
+  OPEN(cudaMallocHost((void **)&gpu->results, sizeof *gpu->results));
+  OPEN(cudaMemsetAsync(gpu->reduction_slots, 0, sizeof *gpu->reduction_slots, gpu->own_stream));
+  return KR_OK;
 }
 
 kr_status kr_cuda_open(kr_device *device) {
@@ -85,7 +80,7 @@ kr_status kr_cuda_open(kr_device *device) {
     return KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host");
   }
   device->state = gpu;
-  KR_TRY(KR_ON_DEVICE(device, "to open the GPU", create_resources(device->ordinal, gpu)));
+  KR_TRY(KR_WITH_DEVICE(device, create_resources(device->ordinal, gpu)));
   device->stream = gpu->own_stream;
   return KR_OK;
 }
@@ -108,7 +103,7 @@ void kr_cuda_close(kr_device *device) {
   if (gpu->own_stream) {
     (void)cudaStreamDestroy(gpu->own_stream);
   }
-  (void)kr_cuda_leave(device, previous, cudaSuccess, "");
+  kr_cuda_leave(device, previous);
   free(gpu);
 }
 

@@ -9,8 +9,8 @@
 enum { MOST_KERNELS = 1024 };
 
 struct kr_cached_kernel {
+  kr_compiled compiled;
   kr_cached_kernel *next;
-  void *module, *function;
   size_t sizes[2];
   char key[];
 };
@@ -19,7 +19,7 @@ static void forget_from(kr_device *device, kr_cached_kernel **link) {
   while (*link) {
     kr_cached_kernel *kernel = *link;
     *link = kernel->next;
-    kr_cuda_unload_module(device, kernel->module);
+    kr_cuda_unload(device, &kernel->compiled);
     free(kernel);
   }
 }
@@ -40,7 +40,7 @@ static kr_status compile(kr_device *device, const kr_kernel_order *order, kr_cac
     kr_cuda_unload(device, &compiled);
     return status == KR_OK ? KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host") : status;
   }
-  *kernel = (kr_cached_kernel){NULL, compiled.module, compiled.function, {sizes[0], sizes[1]}};
+  *kernel = (kr_cached_kernel){compiled, NULL, {sizes[0], sizes[1]}};
   memcpy(mempcpy(kernel->key, order->key[0], sizes[0]), order->key[1], sizes[1]);
   *out = kernel;
   return KR_OK;
@@ -52,7 +52,7 @@ static bool serves(const kr_cached_kernel *kernel, const kr_kernel_order *order)
          memcmp(kernel->key + order->sizes[0], order->key[1], order->sizes[1]) == 0;
 }
 
-kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, void **function) {
+kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, kr_compiled **out) {
   kr_gpu *gpu = device->state;
   kr_cached_kernel **link = &gpu->kernels;
   for (int rank = 1; *link && !serves(*link, order); rank++) {
@@ -69,6 +69,6 @@ kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, v
   }
   kernel->next = gpu->kernels;
   gpu->kernels = kernel;
-  *function = kernel->function;
+  *out = &kernel->compiled;
   return KR_OK;
 }

@@ -10,9 +10,7 @@ kr_status kr_cuda_allocate(kr_device *device, size_t bytes, void **out) {
 }
 
 void kr_cuda_release(kr_device *device, void *data) {
-  const int previous = kr_cuda_enter(device);
-  (void)cudaFree(data); /* it waits for the device first */
-  (void)kr_cuda_leave(device, previous, cudaSuccess, "");
+  (void)KR_WITH_DEVICE(device, cudaFree(data)); /* it waits for the device first */
 }
 
 /* A kernel that touched such memory would end all CUDA work in the process. */

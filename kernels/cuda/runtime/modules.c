@@ -25,17 +25,13 @@ kr_status kr_cuda_compile(kr_device *device, const kr_source *source, kr_compile
                       out);
 }
 
-void kr_cuda_unload_module(kr_device *device, void *module) {
-  if (module) {
+void kr_cuda_unload(kr_device *device, kr_compiled *kernel) {
+  if (kernel->module) {
     const int previous = kr_cuda_enter(device);
     (void)cudaStreamSynchronize(device->stream);
-    (void)cudaLibraryUnload(module);
-    (void)kr_cuda_leave(device, previous, cudaSuccess, "");
+    (void)cudaLibraryUnload(kernel->module);
+    kr_cuda_leave(device, previous);
   }
-}
-
-void kr_cuda_unload(kr_device *device, kr_compiled *kernel) {
-  kr_cuda_unload_module(device, kernel->module);
 }
 
 static dim3 dimensions(const int64_t extents[3]) {
@@ -56,16 +52,11 @@ static cudaError_t launch_function(const kr_device *device, void *function, cons
                                   arguments, (size_t)launch->shared_bytes, device->stream);
 }
 
-kr_status kr_cuda_launch_function(kr_device *device, void *function, const kr_launch *launch,
-                                  void **arguments) {
+kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
+                         void **arguments) {
   if (launch->blocks[0] > INT32_MAX) {
     return KR_FAIL(KR_UNSUPPORTED, "the work needs more blocks than a GPU can launch");
   }
   return KR_ON_DEVICE(device, "to launch a kernel",
-                      launch_function(device, function, launch, arguments));
-}
-
-kr_status kr_cuda_launch(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
-                         void **arguments) {
-  return kr_cuda_launch_function(device, kernel->function, launch, arguments);
+                      launch_function(device, kernel->function, launch, arguments));
 }

@@ -1,6 +1,5 @@
 /* Sparse triangular solves, by cuSPARSE. */
 #include <cusparse.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "kernels/cuda/gpu.h"
@@ -15,10 +14,7 @@
   X(cusparseSpSV_analysis) X(cusparseSpSV_solve)
 // clang-format on
 
-/* They do not change after `once`. */
 static struct { KR_CUSPARSE(KR_POINTER_TO) } api;
-static bool is_open;
-static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 typedef struct plan {
   cusparseSpMatDescr_t matrix;
@@ -33,10 +29,12 @@ typedef struct plan {
   handle, CUSPARSE_OPERATION_NON_TRANSPOSE, (p)->one, (p)->matrix, (p)->x, (p)->y, (p)->type, \
       CUSPARSE_SPSV_ALG_DEFAULT, (p)->analysis
 
-static void open_library(void) {
-  void *library = kr_open_from_toolkit("cusparse", CUSPARSE_VER_MAJOR);
-  is_open = library KR_CUSPARSE(KR_AND_FOUND);
+static bool find_functions(void *library) {
+  return library KR_CUSPARSE(KR_AND_FOUND);
 }
+
+static kr_toolkit_library cusparse = {
+    .name = "cusparse", .major = CUSPARSE_VER_MAJOR, .find_functions = find_functions};
 
 static kr_status check(cusparseStatus_t status) {
   if (status == CUSPARSE_STATUS_SUCCESS) {
@@ -47,10 +45,7 @@ static kr_status check(cusparseStatus_t status) {
 }
 
 static kr_status handle_of(kr_device *device, cusparseHandle_t *out) {
-  pthread_once(&once, open_library);
-  if (!is_open) {
-    return kr_lacks_library("sparse factorisations", "cusparse", CUSPARSE_VER_MAJOR);
-  }
+  KR_TRY(kr_require_library(&cusparse, "sparse factorisations"));
   kr_gpu *gpu = device->state;
   *out = gpu->cusparse;
   KR_TRY(*out ? KR_OK : check(api.cusparseCreate(out)));
@@ -121,7 +116,7 @@ void kr_cuda_release_sptrsv(kr_device *device, kr_triangular *t) {
   (void)(p->y && api.cusparseDestroyDnVec(p->y));
   (void)(p->x && api.cusparseDestroyDnVec(p->x));
   (void)(p->matrix && api.cusparseDestroySpMat(p->matrix));
-  (void)kr_cuda_leave(device, previous, cudaSuccess, "");
+  kr_cuda_leave(device, previous);
   free(p);
 }
 
