@@ -7,13 +7,13 @@
 
 #include "mpi/transport.h"
 
-typedef struct seat {
+typedef struct node_share {
   int rank; /* on the node */
   int cores;
-} seat;
+} node_share;
 
 /* A core that several ranks may use counts for each in part. */
-static kr_status find_seat(MPI_Comm node, seat *out) {
+static kr_status find_node_share(MPI_Comm node, node_share *out) {
   cpu_set_t own;
   int users[CPU_SETSIZE];
   CPU_ZERO(&own);
@@ -44,11 +44,11 @@ static int count_gpus(void) {
 
 kr_status kr_mpi_open_device(MPI_Comm comm, const char *device, kr_context **out) {
   MPI_Comm node;
-  seat own = {0};
+  node_share own = {0};
   kr_status status =
       kr_mpi_check(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   if (status == KR_OK) {
-    status = find_seat(node, &own);
+    status = find_node_share(node, &own);
     MPI_Comm_free(&node);
   }
 

@@ -7,7 +7,7 @@
 #include <mpi-ext.h>
 #endif
 
-_Static_assert(sizeof(MPI_Request) <= sizeof(kr_mpi_request), "a ticket holds a request");
+_Static_assert(sizeof(MPI_Request) <= sizeof(kr_mpi_request), "kr_mpi_request is too small");
 
 typedef struct channel {
   MPI_Comm comm;

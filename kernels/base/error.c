@@ -6,7 +6,7 @@
 
 static _Thread_local char last_error[KR_MESSAGE_BYTES];
 static _Thread_local uint64_t error_count;
-static _Thread_local bool is_callbacks;
+static _Thread_local bool from_callback;
 
 void kr_record_error(const char *format, ...) {
   char message[KR_MESSAGE_BYTES];
@@ -17,7 +17,7 @@ void kr_record_error(const char *format, ...) {
 
   memcpy(last_error, message, strlen(message) + 1);
   error_count++;
-  is_callbacks = false;
+  from_callback = false;
 }
 
 uint64_t kr_error_count(void) {
@@ -28,23 +28,23 @@ kr_status kr_explain_callback(const char *what, uint64_t errors_before, kr_statu
   if (status != KR_OK && error_count == errors_before) {
     kr_record_error("%s returned status %d, with no message", what, (int)status);
   }
-  is_callbacks = status != KR_OK;
+  from_callback = status != KR_OK;
   return status;
 }
 
 bool kr_callback_failed(void) {
-  return is_callbacks;
+  return from_callback;
 }
 
 void kr_save_error(kr_status status, kr_saved_error *out) {
   out->status = status;
-  out->is_callbacks = is_callbacks;
+  out->from_callback = from_callback;
   memcpy(out->message, last_error, sizeof last_error);
 }
 
 kr_status kr_restore_error(const kr_saved_error *saved) {
   kr_record_error("%s", saved->message);
-  is_callbacks = saved->is_callbacks;
+  from_callback = saved->from_callback;
   return saved->status;
 }
 

@@ -21,7 +21,7 @@ enum { KR_MESSAGE_BYTES = 4096 + 512 };
 
 typedef struct kr_saved_error {
   kr_status status;
-  bool is_callbacks;
+  bool from_callback;
   char message[KR_MESSAGE_BYTES];
 } kr_saved_error;
 
@@ -51,9 +51,9 @@ kr_status kr_restore_error(const kr_saved_error *saved);
 
 /* Passes `status` on; if it is a failure, first puts "place: " before its message, unless that is a
    callback's. */
-static inline kr_status kr_prefix_error(const char *place, kr_status status) {
+static inline kr_status kr_prefix_error(const char *prefix, kr_status status) {
   if (status != KR_OK && !kr_callback_failed()) {
-    kr_record_error("%s: %s", place, kr_last_error());
+    kr_record_error("%s: %s", prefix, kr_last_error());
   }
   return status;
 }

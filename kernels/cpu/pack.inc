@@ -1,4 +1,4 @@
-/* A pack is one vector register of reals. Where `parts` is 2 it holds complex numbers,
+/* A pack is one vector register of reals. Where `reals` is 2 it holds complex numbers,
    interleaved. */
 
 typedef real pack __attribute__((vector_size(PACK_BYTES)));
@@ -43,10 +43,10 @@ SPECIALIZED void store_up_to(real *target, int64_t count, pack value) {
 }
 
 /* One number, repeated. */
-SPECIALIZED pack repeat(const real *number, int parts) {
+SPECIALIZED pack repeat(const real *number, int reals) {
   pack value;
   UNROLL for (int i = 0; i < PACK_REALS; i++) {
-    value[i] = number[i % parts];
+    value[i] = number[i % reals];
   }
   return value;
 }
@@ -70,13 +70,13 @@ SPECIALIZED pack times_i(pack z) {
   return signs * swapped;
 }
 
-SPECIALIZED pack times(pack a, pack x, int parts) {
-  return parts == 1 ? a * x : spread(a, 0) * x + spread(a, 1) * times_i(x);
+SPECIALIZED pack times(pack a, pack x, int reals) {
+  return reals == 1 ? a * x : spread(a, 0) * x + spread(a, 1) * times_i(x);
 }
 
 /* Zeroes each number whose bit in `lanes` is clear, where the pack's first is in lane `first`. */
-SPECIALIZED pack keep_lanes(pack value, uint32_t lanes, int first, int parts) {
-  const int words_per_number = parts * PACK_WORDS / PACK_REALS;
+SPECIALIZED pack keep_lanes(pack value, uint32_t lanes, int first, int reals) {
+  const int words_per_number = reals * PACK_WORDS / PACK_REALS;
   words bits;
   UNROLL for (int i = 0; i < PACK_WORDS; i++) {
     bits[i] = (int32_t)(1U << (first + i / words_per_number));
@@ -84,7 +84,7 @@ SPECIALIZED pack keep_lanes(pack value, uint32_t lanes, int first, int parts) {
   return (pack)((words)value & (words)((bits & (int32_t)lanes) == bits));
 }
 
-SPECIALIZED double across(pack value) {
+SPECIALIZED double horizontal_sum(pack value) {
   double sum = 0;
   UNROLL for (int k = 0; k < PACK_REALS; k++) {
     sum += value[k];
@@ -111,7 +111,7 @@ SPECIALIZED double sum_over(int64_t count, pack_fn work, const void *arguments) 
   for (; i < count; i += PACK_REALS) {
     sum += work(arguments, i, count - i);
   }
-  return across(sum);
+  return horizontal_sum(sum);
 }
 
 SPECIALIZED pack multiply_pair(const void *arguments, int64_t at, int64_t count) {

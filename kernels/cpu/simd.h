@@ -11,7 +11,7 @@
 #define PACK_BYTES 16
 #endif
 
-/* Callers pass `parts` and the like as constants, and get code without their branches. */
+/* Callers pass `reals` and the like as constants, and get code without their branches. */
 #define SPECIALIZED static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 

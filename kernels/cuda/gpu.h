@@ -26,14 +26,14 @@ typedef struct __attribute__((aligned(16))) kr_tagged_sum {
 /* Where blocks post their partial sums. Odd and even rounds alternate, because a block can be one
    round ahead of the slowest. */
 typedef struct kr_reduction_slots {
-  kr_tagged_sum letters[2][2][KR_MAX_BLOCKS]; /* by round, sum and block */
+  kr_tagged_sum sums[2][2][KR_MAX_BLOCKS]; /* by round, sum and block */
 } kr_reduction_slots;
 
 /* What kernels return to the host. */
 typedef union kr_results {
   kr_sums sums;
   kr_sums dots[KR_MAX_DOTS];
-  kr_complex projections[KR_MAX_BLOCKS * KR_MAX_BASIS][2]; /* by block and vector */
+  kr_complex mdots[KR_MAX_BLOCKS * KR_MAX_BASIS][2]; /* by block and vector */
   kr_range range;
   kr_row_extremes row_extremes;
   kr_asymmetry asymmetry;
@@ -50,7 +50,7 @@ typedef struct kr_gpu {
   int architecture;          /* 90 for compute capability 9.0 */
   kr_cached_kernel *kernels; /* the last used first */
   kr_reduction_slots *reduction_slots;
-  uint32_t round;               /* the last that any launch so far can have used */
+  uint32_t tag;                 /* the last that any launch so far can have used */
   unsigned long long *extremes; /* KR_ROW_EXTREMES words for atomic minima and maxima */
   kr_results *results;          /* pinned host memory, which kernels write directly */
 
@@ -86,15 +86,16 @@ kr_status kr_cuda_load(kr_device *device, kr_status status, struct kr_binary *bi
                        kr_compiled *out);
 
 /* A kernel of Krait's own, to be compiled unless the context has one with the same key. */
-typedef struct kr_kernel_order {
+typedef struct kr_kernel_request {
   const void *key[2]; /* all that its source depends on, in two parts */
   size_t sizes[2];
-  kr_status (*compile)(const struct kr_kernel_order *order, int architecture,
+  kr_status (*compile)(const struct kr_kernel_request *request, int architecture,
                        struct kr_binary *out);
   const void *subject; /* for `compile`, if the key is not enough */
-} kr_kernel_order;
+} kr_kernel_request;
 
-kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, kr_compiled **out);
+kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_request *request,
+                              kr_compiled **out);
 void kr_cuda_forget_kernels(kr_device *device);
 
 /* With the device current, these end the context's use of each library. */

@@ -64,7 +64,7 @@ KR_INLINE void kr_minres_rotate(kr_minres *s, kr_fused_state *c, double beta_squ
 
   /* For the iterate before this step, ||K r||^2 / ||r||^2 = gamma_bar^2 + delta_bar^2. */
   const double delta_bar = s->qr.delta_bar.re;
-  const double image_squared = r.gamma_bar * r.gamma_bar + delta_bar * delta_bar;
+  const double k_r_squared = r.gamma_bar * r.gamma_bar + delta_bar * delta_bar;
   s->norm_squared =
       kr_larger(s->norm_squared, r.epsilon * r.epsilon + r.delta * r.delta + r.gamma_squared);
   if (c->stop != KR_STOP_NONE) {
@@ -72,9 +72,9 @@ KR_INLINE void kr_minres_rotate(kr_minres *s, kr_fused_state *c, double beta_squ
   }
   if (r.gamma_squared <= s->singular_ratio * s->norm_squared) {
     c->stop = KR_STOP_SINGULAR;
-  } else if (image_squared < s->near_null_ratio * s->norm_squared) {
+  } else if (k_r_squared < s->near_null_ratio * s->norm_squared) {
     c->stop = KR_STOP_NEAR_NULL;
-    s->near_null_ratio = image_squared / s->norm_squared / 100; /* ten times nearer, next time */
+    s->near_null_ratio = k_r_squared / s->norm_squared / 100; /* ten times nearer, next time */
   } else if (c->iterations >= c->last_iteration) {
     c->stop = KR_STOP_ITERATIONS;
   }

@@ -95,7 +95,7 @@ KR_INLINE kr_addresses kr_locate(kr_addresses at, const kr_axes *axes, int64_t i
 }
 
 /* Reads the entry of each table of an indirect contraction. */
-KR_INLINE kr_addresses kr_follow(kr_addresses entries) {
+KR_INLINE kr_addresses kr_dereference_tables(kr_addresses entries) {
   for (int side = 0; side < KR_SIDES; side++) {
     entries.of[side] = *(char **)entries.of[side];
   }

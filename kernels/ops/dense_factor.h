@@ -40,7 +40,7 @@ KR_INLINE void *kr_member(char *data, int64_t index, int64_t rows, int64_t cols,
 }
 
 /* The request for `count` members from `first` on. */
-KR_INLINE kr_factoring kr_some_members(const kr_factoring *all, int64_t first, int64_t count) {
+KR_INLINE kr_factoring kr_sub_batch(const kr_factoring *all, int64_t first, int64_t count) {
   kr_factoring some = *all;
   some.count = count;
   some.a = (char *)kr_member(all->a, first, all->rows, all->cols, all->dtype);

@@ -33,7 +33,7 @@ typedef struct kr_fourier_costs {
 } kr_fourier_costs;
 
 /* The array whose shape is that of the transform. */
-KR_INLINE const kr_array *kr_whole_side(const kr_fourier *fourier) {
+KR_INLINE const kr_array *kr_full_length_array(const kr_fourier *fourier) {
   return fourier->transform == KR_IRFFT ? &fourier->to : &fourier->from;
 }
 

@@ -124,7 +124,7 @@ KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor curs
    Optimisers put a tiny multiple of I where a saddle-point matrix has its zero block, and dividing
    by that does as much harm as dividing by zero. A definite matrix has such a row only if its
    diagonal spans more than eight decades, and even then its substitute is seldom the larger. */
-KR_INLINE double kr_judge_diagonal(const kr_matrix *a, int64_t row, kr_complex shift) {
+KR_INLINE double kr_signed_diagonal(const kr_matrix *a, int64_t row, kr_complex shift) {
   kr_complex diagonal = kr_entry(a, row, row);
   diagonal.re -= shift.re;
   diagonal.im -= shift.im;
@@ -133,7 +133,8 @@ KR_INLINE double kr_judge_diagonal(const kr_matrix *a, int64_t row, kr_complex s
 }
 
 KR_INLINE double kr_pivot_of(const kr_matrix *a, const kr_jacobi *jacobi, int64_t row) {
-  return jacobi->judged ? jacobi->judged[row] : kr_judge_diagonal(a, row, jacobi->shift);
+  return jacobi->signed_diagonals ? jacobi->signed_diagonals[row]
+                                  : kr_signed_diagonal(a, row, jacobi->shift);
 }
 
 /* What stands in for a negligible diagonal entry: the sum of |a_ij|^2 / |a_jj|, which in a

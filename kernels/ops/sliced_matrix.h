@@ -112,7 +112,7 @@ typedef struct kr_jacobi {
   kr_complex shift;
   kr_dtype dtype; /* of the solve; a complex one gets each weight twice */
   void *weights;
-  double *judged; /* a back end may keep each row's kr_judge_diagonal here */
+  double *signed_diagonals; /* a back end may keep each row's kr_signed_diagonal here */
 } kr_jacobi;
 
 typedef struct kr_range {

@@ -5,13 +5,13 @@
 
 #include "kernels/runtime/memory.h"
 
-enum { LOAD = KR_ALLREDUCE_SUMS + 2 };
+enum { BUFFER_DOUBLES = KR_ALLREDUCE_SUMS + 2 };
 
 kr_status kr_ranks_join(const kr_membership *self, kr_status status, kr_context *context) {
   kr_ranks *ranks = NULL;
   status = status ? status : kr_host_allocate(1, sizeof *ranks, (void **)&ranks);
-  kr_ranks meanwhile = {.self = *self};
-  status = kr_sync_status(&(kr_context){.ranks = &meanwhile}, status);
+  kr_ranks provisional = {.self = *self};
+  status = kr_sync_status(&(kr_context){.ranks = &provisional}, status);
   if (status != KR_OK || !ranks || self->count == 1) {
     self->transport->close(self->link);
     free(ranks);
@@ -78,7 +78,7 @@ kr_status kr_known_failure(const kr_context *context) {
 }
 
 /* The first stands. */
-static void note(kr_ranks *ranks, kr_status status) {
+static void keep_first_failure(kr_ranks *ranks, kr_status status) {
   if (status != KR_OK && ranks->failure.status == KR_OK) {
     kr_save_error(status, &ranks->failure);
   }
@@ -89,18 +89,18 @@ kr_status kr_defer(kr_context *context, kr_status status) {
   if (!ranks || ranks->depth == 0 || ranks->is_known) {
     return status;
   }
-  note(ranks, status);
+  keep_first_failure(ranks, status);
   return KR_OK;
 }
 
 /* The message names the rank, unless all have failed or it is a callback's. */
-static kr_status make_known(kr_context *context, double failures) {
+static kr_status broadcast_failure(kr_context *context, double failures) {
   kr_ranks *ranks = context->ranks;
   double negated_rank = ranks->failure.status != KR_OK ? -(double)ranks->self.rank : -INFINITY;
   KR_TRY(KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_MAX, &negated_rank, 1));
   const int first = (int)-negated_rank;
   KR_TRY(KR_TRANSPORT(context, broadcast, first, &ranks->failure, sizeof ranks->failure));
-  if (failures < ranks->self.count && !ranks->failure.is_callbacks) {
+  if (failures < ranks->self.count && !ranks->failure.from_callback) {
     kr_record_error("rank %d: %s", first, ranks->failure.message);
     kr_save_error(ranks->failure.status, &ranks->failure);
   }
@@ -108,31 +108,32 @@ static kr_status make_known(kr_context *context, double failures) {
   return kr_known_failure(context);
 }
 
-static void pack(const kr_ranks *ranks, kr_allreduce_buffer *round) {
-  round->load.failures = ranks->failure.status != KR_OK;
-  round->load.stop_flags = ranks->stop_flag && ranks->stop_flag->is_own;
+static void pack_status(const kr_ranks *ranks, kr_allreduce_buffer *buffer) {
+  buffer->load.failures = ranks->failure.status != KR_OK;
+  buffer->load.stop_flags = ranks->stop_flag && ranks->stop_flag->is_own;
 }
 
-static kr_status unpack(kr_context *context, const kr_allreduce_buffer *round) {
-  if (round->load.stop_flags > 0 && context->ranks->stop_flag) {
+static kr_status unpack_status(kr_context *context, const kr_allreduce_buffer *buffer) {
+  if (buffer->load.stop_flags > 0 && context->ranks->stop_flag) {
     context->ranks->stop_flag->is_set_anywhere = true;
   }
-  return round->load.failures > 0 ? make_known(context, round->load.failures) : KR_OK;
+  return buffer->load.failures > 0 ? broadcast_failure(context, buffer->load.failures) : KR_OK;
 }
 
-static kr_status go_round(kr_context *context, kr_allreduce_buffer *round) {
+static kr_status allreduce_with_status(kr_context *context, kr_allreduce_buffer *buffer) {
   KR_TRY(kr_known_failure(context));
-  pack(context->ranks, round);
-  KR_TRY(KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, (double *)&round->load, LOAD));
-  return unpack(context, round);
+  pack_status(context->ranks, buffer);
+  KR_TRY(
+      KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, (double *)&buffer->load, BUFFER_DOUBLES));
+  return unpack_status(context, buffer);
 }
 
 kr_status kr_sync_status(kr_context *context, kr_status status) {
   if (!kr_ranks_of(context)) {
     return status;
   }
-  note(context->ranks, status);
-  return go_round(context, &(kr_allreduce_buffer){0});
+  keep_first_failure(context->ranks, status);
+  return allreduce_with_status(context, &(kr_allreduce_buffer){0});
 }
 
 kr_status kr_context_agree(kr_context *context, kr_status status) {
@@ -144,34 +145,35 @@ kr_status kr_allreduce_sum(kr_context *context, void *sums, size_t bytes) {
   if (!kr_ranks_of(context)) {
     return KR_OK;
   }
-  kr_allreduce_buffer round = {0};
-  if (bytes > sizeof round.load.sums) {
-    KR_TRY(go_round(context, &round));
+  kr_allreduce_buffer buffer = {0};
+  if (bytes > sizeof buffer.load.sums) {
+    KR_TRY(allreduce_with_status(context, &buffer));
     return KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, sums, (int)(bytes / sizeof(double)));
   }
-  memcpy(round.load.sums, sums, bytes);
-  KR_TRY(go_round(context, &round));
-  memcpy(sums, round.load.sums, bytes);
+  memcpy(buffer.load.sums, sums, bytes);
+  KR_TRY(allreduce_with_status(context, &buffer));
+  memcpy(sums, buffer.load.sums, bytes);
   return KR_OK;
 }
 
-kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *round) {
+kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *buffer) {
   if (!kr_ranks_of(context)) {
     return KR_OK;
   }
   KR_TRY(kr_known_failure(context));
-  pack(context->ranks, round);
-  return KR_TRANSPORT(context, iallreduce, (double *)&round->load, LOAD, &round->mpi_request);
+  pack_status(context->ranks, buffer);
+  return KR_TRANSPORT(context, iallreduce, (double *)&buffer->load, BUFFER_DOUBLES,
+                      &buffer->mpi_request);
 }
 
-kr_status kr_iallreduce_wait(kr_context *context, kr_allreduce_buffer *round, kr_status status) {
+kr_status kr_iallreduce_wait(kr_context *context, kr_allreduce_buffer *buffer, kr_status status) {
   if (!kr_ranks_of(context)) {
     return status;
   }
-  note(context->ranks, status);
-  KR_TRY(KR_TRANSPORT(context, iallreduce_wait, &round->mpi_request));
+  keep_first_failure(context->ranks, status);
+  KR_TRY(KR_TRANSPORT(context, iallreduce_wait, &buffer->mpi_request));
   KR_TRY(kr_known_failure(context));
-  return unpack(context, round);
+  return unpack_status(context, buffer);
 }
 
 kr_status kr_allreduce_or(kr_context *context, bool *holds) {
@@ -199,15 +201,15 @@ kr_status kr_bcast(kr_context *context, int root, void *data, size_t bytes) {
   return kr_ranks_of(context) ? KR_TRANSPORT(context, broadcast, root, data, (int)bytes) : KR_OK;
 }
 
-kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *facts, int count) {
+kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *values, int count) {
   double bounds[KR_MAX_NAMED_VALUES][2];
   for (int k = 0; k < count; k++) {
-    bounds[k][0] = facts[k].value;
-    bounds[k][1] = -facts[k].value;
+    bounds[k][0] = values[k].value;
+    bounds[k][1] = -values[k].value;
   }
   KR_TRY(kr_allreduce_max(context, (double *)bounds, 2 * count));
   for (int k = 0; k < count; k++) {
-    KR_REQUIRE(bounds[k][0] == -bounds[k][1], "the ranks differ in %s", facts[k].name);
+    KR_REQUIRE(bounds[k][0] == -bounds[k][1], "the ranks differ in %s", values[k].name);
   }
   return KR_OK;
 }
@@ -221,11 +223,11 @@ kr_status kr_rank_with_most(kr_context *context, double value, int *rank) {
   return KR_OK;
 }
 
-kr_status kr_allgather_offsets(kr_context *context, int64_t share, int64_t *starts) {
+kr_status kr_allgather_offsets(kr_context *context, int64_t own_count, int64_t *starts) {
   KR_TRY(kr_sync_status(context, KR_OK));
   starts[0] = 0;
-  starts[1] = share;
-  KR_TRY(kr_ranks_of(context) ? KR_TRANSPORT(context, allgather, share, starts + 1) : KR_OK);
+  starts[1] = own_count;
+  KR_TRY(kr_ranks_of(context) ? KR_TRANSPORT(context, allgather, own_count, starts + 1) : KR_OK);
   for (int rank = 0; rank < kr_rank_count(context); rank++) {
     starts[rank + 1] += starts[rank];
   }

@@ -108,8 +108,8 @@ typedef struct kr_allreduce_buffer {
 
 /* A round in two halves, with work between them. It matches no other, so it needs rule 2 on both
    sides. The second half must follow, and takes the status of that work. */
-kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *round);
-kr_status kr_iallreduce_wait(kr_context *context, kr_allreduce_buffer *round, kr_status status);
+kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *buffer);
+kr_status kr_iallreduce_wait(kr_context *context, kr_allreduce_buffer *buffer, kr_status status);
 
 /* These begin with a round. */
 kr_status kr_allreduce_or(kr_context *context, bool *holds);
@@ -123,12 +123,12 @@ typedef struct kr_named_value {
   const char *name;
   double value;
 } kr_named_value;
-kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *facts, int count);
+kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *values, int count);
 
 /* The first rank with the largest value. */
 kr_status kr_rank_with_most(kr_context *context, double value, int *rank);
 
 /* Where the share of each rank starts, and then where the last ends. */
-kr_status kr_allgather_offsets(kr_context *context, int64_t share, int64_t *starts);
+kr_status kr_allgather_offsets(kr_context *context, int64_t own_count, int64_t *starts);
 
 #endif

@@ -28,9 +28,9 @@ kr_context *kr_context_retain(kr_context *context) {
   return context;
 }
 
-void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work, kr_range_fn share,
+void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work, kr_range_fn body,
                           void *arguments) {
-  kr_parallel_for(&context->device, count, work, share, arguments);
+  kr_parallel_for(&context->device, count, work, body, arguments);
 }
 
 void kr_context_destroy(kr_context *context) {

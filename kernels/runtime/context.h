@@ -41,9 +41,9 @@ bool kr_same_device(kr_context *a, kr_context *b);
 bool kr_same_queue(const kr_context *a, const kr_context *b);
 
 /* Shares `count` items of the host's own work, `work` elements in all, among the context's threads.
-   Each call of `share` does [begin, end). */
+   Each call of `body` does [begin, end). */
 void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work,
-                          void (*share)(void *arguments, int64_t begin, int64_t end),
+                          void (*body)(void *arguments, int64_t begin, int64_t end),
                           void *arguments);
 
 /* Calls an entry of a resolved context's back end. */

@@ -13,7 +13,7 @@ static bool has_pool(const kr_context *context) {
   return context != kr_context_resolve(NULL);
 }
 
-static kr_block withdraw(kr_pool *pool, int index) {
+static kr_block remove_idle(kr_pool *pool, int index) {
   const kr_block block = pool->idle[index];
   pool->count--;
   pool->idle_bytes -= block.bytes;
@@ -26,7 +26,7 @@ kr_status kr_pool_take(kr_context *context, int64_t bytes, kr_block *out) {
   *out = (kr_block){NULL, kr_divide_up(bytes, GRAIN) * GRAIN};
   for (int k = pool->count - 1; k >= 0 && !out->data; k--) {
     if (pool->idle[k].bytes == out->bytes) {
-      *out = withdraw(pool, k);
+      *out = remove_idle(pool, k);
     }
   }
   if (!out->data) {
@@ -45,9 +45,10 @@ void kr_pool_give(kr_context *context, kr_block block) {
     return;
   }
   kr_pool *pool = &context->pool;
-  const int64_t room = IDLE_ALLOWANCE + IDLE_PER_LENT * pool->most_lent_bytes - block.bytes;
-  while (pool->count == KR_POOL_BLOCKS || pool->idle_bytes > room) {
-    kr_release(context, withdraw(pool, 0).data);
+  const int64_t max_idle_bytes =
+      IDLE_ALLOWANCE + IDLE_PER_LENT * pool->most_lent_bytes - block.bytes;
+  while (pool->count == KR_POOL_BLOCKS || pool->idle_bytes > max_idle_bytes) {
+    kr_release(context, remove_idle(pool, 0).data);
   }
   pool->idle[pool->count++] = block;
   pool->idle_bytes += block.bytes;
@@ -56,6 +57,6 @@ void kr_pool_give(kr_context *context, kr_block block) {
 
 void kr_context_trim(kr_context *context) {
   while (context && context->pool.count > 0) {
-    kr_release(context, withdraw(&context->pool, context->pool.count - 1).data);
+    kr_release(context, remove_idle(&context->pool, context->pool.count - 1).data);
   }
 }

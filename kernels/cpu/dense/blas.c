@@ -123,7 +123,7 @@ static void multiply_members(void *arguments, int64_t begin, int64_t end) {
   const job *j = arguments;
   for (int64_t member = begin; member < end; member++) {
     const kr_addresses at = kr_locate(j->first, &j->contraction->axes[KR_BATCH], member);
-    multiply(j, j->contraction->is_indirect ? kr_follow(at) : at);
+    multiply(j, j->contraction->is_indirect ? kr_dereference_tables(at) : at);
   }
 }
 
@@ -142,6 +142,6 @@ kr_status kr_cpu_gemm(kr_device *device, const kr_contraction *c, const kr_addre
   const double slowness = j.call.m == 1 || j.call.n == 1 ? 32 : 1;
   const kr_blas_team team =
       kr_choose_blas_team(device, count, slowness * kr_multiply_adds(c) / (double)count);
-  kr_share_blas(device, &team, count, multiply_members, &j);
+  kr_parallel_blas(device, &team, count, multiply_members, &j);
   return KR_OK;
 }

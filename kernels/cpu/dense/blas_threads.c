@@ -22,8 +22,8 @@ kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double 
   return (kr_blas_team){1, 0, kr_blas_has_own_threads()};
 }
 
-void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
-                   kr_range_fn share, void *arguments) {
+void kr_parallel_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
+                      kr_range_fn body, void *arguments) {
   /* OpenBLAS waits forever for any thread that it asked for and OpenMP did not give. The settings
      are the calling thread's own. */
   const int before = omp_get_max_threads();
@@ -32,7 +32,7 @@ void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t co
       omp_get_active_level() < omp_get_max_active_levels() ? omp_get_thread_limit() : 1;
   omp_set_dynamic(false);
   omp_set_num_threads((int)kr_min(device->threads > 0 ? device->threads : before, most));
-  kr_parallel_for(device, count, team->work, share, arguments);
+  kr_parallel_for(device, count, team->work, body, arguments);
   omp_set_dynamic(was_dynamic);
   omp_set_num_threads(before);
   if (team->wakes_other_threads) {

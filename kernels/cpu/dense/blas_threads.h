@@ -20,7 +20,7 @@ typedef struct kr_blas_team {
 /* For `count` calls, each as long as a matrix product of so many multiply-adds. */
 kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double multiply_adds);
 
-void kr_share_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
-                   kr_range_fn share, void *arguments);
+void kr_parallel_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
+                      kr_range_fn body, void *arguments);
 
 #endif

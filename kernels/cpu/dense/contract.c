@@ -129,7 +129,7 @@ static void run_panels(const job *j, const block *b, kr_complex beta) {
     }
     panel.across = take_tiles(&lanes, span);
     const kr_tile_shape shape = {.bytes = width * size,
-                                 .parts = kr_reals_per_entry(c->dtype),
+                                 .reals = kr_reals_per_entry(c->dtype),
                                  .vectors = vectors,
                                  .a_has_lanes = nest->a_has_lanes,
                                  .is_dots = nest->is_dots,
@@ -167,7 +167,8 @@ static void run_blocks(void *arguments, int64_t begin, int64_t end) {
   const int64_t blocks = kr_block_count(nest);
   for (int64_t k = begin; k < end; k++) {
     kr_addresses at =
-        c->is_indirect ? kr_follow(kr_locate(j->first, &c->axes[KR_BATCH], k / blocks)) : j->first;
+        c->is_indirect ? kr_dereference_tables(kr_locate(j->first, &c->axes[KR_BATCH], k / blocks))
+                       : j->first;
     at.of[KR_A] = kr_equals(c->alpha, 0) ? one : at.of[KR_A];
     at.of[KR_B] = c->is_unary ? one : at.of[KR_B];
     int64_t index = c->is_indirect ? k % blocks : k;

@@ -1,7 +1,7 @@
 /* The tiles of one row whose vectors lie along the sums, for elements of BYTES bytes. Each lane's
    products are added up a whole pack at a time, and the rest is as for single elements. */
 
-#define PARTS (BYTES / KR_REAL_BYTES)
+#define REALS (BYTES / KR_REAL_BYTES)
 #define WIDE(name) KR_JOIN(name##_, PACK_BYTES)
 
 SPECIALIZED void OWN(run_dot_tile)(const kr_panel *p, kr_tile_shape shape,
@@ -20,7 +20,7 @@ SPECIALIZED void OWN(run_dot_tile)(const kr_panel *p, kr_tile_shape shape,
     }
   }
   UNROLL for (int v = 0; v < shape.vectors; v++) {
-    UNROLL for (int part = 0; part < PARTS; part++) {
+    UNROLL for (int part = 0; part < REALS; part++) {
       OWN(vector) elements[WIDTH];
       memcpy(elements, &packs.of[0][v][part], sizeof elements);
       UNROLL for (int i = 0; i < WIDTH; i++) {
@@ -33,7 +33,7 @@ SPECIALIZED void OWN(run_dot_tile)(const kr_panel *p, kr_tile_shape shape,
 
 #define DEFINE_DOTS(vectors)                                                                       \
   static void OWN(dots_##vectors)(const kr_panel *p) {                                             \
-    run_panel(p, (kr_tile_shape){BYTES, PARTS, 1, vectors, true, true, false}, OWN(run_dot_tile)); \
+    run_panel(p, (kr_tile_shape){BYTES, REALS, 1, vectors, true, true, false}, OWN(run_dot_tile)); \
   }
 
 DEFINE_DOTS(1)

@@ -13,8 +13,8 @@ static const double bytes_per_cycle = 8;
 
 /* A core starts two multiply-adds of vectors in a cycle. */
 static double peak_cycles(const kr_contraction *c, double vector_bytes) {
-  const double parts = kr_reals_per_entry(c->dtype);
-  return kr_multiply_adds(c) * parts * (double)kr_dtype_size(c->dtype) / (2 * vector_bytes);
+  const double reals = kr_reals_per_entry(c->dtype);
+  return kr_multiply_adds(c) * reals * (double)kr_dtype_size(c->dtype) / (2 * vector_bytes);
 }
 
 /* Unlike BLAS, the kernel does not rearrange B for the cache. So it loses if B outgrows the first

@@ -32,7 +32,7 @@ kr_status kr_cpu_transform(kr_device *device, kr_fourier *f) {
   layout l = {.batch_rank = f->from.ndim - f->rank};
   int64_t points = 1;
   for (int axis = 0; axis < f->from.ndim; axis++) {
-    l.axes[axis] = (fftw_iodim64){.n = kr_whole_side(f)->shape[axis],
+    l.axes[axis] = (fftw_iodim64){.n = kr_full_length_array(f)->shape[axis],
                                   .is = f->from.strides[axis] / kr_scalar_size(f->from.dtype),
                                   .os = f->to.strides[axis] / kr_scalar_size(f->to.dtype)};
     points *= l.axes[axis].n;

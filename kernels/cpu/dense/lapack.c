@@ -36,7 +36,7 @@ static lapack_int length_from(const void *answer, kr_dtype dtype) {
   return (lapack_int)(kr_load(answer, kr_real_type(dtype), 0).re * (1 + FLT_EPSILON) + 1);
 }
 
-static workspace measure(const kr_factoring *f) {
+static workspace query_workspace(const kr_factoring *f) {
   const lapack_int m = f->rows;
   const lapack_int n = f->cols;
   kr_complex numbers = {0, 0};
@@ -63,7 +63,7 @@ static workspace measure(const kr_factoring *f) {
   return w;
 }
 
-static size_t place(workspace *w, kr_dtype dtype, char *scratch) {
+static size_t partition_scratch(workspace *w, kr_dtype dtype, char *scratch) {
   size_t used = 0;
   w->numbers = kr_cut_scratch(scratch, &used, w->number_count, (size_t)kr_dtype_size(dtype));
   w->reals =
@@ -83,9 +83,9 @@ typedef struct job {
 static void factor_shares(void *arguments, int64_t begin, int64_t end) {
   const job *j = arguments;
   workspace w = j->lengths;
-  place(&w, j->all->dtype, j->all->scratch + (size_t)begin * j->bytes);
+  partition_scratch(&w, j->all->dtype, j->all->scratch + (size_t)begin * j->bytes);
   for (int64_t k = j->all->count * begin / j->shares; k < j->all->count * end / j->shares; k++) {
-    const kr_factoring one = kr_some_members(j->all, k, 1);
+    const kr_factoring one = kr_sub_batch(j->all, k, 1);
     j->all->info[k] = (int32_t)factor_one(&one, &w);
   }
 }
@@ -94,8 +94,8 @@ kr_status kr_cpu_factor(kr_device *device, kr_factoring *f) {
   KR_TRY(kr_open_blas());
   /* Roughly how often a routine goes over the matrix, for each column. */
   const double passes = f->kind >= KR_FACTOR_EIGH ? 10 : 1;
-  job j = {.all = f, .lengths = measure(f)};
-  j.bytes = place(&j.lengths, f->dtype, NULL);
+  job j = {.all = f, .lengths = query_workspace(f)};
+  j.bytes = partition_scratch(&j.lengths, f->dtype, NULL);
   const kr_blas_team team = kr_choose_blas_team(
       device, f->count, passes * f->rows * f->cols * (double)kr_min(f->rows, f->cols));
   j.shares = team.size;
@@ -104,6 +104,6 @@ kr_status kr_cpu_factor(kr_device *device, kr_factoring *f) {
     f->right_is_adjoint = true;
     return KR_OK;
   }
-  kr_share_blas(device, &team, j.shares, factor_shares, &j);
+  kr_parallel_blas(device, &team, j.shares, factor_shares, &j);
   return KR_OK;
 }

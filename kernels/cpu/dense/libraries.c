@@ -13,7 +13,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_open;
 
 /* A buffer for each of OpenBLAS's threads, one for each of Krait's that calls it, and its code. */
-static kr_status check_room(void) {
+static kr_status check_address_space(void) {
   enum { BUFFER_BYTES = 128 << 20 };
   const size_t bytes = (2 * (size_t)omp_get_max_threads() + 1) * BUFFER_BYTES;
   struct rlimit limits[2] = {{RLIM_INFINITY, 0}, {RLIM_INFINITY, 0}};
@@ -22,20 +22,20 @@ static kr_status check_room(void) {
   if (limits[0].rlim_cur == RLIM_INFINITY && limits[1].rlim_cur == RLIM_INFINITY) {
     return KR_OK;
   }
-  void *room =
+  void *mapping =
       mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (room == MAP_FAILED) {
+  if (mapping == MAP_FAILED) {
     return KR_FAIL(KR_OUT_OF_MEMORY,
                    "OpenBLAS needs %zu MiB of addresses, beyond the process's limit; raise that, "
                    "or lower OMP_NUM_THREADS",
                    bytes >> 20);
   }
-  munmap(room, bytes);
+  munmap(mapping, bytes);
   return KR_OK;
 }
 
 static kr_status open_libraries(void) {
-  KR_TRY(check_room());
+  KR_TRY(check_address_space());
   void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
   bool found = library KR_CBLAS(KR_AND_FOUND) KR_AND_FOUND(openblas_get_parallel)
       KR_AND_FOUND(openblas_get_num_threads);

@@ -83,7 +83,7 @@ static void assign_axes(const kr_contraction *c, kr_nest *nest) {
   nest->outer_sum.axis = take_nearest(&nest->other_sums);
 }
 
-static void choose_vectors(int64_t size, int parts, kr_nest *nest) {
+static void choose_vectors(int64_t size, int reals, kr_nest *nest) {
   const int64_t *strides = nest->lanes.axis.strides;
   const kr_axis *members = &nest->members.axis;
   const int64_t uses_of_b = nest->rows.axis.extent * (members->strides[KR_B] ? 1 : members->extent);
@@ -97,7 +97,7 @@ static void choose_vectors(int64_t size, int parts, kr_nest *nest) {
   const kr_axis *terms = &nest->inner_sum.axis;
   nest->is_dots = !has_vectors && terms->strides[KR_A] == size && terms->strides[KR_B] == size &&
                   terms->extent * size >= 2 * (int64_t)nest->tiles->widest_bytes;
-  nest->most_rows = nest->a_has_lanes || nest->is_dots ? 1 : KR_TILE_ROWS / parts;
+  nest->most_rows = nest->a_has_lanes || nest->is_dots ? 1 : KR_TILE_ROWS / reals;
 }
 
 /* Into pieces of about `wanted` at most, which are a multiple of `grain` if they can be. */
@@ -112,7 +112,7 @@ static int64_t cut(kr_cut_axis *cut_axis, int64_t wanted, int64_t grain) {
 static void cut_into_blocks(int64_t size, kr_nest *nest) {
   const int64_t inner = cut(&nest->inner_sum, BLOCK_SUMS, 1);
   const int64_t sums = inner * cut(&nest->outer_sum, BLOCK_SUMS / inner, 1);
-  const int64_t room = nest->packs_b ? KR_PACKED_BYTES / (sums * size) : BLOCK_OUTPUTS;
+  const int64_t capacity = nest->packs_b ? KR_PACKED_BYTES / (sums * size) : BLOCK_OUTPUTS;
 
   /* Lanes that are far apart each have a cache line, which the next member should still find. Each
      row is a stream to write, which is worth it only if B's terms are many. */
@@ -123,12 +123,12 @@ static void cut_into_blocks(int64_t size, kr_nest *nest) {
   const int64_t few_rows = kr_min(nest->rows.axis.extent, most_rows);
   const int64_t wanted =
       kr_max(BLOCK_OUTPUTS / (are_apart ? kr_max(few_rows, LINE_MEMBERS) : few_rows), WHOLE_TILES);
-  const int64_t lanes = cut(&nest->lanes, kr_min(wanted, room), WHOLE_TILES);
+  const int64_t lanes = cut(&nest->lanes, kr_min(wanted, capacity), WHOLE_TILES);
   const int64_t rows = cut(&nest->rows, kr_max(BLOCK_OUTPUTS / lanes, most_rows), KR_TILE_ROWS);
 
   const bool packs_each = nest->packs_b && nest->members.axis.strides[KR_B] != 0;
-  cut(&nest->members, kr_min(BLOCK_OUTPUTS / (lanes * rows), packs_each ? room / lanes : INT64_MAX),
-      1);
+  cut(&nest->members,
+      kr_min(BLOCK_OUTPUTS / (lanes * rows), packs_each ? capacity / lanes : INT64_MAX), 1);
 }
 
 void kr_choose_nest(const kr_device *device, const kr_contraction *c, kr_nest *out) {

@@ -30,8 +30,8 @@ SPECIALIZED VECTOR OWN(shuffle)(VECTOR x, int keep, int flip, real even_sign, re
 #endif
 }
 
-SPECIALIZED VECTOR OWN(scale)(VECTOR x, const real factor[2], int parts) {
-  if (parts == 1 || factor[1] == 0) {
+SPECIALIZED VECTOR OWN(scale)(VECTOR x, const real factor[2], int reals) {
+  if (reals == 1 || factor[1] == 0) {
     return factor[0] * x;
   }
   return factor[0] * x + OWN(shuffle)(x, ~0, 1, -factor[1], factor[1]);
@@ -57,11 +57,11 @@ SPECIALIZED void OWN(add_term)(const kr_panel *p, kr_tile_shape shape, const cha
     x[v] = OWN(load)(b + (v > 0 ? p->vector_offsets[v][KR_B] : 0));
   }
   UNROLL for (int r = 0; r < shape.rows; r++) {
-    UNROLL for (int part = 0; part < shape.parts; part++) {
+    UNROLL for (int part = 0; part < shape.reals; part++) {
       UNROLL for (int v = 0; v < shape.vectors; v++) {
         if (shape.a_has_lanes) {
           const VECTOR y = OWN(load)(a + (v > 0 ? p->vector_offsets[v][KR_A] : 0));
-          sums->of[r][v][part] += (shape.parts == 1 ? y : OWN(shuffle)(y, ~1, part, 1, 1)) * x[v];
+          sums->of[r][v][part] += (shape.reals == 1 ? y : OWN(shuffle)(y, ~1, part, 1, 1)) * x[v];
         } else {
           sums->of[r][v][part] += ((const real *)(a + r * p->row_strides[KR_A]))[part] * x[v];
         }
@@ -78,15 +78,15 @@ SPECIALIZED void OWN(store)(kr_tile_shape shape, const constants *f, const OWN(s
     VECTOR row[KR_TILE_VECTORS];
     UNROLL for (int v = 0; v < shape.vectors; v++) {
       row[v] = sums->of[r][v][0];
-      if (shape.parts == 2) {
+      if (shape.reals == 2) {
         row[v] = OWN(shuffle)(row[v], ~0, 0, 1, f->b_sign) +
                  OWN(shuffle)(sums->of[r][v][1], ~0, 1, -f->a_sign * f->b_sign, f->a_sign);
       }
-      row[v] = OWN(scale)(row[v], f->alpha, shape.parts);
+      row[v] = OWN(scale)(row[v], f->alpha, shape.reals);
     }
     if (f->reads_c) {
       UNROLL for (int v = 0; v < shape.vectors; v++) {
-        row[v] += OWN(scale)(OWN(load)(c + f->offsets[v]), f->beta, shape.parts);
+        row[v] += OWN(scale)(OWN(load)(c + f->offsets[v]), f->beta, shape.reals);
       }
     }
     UNROLL for (int v = 0; v < shape.vectors; v++) {
@@ -136,7 +136,7 @@ SPECIALIZED void OWN(run_cubes)(const kr_panel *given, kr_tile_shape shape) {
 #define DEFINE_CUBES(order, count)                                                         \
   static void cubes_##order(const kr_panel *p) {                                           \
     OWN(run_cubes)                                                                         \
-    (p, (kr_tile_shape){.bytes = BYTES, .parts = 1, .rows = (order), .vectors = (count)}); \
+    (p, (kr_tile_shape){.bytes = BYTES, .reals = 1, .rows = (order), .vectors = (count)}); \
   }
 
 #if BYTES == 2 * KR_REAL_BYTES
@@ -163,19 +163,19 @@ DEFINE_CUBES(4, 4 * KR_REAL_BYTES / BYTES)
 #define SHAPES(X) IN_TWOS(REAL_SHAPES, X) IN_TWOS(COMPLEX_SHAPES, X)
 #endif
 
-#define DEFINE(parts, rows, vectors, lanes)                                         \
-  static void OWN(panel_##parts##rows##vectors##lanes)(const kr_panel *p) {         \
-    run_panel(p, (kr_tile_shape){BYTES, parts, rows, vectors, lanes, false, false}, \
+#define DEFINE(reals, rows, vectors, lanes)                                         \
+  static void OWN(panel_##reals##rows##vectors##lanes)(const kr_panel *p) {         \
+    run_panel(p, (kr_tile_shape){BYTES, reals, rows, vectors, lanes, false, false}, \
               OWN(run_tile));                                                       \
   }
-#define LIST(parts, rows, vectors, lanes) \
-  [(parts)-1][(rows)-1][(vectors)-1][lanes] = OWN(panel_##parts##rows##vectors##lanes),
+#define LIST(reals, rows, vectors, lanes) \
+  [(reals)-1][(rows)-1][(vectors)-1][lanes] = OWN(panel_##reals##rows##vectors##lanes),
 
 SHAPES(DEFINE)
 
 static kr_panel_fn OWN(find)(const kr_tile_shape *shape) {
   static const kr_panel_fn table[2][KR_TILE_ROWS][KR_TILE_VECTORS][2] = {SHAPES(LIST)};
-  return table[shape->parts - 1][shape->rows - 1][shape->vectors - 1][shape->a_has_lanes];
+  return table[shape->reals - 1][shape->rows - 1][shape->vectors - 1][shape->a_has_lanes];
 }
 
 #undef SHAPES

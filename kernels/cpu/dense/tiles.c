@@ -100,9 +100,9 @@ static kr_panel_fn find(const kr_tile_shape *shape) {
   }
   if (shape->is_dots) {
 #if KR_REAL_BYTES == 4
-    return shape->parts == 1 ? dots_4[shape->vectors - 1] : dots_8[shape->vectors - 1];
+    return shape->reals == 1 ? dots_4[shape->vectors - 1] : dots_8[shape->vectors - 1];
 #else
-    return shape->parts == 1 ? dots_8[shape->vectors - 1] : dots_16[shape->vectors - 1];
+    return shape->reals == 1 ? dots_8[shape->vectors - 1] : dots_16[shape->vectors - 1];
 #endif
   }
   switch (shape->bytes) {

@@ -11,7 +11,7 @@ enum { KR_TILE_ROWS = 4, KR_TILE_VECTORS = 3 };
 
 typedef struct kr_tile_shape {
   int bytes; /* of a vector: a power of two, from one element on */
-  int parts; /* 2 for complex elements */
+  int reals; /* 2 for complex elements */
   int rows, vectors;
   bool a_has_lanes; /* the lanes are a batch's, so A is loaded as B is; there is then one row */
   bool is_dots;     /* one row of single elements, whose terms are neighbours in A and in B */

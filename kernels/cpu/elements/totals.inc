@@ -2,51 +2,52 @@
    step). */
 
 /* A total keeps this many bytes of states, which is several vectors, so that steps overlap. Each
-   takes ROUNDS elements in order, and is then merged into a second set, which keeps sums accurate.
-   A loop that cannot use vectors merges after SCALAR_RUN. All are the same for every instruction
-   set, and so are the sums. */
-enum { STATES_BYTES = 256, ROUNDS = 32, SCALAR_RUN = 256 };
+   takes VECTOR_RUN elements in order, and is then merged into a second set, which keeps sums
+   accurate. A loop that cannot use vectors merges after SCALAR_RUN. All are the same for every
+   instruction set, and so are the sums. */
+enum { STATES_BYTES = 256, VECTOR_RUN = 32, SCALAR_RUN = 256 };
 
 /* Returns what a reducer, whose state is a number, makes of x[0] to x[n - 1]. It reads the two
    halves side by side, since one stream has too few loads in flight to fill the memory's
    bandwidth. */
-#define DEFINE_TOTAL(total, state, start, step, merge)                                             \
-  static state total(int64_t n, const T *x) {                                                      \
-    enum { COUNT = STATES_BYTES / sizeof(state), HALF = COUNT / 2 };                               \
-    const int64_t middle = n / COUNT * HALF;                                                       \
-    state result = start;                                                                          \
-    if (middle > 0) {                                                                              \
-      state totals[HALF];                                                                          \
-      EACH (k, HALF) {                                                                             \
-        totals[k] = result;                                                                        \
-      }                                                                                            \
-      for (int64_t i = 0; i < middle;) {                                                           \
-        state first[HALF];                                                                         \
-        state second[HALF];                                                                        \
-        _Pragma("GCC unroll 4") EACH (k, HALF) {                                                   \
-          first[k] = second[k] = result;                                                           \
-        }                                                                                          \
-        for (const int64_t end = kr_min(middle, i + (int64_t)ROUNDS * HALF); i < end; i += HALF) { \
-          _Pragma("GCC unroll 4") EACH (k, HALF) {                                                 \
-            first[k] = step(first[k], x[i + k], 0);                                                \
-            second[k] = step(second[k], x[middle + i + k], 0);                                     \
-          }                                                                                        \
-        }                                                                                          \
-        _Pragma("GCC unroll 4") EACH (k, HALF) {                                                   \
-          totals[k] = merge(totals[k], merge(first[k], second[k]));                                \
-        }                                                                                          \
-      }                                                                                            \
-      _Pragma("GCC unroll 8") for (int gap = HALF / 2; gap > 0; gap /= 2) {                        \
-        EACH (k, gap) {                                                                            \
-          totals[k] = merge(totals[k], totals[k + gap]);                                           \
-        }                                                                                          \
-      }                                                                                            \
-      result = totals[0];                                                                          \
-    }                                                                                              \
-    for (int64_t i = 2 * middle; i < n; i++) {                                                     \
-      result = step(result, x[i], 0);                                                              \
-    }                                                                                              \
-    return result;                                                                                 \
+#define DEFINE_TOTAL(total, state, start, step, merge)                                    \
+  static state total(int64_t n, const T *x) {                                             \
+    enum { COUNT = STATES_BYTES / sizeof(state), HALF = COUNT / 2 };                      \
+    const int64_t middle = n / COUNT * HALF;                                              \
+    state result = start;                                                                 \
+    if (middle > 0) {                                                                     \
+      state totals[HALF];                                                                 \
+      EACH (k, HALF) {                                                                    \
+        totals[k] = result;                                                               \
+      }                                                                                   \
+      for (int64_t i = 0; i < middle;) {                                                  \
+        state first[HALF];                                                                \
+        state second[HALF];                                                               \
+        _Pragma("GCC unroll 4") EACH (k, HALF) {                                          \
+          first[k] = second[k] = result;                                                  \
+        }                                                                                 \
+        for (const int64_t end = kr_min(middle, i + (int64_t)VECTOR_RUN * HALF); i < end; \
+             i += HALF) {                                                                 \
+          _Pragma("GCC unroll 4") EACH (k, HALF) {                                        \
+            first[k] = step(first[k], x[i + k], 0);                                       \
+            second[k] = step(second[k], x[middle + i + k], 0);                            \
+          }                                                                               \
+        }                                                                                 \
+        _Pragma("GCC unroll 4") EACH (k, HALF) {                                          \
+          totals[k] = merge(totals[k], merge(first[k], second[k]));                       \
+        }                                                                                 \
+      }                                                                                   \
+      _Pragma("GCC unroll 8") for (int gap = HALF / 2; gap > 0; gap /= 2) {               \
+        EACH (k, gap) {                                                                   \
+          totals[k] = merge(totals[k], totals[k + gap]);                                  \
+        }                                                                                 \
+      }                                                                                   \
+      result = totals[0];                                                                 \
+    }                                                                                     \
+    for (int64_t i = 2 * middle; i < n; i++) {                                            \
+      result = step(result, x[i], 0);                                                     \
+    }                                                                                     \
+    return result;                                                                        \
   }
 
 #define DEFINE_PLAIN(name)                                                                        \

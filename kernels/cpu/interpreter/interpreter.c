@@ -7,7 +7,7 @@
 enum { SHORT_BLOCK = 16 };
 
 /* Blocks follow memory, unless that would make them short. */
-static bool goes_across(const kr_array_kernel *kernel) {
+static bool runs_across_lanes(const kr_array_kernel *kernel) {
   if (kr_min(kernel->lanes.count, kernel->steps.count) < SHORT_BLOCK) {
     return kernel->lanes.count >= kernel->steps.count;
   }
@@ -15,7 +15,8 @@ static bool goes_across(const kr_array_kernel *kernel) {
 }
 
 kr_status kr_cpu_run_kernel(kr_device *device, const kr_array_kernel *kernel) {
-  kr_cpu_kernel job = {.kernel = kernel, .isa = kr_isa_of(device), .across = goes_across(kernel)};
+  kr_cpu_kernel job = {
+      .kernel = kernel, .isa = kr_isa_of(device), .across = runs_across_lanes(kernel)};
   switch (kernel->sink.kind) {
     case KR_REDUCE:
       kr_cpu_reduce(device, &job);

@@ -105,7 +105,7 @@ void kr_machine_start(kr_machine *machine, const kr_cpu_kernel *job) {
   int64_t widest = 1;
   for (int k = 0; k < program->length; k++) {
     widest = kr_max(widest, kr_dtype_size(kr_dtype_of(program, k)));
-    machine->values[k] = machine->homes[k] = machine->registers + registers[k] * bytes;
+    machine->values[k] = machine->destinations[k] = machine->registers + registers[k] * bytes;
   }
   machine->capacity = bytes >> __builtin_ctzll((uint64_t)widest);
 
@@ -115,7 +115,7 @@ void kr_machine_start(kr_machine *machine, const kr_cpu_kernel *job) {
     const kr_instruction *instruction = &program->instructions[k];
     if (instruction->op == KR_OP_CONSTANT) {
       const char *constant = (const char *)&program->constants[instruction->source];
-      loops_of(machine, instruction->dtype)->load(longest, machine->homes[k], constant, 0);
+      loops_of(machine, instruction->dtype)->load(longest, machine->destinations[k], constant, 0);
     }
   }
 }
@@ -193,7 +193,8 @@ static bool is_whole_and_contiguous(const kr_machine *machine, const run *first,
   return first->length == machine->count && (first->stride == size || first->length == 1);
 }
 
-static const void *load(const kr_machine *machine, const kr_instruction *instruction, char *home) {
+static const void *load(const kr_machine *machine, const kr_instruction *instruction,
+                        char *destination) {
   const char *data = machine->kernel->data[instruction->source];
   const int64_t size = kr_dtype_size(instruction->dtype);
   run r = first_run(machine, instruction->source);
@@ -203,9 +204,9 @@ static const void *load(const kr_machine *machine, const kr_instruction *instruc
   const kr_element_loops *loops = loops_of(machine, instruction->dtype);
   int64_t index[KR_MAX_NDIM];
   do {
-    loops->load(r.length, home + r.done * size, data + r.offset, r.stride);
+    loops->load(r.length, destination + r.done * size, data + r.offset, r.stride);
   } while (next_run(machine, &r, index));
-  return home;
+  return destination;
 }
 
 static void find_positions(const kr_machine *machine, int array, int64_t *positions) {
@@ -219,21 +220,22 @@ static void find_positions(const kr_machine *machine, int array, int64_t *positi
 }
 
 /* After a failure the function is not called again, and its results are zeros. */
-static void call(kr_machine *machine, kr_dtype dtype, void *home) {
+static void call(kr_machine *machine, kr_dtype dtype, void *destination) {
   const kr_call *c = &machine->kernel->program->call;
   const void *inputs[KR_MAX_OPERANDS];
   for (int a = 0; a < c->count; a++) {
     inputs[a] = machine->values[c->arguments[a]];
   }
   if (machine->status == KR_OK) {
-    machine->status = c->function(c->user, machine->count, inputs, home);
+    machine->status = c->function(c->user, machine->count, inputs, destination);
   }
   if (machine->status != KR_OK) {
-    memset(home, 0, (size_t)(machine->count * kr_dtype_size(dtype)));
+    memset(destination, 0, (size_t)(machine->count * kr_dtype_size(dtype)));
   }
 }
 
-static void compute(const kr_machine *machine, const kr_instruction *instruction, void *home) {
+static void compute(const kr_machine *machine, const kr_instruction *instruction,
+                    void *destination) {
   const void *arguments[3] = {0};
   for (int a = 0; a < instruction->count; a++) {
     arguments[a] = machine->values[instruction->arguments[a]];
@@ -242,35 +244,35 @@ static void compute(const kr_machine *machine, const kr_instruction *instruction
       loops_of(machine, kr_argument_dtype(machine->kernel->program, instruction));
   const kr_element_loop loop = instruction->op == KR_OP_CAST ? loops->casts[instruction->dtype]
                                                              : loops->functions[instruction->op];
-  loop(machine->count, home, arguments);
+  loop(machine->count, destination, arguments);
 }
 
 void kr_machine_run(kr_machine *machine, int begin, int end) {
   const kr_array_kernel *kernel = machine->kernel;
   for (int k = begin; k < end; k++) {
     const kr_instruction *instruction = &kernel->program->instructions[k];
-    void *home = machine->homes[k];
-    machine->values[k] = home;
+    void *destination = machine->destinations[k];
+    machine->values[k] = destination;
     switch (instruction->op) {
       case KR_OP_LOAD:
-        machine->values[k] = load(machine, instruction, home);
+        machine->values[k] = load(machine, instruction, destination);
         break;
       case KR_OP_POSITION:
-        find_positions(machine, instruction->source, home);
+        find_positions(machine, instruction->source, destination);
         break;
       case KR_OP_GATHER:
         loops_of(machine, instruction->dtype)
-            ->load_at(machine->count, home, kernel->data[instruction->source],
+            ->load_at(machine->count, destination, kernel->data[instruction->source],
                       machine->values[instruction->arguments[0]]);
         break;
       case KR_OP_CALL:
-        call(machine, instruction->dtype, home);
+        call(machine, instruction->dtype, destination);
         break;
       case KR_OP_CONSTANT:
       case KR_OP_CARRY:
         break;
       default:
-        compute(machine, instruction, home);
+        compute(machine, instruction, destination);
     }
   }
 }

@@ -30,7 +30,7 @@ typedef struct kr_machine {
   int64_t index[KR_MAX_NDIM], other_index[KR_MAX_NDIM];
 
   const void *values[KR_MAX_INSTRUCTIONS]; /* a register, or the operand's own memory */
-  void *homes[KR_MAX_INSTRUCTIONS];        /* each instruction's register */
+  void *destinations[KR_MAX_INSTRUCTIONS]; /* each instruction's register */
   void *spare;                             /* one more, for a scan */
   _Alignas(64) char registers[KR_REGISTERS_BYTES];
 } kr_machine;

@@ -31,16 +31,16 @@ static void map_block(kr_machine *machine) {
   /* The last loop can write to the output itself, since every operand has been read by then. */
   const bool is_loop = program->instructions[sink->value].op < KR_OP_LOAD;
   void *output = is_loop ? kr_machine_output(machine) : NULL;
-  void *home = machine->homes[sink->value];
-  machine->homes[sink->value] = output ? output : home;
+  void *destination = machine->destinations[sink->value];
+  machine->destinations[sink->value] = output ? output : destination;
   kr_machine_run(machine, 0, sink->value + 1);
-  machine->homes[sink->value] = home;
+  machine->destinations[sink->value] = destination;
   if (!output && machine->status == KR_OK) {
     kr_machine_store(machine, kr_dtype_of(program, sink->value), machine->values[sink->value]);
   }
 }
 
-static void map_share(void *arguments, int64_t first, int64_t last) {
+static void map_range(void *arguments, int64_t first, int64_t last) {
   kr_cpu_kernel *job = arguments;
   const int64_t begin = first * GRAIN;
   const int64_t end = kr_min(last * GRAIN, job->kernel->lanes.count);
@@ -70,6 +70,6 @@ static void map_share(void *arguments, int64_t first, int64_t last) {
 
 void kr_cpu_map(const kr_device *device, kr_cpu_kernel *job) {
   const kr_array_kernel *kernel = job->kernel;
-  kr_parallel_for(device, kr_divide_up(kernel->lanes.count, GRAIN), kr_cpu_work(kernel), map_share,
+  kr_parallel_for(device, kr_divide_up(kernel->lanes.count, GRAIN), kr_cpu_work(kernel), map_range,
                   job);
 }

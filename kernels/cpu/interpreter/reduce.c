@@ -112,7 +112,7 @@ static int64_t first_step(const reduction *r, int64_t part) {
 }
 
 /* Pieces go part by part, so lanes that are interleaved in memory find it in the cache. */
-static void reduce_share(void *arguments, int64_t begin, int64_t end) {
+static void reduce_range(void *arguments, int64_t begin, int64_t end) {
   const reduction *r = arguments;
   const kr_array_kernel *kernel = r->job->kernel;
   _Alignas(64) char states[STATES_BYTES];
@@ -151,9 +151,9 @@ static int64_t count_parts(const reduction *r) {
   if (!kernel->scratch) {
     return 1;
   }
-  const int64_t room = KR_SCRATCH_BYTES / r->loops->state_bytes / kernel->lanes.count;
+  const int64_t capacity = KR_SCRATCH_BYTES / r->loops->state_bytes / kernel->lanes.count;
   const int64_t steps = kr_max(LEAF_STEPS, PIECE_WORK / kr_min(r->width, kernel->lanes.count));
-  return kr_max(1, kr_min(kr_min(MOST_PIECES / r->groups, room), kernel->steps.count / steps));
+  return kr_max(1, kr_min(kr_min(MOST_PIECES / r->groups, capacity), kernel->steps.count / steps));
 }
 
 /* The rows of a plain matrix can be taken in several at a time, with one visit to each state. */
@@ -184,7 +184,7 @@ void kr_cpu_reduce(const kr_device *device, kr_cpu_kernel *job) {
   }
   r.parts = count_parts(&r);
 
-  kr_parallel_for(device, r.groups * r.parts, kr_cpu_work(kernel), reduce_share, &r);
+  kr_parallel_for(device, r.groups * r.parts, kr_cpu_work(kernel), reduce_range, &r);
   if (r.parts > 1) {
     merge_parts(&r);
   }

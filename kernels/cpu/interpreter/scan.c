@@ -15,7 +15,7 @@ static void scan_across(kr_machine *machine, int64_t begin, int64_t end) {
   const kr_array_kernel *kernel = machine->kernel;
   const kr_sink *sink = &kernel->sink;
   const kr_dtype dtype = dtype_of_values(kernel);
-  void *carry = machine->homes[sink->carry];
+  void *carry = machine->destinations[sink->carry];
   for (int64_t lane = begin; lane < end; lane += machine->count) {
     for (int64_t step = 0; step < kernel->steps.count; step++) {
       kr_machine_seek(machine, true, lane, step, end - lane);
@@ -43,7 +43,7 @@ static kr_running_loop find_running_loop(const kr_machine *machine) {
 static void combine_in_order(kr_machine *machine, int64_t n, char *out, const char *x) {
   const kr_sink *sink = &machine->kernel->sink;
   const int64_t size = kr_dtype_size(dtype_of_values(machine->kernel));
-  void *carry = machine->homes[sink->carry];
+  void *carry = machine->destinations[sink->carry];
   const kr_running_loop loop = find_running_loop(machine);
   if (loop) {
     loop(n, out, carry, x);
@@ -65,7 +65,7 @@ static void scan_along(kr_machine *machine, int64_t lane) {
   const kr_sink *sink = &kernel->sink;
   const kr_dtype dtype = dtype_of_values(kernel);
   const int64_t size = kr_dtype_size(dtype);
-  void *carry = machine->homes[sink->carry];
+  void *carry = machine->destinations[sink->carry];
   const bool may_write_through = sink->kind == KR_SCAN && dtype == kernel->dtypes[KR_OUTPUT];
 
   for (int64_t step = 0; step < kernel->steps.count; step += machine->count) {
@@ -92,7 +92,7 @@ static void scan_along(kr_machine *machine, int64_t lane) {
   }
 }
 
-static void scan_share(void *arguments, int64_t begin, int64_t end) {
+static void scan_range(void *arguments, int64_t begin, int64_t end) {
   kr_cpu_kernel *job = arguments;
   kr_machine machine;
   kr_machine_start(&machine, job);
@@ -110,5 +110,5 @@ static void scan_share(void *arguments, int64_t begin, int64_t end) {
 
 void kr_cpu_scan(const kr_device *device, kr_cpu_kernel *job) {
   const int64_t items = kr_divide_up(job->kernel->lanes.count, job->across ? GRAIN : 1);
-  kr_parallel_for(device, items, kr_cpu_work(job->kernel), scan_share, job);
+  kr_parallel_for(device, items, kr_cpu_work(job->kernel), scan_range, job);
 }

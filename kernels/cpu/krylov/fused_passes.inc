@@ -1,14 +1,14 @@
 /* The fused passes of kernels/krylov/fused.h. Each works through one block at a time, so a vector
    comes from memory once a pass, and A z never leaves the cache. */
 
-/* A block of A z: from the matrix into `room`, or else where the caller has put it. */
+/* A block of A z: from the matrix into `work`, or else where the caller has put it. */
 static const real *product_block(const kr_lanczos_vectors *v, int64_t at, int64_t count,
-                                 real room[KR_BLOCK]) {
+                                 real work[KR_BLOCK]) {
   if (!v->matrix) {
     return (const real *)v->product + at;
   }
-  multiply_block(v->matrix, v->z, at, count, room);
-  return room;
+  multiply_block(v->matrix, v->z, at, count, work);
+  return work;
 }
 
 typedef struct minres_block {
@@ -43,10 +43,10 @@ SPECIALIZED pack update_and_recur(const void *arguments, int64_t i, int64_t coun
 
 static double minres_product_block(const kr_fused *state, const kr_fused_vectors *v, int64_t at,
                                    int64_t count) {
-  _Alignas(PACK_BYTES) real room[KR_BLOCK];
+  _Alignas(PACK_BYTES) real work[KR_BLOCK];
   const kr_lanczos_scalars *s = &state->common.lanczos;
   const kr_minres_update *u = &state->minres.update;
-  const minres_block b = {.product = product_block(&v->lanczos, at, count, room),
+  const minres_block b = {.product = product_block(&v->lanczos, at, count, work),
                           .z = (const real *)v->lanczos.z + at,
                           .z_old = (const real *)v->lanczos.z_old + at,
                           .w_old = (const real *)v->w_old + at,
@@ -91,8 +91,8 @@ static void minres_product(const void *arguments, int64_t begin, int64_t end, do
 
 static double cg_product_block(const kr_fused *s, const kr_fused_vectors *v, int64_t at,
                                int64_t count) {
-  _Alignas(PACK_BYTES) real room[KR_BLOCK];
-  const real *product = product_block(&v->lanczos, at, count, room);
+  _Alignas(PACK_BYTES) real work[KR_BLOCK];
+  const real *product = product_block(&v->lanczos, at, count, work);
   const real *z = (const real *)v->lanczos.z + at;
   real *restrict q = (real *)v->lanczos.r_old + at;
   real *restrict p = (real *)v->p + at;

@@ -18,13 +18,13 @@
   })
 #define INLINES_ALL __attribute__((flatten))
 
-typedef struct loading {
+typedef struct load_job {
   const kr_matrix *a;
   const kr_assembly *assembly;
   const void *given;
-} loading;
+} load_job;
 
-static void assemble(const kr_matrix *a, const loading *job, int64_t begin, int64_t end) {
+static void assemble(const kr_matrix *a, const load_job *job, int64_t begin, int64_t end) {
   const int64_t size = kr_scalar_size(a->dtype);
   if (job->assembly->sources) {
     for (int64_t entry = begin; entry < end; entry++) {
@@ -36,7 +36,7 @@ static void assemble(const kr_matrix *a, const loading *job, int64_t begin, int6
   }
 }
 
-static void load_slice(const kr_matrix *a, const loading *job, int64_t slice) {
+static void load_slice(const kr_matrix *a, const load_job *job, int64_t slice) {
   const int64_t first = slice * KR_SLICE_ROWS;
   const int64_t end = kr_min(first + KR_SLICE_ROWS, a->rows);
   assemble(a, job, a->csr.row_ptr[first], a->csr.row_ptr[end]);
@@ -47,7 +47,7 @@ static void load_slice(const kr_matrix *a, const loading *job, int64_t slice) {
 }
 
 INLINES_ALL static void load_slices(void *arguments, int64_t begin, int64_t end) {
-  const loading *job = arguments;
+  const load_job *job = arguments;
   for (int64_t slice = begin; slice < end; slice++) {
     WITH_MATRIX(load_slice, job->a, job, slice);
   }
@@ -71,7 +71,7 @@ static void load_window(const kr_matrix *a, int64_t index) {
 }
 
 INLINES_ALL static void load_windows(void *arguments, int64_t begin, int64_t end) {
-  const loading *job = arguments;
+  const load_job *job = arguments;
   for (int64_t index = begin; index < end; index++) {
     WITH_MATRIX(load_window, job->a, index);
   }
@@ -79,7 +79,7 @@ INLINES_ALL static void load_windows(void *arguments, int64_t begin, int64_t end
 
 kr_status kr_cpu_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                              const void *given) {
-  loading job = {a, assembly, given};
+  load_job job = {a, assembly, given};
   kr_parallel_for(device, kr_slice_count(a), a->nonzeros, load_slices, &job);
   if (a->grouping.windows) {
     kr_parallel_for(device, kr_divide_up(a->rows, kr_window_rows(a)), a->nonzeros, load_windows,
@@ -90,7 +90,7 @@ kr_status kr_cpu_load_values(kr_device *device, const kr_matrix *a, const kr_ass
 
 /* If the pattern is symmetric, the rows meet the mirror images of their entries in order, with no
    search. `met` counts those of each row. False only means that a search must decide. */
-static bool is_plainly_symmetric(const kr_matrix *a, bool conjugate, int32_t *met) {
+static bool is_symmetric_in_one_pass(const kr_matrix *a, bool conjugate, int32_t *met) {
   const kr_csr *csr = &a->csr;
   for (int64_t row = 0; row < a->rows; row++) {
     for (int64_t k = csr->row_ptr[row] + met[row]; k < csr->row_ptr[row + 1]; k++) {
@@ -110,14 +110,14 @@ static bool is_plainly_symmetric(const kr_matrix *a, bool conjugate, int32_t *me
 }
 
 /* One thread does that as fast as several search. */
-INLINES_ALL static bool passes_quickly(const kr_device *device, const kr_matrix *matrix,
-                                       bool conjugate) {
+INLINES_ALL static bool is_symmetric_without_search(const kr_device *device,
+                                                    const kr_matrix *matrix, bool conjugate) {
   const int several = 8;
   const bool pays = matrix->csr.row_ptr && kr_team_size(device, matrix->nonzeros) < several;
   int32_t *met = pays ? calloc((size_t)matrix->rows + 1, sizeof *met) : NULL;
-  const bool passes = met && WITH_MATRIX(is_plainly_symmetric, matrix, conjugate, met);
+  const bool is_symmetric = met && WITH_MATRIX(is_symmetric_in_one_pass, matrix, conjugate, met);
   free(met);
-  return passes;
+  return is_symmetric;
 }
 
 typedef struct search {
@@ -142,7 +142,7 @@ static void search_rows(void *arguments, int64_t begin, int64_t end) {
 kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conjugate,
                                 kr_asymmetry *out) {
   search job = {a, conjugate, a->rows, PTHREAD_MUTEX_INITIALIZER};
-  if (!passes_quickly(device, a, conjugate)) {
+  if (!is_symmetric_without_search(device, a, conjugate)) {
     kr_parallel_for(device, a->rows, a->nonzeros, search_rows, &job);
   }
   const int64_t first = job.first;
@@ -151,25 +151,25 @@ kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conj
   return KR_OK;
 }
 
-typedef struct weighing {
+typedef struct jacobi_job {
   const kr_matrix *a;
   kr_jacobi jacobi;
   kr_range range;
   pthread_mutex_t lock;
-} weighing;
+} jacobi_job;
 
-static void judge(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64_t end) {
+static void find_diagonals(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64_t end) {
   for (int64_t row = begin; row < end; row++) {
-    jacobi.judged[row] = kr_judge_diagonal(a, row, jacobi.shift);
+    jacobi.signed_diagonals[row] = kr_signed_diagonal(a, row, jacobi.shift);
   }
 }
 
-INLINES_ALL static void judge_rows(void *arguments, int64_t begin, int64_t end) {
-  const weighing *job = arguments;
-  WITH_MATRIX(judge, job->a, job->jacobi, begin, end);
+INLINES_ALL static void find_diagonals_of_rows(void *arguments, int64_t begin, int64_t end) {
+  const jacobi_job *job = arguments;
+  WITH_MATRIX(find_diagonals, job->a, job->jacobi, begin, end);
 }
 
-static kr_range weigh(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64_t end) {
+static kr_range find_weights(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64_t end) {
   kr_range range = {INFINITY, 0};
   for (int64_t row = begin; row < end; row++) {
     const double weight = kr_jacobi_row(a, &jacobi, row);
@@ -178,9 +178,9 @@ static kr_range weigh(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64
   return range;
 }
 
-INLINES_ALL static void weigh_rows(void *arguments, int64_t begin, int64_t end) {
-  weighing *job = arguments;
-  const kr_range own = WITH_MATRIX(weigh, job->a, job->jacobi, begin, end);
+INLINES_ALL static void find_weights_of_rows(void *arguments, int64_t begin, int64_t end) {
+  jacobi_job *job = arguments;
+  const kr_range own = WITH_MATRIX(find_weights, job->a, job->jacobi, begin, end);
   pthread_mutex_lock(&job->lock);
   job->range = (kr_range){fmin(job->range.low, own.low), fmax(job->range.high, own.high)};
   pthread_mutex_unlock(&job->lock);
@@ -189,13 +189,13 @@ INLINES_ALL static void weigh_rows(void *arguments, int64_t begin, int64_t end) 
 /* Without the memory to keep them, diagonal entries are judged again for each neighbour. */
 kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                         kr_range *out) {
-  weighing job = {a, *jacobi, {INFINITY, 0}, PTHREAD_MUTEX_INITIALIZER};
-  job.jacobi.judged = malloc(((size_t)a->rows + 1) * sizeof(double));
-  if (job.jacobi.judged) {
-    kr_parallel_for(device, a->rows, a->nonzeros, judge_rows, &job);
+  jacobi_job job = {a, *jacobi, {INFINITY, 0}, PTHREAD_MUTEX_INITIALIZER};
+  job.jacobi.signed_diagonals = malloc(((size_t)a->rows + 1) * sizeof(double));
+  if (job.jacobi.signed_diagonals) {
+    kr_parallel_for(device, a->rows, a->nonzeros, find_diagonals_of_rows, &job);
   }
-  kr_parallel_for(device, a->rows, a->nonzeros, weigh_rows, &job);
-  free(job.jacobi.judged);
+  kr_parallel_for(device, a->rows, a->nonzeros, find_weights_of_rows, &job);
+  free(job.jacobi.signed_diagonals);
   *out = job.range;
   return KR_OK;
 }

@@ -41,7 +41,7 @@ __attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *give
   return do_rows(task, a, begin, end);
 }
 
-static void share(void *arguments, int64_t begin, int64_t end) {
+static void run_range(void *arguments, int64_t begin, int64_t end) {
   row_job *job = arguments;
   const kr_row_extremes own = dispatch(job->task, begin, end);
   pthread_mutex_lock(&job->lock);
@@ -54,7 +54,7 @@ static void share(void *arguments, int64_t begin, int64_t end) {
 kr_status kr_cpu_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out) {
   row_job job = {task, {{0}}, PTHREAD_MUTEX_INITIALIZER};
   const int64_t rows = kr_row_task_length(task);
-  kr_parallel_for(device, rows, task->matrix ? task->matrix->nonzeros : 2 * rows, share, &job);
+  kr_parallel_for(device, rows, task->matrix ? task->matrix->nonzeros : 2 * rows, run_range, &job);
   if (out) {
     *out = job.extremes;
   }

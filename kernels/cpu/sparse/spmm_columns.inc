@@ -14,39 +14,40 @@ static inline void copy_number(const real *from, real *to, bool is_complex) {
 static void interleave(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_spmm_columns_arguments *job = arguments;
   const kr_columns *columns = job->columns;
-  const int64_t parts = kr_reals_per_entry(job->a->dtype);
+  const int64_t reals = kr_reals_per_entry(job->a->dtype);
   (void)sums;
-  for (int64_t at = begin; at < end; at += parts) {
+  for (int64_t at = begin; at < end; at += reals) {
     real *row = (real *)columns->work + at * columns->count;
     for (int64_t c = 0; c < columns->count; c++) {
-      copy_number((const real *)columns->x[c] + at, row + c * parts, parts == 2);
+      copy_number((const real *)columns->x[c] + at, row + c * reals, reals == 2);
     }
   }
 }
 
 static void multiply_irregular(const kr_matrix *a, const kr_columns *columns, int64_t first_row,
                                int64_t end_row) {
-  const int64_t parts = kr_reals_per_entry(a->dtype);
-  const int64_t reals = columns->count * parts;
-  const side_by_side job = {&a->csr, columns->work, reals * (int64_t)sizeof(real), reals};
+  const int64_t reals = kr_reals_per_entry(a->dtype);
+  const int64_t row_reals = columns->count * reals;
+  const row_major_operands job = {&a->csr, columns->work, row_reals * (int64_t)sizeof(real),
+                                  row_reals};
   real results[2 * KR_MAX_COLUMNS] = {0};
   for (int64_t row = first_row; row < end_row; row++) {
-    multiply_whole_row(&job, row, results, parts == 2);
+    multiply_whole_row(&job, row, results, reals == 2);
     for (int64_t c = 0; c < columns->count; c++) {
-      copy_number(results + c * parts, (real *)columns->y[c] + row * parts, parts == 2);
+      copy_number(results + c * reals, (real *)columns->y[c] + row * reals, reals == 2);
     }
   }
 }
 
 static void multiply_interleaved(const kr_matrix *a, const kr_columns *columns, int64_t begin,
                                  int64_t end) {
-  const int64_t parts = kr_reals_per_entry(a->dtype);
-  for (int64_t at = begin; at < end; at += KR_SLICE_ROWS * parts) {
-    const int64_t count = kr_min(KR_SLICE_ROWS * parts, end - at);
+  const int64_t reals = kr_reals_per_entry(a->dtype);
+  for (int64_t at = begin; at < end; at += KR_SLICE_ROWS * reals) {
+    const int64_t count = kr_min(KR_SLICE_ROWS * reals, end - at);
     /* A last, short slice of bands would write past the end of y. */
-    if (a->slices[at / parts / KR_SLICE_ROWS].kind == KR_SLICE_ROWWISE ||
-        count < KR_SLICE_ROWS * parts) {
-      multiply_irregular(a, columns, at / parts, (at + count) / parts);
+    if (a->slices[at / reals / KR_SLICE_ROWS].kind == KR_SLICE_ROWWISE ||
+        count < KR_SLICE_ROWS * reals) {
+      multiply_irregular(a, columns, at / reals, (at + count) / reals);
       continue;
     }
     for (int c = 0; c < columns->count; c++) {

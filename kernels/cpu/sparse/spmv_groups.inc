@@ -56,18 +56,18 @@ SPECIALIZED void multiply_complex_group(const kr_row_group *group, const int32_t
 
 /* y is the window's part of the result. */
 SPECIALIZED void multiply_window(const kr_grouping *a, int64_t index, const real *x,
-                                 real *restrict y, int parts) {
+                                 real *restrict y, int reals) {
   const kr_row_window *window = &a->windows[index];
   const kr_row_group *end = a->groups + window[1].group;
   const int32_t *columns = a->columns + (int64_t)window->step * KR_GROUP_ROWS;
-  const quad *values = (const quad *)a->values + (int64_t)window->step * parts;
+  const quad *values = (const quad *)a->values + (int64_t)window->step * reals;
   for (const kr_row_group *group = a->groups + window->group; group < end; group++) {
-    if (parts == 1) {
+    if (reals == 1) {
       multiply_real_group(group, columns, values, x, y);
     } else {
       multiply_complex_group(group, columns, values, x, y);
     }
     columns += (int64_t)group->length * KR_GROUP_ROWS;
-    values += (int64_t)group->length * parts;
+    values += (int64_t)group->length * reals;
   }
 }

@@ -1,26 +1,26 @@
 /* Sparse triangular solves, for kernels/ops/triangular.h. */
 
-SPECIALIZED void substitute_by_rows(const kr_triangular *t, const real *x, real *y, int parts) {
+SPECIALIZED void substitute_by_rows(const kr_triangular *t, const real *x, real *y, int reals) {
   for (int64_t k = 0; k < t->rows; k++) {
     const int64_t row = t->form == KR_UNIT_UPPER ? t->rows - 1 - k : k;
     real sum[2];
-    multiply_row(&t->csr, UNSORTED, row, y, sum, parts);
-    for (int i = 0; i < parts; i++) {
-      y[row * parts + i] = x[row * parts + i] - sum[i];
+    multiply_row(&t->csr, UNSORTED, row, y, sum, reals);
+    for (int i = 0; i < reals; i++) {
+      y[row * reals + i] = x[row * reals + i] - sum[i];
     }
   }
 }
 
-SPECIALIZED void substitute_by_columns(const kr_triangular *t, const real *x, real *y, int parts) {
+SPECIALIZED void substitute_by_columns(const kr_triangular *t, const real *x, real *y, int reals) {
   const kr_csr csr = t->csr;
   const real sign = t->form == KR_UNIT_UPPER_ADJOINT ? -1 : 1;
-  memcpy(y, x, (size_t)(t->rows * parts) * sizeof(real));
+  memcpy(y, x, (size_t)(t->rows * reals) * sizeof(real));
   for (int64_t column = 0; column < t->rows; column++) {
-    const real known[2] = {y[column * parts], y[column * parts + parts - 1]};
+    const real known[2] = {y[column * reals], y[column * reals + reals - 1]};
     for (int64_t k = csr.row_ptr[column]; k < csr.row_ptr[column + 1]; k++) {
-      const real *value = (const real *)csr.values + k * parts;
-      real *target = y + (int64_t)csr.col_idx[k] * parts;
-      if (parts == 1) {
+      const real *value = (const real *)csr.values + k * reals;
+      real *target = y + (int64_t)csr.col_idx[k] * reals;
+      if (reals == 1) {
         target[0] -= value[0] * known[0];
       } else {
         target[0] -= value[0] * known[0] - sign * value[1] * known[1];
@@ -31,11 +31,11 @@ SPECIALIZED void substitute_by_columns(const kr_triangular *t, const real *x, re
 }
 
 static void sptrsv(const kr_triangular *t, const void *x, void *y) {
-  UNROLL for (int parts = 1; parts <= 2; parts++) {
-    if (parts == kr_reals_per_entry(t->dtype) && t->form <= KR_UNIT_UPPER) {
-      substitute_by_rows(t, x, y, parts);
-    } else if (parts == kr_reals_per_entry(t->dtype)) {
-      substitute_by_columns(t, x, y, parts);
+  UNROLL for (int reals = 1; reals <= 2; reals++) {
+    if (reals == kr_reals_per_entry(t->dtype) && t->form <= KR_UNIT_UPPER) {
+      substitute_by_rows(t, x, y, reals);
+    } else if (reals == kr_reals_per_entry(t->dtype)) {
+      substitute_by_columns(t, x, y, reals);
     }
   }
 }

@@ -1,11 +1,11 @@
 /* Gathers and scatters. Their ranges are of the part's real view. */
 
-SPECIALIZED void gather_range(const kr_gather_scatter *job, int64_t begin, int64_t end, int parts) {
+SPECIALIZED void gather_range(const kr_gather_scatter *job, int64_t begin, int64_t end, int reals) {
   const real *whole = job->whole;
   real *restrict part = job->part;
-  for (int64_t k = begin / parts; k < end / parts; k++) {
-    for (int i = 0; i < parts; i++) {
-      part[k * parts + i] = whole[(int64_t)job->places[k] * parts + i];
+  for (int64_t k = begin / reals; k < end / reals; k++) {
+    for (int i = 0; i < reals; i++) {
+      part[k * reals + i] = whole[(int64_t)job->places[k] * reals + i];
     }
   }
 }
@@ -21,7 +21,7 @@ static void gather(const void *arguments, int64_t begin, int64_t end, double *su
 }
 
 /* Places that rise and follow one another, as on the face of a grid, need no indices. */
-static bool is_stretch(const int32_t *places, int64_t count) {
+static bool are_consecutive(const int32_t *places, int64_t count) {
   int32_t gaps = 0;
   for (int64_t k = 1; k < count; k++) {
     gaps |= places[k] - places[k - 1] - 1;
@@ -30,13 +30,13 @@ static bool is_stretch(const int32_t *places, int64_t count) {
 }
 
 SPECIALIZED double scatter_block(const kr_gather_scatter *job, const real *part, int64_t at,
-                                 int64_t count, int parts) {
-  const int32_t *places = job->places + at / parts;
+                                 int64_t count, int reals) {
+  const int32_t *places = job->places + at / reals;
   const real *partner = job->partner;
   const real factor = (real)job->factor;
   real *restrict whole = job->whole;
-  if (is_stretch(places, count / parts)) {
-    const int64_t first = (int64_t)places[0] * parts;
+  if (are_consecutive(places, count / reals)) {
+    const int64_t first = (int64_t)places[0] * reals;
     for (int64_t i = 0; i < count; i++) {
       whole[first + i] += factor * part[i];
     }
@@ -45,7 +45,7 @@ SPECIALIZED double scatter_block(const kr_gather_scatter *job, const real *part,
 
   double sum = 0;
   for (int64_t i = 0; i < count; i++) {
-    const int64_t place = (int64_t)places[i / parts] * parts + i % parts;
+    const int64_t place = (int64_t)places[i / reals] * reals + i % reals;
     whole[place] += factor * part[i];
     sum += partner ? partner[place] * part[i] : 0;
   }

@@ -3,29 +3,29 @@
 enum { MOST_AT_ONCE = 5 }; /* terms, each with its factor in registers */
 
 SPECIALIZED pack sum_of_terms(const pack *factors, const real *const *x, int64_t at, int64_t count,
-                              int terms, int parts) {
+                              int terms, int reals) {
   pack sum = {0};
   UNROLL for (int t = 0; t < terms; t++) {
     const pack value = load_up_to(x[t] + at, count);
-    sum = t == 0 ? times(factors[t], value, parts) : sum + times(factors[t], value, parts);
+    sum = t == 0 ? times(factors[t], value, reals) : sum + times(factors[t], value, reals);
   }
   return sum;
 }
 
 SPECIALIZED void add_up(const kr_term *given, int64_t at, int64_t count, real *out, int terms,
-                        int parts) {
+                        int reals) {
   pack factors[MOST_AT_ONCE];
   const real *x[MOST_AT_ONCE];
   UNROLL for (int t = 0; t < terms; t++) {
-    factors[t] = repeat((const real[]){(real)given[t].factor.re, (real)given[t].factor.im}, parts);
+    factors[t] = repeat((const real[]){(real)given[t].factor.re, (real)given[t].factor.im}, reals);
     x[t] = given[t].vector;
   }
   const int64_t end = at + count;
   for (; at + PACK_REALS <= end; at += PACK_REALS) {
-    store(out + at, sum_of_terms(factors, x, at, PACK_REALS, terms, parts));
+    store(out + at, sum_of_terms(factors, x, at, PACK_REALS, terms, reals));
   }
   if (at < end) {
-    const pack last = sum_of_terms(factors, x, at, end - at, terms, parts);
+    const pack last = sum_of_terms(factors, x, at, end - at, terms, reals);
     memcpy(out + at, &last, (size_t)(end - at) * sizeof(real));
   }
 }

@@ -4,8 +4,8 @@
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/jit/compiler.h"
 
-static kr_status compile(const kr_kernel_order *order, int architecture, kr_binary *out) {
-  return kr_compile_array_kernel(order->subject, order->key[0], architecture, out);
+static kr_status compile(const kr_kernel_request *request, int architecture, kr_binary *out) {
+  return kr_compile_array_kernel(request->subject, request->key[0], architecture, out);
 }
 
 /* The struct Arguments of jit/device/arguments.cuh, whose size depends on the variant. */
@@ -34,13 +34,13 @@ static kr_status launch_grid(kr_device *device, const kr_compiled *compiled, con
 kr_status kr_cuda_run_kernel(kr_device *device, const kr_array_kernel *kernel) {
   const kr_variant variant = kr_choose_variant(kernel);
   const kr_program *program = kernel->program;
-  const kr_kernel_order order = {
+  const kr_kernel_request request = {
       .key = {&variant, program->instructions},
       .sizes = {sizeof variant, (size_t)program->length * sizeof *program->instructions},
       .compile = compile,
       .subject = program};
   kr_compiled *compiled = NULL;
-  KR_TRY(kr_cuda_find_kernel(device, &order, &compiled));
+  KR_TRY(kr_cuda_find_kernel(device, &request, &compiled));
 
   arguments a;
   char *end = mempcpy(a.rest, kernel->data, (size_t)kernel->arrays * sizeof *kernel->data);

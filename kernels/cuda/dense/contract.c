@@ -66,8 +66,8 @@ double kr_cuda_estimate(kr_device *device, const kr_contraction *c, kr_route rou
   return kr_multiply_adds(c) <= plain_multiply_adds ? INFINITY : gemm_seconds(c);
 }
 
-static kr_status compile(const kr_kernel_order *order, int architecture, kr_binary *out) {
-  return kr_compile_tiling(order->key[0], architecture, out);
+static kr_status compile(const kr_kernel_request *request, int architecture, kr_binary *out) {
+  return kr_compile_tiling(request->key[0], architecture, out);
 }
 
 kr_status kr_cuda_contract(kr_device *device, const kr_contraction *c,
@@ -78,12 +78,12 @@ kr_status kr_cuda_contract(kr_device *device, const kr_contraction *c,
   kr_tiling tiling;
   kr_tile_arguments arguments;
   const int64_t blocks = kr_choose_tiling(c, &tiling, &arguments);
-  const kr_kernel_order order = {
+  const kr_kernel_request request = {
       .key = {&tiling, tiling.axes},
       .sizes = {offsetof(kr_tiling, axes), (size_t)tiling.count * sizeof *tiling.axes},
       .compile = compile};
   kr_compiled *compiled = NULL;
-  KR_TRY(kr_cuda_find_kernel(device, &order, &compiled));
+  KR_TRY(kr_cuda_find_kernel(device, &request, &compiled));
   if (!addresses) {
     return KR_OK;
   }

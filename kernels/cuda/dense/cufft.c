@@ -79,7 +79,7 @@ static problem problem_of(const kr_fourier *f) {
                .from = side_of(&f->from),
                .to = side_of(&f->to)};
   for (int axis = 0; axis < f->rank; axis++) {
-    p.lengths[axis] = kr_whole_side(f)->shape[1 + axis];
+    p.lengths[axis] = kr_full_length_array(f)->shape[1 + axis];
   }
   return p;
 }

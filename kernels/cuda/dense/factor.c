@@ -116,14 +116,14 @@ static kr_status factor(kr_device *device, kr_factoring *f) {
     f->width = f->kind == KR_FACTOR_SVD && is_batch && f->width > 0 ? f->rows : f->width;
     f->right_is_adjoint = !is_batch;
     f->needs_unit_scale = true;
-    j.f = kr_some_members(f, 0, kr_min(at_once, f->count));
+    j.f = kr_sub_batch(f, 0, kr_min(at_once, f->count));
     KR_TRY(run(&j));
     f->scratch_bytes = j.used;
     return KR_OK;
   }
   KR_TRY(kr_cuda_clear(device, f->info, (size_t)f->count * sizeof *f->info));
   for (int64_t first = 0; first < f->count; first += at_once) {
-    j.f = kr_some_members(f, first, kr_min(at_once, f->count - first));
+    j.f = kr_sub_batch(f, first, kr_min(at_once, f->count - first));
     j.used = 0;
     KR_TRY(run(&j));
   }

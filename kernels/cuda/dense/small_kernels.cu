@@ -46,7 +46,8 @@ __global__ void contract(const __grid_constant__ kr_contraction c, kr_addresses 
   const int64_t cols = kr_count_of(&c.axes[KR_COLS]);
   for (int64_t i = thread_index(); i < count; i += thread_count()) {
     kr_addresses at = kr_locate(first, &c.axes[KR_BATCH], i / cols / rows);
-    at = kr_locate(c.is_indirect ? kr_follow(at) : at, &c.axes[KR_ROWS], i / cols % rows);
+    at = kr_locate(c.is_indirect ? kr_dereference_tables(at) : at, &c.axes[KR_ROWS],
+                   i / cols % rows);
     at = kr_locate(at, &c.axes[KR_COLS], i % cols);
     const Value sum = kr_equals(c.alpha, 0) ? Value{} : scaled(c.alpha, sum_terms<Value>(c, at));
     Value *out = Value::at(at.of[KR_C]);

@@ -215,7 +215,7 @@ kr_status kr_compile_array_kernel(const kr_program *program, const kr_variant *v
                                   int architecture, kr_binary *out) {
   const kr_compilation compilation = {.write = write_kernel,
                                       .subject = &(subject){program, variant},
-                                      .names = {"pass"},
+                                      .names = {"array_kernel"},
                                       .architecture = architecture};
   return kr_run_nvrtc(&compilation, out);
 }

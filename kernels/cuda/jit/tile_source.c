@@ -9,7 +9,7 @@ enum { BANK_BYTES = 128 }; /* all the banks of shared memory together */
 typedef struct layout {
   const kr_tiling *tiling;
   int strides[KR_SIDES][KR_MOST_TILED_AXES]; /* in shared memory */
-  int rooms[KR_SIDES];
+  int sizes[KR_SIDES];
 } layout;
 
 /* In the side's own order, so that neighbours are copied together, with `gap` elements after each
@@ -23,15 +23,15 @@ static void lay_out(layout *l, int side, int padded, int gap) {
     l->strides[side][order[k]] = stride;
     stride *= l->tiling->axes[order[k]].tile;
   }
-  l->rooms[side] = stride;
+  l->sizes[side] = stride;
 }
 
 /* The turns that shared memory takes to give the first warp one element of a side each. */
-static int count_turns(const layout *l, int side) {
+static int count_transactions(const layout *l, int side) {
   const kr_tiling *t = l->tiling;
   const int banks = BANK_BYTES / (int)kr_scalar_size(t->dtype);
   int places[KR_WARP] = {0};
-  int turns[KR_WARP] = {0};
+  int transactions[KR_WARP] = {0};
   int most = 0;
   for (int thread = 0; thread < KR_WARP; thread++) {
     for (int k = 0, rest = thread; k < t->count && t->axes[k].role != KR_SUMS; k++) {
@@ -43,8 +43,8 @@ static int count_turns(const layout *l, int side) {
     while (places[first] != places[thread]) {
       first++;
     }
-    turns[places[thread] % banks] += first == thread;
-    most = (int)kr_max(most, turns[places[thread] % banks]);
+    transactions[places[thread] % banks] += first == thread;
+    most = (int)kr_max(most, transactions[places[thread] % banks]);
   }
   return most;
 }
@@ -52,15 +52,15 @@ static int count_turns(const layout *l, int side) {
 /* Finds the padding, of at most a quarter, with the fewest conflicts between banks. */
 static void pad(layout *l, int side) {
   lay_out(l, side, 0, 0);
-  const int most_room = l->rooms[side] + l->rooms[side] / 4;
-  int fewest = count_turns(l, side);
+  const int max_size = l->sizes[side] + l->sizes[side] / 4;
+  int fewest = count_transactions(l, side);
   int best[2] = {0, 0};
   for (int padded = l->tiling->count - 1; padded > 0; padded--) {
     for (int gap = 1; gap <= KR_WARP / 2; gap++) {
       lay_out(l, side, padded, gap);
-      const int turns = count_turns(l, side);
-      if (turns < fewest && l->rooms[side] <= most_room) {
-        fewest = turns;
+      const int transactions = count_transactions(l, side);
+      if (transactions < fewest && l->sizes[side] <= max_size) {
+        fewest = transactions;
         best[0] = padded;
         best[1] = gap;
       }
@@ -92,7 +92,7 @@ static void write_side(FILE *text, const layout *l, int side) {
     fprintf(text, "Span<%d, %" PRId64 ", %d, %d, %d, %d>%s", extent, global, shared, last->walk,
             extent / last->tile, kr_is_table(t, last->role), k + 1 < count ? ", " : "");
   }
-  fprintf(text, ">;\nconstexpr int ROOM_%c = %d;\n", 'A' + side, l->rooms[side]);
+  fprintf(text, ">;\nconstexpr int SIZE_%c = %d;\n", 'A' + side, l->sizes[side]);
 }
 
 /* Terms beyond the end of a sum are zeros in the tiles, except in one that repeats along that axis.
@@ -131,7 +131,7 @@ static void write_contraction(FILE *text, const void *subject) {
   const kr_tiling *t = subject;
   layout l = {.tiling = t};
   fprintf(text, "using Real = %s;\n", kr_is_single(t->dtype) ? "float" : "double");
-  fprintf(text, "constexpr int PARTS = %d, THREADS = %d, OUTPUT_WALKS = %d, WALKS = %d;\n",
+  fprintf(text, "constexpr int REALS = %d, THREADS = %d, OUTPUT_WALKS = %d, WALKS = %d;\n",
           kr_reals_per_entry(t->dtype), t->threads, t->output_walks, t->walks);
   fprintf(text, "constexpr bool IS_UNARY = %d, IS_INDIRECT = %d, READS_C = %d;\n", t->is_unary,
           t->is_indirect, t->reads_c);

@@ -83,7 +83,7 @@ static double bytes_of(const search *s, int side, double *traffic) {
 
 /* In bytes moved, or infinite if the tiles are too large. */
 static double cost_of(const search *s) {
-  const double per_round = 4096;
+  const double per_sum_tile = 4096;
   const double busy_blocks = 512; /* fewer leave part of a large GPU idle */
 
   double counts[2] = {1, 1}; /* of C's tiles, and of the sums' */
@@ -100,7 +100,7 @@ static double cost_of(const search *s) {
     return INFINITY;
   }
   return fmax(counts[0], busy_blocks) *
-         (counts[1] * (per_round + traffic[KR_A] + traffic[KR_B]) + traffic[KR_C]);
+         (counts[1] * (per_sum_tile + traffic[KR_A] + traffic[KR_B]) + traffic[KR_C]);
 }
 
 /* Rows or columns whose count has no small factor get one more, so that threads can share them
@@ -187,7 +187,7 @@ static int64_t list_walks(const search *s, kr_tile_arguments *arguments) {
                              .members = is_table};
       memcpy(walk->strides, axis->strides, is_table ? 0 : sizeof walk->strides);
       t->output_walks += axis->role != KR_SUMS;
-      *(axis->role == KR_SUMS ? &arguments->operands.rounds : &blocks) *= walk->tiles;
+      *(axis->role == KR_SUMS ? &arguments->operands.sum_tiles : &blocks) *= walk->tiles;
     }
     if (axis->tile == 1) {
       memset(axis->strides, 0, sizeof axis->strides);
@@ -209,6 +209,6 @@ int64_t kr_choose_tiling(const kr_contraction *c, kr_tiling *tiling, kr_tile_arg
   share_among_threads(tiling);
 
   arguments->operands = (kr_tile_operands){
-      .alpha = {c->alpha.re, c->alpha.im}, .beta = {c->beta.re, c->beta.im}, .rounds = 1};
+      .alpha = {c->alpha.re, c->alpha.im}, .beta = {c->beta.re, c->beta.im}, .sum_tiles = 1};
   return list_walks(&s, arguments);
 }

@@ -125,27 +125,28 @@ static int64_t threads_for(int64_t count) {
 }
 
 static int64_t count_parts(const kr_array_kernel *kernel, int64_t wanted) {
-  const int64_t room = kernel->scratch ? KR_SCRATCH_BYTES / LARGEST_STATE / kernel->lanes.count : 1;
-  return kr_max(kr_min(wanted, room), 1);
+  const int64_t capacity =
+      kernel->scratch ? KR_SCRATCH_BYTES / LARGEST_STATE / kernel->lanes.count : 1;
+  return kr_max(kr_min(wanted, capacity), 1);
 }
 
 static void plan_reduction(const kr_array_kernel *kernel, const kr_variant *variant,
                            kr_grid *grid) {
-  enum { LEAST_ROUNDS = 8 }; /* of a thread's loop, for more than a few blocks to pay */
+  enum { MIN_ITERATIONS = 8 }; /* of a thread's loop, for more than a few blocks to pay */
   kr_geometry *g = &grid->geometry;
   const int64_t lanes = kernel->lanes.count;
-  const int64_t rounds = kernel->steps.count / variant->width / variant->depth;
+  const int64_t iterations = kernel->steps.count / variant->width / variant->depth;
   g->across = reduces_across(kernel);
-  g->group = threads_for(rounds);
+  g->group = threads_for(iterations);
   if (g->across) {
     g->group = lanes >= MANY_LANES
                    ? 1
                    : kr_min(g->group, KR_THREADS / threads_for(kr_min(lanes, KR_WARP)));
   }
   grid->blocks[0] = kr_divide_up(lanes, KR_THREADS / g->group);
-  const int64_t blocks = grid->blocks[0] * (rounds / g->group);
+  const int64_t blocks = grid->blocks[0] * (iterations / g->group);
   const int64_t wanted =
-      kr_max(kr_min(blocks, FEW_BLOCKS), kr_min(blocks / LEAST_ROUNDS, REDUCE_BLOCKS));
+      kr_max(kr_min(blocks, FEW_BLOCKS), kr_min(blocks / MIN_ITERATIONS, REDUCE_BLOCKS));
   g->parts = count_parts(kernel, wanted / grid->blocks[0]);
 }
 

@@ -25,7 +25,7 @@ __device__ kr_sums minres_pass(const Product &a, typename Product::Slice slice,
   using Value = typename Product::Value;
   using Real = typename Value::Real;
   using Threads = typename Product::Threads;
-  const auto rows = static_cast<typename Threads::Index>(v.lanczos.space.length / Value::PARTS);
+  const auto rows = static_cast<typename Threads::Index>(v.lanczos.space.length / Value::REALS);
   const Value *z = Value::at(v.lanczos.z);
   const bool with_x = u.phi[0] != 0;
 
@@ -75,7 +75,7 @@ __device__ kr_sums cg_pass(const Product &a, typename Product::Slice slice,
   using Value = typename Product::Value;
   using Real = typename Value::Real;
   using Threads = typename Product::Threads;
-  const auto rows = static_cast<typename Threads::Index>(v.lanczos.space.length / Value::PARTS);
+  const auto rows = static_cast<typename Threads::Index>(v.lanczos.space.length / Value::REALS);
   const Value *z = Value::at(v.lanczos.z);
 
   Real sums[2] = {0, 0};
@@ -128,7 +128,7 @@ template <class Value, bool WEIGHTED, class Threads = GridThreads<int64_t>>
 __device__ kr_sums orthogonalize_pass(const kr_lanczos_scalars &s, const kr_lanczos_vectors &v) {
   using Real = typename Value::Real;
   constexpr int BATCH = sizeof(Value) > 8 ? 2 : 4;  // rows in flight, to keep memory busy
-  const auto rows = static_cast<typename Threads::Index>(v.space.length / Value::PARTS);
+  const auto rows = static_cast<typename Threads::Index>(v.space.length / Value::REALS);
   const auto stride = Threads::count();
   const Real projection = Real(s.alpha * s.inverse_beta);
 

@@ -30,7 +30,7 @@ struct Starts {
   }
 };
 
-inline uint32_t most_sums(const kr_fused_launch &launch) {
+inline uint32_t max_reductions(const kr_fused_launch &launch) {
   constexpr uint32_t SUMS_PER_STEP = 3;  // with the barrier after long rows
   return SUMS_PER_STEP * static_cast<uint32_t>(launch.steps);
 }
@@ -65,7 +65,7 @@ __device__ inline void save_state(const kr_fused *state, kr_fused_log *log) {
 // `home.vectors(swaps)` are those that the passes work on, after 0 swaps or 1.
 // `home.publish(swaps)` puts z where the other blocks read it: in the start's vectors.
 template <kr_fused_kind KIND, bool PRECONDITIONED, class Product, class VectorStorage>
-__device__ void take_steps(Grid &grid, Product &a, const VectorStorage &home, int steps,
+__device__ void take_steps(Grid &grid, Product &a, const VectorStorage &storage, int steps,
                            const Start &start, kr_fused &s) {
   using Value = typename Product::Value;
   using Threads = typename Product::Threads;
@@ -85,7 +85,7 @@ __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &home, in
   for (int step = 0; step < steps && s.common.stop == KR_STOP_NONE; step++) {
     a.complete(grid);
     grid.sum<PRECONDITIONED ? 2 : 1, Writes::PRIVATE>(
-        product_pass<KIND, PRECONDITIONED>(a, first_slice, s, home.vectors(swaps_before(step))),
+        product_pass<KIND, PRECONDITIONED>(a, first_slice, s, storage.vectors(swaps_before(step))),
         [&](kr_sums sums) { kr_fused_take_step(KIND, &s, sums); });
     if (keeps_records && s.common.pending) {
       start.log->records[s.common.iterations - start.state.common.iterations - 1] = s.common.latest;
@@ -94,14 +94,14 @@ __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &home, in
       break;
     }
 
-    const kr_fused_vectors &swapped = home.vectors(swaps_before(step + 1));
+    const kr_fused_vectors &swapped = storage.vectors(swaps_before(step + 1));
     if (PRECONDITIONED && !swapped.lanczos.weights) {
       orthogonalize_pass<Value, false, Threads>(s.common.lanczos, swapped.lanczos);
       break;  // the caller forms z, and a launch with no steps goes on from there
     }
     const kr_sums squares =
         orthogonalize_pass<Value, PRECONDITIONED, Threads>(s.common.lanczos, swapped.lanczos);
-    home.publish(swaps_before(step + 1));
+    storage.publish(swaps_before(step + 1));
     grid.sum<1, Writes::PUBLISHED>(
         squares, [&](kr_sums sums) { kr_fused_prepare_step(KIND, &s, sums.first); },
         [&] { begin_product(step + 1); });
@@ -111,7 +111,7 @@ __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &home, in
 
 // Launches an order for each job with its vectors in shared memory, and sets `*launched`, if they
 // fit there.
-kr_status launch_resident_steps(kr_device *device, const kr_fused_launch &launch,
-                                const kr_fused_job *jobs, int job_count, bool *launched);
+kr_status launch_shared_steps(kr_device *device, const kr_fused_launch &launch,
+                              const kr_fused_job *jobs, int job_count, bool *launched);
 
 #endif

@@ -53,8 +53,8 @@ kr_status launch_steps(kr_device *device, const Product &a, Work work,
   return with_variant(*jobs->state, [&](auto kind, auto preconditioned) {
     const auto kernel =
         run_steps<Product, COUNT, decltype(kind)::value, decltype(preconditioned)::value>;
-    return launch_together(device, shape_for(device, work), most_sums(launch), kernel, a,
-                           launch.steps, Starts<COUNT>(launch, jobs, work.jobs));
+    return launch_cooperative(device, shape_for(device, work), max_reductions(launch), kernel, a,
+                              launch.steps, Starts<COUNT>(launch, jobs, work.jobs));
   });
 }
 
@@ -66,7 +66,7 @@ kr_status launch_with_matrix(kr_device *device, const kr_matrix &a, const kr_fus
     const int job_count = static_cast<int>(kr_min(launch.count - first, resident_blocks(device)));
     const kr_fused_job *jobs = launch.jobs + first;
     bool launched = false;
-    KR_TRY(launch_resident_steps(device, launch, jobs, job_count, &launched));
+    KR_TRY(launch_shared_steps(device, launch, jobs, job_count, &launched));
     KR_TRY(launched ? KR_OK
                     : launch_steps<KR_MAX_CONCURRENT>(device, product, {threads, job_count}, launch,
                                                       jobs));
@@ -88,7 +88,7 @@ kr_status kr_cuda_iterate(kr_device *device, const kr_fused_launch *launch) {
     return launch->steps > 0
                ? launch_steps<1>(device, GivenProduct<Value>{v.product}, v.space.length, *launch,
                                  launch->jobs)
-               : launch_together(device, shape_for(device, v.space.length), 1,
-                                 finish_step<typename Value::Real>, v, launch->jobs->log);
+               : launch_cooperative(device, shape_for(device, v.space.length), 1,
+                                    finish_step<typename Value::Real>, v, launch->jobs->log);
   });
 }

@@ -13,8 +13,8 @@ struct SharedVectors {
   static constexpr int COUNT =
       KIND == KR_FUSED_CG ? (PRECONDITIONED ? 6 : 4) : (PRECONDITIONED ? 9 : 5);
 
-  __device__ SharedVectors(const Start &start, OwnRows rows, Room &room)
-      : start(start), rows(rows), copies(room.take<Value>(COUNT * rows.count)) {
+  __device__ SharedVectors(const Start &start, OwnRows rows, SharedArena &arena)
+      : start(start), rows(rows), copies(arena.take<Value>(COUNT * rows.count)) {
     kr_fused_vectors given = start.vectors[0];
     for_each(given, [&](Value *copy, const void *vector) {
       copy_rows(Value::at(vector) + rows.first, copy);
@@ -23,7 +23,7 @@ struct SharedVectors {
 
   __device__ kr_fused_vectors vectors(int swaps) const {
     kr_fused_vectors v = {};
-    v.lanczos.space.length = rows.count * Value::PARTS;
+    v.lanczos.space.length = rows.count * Value::REALS;
     for_each(v, [](Value *copy, auto &vector) { vector = copy; });
     if (!PRECONDITIONED) {
       v.lanczos.z = v.lanczos.r;
@@ -88,22 +88,22 @@ struct SharedVectors {
 // More would spill registers, and every barrier would send those back to the L2 cache.
 constexpr int MOST_THREADS = MAX_THREADS / 2;
 
-template <class Division, kr_fused_kind KIND, bool PRECONDITIONED>
+template <class Partition, kr_fused_kind KIND, bool PRECONDITIONED>
 __global__ void __launch_bounds__(MOST_THREADS, 1)
-    run_resident_steps(Grid grid, const __grid_constant__ Division division, int shared_bytes,
-                       int steps, const __grid_constant__ Starts<KR_MAX_CONCURRENT> starts) {
+    run_shared_steps(Grid grid, const __grid_constant__ Partition partition, int shared_bytes,
+                     int steps, const __grid_constant__ Starts<KR_MAX_CONCURRENT> starts) {
   extern __shared__ __align__(16) char shared[];
   __shared__ kr_fused s;
   if (!load_state(starts, &s)) {
     return;
   }
-  Room room = {shared, shared_bytes};
-  const OwnRows rows = division.own_rows();
-  const SharedVectors<typename Division::Value, KIND, PRECONDITIONED> home(starts.own(), rows,
-                                                                           room);
-  auto a = division.product(rows, room);
-  take_steps<KIND, PRECONDITIONED>(grid, a, home, steps, starts.own(), s);
-  home.move_out();
+  SharedArena arena = {shared, shared_bytes};
+  const OwnRows rows = partition.own_rows();
+  const SharedVectors<typename Partition::Value, KIND, PRECONDITIONED> storage(starts.own(), rows,
+                                                                               arena);
+  auto a = partition.product(rows, arena);
+  take_steps<KIND, PRECONDITIONED>(grid, a, storage, steps, starts.own(), s);
+  storage.move_out();
 }
 
 template <class Value, kr_fused_kind KIND, bool PRECONDITIONED>
@@ -116,15 +116,15 @@ kr_status try_launch(kr_device *device, const kr_fused_launch &launch, const kr_
                          static_cast<unsigned>(kr_min(threads, MOST_THREADS)),
                          static_cast<size_t>(plan.bytes)};
     *launched = true;
-    return launch_together(device, shape, most_sums(launch),
-                           run_resident_steps<decltype(plan.division), KIND, PRECONDITIONED>,
-                           plan.division, static_cast<int>(plan.bytes), launch.steps,
-                           Starts<KR_MAX_CONCURRENT>(launch, jobs, job_count));
+    return launch_cooperative(device, shape, max_reductions(launch),
+                              run_shared_steps<decltype(plan.partition), KIND, PRECONDITIONED>,
+                              plan.partition, static_cast<int>(plan.bytes), launch.steps,
+                              Starts<KR_MAX_CONCURRENT>(launch, jobs, job_count));
   };
 
   constexpr int VECTORS = SharedVectors<Value, KIND, PRECONDITIONED>::COUNT;
   const kr_matrix &a = *jobs->vectors.lanczos.matrix;
-  const Resources most = {resident_blocks(device) / job_count, shared_room(device)};
+  const Resources most = {resident_blocks(device) / job_count, max_shared_bytes(device)};
   if (const auto plan = plan_by_entries<Value>(a, VECTORS, most); plan.blocks > 0) {
     return start(plan);
   }
@@ -134,8 +134,8 @@ kr_status try_launch(kr_device *device, const kr_fused_launch &launch, const kr_
 
 }  // namespace
 
-kr_status launch_resident_steps(kr_device *device, const kr_fused_launch &launch,
-                                const kr_fused_job *jobs, int job_count, bool *launched) {
+kr_status launch_shared_steps(kr_device *device, const kr_fused_launch &launch,
+                              const kr_fused_job *jobs, int job_count, bool *launched) {
   const kr_lanczos_vectors &v = jobs->vectors.lanczos;
   *launched = false;
   if (kr_preconditions_outside(&v) || v.matrix->rows == 0) {

@@ -23,8 +23,8 @@ struct ByEntries {
     return {bounds[0], bounds[1] - bounds[0]};
   }
 
-  __device__ BlockProduct<Value> product(OwnRows own, Room room) const {
-    return {csr, own, room};
+  __device__ BlockProduct<Value> product(OwnRows own, SharedArena arena) const {
+    return {csr, own, arena};
   }
 
   __device__ int first_row_from(int load) const {
@@ -78,16 +78,16 @@ struct BySlices {
     return {first, min(share, static_cast<int>(whole.a.rows) - first)};
   }
 
-  __device__ Product product(OwnRows own, Room) const {
+  __device__ Product product(OwnRows own, SharedArena) const {
     return {whole, own, nullptr};
   }
 };
 
 // A launch, with the threads and the shared memory of each block. It has no blocks if the system
 // does not suit it.
-template <class Division>
+template <class Partition>
 struct Plan {
-  Division division;
+  Partition partition;
   int64_t blocks, threads, bytes;
 };
 

@@ -45,7 +45,7 @@ struct BlockThreads {
 
 // The sum over each aligned team of so many lanes. The whole warp takes part.
 template <int LANES, class Real>
-__device__ Real team_sum(Real value) {
+__device__ Real subwarp_sum(Real value) {
   for (int distance = LANES / 2; distance > 0; distance /= 2) {
     value += __shfl_xor_sync(~0U, value, distance);
   }
@@ -54,7 +54,7 @@ __device__ Real team_sum(Real value) {
 
 template <class Real>
 __device__ Real warp_sum(Real value) {
-  return team_sum<WARP>(value);
+  return subwarp_sum<WARP>(value);
 }
 
 #if __CUDA_ARCH__ == 900
@@ -80,18 +80,18 @@ __device__ inline double warp_sum(double value) {
 // much as the sum itself.
 enum class Writes { PRIVATE, PUBLISHED };
 
-// All blocks must be resident, which launch_together ensures, and all threads must take part. Each
-// row of blocks, those with one blockIdx.y, is a grid to itself.
+// All blocks must be resident, which launch_cooperative ensures, and all threads must take part.
+// Each row of blocks, those with one blockIdx.y, is a grid to itself.
 struct Grid {
   kr_reduction_slots *reduction_slots;
-  uint32_t round;
+  uint32_t tag;
 
   // Sums `first` and, if COUNT is 2, `second`. One thread of each block calls `take` with the
-  // results, and the block sees what that wrote to shared memory. All call `meanwhile`, which can
+  // results, and the block sees what that wrote to shared memory. All call `overlapped`, which can
   // read what was published; the other warps do so while the first is still in `take`.
   template <int COUNT, Writes WRITES, class Take, class Meanwhile>
-  __device__ void sum(kr_sums sums, Take take, Meanwhile meanwhile) {
-    round++;
+  __device__ void sum(kr_sums sums, Take take, Meanwhile overlapped) {
+    tag++;
     sums = across_block<COUNT>(sums);
     if (gridDim.x > 1) {
       sums = across_blocks<COUNT, WRITES>(sums);
@@ -99,7 +99,7 @@ struct Grid {
     if (threadIdx.x == 0) {
       take(sums);
     }
-    meanwhile();
+    overlapped();
     __syncthreads();
   }
 
@@ -123,7 +123,7 @@ struct Grid {
   }
 
  private:
-  static __device__ unsigned first_box() {
+  static __device__ unsigned first_slot() {
     return blockIdx.y * gridDim.x;
   }
 
@@ -178,12 +178,12 @@ struct Grid {
     if (WRITES == Writes::PUBLISHED) {
       asm volatile("fence.acq_rel.gpu;" ::: "memory");
     }
-    const uint64_t stamp = uint64_t{round} << 32;
+    const uint64_t stamp = uint64_t{tag} << 32;
     for (int k = 0; k < COUNT; k++) {
       const double value = k == 0 ? sums.first : sums.second;
       asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
                    :
-                   : "l"(&reduction_slots->letters[round % 2][k][first_box() + blockIdx.x]),
+                   : "l"(&reduction_slots->sums[tag % 2][k][first_slot() + blockIdx.x]),
                      "l"(stamp | static_cast<uint32_t>(__double2loint(value))),
                      "l"(stamp | static_cast<uint32_t>(__double2hiint(value)))
                    : "memory");
@@ -191,20 +191,20 @@ struct Grid {
   }
 
   template <Writes WRITES>
-  static __device__ kr_tagged_sum read(const kr_tagged_sum *box) {
-    kr_tagged_sum letter;
+  static __device__ kr_tagged_sum read(const kr_tagged_sum *slot) {
+    kr_tagged_sum tagged;
     if (WRITES == Writes::PUBLISHED) {
       asm volatile("ld.acquire.gpu.global.v2.u64 {%0, %1}, [%2];"
-                   : "=l"(letter.low), "=l"(letter.high)
-                   : "l"(box)
+                   : "=l"(tagged.low), "=l"(tagged.high)
+                   : "l"(slot)
                    : "memory");
     } else {
       asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
-                   : "=l"(letter.low), "=l"(letter.high)
-                   : "l"(box)
+                   : "=l"(tagged.low), "=l"(tagged.high)
+                   : "l"(slot)
                    : "memory");
     }
-    return letter;
+    return tagged;
   }
 
   // Waits for the sums of the block whose index is this thread's.
@@ -214,10 +214,10 @@ struct Grid {
     for (bool arrived = false; !arrived;) {
       arrived = true;
       for (int k = 0; k < COUNT; k++) {
-        const kr_tagged_sum letter =
-            read<WRITES>(&reduction_slots->letters[round % 2][k][first_box() + threadIdx.x]);
-        arrived &= letter.low >> 32 == round && letter.high >> 32 == round;
-        values[k] = __hiloint2double(static_cast<int>(letter.high), static_cast<int>(letter.low));
+        const kr_tagged_sum tagged =
+            read<WRITES>(&reduction_slots->sums[tag % 2][k][first_slot() + threadIdx.x]);
+        arrived &= tagged.low >> 32 == tag && tagged.high >> 32 == tag;
+        values[k] = __hiloint2double(static_cast<int>(tagged.high), static_cast<int>(tagged.low));
       }
     }
     return {values[0], values[1]};

@@ -28,34 +28,36 @@ void kr_cuda_forget_kernels(kr_device *device) {
   forget_from(device, &((kr_gpu *)device->state)->kernels);
 }
 
-static kr_status compile(kr_device *device, const kr_kernel_order *order, kr_cached_kernel **out) {
+static kr_status compile(kr_device *device, const kr_kernel_request *request,
+                         kr_cached_kernel **out) {
   const kr_gpu *gpu = device->state;
   kr_binary binary = {0};
   kr_compiled compiled = {0};
-  const kr_status status =
-      kr_cuda_load(device, order->compile(order, gpu->architecture, &binary), &binary, &compiled);
-  const size_t *sizes = order->sizes;
+  const kr_status status = kr_cuda_load(
+      device, request->compile(request, gpu->architecture, &binary), &binary, &compiled);
+  const size_t *sizes = request->sizes;
   kr_cached_kernel *kernel = status == KR_OK ? malloc(sizeof *kernel + sizes[0] + sizes[1]) : NULL;
   if (!kernel) {
     kr_cuda_unload(device, &compiled);
     return status == KR_OK ? KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host") : status;
   }
   *kernel = (kr_cached_kernel){compiled, NULL, {sizes[0], sizes[1]}};
-  memcpy(mempcpy(kernel->key, order->key[0], sizes[0]), order->key[1], sizes[1]);
+  memcpy(mempcpy(kernel->key, request->key[0], sizes[0]), request->key[1], sizes[1]);
   *out = kernel;
   return KR_OK;
 }
 
-static bool serves(const kr_cached_kernel *kernel, const kr_kernel_order *order) {
-  return memcmp(kernel->sizes, order->sizes, sizeof order->sizes) == 0 &&
-         memcmp(kernel->key, order->key[0], order->sizes[0]) == 0 &&
-         memcmp(kernel->key + order->sizes[0], order->key[1], order->sizes[1]) == 0;
+static bool serves(const kr_cached_kernel *kernel, const kr_kernel_request *request) {
+  return memcmp(kernel->sizes, request->sizes, sizeof request->sizes) == 0 &&
+         memcmp(kernel->key, request->key[0], request->sizes[0]) == 0 &&
+         memcmp(kernel->key + request->sizes[0], request->key[1], request->sizes[1]) == 0;
 }
 
-kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, kr_compiled **out) {
+kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_request *request,
+                              kr_compiled **out) {
   kr_gpu *gpu = device->state;
   kr_cached_kernel **link = &gpu->kernels;
-  for (int rank = 1; *link && !serves(*link, order); rank++) {
+  for (int rank = 1; *link && !serves(*link, request); rank++) {
     link = &(*link)->next;
     if (rank == MOST_KERNELS) {
       forget_from(device, link);
@@ -65,7 +67,7 @@ kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_order *order, k
   if (kernel) {
     *link = kernel->next;
   } else {
-    KR_TRY(compile(device, order, &kernel));
+    KR_TRY(compile(device, request, &kernel));
   }
   kernel->next = gpu->kernels;
   gpu->kernels = kernel;

@@ -32,7 +32,7 @@ inline dim3 blocks_for(Work work, int64_t threads, int64_t most) {
           static_cast<unsigned>(work.jobs)};
 }
 
-// The most that launch_together starts.
+// The most that launch_cooperative starts.
 inline int resident_blocks(const kr_device *device) {
   return static_cast<int>(kr_min(gpu_of(device)->multiprocessors, KR_MAX_BLOCKS));
 }
@@ -67,29 +67,29 @@ inline Shape shape_for(const kr_device *device, Work work) {
 }
 
 // The most shared memory that a launch may ask for. The rest is for what its kernel declares.
-inline int64_t shared_room(const kr_device *device) {
+inline int64_t max_shared_bytes(const kr_device *device) {
   constexpr int DECLARED_BYTES = 4096;
   return gpu_of(device)->shared_bytes - DECLARED_BYTES;
 }
 
-// A cooperative launch, of a kernel that sums at most `rounds` times. It takes a Grid before its
-// other arguments.
+// A cooperative launch, of a kernel that sums at most `reductions` times. It takes a Grid before
+// its other arguments.
 template <class... Parameters, class... Arguments>
-kr_status launch_together(kr_device *device, const Shape &shape, uint32_t rounds,
-                          void (*kernel)(Grid, Parameters...), Arguments... arguments) {
+kr_status launch_cooperative(kr_device *device, const Shape &shape, uint32_t reductions,
+                             void (*kernel)(Grid, Parameters...), Arguments... arguments) {
   kr_gpu *gpu = gpu_of(device);
-  if (gpu->round > UINT32_MAX - rounds) {
+  if (gpu->tag > UINT32_MAX - reductions) {
     KR_TRY(kr_cuda_clear(device, gpu->reduction_slots, sizeof *gpu->reduction_slots));
-    gpu->round = 0;
+    gpu->tag = 0;
   }
-  const Grid grid = {gpu->reduction_slots, gpu->round};
-  gpu->round += rounds;
+  const Grid grid = {gpu->reduction_slots, gpu->tag};
+  gpu->tag += reductions;
 
   // Contexts share this limit, so all set it to the same.
   if (shape.shared_bytes > 0) {
     KR_TRY(KR_ON_DEVICE(device, "to give a kernel its shared memory",
                         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                             static_cast<int>(shared_room(device)))));
+                                             static_cast<int>(max_shared_bytes(device)))));
   }
 
   cudaLaunchAttribute cooperative = {};
@@ -110,7 +110,7 @@ template <class Kernel, class... Arguments>
 kr_status launch_for_sums(kr_device *device, int64_t count, kr_sums *out, Kernel kernel,
                           Arguments... arguments) {
   kr_sums *sums = &gpu_of(device)->results->sums;
-  KR_TRY(launch_together(device, shape_for(device, count), 1, kernel, arguments..., sums));
+  KR_TRY(launch_cooperative(device, shape_for(device, count), 1, kernel, arguments..., sums));
   KR_TRY(kr_cuda_synchronize(device));
   *out = *sums;
   return KR_OK;

@@ -7,7 +7,7 @@
 template <class R, int N>
 struct alignas(N * sizeof(R)) Number {
   using Real = R;
-  static constexpr int PARTS = N;
+  static constexpr int REALS = N;
   Real part[N];
 
   // The real embedding: all but add_product and conjugate_if treat the parts as unrelated reals.

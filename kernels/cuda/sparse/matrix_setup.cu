@@ -60,7 +60,7 @@ __global__ void report_asymmetry(kr_matrix a, bool conjugate, const Extreme *fir
   }
 }
 
-__global__ void weigh_rows(kr_matrix a, kr_jacobi jacobi, Extreme *extremes) {
+__global__ void find_weights(kr_matrix a, kr_jacobi jacobi, Extreme *extremes) {
   for (int64_t row = thread_index(); row < a.rows; row += thread_count()) {
     const auto bits = static_cast<Extreme>(__double_as_longlong(kr_jacobi_row(&a, &jacobi, row)));
     raise_to(&extremes[0], ~bits);
@@ -137,7 +137,7 @@ kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi 
                          kr_range *out) {
   const kr_gpu *gpu = gpu_of(device);
   KR_TRY(kr_cuda_clear(device, gpu->extremes, 2 * sizeof(Extreme)));
-  KR_TRY(launch_over(device, a->rows, weigh_rows, *a, *jacobi, gpu->extremes));
+  KR_TRY(launch_over(device, a->rows, find_weights, *a, *jacobi, gpu->extremes));
   KR_TRY(launch_over(device, 1, report_range, gpu->extremes, &gpu->results->range));
   KR_TRY(kr_cuda_synchronize(device));
   *out = gpu->results->range;

@@ -14,7 +14,7 @@ struct OwnRows {
 };
 
 // What is left of a block's shared memory. The larger types must be taken first, to stay aligned.
-struct Room {
+struct SharedArena {
   char *next;
   int bytes;
 
@@ -42,23 +42,24 @@ struct BlockProduct {
     return (count + 1) * int64_t{sizeof(Value)} + count / SHORT_ROW * int64_t{sizeof(Slice)};
   }
 
-  __device__ BlockProduct(const kr_csr &a, OwnRows rows, Room room) : row_count(rows.count) {
+  __device__ BlockProduct(const kr_csr &a, OwnRows rows, SharedArena arena)
+      : row_count(rows.count) {
     const int32_t *given_starts = a.row_ptr + rows.first;
     entries = given_starts[row_count] - given_starts[0];
     values = Value::at(a.values) + given_starts[0];
     columns = a.col_idx + given_starts[0];
 
-    terms = room.take<Value>(entries);
-    const int spare = room.bytes - (row_count + 1) * static_cast<int>(sizeof *starts) -
+    terms = arena.take<Value>(entries);
+    const int spare = arena.bytes - (row_count + 1) * static_cast<int>(sizeof *starts) -
                       entries / SHORT_ROW * static_cast<int>(sizeof *pieces);
-    values = entries * ENTRY_BYTES <= spare ? keep(values, room) : values;
-    columns = entries * static_cast<int>(sizeof *columns) <= spare ? keep(columns, room) : columns;
+    values = entries * ENTRY_BYTES <= spare ? keep(values, arena) : values;
+    columns = entries * static_cast<int>(sizeof *columns) <= spare ? keep(columns, arena) : columns;
 
-    starts = room.take<int>(row_count + 1);
+    starts = arena.take<int>(row_count + 1);
     for (int row = Threads::index(); row <= row_count; row += Threads::count()) {
       starts[row] = given_starts[row] - given_starts[0];
     }
-    pieces = room.take<Slice>(entries / SHORT_ROW);
+    pieces = arena.take<Slice>(entries / SHORT_ROW);
     cut_long_rows();
   }
 
@@ -94,12 +95,12 @@ struct BlockProduct {
     if (piece_count == 0) {
       return;
     }
-    const int lane = Threads::index() % TEAM;
-    for (int first = 0; first < piece_count; first += Threads::count() / TEAM) {
-      const int k = first + Threads::index() / TEAM;
+    const int lane = Threads::index() % SUBWARP;
+    for (int first = 0; first < piece_count; first += Threads::count() / SUBWARP) {
+      const int k = first + Threads::index() / SUBWARP;
       const Slice piece = k < piece_count ? pieces[k] : Slice{};
-      const Value part = add_up({piece.begin + lane, piece.end}, TEAM);
-      const Value sum = Value::each([&](int j) { return team_sum<TEAM>(part.part[j]); });
+      const Value part = add_up({piece.begin + lane, piece.end}, SUBWARP);
+      const Value sum = Value::each([&](int j) { return subwarp_sum<SUBWARP>(part.part[j]); });
       if (lane == 0 && k < piece_count) {
         terms[piece.begin] = sum;
       }
@@ -120,7 +121,7 @@ struct BlockProduct {
   // fits then takes its teams and its own thread about equally long.
   static constexpr int SHORT_ROW = 16;
   static constexpr int PIECE = 256;
-  static constexpr int TEAM = 8;
+  static constexpr int SUBWARP = 8;
 
   int row_count, entries, piece_count;
   const Value *values;
@@ -134,8 +135,8 @@ struct BlockProduct {
   }
 
   template <class T>
-  __device__ const T *keep(const T *given, Room &room) const {
-    T *kept = room.take<T>(entries);
+  __device__ const T *keep(const T *given, SharedArena &arena) const {
+    T *kept = arena.take<T>(entries);
     for (int k = Threads::index(); k < entries; k += Threads::count()) {
       kept[k] = given[k];
     }

@@ -17,19 +17,19 @@ __device__ const Value *vector_of(const kr_basis &basis, int64_t k) {
 // cache. The host adds the blocks' sums: there are too many for Grid, which takes two at a time.
 template <class Value>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
-    project(const __grid_constant__ kr_basis basis, const Value *x, const Value *y,
-            kr_complex (*out)[2]) {
+    mdot(const __grid_constant__ kr_basis basis, const Value *x, const Value *y,
+         kr_complex (*out)[2]) {
   __shared__ double of_warps[WARP][4];
   const int count = static_cast<int>(basis.count);
   const int warp = static_cast<int>(threadIdx.x / WARP);
   const int lane = static_cast<int>(threadIdx.x % WARP);
-  const int turns = WARP / count;  // warps for each vector
+  const int warps_per_vector = WARP / count;  // warps for each vector
   const Value *v = vector_of<Value>(basis, warp % count);
 
   double sums[4] = {};
-  const int64_t stride = int64_t{gridDim.x} * turns * BATCH * WARP;
-  int64_t first = (int64_t{blockIdx.x} * turns + warp / count) * BATCH * WARP + lane;
-  for (; warp < turns * count && first < basis.space.length; first += stride) {
+  const int64_t stride = int64_t{gridDim.x} * warps_per_vector * BATCH * WARP;
+  int64_t first = (int64_t{blockIdx.x} * warps_per_vector + warp / count) * BATCH * WARP + lane;
+  for (; warp < warps_per_vector * count && first < basis.space.length; first += stride) {
     Value products[2] = {};
 #pragma unroll
     for (int k = 0; k < BATCH; k++) {
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
         products[1].add_product(conjugate, y[i]);
       }
     }
-    for (int part = 0; part < Value::PARTS; part++) {
+    for (int part = 0; part < Value::REALS; part++) {
       sums[part] += products[0].part[part];
       sums[2 + part] += products[1].part[part];
     }
@@ -54,15 +54,15 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 
   if (const int own = static_cast<int>(threadIdx.x); own < 4 * count) {
     double sum = 0;
-    for (int turn = 0; turn < turns; turn++) {
-      sum += of_warps[turn * count + own / 4][own % 4];
+    for (int k = 0; k < warps_per_vector; k++) {
+      sum += of_warps[k * count + own / 4][own % 4];
     }
     reinterpret_cast<double *>(out + blockIdx.x * count)[own] = sum;
   }
 }
 
 template <class Value>
-__device__ kr_sums expand_share(const kr_maxpy &e) {
+__device__ kr_sums maxpy_share(const kr_maxpy &e) {
   double squares = 0;
   for (int64_t i = thread_index(); i < e.basis.space.length; i += thread_count()) {
     Value sum = {};
@@ -80,29 +80,29 @@ __device__ kr_sums expand_share(const kr_maxpy &e) {
 }
 
 template <class Value>
-__global__ void expand(const __grid_constant__ kr_maxpy e) {
-  expand_share<Value>(e);
+__global__ void maxpy(const __grid_constant__ kr_maxpy e) {
+  maxpy_share<Value>(e);
 }
 
 template <class Value>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
-    expand_and_sum(Grid grid, const __grid_constant__ kr_maxpy e, kr_sums *out) {
-  grid.report<1>(expand_share<Value>(e), out);
+    maxpy_and_sum(Grid grid, const __grid_constant__ kr_maxpy e, kr_sums *out) {
+  grid.report<1>(maxpy_share<Value>(e), out);
 }
 
 }  // namespace
 
 kr_status kr_cuda_mdot(kr_device *device, const kr_basis *basis, const void *x, const void *y,
                        kr_complex (*out)[2]) {
-  const int64_t rows_in_a_turn = WARP / basis->count * BATCH * WARP;
+  const int64_t rows_per_block = WARP / basis->count * BATCH * WARP;
   cudaLaunchConfig_t config = {};
-  config.gridDim = blocks_for(basis->space.length, rows_in_a_turn, resident_blocks(device));
+  config.gridDim = blocks_for(basis->space.length, rows_per_block, resident_blocks(device));
   config.blockDim = MAX_THREADS;
   config.stream = stream_of(device);
-  kr_complex(*sums)[2] = gpu_of(device)->results->projections;
+  kr_complex(*sums)[2] = gpu_of(device)->results->mdots;
   KR_TRY(with_number(basis->space.dtype, [&](auto value) {
     using Value = decltype(value);
-    return launch(device, config, project<Value>, *basis, Value::at(x), Value::at(y), sums);
+    return launch(device, config, mdot<Value>, *basis, Value::at(x), Value::at(y), sums);
   }));
   KR_TRY(kr_cuda_synchronize(device));
 
@@ -121,7 +121,7 @@ kr_status kr_cuda_maxpy(kr_device *device, const kr_maxpy *e, kr_sums *squares) 
   const kr_space space = e->basis.space;
   return with_number(space.dtype, [&](auto value) {
     using Value = decltype(value);
-    return squares ? launch_for_sums(device, space.length, squares, expand_and_sum<Value>, *e)
-                   : launch_over(device, space.length, expand<Value>, *e);
+    return squares ? launch_for_sums(device, space.length, squares, maxpy_and_sum<Value>, *e)
+                   : launch_over(device, space.length, maxpy<Value>, *e);
   });
 }

@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 #pragma unroll
   for (int k = 0; k < KR_MAX_DOTS; k++) {
     if (s.dots[k].x) {
-      grid.report<Value::PARTS>({sums[k].part[0], sums[k].part[Value::PARTS - 1]}, out + k);
+      grid.report<Value::REALS>({sums[k].part[0], sums[k].part[Value::REALS - 1]}, out + k);
     }
   }
 }
@@ -68,8 +68,8 @@ kr_status kr_cuda_sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR
   KR_TRY(with_number(s->space.dtype, [&](auto value) {
     using Value = decltype(value);
     return count == 0 ? launch_over(device, s->space.length, sweep<Value>, *s)
-                      : launch_together(device, shape_for(device, s->space.length), KR_MAX_DOTS,
-                                        sweep_and_sum<Value>, *s, sums);
+                      : launch_cooperative(device, shape_for(device, s->space.length), KR_MAX_DOTS,
+                                           sweep_and_sum<Value>, *s, sums);
   }));
   KR_TRY(count > 0 ? kr_cuda_synchronize(device) : KR_OK);
   for (int k = 0; k < count; k++) {

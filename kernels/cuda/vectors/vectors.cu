@@ -6,7 +6,7 @@ namespace {
 
 template <class Value>
 __device__ kr_sums combine_share(const kr_combination &c) {
-  using Wide = Number<double, Value::PARTS>;
+  using Wide = Number<double, Value::REALS>;
   double squares = 0;
   for (int64_t i = thread_index(); i < c.space.length; i += thread_count()) {
     Wide sum = sum_of_terms<Wide, Value>(c.terms, i);

@@ -21,7 +21,7 @@ static kr_context *sibling_on_callers_stream(kr_context *context) {
   return own;
 }
 
-static void dawdle(void *unused) {
+static void sleep_50_ms(void *unused) {
   usleep(50000);
 }
 
@@ -39,7 +39,7 @@ CUDA_TEST(stream, work_is_ordered_on_the_callers_non_blocking_stream) {
   OK(kr_solver_solve(solver, &b, &solution, NULL)); /* loading kernels and allocating would wait */
 
   /* On any other stream, Krait would read x before it arrives. */
-  CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+  CUDA(cudaLaunchHostFunc(stream, sleep_50_ms, NULL));
   CUDA(cudaMemcpyAsync(x.data, source.data, 3 * sizeof(double), cudaMemcpyDeviceToDevice, stream));
   OK(kr_operator_apply(op, &x, &b));
   OK(kr_solver_solve(solver, &b, &solution, NULL));
@@ -47,14 +47,14 @@ CUDA_TEST(stream, work_is_ordered_on_the_callers_non_blocking_stream) {
   CLOSE(&solution, 3, NUMBERS(1, 2, 3), 1e-12);
 }
 
-CUDA_TEST(stream, expressions_are_ordered_on_it_too) {
+CUDA_TEST(stream, expressions_are_ordered_on_the_callers_stream) {
   kr_context *own = sibling_on_callers_stream(context);
   cudaStream_t stream = kr_context_stream(own);
   const kr_array source = VECTOR(own, KR_F64, 1, 2, 6);
   const kr_array x = VECTOR(own, KR_F64, 5, 5, 5);
   OK(EVAL_INTO(&x, "a - mean(a)", x)); /* compiling and allocating would wait */
 
-  CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+  CUDA(cudaLaunchHostFunc(stream, sleep_50_ms, NULL));
   CUDA(cudaMemcpyAsync(x.data, source.data, 3 * sizeof(double), cudaMemcpyDeviceToDevice, stream));
   OK(EVAL_INTO(&x, "a - mean(a)", x));
   HOLDS(x, -2, -1, 3);
@@ -73,7 +73,7 @@ static void run_library(int which, kr_array x, kr_array out) {
   }
 }
 
-CUDA_TEST(stream, and_so_is_the_work_of_cublas_cufft_and_cusolver) {
+CUDA_TEST(stream, cublas_cufft_and_cusolver_are_ordered_on_the_callers_stream) {
   kr_context *own = sibling_on_callers_stream(context);
   cudaStream_t stream = kr_context_stream(own);
   const kr_array x = tensor(own, KR_C128, SHAPE(256, 256), NULL);
@@ -83,7 +83,7 @@ CUDA_TEST(stream, and_so_is_the_work_of_cublas_cufft_and_cusolver) {
   for (int which = 0; which < 3; which++) {
     OK(kr_array_assign((kr_array[]){scalar(KR_F64, 1)}, &x));
     run_library(which, x, out); /* loading it would wait */
-    CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+    CUDA(cudaLaunchHostFunc(stream, sleep_50_ms, NULL));
     CUDA(cudaMemcpyAsync(x.data, fours.data, sizeof(number) << 16, cudaMemcpyDeviceToDevice,
                          stream));
     run_library(which, x, out);

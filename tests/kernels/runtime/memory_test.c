@@ -5,14 +5,14 @@
 #include "tests/support/solving.h"
 
 /* An allocator over another context of the same device, which counts and can be made to fail. */
-typedef struct ledger {
+typedef struct counting_allocator {
   kr_context *source;
   int64_t calls, live, bytes;
   int64_t fail_at, fail_from; /* one call, or all from that one on; 0 for none */
-} ledger;
+} counting_allocator;
 
 static void *allocate(void *user, size_t bytes, void *stream) {
-  ledger *self = user;
+  counting_allocator *self = user;
   void *data = NULL;
   if (++self->calls != self->fail_at && (!self->fail_from || self->calls < self->fail_from)) {
     OK(KR_BACKEND(self->source, memory.allocate, bytes, &data));
@@ -23,7 +23,7 @@ static void *allocate(void *user, size_t bytes, void *stream) {
 }
 
 static void release(void *user, void *data, void *stream) {
-  ledger *self = user;
+  counting_allocator *self = user;
   self->live--;
   KR_BACKEND(self->source, memory.release, data);
 }
@@ -32,16 +32,16 @@ static void trim(void *context) {
   kr_context_trim(context);
 }
 
-static ledger *keep_ledger(kr_context *context) {
-  ledger *books = scratch(1, sizeof *books);
-  books->source = sibling_of(context);
-  OK(kr_context_set_allocator(context, allocate, release, books));
-  keep(context, trim); /* the context outlives the ledger */
-  return books;
+static counting_allocator *count_allocations(kr_context *context) {
+  counting_allocator *counts = scratch(1, sizeof *counts);
+  counts->source = sibling_of(context);
+  OK(kr_context_set_allocator(context, allocate, release, counts));
+  keep(context, trim); /* the context outlives the allocator */
+  return counts;
 }
 
 DEVICE_TEST(memory, a_second_solve_allocates_nothing) {
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   const matrix *a = random_hermitian(KR_C128, 200);
   kr_operator *op = stored(context, KR_C128, a);
   kr_solver *solver = solver_for(op, "precond=jacobi");
@@ -50,16 +50,16 @@ DEVICE_TEST(memory, a_second_solve_allocates_nothing) {
   const kr_array doubled = array_of(context, KR_C128, a->count, matrix_scaled(2, a)->value);
   OK(kr_solver_solve(solver, &b, &x, NULL));
 
-  const int64_t calls = books->calls;
+  const int64_t calls = counts->calls;
   OK(kr_operator_set_values(op, &doubled));
   OK(kr_solver_set_shift(solver, 0.5, 0));
   OK(kr_solver_solve(solver, &b, &x, NULL));
-  cr_assert_eq(books->calls, calls);
+  cr_assert_eq(counts->calls, calls);
 }
 
-DEVICE_TEST(memory, nor_does_one_with_any_method_on_composite_operators_and_many_columns) {
+DEVICE_TEST(memory, no_method_allocates_in_a_second_solve_with_composites_and_many_columns) {
   enum { N = 12 };
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   const kr_array entries = block_of(context, KR_F64, N, N, scratch((size_t)N * N, sizeof(number)));
   kr_operator *terms[3] = {stored(context, KR_F64, second_difference(N, true))};
   OK(kr_operator_dense(context, &entries, KR_GENERAL, &terms[1]));
@@ -74,60 +74,60 @@ DEVICE_TEST(memory, nor_does_one_with_any_method_on_composite_operators_and_many
     OK(kr_solver_set_null_space(solver, &ones));
     OK(kr_solver_solve(solver, &b, &x, NULL));
     kr_context_trim(context);
-    const int64_t calls = books->calls;
+    const int64_t calls = counts->calls;
     OK(kr_solver_solve(solver, &b, &x, NULL));
-    cr_assert_eq(books->calls, calls, "%s", m->name);
+    cr_assert_eq(counts->calls, calls, "%s", m->name);
   }
 }
 
 DEVICE_TEST(memory, a_prepared_product_runs_without_allocating) {
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   const kr_array a = tensor(context, KR_F64, SHAPE(3000, 3, 3), NULL);
   const kr_array out = tensor(context, KR_F64, SHAPE(3), NULL);
   kr_prepared *prepared = NULL;
   OK(kr_einsum_prepare("bij,bjk,bkl->i", ARRAYS(a, a, a), &out, &prepared));
   kr_context_trim(context);
-  const int64_t calls = books->calls;
+  const int64_t calls = counts->calls;
   OK(kr_prepared_run(prepared));
-  cr_assert_eq(books->calls, calls);
+  cr_assert_eq(counts->calls, calls);
   kr_prepared_destroy(prepared);
 }
 
 DEVICE_TEST(memory, plain_minres_needs_at_most_8_vectors_and_the_sizes_of_the_rows) {
   enum { N = 50000 };
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   kr_operator *op = stored(context, KR_C128, random_hermitian(KR_C128, N));
   const kr_array b = array_of(context, KR_C128, N, random_numbers(KR_C128, N));
   const kr_array x = empty_array(context, KR_C128, N);
 
-  const int64_t before = books->bytes;
+  const int64_t before = counts->bytes;
   OK(kr_solve(op, &b, &x, "precond=none rtol=0.1 convergence=residual", NULL));
-  const int64_t plain = books->bytes - before;
+  const int64_t plain = counts->bytes - before;
   cr_assert_leq(plain, (int64_t)sizeof(number) * 8 * N);
 
   OK(kr_solve(op, &b, &x, "precond=none rtol=0.1", NULL));
-  cr_assert_leq(books->bytes - before - 2 * plain, (int64_t)(sizeof(number) + sizeof(double)) * N);
+  cr_assert_leq(counts->bytes - before - 2 * plain, (int64_t)(sizeof(number) + sizeof(double)) * N);
 }
 
 DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   const kr_sparse sparse = sparse_of(KR_F64, random_hermitian(KR_F64, 300));
   const kr_array b = array_of(NULL, KR_F64, 300, random_numbers(KR_F64, 300));
   const kr_array x = empty_array(NULL, KR_F64, 300);
 
   kr_status status = KR_OUT_OF_MEMORY;
-  for (books->fail_from = 1; status != KR_OK; books->fail_from++) {
+  for (counts->fail_from = 1; status != KR_OK; counts->fail_from++) {
     kr_operator *op = NULL;
-    books->calls = 0;
+    counts->calls = 0;
     status = kr_operator_sparse(context, &sparse, &op);
     status = status ? status : kr_solve(op, &b, &x, "precond=jacobi", NULL);
     kr_operator_destroy(op);
-    cr_assert_eq(status, books->calls < books->fail_from ? KR_OK : KR_OUT_OF_MEMORY, "%s",
+    cr_assert_eq(status, counts->calls < counts->fail_from ? KR_OK : KR_OUT_OF_MEMORY, "%s",
                  kr_last_error());
     kr_context_trim(context);
-    cr_assert_eq(books->live, 0);
+    cr_assert_eq(counts->live, 0);
   }
-  cr_assert_gt(books->fail_from, 8);
+  cr_assert_gt(counts->fail_from, 8);
 }
 
 static kr_status use_dense_algebra(kr_context *context, kr_array a) {
@@ -146,18 +146,18 @@ static kr_status use_dense_algebra(kr_context *context, kr_array a) {
 }
 
 DEVICE_TEST(memory, dense_algebra_reports_any_failed_allocation_and_leaks_nothing) {
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   const kr_array a = tensor(context, KR_F64, SHAPE(6, 6), NULL);
   for (kr_status status = KR_OUT_OF_MEMORY; status != KR_OK;) {
-    books->fail_from++;
-    books->calls = 0;
+    counts->fail_from++;
+    counts->calls = 0;
     status = use_dense_algebra(context, a);
-    cr_assert_eq(status, books->calls < books->fail_from ? KR_OK : KR_OUT_OF_MEMORY, "%s",
+    cr_assert_eq(status, counts->calls < counts->fail_from ? KR_OK : KR_OUT_OF_MEMORY, "%s",
                  kr_last_error());
     kr_context_trim(context);
-    cr_assert_eq(books->live, 1);
+    cr_assert_eq(counts->live, 1);
   }
-  cr_assert_gt(books->fail_from, 8);
+  cr_assert_gt(counts->fail_from, 8);
 }
 
 /* Linear, with temporaries of every kind. */
@@ -174,39 +174,39 @@ static kr_status apply_with_temporaries(void *indices, const kr_array *x, const 
 
 DEVICE_TEST(memory, an_operators_second_application_allocates_nothing) {
   enum { N = 100001 };
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   kr_array indices = VECTOR(context, KR_I32, 0, 1, 2);
   const kr_array x = tensor(context, KR_F64, SHAPE(N), NULL);
   const kr_array y = empty_array(context, KR_F64, N);
 
   OK(apply_with_temporaries(&indices, &x, &y));
-  const int64_t calls = books->calls;
+  const int64_t calls = counts->calls;
   OK(apply_with_temporaries(&indices, &x, &y));
-  cr_assert_eq(books->calls, calls);
+  cr_assert_eq(counts->calls, calls);
   HOLDS(view(y, "::100000"), 50000, -49999);
 }
 
 DEVICE_TEST(memory, a_reduction_never_builds_the_broadcast_array) {
   enum { N = 3000 };
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   const kr_array a = tensor(context, KR_F64, SHAPE(N), NULL);
   const kr_array nearest = EVAL("argmin(abs(a[:, None] - a[::-1]), axis=1)", a);
   HOLDS(view(nearest, "::2999"), N - 1, 0);
-  cr_assert_lt(books->bytes, KR_SCRATCH_BYTES + 100 * N);
+  cr_assert_lt(counts->bytes, KR_SCRATCH_BYTES + 100 * N);
 }
 
 DEVICE_TEST(memory, the_pool_is_bounded_and_gives_way_when_memory_runs_out) {
-  ledger *books = keep_ledger(context);
+  counting_allocator *counts = count_allocations(context);
   for (int64_t n = 1; n <= 300; n++) {
     kr_array array;
     kr_buffer *owner = NULL;
     OK(kr_array_empty(context, KR_U8, SHAPE(256 * n), KR_C_ORDER, &array, &owner));
     kr_buffer_destroy(owner);
   }
-  cr_assert_eq(books->live, KR_POOL_BLOCKS);
-  books->fail_at = books->calls + 1;
+  cr_assert_eq(counts->live, KR_POOL_BLOCKS);
+  counts->fail_at = counts->calls + 1;
   empty_array(context, KR_U8, 1);
-  cr_assert_eq(books->live, 1);
+  cr_assert_eq(counts->live, 1);
 }
 
 DEVICE_TEST(memory, the_allocator_cannot_change_under_live_memory) {

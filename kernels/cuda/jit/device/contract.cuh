@@ -1,32 +1,32 @@
 // A block makes one tile of C. Tiles of A, B and C all pass through shared memory, so that each is
 // read or written in its own order, whatever the order of the sums.
 
-struct alignas(PARTS * sizeof(Real)) Number {
-  Real part[PARTS];
+struct alignas(REALS * sizeof(Real)) Number {
+  Real part[REALS];
 
   // *this += a b
   void add_product(Number a, Number b) {
     part[0] = fma(a.part[0], b.part[0], part[0]);
-    if constexpr (PARTS == 2) {
-      part[0] = fma(-a.part[PARTS - 1], b.part[PARTS - 1], part[0]);
-      part[PARTS - 1] = fma(a.part[0], b.part[PARTS - 1], part[PARTS - 1]);
-      part[PARTS - 1] = fma(a.part[PARTS - 1], b.part[0], part[PARTS - 1]);
+    if constexpr (REALS == 2) {
+      part[0] = fma(-a.part[REALS - 1], b.part[REALS - 1], part[0]);
+      part[REALS - 1] = fma(a.part[0], b.part[REALS - 1], part[REALS - 1]);
+      part[REALS - 1] = fma(a.part[REALS - 1], b.part[0], part[REALS - 1]);
     }
   }
 
   // *this += x, times a factor. A part of it that is 0 adds nothing, even to an infinity or a NaN.
   void add_scaled(const double factor[2], Number x) {
-    for (int k = 0; k < PARTS; k++) {
+    for (int k = 0; k < REALS; k++) {
       part[k] = factor[0] != 0 ? fma(Real(factor[0]), x.part[k], part[k]) : part[k];
-      if (PARTS == 2 && factor[1] != 0) {
-        part[k] = fma(Real(k == 0 ? -factor[1] : factor[1]), x.part[PARTS - 1 - k], part[k]);
+      if (REALS == 2 && factor[1] != 0) {
+        part[k] = fma(Real(k == 0 ? -factor[1] : factor[1]), x.part[REALS - 1 - k], part[k]);
       }
     }
   }
 
   Number conjugate_if(bool condition) const {
     Number z = *this;
-    z.part[PARTS - 1] = condition && PARTS == 2 ? -part[PARTS - 1] : part[PARTS - 1];
+    z.part[REALS - 1] = condition && REALS == 2 ? -part[REALS - 1] : part[REALS - 1];
     return z;
   }
 };
@@ -150,16 +150,17 @@ __forceinline__ void store(const Sums &sums, const Origin &origin, const Argumen
 }
 
 __global__ void __launch_bounds__(THREADS) contract(const __grid_constant__ Arguments a) {
-  __shared__ Number tiles[ROOM_A + ROOM_B > ROOM_C ? ROOM_A + ROOM_B : ROOM_C];
+  __shared__ Number tiles[SIZE_A + SIZE_B > SIZE_C ? SIZE_A + SIZE_B : SIZE_C];
   __builtin_assume(threadIdx.x < THREADS);
   const Origin corner = advance<0, OUTPUT_WALKS>(Origin{}, blockIdx.x, a);
 
   Sums sums = {};
-  for (uint64_t round = 0; round < (WALKS > OUTPUT_WALKS ? a.operands.rounds : 1); round++) {
-    const Origin origin = advance<OUTPUT_WALKS, WALKS>(corner, round, a);
+  for (uint64_t sum_tile = 0; sum_tile < (WALKS > OUTPUT_WALKS ? a.operands.sum_tiles : 1);
+       sum_tile++) {
+    const Origin origin = advance<OUTPUT_WALKS, WALKS>(corner, sum_tile, a);
     fetch<TileA>(A, origin, a, tiles);
     if constexpr (!IS_UNARY) {
-      fetch<TileB>(B, origin, a, tiles + ROOM_A);
+      fetch<TileB>(B, origin, a, tiles + SIZE_A);
     }
     wait_for_tiles();
     for_each_turn([&](unsigned turn, Place place) {
@@ -169,7 +170,7 @@ __global__ void __launch_bounds__(THREADS) contract(const __grid_constant__ Argu
           continue;
         }
         const Place term = Terms::place(k);
-        add_term(tiles + place.of[A] + term.of[A], tiles + ROOM_A + place.of[B] + term.of[B],
+        add_term(tiles + place.of[A] + term.of[A], tiles + SIZE_A + place.of[B] + term.of[B],
                  sums[turn]);
       }
     });

@@ -16,7 +16,8 @@ void store(const Arguments &a, const Place &place, const Inputs<N> &inputs) {
   }
 }
 
-extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_constant__ Arguments a) {
+extern "C" __global__ void __launch_bounds__(KR_THREADS)
+    array_kernel(const __grid_constant__ Arguments a) {
   const int64_t packs = a.lanes.count / WIDTH;  // there is at least one
   const int64_t first = int64_t(blockIdx.x) * (KR_THREADS * DEPTH) + threadIdx.x;
   if (first < packs) {

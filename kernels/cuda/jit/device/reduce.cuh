@@ -56,7 +56,8 @@ inline State merge_parts(const State *states, int64_t first, int64_t stride, int
   return state;
 }
 
-extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_constant__ Arguments a) {
+extern "C" __global__ void __launch_bounds__(KR_THREADS)
+    array_kernel(const __grid_constant__ Arguments a) {
   const kr_geometry &g = a.geometry;
   const int group = int(g.group);
   const int block_lanes = KR_THREADS / group;

@@ -54,7 +54,8 @@ inline Prefix scan_in_block(const Arguments &a, Value total, Prefix &carry) {
   return rank > 0 ? Prefix{true, before.then(a, in_warp)} : before;
 }
 
-extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_constant__ Arguments a) {
+extern "C" __global__ void __launch_bounds__(KR_THREADS)
+    array_kernel(const __grid_constant__ Arguments a) {
   const kr_geometry &g = a.geometry;
   const Place lane = a.lanes.advance({}, blockIdx.x);
   const int64_t begin = blockIdx.y * g.part_steps;

@@ -1,7 +1,8 @@
 // A scan or a fold in which one thread takes a lane's steps in order.
 #include "kernels/cuda/jit/device/steps.cuh"
 
-extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_constant__ Arguments a) {
+extern "C" __global__ void __launch_bounds__(KR_THREADS)
+    array_kernel(const __grid_constant__ Arguments a) {
   const int64_t lane = int64_t(blockIdx.x) * KR_THREADS + threadIdx.x;
   if (lane >= a.lanes.count) {
     return;

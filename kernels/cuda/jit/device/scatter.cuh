@@ -7,7 +7,8 @@ inline Yield<Value> evaluate_sorted(const Arguments &a, const Place &lane, int64
   return evaluate(a, inputs, 0);
 }
 
-extern "C" __global__ void __launch_bounds__(KR_THREADS) pass(const __grid_constant__ Arguments a) {
+extern "C" __global__ void __launch_bounds__(KR_THREADS)
+    array_kernel(const __grid_constant__ Arguments a) {
   const int64_t thread = int64_t(blockIdx.x) * KR_THREADS + threadIdx.x;
   const int64_t lanes = a.lanes.count;
   const int64_t steps = a.steps.count;
