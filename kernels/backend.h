@@ -24,7 +24,7 @@
 /* Raise it with any change to this table, or to a struct that passes through it. */
 enum { KR_BACKEND_VERSION = 12 };
 
-/* One context's hold on a device. */
+/* A context's handle on a device. */
 typedef struct kr_device {
   int ordinal;
   int threads;  /* 0 for the default */
@@ -33,9 +33,8 @@ typedef struct kr_device {
 } kr_device;
 
 typedef struct kr_memory_ops {
-  /* Memory. Transfers have finished when they return. `copy` takes arrays of one shape and dtype
-     that are not empty and do not overlap. `check_address` refuses memory that the device cannot
-     reach. */
+  /* Transfers have finished when they return. `copy` takes arrays of one shape and dtype that are
+     not empty and do not overlap. `check_address` refuses memory that the device cannot reach. */
   kr_status (*allocate)(kr_device *device, size_t bytes, void **out);
   void (*release)(kr_device *device, void *data);
   kr_status (*check_address)(kr_device *device, const void *data);
@@ -46,21 +45,21 @@ typedef struct kr_memory_ops {
 } kr_memory_ops;
 
 typedef struct kr_array_ops {
-  /* Arrays. A back end that has `sort` needs a scatter's indices in order. `find_members` gives a
-     boolean for each key. */
+  /* A back end that has `sort` needs a scatter's indices sorted. `find_members` gives a boolean for
+     each key. */
   kr_status (*run_kernel)(kr_device *device, const kr_array_kernel *kernel);
   kr_status (*sort)(kr_device *device, kr_sort *sort);
   kr_status (*find_members)(kr_device *device, const kr_set *set, const uint64_t *keys,
                             int64_t count, uint8_t *found);
 
-  /* Optional: one function of a few contiguous elements, without the set-up of a pass. */
+  /* Optional: one function of a few contiguous elements, without an array kernel's set-up. */
   void (*apply_function)(kr_device *device, kr_op op, kr_dtype dtype, int64_t count,
                          const void *const arguments[3], void *out);
 } kr_array_ops;
 
 typedef struct kr_jit_ops {
-  /* Kernels from source, or null. `unload` waits for the kernel's launches. `arguments` points to
-     the value of each parameter. */
+  /* The caller's kernels, compiled from source; all null without a JIT. `unload` waits for the
+     kernel's launches. `arguments` points to the value of each parameter. */
   kr_status (*compile)(kr_device *device, const kr_source *source, kr_compiled *out);
   void (*unload)(kr_device *device, kr_compiled *kernel);
   kr_status (*launch)(kr_device *device, const kr_compiled *kernel, const kr_launch *launch,
@@ -68,24 +67,24 @@ typedef struct kr_jit_ops {
 } kr_jit_ops;
 
 typedef struct kr_dense_ops {
-  /* Contractions. `estimate` gives the seconds that a route would take, whatever the number of
-     threads. `gemm` takes those that kr_as_gemm accepts. With null addresses, it and `contract`
-     only load or compile what they will need. */
+  /* `estimate` gives the seconds that a route would take, whatever the number of threads. `gemm`
+     takes the contractions that kr_as_gemm accepts. With null addresses, `gemm` and `contract` only
+     load or compile what they will need. */
   double (*estimate)(kr_device *device, const kr_contraction *contraction, kr_route route);
   kr_status (*contract)(kr_device *device, const kr_contraction *contraction,
                         const kr_addresses *addresses);
   kr_status (*gemm)(kr_device *device, const kr_contraction *contraction,
                     const kr_addresses *addresses);
 
-  /* Libraries' work. `transform` is null where there is no library for it. */
+  /* LAPACK's factorisations, and FFTs. `transform` is null without an FFT library. */
   kr_status (*factor)(kr_device *device, kr_factoring *factoring);
   kr_status (*transform)(kr_device *device, kr_fourier *fourier);
 } kr_dense_ops;
 
 typedef struct kr_vector_ops {
-  /* Vectors. `combine` and `maxpy` also sum the result's squares, unless `squares` is null.
-     `mdot` gives v^H x and v^H y for each vector v of the basis in turn. `scatter` has a sum
-     only with a partner. */
+  /* `combine` and `maxpy` also sum the result's squares, unless `squares` is null. `mdot` gives v^H
+     x and v^H y for each vector v of the basis in turn. `scatter` sets `sum` only if the job has a
+     `partner`. */
   kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);
   kr_status (*convert)(kr_device *device, const kr_conversion *conversion);
   kr_status (*sweep)(kr_device *device, const kr_sweep *sweep, kr_complex dots[KR_MAX_DOTS]);
@@ -98,9 +97,9 @@ typedef struct kr_vector_ops {
 } kr_vector_ops;
 
 typedef struct kr_sparse_ops {
-  /* Matrices. `find_asymmetry` finds the first in row order; `jacobi` gives the weights' range.
-     `spmm_row_major` takes a sparse matrix, and 2-D arrays whose rows are contiguous. `row_task`
-     has at least one row, and `out` is null where its extremes are not wanted. */
+  /* `find_asymmetry` finds the first asymmetric entry in row order; `jacobi` gives the weights'
+     range. `spmm_row_major` takes a sparse matrix, and 2-D arrays whose rows are contiguous.
+     `row_task` has at least one row, and `out` is null where its extremes are not wanted. */
   kr_status (*load_values)(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                            const void *given);
   kr_status (*find_asymmetry)(kr_device *device, const kr_matrix *a, bool conjugate,
@@ -113,9 +112,8 @@ typedef struct kr_sparse_ops {
                               const kr_array *y);
   kr_status (*spmm_columns)(kr_device *device, const kr_matrix *a, const kr_columns *columns);
 
-  /* Preconditioners. `sptrsv` gives y = T^-1 x. Where there is a `plan_sptrsv`, it comes
-     first, twice: without the buffer to find its size, and then with it. It takes any two vectors.
-   */
+  /* `sptrsv` gives y = T^-1 x. If there is a `plan_sptrsv`, call it twice beforehand, with any two
+     vectors: without `t->buffer` to find the buffer's size, and then with the buffer. */
   kr_status (*relax)(kr_device *device, const kr_relaxation *relaxation);
   kr_status (*sptrsv)(kr_device *device, const kr_triangular *t, const void *x, void *y);
   kr_status (*plan_sptrsv)(kr_device *device, kr_triangular *t, const void *x, void *y);
@@ -123,15 +121,15 @@ typedef struct kr_sparse_ops {
 } kr_sparse_ops;
 
 typedef struct kr_krylov_ops {
-  /* The two passes of loop.h. The first one's second sum is of the residual's squares, and is made
-     only with a preconditioner. */
+  /* The two fused passes of krylov/fused.h. The product pass's second sum is the residual's squared
+     norm, and is formed only with a preconditioner. */
   kr_status (*product_pass)(kr_device *device, const kr_fused *state,
                             const kr_fused_vectors *vectors, kr_sums *out);
   kr_status (*orthogonalize_pass)(kr_device *device, const kr_lanczos_scalars *scalars,
                                   const kr_lanczos_vectors *vectors, kr_sums *out);
 
-  /* Whole steps with the scalars on the device. Null where the host drives the passes. One that
-     has `host_memory` is given a single loop, in which the caller applies nothing. */
+  /* Whole iterations with the scalars on the device. Null where the host drives the passes. A back
+     end with `host_memory` gets one job a launch, which needs no callback for A or M^-1. */
   kr_status (*iterate)(kr_device *device, const kr_fused_launch *launch);
 } kr_krylov_ops;
 
@@ -140,7 +138,7 @@ typedef struct kr_backend {
   bool host_memory; /* the host can read and write its memory directly */
   bool has_streams;
   bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
-  bool transforms_any_strides; /* and not only those of slices of a C-order array */
+  bool transforms_any_strides; /* and not only the strides of slices of a C-order array */
   int64_t busy_outputs; /* a contraction with fewer elements in C should have its sums split */
   kr_fourier_costs fourier_costs;
   kr_unit_costs unit_costs;

@@ -1,4 +1,5 @@
-/* The calls of krait/mpi.h. All but the first are the library's, which has no link to MPI. */
+/* The calls of krait/mpi.h. All but context creation forward to libkrait, which does not link
+   MPI. */
 #include <krait/mpi.h>
 #include <stdio.h>
 

@@ -12,7 +12,7 @@ _Static_assert(sizeof(MPI_Request) <= sizeof(kr_mpi_request), "kr_mpi_request is
 typedef struct channel {
   MPI_Comm comm;
   int posted;
-  MPI_Request *requests; /* null only while a failure to allocate it is made known */
+  MPI_Request *requests; /* null only while a failure to allocate it is being reported */
 } channel;
 
 kr_status kr_mpi_check(int error) {
@@ -104,7 +104,8 @@ static const kr_transport transport = {
     .close = close_channel,
 };
 
-/* The standard has no way to ask, so for other MPIs the user must say. */
+/* Only Open MPI can be asked whether it is CUDA-aware. KRAIT_MPI_CUDA_AWARE decides if it is
+   set. */
 static bool takes_device_memory(const kr_context *context) {
   const char *said = getenv("KRAIT_MPI_CUDA_AWARE");
   if (strncmp(kr_context_device(context), "cuda", 4) != 0) {
@@ -129,7 +130,7 @@ kr_status kr_mpi_join(const kr_mpi_entry *entry, MPI_Comm comm, kr_status status
   MPI_Comm_rank(bare.comm, &self.rank);
   MPI_Comm_size(bare.comm, &self.count);
 
-  /* With a send and a receive for each rank. Failing that, the bare channel tells the others. */
+  /* Allocate two requests for each rank. If that fails, `bare` carries the error to the others. */
   channel *whole = malloc(sizeof *whole + 2 * (size_t)self.count * sizeof(MPI_Request));
   if (whole) {
     *whole = (channel){bare.comm, .requests = (MPI_Request *)(whole + 1)};

@@ -6,7 +6,7 @@
 
 #include "linalg/mpi_entry.h"
 
-/* KR_OK, or KR_DEVICE_ERROR with MPI's words. */
+/* KR_OK, or KR_DEVICE_ERROR with MPI's error string. */
 kr_status kr_mpi_check(int error);
 
 /* Makes a context one of the communicator's ranks. `status` is that of making it, and after a

@@ -4,10 +4,10 @@
 
 #include <dlfcn.h>
 
-/* A struct's pointer to a function. */
+/* Declares a struct member that points to the function `name`. */
 #define KR_POINTER_TO(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 
-/* A term of a condition that fills in the struct `api` from `library`. */
+/* Expands to "&& found", having looked `name` up in `library` and stored it in the struct `api`. */
 #define KR_AND_FOUND(name) &&(api.name = dlsym(library, KR_TEXT_OF(name)))
 #define KR_TEXT_OF(name) #name
 

@@ -59,17 +59,16 @@ KR_INLINE bool kr_is_single(kr_dtype dtype) {
   return dtype == KR_F32 || dtype == KR_C64;
 }
 
-/* Whether it is one of the four types that operators have. The functions below take only those. */
+/* Whether an operator can have this dtype. The functions below take only these four. */
 KR_INLINE bool kr_is_scalar_type(kr_dtype dtype) {
   return dtype == KR_F32 || dtype == KR_F64 || kr_is_complex(dtype);
 }
 
-/* The real numbers in one element. */
 KR_INLINE int kr_reals_per_entry(kr_dtype dtype) {
   return kr_is_complex(dtype) ? 2 : 1;
 }
 
-/* kr_dtype_size, in a form that is plainly never 0. */
+/* kr_dtype_size, in a form that static analysis can see is never 0. */
 KR_INLINE int64_t kr_scalar_size(kr_dtype dtype) {
   return kr_is_single(dtype) ? (kr_is_complex(dtype) ? 8 : 4) : (kr_is_complex(dtype) ? 16 : 8);
 }

@@ -16,7 +16,7 @@ uint64_t kr_error_count(void);
 /* Whether the last error is a callback's, which must reach the caller unchanged. */
 bool kr_callback_failed(void);
 
-/* Room for a path of PATH_MAX bytes and an explanation. */
+/* Enough for a path of PATH_MAX bytes and an explanation. */
 enum { KR_MESSAGE_BYTES = 4096 + 512 };
 
 typedef struct kr_saved_error {
@@ -25,7 +25,7 @@ typedef struct kr_saved_error {
   char message[KR_MESSAGE_BYTES];
 } kr_saved_error;
 
-/* Copy the last error, and make a copy the last error. The second returns its status. */
+/* Save this thread's last error, and restore it. kr_restore_error returns the saved status. */
 void kr_save_error(kr_status status, kr_saved_error *out);
 kr_status kr_restore_error(const kr_saved_error *saved);
 
@@ -49,8 +49,7 @@ kr_status kr_restore_error(const kr_saved_error *saved);
     }                                                   \
   } while (0)
 
-/* Passes `status` on; if it is a failure, first puts "place: " before its message, unless that is a
-   callback's. */
+/* Returns `status`. A failure's message gets "prefix: " in front, unless a callback wrote it. */
 static inline kr_status kr_prefix_error(const char *prefix, kr_status status) {
   if (status != KR_OK && !kr_callback_failed()) {
     kr_record_error("%s: %s", prefix, kr_last_error());
@@ -58,7 +57,7 @@ static inline kr_status kr_prefix_error(const char *prefix, kr_status status) {
   return status;
 }
 
-/* Passes on the status of a caller's function, which ran when the count was `errors_before`. A
+/* Returns a callback's `status`; `errors_before` is kr_error_count() from before the call. A
    failure keeps the function's own message, or gets one if it left none. */
 kr_status kr_explain_callback(const char *what, uint64_t errors_before, kr_status status);
 

@@ -1,5 +1,5 @@
-/* Krait lets NaNs and infinities run, and finds them afterward. A program that traps them, as many
-   in Fortran do, would die of that. */
+/* Krait lets NaNs and infinities propagate, and detects them afterward. That would kill a program
+   that traps floating-point exceptions, as many Fortran programs do. */
 #ifndef KRAIT_KERNELS_BASE_FP_TRAPS_H
 #define KRAIT_KERNELS_BASE_FP_TRAPS_H
 #include <fenv.h>
@@ -14,8 +14,7 @@ static inline void kr_restore_traps(const fenv_t *callers) {
   fesetenv(callers);
 }
 
-/* Turns this thread's traps off until the enclosing block ends, and then restores them and the
- * flags. */
+/* Disables this thread's traps until the enclosing block ends, then restores traps and flags. */
 #define KR_WITHOUT_TRAPS \
   __attribute__((cleanup(kr_restore_traps), unused)) const fenv_t callers_ = kr_hold_traps()
 
@@ -29,7 +28,7 @@ static inline void kr_restore_modes(const femode_t *own) {
   fesetmode(own);
 }
 
-/* This thread's rounding, with no traps: turning one on would fire it for any old x87 flag. */
+/* This thread's rounding mode, with traps off: enabling a trap would fire on any stale x87 flag. */
 static inline femode_t kr_modes_for_workers(void) {
   if (fegetexcept() == 0) {
     return kr_own_modes();
@@ -38,8 +37,8 @@ static inline femode_t kr_modes_for_workers(void) {
   return kr_own_modes();
 }
 
-/* Gives a worker those until the enclosing block ends, so that it makes no difference which thread
-   does a piece of work. */
+/* Gives a worker the modes from kr_modes_for_workers until the enclosing block ends, so that
+   results do not depend on which thread computes them. */
 #define KR_WITH_MODES(others)                                                              \
   __attribute__((cleanup(kr_restore_modes), unused)) const femode_t own_ = kr_own_modes(); \
   fesetmode(others)

@@ -20,8 +20,7 @@ KR_INLINE int64_t kr_max(int64_t a, int64_t b) {
   return a > b ? a : b;
 }
 
-/* Unlike fmax it is one instruction, since it need not look for NaNs: it gives `a` if either is
-   one. */
+/* One instruction, unlike fmax, since NaNs get no special care: returns `a` if either is NaN. */
 KR_INLINE double kr_larger(double a, double b) {
   return b > a ? b : a;
 }
@@ -31,7 +30,7 @@ KR_INLINE int64_t kr_divide_up(int64_t count, int64_t divisor) {
 }
 
 /* 1 / sqrt(x), and 0 for 0. A GPU does this in half the time of a root and a division, and every
-   thread of the on-device loop waits for it. */
+   thread of the persistent kernel waits for it. */
 KR_INLINE double kr_inverse_root(double x) {
 #ifdef __CUDA_ARCH__
   return x > 0 ? rsqrt(x) : 0;

@@ -47,7 +47,7 @@ static kr_status convert(kr_device *device, const kr_conversion *c) {
 static kr_status sweep(kr_device *device, const kr_sweep *s, kr_complex dots[KR_MAX_DOTS]) {
   kr_job job = JOB(sweep, s->space, 1, s->matrix, s);
   job.sums = 2 * kr_count_dots(s);
-  job.work += job.count; /* it has about twice the work of a combination */
+  job.work += job.count; /* a sweep has about twice the work of a combination */
   return run(device, job, dots);
 }
 
@@ -64,7 +64,7 @@ static kr_status mdot(kr_device *device, const kr_basis *basis, const void *x, c
   return run(device, job, out);
 }
 
-/* It goes backward, since it follows `mdot`. */
+/* Runs backward, to start with the rows that the preceding mdot left in the cache. */
 static kr_status maxpy(kr_device *device, const kr_maxpy *e, kr_sums *squares) {
   kr_job job = JOB(maxpy, e->basis.space, e->basis.count, NULL, e);
   job.grain = KR_BASIS_BLOCK;

@@ -14,8 +14,8 @@ typedef struct kr_isa {
   const struct kr_element_loops *elements[KR_DTYPE_END];
 } kr_isa;
 
-/* Those that this processor can run, best first: index 0, 1, ... until it returns null. A CPU
-   device uses the one that its `state` points to, or else the best. */
+/* The instruction sets that this processor supports, best first; null past the last. A CPU device
+   uses the one that its `state` points to, or else the best. */
 const kr_isa *kr_isa_at(int index);
 const kr_isa *kr_isa_of(const kr_device *device);
 

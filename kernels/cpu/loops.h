@@ -4,7 +4,7 @@
 
 #include "kernels/cpu/threads/parallel.h"
 
-/* Work on a basis has too many streams for the hardware's prefetcher, unless they are longer. */
+/* mdot and maxpy read too many streams for the hardware prefetcher, unless blocks are longer. */
 enum { KR_BASIS_BLOCK = 4 * KR_BLOCK };
 
 typedef struct kr_mdot_arguments {
@@ -38,10 +38,10 @@ typedef struct kr_fused_arguments {
   const kr_fused_vectors *vectors;
 } kr_fused_arguments;
 
-/* backend.h says what each does. Those with no struct above take their entry's. */
+/* backend.h says what each does. A task with no struct above takes its table entry's argument. */
 typedef struct kr_loops {
   kr_task combine, convert, sweep, sweep_batch, mdot, maxpy, gather, scatter, relax;
-  kr_task interleave, spmm_columns; /* the two halves of the second */
+  kr_task interleave, spmm_columns; /* the two phases of spmm_columns */
   kr_task spmv, minres_product, cg_product, lanczos_orthogonalize;
   kr_range_fn spmm_row_major; /* over the rows */
   void (*sptrsv)(const kr_triangular *t, const void *x, void *y);
@@ -53,7 +53,7 @@ extern const kr_loops kr_loops_avx512_float, kr_loops_avx512_double;
 
 const kr_loops *kr_loops_for(const kr_device *device, kr_dtype dtype);
 
-/* A job over the real view of so many vectors, in which the matrix, if there is one, takes part. */
+/* A job over the real view of `vectors` vectors. The entries of `a`, if any, count as work. */
 static inline kr_job kr_job_over(kr_space space, int64_t vectors, const kr_matrix *a, kr_task task,
                                  const void *arguments) {
   const int64_t length = kr_real_view(space).length;

@@ -48,7 +48,7 @@ static void transfer_bytes(const void *arguments, int64_t begin, int64_t end, do
   }
 }
 
-/* In parallel, which also places each page near the thread that will work on it. */
+/* Copies in parallel, so that first touch puts each page near the thread that will use it. */
 kr_status kr_cpu_transfer(kr_device *device, const void *from, size_t bytes, void *to) {
   const transfer arguments = {from, to};
   const kr_job job = {transfer_bytes, &arguments, (int64_t)bytes, KR_BLOCK,

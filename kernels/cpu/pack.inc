@@ -12,7 +12,7 @@ SPECIALIZED pack load(const real *source) {
   return value;
 }
 
-/* Zeros follow the first `count`. */
+/* Loads at most `count` reals, and pads with zeros. */
 SPECIALIZED pack load_up_to(const real *source, int64_t count) {
   if (count >= PACK_REALS) {
     return load(source);
@@ -51,7 +51,7 @@ SPECIALIZED pack repeat(const real *number, int reals) {
   return value;
 }
 
-/* One part of each complex number, in the places of both. */
+/* Copies the real (0) or imaginary (1) part of each complex number into both of its positions. */
 SPECIALIZED pack spread(pack z, int part) {
   pack value;
   UNROLL for (int i = 0; i < PACK_REALS; i++) {
@@ -92,12 +92,11 @@ SPECIALIZED double horizontal_sum(pack value) {
   return sum;
 }
 
-/* Does the work on `count` elements from `at` on, or on a pack of them if they are more, and gives
-   their terms of a sum. */
+/* Processes min(count, PACK_REALS) elements from `at` on, and returns their terms of a sum. */
 typedef pack (*pack_fn)(const void *arguments, int64_t at, int64_t count);
 
-/* In four chains of additions, to hide their latency. `work` must be a constant, so that it is
-   inlined. */
+/* Sums in four independent chains of additions, to hide their latency. `work` must be a constant,
+   so that it is inlined. */
 SPECIALIZED double sum_over(int64_t count, pack_fn work, const void *arguments) {
   enum { CHAINS = 4, STRIDE = CHAINS * PACK_REALS };
   pack chains[CHAINS] = {0};

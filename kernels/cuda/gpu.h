@@ -13,20 +13,21 @@ extern "C" {
 
 #include "kernels/base/error.h"
 
-/* Blocks in a grid that sums. Each is polled by a thread of every other, so it is also the least
-   number of threads in a block. */
+/* The most blocks in a grid-wide reduction. Every block has a thread to poll each of them, so this
+   is also the default minimum of threads in a block. */
 enum { KR_MAX_BLOCKS = 256 };
 
-/* A double in two words, each of which also carries the number of the round that wrote it. A 64-bit
-   access is atomic, so a reader that finds the right number in both has the whole value. */
+/* A double in two words, each of which also carries the tag (sequence number) of the reduction that
+   wrote it. A 64-bit access is atomic, so a reader that finds the right tag in both has the whole
+   value. */
 typedef struct __attribute__((aligned(16))) kr_tagged_sum {
   uint64_t low, high;
 } kr_tagged_sum;
 
-/* Where blocks post their partial sums. Odd and even rounds alternate, because a block can be one
-   round ahead of the slowest. */
+/* Where blocks post their partial sums. Odd and even tags have separate slots, because a block can
+   be one reduction ahead of the slowest. */
 typedef struct kr_reduction_slots {
-  kr_tagged_sum sums[2][2][KR_MAX_BLOCKS]; /* by round, sum and block */
+  kr_tagged_sum sums[2][2][KR_MAX_BLOCKS]; /* by tag % 2, sum and block */
 } kr_reduction_slots;
 
 /* What kernels return to the host. */
@@ -50,7 +51,7 @@ typedef struct kr_gpu {
   int architecture;          /* 90 for compute capability 9.0 */
   kr_cached_kernel *kernels; /* the last used first */
   kr_reduction_slots *reduction_slots;
-  uint32_t tag;                 /* the last that any launch so far can have used */
+  uint32_t tag;                 /* the highest that any launch so far can have used */
   unsigned long long *extremes; /* KR_ROW_EXTREMES words for atomic minima and maxima */
   kr_results *results;          /* pinned host memory, which kernels write directly */
 

@@ -15,8 +15,8 @@
   }
 
 /* The widest of each kind comes first, since sums of the others use it. Each file undefines its
-   parameters. NVRTC would spend most of its time on reading them, so a kernel leaves out those
-   that it does not need. */
+   parameters. NVRTC would spend most of its time parsing these files, so a kernel leaves out the
+   dtypes that it does not need. */
 #ifndef KR_WITHOUT_i64
 #define KR_T i64
 #define KR_BITS 64

@@ -12,7 +12,7 @@ KR_ELEMENT bool F(greater_equal)(T a, T b) {
   return F(less_equal)(b, a);
 }
 
-/* minimum and maximum pass a NaN on; fmin and fmax pass it over. The first step of each is one
+/* minimum and maximum propagate a NaN; fmin and fmax ignore it. The first step of each is one
    instruction. */
 KR_ELEMENT T F(minimum)(T a, T b) {
   const T smaller = F(less)(b, a) ? b : a;

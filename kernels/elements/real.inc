@@ -141,8 +141,8 @@ KR_ELEMENT T F(rad2deg)(T x) {
   return x * (T)(180 / KR_PI);
 }
 
-/* The library's takes a step for each bit of the quotient. One that rounding leaves whole is right
-   or one too large, and either way a fused multiply-add gives its remainder exactly. */
+/* The C library's fmod takes a step for each bit of the quotient. Below 2^23 or 2^52, the truncated
+   quotient is right or 1 too large, and either way an FMA gives its remainder exactly. */
 KR_ELEMENT T F(fmod)(T a, T b) {
   const T divisor = M(fabs)(b);
   const T quotient = M(fabs)(a) / divisor;
@@ -172,7 +172,7 @@ KR_ELEMENT T F(floor_divide)(T a, T b) {
   return whole == 0 ? M(copysign)((T)0, a / b) : whole;
 }
 
-/* Equal arguments are apart because equal infinities have no difference. */
+/* Equal arguments are a special case, because inf - inf is NaN. */
 KR_ELEMENT T F(logaddexp)(T a, T b) {
   return a == b ? a + (T)KR_LN2 : (a > b ? a : b) + M(log1p)(M(exp)(-M(fabs)(a - b)));
 }

@@ -18,7 +18,8 @@
     return state;                                                                     \
   }
 
-/* The first extreme element, a NaN being more extreme than any number. Of none, the index is -1. */
+/* The first extreme element, a NaN being more extreme than any number. With none, the index is
+   -1. */
 #define KR_INDEX_REDUCER(name, beyond, worst)                                         \
   typedef struct {                                                                    \
     T value;                                                                          \
@@ -67,7 +68,7 @@ KR_ELEMENT kr_squares F(step_norm)(kr_squares sums, T x, int64_t at) {
   (void)at;
   const double re = F(real)(x);
   const bool is_real = sizeof F(real)(x) == sizeof x;
-  if (KR_BITS == 32) { /* a double has room for the square of any float */
+  if (KR_BITS == 32) { /* a double can hold the square of any float */
     sums.medium += is_real ? re * re : re * re + (double)F(imag)(x) * F(imag)(x);
     return sums;
   }

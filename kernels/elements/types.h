@@ -14,8 +14,9 @@
 #define KR_PASTE_(a, b) a##b
 #define KR_PASTE(a, b) KR_PASTE_(a, b)
 
-/* A product that stays rounded. GCC 12 fuses those of complex arithmetic when it vectorises them,
-   whatever its options say, and then an element's result would depend on its place in a loop. */
+/* A product that is never fused with an addition. GCC 12 contracts complex products into FMAs when
+   it vectorises them, whatever its options say, and then an element's result would depend on its
+   place in a loop. */
 #if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__CUDA_ARCH__)
 #define KR_TIMES(a, b) __builtin_assoc_barrier((a) * (b))
 #else

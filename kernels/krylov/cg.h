@@ -1,5 +1,5 @@
-/* The scalar recurrence of conjugate gradients, shared by the host's loop and the GPU's.
-   Hestenes and Stiefel, J. Res. Nat. Bur. Standards 49 (1952).
+/* The scalar recurrence of conjugate gradients, compiled for both host and GPU. Hestenes and
+   Stiefel, J. Res. Nat. Bur. Standards 49 (1952).
 
      product        x <- x + alpha p, p <- z + beta p, q <- K z + beta q      sums p . q and r . r
      orthogonalize  r <- r - alpha q, z <- M^-1 r                             sums r . z = rho
@@ -12,7 +12,7 @@
 
 #include "kernels/krylov/fused_state.h"
 
-/* alpha is the course's. */
+/* alpha is in kr_fused_state.lanczos. */
 typedef struct kr_cg {
   double beta;
   double root_of_rho, inverse_rho;
@@ -23,7 +23,7 @@ typedef struct kr_cg {
   double singular_ratio;
 } kr_cg;
 
-/* Whether the next step can be taken. */
+/* Stops unless p . K p is positive beyond rounding error. */
 KR_INLINE kr_stop kr_cg_judge_curvature(const kr_cg *s) {
   const double rounding = s->singular_ratio * s->largest * s->length;
   if (!(s->curvature <= rounding)) {

@@ -1,8 +1,9 @@
-/* MINRES or CG as one loop, which the host can drive or a device can run by itself:
+/* Fused MINRES or CG, which the host can drive or a device can run by itself. An iteration is:
 
      the product pass, kr_fused_take_step, kr_fused_swap, the second pass, kr_fused_prepare_step
 
-   The functions take the kind apart from the state, so that a kernel can have it as a constant. */
+   The functions take the kind as a separate argument, so that a kernel can have it as a
+   constant. */
 #ifndef KRAIT_KERNELS_KRYLOV_FUSED_H
 #define KRAIT_KERNELS_KRYLOV_FUSED_H
 
@@ -46,12 +47,12 @@ KR_INLINE void kr_fused_prepare_step(kr_fused_kind kind, kr_fused *s, double r_d
 
 enum {
   KR_MAX_BURST = 1024,   /* iterations that a device runs before the host looks at them */
-  KR_MAX_CONCURRENT = 8, /* loops in one launch */
-  /* A device counts rows in 32 bits, which spares it registers. The host drives longer loops. */
+  KR_MAX_CONCURRENT = 8, /* solves in one launch */
+  /* A device counts rows in 32 bits, which spares it registers. The host drives longer vectors. */
   KR_MAX_FUSED_LENGTH = 2000000000
 };
 
-/* What a loop on the device leaves for the host. */
+/* What a burst on the device leaves for the host. */
 typedef struct kr_fused_log {
   kr_fused state;
   kr_record records[KR_MAX_BURST]; /* of the burst's iterations */
@@ -63,14 +64,14 @@ typedef struct kr_fused_job {
   kr_fused_log *log;     /* on the device */
 } kr_fused_job;
 
-/* Steps for a device to enqueue. They do nothing to a loop that has stopped.
+/* Iterations for a device to enqueue. They do nothing to a job that has stopped.
 
    Where the caller applies A, `steps` is 1. Where it applies M^-1, `steps` is 1 and ends before the
-   last sum; a launch with `steps` 0 then makes that sum. Several loops run side by side only if
-   they share a matrix that has no long rows, and the caller applies nothing. */
+   last sum; a launch with `steps` 0 then makes that sum. Several jobs run concurrently only if they
+   share a matrix that has no long rows, and the caller applies nothing. */
 typedef struct kr_fused_launch {
   int steps;
-  bool starts_burst; /* from each order's state, and otherwise from its log's */
+  bool starts_burst; /* start from each job's `state`, not from the state in its log */
   int count;
   kr_fused_job jobs[KR_MAX_CONCURRENT];
 } kr_fused_launch;

@@ -1,6 +1,6 @@
-/* What MINRES and CG share. Both are the two passes of lanczos.h, and in both the update of x is
-   not a pass of its own: that of step k rides on the product pass of step k + 1. So the iterate
-   always lags the Lanczos process by one step. */
+/* The state that fused MINRES and CG share. Both consist of the two passes of lanczos.h. The update
+   of x for step k is fused into the product pass of step k + 1, so the iterate always lags the
+   Lanczos process by one step. */
 #ifndef KRAIT_KERNELS_KRYLOV_FUSED_STATE_H
 #define KRAIT_KERNELS_KRYLOV_FUSED_STATE_H
 
@@ -24,7 +24,7 @@ typedef struct kr_record {
 typedef struct kr_fused_state {
   kr_lanczos_scalars lanczos;
   bool preconditioned;
-  bool pending; /* a step is waiting for the next product pass */
+  bool pending; /* an update of x awaits the next product pass */
   kr_stop stop;
 
   int64_t iterations;
@@ -32,7 +32,7 @@ typedef struct kr_fused_state {
 
   double target;
   int64_t last_iteration;
-  int64_t product_passes; /* so that the host can follow the pointers of a loop on the device */
+  int64_t product_passes; /* so that the host can replay the device's pointer swaps */
 } kr_fused_state;
 
 /* After a product pass that has carried out a step. */

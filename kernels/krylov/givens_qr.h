@@ -18,7 +18,7 @@ typedef struct kr_givens_qr {
 /* A column of R, and the new element of Q^H beta e_1. */
 typedef struct kr_qr_column {
   double epsilon, delta, gamma;        /* down to the diagonal */
-  double gamma_squared, inverse_gamma; /* the second is 0 if gamma is */
+  double gamma_squared, inverse_gamma; /* inverse_gamma is 0 if gamma is */
   double gamma_bar;                    /* the real part of the diagonal before the new rotation */
   kr_complex phi;
 } kr_qr_column;
@@ -35,7 +35,7 @@ KR_INLINE kr_qr_column kr_givens_qr_step(kr_givens_qr *qr, kr_complex alpha, dou
   const double s = qr->sine;
   kr_qr_column r = {qr->epsilon, 0, 0, 0, 0, 0, {0, 0}};
 
-  /* The two earlier rotations. */
+  /* Apply the two previous Givens rotations. */
   r.delta = c.re * qr->delta_bar.re + s * alpha.re;
   r.gamma_bar = s * qr->delta_bar.re - c.re * alpha.re;
   double gamma_bar_im = 0;
@@ -49,7 +49,7 @@ KR_INLINE kr_qr_column kr_givens_qr_step(kr_givens_qr *qr, kr_complex alpha, dou
   qr->epsilon = s * beta;
   qr->delta_bar.re = -c.re * beta;
 
-  /* The new one, which clears beta. */
+  /* Form the rotation that annihilates beta. */
   r.gamma_squared = r.gamma_bar * r.gamma_bar + beta_squared;
   r.inverse_gamma = kr_inverse_root(r.gamma_squared);
   r.gamma = r.gamma_squared * r.inverse_gamma;

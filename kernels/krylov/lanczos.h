@@ -1,7 +1,7 @@
 /* The Lanczos process, as two passes over the vectors, each ending in a sum.
 
-   For K = scale (A - shift I) and a preconditioner M, the vectors are kept unnormalised:
-   r = beta q and z = M^-1 r = beta v. That saves a third pass, since the next one applies 1 / beta.
+   For K = scale (A - shift I) and a preconditioner M, the vectors are kept unnormalised: r = beta q
+   and z = M^-1 r = beta v. That saves a third pass, since the next product pass applies 1 / beta.
 
      product        r_old <- K z / beta - (beta / beta_old) r_old       sums z . r_old = alpha beta
      (swap)         r <-> r_old, z <-> z_old
@@ -20,8 +20,8 @@ typedef struct kr_lanczos_vectors {
   void *r, *r_old;
   void *z, *z_old; /* the same as r and r_old without a preconditioner */
 
-  /* The passes apply A and M^-1 themselves where they are given these. Otherwise the caller puts A
-     z in `product` before the first pass, and forms z and the last sum after the second. */
+  /* The passes apply A and M^-1 themselves if `matrix` and `weights` are set. Otherwise the caller
+     puts A z in `product` before the first pass, and forms z and the last sum after the second. */
   const kr_matrix *matrix;
   const void *weights; /* the diagonal of M^-1 */
   void *product;       /* scratch if there is a matrix */
@@ -54,13 +54,13 @@ KR_INLINE void kr_lanczos_swap(kr_lanczos_vectors *v) {
   kr_swap(&v->z, &v->z_old);
 }
 
-/* Takes the sum of the product pass. */
+/* Sets alpha from the product pass's sum. */
 KR_INLINE kr_stop kr_lanczos_take_alpha(kr_lanczos_scalars *s, double sum) {
   s->alpha = sum * s->inverse_beta;
   return isfinite(sum) ? KR_STOP_NONE : KR_STOP_OPERATOR_NOT_FINITE;
 }
 
-/* Whether r . z can be the square of a norm. */
+/* Stops unless r . z is finite and not negative, as a squared norm must be. */
 KR_INLINE kr_stop kr_judge_squares(double sum, bool preconditioned) {
   if (!isfinite(sum)) {
     return preconditioned ? KR_STOP_PRECONDITIONER_NOT_FINITE : KR_STOP_OPERATOR_NOT_FINITE;
@@ -68,7 +68,7 @@ KR_INLINE kr_stop kr_judge_squares(double sum, bool preconditioned) {
   return sum < 0 ? KR_STOP_INDEFINITE_PRECONDITIONER : KR_STOP_NONE;
 }
 
-/* Takes r . z. */
+/* Sets beta from r . z. */
 KR_INLINE kr_stop kr_lanczos_take_beta(kr_lanczos_scalars *s, double sum, bool preconditioned) {
   const double inverse = kr_inverse_root(sum);
   s->beta = sum * inverse;

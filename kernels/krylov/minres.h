@@ -1,5 +1,5 @@
-/* The scalar recurrence of MINRES, shared by the host's loop and the GPU's.
-   Paige and Saunders, SIAM J. Numer. Anal. 12 (1975).
+/* The scalar recurrence of MINRES, compiled for both host and GPU. Paige and Saunders, SIAM J.
+   Numer. Anal. 12 (1975).
 
    Step k rotates column k of the Lanczos matrix and yields an update of the vectors. */
 #ifndef KRAIT_KERNELS_KRYLOV_MINRES_H
@@ -20,7 +20,7 @@ typedef struct kr_minres_update {
   double keep, add;
 } kr_minres_update;
 
-/* The course's iterate is x + phi[0] w_older + phi[1] w_old. */
+/* The current iterate is x + phi[0] w_older + phi[1] w_old. */
 typedef struct kr_minres {
   kr_minres_update update;
   kr_givens_qr qr;
@@ -74,7 +74,7 @@ KR_INLINE void kr_minres_rotate(kr_minres *s, kr_fused_state *c, double beta_squ
     c->stop = KR_STOP_SINGULAR;
   } else if (k_r_squared < s->near_null_ratio * s->norm_squared) {
     c->stop = KR_STOP_NEAR_NULL;
-    s->near_null_ratio = k_r_squared / s->norm_squared / 100; /* ten times nearer, next time */
+    s->near_null_ratio = k_r_squared / s->norm_squared / 100; /* next stop: a tenth of the ratio */
   } else if (c->iterations >= c->last_iteration) {
     c->stop = KR_STOP_ITERATIONS;
   }

@@ -6,12 +6,12 @@
 
 typedef enum kr_stop {
   KR_STOP_NONE,
-  /* It can be resumed after these: */
-  KR_STOP_ITERATIONS, /* it reached the iteration that it was asked to */
+  /* The method can simply continue after these: */
+  KR_STOP_ITERATIONS, /* it reached the iteration limit that it was given */
   KR_STOP_NEAR_NULL,  /* the residual is close to a null vector of the operator */
-  /* After this it needs its `resume` first: */
+  /* After this, the method's `resume` must be called first: */
   KR_STOP_TARGET, /* the estimated residual is small enough */
-  /* It can only be started afresh after these: */
+  /* The method must be restarted after these: */
   KR_STOP_SINGULAR,  /* it has met a null vector, to working precision */
   KR_STOP_STAGNANT,  /* a whole restart of GMRES gained nothing */
   KR_STOP_BREAKDOWN, /* it would have to divide by zero */

@@ -16,7 +16,7 @@ typedef struct kr_axis {
   int64_t strides[KR_SIDES]; /* in bytes */
 } kr_axis;
 
-/* The fastest first. None is empty. */
+/* The fastest-varying axis comes first. No extent is 0. */
 typedef struct kr_axes {
   int count;
   kr_axis at[KR_MAX_NDIM];
@@ -25,11 +25,10 @@ typedef struct kr_axes {
 typedef struct kr_contraction {
   kr_dtype dtype;
   bool is_unary;    /* there is no B; it counts as 1, with strides of 0 */
-  bool is_indirect; /* the batch has one axis, through contiguous tables of the matrices' addresses
-                     */
+  bool is_indirect; /* the one batch axis indexes contiguous tables of pointers */
   bool conjugate[2];
-  kr_complex alpha; /* 0 only if it is unary, and then A does not count, even if it is NaN */
-  kr_complex beta;  /* C is not read if it is 0 */
+  kr_complex alpha; /* 0 only if is_unary; then A is ignored, even if it is NaN */
+  kr_complex beta;  /* C is not read if beta is 0 */
   kr_axes axes[KR_ROLES];
 } kr_contraction;
 
@@ -59,7 +58,6 @@ KR_INLINE kr_axis kr_first_axis(const kr_axes *axes) {
   return axes->count > 0 ? axes->at[0] : none;
 }
 
-/* Removes an axis, and returns it. */
 KR_INLINE kr_axis kr_take_axis(kr_axes *axes, int index) {
   const kr_axis axis = axes->at[index];
   axes->count--;
@@ -110,8 +108,8 @@ KR_INLINE double kr_multiply_adds(const kr_contraction *c) {
   return count;
 }
 
-/* The elements of one side, not counting those that it has twice: by a stride of 0, or as the
-   windows of a convolution. */
+/* The distinct elements of A, B or C. Repeats, by a stride of 0 or by the overlapping windows of a
+   convolution, count once. */
 KR_INLINE double kr_elements_of(const kr_contraction *c, int side) {
   double count = 1;
   double span = 0;

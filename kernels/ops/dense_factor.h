@@ -14,8 +14,8 @@ typedef enum kr_factoring_kind {
   KR_FACTOR_SVD        /* `left` becomes U, and `right` V; rows >= cols */
 } kr_factoring_kind;
 
-/* Each array holds `count` members one after another, column-major and without gaps. `a` is not
-   empty, is finite, and is overwritten. */
+/* Each array holds `count` matrices ("members") one after another, column-major and without gaps.
+   `a` is not empty, is finite, and is overwritten. */
 typedef struct kr_factoring {
   kr_factoring_kind kind;
   kr_dtype dtype;
@@ -34,7 +34,7 @@ typedef struct kr_factoring {
   char *scratch;
 } kr_factoring;
 
-/* Where member `index` starts, of those with rows x cols elements. Null stays null. */
+/* The start of member `index` in a batch of rows x cols matrices. Null stays null. */
 KR_INLINE void *kr_member(char *data, int64_t index, int64_t rows, int64_t cols, kr_dtype dtype) {
   return data ? data + index * rows * cols * kr_dtype_size(dtype) : NULL;
 }
@@ -52,8 +52,7 @@ KR_INLINE kr_factoring kr_sub_batch(const kr_factoring *all, int64_t first, int6
   return some;
 }
 
-/* Cuts `count` items from the scratch, from `*used` bytes on. While there is none, it only counts.
- */
+/* Takes `count` items from `scratch` at offset `*used`. With null `scratch` it only counts. */
 KR_INLINE void *kr_cut_scratch(char *scratch, size_t *used, int64_t count, size_t size) {
   const int64_t alignment = 256;
   const size_t start = *used;

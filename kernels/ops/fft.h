@@ -14,8 +14,8 @@ enum { KR_MAX_FOURIER_RANK = 3 };
    The strides of `to` are positive.
 
    Unless the back end transforms any strides, the batch has exactly one axis, every stride is
-   positive, each of a transform's is a multiple of the next, and real data is aligned as complex.
- */
+   positive, each transformed axis's stride is a multiple of the next, and real data is aligned as
+   complex. */
 typedef struct kr_fourier {
   kr_transform transform;
   int rank;
@@ -26,10 +26,10 @@ typedef struct kr_fourier {
   size_t scratch_bytes;
 } kr_fourier;
 
-/* What a convolution by transforms takes, roughly, in double precision. */
+/* The approximate time of an FFT convolution in double precision. */
 typedef struct kr_fourier_costs {
   double fixed_seconds;
-  double butterfly_seconds; /* for each of the N log2 N of one real transform */
+  double butterfly_seconds; /* a real transform takes N log2 N times this */
 } kr_fourier_costs;
 
 /* The array whose shape is that of the transform. */

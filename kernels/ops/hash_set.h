@@ -11,7 +11,7 @@ typedef struct kr_set {
   int64_t count; /* of `keys`, which may repeat */
   const uint64_t *keys;
   int bits;                  /* there are 2^bits slots, at least twice `count` */
-  unsigned long long *slots; /* each is 0 at first, and then one more than a key's number */
+  unsigned long long *slots; /* each is 0 at first, and then a key's index plus 1 */
 } kr_set;
 
 /* Knuth's multiplicative hash, with the upper half folded in, since doubles often differ only

@@ -30,7 +30,7 @@ KR_INLINE kr_row_cursor kr_row_sample(const kr_matrix *a, int64_t row, int64_t t
   return cursor;
 }
 
-/* A row's scale is wanted for each of its neighbours; its Jacobi weight, once. */
+/* Sample sizes. A row's scale is computed once for each neighbour, its Jacobi weight only once. */
 enum { KR_TERMS_FOR_SCALE = 64, KR_TERMS_FOR_WEIGHT = 1024 };
 
 KR_INLINE kr_complex kr_band_value(const kr_matrix *a, const kr_band *band, int64_t row) {
@@ -103,8 +103,7 @@ KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pai
          KR_SYMMETRY_ROUNDINGS * kr_epsilon(a->dtype) * kr_larger(rows, kr_abs(pair->value));
 }
 
-/* The cursor's first entry that is not its mirror image or, with `conjugate`, the conjugate of
-   that. */
+/* The cursor's first a_ij that differs from a_ji or, with `conjugate`, from conj(a_ji). */
 KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor cursor,
                                           bool conjugate) {
   const int64_t row = cursor.row;
@@ -123,7 +122,8 @@ KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor curs
 
    Optimisers put a tiny multiple of I where a saddle-point matrix has its zero block, and dividing
    by that does as much harm as dividing by zero. A definite matrix has such a row only if its
-   diagonal spans more than eight decades, and even then its substitute is seldom the larger. */
+   diagonal spans more than eight decades, and even then kr_substitute_diagonal seldom exceeds the
+   entry. */
 KR_INLINE double kr_signed_diagonal(const kr_matrix *a, int64_t row, kr_complex shift) {
   kr_complex diagonal = kr_entry(a, row, row);
   diagonal.re -= shift.re;
@@ -157,8 +157,8 @@ KR_INLINE double kr_substitute_diagonal(const kr_matrix *a, const kr_jacobi *jac
 
 /* Raises a diagonal entry that is small beside an a_ij whose a_jj is small too, as in the middle of
    a spectrum, where dividing by the diagonal would only spread the eigenvalues. In a definite
-   matrix |a_ij|^2 <= |a_ii a_jj|, so nothing changes there; nor does it where a neighbour's
-   substitute is made from this entry. */
+   matrix |a_ij|^2 <= |a_ii a_jj|, so nothing changes there; nor does it if a neighbour's
+   kr_substitute_diagonal depends on this entry. */
 KR_INLINE double kr_raise_weak_diagonal(const kr_matrix *a, const kr_jacobi *jacobi, int64_t row,
                                         double diagonal) {
   double raised = diagonal;

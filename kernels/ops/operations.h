@@ -115,7 +115,7 @@ typedef enum kr_form {
   KR_PREDICATE,  /* T -> bool */
   KR_COMPARISON, /* T, T -> bool */
   KR_CHOICE,     /* bool, T, T -> T */
-  KR_TO_REAL,    /* T -> the type of its parts */
+  KR_TO_REAL,    /* T -> T's real type */
   KR_TO_COMPLEX, /* T, T -> complex */
   KR_TO_COUNT    /* T -> uint8 */
 } kr_form;

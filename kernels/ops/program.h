@@ -1,5 +1,5 @@
-/* A program computes one element from the elements of its operands. A pass runs it over whole
-   arrays, and stores, reduces, scans or scatters what it yields. Every ufunc is a pass. */
+/* A program computes one element from the elements of its operands. An array kernel runs a program
+   over whole arrays, and stores, reduces, scans or scatters the values. Every ufunc runs as one. */
 #ifndef KRAIT_KERNELS_OPS_PROGRAM_H
 #define KRAIT_KERNELS_OPS_PROGRAM_H
 
@@ -12,10 +12,10 @@ enum {
   KR_MAX_CONSTANTS = 128,
   KR_MAX_ARRAYS = KR_MAX_OPERANDS + 1, /* the output is operand 0 */
   KR_OUTPUT = 0,
-  KR_NONE = -1 /* for an instruction's number */
+  KR_NONE = -1 /* in place of an instruction's index */
 };
 
-/* Its value is known by its own number. Only a cast takes or gives a float16. */
+/* Later instructions refer to its value by its index. Only a cast takes or gives a float16. */
 typedef struct kr_instruction {
   uint8_t op;     /* a kr_op */
   uint8_t dtype;  /* of its value */
@@ -46,8 +46,8 @@ typedef struct kr_program {
   kr_call call;
 } kr_program;
 
-/* Some axes of a pass, counted through in C order. There is at least one, and none is empty unless
-   it is the only one. */
+/* Some axes of an array kernel, traversed in C order. There is at least one axis, and only a sole
+   axis may be empty. */
 typedef struct kr_walk {
   int ndim;
   int64_t count;
@@ -55,7 +55,8 @@ typedef struct kr_walk {
   int64_t strides[KR_MAX_NDIM][KR_MAX_ARRAYS]; /* in bytes */
 } kr_walk;
 
-/* Lanes are independent of each other. The steps of one lane are combined. */
+/* An array kernel's index space is lanes x steps. Lanes are independent, like the outputs of a
+   reduction; the steps of one lane are combined, like the reduced axes. */
 typedef enum kr_sink_kind {
   KR_MAP,        /* one step: stores `value`, at `offset` if there is one */
   KR_REDUCE,     /* stores what `reducer` makes of the values */
@@ -65,7 +66,7 @@ typedef enum kr_sink_kind {
   KR_SCATTER_ADD /* adds it there */
 } kr_sink_kind;
 
-/* Room for the partial results of a reduction or a scan that is shared among threads. */
+/* Scratch for the partial results of a reduction or a scan that is shared among threads. */
 enum { KR_SCRATCH_BYTES = 4 << 20 };
 
 /* What becomes of a program's values. Fields that name an instruction may be KR_NONE. */
@@ -89,10 +90,10 @@ typedef struct kr_array_kernel {
   char *data[KR_MAX_ARRAYS];
   kr_dtype dtypes[KR_MAX_ARRAYS];
   kr_walk lanes, steps;
-  bool lanes_are_closer; /* in memory, than steps */
-  void *scratch;         /* null for a small pass */
+  bool lanes_are_closer; /* lanes have shorter strides than steps */
+  void *scratch;         /* null for a small kernel */
 
-  /* For a scatter on a back end that sorts: the steps' indices in order, and the step of each. */
+  /* For a scatter on a back end that sorts: the sorted indices, and the step of each. */
   const int64_t *sorted_indices, *sorted_steps;
 } kr_array_kernel;
 
@@ -115,7 +116,7 @@ KR_INLINE kr_dtype kr_argument_dtype(const kr_program *program, const kr_instruc
   return kr_dtype_of(program, instruction->arguments[instruction->count - 1]);
 }
 
-/* What a pass yields, before any cast to the output's dtype. */
+/* The dtype of an array kernel's results, before any cast to the output's dtype. */
 KR_INLINE kr_dtype kr_yielded_dtype(const kr_program *program, const kr_sink *sink) {
   const kr_dtype dtype = kr_dtype_of(program, sink->value);
   switch (sink->kind == KR_REDUCE ? sink->reducer : KR_REDUCER_COUNT) {

@@ -16,11 +16,11 @@ typedef struct kr_row_sizes {
   double fixed_ratio;
 } kr_row_sizes;
 
-/* A row is *fixed* if the rest of it is at most this part of its diagonal entry, so that it only
-   fixes its own unknown: an identity row, or a penalty. Any other is *free*. */
+/* A row is *fixed* if its off-diagonal sum is at most this fraction of its diagonal entry, so that
+   it only fixes its own unknown: an identity row, or a penalty. Any other is *free*. */
 #define KR_FIXED_ROW_RATIO 1e-4
 
-/* The most that the entries of a regular matrix differ by. */
+/* The largest KR_CONTRAST of a matrix that counts as regular. */
 #define KR_REGULAR_CONTRAST 100
 
 typedef enum kr_row_step {
@@ -29,7 +29,7 @@ typedef enum kr_row_step {
   KR_ROWS_SUM_GHOSTS, /* adds the matrix's rows to those at `places` */
   KR_ROWS_TAKE_PROBE, /* from out = A in, for a random `in` after `probes` others */
 
-  /* These only raise the extremes. */
+  /* These only update kr_row_extremes. */
   KR_ROWS_RANGE,
   KR_ROWS_COUPLINGS, /* of the matrix */
 
@@ -48,11 +48,11 @@ typedef struct kr_row_task {
   kr_row_step step;
   kr_row_sizes sizes;
   kr_complex shift;
-  double damping; /* a size is taken with this beside it, as hypot */
+  double damping; /* a row's size becomes hypot(size, damping) */
 
   const kr_matrix *matrix;
   const int32_t *places;
-  bool is_euclidean; /* the rest of a row is summed in the 2-norm */
+  bool is_euclidean; /* off-diagonal entries are summed in the 2-norm */
   int probes;
   uint64_t seed;
 
@@ -196,14 +196,15 @@ KR_INLINE void kr_range_row(const kr_row_task *t, int64_t row, kr_row_extremes *
   }
 }
 
-/* Whether the first is a penalty, which cuts its unknown off from a row that stands without it. */
+/* Whether `row` is fixed, as by a penalty, and `other` has a diagonal entry of at least 1 /
+   KR_REGULAR_CONTRAST of its off-diagonal sum. Their coupling is then ignored. */
 KR_INLINE bool kr_is_cut_off(const kr_row_task *t, int64_t row, int64_t other) {
   return kr_is_fixed_row(t, row) && kr_off_diagonal(&t->sizes, other) <=
                                         KR_REGULAR_CONTRAST * kr_abs(kr_shifted_diagonal(t, other));
 }
 
 /* The contrast is how far |a_ij| / sqrt|a_ii a_jj| is from 1, which the units of the unknowns do
-   not change. It stops at the first that is too far. */
+   not change. The scan stops once the contrast exceeds KR_REGULAR_CONTRAST. */
 KR_INLINE void kr_compare_couplings(const kr_row_task *t, const kr_matrix *a, int64_t row,
                                     kr_row_extremes *extremes) {
   const double own = sqrt(kr_abs(kr_shifted_diagonal(t, row)));

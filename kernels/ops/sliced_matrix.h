@@ -7,15 +7,15 @@
    stored.
 
    On the CPU, a slice's rows may also all begin or end in the same columns, as where constraints
-   border a grid. Those are "upright" bands. The rows of the other slices are sorted by length
-   within a window, and stored in groups of four (as in SELL-C-sigma: Kreutzer et al., SIAM J. Sci.
-   Comput. 36, 2014). */
+   border a grid. Those are stored as bands too, and called dense columns. The rows of the other
+   slices are sorted by length within a window, and stored in groups of four (as in SELL-C-sigma:
+   Kreutzer et al., SIAM J. Sci. Comput. 36, 2014). */
 #ifndef KRAIT_KERNELS_OPS_SLICED_MATRIX_H
 #define KRAIT_KERNELS_OPS_SLICED_MATRIX_H
 
 #include "kernels/base/dtype.h"
 
-/* A warp on the GPU, and eight AVX2 registers of doubles. A row's place in its slice is its
+/* A warp on the GPU, and eight AVX2 registers of doubles. A row's index in its slice is its
    lane. */
 enum { KR_SLICE_ROWS = 32 };
 
@@ -28,7 +28,7 @@ typedef enum kr_slice_kind {
 
 typedef struct __attribute__((aligned(16))) kr_slice {
   uint8_t kind;
-  uint8_t left : 4, right : 4; /* so many of its first and last bands are upright (CPU) */
+  uint8_t left : 4, right : 4; /* leading and trailing bands that are dense columns (CPU) */
   uint16_t width;
   int32_t pattern;    /* its first band or, if gathered, its first step in `columns` */
   int32_t values;     /* its first step in `values` and `constants` */
@@ -36,26 +36,26 @@ typedef struct __attribute__((aligned(16))) kr_slice {
 } kr_slice;
 
 typedef struct __attribute__((aligned(16))) kr_band {
-  int64_t offset; /* column minus row or, if it is upright, its column */
+  int64_t offset; /* column minus row or, for a dense column, its index */
   uint32_t lanes; /* a bit for each lane that has an entry */
   int32_t step;   /* where its values are, counted from the slice's first step */
 } kr_band;
 
-/* A stretch of the CSR arrays within one long row, which one warp sums. */
+/* A range of the CSR arrays within one long row, which one warp sums. */
 typedef struct kr_segment {
   int32_t row, begin, end;
 } kr_segment;
 
 enum { KR_GROUP_ROWS = 4, KR_WINDOW_REALS = 256 };
 
-/* Rows of one length, counted from their window's first. If there are too few, the last is
-   repeated: a padding of zeros would turn an infinity in x into a NaN. */
+/* Rows of equal length, indexed from the start of their window. If there are fewer than four, the
+   last is repeated: a padding of zeros would turn an infinity in x into a NaN. */
 typedef struct kr_row_group {
   uint8_t rows[KR_GROUP_ROWS];
   uint8_t length;
 } kr_row_group;
 
-/* Where a window's groups begin, and their steps. */
+/* The index of a window's first group, and of that group's first step. */
 typedef struct kr_row_window {
   int32_t group, step;
 } kr_row_window;
@@ -79,9 +79,9 @@ typedef struct kr_matrix {
   kr_dtype dtype;
   int64_t rows, cols, nonzeros;
   kr_csr csr;          /* null for a stencil */
-  int32_t longest_row; /* of that (GPU) */
+  int32_t longest_row; /* in `csr` (GPU) */
 
-  bool is_mostly_rowwise; /* by its entries */
+  bool is_mostly_rowwise; /* most entries are in rowwise slices */
   kr_slice *slices;
   kr_band *bands;
   int32_t *columns; /* 32 for each gathered step; -1 where a lane has no entry */
@@ -112,14 +112,14 @@ typedef struct kr_jacobi {
   kr_complex shift;
   kr_dtype dtype; /* of the solve; a complex one gets each weight twice */
   void *weights;
-  double *signed_diagonals; /* a back end may keep each row's kr_signed_diagonal here */
+  double *signed_diagonals; /* optional cache of each row's kr_signed_diagonal */
 } kr_jacobi;
 
 typedef struct kr_range {
   double low, high;
 } kr_range;
 
-/* An entry that differs from its mirror image by more than so many roundings. */
+/* An entry a_ij is asymmetric if it differs from a_ji by more than this many roundings. */
 enum { KR_SYMMETRY_ROUNDINGS = 64 };
 
 typedef struct kr_asymmetry {

@@ -1,6 +1,6 @@
-/* Fused work on vectors, for the methods that have no passes of their own. Each call reads a vector
-   from memory once, however often it is named. The arithmetic is in the vectors' precision, so they
-   should be of about unit size. */
+/* Fused vector operations, for the methods that have no fused passes of their own. Each call reads
+   a vector from memory once, however often it is named. The arithmetic is in the vectors'
+   precision, so they should be of about unit size. */
 #ifndef KRAIT_KERNELS_OPS_SWEEP_H
 #define KRAIT_KERNELS_OPS_SWEEP_H
 
@@ -9,8 +9,8 @@
 
 enum { KR_MAX_LINCOMBS = 4, KR_MAX_DOTS = 3, KR_MAX_SWEEP_BATCH = 16, KR_MAX_BASIS = 32 };
 
-/* out = the sum of the terms, which may name it. At least one term is present. With a null `out`,
-   the whole combination is absent. */
+/* out = the sum of the terms, whose vectors may include `out`. At least one term is present. With a
+   null `out`, the whole combination is absent. */
 typedef struct kr_lincomb {
   void *out;
   kr_term terms[KR_MAX_TERMS];
@@ -27,9 +27,9 @@ typedef struct kr_dot_pair {
   kr_pairing pairing;
 } kr_dot_pair;
 
-/* product = matrix source if there is a matrix, then the linear combinations in order, then the
-   inner products up to the first with a null `x`. No combination may write the source of a matrix.
- */
+/* Computes product = matrix source if there is a matrix, then the linear combinations in order,
+   then the inner products up to the first with a null `x`. No combination may write `source` if
+   there is a matrix. */
 typedef struct kr_sweep {
   kr_space space;
   kr_lincomb lincombs[KR_MAX_LINCOMBS];
@@ -47,7 +47,8 @@ KR_INLINE int kr_count_dots(const kr_sweep *sweep) {
   return count;
 }
 
-/* Pairs of lines. No pair names what another writes, so they can run at once. */
+/* Pairs of linear combinations. No pair uses a vector that another writes, so they can run at
+   once. */
 typedef struct kr_sweep_batch {
   kr_space space;
   int count;

@@ -1,14 +1,14 @@
-/* The prices in the cost model. They are here, and not in the back ends, so that a device's costs
-   can be estimated without loading its plug-in. */
+/* The constants of the cost model. They are here, and not in the back ends, so that a device's
+   costs can be estimated without loading its plug-in. */
 #ifndef KRAIT_KERNELS_OPS_UNIT_COSTS_H
 #define KRAIT_KERNELS_OPS_UNIT_COSTS_H
 
-/* The unit is one sparse multiply-add on one core of the host: about half a nanosecond. Prices do
-   not depend on the number of threads, so that neither do the choices that rest on them. */
+/* The unit is one sparse multiply-add on one core of the host: about half a nanosecond. Costs do
+   not depend on the number of threads, so neither do the automatic choices. */
 typedef struct kr_unit_costs {
   double call;       /* any pass, however short */
   double streamed;   /* a multiply-add of a pass over vectors or a matrix */
-  double triangular; /* one of a triangular solve */
+  double triangular; /* a multiply-add of an SpTRSV */
   double open;       /* creating a context and destroying it */
   double upload;     /* for an entry of a sparse matrix, beyond what the host spends on its own */
 } kr_unit_costs;

@@ -22,7 +22,7 @@ typedef struct kr_source {
 
 /* A parameter, as the compiler sees it. */
 typedef struct kr_parameter {
-  bool is_pointer; /* and the rest is of what it points to */
+  bool is_pointer; /* if so, `dtype` and `size` describe the pointee */
   kr_dtype dtype;  /* 0 if it is not a number */
   int64_t size;    /* 0 for void */
 } kr_parameter;

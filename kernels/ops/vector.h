@@ -51,7 +51,7 @@ typedef struct kr_conversion {
   void *out;
 } kr_conversion;
 
-/* Between a vector and some of its elements, which are distinct:
+/* Moves between a vector (`whole`) and some distinct elements of it (`part`):
 
      gather    part[k] = whole[places[k]]
      scatter   whole[places[k]] += factor part[k]
@@ -62,7 +62,7 @@ typedef struct kr_gather_scatter {
   const int32_t *places;
   void *part, *whole;
   double factor;
-  const void *partner; /* like the whole; a scatter's sum is of Re(partner^H what it adds) */
+  const void *partner; /* optional, like `whole`: a scatter sums Re(partner^H increment) */
   const struct kr_matrix *matrix;
   const void *source;
 } kr_gather_scatter;

@@ -77,7 +77,6 @@ kr_status kr_known_failure(const kr_context *context) {
   return ranks && ranks->is_known ? kr_restore_error(&ranks->failure) : KR_OK;
 }
 
-/* The first stands. */
 static void keep_first_failure(kr_ranks *ranks, kr_status status) {
   if (status != KR_OK && ranks->failure.status == KR_OK) {
     kr_save_error(status, &ranks->failure);
@@ -93,7 +92,8 @@ kr_status kr_defer(kr_context *context, kr_status status) {
   return KR_OK;
 }
 
-/* The message names the rank, unless all have failed or it is a callback's. */
+/* Gives all ranks the failure of the lowest rank that failed. The message names that rank, unless
+   all have failed or a callback wrote it. */
 static kr_status broadcast_failure(kr_context *context, double failures) {
   kr_ranks *ranks = context->ranks;
   double negated_rank = ranks->failure.status != KR_OK ? -(double)ranks->self.rank : -INFINITY;

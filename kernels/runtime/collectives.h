@@ -1,14 +1,14 @@
-/* A context whose vectors are spread over several ranks. With any other context, or with null, the
-   functions here do what one rank would.
+/* Collective operations for a context whose vectors are distributed over MPI ranks. With any other
+   context, or with null, they do what a single rank would.
 
-   All ranks run the same code and decide by the same sums, so they stay in step. Only a failure can
-   part them, and three rules keep that from becoming a hang:
+   All ranks run the same code and branch on the same sums. Only a failure can make them diverge,
+   and three rules keep that from becoming a deadlock:
 
-   1. Whatever ranks do together begins with a *round*: one all-reduce of a fixed size, which
-      carries a few sums and counts the ranks that have failed. So a rank that returns early, to any
-      kr_sync_status further out, meets the others in their next round, and all get its failure.
-   2. A product is the exception, since neighbours wait for each other in it. So between a round and
-      a product nothing may return early: it defers its failure to the next round, and goes on.
+   1. Every collective begins with a *status all-reduce*, which has a fixed size and carries a few
+      sums and a count of the ranks that have failed. A rank that returns early, to any enclosing
+      kr_sync_status, therefore matches the others' next all-reduce, and all get its failure.
+   2. SpMV is the exception: neighbours wait for each other in its halo exchange. Between an
+      all-reduce and an SpMV nothing may return early; a failure is deferred to the next all-reduce.
    3. Once a failure is known to all, nothing more is sent until the outermost call has ended. */
 #ifndef KRAIT_KERNELS_RUNTIME_COLLECTIVES_H
 #define KRAIT_KERNELS_RUNTIME_COLLECTIVES_H
@@ -17,7 +17,7 @@
 #include "kernels/runtime/context.h"
 #include "kernels/runtime/transport.h"
 
-/* A wish of some ranks, which rounds bring to all. */
+/* A stop flag, OR-reduced with every status all-reduce. */
 typedef struct kr_stop_flag {
   bool is_own, is_set_anywhere;
 } kr_stop_flag;
@@ -28,7 +28,7 @@ typedef struct kr_ranks {
   int local_depth;         /* while it is positive, the context acts as one rank */
   kr_stop_flag *stop_flag; /* may be null */
 
-  kr_saved_error failure; /* this rank's, or if `is_known` everyone's */
+  kr_saved_error failure; /* this rank's or, if `is_known`, the one that all ranks share */
   bool is_known;
 } kr_ranks;
 
@@ -37,7 +37,7 @@ typedef struct kr_ranks {
 kr_status kr_ranks_join(const kr_membership *self, kr_status status, kr_context *context);
 void kr_ranks_destroy(kr_ranks *ranks);
 
-/* Null if it acts as one rank. */
+/* Null if the context acts as a single rank. */
 static inline kr_ranks *kr_ranks_of(const kr_context *context) {
   return context && context->ranks && context->ranks->local_depth == 0 ? context->ranks : NULL;
 }
@@ -54,34 +54,35 @@ static inline int kr_rank_count(const kr_context *context) {
 #define KR_TRANSPORT(context, entry, ...) \
   ((context)->ranks->self.transport->entry((context)->ranks->self.link, ##__VA_ARGS__))
 
-/* The two ends of a public call that all ranks make. The second passes `status` on. */
+/* Bracket a collective public call. kr_leave returns `status`. */
 void kr_enter(kr_context *context);
 kr_status kr_leave(kr_context *context, kr_status status);
 
-/* Has the rounds carry this vote, and returns the one that they carried. Either may be null. */
+/* Attaches a stop flag to the all-reduces, and returns the previous one. Either may be null. */
 kr_stop_flag *kr_set_stop_flag(kr_context *context, kr_stop_flag *stop_flag);
 
-/* A round. It gives every rank the status and the message of the first that has failed. */
+/* A status all-reduce. Every rank gets the status and message of the lowest rank that has
+   failed. */
 kr_status kr_sync_status(kr_context *context, kr_status status);
 
 static inline kr_status kr_sync_and_leave(kr_context *context, kr_status status) {
   return kr_leave(context, kr_sync_status(context, status));
 }
 
-/* Keeps a failure for the next round, and returns KR_OK in its place. */
+/* Keeps a failure for the next status all-reduce, and returns KR_OK in its place. */
 kr_status kr_defer(kr_context *context, kr_status status);
 
-/* KR_BACKEND for the work between products. */
+/* KR_BACKEND with its failure deferred, as rule 2 requires. */
 #define KR_BACKEND_DEFERRED(context, ...) kr_defer(context, KR_BACKEND(context, __VA_ARGS__))
 
-/* The failure that is known to all, if there is one. */
+/* The failure that all ranks have learned of, or KR_OK. */
 kr_status kr_known_failure(const kr_context *context);
 
-/* Lets all ranks go on from that failure. A round must have come before the work that failed, so
-   that no rank has returned from further out. */
+/* Clears that failure, so that all ranks can continue. A status all-reduce must have preceded the
+   work that failed, so that no rank has returned from further out. */
 void kr_clear_status(kr_context *context);
 
-/* Has the status of `call`, which this rank makes by itself. */
+/* Evaluates `call` on this rank alone, with no communication, and has its status. */
 #define KR_RANK_LOCAL(context, call)                  \
   __extension__({                                     \
     kr_ranks *const ranks_ = kr_local_begin(context); \
@@ -92,10 +93,8 @@ void kr_clear_status(kr_context *context);
 kr_ranks *kr_local_begin(const kr_context *context);
 void kr_local_end(kr_ranks *ranks);
 
-/* Every inner product of a loop that the host drives passes through here, on its way from the back
-   end to a method. `sums` is `bytes` of doubles. Up to KR_ALLREDUCE_SUMS of them take one
-   all-reduce.
- */
+/* Sums `bytes` of doubles over the ranks, in place. Every inner product of a host-driven method
+   passes through here. Up to KR_ALLREDUCE_SUMS doubles take one all-reduce, and more take two. */
 enum { KR_ALLREDUCE_SUMS = 14 };
 kr_status kr_allreduce_sum(kr_context *context, void *sums, size_t bytes);
 
@@ -106,12 +105,12 @@ typedef struct kr_allreduce_buffer {
   kr_mpi_request mpi_request;
 } kr_allreduce_buffer;
 
-/* A round in two halves, with work between them. It matches no other, so it needs rule 2 on both
-   sides. The second half must follow, and takes the status of that work. */
+/* A non-blocking status all-reduce. It cannot match a blocking one, so rule 2 applies before and
+   during it. kr_iallreduce_wait must follow, and takes the status of the overlapped work. */
 kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *buffer);
 kr_status kr_iallreduce_wait(kr_context *context, kr_allreduce_buffer *buffer, kr_status status);
 
-/* These begin with a round. */
+/* These begin with a status all-reduce. */
 kr_status kr_allreduce_or(kr_context *context, bool *holds);
 kr_status kr_allreduce_and(kr_context *context, bool *holds);
 kr_status kr_allreduce_max(kr_context *context, double *values, int count);
@@ -128,7 +127,7 @@ kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *valu
 /* The first rank with the largest value. */
 kr_status kr_rank_with_most(kr_context *context, double value, int *rank);
 
-/* Where the share of each rank starts, and then where the last ends. */
+/* The exclusive prefix sums of the ranks' counts, followed by the total. */
 kr_status kr_allgather_offsets(kr_context *context, int64_t own_count, int64_t *starts);
 
 #endif

@@ -19,7 +19,7 @@ struct kr_context {
   void *allocator_user;
   atomic_long allocations; /* not yet released */
   kr_pool pool;
-  struct kr_ranks *ranks; /* null unless it is one of several */
+  struct kr_ranks *ranks; /* null unless there are several MPI ranks */
 };
 
 /* The context itself, or the default one for null. */
@@ -33,15 +33,14 @@ kr_status kr_parse_device(const char *name, bool *is_cuda, int *ordinal);
 
 kr_status kr_context_open(const kr_backend *backend, int ordinal, kr_context **out);
 
-/* Whether memory of one is memory of the other. Either may be null. */
+/* Whether the two contexts share a device, and so its memory. Either may be null. */
 bool kr_same_device(kr_context *a, kr_context *b);
 
-/* Whether work on one is also in order with work on the other: they are one context, or both are
-   the host. Both are resolved. */
+/* Whether work on two resolved contexts is ordered: they are the same, or both are the host. */
 bool kr_same_queue(const kr_context *a, const kr_context *b);
 
-/* Shares `count` items of the host's own work, `work` elements in all, among the context's threads.
-   Each call of `body` does [begin, end). */
+/* Divides `count` items of host work, `work` elements in all, among the context's threads. Each
+   call of `body` does [begin, end). */
 void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work,
                           void (*body)(void *arguments, int64_t begin, int64_t end),
                           void *arguments);

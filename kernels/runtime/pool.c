@@ -5,8 +5,9 @@
 #include "kernels/base/error.h"
 #include "kernels/runtime/memory.h"
 
-/* A block serves only its own size, to the nearest GRAIN. So repeated work finds exactly the blocks
-   that it left, and sizes that never come again are bounded by what the pool may keep idle. */
+/* A block is reused only for its own size, rounded up to GRAIN. So repeated work finds exactly the
+   blocks that it left, and sizes that never come again are bounded by what the pool may keep
+   idle. */
 enum { GRAIN = 256, IDLE_PER_LENT = 4, IDLE_ALLOWANCE = 64 << 20 };
 
 static bool has_pool(const kr_context *context) {

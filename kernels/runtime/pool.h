@@ -1,6 +1,6 @@
-/* The memory that a context keeps for arrays, so that work which repeats allocates only once. It is
-   used again on the same stream, so nothing waits. The null context has none, since threads share
-   it. */
+/* The memory that a context keeps for arrays, so that work which repeats allocates only once.
+   Blocks are reused on the same stream, so no synchronisation is needed. The null context has no
+   pool, since threads share it. */
 #ifndef KRAIT_KERNELS_RUNTIME_POOL_H
 #define KRAIT_KERNELS_RUNTIME_POOL_H
 

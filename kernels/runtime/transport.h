@@ -10,7 +10,7 @@
 
 typedef enum kr_reduce_op { KR_ALLREDUCE_SUM, KR_ALLREDUCE_MAX } kr_reduce_op;
 
-/* A sum that is on its way. */
+/* Holds the MPI_Request of a non-blocking all-reduce. */
 typedef struct kr_mpi_request {
   void *request;
 } kr_mpi_request;
@@ -25,7 +25,7 @@ typedef struct kr_message {
 #define KR_LONGEST_MESSAGE ((int64_t)4 * INT32_MAX)
 
 typedef struct kr_transport {
-  /* All ranks call these together. A merger is in place, and gives every rank the same bits. */
+  /* Collectives. An all-reduce is in place, and gives every rank the same bits. */
   kr_status (*allreduce)(void *link, kr_reduce_op op, double *values, int count);
   kr_status (*iallreduce)(void *link, double *values, int count, kr_mpi_request *mpi_request);
   kr_status (*iallreduce_wait)(void *link, kr_mpi_request *mpi_request);
@@ -45,7 +45,7 @@ typedef struct kr_membership {
   const kr_transport *transport;
   void *link;
   int rank, count;
-  bool takes_device_memory; /* in messages */
+  bool takes_device_memory; /* send and receive accept device pointers */
 } kr_membership;
 
 #endif

@@ -12,7 +12,7 @@ const char launcher[] = "mpirun -n 4 ";
 
 static int rank, ranks;
 static kr_context *host; /* for files, and for agreeing */
-static kr_status agreed; /* a failure that all know of, after which they say no more */
+static kr_status agreed; /* a failure known to all ranks, which then stop communicating */
 
 int process_count(void) {
   return ranks;

@@ -138,7 +138,7 @@ kr_status kr_cpu_gemm(kr_device *device, const kr_contraction *c, const kr_addre
            .beta = kr_blas_scalar_of(c->beta, c->dtype)};
   kr_as_gemm(c, &j.call);
   const int64_t count = kr_count_of(&c->axes[KR_BATCH]);
-  /* With a vector, memory sets the pace. */
+  /* GEMV is memory-bound, so each of its multiply-adds takes longer. */
   const double slowness = j.call.m == 1 || j.call.n == 1 ? 32 : 1;
   const kr_blas_team team =
       kr_choose_blas_team(device, count, slowness * kr_multiply_adds(c) / (double)count);

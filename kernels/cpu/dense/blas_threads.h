@@ -1,14 +1,14 @@
-/* Who has the threads in a batch of calls to BLAS or LAPACK: Krait, or the library. */
+/* Whether Krait threads over a batch of BLAS or LAPACK calls, or the library threads each call. */
 #ifndef KRAIT_KERNELS_CPU_DENSE_BLAS_THREADS_H
 #define KRAIT_KERNELS_CPU_DENSE_BLAS_THREADS_H
 
 #include "kernels/cpu/threads/parallel.h"
 
-/* OpenBLAS does a product of so many multiply-adds on the calling thread. */
+/* OpenBLAS does a product of up to this many multiply-adds on the calling thread. */
 enum { KR_NEVER_THREADED = 64 * 64 * 64 };
 
-/* If it uses OpenMP, it also works alone inside a team. If it has threads of its own it does not,
-   and its callers would wait for each other. */
+/* An OpenMP build of OpenBLAS runs serially inside a parallel region. A pthreads build does not,
+   and concurrent callers would wait for each other. */
 bool kr_blas_has_own_threads(void);
 
 typedef struct kr_blas_team {

@@ -19,7 +19,7 @@ typedef struct block {
   kr_axis lanes, rows, members, inner_sum, outer_sum;
 } block;
 
-/* Moves to a piece, and returns it as an axis. */
+/* Advances `*at` to the piece that begins at `start`, and returns the piece as an axis. */
 static kr_axis enter(const kr_cut_axis *cut, int64_t start, kr_addresses *at) {
   *at = kr_step_along(*at, &cut->axis, start);
   kr_axis piece = cut->axis;
@@ -27,7 +27,7 @@ static kr_axis enter(const kr_cut_axis *cut, int64_t start, kr_addresses *at) {
   return piece;
 }
 
-/* Likewise, to the piece that is the lowest digit of `*index`, which loses it. */
+/* The same for piece number `*index` % count; `*index` is then divided by the count. */
 static kr_axis enter_next(const kr_cut_axis *cut, int64_t *index, kr_addresses *at) {
   const int64_t count = kr_piece_count(cut);
   if (count == 1) {
@@ -67,7 +67,7 @@ static void pack_b(block *b, int64_t size, char *packed) {
   b->members.strides[KR_B] = is_shared ? 0 : b->outer_sum.extent * b->outer_sum.strides[KR_B];
 }
 
-/* How many of `count` things to take at a time, at most `most`, leaving no thin rest. */
+/* How many of `count` things to take at a time, at most `most`, without a small remainder. */
 static int share_evenly(int64_t count, int most) {
   if (count <= most || count > 2 * (int64_t)most) {
     return (int)kr_min(count, most);
@@ -75,7 +75,7 @@ static int share_evenly(int64_t count, int most) {
   return (int)(count + 1) / 2;
 }
 
-/* The axis from tile to tile, for as many tiles of `span` as it holds. It loses them. */
+/* Removes all the whole tiles of `span` elements from `axis`, and returns an axis over them. */
 static kr_axis take_tiles(kr_axis *axis, int64_t span) {
   kr_axis tiles = {.extent = axis->extent == span ? 1 : axis->extent / span};
   for (int side = 0; side < KR_SIDES; side++) {

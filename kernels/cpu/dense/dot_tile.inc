@@ -1,5 +1,5 @@
-/* The tiles of one row whose vectors lie along the sums, for elements of BYTES bytes. Each lane's
-   products are added up a whole pack at a time, and the rest is as for single elements. */
+/* One-row tiles that are vectorised along the summed axis (dot products), for elements of BYTES
+   bytes. Terms are added a SIMD register at a time, and the remainder one by one. */
 
 #define REALS (BYTES / KR_REAL_BYTES)
 #define WIDE(name) KR_JOIN(name##_, PACK_BYTES)

@@ -11,13 +11,13 @@
 static const double cycles_per_second = 3e9;
 static const double bytes_per_cycle = 8;
 
-/* A core starts two multiply-adds of vectors in a cycle. */
+/* A core issues two SIMD multiply-adds a cycle. */
 static double peak_cycles(const kr_contraction *c, double vector_bytes) {
   const double reals = kr_reals_per_entry(c->dtype);
   return kr_multiply_adds(c) * reals * (double)kr_dtype_size(c->dtype) / (2 * vector_bytes);
 }
 
-/* Unlike BLAS, the kernel does not rearrange B for the cache. So it loses if B outgrows the first
+/* Unlike BLAS, the kernel does not rearrange B for the cache. So it loses if B outgrows the L1
    cache and is read again, or if its terms are more streams than the prefetcher follows. */
 static double cache_slowness(const kr_contraction *c, const kr_nest *nest) {
   enum { CACHED_BYTES = 24 << 10, PAGE_BYTES = 4096, STREAMS = 16 };
@@ -33,7 +33,7 @@ static double kernel_cycles(const kr_device *device, const kr_contraction *c) {
   const double per_block = 200;
   const double per_tile = 12;
   const double per_packed = 1.5;
-  const double sums_at_peak = 10; /* with fewer in a tile, they wait for each other or for loads */
+  const double sums_at_peak = 10; /* a tile with fewer accumulators is latency-bound */
   const double least_slowness = 1.25;
 
   kr_nest nest;
@@ -57,7 +57,7 @@ static double kernel_cycles(const kr_device *device, const kr_contraction *c) {
          (nest.packs_b ? per_packed * packed : 0);
 }
 
-/* With AVX-512, OpenBLAS multiplies small real matrices where they are. */
+/* With AVX-512, OpenBLAS multiplies small real matrices without packing. */
 static bool has_small_kernels(const kr_device *device, const kr_contraction *c,
                               const kr_gemm_call *call) {
   return kr_isa_of(device)->double_tiles->widest_bytes == 64 && !kr_is_complex(c->dtype) &&
@@ -65,8 +65,8 @@ static bool has_small_kernels(const kr_device *device, const kr_contraction *c,
          (double)call->m * call->n * call->k <= 1e6;
 }
 
-/* BLAS packs A and B, and clears or scales C in a pass of its own. Its tiles are no thinner than
-   these. */
+/* BLAS packs A and B, and clears or scales C in a pass of its own. It pads m and n to
+   `thinnest`. */
 static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
   const double per_call = 300;
   const double per_small_call = 150;
@@ -92,8 +92,8 @@ static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
          calls * (per_call + per_packed_byte * packed_bytes);
 }
 
-/* Krait's threads cannot share out this batch, and the library's gain little on each of its
-   members. */
+/* Whether the batch must run on OpenBLAS's own threads, with members too small to gain from
+   them. */
 static bool idles_threads(const kr_contraction *c) {
   const double calls = (double)kr_count_of(&c->axes[KR_BATCH]);
   const double each = kr_multiply_adds(c) / calls;

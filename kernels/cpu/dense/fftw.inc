@@ -2,7 +2,7 @@
 
 #define FFTW(name) KR_JOIN(PREFIX, name)
 
-/* A plan that is estimated does not depend on the clock, and does not touch the arrays. */
+/* FFTW_ESTIMATE makes the plan independent of timings, and does not touch the arrays. */
 static FFTW(plan) FFTW(plan_for)(const kr_fourier *f, const layout *l) {
   const fftw_iodim64 *axes = l->axes + l->batch_rank;
   void *from = f->from.data;

@@ -31,7 +31,7 @@ static lapack_int factor_one(const kr_factoring *f, const workspace *w) {
   return kr_is_single(f->dtype) ? factor_by_LAPACKE_s(f, w) : factor_by_LAPACKE_d(f, w);
 }
 
-/* The answer is a real number, which single precision may have rounded down. */
+/* A workspace query returns a real number, which single precision may have rounded down. */
 static lapack_int length_from(const void *answer, kr_dtype dtype) {
   return (lapack_int)(kr_load(answer, kr_real_type(dtype), 0).re * (1 + FLT_EPSILON) + 1);
 }
@@ -50,12 +50,12 @@ static workspace query_workspace(const kr_factoring *f) {
                  .real_count = length_from(&reals, f->dtype),
                  .integer_count = integers};
   if (f->kind == KR_FACTOR_QR) {
-    /* The query was of the factoring; forming Q takes a block of columns too. */
+    /* The query covered only geqrf; forming Q takes a block of columns too. */
     enum { BLOCK_COLUMNS = 64 };
     w.number_count = (lapack_int)kr_max(w.number_count, BLOCK_COLUMNS * (int64_t)f->width);
     w.real_count = 2 * (lapack_int)kr_min(m, n); /* for the reflectors' scalars */
   } else if (f->kind == KR_FACTOR_SVD) {
-    /* gesdd documents these two, and cannot be asked. */
+    /* gesdd has no query for rwork and iwork; these are its documented sizes. */
     const lapack_int for_vectors = (lapack_int)kr_max(5 * n * n + 5 * n, 2 * m * n + 2 * n * n + n);
     w.real_count = !kr_is_complex(f->dtype) ? 0 : f->width > 0 ? for_vectors + 7 * n : 7 * n;
     w.integer_count = 8 * n;

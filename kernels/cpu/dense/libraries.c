@@ -12,7 +12,8 @@ const kr_blas_api *const kr_blas = &api;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_open;
 
-/* A buffer for each of OpenBLAS's threads, one for each of Krait's that calls it, and its code. */
+/* OpenBLAS maps a buffer for each of its threads and each calling thread; one more covers its
+   code. */
 static kr_status check_address_space(void) {
   enum { BUFFER_BYTES = 128 << 20 };
   const size_t bytes = (2 * (size_t)omp_get_max_threads() + 1) * BUFFER_BYTES;

@@ -1,5 +1,5 @@
 /* BLAS and LAPACK are opened when they are first needed. As it loads, OpenBLAS starts threads or
-   maps 128 MiB for each, and under a limit on memory it tries forever; a sparse solve should meet
+   maps 128 MiB for each, and under a limit on memory it retries forever; a sparse solve should meet
    none of that. */
 #ifndef KRAIT_KERNELS_CPU_DENSE_LIBRARIES_H
 #define KRAIT_KERNELS_CPU_DENSE_LIBRARIES_H

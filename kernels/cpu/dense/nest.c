@@ -5,8 +5,8 @@
 #include "kernels/cpu/cpu.h"
 
 enum {
-  BLOCK_OUTPUTS = 4096, /* enough to hide a block's set-up, with its operands in the second cache */
-  BLOCK_SUMS = 256,     /* three vectors of B for each stay in the first */
+  BLOCK_OUTPUTS = 4096, /* amortises a block's set-up, with its operands in the L2 cache */
+  BLOCK_SUMS = 256,     /* three vectors of B for each term stay in the L1 cache */
   BLOCK_ROWS = 64,
   LINE_MEMBERS = 16, /* a cache line of floats */
   WHOLE_TILES = 48,  /* lanes that are a whole number of tiles for every vector */
@@ -30,7 +30,7 @@ static int64_t shortest_stride(const kr_axis *axis) {
   return shortest;
 }
 
-/* Takes the axis that moves least through the memory of any side. */
+/* Removes and returns the axis with the shortest nonzero stride in A, B or C. */
 static kr_axis take_nearest(kr_axes *axes) {
   int nearest = 0;
   for (int k = 1; k < axes->count; k++) {
@@ -100,7 +100,7 @@ static void choose_vectors(int64_t size, int reals, kr_nest *nest) {
   nest->most_rows = nest->a_has_lanes || nest->is_dots ? 1 : KR_TILE_ROWS / reals;
 }
 
-/* Into pieces of about `wanted` at most, which are a multiple of `grain` if they can be. */
+/* Sets and returns the piece length: at most `wanted`, and a multiple of `grain` if possible. */
 static int64_t cut(kr_cut_axis *cut_axis, int64_t wanted, int64_t grain) {
   const int64_t extent = cut_axis->axis.extent;
   if (extent <= wanted) {

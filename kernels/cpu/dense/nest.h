@@ -1,11 +1,11 @@
-/* The loops in which Krait's own kernel goes through a contraction. */
+/* The loop nest and cache blocking of Krait's own contraction kernel. */
 #ifndef KRAIT_KERNELS_CPU_DENSE_NEST_H
 #define KRAIT_KERNELS_CPU_DENSE_NEST_H
 
 #include "kernels/backend.h"
 #include "kernels/cpu/dense/tiles.h"
 
-/* On the stack, for a piece of B whose lanes have been made neighbours. */
+/* The stack buffer into which a piece of B is packed, with its lanes contiguous. */
 enum { KR_PACKED_BYTES = 32 << 10 };
 
 /* An axis, and the length of the pieces that it is cut into. */
@@ -15,7 +15,7 @@ typedef struct kr_cut_axis {
 } kr_cut_axis;
 
 /* A piece of each of the first three axes makes a block, which one thread finishes while it is in
-   the cache. A and B have changed places if that gives B the lanes. */
+   the cache. A and B are swapped if necessary, so that the lanes run along B. */
 typedef struct kr_nest {
   const kr_tiles *tiles;
   bool is_swapped;
@@ -24,7 +24,7 @@ typedef struct kr_nest {
   kr_cut_axis inner_sum, outer_sum;
   kr_axes other_outputs, other_sums;
 
-  int widest_bytes;          /* of a vector; one element's, if the lanes are not neighbours */
+  int widest_bytes;          /* of a vector; one element's, if the lanes are not contiguous */
   int most_rows;             /* of a tile */
   bool a_has_lanes, is_dots; /* as in kr_tile_shape */
   bool packs_b;

@@ -14,7 +14,7 @@ SPECIALIZED VECTOR OWN(load)(const char *source) {
   return value;
 }
 
-/* Element i is element (i & keep) ^ flip of x, times the sign for its part. */
+/* Element i is element (i & keep) ^ flip of x, times the sign for i's parity. */
 SPECIALIZED VECTOR OWN(shuffle)(VECTOR x, int keep, int flip, real even_sign, real odd_sign) {
 #if BYTES == KR_REAL_BYTES
   (void)keep, (void)flip, (void)odd_sign;
@@ -37,7 +37,7 @@ SPECIALIZED VECTOR OWN(scale)(VECTOR x, const real factor[2], int reals) {
   return factor[0] * x + OWN(shuffle)(x, ~0, 1, -factor[1], factor[1]);
 }
 
-/* The sums of each part of A's elements times B's. */
+/* Accumulators for B times the real parts of A, and for B times the imaginary parts. */
 typedef struct {
   VECTOR of[KR_TILE_ROWS][KR_TILE_VECTORS][2];
 } OWN(sums);
@@ -115,7 +115,7 @@ SPECIALIZED void OWN(run_tile)(const kr_panel *p, kr_tile_shape shape, const con
 
 /* For 2 x 2 to 4 x 4 matrices the loops above would take longer than the arithmetic. */
 SPECIALIZED void OWN(run_cubes)(const kr_panel *given, kr_tile_shape shape) {
-  const kr_panel p = *given; /* which no store can change */
+  const kr_panel p = *given; /* a copy, which no store can alias */
   const constants constant = constants_of(&p);
   kr_addresses at = p.first;
   for (int64_t m = p.members.extent; m > 0; m--, at = kr_step_along(at, &p.members, 1)) {

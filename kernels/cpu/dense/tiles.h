@@ -1,5 +1,5 @@
-/* The innermost loops of contractions. A tile is a few rows of C by a few vectors, and stays in
-   registers while its sums are made. */
+/* The micro-kernels of contractions. A tile is a few rows of C by a few vectors, and stays in
+   registers while it accumulates. */
 #ifndef KRAIT_KERNELS_CPU_DENSE_TILES_H
 #define KRAIT_KERNELS_CPU_DENSE_TILES_H
 
@@ -14,7 +14,7 @@ typedef struct kr_tile_shape {
   int reals; /* 2 for complex elements */
   int rows, vectors;
   bool a_has_lanes; /* the lanes are a batch's, so A is loaded as B is; there is then one row */
-  bool is_dots;     /* one row of single elements, whose terms are neighbours in A and in B */
+  bool is_dots;     /* one row of single elements, whose terms are contiguous in A and in B */
   bool is_cube;     /* each member is one tile, with as many lanes and terms as rows */
 } kr_tile_shape;
 
@@ -33,7 +33,7 @@ typedef void (*kr_panel_fn)(const kr_panel *panel);
 
 typedef struct kr_tiles {
   int widest_bytes;
-  /* Only the widest vectors and single elements come in threes. */
+  /* Tiles of three vectors exist only for the widest vectors and for single elements. */
   kr_panel_fn (*find)(const kr_tile_shape *shape);
 } kr_tiles;
 

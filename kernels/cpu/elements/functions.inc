@@ -12,7 +12,8 @@
 #define TO_COMPLEX T, __typeof__(F(complex)(*a, *a)), (a[i], b[i])
 #define TO_COUNT T, uint8_t, (a[i])
 
-/* A loop that writes much less than it reads does two halves side by side, as a reducer does. */
+/* A loop that writes much less than it reads interleaves two halves, for bandwidth as in
+   totals.inc. */
 #define DEFINE_LOOP(loop, op, function, first, result, list)                   \
   static void loop(int64_t n, void *out, const void *const *arguments) {       \
     const first *a = arguments[0];                                             \
@@ -40,7 +41,7 @@
 
 KR_FUNCTIONS(DEFINE_FUNCTION)
 
-/* Only BINARY functions have running loops. */
+/* Only BINARY functions have running (prefix scan) loops. */
 #define IF_UNARY IF_0
 #define IF_BINARY IF_1
 #define IF_TERNARY IF_0

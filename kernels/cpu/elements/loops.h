@@ -19,7 +19,7 @@ typedef struct kr_feed {
   int64_t n;
   const void *x;
   const uint8_t *mask; /* or null */
-  int64_t step;        /* of the first, or of all if they are in different lanes */
+  int64_t step;        /* of the first element; of every element, for `across` */
 
   /* If this is not 0, `across` takes KR_FEED_ROWS steps at once, this many bytes apart. */
   int64_t row_stride;
@@ -27,7 +27,8 @@ typedef struct kr_feed {
 
 enum { KR_FEED_ROWS = 4, KR_MAX_STATE_BYTES = 24 };
 
-/* The compiler does not vectorise a chain of the others' comparisons. */
+/* Whether the reducer takes KR_FEED_ROWS steps at once. For the others, the compiler does not
+   vectorise the chain of comparisons. */
 static inline bool kr_takes_rows(kr_reducer reducer, bool is_complex) {
   return reducer == KR_REDUCER_add || reducer == KR_REDUCER_multiply ||
          reducer == KR_REDUCER_norm || (reducer < KR_REDUCER_argmin && !is_complex);
@@ -43,7 +44,7 @@ typedef struct kr_reducer_loops {
   void (*finish)(int64_t n, void *out, const void *states);
 } kr_reducer_loops;
 
-/* What a dtype lacks is null. */
+/* A loop is null if the dtype lacks that function. */
 typedef struct kr_element_loops {
   kr_element_loop functions[KR_OP_NORMAL + 1];
   kr_running_loop running[KR_FUNCTION_COUNT];

@@ -35,8 +35,7 @@ static void load_at(int64_t n, void *out, const char *from, const int64_t *offse
   }
 }
 
-/* A mask is often unpredictable, so what it leaves out is stored aside rather than branched
-   over. */
+/* A mask is often unpredictable, so masked-out elements go to a dummy, without a branch. */
 static void store_at(int64_t n, const void *x, char *to, const int64_t *offsets,
                      const uint8_t *mask) {
   T aside;

@@ -1,10 +1,10 @@
 /* The fastest way for each reducer to take a whole block into one state: NAME_all(state, n, x,
    step). */
 
-/* A total keeps this many bytes of states, which is several vectors, so that steps overlap. Each
-   takes VECTOR_RUN elements in order, and is then merged into a second set, which keeps sums
-   accurate. A loop that cannot use vectors merges after SCALAR_RUN. All are the same for every
-   instruction set, and so are the sums. */
+/* A total keeps STATES_BYTES of accumulators, several SIMD registers, to hide latency. Each takes
+   VECTOR_RUN elements in order and is then merged into a second set, which keeps sums accurate. A
+   scalar loop merges after SCALAR_RUN. The constants are the same for every instruction set, and so
+   are the sums. */
 enum { STATES_BYTES = 256, VECTOR_RUN = 32, SCALAR_RUN = 256 };
 
 /* Returns what a reducer, whose state is a number, makes of x[0] to x[n - 1]. It reads the two
@@ -57,7 +57,7 @@ enum { STATES_BYTES = 256, VECTOR_RUN = 32, SCALAR_RUN = 256 };
     return F(merge_##name)(state, name##_total(n, x));                                            \
   }
 
-/* Finds the block's extreme by vectors, and its place only if it is a new record. */
+/* Finds the block's extreme with SIMD, and its index only if it beats the state's. */
 #define DEFINE_INDEXED(name, extreme)                                                           \
   static F(state_##name) name##_all(F(state_##name) state, int64_t n, const T *x, int64_t at) { \
     const T best = extreme##_total(n, x);                                                       \
@@ -78,7 +78,7 @@ enum { STATES_BYTES = 256, VECTOR_RUN = 32, SCALAR_RUN = 256 };
     return state;                                                                               \
   }
 
-/* For a reducer of booleans that only the first element of one truth can change. */
+/* For a reducer of booleans that only the first element equal to `truth` can change. */
 #define DEFINE_SEARCH(name, truth)                                                              \
   static F(state_##name) name##_all(F(state_##name) state, int64_t n, const T *x, int64_t at) { \
     const int64_t i = find_truth(n, x, truth);                                                  \
@@ -91,7 +91,7 @@ DEFINE_PLAIN(add)
 
 #if defined(KR_IS_BOOLEAN)
 
-/* The first element with that truth, or 0 if there is none. */
+/* The index of the first element equal to `truth`, or 0 if there is none. */
 static int64_t find_truth(int64_t n, const T *x, bool truth) {
   if (!truth) {
     const T *zero = memchr(x, 0, (size_t)n);
@@ -132,7 +132,7 @@ DEFINE_SCREENED(argmax, <)
 
 #elif !defined(KR_IS_HALF)
 
-/* The first element that is `wanted`, or a NaN if that is. There is one. */
+/* The index of the first element equal to `wanted`, or of the first NaN. One must exist. */
 static int64_t find(int64_t n, const T *x, T wanted) {
   enum { COUNT = 512 / sizeof(T) };
   typedef __typeof__(((T __attribute__((vector_size(16)))){0} == 0)[0]) flag; /* as wide as T */
@@ -170,8 +170,8 @@ DEFINE_PLAIN(bitwise_xor)
 
 #elif defined(KR_IS_REAL) || defined(KR_IS_COMPLEX)
 
-/* Neighbours stay together. In interleaved lanes, factors that are large and small by turns would
-   overflow in one and underflow in the next. */
+/* Each partial product is of consecutive elements. In interleaved lanes, factors that are large and
+   small by turns would overflow in one and underflow in the next. */
 static F(state_multiply)
     multiply_all(F(state_multiply) product, int64_t n, const T *x, int64_t at) {
   enum { PARTS = 4, SHORTEST = 32 };

@@ -37,7 +37,7 @@ enum { WIDTH = VECTOR_BYTES / sizeof(T) };
 UNARY_VECTOR_MATH(DECLARE_UNARY)
 BINARY_VECTOR_MATH(DECLARE_BINARY)
 
-/* One of the two. */
+/* Exactly one member is set. */
 typedef struct vector_function {
   vector (*unary)(vector);
   vector (*binary)(vector, vector);
@@ -71,7 +71,7 @@ static inline bool apply_by_vectors(vector_function f, int64_t n, T *out, const 
   case KR_OP_##op:            \
     return apply_by_vectors((vector_function){.binary = kr_vector_##op}, n, out, x[0], x[1]);
 
-/* Whether it did the work. `op` is a constant. */
+/* Returns false if libmvec lacks `op`, which must be a constant. */
 __attribute__((always_inline)) static inline bool by_vector_math(kr_op op, int64_t n, void *out,
                                                                  const void *const *x) {
   switch (op) {

@@ -6,7 +6,7 @@
 /* Shorter blocks spend more on the interpreter than on their loops. */
 enum { SHORT_BLOCK = 16 };
 
-/* Blocks follow memory, unless that would make them short. */
+/* Blocks run along the shorter strides, unless that would make them short. */
 static bool runs_across_lanes(const kr_array_kernel *kernel) {
   if (kr_min(kernel->lanes.count, kernel->steps.count) < SHORT_BLOCK) {
     return kernel->lanes.count >= kernel->steps.count;

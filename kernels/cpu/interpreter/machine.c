@@ -5,7 +5,7 @@
 enum {
   LARGEST_REGISTER = 16 << 10,
   LARGEST_BLOCK = 256 << 10, /* bytes, for a program that needs no register */
-  LONG_RUN = 48, /* a block ends with a run this long; it copies shorter ones together */
+  LONG_RUN = 48,             /* blocks end at runs this long, and gather several shorter runs */
   CAST_BLOCK = 256,
 };
 
@@ -44,7 +44,8 @@ static bool is_direct(const kr_cpu_kernel *job, int array) {
          walk->strides[last][array] == kr_dtype_size(job->kernel->dtypes[array]);
 }
 
-/* Operands are read, and a map's last loop writes, where they lie if they can. */
+/* Contiguous operands are read in place, and a map's last loop writes a contiguous output in
+   place. */
 static bool needs_register(const kr_cpu_kernel *job, int k) {
   const kr_sink *sink = &job->kernel->sink;
   const kr_instruction *instruction = &job->kernel->program->instructions[k];
@@ -145,7 +146,7 @@ int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t 
   return machine->count;
 }
 
-/* A stretch of the block that has one stride in an array. */
+/* A part of the block that has one stride in an array. */
 typedef struct run {
   int array;
   int64_t done, length;   /* elements of the block: before it, and in it */
@@ -167,7 +168,7 @@ static inline run first_run(const kr_machine *machine, int array) {
   return first;
 }
 
-/* Moves on, if the block has more. `index` is the caller's, for this function to keep. */
+/* Advances to the block's next run, if any. `index` is scratch that must persist between calls. */
 static inline bool next_run(const kr_machine *machine, run *r, int64_t index[KR_MAX_NDIM]) {
   if (r->done + r->length == machine->count) {
     return false;

@@ -8,7 +8,7 @@
 
 enum { KR_REGISTERS_BYTES = 32 << 10 };
 
-/* What the threads of a pass share. */
+/* What the threads of an array kernel share. */
 typedef struct kr_cpu_kernel {
   const kr_array_kernel *kernel;
   const kr_isa *isa;
@@ -16,16 +16,16 @@ typedef struct kr_cpu_kernel {
   kr_status status; /* of the program's C function, which only the calling thread runs */
 } kr_cpu_kernel;
 
-/* One thread's. */
+/* One thread's interpreter. */
 typedef struct kr_machine {
   const kr_array_kernel *kernel;
   const kr_isa *isa;
   kr_status status;
   int64_t capacity; /* the elements that a register holds, whatever the number of threads */
 
-  /* The block in hand. */
-  const kr_walk *walk;  /* along which it runs */
-  const kr_walk *other; /* on which it stands still */
+  /* The current block. */
+  const kr_walk *walk;  /* the axes along which it runs */
+  const kr_walk *other; /* the axes on which its index is fixed */
   int64_t count;
   int64_t index[KR_MAX_NDIM], other_index[KR_MAX_NDIM];
 
@@ -37,7 +37,7 @@ typedef struct kr_machine {
 
 void kr_machine_start(kr_machine *machine, const kr_cpu_kernel *job);
 
-/* Takes in hand a block that starts at that lane and step, and runs across the lanes or along the
+/* Selects the block that starts at that lane and step, and runs across the lanes or along the
    steps. Returns its length, which is from 1 to `limit`. */
 int64_t kr_machine_seek(kr_machine *machine, bool across, int64_t lane, int64_t step,
                         int64_t limit);
@@ -51,12 +51,12 @@ void *kr_machine_output(const kr_machine *machine);
 /* Stores a block of `dtype` to its place in the output, cast to the output's dtype. */
 void kr_machine_store(const kr_machine *machine, kr_dtype dtype, const void *block);
 
-/* The threads' shares of each kind of pass. */
+/* Run each kind of array kernel on the device's threads. */
 void kr_cpu_map(const kr_device *device, kr_cpu_kernel *job);
 void kr_cpu_reduce(const kr_device *device, kr_cpu_kernel *job);
 void kr_cpu_scan(const kr_device *device, kr_cpu_kernel *job);
 
-/* For kr_parallel_for: the pass's elements, or 0 to keep it on the calling thread. */
+/* For kr_parallel_for: the kernel's elements, or 0 to keep it on the calling thread. */
 int64_t kr_cpu_work(const kr_array_kernel *kernel);
 
 #endif

@@ -1,4 +1,4 @@
-/* Maps and scatters: passes that store each value. */
+/* Maps and scatters: array kernels that store each value. */
 #include "kernels/cpu/interpreter/machine.h"
 #include "kernels/cpu/threads/parallel.h"
 

@@ -19,7 +19,7 @@ typedef struct reduction {
   const kr_cpu_kernel *job;
   const kr_reducer_loops *loops;
   int64_t width;         /* lanes in a group */
-  int64_t groups, parts; /* a piece is one of each */
+  int64_t groups, parts; /* a piece is one part of one group's steps */
   int64_t row_stride;    /* as in kr_feed */
 } reduction;
 

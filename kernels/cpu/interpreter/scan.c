@@ -29,7 +29,7 @@ static void scan_across(kr_machine *machine, int64_t begin, int64_t end) {
   }
 }
 
-/* The loop for a step that is one function of the carry and the value, if it is. */
+/* The running loop, if the step is one binary function of the carry and the value; else null. */
 static kr_running_loop find_running_loop(const kr_machine *machine) {
   const kr_sink *sink = &machine->kernel->sink;
   const kr_instruction *step = &machine->kernel->program->instructions[sink->combined];

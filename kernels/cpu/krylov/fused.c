@@ -36,7 +36,7 @@ kr_status kr_cpu_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars 
   return KR_OK;
 }
 
-/* As it stands between one crew and the next. */
+/* The state of a burst, kept across changes of the team's size. */
 typedef struct burst {
   const kr_device *device;
   const kr_fused_job *job;

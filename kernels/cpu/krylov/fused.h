@@ -1,4 +1,4 @@
-/* The back end's entries for the loop of kernels/krylov/fused.h. */
+/* The back end's entries for the iteration of kernels/krylov/fused.h. */
 #ifndef KRAIT_KERNELS_CPU_KRYLOV_FUSED_H
 #define KRAIT_KERNELS_CPU_KRYLOV_FUSED_H
 

@@ -140,7 +140,7 @@ SPECIALIZED pack subtract(const void *arguments, int64_t i, int64_t count) {
   return r * z;
 }
 
-/* Where the caller applies M^-1, it has no use for the sum. */
+/* If the caller applies M^-1, it ignores the sum. */
 static void lanczos_orthogonalize(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_lanczos_scalars *s = ((const kr_lanczos_arguments *)arguments)->scalars;
   const kr_lanczos_vectors *v = ((const kr_lanczos_arguments *)arguments)->vectors;

@@ -8,8 +8,8 @@
 #include "kernels/ops/matrix_entries.h"
 #include "kernels/ops/matrix_packing.h"
 
-/* Calls `function` with a copy of the matrix. The call is compiled apart for the commonest kind,
-   which spares the shared functions their choices of dtype and storage. */
+/* Calls `function` with a copy of the matrix. The call is specialised for float64 CSR, the
+   commonest case, which removes the branches on dtype and storage. */
 #define WITH_MATRIX(function, matrix, ...)                              \
   ({                                                                    \
     const kr_matrix a_ = *(matrix);                                     \
@@ -53,7 +53,7 @@ INLINES_ALL static void load_slices(void *arguments, int64_t begin, int64_t end)
   }
 }
 
-/* Copies a window's grouped rows from the CSR arrays, so that each step has an entry of each. */
+/* Copies a window's grouped rows from the CSR arrays, interleaving each group's four rows. */
 static void load_window(const kr_matrix *a, int64_t index) {
   const kr_grouping to = a->grouping;
   const int32_t *starts = a->csr.row_ptr + index * kr_window_rows(a);
@@ -88,8 +88,8 @@ kr_status kr_cpu_load_values(kr_device *device, const kr_matrix *a, const kr_ass
   return KR_OK;
 }
 
-/* If the pattern is symmetric, the rows meet the mirror images of their entries in order, with no
-   search. `met` counts those of each row. False only means that a search must decide. */
+/* If the pattern is symmetric, a pass in row order reaches each row's a_ji in column order, with no
+   search; `met` counts those reached in each row. False only means that a search must decide. */
 static bool is_symmetric_in_one_pass(const kr_matrix *a, bool conjugate, int32_t *met) {
   const kr_csr *csr = &a->csr;
   for (int64_t row = 0; row < a->rows; row++) {
@@ -109,7 +109,7 @@ static bool is_symmetric_in_one_pass(const kr_matrix *a, bool conjugate, int32_t
   return true;
 }
 
-/* One thread does that as fast as several search. */
+/* The serial check is as fast as a search on several threads. */
 INLINES_ALL static bool is_symmetric_without_search(const kr_device *device,
                                                     const kr_matrix *matrix, bool conjugate) {
   const int several = 8;
@@ -123,7 +123,7 @@ INLINES_ALL static bool is_symmetric_without_search(const kr_device *device,
 typedef struct search {
   const kr_matrix *a;
   bool conjugate;
-  int64_t first; /* row that is asymmetric */
+  int64_t first; /* the first asymmetric row */
   pthread_mutex_t lock;
 } search;
 
@@ -186,7 +186,7 @@ INLINES_ALL static void find_weights_of_rows(void *arguments, int64_t begin, int
   pthread_mutex_unlock(&job->lock);
 }
 
-/* Without the memory to keep them, diagonal entries are judged again for each neighbour. */
+/* If the cache cannot be allocated, kr_signed_diagonal is recomputed for each neighbour. */
 kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                         kr_range *out) {
   jacobi_job job = {a, *jacobi, {INFINITY, 0}, PTHREAD_MUTEX_INITIALIZER};

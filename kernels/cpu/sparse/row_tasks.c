@@ -18,8 +18,8 @@ static kr_row_extremes do_rows(kr_row_task task, kr_matrix a, int64_t begin, int
   return extremes;
 }
 
-/* The steps that every solve takes are compiled apart for real doubles, which spares their loops
-   the choices of step and dtype. */
+/* The steps that every solve takes are specialised for float64: each identical call below is
+   inlined without its branches on step and dtype. */
 __attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *given, int64_t begin,
                                                          int64_t end) {
   const kr_row_task task = *given;

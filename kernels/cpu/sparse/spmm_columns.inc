@@ -1,6 +1,6 @@
-/* The product of a kr_matrix and several separate vectors. A block of the matrix stays in the cache
-   for all of them. If the matrix is mostly irregular, its rowwise slices read a copy in which the
-   vectors lie side by side, so that an entry costs one or two cache lines and not one for each
+/* SpMM of a kr_matrix and several separate vectors. A block of the matrix stays in the cache for
+   all of them. If the matrix is mostly irregular, its rowwise slices read a copy in which the
+   vectors are interleaved, so that an entry costs one or two cache lines and not one for each
    vector. */
 
 static inline void copy_number(const real *from, real *to, bool is_complex) {

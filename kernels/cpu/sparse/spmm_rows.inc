@@ -1,5 +1,4 @@
-/* The product of a sparse matrix and several vectors whose elements lie side by side, so that each
-   entry is read once and multiplies a row of x. */
+/* SpMM with a row-major x, so that each matrix entry is read once and multiplies a row of x. */
 
 typedef struct row_major_operands {
   const kr_csr *csr;
@@ -8,7 +7,7 @@ typedef struct row_major_operands {
   int64_t row_reals; /* in a row of x */
 } row_major_operands;
 
-/* Their sums, two for each if they are complex, leave registers for the operands. */
+/* The accumulators of this many packs, two each if complex, leave registers for the operands. */
 enum { MOST_PACKS = 4 };
 
 /* `count` reals of one row of y, from the real `first` on: whole packs, or a part of one. */

@@ -1,7 +1,7 @@
-/* The product of a kr_matrix and a vector, a slice at a time. */
+/* SpMV with a kr_matrix, a slice at a time. */
 
-/* The stretch of x under a band. At the ends of x the band's empty lanes can lie outside it, and
-   then the others are copied to `spare`. */
+/* The 32 elements of x that a band multiplies. Near the ends of x, the band's empty lanes can lie
+   out of bounds; the other lanes are then copied to `spare`. */
 SPECIALIZED const real *band_source(const kr_matrix *a, const kr_band *band, int64_t first_row,
                                     const real *x, real *spare, int reals) {
   const int64_t first = first_row + band->offset;
@@ -23,7 +23,7 @@ SPECIALIZED const real *band_values(const kr_matrix *a, const kr_slice *slice, c
 
 SPECIALIZED void multiply_bands(const kr_matrix *a, int64_t first_row, const real *x, real *y,
                                 int reals, bool constant) {
-  /* The slice's sums stay in registers: eight at a time, to leave room for the operands. */
+  /* The slice's sums stay in registers: eight at a time, to leave some for the operands. */
   enum { MAX_SUMS = 8 };
   const int slice_reals = KR_SLICE_ROWS * reals;
   const int sum_count = (int)kr_min(MAX_SUMS, slice_reals / PACK_REALS);
@@ -80,7 +80,7 @@ SPECIALIZED void add_entry(const kr_csr *csr, int64_t k, const real *x, real *su
 
 enum { STRETCH = 16 };
 
-/* sum += the terms of a stretch of entries, in four chains that hide the additions' latency. */
+/* sum += the terms of STRETCH entries, in four chains that hide the additions' latency. */
 SPECIALIZED void add_stretch(const kr_csr *csr, int64_t first, const real *x, double *sum,
                              int reals) {
   enum { CHAINS = 4 };
@@ -172,8 +172,8 @@ static void multiply_ungrouped(const kr_matrix *a, const real *x, int64_t begin,
   }
 }
 
-/* Puts one block of the real view of A x, `count` elements from `begin` on, into `block`, which has
-   room for whole slices. */
+/* Puts one block of the real view of A x, `count` elements from `begin` on, into `block`, which
+   must hold whole slices. */
 static void multiply_block(const kr_matrix *a, const real *x, int64_t begin, int64_t count,
                            real *block) {
   _Static_assert((int)KR_WINDOW_REALS == KR_BLOCK, "a block is a window");

@@ -1,5 +1,5 @@
-/* The product of a matrix's grouped rows and a vector. It loads x by single numbers, since gather
-   instructions are slow on many processors. */
+/* SpMV for the grouped (SELL-C-sigma) rows. It reads x with scalar loads, since gather instructions
+   are slow on many processors. */
 
 /* A number for each row of a group or, if they are complex, for two of them. */
 typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));

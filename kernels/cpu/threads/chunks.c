@@ -13,7 +13,7 @@ kr_chunks kr_cut_job(const kr_job *job, double *sums) {
 
 /* The time that the chunks before this one take, counted in the matrix's entries. */
 static double load_before(const kr_chunks *chunks, int64_t chunk) {
-  const double entries_for_a_row = 3; /* its vectors' share of a pass */
+  const double entries_for_a_row = 3; /* the cost of a row's vector work */
   const kr_matrix *a = chunks->job->balances;
   const int64_t row = kr_min(chunk * chunks->size / kr_reals_per_entry(a->dtype), a->rows);
   return entries_for_a_row * (double)row + a->csr.row_ptr[row];

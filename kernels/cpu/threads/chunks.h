@@ -13,12 +13,12 @@ enum {
 typedef struct kr_chunks {
   const kr_job *job;
   int64_t size, count;
-  double *sums; /* room for the job's, for each chunk */
+  double *sums; /* job->sums doubles for each chunk */
 } kr_chunks;
 
 kr_chunks kr_cut_job(const kr_job *job, double *sums);
 
-/* Moves a bound between two threads to where it divides the load as it did the chunks. */
+/* Moves a boundary between threads from a fraction of the chunks to that fraction of the load. */
 int64_t kr_balance_chunks(const kr_chunks *chunks, int64_t bound);
 
 /* Does chunks [first, end), and sets their sums. */

@@ -22,7 +22,7 @@ typedef struct kr_job {
   int sums;      /* how many the task has; at most 4 KR_MAX_BASIS */
   int64_t work;  /* elements and matrix entries in all; it decides how many threads pay */
   bool backward; /* start where the last job ended, which is still in the cache */
-  const kr_matrix *balances; /* optional: a sparse matrix whose rows the elements are */
+  const kr_matrix *balances; /* optional: balance the threads by this matrix's row lengths */
 } kr_job;
 
 /* `totals` is a double for each of the sums, or null. */
@@ -31,7 +31,7 @@ void kr_run_job(const kr_device *device, const kr_job *job, void *totals);
 /* Does items [begin, end) of some work. */
 typedef void (*kr_range_fn)(void *arguments, int64_t begin, int64_t end);
 
-/* Gives each thread that `work` elements pay for one run of the `count` items. */
+/* Splits `count` items into contiguous ranges, one for each thread that `work` elements justify. */
 void kr_parallel_for(const kr_device *device, int64_t count, int64_t work, kr_range_fn body,
                      void *arguments);
 

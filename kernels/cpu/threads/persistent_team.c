@@ -17,10 +17,10 @@ enum {
 /* What a member tells the others of its part of a job. */
 typedef struct thread_report {
   double busy_seconds;
-  bool should_resize; /* the leader's counts */
+  bool should_resize; /* only the leader's value is used */
 } thread_report;
 
-/* A member can be one job ahead of another and no more, so odd and even jobs each have a place. */
+/* A member can be one job ahead of another and no more, so odd and even jobs each have a report. */
 typedef struct thread_slot {
   _Alignas(CACHE_LINE) _Atomic int64_t jobs_done;
   thread_report of[2];
@@ -45,7 +45,7 @@ static void wait_for(const thread_slot *other, int64_t jobs) {
   }
 }
 
-/* Returns the leader's news, with the time of all. */
+/* A barrier. Returns the leader's `should_resize` and the total busy time. */
 static thread_report exchange(kr_team_member *member, thread_report own) {
   thread_slot *slots = member->team->slots;
   const int64_t turn = member->jobs++ % 2;
@@ -112,7 +112,7 @@ void kr_run_persistent_team(const kr_device *device, const kr_job *shape,
   {
     const int count = (int)kr_min(omp_get_num_threads(), most);
     if (omp_get_thread_num() < count) {
-      KR_WITH_MODES(&callers); /* or their recurrences could part */
+      KR_WITH_MODES(&callers); /* or the members' scalars could diverge */
       kr_team_member member = join_team(&team, shape, omp_get_thread_num(), count);
       work(&member, arguments);
     }

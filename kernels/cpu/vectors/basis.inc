@@ -1,5 +1,4 @@
-/* Work on many vectors at once. They are read four at a time, which keeps memory busier than one.
- */
+/* mdot and maxpy. Reading four basis vectors at a time uses more of the memory bandwidth. */
 
 enum { AT_ONCE = MOST_AT_ONCE - 1 };
 

@@ -20,7 +20,7 @@ static void gather(const void *arguments, int64_t begin, int64_t end, double *su
   }
 }
 
-/* Places that rise and follow one another, as on the face of a grid, need no indices. */
+/* Consecutive indices, as on the face of a grid, need no indirect addressing. */
 static bool are_consecutive(const int32_t *places, int64_t count) {
   int32_t gaps = 0;
   for (int64_t k = 1; k < count; k++) {

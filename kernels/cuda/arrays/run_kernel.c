@@ -1,4 +1,4 @@
-/* Running a pass. */
+/* Compiling and launching an array kernel. */
 #include <string.h>
 
 #include "kernels/cuda/gpu.h"

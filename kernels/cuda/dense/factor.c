@@ -8,9 +8,9 @@
 #include "kernels/cuda/dense/cusolver.h"
 
 enum {
-  JACOBI_ORDER = 32,       /* the most that the batched routines by Jacobi's method are made for */
-  BATCHED_ORDER = 256,     /* for the others; beyond it, one matrix at a time fills the GPU */
-  MEMBERS_AT_ONCE = 32000, /* so that no grid, and no count of elements in an int, overflows */
+  JACOBI_ORDER = 32,           /* the largest order for the batched Jacobi routines */
+  BATCHED_ORDER = 256,         /* for the others; beyond it, one matrix at a time fills the GPU */
+  MEMBERS_AT_ONCE = 32000,     /* so that no grid, and no count of elements in an int, overflows */
   EIGENPROBLEMS_AT_ONCE = 1024 /* beyond JACOBI_ORDER, where each needs about a megabyte */
 };
 
@@ -30,7 +30,7 @@ static void *cut_numbers(job *j, int64_t count) {
   return cut(j, count, (size_t)kr_dtype_size(j->f.dtype));
 }
 
-/* The table of the members of `data`, which have so many elements each. */
+/* Builds the table of pointers to the members of `data`, which have `elements` each. */
 static kr_status cut_table(job *j, char *data, int64_t elements, void **table) {
   *table = cut(j, j->f.count, sizeof(void *));
   const int64_t stride = elements * kr_dtype_size(j->f.dtype);

@@ -132,7 +132,7 @@ static kr_status OWN(svd)(job *j) {
       SOLVER(gesvd, vectors, vectors, SINGULAR_PROBLEM, work, length, unconverged, f->info));
 }
 
-/* It wants room for the vectors even if they are not asked for. */
+/* gesvdjBatched needs arrays for the vectors even if they are not asked for. */
 static kr_status OWN(svd_batch)(job *j) {
   const kr_factoring *f = &j->f;
   gesvdjInfo_t settings = j->solver->singular_settings;

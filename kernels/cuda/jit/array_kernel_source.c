@@ -1,5 +1,5 @@
-/* The source of a pass's kernel: a line for each instruction, and then a skeleton from device/. It
-   is made of numbers and the names in operations.h alone. */
+/* The source of an array kernel: a statement for each instruction, and then a skeleton from
+   device/. It is made of numbers and the names in operations.h alone. */
 #include "kernels/cuda/jit/compiler.h"
 
 #define NAME(name, ...) #name,
@@ -17,7 +17,7 @@ typedef struct subject {
   const kr_variant *variant;
 } subject;
 
-/* Of the variable v<number>. */
+/* Writes a cast of the variable v<number>. */
 static void write_cast(FILE *text, kr_dtype from, kr_dtype to, int number) {
   if (from == to) {
     fprintf(text, "v%d", number);
@@ -172,8 +172,8 @@ static void write_sink(FILE *text, const kr_program *program, const kr_variant *
   }
 }
 
-/* A dtype's functions use those of the widest of its kind, and a complex one's those of the
-   reals. */
+/* Leaves out the dtypes that the program does not need. A dtype's functions use those of the widest
+   dtype of its kind, and a complex dtype's use those of its real type. */
 static void write_omissions(FILE *text, const kr_program *program, const kr_variant *variant) {
   bool is_needed[KR_DTYPE_END] = {[KR_I64] = true};
   for (int k = 0; k <= program->length; k++) {

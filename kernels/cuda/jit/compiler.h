@@ -1,4 +1,5 @@
-/* From passes, tilings and callers' sources to machine code, through NVRTC. It needs no GPU. */
+/* From array kernels, tilings and callers' sources to machine code, through NVRTC. It needs no
+   GPU. */
 #ifndef KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 #define KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 
@@ -11,7 +12,7 @@
 /* Zero it first, and give it to kr_binary_free whatever happens. */
 typedef struct kr_binary {
   char *image;    /* for cudaLibraryLoadData */
-  char *names[2]; /* the mangled ones of what was asked for; the first is the kernel's */
+  char *names[2]; /* kr_compilation's names, mangled; the first is the kernel's */
 } kr_binary;
 
 void kr_binary_free(kr_binary *binary);
@@ -26,7 +27,7 @@ kr_status kr_compile_tiling(const kr_tiling *tiling, int architecture, kr_binary
 kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out,
                             kr_compiled *kernel);
 
-/* What those share. */
+/* The input of kr_run_nvrtc, which the three functions above call. */
 typedef struct kr_compilation {
   void (*write)(FILE *text, const void *subject);
   const void *subject;

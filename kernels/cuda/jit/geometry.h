@@ -1,4 +1,4 @@
-/* How the threads of a pass's kernel share its work. Host and kernel both include this. */
+/* How the threads of an array kernel share its work. Host and kernel both include this. */
 #ifndef KRAIT_KERNELS_CUDA_JIT_GEOMETRY_H
 #define KRAIT_KERNELS_CUDA_JIT_GEOMETRY_H
 

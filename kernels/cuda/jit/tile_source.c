@@ -26,7 +26,7 @@ static void lay_out(layout *l, int side, int padded, int gap) {
   l->sizes[side] = stride;
 }
 
-/* The turns that shared memory takes to give the first warp one element of a side each. */
+/* The shared-memory transactions for the first warp to read one element each of A, B or C. */
 static int count_transactions(const layout *l, int side) {
   const kr_tiling *t = l->tiling;
   const int banks = BANK_BYTES / (int)kr_scalar_size(t->dtype);
@@ -95,8 +95,8 @@ static void write_side(FILE *text, const layout *l, int side) {
   fprintf(text, ">;\nconstexpr int SIZE_%c = %d;\n", 'A' + side, l->sizes[side]);
 }
 
-/* Terms beyond the end of a sum are zeros in the tiles, except in one that repeats along that axis.
-   Then they must be skipped. */
+/* Terms beyond the end of a sum are zero-filled, except in a tile with a stride of 0 along that
+   axis. Then the kernel must skip them: returns the walk to check, or -1. */
 static int end_to_check(const kr_tiling *t, const kr_tiled_axis *axis) {
   const bool repeats = axis->strides[KR_A] == 0 || (axis->strides[KR_B] == 0 && !t->is_unary);
   return axis->role == KR_SUMS && repeats ? axis->walk : -1;

@@ -7,7 +7,7 @@
 typedef struct kr_tile_operands {
   char *data[3];
   double alpha[2], beta[2];
-  int64_t sum_tiles; /* the tiles of the sums */
+  int64_t sum_tiles; /* the number of tiles along the summed axes */
 } kr_tile_operands;
 
 /* An axis that is not exactly one tile. */

@@ -103,8 +103,7 @@ static double cost_of(const search *s) {
          (counts[1] * (per_sum_tile + traffic[KR_A] + traffic[KR_B]) + traffic[KR_C]);
 }
 
-/* Rows or columns whose count has no small factor get one more, so that threads can share them
-   out. */
+/* An extent above 8 with no factor of 2, 3 or 5 is padded by 1, so that threads can divide it. */
 static int64_t whole_tile(const kr_tiled_axis *axis, int64_t extent) {
   const bool is_awkward = extent > MOST_REGISTERS && extent % 2 && extent % 3 && extent % 5;
   return extent + (is_awkward && (axis->role == KR_ROWS || axis->role == KR_COLS));

@@ -14,7 +14,7 @@ static void *open_in(const char *folder, const char *name, int major) {
 static void *open_from_toolkit(const char *name, int major) {
   void *library = open_in("", name, major);
   if (!library && strcmp(name, "nvrtc") == 0) {
-    /* It opens its builtins by name, which finds them only on the path or if they are open. */
+    /* NVRTC opens its builtins by name, which finds them only on the path or if they are open. */
     (void)dlopen(KR_CUDA_LIBRARIES "/libnvrtc-builtins.so", RTLD_NOW | RTLD_LOCAL);
   }
   return library ? library : open_in(KR_CUDA_LIBRARIES "/", name, major);

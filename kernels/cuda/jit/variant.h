@@ -1,4 +1,4 @@
-/* Choosing the kernel for a pass, and its launch. */
+/* Choosing the variant of an array kernel to compile, and its launch geometry. */
 #ifndef KRAIT_KERNELS_CUDA_JIT_VARIANT_H
 #define KRAIT_KERNELS_CUDA_JIT_VARIANT_H
 
@@ -21,13 +21,13 @@ typedef struct kr_variant {
   int skeleton, kind, reducer;
   int value, mask, offset, carry, combined;
   int output_dtype, arrays, lane_axes, step_axes;
-  int width; /* neighbours in a pack */
+  int width; /* contiguous elements in a pack */
   int depth; /* packs that a thread has in flight */
 } kr_variant;
 
 kr_variant kr_choose_variant(const kr_array_kernel *kernel);
 
-/* A launch has blocks[0] by blocks[1] blocks. `second` is for a geometry of several parts. */
+/* A launch has blocks[0] by blocks[1] blocks. kr_second_grid is for a geometry of several parts. */
 typedef struct kr_grid {
   kr_geometry geometry;
   int64_t blocks[2];

@@ -1,4 +1,4 @@
-// The passes one at a time, for loops that the host drives.
+// The fused passes as separate kernels, for iterations that the host drives.
 #include "kernels/cuda/krylov/fused_passes.cuh"
 
 #include "kernels/cuda/runtime/launch.cuh"

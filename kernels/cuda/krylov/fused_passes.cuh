@@ -111,7 +111,7 @@ __device__ kr_sums product_pass(const Product &a, typename Product::Slice slice,
   }
 }
 
-// Calls `f` with the loop's kind, and whether it is preconditioned, as constants.
+// Calls `f` with the method's kind, and whether it is preconditioned, as constants.
 template <class F>
 kr_status with_variant(const kr_fused &s, F f) {
   const auto with_kind = [&](auto kind) {
@@ -122,8 +122,8 @@ kr_status with_variant(const kr_fused &s, F f) {
              : with_kind(std::integral_constant<kr_fused_kind, KR_FUSED_MINRES>{});
 }
 
-// It goes backward, to start with the rows that the product pass left in the L2 cache, and to leave
-// there those that the next will start with. Without weights it sums r . r.
+// Runs backward, to start with the rows that the product pass left in the L2 cache, and to leave
+// there the rows that the next product pass starts with. Without weights it sums r . r.
 template <class Value, bool WEIGHTED, class Threads = GridThreads<int64_t>>
 __device__ kr_sums orthogonalize_pass(const kr_lanczos_scalars &s, const kr_lanczos_vectors &v) {
   using Real = typename Value::Real;

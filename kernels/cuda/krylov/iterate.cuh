@@ -1,4 +1,5 @@
-// The loop of kernels/krylov/fused.h as a kernel runs it, wherever its vectors are.
+// The iteration of kernels/krylov/fused.h in a persistent kernel, with its vectors in global or
+// shared memory.
 #ifndef KRAIT_KERNELS_CUDA_KRYLOV_ITERATE_CUH
 #define KRAIT_KERNELS_CUDA_KRYLOV_ITERATE_CUH
 
@@ -11,7 +12,7 @@ struct Start {
   kr_fused_log *log;
 };
 
-// One for each row of blocks.
+// One Start for each job, which is a row of blocks (blockIdx.y).
 template <int COUNT>
 struct Starts {
   Start of[COUNT];
@@ -45,7 +46,7 @@ __device__ inline void copy_state(const kr_fused *from, kr_fused *to) {
   __syncthreads();
 }
 
-// Returns false if the loop stopped in an earlier launch of this burst.
+// Returns false if the job stopped in an earlier launch of this burst.
 template <int COUNT>
 __device__ bool load_state(const Starts<COUNT> &starts, kr_fused *state) {
   copy_state(starts.from_log ? &starts.own().log->state : &starts.own().state, state);
@@ -62,8 +63,8 @@ __device__ inline void save_state(const kr_fused *state, kr_fused_log *log) {
 // Each block runs the recurrence for itself, on one thread and in shared memory. They all get the
 // same sums, so they stay in step.
 //
-// `home.vectors(swaps)` are those that the passes work on, after 0 swaps or 1.
-// `home.publish(swaps)` puts z where the other blocks read it: in the start's vectors.
+// `storage.vectors(swaps)` are the vectors that the passes work on, after 0 swaps or 1.
+// `storage.publish(swaps)` puts z where the other blocks read it: in the start's vectors.
 template <kr_fused_kind KIND, bool PRECONDITIONED, class Product, class VectorStorage>
 __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &storage, int steps,
                            const Start &start, kr_fused &s) {
@@ -109,8 +110,8 @@ __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &storage,
   save_state(&s, start.log);
 }
 
-// Launches an order for each job with its vectors in shared memory, and sets `*launched`, if they
-// fit there.
+// If the jobs' vectors fit in shared memory, launches the kernel that keeps them there and sets
+// `*launched`.
 kr_status launch_shared_steps(kr_device *device, const kr_fused_launch &launch,
                               const kr_fused_job *jobs, int job_count, bool *launched);
 

@@ -1,6 +1,6 @@
 // MINRES and CG with their scalars on the GPU. For a matrix or a stencil, with Jacobi or no
-// preconditioner, a whole burst of iterations is one kernel. With callbacks the same kernel runs a
-// step at a time between them, and the host still waits only at the end of the burst.
+// preconditioner, a whole burst of iterations is one persistent kernel. With callbacks the same
+// kernel runs a step at a time between them, and the host still waits only at the end of the burst.
 #include "kernels/cuda/krylov/iterate.cuh"
 #include "kernels/cuda/runtime/launch.cuh"
 
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
   save_state(&s, log);
 }
 
-// Launches an order for each job, from `jobs` on.
+// Launches `work.jobs` jobs, from `jobs` on.
 template <int COUNT, class Product>
 kr_status launch_steps(kr_device *device, const Product &a, Work work,
                        const kr_fused_launch &launch, const kr_fused_job *jobs) {

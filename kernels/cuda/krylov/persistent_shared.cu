@@ -7,7 +7,7 @@
 
 namespace {
 
-// A block's copies of its rows of the loop's vectors.
+// A block's copies of its rows of the method's vectors.
 template <class Value, kr_fused_kind KIND, bool PRECONDITIONED>
 struct SharedVectors {
   static constexpr int COUNT =
@@ -53,7 +53,7 @@ struct SharedVectors {
   OwnRows rows;
   Value *copies;
 
-  // Calls `f` with the room for each vector that the loop uses, and that member of `v`.
+  // Calls `f` with the shared copy of each vector that the method uses, and that member of `v`.
   template <class F>
   __device__ void for_each(kr_fused_vectors &v, F f) const {
     int k = 0;
@@ -85,7 +85,7 @@ struct SharedVectors {
   }
 };
 
-// More would spill registers, and every barrier would send those back to the L2 cache.
+// More threads would spill registers, and every barrier would send those back to the L2 cache.
 constexpr int MOST_THREADS = MAX_THREADS / 2;
 
 template <class Partition, kr_fused_kind KIND, bool PRECONDITIONED>

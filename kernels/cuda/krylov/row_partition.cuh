@@ -1,5 +1,6 @@
-// Two ways to divide a matrix's rows among the blocks that keep their vectors, and when each suits.
-// A block calls `own_rows`, and then `product` with the shared memory that its vectors leave.
+// Two ways to partition a matrix's rows among the blocks of persistent_shared.cu, and when each
+// suits. A block calls `own_rows`, and then `product` with the shared memory that its vectors
+// leave.
 #ifndef KRAIT_KERNELS_CUDA_KRYLOV_ROW_PARTITION_CUH
 #define KRAIT_KERNELS_CUDA_KRYLOV_ROW_PARTITION_CUH
 
@@ -41,7 +42,8 @@ struct ByEntries {
   }
 };
 
-// Each block takes `share` rows, in whole slices, and multiplies as the grid would. None is long.
+// Each block takes `share` rows, in whole slices, and multiplies with MatrixProduct. No row may be
+// long.
 template <class V>
 struct BySlices {
   using Value = V;
@@ -96,9 +98,10 @@ struct Resources {
   int64_t blocks, bytes;
 };
 
-// A row weighs as many terms as would take its room, so a block's load bounds its memory. The
-// constants were measured on an H100 and an H200. Smaller shares gain no more than their blocks add
-// to each sum. Larger ones are quicker by slices, unless those leave long rows.
+// A row weighs `vectors` + 1 entries, which is its shared memory, so a block's load bounds its
+// memory. The constants were measured on an H100 and an H200. Below LEAST_SHARE, more blocks slow
+// the reductions as much as they gain. Above MOST_SHARE, BySlices is faster, unless there are long
+// rows.
 template <class Value>
 Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Resources most) {
   constexpr int64_t LEAST_SHARE = 2048;

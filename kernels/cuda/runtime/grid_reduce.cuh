@@ -1,9 +1,9 @@
-// Sums over a whole grid from inside a kernel, which double as barriers.
+// Grid-wide all-reduces inside a kernel, which double as barriers.
 //
 // Every block posts its partial sum and then reads those of all the others, so a sum costs one trip
 // to the L2 cache and back, and all blocks add the same numbers in the same order. A barrier
-// followed by a read of the partial sums would take two trips, and atomic additions would not
-// repeat.
+// followed by a read of the partial sums would take two trips, and atomic additions would not be
+// reproducible.
 #ifndef KRAIT_KERNELS_CUDA_RUNTIME_GRID_REDUCE_CUH
 #define KRAIT_KERNELS_CUDA_RUNTIME_GRID_REDUCE_CUH
 
@@ -43,7 +43,7 @@ struct BlockThreads {
   }
 };
 
-// The sum over each aligned team of so many lanes. The whole warp takes part.
+// The sum over each aligned group of LANES lanes. The whole warp takes part.
 template <int LANES, class Real>
 __device__ Real subwarp_sum(Real value) {
   for (int distance = LANES / 2; distance > 0; distance /= 2) {

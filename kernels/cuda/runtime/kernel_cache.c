@@ -5,7 +5,7 @@
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/jit/compiler.h"
 
-/* A program that goes on making new kernels loses those that it used longest ago. */
+/* Beyond this many, the least recently used kernels are evicted. */
 enum { MOST_KERNELS = 1024 };
 
 struct kr_cached_kernel {

@@ -32,7 +32,7 @@ inline dim3 blocks_for(Work work, int64_t threads, int64_t most) {
           static_cast<unsigned>(work.jobs)};
 }
 
-// The most that launch_cooperative starts.
+// The most blocks that launch_cooperative starts.
 inline int resident_blocks(const kr_device *device) {
   return static_cast<int>(kr_min(gpu_of(device)->multiprocessors, KR_MAX_BLOCKS));
 }
@@ -57,8 +57,8 @@ struct Shape {
   size_t shared_bytes;  // for each, besides what the kernel declares
 };
 
-// For a kernel that strides over the items. It depends on the work and the GPU alone, so sums
-// repeat.
+// For a kernel that strides over the items. It depends on the work and the GPU alone, so sums are
+// reproducible.
 inline Shape shape_for(const kr_device *device, Work work) {
   const int64_t most_blocks = resident_blocks(device) / work.jobs;
   const int64_t share = WARP * kr_divide_up(work.items, most_blocks * WARP);
@@ -72,8 +72,8 @@ inline int64_t max_shared_bytes(const kr_device *device) {
   return gpu_of(device)->shared_bytes - DECLARED_BYTES;
 }
 
-// A cooperative launch, of a kernel that sums at most `reductions` times. It takes a Grid before
-// its other arguments.
+// A cooperative launch, of a kernel with at most `reductions` grid-wide sums. It takes a Grid
+// before its other arguments.
 template <class... Parameters, class... Arguments>
 kr_status launch_cooperative(kr_device *device, const Shape &shape, uint32_t reductions,
                              void (*kernel)(Grid, Parameters...), Arguments... arguments) {
@@ -85,7 +85,7 @@ kr_status launch_cooperative(kr_device *device, const Shape &shape, uint32_t red
   const Grid grid = {gpu->reduction_slots, gpu->tag};
   gpu->tag += reductions;
 
-  // Contexts share this limit, so all set it to the same.
+  // Contexts share this limit, so all set it to the same value.
   if (shape.shared_bytes > 0) {
     KR_TRY(KR_ON_DEVICE(device, "to give a kernel its shared memory",
                         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

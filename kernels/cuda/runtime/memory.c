@@ -13,7 +13,7 @@ void kr_cuda_release(kr_device *device, void *data) {
   (void)KR_WITH_DEVICE(device, cudaFree(data)); /* it waits for the device first */
 }
 
-/* A kernel that touched such memory would end all CUDA work in the process. */
+/* A kernel that touched unreachable memory would end all CUDA work in the process. */
 kr_status kr_cuda_check_address(kr_device *device, const void *data) {
   struct cudaPointerAttributes memory;
   KR_TRY(KR_ON_DEVICE(device, "to look up an address", cudaPointerGetAttributes(&memory, data)));

@@ -68,7 +68,7 @@ struct alignas(N * sizeof(R)) Number {
   }
 };
 
-// Calls `f` with a Number of the dtype's precision, and one part.
+// Calls `f` with a real Number of the dtype's precision.
 template <class F>
 kr_status with_real(kr_dtype dtype, F f) {
   return kr_is_single(dtype) ? f(Number<float, 1>{}) : f(Number<double, 1>{});

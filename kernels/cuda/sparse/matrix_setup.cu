@@ -75,8 +75,8 @@ __global__ void report_range(const Extreme *extremes, kr_range *out) {
   }
 }
 
-// Without `extremes` the task raises none that are wanted. The steps that every solve takes are
-// compiled apart, since the whole has so many registers that few threads run at once.
+// `extremes` is null if they are not wanted. The steps that every solve takes are specialised,
+// since the general kernel needs so many registers that occupancy is low.
 constexpr int ANY_STEP = -1;
 constexpr int64_t EXTREME_THREADS = 1 << 17;  // each ends with a reduction, so it takes many rows
 

@@ -1,4 +1,4 @@
-// The product y = A x: for one vector, for several side by side, and within a relaxation.
+// SpMV, SpMM, and SpMV fused into a relaxation step.
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/sparse/spmv.cuh"
 
@@ -108,7 +108,7 @@ kr_status kr_cuda_spmm_row_major(kr_device *device, const kr_matrix *a, const kr
   });
 }
 
-// The sums of long rows have room for one column.
+// `segment_sums` holds only one column, so a matrix with long rows takes an SpMV for each.
 kr_status kr_cuda_spmm_columns(kr_device *device, const kr_matrix *a, const kr_columns *columns) {
   if (a->segment_count > 0) {
     for (int k = 0; k < columns->count; k++) {

@@ -27,7 +27,8 @@ struct Packed {
   }
 };
 
-// The loads of BATCH terms are in flight together. More would spill the registers of a full block.
+// The loads of BATCH terms are in flight together. More loads would spill the registers of a full
+// block.
 template <class V, int BATCH = 4>
 struct MatrixProduct {
   using Value = V;

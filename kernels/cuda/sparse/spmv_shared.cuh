@@ -1,4 +1,4 @@
-// A block's product with the consecutive rows that it owns, used as those of product.cuh are.
+// SpMV on the consecutive rows that a block owns, with the interface of spmv.cuh.
 //
 // A thread for each entry of the CSR arrays makes a term, and then a thread for each row adds up
 // its terms (as in CSR-Stream: Greathouse and Daga, SC14). So x is one trip to the L2 cache away,
@@ -35,8 +35,8 @@ struct BlockProduct {
     int begin, end;  // of some terms
   };
 
-  // What it must have for so many entries, or rows. Given ENTRY_BYTES more for each entry, it keeps
-  // those in shared memory too.
+  // bytes_for gives the shared memory needed for `count` entries or rows. With ENTRY_BYTES more for
+  // each entry, the values and column indices are kept in shared memory too.
   static constexpr int ENTRY_BYTES = sizeof(Value) + sizeof(int32_t);
   static int64_t bytes_for(int64_t count) {
     return (count + 1) * int64_t{sizeof(Value)} + count / SHORT_ROW * int64_t{sizeof(Slice)};
@@ -117,8 +117,8 @@ struct BlockProduct {
   }
 
  private:
-  // A longer row is cut into pieces, each of which a team of lanes adds up first. The longest that
-  // fits then takes its teams and its own thread about equally long.
+  // A row longer than SHORT_ROW is cut into pieces of PIECE terms, each of which a subwarp sums
+  // first. For the longest row that fits, that takes about as long as adding up the pieces' sums.
   static constexpr int SHORT_ROW = 16;
   static constexpr int PIECE = 256;
   static constexpr int SUBWARP = 8;
@@ -143,7 +143,7 @@ struct BlockProduct {
     return kept;
   }
 
-  // The order of the pieces varies, but decides only which team takes which.
+  // The order of the pieces varies, but decides only which subwarp takes which.
   __device__ void cut_long_rows() {
     __shared__ int count;
     if (threadIdx.x == 0) {

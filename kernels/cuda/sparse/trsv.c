@@ -21,7 +21,7 @@ typedef struct plan {
   cusparseDnVecDescr_t x, y;
   cusparseSpSVDescr_t analysis;
   cudaDataType type;
-  double one[2]; /* in the triangle's dtype */
+  double one[2]; /* in the matrix's dtype */
 } plan;
 
 /* The arguments with which each step of a solve begins. */

@@ -1,4 +1,4 @@
-// Work on many vectors at once.
+// mdot and maxpy.
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/runtime/number.cuh"
 
@@ -13,8 +13,8 @@ __device__ const Value *vector_of(const kr_basis &basis, int64_t k) {
   return Value::at(kr_basis_at(&basis, k));
 }
 
-// The warps of a block deal the vectors out among themselves, so that they share x and y in its
-// cache. The host adds the blocks' sums: there are too many for Grid, which takes two at a time.
+// The warps of a block take different basis vectors, so that they share x and y in the L1 cache.
+// The host adds the blocks' sums: there are too many for Grid, which takes two at a time.
 template <class Value>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
     mdot(const __grid_constant__ kr_basis basis, const Value *x, const Value *y,
@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
   const int count = static_cast<int>(basis.count);
   const int warp = static_cast<int>(threadIdx.x / WARP);
   const int lane = static_cast<int>(threadIdx.x % WARP);
-  const int warps_per_vector = WARP / count;  // warps for each vector
+  const int warps_per_vector = WARP / count;
   const Value *v = vector_of<Value>(basis, warp % count);
 
   double sums[4] = {};

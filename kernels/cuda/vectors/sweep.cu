@@ -1,5 +1,5 @@
-// The sweeps of kernels/ops/sweep.h. A thread runs all the lines for an element, so what one line
-// wrote is in the cache for the next.
+// The sweeps of kernels/ops/sweep.h. A thread computes all the linear combinations for an element,
+// so what one wrote is in the cache for the next.
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/vectors/terms.cuh"
 

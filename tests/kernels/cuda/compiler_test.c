@@ -16,7 +16,7 @@ static kr_status compile(const kr_array_kernel *kernel) {
   return status;
 }
 
-/* Each pass of the body is compiled for a GPU before the stand-in runs it. */
+/* Each array kernel of the body is compiled for a GPU before the stand-in runs it. */
 #define COMPILER_TEST(name)              \
   static void name(kr_context *context); \
   Test(compiler, name) {                 \

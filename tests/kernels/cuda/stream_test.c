@@ -112,8 +112,7 @@ CUDA_TEST(stream, a_callback_only_enqueues_and_the_memory_may_be_the_callers) {
   CUDA(cudaFree(memory));
 }
 
-/* Each loop wants a block on every multiprocessor at once, and must not starve the other of
-   them. */
+/* Each persistent kernel needs a block on every multiprocessor, and must not starve the other. */
 CUDA_TEST(stream, two_contexts_solve_at_once) {
   enum { N = 200000 };
   const matrix *a = random_hermitian(KR_F64, N);

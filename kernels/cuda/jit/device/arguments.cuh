@@ -1,4 +1,4 @@
-// What a pass's kernel is given, and how it reaches its operands. The generated source has defined
+// What an array kernel is given, and how it reaches its operands. The generated source has defined
 // ARRAYS, CONSTANTS, LANE_AXES and STEP_AXES.
 #include "kernels/cuda/jit/geometry.h"
 #include "kernels/elements/elements.h"
@@ -32,7 +32,7 @@ struct Walk {
   }
 };
 
-// All of 8-byte words, in the order in which run_pass.c writes them.
+// All of 8-byte words, in the order in which arrays/run_kernel.c writes them.
 struct Arguments {
   kr_geometry geometry;
   char *data[ARRAYS];
@@ -48,7 +48,7 @@ struct Arguments {
   }
 };
 
-// N neighbours, which one instruction can load or store.
+// N contiguous elements, which one instruction can load or store.
 template <class Element, int N>
 struct alignas(N * sizeof(Element) < 16 ? N * sizeof(Element) : 16) Pack {
   Element at[N];
@@ -60,7 +60,7 @@ Pack<Element, N> &pack_at(char *data, int64_t offset) {
 }
 
 // NVRTC 13.0 loses track of the signs of bytes that come from a 16-byte load, and then converts
-// them wrongly. So bytes are loaded as words, and cut out where it cannot see.
+// them wrongly. So bytes are loaded as words, and extracted in inline PTX.
 template <class Element, int N>
 Pack<Element, N> load_pack(char *data, int64_t offset) {
   if constexpr (sizeof(Element) == 1 && N >= 4) {

@@ -14,7 +14,8 @@ struct alignas(REALS * sizeof(Real)) Number {
     }
   }
 
-  // *this += x, times a factor. A part of it that is 0 adds nothing, even to an infinity or a NaN.
+  // *this += x, times a factor. A zero real or imaginary part of the factor adds nothing, even to
+  // an infinity or a NaN.
   void add_scaled(const double factor[2], Number x) {
     for (int k = 0; k < REALS; k++) {
       part[k] = factor[0] != 0 ? fma(Real(factor[0]), x.part[k], part[k]) : part[k];

@@ -1,5 +1,5 @@
-// A group of threads shares each lane, and several blocks may. Those leave their states in the
-// scratch memory, and a second launch merges them. No order depends on timing, so sums repeat
+// A group of threads reduces each lane. If several blocks share a lane, they leave their states in
+// the scratch memory, and a second launch merges them. No order depends on timing, so sums repeat
 // exactly.
 
 template <class Sum, int N>

@@ -1,5 +1,5 @@
 // A thread for each lane and sorted step. The first of a run of equal indices adds the whole run in
-// order; or, if they are only stored, the last stores its own.
+// order; in a plain scatter, only the last of the run stores.
 
 inline Yield<Value> evaluate_sorted(const Arguments &a, const Place &lane, int64_t rank) {
   Inputs<1> inputs;
