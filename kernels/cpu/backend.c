@@ -3,12 +3,7 @@
 #include <stdio.h>
 
 #include "kernels/cpu/cpu.h"
-#include "kernels/cpu/dense/dense.h"
-#include "kernels/cpu/interpreter/interpreter.h"
-#include "kernels/cpu/krylov/fused.h"
 #include "kernels/cpu/loops.h"
-#include "kernels/cpu/memory.h"
-#include "kernels/cpu/sparse/matrix_setup.h"
 
 static kr_status describe(int ordinal, size_t size, char *text) {
   (void)ordinal;

@@ -1,10 +1,10 @@
-#include "kernels/cpu/memory.h"
-
+/* Allocation and copies on the host. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "kernels/base/error.h"
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads/parallel.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "kernels/cuda/dense/dense.h"
+#include "kernels/cuda/gpu.h"
 
 static const kr_backend backend = {
     .name = "cuda",

@@ -34,10 +34,6 @@ KR_ELEMENT T F(from_f64)(double x) {
   return isnan(x) ? (T)0 : (T)x;
 }
 
-KR_ELEMENT T F(from_c128)(kr_c128 z) {
-  return F(from_f64)(z.re);
-}
-
 KR_ELEMENT T F(add)(T a, T b) {
   return (T)((U)a + (U)b);
 }
@@ -52,10 +48,6 @@ KR_ELEMENT T F(multiply)(T a, T b) {
 
 KR_ELEMENT T F(negative)(T x) {
   return F(subtract)(0, x);
-}
-
-KR_ELEMENT T F(square)(T x) {
-  return F(multiply)(x, x);
 }
 
 KR_ELEMENT U F(magnitude)(T x) {

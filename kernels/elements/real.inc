@@ -58,10 +58,6 @@ KR_ELEMENT T F(from_f64)(double x) {
   return (T)x;
 }
 
-KR_ELEMENT T F(from_c128)(kr_c128 z) {
-  return (T)z.re;
-}
-
 KR_ELEMENT T F(add)(T a, T b) {
   return a + b;
 }
@@ -80,10 +76,6 @@ KR_ELEMENT T F(divide)(T a, T b) {
 
 KR_ELEMENT T F(negative)(T x) {
   return -x;
-}
-
-KR_ELEMENT T F(square)(T x) {
-  return x * x;
 }
 
 KR_ELEMENT T F(reciprocal)(T x) {

@@ -1,6 +1,6 @@
 /* Products through CBLAS. */
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/dense/blas_threads.h"
-#include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/libraries.h"
 #include "kernels/ops/gemm.h"
 

@@ -3,7 +3,7 @@
    strides. */
 #include <string.h>
 
-#include "kernels/cpu/dense/dense.h"
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/dense/nest.h"
 #include "kernels/cpu/threads/parallel.h"
 

@@ -4,7 +4,6 @@
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/dense/blas_threads.h"
-#include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/nest.h"
 #include "kernels/ops/gemm.h"
 

@@ -6,7 +6,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/base/join.h"
-#include "kernels/cpu/dense/dense.h"
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads/parallel.h"
 
 /* FFTW's planner is global, and serves one thread at a time. */

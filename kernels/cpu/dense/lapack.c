@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "kernels/base/join.h"
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/dense/blas_threads.h"
-#include "kernels/cpu/dense/dense.h"
 #include "kernels/cpu/dense/libraries.h"
 
 /* A length of -1 makes a routine put the length that it wants into the first element. */

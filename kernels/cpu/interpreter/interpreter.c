@@ -1,5 +1,5 @@
-#include "kernels/cpu/interpreter/interpreter.h"
-
+/* The CPU's entries for array kernels and set membership. */
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/interpreter/machine.h"
 #include "kernels/cpu/threads/parallel.h"
 

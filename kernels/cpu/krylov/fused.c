@@ -1,5 +1,5 @@
-#include "kernels/cpu/krylov/fused.h"
-
+/* Fused MINRES and CG (kernels/krylov/fused.h): single passes, and bursts on a persistent team. */
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/threads/persistent_team.h"
 

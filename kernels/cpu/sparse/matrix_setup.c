@@ -1,9 +1,9 @@
-#include "kernels/cpu/sparse/matrix_setup.h"
-
+/* Loading a matrix's values, checking its symmetry, and finding its Jacobi weights. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads/parallel.h"
 #include "kernels/ops/matrix_entries.h"
 #include "kernels/ops/matrix_packing.h"

@@ -1,7 +1,7 @@
 /* The tasks of kernels/ops/row_sizes.h, on the CPU's threads. */
 #include <pthread.h>
 
-#include "kernels/cpu/sparse/matrix_setup.h"
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads/parallel.h"
 
 typedef struct row_job {

@@ -1,7 +1,7 @@
 /* Krait's own kernels for contractions, and when they beat cuBLAS. */
 #include <string.h>
 
-#include "kernels/cuda/dense/dense.h"
+#include "kernels/cuda/gpu.h"
 #include "kernels/cuda/jit/compiler.h"
 #include "kernels/ops/gemm.h"
 

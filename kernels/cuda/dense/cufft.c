@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/cuda/dense/dense.h"
+#include "kernels/cuda/gpu.h"
 #include "kernels/cuda/jit/toolkit.h"
 
 // clang-format off

@@ -1,5 +1,5 @@
 // The few kernels of dense algebra that are compiled ahead of time.
-#include "kernels/cuda/dense/dense.h"
+#include "kernels/cuda/gpu.h"
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/runtime/number.cuh"
 
