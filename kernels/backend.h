@@ -45,8 +45,7 @@ typedef struct kr_memory_ops {
 } kr_memory_ops;
 
 typedef struct kr_array_ops {
-  /* A back end that has `sort` needs a scatter's indices sorted. `find_members` gives a boolean for
-     each key. */
+  /* With `sort`, a scatter needs sorted indices. `find_members` gives a boolean for each key. */
   kr_status (*run_kernel)(kr_device *device, const kr_array_kernel *kernel);
   kr_status (*sort)(kr_device *device, kr_sort *sort);
   kr_status (*find_members)(kr_device *device, const kr_set *set, const uint64_t *keys,
@@ -83,7 +82,7 @@ typedef struct kr_dense_ops {
 
 typedef struct kr_vector_ops {
   /* `combine` and `maxpy` also sum the result's squares, unless `squares` is null. `mdot` gives v^H
-     x and v^H y for each vector v of the basis in turn. `scatter` sets `sum` only if the job has a
+     x and v^H y for each vector v of the basis in turn. `scatter` sets `sum` only with a
      `partner`. */
   kr_status (*combine)(kr_device *device, const kr_combination *combination, kr_sums *squares);
   kr_status (*convert)(kr_device *device, const kr_conversion *conversion);

@@ -1,5 +1,4 @@
-/* The calls of krait/mpi.h. All but context creation forward to libkrait, which does not link
-   MPI. */
+/* The calls of krait/mpi.h. Most forward to libkrait, which does not link MPI. */
 #include <krait/mpi.h>
 #include <stdio.h>
 

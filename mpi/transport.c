@@ -104,8 +104,7 @@ static const kr_transport transport = {
     .close = close_channel,
 };
 
-/* Only Open MPI can be asked whether it is CUDA-aware. KRAIT_MPI_CUDA_AWARE decides if it is
-   set. */
+/* MPI has no standard query for CUDA support, so KRAIT_MPI_CUDA_AWARE decides if it is set. */
 static bool takes_device_memory(const kr_context *context) {
   const char *said = getenv("KRAIT_MPI_CUDA_AWARE");
   if (strncmp(kr_context_device(context), "cuda", 4) != 0) {

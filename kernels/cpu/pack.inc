@@ -1,5 +1,4 @@
-/* A pack is one vector register of reals. Where `reals` is 2 it holds complex numbers,
-   interleaved. */
+/* A pack is one SIMD register. Where `reals` is 2 it holds interleaved complex numbers. */
 
 typedef real pack __attribute__((vector_size(PACK_BYTES)));
 typedef int32_t words __attribute__((vector_size(PACK_BYTES)));

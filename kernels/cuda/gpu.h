@@ -1,5 +1,4 @@
-/* What the plug-in keeps for one context, and its entries; kernels/backend.h says what each
-   does. */
+/* The plug-in's state for one context, and its entries for the table in kernels/backend.h. */
 #ifndef KRAIT_KERNELS_CUDA_GPU_H
 #define KRAIT_KERNELS_CUDA_GPU_H
 
@@ -17,9 +16,8 @@ extern "C" {
    is also the default minimum of threads in a block. */
 enum { KR_MAX_BLOCKS = 256 };
 
-/* A double in two words, each of which also carries the tag (sequence number) of the reduction that
-   wrote it. A 64-bit access is atomic, so a reader that finds the right tag in both has the whole
-   value. */
+/* A double in two words, each of which also carries the tag, or number, of its reduction. A 64-bit
+   access is atomic, so a reader that finds the right tag in both has the whole value. */
 typedef struct __attribute__((aligned(16))) kr_tagged_sum {
   uint64_t low, high;
 } kr_tagged_sum;

@@ -18,8 +18,7 @@
     return state;                                                                     \
   }
 
-/* The first extreme element, a NaN being more extreme than any number. With none, the index is
-   -1. */
+/* The index of the first extreme element, or -1 if empty. A NaN is the most extreme of all. */
 #define KR_INDEX_REDUCER(name, beyond, worst)                                         \
   typedef struct {                                                                    \
     T value;                                                                          \

@@ -2,8 +2,7 @@
 
      the product pass, kr_fused_take_step, kr_fused_swap, the second pass, kr_fused_prepare_step
 
-   The functions take the kind as a separate argument, so that a kernel can have it as a
-   constant. */
+   The kind is a separate argument, so that a kernel can have it as a compile-time constant. */
 #ifndef KRAIT_KERNELS_KRYLOV_FUSED_H
 #define KRAIT_KERNELS_KRYLOV_FUSED_H
 

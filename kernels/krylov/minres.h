@@ -52,8 +52,7 @@ KR_INLINE void kr_minres_rotate(kr_minres *s, kr_fused_state *c, double beta_squ
   c->latest.column[1] = r.delta;
   c->latest.column[2] = r.gamma;
 
-  /* The residual's recurrence is that of Choi, Paige and Saunders, SIAM J. Sci. Comput. 33
-     (2011). */
+  /* Residual recurrence: Choi, Paige and Saunders, SIAM J. Sci. Comput. 33 (2011). */
   s->update.z = z_scale * r.inverse_gamma;
   s->update.w_older = r.epsilon * r.inverse_gamma;
   s->update.w_old = r.delta * r.inverse_gamma;

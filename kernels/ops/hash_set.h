@@ -14,8 +14,7 @@ typedef struct kr_set {
   unsigned long long *slots; /* each is 0 at first, and then a key's index plus 1 */
 } kr_set;
 
-/* Knuth's multiplicative hash, with the upper half folded in, since doubles often differ only
-   there. */
+/* Knuth's multiplicative hash. The upper half is folded in, as doubles often differ only there. */
 KR_INLINE uint64_t kr_first_slot(const kr_set *set, const uint64_t *key) {
   uint64_t hash = 0;
   for (int word = 0; word < set->words; word++) {

@@ -1,5 +1,4 @@
-/* Reading the entries of a sparse matrix or a stencil one by one, and what set-up learns from them
-   a row at a time. */
+/* Entry-by-entry access to a sparse matrix or a stencil, for symmetry checks and Jacobi weights. */
 #ifndef KRAIT_KERNELS_OPS_MATRIX_ENTRIES_H
 #define KRAIT_KERNELS_OPS_MATRIX_ENTRIES_H
 
@@ -20,8 +19,7 @@ KR_INLINE kr_row_cursor kr_row_open(const kr_matrix *a, int64_t row) {
   return cursor;
 }
 
-/* Visits at most `terms` of the row's, evenly spaced, so that a dense row costs no more than
-   others. */
+/* Visits at most `terms` evenly spaced entries, so that a dense row costs no more than others. */
 KR_INLINE kr_row_cursor kr_row_sample(const kr_matrix *a, int64_t row, int64_t terms) {
   kr_row_cursor cursor = kr_row_open(a, row);
   if (cursor.end - cursor.next > terms) {
@@ -122,8 +120,7 @@ KR_INLINE kr_asymmetry kr_first_asymmetry(const kr_matrix *a, kr_row_cursor curs
 
    Optimisers put a tiny multiple of I where a saddle-point matrix has its zero block, and dividing
    by that does as much harm as dividing by zero. A definite matrix has such a row only if its
-   diagonal spans more than eight decades, and even then kr_substitute_diagonal seldom exceeds the
-   entry. */
+   diagonal spans more than eight decades, and even then kr_substitute_diagonal is seldom larger. */
 KR_INLINE double kr_signed_diagonal(const kr_matrix *a, int64_t row, kr_complex shift) {
   kr_complex diagonal = kr_entry(a, row, row);
   diagonal.re -= shift.re;

@@ -196,8 +196,8 @@ KR_INLINE void kr_range_row(const kr_row_task *t, int64_t row, kr_row_extremes *
   }
 }
 
-/* Whether `row` is fixed, as by a penalty, and `other` has a diagonal entry of at least 1 /
-   KR_REGULAR_CONTRAST of its off-diagonal sum. Their coupling is then ignored. */
+/* Whether the coupling is ignored: `row` is fixed, as by a penalty, and the off-diagonal sum of
+   `other` is at most KR_REGULAR_CONTRAST times its diagonal entry. */
 KR_INLINE bool kr_is_cut_off(const kr_row_task *t, int64_t row, int64_t other) {
   return kr_is_fixed_row(t, row) && kr_off_diagonal(&t->sizes, other) <=
                                         KR_REGULAR_CONTRAST * kr_abs(kr_shifted_diagonal(t, other));

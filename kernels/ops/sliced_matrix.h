@@ -15,8 +15,7 @@
 
 #include "kernels/base/dtype.h"
 
-/* A warp on the GPU, and eight AVX2 registers of doubles. A row's index in its slice is its
-   lane. */
+/* A warp on the GPU, or eight AVX2 registers of doubles. A row's lane is its index in a slice. */
 enum { KR_SLICE_ROWS = 32 };
 
 typedef enum kr_slice_kind {

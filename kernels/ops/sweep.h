@@ -47,8 +47,7 @@ KR_INLINE int kr_count_dots(const kr_sweep *sweep) {
   return count;
 }
 
-/* Pairs of linear combinations. No pair uses a vector that another writes, so they can run at
-   once. */
+/* Independent pairs of linear combinations: no pair uses a vector that another writes. */
 typedef struct kr_sweep_batch {
   kr_space space;
   int count;

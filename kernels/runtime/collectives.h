@@ -61,8 +61,7 @@ kr_status kr_leave(kr_context *context, kr_status status);
 /* Attaches a stop flag to the all-reduces, and returns the previous one. Either may be null. */
 kr_stop_flag *kr_set_stop_flag(kr_context *context, kr_stop_flag *stop_flag);
 
-/* A status all-reduce. Every rank gets the status and message of the lowest rank that has
-   failed. */
+/* A status all-reduce. All ranks get the status and message of the lowest rank that failed. */
 kr_status kr_sync_status(kr_context *context, kr_status status);
 
 static inline kr_status kr_sync_and_leave(kr_context *context, kr_status status) {

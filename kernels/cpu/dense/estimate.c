@@ -64,8 +64,7 @@ static bool has_small_kernels(const kr_device *device, const kr_contraction *c,
          (double)call->m * call->n * call->k <= 1e6;
 }
 
-/* BLAS packs A and B, and clears or scales C in a pass of its own. It pads m and n to
-   `thinnest`. */
+/* BLAS packs A and B, scales C in a separate pass, and pads m and n to `thinnest`. */
 static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
   const double per_call = 300;
   const double per_small_call = 150;
@@ -91,8 +90,7 @@ static double gemm_cycles(const kr_device *device, const kr_contraction *c) {
          calls * (per_call + per_packed_byte * packed_bytes);
 }
 
-/* Whether the batch must run on OpenBLAS's own threads, with members too small to gain from
-   them. */
+/* Whether the batch is left to OpenBLAS's threads, with members too small to gain from them. */
 static bool idles_threads(const kr_contraction *c) {
   const double calls = (double)kr_count_of(&c->axes[KR_BATCH]);
   const double each = kr_multiply_adds(c) / calls;

@@ -12,8 +12,7 @@ const kr_blas_api *const kr_blas = &api;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_open;
 
-/* OpenBLAS maps a buffer for each of its threads and each calling thread; one more covers its
-   code. */
+/* OpenBLAS needs a buffer for each of its threads and each calling thread, and one for code. */
 static kr_status check_address_space(void) {
   enum { BUFFER_BYTES = 128 << 20 };
   const size_t bytes = (2 * (size_t)omp_get_max_threads() + 1) * BUFFER_BYTES;

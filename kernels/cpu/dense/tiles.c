@@ -32,8 +32,7 @@ SPECIALIZED constants constants_of(const kr_panel *p) {
                      .offsets = {0, p->vector_offsets[1][KR_C], p->vector_offsets[2][KR_C]}};
 }
 
-/* The hardware's prefetcher stops at each page, and one core then moves memory at a fraction of its
-   rate. */
+/* The hardware prefetcher stops at each page, which costs one core most of its bandwidth. */
 enum { AHEAD_BYTES = 2048 };
 
 /* An address beyond the array is harmless here, but a pointer to it is not. */

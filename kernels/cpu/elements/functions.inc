@@ -12,8 +12,7 @@
 #define TO_COMPLEX T, __typeof__(F(complex)(*a, *a)), (a[i], b[i])
 #define TO_COUNT T, uint8_t, (a[i])
 
-/* A loop that writes much less than it reads interleaves two halves, for bandwidth as in
-   totals.inc. */
+/* A loop that writes much less than it reads interleaves two halves, as in totals.inc. */
 #define DEFINE_LOOP(loop, op, function, first, result, list)                   \
   static void loop(int64_t n, void *out, const void *const *arguments) {       \
     const first *a = arguments[0];                                             \

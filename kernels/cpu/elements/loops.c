@@ -20,8 +20,7 @@
 #define IF_0(...)
 #define IF_1(...) __VA_ARGS__
 
-/* No element depends on another, which spares each loop a check for overlap and a second
-   version. */
+/* Elements are independent, so the compiler need not emit an aliasing check and a fallback. */
 #ifdef __clang__
 #define EACH(i, n) for (int64_t i = 0; i < (n); i++) /* NOLINT(bugprone-macro-parentheses) */
 #else

@@ -1,5 +1,4 @@
-/* The fastest way for each reducer to take a whole block into one state: NAME_all(state, n, x,
-   step). */
+/* Each reducer's fastest loop from a whole block to one state: NAME_all(state, n, x, step). */
 
 /* A total keeps STATES_BYTES of accumulators, several SIMD registers, to hide latency. Each takes
    VECTOR_RUN elements in order and is then merged into a second set, which keeps sums accurate. A

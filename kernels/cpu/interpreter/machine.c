@@ -44,8 +44,7 @@ static bool is_direct(const kr_cpu_kernel *job, int array) {
          walk->strides[last][array] == kr_dtype_size(job->kernel->dtypes[array]);
 }
 
-/* Contiguous operands are read in place, and a map's last loop writes a contiguous output in
-   place. */
+/* Contiguous operands, and a map's contiguous output, are used in place and need no register. */
 static bool needs_register(const kr_cpu_kernel *job, int k) {
   const kr_sink *sink = &job->kernel->sink;
   const kr_instruction *instruction = &job->kernel->program->instructions[k];

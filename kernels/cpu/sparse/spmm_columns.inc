@@ -1,7 +1,6 @@
 /* SpMM of a kr_matrix and several separate vectors. A block of the matrix stays in the cache for
    all of them. If the matrix is mostly irregular, its rowwise slices read a copy in which the
-   vectors are interleaved, so that an entry costs one or two cache lines and not one for each
-   vector. */
+   vectors are interleaved, so that an entry costs one or two cache lines and not one a vector. */
 
 static inline void copy_number(const real *from, real *to, bool is_complex) {
   to[0] = from[0];

@@ -7,8 +7,7 @@
 #include "kernels/cpu/threads/chunks.h"
 #include "kernels/cpu/threads/contention.h"
 
-/* Sizes between 1 and all threads would make libgomp end and restart threads whenever the size
-   changed. */
+/* Intermediate sizes would make libgomp end and restart threads whenever the size changed. */
 int kr_team_size(const kr_device *device, int64_t work) {
   if (work / KR_THREAD_WORK < 2) {
     return 1;

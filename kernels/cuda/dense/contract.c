@@ -5,8 +5,7 @@
 #include "kernels/cuda/jit/compiler.h"
 #include "kernels/ops/gemm.h"
 
-/* Up to here the plain kernel takes little longer than any launch, so JIT compilation does not
-   pay. */
+/* Up to here the plain kernel takes little longer than a launch, so the JIT does not pay. */
 static const double plain_multiply_adds = 1 << 19;
 
 /* These were measured on an H200, and need only rank the routes. */
@@ -17,8 +16,7 @@ static double real_multiply_adds(const kr_contraction *c) {
   return kr_multiply_adds(c) * kr_reals_per_entry(c->dtype) * kr_reals_per_entry(c->dtype);
 }
 
-/* The tiled kernel's arithmetic is bound by shared memory. Sums longer than a tile wait for each
-   part. */
+/* Shared memory bounds the arithmetic. Sums longer than a tile wait for each tile's loads. */
 static double kernel_seconds(const kr_contraction *c) {
   const double per_second = kr_is_single(c->dtype) ? 9e12 : 6e12;
   const double cached_bytes_per_second = 8e12;

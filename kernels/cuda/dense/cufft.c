@@ -1,5 +1,4 @@
-/* Fourier transforms through cuFFT. A plan takes milliseconds to make, so a context keeps its last
-   few. */
+/* FFTs through cuFFT. A plan takes milliseconds to make, so a context keeps its last few. */
 #include <cufft.h>
 #include <stdlib.h>
 #include <string.h>

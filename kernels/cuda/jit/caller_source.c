@@ -36,8 +36,7 @@ static void write_gufunc(FILE *text, const void *subject) {
   fputs(");\n  }\n}\n", text);
 }
 
-/* An int that is a template's argument is mangled as Li<digits>E; device/parameters.cuh has the
-   code. */
+/* An int template argument is mangled as Li<digits>E; device/parameters.cuh defines the code. */
 static kr_status decode_parameters(const char *mangled, kr_compiled *kernel) {
   enum { POINTER = 16, BYTE = 32 };
   for (const char *at = strstr(mangled, "Li"); at; at = strstr(at + 1, "Li")) {

@@ -1,5 +1,4 @@
-/* From array kernels, tilings and callers' sources to machine code, through NVRTC. It needs no
-   GPU. */
+/* Compiling array kernels, tilings and callers' sources with NVRTC, which needs no GPU. */
 #ifndef KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 #define KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 

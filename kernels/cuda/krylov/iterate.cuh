@@ -1,5 +1,4 @@
-// The iteration of kernels/krylov/fused.h in a persistent kernel, with its vectors in global or
-// shared memory.
+// The iteration of kernels/krylov/fused.h, for both persistent kernels.
 #ifndef KRAIT_KERNELS_CUDA_KRYLOV_ITERATE_CUH
 #define KRAIT_KERNELS_CUDA_KRYLOV_ITERATE_CUH
 
@@ -110,8 +109,7 @@ __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &storage,
   save_state(&s, start.log);
 }
 
-// If the jobs' vectors fit in shared memory, launches the kernel that keeps them there and sets
-// `*launched`.
+// Launches with the jobs' vectors in shared memory and sets `*launched`, if they fit there.
 kr_status launch_shared_steps(kr_device *device, const kr_fused_launch &launch,
                               const kr_fused_job *jobs, int job_count, bool *launched);
 

@@ -1,6 +1,5 @@
-// Two ways to partition a matrix's rows among the blocks of persistent_shared.cu, and when each
-// suits. A block calls `own_rows`, and then `product` with the shared memory that its vectors
-// leave.
+// Two ways to partition a matrix's rows among the blocks of persistent_shared.cu. A block calls
+// `own_rows`, and then `product` with the shared memory that its vectors leave.
 #ifndef KRAIT_KERNELS_CUDA_KRYLOV_ROW_PARTITION_CUH
 #define KRAIT_KERNELS_CUDA_KRYLOV_ROW_PARTITION_CUH
 
@@ -42,8 +41,7 @@ struct ByEntries {
   }
 };
 
-// Each block takes `share` rows, in whole slices, and multiplies with MatrixProduct. No row may be
-// long.
+// Each block takes `share` rows, in whole slices, and uses MatrixProduct. No row may be long.
 template <class V>
 struct BySlices {
   using Value = V;
@@ -100,8 +98,7 @@ struct Resources {
 
 // A row weighs `vectors` + 1 entries, which is its shared memory, so a block's load bounds its
 // memory. The constants were measured on an H100 and an H200. Below LEAST_SHARE, more blocks slow
-// the reductions as much as they gain. Above MOST_SHARE, BySlices is faster, unless there are long
-// rows.
+// the reductions as much as they gain. Above MOST_SHARE, BySlices is faster, unless a row is long.
 template <class Value>
 Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Resources most) {
   constexpr int64_t LEAST_SHARE = 2048;

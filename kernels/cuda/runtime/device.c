@@ -13,8 +13,7 @@ kr_status kr_cuda_check(cudaError_t error, const char *doing) {
                  "CUDA failed %s: %s", doing, cudaGetErrorString(error));
 }
 
-/* Neither call can fail for an open device unless it is lost, which the work between will
-   report. */
+/* Neither call fails unless the device is lost, which the work between them will report. */
 int kr_cuda_enter(const kr_device *device) {
   int previous = device->ordinal;
   (void)cudaGetDevice(&previous);

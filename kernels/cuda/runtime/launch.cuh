@@ -57,8 +57,7 @@ struct Shape {
   size_t shared_bytes;  // for each, besides what the kernel declares
 };
 
-// For a kernel that strides over the items. It depends on the work and the GPU alone, so sums are
-// reproducible.
+// For a grid-stride kernel. It depends only on the work and the GPU, so sums are reproducible.
 inline Shape shape_for(const kr_device *device, Work work) {
   const int64_t most_blocks = resident_blocks(device) / work.jobs;
   const int64_t share = WARP * kr_divide_up(work.items, most_blocks * WARP);

@@ -27,8 +27,7 @@ struct Packed {
   }
 };
 
-// The loads of BATCH terms are in flight together. More loads would spill the registers of a full
-// block.
+// The loads of BATCH terms are in flight together; more would make a full block spill registers.
 template <class V, int BATCH = 4>
 struct MatrixProduct {
   using Value = V;

@@ -10,8 +10,7 @@ __device__ Sum convert(Value x) {
   return Sum::each([&](int k) { return x.part[k]; });
 }
 
-// The vectors hold Values, and the arithmetic is in Sums. All loads come first, to be in flight
-// together.
+// The vectors hold Values, and the arithmetic is in Sums. All loads come first, to overlap.
 template <class Sum, class Value>
 __device__ Sum sum_of_terms(const kr_term (&terms)[KR_MAX_TERMS], int64_t i) {
   Value values[KR_MAX_TERMS] = {};
