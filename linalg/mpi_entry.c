@@ -10,7 +10,7 @@ static kr_status operator_sparse(kr_context *context, const kr_sparse *rows, int
 }
 
 const kr_mpi_entry *kr_private_mpi_entry(int version) {
-  static const kr_mpi_entry entry = {kr_ranks_join, operator_sparse, kr_file_read_shares,
-                                     kr_array_write_shares};
+  static const kr_mpi_entry entry = {kr_ranks_join, operator_sparse, kr_file_read_distributed,
+                                     kr_array_write_distributed};
   return version == KR_MPI_ENTRY_VERSION ? &entry : NULL;
 }

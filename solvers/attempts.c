@@ -73,7 +73,7 @@ static kr_status follow_busiest(kr_attempts *self, bool *moves) {
   kr_solver *solver = self->solver;
   kr_context *context = solver->a->context;
   int busiest = 0;
-  KR_TRY(kr_rank_with_most(context, kr_work_of(solver->a).streamed, &busiest));
+  KR_TRY(kr_allreduce_maxloc(context, kr_work_of(solver->a).streamed, &busiest));
   KR_TRY(kr_bcast(context, busiest, moves, sizeof *moves));
   return kr_bcast(context, busiest, &solver->policy, sizeof solver->policy);
 }
@@ -88,7 +88,7 @@ static kr_status recover(kr_attempts *self, const kr_solve_progress *now, kr_out
 static kr_status use_candidate(kr_attempts *self, bool may_keep, kr_attempt *record) {
   kr_solver *solver = self->solver;
   const kr_precond_options *options = &solver->policy.options;
-  solver->analysis.most_work = solver->policy.most_work;
+  solver->analysis.max_work = solver->policy.max_work;
   if (options->kind != KR_PRECOND_AUTO) {
     return may_keep ? kr_use_or_reuse(self, options, record) : kr_use_new(self, options, record);
   }
@@ -118,7 +118,7 @@ static kr_status use_decision(kr_attempts *self, bool may_keep) {
     }
     snprintf(record->reason, sizeof record->reason, "%s", kr_last_error());
     kr_clear_status(context);
-    KR_TRY(kr_allreduce_or(context, &solver->budget.has_refused));
+    KR_TRY(kr_allreduce_or(context, &solver->budget.hit_limit));
     kr_budget_note(&solver->budget, status);
     kr_precond_release(&solver->precond);
     const kr_solve_progress now = progress_of(self);
@@ -172,7 +172,7 @@ static kr_status start_as_asked(kr_attempts *self) {
   kr_attempt *record =
       kr_new_attempt(self, m ? "user" : kr_precond_kind_of(kind)->name, "it was asked for");
   kr_policy_reset(&solver->policy, kr_precond_options_for(settings, kind), record->reason);
-  solver->analysis.most_work = 0;
+  solver->analysis.max_work = 0;
   if (m) {
     KR_TRY(settings->refresh == KR_REFRESH_NEVER ? KR_OK : kr_refresh_if_stale(m));
     KR_TRY(kr_use_operator(self, m, kr_precond_inside(m), record));
@@ -197,7 +197,7 @@ static kr_status start_on(kr_attempts *self, kr_operator *a) {
   const double began = kr_seconds_now();
   kr_work_on(self, a);
   solver->budget.limit = settings->memory_limit;
-  solver->budget.has_refused = solver->budget.has_gone_short = false;
+  solver->budget.hit_limit = solver->budget.ran_out_of_memory = false;
   KR_TRY(self->query.least_squares ? KR_OK
                                    : kr_analysis_start(&solver->analysis, kr_working_shift(self)));
   const kr_status status = self->query.least_squares ? kr_start_least_squares(self)
@@ -293,7 +293,7 @@ static kr_status conclude(const kr_attempts *self) {
   if (self->has_left_single && is_solved) {
     solver->policy.memory.needs_double_at = solver->a->version;
   }
-  if (solver->budget.has_gone_short && !is_solved && !self->problem->monitor.has_stopped) {
+  if (solver->budget.ran_out_of_memory && !is_solved && !self->problem->monitor.has_stopped) {
     return KR_FAIL(KR_OUT_OF_MEMORY,
                    "out of memory for a preconditioner, and the solve fell short without it");
   }

@@ -39,7 +39,7 @@ kr_status kr_working_operator(kr_solver *solver, const kr_method_query *query, k
                    "mixed precision does not work with %s; solve in double precision", found);
   }
   if (solver->policy.memory.needs_double_at != solver->a->version && solver->working->matrix) {
-    KR_TRY(kr_rounded_refresh(solver->working, &solver->rounded));
+    KR_TRY(kr_single_copy_refresh(solver->working, &solver->rounded));
     *out = solver->rounded;
   }
   return KR_OK;

@@ -8,7 +8,7 @@
 
 typedef struct standalone {
   kr_budget budget;
-  kr_matrix_analysis analysis;
+  kr_analysis analysis;
   kr_precond_options options;
   double complex shift;
   kr_precond precond;

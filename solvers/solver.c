@@ -181,7 +181,7 @@ static kr_status check_fit(const kr_solver *solver, const kr_operator *m) {
              m->info.rows, m->info.cols, a->info.rows, a->info.cols);
   KR_REQUIRE(!m->type->inner_solver || m->type->inner_solver(m) != solver,
              "an inner solve needs a solver of its own");
-  return kr_check_companion(a, m, "the preconditioner");
+  return kr_check_compatible(a, m, "the preconditioner");
 }
 
 kr_status kr_solver_set_preconditioner(kr_solver *solver, kr_operator *m) {

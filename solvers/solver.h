@@ -25,7 +25,7 @@ struct kr_solver {
   kr_operator *rounded; /* `working` in single precision, for mixed precision */
   kr_operator *jacobi;
   kr_budget budget;
-  kr_matrix_analysis analysis;
+  kr_analysis analysis;
   kr_precond precond;
   kr_policy policy;
   kr_workspace workspace;

@@ -24,7 +24,7 @@ typedef struct kr_cg {
 } kr_cg;
 
 /* Stops unless p . K p is positive beyond rounding error. */
-KR_INLINE kr_stop kr_cg_judge_curvature(const kr_cg *s) {
+KR_INLINE kr_stop kr_cg_check_curvature(const kr_cg *s) {
   const double rounding = s->singular_ratio * s->largest * s->length;
   if (!(s->curvature <= rounding)) {
     return KR_STOP_NONE;
@@ -46,7 +46,7 @@ KR_INLINE void kr_cg_take_step(kr_cg *s, kr_fused_state *c, kr_sums sums) {
   const double unit = kr_inverse_root(s->curvature); /* quicker than a division */
   c->lanczos.alpha = unit * unit;
 
-  c->stop = isfinite(sums.first) ? kr_cg_judge_curvature(s) : KR_STOP_OPERATOR_NOT_FINITE;
+  c->stop = isfinite(sums.first) ? kr_cg_check_curvature(s) : KR_STOP_OPERATOR_NOT_FINITE;
   if (c->pending) {
     kr_count_iteration(c, c->preconditioned ? sqrt(sums.second) : s->root_of_rho);
   }
@@ -60,7 +60,7 @@ KR_INLINE void kr_cg_take_rho(kr_cg *s, kr_fused_state *c, double rho) {
   s->inverse_rho = unit * unit;
   s->length = 1 + s->beta * s->length;
   c->pending = true;
-  c->stop = kr_judge_squares(rho, c->preconditioned);
+  c->stop = kr_check_squared_norm(rho, c->preconditioned);
   if (c->stop == KR_STOP_NONE && c->iterations >= c->last_iteration) {
     c->stop = KR_STOP_ITERATIONS;
   }

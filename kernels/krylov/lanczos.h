@@ -39,7 +39,7 @@ KR_INLINE bool kr_is_preconditioned(const kr_lanczos_vectors *v) {
 }
 
 /* Whether the caller has to apply the preconditioner. */
-KR_INLINE bool kr_preconditions_outside(const kr_lanczos_vectors *v) {
+KR_INLINE bool kr_caller_applies_precond(const kr_lanczos_vectors *v) {
   return kr_is_preconditioned(v) && !v->weights;
 }
 
@@ -61,7 +61,7 @@ KR_INLINE kr_stop kr_lanczos_take_alpha(kr_lanczos_scalars *s, double sum) {
 }
 
 /* Stops unless r . z is finite and not negative, as a squared norm must be. */
-KR_INLINE kr_stop kr_judge_squares(double sum, bool preconditioned) {
+KR_INLINE kr_stop kr_check_squared_norm(double sum, bool preconditioned) {
   if (!isfinite(sum)) {
     return preconditioned ? KR_STOP_PRECONDITIONER_NOT_FINITE : KR_STOP_OPERATOR_NOT_FINITE;
   }
@@ -74,7 +74,7 @@ KR_INLINE kr_stop kr_lanczos_take_beta(kr_lanczos_scalars *s, double sum, bool p
   s->beta = sum * inverse;
   s->beta_ratio = s->beta * s->inverse_beta;
   s->inverse_beta = inverse;
-  return kr_judge_squares(sum, preconditioned);
+  return kr_check_squared_norm(sum, preconditioned);
 }
 
 #endif

@@ -22,7 +22,7 @@ typedef enum kr_stop {
   KR_STOP_PRECONDITIONER_NOT_FINITE
 } kr_stop;
 
-KR_INLINE bool kr_can_go_on(kr_stop stop) {
+KR_INLINE bool kr_can_continue(kr_stop stop) {
   return stop <= KR_STOP_NEAR_NULL;
 }
 

@@ -26,7 +26,7 @@ typedef struct kr_row_sizes {
 typedef enum kr_row_step {
   /* Finding the sizes. */
   KR_ROWS_SUM,        /* from the matrix */
-  KR_ROWS_SUM_GHOSTS, /* adds the matrix's rows to those at `places` */
+  KR_ROWS_SUM_GHOSTS, /* adds the matrix's rows to those at `indices` */
   KR_ROWS_TAKE_PROBE, /* from out = A in, for a random `in` after `probes` others */
 
   /* These only update kr_row_extremes. */
@@ -51,7 +51,7 @@ typedef struct kr_row_task {
   double damping; /* a row's size becomes hypot(size, damping) */
 
   const kr_matrix *matrix;
-  const int32_t *places;
+  const int32_t *indices;
   bool is_euclidean; /* off-diagonal entries are summed in the 2-norm */
   int probes;
   uint64_t seed;
@@ -125,7 +125,7 @@ KR_INLINE bool kr_is_fixed_row(const kr_row_task *t, int64_t row) {
 KR_INLINE void kr_sum_row(const kr_row_task *t, const kr_matrix *a, int64_t row,
                           kr_row_extremes *extremes) {
   const bool is_ghosts = t->step == KR_ROWS_SUM_GHOSTS;
-  const int64_t place = is_ghosts ? t->places[row] : row;
+  const int64_t place = is_ghosts ? t->indices[row] : row;
   const int64_t own_column = t->sizes.diagonal && !is_ghosts ? row : -1;
   kr_complex diagonal = {0, 0};
   double sum = is_ghosts ? kr_off_diagonal(&t->sizes, place) : 0;

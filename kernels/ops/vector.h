@@ -59,7 +59,7 @@ typedef struct kr_conversion {
    With a matrix, a scatter takes `matrix source` for the part, which is then only scratch. */
 typedef struct kr_gather_scatter {
   kr_space space; /* of the part */
-  const int32_t *places;
+  const int32_t *indices;
   void *part, *whole;
   double factor;
   const void *partner; /* optional, like `whole`: a scatter sums Re(partner^H increment) */

@@ -72,7 +72,7 @@ void kr_local_end(kr_ranks *ranks) {
   }
 }
 
-kr_status kr_known_failure(const kr_context *context) {
+kr_status kr_global_failure(const kr_context *context) {
   const kr_ranks *ranks = kr_ranks_of(context);
   return ranks && ranks->is_known ? kr_restore_error(&ranks->failure) : KR_OK;
 }
@@ -105,26 +105,27 @@ static kr_status broadcast_failure(kr_context *context, double failures) {
     kr_save_error(ranks->failure.status, &ranks->failure);
   }
   ranks->is_known = true;
-  return kr_known_failure(context);
+  return kr_global_failure(context);
 }
 
 static void pack_status(const kr_ranks *ranks, kr_allreduce_buffer *buffer) {
-  buffer->load.failures = ranks->failure.status != KR_OK;
-  buffer->load.stop_flags = ranks->stop_flag && ranks->stop_flag->is_own;
+  buffer->payload.failures = ranks->failure.status != KR_OK;
+  buffer->payload.stop_flags = ranks->stop_flag && ranks->stop_flag->is_set_locally;
 }
 
 static kr_status unpack_status(kr_context *context, const kr_allreduce_buffer *buffer) {
-  if (buffer->load.stop_flags > 0 && context->ranks->stop_flag) {
+  if (buffer->payload.stop_flags > 0 && context->ranks->stop_flag) {
     context->ranks->stop_flag->is_set_anywhere = true;
   }
-  return buffer->load.failures > 0 ? broadcast_failure(context, buffer->load.failures) : KR_OK;
+  return buffer->payload.failures > 0 ? broadcast_failure(context, buffer->payload.failures)
+                                      : KR_OK;
 }
 
 static kr_status allreduce_with_status(kr_context *context, kr_allreduce_buffer *buffer) {
-  KR_TRY(kr_known_failure(context));
+  KR_TRY(kr_global_failure(context));
   pack_status(context->ranks, buffer);
-  KR_TRY(
-      KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, (double *)&buffer->load, BUFFER_DOUBLES));
+  KR_TRY(KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, (double *)&buffer->payload,
+                      BUFFER_DOUBLES));
   return unpack_status(context, buffer);
 }
 
@@ -146,13 +147,13 @@ kr_status kr_allreduce_sum(kr_context *context, void *sums, size_t bytes) {
     return KR_OK;
   }
   kr_allreduce_buffer buffer = {0};
-  if (bytes > sizeof buffer.load.sums) {
+  if (bytes > sizeof buffer.payload.sums) {
     KR_TRY(allreduce_with_status(context, &buffer));
     return KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, sums, (int)(bytes / sizeof(double)));
   }
-  memcpy(buffer.load.sums, sums, bytes);
+  memcpy(buffer.payload.sums, sums, bytes);
   KR_TRY(allreduce_with_status(context, &buffer));
-  memcpy(sums, buffer.load.sums, bytes);
+  memcpy(sums, buffer.payload.sums, bytes);
   return KR_OK;
 }
 
@@ -160,9 +161,9 @@ kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *buffer) {
   if (!kr_ranks_of(context)) {
     return KR_OK;
   }
-  KR_TRY(kr_known_failure(context));
+  KR_TRY(kr_global_failure(context));
   pack_status(context->ranks, buffer);
-  return KR_TRANSPORT(context, iallreduce, (double *)&buffer->load, BUFFER_DOUBLES,
+  return KR_TRANSPORT(context, iallreduce, (double *)&buffer->payload, BUFFER_DOUBLES,
                       &buffer->mpi_request);
 }
 
@@ -172,7 +173,7 @@ kr_status kr_iallreduce_wait(kr_context *context, kr_allreduce_buffer *buffer, k
   }
   keep_first_failure(context->ranks, status);
   KR_TRY(KR_TRANSPORT(context, iallreduce_wait, &buffer->mpi_request));
-  KR_TRY(kr_known_failure(context));
+  KR_TRY(kr_global_failure(context));
   return unpack_status(context, buffer);
 }
 
@@ -214,7 +215,7 @@ kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *valu
   return KR_OK;
 }
 
-kr_status kr_rank_with_most(kr_context *context, double value, int *rank) {
+kr_status kr_allreduce_maxloc(kr_context *context, double value, int *rank) {
   double most = value;
   KR_TRY(kr_allreduce_max(context, &most, 1));
   double negated_rank = value == most ? -(double)kr_rank(context) : -INFINITY;

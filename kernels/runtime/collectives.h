@@ -19,7 +19,7 @@
 
 /* A stop flag, OR-reduced with every status all-reduce. */
 typedef struct kr_stop_flag {
-  bool is_own, is_set_anywhere;
+  bool is_set_locally, is_set_anywhere;
 } kr_stop_flag;
 
 typedef struct kr_ranks {
@@ -75,7 +75,7 @@ kr_status kr_defer(kr_context *context, kr_status status);
 #define KR_BACKEND_DEFERRED(context, ...) kr_defer(context, KR_BACKEND(context, __VA_ARGS__))
 
 /* The failure that all ranks have learned of, or KR_OK. */
-kr_status kr_known_failure(const kr_context *context);
+kr_status kr_global_failure(const kr_context *context);
 
 /* Clears that failure, so that all ranks can continue. A status all-reduce must have preceded the
    work that failed, so that no rank has returned from further out. */
@@ -100,7 +100,7 @@ kr_status kr_allreduce_sum(kr_context *context, void *sums, size_t bytes);
 typedef struct kr_allreduce_buffer {
   struct {
     double failures, stop_flags, sums[KR_ALLREDUCE_SUMS];
-  } load;
+  } payload;
   kr_mpi_request mpi_request;
 } kr_allreduce_buffer;
 
@@ -124,7 +124,7 @@ typedef struct kr_named_value {
 kr_status kr_check_same_on_ranks(kr_context *context, const kr_named_value *values, int count);
 
 /* The first rank with the largest value. */
-kr_status kr_rank_with_most(kr_context *context, double value, int *rank);
+kr_status kr_allreduce_maxloc(kr_context *context, double value, int *rank);
 
 /* The exclusive prefix sums of the ranks' counts, followed by the total. */
 kr_status kr_allgather_offsets(kr_context *context, int64_t own_count, int64_t *starts);

@@ -67,10 +67,19 @@ static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_arra
   return apply(op, true, x, y);
 }
 
+/* kr_adjoint_of checks a whole subtree, so calling it at every level would cost the square of the
+   depth. A composite that passed its last check is not checked again, since its leaves still are.
+ */
 kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr_dtype dtype,
                         const void *x, void *y) {
   kr_matvec matvec = kr_matvec_of(part, dtype);
-  const kr_status status = application->is_adjoint ? kr_adjoint_of(part, dtype, &matvec) : KR_OK;
+  kr_status status = KR_OK;
+  if (application->is_adjoint && part->apply_adjoint == apply_adjoint &&
+      !kr_composite_of(part)->lacks_adjoint) {
+    matvec.apply = apply_adjoint;
+  } else if (application->is_adjoint) {
+    status = kr_adjoint_of(part, dtype, &matvec);
+  }
   if (status != KR_OK) {
     return kr_defer(application->op->context, status);
   }
@@ -85,20 +94,14 @@ bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr
   return !op->communicates && kr_is_contiguous(x) && kr_is_contiguous(y);
 }
 
-/* Applying an adjoint calls this at every level of the tree, so a success is cached. Otherwise each
-   application would cost the square of the depth. */
 kr_status kr_composite_check_adjoint(kr_operator *op) {
   kr_composite *self = kr_composite_of(op);
-  const int64_t epoch = kr_operator_epoch;
-  if (self->adjoint_epoch == epoch) {
-    return KR_OK;
+  kr_status status = KR_OK;
+  for (int k = 0; k < self->count && status == KR_OK; k++) {
+    status = kr_adjoint_of(self->parts[k].op, op->info.dtype, &(kr_matvec){0});
   }
-  for (int k = 0; k < self->count; k++) {
-    kr_matvec unused;
-    KR_TRY(kr_adjoint_of(self->parts[k].op, op->info.dtype, &unused));
-  }
-  self->adjoint_epoch = epoch;
-  return KR_OK;
+  self->lacks_adjoint = status != KR_OK;
+  return status;
 }
 
 int64_t kr_composite_count_changes(const kr_operator *op) {

@@ -42,7 +42,7 @@ typedef struct kr_composite {
   int spares;          /* the blocks of `spare` that an application needs */
   kr_embedding layout; /* of an embedding */
   kr_scratch scratch;
-  _Atomic int64_t adjoint_epoch; /* the last kr_operator_epoch in which all parts had adjoints */
+  atomic_bool lacks_adjoint; /* at the last check, a part had none */
   int count;
   kr_part parts[];
 } kr_composite;

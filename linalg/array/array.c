@@ -42,7 +42,7 @@ kr_status kr_check_scalar_type(kr_dtype dtype, const char *name) {
   return KR_OK;
 }
 
-kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name) {
+kr_status kr_check_reserved_fields(const int64_t *reserved, size_t bytes, const char *name) {
   int64_t bits = 0;
   for (size_t k = 0; k < bytes / sizeof *reserved; k++) {
     bits |= reserved[k];
@@ -54,7 +54,7 @@ kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *na
 
 kr_status kr_array_check(const kr_array *array, const char *name) {
   KR_REQUIRE(array, "%s is null", name);
-  KR_TRY(kr_check_reserve(array->reserved, sizeof array->reserved, name));
+  KR_TRY(kr_check_reserved_fields(array->reserved, sizeof array->reserved, name));
   KR_TRY(check_shape(array, name));
   if (kr_element_count(array) == 0) {
     return KR_OK;

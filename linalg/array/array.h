@@ -19,7 +19,7 @@ kr_status kr_array_check_layout(const kr_array *array, const char *name, bool is
 kr_status kr_check_scalar_type(kr_dtype dtype, const char *name);
 
 /* Refuses nonzero reserved fields, so that a later version can give them a meaning. */
-kr_status kr_check_reserve(const int64_t *reserved, size_t bytes, const char *name);
+kr_status kr_check_reserved_fields(const int64_t *reserved, size_t bytes, const char *name);
 
 /* A view of `data` in C order, with the shape of `like`. */
 kr_array kr_array_like(const kr_array *like, kr_context *context, void *data, kr_dtype dtype);

@@ -15,7 +15,7 @@ static kr_status check_matrices(const operand *o, bool is_output, kr_plan_builde
   const kr_matrices *m = o->matrices;
   KR_REQUIRE(m, "%s is null", o->name);
   KR_TRY(kr_check_transpose(o->op));
-  KR_TRY(kr_check_reserve(m->reserved, sizeof m->reserved, o->name));
+  KR_TRY(kr_check_reserved_fields(m->reserved, sizeof m->reserved, o->name));
   KR_TRY(kr_builder_check(builder, &m->pointers, o->name));
   KR_REQUIRE(m->pointers.dtype == KR_U64 && m->pointers.ndim == 1 && kr_is_contiguous(&m->pointers),
              "the pointers of %s are %s %s; they must be a contiguous vector of uint64", o->name,

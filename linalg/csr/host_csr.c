@@ -165,7 +165,7 @@ void kr_sort_indices(int32_t *columns, int32_t count) {
 double kr_off_diagonal_sum(const kr_host_csr *a, int32_t row) {
   double sum = 0;
   KR_FOR_ROW(k, a, row) {
-    sum += a->col_idx[k] != row ? kr_size_at(a, k) : 0;
+    sum += a->col_idx[k] != row ? kr_magnitude_at(a, k) : 0;
   }
   return sum;
 }

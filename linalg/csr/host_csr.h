@@ -33,7 +33,7 @@ static inline double complex kr_value_at(const kr_host_csr *a, int64_t k) {
                                  : __builtin_complex(a->values[2 * k], a->values[2 * k + 1]);
 }
 
-static inline double kr_size_at(const kr_host_csr *a, int64_t k) {
+static inline double kr_magnitude_at(const kr_host_csr *a, int64_t k) {
   return a->reals_per_entry == 1 ? fabs(a->values[k]) : cabs(kr_value_at(a, k));
 }
 

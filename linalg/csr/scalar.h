@@ -9,15 +9,14 @@
 typedef double complex scalar;
 #define TYPED(name) name##_complex
 
-     z
-      with no guard against overflow, so for equilibrated entries only.
+/* |z| with no guard against overflow, so for equilibrated entries only. */
 static inline double size_of(scalar z) {
-       return sqrt(creal(z) * creal(z) + cimag(z) * cimag(z));
-     }
+  return sqrt(creal(z) * creal(z) + cimag(z) * cimag(z));
+}
 
-     static inline scalar conjugate_if(bool condition, scalar z) {
-       return condition ? conj(z) : z;
-     }
+static inline scalar conjugate_if(bool condition, scalar z) {
+  return condition ? conj(z) : z;
+}
 
 #else
 
@@ -35,8 +34,8 @@ static inline scalar conjugate_if(bool condition, scalar x) {
 
 #endif
 
-     static inline scalar *values_of(const kr_host_csr *a) {
-       return (scalar *)a->values;
-     }
+static inline scalar *values_of(const kr_host_csr *a) {
+  return (scalar *)a->values;
+}
 
 #endif

@@ -72,7 +72,7 @@ kr_status kr_alltoallv(kr_arena *arena, kr_context *context, kr_packer packer,
   return kr_ranks_of(context) ? exchange(arena, context, sent, received) : KR_OK;
 }
 
-int64_t kr_place_among(const int64_t *sorted, int64_t count, int64_t number) {
+int64_t kr_search_sorted(const int64_t *sorted, int64_t count, int64_t number) {
   int64_t low = 0;
   for (; count > 1; count -= count / 2) {
     low += sorted[low + count / 2] <= number ? count / 2 : 0;

@@ -33,6 +33,6 @@ kr_status kr_alltoallv(kr_arena *arena, kr_context *context, kr_packer packer,
 
 /* Binary search for the last element <= `number`, or else 0. In the ranks' offsets, that finds the
    owner of a global index. */
-int64_t kr_place_among(const int64_t *sorted, int64_t count, int64_t number);
+int64_t kr_search_sorted(const int64_t *sorted, int64_t count, int64_t number);
 
 #endif

@@ -173,7 +173,7 @@ static kr_status find_first_asymmetry(const ghost_rows *s, bool conjugate, kr_as
   out->row = global_number(s, out->row);
   out->col = out->row < 0 ? -1 : global_number(s, out->col);
   int finder = 0;
-  KR_TRY(kr_rank_with_most(context, out->row >= 0, &finder));
+  KR_TRY(kr_allreduce_maxloc(context, out->row >= 0, &finder));
   return kr_bcast(context, finder, out, sizeof *out);
 }
 

@@ -11,11 +11,11 @@ static kr_status create_buffer(kr_arena *arena, kr_context *context, kr_dtype dt
   for (int rank = 0; rank < ranks; rank++) {
     const int64_t first = columns->starts[rank];
     const int64_t count = columns->starts[rank + 1] - first;
-    const int32_t *places = (const int32_t *)columns->items + first;
+    const int32_t *indices = (const int32_t *)columns->items + first;
     if (count > 0) {
-      const bool is_contiguous = places[count - 1] - places[0] == count - 1;
+      const bool is_contiguous = indices[count - 1] - indices[0] == count - 1;
       out->neighbours[out->neighbour_count++] =
-          (kr_neighbour){rank, first, count, is_contiguous ? places[0] : -1};
+          (kr_neighbour){rank, first, count, is_contiguous ? indices[0] : -1};
     }
   }
 
@@ -111,7 +111,7 @@ static kr_status await(kr_context *context, const kr_halo_buffer *to) {
 kr_status kr_halo_start(const kr_halo *halo, const void *x) {
   kr_context *context = halo->context;
   const kr_halo_buffer *out = &halo->out;
-  KR_TRY(kr_known_failure(context));
+  KR_TRY(kr_global_failure(context));
   if (!context->backend->host_memory) {
     const kr_gather_scatter all =
         gather_scatter_for(halo, &(kr_neighbour){.count = out->space.length}, (void *)x);

@@ -33,7 +33,7 @@ typedef struct kr_columns_map {
 } kr_columns_map;
 
 static inline int kr_owner_of(const kr_columns_map *map, int64_t column) {
-  return (int)kr_place_among(map->starts, map->ranks, column);
+  return (int)kr_search_sorted(map->starts, map->ranks, column);
 }
 
 /* `out` starts zeroed. The caller destroys it before ending the arena, also after a failure. */

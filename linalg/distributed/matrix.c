@@ -109,7 +109,7 @@ static void destroy(kr_operator *op) {
   kr_distributed *self = kr_distributed_of(op);
   kr_operator_destroy(self->blocks[KR_DIAG]);
   kr_operator_destroy(self->blocks[KR_OFFDIAG]);
-  kr_release(op->context, (void *)self->coupled.places);
+  kr_release(op->context, (void *)self->coupled.indices);
   kr_release(op->context, self->coupled.part);
   kr_release(op->context, self->picks);
   kr_halo_destroy(&self->halo);
@@ -143,8 +143,8 @@ static kr_status upload_blocks(kr_operator *op, const kr_array *values, kr_split
 
   kr_gather_scatter *coupled = &self->coupled;
   coupled->space = (kr_space){op->info.dtype, split->blocks[KR_OFFDIAG].rows};
-  KR_TRY(kr_allocate_copy(context, self->boundary, coupled->space.length, sizeof *coupled->places,
-                          (void **)&coupled->places));
+  KR_TRY(kr_allocate_copy(context, self->boundary, coupled->space.length, sizeof *coupled->indices,
+                          (void **)&coupled->indices));
   return kr_allocate(context, kr_space_bytes(coupled->space), 1, &coupled->part);
 }
 

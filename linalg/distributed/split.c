@@ -65,7 +65,7 @@ static kr_status number_locally(const splitter *s, int32_t *columns, kr_coordina
     const int64_t column = column_at(s, k);
     const int64_t local = is_own(s, column)
                               ? column - s->first
-                              : s->width + kr_place_among(map->ghosts, map->ghost_count, column);
+                              : s->width + kr_search_sorted(map->ghosts, map->ghost_count, column);
     columns[k] = (int32_t)local + s->given->index_base;
   }
   kr_sparse local = *s->given;

@@ -56,10 +56,10 @@ static void pack_entries(const void *self, kr_send_buffers *buffers) {
   const kr_entries *e = &file->entries;
   for (int64_t k = b->first; k < kr_min(b->first + BATCH, e->count); k++) {
     kr_triple t = {e->rows[k], e->cols[k], kr_load(e->values, e->dtype, k)};
-    kr_send_buffers_add(buffers, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
+    kr_send_buffers_add(buffers, (int)kr_search_sorted(b->starts, file->ranks, t.row), &t);
     if (kr_file_mirrors(file, k)) {
       t = (kr_triple){t.col, t.row, kr_mirror_image(file, t.value)};
-      kr_send_buffers_add(buffers, (int)kr_place_among(b->starts, file->ranks, t.row), &t);
+      kr_send_buffers_add(buffers, (int)kr_search_sorted(b->starts, file->ranks, t.row), &t);
     }
   }
 }

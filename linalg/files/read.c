@@ -147,8 +147,8 @@ kr_status kr_file_read(const char *path, const char *options, kr_file **out) {
   return keep_if_read(read_path(__func__, NULL, path, options, 0, out), out);
 }
 
-kr_status kr_file_read_shares(kr_context *context, const char *path, const char *options,
-                              int64_t own_rows, kr_file **out) {
+kr_status kr_file_read_distributed(kr_context *context, const char *path, const char *options,
+                                   int64_t own_rows, kr_file **out) {
   *out = NULL;
   kr_enter(context);
   const kr_status status =

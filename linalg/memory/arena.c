@@ -13,7 +13,7 @@ typedef struct __attribute__((aligned(16))) kr_arena_block {
 
 static kr_status check_budget(kr_budget *budget, double bytes) {
   if (budget->limit > 0 && bytes > 0 && budget->used + bytes > budget->limit) {
-    budget->has_refused = true;
+    budget->hit_limit = true;
     return KR_FAIL(KR_OUT_OF_MEMORY,
                    "it would take more than the memory_limit of %.3g MB; allow more, or use "
                    "precond=auto, which finds one that fits",

@@ -9,14 +9,14 @@ typedef struct kr_budget {
   kr_context *context; /* whose threads set-up may use */
   double limit;        /* in bytes, or 0 for none */
   double used;
-  bool has_refused;    /* the last allocation failed because of `limit` */
-  bool has_gone_short; /* optional work was skipped because the system ran out of memory */
+  bool hit_limit;         /* the last allocation failed because of `limit` */
+  bool ran_out_of_memory; /* optional work was skipped because the system ran out of memory */
 } kr_budget;
 
 /* Records the status of an optional step, which may fail. Returns whether the step succeeded. */
 static inline bool kr_budget_note(kr_budget *budget, kr_status status) {
-  budget->has_gone_short |= status == KR_OUT_OF_MEMORY && !budget->has_refused;
-  budget->has_refused = false;
+  budget->ran_out_of_memory |= status == KR_OUT_OF_MEMORY && !budget->hit_limit;
+  budget->hit_limit = false;
   return status == KR_OK;
 }
 

@@ -67,7 +67,6 @@ kr_status kr_operator_set_adjoint(kr_operator *op, kr_apply_fn adjoint) {
   KR_TRY(kr_prefix_error(__func__, check_is_callback(op)));
   ((callback *)op->data)->adjoint = adjoint;
   op->apply_adjoint = adjoint ? apply_adjoint : NULL;
-  kr_operator_epoch++;
   return KR_OK;
 }
 

@@ -74,7 +74,7 @@ int64_t kr_matvec_scratch_bytes(const kr_operator *op, kr_dtype dtype, int64_t w
 }
 
 static kr_status apply_and_defer(const kr_matvec *matvec, const kr_array *x, const kr_array *y) {
-  KR_TRY(kr_known_failure(matvec->context));
+  KR_TRY(kr_global_failure(matvec->context));
   return kr_defer(matvec->context, matvec->apply(matvec->op, x, y));
 }
 

@@ -22,7 +22,7 @@ kr_status kr_check_vectors(const kr_operator *a, const kr_array *array, const ch
   return KR_OK;
 }
 
-kr_status kr_check_companion(const kr_operator *a, const kr_operator *m, const char *name) {
+kr_status kr_check_compatible(const kr_operator *a, const kr_operator *m, const char *name) {
   KR_REQUIRE(kr_is_single(m->info.dtype) == kr_is_single(a->info.dtype), "%s is %s, but A is %s",
              name, kr_dtype_name(m->info.dtype), kr_dtype_name(a->info.dtype));
   KR_REQUIRE(kr_same_queue(m->context, a->context), "%s's context (on %s) is not A's (on %s)", name,

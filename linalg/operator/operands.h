@@ -15,7 +15,7 @@ kr_status kr_check_vectors(const kr_operator *a, const kr_array *array, const ch
                            int64_t length, int64_t columns);
 
 /* Checks that `m`, called `name` in messages, has A's precision and context. */
-kr_status kr_check_companion(const kr_operator *a, const kr_operator *m, const char *name);
+kr_status kr_check_compatible(const kr_operator *a, const kr_operator *m, const char *name);
 
 /* A real array goes into the real parts of a complex vector. */
 kr_status kr_copy_to_vector(const kr_array *array, kr_context *context, kr_space space,

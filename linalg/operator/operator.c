@@ -11,8 +11,6 @@
 /* Far beyond any memory, and small enough for a workspace's size to fit in 64 bits. */
 static const int64_t max_size = (int64_t)1 << 50;
 
-_Atomic int64_t kr_operator_epoch = 1;
-
 static kr_status check_declared_symmetry(const kr_operator_info *info, kr_symmetry symmetry) {
   KR_REQUIRE((unsigned)symmetry <= KR_HERMITIAN, "%d is not a kr_symmetry", (int)symmetry);
   KR_REQUIRE(symmetry == KR_GENERAL || info->rows == info->cols,
@@ -129,7 +127,6 @@ kr_status kr_operator_set_values(kr_operator *op, const kr_array *values) {
   kr_status status = kr_sync_status(op->context, check_values(op, values));
   if (status == KR_OK) {
     op->version++;
-    kr_operator_epoch++;
     status = op->type->set_values(op, values);
   }
   return kr_prefix_error(__func__, kr_sync_and_leave(op->context, status));
@@ -145,7 +142,6 @@ kr_status kr_operator_set_traits(kr_operator *op, int traits) {
              "kr_operator_set_traits: KR_TAKES_BLOCKS is for callbacks, and this is %s",
              op->type->name);
   op->info.traits = traits;
-  kr_operator_epoch++;
   return KR_OK;
 }
 
@@ -153,6 +149,5 @@ kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry) {
   KR_REQUIRE(op, "kr_operator_set_symmetry: the operator is null");
   KR_TRY(kr_prefix_error(__func__, check_declared_symmetry(&op->info, symmetry)));
   op->info.symmetry = symmetry;
-  kr_operator_epoch++;
   return KR_OK;
 }

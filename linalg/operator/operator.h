@@ -110,10 +110,6 @@ static inline int64_t kr_version_of(const kr_operator *op) {
   return op->version + (op->type->count_changes ? op->type->count_changes(op) : 0);
 }
 
-/* Counts, from 1, the calls that changed any operator's values, adjoint or declared properties. It
-   lets a result that depends on a whole tree of operators be cached without walking the tree. */
-extern _Atomic int64_t kr_operator_epoch;
-
 /* Whether it passes kr_operator_check_symmetry on this rank. */
 kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
 
@@ -121,7 +117,7 @@ kr_status kr_has_symmetry(kr_operator *op, kr_symmetry symmetry, bool *out);
 kr_status kr_find_symmetry(kr_operator *op, kr_symmetry *out);
 
 /* Collective: the symmetry that the operator has on all ranks. */
-kr_status kr_agree_on_symmetry(kr_context *context, kr_operator *op, kr_symmetry *out);
+kr_status kr_find_global_symmetry(kr_context *context, kr_operator *op, kr_symmetry *out);
 
 /* kr_operator_check_symmetry, without the name of the call in its message. */
 kr_status kr_require_symmetry(kr_operator *op, kr_symmetry symmetry);

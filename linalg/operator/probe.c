@@ -55,7 +55,7 @@ static kr_status start(prober *r) {
 }
 
 static kr_status probe_symmetry(prober *r, double *defect) {
-  KR_TRY(kr_agree_on_symmetry(r->context, r->a->op, &r->symmetry));
+  KR_TRY(kr_find_global_symmetry(r->context, r->a->op, &r->symmetry));
   if (r->symmetry == KR_GENERAL) {
     return KR_OK;
   }

@@ -52,7 +52,7 @@ kr_status kr_find_symmetry(kr_operator *op, kr_symmetry *out) {
   return KR_OK;
 }
 
-kr_status kr_agree_on_symmetry(kr_context *context, kr_operator *op, kr_symmetry *out) {
+kr_status kr_find_global_symmetry(kr_context *context, kr_operator *op, kr_symmetry *out) {
   KR_TRY(kr_find_symmetry(op, out));
   if (!kr_ranks_of(context)) {
     return KR_OK;

@@ -77,15 +77,15 @@ double kr_unit_scale(double norm) {
                   : 1;
 }
 
-kr_status kr_vector_sweep_own(kr_context *context, const kr_sweep *sweep,
-                              kr_complex dots[KR_MAX_DOTS]) {
+kr_status kr_vector_sweep_local(kr_context *context, const kr_sweep *sweep,
+                                kr_complex dots[KR_MAX_DOTS]) {
   return KR_BACKEND_DEFERRED(context, vectors.sweep, sweep, dots);
 }
 
 kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double complex *dots) {
   const int count = kr_count_dots(sweep);
   kr_complex sums[KR_MAX_DOTS];
-  KR_TRY(kr_vector_sweep_own(context, sweep, sums));
+  KR_TRY(kr_vector_sweep_local(context, sweep, sums));
   KR_TRY(count > 0 ? kr_allreduce_sum(context, sums, (size_t)count * sizeof *sums) : KR_OK);
   for (int k = 0; k < count; k++) {
     dots[k] = kr_number_of(sums[k]);

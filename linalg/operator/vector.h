@@ -52,8 +52,8 @@ double kr_unit_scale(double norm);
 kr_status kr_vector_sweep(kr_context *context, const kr_sweep *sweep, double complex *dots);
 
 /* The same without the all-reduce: `dots` gets this rank's partial sums. */
-kr_status kr_vector_sweep_own(kr_context *context, const kr_sweep *sweep,
-                              kr_complex dots[KR_MAX_DOTS]);
+kr_status kr_vector_sweep_local(kr_context *context, const kr_sweep *sweep,
+                                kr_complex dots[KR_MAX_DOTS]);
 
 kr_status kr_vector_dot(kr_context *context, kr_space space, kr_dot_pair pair, double complex *dot);
 

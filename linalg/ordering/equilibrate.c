@@ -25,7 +25,7 @@ static void find_largest(const kr_host_csr *a, double *const scales[2], double *
     double largest = 0;
     KR_FOR_ROW(k, a, row) {
       const int32_t column = a->col_idx[k];
-      const double size = scales[0][row] * kr_size_at(a, k) * scales[1][column];
+      const double size = scales[0][row] * kr_magnitude_at(a, k) * scales[1][column];
       largest = kr_larger(largest, size);
       if (of_columns) {
         of_columns[column] = kr_larger(of_columns[column], size);

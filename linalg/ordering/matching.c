@@ -41,7 +41,7 @@ static void start_greedily(matcher *m, double *const scales[2]) {
   for (int32_t row = 0; row < a->rows; row++) {
     m->u[row] = DBL_MAX;
     KR_FOR_ROW(k, a, row) {
-      m->costs[k] = -log(scales[0][row] * kr_size_at(a, k) * scales[1][a->col_idx[k]]);
+      m->costs[k] = -log(scales[0][row] * kr_magnitude_at(a, k) * scales[1][a->col_idx[k]]);
       m->u[row] = m->costs[k] < m->u[row] ? m->costs[k] : m->u[row];
     }
     m->u[row] = m->u[row] < DBL_MAX ? m->u[row] : 0;

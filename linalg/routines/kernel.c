@@ -115,7 +115,7 @@ static kr_status check_argument(const kr_kernel *kernel, const kr_parameter *par
 
 static kr_status check_launch(const kr_launch *launch) {
   KR_REQUIRE(launch, "the launch is null");
-  KR_TRY(kr_check_reserve(launch->reserved, sizeof launch->reserved, "the launch"));
+  KR_TRY(kr_check_reserved_fields(launch->reserved, sizeof launch->reserved, "the launch"));
   bool in_range =
       launch->threads[0] > 0 && launch->shared_bytes >= 0 && launch->shared_bytes <= INT32_MAX;
   for (int k = 0; k < 3; k++) {

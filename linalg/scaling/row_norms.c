@@ -65,7 +65,7 @@ static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
   if (op->diag_block) {
     const kr_distributed *distributed = kr_distributed_of(op);
     const kr_row_task task = {KR_ROWS_SUM_GHOSTS, .matrix = distributed->blocks[KR_OFFDIAG]->matrix,
-                              .places = distributed->coupled.places};
+                              .indices = distributed->coupled.indices};
     KR_TRY(find_extremes(norms, task, &ghosts));
   }
   norms->contrast = fmax(own.of[KR_CONTRAST], ghosts.of[KR_CONTRAST]);
@@ -156,7 +156,7 @@ static kr_status judge_regularity(kr_operator *op, const double *extremes, kr_ro
   KR_TRY(s->is_regular || has_zeros || !is_sparse || (is_even && !s->has_penalty) ||
                  norms->is_euclidean
              ? KR_OK
-             : kr_agree_on_symmetry(norms->context, op, &symmetry));
+             : kr_find_global_symmetry(norms->context, op, &symmetry));
   return symmetry != KR_GENERAL ? has_regular_couplings(op, norms, &s->is_regular) : KR_OK;
 }
 

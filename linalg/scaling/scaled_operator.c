@@ -95,6 +95,6 @@ kr_status kr_scaled_operator(kr_operator *a, kr_dtype dtype, double complex shif
   return KR_OK;
 }
 
-const kr_operator *kr_scaled_part(const kr_operator *op) {
+const kr_operator *kr_unscaled_operator(const kr_operator *op) {
   return ((const scaled *)op->data)->a.op;
 }

@@ -16,7 +16,7 @@ kr_status kr_scaled_operator(kr_operator *a, kr_dtype dtype, double complex shif
                              kr_diagonal_scales scales, kr_operator **out);
 
 /* The operator A inside a scaled operator. */
-const kr_operator *kr_scaled_part(const kr_operator *op);
+const kr_operator *kr_unscaled_operator(const kr_operator *op);
 
 /* out = factor scales .* x. `out` may be `x`. */
 kr_status kr_scale_elements(kr_context *context, kr_space space, double factor, const void *scales,

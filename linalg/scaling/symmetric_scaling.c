@@ -218,7 +218,8 @@ static kr_status has_pairs(const kr_row_scaling *s, bool *out) {
   *out = false;
   for (int32_t row = 0; row < s->entries.own && !*out; row++) {
     KR_FOR_ROW(k, a, row) {
-      *out |= a->col_idx[k] != row && kr_size_at(a, k) > 0 && !s->rows[a->col_idx[k]].is_isolated;
+      *out |=
+          a->col_idx[k] != row && kr_magnitude_at(a, k) > 0 && !s->rows[a->col_idx[k]].is_isolated;
     }
   }
   return kr_allreduce_or(s->entries.op->context, out);

@@ -108,7 +108,7 @@ static kr_status read_axis(axis side, int64_t count, kr_indices *out) {
 }
 
 static kr_status check_description(const kr_sparse *m) {
-  KR_TRY(kr_check_reserve(m->reserved, sizeof m->reserved, "the matrix"));
+  KR_TRY(kr_check_reserved_fields(m->reserved, sizeof m->reserved, "the matrix"));
   KR_REQUIRE(m->format == KR_CSR || m->format == KR_CSC || m->format == KR_COO,
              "the format is %d; it must be KR_CSR, KR_CSC or KR_COO", (int)m->format);
   KR_REQUIRE(m->index_base == 0 || m->index_base == 1, "index_base is %d; it must be 0 or 1",

@@ -86,7 +86,7 @@ static kr_status round_values(kr_operator *op) {
   return KR_OK;
 }
 
-kr_status kr_rounded_refresh(kr_operator *a, kr_operator **rounded) {
+kr_status kr_single_copy_refresh(kr_operator *a, kr_operator **rounded) {
   KR_TRY(*rounded ? KR_OK : kr_operator_finish(create(a, rounded), rounded));
   kr_operator *op = *rounded;
   op->info.symmetry = a->info.symmetry;

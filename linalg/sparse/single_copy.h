@@ -6,6 +6,6 @@
 
 /* Creates `*rounded` if it is null, and copies the current values and declared properties of `a`,
    which must have a `matrix`. The copy shares the pattern of `a`, and has no adjoint. */
-kr_status kr_rounded_refresh(kr_operator *a, kr_operator **rounded);
+kr_status kr_single_copy_refresh(kr_operator *a, kr_operator **rounded);
 
 #endif

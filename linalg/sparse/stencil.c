@@ -136,7 +136,7 @@ static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operat
                    "a stencil does not span ranks: each would solve a problem of its own; give the "
                    "rows to kr_mpi_operator_sparse, or exchange the halo in a callback");
   }
-  KR_TRY(kr_check_reserve(stencil->reserved, sizeof stencil->reserved, "the stencil"));
+  KR_TRY(kr_check_reserved_fields(stencil->reserved, sizeof stencil->reserved, "the stencil"));
   int64_t points = 0;
   KR_TRY(check_grid(stencil, &points));
   KR_TRY(check_terms(stencil, points));

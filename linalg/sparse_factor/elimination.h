@@ -9,10 +9,10 @@ typedef struct kr_elimination {
   int32_t dense;        /* as in kr_ordering */
   int64_t expected;     /* entries in each triangle, for the initial allocation */
 
-  bool keeps_pattern;               /* no fill, and no pivoting */
-  double drop_tolerance;            /* for entries of L |D|^1/2 and |D|^1/2 U */
-  double fill;                      /* the limit on nnz(factors) / nnz(A), or 0 for none */
-  double most_work, null_tolerance; /* as in kr_matrix_analysis */
+  bool keeps_pattern;              /* no fill, and no pivoting */
+  double drop_tolerance;           /* for entries of L |D|^1/2 and |D|^1/2 U */
+  double fill;                     /* the limit on nnz(factors) / nnz(A), or 0 for none */
+  double max_work, null_tolerance; /* as in kr_analysis */
 
   /* For L D L^H or L D L^T: */
   bool is_hermitian;
@@ -33,7 +33,7 @@ typedef struct kr_factors {
   int64_t positive, negative, zero, perturbed_count;
 } kr_factors;
 
-/* The factors are allocated from `arena`. Exceeding `most_work` gives KR_NOT_FACTORED. */
+/* The factors are allocated from `arena`. Exceeding `max_work` gives KR_NOT_FACTORED. */
 typedef kr_status kr_eliminate_fn(kr_arena *arena, const kr_elimination *job, kr_factors *out);
 kr_eliminate_fn kr_ldl_real, kr_ldl_complex, kr_lu_real, kr_lu_complex;
 

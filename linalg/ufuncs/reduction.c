@@ -10,7 +10,7 @@ kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *g
   if (!over) {
     return KR_OK;
   }
-  KR_TRY(kr_check_reserve(over->reserved, sizeof over->reserved, "over"));
+  KR_TRY(kr_check_reserved_fields(over->reserved, sizeof over->reserved, "over"));
   KR_REQUIRE(over->count >= 0 && over->count <= KR_MAX_NDIM, "over has a count of %d axes",
              over->count);
   for (int k = over->count; k < KR_MAX_NDIM; k++) {

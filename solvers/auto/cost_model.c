@@ -24,13 +24,13 @@ bool kr_single_reduction_pays(const kr_operator *a) {
   return unfused * (prices->streamed * reals + prices->call) < allreduce_cost(context);
 }
 
-double kr_least_setup_cost(const kr_matrix_analysis *analysis) {
+double kr_least_setup_cost(const kr_analysis *analysis) {
   return kr_linear_work(analysis, 8, 20) + kr_factoring_overhead(analysis);
 }
 
 static double iteration_cost(const kr_solve_progress *now, const kr_method *method,
                              kr_work precond) {
-  const kr_matrix_analysis *analysis = now->analysis;
+  const kr_analysis *analysis = now->analysis;
   const kr_unit_costs *prices = &analysis->context->backend->unit_costs;
   const kr_method_cost *own = &method->cost;
   const double streams =

@@ -20,7 +20,7 @@ static inline kr_candidate kr_candidate_of(int kind) {
 }
 
 typedef struct kr_solve_progress {
-  kr_matrix_analysis *analysis;
+  kr_analysis *analysis;
   const kr_settings *settings;
   const kr_method *method;
   const kr_precond *precond; /* its `op` is null with Jacobi or none */
@@ -48,7 +48,7 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
 double kr_iteration_cost(const kr_solve_progress *now);
 
 /* The cost of gathering A's statistics, plus the cheapest set-up that could follow. */
-double kr_least_setup_cost(const kr_matrix_analysis *analysis);
+double kr_least_setup_cost(const kr_analysis *analysis);
 
 /* Whether MINRES and CG are quicker with one all-reduce an iteration than with two. */
 bool kr_single_reduction_pays(const kr_operator *a);

@@ -72,7 +72,7 @@ static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, b
 static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) {
   const double least_bytes = 2e9;
   const double copies = 40;
-  kr_matrix_analysis *analysis = now->analysis;
+  kr_analysis *analysis = now->analysis;
   const double default_limit =
       fmax(least_bytes, copies * kr_count_entries(analysis) * kr_bytes_per_entry(analysis));
   analysis->budget->limit =
@@ -86,7 +86,7 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
    if a factorisation seems the cheapest. */
 static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, limits max,
                                   kr_candidate *candidate, kr_cost_estimate *best) {
-  kr_matrix_analysis *analysis = now->analysis;
+  kr_analysis *analysis = now->analysis;
   bool has_stats = false;
   if (now->settings->precond.kind == KR_PRECOND_AUTO && analysis->a->has_entries &&
       fmin(max.continuing, max.setup_budget) > kr_least_setup_cost(analysis)) {
@@ -112,7 +112,7 @@ static void move_to(kr_policy *p, kr_candidate candidate, const kr_cost_estimate
   const double overrun = 10; /* pivoting can undo the forecast */
   p->candidate = candidate == KR_TRY_REBUILD ? p->candidate : candidate;
   p->options = estimate->forecast.options;
-  p->most_work = candidate == KR_TRY_REBUILD ? 0 : overrun * estimate->forecast.setup + free_work;
+  p->max_work = candidate == KR_TRY_REBUILD ? 0 : overrun * estimate->forecast.setup + free_work;
   p->setup_spent += estimate->forecast.setup;
   p->trial = (int64_t)fmin(estimate->forecast.iterations, MAX_TRIAL);
 }
@@ -150,7 +150,7 @@ static int64_t review_after(int64_t taken) {
    GPU takes long. So reviews start one before that, to measure the rate. Under MPI none is skipped,
    since the ranks would disagree. */
 static int64_t first_review(const kr_policy *p, const kr_solve_progress *now) {
-  const kr_matrix_analysis *analysis = now->analysis;
+  const kr_analysis *analysis = now->analysis;
   int64_t taken = kr_max(FIRST_REVIEW, p->trial);
   if (p->candidate != KR_TRY_JACOBI || now->is_stale || now->columns == 0 ||
       analysis->context->ranks) {

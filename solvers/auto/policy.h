@@ -24,7 +24,7 @@ typedef struct kr_policy {
   /* The present choice. */
   kr_candidate candidate;
   kr_precond_options options;
-  double most_work; /* that its set-up may take, or 0 */
+  double max_work; /* that its set-up may take, or 0 */
   char reason[sizeof((kr_attempt *)0)->reason];
   int64_t trial;       /* the iterations that it should need */
   int64_t next_review; /* the iteration after which to review it */

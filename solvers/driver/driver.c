@@ -249,7 +249,7 @@ static kr_status check_after_interval(kr_column *c, const kr_method *method) {
   if (c->is_in_cycle && run->stop == KR_STOP_TARGET && method->resume && kr_lower_targets(c)) {
     KR_TRY(resume_interval(c, method));
   }
-  c->is_in_cycle &= c->is_running || kr_can_go_on(run->stop);
+  c->is_in_cycle &= c->is_running || kr_can_continue(run->stop);
   return KR_OK;
 }
 
@@ -257,7 +257,7 @@ static kr_status start_interval(kr_column *c) {
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
   c->is_running = true;
-  if (kr_can_go_on(run->stop)) {
+  if (kr_can_continue(run->stop)) {
     const int64_t length = kr_max(FIRST_CHECK_INTERVAL, run->iterations - c->first_iteration);
     run->last_iteration =
         run->iterations + kr_min(length, problem->max_iterations - run->iterations);

@@ -169,7 +169,7 @@ static kr_status choose(kr_operator *a, kr_rescaling *self) {
     return KR_OK;
   }
   kr_symmetry symmetry = KR_GENERAL;
-  KR_TRY(kr_agree_on_symmetry(a->context, a, &symmetry));
+  KR_TRY(kr_find_global_symmetry(a->context, a, &symmetry));
   if (cimag(self->request.shift) != 0 && !kr_is_complex(a->info.dtype) && symmetry != KR_GENERAL) {
     symmetry = KR_SYMMETRIC;
   }
@@ -211,7 +211,7 @@ kr_status kr_rescale_preconditioner(kr_rescaling *self, kr_operator *m, kr_opera
              ? KR_OK
              : kr_invert_scales(self->k->context, (kr_space){dtype, self->k->info.rows},
                                 self->scales.left, &self->inverse_left));
-  if (!self->m || kr_scaled_part(self->m) != m) {
+  if (!self->m || kr_unscaled_operator(self->m) != m) {
     const kr_diagonal_scales scales = {.right = self->inverse_left};
     kr_operator_destroy(self->m);
     self->m = NULL;

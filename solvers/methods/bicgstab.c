@@ -139,7 +139,7 @@ static kr_status stabilize(kr_run *run, bicgstab *s) {
   s->is_halfway = false;
   breaks_down(run, s);
   kr_end_iteration(run, sqrt(creal(dots[1])));
-  return kr_can_go_on(run->stop) ? next_direction(run, s) : KR_OK;
+  return kr_can_continue(run->stop) ? next_direction(run, s) : KR_OK;
 }
 
 /* An iteration that was stopped halfway counts twice. */

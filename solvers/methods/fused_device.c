@@ -5,7 +5,7 @@
 /* Whether no callback is needed, so that one kernel can run many iterations. */
 static bool is_self_contained(const kr_run *run) {
   return kr_matrix_of(&run->system.a) &&
-         !kr_preconditions_outside(&kr_fused_run_of(run)->vectors.lanczos);
+         !kr_caller_applies_precond(&kr_fused_run_of(run)->vectors.lanczos);
 }
 
 /* On a CPU a burst only saves forking and joining the threads, which is not worth delaying a
@@ -97,7 +97,7 @@ static kr_status enqueue_with_callbacks(const kr_batch *batch, int steps) {
       kr_lanczos_vectors *v = &kr_fused_run_of(*run)->vectors.lanczos;
       v->matrix = (*run)->request.matrix;
       KR_TRY(launch(run, 1, 1, step == 0));
-      if (kr_preconditions_outside(v)) {
+      if (kr_caller_applies_precond(v)) {
         KR_TRY(kr_precondition(&(*run)->system, v->r, v->z));
         KR_TRY(launch(run, 1, 0, false));
       }

@@ -19,7 +19,7 @@ kr_route_fn *kr_fused_choose_route(kr_batch batch) {
 kr_status kr_fused_resume(kr_run *run) {
   kr_fused *s = &kr_fused_run_of(run)->scalars;
   const bool can_step = isfinite(s->common.lanczos.alpha) &&
-                        (s->kind != KR_FUSED_CG || kr_cg_judge_curvature(&s->cg) == KR_STOP_NONE);
+                        (s->kind != KR_FUSED_CG || kr_cg_check_curvature(&s->cg) == KR_STOP_NONE);
   if (s->common.stop != KR_STOP_TARGET || !can_step || kr_has_exhausted_pipelining(run)) {
     return KR_OK;
   }

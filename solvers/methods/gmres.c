@@ -166,7 +166,7 @@ static kr_status restart(kr_run *run, gmres *s) {
   const kr_term first = kr_times(rest * s->stages[0].inverse_norm, s->v.first);
   double norm = 0;
   KR_TRY(kr_basis_maxpy(run->system.context, &later, s->t, first, s->v.first, &norm));
-  if (!(norm < stagnation * s->initial && norm > 0) && kr_can_go_on(run->stop)) {
+  if (!(norm < stagnation * s->initial && norm > 0) && kr_can_continue(run->stop)) {
     run->stop = KR_STOP_STAGNANT;
   }
   return start_arnoldi(run, s, norm > 0 ? norm : 1);

@@ -41,7 +41,7 @@ kr_status kr_lanczos_orthogonalize(const kr_system *system, const kr_lanczos_sca
                                    const kr_lanczos_vectors *vectors, double *r_dot_z) {
   kr_sums sums = {0, 0};
   KR_TRY(KR_BACKEND_DEFERRED(system->context, krylov.orthogonalize_pass, scalars, vectors, &sums));
-  if (kr_preconditions_outside(vectors)) {
+  if (kr_caller_applies_precond(vectors)) {
     KR_TRY(kr_precondition(system, vectors->r, vectors->z));
     return dot(system, vectors, r_dot_z);
   }

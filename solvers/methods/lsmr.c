@@ -76,7 +76,7 @@ static kr_status precondition(kr_run *run, const lsmr *s, double complex *square
   KR_TRY(kr_vector_scale(system->context, system->space, system->m_scale, s->z, s->z));
   KR_TRY(kr_vector_dot(system->context, system->space, (kr_dot_pair){s->v, s->z, KR_REAL_PART},
                        squares));
-  run->stop = kr_judge_squares(creal(*squares), true);
+  run->stop = kr_check_squared_norm(creal(*squares), true);
   return KR_OK;
 }
 

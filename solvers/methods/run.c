@@ -2,13 +2,13 @@
 
 void kr_observe(kr_run *run, int64_t iteration, double estimate) {
   kr_monitor *monitor = run->monitor;
-  if (monitor->function && !monitor->stop.is_own && !monitor->has_stopped) {
+  if (monitor->function && !monitor->stop.is_set_locally && !monitor->has_stopped) {
     run->progress.iteration = iteration;
     run->progress.residual = estimate * run->to_relative;
-    monitor->stop.is_own = monitor->function(monitor->user, &run->progress) != 0;
+    monitor->stop.is_set_locally = monitor->function(monitor->user, &run->progress) != 0;
   }
-  monitor->has_stopped =
-      kr_ranks_of(run->system.context) ? monitor->stop.is_set_anywhere : monitor->stop.is_own;
+  monitor->has_stopped = kr_ranks_of(run->system.context) ? monitor->stop.is_set_anywhere
+                                                          : monitor->stop.is_set_locally;
 }
 
 void kr_end_iteration(kr_run *run, double estimate) {

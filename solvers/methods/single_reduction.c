@@ -37,7 +37,7 @@ static kr_status multiply(kr_run *run, const void *x, void *y, kr_lincomb *finis
 
 static kr_status run_sweep(const kr_run *run, kr_sweep sweep, kr_complex dots[KR_MAX_DOTS]) {
   sweep.space = kr_real_view(run->system.space);
-  return kr_vector_sweep_own(run->system.context, &sweep, dots);
+  return kr_vector_sweep_local(run->system.context, &sweep, dots);
 }
 
 static void *pipeline_vector(const kr_run *run, int k) {
@@ -75,9 +75,10 @@ static kr_status measure(kr_run *run, kr_allreduce_buffer *allreduce) {
   KR_TRY(is_pipelined(run) ? KR_OK : multiply(run, v->z, own->image, &sweep.lincombs[0]));
   KR_TRY(run_sweep(run, sweep, dots));
   *allreduce = (kr_allreduce_buffer){
-      .load.sums = {dots[R_Z].re, dots[Z_IMAGE].re, dots[Z_R_OLD].re, own->own_squares}};
+      .payload.sums = {dots[R_Z].re, dots[Z_IMAGE].re, dots[Z_R_OLD].re, own->own_squares}};
   if (!is_pipelined(run)) {
-    return kr_allreduce_sum(system->context, allreduce->load.sums, sizeof allreduce->load.sums);
+    return kr_allreduce_sum(system->context, allreduce->payload.sums,
+                            sizeof allreduce->payload.sums);
   }
 
   void *source = preconditioned_image(run);
@@ -176,7 +177,7 @@ static kr_status step(kr_run *run) {
   KR_TRY(measure(run, &allreduce));
   if (own->must_prepare) {
     own->must_prepare = false;
-    kr_fused_prepare_step(s->kind, s, allreduce.load.sums[R_Z]);
+    kr_fused_prepare_step(s->kind, s, allreduce.payload.sums[R_Z]);
     if (s->common.stop != KR_STOP_NONE) {
       return KR_OK;
     }
@@ -185,7 +186,7 @@ static kr_status step(kr_run *run) {
   kr_complex squares[KR_MAX_DOTS] = {0};
   KR_TRY(run_sweep(run, update(s, &fused->vectors), squares));
   own->own_squares = squares[0].re;
-  kr_fused_take_step(s->kind, s, usual_sums(fused, allreduce.load.sums));
+  kr_fused_take_step(s->kind, s, usual_sums(fused, allreduce.payload.sums));
   if (s->common.pending) {
     kr_fused_take_record(run, &s->common.latest);
   }
@@ -200,7 +201,7 @@ static kr_status iterate(kr_run *run) {
   while (common->stop == KR_STOP_NONE && !run->monitor->has_stopped) {
     KR_TRY(step(run));
   }
-  const bool is_doubtful = is_pipelined(run) && !kr_can_go_on(common->stop) &&
+  const bool is_doubtful = is_pipelined(run) && !kr_can_continue(common->stop) &&
                            common->stop < KR_STOP_OPERATOR_NOT_FINITE;
   run->stop = is_doubtful ? KR_STOP_TARGET : common->stop;
   return KR_OK;

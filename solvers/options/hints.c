@@ -52,13 +52,13 @@ static kr_status read_fields(const kr_operator *a, const kr_array *given, int32_
 }
 
 static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_host_hints *out) {
-  KR_TRY(kr_check_reserve(hints->reserved, sizeof hints->reserved, "the hints"));
+  KR_TRY(kr_check_reserved_fields(hints->reserved, sizeof hints->reserved, "the hints"));
   KR_TRY(hints->near_null ? read_near_null(a, hints->near_null, &out->near_null) : KR_OK);
   KR_TRY(hints->fields ? read_fields(a, hints->fields, &out->fields) : KR_OK);
   for (int k = 0; k < 2; k++) {
     kr_operator *m = k == 0 ? hints->first_inverse : hints->schur_inverse;
     const char *name = k == 0 ? "first_inverse" : "schur_inverse";
-    KR_TRY(m ? kr_check_companion(a, m, name) : KR_OK);
+    KR_TRY(m ? kr_check_compatible(a, m, name) : KR_OK);
     KR_REQUIRE(!m || !kr_is_complex(m->info.dtype) || kr_is_complex(a->info.dtype),
                "%s is complex, but A is real", name);
     out->inverses[k] = kr_operator_retain(m);

@@ -5,35 +5,35 @@
 
 #include "linalg/sparse/csr_transfer.h"
 
-kr_matrix_analysis kr_analysis_of(kr_operator *a, kr_budget *budget) {
-  return (kr_matrix_analysis){.a = a,
-                              .context = a->context,
-                              .dtype = a->info.dtype,
-                              .n = a->info.rows,
-                              .budget = budget,
-                              .of_values.budget = budget,
-                              .of_pattern.budget = budget};
+kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget) {
+  return (kr_analysis){.a = a,
+                       .context = a->context,
+                       .dtype = a->info.dtype,
+                       .n = a->info.rows,
+                       .budget = budget,
+                       .of_values.budget = budget,
+                       .of_pattern.budget = budget};
 }
 
-void kr_analysis_forget_values(kr_matrix_analysis *analysis) {
+void kr_analysis_forget_values(kr_analysis *analysis) {
   kr_arena_end(&analysis->of_values);
   analysis->entries = (kr_host_csr){0};
   analysis->stats = (kr_matrix_stats){0};
   analysis->scales[0] = analysis->scales[1] = NULL;
 }
 
-void kr_analysis_end(kr_matrix_analysis *analysis) {
+void kr_analysis_end(kr_analysis *analysis) {
   kr_analysis_forget_values(analysis);
   kr_arena_end(&analysis->of_pattern);
 }
 
-kr_status kr_analysis_start(kr_matrix_analysis *analysis, double complex shift) {
+kr_status kr_analysis_start(kr_analysis *analysis, double complex shift) {
   kr_operator *a = analysis->a;
   kr_analysis_forget_values(analysis);
   analysis->shift = shift;
   analysis->dtype = cimag(shift) != 0 ? kr_complex_type(a->info.dtype) : a->info.dtype;
   if (cimag(shift) == 0) {
-    return kr_agree_on_symmetry(a->context, a, &analysis->symmetry);
+    return kr_find_global_symmetry(a->context, a, &analysis->symmetry);
   }
   bool is_symmetric = false;
   KR_TRY(kr_has_symmetry(a, KR_SYMMETRIC, &is_symmetric));
@@ -90,7 +90,7 @@ static int64_t leave_out_fixed_rows(const kr_host_csr *a, double *units) {
   return left;
 }
 
-static kr_status compute_stats(const kr_matrix_analysis *analysis, kr_matrix_stats *out) {
+static kr_status compute_stats(const kr_analysis *analysis, kr_matrix_stats *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const kr_host_csr *a = &analysis->entries;
   double *units = NULL;
@@ -115,7 +115,7 @@ static kr_status compute_stats(const kr_matrix_analysis *analysis, kr_matrix_sta
       plain += value;
       trace += a->col_idx[k] == row ? value : 0;
       scaled += value * unit;
-      magnitudes += kr_size_at(a, k) * unit;
+      magnitudes += kr_magnitude_at(a, k) * unit;
     }
   }
   const double quotients[] = {free_rows > 0 ? plain / trace : 1,
@@ -126,7 +126,7 @@ static kr_status compute_stats(const kr_matrix_analysis *analysis, kr_matrix_sta
   return KR_OK;
 }
 
-static kr_status list_entries(kr_matrix_analysis *analysis, kr_host_csr *out) {
+static kr_status list_entries(kr_analysis *analysis, kr_host_csr *out) {
   const int reals = kr_reals_per_entry(analysis->dtype);
   if (analysis->shift == 0) {
     return kr_csr_of(&analysis->of_values, analysis->a, reals, out);
@@ -139,7 +139,7 @@ static kr_status list_entries(kr_matrix_analysis *analysis, kr_host_csr *out) {
   return kr_csr_add(&analysis->of_values, &a, -analysis->shift, &identity, (int64_t[]){0, 0}, out);
 }
 
-kr_status kr_analysis_entries(kr_matrix_analysis *analysis) {
+kr_status kr_analysis_entries(kr_analysis *analysis) {
   if (analysis->stats.sign != 0) { /* already computed */
     return KR_OK;
   }
@@ -151,19 +151,19 @@ kr_status kr_analysis_entries(kr_matrix_analysis *analysis) {
   return status;
 }
 
-kr_matrix_analysis kr_analysis_part(const kr_matrix_analysis *whole, const kr_host_csr *entries) {
-  return (kr_matrix_analysis){.context = whole->context,
-                              .dtype = whole->dtype,
-                              .n = entries->rows,
-                              .symmetry = KR_HERMITIAN,
-                              .budget = whole->budget,
-                              .most_work = whole->most_work,
-                              .of_values.budget = whole->budget,
-                              .of_pattern.budget = whole->budget,
-                              .entries = *entries};
+kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entries) {
+  return (kr_analysis){.context = whole->context,
+                       .dtype = whole->dtype,
+                       .n = entries->rows,
+                       .symmetry = KR_HERMITIAN,
+                       .budget = whole->budget,
+                       .max_work = whole->max_work,
+                       .of_values.budget = whole->budget,
+                       .of_pattern.budget = whole->budget,
+                       .entries = *entries};
 }
 
-kr_status kr_require_one_sign(const kr_matrix_analysis *analysis) {
+kr_status kr_require_one_sign(const kr_analysis *analysis) {
   const kr_matrix_stats *s = &analysis->stats;
   KR_REQUIRE(s->zero == 0,
              "it needs a definite matrix, but the diagonal is zero in row %d (counting from 1); "
@@ -176,7 +176,7 @@ kr_status kr_require_one_sign(const kr_matrix_analysis *analysis) {
   return KR_OK;
 }
 
-kr_status kr_analysis_equilibrate(kr_matrix_analysis *analysis, double *scales[2]) {
+kr_status kr_analysis_equilibrate(kr_analysis *analysis, double *scales[2]) {
   const bool may_be_definite =
       analysis->symmetry == KR_HERMITIAN && kr_has_one_sign(&analysis->stats);
   const kr_equilibration kind = analysis->symmetry == KR_GENERAL ? KR_EQUILIBRATE_GENERAL
@@ -185,11 +185,11 @@ kr_status kr_analysis_equilibrate(kr_matrix_analysis *analysis, double *scales[2
   return kr_equilibrate(&analysis->of_values, &analysis->entries, kind, scales);
 }
 
-static kr_equilibrated equilibrated(const kr_matrix_analysis *analysis) {
+static kr_equilibrated equilibrated(const kr_analysis *analysis) {
   return (kr_equilibrated){&analysis->entries, {analysis->scales[0], analysis->scales[1]}};
 }
 
-kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, bool is_natural) {
+kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, bool is_natural) {
   kr_ordering *ordering = &analysis->ordering;
   const bool is_alike = ordering->rows && ordering->is_symmetric == is_symmetric &&
                         ordering->is_natural == is_natural;
@@ -221,7 +221,7 @@ kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, boo
   return KR_OK;
 }
 
-kr_status kr_analysis_order_for_pivoting(kr_matrix_analysis *analysis) {
+kr_status kr_analysis_order_for_pivoting(kr_analysis *analysis) {
   const kr_equilibrated matrix = equilibrated(analysis);
   kr_ordering fresh = {analysis->ordering.matching, .allows_pivoting = true};
   kr_arena_drop(&analysis->of_pattern, analysis->ordering.rows);

@@ -22,7 +22,7 @@ typedef struct kr_matrix_stats {
   double opposed; /* the fraction of the off-diagonal weight whose sign is opposite to `sign` */
 } kr_matrix_stats;
 
-typedef struct kr_matrix_analysis {
+typedef struct kr_analysis {
   kr_operator *a; /* null if only `entries` is given */
   double complex shift;
   kr_context *context;
@@ -32,7 +32,7 @@ typedef struct kr_matrix_analysis {
   kr_host_hints hints;
 
   kr_budget *budget;
-  double most_work;      /* the multiply-adds that a factorisation may take, or 0 */
+  double max_work;       /* the multiply-adds that a factorisation may take, or 0 */
   double null_tolerance; /* a pivot this small after scaling is zero; 0 for rounding alone */
 
   kr_arena of_values, of_pattern;
@@ -40,36 +40,36 @@ typedef struct kr_matrix_analysis {
   kr_matrix_stats stats;
   double *scales[2]; /* of the rows and of the columns, for the ordering */
   kr_ordering ordering;
-} kr_matrix_analysis;
+} kr_analysis;
 
 /* It borrows `a`. */
-kr_matrix_analysis kr_analysis_of(kr_operator *a, kr_budget *budget);
+kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget);
 
 /* Starts on A's present values, and finds the symmetry of A - shift I. */
-kr_status kr_analysis_start(kr_matrix_analysis *analysis, double complex shift);
+kr_status kr_analysis_start(kr_analysis *analysis, double complex shift);
 
 /* Computes `entries` and `stats`, unless they are cached. It refuses NaNs and infinities. */
-kr_status kr_analysis_entries(kr_matrix_analysis *analysis);
+kr_status kr_analysis_entries(kr_analysis *analysis);
 
 /* Equilibrates the entries. The scales live until kr_analysis_forget_values. */
-kr_status kr_analysis_equilibrate(kr_matrix_analysis *analysis, double *scales[2]);
+kr_status kr_analysis_equilibrate(kr_analysis *analysis, double *scales[2]);
 
 /* Computes `scales` and `ordering`, unless they are cached. With `is_symmetric`, rows and columns
    are treated alike, and the two rows of a 2 x 2 pivot become neighbours. */
-kr_status kr_analysis_order(kr_matrix_analysis *analysis, bool is_symmetric, bool is_natural);
+kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, bool is_natural);
 
 /* Replaces a nonsymmetric ordering by one that allows any pivoting within the rows. */
-kr_status kr_analysis_order_for_pivoting(kr_matrix_analysis *analysis);
+kr_status kr_analysis_order_for_pivoting(kr_analysis *analysis);
 
 /* An analysis of a Hermitian matrix that is derived from `whole`'s. It borrows `entries`. */
-kr_matrix_analysis kr_analysis_part(const kr_matrix_analysis *whole, const kr_host_csr *entries);
+kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entries);
 
 /* Frees all but the ordering. */
-void kr_analysis_forget_values(kr_matrix_analysis *analysis);
-void kr_analysis_end(kr_matrix_analysis *analysis);
+void kr_analysis_forget_values(kr_analysis *analysis);
+void kr_analysis_end(kr_analysis *analysis);
 
 /* Declares an analysis that ends with the enclosing block. */
-#define KR_SCOPED_ANALYSIS(name) __attribute__((cleanup(kr_analysis_end))) kr_matrix_analysis name
+#define KR_SCOPED_ANALYSIS(name) __attribute__((cleanup(kr_analysis_end))) kr_analysis name
 
 static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
   return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);
@@ -81,7 +81,7 @@ static inline bool kr_looks_definite(const kr_matrix_stats *stats) {
   return kr_has_one_sign(stats) && stats->smoothness > -slack;
 }
 
-static inline bool kr_may_be_definite(const kr_matrix_analysis *analysis) {
+static inline bool kr_may_be_definite(const kr_analysis *analysis) {
   return analysis->symmetry == KR_HERMITIAN && kr_looks_definite(&analysis->stats);
 }
 
@@ -92,6 +92,6 @@ static inline bool kr_is_elliptic(const kr_matrix_stats *stats) {
 }
 
 /* Refuses a diagonal with zeros or with both signs, which no definite matrix has. */
-kr_status kr_require_one_sign(const kr_matrix_analysis *analysis);
+kr_status kr_require_one_sign(const kr_analysis *analysis);
 
 #endif

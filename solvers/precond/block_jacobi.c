@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct batch {
-  const kr_matrix_analysis *analysis;
+  const kr_analysis *analysis;
   double *scales[2];
   int32_t size;
   bool is_definite;
@@ -128,7 +128,7 @@ static kr_status invert(batch *b, kr_host_csr *m) {
   return KR_OK;
 }
 
-static kr_status build_block_jacobi(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_block_jacobi(kr_analysis *analysis, kr_precond *out) {
   const kr_precond_options *options = &out->options;
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const int64_t size =

@@ -12,7 +12,7 @@ static void add_work(kr_work *sum, double times, kr_work work) {
 }
 
 /* A refusal suggests the options `instead` or, for a complex symmetric matrix, `if_symmetric`. */
-static kr_status check_symmetry(const kr_matrix_analysis *analysis, kr_symmetry needed,
+static kr_status check_symmetry(const kr_analysis *analysis, kr_symmetry needed,
                                 const char *instead, const char *if_symmetric) {
   if (analysis->symmetry >= needed) {
     return KR_OK;
@@ -29,8 +29,7 @@ static kr_status check_symmetry(const kr_matrix_analysis *analysis, kr_symmetry 
                  kr_last_error(), instead);
 }
 
-static kr_status check_request(const kr_matrix_analysis *analysis,
-                               const kr_precond_options *options) {
+static kr_status check_request(const kr_analysis *analysis, const kr_precond_options *options) {
   const kr_precond_kind *kind = kr_precond_kind_of(options->kind);
   const kr_operator *a = analysis->a;
   KR_REQUIRE(a->is_square, "A is %" PRId64 "x%" PRId64 ", which is not square", a->total_rows,
@@ -48,8 +47,7 @@ static kr_status check_request(const kr_matrix_analysis *analysis,
              : KR_OK;
 }
 
-static kr_status build(kr_matrix_analysis *analysis, const kr_precond_options *options,
-                       kr_precond *out) {
+static kr_status build(kr_analysis *analysis, const kr_precond_options *options, kr_precond *out) {
   const kr_precond_kind *kind = kr_precond_kind_of(options->kind);
   *out =
       (kr_precond){.arena.budget = analysis->budget, .options = *options, .shift = analysis->shift};
@@ -65,7 +63,7 @@ static kr_status build(kr_matrix_analysis *analysis, const kr_precond_options *o
 
 /* Unless the kind spans the ranks, each rank builds it from its own diagonal block: additive
    Schwarz without overlap. */
-static kr_status build_on_ranks(kr_matrix_analysis *analysis, const kr_precond_options *options,
+static kr_status build_on_ranks(kr_analysis *analysis, const kr_precond_options *options,
                                 kr_precond *out) {
   kr_context *context = analysis->context;
   kr_operator *const *inverses = analysis->hints.inverses;
@@ -91,7 +89,7 @@ static kr_status build_on_ranks(kr_matrix_analysis *analysis, const kr_precond_o
   return KR_OK;
 }
 
-kr_status kr_precond_make(kr_matrix_analysis *analysis, const kr_precond_options *options,
+kr_status kr_precond_make(kr_analysis *analysis, const kr_precond_options *options,
                           kr_precond *out) {
   const double work_for_an_entry = 30; /* to compute and upload it, beyond any elimination */
   kr_precond_release(out);
@@ -120,21 +118,21 @@ void kr_precond_release(kr_precond *precond) {
   *precond = (kr_precond){0};
 }
 
-kr_status kr_precond_create(const kr_matrix_analysis *analysis, const kr_operator_type *type,
+kr_status kr_precond_create(const kr_analysis *analysis, const kr_operator_type *type,
                             size_t data_bytes, kr_precond *out) {
   const kr_operator_info info = {
       .rows = analysis->n, .cols = analysis->n, .nonzeros = -1, .dtype = analysis->dtype};
   return kr_operator_create(type, analysis->context, &info, data_bytes, &out->op);
 }
 
-void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite, kr_precond *out) {
+void kr_precond_declare(const kr_analysis *analysis, bool is_indefinite, kr_precond *out) {
   kr_operator *m = out->op;
   m->info.symmetry = analysis->symmetry;
   m->is_indefinite = analysis->symmetry == KR_HERMITIAN && is_indefinite;
   m->info.traits = analysis->symmetry == KR_HERMITIAN && !is_indefinite ? KR_POSITIVE_DEFINITE : 0;
 }
 
-kr_status kr_precond_upload(const kr_matrix_analysis *analysis, const kr_host_csr *a, int times,
+kr_status kr_precond_upload(const kr_analysis *analysis, const kr_host_csr *a, int times,
                             kr_precond *precond, kr_operator **out) {
   KR_TRY(kr_operator_from_csr(&precond->arena, analysis->context, analysis->dtype, a, out));
   precond->info.entries += kr_csr_nnz(a);
@@ -142,8 +140,8 @@ kr_status kr_precond_upload(const kr_matrix_analysis *analysis, const kr_host_cs
   return KR_OK;
 }
 
-kr_status kr_precond_nest(kr_matrix_analysis *part, const kr_precond_options *options,
-                          kr_precond *precond, kr_operator **out) {
+kr_status kr_precond_nest(kr_analysis *part, const kr_precond_options *options, kr_precond *precond,
+                          kr_operator **out) {
   kr_precond inner;
   const kr_status status = build(part, options, &inner);
   const double bytes = inner.arena.charged;

@@ -19,7 +19,7 @@ static int64_t degree_of(const kr_precond_options *options) {
 }
 
 /* The work of one application, apart from its weights. */
-static kr_work work_of(const kr_matrix_analysis *analysis, int64_t degree) {
+static kr_work work_of(const kr_analysis *analysis, int64_t degree) {
   const double step = kr_work_of(analysis->a).streamed + (double)analysis->n;
   return (kr_work){.calls = (double)degree, .streamed = (double)degree * step};
 }
@@ -72,7 +72,7 @@ static kr_status find_interval(kr_polynomial *p) {
   return KR_OK;
 }
 
-static kr_status build_chebyshev(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_chebyshev(kr_analysis *analysis, kr_precond *out) {
   const int64_t degree = degree_of(&out->options);
   KR_REQUIRE(degree <= MAX_DEGREE, "degree is %" PRId64 "; the limit is %d", degree, MAX_DEGREE);
   KR_TRY(kr_precond_create(analysis, &chebyshev_type, sizeof(chebyshev), out));

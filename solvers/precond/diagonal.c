@@ -77,13 +77,13 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
   return KR_OK;
 }
 
-static kr_status charge_weights(const kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status charge_weights(const kr_analysis *analysis, kr_precond *out) {
   out->info.entries += analysis->n;
   out->work.streamed += (double)analysis->n;
   return kr_arena_charge(&out->arena, (double)(analysis->n * kr_scalar_size(analysis->dtype)));
 }
 
-static kr_status build_jacobi(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_jacobi(kr_analysis *analysis, kr_precond *out) {
   KR_TRY(charge_weights(analysis, out));
   if (analysis->a && kr_stored_part(analysis->a)) {
     return kr_jacobi_refresh(analysis->a, analysis->shift, analysis->dtype, &out->op, &(double){0});
@@ -98,8 +98,8 @@ static kr_status build_jacobi(kr_matrix_analysis *analysis, kr_precond *out) {
   return status;
 }
 
-kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *weights,
-                            kr_precond *precond, kr_operator **out) {
+kr_status kr_upload_weights(const kr_analysis *analysis, const double *weights, kr_precond *precond,
+                            kr_operator **out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const int reals = kr_reals_per_entry(analysis->dtype);
   double *each = NULL;
@@ -119,7 +119,7 @@ kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *we
 }
 
 /* Solving with D_r A D_c is like preconditioning with M^-1 = D_c D_r. */
-static kr_status build_equilibration(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_equilibration(kr_analysis *analysis, kr_precond *out) {
   double *scales[2];
   KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_analysis_equilibrate(analysis, scales));

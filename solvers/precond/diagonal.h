@@ -17,7 +17,7 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
                             double *spread);
 
 /* Creates one from a host weight for each row, and charges it to `precond`. It fails likewise. */
-kr_status kr_upload_weights(const kr_matrix_analysis *analysis, const double *weights,
-                            kr_precond *precond, kr_operator **out);
+kr_status kr_upload_weights(const kr_analysis *analysis, const double *weights, kr_precond *precond,
+                            kr_operator **out);
 
 #endif

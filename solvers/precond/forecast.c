@@ -11,7 +11,7 @@ kr_work kr_work_of(const kr_operator *op) {
   return (kr_work){1, (entries + (double)op->info.rows) * kr_reals_per_entry(op->info.dtype), 0};
 }
 
-double kr_count_entries(const kr_matrix_analysis *analysis) {
+double kr_count_entries(const kr_analysis *analysis) {
   if (analysis->entries.row_ptr) {
     return kr_csr_nnz(&analysis->entries);
   }
@@ -19,25 +19,25 @@ double kr_count_entries(const kr_matrix_analysis *analysis) {
   return stored ? (double)stored->nonzeros : GUESSED_ROW_LENGTH * (double)analysis->n;
 }
 
-double kr_bytes_per_entry(const kr_matrix_analysis *analysis) {
+double kr_bytes_per_entry(const kr_analysis *analysis) {
   return (double)sizeof(int32_t) + (double)sizeof(double) * kr_reals_per_entry(analysis->dtype);
 }
 
-double kr_cache_penalty(const kr_matrix_analysis *analysis) {
+double kr_cache_penalty(const kr_analysis *analysis) {
   const double cached_rows = 1e5;
   const double max_added = 1.5;
   return 1 + fmin(max_added, (double)analysis->n / cached_rows);
 }
 
-double kr_ordering_work(const kr_matrix_analysis *analysis) {
+double kr_ordering_work(const kr_analysis *analysis) {
   return kr_cache_penalty(analysis) * kr_linear_work(analysis, 25, 250);
 }
 
-double kr_factoring_overhead(const kr_matrix_analysis *analysis) {
+double kr_factoring_overhead(const kr_analysis *analysis) {
   return kr_linear_work(analysis, 25, 200);
 }
 
-void kr_forecast_v_cycle(const kr_matrix_analysis *analysis, kr_forecast *out) {
+void kr_forecast_v_cycle(const kr_analysis *analysis, kr_forecast *out) {
   const double reals = kr_reals_per_entry(analysis->dtype);
   out->setup = kr_linear_work(analysis, 160, 200) * reals;
   out->work = (kr_work){

@@ -20,8 +20,8 @@ kr_work kr_work_of(const kr_operator *op);
 enum { KR_STRENGTHS = 2 };
 
 typedef struct kr_forecast_query {
-  kr_matrix_analysis *analysis; /* with its entries and statistics */
-  int strength;                 /* from 0 */
+  kr_analysis *analysis; /* with its entries and statistics */
+  int strength;          /* from 0 */
   int ranks;
   double memory_left;      /* in bytes */
   double plain_iterations; /* that Jacobi or no preconditioner would take in all, or 0 if unknown */
@@ -45,25 +45,24 @@ static const double kr_definite_rate_factor = 0.6;
 static const double kr_indefinite_rate_factor = 2;
 
 /* A's entries on this rank, or a guess if they cannot be seen. */
-double kr_count_entries(const kr_matrix_analysis *analysis);
+double kr_count_entries(const kr_analysis *analysis);
 
 /* The bytes of one entry in CSR form on the host. */
-double kr_bytes_per_entry(const kr_matrix_analysis *analysis);
+double kr_bytes_per_entry(const kr_analysis *analysis);
 
-static inline double kr_linear_work(const kr_matrix_analysis *analysis, double per_entry,
-                                    double per_row) {
+static inline double kr_linear_work(const kr_analysis *analysis, double per_entry, double per_row) {
   return per_entry * kr_count_entries(analysis) + per_row * (double)analysis->n;
 }
 
 /* The slowdown of ordering's and elimination's irregular accesses as A outgrows the cache. */
-double kr_cache_penalty(const kr_matrix_analysis *analysis);
+double kr_cache_penalty(const kr_analysis *analysis);
 
-double kr_ordering_work(const kr_matrix_analysis *analysis);
+double kr_ordering_work(const kr_analysis *analysis);
 
 /* Of any factorisation, apart from the elimination and its fill. */
-double kr_factoring_overhead(const kr_matrix_analysis *analysis);
+double kr_factoring_overhead(const kr_analysis *analysis);
 
 /* Sets the set-up and the work to those of a multigrid V-cycle on A. */
-void kr_forecast_v_cycle(const kr_matrix_analysis *analysis, kr_forecast *out);
+void kr_forecast_v_cycle(const kr_analysis *analysis, kr_forecast *out);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct kr_precond_kind {
   const char *name;
 
   /* Builds from `out->options`. It sets `op`, even if half-built, and adds to `info` and `work`. */
-  kr_status (*build)(kr_matrix_analysis *analysis, kr_precond *out);
+  kr_status (*build)(kr_analysis *analysis, kr_precond *out);
 
   kr_precond_form form;
   kr_symmetry needs;   /* KR_SYMMETRIC stands for either symmetry */
@@ -51,25 +51,25 @@ typedef struct kr_precond_kind {
 const kr_precond_kind *kr_precond_kind_of(int kind);
 
 /* Replaces `*out`, or after a failure leaves it empty. Call kr_analysis_start first. */
-kr_status kr_precond_make(kr_matrix_analysis *analysis, const kr_precond_options *options,
+kr_status kr_precond_make(kr_analysis *analysis, const kr_precond_options *options,
                           kr_precond *out);
 void kr_precond_release(kr_precond *precond);
 
 /* For the `build` functions. */
 
 /* Creates `out->op` with the analysed matrix's size and dtype, and `data_bytes` of its own. */
-kr_status kr_precond_create(const kr_matrix_analysis *analysis, const kr_operator_type *type,
+kr_status kr_precond_create(const kr_analysis *analysis, const kr_operator_type *type,
                             size_t data_bytes, kr_precond *out);
 
 /* Gives the operator the matrix's symmetry and, if Hermitian, says whether it is definite. */
-void kr_precond_declare(const kr_matrix_analysis *analysis, bool is_indefinite, kr_precond *out);
+void kr_precond_declare(const kr_analysis *analysis, bool is_indefinite, kr_precond *out);
 
 /* Uploads a matrix as a part of `precond`, each application of which uses it `times` times. */
-kr_status kr_precond_upload(const kr_matrix_analysis *analysis, const kr_host_csr *a, int times,
+kr_status kr_precond_upload(const kr_analysis *analysis, const kr_host_csr *a, int times,
                             kr_precond *precond, kr_operator **out);
 
 /* Builds a preconditioner for the Hermitian matrix of `part`, as a part of `precond`. */
-kr_status kr_precond_nest(kr_matrix_analysis *part, const kr_precond_options *options,
-                          kr_precond *precond, kr_operator **out);
+kr_status kr_precond_nest(kr_analysis *part, const kr_precond_options *options, kr_precond *precond,
+                          kr_operator **out);
 
 #endif

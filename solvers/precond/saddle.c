@@ -12,7 +12,7 @@
 #include "solvers/precond/saddle_split.h"
 
 typedef struct saddle {
-  kr_matrix_analysis *analysis;
+  kr_analysis *analysis;
   const kr_precond_options *options;
   kr_precond *out;
   kr_selection parts[2];
@@ -23,8 +23,8 @@ typedef struct saddle {
 } saddle;
 
 /* Chooses and builds a preconditioner for a block that should be definite. */
-static kr_status invert_block(const saddle *s, kr_matrix_analysis *block,
-                              kr_precond_options options, kr_operator **out) {
+static kr_status invert_block(const saddle *s, kr_analysis *block, kr_precond_options options,
+                              kr_operator **out) {
   const double dominant = 0.5; /* a smoothness at which the diagonal does well enough */
   const double nearly_all = 0.9;
   KR_TRY(kr_analysis_entries(block));
@@ -62,7 +62,7 @@ static kr_status scale_constraints(kr_arena *arena, const saddle *s, kr_host_csr
     const int32_t row = s->parts[0].picks[k];
     double size = cabs(kr_diagonal_at(a, row));
     for (int32_t j = a->row_ptr[row], end = size > 0 ? 0 : a->row_ptr[row + 1]; j < end; j++) {
-      size = kr_larger(size, kr_size_at(a, j));
+      size = kr_larger(size, kr_magnitude_at(a, j));
     }
     units[row] = kr_inverse_root(size);
   }
@@ -75,7 +75,7 @@ static kr_status diagonal_of_square(kr_arena *arena, const kr_host_csr *b, kr_ho
   KR_TRY(KR_ARENA_ALLOC(arena, sums, b->rows));
   for (int32_t row = 0; row < b->rows; row++) {
     KR_FOR_ROW(k, b, row) {
-      sums[row] += kr_size_at(b, k) * kr_size_at(b, k);
+      sums[row] += kr_magnitude_at(b, k) * kr_magnitude_at(b, k);
     }
   }
   return kr_csr_selection_matrix(arena, b->rows, b->rows, b->reals_per_entry, NULL, sums, out);
@@ -180,7 +180,7 @@ static kr_status build(saddle *s) {
   return kr_join_fields(&s->out->arena, 2, s->inverses, fields, &s->out->op);
 }
 
-static kr_status build_saddle(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_saddle(kr_analysis *analysis, kr_precond *out) {
   saddle s = {analysis, &out->options, .out = out};
   const kr_status status = build(&s);
   kr_operator *const made[] = {s.inverses[0], s.inverses[1], s.whole,      s.maps[0][0],
@@ -192,14 +192,14 @@ static kr_status build_saddle(kr_matrix_analysis *analysis, kr_precond *out) {
   return status;
 }
 
-static bool has_hints(const kr_matrix_analysis *analysis) {
+static bool has_hints(const kr_analysis *analysis) {
   const kr_host_hints *hints = &analysis->hints;
   return hints->fields || hints->inverses[0] || hints->inverses[1];
 }
 
 /* Optimistic: it assumes a flow problem, whose first block is like a Laplacian. */
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
-  const kr_matrix_analysis *analysis = query->analysis;
+  const kr_analysis *analysis = query->analysis;
   kr_forecast_v_cycle(analysis, out);
   out->iterations = 80;
   out->why = "A is a saddle point with a definite first block";
@@ -210,7 +210,7 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
 static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
   const double mostly = 0.7;
   const double other_iterations = 200;
-  kr_matrix_analysis *analysis = query->analysis;
+  kr_analysis *analysis = query->analysis;
   kr_matrix_stats first = {0};
   if (!kr_budget_note(analysis->budget, kr_first_block_stats(analysis, &first))) {
     return false;

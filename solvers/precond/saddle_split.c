@@ -10,7 +10,7 @@ static void split_by_diagonal(const kr_host_csr *a, int32_t *fields) {
     const double diagonal = creal(kr_diagonal_at(a, row));
     double largest = 0;
     KR_FOR_ROW(k, a, row) {
-      largest = kr_larger(largest, kr_size_at(a, k));
+      largest = kr_larger(largest, kr_magnitude_at(a, k));
     }
     fields[row] = fabs(diagonal) <= negligible * largest ? 0 : diagonal > 0 ? 1 : -1;
     balance += fields[row];
@@ -20,7 +20,7 @@ static void split_by_diagonal(const kr_host_csr *a, int32_t *fields) {
   }
 }
 
-kr_status kr_split_saddle(kr_arena *arena, kr_matrix_analysis *analysis, int32_t **fields,
+kr_status kr_split_saddle(kr_arena *arena, kr_analysis *analysis, int32_t **fields,
                           kr_selection parts[2]) {
   const int64_t split = kr_first_block_rows(analysis->a);
   *fields = analysis->hints.fields;
@@ -56,7 +56,7 @@ kr_status kr_split_saddle(kr_arena *arena, kr_matrix_analysis *analysis, int32_t
   return KR_OK;
 }
 
-kr_status kr_first_block_stats(kr_matrix_analysis *analysis, kr_matrix_stats *out) {
+kr_status kr_first_block_stats(kr_analysis *analysis, kr_matrix_stats *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   int32_t *fields = NULL;
   kr_selection parts[2];

@@ -5,10 +5,10 @@
 
 /* Selects the unknowns of F and of C, by the hints, or else by A's blocks, or else by the signs of
    its diagonal. It refuses if either field is empty. */
-kr_status kr_split_saddle(kr_arena *arena, kr_matrix_analysis *analysis, int32_t **fields,
+kr_status kr_split_saddle(kr_arena *arena, kr_analysis *analysis, int32_t **fields,
                           kr_selection parts[2]);
 
 /* The statistics of F. */
-kr_status kr_first_block_stats(kr_matrix_analysis *analysis, kr_matrix_stats *out);
+kr_status kr_first_block_stats(kr_analysis *analysis, kr_matrix_stats *out);
 
 #endif

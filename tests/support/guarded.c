@@ -371,7 +371,7 @@ static void run_steps(kr_device *device, int steps, const kr_fused_job *job) {
     kr_fused_swap(s->kind, &v);
     if (c->stop == KR_STOP_NONE) {
       cpu->krylov.orthogonalize_pass(device, &c->lanczos, &v.lanczos, &sums);
-      if (!kr_preconditions_outside(&v.lanczos)) {
+      if (!kr_caller_applies_precond(&v.lanczos)) {
         kr_fused_prepare_step(s->kind, s, sums.first);
       }
     }

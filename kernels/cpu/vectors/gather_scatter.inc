@@ -5,7 +5,7 @@ SPECIALIZED void gather_range(const kr_gather_scatter *job, int64_t begin, int64
   real *restrict part = job->part;
   for (int64_t k = begin / reals; k < end / reals; k++) {
     for (int i = 0; i < reals; i++) {
-      part[k * reals + i] = whole[(int64_t)job->places[k] * reals + i];
+      part[k * reals + i] = whole[(int64_t)job->indices[k] * reals + i];
     }
   }
 }
@@ -21,22 +21,22 @@ static void gather(const void *arguments, int64_t begin, int64_t end, double *su
 }
 
 /* Consecutive indices, as on the face of a grid, need no indirect addressing. */
-static bool are_consecutive(const int32_t *places, int64_t count) {
+static bool are_consecutive(const int32_t *indices, int64_t count) {
   int32_t gaps = 0;
   for (int64_t k = 1; k < count; k++) {
-    gaps |= places[k] - places[k - 1] - 1;
+    gaps |= indices[k] - indices[k - 1] - 1;
   }
   return gaps == 0;
 }
 
 SPECIALIZED double scatter_block(const kr_gather_scatter *job, const real *part, int64_t at,
                                  int64_t count, int reals) {
-  const int32_t *places = job->places + at / reals;
+  const int32_t *indices = job->indices + at / reals;
   const real *partner = job->partner;
   const real factor = (real)job->factor;
   real *restrict whole = job->whole;
-  if (are_consecutive(places, count / reals)) {
-    const int64_t first = (int64_t)places[0] * reals;
+  if (are_consecutive(indices, count / reals)) {
+    const int64_t first = (int64_t)indices[0] * reals;
     for (int64_t i = 0; i < count; i++) {
       whole[first + i] += factor * part[i];
     }
@@ -45,7 +45,7 @@ SPECIALIZED double scatter_block(const kr_gather_scatter *job, const real *part,
 
   double sum = 0;
   for (int64_t i = 0; i < count; i++) {
-    const int64_t place = (int64_t)places[i / reals] * reals + i % reals;
+    const int64_t place = (int64_t)indices[i / reals] * reals + i % reals;
     whole[place] += factor * part[i];
     sum += partner ? partner[place] * part[i] : 0;
   }

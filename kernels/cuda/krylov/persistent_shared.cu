@@ -138,7 +138,7 @@ kr_status launch_shared_steps(kr_device *device, const kr_fused_launch &launch,
                               const kr_fused_job *jobs, int job_count, bool *launched) {
   const kr_lanczos_vectors &v = jobs->vectors.lanczos;
   *launched = false;
-  if (kr_preconditions_outside(&v) || v.matrix->rows == 0) {
+  if (kr_caller_applies_precond(&v) || v.matrix->rows == 0) {
     return KR_OK;
   }
   return with_number(v.matrix->dtype, [&](auto value) {

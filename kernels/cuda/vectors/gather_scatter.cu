@@ -7,7 +7,7 @@ namespace {
 template <class Value>
 __global__ void gather(kr_gather_scatter p) {
   for (int64_t k = thread_index(); k < p.space.length; k += thread_count()) {
-    Value::at(p.part)[k] = Value::at(p.whole)[p.places[k]];
+    Value::at(p.part)[k] = Value::at(p.whole)[p.indices[k]];
   }
 }
 
@@ -15,7 +15,7 @@ template <class Value>
 __device__ kr_sums scatter_share(const kr_gather_scatter &p) {
   double sum = 0;
   for (int64_t k = thread_index(); k < p.space.length; k += thread_count()) {
-    const int32_t place = p.places[k];
+    const int32_t place = p.indices[k];
     const Value added = typename Value::Real(p.factor) * Value::at(p.part)[k];
     Value::at(p.whole)[place] = Value::at(p.whole)[place] + added;
     sum += p.partner ? dot(Value::at(p.partner)[place], added) : 0;

@@ -60,10 +60,10 @@ enum { KR_BALANCE = -1 }; /* KR_MPI_BALANCE, whose header needs MPI */
 kr_status kr_file_distribute(kr_file *file, int64_t own_rows, int64_t block_size);
 
 /* kr_mpi_file_read and kr_mpi_array_write. */
-kr_status kr_file_read_shares(kr_context *context, const char *path, const char *options,
-                              int64_t own_rows, kr_file **out);
-kr_status kr_array_write_shares(kr_context *context, const kr_array *rows, const char *path,
-                                const char *comment);
+kr_status kr_file_read_distributed(kr_context *context, const char *path, const char *options,
+                                   int64_t own_rows, kr_file **out);
+kr_status kr_array_write_distributed(kr_context *context, const kr_array *rows, const char *path,
+                                     const char *comment);
 
 /* Adds a line to the comment, up to 64 KiB in all. */
 kr_status kr_file_add_comment(kr_file *file, const char *begin, const char *end);

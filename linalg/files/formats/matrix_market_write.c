@@ -241,8 +241,8 @@ kr_status kr_array_write(const kr_array *array, const char *path, const char *co
   return stage_and_write(__func__, NULL, array, path, comment);
 }
 
-kr_status kr_array_write_shares(kr_context *context, const kr_array *rows, const char *path,
-                                const char *comment) {
+kr_status kr_array_write_distributed(kr_context *context, const kr_array *rows, const char *path,
+                                     const char *comment) {
   kr_enter(context);
   return kr_sync_and_leave(context,
                            stage_and_write("kr_mpi_array_write", context, rows, path, comment));

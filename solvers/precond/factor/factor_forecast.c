@@ -1,6 +1,6 @@
 #include "solvers/precond/factor/factor_forecast.h"
 
-static bool is_ordered(const kr_matrix_analysis *analysis) {
+static bool is_ordered(const kr_analysis *analysis) {
   const kr_ordering *ordering = &analysis->ordering;
   return ordering->rows && !ordering->is_natural &&
          ordering->is_symmetric == (analysis->symmetry != KR_GENERAL);
@@ -9,7 +9,7 @@ static bool is_ordered(const kr_matrix_analysis *analysis) {
 /* For factors that keep at most `fill` times A's entries, or all if `fill` is 0. Until A is
    ordered, its fill-in is taken to be that of a 2D mesh. */
 static bool forecast(const kr_forecast_query *query, double fill, kr_forecast *out) {
-  const kr_matrix_analysis *analysis = query->analysis;
+  const kr_analysis *analysis = query->analysis;
   const bool has_counts = is_ordered(analysis);
   const double n = (double)analysis->n;
   const double reals = kr_reals_per_entry(analysis->dtype);
@@ -50,7 +50,7 @@ bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *ou
 
 /* The factor by which dropping multiplies the iterations: 3 for an indefinite matrix, and 30 if its
    diagonal has one sign, as in a wave problem. */
-static double dropping_penalty(const kr_matrix_analysis *analysis) {
+static double dropping_penalty(const kr_analysis *analysis) {
   if (analysis->symmetry == KR_GENERAL || kr_may_be_definite(analysis)) {
     return 1;
   }

@@ -11,7 +11,7 @@ static bool keeps_pattern(const kr_precond_options *options) {
 }
 
 /* Scales and permutes the analysed matrix into `a`, and describes its elimination in `job`. */
-static kr_status prepare(kr_matrix_analysis *analysis, const kr_precond_options *options,
+static kr_status prepare(kr_analysis *analysis, const kr_precond_options *options,
                          bool is_symmetric, kr_arena *arena, kr_host_csr *a, kr_elimination *job) {
   const bool is_natural = options->ordering == KR_ORDERING_AUTO
                               ? keeps_pattern(options)
@@ -25,7 +25,7 @@ static kr_status prepare(kr_matrix_analysis *analysis, const kr_precond_options 
   *job = (kr_elimination){a,
                           o->dense,
                           .keeps_pattern = keeps_pattern(options),
-                          .most_work = analysis->most_work,
+                          .max_work = analysis->max_work,
                           .null_tolerance = analysis->null_tolerance,
                           .is_hermitian = analysis->symmetry == KR_HERMITIAN};
   if (!job->keeps_pattern && options->kind != KR_PRECOND_LU && options->kind != KR_PRECOND_LDL) {
@@ -38,7 +38,7 @@ static kr_status prepare(kr_matrix_analysis *analysis, const kr_precond_options 
   return KR_OK;
 }
 
-static kr_status finish(kr_matrix_analysis *analysis, const kr_elimination *job, kr_arena *arena,
+static kr_status finish(kr_analysis *analysis, const kr_elimination *job, kr_arena *arena,
                         kr_factors *factors, kr_precond *out) {
   kr_preconditioner_info *info = &out->info;
   info->drop_tolerance = job->drop_tolerance;
@@ -61,7 +61,7 @@ static kr_status finish(kr_matrix_analysis *analysis, const kr_elimination *job,
 }
 
 /* Sets `*has_overrun` if pivoting has taken the work far beyond the ordering's forecast. */
-static kr_status try_lu(kr_matrix_analysis *analysis, kr_precond *out, bool *has_overrun) {
+static kr_status try_lu(kr_analysis *analysis, kr_precond *out, bool *has_overrun) {
   const double tolerated = 8;   /* times the forecast, which is for one triangle */
   const double free_work = 1e7; /* work that is too little for a second ordering to pay */
   KR_SCOPED_ARENA(scratch, analysis->budget);
@@ -70,18 +70,18 @@ static kr_status try_lu(kr_matrix_analysis *analysis, kr_precond *out, bool *has
   kr_factors factors;
   KR_TRY(prepare(analysis, &out->options, false, &scratch, &a, &job));
   const kr_ordering *o = &analysis->ordering;
-  const double most_work = tolerated * o->work + free_work;
+  const double max_work = tolerated * o->work + free_work;
   const bool is_watched =
       !o->is_natural && !o->allows_pivoting && job.fill == 0 && !job.keeps_pattern;
-  job.most_work = is_watched ? most_work : job.most_work;
+  job.max_work = is_watched ? max_work : job.max_work;
 
   const kr_status status = KR_FOR_TYPE(&a, kr_lu)(&scratch, &job, &factors);
-  *has_overrun = is_watched && status == KR_NOT_FACTORED && factors.work > most_work;
+  *has_overrun = is_watched && status == KR_NOT_FACTORED && factors.work > max_work;
   kr_csr_drop(&scratch, &a);
   return status == KR_OK ? finish(analysis, &job, &scratch, &factors, out) : status;
 }
 
-static kr_status build_lu(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_lu(kr_analysis *analysis, kr_precond *out) {
   bool has_overrun = false;
   const kr_status status = try_lu(analysis, out, &has_overrun);
   if (!has_overrun) {
@@ -91,7 +91,7 @@ static kr_status build_lu(kr_matrix_analysis *analysis, kr_precond *out) {
   return try_lu(analysis, out, &has_overrun);
 }
 
-static kr_status build_ldl(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_ldl(kr_analysis *analysis, kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   kr_host_csr a;
   kr_elimination job;
@@ -107,7 +107,7 @@ static kr_status build_ldl(kr_matrix_analysis *analysis, kr_precond *out) {
 
 /* After a breakdown it retries with a larger diagonal shift: Manteuffel, Math. Comp. 34 (1980).
    That succeeds at the latest when the diagonal dominates. */
-static kr_status build_cholesky(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_cholesky(kr_analysis *analysis, kr_precond *out) {
   const double first_shift = 1e-3;
   KR_SCOPED_ARENA(scratch, analysis->budget);
   KR_SCOPED_ARENA(trial, analysis->budget);
@@ -130,7 +130,7 @@ static kr_status build_cholesky(kr_matrix_analysis *analysis, kr_precond *out) {
 }
 
 /* M^-1 = D_c P D_r, so that A M^-1 is similar to a matrix with ones on its diagonal. */
-static kr_status build_matching(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_matching(kr_analysis *analysis, kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   double *scales[2];
   int32_t *matching = NULL;

@@ -91,8 +91,8 @@ static kr_status plan(kr_context *context, kr_triangular *t, kr_precond *out) {
   return kr_scratch_release(context, &lease, plan_with(context, t, lease.block.data, out));
 }
 
-static kr_status upload_triangle(const kr_matrix_analysis *analysis, kr_arena *arena,
-                                 kr_host_csr *a, kr_triangular *t, kr_precond *out) {
+static kr_status upload_triangle(const kr_analysis *analysis, kr_arena *arena, kr_host_csr *a,
+                                 kr_triangular *t, kr_precond *out) {
   t->dtype = analysis->dtype;
   t->rows = a->rows;
   t->nonzeros = kr_csr_nnz(a);
@@ -103,7 +103,7 @@ static kr_status upload_triangle(const kr_matrix_analysis *analysis, kr_arena *a
 }
 
 /* The scaled permutation into pivot order or, if `side` is 1, back from it. */
-static kr_status upload_permutation(const kr_matrix_analysis *analysis, const kr_factors *factors,
+static kr_status upload_permutation(const kr_analysis *analysis, const kr_factors *factors,
                                     int side, kr_precond *out) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   substitution *self = out->op->data;
@@ -133,8 +133,7 @@ static kr_status take_adjoint(kr_arena *arena, kr_host_csr *a, kr_host_csr *out)
 }
 
 /* Stores L and U separately, with sorted rows. Taking an adjoint sorts the rows. */
-static kr_status sort_triangles(const kr_matrix_analysis *analysis, kr_arena *arena,
-                                kr_factors *factors) {
+static kr_status sort_triangles(const kr_analysis *analysis, kr_arena *arena, kr_factors *factors) {
   kr_host_csr *lower = &factors->lower;
   kr_host_csr *upper = &factors->upper;
   if (lower->row_ptr) {
@@ -152,8 +151,8 @@ static kr_status sort_triangles(const kr_matrix_analysis *analysis, kr_arena *ar
   return KR_OK;
 }
 
-kr_status kr_upload_factors(const kr_matrix_analysis *analysis, kr_arena *arena,
-                            kr_factors *factors, kr_precond *out) {
+kr_status kr_upload_factors(const kr_analysis *analysis, kr_arena *arena, kr_factors *factors,
+                            kr_precond *out) {
   KR_TRY(kr_precond_create(analysis, &substitution_type, sizeof(substitution), out));
   substitution *self = out->op->data;
   KR_TRY(kr_arena_charge(&out->arena, (double)work_bytes(out->op)));

@@ -6,7 +6,7 @@
 
 /* Makes `out` apply the inverse of the factors, with the scales and the ordering of `analysis`. It
    frees each triangle from `arena` once that is uploaded. */
-kr_status kr_upload_factors(const kr_matrix_analysis *analysis, kr_arena *arena,
-                            kr_factors *factors, kr_precond *out);
+kr_status kr_upload_factors(const kr_analysis *analysis, kr_arena *arena, kr_factors *factors,
+                            kr_precond *out);
 
 #endif

@@ -20,7 +20,7 @@ static kr_status weigh_connections(kr_arena *arena, const kr_host_level *fine, k
   KR_TRY(KR_ARENA_ALLOC(arena, out->values, kr_csr_nnz(out)));
   for (int32_t row = 0; row < out->rows; row++) {
     KR_FOR_ROW(k, out, row) {
-      out->values[k] = units[row] * kr_size_at(&fine->a, k) * units[out->col_idx[k]];
+      out->values[k] = units[row] * kr_magnitude_at(&fine->a, k) * units[out->col_idx[k]];
     }
   }
   return KR_OK;

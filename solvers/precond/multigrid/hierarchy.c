@@ -19,13 +19,13 @@ enum {
 };
 
 typedef struct builder {
-  kr_matrix_analysis *analysis;
+  kr_analysis *analysis;
   int64_t degree;
   kr_precond *out;
 } builder;
 
 /* A Rayleigh quotient up to this is only rounding. */
-static double null_quotient(const kr_matrix_analysis *analysis) {
+static double null_quotient(const kr_analysis *analysis) {
   return pow(kr_epsilon(analysis->dtype), 2.0 / 3);
 }
 
@@ -46,7 +46,7 @@ static kr_status find_diagonal(kr_arena *arena, double zero, kr_host_level *host
 }
 
 /* If none are given, there is a vector for each component of a node: constant there, else zero. */
-static kr_status find_near_null(kr_arena *arena, const kr_matrix_analysis *analysis, int size,
+static kr_status find_near_null(kr_arena *arena, const kr_analysis *analysis, int size,
                                 kr_host_level *host) {
   const kr_near_null *given = &analysis->hints.near_null;
   const int count = host->near_null.count = given->values ? given->count : size;
@@ -65,7 +65,7 @@ static kr_status find_near_null(kr_arena *arena, const kr_matrix_analysis *analy
   return KR_OK;
 }
 
-static kr_status make_first(kr_arena *arena, kr_matrix_analysis *analysis, int64_t size,
+static kr_status make_first(kr_arena *arena, kr_analysis *analysis, int64_t size,
                             kr_host_level *host) {
   const int32_t n = analysis->entries.rows;
   KR_REQUIRE(size <= KR_MAX_NEAR_NULL && n % size == 0,
@@ -114,7 +114,7 @@ static kr_status upload_inverse(const builder *b, kr_host_level *host, bool is_f
   KR_SCOPED_ARENA(scratch, b->analysis->budget);
   for (int32_t row = 0; !is_first && row < host->a.rows; row++) {
     KR_FOR_ROW(k, &host->a, row) {
-      if (host->a.col_idx[k] == row && kr_size_at(&host->a, k) < host->diagonal[row]) {
+      if (host->a.col_idx[k] == row && kr_magnitude_at(&host->a, k) < host->diagonal[row]) {
         kr_put_entry(&host->a, k, row, host->diagonal[row]);
       }
     }
@@ -141,7 +141,7 @@ static kr_status upload_smoother(const builder *b, kr_host_level *host, kr_polyn
   for (int32_t row = 0; row < host->a.rows; row++) {
     weights[row] = 1 / host->diagonal[row];
   }
-  const kr_matrix_analysis part = kr_analysis_part(b->analysis, &host->a);
+  const kr_analysis part = kr_analysis_part(b->analysis, &host->a);
   KR_TRY(kr_precond_upload(&part, &host->a, 2 * (int)b->degree, b->out, &smoother->a));
   KR_TRY(kr_upload_weights(&part, weights, b->out, &smoother->weights));
 
@@ -174,7 +174,7 @@ static kr_status add_level(const builder *b, kr_host_level *fine, kr_arena *coar
   return find_diagonal(coarse_arena, null_quotient(b->analysis), coarse);
 }
 
-static kr_status build_multigrid(kr_matrix_analysis *analysis, kr_precond *out) {
+static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
   const kr_precond_options *options = &out->options;
   KR_SCOPED_ARENA(even, analysis->budget);
   KR_SCOPED_ARENA(odd, analysis->budget);
@@ -206,7 +206,7 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   const double laplacian_iterations = 10;
   const double near_null_iterations = 25;
   const double penalty = 400;
-  const kr_matrix_analysis *analysis = query->analysis;
+  const kr_analysis *analysis = query->analysis;
   const kr_matrix_stats *stats = &analysis->stats;
   const bool has_vectors = analysis->hints.near_null.values && kr_has_one_sign(stats);
   kr_forecast_v_cycle(analysis, out);

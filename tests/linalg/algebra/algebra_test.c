@@ -157,7 +157,6 @@ CPU_TEST(algebra, an_application_checks_a_leafs_adjoint_twice_at_most_at_any_dep
   for (int depth = 0; depth < 100; depth++) {
     op = depth % 3 ? MADE(kr_operator_scale, COMPLEX(1, 0), op) : MADE(kr_operator_adjoint, op);
     for (int way = 0; way < 2; way++) {
-      OK(kr_operator_set_traits(leaf, 0)); /* so that nothing is cached */
       *checks = 0;
       OK((way ? kr_operator_apply_adjoint : kr_operator_apply)(op, &x, &y));
       cr_assert_leq(*checks, 2, "depth %d: %d checks", depth, *checks);
