@@ -44,7 +44,6 @@ SERIAL = [
     "info.c",
     "main.c",
     "plot/pattern.c",
-    "plot/pattern.h",
 ]
 
 # What krait and krait-mpi share. Each defines the functions of processes.h.

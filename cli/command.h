@@ -41,4 +41,8 @@ void print_help(const command *cmd);
 /* Sets `*out` if the flag was given. */
 kr_status parse_real(const char *flag_name, const char *value, double *out);
 
+/* Both lists end with a null. These return the exit status; the second also explains a failure. */
+int run_program(const command *const *commands, char **words);
+int end_program(kr_status status);
+
 #endif

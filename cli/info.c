@@ -7,7 +7,7 @@
 #include "cli/extremes.h"
 #include "cli/json.h"
 #include "cli/output.h"
-#include "cli/plot/pattern.h"
+#include "cli/plot/plot.h"
 #include "cli/text.h"
 #include "cli/vectors.h"
 

@@ -1,5 +1,5 @@
 /* The krait command. */
-#include "cli/program.h"
+#include "cli/command.h"
 
 int main(int argc, char **argv) {
   static const command *const commands[] = {&solve_command,   &info_command,    &convert_command,

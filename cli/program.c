@@ -1,4 +1,5 @@
-#include "cli/program.h"
+/* Choosing the subcommand, and the exit status. */
+#include "cli/command.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/job.h"
-#include "cli/plot/convergence.h"
+#include "cli/plot/plot.h"
 #include "cli/stopwatch.h"
 #include "cli/text.h"
 

@@ -2,7 +2,6 @@
 #include <krait/mpi.h>
 #include <stdio.h>
 
-#include "mpi/node.h"
 #include "mpi/transport.h"
 
 static kr_status refuse(const char *call, const char *reason) {

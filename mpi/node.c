@@ -1,4 +1,4 @@
-#include "mpi/node.h"
+/* Dividing a node's cores and GPUs among its ranks. */
 
 #include <sched.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-#include "solvers/arguments.h"
+/* The checks of a solve's arguments. */
+#include "solvers/solver.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 #define KRAIT_SOLVERS_ATTEMPT_SETUP_H
 
 #include "solvers/attempts.h"
+#include "solvers/solver.h"
 
 static inline double complex kr_first_shift(const kr_attempts *self) {
   return self->call->columns > 0 ? kr_shift_for(self->solver, self->call, 0) : 0;
@@ -34,5 +35,16 @@ kr_status kr_use_or_reuse(kr_attempts *self, const kr_precond_options *options, 
 
 /* After a failed set-up, the preconditioner that the columns had may be gone. */
 void kr_unbind_preconditioner(const kr_attempts *self);
+
+/* The operator that a solve starts with: the solver's working one, or its rounded copy. It refuses
+   a request for mixed precision that cannot be met. */
+kr_status kr_working_operator(kr_solver *solver, const kr_method_query *query, kr_operator **out);
+
+/* The attempts of a solve in least squares: without a preconditioner, or with one that cannot
+   change the answer. */
+kr_status kr_start_least_squares(kr_attempts *self);
+
+/* After a failure, sets up an attempt with scaled columns and sets `moves`, if that may help. */
+kr_status kr_retry_least_squares(kr_attempts *self);
 
 #endif

@@ -8,8 +8,6 @@
 #include "solvers/driver/driver.h"
 #include "solvers/driver/report.h"
 #include "solvers/driver/stopping_test.h"
-#include "solvers/least_squares.h"
-#include "solvers/mixed_precision.h"
 #include "solvers/preconditioner_operator.h"
 
 double kr_seconds_now(void) {

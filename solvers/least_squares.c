@@ -1,4 +1,3 @@
-#include "solvers/least_squares.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,9 @@
-#include "solvers/mixed_precision.h"
+/* Mixed precision: iterative refinement, as in Carson and Higham, SIAM J. Sci. Comput. 40 (2018).
+
+   The driver's cycles are refinement already, since each solves for the last one's true residual.
+   So it is enough to give the methods and the preconditioner a rounded matrix, while x and the
+   check stay with the caller's. */
+#include "solvers/attempt_setup.h"
 
 #include "linalg/sparse/single_copy.h"
 

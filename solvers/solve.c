@@ -5,10 +5,10 @@
 #include "kernels/base/fp_traps.h"
 #include "linalg/array/array.h"
 #include "linalg/operator/operands.h"
-#include "solvers/arguments.h"
 #include "solvers/attempts.h"
 #include "solvers/driver/diagnosis.h"
 #include "solvers/driver/report.h"
+#include "solvers/solver.h"
 
 static const kr_report blank_report = {.outcome = KR_FAILED,
                                        .residual = NAN,

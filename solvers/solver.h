@@ -60,4 +60,7 @@ void kr_solver_forget(kr_solver *solver);
    its tolerance still returns KR_OK. */
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
 
+/* Also counts the call's columns. */
+kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call);
+
 #endif

@@ -1,4 +1,4 @@
-#include "cli/plot/convergence.h"
+#include "cli/plot/plot.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The matrix is cut into cells, each of which shows the largest magnitude in it. */
-#include "cli/plot/pattern.h"
+#include "cli/plot/plot.h"
 
 #include <float.h>
 #include <math.h>

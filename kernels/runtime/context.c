@@ -9,7 +9,6 @@
 #include "kernels/cpu/threads/parallel.h"
 #include "kernels/runtime/collectives.h"
 #include "kernels/runtime/memory.h"
-#include "kernels/runtime/plugin.h"
 
 /* More than any one machine has cores; OpenMP would abort when it failed to start them. */
 enum { MAX_THREADS = 4096 };

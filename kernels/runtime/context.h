@@ -48,4 +48,9 @@ void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work
 /* Calls an entry of a resolved context's back end. */
 #define KR_BACKEND(context, entry, ...) ((context)->backend->entry(&(context)->device, __VA_ARGS__))
 
+/* Opens libkrait_cuda.so on the first successful call, and keeps it open. It is looked for at
+   KRAIT_PLUGIN_PATH (the file or its folder) if that is set, and otherwise beside the library or
+   program that holds this code, and in ../lib from there. */
+kr_status kr_cuda_plugin(const kr_backend **out);
+
 #endif

@@ -1,4 +1,5 @@
-#include "kernels/runtime/plugin.h"
+/* CUDA lives in a plug-in, so that programs that never ask for a GPU never load it. */
+#include "kernels/runtime/context.h"
 
 #include <dlfcn.h>
 #include <libgen.h>

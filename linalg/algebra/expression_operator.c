@@ -27,7 +27,7 @@ static kr_status apply_expression(kr_operator *op, const kr_array *x, const kr_a
 }
 
 static void destroy_expression(kr_operator *op) {
-  kr_scope_end(&((formula *)op->data)->copies, KR_OK);
+  kr_scope_end(&((formula *)op->data)->copies);
 }
 
 static const kr_operator_type expression_type = {
@@ -91,8 +91,8 @@ static kr_status build(kr_operator *op, const kr_array *x, const char *text, int
   KR_TRY(parse(text, count, names, self));
   KR_TRY(copy_operands(op->context, names, operands, self));
   self->operands[count] = *x;
-  kr_scope scope = {0};
-  KR_TRY(kr_scope_end(&scope, try_expression(op->context, self, &scope)));
+  KR_SCOPED_TEMPORARIES(scope);
+  KR_TRY(try_expression(op->context, self, &scope));
   op->info.rows = kr_element_count(&self->y);
   KR_REQUIRE(op->info.symmetry == KR_GENERAL || op->info.rows == op->info.cols,
              "the operator is declared symmetric or Hermitian, but takes x of shape %s to shape %s",

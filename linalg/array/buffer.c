@@ -48,12 +48,6 @@ void kr_buffer_destroy(kr_buffer *buffer) {
   }
 }
 
-kr_status kr_scope_end(kr_scope *scope, kr_status status) {
-  kr_buffer_destroy(scope->latest);
-  scope->latest = NULL;
-  return status;
-}
-
 kr_status kr_scope_array(kr_scope *scope, kr_context *context, kr_dtype dtype, int ndim,
                          const int64_t *shape, kr_array *out) {
   kr_buffer *buffer = NULL;

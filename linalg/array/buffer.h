@@ -13,17 +13,15 @@ typedef struct kr_scope {
   kr_buffer *latest;
 } kr_scope;
 
-/* Destroys the temporaries and returns `status`. */
-kr_status kr_scope_end(kr_scope *scope, kr_status status);
-
 /* Makes a variable call `destroy` on its own address at the end of the enclosing block. */
 #define KR_SCOPED(destroy) __attribute__((cleanup(destroy)))
 
-static inline void kr_scope_destroy(kr_scope *scope) {
+static inline void kr_scope_end(kr_scope *scope) {
   kr_buffer_destroy(scope->latest);
+  scope->latest = NULL;
 }
 
-#define KR_SCOPED_TEMPORARIES(name) KR_SCOPED(kr_scope_destroy) kr_scope name = {0}
+#define KR_SCOPED_TEMPORARIES(name) KR_SCOPED(kr_scope_end) kr_scope name = {0}
 
 /* A temporary in C order, with undefined contents. */
 kr_status kr_scope_array(kr_scope *scope, kr_context *context, kr_dtype dtype, int ndim,

@@ -1,4 +1,4 @@
-#include "linalg/contraction/integer_products.h"
+#include "linalg/contraction/schedule.h"
 
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"

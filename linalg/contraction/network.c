@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "linalg/contraction/routes.h"
+#include "linalg/contraction/steps.h"
 
 typedef struct planner {
   kr_network *network;

@@ -3,7 +3,7 @@
 
 #include "linalg/contraction/blas_rules.h"
 #include "linalg/contraction/plan_builder.h"
-#include "linalg/contraction/routes.h"
+#include "linalg/contraction/steps.h"
 
 typedef struct operand {
   const char *name;

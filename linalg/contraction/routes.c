@@ -1,7 +1,7 @@
 /* GEMM takes one axis each for rows, columns and sums. Extra row and column axes can go into its
    batch, and any of A, B and C can be copied into a layout whose axes merge. The back end estimates
    the time of each such route. */
-#include "linalg/contraction/routes.h"
+#include "linalg/contraction/steps.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "linalg/contraction/integer_products.h"
-
 enum { ALIGNMENT = 256 }; /* what cuBLAS's fastest kernels want */
 
 typedef struct byte_range {

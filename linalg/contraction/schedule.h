@@ -58,4 +58,7 @@ kr_status kr_schedule_run(const kr_schedule *schedule, void *const *addresses, v
 /* The same, with a workspace from the context's pool. */
 kr_status kr_schedule_run_once(const kr_schedule *schedule, void *const *addresses);
 
+/* Steps that run as array kernels: integer products, casts, and sums without products. */
+kr_status kr_run_as_array_kernel(kr_context *context, const kr_step *step, kr_addresses addresses);
+
 #endif

@@ -1,6 +1,6 @@
 /* Split-K: a contraction with few results and long sums would keep few threads busy, so its sums
    are cut into a batch of partial sums, which a second step adds. Only sizes affect the cuts. */
-#include "linalg/contraction/routes.h"
+#include "linalg/contraction/steps.h"
 
 enum { SHORTEST_PART = 128, FEWEST_PARTS = 4 };
 

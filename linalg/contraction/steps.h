@@ -1,4 +1,4 @@
-/* Building a step, axis by axis. */
+/* Building a step axis by axis, and choosing the route that runs it. */
 #ifndef KRAIT_LINALG_CONTRACTION_STEPS_H
 #define KRAIT_LINALG_CONTRACTION_STEPS_H
 
@@ -18,5 +18,11 @@ void kr_merge_axes(kr_axes *axes);
 
 /* Sorts and merges the axes of each role. A step needs this before it is scheduled. */
 void kr_tidy_axes(kr_contraction *c);
+
+/* By the route that the back end expects to be fastest: its own kernel, GEMM, or GEMM on copies. */
+kr_status kr_schedule_fastest(kr_schedule *schedule, const kr_step *step);
+
+/* By the back end's own kernel, which copies nothing. Long sums with few results are split. */
+kr_status kr_schedule_by_kernel(kr_schedule *schedule, const kr_step *step);
 
 #endif

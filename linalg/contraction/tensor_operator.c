@@ -173,7 +173,7 @@ void kr_tensor_operator_destroy(kr_operator *op) {
   for (int k = 0; k < 2 * MAX_CACHED_WIDTH; k++) {
     destroy_schedule(self->schedules[k / 2][k % 2]);
   }
-  kr_scope_end(&self->copies, KR_OK);
+  kr_scope_end(&self->copies);
 }
 
 static kr_status count_elements(const kr_shape *shape, kr_dtype dtype, const char *name,

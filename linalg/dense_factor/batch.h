@@ -23,4 +23,12 @@ typedef enum kr_triangle { KR_LOWER, KR_UPPER, KR_LOWER_WITH_REAL_DIAGONAL } kr_
 /* Copies a triangle of each matrix, with zeros for the rest. */
 kr_status kr_copy_triangle(const kr_array *from, kr_triangle triangle, const kr_array *to);
 
+/* Views of the call's temporaries. */
+typedef struct kr_singular {
+  kr_array u, s, vh;
+} kr_singular;
+
+kr_status kr_decompose(kr_factor_call *call, const kr_array *a, kr_factor_size size,
+                       bool with_vectors, kr_singular *out);
+
 #endif

@@ -73,9 +73,9 @@ kr_status kr_factor_output(kr_factor_call *call, const kr_array *given, const ch
 }
 
 kr_status kr_factor_finish(const char *caller, kr_factor_call *call, kr_status status) {
-  kr_scope_end(&call->temporaries, status);
+  kr_scope_end(&call->temporaries);
   if (status != KR_OK) {
-    kr_scope_end(&call->results, status);
+    kr_scope_end(&call->results);
   }
   for (int k = 0; status == KR_OK && call->allocates && k < call->count; k++) {
     *call->outs[k] = call->outputs[k];

@@ -1,7 +1,7 @@
 /* Least squares by the pseudoinverse A^+ = V diag(1 / s) U^H, over the s above rcond s_max. */
 #include "krait/product.h"
 #include "linalg/array/views.h"
-#include "linalg/dense_factor/spectral.h"
+#include "linalg/dense_factor/batch.h"
 #include "linalg/dense_factor/units.h"
 #include "linalg/routines/assign.h"
 #include "linalg/ufuncs/functions.h"

@@ -1,5 +1,5 @@
 /* Eigenvalues and singular values. */
-#include "linalg/dense_factor/spectral.h"
+#include "linalg/dense_factor/batch.h"
 
 #include "linalg/array/views.h"
 #include "linalg/routines/assign.h"

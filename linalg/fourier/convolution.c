@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "linalg/contraction/routes.h"
+#include "linalg/contraction/steps.h"
 #include "linalg/fourier/transform.h"
 #include "linalg/fourier/window.h"
 #include "linalg/routines/assign.h"

@@ -37,7 +37,7 @@ static kr_status set_values(kr_operator *op, const kr_array *values) {
 }
 
 static void destroy(kr_operator *op) {
-  kr_scope_end(&((convolver *)op->data)->arrays, KR_OK);
+  kr_scope_end(&((convolver *)op->data)->arrays);
 }
 
 static const kr_operator_type convolution_type = {

@@ -127,8 +127,8 @@ static kr_status apply_transpose(const char *caller, kr_operator *op, const kr_a
   if (is_symmetric) {
     return apply_checked(kr_matvec_of(op, x->dtype), x, y);
   }
-  kr_scope scope = {0};
-  return kr_scope_end(&scope, apply_between_conjugates(caller, op, x, y, &scope));
+  KR_SCOPED_TEMPORARIES(scope);
+  return apply_between_conjugates(caller, op, x, y, &scope);
 }
 
 static kr_status apply_as(const char *caller, kr_transpose form, kr_operator *op, const kr_array *x,

@@ -171,8 +171,8 @@ kr_status kr_operator_check(kr_operator *op, kr_defects *defects) {
   kr_defects unwanted;
   defects = defects ? defects : &unwanted;
   *defects = unknown;
-  kr_scope scope = {0};
+  KR_SCOPED_TEMPORARIES(scope);
   kr_enter(kr_context_of(op));
-  const kr_status status = kr_scope_end(&scope, check(op, &scope, defects));
+  const kr_status status = check(op, &scope, defects);
   return kr_prefix_error(__func__, kr_sync_and_leave(kr_context_of(op), status));
 }

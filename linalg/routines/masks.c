@@ -3,7 +3,7 @@
 #include "linalg/array/views.h"
 #include "linalg/routines/assign.h"
 #include "linalg/ufuncs/functions.h"
-#include "linalg/ufuncs/scan.h"
+#include "linalg/ufuncs/reduction.h"
 
 typedef struct selection {
   kr_context *context;

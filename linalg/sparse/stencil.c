@@ -7,8 +7,7 @@
 
 #include "linalg/array/array.h"
 #include "linalg/sparse/csr_transfer.h"
-#include "linalg/sparse/stencil_entries.h"
-#include "linalg/sparse/stencil_layout.h"
+#include "linalg/sparse/stencil.h"
 #include "linalg/sparse/stored_adjoint.h"
 
 enum {
@@ -55,8 +54,8 @@ static kr_status list_entries(kr_operator *op, kr_arena *arena, int reals, kr_ho
   kr_sparse listed;
   kr_operator *sorted = NULL;
   kr_status status = entries(op, &scope, &listed);
-  status =
-      kr_scope_end(&scope, status == KR_OK ? kr_operator_sparse(NULL, &listed, &sorted) : status);
+  status = status == KR_OK ? kr_operator_sparse(NULL, &listed, &sorted) : status;
+  kr_scope_end(&scope);
   status = status == KR_OK ? kr_csr_download(arena, sorted, reals, out) : status;
   kr_operator_destroy(sorted);
   return status;

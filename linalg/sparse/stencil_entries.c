@@ -1,4 +1,5 @@
-#include "linalg/sparse/stencil_entries.h"
+/* A stencil's matrix, written out. */
+#include "linalg/sparse/stencil.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "linalg/sparse/stencil_layout.h"
+#include "linalg/sparse/stencil.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,8 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/reduction.h"
-#include "linalg/ufuncs/scan.h"
-#include "linalg/ufuncs/shortcut.h"
 #include "linalg/ufuncs/syntax.h"
+#include "linalg/ufuncs/ufunc.h"
 
 /* What the names in an expression stand for: either values in a graph, or arrays. */
 typedef struct bindings {

@@ -1,4 +1,4 @@
-/* Reducing the values of a graph, with NumPy's dtypes and identities. */
+/* Reducing or scanning the values of a graph, with NumPy's dtypes and identities. */
 #ifndef KRAIT_LINALG_UFUNCS_REDUCTION_H
 #define KRAIT_LINALG_UFUNCS_REDUCTION_H
 
@@ -35,5 +35,9 @@ kr_value kr_terms_of_total(kr_graph *graph, kr_value value, const kr_target *tar
 
 /* The C-order index of the first element where `condition` holds, or -1. It synchronises a GPU. */
 kr_status kr_graph_find_first(kr_graph *graph, kr_value condition, int64_t *position);
+
+/* `axis` may be KR_FLAT. */
+kr_status kr_graph_accumulate(kr_graph *graph, kr_reduction reduction, kr_value value, int axis,
+                              kr_target *target);
 
 #endif

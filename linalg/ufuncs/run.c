@@ -1,7 +1,6 @@
 #include "linalg/ufuncs/run.h"
 
 #include "linalg/ufuncs/literals.h"
-#include "linalg/ufuncs/walks.h"
 
 /* With fewer elements or steps, a reduction or scan is not parallelised over its steps. */
 enum { SCRATCH_WORK = 1 << 14, SCRATCH_STEPS = 128 };

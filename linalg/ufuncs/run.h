@@ -50,4 +50,10 @@ typedef struct kr_operand_context {
 kr_status kr_operand_context_add(kr_operand_context *common, const kr_array *array,
                                  const char *name);
 
+/* Divides the axes of `space` into lanes, which are independent, and steps, which are reduced or
+   scanned. Sorts each group by stride if the result allows, and merges axes that are contiguous in
+   every array. So contiguous arrays of any shape, in C or Fortran order, become one loop. */
+void kr_find_walks(const kr_graph *graph, const kr_shape *space, kr_axis_set steps,
+                   const int64_t *output_strides, kr_array_kernel *kernel);
+
 #endif

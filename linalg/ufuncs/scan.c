@@ -1,4 +1,4 @@
-#include "linalg/ufuncs/scan.h"
+/* Applying a ufunc of two operands along an axis. */
 
 #include "linalg/ufuncs/promotion.h"
 #include "linalg/ufuncs/reduction.h"

@@ -1,4 +1,5 @@
-#include "linalg/ufuncs/shortcut.h"
+/* A fast path for small calls, in which building a graph and an array kernel would dominate. */
+#include "linalg/ufuncs/ufunc.h"
 
 #include "linalg/ufuncs/functions.h"
 

@@ -6,7 +6,6 @@
 #include "kernels/runtime/memory.h"
 #include "linalg/array/views.h"
 #include "linalg/ufuncs/promotion.h"
-#include "linalg/ufuncs/shortcut.h"
 
 void kr_ufunc_destroy(kr_ufunc *ufunc) {
   if (ufunc) {

@@ -2,6 +2,7 @@
 #ifndef KRAIT_LINALG_UFUNCS_UFUNC_H
 #define KRAIT_LINALG_UFUNCS_UFUNC_H
 
+#include "linalg/array/array.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/syntax.h"
 
@@ -22,5 +23,9 @@ kr_status kr_check_binary(const kr_ufunc *ufunc);
 
 /* Adds an elementwise ufunc to a graph. A graph can call one C function, once. */
 kr_value kr_ufunc_apply(const kr_ufunc *ufunc, kr_graph *graph, const kr_value *operands);
+
+/* Applies a built-in function if its checked arrays are small, contiguous, of one shape and on the
+   CPU, and need no cast. Returns whether it did. `out` may be null. */
+bool kr_take_shortcut(kr_op op, const kr_array *const *operands, const kr_array *out);
 
 #endif

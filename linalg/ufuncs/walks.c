@@ -1,4 +1,5 @@
-#include "linalg/ufuncs/walks.h"
+/* The order in which an array kernel visits its elements. */
+#include "linalg/ufuncs/run.h"
 
 typedef struct axis {
   int64_t extent;

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/processes.h"
-#include "cli/program.h"
 
 const char program_name[] = "krait-mpi";
 const char launcher[] = "mpirun -n 4 ";

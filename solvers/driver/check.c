@@ -2,7 +2,6 @@
 
 #include "linalg/array/array.h"
 #include "solvers/driver/error_estimate.h"
-#include "solvers/driver/regularity.h"
 #include "solvers/driver/restart.h"
 #include "solvers/driver/stopping_test.h"
 #include "solvers/driver/true_residual.h"

@@ -1,4 +1,5 @@
-#include "solvers/driver/regularity.h"
+/* A last test that A is "regular": unlikely to have tiny eigenvalues far below the others. */
+#include "solvers/driver/stopping_test.h"
 
 #include "solvers/driver/true_residual.h"
 

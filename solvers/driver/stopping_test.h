@@ -1,7 +1,7 @@
 /* The stopping test, and the reduction in the residual that an iterate still needs to pass it.
 
    The three tests are those of krait/solver.h. No error estimate can see an eigenvalue whose part
-   of b is under the residual. So unless A is regular (see regularity.h), a solve that has passed
+   of b is under the residual. So unless A is regular (see regularity.c), a solve that has passed
    them also *verifies* x: it takes the scaled residual down to rtol^1.5. If the estimate is then
    not far under its tolerance, A is so ill-conditioned that more error may hide, and the solve
    continues to the level of rounding, where a step of refinement shows the error. */
@@ -47,5 +47,9 @@ kr_reduction kr_reduction_wanted(const kr_column *c, const kr_measures *m, doubl
 /* Combines both residuals into one figure for comparing iterates; lower is better. It adds many
    times their rounding error, so that an x is never preferred for a spuriously small residual. */
 double kr_merit(const kr_column *c, const kr_measures *m);
+
+/* Clears the problem's `is_regular` if A times a constant vector contradicts it. That costs one
+   product in a solve, and overwrites the run's `d` and `scratch`. */
+kr_status kr_confirm_regularity(kr_column *c);
 
 #endif

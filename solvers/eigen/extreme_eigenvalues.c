@@ -133,10 +133,9 @@ kr_status kr_spectrum_of(kr_operator *a, double shift, kr_operator *weights, int
   const kr_space space = {a->info.dtype, a->info.rows};
   kr_run run = {.system = {a->context, space, space, .a = kr_matvec_of(a, space.dtype),
                            .m = kr_matvec_of(weights, space.dtype), .shift = shift}};
-  kr_scope scope = {0};
+  KR_SCOPED_TEMPORARIES(scope);
   kr_list matrix = {0};
-  const kr_status status =
-      kr_scope_end(&scope, estimate(&run, max_iterations, &scope, &matrix, out));
+  const kr_status status = estimate(&run, max_iterations, &scope, &matrix, out);
   free(matrix.items);
   return status;
 }

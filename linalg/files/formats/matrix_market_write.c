@@ -8,7 +8,6 @@
 #include "linalg/files/bytes/output.h"
 #include "linalg/files/contents/file.h"
 #include "linalg/files/text/decimal.h"
-#include "linalg/files/text/printing.h"
 #include "linalg/memory/arena.h"
 #include "linalg/sparse/coordinates.h"
 

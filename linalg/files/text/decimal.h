@@ -1,5 +1,5 @@
-/* Decimal numbers as C and Fortran write them, converted with correct rounding at several times the
-   speed of strtod. */
+/* Reading and printing decimal numbers as C and Fortran write them, with correct rounding, at
+   several times the speed of strtod and printf. */
 #ifndef KRAIT_LINALG_FILES_TEXT_DECIMAL_H
 #define KRAIT_LINALG_FILES_TEXT_DECIMAL_H
 
@@ -104,5 +104,13 @@ kr_power kr_power_of_ten(int k);
 
 /* The nearest number of the precision of `dtype`, or an infinity. */
 double kr_round_decimal(const kr_decimal *d, kr_dtype dtype);
+
+/* Each function writes at most this many bytes, perhaps with no null, and returns their end. */
+enum { KR_NUMBER_BYTES = 32 };
+
+char *kr_print_whole(char *to, uint64_t number);
+
+/* The text of kr_format_real. kr_prepare_decimals must have been called. */
+char *kr_print_real(char *to, double value, kr_dtype dtype);
 
 #endif

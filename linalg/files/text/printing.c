@@ -1,5 +1,4 @@
 /* As in decimal.c, a 64-bit power of ten decides the rounding, and snprintf is used near a tie. */
-#include "linalg/files/text/printing.h"
 
 #include "linalg/files/text/decimal.h"
 #include "linalg/text/numerals.h"

@@ -181,71 +181,17 @@ static bool forecast_ldl(const kr_forecast_query *query, kr_forecast *out) {
   return query->analysis->symmetry != KR_GENERAL && kr_forecast_complete_factors(query, out);
 }
 
-const kr_precond_kind kr_matching_precond = {
-    .name = "matching",
-    .build = build_matching,
-    .form = KR_NEVER_SYMMETRIC,
-    .instead = "precond=ildl or ic",
-};
-
-const kr_precond_kind kr_ic0_precond = {
-    .name = "ic0",
-    .build = build_cholesky,
-    .form = KR_ALWAYS_DEFINITE,
-    .needs = KR_HERMITIAN,
-    .instead = "precond=ilu0",
-};
-
-const kr_precond_kind kr_ic_precond = {
-    .name = "ic",
-    .build = build_cholesky,
-    .form = KR_ALWAYS_DEFINITE,
-    .needs = KR_HERMITIAN,
-    .instead = "precond=ilut",
-    .forecast = forecast_ic,
-    .has_strengths = true,
-};
-
-const kr_precond_kind kr_ilu0_precond = {
-    .name = "ilu0",
-    .build = build_lu,
-    .form = KR_NEVER_SYMMETRIC,
-    .instead = "precond=ildl or ic",
-    .forecast = forecast_ilu0,
-};
-
-const kr_precond_kind kr_ilut_precond = {
-    .name = "ilut",
-    .build = build_lu,
-    .form = KR_NEVER_SYMMETRIC,
-    .instead = "precond=ildl or ic",
-    .forecast = forecast_ilut,
-    .has_strengths = true,
-};
-
-const kr_precond_kind kr_lu_precond = {
-    .name = "lu",
-    .build = build_lu,
-    .form = KR_NEVER_SYMMETRIC,
-    .instead = "precond=ldl",
-    .forecast = forecast_lu,
-};
-
-const kr_precond_kind kr_ildl_precond = {
-    .name = "ildl",
-    .build = build_ldl,
-    .form = KR_DEFINITE_ON_REQUEST,
-    .needs = KR_SYMMETRIC,
-    .instead = "precond=ilut",
-    .forecast = forecast_ildl,
-    .has_strengths = true,
-};
-
-const kr_precond_kind kr_ldl_precond = {
-    .name = "ldl",
-    .build = build_ldl,
-    .form = KR_DEFINITE_ON_REQUEST,
-    .needs = KR_SYMMETRIC,
-    .instead = "precond=lu",
-    .forecast = forecast_ldl,
-};
+#define KIND(name, ...) const kr_precond_kind kr_##name##_precond = {#name, __VA_ARGS__}
+KIND(matching, build_matching, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic");
+KIND(ic0, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "precond=ilu0");
+KIND(ic, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "precond=ilut",
+     .forecast = forecast_ic, .has_strengths = true);
+KIND(ilu0, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic",
+     .forecast = forecast_ilu0);
+KIND(ilut, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic", .forecast = forecast_ilut,
+     .has_strengths = true);
+KIND(lu, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ldl", .forecast = forecast_lu);
+KIND(ildl, build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=ilut",
+     .forecast = forecast_ildl, .has_strengths = true);
+KIND(ldl, build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=lu",
+     .forecast = forecast_ldl);

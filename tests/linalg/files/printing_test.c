@@ -1,4 +1,3 @@
-#include "linalg/files/text/printing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
