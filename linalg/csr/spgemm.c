@@ -1,5 +1,6 @@
 /* SpGEMM by rows: Gustavson, ACM Trans. Math. Softw. 4 (1978). A symbolic pass counts each row's
-   entries, and a numeric pass fills them in. The result does not depend on the thread count. */
+   entries, and a numeric pass fills them in. The result does not depend on the thread count. This
+   file is compiled for real and for complex values, and kr_spgemm in host_csr.h picks one. */
 #include <stdlib.h>
 
 #include "linalg/csr/scalar.h"

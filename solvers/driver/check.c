@@ -209,7 +209,7 @@ void kr_accept_unverified(kr_column *c) {
 
   kr_outcome outcome = kr_outcome_by_residuals(c, best);
   if (outcome == KR_FAILED && c->problem->may_relax_rtol && !was_cut_short &&
-      kr_has_least_residuals(c, best, kr_cycle_roundings)) {
+      kr_has_residuals_within(c, best, kr_cycle_roundings)) {
     outcome = KR_SOLVED_TO_ROUNDING;
   }
   if (outcome != KR_FAILED &&

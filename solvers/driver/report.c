@@ -60,7 +60,7 @@ static const char *advice_at_limit(const kr_column *c) {
     return c->original.damping > 0 ? "ask for a larger rtol"
                                    : "ask for a larger rtol, or for damping";
   }
-  return kr_has_least_residuals(c, best, kr_large_gain)
+  return kr_has_residuals_within(c, best, kr_large_gain)
              ? "rounding allows no smaller residual, so ask for a larger rtol"
              : "ask for a larger rtol, or try a stronger preconditioner";
 }

@@ -19,7 +19,7 @@ bool kr_is_at_limit(const kr_column *c) {
   const double roundings = 4;
   const kr_measures *best = &c->result.best;
   return kr_is_at_rounding(c, best) || (c->problem->rescaling && !kr_has_small_residuals(c, best) &&
-                                        kr_has_least_residuals(c, best, roundings) &&
+                                        kr_has_residuals_within(c, best, roundings) &&
                                         kr_has_small_error(c, best) && kr_is_verified(c, best));
 }
 
@@ -30,7 +30,7 @@ static kr_outcome cause_of_stall(const kr_column *c) {
   const double hardly_reduced = 0.01;
   const double best = c->result.best.damped_residual / c->result.b_norm;
   const bool is_rounding = best <= roundings * kr_epsilon(c->original.space.dtype) ||
-                           kr_has_least_residuals(c, &c->result.best, kr_large_gain);
+                           kr_has_residuals_within(c, &c->result.best, kr_large_gain);
   if (c->problem->is_least_squares || is_rounding) {
     return KR_ACCURACY_LIMIT;
   }

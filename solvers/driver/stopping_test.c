@@ -11,19 +11,19 @@ static const double two_digits = 1e-2;
 /* The estimate is often off by a factor of 2, so a solve aims for this part of the tolerance. */
 static const double error_margin = 0.5;
 
-bool kr_has_least_residuals(const kr_column *c, const kr_measures *m, double roundings) {
+bool kr_has_residuals_within(const kr_column *c, const kr_measures *m, double roundings) {
   const double tolerance = c->result.tolerance;
   return m->damped_residual <= fmax(tolerance, roundings * m->rounding) &&
          m->scaled <= fmax(tolerance, roundings * m->scaled_rounding);
 }
 
 bool kr_has_small_residuals(const kr_column *c, const kr_measures *m) {
-  return kr_has_least_residuals(c, m, 0);
+  return kr_has_residuals_within(c, m, 0);
 }
 
 bool kr_is_at_rounding(const kr_column *c, const kr_measures *m) {
   return m->scaled <= usual_roundings * m->scaled_rounding &&
-         kr_has_least_residuals(c, m, usual_roundings);
+         kr_has_residuals_within(c, m, usual_roundings);
 }
 
 bool kr_has_small_normal_residual(const kr_column *c, const kr_measures *m) {
@@ -55,7 +55,7 @@ static double verified_level(const kr_column *c) {
   return is_tiny(c) ? 0 : relative * sqrt(relative);
 }
 
-static bool verifies(const kr_column *c) {
+static bool needs_verification(const kr_column *c) {
   return is_error_wanted(c) && (!c->problem->is_regular || is_tiny(c)) && c->result.b_norm > 0;
 }
 
@@ -67,7 +67,7 @@ static double verified_normal(const kr_column *c, const kr_measures *m) {
 }
 
 bool kr_has_verified_residual(const kr_column *c, const kr_measures *m) {
-  return !verifies(c) ||
+  return !needs_verification(c) ||
          m->scaled <=
              fmax(verified_level(c) * c->result.b_norm, kr_cycle_roundings * m->scaled_rounding) ||
          (c->problem->is_least_squares && m->scaled_normal <= verified_normal(c, m));
@@ -82,16 +82,17 @@ static double verified_error(const kr_column *c) {
 bool kr_is_verified(const kr_column *c, const kr_measures *m) {
   const bool is_refined =
       m->error.is_from_refinement && m->scaled <= kr_cycle_roundings * m->scaled_rounding;
-  return kr_has_verified_residual(c, m) && (!verifies(c) || c->problem->is_least_squares ||
-                                            is_refined || m->error.value <= verified_error(c));
+  return kr_has_verified_residual(c, m) &&
+         (!needs_verification(c) || c->problem->is_least_squares || is_refined ||
+          m->error.value <= verified_error(c));
 }
 
 /* An x that has grown along a null vector also has a residual at the level of rounding. But then
    the rounding error is far above an earlier iterate's residual, or is as large as b. */
-static bool is_held_up_by_rounding(const kr_column *c, const kr_measures *m) {
+static bool is_limited_by_rounding(const kr_column *c, const kr_measures *m) {
   const double growth = 10;
   const kr_measures *best = &c->result.best;
-  return c->problem->may_relax_rtol && kr_has_least_residuals(c, m, usual_roundings) &&
+  return c->problem->may_relax_rtol && kr_has_residuals_within(c, m, usual_roundings) &&
          growth * m->scaled <= c->result.b_norm &&
          !(m->scaled_rounding > growth * (best->scaled + best->scaled_rounding));
 }
@@ -103,10 +104,10 @@ kr_outcome kr_outcome_by_residuals(const kr_column *c, const kr_measures *m) {
   if (kr_has_small_normal_residual(c, m)) {
     return KR_LEAST_SQUARES;
   }
-  return is_held_up_by_rounding(c, m) ? KR_SOLVED_TO_ROUNDING : KR_FAILED;
+  return is_limited_by_rounding(c, m) ? KR_SOLVED_TO_ROUNDING : KR_FAILED;
 }
 
-static double for_residuals(const kr_column *c, const kr_measures *m) {
+static double reduction_for_residuals(const kr_column *c, const kr_measures *m) {
   const double roundings = c->problem->may_relax_rtol ? 1 : 0;
   const double tolerance = c->result.tolerance;
   return fmin(fmax(tolerance, roundings * m->rounding) / m->damped_residual,
@@ -114,7 +115,7 @@ static double for_residuals(const kr_column *c, const kr_measures *m) {
 }
 
 /* While the rounding error is negligible it is not measured, and a bound stands in for it. */
-static double for_verification(const kr_column *c, const kr_measures *m) {
+static double reduction_for_verification(const kr_column *c, const kr_measures *m) {
   const double rounding =
       m->scaled_rounding > 0 ? m->scaled_rounding : kr_bound_scaled_rounding(c, m) / 4;
   const double aim = fmax(verified_level(c) * c->result.b_norm, kr_cycle_roundings * rounding);
@@ -122,7 +123,7 @@ static double for_verification(const kr_column *c, const kr_measures *m) {
 }
 
 /* Aims no lower than the error estimate can be extrapolated, or than the rounding error. */
-static double for_error(const kr_measures *m, double tolerance) {
+static double reduction_for_error(const kr_measures *m, double tolerance) {
   const double wanted = error_margin * tolerance / m->error.value;
   const double furthest = fmin(two_digits, m->scaled_rounding / m->scaled);
   const bool is_at_rounding = m->scaled <= kr_cycle_roundings * m->scaled_rounding;
@@ -132,19 +133,19 @@ static double for_error(const kr_measures *m, double tolerance) {
 kr_reduction kr_reduction_wanted(const kr_column *c, const kr_measures *m, double margin,
                                  bool looks_ahead) {
   const kr_problem *problem = c->problem;
-  kr_reduction wanted = {margin * for_residuals(c, m),
+  kr_reduction wanted = {margin * reduction_for_residuals(c, m),
                          margin * problem->rtol * c->result.norm / m->scaled_normal};
   const bool has_passed = kr_outcome_by_residuals(c, m) != KR_FAILED;
   if (problem->is_least_squares) { /* whose error estimate needs checks two digits apart */
     return has_passed ? (kr_reduction){fmin(wanted.residual, two_digits), two_digits} : wanted;
   }
   if ((has_passed || looks_ahead) && !kr_has_verified_residual(c, m)) {
-    wanted.residual = fmin(wanted.residual, for_verification(c, m));
+    wanted.residual = fmin(wanted.residual, reduction_for_verification(c, m));
   } else if (has_passed && !kr_is_verified(c, m)) {
-    wanted.residual = fmin(wanted.residual, for_error(m, verified_error(c)));
+    wanted.residual = fmin(wanted.residual, reduction_for_error(m, verified_error(c)));
   }
   if ((has_passed || kr_is_at_rounding(c, m)) && !kr_has_small_error(c, m)) {
-    wanted.residual = fmin(wanted.residual, for_error(m, c->result.error_tolerance));
+    wanted.residual = fmin(wanted.residual, reduction_for_error(m, c->result.error_tolerance));
   }
   return wanted;
 }

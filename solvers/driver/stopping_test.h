@@ -17,7 +17,7 @@ static const double kr_cycle_roundings = 30;
 bool kr_has_small_residuals(const kr_column *c, const kr_measures *m);
 
 /* Whether each residual is within the tolerance, or within `roundings` times its rounding error. */
-bool kr_has_least_residuals(const kr_column *c, const kr_measures *m, double roundings);
+bool kr_has_residuals_within(const kr_column *c, const kr_measures *m, double roundings);
 
 /* Whether the backward error is at the level of rounding, whatever the tolerance. */
 bool kr_is_at_rounding(const kr_column *c, const kr_measures *m);

@@ -1,11 +1,11 @@
 /* The routes that can take the place of the loop in minres.c or cg.c. All run the same scalar
    recurrences, those of kernels/krylov/.
 
-   | when                                 | route              | whose loop is in                |
-   |--------------------------------------|--------------------|---------------------------------|
-   | on a GPU, with one rank              | fused_device.c     | kernels/cuda/krylov/iterate.cuh |
-   | on a CPU, with one stored system     | fused_device.c     | kernels/cpu/krylov/fused.c      |
-   | `reductions` is one, or overlapped   | single_reduction.c | the same file                   |
+   | when, in order of precedence       | route              | whose loop is in                |
+   |------------------------------------|--------------------|---------------------------------|
+   | `reductions` is one, or overlapped | single_reduction.c | single_reduction.c              |
+   | on a GPU, with one rank            | fused_bursts.c     | kernels/cuda/krylov/iterate.cuh |
+   | on a CPU, with one stored system   | fused_bursts.c     | kernels/cpu/krylov/fused.c      |
  */
 #ifndef KRAIT_SOLVERS_METHODS_FUSED_ROUTES_H
 #define KRAIT_SOLVERS_METHODS_FUSED_ROUTES_H

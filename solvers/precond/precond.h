@@ -38,11 +38,11 @@ typedef struct kr_precond_kind {
   bool is_matrix_free; /* it can do without A's entries */
   bool applies_a;      /* at its present values, so it cannot be kept for new ones */
   bool splits_fields;  /* so a rescaling must not hide the blocks of A */
-  bool spans_ranks;    /* under MPI it is that of the whole matrix */
+  bool spans_ranks;    /* under MPI it is for the global matrix, not for each rank's block */
 
   /* Optional; "auto" skips a kind without it. It returns whether the kind suits A. */
   bool (*forecast)(const kr_forecast_query *query, kr_forecast *out);
-  bool has_strengths; /* and otherwise it is asked only for strength 0 */
+  bool has_strengths; /* it offers a loose and a tight drop tolerance */
 
   /* Optional. Revises an optimistic forecast by a costlier analysis, if the kind could win. */
   bool (*confirm)(const kr_forecast_query *query, kr_forecast *out);

@@ -60,7 +60,7 @@ __device__ inline void save_state(const kr_fused *state, kr_fused_log *log) {
 }
 
 // Each block runs the recurrence for itself, on one thread and in shared memory. They all get the
-// same sums, so they stay in step.
+// same sums, so they stay in step. The loop is that of solvers/methods/minres.c, or of cg.c.
 //
 // `storage.vectors(swaps)` are the vectors that the passes work on, after 0 swaps or 1.
 // `storage.publish(swaps)` puts z where the other blocks read it: in the start's vectors.
@@ -83,7 +83,7 @@ __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &storage,
   begin_product(0);
   __syncthreads();
   for (int step = 0; step < steps && s.common.stop == KR_STOP_NONE; step++) {
-    a.complete(grid);
+    a.complete(grid);  // the parts of A z that blocks share, such as long rows
     grid.sum<PRECONDITIONED ? 2 : 1, Writes::PRIVATE>(
         product_pass<KIND, PRECONDITIONED>(a, first_slice, s, storage.vectors(swaps_before(step))),
         [&](kr_sums sums) { kr_fused_take_step(KIND, &s, sums); });

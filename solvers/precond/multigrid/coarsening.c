@@ -43,19 +43,19 @@ static kr_status make_smoother(kr_arena *arena, const kr_host_level *fine, const
   return KR_OK;
 }
 
-/* Forms P^H and the Galerkin product P^H A P, unless an SpGEMM would exceed `max_work`. */
+/* Forms P^H and the Galerkin product P^H A P, or leaves `out` empty if that exceeds `max_work`. */
 static kr_status galerkin_product(kr_arena *arena, kr_host_level *fine, double max_work,
                                   kr_arena *coarse_arena, kr_host_csr *out) {
   KR_SCOPED_ARENA(scratch, arena->budget);
-  kr_host_csr image;
+  kr_host_csr ap;
   if (kr_spgemm_work(&fine->a, &fine->prolongator) > max_work) {
     return KR_OK;
   }
   KR_TRY(kr_csr_adjoint(arena, &fine->prolongator, &fine->restrictor));
-  KR_TRY(kr_spgemm(&scratch, &fine->a, &fine->prolongator, &image));
-  return kr_spgemm_work(&fine->restrictor, &image) > max_work
+  KR_TRY(kr_spgemm(&scratch, &fine->a, &fine->prolongator, &ap));
+  return kr_spgemm_work(&fine->restrictor, &ap) > max_work
              ? KR_OK
-             : kr_spgemm(coarse_arena, &fine->restrictor, &image, out);
+             : kr_spgemm(coarse_arena, &fine->restrictor, &ap, out);
 }
 
 /* Where every node is close to every other, as in a social network, smoothing would make the coarse

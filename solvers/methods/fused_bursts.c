@@ -66,7 +66,7 @@ static kr_status launch(kr_run *const *runs, int64_t count, int steps, bool star
       kr_fused_swap(fused->scalars.kind, &fused->vectors);
     }
   }
-  return KR_BACKEND(runs[0]->system.context, krylov.iterate, &launch);
+  return KR_BACKEND(runs[0]->system.context, krylov.iterate, &launch); /* kr_cuda_iterate */
 }
 
 /* Concurrent runs share their reads of A through the cache. If A does not fit there, one launch for
