@@ -15,8 +15,10 @@ mkdir -p "$1"/{bench,bin,cli,examples,lib,mpi,suitesparse,tests/{mpi,numpy}}
 bundle=$(cd "$1" && pwd)
 
 # Programs keep their places in the tree, where the tests look for them, and find the plug-in in ../lib.
+# The tests come from a query, since bazel-bin keeps those of older commits.
+mapfile -t tests < <(cd "$root" && bazel query 'kind("cc_(test|binary)", //tests:all)' 2>/dev/null | sed 's|//tests:|tests/|')
 cd "$root/bazel-bin"
-for program in libkrait.so cli/krait mpi/krait-mpi tests/{*_test,mpi_ranks,mpi_fortran} bench/* examples/*; do
+for program in libkrait.so cli/krait mpi/krait-mpi "${tests[@]}" bench/* examples/*; do
   if [[ -f $program && $program != */*.* && $(head -c 4 "$program") == $'\177ELF' ]]; then
     install --strip "$program" "$bundle/$program"
   fi

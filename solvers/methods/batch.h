@@ -4,9 +4,9 @@
 
 #include "solvers/methods/method.h"
 
-#define KR_FOR_EACH_RUN(run, batch) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */            \
-  for (kr_run **at_ = (batch).runs, *run; at_ < (batch).runs + (batch).count && ((run) = *at_); \
-       at_++)
+#define KR_FOR_EACH_RUN(run, batch) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
+  for (kr_run **at_ = (batch).runs, *run;                                            \
+       at_ < (batch).runs + (batch).count && ((run) = *at_, true); at_++)
 
 /* Removes the runs that have stopped, or all runs if the monitor has asked to stop. */
 void kr_batch_drop_stopped(kr_batch *batch);
