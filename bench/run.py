@@ -20,6 +20,12 @@ pinv          each route to the pseudoinverse, and LSMR on rectangular matrices,
 many          many shifts and right-hand sides beside separate solves
 many-gpu      the same on a GPU
 
+These time complete factors, with the analysis and one solve:
+
+direct          --matrices beside CHOLMOD, MUMPS and Pardiso, on one core and on all
+direct-threads  wave problems in 2-D and 3-D, and a chain with hubs, on one thread and on all
+direct-gpu      the wave problems on a GPU
+
 These make large Poisson and Stokes problems:
 
 large      beside PETSc's GAMG and MUMPS, on one core
@@ -58,7 +64,7 @@ ON_FILES = ("counts", "pinv", "many", "many-gpu")
 
 def run_script(name: str, *arguments: str | Path, threads: int = 0) -> None:
     """Runs a module of suites/ in a process of its own. 0 threads is the default number."""
-    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+    limits = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")}
     environment = os.environ | (limits if threads else {})
     subprocess.check_call([sys.executable, "-m", f"suites.{name}", *arguments], env=environment)
 
@@ -100,6 +106,9 @@ def main() -> None:
             *ON_FILES,
             *ACCURACY,
             *AUTOMATIC,
+            "direct",
+            "direct-threads",
+            "direct-gpu",
             "large",
             "large-gpu",
             "mixed",
@@ -139,7 +148,7 @@ def main() -> None:
         for file in (sorted(path.rglob("*.mtx*")) if path.is_dir() else [path])
     ]
     for suite in arguments.suites:
-        if suite in (*ON_FILES, *ACCURACY, *AUTOMATIC) and not arguments.matrices:
+        if suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct") and not arguments.matrices:
             parser.error(f"{suite} needs --matrices")
         if suite in ON_FILES:
             run_script("systems", arguments.programs, suite, *arguments.matrices)
@@ -154,6 +163,11 @@ def main() -> None:
                 *arguments.matrices,
                 threads=1,
             )
+        elif suite == "direct":
+            for threads in sorted({1, len(CORES)}):
+                run_script("direct", arguments.programs, *arguments.matrices, threads=threads)
+        elif suite.startswith("direct"):
+            run_script("waves", arguments.programs, suite)
         elif suite in ("commands", "devices"):
             run_script("commands", arguments.programs, suite, *arguments.matrices)
         elif suite.startswith("mpi"):

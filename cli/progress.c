@@ -61,6 +61,9 @@ static void draw(const progress *self, const kr_progress *now) {
 
 static int monitor(void *user, const kr_progress *now) {
   progress *self = user;
+  if (now->is_setting_up) {
+    return interruption() != NULL;
+  }
   if (now->iteration == 0) {
     self->first_residual = now->residual;
   }

@@ -108,7 +108,7 @@ module krait_c_api
   type, bind(c) :: c_progress
     integer(c_int64_t) :: iteration, max_iterations
     real(c_double) :: residual, tolerance
-    integer(c_int64_t) :: column, reserved(11)
+    integer(c_int64_t) :: column, is_setting_up, reserved(10)
   end type
 
   abstract interface

@@ -41,6 +41,7 @@ module krait_reports
     integer(int64) :: iteration = 0, max_iterations = 0
     real(real64) :: residual = 0, tolerance = 0
     integer(int64) :: column = 1 ! from 1
+    logical :: is_setting_up = .false.
   end type
 
   interface translate

@@ -146,7 +146,7 @@ contains
     halt = .false.
     call watching%monitor(kr_progress(progress%iteration, progress%max_iterations, &
                                       progress%residual, progress%tolerance, &
-                                      progress%column + 1), halt)
+                                      progress%column + 1, progress%is_setting_up /= 0), halt)
     halts = merge(1, 0, halt)
   end function
 

@@ -16,13 +16,14 @@
 #include "kernels/ops/program.h"
 #include "kernels/ops/relaxation.h"
 #include "kernels/ops/row_sizes.h"
+#include "kernels/ops/supernodal.h"
 #include "kernels/ops/sweep.h"
 #include "kernels/ops/triangular.h"
 #include "kernels/ops/unit_costs.h"
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 12 };
+enum { KR_BACKEND_VERSION = 13 };
 
 /* A context's handle on a device. */
 typedef struct kr_device {
@@ -117,6 +118,7 @@ typedef struct kr_sparse_ops {
   kr_status (*sptrsv)(kr_device *device, const kr_triangular *t, const void *x, void *y);
   kr_status (*plan_sptrsv)(kr_device *device, kr_triangular *t, const void *x, void *y);
   void (*release_sptrsv)(kr_device *device, kr_triangular *t);
+  kr_status (*supernodal_solve)(kr_device *device, const kr_supernodal_solve *solve);
 } kr_sparse_ops;
 
 typedef struct kr_krylov_ops {
@@ -138,7 +140,8 @@ typedef struct kr_backend {
   bool has_streams;
   bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
   bool transforms_any_strides; /* and not only the strides of slices of a C-order array */
-  int64_t busy_outputs; /* a contraction with fewer elements in C should have its sums split */
+  int64_t busy_outputs;    /* a contraction with fewer elements in C should have its sums split */
+  double least_front_work; /* the multiply-adds from which a Schur complement is sent to it */
   kr_fourier_costs fourier_costs;
   kr_unit_costs unit_costs;
 

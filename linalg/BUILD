@@ -42,6 +42,9 @@ c_folders(
     ],
     linkopts = [
         "-lamd",
+        "-lcamd",
+        # It is linked in, and hidden, so that it prints nothing and no other Scotch takes its place.
+        "-l:libscotch.a",
         "-lz",
     ],
     visibility = [

@@ -8,7 +8,9 @@
 static kr_status bind_preconditioner(kr_attempts *self, const kr_choice *choice, kr_operator *m,
                                      kr_attempt *record) {
   kr_problem *problem = self->problem;
-  snprintf(record->method, sizeof record->method, "%s", choice->method->name);
+  const bool is_direct = choice->method == &kr_direct_method; /* whose step is the other's first */
+  snprintf(record->method, sizeof record->method, "%s",
+           (is_direct ? choice->later_method : choice->method)->name);
   problem->method = choice->method;
   problem->later_method = choice->later_method;
   problem->shares_rhs = choice->shares_rhs;
@@ -41,6 +43,11 @@ kr_status kr_use_operator(kr_attempts *self, kr_operator *m, const kr_precond *o
   query.is_nearly_exact = own && own->info.is_complete &&
                           own->options.definite != KR_DEFINITE_TRUE &&
                           !(m->info.traits & KR_POSITIVE_DEFINITE);
+  query.is_exact = own == &self->solver->precond && own->info.is_complete &&
+                   own->info.perturbed == 0 && own->options.definite != KR_DEFINITE_TRUE &&
+                   !self->is_stale && !self->problem->is_mixed && !kr_ranks_of(m->context) &&
+                   self->problem->count > 0 &&
+                   self->problem->columns->original.null_space.count == 0;
   record->precond = own ? own->info : record->precond;
   record->is_stale = self->is_stale;
   if (self->is_stale || is_given || kr_is_rescaled(self->problem)) {
@@ -101,7 +108,21 @@ kr_status kr_use_plain(kr_attempts *self, int kind, kr_attempt *record) {
 kr_status kr_use_new(kr_attempts *self, const kr_precond_options *options, kr_attempt *record) {
   kr_solver *solver = self->solver;
   self->is_stale = false;
-  KR_TRY(kr_precond_make(&solver->analysis, options, &solver->precond));
+  kr_context *context = solver->a->context;
+  KR_TRY(kr_sync_status(context, KR_OK));
+  const kr_status status =
+      kr_sync_status(context, kr_precond_make(&solver->analysis, options, &solver->precond));
+  if (status == KR_NOT_SOLVED && !kr_callback_failed()) { /* the driver will end the solve */
+    kr_monitor *monitor = &self->problem->monitor;
+    monitor->stop = (kr_stop_flag){true, true};
+    monitor->has_stopped = true;
+    snprintf(record->reason, sizeof record->reason, "the monitor stopped the set-up of %s",
+             kr_precond_kind_of(options->kind)->name);
+    kr_clear_status(context);
+    kr_precond_release(&solver->precond);
+    return kr_use_plain(self, KR_PRECOND_NONE, record);
+  }
+  KR_TRY(status);
   return kr_use_operator(self, solver->precond.op, &solver->precond, record);
 }
 
@@ -157,7 +178,6 @@ static void set_working(kr_solver *solver, kr_operator *a) {
   if (solver->working != a) {
     kr_solver_forget(solver);
     kr_analysis_end(&solver->analysis);
-    solver->analysis.ordering = (kr_ordering){0};
     solver->analysis.a = a;
     kr_operator_destroy(solver->rounded);
     kr_operator_destroy(solver->working);
@@ -188,7 +208,7 @@ void kr_work_on(kr_attempts *self, kr_operator *a) {
     kr_solver_forget(solver);
     solver->analysis.a = a;
   }
-  self->problem->is_mixed = a != solver->working;
+  self->problem->is_mixed = solver->analysis.is_mixed = a != solver->working;
   self->query.a = a;
   self->query.dtype =
       self->problem->is_mixed ? kr_single_type(self->call->x->dtype) : self->call->x->dtype;

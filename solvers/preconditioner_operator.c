@@ -21,6 +21,11 @@ static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   return kr_operator_apply(inner, x, y);
 }
 
+static bool takes_block(const kr_operator *op, const kr_array *x, const kr_array *y) {
+  const kr_operator *inner = ((const standalone *)op->data)->precond.op;
+  return inner && inner->type->takes_block && inner->type->takes_block(inner, x, y);
+}
+
 static void destroy(kr_operator *op) {
   standalone *self = op->data;
   kr_precond_release(&self->precond);
@@ -30,8 +35,11 @@ static void destroy(kr_operator *op) {
   pthread_mutex_destroy(&self->lock);
 }
 
-static const kr_operator_type standalone_type = {
-    .name = "a preconditioner", .is_trusted = true, .apply = apply, .destroy = destroy};
+static const kr_operator_type standalone_type = {.name = "a preconditioner",
+                                                 .is_trusted = true,
+                                                 .apply = apply,
+                                                 .destroy = destroy,
+                                                 .takes_block = takes_block};
 
 static kr_status refresh(kr_operator *op) {
   KR_WITHOUT_TRAPS;

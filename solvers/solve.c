@@ -128,6 +128,19 @@ static kr_status fail_to_set_up(const char *name, const kr_solver *solver,
   return kr_prefix_error(name, status);
 }
 
+/* Repeats the first column's last report. */
+static bool poll_monitor(void *user) {
+  kr_problem *problem = user;
+  kr_monitor *monitor = &problem->monitor;
+  kr_progress progress = {
+      .max_iterations = problem->max_iterations, .residual = 1, .tolerance = problem->rtol};
+  progress = problem->has_begun && problem->count > 0 ? problem->columns->run.progress : progress;
+  progress.is_setting_up = true;
+  monitor->stop.is_set_locally =
+      monitor->stop.is_set_locally || monitor->function(monitor->user, &progress) != 0;
+  return monitor->stop.is_set_locally;
+}
+
 static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
                        kr_report *report) {
   kr_context *context = solver->a->context;
@@ -136,9 +149,12 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
   kr_attempts attempts = {solver, call, .problem = &problem};
   solver->workspace.report_count = solver->attempt_count = 0;
   solver->solving = true;
+  kr_interrupt interrupt = kr_interrupt_by(poll_monitor, &problem);
+  solver->budget.interrupt = solver->monitor ? &interrupt : NULL;
   kr_status status = kr_sync_status(context, set_up(call, &attempts));
   solver->solving = false;
   if (status != KR_OK) {
+    solver->budget.interrupt = NULL;
     return fail_to_set_up(name, solver, call, status, report);
   }
   attempts.setup_seconds = kr_seconds_now() - began;
@@ -148,6 +164,7 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
   kr_stop_flag *outer_flag = kr_set_stop_flag(context, &problem.monitor.stop);
   status = drive(&attempts, &diagnosis);
   kr_set_stop_flag(context, outer_flag);
+  solver->budget.interrupt = NULL;
   solver->solving = false;
 
   /* Even after a failure, nothing may still be running when the caller gets its arrays back. */

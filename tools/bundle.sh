@@ -36,7 +36,7 @@ ldd tests/kernels_test tests/fortran_arrays_test "$bundle"/{lib/libarchive.so.13
   awk '$2 == "=>" { print $3 }' | sort -u |
   grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z|fftw.*)\.so' |
   xargs -I{} install {} "$bundle/lib"
-mv "$bundle"/lib/lib{amd,suitesparseconfig}.so* "$bundle/suitesparse" # which the benchmarks need too
+mv "$bundle"/lib/lib{amd,camd,suitesparseconfig}.so* "$bundle/suitesparse" # which the benchmarks need too
 
 cd "$root"
 cp --parents bench/*.py bench/*/*.py "$bundle"

@@ -66,7 +66,8 @@ usage: ./run test [CRITERION FLAGS...]   every test
        ./run sanitize [TOOL]             the GPU's tests under compute-sanitizer (default: memcheck)
        ./run bench SUITES...             the benchmarks: threads, reading, ufuncs, products, gpu,
                                          commands, devices, ufuncs-gpu, products-gpu, many-gpu,
-                                         large-gpu, accuracy-gpu, mixed, mpi-cores, mpi-gpu
+                                         large-gpu, accuracy-gpu, mixed, mpi-cores, mpi-gpu,
+                                         direct-threads, direct-gpu
 END
     ;;
 esac

@@ -97,7 +97,7 @@ for header in prefix/include/krait/*.h; do
 done
 
 # libkrait_mpi reaches the library through one more.
-{ grep -hoP '^KR_API [^(]*\b\Kkr_\w+(?=\()' prefix/include/krait/*.h && echo kr_private_gateway; } | sort >declared
+{ grep -hoP '^KR_API [^(]*\b\Kkr_\w+(?=\()' prefix/include/krait/*.h && echo kr_private_mpi_entry; } | sort >declared
 for exports in "$(nm --dynamic --defined-only prefix/lib/libkrait{,_mpi}.so)" \
   "$(nm --extern-only --defined-only prefix/lib/libkrait{,_mpi}.a)"; do
   awk 'NF == 3 { print $3 }' <<<"$exports" | sort | diff declared - || die "the exports differ from the headers"

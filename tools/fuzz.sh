@@ -53,7 +53,7 @@ fuzz() {
     signatures) seed_strings "$corpus" '\)->' ;;
   esac
   clang "${flags[@]}" -fsanitize=fuzzer "tests/fuzz/$1.c" "$work"/objects/*.o -Wl,--start-group "${rest[@]}" \
-    bazel-bin/linalg/lib{csr,sparse_factor}_complex*.lo -Wl,--end-group "${fftw[@]}" -lamd -lz -l:libgomp.so.1 -o "$work/$1"
+    bazel-bin/linalg/lib{csr,sparse_factor}_complex*.lo -Wl,--end-group "${fftw[@]}" -lamd -lcamd -l:libscotch.a -lz -l:libgomp.so.1 -o "$work/$1"
   OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1000 \
     "$work/$1" -seed=1 -max_total_time="$seconds" -timeout=20 -max_len=$longest -malloc_limit_mb=2000000000 \
     -artifact_prefix="$work/$1_" "$corpus" >"$work/$1.log" 2>&1 || {

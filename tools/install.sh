@@ -24,7 +24,7 @@ version=$("$built/cli/krait" --version)
 version=${version#krait }
 
 fftw=$(readelf --dynamic "$built/libkrait.so" | sed -n 's/.*\[lib\(fftw3[a-z_]*\)\.so.*/-l\1/p' | xargs)
-static_libraries="${fftw:+$fftw }-lamd -lz -lgomp -lm -ldl -lpthread"
+static_libraries="${fftw:+$fftw }-lamd -lcamd -lz -lgomp -lm -ldl -lpthread"
 
 # mpi_flags START: those of the wrapper's flags that start so.
 mpi_flags() {

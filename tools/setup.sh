@@ -33,7 +33,7 @@ need_packages() {
 }
 
 need_build_tools() {
-  local packages=(gcc g++ zlib1g-dev libarchive-dev libopenblas-openmp-dev liblapacke-dev libsuitesparse-dev)
+  local packages=(gcc g++ zlib1g-dev libarchive-dev libopenblas-openmp-dev liblapacke-dev libsuitesparse-dev libscotch-dev)
   command -v bazel >/dev/null || packages+=(bazel-bootstrap)
   need_packages "${packages[@]}"
   # Bazel looks for FFTW again when this changes, as it does if FFTW has been installed since.

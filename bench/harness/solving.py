@@ -58,7 +58,10 @@ class Attempt(ctypes.Structure):
         ("precond", c_char * 32),
         ("entries", c_int64),
         ("bytes", c_int64),
-        ("rest", c_int64 * 51),
+        ("levels", c_int64),
+        ("flags", c_int32 * 2),
+        ("positive", c_int64),
+        ("rest", c_int64 * 48),
     ]
 
 
@@ -70,15 +73,18 @@ class Solver:
         self.a = a.tocsr()
         self.report = Report()
         self.status = ""
-        self.handle, operator = c_void_p(), c_void_p()
+        self.handle, self.operator = c_void_p(), c_void_p()
         arrays = (self.a.indptr, self.a.indices, self.a.data)
         entries = Sparse(CSR, shape=self.a.shape, arrays=tuple(map(on_host, arrays)))
-        krait.call("operator_sparse", krait.context, byref(entries), byref(operator))
-        krait.call("solver_create", operator, options, byref(self.handle))
-        krait.library.kr_operator_destroy(operator)
+        krait.call("operator_sparse", krait.context, byref(entries), byref(self.operator))
+        krait.call("solver_create", self.operator, options, byref(self.handle))
 
     def __del__(self) -> None:
         self.krait.library.kr_solver_destroy(self.handle)
+        self.krait.library.kr_operator_destroy(self.operator)
+
+    def set_values(self, values: Any) -> None:
+        self.krait.call("operator_set_values", self.operator, on_host(values))
 
     def run(self, b: Array, x: Array, shifts: Sequence[complex] = ()) -> None:
         """A solve that does not converge raises no exception."""

@@ -162,10 +162,11 @@ KR_API kr_status kr_operator_inner_solve(kr_solver *solver, kr_operator **out);
 typedef struct kr_progress {
   int64_t iteration; /* 0 before the first */
   int64_t max_iterations;
-  double residual;  /* the method's estimate of ||b - A x|| / ||b||, which is not checked */
-  double tolerance; /* what that must reach; the tests of the error can take it further */
-  int64_t column;   /* the right-hand side or shift, from 0 */
-  int64_t reserved[11];
+  double residual;       /* the method's estimate of ||b - A x|| / ||b||, which is not checked */
+  double tolerance;      /* what that must reach; the tests of the error can take it further */
+  int64_t column;        /* the right-hand side or shift, from 0 */
+  int64_t is_setting_up; /* a preconditioner is being made; the other members have not changed */
+  int64_t reserved[10];
 } kr_progress;
 
 /* Returns nonzero to stop the solve, and is then not called again. */
@@ -174,7 +175,8 @@ typedef int (*kr_monitor_fn)(void *user, const kr_progress *progress);
 /* Has `monitor` called on the solving thread for each iteration of each column; null removes it.
    On a GPU, MINRES and CG report their iterations in bursts, so a stop takes effect at the end of
    the burst; the option "burst=1" makes it exact. On a CPU it is exact unless that option is
-   larger. */
+   larger. While a set-up lasts, the monitor is called four times a second, and can stop that too.
+ */
 KR_API kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *user);
 
 /* Estimates of a Hermitian operator's extreme eigenvalues. They lie within its spectrum, and move

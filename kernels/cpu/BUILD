@@ -25,6 +25,20 @@ REALS = {
     "double": 8,
 }
 
+# The dtypes of operators.
+SCALARS = {
+    "f32": ["KR_REAL=float"],
+    "f64": ["KR_REAL=double"],
+    "c64": [
+        "KR_REAL=float",
+        "KR_COMPLEX",
+    ],
+    "c128": [
+        "KR_REAL=double",
+        "KR_COMPLEX",
+    ],
+}
+
 # Each dtype's suffix, and its kind.
 DTYPES = {
     "b8": "BOOLEAN",
@@ -137,6 +151,32 @@ DTYPES = {
     for real, size in REALS.items()
 ]
 
+# Likewise the dense work of multifrontal factorisations, for each dtype.
+[
+    c_library(
+        name = "fronts_%s_%s" % (isa, suffix),
+        srcs = [
+            "dense/libraries.h",
+            "fronts/fronts.c",
+            "simd.h",
+        ],
+        copts = [
+            "-O3",
+            "-fopenmp-simd",
+            "-fno-math-errno",
+            "-fcx-limited-range",
+        ] + select({
+            "//tools/bazel:x86_64": flags,
+            "//conditions:default": [],
+        }),
+        local_defines = defines + ["KR_FRONTS=kr_fronts_%s_%s" % (isa, suffix)],
+        textual_hdrs = ["pack.inc"] + glob(["fronts/*.inc"]),
+        deps = ["//kernels:backend"],
+    )
+    for isa, flags in ISA_FLAGS.items()
+    for suffix, defines in SCALARS.items()
+]
+
 # The tables of those loops, which all the folders use.
 cc_library(
     name = "tables",
@@ -157,6 +197,10 @@ cc_library(
         ":elements_%s_%s" % (isa, suffix)
         for isa in ISA_FLAGS
         for suffix in DTYPES
+    ] + [
+        ":fronts_%s_%s" % (isa, suffix)
+        for isa in ISA_FLAGS
+        for suffix in SCALARS
     ],
 )
 

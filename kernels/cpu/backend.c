@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/ops/front.h"
 
 static kr_status describe(int ordinal, size_t size, char *text) {
   (void)ordinal;
@@ -108,6 +109,17 @@ static kr_status sptrsv(kr_device *device, const kr_triangular *t, const void *x
   return KR_OK;
 }
 
+static kr_status supernodal_solve(kr_device *device, const kr_supernodal_solve *solve) {
+  const int64_t entries_for_an_element = 8; /* two teams start, and their tasks are uneven */
+  const kr_supernodal *factors = solve->factors;
+  const kr_front_kernels *kernels = kr_isa_of(device)->fronts[factors->dtype];
+  const kr_tasks tasks = {
+      .threads = kr_team_size(device, factors->entries * solve->columns / entries_for_an_element)};
+  kr_visit_upward(&tasks, &factors->schedule, solve->counters, kernels->forward, (void *)solve);
+  kr_visit_downward(&tasks, &factors->schedule, kernels->backward, (void *)solve);
+  return KR_OK;
+}
+
 const kr_backend kr_cpu_backend = {
     .name = "cpu",
     .host_memory = true,
@@ -158,6 +170,7 @@ const kr_backend kr_cpu_backend = {
     .sparse.spmm_columns = spmm_columns,
     .sparse.relax = relax,
     .sparse.sptrsv = sptrsv,
+    .sparse.supernodal_solve = supernodal_solve,
 
     .krylov.product_pass = kr_cpu_product_pass,
     .krylov.orthogonalize_pass = kr_cpu_orthogonalize_pass,

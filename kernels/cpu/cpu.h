@@ -12,6 +12,7 @@ typedef struct kr_isa {
   const struct kr_loops *single_precision, *double_precision;
   const struct kr_tiles *single_tiles, *double_tiles;
   const struct kr_element_loops *elements[KR_DTYPE_END];
+  const struct kr_front_kernels *fronts[KR_DTYPE_END];
 } kr_isa;
 
 /* The instruction sets that this processor supports, best first; null past the last. A CPU device

@@ -3,6 +3,7 @@
 #include "kernels/cpu/dense/tiles.h"
 #include "kernels/cpu/elements/loops.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/ops/front.h"
 
 #define DECLARE(dtype, suffix) \
   extern const kr_element_loops kr_avx512_##suffix, kr_avx2_##suffix, kr_portable_##suffix;
@@ -16,10 +17,21 @@ KR_DTYPES(DECLARE)
   &kr_loops_##isa##_float, &kr_loops_##isa##_double, &kr_tiles_##isa##_float, \
       &kr_tiles_##isa##_double
 
+#define DECLARE_FRONTS(isa)                                                   \
+  extern const kr_front_kernels kr_fronts_##isa##_f32, kr_fronts_##isa##_f64, \
+      kr_fronts_##isa##_c64, kr_fronts_##isa##_c128;
+DECLARE_FRONTS(avx512)
+DECLARE_FRONTS(avx2)
+DECLARE_FRONTS(portable)
+
+#define FRONTS_FOR(isa)                                                 \
+  [KR_F32] = &kr_fronts_##isa##_f32, [KR_F64] = &kr_fronts_##isa##_f64, \
+  [KR_C64] = &kr_fronts_##isa##_c64, [KR_C128] = &kr_fronts_##isa##_c128
+
 static const kr_isa isas[] = {
-    {"AVX-512", LOOPS_FOR(avx512), {KR_DTYPES(FOR_AVX512)}},
-    {"AVX2", LOOPS_FOR(avx2), {KR_DTYPES(FOR_AVX2)}},
-    {"portable", LOOPS_FOR(portable), {KR_DTYPES(FOR_ANY)}},
+    {"AVX-512", LOOPS_FOR(avx512), {KR_DTYPES(FOR_AVX512)}, {FRONTS_FOR(avx512)}},
+    {"AVX2", LOOPS_FOR(avx2), {KR_DTYPES(FOR_AVX2)}, {FRONTS_FOR(avx2)}},
+    {"portable", LOOPS_FOR(portable), {KR_DTYPES(FOR_ANY)}, {FRONTS_FOR(portable)}},
 };
 
 enum { AVX512, AVX2, PORTABLE };

@@ -150,6 +150,7 @@ kr_status kr_cuda_spmm_columns(kr_device *device, const kr_matrix *a, const kr_c
 
 kr_status kr_cuda_relax(kr_device *device, const kr_relaxation *relaxation);
 kr_status kr_cuda_sptrsv(kr_device *device, const kr_triangular *t, const void *x, void *y);
+kr_status kr_cuda_supernodal_solve(kr_device *device, const kr_supernodal_solve *solve);
 kr_status kr_cuda_plan_sptrsv(kr_device *device, kr_triangular *t, const void *x, void *y);
 void kr_cuda_release_sptrsv(kr_device *device, kr_triangular *t);
 

@@ -11,6 +11,7 @@ static const kr_backend backend = {
     .gathers_slices = true,
     .busy_outputs = 1 << 18,
     .fourier_costs = {6e-5, 3e-12},
+    .least_front_work = 2e8,
     .unit_costs = KR_CUDA_UNIT_COSTS,
     .describe = kr_cuda_describe,
     .open = kr_cuda_open,
@@ -57,6 +58,7 @@ static const kr_backend backend = {
     .sparse.spmm_columns = kr_cuda_spmm_columns,
     .sparse.relax = kr_cuda_relax,
     .sparse.sptrsv = kr_cuda_sptrsv,
+    .sparse.supernodal_solve = kr_cuda_supernodal_solve,
     .sparse.plan_sptrsv = kr_cuda_plan_sptrsv,
     .sparse.release_sptrsv = kr_cuda_release_sptrsv,
 

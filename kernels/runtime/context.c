@@ -32,6 +32,15 @@ void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work
   kr_parallel_for(&context->device, count, work, body, arguments);
 }
 
+int kr_host_threads(const kr_context *context, int64_t work) {
+  return kr_team_size(&context->device, work);
+}
+
+const kr_front_kernels *kr_host_front_kernels(const kr_context *context, kr_dtype dtype) {
+  return (context->backend == &kr_cpu_backend ? kr_isa_of(&context->device) : kr_isa_at(0))
+      ->fronts[dtype];
+}
+
 void kr_context_destroy(kr_context *context) {
   if (kr_context_resolve(context) == &default_context ||
       atomic_fetch_sub(&context->references, 1) > 1) {

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "kernels/backend.h"
+#include "kernels/ops/front.h"
 #include "kernels/runtime/pool.h"
 #include "krait/context.h"
 
@@ -44,6 +45,12 @@ bool kr_same_queue(const kr_context *a, const kr_context *b);
 void kr_host_parallel_for(const kr_context *context, int64_t count, int64_t work,
                           void (*body)(void *arguments, int64_t begin, int64_t end),
                           void *arguments);
+
+/* The context's threads on the host, or only one if `work` elements would not pay for more. */
+int kr_host_threads(const kr_context *context, int64_t work);
+
+/* The host's kernels for dense fronts, whatever the context's device. */
+const kr_front_kernels *kr_host_front_kernels(const kr_context *context, kr_dtype dtype);
 
 /* Calls an entry of a resolved context's back end. */
 #define KR_BACKEND(context, entry, ...) ((context)->backend->entry(&(context)->device, __VA_ARGS__))

@@ -11,7 +11,14 @@ typedef struct __attribute__((aligned(16))) kr_arena_block {
   double bytes;
 } block;
 
+kr_status kr_check_interrupt(const kr_budget *budget) {
+  return kr_is_interrupted(&(kr_tasks){1, budget->interrupt})
+             ? KR_FAIL(KR_NOT_SOLVED, "the monitor stopped the set-up")
+             : KR_OK;
+}
+
 static kr_status check_budget(kr_budget *budget, double bytes) {
+  KR_TRY(kr_check_interrupt(budget));
   if (budget->limit > 0 && bytes > 0 && budget->used + bytes > budget->limit) {
     budget->hit_limit = true;
     return KR_FAIL(KR_OUT_OF_MEMORY,

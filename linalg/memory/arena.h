@@ -9,9 +9,19 @@ typedef struct kr_budget {
   kr_context *context; /* whose threads set-up may use */
   double limit;        /* in bytes, or 0 for none */
   double used;
-  bool hit_limit;         /* the last allocation failed because of `limit` */
-  bool ran_out_of_memory; /* optional work was skipped because the system ran out of memory */
+  bool hit_limit;          /* the last allocation failed because of `limit` */
+  bool ran_out_of_memory;  /* optional work was skipped because the system ran out of memory */
+  kr_interrupt *interrupt; /* may be null */
 } kr_budget;
+
+/* KR_NOT_SOLVED if the set-up is to stop. Every allocation from an arena checks this, so only a
+   long loop that allocates nothing needs to. */
+kr_status kr_check_interrupt(const kr_budget *budget);
+
+/* For work on so many elements. */
+static inline kr_tasks kr_setup_tasks(const kr_budget *budget, int64_t work) {
+  return (kr_tasks){kr_host_threads(budget->context, work), budget->interrupt};
+}
 
 /* Records the status of an optional step, which may fail. Returns whether the step succeeded. */
 static inline bool kr_budget_note(kr_budget *budget, kr_status status) {

@@ -161,6 +161,7 @@ kr_status kr_max_product_matching(kr_budget *budget, const kr_host_csr *a, doubl
   start_greedily(&m, scales);
   bool is_perfect = true;
   for (int32_t row = 0; row < a->rows; row++) {
+    KR_TRY(matching[row] < 0 ? kr_check_interrupt(budget) : KR_OK);
     is_perfect &= matching[row] >= 0 || (m.scanned < most_scanned && augment(&m, row));
   }
   if (is_perfect) {

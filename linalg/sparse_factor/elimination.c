@@ -83,6 +83,7 @@ kr_status kr_check_progress(const kr_elimination *job, double work, double large
                    "the factors grew without bound; use precond=ildl or ilut, with a smaller "
                    "drop_tolerance and more fill");
   }
+  KR_TRY(kr_check_interrupt(job->budget));
   if (job->max_work > 0 && work > job->max_work) {
     return KR_FAIL(KR_NOT_FACTORED, "it took far more work than was foreseen");
   }

@@ -5,6 +5,7 @@
 #include "linalg/csr/host_csr.h"
 
 typedef struct kr_elimination {
+  const kr_budget *budget;
   const kr_host_csr *a; /* its columns need not be sorted */
   int32_t dense;        /* as in kr_ordering */
   int64_t expected;     /* entries in each triangle, for the initial allocation */
@@ -65,7 +66,8 @@ kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop
    nonzero was dropped. The row is eliminated at `step`, and has `own` entries in A. */
 bool kr_drop_entries(kr_drop_rule *drop_rule, int32_t step, int32_t own, int32_t count);
 
-/* Fails if `work` exceeds the job's limit, or if `largest` has reached 1e30 or is NaN. */
+/* Fails if `work` exceeds the job's limit, or if `largest` has reached 1e30 or is NaN, or on an
+ * interrupt. */
 kr_status kr_check_progress(const kr_elimination *job, double work, double largest);
 
 /* Renumbers the columns of `a` into pivot order. */

@@ -15,7 +15,7 @@ typedef struct update {
 typedef struct pending {
   update *updates;
   int32_t count, capacity;
-  double diagonal_magnitude;   /* the sum of |updates| to the diagonal */
+  double diagonal_magnitude;   /* of |L| |D| |L^H|, with 2 x 2 pivots bounded by diagonals */
   scalar error_probes[PROBES]; /* see rounding_bound */
 } pending;
 
@@ -238,6 +238,7 @@ static kr_status take_step(ldl *f, const row *r, const row *const rows[2],
                            const scalar factors[2]) {
   kr_host_csr *u = &f->out->upper;
   const int32_t step = f->steps++;
+  const double coupling = rows[1] ? size_of(value_in(rows[0], rows[1]->index)) : 0;
   int32_t next = f->live[step] = u->row_ptr[step];
   KR_TRY(kr_csr_reserve(f->arena, u, (int64_t)next + rows[0]->count));
   for (int32_t k = 0; k < rows[0]->count; k++) {
@@ -250,7 +251,8 @@ static kr_status take_step(ldl *f, const row *r, const row *const rows[2],
                          (rows[1] ? factors[1] * value_in(rows[1], column) : 0);
     u->col_idx[next] = column;
     values_of(u)[next++] = entry;
-    f->pendings[column].diagonal_magnitude += size_of(own) * size_of(entry);
+    f->pendings[column].diagonal_magnitude +=
+        (size_of(own) + coupling * size_of(entry)) * size_of(entry);
     KR_TRY(own != 0
                ? queue_update(f, column, (update){conjugate_if(f->job->is_hermitian, own), step})
                : KR_OK);

@@ -90,7 +90,7 @@ static kr_cost_estimate estimate_kind(const kr_solve_progress *now, int number,
 }
 
 kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidate candidate,
-                                       double plain_iterations, double bar) {
+                                       double plain_iterations, double setup_budget, double bar) {
   if (candidate == KR_TRY_JACOBI) {
     return (kr_cost_estimate){.forecast.why = "nothing else did better"};
   }
@@ -98,10 +98,12 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
     return estimate_rebuild(now);
   }
   const kr_budget *budget = now->analysis->budget;
-  kr_forecast_query query = {now->analysis, (candidate - KR_TRY_KINDS) % KR_STRENGTHS,
+  kr_forecast_query query = {now->analysis,
+                             (candidate - KR_TRY_KINDS) % KR_STRENGTHS,
                              rank_count_of(now->analysis->context),
                              budget->limit - budget->used + now->precond->arena.charged,
-                             plain_iterations};
+                             plain_iterations,
+                             setup_budget};
   return estimate_kind(now, (candidate - KR_TRY_KINDS) / KR_STRENGTHS, &query, bar);
 }
 

@@ -96,7 +96,9 @@ static kr_status check_request(const kr_method_query *query, const kr_method *me
 /* Shifts share a Krylov space only in the first cycle, since each restart has its own residual. */
 static void choose_variants(const kr_method_query *query, const kr_method *method, kr_choice *out) {
   out->method = out->later_method = method;
-  if (query->least_squares && method->for_pinv) {
+  if (query->is_exact && query->settings->method == KR_METHOD_AUTO) {
+    out->method = &kr_direct_method;
+  } else if (query->least_squares && method->for_pinv) {
     out->method = method->for_pinv;
     out->later_method = out->method->for_restarts ? out->method->for_restarts : out->method;
   } else if (method->for_shifts) {

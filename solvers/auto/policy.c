@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "solvers/precond/factor/complete_factors.h"
+
 enum {
   FIRST_REVIEW = 16, /* iterations; each later review comes 1.5 times as late */
   MAX_TRIAL = 80,    /* iterations before a new preconditioner's first review */
@@ -56,11 +58,14 @@ static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, b
       continue;
     }
     const double bar = candidate == KR_TRY_JACOBI ? best->cost : fmin(best->cost, max.setup_budget);
-    kr_cost_estimate estimate = kr_estimate_candidate(now, candidate, p->plain_iterations, bar);
+    kr_cost_estimate estimate =
+        kr_estimate_candidate(now, candidate, p->plain_iterations, max.setup_budget, bar);
     estimate.cost = past->tries > 0 && isfinite(estimate.cost)
                         ? estimate.forecast.setup + past->cost
                         : estimate.cost;
-    if (estimate.cost < bar && !(estimate.forecast.needs_ordering && p->lacks_ordering)) {
+    if (estimate.cost < bar &&
+        !((estimate.forecast.needs_ordering || estimate.forecast.needs_tree) &&
+          p->lacks_ordering)) {
       *best = estimate;
       found = candidate;
     }
@@ -99,10 +104,16 @@ static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, li
   *candidate = cheapest(p, now, has_stats, max, best);
   if (best->forecast.needs_ordering) {
     p->setup_spent += kr_ordering_work(analysis);
-    if (!kr_budget_note(analysis->budget,
-                        kr_analysis_order(analysis, analysis->symmetry != KR_GENERAL, false))) {
+    if (!kr_budget_note(
+            analysis->budget,
+            kr_analysis_order(analysis, analysis->symmetry != KR_GENERAL, KR_ORDER_FOR_FRONTS))) {
       p->lacks_ordering = true;
     }
+    *candidate = cheapest(p, now, has_stats, max, best);
+  }
+  if (best->forecast.needs_tree) {
+    p->lacks_ordering = !kr_budget_note(
+        analysis->budget, kr_analysis_tree(analysis, kr_dissection_for(&best->forecast.options)));
     *candidate = cheapest(p, now, has_stats, max, best);
   }
   return KR_OK;
@@ -269,7 +280,7 @@ kr_status kr_policy_recover(kr_policy *p, const kr_solve_progress *now, kr_outco
   if (candidate == KR_CANDIDATES && now->settings->precond.kind == KR_PRECOND_AUTO &&
       !now->has_passed && isfinite(p->past[KR_TRY_JACOBI].cost)) {
     candidate = KR_TRY_JACOBI;
-    estimate = kr_estimate_candidate(now, candidate, p->plain_iterations, INFINITY);
+    estimate = kr_estimate_candidate(now, candidate, p->plain_iterations, INFINITY, INFINITY);
   }
   *moves = candidate != KR_CANDIDATES;
   if (*moves) {

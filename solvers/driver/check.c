@@ -106,16 +106,22 @@ static kr_status judge(kr_column *c) {
   return finish_if_solved(c);
 }
 
-kr_status kr_check_step(kr_column *c, double length) {
-  const kr_measures before = c->now;
-  KR_TRY(kr_measure_iterate(c, c->run.estimate / c->rhs_scale));
+kr_status kr_measure_step(kr_column *c) {
+  c->before = c->now;
+  c->preconditioned_residual = 0;
+  c->is_measured = true;
+  return kr_measure_iterate(c, c->run.estimate / c->rhs_scale);
+}
+
+kr_status kr_check_step(kr_column *c) {
+  c->is_measured = false;
   if (c->is_finished) {
     return KR_OK;
   }
   if (c->problem->rescaling) {
     c->distance_from_best +=
-        length + (c->history.waypoint_estimate > 0 ? c->history.waypoint_length : 0);
-    kr_note_step(c, &before, length);
+        c->step_length + (c->history.waypoint_estimate > 0 ? c->history.waypoint_length : 0);
+    kr_note_step(c, &c->before, c->step_length);
     KR_TRY(kr_estimate_error(c));
   }
   return judge(c);

@@ -6,8 +6,9 @@
 
 #include "solvers/driver/problem.h"
 
-/* After the method has moved the iterate by a step of that length. */
-kr_status kr_check_step(kr_column *c, double length);
+/* The two halves of a check, after the method has moved the iterate by `step_length`. */
+kr_status kr_measure_step(kr_column *c);
+kr_status kr_check_step(kr_column *c);
 
 /* After the driver itself has changed the iterate. */
 kr_status kr_check_iterate(kr_column *c);

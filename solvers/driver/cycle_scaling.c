@@ -41,6 +41,10 @@ static kr_status note_norm(kr_column *c) {
 static kr_status scale_operator(kr_column *c) {
   kr_run *run = &c->run;
   const kr_system *system = &run->system;
+  if (c->problem->method == &kr_direct_method) {
+    run->system.scale = 1;
+    return c->problem->is_inner ? KR_OK : note_norm(c);
+  }
   const void *z = system->m.op ? run->d : run->rhs;
   double z_norm = run->estimate;
   if (system->m.op) {

@@ -186,11 +186,11 @@ static kr_status collect(kr_column *c, const kr_method *method, double *length) 
 
 /* Where C has scaled down the unknowns of penalty rows, the method hardly sees their residuals. So
    those rows are solved directly before the check. */
-static kr_status check_step(kr_column *c, double length) {
+static kr_status measure_step(kr_column *c) {
   const bool is_polished =
       kr_scales_of(c->problem).right && kr_relaxes(c->problem) && c->run.stop == KR_STOP_TARGET;
   KR_TRY(is_polished ? kr_relax_fixed_rows(c) : KR_OK);
-  return kr_check_step(c, length);
+  return kr_measure_step(c);
 }
 
 /* Lets a run that has met its target continue its check interval, if the method can. */
@@ -223,29 +223,31 @@ static void note_null_vector(kr_column *c, const kr_method *method) {
 }
 
 /* Called when the run has stopped. At a waypoint it only updates the iterate, with no product. */
-static kr_status check_after_interval(kr_column *c, const kr_method *method) {
+static kr_status measure_after_interval(kr_column *c, const kr_method *method) {
   kr_run *run = &c->run;
-  const kr_measures before = c->now;
-  double length = 0;
   c->is_running = false;
-  KR_TRY(collect(c, method, &length));
+  KR_TRY(collect(c, method, &c->step_length));
   if (is_at_waypoint(c) && method->resume) {
     run->waypoint = 0;
     KR_TRY(resume_interval(c, method));
     if (c->is_running) {
-      c->history.waypoint_length = length;
+      c->history.waypoint_length = c->step_length;
       c->history.waypoint_estimate = run->estimate;
       return KR_OK;
     }
   }
+  return measure_step(c);
+}
 
-  KR_TRY(check_step(c, length));
+static kr_status check_after_interval(kr_column *c, const kr_method *method) {
+  kr_run *run = &c->run;
+  KR_TRY(kr_check_step(c));
   if (run->stop == KR_STOP_TARGET) {
     kr_check_least_squares(c, false);
   }
   finish_if_stopped(c);
   note_null_vector(c, method);
-  c->is_in_cycle = !c->is_finished && kr_follows_estimate(c, &before);
+  c->is_in_cycle = !c->is_finished && kr_follows_estimate(c, &c->before);
   if (c->is_in_cycle && run->stop == KR_STOP_TARGET && method->resume && kr_lower_targets(c)) {
     KR_TRY(resume_interval(c, method));
   }
@@ -288,7 +290,11 @@ static kr_status advance(kr_problem *problem, const kr_method *method, bool is_f
   *goes_on = false;
   KR_FOR_EACH_COLUMN(c, problem) {
     const bool has_stopped = c->run.stop != KR_STOP_NONE || problem->monitor.has_stopped;
-    KR_TRY(c->is_running && has_stopped ? check_after_interval(c, method) : KR_OK);
+    KR_TRY(c->is_running && has_stopped ? measure_after_interval(c, method) : KR_OK);
+  }
+  KR_TRY(method == &kr_direct_method ? kr_precondition_residuals(problem) : KR_OK);
+  KR_FOR_EACH_COLUMN(c, problem) {
+    KR_TRY(c->is_measured ? check_after_interval(c, method) : KR_OK);
     *goes_on |= c->is_running;
   }
   return KR_OK;

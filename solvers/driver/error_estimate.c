@@ -9,6 +9,7 @@
 
 #include "solvers/driver/stopping_test.h"
 #include "solvers/driver/true_residual.h"
+#include "solvers/methods/batch.h"
 #include "solvers/methods/run.h"
 
 /* The typical error of one rounding, as a fraction of epsilon. */
@@ -50,32 +51,40 @@ static bool has_solved_for_rounding(const kr_column *c) {
          c->now.scaled <= kr_large_gain * c->now.scaled_rounding;
 }
 
-/* ||C M^-1 R v||, for `v` in `scratch`, with M^-1 scaled as the method sees it. */
-static kr_status precondition(kr_column *c, double *norm) {
-  const kr_system *system = &c->run.system;
-  const bool is_mixed = c->problem->is_mixed;
+/* Puts R v in `d`, for `v` in `scratch`, times the `*unit` that brings it to unit size. */
+static kr_status load_for_preconditioner(kr_column *c, double *unit) {
+  kr_run *run = &c->run;
   const void *rhs = NULL;
-  KR_TRY(kr_rhs_from(c, c->run.scratch, c->run.scratch, &rhs));
-  KR_TRY(kr_vector_norm(system->context, c->original.range, rhs, norm));
-  const double unit = kr_unit_scale(*norm);
+  double norm = 0;
+  KR_TRY(kr_rhs_from(c, run->scratch, run->scratch, &rhs));
+  KR_TRY(kr_vector_norm(run->system.context, c->original.range, rhs, &norm));
+  *unit = kr_unit_scale(norm);
+  return (c->problem->is_mixed ? kr_vector_convert : kr_vector_scale)(
+      run->system.context, c->original.range, *unit, rhs, run->d);
+}
 
-  void *v = c->run.d;
-  void *other = c->run.scratch;
-  KR_TRY((is_mixed ? kr_vector_convert : kr_vector_scale)(system->context, c->original.range, unit,
-                                                          rhs, v));
-  if (system->m.op) {
-    KR_TRY(kr_precondition(system, v, other));
-    kr_swap(&v, &other);
-  }
-  if (is_mixed) {
+/* ||C M^-1 R v|| from M^-1 d in `scratch`, with M^-1 scaled as the method sees it. */
+static kr_status measure_image(kr_column *c, double unit, double *norm) {
+  const kr_system *system = &c->run.system;
+  void *v = system->m.op ? c->run.scratch : c->run.d;
+  void *other = system->m.op ? c->run.d : c->run.scratch;
+  if (c->problem->is_mixed) {
     KR_TRY(kr_vector_convert(system->context, system->space, 1, v, other));
-    kr_swap(&v, &other);
+    v = other;
   }
   const kr_combination scaled = {
       c->original.space, {kr_times(1, v)}, .weights = kr_scales_of(c->problem).right, .out = v};
   KR_TRY(kr_vector_combine_norm(system->context, &scaled, norm));
   *norm *= system->scale / unit;
   return KR_OK;
+}
+
+static kr_status precondition(kr_column *c, double *norm) {
+  const kr_run *run = &c->run;
+  double unit = 0;
+  KR_TRY(load_for_preconditioner(c, &unit));
+  KR_TRY(run->system.m.op ? kr_precondition(&run->system, run->d, run->scratch) : KR_OK);
+  return measure_image(c, unit, norm);
 }
 
 /* Leaves in `scratch` what rounding might add to a residual, with random signs. */
@@ -87,12 +96,56 @@ static kr_status draw_rounding(kr_column *c) {
 }
 
 /* Random rounding error is added to the residual, in case x has been fitted to the actual one. */
-static kr_status estimate_by_preconditioner(kr_column *c, double *error) {
+static kr_status draw_residual(kr_column *c) {
   KR_TRY(draw_rounding(c));
-  KR_TRY(kr_add_residual(c));
-  KR_TRY(precondition(c, error));
+  return kr_add_residual(c);
+}
+
+static kr_status estimate_by_preconditioner(kr_column *c, double *error) {
+  *error = c->preconditioned_residual;
+  if (*error == 0) {
+    KR_TRY(draw_residual(c));
+    KR_TRY(precondition(c, error));
+  }
   *error *= fmax(1, c->run.estimates.inverse_norm);
   return KR_OK;
+}
+
+/* Whether the residual is small enough for the error to decide the outcome. */
+static bool is_estimate_due(const kr_column *c) {
+  return kr_outcome_by_residuals(c, &c->now) != KR_FAILED || kr_is_at_rounding(c, &c->now);
+}
+
+/* Meanwhile `preconditioned_residual` holds each column's unit. */
+kr_status kr_precondition_residuals(kr_problem *problem) {
+  kr_batch batch = {.runs = problem->batch.runs};
+  KR_FOR_EACH_COLUMN(c, problem) {
+    if (problem->rescaling && c->is_measured && !c->is_finished && is_estimate_due(c)) {
+      KR_TRY(draw_residual(c));
+      KR_TRY(load_for_preconditioner(c, &c->preconditioned_residual));
+      c->run.request = (kr_request){.from = c->run.d, .to = c->run.scratch};
+      batch.runs[batch.count++] = &c->run;
+    }
+  }
+  KR_TRY(kr_batch_precondition(&batch));
+  KR_FOR_EACH_COLUMN(c, problem) {
+    double *norm = &c->preconditioned_residual;
+    KR_TRY(c->is_measured && *norm > 0 ? measure_image(c, *norm, norm) : KR_OK);
+  }
+  return KR_OK;
+}
+
+/* Whether this cycle has not reached the smallest eigenvalues that an earlier one found. */
+static bool is_short_cycle(const kr_column *c) {
+  const kr_estimates *e = &c->run.estimates;
+  return e->inverse_norm > kr_large_gain * e->growth.inverse_norm;
+}
+
+/* The roundings of an earlier cycle's recurrences add up as a random walk, and a short cycle leaves
+   their slow part in x. */
+static double roundings_left(const kr_column *c) {
+  const double steps_for_one = 16;
+  return is_short_cycle(c) ? sqrt(fmax(1, (double)c->first_iteration / steps_for_one)) : 1;
 }
 
 /* The effect of rounding on x, which no step shows. A random vector has 1 / sqrt(n) of its length
@@ -102,7 +155,7 @@ static kr_status estimate_sensitivity(kr_column *c, double *error) {
   const double inverse_norm = kr_has_met_null_vector(&c->run) ? 0 : c->run.estimates.inverse_norm;
   KR_TRY(draw_rounding(c));
   KR_TRY(precondition(c, error));
-  *error *= fmax(1, inverse_norm / sqrt(rows));
+  *error *= fmax(1, roundings_left(c) * inverse_norm / sqrt(rows));
   return KR_OK;
 }
 
@@ -169,12 +222,10 @@ static double error_by_best(const kr_column *c) {
 
 /* A short cycle reduces the residual without reaching the smallest eigenvalues that an earlier one
    found, so the error along their eigenvectors stays. The gap between the true residual and the
-   method's estimate is high-frequency, and adds nothing to that error. */
+   method's estimate is mostly high-frequency, and is left to the sensitivity. */
 static void keep_slow_error(kr_column *c, kr_error_estimate *error) {
-  const kr_estimates *e = &c->run.estimates;
   const bool is_singular = kr_has_met_null_vector(&c->run) && !c->problem->is_mixed;
-  const bool is_short = e->inverse_norm > kr_large_gain * e->growth.inverse_norm;
-  if (is_short && !is_singular && !c->problem->is_least_squares) {
+  if (is_short_cycle(c) && !is_singular && !c->problem->is_least_squares) {
     c->slow_error = c->slow_error_before;
     error->value = fmax(error->value, c->slow_error);
   } else {
@@ -206,7 +257,7 @@ kr_status kr_estimate_error(kr_column *c) {
      grown along a null vector also has a residual at the level of rounding. */
   error.is_reliable &= now->scaled <= c->result.tolerance || c->problem->is_least_squares ||
                        now->scaled > kr_large_gain * now->scaled_rounding;
-  const bool is_due = kr_outcome_by_residuals(c, now) != KR_FAILED || kr_is_at_rounding(c, now);
+  const bool is_due = is_estimate_due(c);
   if (c->problem->is_least_squares) {
     const bool is_at_rounding =
         level_of(c, now) <= kr_large_gain * now->rounding && now->damped_residual > 0;

@@ -13,4 +13,8 @@ kr_status kr_estimate_error(kr_column *c);
 /* Whether the method has found a null vector, to working precision. */
 bool kr_has_met_null_vector(const kr_run *run);
 
+/* After kr_measure_step with complete factors, applies those to all the columns' residuals at once,
+   as kr_estimate_error would to each. */
+kr_status kr_precondition_residuals(kr_problem *problem);
+
 #endif

@@ -68,6 +68,12 @@ typedef struct kr_column {
   double weight_unit, weighted_b; /* a power of two for W, and ||W b|| with that */
   int64_t passed_at;              /* the iteration at which x first passed all three tests, or 0 */
 
+  /* Between the two halves of a check: */
+  bool is_measured;
+  kr_measures before;             /* `now` at the previous check */
+  double step_length;             /* since then */
+  double preconditioned_residual; /* from kr_precondition_residuals, or 0 */
+
   /* Of the current cycle: */
   bool is_in_cycle, is_running;
   double rhs_scale;

@@ -64,6 +64,37 @@ kr_status kr_batch_multiply(const kr_batch *batch) {
   return KR_OK;
 }
 
+/* The vectors of `count` runs that lie `stride` bytes apart, as the columns of one array. */
+static kr_array columns_at(const kr_system *system, const void *first, int64_t count,
+                           int64_t stride) {
+  const kr_space space = system->space;
+  return (kr_array){(void *)first,         system->context,
+                    space.dtype,           2,
+                    {space.length, count}, .strides = {kr_scalar_size(space.dtype), stride}};
+}
+
+/* The workspace lays all columns out alike, so their `scratch` vectors show their distance. */
+kr_status kr_batch_precondition(const kr_batch *batch) {
+  for (int64_t first = 0, count = 1; first < batch->count; first += count) {
+    kr_run *const *runs = batch->runs + first;
+    const kr_system *system = &runs[0]->system;
+    const int64_t stride =
+        first + 1 < batch->count ? (char *)runs[1]->scratch - (char *)runs[0]->scratch : 0;
+    for (count = 1; first + count < batch->count &&
+                    (char *)runs[count]->scratch - (char *)runs[0]->scratch == count * stride;) {
+      count++;
+    }
+    kr_operator *m = system->m.op;
+    const kr_array x = columns_at(system, runs[0]->request.from, count, stride);
+    const kr_array y = columns_at(system, runs[0]->request.to, count, stride);
+    const bool takes_all =
+        m->info.dtype == x.dtype && m->type->takes_block && m->type->takes_block(m, &x, &y);
+    count = takes_all ? count : 1;
+    KR_TRY(count > 1 ? system->m.apply(m, &x, &y) : kr_precondition(system, x.data, y.data));
+  }
+  return KR_OK;
+}
+
 kr_status kr_batch_step(kr_batch batch, kr_status (*step)(kr_run *run)) {
   for (; batch.count > 0; kr_batch_drop_stopped(&batch)) {
     KR_TRY(kr_batch_multiply(&batch));

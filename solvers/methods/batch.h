@@ -15,6 +15,9 @@ void kr_batch_drop_stopped(kr_batch *batch);
    instead be left to its next sweep, through `request.matrix`. */
 kr_status kr_batch_multiply(const kr_batch *batch);
 
+/* Applies M^-1, in place of A, to each run's request. Complete factors take many at once. */
+kr_status kr_batch_precondition(const kr_batch *batch);
+
 /* Alternates kr_batch_multiply and `step` until every run has stopped. */
 kr_status kr_batch_step(kr_batch batch, kr_status (*step)(kr_run *run));
 

@@ -132,7 +132,8 @@ typedef struct kr_method {
 
 #define KR_DECLARE_METHOD(NAME, name) extern const kr_method kr_##name##_method;
 KR_METHODS(KR_DECLARE_METHOD)
-extern const kr_method kr_minres_pinv_method, kr_minres_shifts_method, kr_qlp_pinv_method;
+extern const kr_method kr_minres_pinv_method, kr_minres_shifts_method, kr_qlp_pinv_method,
+    kr_direct_method;
 
 /* For a KR_METHOD_ constant. The entry for "auto" cannot run, and has no requirements. */
 const kr_method *kr_method_of(int method);

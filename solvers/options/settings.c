@@ -49,7 +49,7 @@ static const kr_option_field table[] = {
            "ic, ilut and ildl drop smaller entries, after scaling; 0 drops none"),
     OPTION(TOLERANCE, precond.fill, "fill", "F", "10, or no limit with a drop_tolerance of 0",
            "they keep at most F times the entries of A"),
-    OPTION(CHOICE, precond.ordering, "ordering", "auto|natural|amd", "auto",
+    OPTION(CHOICE, precond.ordering, "ordering", "auto|natural|amd|dissection", "auto",
            "of elimination; auto is natural for ic0 and ilu0"),
     OPTION(CHOICE, precond.definite, "definite", "auto|false|true", "auto",
            "the positive definite form of ildl, ldl or block_jacobi; auto is for minres and cg"),

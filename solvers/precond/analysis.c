@@ -20,11 +20,15 @@ void kr_analysis_forget_values(kr_analysis *analysis) {
   analysis->entries = (kr_host_csr){0};
   analysis->stats = (kr_matrix_stats){0};
   analysis->scales[0] = analysis->scales[1] = NULL;
+  analysis->graph = (kr_pivot_graph){0};
 }
 
 void kr_analysis_end(kr_analysis *analysis) {
   kr_analysis_forget_values(analysis);
   kr_arena_end(&analysis->of_pattern);
+  analysis->ordering = (kr_ordering){0};
+  analysis->tree = (kr_assembly_tree){0};
+  analysis->needs_matching = false;
 }
 
 kr_status kr_analysis_start(kr_analysis *analysis, double complex shift) {
@@ -189,45 +193,96 @@ static kr_equilibrated equilibrated(const kr_analysis *analysis) {
   return (kr_equilibrated){&analysis->entries, {analysis->scales[0], analysis->scales[1]}};
 }
 
-kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, bool is_natural) {
+static kr_status build_graph(kr_analysis *analysis, const kr_ordering *ordering) {
+  const kr_equilibrated matrix = equilibrated(analysis);
+  kr_pivot_graph graph;
+  analysis->graph = (kr_pivot_graph){0};
+  KR_TRY(kr_build_pivot_graph(&analysis->of_values, &matrix, ordering, &graph));
+  analysis->graph = graph;
+  return KR_OK;
+}
+
+/* Completes `fresh`, and keeps it. */
+static kr_status order(kr_analysis *analysis, kr_ordering fresh) {
+  const kr_equilibrated matrix = equilibrated(analysis);
+  analysis->ordering = (kr_ordering){0};
+  analysis->tree = (kr_assembly_tree){0};
+  analysis->graph = (kr_pivot_graph){0};
+  KR_TRY(fresh.is_natural ? kr_order_naturally(&analysis->of_pattern, &matrix, &fresh)
+                          : build_graph(analysis, &fresh));
+  KR_TRY(fresh.is_natural ? KR_OK
+                          : kr_order_by_degree(&analysis->of_pattern, &analysis->graph, &fresh));
+  analysis->ordering = fresh;
+  return KR_OK;
+}
+
+static kr_status choose_pivots(kr_analysis *analysis, bool may_delay, kr_ordering *o) {
+  KR_TRY(kr_analysis_equilibrate(analysis, analysis->scales));
+  const kr_equilibrated matrix = equilibrated(analysis);
+  KR_TRY(kr_is_saddle_on_mesh(analysis->budget, &matrix, &o->is_saddle));
+  o->is_unmatched = may_delay && o->is_saddle;
+  for (int32_t row = 0; row < analysis->n; row++) {
+    o->matching[row] = row;
+  }
+  return o->is_unmatched
+             ? KR_OK
+             : kr_choose_pivots(analysis->budget, &matrix, o->is_symmetric, o->matching);
+}
+
+kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, kr_order_use use) {
   kr_ordering *ordering = &analysis->ordering;
+  const bool is_natural = use == KR_ORDER_NATURALLY;
+  const bool may_delay = use == KR_ORDER_FOR_FRONTS && !analysis->needs_matching;
   const bool is_alike = ordering->rows && ordering->is_symmetric == is_symmetric &&
                         ordering->is_natural == is_natural;
-  if (is_alike && analysis->scales[0]) {
+  if (is_alike && analysis->scales[0] &&
+      ordering->is_unmatched == (may_delay && ordering->is_saddle)) {
     return KR_OK;
   }
 
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const size_t bytes = (size_t)analysis->n * sizeof(int32_t);
-  int32_t *matching = NULL;
+  kr_ordering fresh = {.is_symmetric = is_symmetric, .is_natural = is_natural};
   KR_TRY(kr_analysis_entries(analysis));
-  KR_TRY(KR_ARENA_ALLOC(&scratch, matching, analysis->n));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, fresh.matching, analysis->n));
+  const int32_t *matching = fresh.matching;
   const kr_ordering old = *ordering;
   *ordering = (kr_ordering){0};
-  KR_TRY(kr_analysis_equilibrate(analysis, analysis->scales));
-  const kr_equilibrated matrix = equilibrated(analysis);
-  KR_TRY(kr_choose_pivots(analysis->budget, &matrix, is_symmetric, matching));
+  KR_TRY(choose_pivots(analysis, may_delay, &fresh));
   if (is_alike && memcmp(matching, old.matching, bytes) == 0) {
     *ordering = old;
+    ordering->is_saddle = fresh.is_saddle;
+    ordering->is_unmatched = fresh.is_unmatched;
     return KR_OK;
   }
 
   kr_arena_end(&analysis->of_pattern);
-  kr_ordering fresh = {.is_symmetric = is_symmetric, .is_natural = is_natural};
+  analysis->tree = (kr_assembly_tree){0};
   KR_TRY(KR_ARENA_ALLOC(&analysis->of_pattern, fresh.matching, analysis->n));
   memcpy(fresh.matching, matching, bytes);
-  KR_TRY(kr_order_pivots(&analysis->of_pattern, &matrix, &fresh));
-  *ordering = fresh;
-  return KR_OK;
+  return order(analysis, fresh);
 }
 
 kr_status kr_analysis_order_for_pivoting(kr_analysis *analysis) {
-  const kr_equilibrated matrix = equilibrated(analysis);
-  kr_ordering fresh = {analysis->ordering.matching, .allows_pivoting = true};
   kr_arena_drop(&analysis->of_pattern, analysis->ordering.rows);
   kr_arena_drop(&analysis->of_pattern, analysis->ordering.cols);
-  analysis->ordering = (kr_ordering){0};
-  KR_TRY(kr_order_pivots(&analysis->of_pattern, &matrix, &fresh));
-  analysis->ordering = fresh;
+  return order(analysis, (kr_ordering){analysis->ordering.matching, .allows_pivoting = true});
+}
+
+kr_status kr_analysis_tree(kr_analysis *analysis, kr_dissection_use dissection) {
+  if (analysis->tree.nodes && analysis->tree_dissection == dissection) {
+    return KR_OK;
+  }
+  if (analysis->ordering.allows_pivoting) { /* its graph is not that of A */
+    KR_TRY(order(analysis, (kr_ordering){.matching = analysis->ordering.matching}));
+  }
+  KR_TRY(analysis->graph.rows ? KR_OK : build_graph(analysis, &analysis->ordering));
+  const kr_tree_request request = {&analysis->graph, &analysis->ordering, dissection,
+                                   analysis->ordering.is_symmetric ? 1 : 2,
+                                   kr_reals_per_entry(analysis->dtype)};
+  kr_assembly_tree tree;
+  KR_TRY(kr_build_assembly_tree(&analysis->of_pattern, &request, &tree));
+  analysis->tree = tree;
+  analysis->tree_dissection = dissection;
   return KR_OK;
 }

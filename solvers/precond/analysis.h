@@ -3,7 +3,7 @@
 #ifndef KRAIT_SOLVERS_PRECOND_ANALYSIS_H
 #define KRAIT_SOLVERS_PRECOND_ANALYSIS_H
 #include "linalg/operator/operator.h"
-#include "linalg/ordering/ordering.h"
+#include "linalg/ordering/assembly_tree.h"
 #include "solvers/options/hints.h"
 
 /* Statistics from one pass over the entries. */
@@ -35,11 +35,17 @@ typedef struct kr_analysis {
   double max_work;       /* the multiply-adds that a factorisation may take, or 0 */
   double null_tolerance; /* a pivot this small after scaling is zero; 0 for rounding alone */
 
+  bool is_mixed; /* A was rounded for mixed precision, so its factors need only be in single */
+
   kr_arena of_values, of_pattern;
   kr_host_csr entries;
   kr_matrix_stats stats;
-  double *scales[2]; /* of the rows and of the columns, for the ordering */
+  double *scales[2];    /* of the rows and of the columns, for the ordering */
+  kr_pivot_graph graph; /* it lasts as long as the entries; `rows` is null until it is built */
   kr_ordering ordering;
+  bool needs_matching;   /* fronts without one delayed too many pivots */
+  kr_assembly_tree tree; /* `nodes` is null until it is built */
+  kr_dissection_use tree_dissection;
 } kr_analysis;
 
 /* It borrows `a`. */
@@ -54,17 +60,27 @@ kr_status kr_analysis_entries(kr_analysis *analysis);
 /* Equilibrates the entries. The scales live until kr_analysis_forget_values. */
 kr_status kr_analysis_equilibrate(kr_analysis *analysis, double *scales[2]);
 
+/* Fronts can delay pivots, and so may do without a matching. */
+typedef enum kr_order_use {
+  KR_ORDER_NATURALLY,
+  KR_ORDER_FOR_ROWS,
+  KR_ORDER_FOR_FRONTS
+} kr_order_use;
+
 /* Computes `scales` and `ordering`, unless they are cached. With `is_symmetric`, rows and columns
    are treated alike, and the two rows of a 2 x 2 pivot become neighbours. */
-kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, bool is_natural);
+kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, kr_order_use use);
 
 /* Replaces a nonsymmetric ordering by one that allows any pivoting within the rows. */
 kr_status kr_analysis_order_for_pivoting(kr_analysis *analysis);
 
+/* Computes `tree` for the ordering, unless it is cached. */
+kr_status kr_analysis_tree(kr_analysis *analysis, kr_dissection_use dissection);
+
 /* An analysis of a Hermitian matrix that is derived from `whole`'s. It borrows `entries`. */
 kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entries);
 
-/* Frees all but the ordering. */
+/* Frees all but the ordering and the tree. */
 void kr_analysis_forget_values(kr_analysis *analysis);
 void kr_analysis_end(kr_analysis *analysis);
 

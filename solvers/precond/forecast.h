@@ -25,6 +25,7 @@ typedef struct kr_forecast_query {
   int ranks;
   double memory_left;      /* in bytes */
   double plain_iterations; /* that Jacobi or no preconditioner would take in all, or 0 if unknown */
+  double setup_budget;     /* the most that the policy would spend now */
 } kr_forecast_query;
 
 typedef struct kr_forecast {
@@ -36,6 +37,7 @@ typedef struct kr_forecast {
   double halo_exchanges;   /* in one application */
   bool needs_gmres;
   bool needs_ordering; /* A is not ordered yet, so the other members are guesses */
+  bool needs_tree;     /* the counts of complete factors are those of AMD, or guesses */
   const char *why;
 } kr_forecast;
 

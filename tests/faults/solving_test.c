@@ -101,6 +101,11 @@ REAL_DEVICE_TEST(allocations, of_the_factorisations) {
   check_kinds(context, convection(2, 1), (const char *[]){"matching", "ilu0", "ilut", "lu", NULL});
 }
 
+DEVICE_TEST(allocations, of_multifrontal_factors) {
+  check_kinds(context, flow(3), (const char *[]){"ldl ordering=dissection", NULL});
+  check(context, (problem){convection(4, 1), KR_F64, "precond=lu ordering=dissection", 2});
+}
+
 REAL_DEVICE_TEST(allocations, of_multigrid) {
   check(context, (problem){second_difference(400, false), KR_F64, "precond=amg"});
 }

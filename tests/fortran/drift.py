@@ -109,7 +109,7 @@ MISTAKES = {
         "real(c_double) :: diagonal_shift,",
         "integer(c_int64_t) :: diagonal_shift,",
     ),
-    "a_field_taken_for_reserve": ("column, reserved(11)", "reserved(12)"),
+    "a_field_taken_for_reserve": ("is_setting_up, reserved(10)", "reserved(11)"),
     "a_short_reserve": ("reserved(49)", "reserved(48)"),
     "exchanged_arguments": ("kr_array_assign(from, to)", "kr_array_assign(to, from)"),
     "a_narrow_argument": ("integer(c_int64_t), value :: column", "integer(c_int), value :: column"),

@@ -7,6 +7,7 @@
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/ops/front.h"
 
 static const kr_backend *const cpu = &kr_cpu_backend;
 
@@ -309,6 +310,26 @@ static kr_status sptrsv(kr_device *device, const kr_triangular *t, const void *x
   return INSIDE(cpu->sparse.sptrsv(device, t, x, y));
 }
 
+/* It goes by the levels, as a GPU does, and backward within each, in case they hide a dependence.
+ */
+static kr_status supernodal_solve(kr_device *device, const kr_supernodal_solve *solve) {
+  const kr_supernodal *factors = solve->factors;
+  const kr_front_kernels *kernels = kr_isa_at(0)->fronts[factors->dtype];
+  KR_TRY(check_address(device, factors->nodes));
+  KR_TRY(check_address(device, solve->work));
+  open_arena();
+  for (int32_t step = 0; step < 2 * factors->level_count; step++) {
+    const bool is_up = step < factors->level_count;
+    const kr_supernode_level *level =
+        &factors->levels[is_up ? step : 2 * factors->level_count - 1 - step];
+    for (int32_t k = level->first + level->count - 1; k >= level->first; k--) {
+      (is_up ? kernels->forward : kernels->backward)(&(kr_tasks){.threads = 1}, (void *)solve,
+                                                     factors->by_level[k]);
+    }
+  }
+  return close_arena(KR_OK);
+}
+
 static kr_status gather(kr_device *device, const kr_gather_scatter *job) {
   KR_TRY(check_address(device, job->part));
   return INSIDE(cpu->vectors.gather(device, job));
@@ -394,6 +415,7 @@ const kr_backend guarded_backend = {
     .gathers_slices = true,
     .busy_outputs = 1 << 18,
     .fourier_costs = {1e-4, 1.5e-9},
+    .least_front_work = 50,
     .unit_costs = KR_CPU_UNIT_COSTS,
     .open = open_device,
     .close = close_device,
@@ -437,6 +459,7 @@ const kr_backend guarded_backend = {
     .sparse.spmm_columns = spmm_columns,
     .sparse.relax = relax,
     .sparse.sptrsv = sptrsv,
+    .sparse.supernodal_solve = supernodal_solve,
 
     .krylov.product_pass = run_product_pass,
     .krylov.orthogonalize_pass = lanczos_orthogonalize,

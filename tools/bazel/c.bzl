@@ -80,8 +80,10 @@ def _archive_impl(ctx):
         inputs = parts,
         outputs = [output],
         arguments = [output.path] + [part.path for part in parts],
-        command = 'ld -r -o "${1%.a}.o" --whole-archive "${@:2}" && ' +
-                  'objcopy --localize-hidden "${1%.a}.o" && ar rcsD "$1" "${1%.a}.o" && rm "${1%.a}.o"',
+        command = 'ld -r -o "${1%.a}.o" --whole-archive "${@:2}" ' +
+                  '--no-whole-archive "$(gcc -print-file-name=libscotch.a)" && ' +
+                  'objcopy --localize-hidden --wildcard --keep-global-symbol="kr_*" "${1%.a}.o" && ' +
+                  'ar rcsD "$1" "${1%.a}.o" && rm "${1%.a}.o"',
         mnemonic = "Archive",
         use_default_shell_env = True,
     )
@@ -89,7 +91,7 @@ def _archive_impl(ctx):
 
 c_archive = rule(
     _archive_impl,
-    doc = "A library and all its parts as one object, in which only the public names are global.",
+    doc = "A library and all its parts, with Scotch, as one object, in which only the public names are global.",
     attrs = {
         "library": attr.label(providers = [CcInfo]),
         "out": attr.string(),

@@ -145,3 +145,21 @@ kr_status kr_cpu_gemm(kr_device *device, const kr_contraction *c, const kr_addre
   kr_parallel_blas(device, &team, count, multiply_members, &j);
   return KR_OK;
 }
+
+void kr_blas_subtract_product(kr_dtype dtype, const int sizes[3], const void *a, int a_stride,
+                              const void *w, int w_stride, void *c, int c_stride) {
+  const int usual_threads = kr_blas->set_local_threads ? kr_blas->set_local_threads(1) : 0;
+  const job j = {&(kr_contraction){.dtype = dtype},
+                 .call = {.m = sizes[0],
+                          .n = sizes[1],
+                          .k = sizes[2],
+                          .a = {.op = KR_NO_TRANSPOSE, .leading = a_stride},
+                          .b = {.op = KR_TRANSPOSE, .leading = w_stride},
+                          .c.leading = c_stride},
+                 .alpha = kr_blas_scalar_of((kr_complex){-1, 0}, dtype),
+                 .beta = kr_blas_scalar_of((kr_complex){1, 0}, dtype)};
+  multiply_matrices(&j, a, w, c);
+  if (kr_blas->set_local_threads) {
+    kr_blas->set_local_threads(usual_threads);
+  }
+}

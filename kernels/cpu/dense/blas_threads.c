@@ -6,9 +6,7 @@
 #include "kernels/cpu/threads/contention.h"
 
 bool kr_blas_has_own_threads(void) {
-  enum { POSIX_THREADS = 1 };
-  return kr_open_blas() == KR_OK && kr_blas->openblas_get_parallel() == POSIX_THREADS &&
-         kr_blas->openblas_get_num_threads() > 1;
+  return kr_open_blas() == KR_OK && kr_blas->set_threads && kr_blas->get_threads() > 1;
 }
 
 kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double multiply_adds) {

@@ -91,7 +91,7 @@ static void factor_shares(void *arguments, int64_t begin, int64_t end) {
 }
 
 kr_status kr_cpu_factor(kr_device *device, kr_factoring *f) {
-  KR_TRY(kr_open_blas());
+  KR_TRY(kr_open_lapack());
   /* Roughly how often a routine goes over the matrix, for each column. */
   const double passes = f->kind >= KR_FACTOR_EIGH ? 10 : 1;
   job j = {.all = f, .lengths = query_workspace(f)};

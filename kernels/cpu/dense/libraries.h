@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #include "kernels/base/dlsym.h"
+#include "kernels/base/dtype.h"
 #include "kernels/base/error.h"
 
 // clang-format off
@@ -29,12 +30,28 @@
 typedef struct kr_blas_api {
   KR_CBLAS(KR_POINTER_TO)
   KR_LAPACKE(KR_POINTER_TO)
-  int (*openblas_get_parallel)(void), (*openblas_get_num_threads)(void);
+
+  /* Each is null unless the library has it. The first two are for threads that it keeps apart from
+     OpenMP's, and the last is MKL's, for the calling thread alone. */
+  int (*get_threads)(void);
+  void (*set_threads)(int64_t count);
+  int (*set_local_threads)(int count);
 } kr_blas_api;
 
-/* Its pointers can be used once kr_open_blas has succeeded, and then never change. */
+/* The pointers of each part are valid, and constant, once its function below has succeeded. */
 extern const kr_blas_api *const kr_blas;
 
+/* They search the libraries in the environment's KRAIT_BLAS, or else those that the build named. A
+   failure is KR_INVALID_ARGUMENT in the first case. */
 kr_status kr_open_blas(void);
+kr_status kr_open_lapack(void);
+
+/* Between these two, which may nest, a library with threads of its own uses only one. */
+kr_status kr_acquire_serial_blas(void);
+void kr_release_serial_blas(void);
+
+/* C -= A W^T on the calling thread, where C is sizes[0] by sizes[1] and A has sizes[2] columns. */
+void kr_blas_subtract_product(kr_dtype dtype, const int sizes[3], const void *a, int a_stride,
+                              const void *w, int w_stride, void *c, int c_stride);
 
 #endif

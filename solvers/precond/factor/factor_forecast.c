@@ -1,13 +1,25 @@
 #include "solvers/precond/factor/factor_forecast.h"
 
+#include "linalg/ordering/dissection.h"
+#include "solvers/precond/factor/complete_factors.h"
+
 static bool is_ordered(const kr_analysis *analysis) {
   const kr_ordering *ordering = &analysis->ordering;
   return ordering->rows && !ordering->is_natural &&
          ordering->is_symmetric == (analysis->symmetry != KR_GENERAL);
 }
 
-/* For factors that keep at most `fill` times A's entries, or all if `fill` is 0. Until A is
-   ordered, its fill-in is taken to be that of a 2D mesh. */
+/* Of one triangle of the complete factors. Until A is ordered, it is taken for a 2-D mesh. */
+static kr_factor_counts counts_of(const kr_analysis *analysis) {
+  if (is_ordered(analysis)) {
+    return (kr_factor_counts){analysis->ordering.entries, .multiply_adds = analysis->ordering.work};
+  }
+  const double n = (double)analysis->n;
+  const double entries = kr_count_entries(analysis) / 2 * fmax(1.5, log2(n) / 2 - 3);
+  return (kr_factor_counts){entries, .multiply_adds = entries * entries / n};
+}
+
+/* For elimination by rows, which keeps at most `fill` times A's entries, or all if `fill` is 0. */
 static bool forecast(const kr_forecast_query *query, double fill, kr_forecast *out) {
   const kr_analysis *analysis = query->analysis;
   const bool has_counts = is_ordered(analysis);
@@ -15,8 +27,8 @@ static bool forecast(const kr_forecast_query *query, double fill, kr_forecast *o
   const double reals = kr_reals_per_entry(analysis->dtype);
   const double triangles = analysis->symmetry == KR_GENERAL ? 2 : 1;
   const double half = kr_count_entries(analysis) / 2;
-  const double whole = has_counts ? analysis->ordering.entries : half * fmax(1.5, log2(n) / 2 - 3);
-  const double whole_work = has_counts ? analysis->ordering.work : whole * whole / n;
+  const double whole = counts_of(analysis).entries;
+  const double whole_work = counts_of(analysis).multiply_adds;
   const double kept = fill > 0 ? fmin(whole, fill * half) : whole;
 
   const double work = fill > 0 ? fmin(whole_work, 3 * kept * kept / n) : whole_work;
@@ -36,9 +48,62 @@ static bool forecast(const kr_forecast_query *query, double fill, kr_forecast *o
   return !(bytes > query->memory_left);
 }
 
+static bool has_tree(const kr_analysis *analysis, const kr_precond_options *options) {
+  return is_ordered(analysis) && analysis->tree.nodes &&
+         analysis->tree_dissection == kr_dissection_for(options);
+}
+
+static bool takes_fronts(const kr_analysis *analysis, const kr_precond_options *options) {
+  const kr_factor_counts counts = counts_of(analysis);
+  return is_ordered(analysis) ? kr_takes_fronts(analysis, options)
+                              : kr_fronts_pay(counts.entries, counts.multiply_adds);
+}
+
+/* On a wave problem the residual stalls, and then falls quickly. Where the factors are large, as in
+   3-D, the iteration often ends first, so they wait for a budget of several times their cost. */
+static double caution_for(const kr_analysis *analysis) {
+  const double large_fill = 15;
+  const bool is_wave = analysis->symmetry == KR_HERMITIAN && kr_has_one_sign(&analysis->stats) &&
+                       !kr_may_be_definite(analysis);
+  return is_wave && counts_of(analysis).entries > large_fill * kr_count_entries(analysis) ? 4 : 1;
+}
+
+/* The tree gives exact counts. Until it is built, dissection is expected to do as well as it does
+   on a large 3-D mesh, wherever it would be tried. */
+static bool forecast_fronts(const kr_forecast_query *query, kr_forecast *out) {
+  const kr_analysis *analysis = query->analysis;
+  const int reals = kr_reals_per_entry(analysis->dtype);
+  const int sides = analysis->symmetry == KR_GENERAL ? 2 : 1;
+  kr_factor_counts counts = counts_of(analysis);
+  double bytes = 0;
+  out->setup = kr_cache_penalty(analysis) * kr_factoring_overhead(analysis);
+  if (has_tree(analysis, &out->options)) {
+    const kr_multifrontal_job job = kr_fronts_job(analysis, &out->options);
+    counts = job.tree->counts;
+    bytes = kr_multifrontal_bytes(job.tree, job.form, job.dtype);
+  } else {
+    const double dissecting = analysis->graph.rows
+                                  ? kr_dissection_work(&analysis->graph.graph, (int32_t)analysis->n)
+                                  : INFINITY;
+    if (kr_dissection_may_pay(
+            kr_multifrontal_work(counts.entries, counts.multiply_adds, sides, reals), dissecting)) {
+      counts = (kr_factor_counts){counts.entries / 2, .multiply_adds = counts.multiply_adds / 4};
+      out->setup += dissecting;
+    }
+    out->needs_tree = is_ordered(analysis) && analysis->scales[0];
+    bytes = sides * reals * counts.entries *
+            (double)(analysis->is_mixed ? sizeof(float) : sizeof(double));
+  }
+  out->setup += kr_multifrontal_work(counts.entries, counts.multiply_adds, sides, reals);
+  out->work = kr_supernodal_solve_work(analysis, counts.entries);
+  return !(bytes + 100 * (double)analysis->n > query->memory_left) &&
+         !(caution_for(analysis) * out->setup > query->setup_budget);
+}
+
 bool kr_forecast_complete_factors(const kr_forecast_query *query, kr_forecast *out) {
+  const bool fits_by_rows = forecast(query, 0, out);
   out->iterations = 3;
-  return forecast(query, 0, out);
+  return takes_fronts(query->analysis, &out->options) ? forecast_fronts(query, out) : fits_by_rows;
 }
 
 bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *out) {

@@ -1,5 +1,6 @@
 /* The preconditioners that are complete or incomplete factorisations, and the matching. */
 #include "linalg/ordering/scaling.h"
+#include "solvers/precond/factor/complete_factors.h"
 #include "solvers/precond/factor/factor_forecast.h"
 #include "solvers/precond/factor/triangular_solve.h"
 
@@ -16,13 +17,15 @@ static kr_status prepare(kr_analysis *analysis, const kr_precond_options *option
   const bool is_natural = options->ordering == KR_ORDERING_AUTO
                               ? keeps_pattern(options)
                               : options->ordering == KR_ORDERING_NATURAL;
-  KR_TRY(kr_analysis_order(analysis, is_symmetric, is_natural));
+  KR_TRY(kr_analysis_order(analysis, is_symmetric,
+                           is_natural ? KR_ORDER_NATURALLY : KR_ORDER_FOR_ROWS));
   const kr_ordering *o = &analysis->ordering;
   const int32_t n = analysis->entries.rows;
   KR_TRY(kr_csr_select(arena, &analysis->entries, (kr_selection){n, o->rows, analysis->scales[0]},
                        (kr_selection){n, o->cols, analysis->scales[1]}, a));
 
-  *job = (kr_elimination){a,
+  *job = (kr_elimination){analysis->budget,
+                          a,
                           o->dense,
                           .keeps_pattern = keeps_pattern(options),
                           .max_work = analysis->max_work,
@@ -103,6 +106,13 @@ static kr_status build_ldl(kr_analysis *analysis, kr_precond *out) {
   KR_TRY(finish(analysis, &job, &scratch, &factors, out));
   kr_precond_declare(analysis, factors.negative > 0 && !job.is_absolute, out);
   return KR_OK;
+}
+
+static kr_status build_complete(kr_analysis *analysis, kr_precond *out) {
+  const bool is_symmetric = out->options.kind == KR_PRECOND_LDL;
+  bool is_built = false;
+  KR_TRY(kr_build_by_fronts(analysis, is_symmetric, out, &is_built));
+  return is_built ? KR_OK : (is_symmetric ? build_ldl : build_lu)(analysis, out);
 }
 
 /* After a breakdown it retries with a larger diagonal shift: Manteuffel, Math. Comp. 34 (1980).
@@ -190,8 +200,8 @@ KIND(ilu0, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic",
      .forecast = forecast_ilu0);
 KIND(ilut, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic", .forecast = forecast_ilut,
      .has_strengths = true);
-KIND(lu, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ldl", .forecast = forecast_lu);
+KIND(lu, build_complete, KR_NEVER_SYMMETRIC, .instead = "precond=ldl", .forecast = forecast_lu);
 KIND(ildl, build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=ilut",
      .forecast = forecast_ildl, .has_strengths = true);
-KIND(ldl, build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=lu",
+KIND(ldl, build_complete, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=lu",
      .forecast = forecast_ldl);

@@ -48,7 +48,9 @@ DEVICE_TEST(policy, a_hard_one_moves_on_from_its_best_x_and_says_why) {
 CPU_TEST(policy, it_finds_the_preconditioner_that_suits) {
   cr_assert_str_eq(
       solve(context, automatic(grid_laplacian(2, 300, false, 0), KR_F64)).report.precond, "amg");
-  cr_assert_str_eq(solve(context, automatic(flow(100), KR_F64)).report.precond, "saddle");
+  task stokes = automatic(flow(100), KR_F64);
+  stokes.options = "memory_limit=14M"; /* in 2-D, complete factors are about as quick */
+  cr_assert_str_eq(solve(context, stokes).report.precond, "saddle");
   const matrix *a = permuted(convection(7, 3), random_order(343), NULL);
   cr_assert_str_eq(solve(context, automatic(a, KR_F64)).report.precond, "lu");
 }

@@ -1,0 +1,115 @@
+/* The blocked factorisation of a front's candidates, and what it leaves behind. */
+
+/* Eliminates what it can of the candidates before `end`, in windows of `width`. Each is factored in
+   narrower ones, and then updates the rest by a matrix product. A candidate that fails moves to the
+   end, behind those that have not been tried. */
+// NOLINTNEXTLINE(misc-no-recursion): the windows narrow.
+static void eliminate_in_blocks(kr_front *f, int32_t end, int32_t width) {
+  const int32_t narrowing = 5;
+  for (int32_t untried = end; f->pivots < untried && !is_halted(f);) {
+    const int32_t first = f->pivots;
+    const int32_t stop = (int32_t)kr_min((int64_t)first + width, untried);
+    if (width > LEAST_WINDOW && stop - first > LEAST_WINDOW) {
+      eliminate_in_blocks(
+          f, stop,
+          (int32_t)kr_max(LEAST_WINDOW, (int64_t)width / narrowing / LEAST_WINDOW * LEAST_WINDOW));
+    } else {
+      eliminate_in_window(f, stop, false);
+    }
+    update_columns((target){f, NULL}, stop, end, first, f->pivots);
+    const int32_t failed = stop - f->pivots;
+    for (int32_t k = 0; k < kr_min(failed, untried - stop); k++) {
+      swap_candidates(f, f->pivots + k, untried - 1 - k);
+    }
+    untried -= failed;
+  }
+}
+
+/* Later pivots change the candidates that failed, so those are tried again: in blocks while that
+   gains much, and then all in one window, where any two may pair. */
+static void factor(kr_front *f) {
+  for (int32_t slot = 0; slot < f->candidates; slot++) {
+    f->order[0][slot] = f->order[sides_of(f) - 1][slot] = slot;
+  }
+  assemble_candidates(f);
+  for (int32_t left = f->candidates; left > LEAST_WINDOW;) {
+    eliminate_in_blocks(f, f->candidates, KR_FRONT_DEPTH);
+    const int32_t still_left = f->candidates - f->pivots;
+    left = still_left < left - left / 8 ? still_left : 0;
+  }
+  eliminate_in_window(f, f->candidates, false);
+  if (f->rows == f->candidates) {
+    eliminate_in_window(f, f->candidates, true);
+    f->has_overflowed |= f->pivots < f->rows; /* only a NaN can fail there */
+  }
+}
+
+/* For a Hermitian D, |D| = (D^2 + |det| I) / sqrt(trace D^2 + 2 |det|), and its determinant is
+ * |det|. */
+static block absolute_block(const kr_front *f, block p) {
+  const real size = (real)size_of(p.determinant);
+  const scalar first = p.a * p.a + p.b * p.c + size;
+  const scalar second = p.d * p.d + p.b * p.c + size;
+  const real unit = (real)(1 / sqrt((double)__real__(first + second)));
+  block absolute = block_of(f, unit * first, unit * (p.a + p.d) * p.b, unit * second);
+  absolute.determinant = size;
+  return absolute;
+}
+
+static void store_inverse_of_d(const kr_front *f, scalar (*rows)[3]) {
+  const scalar *d = diagonal_of_d(f);
+  memset(rows, 0, (size_t)f->pivots * sizeof *rows);
+  for (int32_t j = 0; j < f->pivots; j++) {
+    if (subdiagonal_of_d(f)[j] == 0) {
+      rows[j][1] = f->rules->is_absolute ? (real)(1 / size_of(d[j])) : 1 / d[j];
+      continue;
+    }
+    block p = block_of(f, d[j], subdiagonal_of_d(f)[j], d[j + 1]);
+    p = f->rules->is_absolute ? absolute_block(f, p) : p;
+    rows[j][1] = p.d / p.determinant;
+    rows[j][2] = -p.c / p.determinant;
+    rows[++j][0] = -p.b / p.determinant;
+    rows[j][1] = p.a / p.determinant;
+  }
+}
+
+typedef struct completion {
+  target target;
+  const kr_supernode *node;
+} completion;
+
+/* A pivot's column goes to the factors, and a delayed one to the contribution block. The block's
+   other columns get what the children had for them. */
+static void complete_group(const kr_tasks *tasks, void *arguments, int64_t group) {
+  const completion *c = arguments;
+  const kr_front *f = c->target.front;
+  const int64_t first = group * GROUP_COLUMNS;
+  const int64_t end = kr_min(first + GROUP_COLUMNS, f->rows);
+  (void)tasks;
+  for (int64_t j = first; j < kr_min(end, f->candidates); j++) {
+    for (int side = 0; side < sides_of(f); side++) {
+      const int64_t top = j + (j < f->pivots);
+      scalar *to = j < f->pivots ? (scalar *)c->node->values + kr_supernode_column(c->node, side, j)
+                                 : target_column(&c->target, side, j);
+      memcpy(to + top, column_of(f, side, j) + top, (size_t)(f->rows - top) * sizeof(scalar));
+    }
+  }
+  if (end > f->candidates) {
+    extend_add(&c->target, kr_max(first, f->candidates), end);
+  }
+}
+
+static void complete(kr_front *f, const kr_supernode *node, bool is_updated, void *contribution) {
+  const int32_t left = f->rows - f->pivots;
+  completion c = {{f, contribution}, node};
+  store_inverse_of_d(f, node->values);
+  if (!is_updated) {
+    update_columns(c.target, f->candidates, f->rows, 0, f->pivots);
+  }
+  run_tasks(f, kr_divide_up(f->rows, GROUP_COLUMNS), (int64_t)f->rows * f->rows / 2, complete_group,
+            &c);
+  for (int extra = 0; left > 0 && extra < kr_front_extras(f->rules->form); extra++) {
+    memcpy(contribution_extra(contribution, left, extra), extra_column(f, extra) + f->pivots,
+           (size_t)left * sizeof(scalar));
+  }
+}

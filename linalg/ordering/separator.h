@@ -1,0 +1,13 @@
+/* Vertex separators, from Scotch: Pellegrini and Roman, HPCN (1996). */
+#ifndef KRAIT_LINALG_ORDERING_SEPARATOR_H
+#define KRAIT_LINALG_ORDERING_SEPARATOR_H
+
+#include "linalg/ordering/adjacency.h"
+
+/* Orders the vertices as one part, the other part and the separator between them, and gives the
+   three sizes. Either part may be empty if there is no good separator. The graph has no loops.
+
+   The result depends on the graph alone, and any thread may call it. It records no error. */
+kr_status kr_find_separator(const kr_adjacency *g, int32_t *order, int32_t sizes[3]);
+
+#endif

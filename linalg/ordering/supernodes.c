@@ -1,0 +1,125 @@
+#include "linalg/ordering/supernodes.h"
+
+void kr_link_children(int32_t count, kr_tree_node *nodes, size_t stride) {
+#define AT(index) ((kr_tree_node *)((char *)nodes + (size_t)(index)*stride))
+  for (int32_t at = 0; at < count; at++) {
+    AT(at)->first_child = AT(at)->next_sibling = -1;
+  }
+  for (int32_t at = count - 1; at >= 0; at--) {
+    if (AT(at)->parent >= 0) {
+      AT(at)->next_sibling = AT(AT(at)->parent)->first_child;
+      AT(AT(at)->parent)->first_child = at;
+    }
+  }
+#undef AT
+}
+
+/* A supernode so far, kept at its last vertex. */
+typedef struct front {
+  kr_tree_node links;
+  int32_t pivots, border;
+  bool is_merged; /* into its parent */
+} front;
+
+/* Relaxed amalgamation (Ashcraft and Grimes, ACM Trans. Math. Softw. 15, 1989), by cost. Merging
+   stores and multiplies zeros. It spares the child's contribution block, and a front's overhead.
+   The prices are in multiply-adds of a dense product. */
+static bool is_worth_merging(const front *child, const front *parent) {
+  const double stored_entry = 150;
+  const double assembled_entry = 15;
+  const double overhead = 5000;
+  const double own_rows = child->pivots + child->border;
+  const double merged_rows = (double)child->pivots + parent->pivots + parent->border;
+  const double zeros = child->pivots * (merged_rows - own_rows);
+  const double wasted =
+      kr_front_work(merged_rows, child->pivots) - kr_front_work(own_rows, child->pivots);
+  return wasted + stored_entry * zeros <=
+         assembled_entry * child->border * (child->border / 2.0) + overhead;
+}
+
+static void try_merging(front *child, front *parent) {
+  if (!child->is_merged && is_worth_merging(child, parent)) {
+    child->is_merged = true;
+    parent->pivots += child->pivots;
+  }
+}
+
+kr_status kr_amalgamate(kr_arena *arena, const kr_adjacency *g, const kr_elimination_tree *tree,
+                        kr_groups *out) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  front *fronts = NULL;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, fronts, g->count));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->group_of, g->count));
+  for (int32_t at = 0; at < g->count; at++) {
+    const int32_t weight = kr_weight(g, tree->order[at]);
+    fronts[at] = (front){{.parent = tree->parents[at]}, weight, tree->heights[at] - weight, false};
+  }
+  kr_link_children(g->count, &fronts->links, sizeof *fronts);
+
+  /* The child with the longest border adds the fewest zeros, so it has the first try. */
+  out->count = g->count;
+  for (front *parent = fronts; parent < fronts + g->count; parent++) {
+    int32_t longest = parent->links.first_child;
+    for (int32_t child = longest; child >= 0; child = fronts[child].links.next_sibling) {
+      longest = fronts[child].border > fronts[longest].border ? child : longest;
+    }
+    for (int32_t child = parent->links.first_child; child >= 0;
+         child = fronts[child].links.next_sibling) {
+      try_merging(&fronts[longest], parent);
+      try_merging(&fronts[child], parent);
+      out->count -= fronts[child].is_merged;
+    }
+  }
+  for (int32_t at = g->count - 1, next = out->count; at >= 0; at--) {
+    out->group_of[at] = fronts[at].is_merged ? out->group_of[tree->parents[at]] : --next;
+  }
+  return KR_OK;
+}
+
+/* Leaves the work of each subtree in `work`, and returns the most that a run should have. */
+static double find_grain(int32_t count, const kr_tree_node *nodes, double *work) {
+  const double runs = 256;
+  const double least_work = 50000; /* tens of microseconds */
+  double total = 0;
+  for (int32_t at = 0; at < count; at++) {
+    *(nodes[at].parent >= 0 ? &work[nodes[at].parent] : &total) += work[at];
+  }
+  return fmax(total / runs, least_work);
+}
+
+kr_status kr_schedule_tree(kr_arena *arena, int32_t count, const kr_tree_node *nodes, double *work,
+                           kr_tree_schedule *out) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  const double grain = find_grain(count, nodes, work);
+  kr_tree_run *runs = NULL;
+  int32_t *run_of = NULL; /* for the nodes above the grain */
+  KR_TRY(KR_ARENA_ALLOC(arena, runs, count));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, run_of, count));
+
+  /* Until all runs are numbered, their parents are nodes. */
+  int32_t made = 0;
+  double last_work = INFINITY;
+  for (int32_t at = 0; at < count; at++) {
+    const int32_t parent = nodes[at].parent;
+    if (parent >= 0 && work[parent] <= grain) {
+      continue;
+    }
+    if (last_work + work[at] <= grain && runs[made - 1].links.parent == parent) {
+      last_work += work[at];
+    } else {
+      runs[made] = (kr_tree_run){{.parent = parent}, .begin = made > 0 ? runs[made - 1].end : 0};
+      last_work = work[at];
+      run_of[at] = made++;
+    }
+    runs[made - 1].end = at + 1;
+  }
+  for (kr_tree_run *run = runs; run < runs + made; run++) {
+    if (run->links.parent >= 0) {
+      run->links.parent = run_of[run->links.parent];
+      runs[run->links.parent].children++;
+    }
+  }
+  kr_link_children(made, &runs->links, sizeof *runs);
+  *out = (kr_tree_schedule){made, runs};
+  return kr_arena_resize(arena, made, sizeof *runs, (void **)&out->runs);
+}
