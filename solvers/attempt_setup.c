@@ -105,6 +105,28 @@ kr_status kr_use_plain(kr_attempts *self, int kind, kr_attempt *record) {
   return bind_preconditioner(self, &choice, scales ? solver->jacobi : NULL, record);
 }
 
+/* After KR_NOT_SOLVED from a set-up, which a monitor or an inner solve can cause. If it was a
+   monitor on any rank, the driver gets no preconditioner, and will end the solve at once. */
+static kr_status stop_if_asked(kr_attempts *self, const kr_precond_options *options,
+                               kr_attempt *record) {
+  kr_context *context = self->solver->a->context;
+  kr_monitor *monitor = &self->problem->monitor;
+  bool was_asked = monitor->stop.is_set_locally;
+  kr_saved_error error;
+  kr_save_error(KR_NOT_SOLVED, &error);
+  kr_clear_status(context);
+  KR_TRY(kr_allreduce_or(context, &was_asked));
+  if (!was_asked) {
+    return kr_restore_error(&error);
+  }
+  monitor->stop = (kr_stop_flag){true, true};
+  monitor->has_stopped = true;
+  snprintf(record->reason, sizeof record->reason, "the monitor stopped the set-up of %s",
+           kr_precond_kind_of(options->kind)->name);
+  kr_precond_release(&self->solver->precond);
+  return kr_use_plain(self, KR_PRECOND_NONE, record);
+}
+
 kr_status kr_use_new(kr_attempts *self, const kr_precond_options *options, kr_attempt *record) {
   kr_solver *solver = self->solver;
   self->is_stale = false;
@@ -112,15 +134,8 @@ kr_status kr_use_new(kr_attempts *self, const kr_precond_options *options, kr_at
   KR_TRY(kr_sync_status(context, KR_OK));
   const kr_status status =
       kr_sync_status(context, kr_precond_make(&solver->analysis, options, &solver->precond));
-  if (status == KR_NOT_SOLVED && !kr_callback_failed()) { /* the driver will end the solve */
-    kr_monitor *monitor = &self->problem->monitor;
-    monitor->stop = (kr_stop_flag){true, true};
-    monitor->has_stopped = true;
-    snprintf(record->reason, sizeof record->reason, "the monitor stopped the set-up of %s",
-             kr_precond_kind_of(options->kind)->name);
-    kr_clear_status(context);
-    kr_precond_release(&solver->precond);
-    return kr_use_plain(self, KR_PRECOND_NONE, record);
+  if (status == KR_NOT_SOLVED && !kr_callback_failed()) {
+    return stop_if_asked(self, options, record);
   }
   KR_TRY(status);
   return kr_use_operator(self, solver->precond.op, &solver->precond, record);

@@ -164,7 +164,6 @@ DTYPES = {
             "-O3",
             "-fopenmp-simd",
             "-fno-math-errno",
-            "-fcx-limited-range",
         ] + select({
             "//tools/bazel:x86_64": flags,
             "//conditions:default": [],

@@ -12,7 +12,8 @@ kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget) {
                        .n = a->info.rows,
                        .budget = budget,
                        .of_values.budget = budget,
-                       .of_pattern.budget = budget};
+                       .of_pattern.budget = budget,
+                       .of_tree.budget = budget};
 }
 
 void kr_analysis_forget_values(kr_analysis *analysis) {
@@ -23,11 +24,16 @@ void kr_analysis_forget_values(kr_analysis *analysis) {
   analysis->graph = (kr_pivot_graph){0};
 }
 
+static void forget_tree(kr_analysis *analysis) {
+  kr_arena_end(&analysis->of_tree);
+  analysis->tree = (kr_assembly_tree){0};
+}
+
 void kr_analysis_end(kr_analysis *analysis) {
   kr_analysis_forget_values(analysis);
   kr_arena_end(&analysis->of_pattern);
   analysis->ordering = (kr_ordering){0};
-  analysis->tree = (kr_assembly_tree){0};
+  forget_tree(analysis);
   analysis->needs_matching = false;
 }
 
@@ -164,6 +170,7 @@ kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entrie
                        .max_work = whole->max_work,
                        .of_values.budget = whole->budget,
                        .of_pattern.budget = whole->budget,
+                       .of_tree.budget = whole->budget,
                        .entries = *entries};
 }
 
@@ -206,7 +213,7 @@ static kr_status build_graph(kr_analysis *analysis, const kr_ordering *ordering)
 static kr_status order(kr_analysis *analysis, kr_ordering fresh) {
   const kr_equilibrated matrix = equilibrated(analysis);
   analysis->ordering = (kr_ordering){0};
-  analysis->tree = (kr_assembly_tree){0};
+  forget_tree(analysis);
   analysis->graph = (kr_pivot_graph){0};
   KR_TRY(fresh.is_natural ? kr_order_naturally(&analysis->of_pattern, &matrix, &fresh)
                           : build_graph(analysis, &fresh));
@@ -214,6 +221,19 @@ static kr_status order(kr_analysis *analysis, kr_ordering fresh) {
                           : kr_order_by_degree(&analysis->of_pattern, &analysis->graph, &fresh));
   analysis->ordering = fresh;
   return KR_OK;
+}
+
+/* FNV-1a, by words. The pattern changes with a first shift, or with the rows that are fixed. */
+static uint64_t hash_of_pattern(const kr_host_csr *a) {
+  const uint64_t prime = 0x100000001b3;
+  uint64_t hash = 0xcbf29ce484222325;
+  for (int32_t row = 0; row < a->rows; row++) {
+    KR_FOR_ROW(k, a, row) {
+      hash = (hash ^ (uint64_t)a->col_idx[k]) * prime;
+    }
+    hash = (hash ^ ~(uint64_t)row) * prime;
+  }
+  return hash;
 }
 
 static kr_status choose_pivots(kr_analysis *analysis, bool may_delay, kr_ordering *o) {
@@ -249,7 +269,10 @@ kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, kr_order_u
   const kr_ordering old = *ordering;
   *ordering = (kr_ordering){0};
   KR_TRY(choose_pivots(analysis, may_delay, &fresh));
-  if (is_alike && memcmp(matching, old.matching, bytes) == 0) {
+  const uint64_t old_hash = analysis->pattern_hash;
+  analysis->pattern_hash = hash_of_pattern(&analysis->entries);
+  if (is_alike && analysis->pattern_hash == old_hash &&
+      memcmp(matching, old.matching, bytes) == 0) {
     *ordering = old;
     ordering->is_saddle = fresh.is_saddle;
     ordering->is_unmatched = fresh.is_unmatched;
@@ -257,7 +280,7 @@ kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, kr_order_u
   }
 
   kr_arena_end(&analysis->of_pattern);
-  analysis->tree = (kr_assembly_tree){0};
+  forget_tree(analysis);
   KR_TRY(KR_ARENA_ALLOC(&analysis->of_pattern, fresh.matching, analysis->n));
   memcpy(fresh.matching, matching, bytes);
   return order(analysis, fresh);
@@ -280,9 +303,11 @@ kr_status kr_analysis_tree(kr_analysis *analysis, kr_dissection_use dissection) 
   const kr_tree_request request = {&analysis->graph, &analysis->ordering, dissection,
                                    analysis->ordering.is_symmetric ? 1 : 2,
                                    kr_reals_per_entry(analysis->dtype)};
-  kr_assembly_tree tree;
-  KR_TRY(kr_build_assembly_tree(&analysis->of_pattern, &request, &tree));
-  analysis->tree = tree;
+  forget_tree(analysis);
+  const kr_status status = kr_build_assembly_tree(&analysis->of_tree, &request, &analysis->tree);
   analysis->tree_dissection = dissection;
-  return KR_OK;
+  if (status != KR_OK) {
+    forget_tree(analysis);
+  }
+  return status;
 }

@@ -37,12 +37,13 @@ typedef struct kr_analysis {
 
   bool is_mixed; /* A was rounded for mixed precision, so its factors need only be in single */
 
-  kr_arena of_values, of_pattern;
+  kr_arena of_values, of_pattern, of_tree;
   kr_host_csr entries;
   kr_matrix_stats stats;
   double *scales[2];    /* of the rows and of the columns, for the ordering */
   kr_pivot_graph graph; /* it lasts as long as the entries; `rows` is null until it is built */
   kr_ordering ordering;
+  uint64_t pattern_hash; /* of the entries that were ordered */
   bool needs_matching;   /* fronts without one delayed too many pivots */
   kr_assembly_tree tree; /* `nodes` is null until it is built */
   kr_dissection_use tree_dissection;

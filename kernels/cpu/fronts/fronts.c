@@ -1,5 +1,12 @@
 /* The build compiles this file once for each instruction set and dtype (KR_REAL, KR_COMPLEX), and
    names the table that results (KR_FRONTS). */
+
+/* The entries are scaled, so complex arithmetic needs no care for infinities, and can be
+ * vectorised. */
+#ifndef __clang__
+#pragma GCC optimize("cx-limited-range")
+#endif
+
 #include <complex.h>
 #include <string.h>
 

@@ -13,7 +13,7 @@ void kr_run_tasks(const kr_tasks *tasks, kr_task_fn root, void *arguments) {
     root(tasks, arguments, 0);
   } else {
     const femode_t callers = kr_modes_for_workers();
-#pragma omp parallel num_threads(tasks->threads)
+#pragma omp parallel num_threads(tasks->threads) firstprivate(root)
     {
       KR_WITH_MODES(&callers);
 #pragma omp master
@@ -48,7 +48,7 @@ void kr_task_spawn(const kr_tasks *tasks, kr_task_fn task, void *arguments, int6
     task(tasks, arguments, index);
     return;
   }
-#pragma omp task
+#pragma omp task firstprivate(task) /* clang 14 does not capture a callee by itself */
   task(tasks, arguments, index);
 }
 

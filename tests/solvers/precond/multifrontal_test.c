@@ -266,6 +266,30 @@ DEVICE_TEST(multifrontal, new_values_are_factored_on_the_same_tree) {
                 1e-9);
 }
 
+/* With its rows shuffled, the matrix stores no diagonal until it is shifted. */
+CPU_TEST(multifrontal, a_shift_that_adds_entries_gets_a_new_tree) {
+  const matrix *a = permuted(grid_laplacian(3, 8, false, 0), random_order(512), NULL);
+  const number *expected = random_numbers(KR_F64, a->rows);
+  const kr_array x = array_of(NULL, KR_F64, a->rows, NULL);
+  kr_solver *solver = solver_for(stored(context, KR_F64, a), options_for(GENERAL));
+  for (int step = 0; step < 2; step++) {
+    const kr_array b = array_of(NULL, KR_F64, a->rows, product(a, 0.001 * step, expected));
+    kr_report report;
+    OK(kr_solver_set_shift(solver, 0.001 * step, 0));
+    OK(kr_solver_solve(solver, &b, &x, &report));
+    cr_assert(report.iterations == 1 && distance(a->rows, values_of(&x), expected) <= 1e-12);
+  }
+}
+
+CPU_TEST(multifrontal, a_graph_without_edges_can_be_dissected) {
+  enum { N = 5000 };
+  const number *x = random_numbers(KR_F64, N);
+  const matrix *a = diagonal(N, spectrum_of(N, 10, 0, true));
+  const result r =
+      solve(context, (task){a, product(a, 0, x), KR_F64, .options = options_for(HERMITIAN)});
+  cr_assert_leq(distance(N, values_of(&r.x), x), 1e-14);
+}
+
 CPU_TEST(multifrontal, the_size_that_a_refusal_names_is_enough) {
   kr_operator *op = stored(context, KR_F64, grid_laplacian(3, 24, false, 0));
   kr_operator *m = NULL;
