@@ -143,6 +143,9 @@ static void skip_eliminated(ldl *f, int32_t step) {
 
 /* Within a supernode the sets of live columns are nested, so equal lengths mean equal columns. */
 static void apply_pending_updates(ldl *f, const pending *p, row *r) {
+  if (p->count == 0) { /* `updates` is then null */
+    return;
+  }
   for (const update *first = p->updates, *end = first + p->count; first < end;) {
     skip_eliminated(f, first->step);
     int count = 1;
