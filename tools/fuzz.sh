@@ -17,12 +17,16 @@ mkdir -p "$work/objects"
 
 # The parsers, and what they hand their results to, are compiled with clang for libFuzzer. The rest
 # comes from the ordinary build.
-build //:libkrait.so //solvers/... //linalg:all //kernels:runtime //kernels/cpu:all
+# Its archives come from a query, since bazel-bin keeps those of older commits.
+query='kind(cc_library, deps(//:libkrait.so)) except filter("(?<!_complex)$", //linalg:all)'
+mapfile -t libraries < <(bazel query "$query" 2>/dev/null | grep '^//')
+build //:libkrait.so "${libraries[@]}"
+mapfile -t rest < <(bazel cquery "$query" --output=starlark 2>/dev/null \
+  --starlark:expr='"\n".join([f.path for f in target.files.to_list()])' | grep '\.lo$')
 flags=(-std=gnu11 -O1 -g -D_GNU_SOURCE "-I$root" "-I$root/include" '-fsanitize=address,undefined' -fno-sanitize-recover=all)
 mapfile -t sources < <(find linalg -name '*.c')
 printf '%s\n' "${sources[@]}" | awk -v to="$work/objects" '{ print $0, "-o", to "/" NR ".o" }' |
   xargs -L1 -P "$(nproc)" clang "${flags[@]}" -fsanitize=fuzzer-no-link -c
-mapfile -t rest < <(find bazel-bin/{solvers,kernels}/ -name '*.lo' -not -path '*/cuda/*')
 mapfile -t fftw < <(readelf --dynamic bazel-bin/libkrait.so | sed -n 's/.*\[\(libfftw3.*\)\]/-l:\1/p')
 
 # seed_strings FOLDER PATTERN: the tests' strings that match, a file each.
@@ -53,7 +57,7 @@ fuzz() {
     signatures) seed_strings "$corpus" '\)->' ;;
   esac
   clang "${flags[@]}" -fsanitize=fuzzer "tests/fuzz/$1.c" "$work"/objects/*.o -Wl,--start-group "${rest[@]}" \
-    bazel-bin/linalg/lib{csr,sparse_factor}_complex*.lo -Wl,--end-group "${fftw[@]}" -lamd -lcamd -l:libscotch.a -lz -l:libgomp.so.1 -o "$work/$1"
+    -Wl,--end-group "${fftw[@]}" -lamd -lcamd -l:libscotch.a -lz -l:libgomp.so.1 -o "$work/$1"
   OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1000 \
     "$work/$1" -seed=1 -max_total_time="$seconds" -timeout=20 -max_len=$longest -malloc_limit_mb=2000000000 \
     -artifact_prefix="$work/$1_" "$corpus" >"$work/$1.log" 2>&1 || {
