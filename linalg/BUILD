@@ -1,4 +1,5 @@
 load("//tools/bazel:c.bzl", "c_folders")
+load("//tools/bazel:scotch.bzl", "scotch_library")
 
 # What libkrait_mpi sees.
 cc_library(
@@ -7,6 +8,8 @@ cc_library(
     visibility = ["//mpi:__pkg__"],
     deps = ["//kernels:transport"],
 )
+
+scotch_library(name = "scotch")
 
 c_folders(
     name = "linalg",
@@ -43,13 +46,14 @@ c_folders(
     linkopts = [
         "-lamd",
         "-lcamd",
-        # It is linked in, and hidden, so that it prints nothing and no other Scotch takes its place.
-        "-l:libscotch.a",
         "-lz",
     ],
     visibility = [
         "//solvers:__pkg__",
         "//tests:__subpackages__",
     ],
-    deps = ["//kernels:runtime"],
+    deps = [
+        ":scotch",
+        "//kernels:runtime",
+    ],
 )

@@ -8,7 +8,7 @@
 static kr_status bind_preconditioner(kr_attempts *self, const kr_choice *choice, kr_operator *m,
                                      kr_attempt *record) {
   kr_problem *problem = self->problem;
-  const bool is_direct = choice->method == &kr_direct_method; /* whose step is the other's first */
+  const bool is_direct = choice->method->is_direct; /* whose step is the other's first */
   snprintf(record->method, sizeof record->method, "%s",
            (is_direct ? choice->later_method : choice->method)->name);
   problem->method = choice->method;

@@ -18,7 +18,7 @@ mkdir -p "$work/objects"
 # The parsers, and what they hand their results to, are compiled with clang for libFuzzer. The rest
 # comes from the ordinary build.
 # Its archives come from a query, since bazel-bin keeps those of older commits.
-query='kind(cc_library, deps(//:libkrait.so)) except filter("(?<!_complex)$", //linalg:all)'
+query='kind(cc_library, deps(//:libkrait.so)) except filter("(?<!_complex|:scotch)$", //linalg:all)'
 mapfile -t libraries < <(bazel query "$query" 2>/dev/null | grep '^//')
 build //:libkrait.so "${libraries[@]}"
 mapfile -t rest < <(bazel cquery "$query" --output=starlark 2>/dev/null \
@@ -57,7 +57,7 @@ fuzz() {
     signatures) seed_strings "$corpus" '\)->' ;;
   esac
   clang "${flags[@]}" -fsanitize=fuzzer "tests/fuzz/$1.c" "$work"/objects/*.o -Wl,--start-group "${rest[@]}" \
-    -Wl,--end-group "${fftw[@]}" -lamd -lcamd -l:libscotch.a -lz -l:libgomp.so.1 -o "$work/$1"
+    -Wl,--end-group "${fftw[@]}" -lamd -lcamd -lz -l:libgomp.so.1 -o "$work/$1"
   OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1000 \
     "$work/$1" -seed=1 -max_total_time="$seconds" -timeout=20 -max_len=$longest -malloc_limit_mb=2000000000 \
     -artifact_prefix="$work/$1_" "$corpus" >"$work/$1.log" 2>&1 || {

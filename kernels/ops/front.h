@@ -32,7 +32,7 @@ KR_INLINE int64_t kr_contribution_entries(int32_t rows) {
 
 /* The Schur complement that a front leaves, with its delayed pivots first. */
 typedef struct kr_contribution {
-  void *values; /* each side, and then any extra columns */
+  void *sides[2]; /* any extra columns follow the first */
   int32_t rows;
   const int32_t *slots; /* each row's place in the parent's front, rising */
 } kr_contribution;
@@ -94,17 +94,22 @@ KR_INLINE int64_t kr_front_columns(kr_factor_form form, int32_t candidates) {
 
 /* For one dtype. The results do not depend on the number of threads. */
 typedef struct kr_front_kernels {
-  /* Assembles the candidates' columns, and eliminates as many as are stable: all of them, if the
-     front has no other rows. */
+  /* Fills the panel, from A and from the children's columns whose slots are candidates. */
+  void (*assemble)(kr_front *front);
+
+  /* Eliminates as many candidates as are stable: all of them, if the front has no other rows. */
   void (*factor)(kr_front *front);
 
   /* Copies the pivots' columns of L below the pivots, and after them those of (D U)^T. For side 1,
      those of U^T and L D. */
   void (*pack_operands)(kr_front *front, int side, void *out);
 
-  /* Then stores the node's values, and forms the contribution block. With `is_updated`, that holds
+  /* Forms the contribution block, with the children's other columns. With `is_updated`, it holds
      -L D U already. */
-  void (*complete)(kr_front *front, const kr_supernode *node, bool is_updated, void *contribution);
+  void (*contribute)(kr_front *front, bool is_updated, void *const sides[2]);
+
+  /* Copies the pivots' columns and the inverse of D to the node's values. */
+  void (*store)(kr_front *front, const kr_supernode *node);
 
   /* One node's part of a solve. */
   kr_task_fn forward, backward;

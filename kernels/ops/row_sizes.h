@@ -20,6 +20,10 @@ typedef struct kr_row_sizes {
    it only fixes its own unknown: an identity row, or a penalty. Any other is *free*. */
 #define KR_FIXED_ROW_RATIO 1e-4
 
+KR_INLINE bool kr_is_fixed(double diagonal, double off_diagonal, double ratio) {
+  return diagonal > 0 && off_diagonal <= ratio * diagonal;
+}
+
 /* The largest KR_CONTRAST of a matrix that counts as regular. */
 #define KR_REGULAR_CONTRAST 100
 
@@ -117,8 +121,8 @@ KR_INLINE double kr_row_size(const kr_row_task *t, int64_t row) {
 }
 
 KR_INLINE bool kr_is_fixed_row(const kr_row_task *t, int64_t row) {
-  const double diagonal = kr_abs(kr_shifted_diagonal(t, row));
-  return diagonal > 0 && kr_off_diagonal(&t->sizes, row) <= t->sizes.fixed_ratio * diagonal;
+  return kr_is_fixed(kr_abs(kr_shifted_diagonal(t, row)), kr_off_diagonal(&t->sizes, row),
+                     t->sizes.fixed_ratio);
 }
 
 /* The contrast is the ratio of the row's largest entry off the diagonal to its smallest. */

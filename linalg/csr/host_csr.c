@@ -5,12 +5,11 @@
 #include "linalg/array/shape.h"
 
 double complex kr_entry_at(const kr_host_csr *a, int32_t row, int32_t column) {
-  KR_FOR_ROW(k, a, row) {
-    if (a->col_idx[k] >= column) {
-      return a->col_idx[k] == column ? kr_value_at(a, k) : 0;
-    }
+  int32_t k = a->row_ptr[row];
+  for (int32_t count = kr_row_length(a, row); count > 1; count -= count / 2) {
+    k += a->col_idx[k + count / 2] <= column ? count / 2 : 0;
   }
-  return 0;
+  return k < a->row_ptr[row + 1] && a->col_idx[k] == column ? kr_value_at(a, k) : 0;
 }
 
 static kr_status check_size(int64_t count) {
@@ -61,23 +60,40 @@ kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, i
   return KR_OK;
 }
 
-kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out) {
-  KR_TRY(kr_csr_create(arena, a->cols, a->rows, a->reals_per_entry, kr_csr_nnz(a), out));
+static bool is_kept(int32_t *const positions[2], int32_t row, int32_t column) {
+  return !positions || positions[0][row] >= positions[1][column];
+}
+
+kr_status kr_csr_lower_adjoint(kr_arena *arena, const kr_host_csr *a, int32_t *const positions[2],
+                               kr_host_csr *out) {
+  *out = (kr_host_csr){a->cols, a->rows, .reals_per_entry = a->reals_per_entry};
+  KR_TRY(KR_ARENA_ALLOC(arena, out->row_ptr, (int64_t)out->rows + 1));
   int32_t *next = out->row_ptr + 1; /* next[i] advances from the start of row i to its end */
-  for (int32_t k = 0; k < kr_csr_nnz(a); k++) {
-    next[a->col_idx[k]]++;
-  }
-  for (int32_t row = 0, start = 0; row < out->rows; row++) {
-    const int32_t length = next[row];
-    next[row] = start;
-    start += length;
-  }
   for (int32_t row = 0; row < a->rows; row++) {
     KR_FOR_ROW(k, a, row) {
-      kr_put_entry(out, next[a->col_idx[k]]++, row, conj(kr_value_at(a, k)));
+      next[a->col_idx[k]] += is_kept(positions, row, a->col_idx[k]);
+    }
+  }
+  int32_t count = 0;
+  for (int32_t row = 0; row < out->rows; row++) {
+    const int32_t length = next[row];
+    next[row] = count;
+    count += length;
+  }
+
+  KR_TRY(kr_csr_reserve(arena, out, count));
+  for (int32_t row = 0; row < a->rows; row++) {
+    KR_FOR_ROW(k, a, row) {
+      if (is_kept(positions, row, a->col_idx[k])) {
+        kr_put_entry(out, next[a->col_idx[k]]++, row, conj(kr_value_at(a, k)));
+      }
     }
   }
   return KR_OK;
+}
+
+kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out) {
+  return kr_csr_lower_adjoint(arena, a, NULL, out);
 }
 
 static int32_t pick(const kr_selection *selection, int32_t k) {

@@ -33,8 +33,13 @@ static inline double complex kr_value_at(const kr_host_csr *a, int64_t k) {
                                  : __builtin_complex(a->values[2 * k], a->values[2 * k + 1]);
 }
 
+/* As cabs, but several times as fast. */
+static inline double kr_magnitude(double complex z) {
+  return kr_abs((kr_complex){creal(z), cimag(z)});
+}
+
 static inline double kr_magnitude_at(const kr_host_csr *a, int64_t k) {
-  return a->reals_per_entry == 1 ? fabs(a->values[k]) : cabs(kr_value_at(a, k));
+  return a->reals_per_entry == 1 ? fabs(a->values[k]) : kr_magnitude(kr_value_at(a, k));
 }
 
 /* A real matrix takes the real part. */
@@ -68,6 +73,11 @@ kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, i
                                   const int32_t *picks, const double *scales, kr_host_csr *out);
 
 kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out);
+
+/* The same, of the entries that would be on or below the diagonal if the rows and the columns were
+   moved to these positions. */
+kr_status kr_csr_lower_adjoint(kr_arena *arena, const kr_host_csr *a, int32_t *const positions[2],
+                               kr_host_csr *out);
 
 /* A subset of the rows or of the columns. */
 typedef struct kr_selection {

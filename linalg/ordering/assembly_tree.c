@@ -11,6 +11,16 @@ double kr_multifrontal_work(double entries, double multiply_adds, int sides, int
   return sides * reals * (per_entry * entries + per_multiply_add * reals * multiply_adds);
 }
 
+/* It can save half of the work, as on a large 3-D mesh, but only where columns are long. The work
+   over the entries is about half of their length. */
+bool kr_dissection_may_pay(const kr_pivot_graph *g, double entries, double multiply_adds, int sides,
+                           int reals) {
+  const double least_work_per_entry = 175;
+  return multiply_adds > least_work_per_entry * entries &&
+         kr_multifrontal_work(entries, multiply_adds, sides, reals) / 2 >
+             kr_dissection_work(&g->graph, g->starts[g->graph.count]);
+}
+
 static double work_of(const kr_tree_request *request, const kr_elimination_tree *tree) {
   return kr_multifrontal_work(tree->entries, tree->multiply_adds, request->sides, request->reals);
 }
@@ -25,32 +35,48 @@ static void order_vertices(const kr_pivot_graph *g, const kr_ordering *o, int32_
   }
 }
 
-/* Where dissection is tried, the order with less counted work is kept. */
+static kr_status tree_of_ordering(kr_arena *arena, const kr_tree_request *request, int32_t *order,
+                                  kr_elimination_tree *out) {
+  *out = request->ordering->tree;
+  if (out->order) {
+    return KR_OK;
+  }
+  order_vertices(request->graph, request->ordering, order);
+  return kr_find_elimination_tree(arena, &request->graph->graph, order, out);
+}
+
+/* Where dissection is tried, the order with less counted work is kept. It is given up at once if
+   its first separator is no better than the level set that the ordering has, as on a regular grid.
+ */
 static kr_status choose_order(kr_arena *arena, const kr_tree_request *request,
                               kr_elimination_tree *out) {
+  const double better = 0.9;
+  const double loosest = 0.8; /* the true work of AMD's order, over its bound */
   const kr_adjacency *g = &request->graph->graph;
   const kr_ordering *o = request->ordering;
   const double forecast = kr_multifrontal_work(o->entries, o->work, request->sides, request->reals);
   const bool is_forced = request->dissection == KR_DISSECT_ALWAYS;
-  const bool dissects =
-      is_forced ||
-      (request->dissection == KR_DISSECT_IF_CHEAPER &&
-       kr_dissection_may_pay(forecast, kr_dissection_work(g, request->graph->starts[g->count])));
+  const double max_separator =
+      !is_forced && o->top_separator > 0 ? better * (double)o->top_separator : INFINITY;
+  bool is_dissected = is_forced || (request->dissection == KR_DISSECT_IF_CHEAPER &&
+                                    kr_dissection_may_pay(request->graph, o->entries, o->work,
+                                                          request->sides, request->reals));
   int32_t *order = NULL;
-  kr_elimination_tree dissected;
   KR_TRY(KR_ARENA_ALLOC(arena, order, g->count));
-  if (dissects) {
-    KR_TRY(kr_order_by_dissection(arena->budget, g, order));
-    KR_TRY(kr_find_elimination_tree(arena, g, order, &dissected));
-    *out = dissected;
-    if (is_forced ||
-        work_of(request, &dissected) < forecast / 2) { /* AMD's bound is never so loose */
-      return KR_OK;
-    }
+  KR_TRY(is_dissected
+             ? kr_order_by_dissection(arena->budget, g, max_separator, order, &is_dissected)
+             : KR_OK);
+  if (!is_dissected) {
+    return tree_of_ordering(arena, request, order, out);
   }
-  order_vertices(request->graph, o, order);
+
+  kr_elimination_tree other;
   KR_TRY(kr_find_elimination_tree(arena, g, order, out));
-  *out = dissects && work_of(request, &dissected) < work_of(request, out) ? dissected : *out;
+  if (is_forced || work_of(request, out) < loosest * forecast) {
+    return KR_OK;
+  }
+  KR_TRY(tree_of_ordering(arena, request, order, &other));
+  *out = work_of(request, &other) <= work_of(request, out) ? other : *out;
   return KR_OK;
 }
 
@@ -142,8 +168,40 @@ static kr_status fill_borders(kr_arena *arena, const layout *l, kr_assembly_tree
   return KR_OK;
 }
 
-static double border_of(const kr_assembly_tree *tree, int32_t node) {
-  return (double)(tree->border_starts[node + 1] - tree->border_starts[node]);
+/* Of the child's block, in the tiles that go wholly to its parent's panel. */
+static int64_t entries_for_panel(const kr_assembly_tree *tree, int32_t child) {
+  const int32_t *border = tree->border + tree->border_starts[child];
+  const int32_t rows = kr_border_length(tree, child);
+  const int32_t end = tree->first_pivot[tree->nodes[child].parent + 1];
+  int64_t tiles = 0;
+  while ((tiles + 1) * KR_FRONT_TILE <= rows && border[(tiles + 1) * KR_FRONT_TILE - 1] < end) {
+    tiles++;
+  }
+  return kr_entries_before_tile(rows, tiles);
+}
+
+/* Follows the entries that are held through a front's three steps: assembling its panel, forming
+   its contribution block, and storing its factors. */
+static double peak_entries(const kr_assembly_tree *tree) {
+  double held = 0;
+  double peak = 0;
+  for (int32_t node = 0; node < tree->count; node++) {
+    const double pivots = kr_planned_pivots(tree, node);
+    const double rows = pivots + kr_border_length(tree, node);
+    const double block = (double)kr_contribution_entries(kr_border_length(tree, node));
+    double of_children = 0;
+    double for_panel = 0;
+    for (int32_t child = tree->nodes[node].first_child; child >= 0;
+         child = tree->nodes[child].next_sibling) {
+      of_children += (double)kr_contribution_entries(kr_border_length(tree, child));
+      for_panel += (double)entries_for_panel(tree, child);
+    }
+    const double change = block + kr_front_entries(rows, pivots) - of_children;
+    peak =
+        kr_larger(peak, held + rows * pivots + kr_larger(0, kr_larger(block - for_panel, change)));
+    held += change;
+  }
+  return peak;
 }
 
 static kr_status count_and_schedule(kr_arena *arena, kr_assembly_tree *tree) {
@@ -151,24 +209,18 @@ static kr_status count_and_schedule(kr_arena *arena, kr_assembly_tree *tree) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   kr_factor_counts *counts = &tree->counts;
   double *work = NULL;
-  double stack = 0;
   KR_TRY(KR_ARENA_ALLOC(&scratch, work, tree->count));
   for (int32_t node = 0; node < tree->count; node++) {
-    const double pivots = tree->first_pivot[node + 1] - tree->first_pivot[node];
-    const double rows = pivots + border_of(tree, node);
-    counts->entries += kr_front_entries(rows, pivots);
-    counts->multiply_adds += kr_front_work(rows, pivots);
-    work[node] = front_overhead + kr_multifrontal_work(kr_front_entries(rows, pivots),
-                                                       kr_front_work(rows, pivots), 1, 1);
-
-    counts->assembled_entries += border_of(tree, node) * border_of(tree, node) / 2;
-    stack += (double)kr_contribution_entries((int32_t)border_of(tree, node));
-    counts->stack_entries = fmax(counts->stack_entries, stack + rows * pivots);
-    for (int32_t child = tree->nodes[node].first_child; child >= 0;
-         child = tree->nodes[child].next_sibling) {
-      stack -= (double)kr_contribution_entries((int32_t)border_of(tree, child));
-    }
+    const double pivots = kr_planned_pivots(tree, node);
+    const double border = kr_border_length(tree, node);
+    const double entries = kr_front_entries(pivots + border, pivots);
+    const double multiply_adds = kr_front_work(pivots + border, pivots);
+    counts->entries += entries;
+    counts->multiply_adds += multiply_adds;
+    counts->assembled_entries += border * border / 2;
+    work[node] = front_overhead + kr_multifrontal_work(entries, multiply_adds, 1, 1);
   }
+  counts->stack_entries = peak_entries(tree) - counts->entries;
   return kr_schedule_tree(arena, tree->count, tree->nodes, work, &tree->schedule);
 }
 

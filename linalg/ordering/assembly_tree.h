@@ -9,7 +9,7 @@
 typedef struct kr_factor_counts {
   double entries, multiply_adds;
   double assembled_entries; /* in all contribution blocks */
-  double stack_entries;     /* the most that one thread holds at once in those and in fronts */
+  double stack_entries;     /* what those and the fronts add to one thread's peak of memory */
 } kr_factor_counts;
 
 /* A *position* is the place of a row, and of its pivot's column, in the order of elimination. Each
@@ -26,6 +26,14 @@ typedef struct kr_assembly_tree {
   kr_tree_schedule schedule;
   kr_factor_counts counts;
 } kr_assembly_tree;
+
+static inline int32_t kr_planned_pivots(const kr_assembly_tree *tree, int32_t node) {
+  return tree->first_pivot[node + 1] - tree->first_pivot[node];
+}
+
+static inline int32_t kr_border_length(const kr_assembly_tree *tree, int32_t node) {
+  return (int32_t)(tree->border_starts[node + 1] - tree->border_starts[node]);
+}
 
 typedef enum kr_dissection_use {
   KR_DISSECT_NEVER,
@@ -44,6 +52,10 @@ typedef struct kr_tree_request {
 
 kr_status kr_build_assembly_tree(kr_arena *arena, const kr_tree_request *request,
                                  kr_assembly_tree *out);
+
+/* Whether dissection is worth trying on a graph that minimum degree left with these counts. */
+bool kr_dissection_may_pay(const kr_pivot_graph *g, double entries, double multiply_adds, int sides,
+                           int reals);
 
 /* The time of a multifrontal factorisation with those counts, in the unit of kr_unit_costs. */
 double kr_multifrontal_work(double entries, double multiply_adds, int sides, int reals);

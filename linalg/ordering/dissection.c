@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "kernels/base/tasks.h"
+#include "linalg/ordering/level_sets.h"
 #include "linalg/ordering/minimum_degree.h"
 #include "linalg/ordering/separator.h"
 
@@ -14,8 +15,12 @@ enum { LEAF_ROWS = 2000 };
 typedef struct dissection {
   const kr_adjacency *graph;
   int32_t *order;
-  int32_t sparse;   /* the vertices before the dense ones */
-  int32_t *numbers; /* for each thread, every vertex's number in the subgraph in hand, or -1 */
+  bool cuts_at_levels;
+  double max_separator;  /* the rows that the first may have */
+  int64_t top_separator; /* those that it has */
+  int64_t leaf_rows;
+  int32_t sparse; /* the vertices before the dense ones */
+  int32_t *marks; /* for each thread, as in kr_graph_part */
   _Atomic kr_status status;
 } dissection;
 
@@ -24,111 +29,48 @@ static int64_t range_of(int32_t first, int32_t count) {
   return (int64_t)first << 32 | count;
 }
 
-/* Numbers the neighbours of `vertices` that are not among them, and appends them there. */
-static int32_t add_halo(const dissection *d, int32_t inner, int32_t *vertices, int32_t *numbers) {
-  int32_t count = inner;
-  for (int32_t at = 0; at < inner; at++) {
-    KR_FOR_EDGES(k, d->graph, vertices[at]) {
-      const int32_t other = d->graph->neighbours[k];
-      if (numbers[other] < 0) {
-        numbers[other] = count;
-        vertices[count++] = other;
-      }
-    }
-  }
-  return count;
+static kr_graph_part part_of(const kr_tasks *tasks, const dissection *d, int64_t range) {
+  return (kr_graph_part){d->graph, d->order + (range >> 32), (int32_t)range,
+                         d->marks + (int64_t)kr_task_thread(tasks) * d->graph->count};
 }
 
-/* Gives each vertex of the halo its edges to the inner ones, which have theirs already. */
-static void mirror_halo_edges(int32_t inner, kr_adjacency *g) {
-  const int32_t edges = g->starts[inner];
-  int32_t *ends = g->starts + 1;
-  for (int32_t k = 0; k < edges; k++) {
-    if (g->neighbours[k] >= inner) {
-      ends[g->neighbours[k] + 1]++;
-    }
+static int64_t count_rows(const kr_adjacency *g, const int32_t *vertices, int32_t count) {
+  int64_t rows = 0;
+  for (int32_t at = 0; at < count && g->weights; at++) {
+    rows += g->weights[vertices[at]];
   }
-  ends[inner] = edges;
-  for (int32_t vertex = inner; vertex < g->count; vertex++) {
-    ends[vertex + 1] += ends[vertex];
-  }
-  for (int32_t vertex = 0; vertex < inner; vertex++) {
-    KR_FOR_EDGES(k, g, vertex) {
-      if (g->neighbours[k] >= inner) {
-        g->neighbours[ends[g->neighbours[k]]++] = vertex;
-      }
-    }
-  }
+  return g->weights ? rows : count;
 }
 
-/* The graph of the `inner` vertices of a part and, if asked, of its halo. `*vertices` lists them.
- */
-static kr_status extract(const dissection *d, kr_arena *arena, int32_t *numbers,
-                         const int32_t *part, int32_t inner, bool with_halo, int32_t **vertices,
-                         kr_adjacency *out) {
-  const kr_adjacency *whole = d->graph;
-  int64_t edges = 0;
-  for (int32_t at = 0; at < inner; at++) {
-    edges += kr_degree(whole, part[at]);
-  }
-  const int64_t most = kr_min(inner + (with_halo ? edges : 0), whole->count);
-  *out = (kr_adjacency){0};
-  KR_TRY(KR_ARENA_ALLOC(arena, *vertices, most));
-  KR_TRY(KR_ARENA_ALLOC(arena, out->starts, most + 2));
-  KR_TRY(KR_ARENA_ALLOC(arena, out->neighbours, (1 + with_halo) * edges));
-  KR_TRY(whole->weights && !with_halo ? KR_ARENA_ALLOC(arena, out->weights, inner) : KR_OK);
-
-  for (int32_t at = 0; at < inner; at++) {
-    (*vertices)[at] = part[at];
-    numbers[part[at]] = at;
-  }
-  out->count = with_halo ? add_halo(d, inner, *vertices, numbers) : inner;
-  for (int32_t at = 0, kept = 0; at < inner; at++) {
-    KR_FOR_EDGES(k, whole, part[at]) {
-      const int32_t other = numbers[whole->neighbours[k]];
-      out->neighbours[kept] = other;
-      kept += other >= 0 && other != at;
-    }
-    out->starts[at + 1] = kept;
-    if (out->weights) {
-      out->weights[at] = whole->weights[part[at]];
-    }
-  }
-  if (out->count > inner) {
-    mirror_halo_edges(inner, out);
-  }
-  for (int32_t at = 0; at < out->count; at++) {
-    numbers[(*vertices)[at]] = -1;
-  }
-  return KR_OK;
-}
-
-/* Reorders the part by a separator, or by minimum degree for null `sizes`. */
-static kr_status reorder(const dissection *d, int32_t *numbers, int32_t *part, int32_t count,
-                         int32_t *sizes) {
+/* Reorders the part by one of Scotch's separators, or by minimum degree for null `sizes`. */
+static kr_status reorder(const kr_tasks *tasks, const kr_graph_part *part, int32_t *sizes) {
   kr_budget own = {0};
   KR_SCOPED_ARENA(scratch, &own);
   kr_adjacency g;
   int32_t *vertices = NULL;
   int32_t *order = NULL;
-  KR_TRY(extract(d, &scratch, numbers, part, count, !sizes, &vertices, &g));
+  KR_TRY(kr_extract_subgraph(&scratch, part, !sizes, &vertices, &g));
   KR_TRY(KR_ARENA_ALLOC(&scratch, order, g.count));
-  KR_TRY(sizes ? kr_find_separator(&g, order, sizes)
-               : kr_order_within_halo(&own, &g, count, order));
+  KR_TRY(sizes ? kr_find_separator(&scratch, tasks, &g, order, sizes)
+               : kr_order_within_halo(&own, &g, part->count, order));
   for (int32_t at = 0, placed = 0; at < g.count; at++) {
-    if (order[at] < count) {
-      part[placed++] = vertices[order[at]];
+    if (order[at] < part->count) {
+      part->vertices[placed++] = vertices[order[at]];
     }
   }
   return KR_OK;
 }
 
-static int64_t count_rows(const dissection *d, int32_t first, int32_t count) {
-  int64_t rows = 0;
-  for (int32_t at = first; at < first + count; at++) {
-    rows += kr_weight(d->graph, d->order[at]);
+/* On a mesh in two dimensions a level set has about sqrt(n) rows. There minimum degree does as well
+   as further level sets would, so the leaves stay larger. */
+static void note_top_separator(dissection *d, const kr_graph_part *part, int32_t size) {
+  const double widest_in_plane = 4;
+  const int64_t leaf_rows_in_plane = 16000;
+  const double rows = (double)count_rows(d->graph, part->vertices, part->count);
+  d->top_separator = count_rows(d->graph, part->vertices + part->count - size, size);
+  if (d->cuts_at_levels && (double)d->top_separator < widest_in_plane * sqrt(rows)) {
+    d->leaf_rows = leaf_rows_in_plane;
   }
-  return rows;
 }
 
 /* A split that leaves more than this share on one side gains too little to go on with. */
@@ -137,19 +79,24 @@ static const double max_share = 0.95;
 // NOLINTNEXTLINE(misc-no-recursion): each part is smaller by `max_share`.
 static void dissect(const kr_tasks *tasks, void *arguments, int64_t range) {
   dissection *d = arguments;
-  const int32_t first = (int32_t)(range >> 32);
-  const int32_t count = (int32_t)range;
-  int32_t *numbers = d->numbers + (int64_t)kr_task_thread(tasks) * d->graph->count;
-  int32_t sizes[3] = {count, 0, 0};
+  const kr_graph_part part = part_of(tasks, d, range);
+  const int32_t first = (int32_t)(part.vertices - d->order);
+  int32_t sizes[3] = {part.count, 0, 0};
   kr_status status = kr_is_interrupted(tasks) ? KR_NOT_SOLVED : d->status;
-  if (status == KR_OK && count_rows(d, first, count) > LEAF_ROWS) {
-    status = reorder(d, numbers, d->order + first, count, sizes);
+  if (status == KR_OK && count_rows(d->graph, part.vertices, part.count) > d->leaf_rows) {
+    status = d->cuts_at_levels ? kr_split_at_level(&part, sizes) : reorder(tasks, &part, sizes);
   }
-  if (status == KR_OK && (double)kr_max(sizes[0], sizes[1]) < max_share * count) {
+  if (part.count == d->sparse) {
+    note_top_separator(d, &part, sizes[2]);
+  }
+  if (status == KR_OK && (double)d->top_separator > d->max_separator) {
+    return;
+  }
+  if (status == KR_OK && (double)kr_max(sizes[0], sizes[1]) < max_share * part.count) {
     kr_task_spawn(tasks, dissect, d, range_of(first, sizes[0]));
     dissect(tasks, d, range_of(first + sizes[0], sizes[1]));
-  } else if (status == KR_OK && count > 1) {
-    status = reorder(d, numbers, d->order + first, count, NULL);
+  } else if (status == KR_OK && part.count > 1) {
+    status = reorder(tasks, &part, NULL);
   }
   if (status != KR_OK) {
     d->status = status;
@@ -168,10 +115,10 @@ static void dissect_all(const kr_tasks *tasks, void *arguments, int64_t index) {
 
 static void reorder_stretch(const kr_tasks *tasks, void *arguments, int64_t index) {
   dissection *d = arguments;
-  const int64_t first = index * LEAF_ROWS;
-  int32_t *numbers = d->numbers + (int64_t)kr_task_thread(tasks) * d->graph->count;
-  const int32_t count = (int32_t)kr_min(LEAF_ROWS, d->sparse - first);
-  if (d->status == KR_OK && reorder(d, numbers, d->order + first, count, NULL) != KR_OK) {
+  const int32_t first = (int32_t)index * LEAF_ROWS;
+  const kr_graph_part part =
+      part_of(tasks, d, range_of(first, (int32_t)kr_min(LEAF_ROWS, d->sparse - first)));
+  if (d->status == KR_OK && reorder(tasks, &part, NULL) != KR_OK) {
     d->status = KR_OUT_OF_MEMORY;
   }
 }
@@ -182,19 +129,45 @@ static void reorder_stretches(const kr_tasks *tasks, void *arguments, int64_t in
               arguments);
 }
 
+/* The marks are not counted, since memory_limit must act alike for any number of threads. */
 static kr_status run(kr_budget *budget, dissection *d, kr_task_fn root) {
-  KR_SCOPED_ARENA(scratch, budget);
+  kr_budget uncounted = {0};
+  KR_SCOPED_ARENA(scratch, &uncounted);
   const kr_adjacency *g = d->graph;
   const kr_tasks tasks = kr_setup_tasks(budget, g->starts[g->count]);
-  KR_TRY(kr_arena_indices(&scratch, (int64_t)tasks.threads * g->count, &d->numbers));
+  d->leaf_rows = LEAF_ROWS;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, d->marks, (int64_t)tasks.threads * g->count));
   kr_run_tasks(&tasks, root, d);
   KR_TRY(kr_check_interrupt(budget));
   return d->status == KR_OK ? KR_OK
                             : KR_FAIL(d->status, "out of memory on the host, for the ordering");
 }
 
-kr_status kr_order_by_dissection(kr_budget *budget, const kr_adjacency *g, int32_t *order) {
-  return run(budget, &(dissection){g, .order = order}, dissect_all);
+kr_status kr_order_by_dissection(kr_budget *budget, const kr_adjacency *g, double max_separator,
+                                 int32_t *order, bool *is_ordered) {
+  dissection d = {g, .order = order, .max_separator = max_separator};
+  KR_TRY(run(budget, &d, dissect_all));
+  *is_ordered = (double)d.top_separator <= max_separator;
+  return KR_OK;
+}
+
+/* A mesh in three dimensions has level sets of up to about 2 n^(2/3) vertices. */
+kr_status kr_order_large_mesh(kr_budget *budget, const kr_adjacency *g, int32_t rows,
+                              int32_t *order, int64_t *top_separator) {
+  const int32_t least_vertices = 100000; /* AMD takes a tenth of a second */
+  const double widest = 3;
+  bool is_mesh = false;
+  *top_separator = 0;
+  KR_TRY(g->count >= least_vertices ? kr_fills_like_mesh(budget, g, &is_mesh) : KR_OK);
+  if (!is_mesh) {
+    return KR_OK;
+  }
+  const double width = (double)rows / g->count;
+  dissection d = {g, .order = order, .cuts_at_levels = true,
+                  .max_separator = widest * width * pow(g->count, 2.0 / 3)};
+  KR_TRY(run(budget, &d, dissect_all));
+  *top_separator = (double)d.top_separator <= d.max_separator ? kr_max(d.top_separator, 1) : 0;
+  return KR_OK;
 }
 
 kr_status kr_reorder_around_hubs(kr_budget *budget, const kr_adjacency *g, int32_t sparse,

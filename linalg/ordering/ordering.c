@@ -1,12 +1,11 @@
 #include "linalg/ordering/ordering.h"
 
 #include "linalg/ordering/dissection.h"
-#include "linalg/ordering/elimination_tree.h"
 #include "linalg/ordering/minimum_degree.h"
 
 /* The other row of the row's 2 x 2 pivot, or itself. */
 static int32_t partner_of(const kr_ordering *o, int32_t row) {
-  return o->is_symmetric ? o->matching[row] : row;
+  return o->is_symmetric ? o->pivots.matching[row] : row;
 }
 
 /* Appends the pivot whose lower-numbered row this is, with its stronger diagonal entry first. */
@@ -72,7 +71,6 @@ static kr_status merge_indistinguishable(kr_arena *arena, int32_t rows, kr_pivot
 
 kr_status kr_build_pivot_graph(kr_arena *arena, const kr_equilibrated *matrix, const kr_ordering *o,
                                kr_pivot_graph *out) {
-  KR_SCOPED_ARENA(scratch, arena->budget);
   const int32_t n = matrix->a->rows;
   kr_adjacency of_rows;
   KR_TRY(graph_of_rows(arena, matrix->a, o, &of_rows));
@@ -83,6 +81,7 @@ kr_status kr_build_pivot_graph(kr_arena *arena, const kr_equilibrated *matrix, c
     pivots.group_of[row] = partner < row ? pivots.group_of[partner] : pivots.count++;
   }
   out->graph = of_rows;
+  out->edges_per_entry = fmax(1, of_rows.starts[n] / fmax(1, kr_csr_nnz(matrix->a)));
   KR_TRY(pivots.count < n ? kr_merge_vertices(arena, &of_rows, pivots, false, &out->graph) : KR_OK);
   KR_TRY(merge_indistinguishable(arena, n, out));
 
@@ -122,30 +121,51 @@ kr_status kr_order_naturally(kr_arena *arena, const kr_equilibrated *matrix, kr_
   return find_columns(arena, a->rows, o);
 }
 
+static kr_status count_exactly(kr_arena *arena, const kr_adjacency *g, const int32_t *order,
+                               kr_ordering *o) {
+  KR_TRY(kr_find_elimination_tree(arena, g, order, &o->tree));
+  o->entries = o->tree.entries;
+  o->work = o->tree.multiply_adds;
+  return KR_OK;
+}
+
+/* `*dense` gets the number of vertices that were set aside, and come last. */
+static kr_status order_by_amd(kr_arena *arena, const kr_pivot_graph *g, int32_t *order,
+                              int32_t *dense, kr_ordering *o) {
+  const int32_t count = g->graph.count;
+  const int32_t n = g->starts[count];
+  kr_amd_counts counts;
+  KR_TRY(kr_order_by_amd(arena->budget, &g->graph, order, &counts));
+  *dense = counts.dense;
+  if (counts.dense > 0 && kr_dense_degree(&g->graph) < kr_usual_dense_degree(&g->graph)) {
+    KR_TRY(kr_reorder_around_hubs(arena->budget, &g->graph, count - counts.dense, order));
+    return count_exactly(arena, &g->graph, order, o);
+  }
+  const double width = count > 0 ? (double)n / count : 1;
+  o->entries = counts.entries * width * width + n * (width - 1) / 2;
+  o->work = counts.multiply_adds * width * width * width;
+  return KR_OK;
+}
+
 kr_status kr_order_by_degree(kr_arena *arena, const kr_pivot_graph *g, kr_ordering *o) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   const int32_t count = g->graph.count;
   const int32_t n = g->starts[count];
   int32_t *order = NULL;
-  kr_amd_counts counts;
+  int32_t dense = 0;
+  o->edges_per_entry = g->edges_per_entry;
   KR_TRY(KR_ARENA_ALLOC(&scratch, order, count));
-  KR_TRY(kr_order_by_amd(arena->budget, &g->graph, order, &counts));
-  const double width = count > 0 ? (double)n / count : 1;
-  o->entries = counts.entries * width * width + n * (width - 1) / 2;
-  o->work = counts.multiply_adds * width * width * width;
-  if (counts.dense > 0 && kr_dense_degree(&g->graph) < kr_usual_dense_degree(&g->graph)) {
-    kr_elimination_tree tree;
-    KR_TRY(kr_reorder_around_hubs(arena->budget, &g->graph, count - counts.dense, order));
-    KR_TRY(kr_find_elimination_tree(&scratch, &g->graph, order, &tree));
-    o->entries = tree.entries;
-    o->work = tree.multiply_adds;
-  }
+  KR_TRY(o->kind == KR_ORDER_IN_PARTS
+             ? kr_order_large_mesh(arena->budget, &g->graph, n, order, &o->top_separator)
+             : KR_OK);
+  KR_TRY(o->top_separator > 0 ? count_exactly(arena, &g->graph, order, o)
+                              : order_by_amd(arena, g, order, &dense, o));
 
   KR_TRY(KR_ARENA_ALLOC(arena, o->rows, n));
   for (int32_t at = 0, placed = 0; at < count; at++) {
     for (int32_t k = g->starts[order[at]]; k < g->starts[order[at] + 1]; k++) {
       o->rows[placed++] = g->rows[k];
-      o->dense += at >= count - counts.dense;
+      o->dense += at >= count - dense;
     }
   }
   return find_columns(arena, n, o);

@@ -2,12 +2,14 @@
    (2005). */
 #include "linalg/ordering/pivots.h"
 
+#include "linalg/csr/row_blocks.h"
+
 /* After equilibration, a diagonal entry under this is a poor pivot. */
 static const double weak = 1e-2;
 
 bool kr_has_weak_diagonal(const kr_equilibrated *matrix, int32_t row) {
-  return matrix->scales[0][row] * cabs(kr_diagonal_at(matrix->a, row)) * matrix->scales[1][row] <
-         weak;
+  const double size = kr_magnitude(kr_diagonal_at(matrix->a, row));
+  return matrix->scales[0][row] * size * matrix->scales[1][row] < weak;
 }
 
 /* Splits each cycle of the permutation `next` into pairs, and keeps the coupled pairs that have a
@@ -50,48 +52,53 @@ static bool has_strong_neighbour(const kr_equilibrated *matrix, const bool *is_w
   return false;
 }
 
-kr_status kr_is_saddle_on_mesh(kr_budget *budget, const kr_equilibrated *matrix, bool *out) {
+static bool is_saddle(const kr_equilibrated *matrix, const bool *is_weak, int32_t weak_rows) {
   const int64_t least_row_length = 5; /* on average; chains and networks have less */
   const int64_t max_spread = 10;      /* of the longest row over that */
+  const kr_host_csr *a = matrix->a;
+  bool is_like = weak_rows <= a->rows / 2 && kr_csr_nnz(a) >= least_row_length * a->rows;
+  for (int32_t row = 0; row < a->rows && is_like; row++) {
+    is_like = kr_row_length(a, row) <= max_spread * (kr_csr_nnz(a) / a->rows) &&
+              (!is_weak[row] || has_strong_neighbour(matrix, is_weak, row));
+  }
+  return is_like;
+}
+
+typedef struct weakness {
+  const kr_equilibrated *matrix;
+  bool *of_row;
+} weakness;
+
+static void find_weak_rows(void *arguments, int32_t first, int32_t end) {
+  const weakness *w = arguments;
+  for (int32_t row = first; row < end; row++) {
+    w->of_row[row] = kr_has_weak_diagonal(w->matrix, row);
+  }
+}
+
+kr_status kr_plan_pivots(kr_budget *budget, const kr_equilibrated *matrix, bool is_symmetric,
+                         bool may_delay, kr_pivot_plan *plan) {
   KR_SCOPED_ARENA(scratch, budget);
   const kr_host_csr *a = matrix->a;
-  *out = false;
-  if (kr_csr_nnz(a) < least_row_length * a->rows) {
-    return KR_OK;
-  }
   bool *is_weak = NULL;
   int32_t weak_rows = 0;
   KR_TRY(KR_ARENA_ALLOC(&scratch, is_weak, a->rows));
+  kr_for_row_blocks(budget, a->rows, kr_csr_nnz(a), find_weak_rows, &(weakness){matrix, is_weak});
   for (int32_t row = 0; row < a->rows; row++) {
-    if (kr_row_length(a, row) > max_spread * (kr_csr_nnz(a) / a->rows)) {
-      return KR_OK;
-    }
-    is_weak[row] = kr_has_weak_diagonal(matrix, row);
+    plan->matching[row] = row;
     weak_rows += is_weak[row];
   }
-  *out = weak_rows > 0 && weak_rows <= a->rows / 2;
-  for (int32_t row = 0; row < a->rows && *out; row++) {
-    *out = !is_weak[row] || has_strong_neighbour(matrix, is_weak, row);
-  }
-  return KR_OK;
-}
-
-kr_status kr_choose_pivots(kr_budget *budget, const kr_equilibrated *matrix, bool is_symmetric,
-                           int32_t *matching) {
-  KR_SCOPED_ARENA(scratch, budget);
-  bool needs_matching = false;
-  for (int32_t row = 0; row < matrix->a->rows; row++) {
-    matching[row] = row;
-    needs_matching = needs_matching || kr_has_weak_diagonal(matrix, row);
-  }
-  if (!needs_matching) {
+  plan->is_saddle = weak_rows > 0 && is_saddle(matrix, is_weak, weak_rows);
+  plan->is_unmatched = may_delay && plan->is_saddle;
+  if (weak_rows == 0 || plan->is_unmatched) {
     return KR_OK;
   }
-  int32_t *matched = matching;
-  KR_TRY(is_symmetric ? KR_ARENA_ALLOC(&scratch, matched, matrix->a->rows) : KR_OK);
-  KR_TRY(kr_max_product_matching(budget, matrix->a, matrix->scales, matched));
+
+  int32_t *matched = plan->matching;
+  KR_TRY(is_symmetric ? KR_ARENA_ALLOC(&scratch, matched, a->rows) : KR_OK);
+  KR_TRY(kr_max_product_matching(budget, a, matrix->scales, matched));
   if (is_symmetric) {
-    pair_up(matrix, matched, matching);
+    pair_up(matrix, matched, plan->matching);
   }
   return KR_OK;
 }

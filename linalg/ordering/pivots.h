@@ -6,14 +6,19 @@
 
 bool kr_has_weak_diagonal(const kr_equilibrated *matrix, int32_t row);
 
-/* Whether the rows with a weak diagonal are like the constraints of a mixed finite-element problem.
-   Eliminating a neighbour fills such a diagonal in, so a short delay does as well as a matching,
-   whose pairs would double the fill. */
-kr_status kr_is_saddle_on_mesh(kr_budget *budget, const kr_equilibrated *matrix, bool *out);
+typedef struct kr_pivot_plan {
+  int32_t *matching; /* by row: the pivot's column or, if symmetric, its 2 x 2 partner */
 
-/* Chooses each row's pivot: the diagonal or, if that has weak entries, an MC64 matching, which
-   refines the scales. With `is_symmetric`, a 2 x 2 pivot's rows are matched to each other. */
-kr_status kr_choose_pivots(kr_budget *budget, const kr_equilibrated *matrix, bool is_symmetric,
-                           int32_t *matching);
+  /* The rows with a weak diagonal are like the constraints of a mixed finite-element problem.
+     Eliminating a neighbour fills such a diagonal in, so a short delay does as well as a matching,
+     whose pairs would double the fill. */
+  bool is_saddle;
+  bool is_unmatched; /* so weak pivots are planned, and will have to be delayed */
+} kr_pivot_plan;
+
+/* Fills in a plan whose `matching` is allocated. The pivots are the diagonal or, if that has weak
+   entries, an MC64 matching, which refines the scales. With `may_delay`, a saddle gets none. */
+kr_status kr_plan_pivots(kr_budget *budget, const kr_equilibrated *matrix, bool is_symmetric,
+                         bool may_delay, kr_pivot_plan *plan);
 
 #endif

@@ -1,18 +1,49 @@
 #include "linalg/ordering/separator.h"
 
-#include <pthread.h>
+#include <setjmp.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* After stdio.h, which it needs. */
 #include <scotch/scotch.h>
 
-/* Scotch leaves these to the program. Its calls also return a status. */
-__attribute__((weak)) void SCOTCH_errorPrint(const char *const format, ...) {
+/* Scotch neither survives every failure of malloc nor can be interrupted. So the build gives it the
+   allocator below (tools/bazel/scotch.bzl), which leaves it by longjmp. On one thread it holds no
+   lock, and nothing but this memory. */
+typedef struct call {
+  kr_arena *arena;
+  const kr_tasks *tasks;
+  jmp_buf escape;
+} call;
+
+static _Thread_local call *current;
+
+void *kr_scotch_realloc(void *data, size_t bytes);
+void *kr_scotch_malloc(size_t bytes);
+void kr_scotch_free(void *data);
+void kr_scotch_print(const char *format, ...);
+void kr_scotch_warn(const char *format, ...);
+
+void *kr_scotch_realloc(void *data, size_t bytes) {
+  if (kr_is_interrupted(current->tasks) ||
+      kr_arena_resize(current->arena, (int64_t)bytes, 1, &data) != KR_OK) {
+    longjmp(current->escape, 1);
+  }
+  return data;
+}
+
+void *kr_scotch_malloc(size_t bytes) {
+  return kr_scotch_realloc(NULL, bytes);
+}
+
+void kr_scotch_free(void *data) {
+  kr_arena_drop(current->arena, data);
+}
+
+void kr_scotch_print(const char *format, ...) {
   (void)format;
 }
 
-__attribute__((weak)) void SCOTCH_errorPrintW(const char *const format, ...) {
+void kr_scotch_warn(const char *format, ...) {
   (void)format;
 }
 
@@ -24,45 +55,20 @@ static const char strategy_text[] =
     ":m{vert=100,low=h{pass=4},asc=f{bal=0.2,move=60,pass=3}};)"
     "|g{pass=2}f{bal=0.2,move=60,pass=3});,ole=s,ose=s}";
 
-static SCOTCH_Strat strategy;
-static bool has_strategy;
-static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static bool parse_strategy(void) {
-  pthread_mutex_lock(&parser_lock);
-  if (!has_strategy) {
-    has_strategy =
-        SCOTCH_stratInit(&strategy) == 0 && SCOTCH_stratGraphOrder(&strategy, strategy_text) == 0;
-  }
-  const bool is_parsed = has_strategy;
-  pthread_mutex_unlock(&parser_lock);
-  return is_parsed;
-}
-
-/* Scotch does not survive every failure of malloc, so its needs are tried beforehand. */
-static bool has_memory_for(const kr_adjacency *g) {
-  const size_t per_edge = 32;
-  const size_t per_vertex = 160;
-  void *volatile trial =
-      malloc(per_edge * (size_t)g->starts[g->count] + per_vertex * (size_t)g->count + 65536);
-  const bool fits = trial != NULL;
-  free(trial);
-  return fits;
-}
-
-kr_status kr_find_separator(const kr_adjacency *g, int32_t *order, int32_t sizes[3]) {
-  if (!has_memory_for(g)) {
-    return KR_OUT_OF_MEMORY;
-  }
+/* The arena frees the strategy and the graphs. */
+static bool dissect_once(const kr_adjacency *g, int32_t *order, int32_t sizes[3]) {
+  SCOTCH_Strat strategy;
   SCOTCH_Context context;
   SCOTCH_Graph graph;
   SCOTCH_Graph bound;
   SCOTCH_Num blocks = 0;
   SCOTCH_Num starts[5] = {0};
+  SCOTCH_stratInit(&strategy);
   SCOTCH_contextInit(&context);
   SCOTCH_graphInit(&graph);
   SCOTCH_graphInit(&bound);
-  bool works = parse_strategy() && SCOTCH_contextRandomClone(&context) == 0 &&
+  bool works = SCOTCH_stratGraphOrder(&strategy, strategy_text) == 0 &&
+               SCOTCH_contextRandomClone(&context) == 0 &&
                SCOTCH_contextThreadSpawn(&context, 1, NULL) == 0;
   if (works) {
     SCOTCH_contextRandomSeed(&context, 1);
@@ -71,11 +77,24 @@ kr_status kr_find_separator(const kr_adjacency *g, int32_t *order, int32_t sizes
             SCOTCH_contextBindGraph(&context, &graph, &bound) == 0 &&
             SCOTCH_graphOrder(&bound, &strategy, NULL, order, &blocks, starts, NULL) == 0;
   }
-  SCOTCH_graphExit(&bound);
-  SCOTCH_graphExit(&graph);
   SCOTCH_contextExit(&context);
   for (int k = 0; k < 3; k++) {
     sizes[k] = k < blocks ? starts[k + 1] - starts[k] : 0;
   }
+  return works;
+}
+
+/* A monitor that polls from inside Scotch may itself solve, so the outer call is put back. */
+kr_status kr_find_separator(kr_arena *arena, const kr_tasks *tasks, const kr_adjacency *g,
+                            int32_t *order, int32_t sizes[3]) {
+  call *const outer = current;
+  call own = {.arena = arena, .tasks = tasks};
+  current = &own;
+  if (setjmp(own.escape) != 0) {
+    current = outer;
+    return kr_was_interrupted(tasks) ? KR_NOT_SOLVED : KR_OUT_OF_MEMORY;
+  }
+  const bool works = dissect_once(g, order, sizes);
+  current = outer;
   return works ? KR_OK : KR_OUT_OF_MEMORY;
 }

@@ -7,7 +7,9 @@
 /* Orders the vertices as one part, the other part and the separator between them, and gives the
    three sizes. Either part may be empty if there is no good separator. The graph has no loops.
 
-   The result depends on the graph alone, and any thread may call it. It records no error. */
-kr_status kr_find_separator(const kr_adjacency *g, int32_t *order, int32_t sizes[3]);
+   The result depends on the graph alone, and any task may call it. Its work space stays in `arena`.
+ */
+kr_status kr_find_separator(kr_arena *arena, const kr_tasks *tasks, const kr_adjacency *g,
+                            int32_t *order, int32_t sizes[3]);
 
 #endif

@@ -17,9 +17,9 @@ kr_status kr_row_scaling_start(kr_arena *arena, kr_operator *a, double complex s
   KR_TRY(kr_local_entries_of(arena, a, &out->entries));
   KR_TRY(KR_ARENA_ALLOC(arena, out->rows, (int64_t)out->entries.own + out->entries.ghosts));
   for (int32_t row = 0; row < out->entries.own; row++) {
-    const double diagonal = cabs(diagonal_of(out, row));
+    const double diagonal = kr_magnitude(diagonal_of(out, row));
     const double rest = kr_off_diagonal_sum(&out->entries.a, row);
-    const bool is_fixed = diagonal > 0 && rest <= KR_FIXED_ROW_RATIO * diagonal;
+    const bool is_fixed = kr_is_fixed(diagonal, rest, KR_FIXED_ROW_RATIO);
     out->rows[row] = (kr_scaled_row){diagonal + rest, 1, 1, is_fixed, is_fixed && rest == 0};
   }
   return fetch_ghost_rows(out);
@@ -60,7 +60,8 @@ static kr_status typical_diagonal(const kr_row_scaling *s, double *out) {
     if (row->size > 0 && !row->is_fixed) {
       const double complex diagonal = row->left * diagonal_of(s, i);
       sums[COUNT]++;
-      sums[LOGARITHMS] += log2(diagonal != 0 ? cabs(diagonal) : fabs(row->left) * row->size);
+      sums[LOGARITHMS] +=
+          log2(diagonal != 0 ? kr_magnitude(diagonal) : fabs(row->left) * row->size);
       sums[SIGNS] += (creal(diagonal) > 0) - (creal(diagonal) < 0);
     }
   }
@@ -78,7 +79,7 @@ kr_status kr_scale_fixed_rows(kr_row_scaling *s) {
     kr_scaled_row *row = &s->rows[i];
     if (row->is_isolated) {
       const double complex diagonal = diagonal_of(s, i);
-      row->left = within_range(s, typical / copysign(cabs(diagonal), creal(diagonal)));
+      row->left = within_range(s, typical / copysign(kr_magnitude(diagonal), creal(diagonal)));
     } else if (row->is_fixed) {
       row->right = sqrt(fabs(typical)) / sqrt(fabs(row->left) * row->size);
       row->left *= row->right;

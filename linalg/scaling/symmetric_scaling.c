@@ -43,8 +43,8 @@ static pair pair_at(const kr_row_scaling *s, int32_t row, int32_t k) {
   if (p.value != 0) {
     p.mirror = p.column == row ? p.value : kr_entry_at(&s->entries.a, p.column, row);
     p.mirror = s->symmetry == KR_HERMITIAN ? conj(p.mirror) : p.mirror;
-    p.strength = kr_larger(cabs(p.value) / s->rows[row].size,
-                           p.mirror != 0 ? cabs(p.mirror) / s->rows[p.column].size : 0);
+    p.strength = kr_larger(kr_magnitude(p.value) / s->rows[row].size,
+                           p.mirror != 0 ? kr_magnitude(p.mirror) / s->rows[p.column].size : 0);
   }
   return p;
 }
@@ -60,7 +60,7 @@ static bool is_symmetric_row(const kr_row_scaling *s, int32_t row, double tolera
     const pair p = pair_at(s, row, k);
     const kr_scaled_row *other = &s->rows[p.column];
     const double size = fmin(fabs(own->left) * own->size, fabs(other->left) * other->size);
-    if (!(cabs(own->left * p.value - other->left * p.mirror) <= tolerance * size)) {
+    if (!(kr_magnitude(own->left * p.value - other->left * p.mirror) <= tolerance * size)) {
       return false;
     }
   }

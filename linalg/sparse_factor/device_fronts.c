@@ -22,8 +22,8 @@ kr_status kr_device_fronts_start(kr_context *context, const kr_assembly_tree *tr
   int64_t elements = 0;
   *out = (kr_device_fronts){context, dtype, region, .lock = PTHREAD_MUTEX_INITIALIZER};
   for (int32_t node = 0; node < tree->count && !context->backend->host_memory; node++) {
-    const int64_t left = tree->border_starts[node + 1] - tree->border_starts[node];
-    const int64_t pivots = tree->first_pivot[node + 1] - tree->first_pivot[node];
+    const int64_t left = kr_border_length(tree, node);
+    const int64_t pivots = kr_planned_pivots(tree, node);
     const double own = work_on_device(context, (double)left, (double)pivots);
     work += own;
     elements = own > 0 ? kr_max(elements, elements_for(left, pivots)) : elements;
@@ -72,26 +72,26 @@ static kr_status multiply(const kr_device_fronts *self, int64_t left, int64_t pi
                     (size_t)(kr_contribution_entries((int32_t)left) * size), result);
 }
 
-bool kr_update_on_device(kr_device_fronts *self, kr_front *front, void *contribution) {
+bool kr_update_on_device(kr_device_fronts *self, kr_front *front, void *const sides[2]) {
   const int32_t left = front->rows - front->pivots;
   const int64_t size = kr_scalar_size(self->dtype);
   const int64_t bytes = 2 * (int64_t)left * front->pivots * size;
-  void *operands = kr_region_take(self->region, bytes);
+  kr_region_block packed = {0};
+  void *operands = kr_region_reserve(self->region, &packed, bytes);
   kr_status status = KR_OK;
   for (int side = 0; side < kr_sides_of(front->rules->form) && status == KR_OK; side++) {
     if (operands) {
       kr_host_front_kernels(self->context, self->dtype)->pack_operands(front, side, operands);
     }
     pthread_mutex_lock(&self->lock);
-    status = operands ? multiply(self, left, front->pivots, operands,
-                                 (char *)contribution + side * kr_contribution_entries(left) * size)
+    status = operands ? multiply(self, left, front->pivots, operands, sides[side])
                       : KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host, for a front");
     if (status != KR_OK) {
       kr_save_error(status, &self->error);
     }
     pthread_mutex_unlock(&self->lock);
   }
-  kr_region_give(self->region, operands, bytes);
+  kr_region_give(self->region, &packed);
   return status == KR_OK;
 }
 

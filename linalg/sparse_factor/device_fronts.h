@@ -26,7 +26,7 @@ bool kr_device_takes(const kr_device_fronts *self, const kr_front *front);
 
 /* Sets the contribution block to -L D U. Any thread may call it. After it has returned false, the
    thread that started the factorisation gets the error from the next function. */
-bool kr_update_on_device(kr_device_fronts *self, kr_front *front, void *contribution);
+bool kr_update_on_device(kr_device_fronts *self, kr_front *front, void *const sides[2]);
 kr_status kr_device_fronts_failure(const kr_device_fronts *self);
 
 #endif

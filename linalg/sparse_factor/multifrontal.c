@@ -9,15 +9,14 @@
 #include "linalg/ordering/elimination_tree.h"
 #include "linalg/sparse_factor/device_fronts.h"
 
-/* Memory whose contents need not last. */
-typedef struct buffer {
-  void *data;
-  int64_t bytes;
-} buffer;
+enum {
+  CHUNK_BYTES = 1 << 20,   /* of the factors, which small nodes share */
+  MAX_KEPT_BYTES = 1 << 20 /* in a thread's idle panel */
+};
 
 /* What one thread owns. */
 typedef struct worker {
-  buffer panel, indices, children, slot_of;
+  kr_region_block panel, indices, children, slot_of;
   char *free_space; /* in its present chunk of the factors */
   int64_t free_bytes;
   kr_inertia inertia;
@@ -39,8 +38,8 @@ typedef struct factorization {
   const kr_front_kernels *kernels;
   kr_front_rules rules;
   kr_supernode *nodes;
-  void **contributions; /* by node, until its parent has taken it */
-  bool *is_perturbed;   /* by row of A */
+  kr_region_block (*contributions)[2]; /* by node and side, until the parent has taken them */
+  bool *is_perturbed;                  /* by row of A */
   worker *workers;
   kr_region *region;
   kr_device_fronts *device;
@@ -51,31 +50,16 @@ typedef struct factorization {
   _Atomic failure failure;
 } factorization;
 
-static void release(const factorization *f, buffer *b) {
-  kr_region_give(f->region, b->data, b->bytes);
-  *b = (buffer){NULL, 0};
-}
-
-static void *reserve(const factorization *f, buffer *b, int64_t bytes) {
-  if (bytes > b->bytes || !b->data) {
-    const int64_t grown = kr_max(bytes, b->bytes + b->bytes / 2);
-    release(f, b);
-    *b = (buffer){kr_region_take(f->region, grown), grown};
-  }
-  return b->data;
-}
-
 /* Memory for the factors. Small nodes share a chunk, which spares the region's lock. */
 static void *allocate_lasting(const factorization *f, worker *w, int64_t bytes) {
   const int64_t alignment = 16;
-  const int64_t chunk_bytes = 4L * KR_REGION_BLOCK;
   if (bytes >= KR_REGION_BLOCK) {
     return kr_region_take(f->region, bytes);
   }
   bytes = alignment * kr_divide_up(bytes, alignment);
   if (bytes > w->free_bytes) {
-    w->free_space = kr_region_take(f->region, chunk_bytes);
-    w->free_bytes = w->free_space ? chunk_bytes : 0;
+    w->free_space = kr_region_take(f->region, CHUNK_BYTES);
+    w->free_bytes = w->free_space ? CHUNK_BYTES : 0;
   }
   void *data = w->free_space;
   if (data) {
@@ -85,19 +69,8 @@ static void *allocate_lasting(const factorization *f, worker *w, int64_t bytes) 
   return data;
 }
 
-static int64_t contribution_bytes(const factorization *f, int32_t node) {
-  const int32_t rows = f->nodes[node].rows - f->nodes[node].pivots;
-  return (kr_sides_of(f->job->form) * kr_contribution_entries(rows) +
-          (int64_t)kr_front_extras(f->job->form) * rows) *
-         kr_scalar_size(f->job->dtype);
-}
-
-static int32_t border_length(const kr_assembly_tree *tree, int32_t node) {
-  return (int32_t)(tree->border_starts[node + 1] - tree->border_starts[node]);
-}
-
 static int32_t delayed_by(const factorization *f, int32_t node) {
-  return f->nodes[node].rows - f->nodes[node].pivots - border_length(f->job->tree, node);
+  return f->nodes[node].rows - f->nodes[node].pivots - kr_border_length(f->job->tree, node);
 }
 
 /* Declares `child`. */
@@ -129,17 +102,20 @@ static bool size_front(factorization *f, worker *w, assembly *a) {
     front->delayed += delayed_by(f, child);
   }
   front->first_position = tree->first_pivot[a->node];
-  front->candidates = front->delayed + tree->first_pivot[a->node + 1] - front->first_position;
-  front->rows = front->candidates + border_length(tree, a->node);
+  front->candidates = front->delayed + kr_planned_pivots(tree, a->node);
+  front->rows = front->candidates + kr_border_length(tree, a->node);
   front->stride = stride_for(front->rows, size);
 
   const int64_t count = front->candidates;
-  int32_t *indices = reserve(f, &w->indices, 6 * count * (int64_t)sizeof *indices);
-  front->panel = reserve(f, &w->panel,
-                         front->stride * kr_front_columns(f->job->form, front->candidates) * size);
-  front->children = reserve(f, &w->children, front->child_count * (int64_t)sizeof(kr_contribution));
-  front->slot_of =
-      reserve(f, &w->slot_of, tree->first_pivot[tree->count] * (int64_t)sizeof(int32_t));
+  int32_t *indices =
+      kr_region_reserve(f->region, &w->indices, 6 * count * (int64_t)sizeof *indices);
+  front->panel =
+      kr_region_reserve(f->region, &w->panel,
+                        front->stride * kr_front_columns(f->job->form, front->candidates) * size);
+  front->children = kr_region_reserve(f->region, &w->children,
+                                      front->child_count * (int64_t)sizeof(kr_contribution));
+  front->slot_of = kr_region_reserve(f->region, &w->slot_of,
+                                     tree->first_pivot[tree->count] * (int64_t)sizeof(int32_t));
   if (!indices || !front->panel || !front->children || !front->slot_of) {
     return false;
   }
@@ -173,7 +149,10 @@ static void assign_slots(factorization *f, worker *w, assembly *a) {
     const int32_t delayed = delayed_by(f, child);
     const int32_t *border = tree->border + tree->border_starts[child];
     int32_t *slots = below->links + below->pivots;
-    *contribution = (kr_contribution){f->contributions[child], below->rows - below->pivots, slots};
+    *contribution =
+        (kr_contribution){{f->contributions[child][0].data, f->contributions[child][1].data},
+                          below->rows - below->pivots,
+                          slots};
     for (int32_t k = 0; k < delayed; k++) {
       for (int side = 0; side < kr_sides_of(f->job->form); side++) {
         a->positions[side][next_slot] = slots[side * (int64_t)below->rows + k];
@@ -218,6 +197,51 @@ static failure count_work(factorization *f, const kr_front *front) {
   return f->job->max_work > 0 && total > f->job->max_work ? TOO_MUCH_WORK : NO_FAILURE;
 }
 
+static void give_contribution(const factorization *f, int32_t node) {
+  for (int side = 0; side < kr_sides_of(f->job->form); side++) {
+    kr_region_give(f->region, &f->contributions[node][side]);
+  }
+}
+
+/* The children's first tiles of columns are in the panel by now. */
+static void give_assembled_tiles(const factorization *f, const assembly *a) {
+  const kr_contribution *block = a->front.children;
+  FOR_EACH_CHILD(child, f, a->node) {
+    int64_t tiles = 0;
+    while ((tiles + 1) * KR_FRONT_TILE <= block->rows &&
+           block->slots[(tiles + 1) * KR_FRONT_TILE - 1] < a->front.candidates) {
+      tiles++;
+    }
+    for (int side = 0; side < kr_sides_of(f->job->form) && tiles > 0; side++) {
+      kr_region_give_start(
+          f->region, &f->contributions[child][side],
+          kr_entries_before_tile(block->rows, tiles) * kr_scalar_size(f->job->dtype));
+    }
+    block++;
+  }
+}
+
+static failure contribute(factorization *f, assembly *a) {
+  kr_front *front = &a->front;
+  const int32_t rows = front->rows - front->pivots;
+  const int64_t entries =
+      kr_contribution_entries(rows) + (int64_t)kr_front_extras(f->job->form) * rows;
+  void *sides[2] = {NULL, NULL};
+  for (int side = 0; side < kr_sides_of(f->job->form); side++) {
+    sides[side] = kr_region_reserve(f->region, &f->contributions[a->node][side],
+                                    entries * kr_scalar_size(f->job->dtype));
+    if (!sides[side]) {
+      return NO_MEMORY;
+    }
+  }
+  const bool is_updated = kr_device_takes(f->device, front);
+  if (is_updated && !kr_update_on_device(f->device, front, sides)) {
+    return DEVICE_FAILED;
+  }
+  f->kernels->contribute(front, is_updated, sides);
+  return NO_FAILURE;
+}
+
 static failure store_front(factorization *f, worker *w, assembly *a) {
   const int sides = kr_sides_of(f->job->form);
   const int64_t size = kr_scalar_size(f->job->dtype);
@@ -231,16 +255,11 @@ static failure store_front(factorization *f, worker *w, assembly *a) {
     return OVER_LIMIT;
   }
   node->values = allocate_lasting(f, w, bytes);
-  f->contributions[a->node] = kr_region_take(f->region, contribution_bytes(f, a->node));
-  if (!node->values || !f->contributions[a->node]) {
+  if (!node->values) {
     return NO_MEMORY;
   }
   node->links = (int32_t *)((char *)node->values + value_bytes);
-  const bool is_updated = kr_device_takes(f->device, front);
-  if (is_updated && !kr_update_on_device(f->device, front, f->contributions[a->node])) {
-    return DEVICE_FAILED;
-  }
-  f->kernels->complete(front, node, is_updated, f->contributions[a->node]);
+  f->kernels->store(front, node);
   write_links(f, a);
 
   for (int32_t k = 0; front->inertia.zero > 0 && k < node->pivots; k++) {
@@ -260,30 +279,34 @@ static failure factor_front(factorization *f, worker *w, assembly *a) {
     return TOO_MUCH_WORK;
   }
   assign_slots(f, w, a);
+  f->kernels->assemble(&a->front);
+  give_assembled_tiles(f, a);
   f->kernels->factor(&a->front);
   if (kr_is_interrupted(a->front.tasks)) {
     return INTERRUPTED;
   }
-  return a->front.has_overflowed ? OVERFLOWED : store_front(f, w, a);
+  return a->front.has_overflowed ? OVERFLOWED : contribute(f, a);
 }
 
+/* The factors are stored last, so that they can take the place of the children's blocks. */
 static void visit(const kr_tasks *tasks, void *arguments, int64_t node) {
-  const int64_t max_kept_bytes = 1 << 20; /* in each thread's idle panel */
   factorization *f = arguments;
   worker *w = &f->workers[kr_task_thread(tasks)];
   assembly a = {(int32_t)node, .front = {.rules = &f->rules, .tasks = tasks}};
-  const failure outcome = f->failure ? NO_FAILURE : factor_front(f, w, &a);
+  const bool is_wanted = f->failure == NO_FAILURE;
+  failure outcome = is_wanted ? factor_front(f, w, &a) : NO_FAILURE;
+  FOR_EACH_CHILD(child, f, node) {
+    give_contribution(f, child);
+  }
+  outcome = is_wanted && outcome == NO_FAILURE ? store_front(f, w, &a) : outcome;
   if (outcome != NO_FAILURE) {
     f->failure = outcome;
   }
-  FOR_EACH_CHILD(child, f, node) {
-    kr_region_give(f->region, f->contributions[child], contribution_bytes(f, child));
-  }
   if (f->nodes[node].tree.parent < 0) {
-    kr_region_give(f->region, f->contributions[node], contribution_bytes(f, a.node));
+    give_contribution(f, a.node);
   }
-  if (w->panel.bytes > max_kept_bytes) {
-    release(f, &w->panel);
+  if (w->panel.bytes > MAX_KEPT_BYTES) {
+    kr_region_give(f->region, &w->panel);
   }
 }
 
@@ -304,7 +327,7 @@ static kr_status set_rules(kr_arena *arena, const kr_multifrontal_job *job, kr_f
   const kr_assembly_tree *tree = job->tree;
   const kr_host_csr *a = job->matrix.a;
   kr_host_csr adjoint = *a;
-  KR_TRY(job->form == KR_LDU ? kr_csr_adjoint(arena, a, &adjoint) : KR_OK);
+  KR_TRY(job->form == KR_LDU ? kr_csr_lower_adjoint(arena, a, tree->positions, &adjoint) : KR_OK);
   *out = (kr_front_rules){job->form, .is_absolute = job->is_absolute,
                           .null_tolerance = job->null_tolerance,
                           .roundings = 16 + (kr_is_single(job->dtype) ? 0 : a->rows)};
@@ -354,10 +377,10 @@ static kr_status explain(const factorization *f, kr_budget *budget, double neede
 /* Frees the threads' work space, and adds up the results. */
 static void collect(factorization *f, int threads, kr_host_factors *out) {
   for (worker *w = f->workers; w < f->workers + threads; w++) {
-    release(f, &w->panel);
-    release(f, &w->indices);
-    release(f, &w->children);
-    release(f, &w->slot_of);
+    kr_region_give(f->region, &w->panel);
+    kr_region_give(f->region, &w->indices);
+    kr_region_give(f->region, &w->children);
+    kr_region_give(f->region, &w->slot_of);
     out->inertia.positive += w->inertia.positive;
     out->inertia.negative += w->inertia.negative;
     out->inertia.zero += w->inertia.zero;
@@ -384,13 +407,13 @@ static kr_status run(factorization *f, const kr_tasks *tasks, int32_t *counters)
     KR_TRY(status == KR_INVALID_ARGUMENT ? status : KR_OK);
     f->rules.uses_blas = status == KR_OK;
   }
-  buffer work = {0};
-  f->rules.work = reserve(
-      f, &work,
+  kr_region_block work = {0};
+  f->rules.work = kr_region_reserve(
+      f->region, &work,
       (int64_t)tasks->threads * KR_FRONT_TILE * KR_FRONT_DEPTH * kr_scalar_size(f->job->dtype));
   f->failure = f->rules.work ? NO_FAILURE : NO_MEMORY;
   kr_visit_upward(tasks, &f->job->tree->schedule, counters, visit, f);
-  release(f, &work);
+  kr_region_give(f->region, &work);
   if (f->rules.uses_blas) {
     f->kernels->release_blas();
   }
@@ -409,6 +432,7 @@ static kr_status list_perturbed(kr_arena *arena, const factorization *f, int64_t
 
 kr_status kr_multifrontal_factor(kr_arena *arena, const kr_multifrontal_job *job,
                                  kr_host_factors *out, int32_t **perturbed) {
+  const double for_holes = 1.03;
   kr_budget *budget = arena->budget;
   kr_budget uncounted = {0}; /* for what depends on the number of threads */
   KR_SCOPED_ARENA(scratch, budget);
@@ -435,7 +459,8 @@ kr_status kr_multifrontal_factor(kr_arena *arena, const kr_multifrontal_job *job
   KR_SCOPED(kr_device_fronts_end) kr_device_fronts device;
   KR_TRY(kr_device_fronts_start(budget->context, tree, job->dtype, f.region, &device));
   f.device = &device;
-  out->region = kr_region_for((int64_t)needed);
+  out->region = kr_region_for((int64_t)(for_holes * needed) +
+                              tasks.threads * 2L * (CHUNK_BYTES + MAX_KEPT_BYTES));
   out->count = tree->count;
   f.nodes = out->nodes;
   for (int32_t node = 0; node < tree->count; node++) {

@@ -104,9 +104,10 @@ static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, li
   *candidate = cheapest(p, now, has_stats, max, best);
   if (best->forecast.needs_ordering) {
     p->setup_spent += kr_ordering_work(analysis);
-    if (!kr_budget_note(
-            analysis->budget,
-            kr_analysis_order(analysis, analysis->symmetry != KR_GENERAL, KR_ORDER_FOR_FRONTS))) {
+    const kr_order_kind kind = kr_order_kind_for(&best->forecast.options);
+    const kr_order_request request = {kind == KR_ORDER_NATURALLY ? KR_ORDER_BY_AMD : kind,
+                                      analysis->symmetry != KR_GENERAL, true};
+    if (!kr_budget_note(analysis->budget, kr_analysis_order(analysis, request))) {
       p->lacks_ordering = true;
     }
     *candidate = cheapest(p, now, has_stats, max, best);

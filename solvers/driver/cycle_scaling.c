@@ -41,7 +41,7 @@ static kr_status note_norm(kr_column *c) {
 static kr_status scale_operator(kr_column *c) {
   kr_run *run = &c->run;
   const kr_system *system = &run->system;
-  if (c->problem->method == &kr_direct_method) {
+  if (c->problem->method->is_direct) {
     run->system.scale = 1;
     return c->problem->is_inner ? KR_OK : note_norm(c);
   }

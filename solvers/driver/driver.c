@@ -292,7 +292,7 @@ static kr_status advance(kr_problem *problem, const kr_method *method, bool is_f
     const bool has_stopped = c->run.stop != KR_STOP_NONE || problem->monitor.has_stopped;
     KR_TRY(c->is_running && has_stopped ? measure_after_interval(c, method) : KR_OK);
   }
-  KR_TRY(method == &kr_direct_method ? kr_precondition_residuals(problem) : KR_OK);
+  KR_TRY(method->is_direct ? kr_precondition_residuals(problem) : KR_OK);
   KR_FOR_EACH_COLUMN(c, problem) {
     KR_TRY(c->is_measured ? check_after_interval(c, method) : KR_OK);
     *goes_on |= c->is_running;

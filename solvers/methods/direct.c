@@ -54,6 +54,7 @@ const kr_method kr_direct_method = {
     .name = "direct",
     .title = "A direct solve",
     .precond = KR_TAKES_FIXED,
+    .is_direct = true,
     .cost = KR_SHORT_RECURRENCE_COST,
     .needs = needs,
     .start = start,

@@ -12,8 +12,14 @@ kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget) {
                        .n = a->info.rows,
                        .budget = budget,
                        .of_values.budget = budget,
+                       .of_graph.budget = budget,
                        .of_pattern.budget = budget,
                        .of_tree.budget = budget};
+}
+
+static void forget_graph(kr_analysis *analysis) {
+  kr_arena_end(&analysis->of_graph);
+  analysis->graph = (kr_pivot_graph){0};
 }
 
 void kr_analysis_forget_values(kr_analysis *analysis) {
@@ -21,7 +27,7 @@ void kr_analysis_forget_values(kr_analysis *analysis) {
   analysis->entries = (kr_host_csr){0};
   analysis->stats = (kr_matrix_stats){0};
   analysis->scales[0] = analysis->scales[1] = NULL;
-  analysis->graph = (kr_pivot_graph){0};
+  forget_graph(analysis);
 }
 
 static void forget_tree(kr_analysis *analysis) {
@@ -52,90 +58,6 @@ kr_status kr_analysis_start(kr_analysis *analysis, double complex shift) {
   return KR_OK;
 }
 
-static kr_status require_finite(const kr_host_csr *a) {
-  const int64_t reals = (int64_t)kr_csr_nnz(a) * a->reals_per_entry;
-  int64_t k = 0;
-  while (k < reals && isfinite(a->values[k])) {
-    k++;
-  }
-  for (int32_t row = 0; k < reals; row++) {
-    KR_REQUIRE(a->row_ptr[row + 1] <= k / a->reals_per_entry,
-               "A(%d,%d) is a NaN or an infinity (counting from 1)", row + 1,
-               a->col_idx[k / a->reals_per_entry] + 1);
-  }
-  return KR_OK;
-}
-
-static bool is_empty(const kr_host_csr *a, int32_t row) {
-  KR_FOR_ROW(k, a, row) {
-    if (kr_value_at(a, k) != 0) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/* Counts the diagonal's signs, and leaves 1 / sqrt|a_ii|, or 0, in `units`. */
-static void count_diagonal_signs(const kr_host_csr *a, double *units, kr_matrix_stats *out) {
-  for (int32_t row = 0; row < a->rows; row++) {
-    const double diagonal = creal(kr_diagonal_at(a, row));
-    units[row] = kr_inverse_root(fabs(diagonal));
-    out->positive += diagonal > 0;
-    out->negative += diagonal < 0;
-    out->first_zero = out->zero == 0 ? row : out->first_zero;
-    out->zero += diagonal == 0 && !is_empty(a, row);
-  }
-  out->sign = out->negative > out->positive ? -1 : 1;
-}
-
-/* Rows that only fix their own unknown say nothing of the rest, and a penalty would swamp it. They
-   get a unit of 0. Returns how many rows are left. */
-static int64_t leave_out_fixed_rows(const kr_host_csr *a, double *units) {
-  int64_t left = 0;
-  for (int32_t row = 0; row < a->rows; row++) {
-    const double part = kr_off_diagonal_sum(a, row) * units[row] * units[row];
-    units[row] = part > KR_FIXED_ROW_RATIO ? units[row] : 0;
-    left += units[row] > 0;
-  }
-  return left;
-}
-
-static kr_status compute_stats(const kr_analysis *analysis, kr_matrix_stats *out) {
-  KR_SCOPED_ARENA(scratch, analysis->budget);
-  const kr_host_csr *a = &analysis->entries;
-  double *units = NULL;
-  *out = (kr_matrix_stats){0};
-  KR_TRY(KR_ARENA_ALLOC(&scratch, units, a->rows));
-  KR_TRY(require_finite(a));
-  count_diagonal_signs(a, units, out);
-  if (analysis->symmetry != KR_HERMITIAN || !kr_has_one_sign(out)) {
-    return KR_OK;
-  }
-
-  const int64_t free_rows = leave_out_fixed_rows(a, units);
-  double plain = 0;
-  double trace = 0;
-  double scaled = 0;
-  double magnitudes = 0;
-  for (int32_t row = 0; row < a->rows; row++) {
-    KR_FOR_ROW(k, a, row) {
-      const bool is_free = units[row] > 0 && units[a->col_idx[k]] > 0;
-      const double value = is_free ? out->sign * creal(kr_value_at(a, k)) : 0;
-      const double unit = a->col_idx[k] == row ? 0 : units[row] * units[a->col_idx[k]];
-      plain += value;
-      trace += a->col_idx[k] == row ? value : 0;
-      scaled += value * unit;
-      magnitudes += kr_magnitude_at(a, k) * unit;
-    }
-  }
-  const double quotients[] = {free_rows > 0 ? plain / trace : 1,
-                              1 + scaled / (double)kr_max(free_rows, 1)};
-  out->is_rescaled = fabs(quotients[1]) < fabs(quotients[0]) / 2;
-  out->smoothness = quotients[out->is_rescaled];
-  out->opposed = magnitudes > 0 ? (1 - scaled / magnitudes) / 2 : 1;
-  return KR_OK;
-}
-
 static kr_status list_entries(kr_analysis *analysis, kr_host_csr *out) {
   const int reals = kr_reals_per_entry(analysis->dtype);
   if (analysis->shift == 0) {
@@ -154,7 +76,10 @@ kr_status kr_analysis_entries(kr_analysis *analysis) {
     return KR_OK;
   }
   kr_status status = analysis->a ? list_entries(analysis, &analysis->entries) : KR_OK;
-  status = status == KR_OK ? compute_stats(analysis, &analysis->stats) : status;
+  status = status == KR_OK
+               ? kr_compute_matrix_stats(analysis->budget, &analysis->entries,
+                                         analysis->symmetry == KR_HERMITIAN, &analysis->stats)
+               : status;
   if (status != KR_OK) {
     kr_analysis_forget_values(analysis);
   }
@@ -169,6 +94,7 @@ kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entrie
                        .budget = whole->budget,
                        .max_work = whole->max_work,
                        .of_values.budget = whole->budget,
+                       .of_graph.budget = whole->budget,
                        .of_pattern.budget = whole->budget,
                        .of_tree.budget = whole->budget,
                        .entries = *entries};
@@ -203,8 +129,8 @@ static kr_equilibrated equilibrated(const kr_analysis *analysis) {
 static kr_status build_graph(kr_analysis *analysis, const kr_ordering *ordering) {
   const kr_equilibrated matrix = equilibrated(analysis);
   kr_pivot_graph graph;
-  analysis->graph = (kr_pivot_graph){0};
-  KR_TRY(kr_build_pivot_graph(&analysis->of_values, &matrix, ordering, &graph));
+  forget_graph(analysis);
+  KR_TRY(kr_build_pivot_graph(&analysis->of_graph, &matrix, ordering, &graph));
   analysis->graph = graph;
   return KR_OK;
 }
@@ -212,84 +138,105 @@ static kr_status build_graph(kr_analysis *analysis, const kr_ordering *ordering)
 /* Completes `fresh`, and keeps it. */
 static kr_status order(kr_analysis *analysis, kr_ordering fresh) {
   const kr_equilibrated matrix = equilibrated(analysis);
+  const bool is_natural = fresh.kind == KR_ORDER_NATURALLY;
   analysis->ordering = (kr_ordering){0};
   forget_tree(analysis);
-  analysis->graph = (kr_pivot_graph){0};
-  KR_TRY(fresh.is_natural ? kr_order_naturally(&analysis->of_pattern, &matrix, &fresh)
-                          : build_graph(analysis, &fresh));
-  KR_TRY(fresh.is_natural ? KR_OK
-                          : kr_order_by_degree(&analysis->of_pattern, &analysis->graph, &fresh));
+  forget_graph(analysis);
+  KR_TRY(is_natural ? kr_order_naturally(&analysis->of_pattern, &matrix, &fresh)
+                    : build_graph(analysis, &fresh));
+  KR_TRY(is_natural ? KR_OK : kr_order_by_degree(&analysis->of_pattern, &analysis->graph, &fresh));
   analysis->ordering = fresh;
   return KR_OK;
 }
 
-/* FNV-1a, by words. The pattern changes with a first shift, or with the rows that are fixed. */
-static uint64_t hash_of_pattern(const kr_host_csr *a) {
+/* FNV-1a by words, in four lanes. The pattern changes with a first shift, or with the rows that are
+   fixed. */
+static uint64_t hash_of(const int32_t *words, int64_t count) {
   const uint64_t prime = 0x100000001b3;
-  uint64_t hash = 0xcbf29ce484222325;
-  for (int32_t row = 0; row < a->rows; row++) {
-    KR_FOR_ROW(k, a, row) {
-      hash = (hash ^ (uint64_t)a->col_idx[k]) * prime;
-    }
-    hash = (hash ^ ~(uint64_t)row) * prime;
+  uint64_t lanes[4] = {0xcbf29ce484222325, 1, 2, 3};
+  for (int64_t k = 0; k < count; k++) {
+    const uint64_t next = (lanes[0] ^ (uint64_t)words[k]) * prime;
+    lanes[0] = lanes[1];
+    lanes[1] = lanes[2];
+    lanes[2] = lanes[3];
+    lanes[3] = next;
   }
-  return hash;
+  return ((lanes[0] * prime ^ lanes[1]) * prime ^ lanes[2]) * prime ^ lanes[3];
 }
 
-static kr_status choose_pivots(kr_analysis *analysis, bool may_delay, kr_ordering *o) {
+static uint64_t hash_of_pattern(const kr_host_csr *a) {
+  return hash_of(a->row_ptr, a->rows + 1L) - hash_of(a->col_idx, kr_csr_nnz(a));
+}
+
+static kr_status plan_pivots(kr_analysis *analysis, bool may_delay, kr_ordering *o) {
   KR_TRY(kr_analysis_equilibrate(analysis, analysis->scales));
   const kr_equilibrated matrix = equilibrated(analysis);
-  KR_TRY(kr_is_saddle_on_mesh(analysis->budget, &matrix, &o->is_saddle));
-  o->is_unmatched = may_delay && o->is_saddle;
-  for (int32_t row = 0; row < analysis->n; row++) {
-    o->matching[row] = row;
-  }
-  return o->is_unmatched
-             ? KR_OK
-             : kr_choose_pivots(analysis->budget, &matrix, o->is_symmetric, o->matching);
+  return kr_plan_pivots(analysis->budget, &matrix, o->is_symmetric, may_delay, &o->pivots);
 }
 
-kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, kr_order_use use) {
+kr_order_kind kr_order_kind_for(const kr_precond_options *options) {
+  const bool is_complete = options->kind == KR_PRECOND_LDL || options->kind == KR_PRECOND_LU;
+  return options->ordering == KR_ORDERING_NATURAL              ? KR_ORDER_NATURALLY
+         : is_complete && options->ordering != KR_ORDERING_AMD ? KR_ORDER_IN_PARTS
+                                                               : KR_ORDER_BY_AMD;
+}
+
+/* An order that was not made in parts serves for one that may be, and for AMD's. */
+static bool is_of_kind(const kr_ordering *o, kr_order_kind kind) {
+  return kind == KR_ORDER_NATURALLY
+             ? o->kind == kind
+             : o->kind != KR_ORDER_NATURALLY && (kind == KR_ORDER_IN_PARTS || !o->top_separator);
+}
+
+kr_status kr_analysis_order(kr_analysis *analysis, kr_order_request request) {
   kr_ordering *ordering = &analysis->ordering;
-  const bool is_natural = use == KR_ORDER_NATURALLY;
-  const bool may_delay = use == KR_ORDER_FOR_FRONTS && !analysis->needs_matching;
-  const bool is_alike = ordering->rows && ordering->is_symmetric == is_symmetric &&
-                        ordering->is_natural == is_natural;
+  const bool may_delay = request.is_for_fronts && !analysis->needs_matching;
+  const bool is_alike = ordering->rows && ordering->is_symmetric == request.is_symmetric &&
+                        is_of_kind(ordering, request.kind);
   if (is_alike && analysis->scales[0] &&
-      ordering->is_unmatched == (may_delay && ordering->is_saddle)) {
+      ordering->pivots.is_unmatched == (may_delay && ordering->pivots.is_saddle)) {
     return KR_OK;
   }
 
   KR_SCOPED_ARENA(scratch, analysis->budget);
   const size_t bytes = (size_t)analysis->n * sizeof(int32_t);
-  kr_ordering fresh = {.is_symmetric = is_symmetric, .is_natural = is_natural};
+  kr_ordering fresh = {.is_symmetric = request.is_symmetric, .kind = request.kind};
   KR_TRY(kr_analysis_entries(analysis));
-  KR_TRY(KR_ARENA_ALLOC(&scratch, fresh.matching, analysis->n));
-  const int32_t *matching = fresh.matching;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, fresh.pivots.matching, analysis->n));
+  const int32_t *matching = fresh.pivots.matching;
   const kr_ordering old = *ordering;
   *ordering = (kr_ordering){0};
-  KR_TRY(choose_pivots(analysis, may_delay, &fresh));
+  KR_TRY(plan_pivots(analysis, may_delay, &fresh));
   const uint64_t old_hash = analysis->pattern_hash;
   analysis->pattern_hash = hash_of_pattern(&analysis->entries);
   if (is_alike && analysis->pattern_hash == old_hash &&
-      memcmp(matching, old.matching, bytes) == 0) {
+      memcmp(matching, old.pivots.matching, bytes) == 0) {
     *ordering = old;
-    ordering->is_saddle = fresh.is_saddle;
-    ordering->is_unmatched = fresh.is_unmatched;
+    ordering->pivots = fresh.pivots;
+    ordering->pivots.matching = old.pivots.matching;
     return KR_OK;
   }
 
   kr_arena_end(&analysis->of_pattern);
   forget_tree(analysis);
-  KR_TRY(KR_ARENA_ALLOC(&analysis->of_pattern, fresh.matching, analysis->n));
-  memcpy(fresh.matching, matching, bytes);
+  KR_TRY(KR_ARENA_ALLOC(&analysis->of_pattern, fresh.pivots.matching, analysis->n));
+  memcpy(fresh.pivots.matching, matching, bytes);
   return order(analysis, fresh);
 }
 
+/* With the same matching. */
+static kr_status order_again(kr_analysis *analysis, bool allows_pivoting) {
+  const kr_ordering *o = &analysis->ordering;
+  void *const replaced[] = {o->rows, o->cols, o->tree.order, o->tree.parents, o->tree.heights};
+  for (size_t k = 0; k < sizeof replaced / sizeof *replaced; k++) {
+    kr_arena_drop(&analysis->of_pattern, replaced[k]);
+  }
+  return order(analysis,
+               (kr_ordering){o->pivots, .kind = o->kind, .allows_pivoting = allows_pivoting});
+}
+
 kr_status kr_analysis_order_for_pivoting(kr_analysis *analysis) {
-  kr_arena_drop(&analysis->of_pattern, analysis->ordering.rows);
-  kr_arena_drop(&analysis->of_pattern, analysis->ordering.cols);
-  return order(analysis, (kr_ordering){analysis->ordering.matching, .allows_pivoting = true});
+  return order_again(analysis, true);
 }
 
 kr_status kr_analysis_tree(kr_analysis *analysis, kr_dissection_use dissection) {
@@ -297,7 +244,7 @@ kr_status kr_analysis_tree(kr_analysis *analysis, kr_dissection_use dissection) 
     return KR_OK;
   }
   if (analysis->ordering.allows_pivoting) { /* its graph is not that of A */
-    KR_TRY(order(analysis, (kr_ordering){.matching = analysis->ordering.matching}));
+    KR_TRY(order_again(analysis, false));
   }
   KR_TRY(analysis->graph.rows ? KR_OK : build_graph(analysis, &analysis->ordering));
   const kr_tree_request request = {&analysis->graph, &analysis->ordering, dissection,
@@ -306,6 +253,7 @@ kr_status kr_analysis_tree(kr_analysis *analysis, kr_dissection_use dissection) 
   forget_tree(analysis);
   const kr_status status = kr_build_assembly_tree(&analysis->of_tree, &request, &analysis->tree);
   analysis->tree_dissection = dissection;
+  forget_graph(analysis);
   if (status != KR_OK) {
     forget_tree(analysis);
   }

@@ -5,22 +5,8 @@
 #include "linalg/operator/operator.h"
 #include "linalg/ordering/assembly_tree.h"
 #include "solvers/options/hints.h"
-
-/* Statistics from one pass over the entries. */
-typedef struct kr_matrix_stats {
-  /* Diagonal entries, by their real parts. Zeros count only in rows that are not all zero. */
-  int64_t positive, negative, zero;
-  int32_t first_zero;
-  double sign; /* the commoner sign on the diagonal; 0 until computed */
-
-  /* The rest is only for a Hermitian matrix whose diagonal has one sign. */
-
-  /* v^H A v / v^H D v for a smooth v: near 0 for a Laplacian, and 1 for a diagonal. v is constant
-     or, if that gives a much lower quotient, D^-1/2 times a constant. */
-  double smoothness;
-  bool is_rescaled;
-  double opposed; /* the fraction of the off-diagonal weight whose sign is opposite to `sign` */
-} kr_matrix_stats;
+#include "solvers/options/precond_options.h"
+#include "solvers/precond/matrix_stats.h"
 
 typedef struct kr_analysis {
   kr_operator *a; /* null if only `entries` is given */
@@ -37,11 +23,11 @@ typedef struct kr_analysis {
 
   bool is_mixed; /* A was rounded for mixed precision, so its factors need only be in single */
 
-  kr_arena of_values, of_pattern, of_tree;
+  kr_arena of_values, of_graph, of_pattern, of_tree;
   kr_host_csr entries;
   kr_matrix_stats stats;
   double *scales[2];    /* of the rows and of the columns, for the ordering */
-  kr_pivot_graph graph; /* it lasts as long as the entries; `rows` is null until it is built */
+  kr_pivot_graph graph; /* from the ordering until the tree; otherwise `rows` is null */
   kr_ordering ordering;
   uint64_t pattern_hash; /* of the entries that were ordered */
   bool needs_matching;   /* fronts without one delayed too many pivots */
@@ -61,16 +47,17 @@ kr_status kr_analysis_entries(kr_analysis *analysis);
 /* Equilibrates the entries. The scales live until kr_analysis_forget_values. */
 kr_status kr_analysis_equilibrate(kr_analysis *analysis, double *scales[2]);
 
-/* Fronts can delay pivots, and so may do without a matching. */
-typedef enum kr_order_use {
-  KR_ORDER_NATURALLY,
-  KR_ORDER_FOR_ROWS,
-  KR_ORDER_FOR_FRONTS
-} kr_order_use;
+/* Incomplete factors converge a little faster in AMD's own order than in one made in parts. */
+kr_order_kind kr_order_kind_for(const kr_precond_options *options);
 
-/* Computes `scales` and `ordering`, unless they are cached. With `is_symmetric`, rows and columns
-   are treated alike, and the two rows of a 2 x 2 pivot become neighbours. */
-kr_status kr_analysis_order(kr_analysis *analysis, bool is_symmetric, kr_order_use use);
+typedef struct kr_order_request {
+  kr_order_kind kind;
+  bool is_symmetric;  /* rows and columns are treated alike; a 2 x 2 pivot's become neighbours */
+  bool is_for_fronts; /* which can delay pivots, and so may do without a matching */
+} kr_order_request;
+
+/* Computes `scales` and `ordering`, unless they are cached. */
+kr_status kr_analysis_order(kr_analysis *analysis, kr_order_request request);
 
 /* Replaces a nonsymmetric ordering by one that allows any pivoting within the rows. */
 kr_status kr_analysis_order_for_pivoting(kr_analysis *analysis);
@@ -88,24 +75,8 @@ void kr_analysis_end(kr_analysis *analysis);
 /* Declares an analysis that ends with the enclosing block. */
 #define KR_SCOPED_ANALYSIS(name) __attribute__((cleanup(kr_analysis_end))) kr_analysis name
 
-static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
-  return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);
-}
-
-/* Whether neither the diagonal nor the smooth vector shows it to be indefinite. */
-static inline bool kr_looks_definite(const kr_matrix_stats *stats) {
-  const double slack = 1e-4; /* for a singular matrix whose entries were rounded */
-  return kr_has_one_sign(stats) && stats->smoothness > -slack;
-}
-
 static inline bool kr_may_be_definite(const kr_analysis *analysis) {
   return analysis->symmetry == KR_HERMITIAN && kr_looks_definite(&analysis->stats);
-}
-
-/* Whether it is like a discrete Laplacian, for which multigrid is made. */
-static inline bool kr_is_elliptic(const kr_matrix_stats *stats) {
-  const double roughest = 0.15;
-  return kr_looks_definite(stats) && stats->smoothness < roughest;
 }
 
 /* Refuses a diagonal with zeros or with both signs, which no definite matrix has. */

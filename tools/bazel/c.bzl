@@ -80,8 +80,7 @@ def _archive_impl(ctx):
         inputs = parts,
         outputs = [output],
         arguments = [output.path] + [part.path for part in parts],
-        command = 'ld -r -o "${1%.a}.o" --whole-archive "${@:2}" ' +
-                  '--no-whole-archive "$(gcc -print-file-name=libscotch.a)" && ' +
+        command = 'ld -r -o "${1%.a}.o" --whole-archive "${@:2}" && ' +
                   'objcopy --localize-hidden --wildcard --keep-global-symbol="kr_*" "${1%.a}.o" && ' +
                   'ar rcsD "$1" "${1%.a}.o" && rm "${1%.a}.o"',
         mnemonic = "Archive",
@@ -91,7 +90,7 @@ def _archive_impl(ctx):
 
 c_archive = rule(
     _archive_impl,
-    doc = "A library and all its parts, with Scotch, as one object, in which only the public names are global.",
+    doc = "A library and all its parts as one object, in which only the public names are global.",
     attrs = {
         "library": attr.label(providers = [CcInfo]),
         "out": attr.string(),

@@ -44,7 +44,7 @@ static void extend_add(const target *t, int64_t first, int64_t end) {
   for (const kr_contribution *child = f->children; child < f->children + f->child_count; child++) {
     for (int32_t j = first_row_from(child, first); j < child->rows && child->slots[j] < end; j++) {
       for (int side = 0; side < sides_of(f); side++) {
-        scatter_add(contribution_column(child->values, child->rows, side, j), child->slots, j,
+        scatter_add(contribution_column(child->sides[side], child->rows, j), child->slots, j,
                     child->rows, target_column(t, side, child->slots[j]));
       }
     }
@@ -86,14 +86,14 @@ static void assemble_group(const kr_tasks *tasks, void *front, int64_t group) {
   extend_add(&(target){f, NULL}, group * GROUP_COLUMNS, end);
 }
 
-static void assemble_candidates(kr_front *f) {
+static void assemble(kr_front *f) {
   run_tasks(f, kr_divide_up(f->candidates, GROUP_COLUMNS), (int64_t)f->rows * f->candidates,
             assemble_group, f);
   for (int extra = 0; extra < kr_front_extras(f->rules->form); extra++) {
     memset(extra_column(f, extra), 0, (size_t)f->rows * sizeof(scalar));
     for (const kr_contribution *child = f->children; child < f->children + f->child_count;
          child++) {
-      scatter_add(contribution_extra(child->values, child->rows, extra), child->slots, 0,
+      scatter_add(contribution_extra(child->sides[0], child->rows, extra), child->slots, 0,
                   child->rows, extra_column(f, extra));
     }
   }

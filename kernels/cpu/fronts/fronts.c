@@ -31,9 +31,11 @@ typedef KR_REAL real;
 // clang-format on
 
 extern const kr_front_kernels KR_FRONTS;
-const kr_front_kernels KR_FRONTS = {factor,
+const kr_front_kernels KR_FRONTS = {assemble,
+                                    factor,
                                     pack_operands,
-                                    complete,
+                                    contribute,
+                                    store_factors,
                                     forward,
                                     backward,
                                     kr_acquire_serial_blas,

@@ -31,7 +31,6 @@ static void factor(kr_front *f) {
   for (int32_t slot = 0; slot < f->candidates; slot++) {
     f->order[0][slot] = f->order[sides_of(f) - 1][slot] = slot;
   }
-  assemble_candidates(f);
   for (int32_t left = f->candidates; left > LEAST_WINDOW;) {
     eliminate_in_blocks(f, f->candidates, KR_FRONT_DEPTH);
     const int32_t still_left = f->candidates - f->pivots;
@@ -73,43 +72,56 @@ static void store_inverse_of_d(const kr_front *f, scalar (*rows)[3]) {
   }
 }
 
-typedef struct completion {
-  target target;
-  const kr_supernode *node;
-} completion;
-
-/* A pivot's column goes to the factors, and a delayed one to the contribution block. The block's
-   other columns get what the children had for them. */
-static void complete_group(const kr_tasks *tasks, void *arguments, int64_t group) {
-  const completion *c = arguments;
-  const kr_front *f = c->target.front;
-  const int64_t first = group * GROUP_COLUMNS;
+/* A delayed pivot's column comes from the panel, and any other gets the children's parts. */
+static void contribute_group(const kr_tasks *tasks, void *arguments, int64_t group) {
+  const target *t = arguments;
+  const kr_front *f = t->front;
+  const int64_t first = f->pivots + group * GROUP_COLUMNS;
   const int64_t end = kr_min(first + GROUP_COLUMNS, f->rows);
   (void)tasks;
   for (int64_t j = first; j < kr_min(end, f->candidates); j++) {
     for (int side = 0; side < sides_of(f); side++) {
-      const int64_t top = j + (j < f->pivots);
-      scalar *to = j < f->pivots ? (scalar *)c->node->values + kr_supernode_column(c->node, side, j)
-                                 : target_column(&c->target, side, j);
-      memcpy(to + top, column_of(f, side, j) + top, (size_t)(f->rows - top) * sizeof(scalar));
+      memcpy(target_column(t, side, j) + j, column_of(f, side, j) + j,
+             (size_t)(f->rows - j) * sizeof(scalar));
     }
   }
   if (end > f->candidates) {
-    extend_add(&c->target, kr_max(first, f->candidates), end);
+    extend_add(t, kr_max(first, f->candidates), end);
   }
 }
 
-static void complete(kr_front *f, const kr_supernode *node, bool is_updated, void *contribution) {
+static void contribute(kr_front *f, bool is_updated, void *const sides[2]) {
   const int32_t left = f->rows - f->pivots;
-  completion c = {{f, contribution}, node};
-  store_inverse_of_d(f, node->values);
+  target t = {f, sides};
   if (!is_updated) {
-    update_columns(c.target, f->candidates, f->rows, 0, f->pivots);
+    update_columns(t, f->candidates, f->rows, 0, f->pivots);
   }
-  run_tasks(f, kr_divide_up(f->rows, GROUP_COLUMNS), (int64_t)f->rows * f->rows / 2, complete_group,
-            &c);
+  run_tasks(f, kr_divide_up(left, GROUP_COLUMNS), (int64_t)left * left / 2, contribute_group, &t);
   for (int extra = 0; left > 0 && extra < kr_front_extras(f->rules->form); extra++) {
-    memcpy(contribution_extra(contribution, left, extra), extra_column(f, extra) + f->pivots,
+    memcpy(contribution_extra(sides[0], left, extra), extra_column(f, extra) + f->pivots,
            (size_t)left * sizeof(scalar));
   }
+}
+
+typedef struct storing {
+  const kr_front *front;
+  const kr_supernode *node;
+} storing;
+
+static void store_group(const kr_tasks *tasks, void *arguments, int64_t group) {
+  const storing *s = arguments;
+  const kr_front *f = s->front;
+  (void)tasks;
+  for (int64_t j = group * GROUP_COLUMNS; j < kr_min((group + 1) * GROUP_COLUMNS, f->pivots); j++) {
+    for (int side = 0; side < sides_of(f); side++) {
+      memcpy((scalar *)s->node->values + kr_supernode_column(s->node, side, j) + j + 1,
+             column_of(f, side, j) + j + 1, (size_t)(f->rows - j - 1) * sizeof(scalar));
+    }
+  }
+}
+
+static void store_factors(kr_front *f, const kr_supernode *node) {
+  store_inverse_of_d(f, node->values);
+  run_tasks(f, kr_divide_up(f->pivots, GROUP_COLUMNS), (int64_t)f->rows * f->pivots, store_group,
+            &(storing){f, node});
 }

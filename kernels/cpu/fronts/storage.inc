@@ -44,11 +44,10 @@ static inline int64_t tile_stride(int64_t rows, int64_t column) {
   return rows - column / KR_FRONT_TILE * KR_FRONT_TILE;
 }
 
-static inline scalar *contribution_column(void *values, int32_t rows, int side, int64_t column) {
+static inline scalar *contribution_column(void *side, int32_t rows, int64_t column) {
   const int64_t tile = column / KR_FRONT_TILE;
-  return (scalar *)values + side * kr_contribution_entries(rows) +
-         kr_entries_before_tile(rows, tile) + column % KR_FRONT_TILE * tile_stride(rows, column) -
-         tile * KR_FRONT_TILE;
+  return (scalar *)side + kr_entries_before_tile(rows, tile) +
+         column % KR_FRONT_TILE * tile_stride(rows, column) - tile * KR_FRONT_TILE;
 }
 
 static inline scalar *contribution_extra(void *values, int32_t rows, int extra) {
@@ -59,12 +58,12 @@ static inline scalar *contribution_extra(void *values, int32_t rows, int extra) 
  */
 typedef struct target {
   const kr_front *front;
-  void *block;
+  void *const *block; /* its sides */
 } target;
 
 static inline scalar *target_column(const target *t, int side, int64_t column) {
   const kr_front *f = t->front;
-  return t->block ? contribution_column(t->block, f->rows - f->pivots, side, column - f->pivots) -
+  return t->block ? contribution_column(t->block[side], f->rows - f->pivots, column - f->pivots) -
                         f->pivots
                   : column_of(f, side, column);
 }

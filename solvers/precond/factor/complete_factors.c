@@ -23,16 +23,24 @@ static bool needs_fronts(const kr_analysis *analysis, const kr_precond_options *
          fmax(analysis->ordering.entries, analysis->tree.counts.entries) > max_scalar_entries;
 }
 
-/* Only the tree has the counts of the natural order. It also shows where many single rows update
-   the same few dense ones, which fronts would only copy about. */
-bool kr_takes_fronts(const kr_analysis *analysis, const kr_precond_options *options) {
-  const double least_reuse = 2;
+/* The natural order has no counts until it has a tree. Fronts make the pattern symmetric, so on any
+   other pattern rows have less to do than was counted. */
+bool kr_may_take_fronts(const kr_analysis *analysis, const kr_precond_options *options) {
   const kr_ordering *o = &analysis->ordering;
+  return needs_fronts(analysis, options) || o->kind == KR_ORDER_NATURALLY ||
+         o->pivots.is_unmatched ||
+         (!o->allows_pivoting &&
+          kr_fronts_pay(o->entries, o->work / (o->edges_per_entry * o->edges_per_entry)));
+}
+
+/* The tree also shows where many single rows update the same few dense ones, which fronts would
+   only copy about. */
+bool kr_takes_fronts(const kr_analysis *analysis, const kr_precond_options *options) {
+  const double least_reuse = 8; /* multiply-adds for each entry that is assembled; a mesh has 15 */
   const kr_factor_counts *counts = &analysis->tree.counts;
-  const bool fills_in =
-      o->is_natural
-          ? !analysis->tree.nodes || kr_fronts_pay(counts->entries, counts->multiply_adds)
-          : o->is_unmatched || (!o->allows_pivoting && kr_fronts_pay(o->entries, o->work));
+  const bool fills_in = analysis->ordering.kind == KR_ORDER_NATURALLY
+                            ? kr_fronts_pay(counts->entries, counts->multiply_adds)
+                            : kr_may_take_fronts(analysis, options);
   return needs_fronts(analysis, options) ||
          (fills_in && counts->multiply_adds >= least_reuse * counts->assembled_entries);
 }
@@ -70,15 +78,16 @@ static void describe(const kr_analysis *analysis, const kr_multifrontal_job *job
 
 /* It gives up once delayed pivots have multiplied the work, if there is another way to try. */
 static kr_status factor(kr_analysis *analysis, kr_precond *out) {
-  const double tolerated = analysis->ordering.is_unmatched ? 3 : 8;
+  const double tolerated = analysis->ordering.pivots.is_unmatched ? 3 : 8;
   const double free_work = 1e6;
   kr_multifrontal_job job = kr_fronts_job(analysis, &out->options);
-  if (analysis->ordering.is_unmatched || !needs_fronts(analysis, &out->options)) {
+  if (analysis->ordering.pivots.is_unmatched || !needs_fronts(analysis, &out->options)) {
     const kr_factor_counts *counts = &job.tree->counts;
-    job.max_work =
+    const double max_work =
         free_work + tolerated * kr_multifrontal_work(counts->entries, counts->multiply_adds,
                                                      kr_sides_of(job.form),
                                                      kr_reals_per_entry(job.dtype));
+    job.max_work = job.max_work > 0 ? fmin(job.max_work, max_work) : max_work;
   }
   KR_SCOPED(kr_host_factors_release) kr_host_factors factors = {0};
   KR_TRY(kr_multifrontal_factor(&out->arena, &job, &factors, &out->perturbed));
@@ -90,20 +99,19 @@ static kr_status factor(kr_analysis *analysis, kr_precond *out) {
 
 static kr_status try_fronts(kr_analysis *analysis, bool is_symmetric, kr_precond *out,
                             bool *is_built) {
-  const bool is_natural = out->options.ordering == KR_ORDERING_NATURAL;
-  KR_TRY(kr_analysis_order(analysis, is_symmetric,
-                           is_natural ? KR_ORDER_NATURALLY : KR_ORDER_FOR_FRONTS));
-  KR_TRY(kr_takes_fronts(analysis, &out->options)
-             ? kr_analysis_tree(analysis, kr_dissection_for(&out->options))
-             : KR_OK);
-  *is_built = kr_takes_fronts(analysis, &out->options);
+  const kr_precond_options *options = &out->options;
+  KR_TRY(kr_analysis_order(analysis,
+                           (kr_order_request){kr_order_kind_for(options), is_symmetric, true}));
+  *is_built = kr_may_take_fronts(analysis, options);
+  KR_TRY(*is_built ? kr_analysis_tree(analysis, kr_dissection_for(options)) : KR_OK);
+  *is_built = *is_built && kr_takes_fronts(analysis, options);
   return *is_built ? factor(analysis, out) : KR_OK;
 }
 
 kr_status kr_build_by_fronts(kr_analysis *analysis, bool is_symmetric, kr_precond *out,
                              bool *is_built) {
   kr_status status = try_fronts(analysis, is_symmetric, out, is_built);
-  if (status == KR_NOT_FACTORED && analysis->ordering.is_unmatched) {
+  if (status == KR_NOT_FACTORED && analysis->ordering.pivots.is_unmatched) {
     analysis->needs_matching = true;
     status = try_fronts(analysis, is_symmetric, out, is_built);
   }

@@ -9,7 +9,9 @@
    elimination row by row. Networks, circuits and narrow bands do not. */
 bool kr_fronts_pay(double entries, double multiply_adds);
 
-/* Whether a matrix that has been ordered takes this route. */
+/* Whether a matrix that has been ordered is worth a tree; and whether, having one, it takes this
+   route. */
+bool kr_may_take_fronts(const kr_analysis *analysis, const kr_precond_options *options);
 bool kr_takes_fronts(const kr_analysis *analysis, const kr_precond_options *options);
 
 kr_dissection_use kr_dissection_for(const kr_precond_options *options);

@@ -5,7 +5,7 @@
 
 static bool is_ordered(const kr_analysis *analysis) {
   const kr_ordering *ordering = &analysis->ordering;
-  return ordering->rows && !ordering->is_natural &&
+  return ordering->rows && ordering->kind != KR_ORDER_NATURALLY &&
          ordering->is_symmetric == (analysis->symmetry != KR_GENERAL);
 }
 
@@ -55,8 +55,9 @@ static bool has_tree(const kr_analysis *analysis, const kr_precond_options *opti
 
 static bool takes_fronts(const kr_analysis *analysis, const kr_precond_options *options) {
   const kr_factor_counts counts = counts_of(analysis);
-  return is_ordered(analysis) ? kr_takes_fronts(analysis, options)
-                              : kr_fronts_pay(counts.entries, counts.multiply_adds);
+  return has_tree(analysis, options) ? kr_takes_fronts(analysis, options)
+         : is_ordered(analysis)      ? kr_may_take_fronts(analysis, options)
+                                     : kr_fronts_pay(counts.entries, counts.multiply_adds);
 }
 
 /* On a wave problem the residual stalls, and then falls quickly. Where the factors are large, as in
@@ -82,13 +83,10 @@ static bool forecast_fronts(const kr_forecast_query *query, kr_forecast *out) {
     counts = job.tree->counts;
     bytes = kr_multifrontal_bytes(job.tree, job.form, job.dtype);
   } else {
-    const double dissecting = analysis->graph.rows
-                                  ? kr_dissection_work(&analysis->graph.graph, (int32_t)analysis->n)
-                                  : INFINITY;
-    if (kr_dissection_may_pay(
-            kr_multifrontal_work(counts.entries, counts.multiply_adds, sides, reals), dissecting)) {
+    const kr_pivot_graph *g = &analysis->graph;
+    if (g->rows && kr_dissection_may_pay(g, counts.entries, counts.multiply_adds, sides, reals)) {
       counts = (kr_factor_counts){counts.entries / 2, .multiply_adds = counts.multiply_adds / 4};
-      out->setup += dissecting;
+      out->setup += kr_dissection_work(&g->graph, (int32_t)analysis->n);
     }
     out->needs_tree = is_ordered(analysis) && analysis->scales[0];
     bytes = sides * reals * counts.entries *

@@ -14,11 +14,10 @@ static bool keeps_pattern(const kr_precond_options *options) {
 /* Scales and permutes the analysed matrix into `a`, and describes its elimination in `job`. */
 static kr_status prepare(kr_analysis *analysis, const kr_precond_options *options,
                          bool is_symmetric, kr_arena *arena, kr_host_csr *a, kr_elimination *job) {
-  const bool is_natural = options->ordering == KR_ORDERING_AUTO
-                              ? keeps_pattern(options)
-                              : options->ordering == KR_ORDERING_NATURAL;
-  KR_TRY(kr_analysis_order(analysis, is_symmetric,
-                           is_natural ? KR_ORDER_NATURALLY : KR_ORDER_FOR_ROWS));
+  const kr_order_kind kind = options->ordering == KR_ORDERING_AUTO && keeps_pattern(options)
+                                 ? KR_ORDER_NATURALLY
+                                 : kr_order_kind_for(options);
+  KR_TRY(kr_analysis_order(analysis, (kr_order_request){kind, is_symmetric, false}));
   const kr_ordering *o = &analysis->ordering;
   const int32_t n = analysis->entries.rows;
   KR_TRY(kr_csr_select(arena, &analysis->entries, (kr_selection){n, o->rows, analysis->scales[0]},
@@ -75,7 +74,7 @@ static kr_status try_lu(kr_analysis *analysis, kr_precond *out, bool *has_overru
   const kr_ordering *o = &analysis->ordering;
   const double max_work = tolerated * o->work + free_work;
   const bool is_watched =
-      !o->is_natural && !o->allows_pivoting && job.fill == 0 && !job.keeps_pattern;
+      o->kind != KR_ORDER_NATURALLY && !o->allows_pivoting && job.fill == 0 && !job.keeps_pattern;
   job.max_work = is_watched ? max_work : job.max_work;
 
   const kr_status status = KR_FOR_TYPE(&a, kr_lu)(&scratch, &job, &factors);

@@ -12,7 +12,7 @@ static kr_status weigh_connections(kr_arena *arena, const kr_host_level *fine, k
   KR_TRY(KR_ARENA_ALLOC(&scratch, units, fine->a.rows));
   for (int32_t row = 0; row < fine->a.rows; row++) {
     const bool is_fixed =
-        kr_off_diagonal_sum(&fine->a, row) <= KR_FIXED_ROW_RATIO * fine->diagonal[row];
+        kr_is_fixed(fine->diagonal[row], kr_off_diagonal_sum(&fine->a, row), KR_FIXED_ROW_RATIO);
     units[row] = is_fixed ? 0 : 1 / sqrt(fine->diagonal[row]);
   }
   *out = fine->a;

@@ -24,7 +24,9 @@ DEVICE_TEST(factorisation, a_complete_ldl_gives_the_inertia_and_solves_at_once) 
       const result r = solve(context, t);
       assert_inertia(&r.last.precond, N - negative - zeros, negative, zeros);
       cr_assert_eq(r.report.iterations, 1);
-      t.method = "minres"; /* the eigenvalues are 1 and -1 */
+      t.method = "minres"; /* the eigenvalues are 1 and -1; the error test may take a refinement */
+      cr_assert_leq(solve(context, t).report.iterations, 4);
+      t.options = "precond=ildl drop_tolerance=0 convergence=residual";
       cr_assert_eq(solve(context, t).report.iterations, 2);
     }
   }

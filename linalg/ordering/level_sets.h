@@ -1,0 +1,15 @@
+/* Separators from breadth-first search: George and Liu, SIAM J. Numer. Anal. 15 (1978). They cost
+   two passes over the edges, and on a mesh are within a factor of about 2 of the best. */
+#ifndef KRAIT_LINALG_ORDERING_LEVEL_SETS_H
+#define KRAIT_LINALG_ORDERING_LEVEL_SETS_H
+
+#include "linalg/ordering/subgraph.h"
+
+/* As kr_find_separator, but it reorders the part in place. */
+kr_status kr_split_at_level(const kr_graph_part *part, int32_t sizes[3]);
+
+/* Whether the graph has no vertex of an outstanding degree, and AMD fills in a sample of it as it
+   would a mesh. A network has wide levels too, but minimum degree fills it far less. */
+kr_status kr_fills_like_mesh(kr_budget *budget, const kr_adjacency *g, bool *out);
+
+#endif

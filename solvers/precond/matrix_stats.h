@@ -1,0 +1,42 @@
+/* Statistics of a matrix's entries, which show what kinds of preconditioner could suit it. */
+#ifndef KRAIT_SOLVERS_PRECOND_MATRIX_STATS_H
+#define KRAIT_SOLVERS_PRECOND_MATRIX_STATS_H
+
+#include "linalg/csr/host_csr.h"
+
+typedef struct kr_matrix_stats {
+  /* Diagonal entries, by their real parts. Zeros count only in rows that are not all zero. */
+  int64_t positive, negative, zero;
+  int32_t first_zero;
+  double sign; /* the commoner sign on the diagonal; 0 until computed */
+
+  /* The rest is only for a Hermitian matrix whose diagonal has one sign. */
+
+  /* v^H A v / v^H D v for a smooth v: near 0 for a Laplacian, and 1 for a diagonal. v is constant
+     or, if that gives a much lower quotient, D^-1/2 times a constant. */
+  double smoothness;
+  bool is_rescaled;
+  double opposed; /* the fraction of the off-diagonal weight whose sign is opposite to `sign` */
+} kr_matrix_stats;
+
+/* It refuses NaNs and infinities. */
+kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, bool is_hermitian,
+                                  kr_matrix_stats *out);
+
+static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
+  return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);
+}
+
+/* Whether neither the diagonal nor the smooth vector shows it to be indefinite. */
+static inline bool kr_looks_definite(const kr_matrix_stats *stats) {
+  const double slack = 1e-4; /* for a singular matrix whose entries were rounded */
+  return kr_has_one_sign(stats) && stats->smoothness > -slack;
+}
+
+/* Whether it is like a discrete Laplacian, for which multigrid is made. */
+static inline bool kr_is_elliptic(const kr_matrix_stats *stats) {
+  const double roughest = 0.15;
+  return kr_looks_definite(stats) && stats->smoothness < roughest;
+}
+
+#endif
