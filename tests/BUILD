@@ -74,7 +74,7 @@ criterion_test(
         ),
         (
             "operators_test",
-            ("operator", "sparse", "algebra", "scaling"),
+            ("memory", "operator", "sparse", "algebra", "ordering", "scaling"),
             [],
         ),
         (
@@ -97,6 +97,15 @@ criterion_test(
         exclude = ["faults/allocator.*"],
     ),
     deps = [":allocator"],
+)
+
+# For ./dev races.
+cc_binary(
+    name = "races",
+    testonly = True,
+    srcs = ["races/factors.c"],
+    copts = TEST_COPTS,
+    deps = ["//:krait"],
 )
 
 # It skips unless KRAIT_PYTHON, or else python3, has NumPy 2.1 or later; ./dev test provides one.

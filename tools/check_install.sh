@@ -6,7 +6,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/tools/setup.sh"
 
 need_mpi
-need_packages pkg-config cmake make groff-base
+need_packages pkg-config cmake make groff-base libblis4-openmp
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -61,6 +61,14 @@ done
 read -ra flags < <(pkg-config --static --cflags --libs krait)
 gcc "$examples/stokes.c" "${flags[@]/#-lkrait/-l:libkrait.a}" -o static
 ./static >/dev/null
+
+echo "dev: another BLAS, and a program that has its own" >&2
+krait gallery laplacian 26x26x26 -o cube.mtx >/dev/null
+KRAIT_BLAS=libblis.so.4 LD_DEBUG=files krait solve cube.mtx --precond ldl >/dev/null 2>loaded
+grep -q libblis loaded || die "BLIS was not used"
+read -ra flags < <(pkg-config --cflags --libs krait)
+gcc -rdynamic "$root/tests/interface/own_blas.c" "${flags[@]}" -lm -o own_blas
+./own_blas || die "the program's own BLAS was called"
 
 echo "dev: MPI" >&2
 mpirun=("$root/tests/mpi/mpirun.sh" 2)

@@ -1,5 +1,7 @@
 #include "tests/support/solving.h"
+#include "linalg/ordering/dissection.h"
 #include "tests/faults/failing.h"
+#include "tests/support/graphs.h"
 #include "tests/support/models.h"
 
 typedef struct problem {
@@ -104,6 +106,25 @@ REAL_DEVICE_TEST(allocations, of_the_factorisations) {
 DEVICE_TEST(allocations, of_multifrontal_factors) {
   check_kinds(context, flow(3), (const char *[]){"ldl ordering=dissection", NULL});
   check(context, (problem){convection(4, 1), KR_F64, "precond=lu ordering=dissection", 2});
+}
+
+static void dissect(kr_context *context, const void *graph) {
+  const kr_adjacency *g = graph;
+  kr_budget budget = {context};
+  int32_t order[g->count];
+  bool is_ordered = false;
+  STEP(kr_order_by_dissection(&budget, g, INFINITY, order, &is_ordered));
+  cr_assert(is_ordered && budget.used == 0);
+}
+
+/* The vertices stand for enough rows to be given to Scotch. */
+CPU_TEST(allocations, of_separators) {
+  kr_adjacency g = lattice(20, 100);
+  g.weights = scratch(g.count, sizeof *g.weights);
+  for (int32_t vertex = 0; vertex < g.count; vertex++) {
+    g.weights[vertex] = 6;
+  }
+  fail_each_allocation(context, dissect, &g);
 }
 
 REAL_DEVICE_TEST(allocations, of_multigrid) {

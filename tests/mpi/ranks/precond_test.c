@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <time.h>
+
 #include "tests/mpi/ranks/systems.h"
 
 static kr_operator *preconditioner_of(kr_operator *a, const char *options) {
@@ -171,4 +174,42 @@ TEST(one_ranks_unsymmetric_block_is_named_to_all) {
   OK(kr_operator_sparse(context, &entries, &a));
   REFUSED(kr_operator_check_symmetry(keep_operator(a), KR_SYMMETRIC), "it is not symmetric: A(");
   REFUSED(kr_operator_preconditioner(a, "precond=ic", NULL, &a), "but it is not symmetric: A(");
+}
+
+/* It outlasts the time before the first call of a monitor. */
+static void *allocate_slowly(void *is_slow, size_t bytes, void *stream) {
+  if (*(bool *)is_slow) {
+    *(bool *)is_slow = false;
+    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+  }
+  return aligned_alloc(256, (bytes / 256 + 1) * 256);
+}
+
+static void release(void *user, void *data, void *stream) {
+  free(data);
+}
+
+static int stop_set_up(void *user, const kr_progress *progress) {
+  return (int)progress->is_setting_up;
+}
+
+CPU_TEST(one_ranks_monitor_stops_the_set_up_on_all) {
+  static bool is_slow;
+  OK(kr_context_set_allocator(context, allocate_slowly, release, &is_slow));
+  const matrix a = grid(12);
+  const matrix b = noise(KR_F64, a.rows, 1, 1);
+  kr_solver *solver = solver_of(distributed(a), "precond=ldl");
+  const bool asks = share_of(rank, a.rows).first == 0 && share_of(rank, a.rows).count > 0;
+  OK(kr_solver_set_monitor(solver, asks ? stop_set_up : NULL, NULL));
+  const kr_array own_b = own_rows(b);
+  const kr_array own_x = own_rows(b);
+  kr_report report;
+  is_slow = asks;
+  CHECK(kr_solver_solve(solver, &own_b, &own_x, &report) == KR_NOT_SOLVED &&
+            report.outcome == KR_STOPPED && report.iterations == 0,
+        "%s", report.message);
+
+  OK(kr_solver_set_monitor(solver, NULL, NULL));
+  const solution s = solve_with(solver, a.rows, b);
+  check_solved(a, b, &s, "precond=ldl");
 }

@@ -197,6 +197,29 @@ CPU_TEST(multifrontal, dissection_fills_a_cube_less_and_leaves_rand_alone) {
   cr_assert_lt((double)dissected, 0.85 * (double)by_amd);
 }
 
+/* Its rows are ordered in parts. Some are coupled to no other. */
+CPU_TEST(multifrontal, a_large_mesh_is_inverted_also_after_new_values) {
+  const matrix *grid = grid_laplacian(2, 320, false, 0.3);
+  matrix *a = matrix_new(grid->rows + 500, grid->rows + 500);
+  for (int64_t k = 0; k < grid->count; k++) {
+    add(a, grid->row[k], grid->col[k], grid->value[k]);
+  }
+  for (int64_t row = grid->rows; row < a->rows; row++) {
+    add(a, row, row, 2);
+  }
+  const number *x = random_numbers(KR_F64, a->rows);
+  const number *b = product(a, 0, x);
+  kr_operator *op = stored(context, KR_F64, a);
+  kr_operator *m = preconditioner_for(op, "precond=ldl", NULL);
+  cr_assert_leq(distance(a->rows, applied(context, m, KR_F64, a->rows, b), x), 1e-7);
+
+  const kr_sparse doubled = sparse_of(KR_F64, matrix_scaled(2, a));
+  OK(kr_operator_set_values(op, &doubled.values));
+  OK(kr_preconditioner_refresh(m));
+  cr_assert_leq(distance(a->rows, applied(context, m, KR_F64, a->rows, b), scaled(0.5, a->rows, x)),
+                1e-7);
+}
+
 /* Taken from one end, every row of the chain would come to touch all the hubs. */
 CPU_TEST(multifrontal, a_chain_with_hubs_keeps_its_factors_sparse) {
   enum { N = 40000, HUBS = 64 };
@@ -300,6 +323,21 @@ CPU_TEST(multifrontal, the_size_that_a_refusal_names_is_enough) {
   cr_assert_lt(megabytes * 1e6, 2.0 * (double)info_of(m).bytes);
 }
 
+/* A shift of 6 leaves a zero diagonal, which needs another matching and so another tree. */
+CPU_TEST(multifrontal, trees_that_were_replaced_do_not_count_against_the_memory_limit) {
+  const matrix *a = grid_laplacian(3, 6, false, 0);
+  const kr_array b = array_of(NULL, KR_F64, a->rows, random_numbers(KR_F64, a->rows));
+  const kr_array x = array_of(NULL, KR_F64, a->rows, NULL);
+  kr_solver *solver =
+      solver_for(stored(context, KR_F64, a), "precond=ldl ordering=dissection memory_limit=400K");
+  for (int step = 0; step < 150; step++) {
+    const double shift = step % 2 ? 6 : -1;
+    OK(kr_solver_set_shift(solver, shift, 0));
+    OK(kr_solver_solve(solver, &b, &x, NULL));
+    cr_assert_leq(distance(a->rows, product(a, shift, values_of(&x)), values_of(&b)), 1e-8);
+  }
+}
+
 /* Every constraint has a strong neighbour, but one that many others need too. */
 CPU_TEST(multifrontal, constraints_that_cannot_be_delayed_get_a_matching) {
   enum { SIDE = 40, N = SIDE * SIDE };
@@ -361,6 +399,27 @@ CPU_TEST(multifrontal, a_monitor_stops_any_set_up_and_the_solver_stays_usable) {
     OK(kr_solver_solve(solver, &b, &x, &report));
     cr_assert_leq(distance(a->rows, values_of(&x), expected), 1e-5);
   }
+}
+
+/* The NaN comes in turn in each product, and so also while the polynomial is being fitted. */
+CPU_TEST(multifrontal, an_inner_solve_that_fails_in_a_set_up_is_not_taken_for_a_stop) {
+  const matrix *a = diagonal(8, spectrum_of(8, 2, 0, false));
+  const kr_array b = array_of(NULL, KR_F64, a->rows, random_numbers(KR_F64, a->rows));
+  const kr_array x = array_of(NULL, KR_F64, a->rows, NULL);
+  int failures = 0;
+  for (int64_t call = 1; call < 200; call += 3) {
+    host_callback *user = scratch(1, sizeof *user);
+    *user = (host_callback){a, KR_F64, .nan_at = call};
+    kr_operator *inverse = NULL;
+    kr_report report;
+    OK(kr_operator_inner_solve(solver_for(callback_with(context, user, KR_HERMITIAN), ""),
+                               &inverse));
+    OK(kr_operator_set_symmetry(keep_operator(inverse), KR_SYMMETRIC));
+    const kr_status status = kr_solve(inverse, &b, &x, "method=gmres precond=chebyshev", &report);
+    cr_assert(status == KR_OK || strstr(kr_last_error(), "inner solve"), "%s", kr_last_error());
+    failures += status != KR_OK;
+  }
+  cr_assert_gt(failures, 0);
 }
 
 CPU_TEST(multifrontal, a_blas_that_was_named_and_is_missing_is_an_error) {
