@@ -18,29 +18,29 @@ void kr_link_children(int32_t count, kr_tree_node *nodes, size_t stride) {
 typedef struct front {
   kr_tree_node links;
   int32_t pivots, border;
+  double waste;   /* the price of its zeros */
   bool is_merged; /* into its parent */
 } front;
 
 /* Relaxed amalgamation (Ashcraft and Grimes, ACM Trans. Math. Softw. 15, 1989), by cost. Merging
    stores and multiplies zeros. It spares the child's contribution block, and a front's overhead.
-   The prices are in multiply-adds of a dense product. */
-static bool is_worth_merging(const front *child, const front *parent) {
+   The child's earlier zeros count too, or a band would be merged without end, a few zeros at a
+   time. The prices are in multiply-adds of a dense product. */
+static void try_merging(front *child, front *parent) {
   const double stored_entry = 150;
-  const double assembled_entry = 15;
-  const double overhead = 5000;
+  const double assembled_entry = 30;
+  const double overhead = 10000;
   const double own_rows = child->pivots + child->border;
   const double merged_rows = (double)child->pivots + parent->pivots + parent->border;
   const double zeros = child->pivots * (merged_rows - own_rows);
-  const double wasted =
-      kr_front_work(merged_rows, child->pivots) - kr_front_work(own_rows, child->pivots);
-  return wasted + stored_entry * zeros <=
-         assembled_entry * child->border * (child->border / 2.0) + overhead;
-}
-
-static void try_merging(front *child, front *parent) {
-  if (!child->is_merged && is_worth_merging(child, parent)) {
+  const double waste = child->waste + stored_entry * zeros +
+                       kr_front_work(merged_rows, child->pivots) -
+                       kr_front_work(own_rows, child->pivots);
+  const double spared = assembled_entry * child->border * (child->border / 2.0) + overhead;
+  if (!child->is_merged && (zeros == 0 || waste <= spared)) {
     child->is_merged = true;
     parent->pivots += child->pivots;
+    parent->waste += waste;
   }
 }
 
@@ -52,7 +52,8 @@ kr_status kr_amalgamate(kr_arena *arena, const kr_adjacency *g, const kr_elimina
   KR_TRY(KR_ARENA_ALLOC(arena, out->group_of, g->count));
   for (int32_t at = 0; at < g->count; at++) {
     const int32_t weight = kr_weight(g, tree->order[at]);
-    fronts[at] = (front){{.parent = tree->parents[at]}, weight, tree->heights[at] - weight, false};
+    fronts[at] =
+        (front){{.parent = tree->parents[at]}, weight, .border = tree->heights[at] - weight};
   }
   kr_link_children(g->count, &fronts->links, sizeof *fronts);
 

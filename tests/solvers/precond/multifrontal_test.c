@@ -197,6 +197,15 @@ CPU_TEST(multifrontal, dissection_fills_a_cube_less_and_leaves_rand_alone) {
   cr_assert_lt((double)dissected, 0.85 * (double)by_amd);
 }
 
+/* In its natural order, a square grid's factor fills a band as wide as its side. */
+CPU_TEST(multifrontal, the_supernodes_of_a_band_hold_few_zeros) {
+  enum { SIDE = 120 };
+  kr_operator *op = stored(context, KR_F64, grid_laplacian(2, SIDE, false, 0));
+  const int64_t entries =
+      info_of(preconditioner_for(op, "precond=ldl ordering=natural", NULL)).entries;
+  cr_assert_leq((double)entries, 1.35 * SIDE * SIDE * SIDE);
+}
+
 /* Its rows are ordered in parts. Some are coupled to no other. */
 CPU_TEST(multifrontal, a_large_mesh_is_inverted_also_after_new_values) {
   const matrix *grid = grid_laplacian(2, 320, false, 0.3);
