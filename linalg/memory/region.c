@@ -1,5 +1,6 @@
 #include "linalg/memory/region.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -80,6 +81,11 @@ void kr_region_trim(kr_region *region) {
 /* The first segment should be enough, so later ones are a quarter of its size. */
 static void add_segment(kr_region *region, int64_t least_bytes) {
   const int64_t bytes = in_lines(kr_max(least_bytes, region->next_bytes));
+  const int64_t beyond_heap =
+      128 << 20; /* so malloc maps it afresh, and its idle pages are no use */
+  if (bytes >= beyond_heap && !region->segments) {
+    (void)malloc_trim(0);
+  }
   span *segment = malloc((size_t)bytes + sizeof(span) + LINE);
   if (segment) {
     kr_prefer_huge_pages(segment, (double)bytes);

@@ -430,9 +430,16 @@ static kr_status list_perturbed(kr_arena *arena, const factorization *f, int64_t
   return KR_OK;
 }
 
+/* Many threads hold more fronts at once: about half as much again for each doubling. */
+static int64_t expected_bytes(double on_one_thread, double of_factors, int threads) {
+  const double for_holes = 1.03;
+  const double for_fronts = (on_one_thread - of_factors) * fmax(0, log2(threads) - 1) / 2;
+  return (int64_t)(for_holes * on_one_thread + for_fronts) +
+         2L * threads * (CHUNK_BYTES + MAX_KEPT_BYTES);
+}
+
 kr_status kr_multifrontal_factor(kr_arena *arena, const kr_multifrontal_job *job,
                                  kr_host_factors *out, int32_t **perturbed) {
-  const double for_holes = 1.03;
   kr_budget *budget = arena->budget;
   kr_budget uncounted = {0}; /* for what depends on the number of threads */
   KR_SCOPED_ARENA(scratch, budget);
@@ -459,8 +466,7 @@ kr_status kr_multifrontal_factor(kr_arena *arena, const kr_multifrontal_job *job
   KR_SCOPED(kr_device_fronts_end) kr_device_fronts device;
   KR_TRY(kr_device_fronts_start(budget->context, tree, job->dtype, f.region, &device));
   f.device = &device;
-  out->region = kr_region_for((int64_t)(for_holes * needed) +
-                              tasks.threads * 2L * (CHUNK_BYTES + MAX_KEPT_BYTES));
+  out->region = kr_region_for(expected_bytes(needed, predicted, tasks.threads));
   out->count = tree->count;
   f.nodes = out->nodes;
   for (int32_t node = 0; node < tree->count; node++) {
