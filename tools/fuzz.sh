@@ -23,6 +23,7 @@ mapfile -t libraries < <(bazel query "$query" 2>/dev/null | grep '^//')
 build //:libkrait.so "${libraries[@]}"
 mapfile -t rest < <(bazel cquery "$query" --output=starlark 2>/dev/null \
   --starlark:expr='"\n".join([f.path for f in target.files.to_list()])' | grep '\.lo$')
+((${#rest[@]} > 0)) || die "Bazel cannot list the library's archives"
 flags=(-std=gnu11 -O1 -g -D_GNU_SOURCE "-I$root" "-I$root/include" '-fsanitize=address,undefined' -fno-sanitize-recover=all)
 mapfile -t sources < <(find linalg -name '*.c')
 printf '%s\n' "${sources[@]}" | awk -v to="$work/objects" '{ print $0, "-o", to "/" NR ".o" }' |

@@ -14,7 +14,9 @@ archer=$(find "$(dirname "$(readlink -f "$(command -v clang)")")/../lib" -name l
 build --config=races //tests:races
 
 # GCC's OpenMP hides its barriers from the sanitizer; LLVM's takes its place and reports them through
-# Archer. GCC 12's sanitizer also needs addresses that are not randomised.
+# Archer. GCC 12's sanitizer may also need addresses that are not randomised, which a container can refuse.
 export OMP_TOOL_LIBRARIES=$archer OMP_NUM_THREADS=4 OMP_WAIT_POLICY=passive
 export TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1
-exec setarch -R env LD_PRELOAD="${archer%/*}/libomp.so.5" "$root/bazel-bin/tests/races"
+launcher=(setarch -R env)
+"${launcher[@]}" true 2>/dev/null || launcher=(env)
+exec "${launcher[@]}" LD_PRELOAD="${archer%/*}/libomp.so.5" "$root/bazel-bin/tests/races"

@@ -1,5 +1,6 @@
-/* Tasks on the host's threads, for work whose shape is a tree. A task must not record an error or
-   touch a budget: it leaves a status for the thread that called kr_run_tasks.
+/* Tasks on the host's threads, for work whose shape is a tree. A task must not touch a shared
+   budget, and an error that it records stays on its thread. So it leaves a status for the thread
+   that called kr_run_tasks.
 
    kernels/cpu/threads/tasks.c has the code. */
 #ifndef KRAIT_KERNELS_BASE_TASKS_H

@@ -78,12 +78,13 @@ void kr_region_trim(kr_region *region) {
   }
 }
 
-/* The first segment should be enough, so later ones are a quarter of its size. */
+/* The first segment should be enough, so later ones are a quarter of its size. A large one is
+   mapped afresh, while the pages that the analysis has freed would lie idle in the process's heap.
+   malloc_trim returns those to the system. */
 static void add_segment(kr_region *region, int64_t least_bytes) {
+  const int64_t large = 128 << 20;
   const int64_t bytes = in_lines(kr_max(least_bytes, region->next_bytes));
-  const int64_t beyond_heap =
-      128 << 20; /* so malloc maps it afresh, and its idle pages are no use */
-  if (bytes >= beyond_heap && !region->segments) {
+  if (bytes >= large && !region->segments) {
     (void)malloc_trim(0);
   }
   span *segment = malloc((size_t)bytes + sizeof(span) + LINE);

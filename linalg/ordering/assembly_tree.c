@@ -45,19 +45,25 @@ static kr_status tree_of_ordering(kr_arena *arena, const kr_tree_request *reques
   return kr_find_elimination_tree(arena, &request->graph->graph, order, out);
 }
 
-/* Where dissection is tried, the order with less counted work is kept. It is given up at once if
-   its first separator is no better than the level set that the ordering has, as on a regular grid.
+/* Dissection is given up at once if its first separator is no better than the ordering's level set,
+   as on a regular grid. A narrow neck, which has little of the work, would say nothing of the rest.
  */
+static double separator_to_beat(const kr_ordering *o) {
+  const double better = 0.9;
+  const double least_share = 0.02;
+  const double rows = (double)o->top_separator;
+  return rows > 0 && kr_front_work(rows, rows) > least_share * o->work ? better * rows : INFINITY;
+}
+
+/* Where dissection is tried, the order with less counted work is kept. */
 static kr_status choose_order(kr_arena *arena, const kr_tree_request *request,
                               kr_elimination_tree *out) {
-  const double better = 0.9;
   const double loosest = 0.8; /* the true work of AMD's order, over its bound */
   const kr_adjacency *g = &request->graph->graph;
   const kr_ordering *o = request->ordering;
   const double forecast = kr_multifrontal_work(o->entries, o->work, request->sides, request->reals);
   const bool is_forced = request->dissection == KR_DISSECT_ALWAYS;
-  const double max_separator =
-      !is_forced && o->top_separator > 0 ? better * (double)o->top_separator : INFINITY;
+  const double max_separator = is_forced ? INFINITY : separator_to_beat(o);
   bool is_dissected = is_forced || (request->dissection == KR_DISSECT_IF_CHEAPER &&
                                     kr_dissection_may_pay(request->graph, o->entries, o->work,
                                                           request->sides, request->reals));

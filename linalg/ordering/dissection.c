@@ -12,15 +12,18 @@
 /* In a part with fewer rows, a separator would take longer to find than it saves. */
 enum { LEAF_ROWS = 2000 };
 
+/* On a mesh in two dimensions, minimum degree does as well on larger parts as level sets would. */
+enum { LEAF_ROWS_IN_PLANE = 16000 };
+
 typedef struct dissection {
   const kr_adjacency *graph;
   int32_t *order;
-  bool cuts_at_levels;
+  int dimensions;        /* of a mesh that is cut at level sets; 0 for Scotch's separators */
   double max_separator;  /* the rows that the first may have */
   int64_t top_separator; /* those that it has */
-  int64_t leaf_rows;
-  int32_t sparse; /* the vertices before the dense ones */
-  int32_t *marks; /* for each thread, as in kr_graph_part */
+  bool has_given_up;     /* after the first separator */
+  int32_t sparse;        /* the vertices before the dense ones */
+  int32_t *marks;        /* for each thread, as in kr_graph_part */
   _Atomic kr_status status;
 } dissection;
 
@@ -61,16 +64,10 @@ static kr_status reorder(const kr_tasks *tasks, const kr_graph_part *part, int32
   return KR_OK;
 }
 
-/* On a mesh in two dimensions a level set has about sqrt(n) rows. There minimum degree does as well
-   as further level sets would, so the leaves stay larger. */
-static void note_top_separator(dissection *d, const kr_graph_part *part, int32_t size) {
-  const double widest_in_plane = 4;
-  const int64_t leaf_rows_in_plane = 16000;
-  const double rows = (double)count_rows(d->graph, part->vertices, part->count);
-  d->top_separator = count_rows(d->graph, part->vertices + part->count - size, size);
-  if (d->cuts_at_levels && (double)d->top_separator < widest_in_plane * sqrt(rows)) {
-    d->leaf_rows = leaf_rows_in_plane;
-  }
+/* A mesh has level sets of up to about 1.5 n^(1/2) vertices in a plane, and 2 n^(2/3) in space. A
+   few long edges make them much wider, and then minimum degree does far better. */
+static bool is_too_wide(const dissection *d, int32_t count, int32_t separator) {
+  return d->dimensions > 0 && separator > d->dimensions * pow(count, 1 - 1.0 / d->dimensions);
 }
 
 /* A split that leaves more than this share on one side gains too little to go on with. */
@@ -81,18 +78,23 @@ static void dissect(const kr_tasks *tasks, void *arguments, int64_t range) {
   dissection *d = arguments;
   const kr_graph_part part = part_of(tasks, d, range);
   const int32_t first = (int32_t)(part.vertices - d->order);
+  const int64_t leaf_rows = d->dimensions == 2 ? LEAF_ROWS_IN_PLANE : LEAF_ROWS;
   int32_t sizes[3] = {part.count, 0, 0};
   kr_status status = kr_is_interrupted(tasks) ? KR_NOT_SOLVED : d->status;
-  if (status == KR_OK && count_rows(d->graph, part.vertices, part.count) > d->leaf_rows) {
-    status = d->cuts_at_levels ? kr_split_at_level(&part, sizes) : reorder(tasks, &part, sizes);
+  if (status == KR_OK && count_rows(d->graph, part.vertices, part.count) > leaf_rows) {
+    status = d->dimensions > 0 ? kr_split_at_level(&part, sizes) : reorder(tasks, &part, sizes);
   }
-  if (part.count == d->sparse) {
-    note_top_separator(d, &part, sizes[2]);
+
+  const bool is_refused = is_too_wide(d, part.count, sizes[2]);
+  if (status == KR_OK && part.count == d->sparse) {
+    d->top_separator = count_rows(d->graph, part.vertices + sizes[0] + sizes[1], sizes[2]);
+    d->has_given_up = is_refused || (double)d->top_separator > d->max_separator;
   }
-  if (status == KR_OK && (double)d->top_separator > d->max_separator) {
+  if (d->has_given_up) {
     return;
   }
-  if (status == KR_OK && (double)kr_max(sizes[0], sizes[1]) < max_share * part.count) {
+  if (status == KR_OK && !is_refused &&
+      (double)kr_max(sizes[0], sizes[1]) < max_share * part.count) {
     kr_task_spawn(tasks, dissect, d, range_of(first, sizes[0]));
     dissect(tasks, d, range_of(first + sizes[0], sizes[1]));
   } else if (status == KR_OK && part.count > 1) {
@@ -135,7 +137,6 @@ static kr_status run(kr_budget *budget, dissection *d, kr_task_fn root) {
   KR_SCOPED_ARENA(scratch, &uncounted);
   const kr_adjacency *g = d->graph;
   const kr_tasks tasks = kr_setup_tasks(budget, g->starts[g->count]);
-  d->leaf_rows = LEAF_ROWS;
   KR_TRY(KR_ARENA_ALLOC(&scratch, d->marks, (int64_t)tasks.threads * g->count));
   kr_run_tasks(&tasks, root, d);
   KR_TRY(kr_check_interrupt(budget));
@@ -147,26 +148,17 @@ kr_status kr_order_by_dissection(kr_budget *budget, const kr_adjacency *g, doubl
                                  int32_t *order, bool *is_ordered) {
   dissection d = {g, .order = order, .max_separator = max_separator};
   KR_TRY(run(budget, &d, dissect_all));
-  *is_ordered = (double)d.top_separator <= max_separator;
+  *is_ordered = !d.has_given_up;
   return KR_OK;
 }
 
-/* A mesh in three dimensions has level sets of up to about 2 n^(2/3) vertices. */
-kr_status kr_order_large_mesh(kr_budget *budget, const kr_adjacency *g, int32_t rows,
-                              int32_t *order, int64_t *top_separator) {
+kr_status kr_order_large_mesh(kr_budget *budget, const kr_adjacency *g, int32_t *order,
+                              int64_t *top_separator) {
   const int32_t least_vertices = 100000; /* AMD takes a tenth of a second */
-  const double widest = 3;
-  bool is_mesh = false;
-  *top_separator = 0;
-  KR_TRY(g->count >= least_vertices ? kr_fills_like_mesh(budget, g, &is_mesh) : KR_OK);
-  if (!is_mesh) {
-    return KR_OK;
-  }
-  const double width = (double)rows / g->count;
-  dissection d = {g, .order = order, .cuts_at_levels = true,
-                  .max_separator = widest * width * pow(g->count, 2.0 / 3)};
-  KR_TRY(run(budget, &d, dissect_all));
-  *top_separator = (double)d.top_separator <= d.max_separator ? kr_max(d.top_separator, 1) : 0;
+  dissection d = {g, .order = order, .max_separator = INFINITY};
+  KR_TRY(g->count >= least_vertices ? kr_mesh_dimensions(budget, g, &d.dimensions) : KR_OK);
+  KR_TRY(d.dimensions > 0 ? run(budget, &d, dissect_all) : KR_OK);
+  *top_separator = d.dimensions > 0 && !d.has_given_up ? kr_max(d.top_separator, 1) : 0;
   return KR_OK;
 }
 

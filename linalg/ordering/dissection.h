@@ -10,11 +10,11 @@
 kr_status kr_order_by_dissection(kr_budget *budget, const kr_adjacency *g, double max_separator,
                                  int32_t *order, bool *is_ordered);
 
-/* The same with level sets as separators, which on a mesh fills in about as AMD does, and takes
-   less time. `*top_separator` gets the rows of the first, or 0 if the graph is small or is no mesh,
-   and so was not ordered. */
-kr_status kr_order_large_mesh(kr_budget *budget, const kr_adjacency *g, int32_t rows,
-                              int32_t *order, int64_t *top_separator);
+/* The same with level sets as separators, as far as they are as narrow as a mesh's. That fills in
+   about as AMD does, and takes less time. `*top_separator` gets the rows of the first, or 0 if the
+   graph is small or is no mesh, and so was not ordered. */
+kr_status kr_order_large_mesh(kr_budget *budget, const kr_adjacency *g, int32_t *order,
+                              int64_t *top_separator);
 
 /* Improves an order that ignored the hubs, which follow its first `sparse` vertices. Each stretch
    of it is ordered again, as a leaf is, with the hubs in view. */

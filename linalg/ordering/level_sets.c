@@ -100,12 +100,15 @@ kr_status kr_split_at_level(const kr_graph_part *part, int32_t sizes[3]) {
 }
 
 /* The sample is a ball around a vertex of at least the mean degree. */
-kr_status kr_fills_like_mesh(kr_budget *budget, const kr_adjacency *g, bool *out) {
-  const int64_t max_spread = 20;          /* of a degree over the mean */
-  const double least_work_per_entry = 10; /* five points in a plane give 15, and networks 1 to 5 */
+kr_status kr_mesh_dimensions(kr_budget *budget, const kr_adjacency *g, int *out) {
+  const int64_t max_spread = 20; /* of a degree over the mean */
+
+  /* Multiply-adds for each entry. Networks have 1 to 5, a square grid 17 and a cubic one 70. */
+  const double least_in_plane = 10;
+  const double least_in_space = 55;
   const int64_t mean = g->starts[g->count] / g->count;
   int32_t centre = -1;
-  *out = false;
+  *out = 0;
   for (int32_t vertex = 0; vertex < g->count; vertex++) {
     if (kr_degree(g, vertex) > max_spread * mean) {
       return KR_OK;
@@ -131,6 +134,8 @@ kr_status kr_fills_like_mesh(kr_budget *budget, const kr_adjacency *g, bool *out
   int32_t *listed = NULL;
   KR_TRY(kr_extract_subgraph(&scratch, &ball, false, &listed, &sample));
   KR_TRY(kr_order_by_amd(budget, &sample, listed, &counts));
-  *out = counts.multiply_adds > least_work_per_entry * counts.entries;
+  *out = counts.multiply_adds > least_in_space * counts.entries   ? 3
+         : counts.multiply_adds > least_in_plane * counts.entries ? 2
+                                                                  : 0;
   return KR_OK;
 }

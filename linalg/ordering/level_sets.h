@@ -8,8 +8,8 @@
 /* As kr_find_separator, but it reorders the part in place. */
 kr_status kr_split_at_level(const kr_graph_part *part, int32_t sizes[3]);
 
-/* Whether the graph has no vertex of an outstanding degree, and AMD fills in a sample of it as it
-   would a mesh. A network has wide levels too, but minimum degree fills it far less. */
-kr_status kr_fills_like_mesh(kr_budget *budget, const kr_adjacency *g, bool *out);
+/* 2 or 3 if AMD fills in a sample of the graph as it would a mesh in so many dimensions. It is 0 if
+   some degrees stand out, or for a network, which has wide levels too but far less fill. */
+kr_status kr_mesh_dimensions(kr_budget *budget, const kr_adjacency *g, int *out);
 
 #endif

@@ -156,7 +156,7 @@ kr_status kr_order_by_degree(kr_arena *arena, const kr_pivot_graph *g, kr_orderi
   o->edges_per_entry = g->edges_per_entry;
   KR_TRY(KR_ARENA_ALLOC(&scratch, order, count));
   KR_TRY(o->kind == KR_ORDER_IN_PARTS
-             ? kr_order_large_mesh(arena->budget, &g->graph, n, order, &o->top_separator)
+             ? kr_order_large_mesh(arena->budget, &g->graph, order, &o->top_separator)
              : KR_OK);
   KR_TRY(o->top_separator > 0 ? count_exactly(arena, &g->graph, order, o)
                               : order_by_amd(arena, g, order, &dense, o));

@@ -9,11 +9,6 @@
 #include "linalg/ordering/elimination_tree.h"
 #include "linalg/sparse_factor/device_fronts.h"
 
-enum {
-  CHUNK_BYTES = 1 << 20,   /* of the factors, which small nodes share */
-  MAX_KEPT_BYTES = 1 << 20 /* in a thread's idle panel */
-};
-
 /* What one thread owns. */
 typedef struct worker {
   kr_region_block panel, indices, children, slot_of;
@@ -43,7 +38,8 @@ typedef struct factorization {
   worker *workers;
   kr_region *region;
   kr_device_fronts *device;
-  double max_bytes; /* for the factors, or infinite */
+  int64_t chunk_bytes; /* of the factors, which small nodes share */
+  double max_bytes;    /* for the factors, or infinite */
 
   /* Sums over the nodes so far. Whether one passes its limit does not depend on their order. */
   _Atomic int64_t bytes, work;
@@ -58,8 +54,8 @@ static void *allocate_lasting(const factorization *f, worker *w, int64_t bytes) 
   }
   bytes = alignment * kr_divide_up(bytes, alignment);
   if (bytes > w->free_bytes) {
-    w->free_space = kr_region_take(f->region, CHUNK_BYTES);
-    w->free_bytes = w->free_space ? CHUNK_BYTES : 0;
+    w->free_space = kr_region_take(f->region, f->chunk_bytes);
+    w->free_bytes = w->free_space ? f->chunk_bytes : 0;
   }
   void *data = w->free_space;
   if (data) {
@@ -290,6 +286,7 @@ static failure factor_front(factorization *f, worker *w, assembly *a) {
 
 /* The factors are stored last, so that they can take the place of the children's blocks. */
 static void visit(const kr_tasks *tasks, void *arguments, int64_t node) {
+  const int64_t max_kept_bytes = 1 << 20; /* in each thread's idle panel */
   factorization *f = arguments;
   worker *w = &f->workers[kr_task_thread(tasks)];
   assembly a = {(int32_t)node, .front = {.rules = &f->rules, .tasks = tasks}};
@@ -305,7 +302,7 @@ static void visit(const kr_tasks *tasks, void *arguments, int64_t node) {
   if (f->nodes[node].tree.parent < 0) {
     give_contribution(f, a.node);
   }
-  if (w->panel.bytes > MAX_KEPT_BYTES) {
+  if (w->panel.bytes > max_kept_bytes) {
     kr_region_give(f->region, &w->panel);
   }
 }
@@ -431,11 +428,13 @@ static kr_status list_perturbed(kr_arena *arena, const factorization *f, int64_t
 }
 
 /* Many threads hold more fronts at once: about half as much again for each doubling. */
-static int64_t expected_bytes(double on_one_thread, double of_factors, int threads) {
+static void start_region(factorization *f, double on_one_thread, double of_factors, int threads) {
   const double for_holes = 1.03;
   const double for_fronts = (on_one_thread - of_factors) * fmax(0, log2(threads) - 1) / 2;
-  return (int64_t)(for_holes * on_one_thread + for_fronts) +
-         2L * threads * (CHUNK_BYTES + MAX_KEPT_BYTES);
+  const int64_t chunks_of_thread = 4; /* for its work space, and what it leaves unused */
+  f->chunk_bytes = KR_REGION_BLOCK * kr_min(16, 2 + (int64_t)of_factors / (64L * KR_REGION_BLOCK));
+  *f->region = kr_region_for((int64_t)(for_holes * on_one_thread + for_fronts) +
+                             threads * chunks_of_thread * f->chunk_bytes);
 }
 
 kr_status kr_multifrontal_factor(kr_arena *arena, const kr_multifrontal_job *job,
@@ -466,7 +465,7 @@ kr_status kr_multifrontal_factor(kr_arena *arena, const kr_multifrontal_job *job
   KR_SCOPED(kr_device_fronts_end) kr_device_fronts device;
   KR_TRY(kr_device_fronts_start(budget->context, tree, job->dtype, f.region, &device));
   f.device = &device;
-  out->region = kr_region_for(expected_bytes(needed, predicted, tasks.threads));
+  start_region(&f, needed, predicted, tasks.threads);
   out->count = tree->count;
   f.nodes = out->nodes;
   for (int32_t node = 0; node < tree->count; node++) {

@@ -17,8 +17,8 @@ static kr_adjacency graph_of(int32_t count, const int32_t *ends, int64_t length)
   return g;
 }
 
-kr_adjacency lattice(int32_t side, int percent) {
-  int32_t *ends = scratch(4L * side * side, sizeof *ends);
+kr_adjacency tied_lattice(int32_t side, int percent, int ties) {
+  int32_t *ends = scratch(4L * side * side + 2L * ties, sizeof *ends);
   int64_t length = 0;
   for (int32_t point = 0; point < side * side; point++) {
     for (int32_t step = 1; step <= side; step *= side) {
@@ -28,7 +28,14 @@ kr_adjacency lattice(int32_t side, int percent) {
       }
     }
   }
+  for (int end = 0, half = side * side / 2; end < 2 * ties; end++) {
+    ends[length++] = (int32_t)(end % 2 * (half + side) + random_below(half - side));
+  }
   return graph_of(side * side, ends, length);
+}
+
+kr_adjacency lattice(int32_t side, int percent) {
+  return tied_lattice(side, percent, 0);
 }
 
 /* Each edge of a vertex spans its own range of distances, so that none is repeated. */

@@ -36,7 +36,7 @@ bool kr_may_take_fronts(const kr_analysis *analysis, const kr_precond_options *o
 /* The tree also shows where many single rows update the same few dense ones, which fronts would
    only copy about. */
 bool kr_takes_fronts(const kr_analysis *analysis, const kr_precond_options *options) {
-  const double least_reuse = 8; /* multiply-adds for each entry that is assembled; a mesh has 15 */
+  const double least_reuse = 14; /* multiply-adds for each entry that is assembled; a mesh has 18 */
   const kr_factor_counts *counts = &analysis->tree.counts;
   const bool fills_in = analysis->ordering.kind == KR_ORDER_NATURALLY
                             ? kr_fronts_pay(counts->entries, counts->multiply_adds)

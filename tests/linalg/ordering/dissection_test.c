@@ -105,7 +105,7 @@ CPU_TEST(dissection, a_large_mesh_fills_in_no_more_in_parts_for_any_number_of_th
   for (int k = 0; k < 2; k++) {
     int64_t separator = 0;
     OK(kr_context_set_threads(context, 1 + 3 * k));
-    OK(kr_order_large_mesh(&budget, &g, LARGE, orders[k], &separator));
+    OK(kr_order_large_mesh(&budget, &g, orders[k], &separator));
     cr_assert(separator > 0 && separator <= LARGE_SIDE);
   }
   assert_permutation(LARGE, orders[0]);
@@ -116,13 +116,27 @@ CPU_TEST(dissection, a_large_mesh_fills_in_no_more_in_parts_for_any_number_of_th
   cr_assert_leq(entries_in(&g, orders[0]), by_amd.entries);
 }
 
+/* They bring distant points into one level, as ties and periodic boundaries do. */
+CPU_TEST(dissection, a_few_long_edges_do_not_make_a_mesh_fill_in_more_than_by_amd) {
+  kr_budget budget = {context};
+  for (int ties = 3; ties < 100; ties *= 3) {
+    const kr_adjacency g = tied_lattice(LARGE_SIDE, 100, ties);
+    int32_t *order = natural_order(LARGE);
+    int64_t separator = 0;
+    kr_amd_counts by_amd;
+    OK(kr_order_by_amd(&budget, &g, order, &by_amd));
+    OK(kr_order_large_mesh(&budget, &g, order, &separator));
+    cr_assert(separator == 0 || entries_in(&g, order) <= 1.25 * by_amd.entries, "%d ties", ties);
+  }
+}
+
 /* The first is like a map of roads, and the second has no small separator. */
 CPU_TEST(dissection, a_large_graph_that_is_no_mesh_is_left_to_amd) {
   kr_budget budget = {context};
   const kr_adjacency graphs[] = {lattice(LARGE_SIDE, 60), random_graph(LARGE, 5)};
   for (int k = 0; k < 2; k++) {
     int64_t separator = -1;
-    OK(kr_order_large_mesh(&budget, &graphs[k], LARGE, natural_order(LARGE), &separator));
+    OK(kr_order_large_mesh(&budget, &graphs[k], natural_order(LARGE), &separator));
     cr_assert_eq(separator, 0, "graph %d", k);
   }
 }
