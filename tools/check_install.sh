@@ -63,7 +63,7 @@ gcc "$examples/stokes.c" "${flags[@]/#-lkrait/-l:libkrait.a}" -o static
 ./static >/dev/null
 
 echo "dev: another BLAS, and a program that has its own" >&2
-krait gallery laplacian 26x26x26 -o cube.mtx >/dev/null
+krait gallery laplacian 32x32x32 -o cube.mtx >/dev/null
 KRAIT_BLAS=libblis.so.4 LD_DEBUG=files krait solve cube.mtx --precond ldl >/dev/null 2>loaded
 grep -q libblis loaded || die "BLIS was not used"
 read -ra flags < <(pkg-config --cflags --libs krait)
