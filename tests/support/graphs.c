@@ -29,7 +29,7 @@ kr_adjacency tied_lattice(int32_t side, int percent, int ties) {
     }
   }
   for (int end = 0, half = side * side / 2; end < 2 * ties; end++) {
-    ends[length++] = (int32_t)(end % 2 * (half + side) + random_below(half - side));
+    ends[length++] = (int32_t)((end % 2 ? half + side : 0) + random_below(half - side));
   }
   return graph_of(side * side, ends, length);
 }
