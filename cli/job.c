@@ -16,8 +16,9 @@ static bool is_dash(const char *path) {
 static kr_status check_paths(const arguments *args) {
   const char *const *values = args->values;
   /* The guess is last, since -o may overwrite it. */
-  const char *const inputs[] = {args->operands[0], args->operands[1], values[NULL_SPACE],
-                                values[NEAR_NULL], values[FIELDS],    values[GUESS]};
+  const char *const inputs[] = {args->operands[0], args->operands[1],   values[NULL_SPACE],
+                                values[NEAR_NULL], values[COORDINATES], values[FIELDS],
+                                values[GUESS]};
   const size_t count = sizeof inputs / sizeof *inputs;
   int dashes = 0;
   for (size_t k = 0; k < count; k++) {
@@ -85,7 +86,10 @@ kr_status read_flags(job *j) {
           "--threads is '%s'; it must be a whole number, not negative", values[THREADS]);
   TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], j->summary.single, (int)j->threads,
                      &j->how));
-  keep_blocks_whole(j->args->solver_options, &j->how);
+  const bool has_unknown_nodes =
+      values[COORDINATES] && !strstr(j->args->solver_options, "block_size=");
+  const char *const any_node = "block_size=60"; /* which 1 to 6 unknowns divide */
+  keep_blocks_whole(has_unknown_nodes ? any_node : j->args->solver_options, &j->how);
   TRY(parse_shifts(values[SHIFTS], &j->shifts));
   REQUIRE(!values[SHIFTS] || !strstr(j->args->solver_options, "shift="),
           "--shifts takes the place of --shift; give one of them");
@@ -115,10 +119,42 @@ static kr_status convert_fields(const char *path, const vector *column, job *j) 
   return KR_OK;
 }
 
+/* Several processes read the file again, once they know how many nodes each needs. */
+static kr_status take_coordinates(job *j, const char *path, kr_file *file, int64_t nodes) {
+  const int64_t size = nodes > 0 ? j->cols.total / nodes : 0;
+  REQUIRE(size > 0 && size * nodes == j->cols.total,
+          "%s: it has %" PRId64 " rows, one for each node, but those do not divide the %" PRId64
+          " unknowns",
+          path, nodes, j->cols.total);
+  REQUIRE(j->cols.own % size == 0,
+          "%s: a node's unknowns would be split between processes; give --block-size %" PRId64,
+          path, size);
+  const extent own = {j->cols.first / size, j->cols.own / size, nodes};
+  return process_count() > 1
+             ? vector_read(path, &j->how, "the coordinates", own, &j->coordinates)
+             : vector_from_file(file, path, "the coordinates", own, &j->coordinates);
+}
+
+static kr_status read_coordinates(job *j) {
+  const char *path = j->args->values[COORDINATES];
+  if (!path) {
+    return KR_OK;
+  }
+  REQUIRE(!is_dash(path) || process_count() == 1,
+          "several processes cannot take the coordinates from standard input");
+  kr_file *file = NULL;
+  kr_file_info info;
+  kr_status status = read_input(path, &j->how, NULL, &file, &info);
+  status = status ? status : take_coordinates(j, path, file, info.total_rows);
+  kr_file_destroy(file);
+  return status;
+}
+
 static kr_status read_hints(job *j) {
   const char *path = j->args->values[FIELDS];
   TRY(vector_read(j->args->values[NEAR_NULL], &j->how, "the near-null vectors", j->cols,
                   &j->near_null));
+  TRY(read_coordinates(j));
   vector column = {0};
   kr_status status = vector_read(path, &j->how, "the fields", j->cols, &column);
   status = status || !path ? status : convert_fields(path, &column, j);

@@ -21,6 +21,7 @@ enum {
   SHIFTS,
   NULL_SPACE,
   NEAR_NULL,
+  COORDINATES,
   FIELDS
 };
 
@@ -40,7 +41,7 @@ typedef struct job {
   kr_context *context;
   kr_operator *a;
   kr_solver *solver;
-  vector b, x, null_space, near_null, fields;
+  vector b, x, null_space, near_null, coordinates, fields;
   shifts shifts;
   history history;
   progress progress;

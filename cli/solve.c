@@ -44,7 +44,8 @@ static kr_status make_solver(job *j, const kr_sparse *matrix) {
   TRY(j->summary.mixed ? kr_solver_set_options(j->solver, "precision=mixed") : KR_OK);
   TRY(kr_solver_set_guess(j->solver, j->args->values[GUESS] != NULL));
   const kr_hints hints = {.near_null = array_or_null(&j->near_null),
-                          .fields = array_or_null(&j->fields)};
+                          .fields = array_or_null(&j->fields),
+                          .coordinates = array_or_null(&j->coordinates)};
   TRY(kr_solver_set_hints(j->solver, &hints));
   return kr_solver_set_null_space(j->solver, array_or_null(&j->null_space));
 }
@@ -225,6 +226,7 @@ static kr_status run(const arguments *args) {
   kr_buffer_destroy(j.x.owner);
   kr_buffer_destroy(j.null_space.owner);
   kr_buffer_destroy(j.near_null.owner);
+  kr_buffer_destroy(j.coordinates.owner);
   kr_buffer_destroy(j.fields.owner);
   free(j.shifts.values);
   free(j.history.steps);
@@ -274,6 +276,8 @@ const command solve_command = {
                               "take the span of these columns out of b and x"},
               [NEAR_NULL] = {"--near-null", "FILE",
                              "columns that A nearly annihilates, for multigrid"},
+              [COORDINATES] = {"--coordinates", "FILE",
+                               "a row for each node of the mesh, for multigrid in elasticity"},
               [FIELDS] = {"--fields", "FILE",
                           "0 or 1 for each unknown: the two blocks of a saddle point"}},
     .takes_solver_options = true,

@@ -71,7 +71,8 @@ module krait_c_api
   type, bind(c) :: c_hints
     type(c_ptr) :: near_null = c_null_ptr, fields = c_null_ptr
     type(c_ptr) :: first_inverse = c_null_ptr, schur_inverse = c_null_ptr
-    integer(c_int64_t) :: reserved(12) = 0
+    type(c_ptr) :: coordinates = c_null_ptr
+    integer(c_int64_t) :: reserved(11) = 0
   end type
 
   type, bind(c) :: c_preconditioner_info

@@ -19,20 +19,25 @@ module krait_preconditioners
     type(c_hints) :: c
     type(vectors) :: near_null
     type(kr_array) :: fields
+    type(c_array) :: coordinates
   end type
 
 contains
 
-  integer function open_hints(out, of, near_null, fields, first_inverse, schur_inverse) &
-    result(status)
+  integer function open_hints(out, of, near_null, fields, first_inverse, schur_inverse, &
+                              coordinates) result(status)
     type(hints), intent(out), target :: out
     type(space), intent(in) :: of(2)
-    type(kr_array), intent(in), optional :: near_null
+    type(kr_array), intent(in), optional :: near_null, coordinates
     integer, intent(in), optional :: fields(:)
     type(kr_operator), intent(in), optional :: first_inverse, schur_inverse
 
     out%c%first_inverse = operator_handle(first_inverse)
     out%c%schur_inverse = operator_handle(schur_inverse)
+    if (present(coordinates)) then
+      out%coordinates = reversed(coordinates%c)
+      out%c%coordinates = c_loc(out%coordinates)
+    end if
     status = fields_for_c(fields, 2, out%fields)
     if (present(fields)) out%c%fields = c_loc(out%fields%c)
     if (status /= KR_OK .or. .not. present(near_null)) return
@@ -48,11 +53,11 @@ contains
   end subroutine
 
   recursive subroutine make_preconditioner(m, a, options, near_null, fields, first_inverse, &
-                                           schur_inverse, stat, errmsg)
+                                           schur_inverse, stat, errmsg, coordinates)
     type(kr_operator), intent(inout) :: m
     type(kr_operator), intent(in) :: a
     character(*), intent(in) :: options
-    type(kr_array), intent(in), optional :: near_null
+    type(kr_array), intent(in), optional :: near_null, coordinates
     integer, intent(in), optional :: fields(:)
     type(kr_operator), intent(in), optional :: first_inverse, schur_inverse
     integer, intent(out), optional :: stat
@@ -62,7 +67,8 @@ contains
     type(kr_operator) :: made
     integer :: status
 
-    status = open_hints(given, spaces_of(a), near_null, fields, first_inverse, schur_inverse)
+    status = open_hints(given, spaces_of(a), near_null, fields, first_inverse, schur_inverse, &
+                        coordinates)
     status = kr_context_agree(context_of(a), status)
     if (status == KR_OK) then
       call write_options(text, options=options)

@@ -98,9 +98,10 @@ contains
   end subroutine
 
   ! It replaces all earlier hints.
-  subroutine set_hints(solver, near_null, fields, first_inverse, schur_inverse, stat, errmsg)
+  subroutine set_hints(solver, near_null, fields, first_inverse, schur_inverse, stat, errmsg, &
+                       coordinates)
     type(kr_solver), intent(in) :: solver
-    type(kr_array), intent(in), optional :: near_null
+    type(kr_array), intent(in), optional :: near_null, coordinates
     integer, intent(in), optional :: fields(:)
     type(kr_operator), intent(in), optional :: first_inverse, schur_inverse
     integer, intent(out), optional :: stat
@@ -108,7 +109,8 @@ contains
     type(hints), target :: given
     integer :: status
 
-    status = open_hints(given, solver%spaces, near_null, fields, first_inverse, schur_inverse)
+    status = open_hints(given, solver%spaces, near_null, fields, first_inverse, schur_inverse, &
+                        coordinates)
     status = kr_context_agree(solver%context, status)
     if (status == KR_OK) status = kr_solver_set_hints(solver%handle, given%c)
     call close_hints(given)

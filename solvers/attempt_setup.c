@@ -141,8 +141,28 @@ kr_status kr_use_new(kr_attempts *self, const kr_precond_options *options, kr_at
   return kr_use_operator(self, solver->precond.op, &solver->precond, record);
 }
 
-/* Whether the solver's preconditioner can be reused, perhaps for new values of A. A polynomial
-   cannot be kept for new values, since it applies A itself. */
+/* Whether the solve has reviews that would renew a stale preconditioner, and the iterations to
+   spare until they do. */
+static bool can_renew_later(const kr_attempts *self) {
+  const int64_t least_spare = 100;
+  const kr_settings *settings = &self->solver->settings;
+  return kr_may_review(self) &&
+         settings->max_iterations >= least_spare + 4 * self->solver->policy.memory.fresh_iterations;
+}
+
+/* A polynomial cannot be kept for new values, since it applies A itself. Complete factors that the
+   caller named are kept only on request, since an optimiser relies on their inertia. */
+static bool may_go_stale(const kr_attempts *self, const kr_precond *old) {
+  const kr_settings *settings = &self->solver->settings;
+  const int kind = old->options.kind;
+  const bool is_complete = kind == KR_PRECOND_LDL || kind == KR_PRECOND_LU || old->info.is_complete;
+  const bool is_relied_on = is_complete && settings->precond.kind != KR_PRECOND_AUTO;
+  return !kr_precond_kind_of(kind)->applies_a &&
+         (settings->refresh == KR_REFRESH_NEVER ||
+          (settings->refresh == KR_REFRESH_AUTO && !is_relied_on && can_renew_later(self)));
+}
+
+/* Whether the solver's preconditioner can be reused, perhaps for new values of A. */
 static bool can_keep(kr_attempts *self, const kr_precond_options *options) {
   const kr_solver *solver = self->solver;
   const kr_precond *old = &solver->precond;
@@ -151,10 +171,8 @@ static bool can_keep(kr_attempts *self, const kr_precond_options *options) {
   }
   self->is_stale =
       old->version != kr_version_of(self->query.a) || old->shift != kr_working_shift(self);
-  return !self->is_stale ||
-         (solver->settings.refresh != KR_REFRESH_ALWAYS && self->query.a->has_entries &&
-          !kr_precond_kind_of(options->kind)->applies_a &&
-          old->op->info.dtype == solver->analysis.dtype);
+  return !self->is_stale || (may_go_stale(self, old) && self->query.a->has_entries &&
+                             old->op->info.dtype == solver->analysis.dtype);
 }
 
 kr_status kr_use_or_reuse(kr_attempts *self, const kr_precond_options *options,

@@ -203,9 +203,8 @@ static kr_status start_on(kr_attempts *self, kr_operator *a) {
                                                      : start_as_asked(self);
   solver->attempts[solver->attempt_count - 1].setup_seconds = kr_seconds_now() - began;
 
-  /* A zero tolerance asks for a fixed number of steps, and an inner solve for few: no reviews. */
-  const bool is_watched = (is_automatic ? may_switch_preconditioner(self) : self->is_stale) &&
-                          !self->call->is_inner && (settings->rtol > 0 || settings->atol > 0);
+  const bool is_watched =
+      (is_automatic ? may_switch_preconditioner(self) : self->is_stale) && kr_may_review(self);
   self->problem->review = is_watched ? review : NULL;
   self->problem->reviewer = self;
   if (status != KR_OK) {

@@ -16,6 +16,12 @@ typedef struct kr_attempts {
   double setup_seconds;   /* in all attempts */
 } kr_attempts;
 
+/* A zero tolerance asks for a fixed number of steps, and an inner solve for few: no reviews. */
+static inline bool kr_may_review(const kr_attempts *self) {
+  const kr_settings *settings = &self->solver->settings;
+  return !self->call->is_inner && (settings->rtol > 0 || settings->atol > 0);
+}
+
 /* Refuses a call that cannot work, or sets up its first attempt. The problem has its columns, but
    they have no vectors yet. */
 kr_status kr_attempts_start(kr_attempts *self);

@@ -74,7 +74,7 @@ criterion_test(
         ),
         (
             "operators_test",
-            ("memory", "operator", "sparse", "algebra", "ordering", "scaling"),
+            ("memory", "operator", "csr", "sparse", "algebra", "ordering", "scaling"),
             [],
         ),
         (

@@ -20,7 +20,12 @@ typedef struct kr_hints {
   /* Operators of any kind that approximate the inverses of F and of the Schur complement
      C + B F^-1 B^H, in place of Krait's. MINRES needs them positive definite. */
   kr_operator *first_inverse, *schur_inverse;
-  int64_t reserved[12];
+
+  /* For multigrid, in place of `near_null`: a row for each node of the mesh, with its 1 to 3 real
+     coordinates. Each node has as many consecutive unknowns, and its displacements come first.
+     Krait derives the rigid-body modes. */
+  const kr_array *coordinates;
+  int64_t reserved[11];
 } kr_hints;
 
 /* Makes the preconditioner that `options` name, such as "precond=ildl drop_tolerance=1e-4", for

@@ -184,7 +184,10 @@ static void report_hints(const kr_attempt *attempts, int count, const kr_host_hi
   const bool has_saddle = has_used(attempts, count, "saddle");
   const bool has_multigrid =
       has_used(attempts, count, "amg") || (has_saddle && !hints->inverses[0]);
-  const char *const unused[] = {hints->near_null.values && !has_multigrid ? "near_null" : NULL,
+  const char *vectors = hints->node_size > 0      ? "coordinates"
+                        : hints->near_null.values ? "near_null"
+                                                  : NULL;
+  const char *const unused[] = {has_multigrid ? NULL : vectors,
                                 hints->fields && !has_saddle ? "fields" : NULL,
                                 hints->inverses[0] && !has_saddle ? "first_inverse" : NULL,
                                 hints->inverses[1] && !has_saddle ? "schur_inverse" : NULL};

@@ -8,6 +8,7 @@
 #include "linalg/algebra/fields.h"
 #include "linalg/array/buffer.h"
 #include "linalg/operator/operands.h"
+#include "solvers/options/rigid_body_modes.h"
 
 static kr_status take_near_null(const kr_array *wide, kr_near_null *out) {
   const int64_t count = kr_element_count(wide);
@@ -54,6 +55,9 @@ static kr_status read_fields(const kr_operator *a, const kr_array *given, int32_
 static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_host_hints *out) {
   KR_TRY(kr_check_reserved_fields(hints->reserved, sizeof hints->reserved, "the hints"));
   KR_TRY(hints->near_null ? read_near_null(a, hints->near_null, &out->near_null) : KR_OK);
+  KR_REQUIRE(!hints->near_null || !hints->coordinates,
+             "coordinates takes the place of near_null; give one of them");
+  KR_TRY(hints->coordinates ? kr_read_coordinates(hints->coordinates, a->info.cols, out) : KR_OK);
   KR_TRY(hints->fields ? read_fields(a, hints->fields, &out->fields) : KR_OK);
   for (int k = 0; k < 2; k++) {
     kr_operator *m = k == 0 ? hints->first_inverse : hints->schur_inverse;

@@ -15,6 +15,7 @@ typedef struct kr_near_null {
 
 typedef struct kr_host_hints {
   kr_near_null near_null;
+  int node_size; /* the unknowns for each row of the coordinates, or 0 without those */
   int32_t *fields;
   kr_operator *inverses[2]; /* of the first block, and of the Schur complement */
 } kr_host_hints;

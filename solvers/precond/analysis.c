@@ -77,8 +77,7 @@ kr_status kr_analysis_entries(kr_analysis *analysis) {
   }
   kr_status status = analysis->a ? list_entries(analysis, &analysis->entries) : KR_OK;
   status = status == KR_OK
-               ? kr_compute_matrix_stats(analysis->budget, &analysis->entries,
-                                         analysis->symmetry == KR_HERMITIAN, &analysis->stats)
+               ? kr_compute_matrix_stats(analysis->budget, &analysis->entries, &analysis->stats)
                : status;
   if (status != KR_OK) {
     kr_analysis_forget_values(analysis);

@@ -105,8 +105,7 @@ static sums run(const kr_budget *budget, survey *s, kr_rows_fn pass) {
   return total;
 }
 
-kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, bool is_hermitian,
-                                  kr_matrix_stats *out) {
+kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, kr_matrix_stats *out) {
   KR_SCOPED_ARENA(scratch, budget);
   survey s = {.a = a};
   KR_TRY(KR_ARENA_ALLOC(&scratch, s.units, a->rows));
@@ -115,7 +114,7 @@ kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, bool 
   KR_TRY(isfinite(total.size) ? KR_OK : require_finite(a));
   *out = (kr_matrix_stats){total.positive, total.negative, total.zero, total.first_zero,
                            .sign = total.negative > total.positive ? -1 : 1};
-  if (!is_hermitian || !kr_has_one_sign(out)) {
+  if (!kr_has_one_sign(out)) {
     return KR_OK;
   }
 

@@ -10,7 +10,7 @@ typedef struct kr_matrix_stats {
   int32_t first_zero;
   double sign; /* the commoner sign on the diagonal; 0 until computed */
 
-  /* The rest is only for a Hermitian matrix whose diagonal has one sign. */
+  /* The rest is of the Hermitian part, and only for a diagonal of one sign. */
 
   /* v^H A v / v^H D v for a smooth v: near 0 for a Laplacian, and 1 for a diagonal. v is constant
      or, if that gives a much lower quotient, D^-1/2 times a constant. */
@@ -20,8 +20,7 @@ typedef struct kr_matrix_stats {
 } kr_matrix_stats;
 
 /* It refuses NaNs and infinities. */
-kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, bool is_hermitian,
-                                  kr_matrix_stats *out);
+kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, kr_matrix_stats *out);
 
 static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
   return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);

@@ -312,6 +312,18 @@ REAL_DEVICE_TEST(solve, it_reports_what_it_tried_and_the_inertia) {
   cr_assert_eq(json_number(&o, "positive") + json_number(&o, "negative"), 1600);
 }
 
+CPU_TEST(solve, it_takes_coordinates_with_a_row_for_each_node) {
+  const char *one = write_text("one.txt", "0.5 1 2\n");
+  const char *three = write_text("three.txt", "0 0\n0 1\n1 0\n");
+  const char *two = write_text("two.txt", "0 0\n0 1\n");
+  EXITS(KRAIT("solve", file_t(), "--precond", "amg", "--coordinates", one), 0);
+  CONTAINS(KRAIT("solve", file_t(), "--precond", "ldl", "--coordinates", three).err,
+           "has no use for coordinates");
+  const outcome o = KRAIT("solve", file_t(), "--coordinates", two);
+  EXITS(o, 2);
+  CONTAINS(o.err, "it has 2 rows, one for each node, but those do not divide the 3 unknowns");
+}
+
 CPU_TEST(solve, it_takes_fields_and_near_null_vectors_from_files) {
   const char *fields = write_text("f.mtx", ARRAY "integer general\n3 1\n0\n1\n0\n");
   EXITS(KRAIT("solve", file_t(), "--precond", "saddle"), 2);

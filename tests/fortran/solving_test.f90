@@ -194,15 +194,23 @@ contains
     type(kr_solver) :: inner, solver
     type(kr_report) :: report
     type(kr_preconditioner_info) :: info
-    real(real64), target :: x(30, 30), ones(30, 30)
+    real(real64), target :: x(30, 30), ones(30, 30), points(2, 900)
     real(real64) :: y(3)
     integer, allocatable :: rows(:)
+    integer :: k
 
     ones = 1
     call make_laplacian(a, 30, KR_DIRICHLET)
     call make_preconditioner(m, a, 'precond=amg', near_null=view(ones))
     call solve(a, ones, x, preconditioner=m, report=report)
     call expect(report%iterations < 15, 'multigrid')
+
+    points = reshape([(real([mod(k, 30), k / 30], real64), k = 0, 899)], shape(points))
+    call make_preconditioner(m, a, 'precond=amg', coordinates=view(points))
+    call solve(a, ones, x, preconditioner=m, report=report)
+    call expect(report%iterations < 15, 'multigrid with a column for each node')
+    call make_preconditioner(m, a, 'precond=amg', coordinates=view(ones), stat=stat, errmsg=errmsg)
+    call expect_error(KR_INVALID_ARGUMENT, 'of 1 to 3 numbers')
 
     call make_solver(inner, a, max_iterations=5, precond='none')
     call make_inner_solve(m, inner)

@@ -50,6 +50,9 @@ CPU_TEST(mpi_cli, it_takes_the_flags_of_krait_solve_with_more_ranks_than_rows) {
 CPU_TEST(mpi_cli, it_divides_the_rows_between_blocks) {
   KRAIT("gallery", "laplacian", "15x15", "-o", path_to("a.mtx"));
   EXITS(SOLVE(2, path_to("a.mtx"), "--precond", "amg", "--block-size", "3"), 0);
+
+  EXITS(SHELL("seq 75 | sed 's/.*/& 0 1/' >'%s'", path_to("nodes.txt")), 0);
+  EXITS(SOLVE(2, path_to("a.mtx"), "--precond", "amg", "--coordinates", path_to("nodes.txt")), 0);
 }
 
 CPU_TEST(mpi_cli, it_reads_a_rectangular_matrix_from_standard_input) {

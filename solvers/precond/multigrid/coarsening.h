@@ -1,25 +1,14 @@
-/* One level of smoothed aggregation: Vanek, Mandel and Brezina, Computing 56 (1996). */
+/* One level of smoothed aggregation: Vanek, Mandel and Brezina, Computing 56 (1996). Without
+   symmetry the restrictor is smoothed with A^H: Sala and Tuminaro, SIAM J. Sci. Comput. 31 (2008).
+ */
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
-#include "linalg/csr/host_csr.h"
-#include "solvers/options/hints.h"
 
-typedef struct kr_host_level {
-  kr_host_csr a;
-  double *diagonal; /* positive, whatever A's is */
-  double largest;   /* eigenvalue of D^-1 A */
-  kr_near_null near_null;
-  kr_host_csr prolongator, restrictor; /* from and to the next coarser level */
-
-  /* Unknowns that belong together, such as the components of a displacement. */
-  int32_t nodes;
-  int32_t *node_of; /* null if each is a node */
-} kr_host_level;
+#include "solvers/precond/multigrid/level.h"
 
 typedef struct kr_aggregates {
   int32_t count;
   int32_t *of_row; /* -1 for a row that the smoother can deal with alone */
-  bool *is_strong; /* for each entry of A; null if there are nodes */
 } kr_aggregates;
 
 /* Groups the nodes along their strong connections. */
@@ -32,8 +21,8 @@ kr_status kr_tentative_prolongator(kr_arena *arena, kr_host_level *fine,
                                    const kr_aggregates *aggregates, kr_arena *coarse_arena,
                                    kr_host_level *coarse, kr_host_csr *out);
 
-/* Builds the prolongator and the restrictor of `fine` in `arena`, and `coarse`, except its diagonal
-   and eigenvalue, in `coarse_arena`. `coarse` has no rows if coarsening gains nothing. */
+/* Builds the prolongator and the restrictor of `fine` in `arena`, and `coarse`, except its adjoint,
+   diagonal and eigenvalue, in `coarse_arena`. `coarse` has no rows if coarsening gains nothing. */
 kr_status kr_coarsen(kr_arena *arena, kr_host_level *fine, kr_arena *coarse_arena,
                      kr_host_level *coarse);
 

@@ -1,8 +1,8 @@
 /* A hierarchy on the device, as an operator that applies one V-cycle from zero.
 
-   Each level smooths with one polynomial before and after its correction, and restricts with the
-   adjoint of its prolongator. So the cycle is Hermitian, and it is positive definite because the
-   smoothers converge and the coarsest inverse is definite. */
+   Each level smooths with one polynomial before and after its correction. For a Hermitian A it
+   restricts with the adjoint of its prolongator. Then the cycle is Hermitian, and it is positive
+   definite because the smoothers converge and the coarsest inverse is definite. */
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_CYCLE_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_CYCLE_H
 #include "linalg/operator/scratch.h"

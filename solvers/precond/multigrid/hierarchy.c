@@ -5,6 +5,7 @@
    only rounding belongs to a null vector. */
 #include <inttypes.h>
 
+#include "linalg/csr/node_size.h"
 #include "linalg/operator/matvec.h"
 #include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/diagonal.h"
@@ -22,6 +23,7 @@ typedef struct builder {
   kr_analysis *analysis;
   int64_t degree;
   kr_precond *out;
+  double first_weight; /* v^H D v, over the first level's rows that are in aggregates */
 } builder;
 
 /* A Rayleigh quotient up to this is only rounding. */
@@ -43,6 +45,24 @@ static kr_status find_diagonal(kr_arena *arena, double zero, kr_host_level *host
                                                      : 1;
   }
   return KR_OK;
+}
+
+/* Without symmetry, D is raised to half of each row's sum of magnitudes. The eigenvalues of D^-1 A
+   then lie within 2 of zero, and no Lanczos process is needed to bound them. */
+static kr_status prepare_general(kr_arena *arena, kr_host_level *host) {
+  const kr_host_csr *a = &host->a;
+  const double complex *v = kr_is_scalar_level(host) ? host->near_null.values : NULL;
+  for (int32_t row = 0; row < a->rows; row++) {
+    const bool is_weighted = v && v[row] != 0;
+    double sum = 0;
+    KR_FOR_ROW(k, a, row) {
+      sum += kr_magnitude_at(a, k) * (is_weighted ? kr_magnitude(v[a->col_idx[k]]) : 1);
+    }
+    sum /= is_weighted ? kr_magnitude(v[row]) : 1;
+    host->diagonal[row] = kr_larger(host->diagonal[row], sum / 2);
+  }
+  host->largest = 2;
+  return kr_csr_adjoint(arena, a, &host->adjoint);
 }
 
 /* If none are given, there is a vector for each component of a node: constant there, else zero. */
@@ -87,7 +107,7 @@ static kr_status make_first(kr_arena *arena, kr_analysis *analysis, int64_t size
   return find_near_null(arena, analysis, (int)size, host);
 }
 
-/* The entries of a Hermitian operator on the host: each row is the conjugate of a column. */
+/* The entries of the adjoint of an operator on the host: each row is the conjugate of a column. */
 static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_host_csr *out) {
   const int32_t n = (int32_t)m->info.rows;
   const int reals = kr_reals_per_entry(m->info.dtype);
@@ -107,6 +127,28 @@ static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_host_csr 
   return KR_OK;
 }
 
+/* The sum of v^H W v over the near-null vectors, for a diagonal W or, if that is null, for I. */
+static double near_null_weight(const kr_host_level *host, const double *weights) {
+  const int count = host->near_null.count;
+  double sum = 0;
+  for (int64_t k = 0; k < (int64_t)host->a.rows * count; k++) {
+    const double size = kr_magnitude(host->near_null.values[k]);
+    sum += size * (weights ? weights[k / count] : 1) * size;
+  }
+  return sum;
+}
+
+/* The pivot of a null vector v holds the rounding errors of v^H A v on the first level, whose
+   diagonal weighs v far more than a coarse level's does. Taken for an eigenvalue, such a pivot
+   would magnify every error along v. */
+static double null_pivot(const builder *b, const kr_host_level *host) {
+  const double roundings = 10;
+  const double most = 1e-6;
+  const double growth = b->first_weight / fmax(near_null_weight(host, host->diagonal), DBL_MIN);
+  return fmax(null_quotient(b->analysis),
+              fmin(most, roundings * DBL_EPSILON * host->a.rows * growth));
+}
+
 /* A dense inverse suits a GPU better than triangular solves. Negligible diagonal entries get their
    stand-ins from find_diagonal, and the factorisation deals with any other null vectors. */
 static kr_status upload_inverse(const builder *b, kr_host_level *host, bool is_first,
@@ -119,22 +161,30 @@ static kr_status upload_inverse(const builder *b, kr_host_level *host, bool is_f
       }
     }
   }
+  const bool is_hermitian = b->analysis->symmetry == KR_HERMITIAN;
   KR_SCOPED_ANALYSIS(part) = kr_analysis_part(b->analysis, &host->a);
   part.context = kr_context_resolve(NULL);
   part.dtype = host->a.reals_per_entry == 1 ? KR_F64 : KR_C128;
-  part.null_tolerance = null_quotient(b->analysis);
+  part.symmetry = is_hermitian ? KR_HERMITIAN : KR_GENERAL;
+  part.null_tolerance = null_pivot(b, host);
 
-  const kr_precond_options options = {KR_PRECOND_LDL, .definite = KR_DEFINITE_TRUE};
+  const kr_precond_options options =
+      is_hermitian ? (kr_precond_options){KR_PRECOND_LDL, .definite = KR_DEFINITE_TRUE}
+                   : (kr_precond_options){.kind = KR_PRECOND_LU};
   kr_precond factors = {.arena.budget = b->analysis->budget};
+  kr_host_csr adjoint;
   kr_host_csr inverse;
   kr_status status = kr_precond_nest(&part, &options, &factors, &factors.op);
-  status = status == KR_OK ? apply_to_identity(&scratch, factors.op, &inverse) : status;
+  status = status == KR_OK ? apply_to_identity(&scratch, factors.op, &adjoint) : status;
   kr_precond_release(&factors);
-  return status ? status : kr_precond_upload(b->analysis, &inverse, 1, b->out, &level->inverse);
+  KR_TRY(status);
+  KR_TRY(kr_csr_adjoint(&scratch, &adjoint, &inverse));
+  return kr_precond_upload(b->analysis, &inverse, 1, b->out, &level->inverse);
 }
 
 static kr_status upload_smoother(const builder *b, kr_host_level *host, kr_polynomial *smoother) {
   const double smoothed_part = 0.2; /* the least eigenvalue that it aims at, over the largest */
+  const double part_without_symmetry = 0.3; /* so that it also damps complex eigenvalues */
   KR_SCOPED_ARENA(scratch, b->analysis->budget);
   double *weights = NULL;
   KR_TRY(KR_ARENA_ALLOC(&scratch, weights, host->a.rows));
@@ -145,17 +195,23 @@ static kr_status upload_smoother(const builder *b, kr_host_level *host, kr_polyn
   KR_TRY(kr_precond_upload(&part, &host->a, 2 * (int)b->degree, b->out, &smoother->a));
   KR_TRY(kr_upload_weights(&part, weights, b->out, &smoother->weights));
 
+  smoother->degree = b->degree;
+  if (!kr_is_hermitian_level(host)) {
+    smoother->high = host->largest;
+    smoother->low = part_without_symmetry * smoother->high;
+    return KR_OK;
+  }
+
   kr_spectrum spectrum;
   KR_TRY(kr_spectrum_of(smoother->a, 0, smoother->weights, LANCZOS_STEPS, &spectrum));
   host->largest = fmax(spectrum.highest, 1);
-  smoother->degree = b->degree;
   smoother->high = kr_spectral_margin * host->largest;
   smoother->low = smoothed_part * smoother->high;
   return KR_OK;
 }
 
 /* Leaves `coarse` with no rows if this level is the last. */
-static kr_status add_level(const builder *b, kr_host_level *fine, kr_arena *coarse_arena,
+static kr_status add_level(builder *b, kr_host_level *fine, kr_arena *coarse_arena,
                            kr_host_level *coarse) {
   KR_SCOPED_ARENA(scratch, b->analysis->budget);
   kr_hierarchy *h = b->out->op->data;
@@ -164,6 +220,7 @@ static kr_status add_level(const builder *b, kr_host_level *fine, kr_arena *coar
   if (fine->a.rows <= SMALL_LEVEL) {
     return upload_inverse(b, fine, h->count == 1, level);
   }
+  KR_TRY(b->analysis->symmetry == KR_HERMITIAN ? KR_OK : prepare_general(&scratch, fine));
   KR_TRY(upload_smoother(b, fine, &level->smoother));
   KR_TRY(h->count < KR_MAX_LEVELS ? kr_coarsen(&scratch, fine, coarse_arena, coarse) : KR_OK);
   if (coarse->a.rows == 0) {
@@ -171,7 +228,14 @@ static kr_status add_level(const builder *b, kr_host_level *fine, kr_arena *coar
   }
   KR_TRY(kr_precond_upload(b->analysis, &fine->prolongator, 1, b->out, &level->prolongator));
   KR_TRY(kr_precond_upload(b->analysis, &fine->restrictor, 1, b->out, &level->restrictor));
+  b->first_weight = h->count == 1 ? near_null_weight(coarse, NULL) : b->first_weight;
   return find_diagonal(coarse_arena, null_quotient(b->analysis), coarse);
+}
+
+static int64_t node_size_for(const kr_analysis *analysis, const kr_precond_options *options) {
+  return options->block_size > 0         ? options->block_size
+         : analysis->hints.node_size > 0 ? analysis->hints.node_size
+                                         : kr_find_node_size(&analysis->entries);
 }
 
 static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
@@ -180,12 +244,14 @@ static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
   KR_SCOPED_ARENA(odd, analysis->budget);
   kr_arena *arenas[] = {&even, &odd};
   kr_host_level levels[2];
-  const builder b = {analysis, options->degree > 0 ? options->degree : DEFAULT_DEGREE, out};
+  builder b = {analysis, options->degree > 0 ? options->degree : DEFAULT_DEGREE, .out = out};
   KR_REQUIRE(b.degree <= MAX_DEGREE, "degree is %" PRId64 "; the limit is %d", b.degree,
              MAX_DEGREE);
+  KR_REQUIRE(analysis->symmetry == KR_HERMITIAN || options->definite != KR_DEFINITE_TRUE,
+             "it is positive definite only for a Hermitian matrix; use method=gmres");
   KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_require_one_sign(analysis));
-  KR_TRY(make_first(&even, analysis, kr_max(options->block_size, 1), &levels[0]));
+  KR_TRY(make_first(&even, analysis, node_size_for(analysis, options), &levels[0]));
   KR_TRY(kr_precond_create(analysis, &kr_multigrid_type, sizeof(kr_hierarchy), out));
 
   int at = 0;
@@ -197,30 +263,44 @@ static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
 
   const kr_hierarchy *h = out->op->data;
   out->info.levels = h->count;
+  if (analysis->symmetry == KR_HERMITIAN) {
+    kr_precond_declare(analysis, false, out);
+  }
   return kr_arena_charge(&out->arena, (double)kr_cycle_bytes(h));
 }
 
-/* Entries with the diagonal's own sign, as in elasticity, mean near-null vectors besides the
-   constants. Unless those were given, the iterations grow with the share of such entries. */
+/* Some entries with the diagonal's own sign come of obtuse elements. Many, as in elasticity, mean
+   near-null vectors besides the constants, and unless those were given the iterations soar. */
+static double expected_iterations(const kr_matrix_stats *stats) {
+  const double for_laplacian = 10;
+  const double for_obtuse = 60;
+  const double for_other_vectors = 800;
+  const double most_from_obtuse = 0.2;
+  const double share = 1 - stats->opposed;
+  return for_laplacian + for_obtuse * share + for_other_vectors * fmax(0, share - most_from_obtuse);
+}
+
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
-  const double laplacian_iterations = 10;
   const double near_null_iterations = 25;
-  const double penalty = 400;
+  const double convection_iterations = 35; /* whose skew part has entries of both signs */
   const kr_analysis *analysis = query->analysis;
   const kr_matrix_stats *stats = &analysis->stats;
   const bool has_vectors = analysis->hints.near_null.values && kr_has_one_sign(stats);
   kr_forecast_v_cycle(analysis, out);
-  out->iterations =
-      has_vectors ? near_null_iterations : laplacian_iterations + penalty * (1 - stats->opposed);
-  out->why = has_vectors ? "near-null vectors were given" : "A is like a Laplacian";
-  return analysis->symmetry == KR_HERMITIAN && (has_vectors || kr_is_elliptic(stats));
+  out->needs_gmres = analysis->symmetry == KR_GENERAL;
+  out->iterations = has_vectors ? near_null_iterations
+                    : out->needs_gmres && kr_find_node_size(&analysis->entries) == 1
+                        ? convection_iterations
+                        : expected_iterations(stats);
+  out->why = has_vectors        ? "near-null vectors were given"
+             : out->needs_gmres ? "A is like convection and diffusion"
+                                : "A is like a Laplacian";
+  return analysis->symmetry != KR_SYMMETRIC && (has_vectors || kr_is_elliptic(stats));
 }
 
 const kr_precond_kind kr_amg_precond = {
     .name = "amg",
     .build = build_multigrid,
-    .form = KR_ALWAYS_DEFINITE,
-    .needs = KR_HERMITIAN,
-    .instead = "precond=ilut",
+    .form = KR_DEFINITE_ON_REQUEST,
     .forecast = forecast,
 };

@@ -143,26 +143,48 @@ static kr_report solve_at(const task *t, kr_solver *solver, double shift) {
   return report;
 }
 
-DEVICE_TEST(policy, a_solver_remembers_its_choice_and_can_keep_it_stale) {
-  for (int is_asked = 0; is_asked < 2; is_asked++) {
-    task t = automatic(hard(), KR_F64);
+static bool was_stale(const kr_solver *solver) {
+  kr_attempt first;
+  OK(kr_solver_get_attempt(solver, 0, &first));
+  cr_assert(!first.is_stale || !first.precond.has_inertia);
+  return first.is_stale;
+}
+
+DEVICE_TEST(policy, a_solver_remembers_its_choice_and_keeps_it_stale_while_that_pays) {
+  task t = automatic(hard(), KR_F64);
+  t.op = stored(context, KR_F64, t.a);
+  t.options = "refresh=always";
+  kr_solver *solver = solve(context, t).solver;
+  kr_report r = solve_at(&t, solver, 2.9);
+  cr_assert(r.attempts == 1 && r.iterations == 1 && strcmp(r.precond, "ldl") == 0);
+
+  t = automatic(grid_laplacian(2, 40, false, 2.9), KR_F64);
+  t.op = stored(context, KR_F64, t.a);
+  solver = solve(context, t).solver;
+  r = solve_at(&t, solver, 2.90001);
+  cr_assert(r.attempts == 1 && r.iterations > 1 && r.iterations < 10 && was_stale(solver));
+  r = solve_at(&t, solver, 1.5);
+  cr_assert(r.attempts == 2 && strcmp(r.precond, "ldl") == 0, "%s", r.message);
+}
+
+/* Complete factors give an inertia, and a short solve has no time to find its preconditioner stale.
+ */
+DEVICE_TEST(policy, by_default_a_named_kind_is_renewed_if_it_is_complete_or_the_solve_is_short) {
+  const struct {
+    const char *options;
+    bool is_kept;
+  } cases[] = {{"precond=ldl", false},
+               {"precond=lu", false},
+               {"precond=ildl drop_tolerance=0", false},
+               {"precond=amg max_iterations=30", false},
+               {"precond=amg", true},
+               {"precond=ldl refresh=never", true}};
+  for (int k = 0; k < 6; k++) {
+    task t = automatic(grid_laplacian(2, 40, false, 0), KR_F64);
     t.op = stored(context, KR_F64, t.a);
-    t.options = is_asked ? "precond=ldl" : NULL;
+    t.options = cases[k].options;
     kr_solver *solver = solve(context, t).solver;
-    kr_report r = solve_at(&t, solver, 2.9);
-    cr_assert(r.attempts == 1 && r.iterations == 1 && strcmp(r.precond, "ldl") == 0);
-
-    OK(kr_solver_set_options(solver, "refresh=auto"));
-    r = solve_at(&t, solver, 2.90001);
-    cr_assert(r.attempts == 1 && r.iterations > 1 && r.iterations < 10);
-    kr_attempt kept;
-    OK(kr_solver_get_attempt(solver, 0, &kept));
-    cr_assert(kept.is_stale && !kept.precond.has_inertia);
-    r = solve_at(&t, solver, 1.5);
-    cr_assert(r.attempts == 2 && strcmp(r.precond, "ldl") == 0, "%s", r.message);
-
-    OK(kr_solver_set_options(solver, "refresh=never"));
-    r = solve_at(&t, solver, 1.501);
-    cr_assert(r.attempts == 1 && r.iterations > 1);
+    solve_at(&t, solver, -0.001);
+    cr_assert_eq(was_stale(solver), cases[k].is_kept, "%s", t.options);
   }
 }

@@ -44,14 +44,149 @@ DEVICE_TEST(multigrid, the_cycle_is_hermitian_and_lies_under_the_inverse) {
 DEVICE_TEST(multigrid, rigid_body_modes_make_it_work_for_elasticity) {
   number *modes = NULL;
   task t = for_multigrid(truss(30, &modes));
+  const int64_t as_found = solve(context, t).report.iterations;
+  t.options = "precond=amg block_size=1";
   const int64_t blind = solve(context, t).report.iterations;
   t.options = "precond=amg block_size=2";
   const int64_t with_translations = solve(context, t).report.iterations;
+  cr_assert_eq(as_found, with_translations);
   const kr_array near_null = block_of(context, KR_F64, t.a->rows, 3, modes);
   t.hints = &(kr_hints){&near_null};
   const int64_t with_all = solve(context, t).report.iterations;
   cr_assert(with_all <= 14 && with_all < with_translations && 2 * with_translations < blind,
             "%d, %d, %d", (int)blind, (int)with_translations, (int)with_all);
+}
+
+/* The lattice lies far from the origin, in large units. */
+DEVICE_TEST(multigrid, coordinates_do_as_well_as_the_rigid_body_modes) {
+  enum { SIDE = 30, NODES = SIDE * SIDE };
+  number *modes = NULL;
+  number *points = scratch(2L * NODES, sizeof *points);
+  for (int k = 0; k < 2 * NODES; k++) {
+    const int step = k % 2 ? k / 2 / SIDE : k / 2 % SIDE;
+    points[k] = 1e15 + 1e3 * step;
+  }
+  task t = for_multigrid(truss(SIDE, &modes));
+  const kr_array near_null = block_of(context, KR_F64, t.a->rows, 3, modes);
+  const kr_array coordinates = block_of(context, KR_F64, NODES, 2, points);
+  t.hints = &(kr_hints){&near_null};
+  const int64_t with_modes = solve(context, t).report.iterations;
+  t.hints = &(kr_hints){.coordinates = &coordinates};
+  const result r = solve(context, t);
+  cr_assert(r.report.iterations == with_modes && !*r.report.unused_hints);
+  t.options = "precond=ldl";
+  cr_assert_str_eq(solve(context, t).report.unused_hints, "coordinates");
+}
+
+CPU_TEST(multigrid, coordinates_that_do_not_fit_are_refused) {
+  kr_solver *solver = solver_for(stored(context, KR_F64, second_difference(6, false)), "");
+  const number *points = NUMBERS(0, 1, 2, 3, 4, 5, NAN, 7);
+  const struct {
+    kr_array given;
+    const char *words;
+  } cases[] = {{block_of(NULL, KR_F64, 4, 1, points), "4 nodes, but A has 6 columns"},
+               {block_of(NULL, KR_F64, 1, 4, points), "a row for each node, of 1 to 3"},
+               {block_of(NULL, KR_C128, 3, 2, points), "must be real"},
+               {block_of(NULL, KR_F64, 3, 2, points + 2), "NaN"}};
+  for (int k = 0; k < 4; k++) {
+    REFUSED(kr_solver_set_hints(solver, &(kr_hints){.coordinates = &cases[k].given}),
+            cases[k].words);
+  }
+  const kr_array line = array_of(NULL, KR_F64, 6, points);
+  OK(kr_solver_set_hints(solver, &(kr_hints){.coordinates = &line}));
+  REFUSED(kr_solver_set_hints(solver, &(kr_hints){&line, .coordinates = &line}), "one of them");
+}
+
+static void add_conductor(matrix *a, int64_t from, int64_t to, double conductance) {
+  add_hermitian(a, from, to, -conductance);
+  add(a, from, from, conductance);
+  add(a, to, to, conductance);
+}
+
+static result solve_for_known(kr_context *context, const matrix *a, kr_dtype dtype) {
+  const number *x = random_numbers(dtype, a->rows);
+  const result r = solve(context, (task){a, product(a, 0, x), dtype, .options = "precond=amg"});
+  cr_assert_leq(distance(a->rows, values_of(&r.x), x), 1e-5);
+  return r;
+}
+
+/* Each edge of a square has its own conductance, from 1e-3 to 1e3. */
+CPU_TEST(multigrid, its_iterations_stay_low_for_rough_coefficients) {
+  for (int64_t side = 40; side <= 160; side *= 2) {
+    matrix *a = matrix_new(side * side, side * side);
+    for (int64_t k = 0; k < side * side; k++) {
+      add(a, k, k, k < side);
+      for (int64_t step = 1; step <= side; step *= side) {
+        if (k / step % side > 0) {
+          add_conductor(a, k, k - step, pow(1e3, creal(random_number(KR_F64))));
+        }
+      }
+    }
+    const int64_t iterations = solve_for_known(context, a, KR_F64).report.iterations;
+    cr_assert_leq(iterations, 25, "%d", (int)iterations);
+  }
+}
+
+/* Upwind differences for a flow that turns about the centre, at a Peclet number of 1000. */
+static matrix *swirl(int64_t side) {
+  matrix *a = matrix_scaled((double)side / 1000, grid_laplacian(2, side, false, 0));
+  for (int64_t k = 0; k < side * side; k++) {
+    const int64_t places[] = {k % side, k / side};
+    for (int axis = 0; axis < 2; axis++) {
+      const double speed = (axis ? 1 : -1) * (2 * ((double)places[!axis] + 0.5) / (double)side - 1);
+      const int64_t towards = speed > 0 ? -1 : 1;
+      add(a, k, k, fabs(speed));
+      if (places[axis] + towards >= 0 && places[axis] + towards < side) {
+        add(a, k, k + towards * (axis ? side : 1), -fabs(speed));
+      }
+    }
+  }
+  return a;
+}
+
+DEVICE_TEST(multigrid, it_takes_convection_with_diffusion) {
+  for (int64_t side = 8; side <= 128; side *= 4) {
+    const result r = solve_for_known(context, swirl(side), side == 32 ? KR_C128 : KR_F64);
+    cr_assert(r.report.iterations <= (side == 8 ? 1 : 30), "%s", r.report.message);
+    cr_assert_str_eq(r.report.method, "gmres");
+  }
+  kr_operator *m = NULL;
+  REFUSED(kr_operator_preconditioner(stored(context, KR_F64, swirl(8)), "precond=amg definite=true",
+                                     NULL, &m),
+          "only for a Hermitian matrix");
+}
+
+/* Paths between the crossings of a lattice, like roads, coarsen slowly through many levels. A null
+   pivot that is missed there shows as a drift of x along the constants. */
+CPU_TEST(multigrid, a_deep_hierarchy_finds_its_null_vector) {
+  enum { SIDE = 30, ROAD = 60, N = SIDE * SIDE * (1 + 2 * ROAD) };
+  matrix *a = matrix_new(N, N);
+  for (int64_t road = 0, next = (int64_t)SIDE * SIDE; road < 2L * SIDE * SIDE; road++) {
+    const int64_t step = road % 2 ? SIDE : 1;
+    int64_t last = road / 2;
+    for (int k = 0; k < ROAD; k++, last = next++) {
+      add_conductor(a, last, next, 1);
+    }
+    if (road / 2 / step % SIDE > 0 && random_below(4) > 0) {
+      add_conductor(a, last, road / 2 - step, 1);
+    }
+  }
+  const result r = solve(context, for_multigrid(a));
+  cr_assert(r.report.iterations <= 25 && norm_of(N, values_of(&r.x)) < sqrt(N), "%s",
+            r.report.message);
+}
+
+CPU_TEST(multigrid, the_number_of_threads_changes_no_bit) {
+  number *modes = NULL;
+  const matrix *models[] = {truss(90, &modes), swirl(200)};
+  for (int k = 0; k < 2; k++) {
+    const task t = for_multigrid(models[k]);
+    OK(kr_context_set_threads(context, 1));
+    const result alone = solve(context, t);
+    OK(kr_context_set_threads(context, 5));
+    const result shared = solve(context, t);
+    cr_assert_eq(distance(t.a->rows, values_of(&shared.x), values_of(&alone.x)), 0);
+  }
 }
 
 CPU_TEST(multigrid, it_copes_with_permuted_rescaled_and_anisotropic_problems) {

@@ -1,0 +1,87 @@
+#include "solvers/options/rigid_body_modes.h"
+
+#include <inttypes.h>
+
+#include "kernels/runtime/memory.h"
+#include "linalg/array/buffer.h"
+
+enum { MAX_AXES = 3, MAX_NODE_SIZE = KR_MAX_NEAR_NULL - MAX_AXES };
+
+typedef struct mesh {
+  const double *points;
+  int64_t nodes;
+  int axes;
+  double centre[MAX_AXES], radius;
+} mesh;
+
+/* Far from the origin, a rotation would be mistaken for a translation. */
+static kr_status find_extent(mesh *m) {
+  for (int axis = 0; axis < m->axes; axis++) {
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (int64_t node = 0; node < m->nodes; node++) {
+      const double x = m->points[node * m->axes + axis];
+      KR_REQUIRE(isfinite(x), "coordinates holds a NaN or an infinity");
+      low = fmin(low, x);
+      high = fmax(high, x);
+    }
+    m->centre[axis] = low / 2 + high / 2;
+    m->radius = fmax(m->radius, high / 2 - low / 2);
+  }
+  m->radius = m->radius > 0 ? m->radius : 1;
+  return KR_OK;
+}
+
+/* A constant for each unknown of a node, and then a rotation in each plane. */
+static void fill_node(const mesh *m, int64_t node, int size, int count, double complex *rows) {
+  const double *point = m->points + node * m->axes;
+  for (int k = 0; k < size; k++) {
+    rows[k * count + k] = 1;
+  }
+  for (int first = 0, mode = size; first < m->axes; first++) {
+    for (int second = first + 1; second < m->axes; second++, mode++) {
+      rows[first * count + mode] = (m->centre[second] - point[second]) / m->radius;
+      rows[second * count + mode] = (point[first] - m->centre[first]) / m->radius;
+    }
+  }
+}
+
+/* A node with fewer unknowns than coordinates has no displacement, and needs no vectors. */
+static kr_status derive_modes(mesh m, kr_host_hints *out) {
+  const int size = out->node_size;
+  const int count = size + m.axes * (m.axes - 1) / 2;
+  KR_TRY(find_extent(&m));
+  if (size < m.axes || m.axes == 1 || m.nodes == 0) {
+    return KR_OK;
+  }
+  out->near_null.count = count;
+  KR_TRY(kr_host_allocate(m.nodes * size * count, sizeof *out->near_null.values,
+                          (void **)&out->near_null.values));
+  for (int64_t node = 0; node < m.nodes; node++) {
+    fill_node(&m, node, size, count, out->near_null.values + node * size * count);
+  }
+  return KR_OK;
+}
+
+kr_status kr_read_coordinates(const kr_array *given, int64_t unknowns, kr_host_hints *out) {
+  KR_TRY(kr_array_check(given, "coordinates"));
+  const int64_t axes = given->ndim == 2 ? given->shape[1] : given->ndim == 1;
+  KR_REQUIRE(axes >= 1 && axes <= MAX_AXES,
+             "coordinates has shape %s; it must have a row for each node, of 1 to %d numbers",
+             kr_format_shape(given).text, MAX_AXES);
+  KR_REQUIRE(!kr_is_complex(given->dtype), "coordinates must be real");
+  const int64_t nodes = given->shape[0];
+  const int64_t size = nodes > 0 ? unknowns / nodes : 1;
+  KR_REQUIRE(size * nodes == unknowns && size >= 1 && size <= MAX_NODE_SIZE,
+             "coordinates has %" PRId64 " nodes, but A has %" PRId64
+             " columns; each node must have the same number of them, from 1 to %d",
+             nodes, unknowns, MAX_NODE_SIZE);
+  out->node_size = (int)size;
+
+  kr_array wide;
+  kr_buffer *owner = NULL;
+  KR_TRY(kr_array_convert(given, NULL, KR_F64, KR_C_ORDER, &wide, &owner));
+  const kr_status status = derive_modes((mesh){wide.data, nodes, .axes = (int)axes}, out);
+  kr_buffer_destroy(owner);
+  return status;
+}

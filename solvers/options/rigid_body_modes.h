@@ -1,0 +1,11 @@
+/* The near-null vectors of elasticity, from the coordinates of a mesh's nodes. */
+#ifndef KRAIT_SOLVERS_OPTIONS_RIGID_BODY_MODES_H
+#define KRAIT_SOLVERS_OPTIONS_RIGID_BODY_MODES_H
+
+#include "solvers/options/hints.h"
+
+/* Checks the hint for a matrix with so many `unknowns`, and sets `node_size` and any `near_null`.
+ */
+kr_status kr_read_coordinates(const kr_array *given, int64_t unknowns, kr_host_hints *out);
+
+#endif
