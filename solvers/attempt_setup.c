@@ -230,6 +230,7 @@ kr_status kr_prepare_rows(kr_attempts *self) {
     problem->is_regular = solver->rescaling.is_regular;
   }
   set_working(solver, kr_is_rescaled(problem) ? solver->rescaling.k : solver->a);
+  solver->analysis.row_sizes = kr_is_rescaled(problem) ? solver->rescaling.row_sizes : NULL;
   self->query.has_complex_shift &= !kr_is_rescaled(problem);
   return KR_OK;
 }

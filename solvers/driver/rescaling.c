@@ -8,6 +8,8 @@
  */
 #include "solvers/driver/rescaling.h"
 
+#include <stdlib.h>
+
 #include "kernels/runtime/memory.h"
 #include "linalg/scaling/opaque_scaling.h"
 #include "linalg/scaling/row_scaling.h"
@@ -34,6 +36,8 @@ static void release_scales(kr_rescaling *self) {
   kr_release(context, self->scales.right != self->scales.left ? self->scales.right : NULL);
   kr_release(context, self->scales.left);
   kr_release(context, self->inverse_left);
+  free(self->row_sizes);
+  self->row_sizes = NULL;
   self->m = NULL;
   self->inverse_left = NULL;
   self->scales = (kr_diagonal_scales){0};
@@ -69,6 +73,14 @@ static kr_status upload_scales(const kr_row_scaling *s, kr_dtype dtype, bool is_
   return is_needed ? kr_upload_reals(&scratch, context, dtype, each, count, out) : KR_OK;
 }
 
+static kr_status keep_row_sizes(const kr_row_scaling *s, double **out) {
+  KR_TRY(kr_host_allocate(s->entries.own, sizeof **out, (void **)out));
+  for (int32_t row = 0; row < s->entries.own; row++) {
+    (*out)[row] = 1 / s->rows[row].left;
+  }
+  return KR_OK;
+}
+
 static kr_status judge_regularity(kr_rescaling *self) {
   kr_row_norms of_k = {.has_scaled_penalties = self->scales.right != NULL};
   const kr_matvec k = kr_matvec_of(self->k, self->k->info.dtype);
@@ -99,6 +111,7 @@ static kr_status rescale_entries(kr_operator *a, kr_symmetry symmetry, kr_rescal
   release_scales(self);
   KR_TRY(upload_scales(&s, request->dtype, true, &self->scales.left));
   KR_TRY(upload_scales(&s, request->dtype, false, &self->scales.right));
+  KR_TRY(s.symmetry == KR_GENERAL ? keep_row_sizes(&s, &self->row_sizes) : KR_OK);
   KR_TRY(kr_store_scaled_matrix(&s, &self->signature, &self->k));
   return judge_regularity(self);
 }

@@ -27,6 +27,7 @@ typedef struct kr_rescaling {
 
   kr_operator *k; /* null if A is used as it is */
   kr_diagonal_scales scales;
+  double *row_sizes;    /* R^-1 on the host, if K is stored and has no symmetry; or null */
   uint64_t signature;   /* of K's pattern, if it is stored */
   kr_operator *m;       /* the caller's preconditioner, made to suit K */
   void *inverse_left;   /* R^-1, for `m` */

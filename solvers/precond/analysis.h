@@ -16,6 +16,7 @@ typedef struct kr_analysis {
   int64_t n;
   kr_symmetry symmetry;
   kr_host_hints hints;
+  const double *row_sizes; /* by which the caller's equations were divided to give A; or null */
 
   kr_budget *budget;
   double max_work;       /* the multiply-adds that a factorisation may take, or 0 */

@@ -40,6 +40,10 @@ static kr_status check_request(const kr_analysis *analysis, const kr_precond_opt
              a->type->name, a->type->list_entries ? " with such parts" : "");
   KR_TRY(check_symmetry(analysis, kind->needs, kind->instead, "precond=ildl"));
   const bool is_definite = options->definite == KR_DEFINITE_TRUE;
+  const char *instead = is_definite ? "method=gmres with definite=false" : "a stored matrix";
+  KR_TRY(kind->form == KR_DEFINITE_IF_HERMITIAN && (is_definite || !a->has_entries)
+             ? check_symmetry(analysis, KR_HERMITIAN, instead, instead)
+             : KR_OK);
   KR_REQUIRE(!is_definite || kind->form != KR_NEVER_SYMMETRIC,
              "it has no positive definite form; use precond=ildl or ic");
   return is_definite && kind->needs == KR_SYMMETRIC
@@ -53,7 +57,10 @@ static kr_status build(kr_analysis *analysis, const kr_precond_options *options,
       (kr_precond){.arena.budget = analysis->budget, .options = *options, .shift = analysis->shift};
   snprintf(out->info.name, sizeof out->info.name, "%s", kind->name);
   KR_TRY(kind->build(analysis, out));
-  if (kind->form == KR_ALWAYS_DEFINITE && !out->op->type->prove_symmetry) {
+  const bool is_definite =
+      kind->form == KR_ALWAYS_DEFINITE ||
+      (kind->form == KR_DEFINITE_IF_HERMITIAN && analysis->symmetry == KR_HERMITIAN);
+  if (is_definite && !out->op->type->prove_symmetry) {
     out->op->info.symmetry = KR_HERMITIAN;
     out->op->info.traits |= KR_POSITIVE_DEFINITE;
   }

@@ -22,7 +22,8 @@ typedef struct kr_precond {
 /* The symmetry of a kind, which decides the methods that can use it. */
 typedef enum kr_precond_form {
   KR_ALWAYS_DEFINITE,
-  KR_DEFINITE_ON_REQUEST, /* and otherwise as symmetric as A */
+  KR_DEFINITE_IF_HERMITIAN, /* and otherwise not symmetric; it then needs A's entries */
+  KR_DEFINITE_ON_REQUEST,   /* and otherwise as symmetric as A */
   KR_NEVER_SYMMETRIC
 } kr_precond_form;
 

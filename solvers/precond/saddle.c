@@ -3,13 +3,15 @@
    Comput. 21 (2000).
 
    S is approximated with F's diagonal in place of F. Where F is like a Laplacian, as in Stokes
-   flow, S is like a mass matrix, and only the diagonal of that approximation is any good. */
+   flow, S is like a mass matrix, and only the diagonal of that approximation is any good.
+   saddle_triangular.c has the form for other matrices. */
 #include <inttypes.h>
 
 #include "linalg/algebra/fields.h"
 #include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/saddle_split.h"
+#include "solvers/precond/saddle_triangular.h"
 
 typedef struct saddle {
   kr_analysis *analysis;
@@ -37,20 +39,6 @@ static kr_status invert_block(const saddle *s, kr_analysis *block, kr_precond_op
                  : block->hints.near_null.values || kr_is_elliptic(stats) ? KR_PRECOND_AMG
                                                                           : KR_PRECOND_IC;
   return kr_precond_nest(block, &options, s->out, out);
-}
-
-static kr_status restrict_near_null(kr_arena *arena, const saddle *s, kr_near_null *out) {
-  const kr_near_null *whole = &s->analysis->hints.near_null;
-  *out = *whole;
-  if (!whole->values) {
-    return KR_OK;
-  }
-  const int64_t count = whole->count;
-  KR_TRY(KR_ARENA_ALLOC(arena, out->values, s->parts[0].count * count));
-  for (int64_t k = 0; k < s->parts[0].count * count; k++) {
-    out->values[k] = whole->values[s->parts[0].picks[k / count] * count + k % count];
-  }
-  return KR_OK;
 }
 
 /* B |diag F|^-1/2. Where F has no diagonal entry, the row's largest stands in. */
@@ -118,7 +106,7 @@ static kr_status invert_by_entries(saddle *s) {
   KR_TRY(kr_analysis_entries(s->analysis));
   KR_TRY(kr_csr_select(&scratch, &s->analysis->entries, s->parts[0], s->parts[0], &f));
   KR_SCOPED_ANALYSIS(first) = kr_analysis_part(s->analysis, &f);
-  KR_TRY(restrict_near_null(&scratch, s, &first.hints.near_null));
+  KR_TRY(kr_first_block_near_null(&scratch, s->analysis, s->parts[0], &first.hints.near_null));
   KR_TRY(kr_analysis_entries(&first));
   KR_REQUIRE(!s->analysis->hints.fields || s->inverses[0] || f.rows == 0 ||
                  first.stats.positive + first.stats.negative > 0,
@@ -174,6 +162,9 @@ static kr_status build(saddle *s) {
         k == 0 ? "first_inverse" : "schur_inverse", given->info.rows, given->info.cols,
         s->parts[k].count);
   }
+  if (s->analysis->symmetry != KR_HERMITIAN) {
+    return kr_build_triangular_saddle(s->analysis, fields, s->parts, s->out);
+  }
   if (!s->inverses[0] || !s->inverses[1]) {
     KR_TRY(s->analysis->a->has_entries ? invert_by_entries(s) : invert_by_products(s));
   }
@@ -203,8 +194,10 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   kr_forecast_v_cycle(analysis, out);
   out->iterations = 80;
   out->why = "A is a saddle point with a definite first block";
-  return analysis->symmetry == KR_HERMITIAN &&
-         (!kr_has_one_sign(&analysis->stats) || has_hints(analysis));
+  out->needs_gmres = analysis->symmetry == KR_GENERAL;
+  const bool shows_blocks =
+      out->needs_gmres ? analysis->stats.zero > 0 : !kr_has_one_sign(&analysis->stats);
+  return analysis->symmetry != KR_SYMMETRIC && (shows_blocks || has_hints(analysis));
 }
 
 static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
@@ -217,15 +210,13 @@ static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
   }
   const bool is_flow = kr_is_elliptic(&first) && first.opposed > mostly;
   out->iterations = is_flow || has_hints(analysis) ? out->iterations : other_iterations;
-  return kr_has_one_sign(&first);
+  return kr_has_one_sign(&first) && (is_flow || !out->needs_gmres);
 }
 
 const kr_precond_kind kr_saddle_precond = {
     .name = "saddle",
     .build = build_saddle,
-    .form = KR_ALWAYS_DEFINITE,
-    .needs = KR_HERMITIAN,
-    .instead = "precond=ilut",
+    .form = KR_DEFINITE_IF_HERMITIAN,
     .is_matrix_free = true,
     .splits_fields = true,
     .forecast = forecast,

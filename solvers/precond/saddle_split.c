@@ -2,10 +2,12 @@
 
 #include "linalg/algebra/fields.h"
 
-/* F has the diagonal entries of the commoner sign that are not negligible in their rows. */
-static void split_by_diagonal(const kr_host_csr *a, int32_t *fields) {
+/* F has the diagonal entries of the commoner sign that are not negligible in their rows. Without
+   symmetry, convection can give a few of its own the other sign; then the zeros alone decide. */
+static void split_by_diagonal(const kr_host_csr *a, bool is_hermitian, int32_t *fields) {
   const double negligible = 1e-10;
-  int64_t balance = 0;
+  const int64_t few = 10;        /* times fewer than the zeros */
+  int64_t counts[3] = {0, 0, 0}; /* negative, negligible and positive */
   for (int32_t row = 0; row < a->rows; row++) {
     const double diagonal = creal(kr_diagonal_at(a, row));
     double largest = 0;
@@ -13,10 +15,11 @@ static void split_by_diagonal(const kr_host_csr *a, int32_t *fields) {
       largest = kr_larger(largest, kr_magnitude_at(a, k));
     }
     fields[row] = fabs(diagonal) <= negligible * largest ? 0 : diagonal > 0 ? 1 : -1;
-    balance += fields[row];
+    counts[fields[row] + 1]++;
   }
+  const bool is_by_zeros = !is_hermitian && few * kr_min(counts[0], counts[2]) < counts[1];
   for (int32_t row = 0; row < a->rows; row++) {
-    fields[row] = fields[row] != (balance < 0 ? -1 : 1);
+    fields[row] = is_by_zeros ? fields[row] == 0 : fields[row] != (counts[2] < counts[0] ? -1 : 1);
   }
 }
 
@@ -36,7 +39,7 @@ kr_status kr_split_saddle(kr_arena *arena, kr_analysis *analysis, int32_t **fiel
     }
     if (split == 0 && analysis->a->has_entries) {
       KR_TRY(kr_analysis_entries(analysis));
-      split_by_diagonal(&analysis->entries, *fields);
+      split_by_diagonal(&analysis->entries, analysis->symmetry == KR_HERMITIAN, *fields);
     }
   }
 
@@ -66,5 +69,20 @@ kr_status kr_first_block_stats(kr_analysis *analysis, kr_matrix_stats *out) {
   KR_SCOPED_ANALYSIS(first) = kr_analysis_part(analysis, &f);
   KR_TRY(kr_analysis_entries(&first));
   *out = first.stats;
+  return KR_OK;
+}
+
+kr_status kr_first_block_near_null(kr_arena *arena, const kr_analysis *analysis, kr_selection first,
+                                   kr_near_null *out) {
+  const kr_near_null *whole = &analysis->hints.near_null;
+  *out = *whole;
+  if (!whole->values) {
+    return KR_OK;
+  }
+  const int64_t count = whole->count;
+  KR_TRY(KR_ARENA_ALLOC(arena, out->values, first.count * count));
+  for (int64_t k = 0; k < first.count * count; k++) {
+    out->values[k] = whole->values[first.picks[k / count] * count + k % count];
+  }
   return KR_OK;
 }

@@ -11,4 +11,8 @@ kr_status kr_split_saddle(kr_arena *arena, kr_analysis *analysis, int32_t **fiel
 /* The statistics of F. */
 kr_status kr_first_block_stats(kr_analysis *analysis, kr_matrix_stats *out);
 
+/* The rows of any near-null vectors that belong to the first field. */
+kr_status kr_first_block_near_null(kr_arena *arena, const kr_analysis *analysis, kr_selection first,
+                                   kr_near_null *out);
+
 #endif

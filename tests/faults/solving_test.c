@@ -129,10 +129,20 @@ CPU_TEST(allocations, of_separators) {
 
 REAL_DEVICE_TEST(allocations, of_multigrid) {
   check(context, (problem){second_difference(400, false), KR_F64, "precond=amg"});
+
+  number *modes = NULL;
+  const matrix *springs = truss(8, &modes);
+  const kr_array points = block_of(NULL, KR_F64, 64, 2, random_numbers(KR_F64, 128));
+  check(context, (problem){springs, KR_F64, "precond=amg", .hints.coordinates = &points});
+
+  matrix *uneven = convection(5, 0.5);
+  add(uneven, 0, 0, 1e3);
+  check(context, (problem){uneven, KR_F64, "precond=amg"});
 }
 
 REAL_DEVICE_TEST(allocations, of_a_saddle_point) {
   check(context, (problem){flow(2), KR_F64, "precond=saddle"});
+  check(context, (problem){oseen(2, 1), KR_F64, "precond=saddle"});
 }
 
 REAL_DEVICE_TEST(allocations, of_the_automatic_choice) {

@@ -41,6 +41,17 @@ matrix *flow(int64_t side) {
   return a;
 }
 
+matrix *oseen(int64_t side, double reynolds) {
+  matrix *a = flow(side);
+  for (int64_t row = 0; row < 2 * side * side; row++) {
+    add(a, row, row, reynolds / (double)side);
+    if (row % side > 0) {
+      add(a, row, row - 1, -reynolds / (double)side);
+    }
+  }
+  return a;
+}
+
 matrix *convection(int64_t side, double speed) {
   matrix *a = grid_laplacian(3, side, false, 0);
   for (int64_t i = 0; i < a->rows; i++) {

@@ -10,6 +10,9 @@ matrix *grid_laplacian(int ndim, int64_t side, bool neumann, double shift);
    flow. The second field starts at row 2 side^2. */
 matrix *flow(int64_t side);
 
+/* The same with an upwind wind along the first axis in F, at this Reynolds number. */
+matrix *oseen(int64_t side, double reynolds);
+
 /* A cube's Laplacian with convection, which is not symmetric. */
 matrix *convection(int64_t side, double speed);
 

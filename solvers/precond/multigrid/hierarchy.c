@@ -8,6 +8,7 @@
 #include "linalg/csr/node_size.h"
 #include "linalg/operator/matvec.h"
 #include "solvers/eigen/extreme_eigenvalues.h"
+#include "solvers/precond/conservative_form.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/multigrid/coarsening.h"
 #include "solvers/precond/multigrid/cycle.h"
@@ -85,20 +86,13 @@ static kr_status find_near_null(kr_arena *arena, const kr_analysis *analysis, in
   return KR_OK;
 }
 
-static kr_status make_first(kr_arena *arena, kr_analysis *analysis, int64_t size,
-                            kr_host_level *host) {
+static kr_status make_first(kr_arena *arena, const kr_analysis *analysis, const kr_host_csr *a,
+                            int64_t size, kr_host_level *host) {
   const int32_t n = analysis->entries.rows;
   KR_REQUIRE(size <= KR_MAX_NEAR_NULL && n % size == 0,
              "block_size is %" PRId64 "; it must divide the %d rows, and be at most %d", size, n,
              KR_MAX_NEAR_NULL);
-  *host = (kr_host_level){analysis->entries, .nodes = n / (int32_t)size};
-  if (analysis->stats.sign < 0) {
-    const int64_t reals = (int64_t)kr_csr_nnz(&host->a) * host->a.reals_per_entry;
-    KR_TRY(KR_ARENA_ALLOC(arena, host->a.values, reals));
-    for (int64_t k = 0; k < reals; k++) {
-      host->a.values[k] = -analysis->entries.values[k];
-    }
-  }
+  *host = (kr_host_level){*a, .nodes = n / (int32_t)size};
   KR_TRY(size > 1 ? KR_ARENA_ALLOC(arena, host->node_of, n) : KR_OK);
   for (int32_t row = 0; host->node_of && row < n; row++) {
     host->node_of[row] = row / (int32_t)size;
@@ -247,11 +241,11 @@ static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
   builder b = {analysis, options->degree > 0 ? options->degree : DEFAULT_DEGREE, .out = out};
   KR_REQUIRE(b.degree <= MAX_DEGREE, "degree is %" PRId64 "; the limit is %d", b.degree,
              MAX_DEGREE);
-  KR_REQUIRE(analysis->symmetry == KR_HERMITIAN || options->definite != KR_DEFINITE_TRUE,
-             "it is positive definite only for a Hermitian matrix; use method=gmres");
   KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_require_one_sign(analysis));
-  KR_TRY(make_first(&even, analysis, node_size_for(analysis, options), &levels[0]));
+  kr_conservative_form form;
+  KR_TRY(kr_find_conservative_form(&even, analysis, analysis->stats.sign, &form));
+  KR_TRY(make_first(&even, analysis, &form.a, node_size_for(analysis, options), &levels[0]));
   KR_TRY(kr_precond_create(analysis, &kr_multigrid_type, sizeof(kr_hierarchy), out));
 
   int at = 0;
@@ -263,10 +257,8 @@ static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
 
   const kr_hierarchy *h = out->op->data;
   out->info.levels = h->count;
-  if (analysis->symmetry == KR_HERMITIAN) {
-    kr_precond_declare(analysis, false, out);
-  }
-  return kr_arena_charge(&out->arena, (double)kr_cycle_bytes(h));
+  KR_TRY(kr_arena_charge(&out->arena, (double)kr_cycle_bytes(h)));
+  return kr_leave_conservative_form(analysis, form.sizes, out);
 }
 
 /* Some entries with the diagonal's own sign come of obtuse elements. Many, as in elasticity, mean
@@ -301,6 +293,6 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
 const kr_precond_kind kr_amg_precond = {
     .name = "amg",
     .build = build_multigrid,
-    .form = KR_DEFINITE_ON_REQUEST,
+    .form = KR_DEFINITE_IF_HERMITIAN,
     .forecast = forecast,
 };

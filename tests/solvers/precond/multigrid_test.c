@@ -153,7 +153,35 @@ DEVICE_TEST(multigrid, it_takes_convection_with_diffusion) {
   kr_operator *m = NULL;
   REFUSED(kr_operator_preconditioner(stored(context, KR_F64, swirl(8)), "precond=amg definite=true",
                                      NULL, &m),
-          "only for a Hermitian matrix");
+          "it needs a symmetric or Hermitian matrix");
+}
+
+/* The solver brings these rows to one size, which multigrid has to undo. */
+DEVICE_TEST(multigrid, it_takes_convection_through_a_chessboard_of_conductors) {
+  enum { SIDE = 60, SQUARE = 10 };
+  matrix *a = swirl(SIDE);
+  for (int64_t k = 0; k < (int64_t)SIDE * SIDE; k++) {
+    const bool conducts = (k % SIDE / SQUARE + k / SIDE / SQUARE) % 2;
+    for (int64_t step = 1; conducts && step <= SIDE; step *= SIDE) {
+      if (k / step % SQUARE > 0) {
+        add_conductor(a, k, k - step, 1e5);
+      }
+    }
+  }
+  const result r = solve_for_known(context, a, KR_F64);
+  cr_assert_leq(r.report.iterations, 30, "%s", r.report.message);
+}
+
+/* Here it is the solver's scaling that restores conservation, so that has to stay. */
+CPU_TEST(multigrid, equations_in_mixed_units_cost_it_few_more_iterations) {
+  const matrix *a = swirl(60);
+  number *units = scratch(a->rows, sizeof *units);
+  for (int64_t row = 0; row < a->rows; row++) {
+    units[row] = pow(1e4, creal(random_number(KR_F64)));
+  }
+  const matrix *mixed = scaled_by(units, a, spectrum_of(a->rows, 1, 0, false));
+  cr_assert_leq(solve_for_known(context, mixed, KR_F64).report.iterations,
+                2 * solve_for_known(context, a, KR_F64).report.iterations);
 }
 
 /* Paths between the crossings of a lattice, like roads, coarsen slowly through many levels. A null

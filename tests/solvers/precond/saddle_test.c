@@ -30,6 +30,38 @@ DEVICE_TEST(saddle, its_iterations_on_a_flow_stay_flat_in_any_order_and_sign) {
   }
 }
 
+DEVICE_TEST(saddle, its_iterations_with_convection_grow_slowly_in_any_order_and_sign) {
+  for (kr_dtype dtype = KR_F64; dtype <= KR_C128; dtype += KR_C128 - KR_F64) {
+    const int64_t small = solve(context, for_saddle(oseen(8, 30), dtype)).report.iterations;
+    const matrix *plain = matrix_scaled(-1e3, oseen(32, 30));
+    const int64_t *order = random_order(plain->rows);
+    const matrix *a = permuted(plain, order, order);
+    const number *x = random_numbers(dtype, a->rows);
+    const result r =
+        solve(context, (task){a, product(a, 0, x), dtype, .options = "precond=saddle"});
+    cr_assert_str_eq(r.report.method, "gmres");
+    cr_assert_leq(distance(a->rows, values_of(&r.x), x), 1e-5);
+    cr_assert_leq(r.report.iterations, 3 * small, "%d, %d", (int)small, (int)r.report.iterations);
+  }
+}
+
+/* With F diagonal the commutator is exact, and L is small enough to be inverted. */
+DEVICE_TEST(saddle, exact_triangular_blocks_leave_two_iterations) {
+  for (int sign = -1; sign <= 1; sign += 2) {
+    matrix *a = matrix_new(90, 90);
+    for (int i = 0; i < 60; i++) {
+      add(a, i, i, sign * (1 + (double)random_below(100)));
+      add(a, 60 + i / 2, i, 2);
+      add(a, i, 60 + i / 2, 3);
+      add(a, 60 + (i / 2 + 1) % 30, i, random_number(KR_C128));
+      add(a, 60 + i / 2, 60 + i / 2, -0.01 * sign);
+    }
+    task t = for_saddle(a, KR_C128);
+    t.options = "precond=saddle drop_tolerance=0 convergence=residual";
+    cr_assert_eq(solve(context, t).report.iterations, 2);
+  }
+}
+
 /* With F diagonal the Schur complement is exact, and small enough to be inverted. */
 DEVICE_TEST(saddle, exact_blocks_leave_three_iterations) {
   matrix *a = matrix_new(90, 90);

@@ -1,0 +1,177 @@
+/* S^-1 is the least-squares commutator of Elman, Howle, Shadid, Shuttleworth and Tuminaro, SIAM J.
+   Sci. Comput. 27 (2006), with the sums Q of F's rows' magnitudes in place of the mass matrix:
+
+     S^-1 = L^-1 (B Q^-1 F Q^-1 G - D) L^-1,  L = B Q^-1 G - D
+
+   D enters so that this is exact for a diagonal F. */
+#include "solvers/precond/saddle_triangular.h"
+
+#include "krait/algebra.h"
+#include "linalg/algebra/fields.h"
+#include "solvers/precond/conservative_form.h"
+#include "solvers/precond/saddle_split.h"
+
+/* The operators that are made on the way. */
+enum {
+  F_INVERSE,
+  S_INVERSE,
+  L_INVERSE,
+  COMMUTATOR,
+  IDENTITIES,
+  STEPS = IDENTITIES + 2,
+  OPERATORS = STEPS + 3
+};
+
+typedef struct triangle {
+  kr_analysis *analysis;
+  const int32_t *fields;
+  const kr_selection *parts;
+  kr_precond *out;
+  kr_arena *arena;
+  kr_host_csr a, blocks[2][2];
+  double sign; /* F_INVERSE is that of sign F */
+  kr_operator *made[OPERATORS];
+} triangle;
+
+/* Builds an inverse of `*sign` times the block, which is left so multiplied. */
+static kr_status invert(const triangle *t, kr_host_csr *block, kr_precond_options options,
+                        kr_near_null near_null, double *sign, kr_operator **out) {
+  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(t->analysis, block);
+  part.symmetry = KR_GENERAL;
+  part.hints.near_null = near_null;
+  KR_TRY(kr_analysis_entries(&part));
+  *sign = part.stats.sign;
+  for (int64_t k = 0; k < (int64_t)kr_csr_nnz(block) * block->reals_per_entry; k++) {
+    block->values[k] *= *sign;
+  }
+  kr_analysis_forget_values(&part);
+  part.entries = *block;
+  KR_TRY(kr_analysis_entries(&part));
+  const bool suits_multigrid =
+      near_null.values ? kr_has_one_sign(&part.stats) : kr_is_elliptic(&part.stats);
+  options.kind = suits_multigrid ? KR_PRECOND_AMG : KR_PRECOND_ILUT;
+  return kr_precond_nest(&part, &options, t->out, out);
+}
+
+/* Q^-1 G and B Q^-1. Convection can make a diagonal entry small, but not its row's sum. */
+static kr_status divide_by_row_sums(const triangle *t, kr_host_csr *right, kr_host_csr *left) {
+  const kr_host_csr *f = &t->blocks[0][0];
+  double *inverses = NULL;
+  int64_t balance = 0;
+  KR_TRY(KR_ARENA_ALLOC(t->arena, inverses, f->rows));
+  for (int32_t row = 0; row < f->rows; row++) {
+    balance += creal(kr_diagonal_at(f, row)) < 0 ? -1 : 1;
+  }
+  for (int32_t row = 0; row < f->rows; row++) {
+    const double sum = kr_magnitude(kr_diagonal_at(f, row)) + kr_off_diagonal_sum(f, row);
+    inverses[row] = sum > 0 ? (balance < 0 ? -1 : 1) / sum : 0;
+  }
+  const kr_selection divided = {f->rows, NULL, inverses};
+  const kr_selection whole = {.count = t->parts[1].count};
+  KR_TRY(kr_csr_select(t->arena, &t->blocks[0][1], divided, whole, right));
+  return kr_csr_select(t->arena, &t->blocks[1][0], whole, divided, left);
+}
+
+/* left right - D */
+static kr_status less_corner(const triangle *t, const kr_host_csr *left, const kr_host_csr *right,
+                             kr_host_csr *out) {
+  KR_SCOPED_ARENA(scratch, t->arena->budget);
+  kr_host_csr product;
+  KR_TRY(kr_spgemm(&scratch, left, right, &product));
+  return kr_csr_add(t->arena, &product, -1, &t->blocks[1][1], (int64_t[]){0, 0}, out);
+}
+
+/* L^-1 comes twice, so its sign does not matter. The block size is meant for F. */
+static kr_status invert_schur(triangle *t) {
+  const kr_precond_options *given = &t->out->options;
+  const kr_precond_options options = {
+      .drop_tolerance = given->drop_tolerance, .fill = given->fill, .degree = given->degree};
+  kr_host_csr right;
+  kr_host_csr left;
+  kr_host_csr laplacian;
+  kr_host_csr transported;
+  kr_host_csr commutator;
+  double sign = 1;
+  KR_TRY(divide_by_row_sums(t, &right, &left));
+  KR_TRY(less_corner(t, &t->blocks[1][0], &right, &laplacian));
+  KR_TRY(invert(t, &laplacian, options, (kr_near_null){0}, &sign, &t->made[L_INVERSE]));
+  KR_TRY(kr_spgemm(t->arena, &left, &t->blocks[0][0], &transported));
+  KR_TRY(less_corner(t, &transported, &right, &commutator));
+  KR_TRY(kr_precond_upload(t->analysis, &commutator, 1, t->out, &t->made[COMMUTATOR]));
+  kr_operator *const factors[] = {t->made[L_INVERSE], t->made[COMMUTATOR], t->made[L_INVERSE]};
+  return kr_operator_product(3, factors, &t->made[S_INVERSE]);
+}
+
+/* [[sign I, sign G], [0, -I]], in the order of A's unknowns. */
+static kr_status upload_coupling(const triangle *t, kr_operator **out) {
+  const kr_host_csr *a = &t->a;
+  kr_host_csr m;
+  KR_TRY(kr_csr_create(t->arena, a->rows, a->rows, a->reals_per_entry,
+                       (int64_t)a->rows + kr_csr_nnz(&t->blocks[0][1]), &m));
+  for (int32_t row = 0, next = 0; row < a->rows; row++) {
+    bool has_diagonal = false;
+    KR_FOR_ROW(k, a, row) {
+      if (t->fields[row] == 0 && t->fields[a->col_idx[k]] == 1) {
+        if (!has_diagonal && a->col_idx[k] > row) {
+          kr_put_entry(&m, next++, row, t->sign);
+          has_diagonal = true;
+        }
+        kr_put_entry(&m, next++, a->col_idx[k], t->sign * kr_value_at(a, k));
+      }
+    }
+    if (!has_diagonal) {
+      kr_put_entry(&m, next++, row, t->fields[row] == 0 ? t->sign : -1);
+    }
+    m.row_ptr[row + 1] = next;
+  }
+  return kr_precond_upload(t->analysis, &m, 1, t->out, out);
+}
+
+/* diag(F^-1, I) coupling diag(I, S^-1) */
+static kr_status compose(triangle *t) {
+  kr_operator **made = t->made;
+  for (int k = 0; k < 2; k++) {
+    KR_TRY(kr_operator_identity(t->analysis->context, t->analysis->dtype, t->parts[k].count,
+                                &made[IDENTITIES + k]));
+  }
+  kr_operator *const first[] = {made[F_INVERSE], made[IDENTITIES + 1]};
+  kr_operator *const second[] = {made[IDENTITIES], made[S_INVERSE]};
+  KR_TRY(kr_join_fields(&t->out->arena, 2, first, t->fields, &made[STEPS]));
+  KR_TRY(upload_coupling(t, &made[STEPS + 1]));
+  KR_TRY(kr_join_fields(&t->out->arena, 2, second, t->fields, &made[STEPS + 2]));
+  return kr_operator_product(3, made + STEPS, &t->out->op);
+}
+
+static kr_status build(triangle *t) {
+  kr_analysis *analysis = t->analysis;
+  kr_conservative_form form;
+  kr_near_null near_null;
+  KR_TRY(kr_analysis_entries(analysis));
+  KR_TRY(kr_find_conservative_form(t->arena, analysis, 1, &form));
+  t->a = form.a;
+  for (int k = 0; k < 4; k++) {
+    KR_TRY(
+        kr_csr_select(t->arena, &t->a, t->parts[k / 2], t->parts[k % 2], &t->blocks[k / 2][k % 2]));
+  }
+
+  KR_TRY(t->made[S_INVERSE] ? KR_OK : invert_schur(t));
+  KR_TRY(kr_first_block_near_null(t->arena, analysis, t->parts[0], &near_null));
+  KR_TRY(t->made[F_INVERSE] ? KR_OK
+                            : invert(t, &t->blocks[0][0], t->out->options, near_null, &t->sign,
+                                     &t->made[F_INVERSE]));
+  KR_TRY(compose(t));
+  return kr_leave_conservative_form(analysis, form.sizes, t->out);
+}
+
+kr_status kr_build_triangular_saddle(kr_analysis *analysis, const int32_t *fields,
+                                     const kr_selection parts[2], kr_precond *out) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  triangle t = {analysis, fields, parts, out, &scratch, .sign = 1};
+  t.made[F_INVERSE] = kr_operator_retain(analysis->hints.inverses[0]);
+  t.made[S_INVERSE] = kr_operator_retain(analysis->hints.inverses[1]);
+  const kr_status status = build(&t);
+  for (int k = 0; k < OPERATORS; k++) {
+    kr_operator_destroy(t.made[k]);
+  }
+  return status;
+}
