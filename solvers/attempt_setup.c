@@ -141,13 +141,14 @@ kr_status kr_use_new(kr_attempts *self, const kr_precond_options *options, kr_at
   return kr_use_operator(self, solver->precond.op, &solver->precond, record);
 }
 
-/* Whether the solve has reviews that would renew a stale preconditioner, and the iterations to
-   spare until they do. */
+/* Whether a stale preconditioner has paid of late, and the solve has reviews that would renew it
+   and the iterations to spare until they do. */
 static bool can_renew_later(const kr_attempts *self) {
   const int64_t least_spare = 100;
   const kr_settings *settings = &self->solver->settings;
-  return kr_may_review(self) &&
-         settings->max_iterations >= least_spare + 4 * self->solver->policy.memory.fresh_iterations;
+  const kr_policy_memory *memory = &self->solver->policy.memory;
+  return memory->renewals_left == 0 && kr_may_review(self) &&
+         settings->max_iterations >= least_spare + 4 * memory->fresh_iterations;
 }
 
 /* A polynomial cannot be kept for new values, since it applies A itself. Complete factors that the
@@ -178,8 +179,12 @@ static bool can_keep(kr_attempts *self, const kr_precond_options *options) {
 kr_status kr_use_or_reuse(kr_attempts *self, const kr_precond_options *options,
                           kr_attempt *record) {
   kr_precond *own = &self->solver->precond;
-  return can_keep(self, options) ? kr_use_operator(self, own->op, own, record)
-                                 : kr_use_new(self, options, record);
+  if (can_keep(self, options)) {
+    return kr_use_operator(self, own->op, own, record);
+  }
+  int *renewals_left = &self->solver->policy.memory.renewals_left;
+  *renewals_left -= *renewals_left > 0;
+  return kr_use_new(self, options, record);
 }
 
 static kr_rescaling_request rescaling_request(const kr_attempts *self) {

@@ -297,6 +297,21 @@ static kr_status conclude(const kr_attempts *self) {
   return KR_OK;
 }
 
+/* For an attempt with a stale preconditioner that took so many iterations, and may be given up. */
+static kr_status learn_from_stale(const kr_attempts *self, const kr_solve_progress *now,
+                                  int64_t iterations) {
+  const int first_pause = 4;
+  const int longest_pause = 32;
+  kr_solver *solver = self->solver;
+  kr_policy_memory *memory = &solver->policy.memory;
+  bool has_lost = self->moves || kr_has_stale_lost(now, iterations);
+  KR_TRY(kr_allreduce_or(solver->a->context, &has_lost));
+  memory->pause =
+      has_lost ? (int)kr_min(kr_max(first_pause, 2L * memory->pause), longest_pause) : 0;
+  memory->renewals_left = memory->pause;
+  return KR_OK;
+}
+
 static kr_status run_all(kr_attempts *self) {
   kr_solver *solver = self->solver;
   for (int64_t before = 0;;) {
@@ -311,6 +326,7 @@ static kr_status run_all(kr_attempts *self) {
     solver->policy.memory.fresh_iterations =
         self->is_stale ? now.fresh_iterations : record->iterations;
     KR_TRY(status);
+    KR_TRY(self->is_stale ? learn_from_stale(self, &now, record->iterations) : KR_OK);
 
     const double began = kr_seconds_now();
     KR_TRY(kr_sync_status(solver->a->context, move_on(self, &now)));

@@ -79,7 +79,7 @@ KR_API kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x,
 
 /* Replaces the values of a matrix, or the coefficients of a stencil or a convolution. `values` has
    the shape, dtype and order of those that it was made from, and lies on any device. The pattern is
-   not analysed again, and solvers that use the operator refresh what depends on the values. */
+   not analysed again, and solvers that use the operator follow their option `refresh`. */
 KR_API kr_status kr_operator_set_values(kr_operator *op, const kr_array *values);
 
 /* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A

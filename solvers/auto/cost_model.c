@@ -49,6 +49,11 @@ double kr_iteration_cost(const kr_solve_progress *now) {
   return iteration_cost(now, now->method, now->precond->work);
 }
 
+bool kr_has_stale_lost(const kr_solve_progress *now, int64_t iterations) {
+  return (double)(iterations - now->fresh_iterations) * kr_iteration_cost(now) >
+         now->precond->setup_work;
+}
+
 static kr_cost_estimate estimate_rebuild(const kr_solve_progress *now) {
   const kr_precond *stale = now->precond;
   const double solving = (double)now->fresh_iterations * kr_iteration_cost(now);

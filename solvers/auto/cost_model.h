@@ -53,4 +53,8 @@ double kr_least_setup_cost(const kr_analysis *analysis);
 /* Whether MINRES and CG are quicker with one all-reduce an iteration than with two. */
 bool kr_single_reduction_pays(const kr_operator *a);
 
+/* Whether so many iterations with a stale preconditioner cost more than making it again would have.
+ */
+bool kr_has_stale_lost(const kr_solve_progress *now, int64_t iterations);
+
 #endif

@@ -15,6 +15,10 @@ typedef struct kr_policy_memory {
   bool keeps_choice; /* the last solve succeeded, and the next may start with its candidate */
   int64_t fresh_iterations; /* as in kr_solve_progress */
   int64_t needs_double_at;  /* the version of A for which mixed precision fell short, or 0 */
+
+  /* After a stale preconditioner has cost more than a new one, so many new values get a new one at
+     once. Each such loss in a row doubles the pause. */
+  int renewals_left, pause;
 } kr_policy_memory;
 
 /* All of the policy's state. It starts zeroed. */

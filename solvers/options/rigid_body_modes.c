@@ -10,21 +10,23 @@ enum { MAX_AXES = 3, MAX_NODE_SIZE = KR_MAX_NEAR_NULL - MAX_AXES };
 typedef struct mesh {
   const double *points;
   int64_t nodes;
-  int axes;
+  int columns;
+  int axes; /* the columns before any last ones that are constant */
   double centre[MAX_AXES], radius;
 } mesh;
 
 /* Far from the origin, a rotation would be mistaken for a translation. */
 static kr_status find_extent(mesh *m) {
-  for (int axis = 0; axis < m->axes; axis++) {
+  for (int axis = 0; axis < m->columns; axis++) {
     double low = INFINITY;
     double high = -INFINITY;
     for (int64_t node = 0; node < m->nodes; node++) {
-      const double x = m->points[node * m->axes + axis];
+      const double x = m->points[node * m->columns + axis];
       KR_REQUIRE(isfinite(x), "coordinates holds a NaN or an infinity");
       low = fmin(low, x);
       high = fmax(high, x);
     }
+    m->axes = high > low ? axis + 1 : m->axes;
     m->centre[axis] = low / 2 + high / 2;
     m->radius = fmax(m->radius, high / 2 - low / 2);
   }
@@ -34,7 +36,7 @@ static kr_status find_extent(mesh *m) {
 
 /* A constant for each unknown of a node, and then a rotation in each plane. */
 static void fill_node(const mesh *m, int64_t node, int size, int count, double complex *rows) {
-  const double *point = m->points + node * m->axes;
+  const double *point = m->points + node * m->columns;
   for (int k = 0; k < size; k++) {
     rows[k * count + k] = 1;
   }
@@ -46,14 +48,16 @@ static void fill_node(const mesh *m, int64_t node, int size, int count, double c
   }
 }
 
-/* A node with fewer unknowns than coordinates has no displacement, and needs no vectors. */
+/* A plane mesh may come with a constant third coordinate. Otherwise, a node with fewer unknowns
+   than coordinates has no displacement, and needs no vectors. */
 static kr_status derive_modes(mesh m, kr_host_hints *out) {
   const int size = out->node_size;
-  const int count = size + m.axes * (m.axes - 1) / 2;
   KR_TRY(find_extent(&m));
-  if (size < m.axes || m.axes == 1 || m.nodes == 0) {
+  m.axes = size >= m.columns ? m.columns : m.axes;
+  if (size < m.axes || m.axes < 2 || m.nodes == 0) {
     return KR_OK;
   }
+  const int count = size + m.axes * (m.axes - 1) / 2;
   out->near_null.count = count;
   KR_TRY(kr_host_allocate(m.nodes * size * count, sizeof *out->near_null.values,
                           (void **)&out->near_null.values));
@@ -81,7 +85,7 @@ kr_status kr_read_coordinates(const kr_array *given, int64_t unknowns, kr_host_h
   kr_array wide;
   kr_buffer *owner = NULL;
   KR_TRY(kr_array_convert(given, NULL, KR_F64, KR_C_ORDER, &wide, &owner));
-  const kr_status status = derive_modes((mesh){wide.data, nodes, .axes = (int)axes}, out);
+  const kr_status status = derive_modes((mesh){wide.data, nodes, .columns = (int)axes}, out);
   kr_buffer_destroy(owner);
   return status;
 }

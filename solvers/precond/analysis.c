@@ -99,6 +99,13 @@ kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entrie
                        .entries = *entries};
 }
 
+kr_status kr_require_real_diagonal(const kr_analysis *analysis) {
+  KR_REQUIRE(analysis->stats.nonreal == 0 || analysis->symmetry == KR_HERMITIAN,
+             "it needs a real diagonal, but %" PRId64 " entries are complex; use precond=%s",
+             analysis->stats.nonreal, analysis->symmetry == KR_SYMMETRIC ? "ildl" : "ilut");
+  return KR_OK;
+}
+
 kr_status kr_require_one_sign(const kr_analysis *analysis) {
   const kr_matrix_stats *s = &analysis->stats;
   KR_REQUIRE(s->zero == 0,

@@ -80,6 +80,9 @@ static inline bool kr_may_be_definite(const kr_analysis *analysis) {
   return analysis->symmetry == KR_HERMITIAN && kr_looks_definite(&analysis->stats);
 }
 
+/* Refuses a complex diagonal, whose phases a real Jacobi smoother would not undo. */
+kr_status kr_require_real_diagonal(const kr_analysis *analysis);
+
 /* Refuses a diagonal with zeros or with both signs, which no definite matrix has. */
 kr_status kr_require_one_sign(const kr_analysis *analysis);
 

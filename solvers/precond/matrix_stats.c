@@ -5,7 +5,7 @@
 
 /* Over a block of rows, or over all. */
 typedef struct sums {
-  int64_t positive, negative, zero, free_rows;
+  int64_t positive, negative, zero, nonreal, free_rows;
   int32_t first_zero;
   double size; /* of all entries */
 
@@ -36,6 +36,7 @@ static kr_status require_finite(const kr_host_csr *a) {
 
 /* Rows that only fix their own unknown say nothing of the rest, and a penalty would swamp it. */
 static void survey_diagonal(void *arguments, int32_t first, int32_t end) {
+  const double max_phase = 0.05;
   const survey *s = arguments;
   const kr_host_csr a = *s->a;
   sums own = {0};
@@ -55,6 +56,7 @@ static void survey_diagonal(void *arguments, int32_t first, int32_t end) {
     own.free_rows += s->units[row] > 0;
     own.trace += s->units[row] > 0 ? diagonal : 0;
     own.size += fabs(diagonal) + fabs(cimag(entry)) + rest;
+    own.nonreal += fabs(cimag(entry)) > max_phase * fabs(diagonal);
     own.positive += diagonal > 0;
     own.negative += diagonal < 0;
     own.first_zero = own.zero == 0 ? row : own.first_zero;
@@ -95,6 +97,7 @@ static sums run(const kr_budget *budget, survey *s, kr_rows_fn pass) {
     total.positive += block->positive;
     total.negative += block->negative;
     total.zero += block->zero;
+    total.nonreal += block->nonreal;
     total.free_rows += block->free_rows;
     total.size += block->size;
     total.plain += block->plain;
@@ -112,8 +115,9 @@ kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, kr_ma
   KR_TRY(KR_ARENA_ALLOC(&scratch, s.blocks, kr_row_blocks(a->rows)));
   sums total = run(budget, &s, survey_diagonal);
   KR_TRY(isfinite(total.size) ? KR_OK : require_finite(a));
-  *out = (kr_matrix_stats){total.positive, total.negative, total.zero, total.first_zero,
-                           .sign = total.negative > total.positive ? -1 : 1};
+  *out = (kr_matrix_stats){total.positive, total.negative,
+                           total.zero,     total.first_zero,
+                           total.nonreal,  .sign = total.negative > total.positive ? -1 : 1};
   if (!kr_has_one_sign(out)) {
     return KR_OK;
   }

@@ -8,7 +8,8 @@ typedef struct kr_matrix_stats {
   /* Diagonal entries, by their real parts. Zeros count only in rows that are not all zero. */
   int64_t positive, negative, zero;
   int32_t first_zero;
-  double sign; /* the commoner sign on the diagonal; 0 until computed */
+  int64_t nonreal; /* their imaginary parts are over a twentieth of their real ones */
+  double sign;     /* the commoner sign on the diagonal; 0 until computed */
 
   /* The rest is of the Hermitian part, and only for a diagonal of one sign. */
 

@@ -197,7 +197,9 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
   const bool shows_blocks =
       out->needs_gmres ? analysis->stats.zero > 0 : !kr_has_one_sign(&analysis->stats);
-  return analysis->symmetry != KR_SYMMETRIC && (shows_blocks || has_hints(analysis));
+  const bool has_form = analysis->symmetry == KR_HERMITIAN ||
+                        (out->needs_gmres && query->ranks == 1 && analysis->stats.nonreal == 0);
+  return has_form && (shows_blocks || has_hints(analysis));
 }
 
 static bool confirm(const kr_forecast_query *query, kr_forecast *out) {

@@ -83,6 +83,7 @@ static kr_status less_corner(const triangle *t, const kr_host_csr *left, const k
 
 /* L^-1 comes twice, so its sign does not matter. The block size is meant for F. */
 static kr_status invert_schur(triangle *t) {
+  const double max_growth = 30; /* in work over nnz(A) */
   const kr_precond_options *given = &t->out->options;
   const kr_precond_options options = {
       .drop_tolerance = given->drop_tolerance, .fill = given->fill, .degree = given->degree};
@@ -92,6 +93,12 @@ static kr_status invert_schur(triangle *t) {
   kr_host_csr transported;
   kr_host_csr commutator;
   double sign = 1;
+  KR_REQUIRE(kr_rank_count(t->analysis->context) == 1,
+             "on several ranks it needs a Hermitian matrix, or a schur_inverse; use precond=ilut");
+  KR_REQUIRE(kr_spgemm_work(&t->blocks[1][0], &t->blocks[0][1]) <= max_growth * kr_csr_nnz(&t->a),
+             "an unknown that is in very many constraints would fill in the Schur complement; use "
+             "precond=ilut or lu");
+  KR_TRY(kr_require_real_diagonal(t->analysis));
   KR_TRY(divide_by_row_sums(t, &right, &left));
   KR_TRY(less_corner(t, &t->blocks[1][0], &right, &laplacian));
   KR_TRY(invert(t, &laplacian, options, (kr_near_null){0}, &sign, &t->made[L_INVERSE]));

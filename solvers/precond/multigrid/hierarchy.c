@@ -143,18 +143,26 @@ static double null_pivot(const builder *b, const kr_host_level *host) {
               fmin(most, roundings * DBL_EPSILON * host->a.rows * growth));
 }
 
-/* A dense inverse suits a GPU better than triangular solves. Negligible diagonal entries get their
-   stand-ins from find_diagonal, and the factorisation deals with any other null vectors. */
-static kr_status upload_inverse(const builder *b, kr_host_level *host, bool is_first,
-                                kr_level *level) {
-  KR_SCOPED_ARENA(scratch, b->analysis->budget);
-  for (int32_t row = 0; !is_first && row < host->a.rows; row++) {
+/* Negligible diagonal entries get their stand-ins from find_diagonal, and L D L^H deals with any
+   other null vectors. LU can miss one that convection has pressed against a boundary, so without
+   symmetry the diagonal grows a little instead. */
+static void regularize(const builder *b, kr_host_level *host) {
+  const bool is_hermitian = b->analysis->symmetry == KR_HERMITIAN;
+  const double growth = is_hermitian ? 0 : sqrt(kr_epsilon(b->analysis->dtype));
+  for (int32_t row = 0; row < host->a.rows; row++) {
     KR_FOR_ROW(k, &host->a, row) {
-      if (host->a.col_idx[k] == row && kr_magnitude_at(&host->a, k) < host->diagonal[row]) {
-        kr_put_entry(&host->a, k, row, host->diagonal[row]);
+      if (host->a.col_idx[k] == row) {
+        const bool is_negligible = kr_magnitude_at(&host->a, k) < host->diagonal[row];
+        kr_put_entry(&host->a, k, row,
+                     is_negligible ? host->diagonal[row] : (1 + growth) * kr_value_at(&host->a, k));
       }
     }
   }
+}
+
+/* A dense inverse suits a GPU better than triangular solves. */
+static kr_status upload_inverse(const builder *b, kr_host_level *host, kr_level *level) {
+  KR_SCOPED_ARENA(scratch, b->analysis->budget);
   const bool is_hermitian = b->analysis->symmetry == KR_HERMITIAN;
   KR_SCOPED_ANALYSIS(part) = kr_analysis_part(b->analysis, &host->a);
   part.context = kr_context_resolve(NULL);
@@ -212,7 +220,10 @@ static kr_status add_level(builder *b, kr_host_level *fine, kr_arena *coarse_are
   kr_level *level = &h->levels[h->count++];
   *coarse = (kr_host_level){0};
   if (fine->a.rows <= SMALL_LEVEL) {
-    return upload_inverse(b, fine, h->count == 1, level);
+    if (h->count > 1) {
+      regularize(b, fine);
+    }
+    return upload_inverse(b, fine, level);
   }
   KR_TRY(b->analysis->symmetry == KR_HERMITIAN ? KR_OK : prepare_general(&scratch, fine));
   KR_TRY(upload_smoother(b, fine, &level->smoother));
@@ -226,10 +237,15 @@ static kr_status add_level(builder *b, kr_host_level *fine, kr_arena *coarse_are
   return find_diagonal(coarse_arena, null_quotient(b->analysis), coarse);
 }
 
+/* Too few given vectors could not tell a node's unknowns apart, so those are not aggregated as one.
+ */
 static int64_t node_size_for(const kr_analysis *analysis, const kr_precond_options *options) {
-  return options->block_size > 0         ? options->block_size
-         : analysis->hints.node_size > 0 ? analysis->hints.node_size
-                                         : kr_find_node_size(&analysis->entries);
+  const kr_host_hints *hints = &analysis->hints;
+  if (options->block_size > 0 || hints->node_size > 0) {
+    return options->block_size > 0 ? options->block_size : hints->node_size;
+  }
+  const int size = kr_find_node_size(&analysis->entries);
+  return hints->near_null.values && hints->near_null.count < size ? 1 : size;
 }
 
 static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
@@ -242,6 +258,7 @@ static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
   KR_REQUIRE(b.degree <= MAX_DEGREE, "degree is %" PRId64 "; the limit is %d", b.degree,
              MAX_DEGREE);
   KR_TRY(kr_analysis_entries(analysis));
+  KR_TRY(kr_require_real_diagonal(analysis));
   KR_TRY(kr_require_one_sign(analysis));
   kr_conservative_form form;
   KR_TRY(kr_find_conservative_form(&even, analysis, analysis->stats.sign, &form));
@@ -287,7 +304,8 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   out->why = has_vectors        ? "near-null vectors were given"
              : out->needs_gmres ? "A is like convection and diffusion"
                                 : "A is like a Laplacian";
-  return analysis->symmetry != KR_SYMMETRIC && (has_vectors || kr_is_elliptic(stats));
+  return analysis->symmetry != KR_SYMMETRIC && stats->nonreal == 0 &&
+         (has_vectors || kr_is_elliptic(stats));
 }
 
 const kr_precond_kind kr_amg_precond = {

@@ -167,6 +167,19 @@ DEVICE_TEST(policy, a_solver_remembers_its_choice_and_keeps_it_stale_while_that_
   cr_assert(r.attempts == 2 && strcmp(r.precond, "ldl") == 0, "%s", r.message);
 }
 
+/* Each step moves many eigenvalues past zero, so the last factors are of little use. */
+CPU_TEST(policy, a_solver_stops_keeping_factors_that_did_not_pay) {
+  task t = automatic(grid_laplacian(2, 40, false, 2.9), KR_F64);
+  t.op = stored(context, KR_F64, t.a);
+  kr_solver *solver = solve(context, t).solver;
+  int kept = 0;
+  for (int step = 1; step <= 14; step++) {
+    solve_at(&t, solver, 2.9 - 0.1 * step);
+    kept += was_stale(solver);
+  }
+  cr_assert_eq(kept, 2, "%d", kept);
+}
+
 /* Complete factors give an inertia, and a short solve has no time to find its preconditioner stale.
  */
 DEVICE_TEST(policy, by_default_a_named_kind_is_renewed_if_it_is_complete_or_the_solve_is_short) {

@@ -74,6 +74,14 @@ DEVICE_TEST(multigrid, coordinates_do_as_well_as_the_rigid_body_modes) {
   t.hints = &(kr_hints){.coordinates = &coordinates};
   const result r = solve(context, t);
   cr_assert(r.report.iterations == with_modes && !*r.report.unused_hints);
+
+  number *in_space = scratch(3L * NODES, sizeof *in_space);
+  for (int k = 0; k < 2 * NODES; k++) {
+    in_space[k / 2 * 3 + k % 2] = points[k];
+  }
+  const kr_array with_zeros = block_of(context, KR_F64, NODES, 3, in_space);
+  t.hints = &(kr_hints){.coordinates = &with_zeros};
+  cr_assert_eq(solve(context, t).report.iterations, with_modes);
   t.options = "precond=ldl";
   cr_assert_str_eq(solve(context, t).report.unused_hints, "coordinates");
 }
@@ -182,6 +190,33 @@ CPU_TEST(multigrid, equations_in_mixed_units_cost_it_few_more_iterations) {
   const matrix *mixed = scaled_by(units, a, spectrum_of(a->rows, 1, 0, false));
   cr_assert_leq(solve_for_known(context, mixed, KR_F64).report.iterations,
                 2 * solve_for_known(context, a, KR_F64).report.iterations);
+}
+
+CPU_TEST(multigrid, weakly_coupled_species_stay_apart_if_one_vector_is_given) {
+  const matrix *grid = grid_laplacian(2, 50, false, 0);
+  matrix *a = matrix_new(3 * grid->rows, 3 * grid->rows);
+  for (int64_t k = 0; k < 9 * grid->count; k++) {
+    add(a, 3 * grid->row[k / 9] + k % 3, 3 * grid->col[k / 9] + k % 9 / 3,
+        grid->value[k / 9] * (k % 9 % 4 == 0 ? 1 : 1.0 / 128));
+  }
+  const kr_array ones = array_of(NULL, KR_F64, a->rows, spectrum_of(a->rows, 1, 0, false));
+  task t = for_multigrid(a);
+  t.hints = &(kr_hints){&ones};
+  cr_assert_leq(solve(context, t).report.iterations, 15);
+}
+
+/* Its rows sum to zero, and the wind presses its left null vector against one wall. */
+CPU_TEST(multigrid, it_takes_a_singular_convection_problem) {
+  enum { SIDE = 100 };
+  matrix *a = grid_laplacian(2, SIDE, true, 0);
+  for (int64_t row = 0; row < a->rows; row++) {
+    if (row % SIDE > 0) {
+      add(a, row, row, 2);
+      add(a, row, row - 1, -2);
+    }
+  }
+  const result r = solve(context, for_multigrid(a));
+  cr_assert_leq(r.report.iterations, 30, "%s", r.report.message);
 }
 
 /* Paths between the crossings of a lattice, like roads, coarsen slowly through many levels. A null

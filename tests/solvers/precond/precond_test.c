@@ -239,6 +239,7 @@ CPU_TEST(precond, a_request_that_cannot_work_is_refused_with_what_would) {
       {general, "precond=ildl", "A(1,2) = 1 but A(2,1) = 0 (counting from 1); use precond=ilut"},
       {stored(context, KR_C128, dense(2, NUMBERS(2, I, I, 2))), "precond=ic",
        "complex symmetric; use precond=ildl"},
+      {definite, "precond=amg shift=1i", "2 entries are complex; use precond=ildl"},
       {saddle, "precond=ic", "zero in row 2"},
       {saddle, "precond=amg", "use precond=ildl or saddle"},
       {saddle, "precond=chebyshev", "both signs"},
