@@ -6,11 +6,11 @@
 #include <inttypes.h>
 
 #include "linalg/csr/node_size.h"
-#include "linalg/operator/matvec.h"
 #include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/conservative_form.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/multigrid/coarsening.h"
+#include "solvers/precond/multigrid/coarsest.h"
 #include "solvers/precond/multigrid/cycle.h"
 
 enum {
@@ -24,13 +24,8 @@ typedef struct builder {
   kr_analysis *analysis;
   int64_t degree;
   kr_precond *out;
-  double first_weight; /* v^H D v, over the first level's rows that are in aggregates */
+  double first_weight; /* as for kr_invert_coarsest */
 } builder;
-
-/* A Rayleigh quotient up to this is only rounding. */
-static double null_quotient(const kr_analysis *analysis) {
-  return pow(kr_epsilon(analysis->dtype), 2.0 / 3);
-}
 
 /* A diagonal entry of at most `zero` counts as none, and the largest stands in for it. */
 static kr_status find_diagonal(kr_arena *arena, double zero, kr_host_level *host) {
@@ -68,7 +63,7 @@ static kr_status prepare_general(kr_arena *arena, kr_host_level *host) {
 
 /* If none are given, there is a vector for each component of a node: constant there, else zero. */
 static kr_status find_near_null(kr_arena *arena, const kr_analysis *analysis, int size,
-                                kr_host_level *host) {
+                                bool is_rescaled, kr_host_level *host) {
   const kr_near_null *given = &analysis->hints.near_null;
   const int count = host->near_null.count = given->values ? given->count : size;
   KR_TRY(KR_ARENA_ALLOC(arena, host->near_null.values, analysis->n * count));
@@ -81,107 +76,27 @@ static kr_status find_near_null(kr_arena *arena, const kr_analysis *analysis, in
   }
   for (int64_t row = 0; unit == 0 && row < analysis->n; row++) {
     host->near_null.values[row * count + row % count] =
-        analysis->stats.is_rescaled ? 1 / sqrt(host->diagonal[row]) : 1;
+        is_rescaled ? 1 / sqrt(host->diagonal[row]) : 1;
   }
   return KR_OK;
 }
 
-static kr_status make_first(kr_arena *arena, const kr_analysis *analysis, const kr_host_csr *a,
-                            int64_t size, kr_host_level *host) {
+static kr_status make_first(kr_arena *arena, const kr_analysis *analysis,
+                            const kr_conservative_form *form, int64_t size, kr_host_level *host) {
   const int32_t n = analysis->entries.rows;
   KR_REQUIRE(size <= KR_MAX_NEAR_NULL && n % size == 0,
              "block_size is %" PRId64 "; it must divide the %d rows, and be at most %d", size, n,
              KR_MAX_NEAR_NULL);
-  *host = (kr_host_level){*a, .nodes = n / (int32_t)size};
+  *host = (kr_host_level){form->a, .nodes = n / (int32_t)size};
   KR_TRY(size > 1 ? KR_ARENA_ALLOC(arena, host->node_of, n) : KR_OK);
   for (int32_t row = 0; host->node_of && row < n; row++) {
     host->node_of[row] = row / (int32_t)size;
   }
   KR_TRY(find_diagonal(arena, 0, host));
-  return find_near_null(arena, analysis, (int)size, host);
-}
 
-/* The entries of the adjoint of an operator on the host: each row is the conjugate of a column. */
-static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_host_csr *out) {
-  const int32_t n = (int32_t)m->info.rows;
-  const int reals = kr_reals_per_entry(m->info.dtype);
-  const kr_matvec matvec = kr_matvec_of(m, m->info.dtype);
-  double *unit = NULL;
-  KR_TRY(KR_ARENA_ALLOC(arena, unit, (int64_t)n * reals));
-  KR_TRY(kr_csr_create(arena, n, n, reals, (int64_t)n * n, out));
-  for (int64_t k = 0; k < n; k++) {
-    unit[k * reals] = 1;
-    KR_TRY(kr_matvec_apply(&matvec, unit, out->values + k * n * reals));
-    unit[k * reals] = 0;
-    out->row_ptr[k + 1] = out->row_ptr[k] + n;
-  }
-  for (int32_t k = 0; k < n * n; k++) {
-    kr_put_entry(out, k, k % n, conj(kr_value_at(out, k)));
-  }
-  return KR_OK;
-}
-
-/* The sum of v^H W v over the near-null vectors, for a diagonal W or, if that is null, for I. */
-static double near_null_weight(const kr_host_level *host, const double *weights) {
-  const int count = host->near_null.count;
-  double sum = 0;
-  for (int64_t k = 0; k < (int64_t)host->a.rows * count; k++) {
-    const double size = kr_magnitude(host->near_null.values[k]);
-    sum += size * (weights ? weights[k / count] : 1) * size;
-  }
-  return sum;
-}
-
-/* The pivot of a null vector v holds the rounding errors of v^H A v on the first level, whose
-   diagonal weighs v far more than a coarse level's does. Taken for an eigenvalue, such a pivot
-   would magnify every error along v. */
-static double null_pivot(const builder *b, const kr_host_level *host) {
-  const double roundings = 10;
-  const double most = 1e-6;
-  const double growth = b->first_weight / fmax(near_null_weight(host, host->diagonal), DBL_MIN);
-  return fmax(null_quotient(b->analysis),
-              fmin(most, roundings * DBL_EPSILON * host->a.rows * growth));
-}
-
-/* Negligible diagonal entries get their stand-ins from find_diagonal, and L D L^H deals with any
-   other null vectors. LU can miss one that convection has pressed against a boundary, so without
-   symmetry the diagonal grows a little instead. */
-static void regularize(const builder *b, kr_host_level *host) {
-  const bool is_hermitian = b->analysis->symmetry == KR_HERMITIAN;
-  const double growth = is_hermitian ? 0 : sqrt(kr_epsilon(b->analysis->dtype));
-  for (int32_t row = 0; row < host->a.rows; row++) {
-    KR_FOR_ROW(k, &host->a, row) {
-      if (host->a.col_idx[k] == row) {
-        const bool is_negligible = kr_magnitude_at(&host->a, k) < host->diagonal[row];
-        kr_put_entry(&host->a, k, row,
-                     is_negligible ? host->diagonal[row] : (1 + growth) * kr_value_at(&host->a, k));
-      }
-    }
-  }
-}
-
-/* A dense inverse suits a GPU better than triangular solves. */
-static kr_status upload_inverse(const builder *b, kr_host_level *host, kr_level *level) {
-  KR_SCOPED_ARENA(scratch, b->analysis->budget);
-  const bool is_hermitian = b->analysis->symmetry == KR_HERMITIAN;
-  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(b->analysis, &host->a);
-  part.context = kr_context_resolve(NULL);
-  part.dtype = host->a.reals_per_entry == 1 ? KR_F64 : KR_C128;
-  part.symmetry = is_hermitian ? KR_HERMITIAN : KR_GENERAL;
-  part.null_tolerance = null_pivot(b, host);
-
-  const kr_precond_options options =
-      is_hermitian ? (kr_precond_options){KR_PRECOND_LDL, .definite = KR_DEFINITE_TRUE}
-                   : (kr_precond_options){.kind = KR_PRECOND_LU};
-  kr_precond factors = {.arena.budget = b->analysis->budget};
-  kr_host_csr adjoint;
-  kr_host_csr inverse;
-  kr_status status = kr_precond_nest(&part, &options, &factors, &factors.op);
-  status = status == KR_OK ? apply_to_identity(&scratch, factors.op, &adjoint) : status;
-  kr_precond_release(&factors);
-  KR_TRY(status);
-  KR_TRY(kr_csr_adjoint(&scratch, &adjoint, &inverse));
-  return kr_precond_upload(b->analysis, &inverse, 1, b->out, &level->inverse);
+  /* The statistics are of A's own rows, and say nothing of the units in another form. */
+  return find_near_null(arena, analysis, (int)size, analysis->stats.is_rescaled && !form->sizes,
+                        host);
 }
 
 static kr_status upload_smoother(const builder *b, kr_host_level *host, kr_polynomial *smoother) {
@@ -220,10 +135,7 @@ static kr_status add_level(builder *b, kr_host_level *fine, kr_arena *coarse_are
   kr_level *level = &h->levels[h->count++];
   *coarse = (kr_host_level){0};
   if (fine->a.rows <= SMALL_LEVEL) {
-    if (h->count > 1) {
-      regularize(b, fine);
-    }
-    return upload_inverse(b, fine, level);
+    return kr_invert_coarsest(b->analysis, fine, b->first_weight, b->out, &level->inverse);
   }
   KR_TRY(b->analysis->symmetry == KR_HERMITIAN ? KR_OK : prepare_general(&scratch, fine));
   KR_TRY(upload_smoother(b, fine, &level->smoother));
@@ -233,12 +145,11 @@ static kr_status add_level(builder *b, kr_host_level *fine, kr_arena *coarse_are
   }
   KR_TRY(kr_precond_upload(b->analysis, &fine->prolongator, 1, b->out, &level->prolongator));
   KR_TRY(kr_precond_upload(b->analysis, &fine->restrictor, 1, b->out, &level->restrictor));
-  b->first_weight = h->count == 1 ? near_null_weight(coarse, NULL) : b->first_weight;
-  return find_diagonal(coarse_arena, null_quotient(b->analysis), coarse);
+  b->first_weight = h->count == 1 ? kr_near_null_weight(coarse, NULL) : b->first_weight;
+  return find_diagonal(coarse_arena, kr_null_quotient(b->analysis), coarse);
 }
 
-/* Too few given vectors could not tell a node's unknowns apart, so those are not aggregated as one.
- */
+/* With fewer given vectors than a node has unknowns, those have to be aggregated apart. */
 static int64_t node_size_for(const kr_analysis *analysis, const kr_precond_options *options) {
   const kr_host_hints *hints = &analysis->hints;
   if (options->block_size > 0 || hints->node_size > 0) {
@@ -262,7 +173,7 @@ static kr_status build_multigrid(kr_analysis *analysis, kr_precond *out) {
   KR_TRY(kr_require_one_sign(analysis));
   kr_conservative_form form;
   KR_TRY(kr_find_conservative_form(&even, analysis, analysis->stats.sign, &form));
-  KR_TRY(make_first(&even, analysis, &form.a, node_size_for(analysis, options), &levels[0]));
+  KR_TRY(make_first(&even, analysis, &form, node_size_for(analysis, options), &levels[0]));
   KR_TRY(kr_precond_create(analysis, &kr_multigrid_type, sizeof(kr_hierarchy), out));
 
   int at = 0;
