@@ -10,6 +10,7 @@ plugin_copy(name = "plugin")
 PLAIN = [
     "support/guarded.c",
     "support/kept.c",
+    "support/slow_allocator.c",
 ]
 
 cc_library(

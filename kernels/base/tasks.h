@@ -45,9 +45,6 @@ void kr_task_spawn(const kr_tasks *tasks, kr_task_fn task, void *arguments, int6
 /* Runs the task for each index below `count`, and waits for them. */
 void kr_task_for(const kr_tasks *tasks, int64_t count, kr_task_fn task, void *arguments);
 
-/* The same from outside a task. */
-void kr_run_loop(const kr_tasks *tasks, int64_t count, kr_task_fn task, void *arguments);
-
 /* A forest whose nodes are numbered in postorder. The links are -1 where there is no such node. */
 typedef struct kr_tree_node {
   int32_t parent, first_child, next_sibling;

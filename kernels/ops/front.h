@@ -24,6 +24,17 @@ KR_INLINE int64_t kr_entries_before_tile(int64_t rows, int64_t tile) {
   return tile * KR_FRONT_TILE * (rows - (tile - 1) * (KR_FRONT_TILE / 2));
 }
 
+/* In the first tiles of a block whose rows have these rising indices, as far as all are under
+ * `end`.
+ */
+KR_INLINE int64_t kr_entries_in_tiles_under(int32_t rows, const int32_t *indices, int32_t end) {
+  int64_t tiles = 0;
+  while ((tiles + 1) * KR_FRONT_TILE <= rows && indices[(tiles + 1) * KR_FRONT_TILE - 1] < end) {
+    tiles++;
+  }
+  return kr_entries_before_tile(rows, tiles);
+}
+
 /* Of one side. */
 KR_INLINE int64_t kr_contribution_entries(int32_t rows) {
   const int64_t last = rows % KR_FRONT_TILE;

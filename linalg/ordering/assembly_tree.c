@@ -174,18 +174,6 @@ static kr_status fill_borders(kr_arena *arena, const layout *l, kr_assembly_tree
   return KR_OK;
 }
 
-/* Of the child's block, in the tiles that go wholly to its parent's panel. */
-static int64_t entries_for_panel(const kr_assembly_tree *tree, int32_t child) {
-  const int32_t *border = tree->border + tree->border_starts[child];
-  const int32_t rows = kr_border_length(tree, child);
-  const int32_t end = tree->first_pivot[tree->nodes[child].parent + 1];
-  int64_t tiles = 0;
-  while ((tiles + 1) * KR_FRONT_TILE <= rows && border[(tiles + 1) * KR_FRONT_TILE - 1] < end) {
-    tiles++;
-  }
-  return kr_entries_before_tile(rows, tiles);
-}
-
 /* Follows the entries that are held through a front's three steps: assembling its panel, forming
    its contribution block, and storing its factors. */
 static double peak_entries(const kr_assembly_tree *tree) {
@@ -200,7 +188,9 @@ static double peak_entries(const kr_assembly_tree *tree) {
     for (int32_t child = tree->nodes[node].first_child; child >= 0;
          child = tree->nodes[child].next_sibling) {
       of_children += (double)kr_contribution_entries(kr_border_length(tree, child));
-      for_panel += (double)entries_for_panel(tree, child);
+      for_panel += (double)kr_entries_in_tiles_under(kr_border_length(tree, child),
+                                                     tree->border + tree->border_starts[child],
+                                                     tree->first_pivot[node + 1]);
     }
     const double change = block + kr_front_entries(rows, pivots) - of_children;
     peak =

@@ -203,15 +203,11 @@ static void give_contribution(const factorization *f, int32_t node) {
 static void give_assembled_tiles(const factorization *f, const assembly *a) {
   const kr_contribution *block = a->front.children;
   FOR_EACH_CHILD(child, f, a->node) {
-    int64_t tiles = 0;
-    while ((tiles + 1) * KR_FRONT_TILE <= block->rows &&
-           block->slots[(tiles + 1) * KR_FRONT_TILE - 1] < a->front.candidates) {
-      tiles++;
-    }
-    for (int side = 0; side < kr_sides_of(f->job->form) && tiles > 0; side++) {
-      kr_region_give_start(
-          f->region, &f->contributions[child][side],
-          kr_entries_before_tile(block->rows, tiles) * kr_scalar_size(f->job->dtype));
+    const int64_t entries =
+        kr_entries_in_tiles_under(block->rows, block->slots, a->front.candidates);
+    for (int side = 0; side < kr_sides_of(f->job->form) && entries > 0; side++) {
+      kr_region_give_start(f->region, &f->contributions[child][side],
+                           entries * kr_scalar_size(f->job->dtype));
     }
     block++;
   }

@@ -91,11 +91,7 @@ static kr_status invert_schur(saddle *s, const kr_matrix_stats *first) {
   KR_TRY(kr_csr_add(&scratch, &square, -first->sign, &corner, (int64_t[]){0, 0}, &schur));
   KR_SCOPED_ANALYSIS(block) = kr_analysis_part(s->analysis, &schur);
 
-  /* The block size and the ordering are meant for F. */
-  const kr_precond_options options = {.drop_tolerance = s->options->drop_tolerance,
-                                      .fill = s->options->fill,
-                                      .degree = s->options->degree};
-  return is_full ? invert_block(s, &block, options, &s->inverses[1])
+  return is_full ? invert_block(s, &block, kr_schur_options(s->options), &s->inverses[1])
                  : kr_precond_nest(&block, &(kr_precond_options){.kind = KR_PRECOND_JACOBI}, s->out,
                                    &s->inverses[1]);
 }

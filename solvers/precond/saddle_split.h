@@ -15,4 +15,10 @@ kr_status kr_first_block_stats(kr_analysis *analysis, kr_matrix_stats *out);
 kr_status kr_first_block_near_null(kr_arena *arena, const kr_analysis *analysis, kr_selection first,
                                    kr_near_null *out);
 
+/* Those that also serve the Schur complement. The block size and the ordering are meant for F. */
+static inline kr_precond_options kr_schur_options(const kr_precond_options *given) {
+  return (kr_precond_options){
+      .drop_tolerance = given->drop_tolerance, .fill = given->fill, .degree = given->degree};
+}
+
 #endif

@@ -41,12 +41,12 @@ static kr_status invert(const triangle *t, kr_host_csr *block, kr_precond_option
   part.hints.near_null = near_null;
   KR_TRY(kr_analysis_entries(&part));
   *sign = part.stats.sign;
-  for (int64_t k = 0; k < (int64_t)kr_csr_nnz(block) * block->reals_per_entry; k++) {
-    block->values[k] *= *sign;
+  if (*sign < 0) {
+    for (int64_t k = 0; k < (int64_t)kr_csr_nnz(block) * block->reals_per_entry; k++) {
+      block->values[k] = -block->values[k];
+    }
+    KR_TRY(kr_compute_matrix_stats(part.budget, block, &part.stats));
   }
-  kr_analysis_forget_values(&part);
-  part.entries = *block;
-  KR_TRY(kr_analysis_entries(&part));
   const bool suits_multigrid =
       near_null.values ? kr_has_one_sign(&part.stats) : kr_is_elliptic(&part.stats);
   options.kind = suits_multigrid ? KR_PRECOND_AMG : KR_PRECOND_ILUT;
@@ -81,12 +81,10 @@ static kr_status less_corner(const triangle *t, const kr_host_csr *left, const k
   return kr_csr_add(t->arena, &product, -1, &t->blocks[1][1], (int64_t[]){0, 0}, out);
 }
 
-/* L^-1 comes twice, so its sign does not matter. The block size is meant for F. */
+/* L^-1 comes twice, so its sign does not matter. */
 static kr_status invert_schur(triangle *t) {
   const double max_growth = 30; /* in work over nnz(A) */
-  const kr_precond_options *given = &t->out->options;
-  const kr_precond_options options = {
-      .drop_tolerance = given->drop_tolerance, .fill = given->fill, .degree = given->degree};
+  const kr_precond_options options = kr_schur_options(&t->out->options);
   kr_host_csr right;
   kr_host_csr left;
   kr_host_csr laplacian;

@@ -84,17 +84,6 @@ void kr_task_for(const kr_tasks *tasks, int64_t count, kr_task_fn task, void *ar
   }
 }
 
-static void start_loop(const kr_tasks *tasks, void *arguments, int64_t index) {
-  const loop *l = arguments;
-  (void)index;
-  kr_task_for(tasks, l->count, l->task, l->arguments);
-}
-
-void kr_run_loop(const kr_tasks *tasks, int64_t count, kr_task_fn task, void *arguments) {
-  loop l = {task, arguments, count, 0};
-  kr_run_tasks(count > 1 ? tasks : &(kr_tasks){1, tasks->interrupt}, start_loop, &l);
-}
-
 typedef struct traversal {
   const kr_tree_schedule *schedule;
   kr_task_fn visit;

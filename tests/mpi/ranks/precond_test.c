@@ -1,7 +1,5 @@
-#include <stdlib.h>
-#include <time.h>
-
 #include "tests/mpi/ranks/systems.h"
+#include "tests/support/slow_allocator.h"
 
 static kr_operator *preconditioner_of(kr_operator *a, const char *options) {
   kr_operator *m = NULL;
@@ -176,26 +174,13 @@ TEST(one_ranks_unsymmetric_block_is_named_to_all) {
   REFUSED(kr_operator_preconditioner(a, "precond=ic", NULL, &a), "but it is not symmetric: A(");
 }
 
-/* It outlasts the time before the first call of a monitor. */
-static void *allocate_slowly(void *is_slow, size_t bytes, void *stream) {
-  if (*(bool *)is_slow) {
-    *(bool *)is_slow = false;
-    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
-  }
-  return aligned_alloc(256, (bytes / 256 + 1) * 256);
-}
-
-static void release(void *user, void *data, void *stream) {
-  free(data);
-}
-
 static int stop_set_up(void *user, const kr_progress *progress) {
   return (int)progress->is_setting_up;
 }
 
 CPU_TEST(one_ranks_monitor_stops_the_set_up_on_all) {
   static bool is_slow;
-  OK(kr_context_set_allocator(context, allocate_slowly, release, &is_slow));
+  OK(kr_context_set_allocator(context, allocate_slowly, release_plainly, &is_slow));
   const matrix a = grid(12);
   const matrix b = noise(KR_F64, a.rows, 1, 1);
   kr_solver *solver = solver_of(distributed(a), "precond=ldl");

@@ -1,9 +1,8 @@
 /* ordering=dissection takes the multifrontal route at any size. The references are LAPACK's,
    through the dense factorisations of the null context, or are known eigenvalues. */
-#include <time.h>
-
 #include "tests/support/arrays.h"
 #include "tests/support/models.h"
+#include "tests/support/slow_allocator.h"
 #include "tests/support/solving.h"
 
 static const char *options_for(planting kind) {
@@ -366,22 +365,6 @@ CPU_TEST(multifrontal, constraints_that_cannot_be_delayed_get_a_matching) {
   cr_assert_lt(r.last.precond.entries, 20 * a->count);
 }
 
-/* It outlasts the time before the first call of a monitor. */
-static void *allocate_slowly(void *user, size_t bytes, void *stream) {
-  (void)stream;
-  if (*(bool *)user) {
-    *(bool *)user = false;
-    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
-  }
-  return aligned_alloc(256, (bytes / 256 + 1) * 256);
-}
-
-static void release(void *user, void *data, void *stream) {
-  (void)user;
-  (void)stream;
-  free(data);
-}
-
 static int stop_set_up(void *calls, const kr_progress *progress) {
   ++*(int *)calls;
   return (int)progress->is_setting_up;
@@ -392,7 +375,7 @@ CPU_TEST(multifrontal, a_monitor_stops_any_set_up_and_the_solver_stays_usable) {
   const matrix *a = grid_laplacian(3, 12, false, 0);
   const number *expected = random_numbers(KR_F64, a->rows);
   const kr_array b = array_of(NULL, KR_F64, a->rows, product(a, 0, expected));
-  OK(kr_context_set_allocator(context, allocate_slowly, release, &is_slow));
+  OK(kr_context_set_allocator(context, allocate_slowly, release_plainly, &is_slow));
   for (const char *const *kind = (const char *[]){"ldl", "lu", "ilut", "amg", NULL}; *kind;
        kind++) {
     const kr_array x = array_of(NULL, KR_F64, a->rows, NULL);
