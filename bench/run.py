@@ -26,6 +26,12 @@ direct          --matrices beside CHOLMOD, MUMPS and Pardiso, on one core and on
 direct-threads  wave problems in 2-D and 3-D, and a chain with hubs, on one thread and on all
 direct-gpu      the wave problems on a GPU
 
+These time multigrid, from CSR arrays to x:
+
+multigrid          --matrices beside BoomerAMG and GAMG, on one core
+multigrid-threads  grids of 2 to 8 million rows, on one thread and on all
+multigrid-gpu      the same on a GPU
+
 These make large Poisson and Stokes problems:
 
 large      beside PETSc's GAMG and MUMPS, on one core
@@ -109,6 +115,9 @@ def main() -> None:
             "direct",
             "direct-threads",
             "direct-gpu",
+            "multigrid",
+            "multigrid-threads",
+            "multigrid-gpu",
             "large",
             "large-gpu",
             "mixed",
@@ -148,7 +157,7 @@ def main() -> None:
         for file in (sorted(path.rglob("*.mtx*")) if path.is_dir() else [path])
     ]
     for suite in arguments.suites:
-        if suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct") and not arguments.matrices:
+        if suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct", "multigrid") and not arguments.matrices:
             parser.error(f"{suite} needs --matrices")
         if suite in ON_FILES:
             run_script("systems", arguments.programs, suite, *arguments.matrices)
@@ -168,6 +177,9 @@ def main() -> None:
                 run_script("direct", arguments.programs, *arguments.matrices, threads=threads)
         elif suite.startswith("direct"):
             run_script("waves", arguments.programs, suite)
+        elif suite.startswith("multigrid"):
+            threads = 1 if suite == "multigrid" else 0
+            run_script("multigrid", arguments.programs, suite, *arguments.matrices, threads=threads)
         elif suite in ("commands", "devices"):
             run_script("commands", arguments.programs, suite, *arguments.matrices)
         elif suite.startswith("mpi"):

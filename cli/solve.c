@@ -26,12 +26,15 @@ static kr_status choose_device(job *j, const kr_sparse *matrix) {
   return KR_OK;
 }
 
-/* With a monitor, a CPU runs one iteration at a time unless `burst` is set. Bursts speed up a small
-   system, where 32 iterations do not noticeably delay Ctrl-C. */
+/* With a monitor, a CPU runs one iteration at a time unless `burst` is set, as do some methods on a
+   GPU. Bursts speed up a small system, where 32 iterations do not noticeably delay Ctrl-C. A GPU
+   limits their duration by itself. */
 static const char *default_options(const job *j, const kr_sparse *matrix) {
   const int64_t few_entries = 4000000;
-  const bool is_cpu = strcmp(j->summary.device, "cpu") == 0;
-  return is_cpu && matrix->values.shape[0] <= few_entries ? "burst=32" : NULL;
+  if (strcmp(j->summary.device, "cpu") != 0) {
+    return "burst=1024";
+  }
+  return matrix->values.shape[0] <= few_entries ? "burst=32" : NULL;
 }
 
 static kr_status make_solver(job *j, const kr_sparse *matrix) {

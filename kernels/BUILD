@@ -30,6 +30,14 @@ cc_library(
 cc_library(
     name = "krylov",
     hdrs = glob(["krylov/*.h"]),
+    textual_hdrs = glob(["krylov/*.inc"]),
+    deps = [":ops"],
+)
+
+cc_library(
+    name = "setup",
+    hdrs = glob(["setup/*.h"]),
+    textual_hdrs = glob(["setup/*.inc"]),
     deps = [":ops"],
 )
 

@@ -8,9 +8,10 @@
 
 #include <stddef.h>
 
-#include "kernels/krylov/fused.h"
+#include "kernels/krylov/stages.h"
 #include "kernels/ops/contraction.h"
 #include "kernels/ops/dense_factor.h"
+#include "kernels/ops/device_csr.h"
 #include "kernels/ops/fft.h"
 #include "kernels/ops/hash_set.h"
 #include "kernels/ops/program.h"
@@ -23,14 +24,15 @@
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 13 };
+enum { KR_BACKEND_VERSION = 14 };
 
 /* A context's handle on a device. */
 typedef struct kr_device {
   int ordinal;
-  int threads;  /* 0 for the default */
-  void *stream; /* null on the CPU */
-  void *state;  /* the back end's own */
+  int threads;        /* 0 for the default */
+  bool shares_memory; /* with other processes, as MPI may */
+  void *stream;       /* null on the CPU */
+  void *state;        /* the back end's own */
 } kr_device;
 
 typedef struct kr_memory_ops {
@@ -43,6 +45,9 @@ typedef struct kr_memory_ops {
   kr_status (*download)(kr_device *device, const void *data, size_t bytes, void *host);
   kr_status (*clear)(kr_device *device, void *data, size_t bytes);
   kr_status (*copy)(kr_device *device, const kr_array *from, const kr_array *to);
+
+  /* Optional: gives back what `release` has kept for later allocations. */
+  void (*trim)(kr_device *device);
 } kr_memory_ops;
 
 typedef struct kr_array_ops {
@@ -99,7 +104,8 @@ typedef struct kr_vector_ops {
 typedef struct kr_sparse_ops {
   /* `find_asymmetry` finds the first asymmetric entry in row order; `jacobi` gives the weights'
      range. `spmm_row_major` takes a sparse matrix, and 2-D arrays whose rows are contiguous.
-     `row_task` has at least one row, and `out` is null where its extremes are not wanted. */
+     Only `spmv` and `relax` take a GPU's matrix whose slices are rowwise. `row_task` has at least
+     one row, and `out` is null where its extremes are not wanted. */
   kr_status (*load_values)(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                            const void *given);
   kr_status (*find_asymmetry)(kr_device *device, const kr_matrix *a, bool conjugate,
@@ -121,6 +127,24 @@ typedef struct kr_sparse_ops {
   kr_status (*supernodal_solve)(kr_device *device, const kr_supernodal_solve *solve);
 } kr_sparse_ops;
 
+typedef struct kr_setup_ops {
+  /* `out` is null for a pass that has no totals. `scan` turns `count` lengths into their starts,
+     and stores their sum after them; they are undefined if that is beyond an int32_t. */
+  kr_status (*pass)(kr_device *device, const kr_pass *pass, kr_totals *out);
+  kr_status (*scan)(kr_device *device, int32_t *lengths, int32_t count, int64_t *sum);
+  kr_status (*transpose)(kr_device *device, const kr_transposition *job);
+  kr_status (*spgemm)(kr_device *device, kr_spgemm_job *job);
+} kr_setup_ops;
+
+typedef struct kr_graph_ops {
+  /* Both are null where a call costs little. `replay` does the work that `enqueue` would. It
+     records that in `*graph` if this is null, so the work must always be the same, at the same
+     addresses, and must neither wait for the device nor allocate. */
+  kr_status (*replay)(kr_device *device, kr_status (*enqueue)(const void *arguments),
+                      const void *arguments, void **graph);
+  void (*release)(kr_device *device, void *graph);
+} kr_graph_ops;
+
 typedef struct kr_krylov_ops {
   /* The two fused passes of krylov/fused.h. The product pass's second sum is the residual's squared
      norm, and is formed only with a preconditioner. */
@@ -132,6 +156,9 @@ typedef struct kr_krylov_ops {
   /* Whole iterations with the scalars on the device. Null where the host drives the passes. A back
      end with `host_memory` gets one job a launch, which needs no callback for A or M^-1. */
   kr_status (*iterate)(kr_device *device, const kr_fused_launch *launch);
+
+  /* The same for the methods of krylov/stages.h. Null where the host runs their stages. */
+  kr_status (*take_stages)(kr_device *device, const kr_stage_launch *launch);
 } kr_krylov_ops;
 
 typedef struct kr_backend {
@@ -139,6 +166,8 @@ typedef struct kr_backend {
   bool host_memory; /* the host can read and write its memory directly */
   bool has_streams;
   bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
+  bool fuses_triple_products;  /* its SpGEMM takes three factors */
+  int32_t most_serial_blocks;  /* into which a sequential algorithm is cut; 0 for one an item */
   bool transforms_any_strides; /* and not only the strides of slices of a C-order array */
   int64_t busy_outputs;    /* a contraction with fewer elements in C should have its sums split */
   double least_front_work; /* the multiply-adds from which a Schur complement is sent to it */
@@ -157,6 +186,8 @@ typedef struct kr_backend {
   kr_dense_ops dense;
   kr_vector_ops vectors;
   kr_sparse_ops sparse;
+  kr_setup_ops setup;
+  kr_graph_ops graphs;
   kr_krylov_ops krylov;
 } kr_backend;
 

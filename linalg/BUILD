@@ -14,7 +14,6 @@ scotch_library(name = "scotch")
 c_folders(
     name = "linalg",
     complex_srcs = [
-        "csr/spgemm.c",
         "sparse_factor/ildl.c",
         "sparse_factor/ilut.c",
     ],

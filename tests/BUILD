@@ -9,6 +9,7 @@ plugin_copy(name = "plugin")
 # The support that needs no Criterion.
 PLAIN = [
     "support/guarded.c",
+    "support/guarded_stages.c",
     "support/kept.c",
     "support/slow_allocator.c",
 ]

@@ -65,6 +65,10 @@ class Attempt(ctypes.Structure):
     ]
 
 
+class Hints(ctypes.Structure):
+    _fields_ = [("others", c_void_p * 4), ("coordinates", c_void_p), ("reserved", c_int64 * 11)]
+
+
 class Solver:
     """A solver for a sparse matrix. After a solve, `status` and `report` say how it went."""
 
@@ -85,6 +89,11 @@ class Solver:
 
     def set_values(self, values: Any) -> None:
         self.krait.call("operator_set_values", self.operator, on_host(values))
+
+    def set_coordinates(self, points: Any) -> None:
+        array = on_host(points)
+        hints = Hints(coordinates=ctypes.addressof(array))
+        self.krait.call("solver_set_hints", self.handle, byref(hints))
 
     def run(self, b: Array, x: Array, shifts: Sequence[complex] = ()) -> None:
         """A solve that does not converge raises no exception."""

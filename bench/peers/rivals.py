@@ -66,8 +66,13 @@ def superlu(a: Any, b: Any) -> Answer:
     return scipy_solvers.splu(a.tocsc()).solve(b), False
 
 
-def petsc(a: Any, b: Any, options: str, rtol: float = RTOL) -> Answer:
-    matrix = PETSc.Mat().createAIJ(a.shape, csr=(a.indptr, a.indices, a.data))
+def petsc(a: Any, b: Any, options: str, rtol: float = RTOL, points: Any = None) -> Answer:
+    """`points` are the coordinates of the nodes, for the rigid-body modes."""
+    size = 1 if points is None else points.shape[1]
+    matrix = PETSc.Mat().createAIJ(a.shape, bsize=size, csr=(a.indptr, a.indices, a.data))
+    if points is not None:
+        coordinates = PETSc.Vec().createWithArray(points.ravel(), bsize=size)
+        matrix.setNearNullSpace(PETSc.NullSpace().createRigidBody(coordinates))
     is_symmetric = "cholesky" in options or "ksp_type cg" in options
     matrix.setOption(PETSc.Mat.Option.SYMMETRIC, is_symmetric)
     database = PETSc.Options()

@@ -174,8 +174,9 @@ typedef int (*kr_monitor_fn)(void *user, const kr_progress *progress);
 
 /* Has `monitor` called on the solving thread for each iteration of each column; null removes it.
    On a GPU, MINRES and CG report their iterations in bursts, so a stop takes effect at the end of
-   the burst; the option "burst=1" makes it exact. On a CPU it is exact unless that option is
-   larger. While a set-up lasts, the monitor is called four times a second, and can stop that too.
+   the burst; the option "burst=1" makes it exact. On a CPU, and for the other methods, it is
+   exact unless that option is larger. While a set-up lasts, the monitor is called four times a
+   second, and can stop that too.
  */
 KR_API kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *user);
 

@@ -205,6 +205,10 @@ cc_library(
 
 c_folders(
     name = "cpu",
+    complex_srcs = [
+        "setup/items.c",
+        "setup/spgemm.c",
+    ],
     copts = ["-fopenmp"] + ["-D" + define for define in FFTW_DEFINES],
     exclude = [
         "dense/tiles.c",
@@ -214,6 +218,7 @@ c_folders(
     folders = [
         "threads",
         "sparse",
+        "setup",
         "krylov",
         "interpreter",
         "dense",
@@ -223,5 +228,8 @@ c_folders(
         "-ldl",
     ],
     visibility = ["//kernels:__pkg__"],
-    deps = [":tables"],
+    deps = [
+        ":tables",
+        "//kernels:setup",
+    ],
 )

@@ -123,6 +123,8 @@ static kr_status supernodal_solve(kr_device *device, const kr_supernodal_solve *
 const kr_backend kr_cpu_backend = {
     .name = "cpu",
     .host_memory = true,
+    .fuses_triple_products = true,
+    .most_serial_blocks = 16,
     .transforms_any_strides = true,
     .busy_outputs = 1 << 14,
     .fourier_costs = {2e-4, 1.8e-9},
@@ -171,6 +173,11 @@ const kr_backend kr_cpu_backend = {
     .sparse.relax = relax,
     .sparse.sptrsv = sptrsv,
     .sparse.supernodal_solve = supernodal_solve,
+
+    .setup.pass = kr_cpu_pass,
+    .setup.scan = kr_cpu_scan_lengths,
+    .setup.transpose = kr_cpu_transpose,
+    .setup.spgemm = kr_cpu_spgemm,
 
     .krylov.product_pass = kr_cpu_product_pass,
     .krylov.orthogonalize_pass = kr_cpu_orthogonalize_pass,

@@ -49,6 +49,11 @@ kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *
                         kr_range *out);
 kr_status kr_cpu_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out);
 
+kr_status kr_cpu_pass(kr_device *device, const kr_pass *pass, kr_totals *out);
+kr_status kr_cpu_scan_lengths(kr_device *device, int32_t *lengths, int32_t count, int64_t *sum);
+kr_status kr_cpu_transpose(kr_device *device, const kr_transposition *job);
+kr_status kr_cpu_spgemm(kr_device *device, kr_spgemm_job *job);
+
 kr_status kr_cpu_product_pass(kr_device *device, const kr_fused *state,
                               const kr_fused_vectors *vectors, kr_sums *out);
 kr_status kr_cpu_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars *scalars,

@@ -6,6 +6,7 @@ with_cuda(
     name = "gpu",
     hdrs = ["gpu.h"],
     deps = [
+        "//kernels:setup",
         "//kernels/cuda/jit:compiler",
         "@krait_cuda_toolkit//:headers",
     ],
@@ -18,6 +19,7 @@ with_cuda(
     folders = [
         "runtime",
         "sparse",
+        "setup",
         "vectors",
         "krylov",
         "arrays",

@@ -16,6 +16,9 @@ extern "C" {
    is also the default minimum of threads in a block. */
 enum { KR_MAX_BLOCKS = 256 };
 
+/* The most sums in one reduction: two complex ones for each vector of a basis. */
+enum { KR_MAX_GRID_SUMS = 4 * KR_MAX_BASIS };
+
 /* A double in two words, each of which also carries the tag, or number, of its reduction. A 64-bit
    access is atomic, so a reader that finds the right tag in both has the whole value. */
 typedef struct __attribute__((aligned(16))) kr_tagged_sum {
@@ -25,14 +28,19 @@ typedef struct __attribute__((aligned(16))) kr_tagged_sum {
 /* Where blocks post their partial sums. Odd and even tags have separate slots, because a block can
    be one reduction ahead of the slowest. */
 typedef struct kr_reduction_slots {
-  kr_tagged_sum sums[2][2][KR_MAX_BLOCKS]; /* by tag % 2, sum and block */
+  kr_tagged_sum sums[2][KR_MAX_GRID_SUMS][KR_MAX_BLOCKS]; /* by tag % 2, sum and block */
 } kr_reduction_slots;
+
+/* The most blocks of a pass that has totals, and of a scan. */
+enum { KR_MAX_PASS_BLOCKS = 1024 };
 
 /* What kernels return to the host. */
 typedef union kr_results {
   kr_sums sums;
   kr_sums dots[KR_MAX_DOTS];
   kr_complex mdots[KR_MAX_BLOCKS * KR_MAX_BASIS][2]; /* by block and vector */
+  kr_totals totals[KR_MAX_PASS_BLOCKS];
+  int64_t scanned;
   kr_range range;
   kr_row_extremes row_extremes;
   kr_asymmetry asymmetry;
@@ -44,6 +52,8 @@ typedef struct kr_fourier_plan kr_fourier_plan;
 
 typedef struct kr_gpu {
   cudaStream_t own_stream;
+  cudaStream_t idle_stream; /* which runs no kernel: it allocates, and records graphs */
+  cudaMemPool_t pool;       /* null if the GPU has none */
   int multiprocessors;
   int shared_bytes;          /* the most that a block can have */
   int architecture;          /* 90 for compute capability 9.0 */
@@ -51,6 +61,7 @@ typedef struct kr_gpu {
   kr_reduction_slots *reduction_slots;
   uint32_t tag;                 /* the highest that any launch so far can have used */
   unsigned long long *extremes; /* KR_ROW_EXTREMES words for atomic minima and maxima */
+  int64_t *block_sums;          /* KR_MAX_PASS_BLOCKS of them, for scans */
   kr_results *results;          /* pinned host memory, which kernels write directly */
 
   /* Each is null until it is needed. */
@@ -110,6 +121,7 @@ kr_status kr_cuda_synchronize(kr_device *device);
 
 kr_status kr_cuda_allocate(kr_device *device, size_t bytes, void **out);
 void kr_cuda_release(kr_device *device, void *data);
+void kr_cuda_trim(kr_device *device);
 kr_status kr_cuda_check_address(kr_device *device, const void *data);
 kr_status kr_cuda_upload(kr_device *device, const void *host, size_t bytes, void *data);
 kr_status kr_cuda_download(kr_device *device, const void *data, size_t bytes, void *host);
@@ -154,10 +166,20 @@ kr_status kr_cuda_supernodal_solve(kr_device *device, const kr_supernodal_solve 
 kr_status kr_cuda_plan_sptrsv(kr_device *device, kr_triangular *t, const void *x, void *y);
 void kr_cuda_release_sptrsv(kr_device *device, kr_triangular *t);
 
+kr_status kr_cuda_pass(kr_device *device, const kr_pass *pass, kr_totals *out);
+kr_status kr_cuda_scan(kr_device *device, int32_t *lengths, int32_t count, int64_t *sum);
+kr_status kr_cuda_transpose(kr_device *device, const kr_transposition *job);
+kr_status kr_cuda_spgemm(kr_device *device, kr_spgemm_job *job);
+
+kr_status kr_cuda_replay(kr_device *device, kr_status (*enqueue)(const void *arguments),
+                         const void *arguments, void **graph);
+void kr_cuda_release_graph(kr_device *device, void *graph);
+
 kr_status kr_cuda_product_pass(kr_device *device, const kr_fused *state,
                                const kr_fused_vectors *vectors, kr_sums *out);
 kr_status kr_cuda_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars *scalars,
                                      const kr_lanczos_vectors *vectors, kr_sums *out);
+kr_status kr_cuda_take_stages(kr_device *device, const kr_stage_launch *launch);
 kr_status kr_cuda_iterate(kr_device *device, const kr_fused_launch *launch);
 
 double kr_cuda_estimate(kr_device *device, const kr_contraction *c, kr_route route);

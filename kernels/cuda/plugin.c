@@ -25,6 +25,7 @@ static const kr_backend backend = {
     .memory.download = kr_cuda_download,
     .memory.clear = kr_cuda_clear,
     .memory.copy = kr_cuda_copy,
+    .memory.trim = kr_cuda_trim,
 
     .arrays.run_kernel = kr_cuda_run_kernel,
     .arrays.sort = kr_cuda_sort,
@@ -62,9 +63,18 @@ static const kr_backend backend = {
     .sparse.plan_sptrsv = kr_cuda_plan_sptrsv,
     .sparse.release_sptrsv = kr_cuda_release_sptrsv,
 
+    .setup.pass = kr_cuda_pass,
+    .setup.scan = kr_cuda_scan,
+    .setup.transpose = kr_cuda_transpose,
+    .setup.spgemm = kr_cuda_spgemm,
+
+    .graphs.replay = kr_cuda_replay,
+    .graphs.release = kr_cuda_release_graph,
+
     .krylov.product_pass = kr_cuda_product_pass,
     .krylov.orthogonalize_pass = kr_cuda_orthogonalize_pass,
     .krylov.iterate = kr_cuda_iterate,
+    .krylov.take_stages = kr_cuda_take_stages,
 };
 
 static _Atomic kr_record_fn library_record;

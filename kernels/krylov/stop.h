@@ -26,4 +26,11 @@ KR_INLINE bool kr_can_continue(kr_stop stop) {
   return stop <= KR_STOP_NEAR_NULL;
 }
 
+/* At the end of an iteration, which may itself have set `stop`. */
+KR_INLINE kr_stop kr_stop_after(kr_stop stop, bool is_at_target, bool is_last) {
+  return is_at_target                      ? KR_STOP_TARGET
+         : stop == KR_STOP_NONE && is_last ? KR_STOP_ITERATIONS
+                                           : stop;
+}
+
 #endif

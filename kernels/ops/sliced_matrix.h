@@ -19,7 +19,7 @@
 enum { KR_SLICE_ROWS = 32 };
 
 typedef enum kr_slice_kind {
-  KR_SLICE_ROWWISE,  /* each row is in a group, or else is long (CPU) */
+  KR_SLICE_ROWWISE,  /* each row is in a group, or else is read from the CSR arrays */
   KR_SLICE_GATHERED, /* `width` steps, each with a column and a value for every lane (GPU) */
   KR_SLICE_BANDED,   /* `width` bands, each with a value for every lane */
   KR_SLICE_CONSTANT  /* `width` bands, each with one value */
@@ -78,7 +78,7 @@ typedef struct kr_matrix {
   kr_dtype dtype;
   int64_t rows, cols, nonzeros;
   kr_csr csr;          /* null for a stencil */
-  int32_t longest_row; /* in `csr` (GPU) */
+  int32_t longest_row; /* in `csr` */
 
   bool is_mostly_rowwise; /* most entries are in rowwise slices */
   kr_slice *slices;

@@ -9,13 +9,18 @@ typedef struct kr_unit_costs {
   double call;       /* any pass, however short */
   double streamed;   /* a multiply-add of a pass over vectors or a matrix */
   double triangular; /* a multiply-add of an SpTRSV */
+  double setup;      /* a unit of the work of a set-up that runs on the device */
+  double wait;       /* a call whose result the host waits for */
   double open;       /* creating a context and destroying it */
   double upload;     /* for an entry of a sparse matrix, beyond what the host spends on its own */
 } kr_unit_costs;
 
 #define KR_CPU_UNIT_COSTS \
-  { .call = 300, .streamed = 1, .triangular = 1.5 }
-#define KR_CUDA_UNIT_COSTS \
-  { .call = 3000, .streamed = 0.01, .triangular = 1.5, .open = 1e9, .upload = 40 }
+  { .call = 300, .streamed = 1, .triangular = 1.5, .setup = 1, .wait = 300 }
+#define KR_CUDA_UNIT_COSTS                                                                      \
+  {                                                                                             \
+    .call = 3000, .streamed = 0.01, .triangular = 1.5, .setup = 0.02, .wait = 4e4, .open = 1e9, \
+    .upload = 40                                                                                \
+  }
 
 #endif

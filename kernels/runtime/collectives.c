@@ -19,6 +19,7 @@ kr_status kr_ranks_join(const kr_membership *self, kr_status status, kr_context 
   }
   ranks->self = *self;
   context->ranks = ranks;
+  context->device.shares_memory = true;
   return KR_OK;
 }
 

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "kernels/base/error.h"
 
@@ -40,14 +38,6 @@ kr_status kr_host_resize(int64_t count, size_t size, void **data) {
   }
   *data = resized;
   return KR_OK;
-}
-
-void kr_prefer_huge_pages(void *data, double bytes) {
-  const double two_huge_pages = 4 << 20;
-  const size_t into_page = (uintptr_t)data % (size_t)getpagesize();
-  if (bytes >= two_huge_pages) {
-    (void)madvise((char *)data - into_page, into_page + (size_t)bytes, MADV_HUGEPAGE);
-  }
 }
 
 static kr_status allocate_from_caller(kr_context *context, size_t bytes, void **out) {

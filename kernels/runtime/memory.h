@@ -3,6 +3,7 @@
 #ifndef KRAIT_KERNELS_RUNTIME_MEMORY_H
 #define KRAIT_KERNELS_RUNTIME_MEMORY_H
 
+#include "kernels/base/huge_pages.h"
 #include "kernels/runtime/context.h"
 
 /* Zeroed host memory, to be given to free(). */
@@ -10,9 +11,6 @@ kr_status kr_host_allocate(int64_t count, size_t size, void **out);
 
 /* Resizes host memory. On failure `*data` is as it was. */
 kr_status kr_host_resize(int64_t count, size_t size, void **data);
-
-/* Only advice, for host memory that is about to be filled: touching fresh pages takes long. */
-void kr_prefer_huge_pages(void *data, double bytes);
 
 /* Device memory with undefined contents. `context` is resolved. */
 kr_status kr_allocate(kr_context *context, int64_t count, size_t size, void **out);

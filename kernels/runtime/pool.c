@@ -60,4 +60,7 @@ void kr_context_trim(kr_context *context) {
   while (context && context->pool.count > 0) {
     kr_release(context, remove_idle(&context->pool, context->pool.count - 1).data);
   }
+  if (context && context->backend->memory.trim) {
+    context->backend->memory.trim(&context->device);
+  }
 }

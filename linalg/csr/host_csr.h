@@ -5,7 +5,7 @@
 
 #include <complex.h>
 
-#include "linalg/memory/arena.h"
+#include "linalg/csr/device_csr.h"
 
 /* The columns within a row are distinct, and sorted unless stated otherwise. */
 typedef struct kr_host_csr {
@@ -16,12 +16,19 @@ typedef struct kr_host_csr {
   int64_t capacity; /* in entries */
 } kr_host_csr;
 
-/* Loops `k` over the positions of a row's entries in `col_idx` and `values`. */
-#define KR_FOR_ROW(k, a, row) \
-  for (int32_t k = (a)->row_ptr[row], k##_end = (a)->row_ptr[(row) + 1]; (k) < k##_end; (k)++)
-
 static inline int32_t kr_csr_nnz(const kr_host_csr *a) {
   return a->row_ptr[a->rows];
+}
+
+/* The same arrays, for the functions of device_csr.h. */
+static inline kr_device_csr kr_csr_view(const kr_host_csr *a) {
+  return (kr_device_csr){a->rows,    a->cols,    kr_csr_nnz(a), a->reals_per_entry,
+                         a->row_ptr, a->col_idx, a->values};
+}
+
+static inline kr_host_csr kr_host_view(const kr_device_csr *a) {
+  return (kr_host_csr){a->rows,    a->cols,   a->reals_per_entry, a->row_ptr,
+                       a->col_idx, a->values, a->nonzeros};
 }
 
 static inline int32_t kr_row_length(const kr_host_csr *a, int32_t row) {
@@ -74,8 +81,8 @@ kr_status kr_csr_selection_matrix(kr_arena *arena, int32_t rows, int32_t cols, i
 
 kr_status kr_csr_adjoint(kr_arena *arena, const kr_host_csr *a, kr_host_csr *out);
 
-/* The same, of the entries that would be on or below the diagonal if the rows and the columns were
-   moved to these positions. */
+/* The adjoint of the entries that would be on or below the diagonal if the rows and the columns
+   were moved to these positions. */
 kr_status kr_csr_lower_adjoint(kr_arena *arena, const kr_host_csr *a, int32_t *const positions[2],
                                kr_host_csr *out);
 
@@ -94,9 +101,6 @@ kr_status kr_csr_select(kr_arena *arena, const kr_host_csr *a, kr_selection rows
 kr_status kr_csr_add(kr_arena *arena, const kr_host_csr *a, double complex factor,
                      const kr_host_csr *b, const int64_t offset[2], kr_host_csr *out);
 
-/* Sorts into ascending order. */
-void kr_sort_indices(int32_t *columns, int32_t count);
-
 /* The multiply-adds in A B. */
 double kr_spgemm_work(const kr_host_csr *a, const kr_host_csr *b);
 
@@ -104,13 +108,6 @@ double kr_spgemm_work(const kr_host_csr *a, const kr_host_csr *b);
 #define KR_FOR_TYPE(a, name) ((a)->reals_per_entry == 1 ? name##_real : name##_complex)
 
 /* A B. The operands need not be sorted. */
-typedef kr_status kr_spgemm_fn(kr_arena *arena, const kr_host_csr *a, const kr_host_csr *b,
-                               kr_host_csr *out);
-kr_spgemm_fn kr_spgemm_real, kr_spgemm_complex;
-
-static inline kr_status kr_spgemm(kr_arena *arena, const kr_host_csr *a, const kr_host_csr *b,
-                                  kr_host_csr *out) {
-  return KR_FOR_TYPE(a, kr_spgemm)(arena, a, b, out);
-}
+kr_status kr_spgemm(kr_arena *arena, const kr_host_csr *a, const kr_host_csr *b, kr_host_csr *out);
 
 #endif

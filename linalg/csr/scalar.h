@@ -1,38 +1,22 @@
-/* For the sources that the build compiles twice: as they are, and with KR_COMPLEX. */
+/* A host matrix's entries, in the sources that are compiled for real and for complex values. */
 #ifndef KRAIT_LINALG_CSR_SCALAR_H
 #define KRAIT_LINALG_CSR_SCALAR_H
 
+#include "kernels/base/scalar.h"
 #include "linalg/csr/host_csr.h"
-
-#ifdef KR_COMPLEX
-
-typedef double complex scalar;
-#define TYPED(name) name##_complex
 
 /* |z| with no guard against overflow, so for equilibrated entries only. */
 static inline double size_of(scalar z) {
+#ifdef KR_COMPLEX
   return sqrt(creal(z) * creal(z) + cimag(z) * cimag(z));
+#else
+  return fabs(z);
+#endif
 }
 
 static inline scalar conjugate_if(bool condition, scalar z) {
-  return condition ? conj(z) : z;
+  return condition ? conjugate(z) : z;
 }
-
-#else
-
-typedef double scalar;
-#define TYPED(name) name##_real
-
-static inline double size_of(scalar x) {
-  return fabs(x);
-}
-
-static inline scalar conjugate_if(bool condition, scalar x) {
-  (void)condition;
-  return x;
-}
-
-#endif
 
 static inline scalar *values_of(const kr_host_csr *a) {
   return (scalar *)a->values;

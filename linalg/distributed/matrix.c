@@ -140,6 +140,7 @@ static kr_status upload_blocks(kr_operator *op, const kr_array *values, kr_split
     op->info.nonzeros += self->blocks[k]->info.nonzeros;
   }
   op->diag_block = self->blocks[KR_DIAG]->matrix;
+  op->sparse_entries = self->blocks[KR_DIAG];
 
   kr_gather_scatter *coupled = &self->coupled;
   coupled->space = (kr_space){op->info.dtype, split->blocks[KR_OFFDIAG].rows};

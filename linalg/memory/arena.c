@@ -5,10 +5,11 @@
 
 #include "kernels/runtime/memory.h"
 
-/* The header that precedes each block's data. */
+/* The header that precedes each block's data, or that stands for a device's block. */
 typedef struct __attribute__((aligned(16))) kr_arena_block {
   struct kr_arena_block *next, **link; /* `link` is the pointer that points to this block */
   double bytes;
+  void *on_device;
 } block;
 
 kr_status kr_check_interrupt(const kr_budget *budget) {
@@ -29,25 +30,42 @@ static kr_status check_budget(kr_budget *budget, double bytes) {
   return KR_OK;
 }
 
-kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **data) {
-  block *b = *data ? (block *)*data - 1 : NULL;
-  const double bytes = (double)count * (double)size;
-  const double more = bytes - (b ? b->bytes : 0);
-  const int64_t with_header = count + kr_divide_up(sizeof *b, (int64_t)size);
-  KR_TRY(check_budget(arena->budget, more));
-  if (b) {
-    KR_TRY(kr_host_resize(with_header, size, (void **)&b));
-  } else {
-    KR_TRY(kr_host_allocate(with_header, size, (void **)&b));
-    *b = (block){arena->first, &arena->first, 0};
-  }
-  kr_prefer_huge_pages(b, bytes);
+static void link_block(kr_arena *arena, block *b, double bytes) {
   *b->link = b;
   if (b->next) {
     b->next->link = &b->next;
   }
+  arena->budget->used += bytes - b->bytes;
   b->bytes = bytes;
-  arena->budget->used += more;
+}
+
+static kr_status allocate_on_device(kr_arena *arena, int64_t count, size_t size, void **data) {
+  block *b = NULL;
+  KR_TRY(kr_host_allocate(1, sizeof *b, (void **)&b));
+  *b = (block){arena->first, .link = &arena->first};
+  link_block(arena, b, 0);
+  KR_TRY(kr_allocate(arena->device, count, size, data));
+  b->on_device = *data;
+  link_block(arena, b, (double)count * (double)size);
+  return KR_OK;
+}
+
+kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **data) {
+  block *b = *data ? (block *)*data - 1 : NULL;
+  const double bytes = (double)count * (double)size;
+  const int64_t with_header = count + kr_divide_up(sizeof *b, (int64_t)size);
+  KR_TRY(check_budget(arena->budget, bytes - (b ? b->bytes : 0)));
+  if (arena->device) {
+    return allocate_on_device(arena, count, size, data);
+  }
+  if (b) {
+    KR_TRY(kr_host_resize(with_header, size, (void **)&b));
+  } else {
+    KR_TRY(kr_host_allocate(with_header, size, (void **)&b));
+    *b = (block){arena->first, .link = &arena->first};
+  }
+  kr_prefer_huge_pages(b, bytes);
+  link_block(arena, b, bytes);
   *data = b + 1;
   return KR_OK;
 }
@@ -65,17 +83,41 @@ kr_status kr_arena_charge(kr_arena *arena, double bytes) {
   return KR_OK;
 }
 
-void kr_arena_drop(kr_arena *arena, void *data) {
-  if (!data) {
-    return;
+static block *block_of(const kr_arena *arena, void *data) {
+  block *b = arena->device ? arena->first : (block *)data - 1;
+  while (arena->device && b->on_device != data) {
+    b = b->next;
   }
-  block *b = (block *)data - 1;
+  return b;
+}
+
+static void free_block(kr_arena *arena, block *b) {
   *b->link = b->next;
   if (b->next) {
     b->next->link = b->link;
   }
   arena->budget->used -= b->bytes;
+  kr_release(arena->device, b->on_device);
   free(b);
+}
+
+void kr_arena_drop(kr_arena *arena, void *data) {
+  if (data) {
+    free_block(arena, block_of(arena, data));
+  }
+}
+
+void kr_arena_hand_over(kr_arena *arena, void *data, kr_arena *payer) {
+  if (!data) {
+    return;
+  }
+  block *b = block_of(arena, data);
+  if (payer) {
+    payer->budget->used += b->bytes;
+    payer->charged += b->bytes;
+  }
+  b->on_device = NULL;
+  free_block(arena, b);
 }
 
 void kr_arena_end(kr_arena *arena) {
@@ -83,8 +125,9 @@ void kr_arena_end(kr_arena *arena) {
     block *b = next;
     next = b->next;
     arena->budget->used -= b->bytes;
+    kr_release(arena->device, b->on_device);
     free(b);
   }
   arena->budget->used -= arena->charged;
-  *arena = (kr_arena){.budget = arena->budget};
+  *arena = (kr_arena){arena->budget, .device = arena->device};
 }

@@ -64,6 +64,9 @@ struct kr_operator {
   const void *weights;         /* a real diagonal, over the real view */
   const kr_matrix *diag_block; /* of a distributed matrix, to which its halo must be added */
 
+  /* The sparse operator that stores what `list_entries` gives, on this device; or null. */
+  kr_operator *sparse_entries;
+
   int64_t version; /* counts the changes of its values, from 1 */
 
   /* Caches find_asymmetry, for each kr_symmetry: the version that was last tested, negated if its

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/base/error.h"
+#include "kernels/setup/passes.h"
 
 kr_status kr_vector_clear(kr_context *context, kr_space space, void *x) {
   return KR_BACKEND_DEFERRED(context, memory.clear, x, (size_t)kr_space_bytes(space));
@@ -98,21 +99,18 @@ kr_status kr_vector_dot(kr_context *context, kr_space space, kr_dot_pair pair,
   return kr_vector_sweep(context, &(kr_sweep){space, .dots = {pair}}, dot);
 }
 
-kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x) {
-  enum { PIECE = 8192 }; /* on the stack, so that a solve allocates nothing */
+kr_status kr_vector_randomize_for(kr_context *context, kr_space space, uint64_t seed,
+                                  const void *weights, void *x) {
   const kr_space real = kr_real_view(space);
-  const int64_t size = kr_scalar_size(real.dtype);
-  const int64_t first = (int64_t)kr_rank(context) << 36;
-  double piece[PIECE];
-  for (int64_t at = 0; at < real.length; at += PIECE) {
-    const int64_t count = kr_min(PIECE, real.length - at);
-    for (int64_t k = 0; k < count; k++) {
-      kr_store(piece, real.dtype, k, (kr_complex){kr_random_at(seed, first + at + k), 0});
-    }
-    KR_TRY(KR_BACKEND_DEFERRED(context, memory.upload, piece, (size_t)(count * size),
-                               (char *)x + at * size));
-  }
-  return KR_OK;
+  const int32_t items = (int32_t)kr_min(real.length, INT32_MAX);
+  const kr_random_vector job = {real.dtype, real.length, items, (int64_t)kr_rank(context) << 36,
+                                seed,       weights,     x};
+  const kr_pass pass = {KR_PASS_randomize, .count = items, .work = real.length, .arguments = &job};
+  return KR_BACKEND_DEFERRED(context, setup.pass, &pass, NULL);
+}
+
+kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x) {
+  return kr_vector_randomize_for(context, space, seed, NULL, x);
 }
 
 static kr_basis group_from(const kr_basis *basis, int64_t first) {

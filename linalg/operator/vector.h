@@ -61,6 +61,11 @@ kr_status kr_vector_dot(kr_context *context, kr_space space, kr_dot_pair pair, d
    index. */
 kr_status kr_vector_randomize(kr_context *context, kr_space space, uint64_t seed, void *x);
 
+/* The same times (n W)^-1/2, for a diagonal W over the n reals, so that rows of all scales count in
+   its norm. Null `weights` leave it as it is. */
+kr_status kr_vector_randomize_for(kr_context *context, kr_space space, uint64_t seed,
+                                  const void *weights, void *x);
+
 /* `count` vectors of the basis, from the `first` on. */
 static inline kr_basis kr_basis_part(const kr_basis *basis, int64_t first, int64_t count) {
   return (kr_basis){basis->space, count, kr_basis_at(basis, first), basis->stride};

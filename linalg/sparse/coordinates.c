@@ -16,30 +16,14 @@ typedef struct axis {
   bool compressed; /* `array` holds row or column pointers, as in CSR or CSC */
 } axis;
 
-kr_status kr_allocate_indices(int64_t count, void *out) {
-  KR_TRY(kr_host_allocate(count, sizeof(int32_t), out));
-  kr_prefer_huge_pages(*(void **)out, (double)count * sizeof(int32_t));
+static kr_status allocate_indices(int64_t count, int32_t **out) {
+  KR_TRY(kr_host_allocate(count, sizeof(int32_t), (void **)out));
+  kr_prefer_huge_pages(*out, (double)count * sizeof(int32_t));
   return KR_OK;
 }
 
-/* A vectorised check for int32 indices. After false, the caller checks them one by one. */
-static bool are_all_in_range(const axis *side, int64_t count) {
-  if (side->array.dtype != KR_I32) {
-    return false;
-  }
-  const int32_t *indices = side->array.data;
-  const int32_t first = (int32_t)side->base;
-  const int32_t last = (int32_t)kr_min(side->extent - 1 + side->base, INT32_MAX);
-  int outside = 0;
-#pragma omp simd reduction(| : outside)
-  for (int64_t k = 0; k < count; k++) {
-    outside |= (indices[k] < first) | (indices[k] > last);
-  }
-  return !outside;
-}
-
 static kr_status check_range(const axis *side, int64_t count) {
-  for (int64_t k = are_all_in_range(side, count) ? count : 0; k < count; k++) {
+  for (int64_t k = 0; k < count; k++) {
     const int64_t index = kr_index_at(&side->array, k);
     KR_REQUIRE(index >= side->base && index - side->base < side->extent,
                "%s[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64
@@ -80,24 +64,33 @@ static kr_status take_axis(const axis *side, int64_t count, bool may_borrow, kr_
     return KR_OK;
   }
   const int64_t length = side->array.shape[0];
-  KR_TRY(kr_allocate_indices(length, &out->at));
+  KR_TRY(allocate_indices(length, &out->at));
   for (int64_t k = 0; k < length; k++) {
     out->at[k] = (int32_t)(kr_index_at(&side->array, k) - side->base);
   }
   return KR_OK;
 }
 
+static axis axis_of(const kr_sparse *m, bool of_rows) {
+  return of_rows ? (axis){"row_index", m->row_index, m->rows, m->index_base, m->format == KR_CSR}
+                 : (axis){"col_index", m->col_index, m->cols, m->index_base, m->format == KR_CSC};
+}
+
+static kr_status check_shape(axis side, int64_t count) {
+  const kr_array *given = &side.array;
+  const int64_t length = side.compressed ? side.extent + 1 : count;
+  KR_TRY(kr_array_check(given, side.name));
+  KR_REQUIRE(given->dtype == KR_I32 || given->dtype == KR_I64,
+             "%s is %s; indices are int32 or int64", side.name, kr_dtype_name(given->dtype));
+  KR_REQUIRE(given->ndim == 1 && given->shape[0] == length,
+             "%s has shape %s, but must hold %" PRId64 " %s", side.name,
+             kr_format_shape(given).text, length,
+             side.compressed ? "starts" : "indices, one for each value");
+  return KR_OK;
+}
+
 static kr_status read_axis(axis side, int64_t count, kr_indices *out) {
   const kr_array given = side.array;
-  const int64_t length = side.compressed ? side.extent + 1 : count;
-  KR_TRY(kr_array_check(&given, side.name));
-  KR_REQUIRE(given.dtype == KR_I32 || given.dtype == KR_I64, "%s is %s; indices are int32 or int64",
-             side.name, kr_dtype_name(given.dtype));
-  KR_REQUIRE(given.ndim == 1 && given.shape[0] == length,
-             "%s has shape %s, but must hold %" PRId64 " %s", side.name,
-             kr_format_shape(&given).text, length,
-             side.compressed ? "starts" : "indices, one for each value");
-
   kr_buffer *copy = NULL;
   kr_status status = kr_array_stage(&given, kr_context_resolve(NULL), &side.array, &copy);
   if (status == KR_OK) {
@@ -107,7 +100,8 @@ static kr_status read_axis(axis side, int64_t count, kr_indices *out) {
   return status;
 }
 
-static kr_status check_description(const kr_sparse *m) {
+kr_status kr_check_description(const kr_sparse *m) {
+  KR_REQUIRE(m, "the matrix is null");
   KR_TRY(kr_check_reserved_fields(m->reserved, sizeof m->reserved, "the matrix"));
   KR_REQUIRE(m->format == KR_CSR || m->format == KR_CSC || m->format == KR_COO,
              "the format is %d; it must be KR_CSR, KR_CSC or KR_COO", (int)m->format);
@@ -129,7 +123,8 @@ static kr_status check_description(const kr_sparse *m) {
                    " values; the limit for each is %d, beyond which use a callback",
                    m->rows, m->cols, m->values.shape[0], KR_MAX_INDEX);
   }
-  return KR_OK;
+  KR_TRY(check_shape(axis_of(m, true), m->values.shape[0]));
+  return check_shape(axis_of(m, false), m->values.shape[0]);
 }
 
 /* Mirroring entries from both triangles would silently double the matrix. */
@@ -148,23 +143,10 @@ static kr_status check_one_triangle(const kr_coordinates *c, int base) {
   return KR_OK;
 }
 
-kr_status kr_read_indices(const kr_sparse *matrix, kr_coordinates *out) {
-  *out = (kr_coordinates){0};
-  KR_REQUIRE(matrix, "the matrix is null");
-  KR_TRY(check_description(matrix));
-
-  const int base = matrix->index_base;
-  const axis rows = {"row_index", matrix->row_index, matrix->rows, base, matrix->format == KR_CSR};
-  const axis cols = {"col_index", matrix->col_index, matrix->cols, base, matrix->format == KR_CSC};
-  out->count = matrix->values.shape[0];
-  KR_TRY(read_axis(rows, out->count, &out->rows));
-  return read_axis(cols, out->count, &out->cols);
-}
-
 static kr_status expand_starts(int64_t lines, kr_indices *indices) {
   const int32_t *starts = indices->at;
   int32_t *expanded = NULL;
-  KR_TRY(kr_allocate_indices(starts[lines], &expanded));
+  KR_TRY(allocate_indices(starts[lines], &expanded));
   for (int32_t line = 0; line < lines; line++) {
     for (int32_t k = starts[line]; k < starts[line + 1]; k++) {
       expanded[k] = line;
@@ -175,15 +157,15 @@ static kr_status expand_starts(int64_t lines, kr_indices *indices) {
   return KR_OK;
 }
 
-kr_status kr_complete_coordinates(const kr_sparse *matrix, kr_coordinates *c) {
-  KR_TRY(matrix->format == KR_CSR ? expand_starts(matrix->rows, &c->rows) : KR_OK);
-  KR_TRY(matrix->format == KR_CSC ? expand_starts(matrix->cols, &c->cols) : KR_OK);
-  return matrix->one_triangle ? check_one_triangle(c, matrix->index_base) : KR_OK;
-}
-
 kr_status kr_coordinates_of(const kr_sparse *matrix, kr_coordinates *out) {
-  KR_TRY(kr_read_indices(matrix, out));
-  return kr_complete_coordinates(matrix, out);
+  *out = (kr_coordinates){0};
+  KR_TRY(kr_check_description(matrix));
+  out->count = matrix->values.shape[0];
+  KR_TRY(read_axis(axis_of(matrix, true), out->count, &out->rows));
+  KR_TRY(read_axis(axis_of(matrix, false), out->count, &out->cols));
+  KR_TRY(matrix->format == KR_CSR ? expand_starts(matrix->rows, &out->rows) : KR_OK);
+  KR_TRY(matrix->format == KR_CSC ? expand_starts(matrix->cols, &out->cols) : KR_OK);
+  return matrix->one_triangle ? check_one_triangle(out, matrix->index_base) : KR_OK;
 }
 
 void kr_indices_destroy(kr_indices *indices) {

@@ -15,9 +15,6 @@ static inline int64_t kr_index_at(const kr_array *array, int64_t k) {
 /* Refuses an index outside [base, base + extent) in a 1-D array that suits kr_index_at. */
 kr_status kr_check_indices(const char *name, const kr_array *indices, int64_t extent, int base);
 
-/* Allocates zeroed int32 indices, to be released with free(). `out` is an int32_t **. */
-kr_status kr_allocate_indices(int64_t count, void *out);
-
 /* Zero-based indices on the host. Borrowed indices belong to the caller, and are read-only. */
 typedef struct kr_indices {
   int32_t *at;
@@ -36,8 +33,7 @@ typedef struct kr_coordinates {
 kr_status kr_coordinates_of(const kr_sparse *matrix, kr_coordinates *out);
 void kr_coordinates_destroy(kr_coordinates *coordinates);
 
-/* The two halves of kr_coordinates_of. The second expands CSR or CSC pointers into indices. */
-kr_status kr_read_indices(const kr_sparse *matrix, kr_coordinates *out);
-kr_status kr_complete_coordinates(const kr_sparse *matrix, kr_coordinates *c);
+/* Checks all of `matrix` but the values of its indices. */
+kr_status kr_check_description(const kr_sparse *matrix);
 
 #endif

@@ -1,6 +1,8 @@
 #include "linalg/sparse/csr_transfer.h"
 
 #include "kernels/runtime/memory.h"
+#include "linalg/array/array.h"
+#include "linalg/operator/vector.h"
 
 static kr_status download(kr_context *context, const void *data, int64_t bytes, void *host) {
   return bytes > 0 ? KR_BACKEND(context, memory.download, data, (size_t)bytes, host) : KR_OK;
@@ -55,4 +57,43 @@ kr_status kr_upload_csr(kr_arena *arena, kr_context *context, kr_dtype dtype, co
   KR_TRY(upload(arena, context, a->col_idx, count, sizeof(int32_t), (void **)&out->col_idx));
   return kr_upload_reals(arena, context, dtype, a->values, count * a->reals_per_entry,
                          &out->values);
+}
+
+kr_status kr_device_csr_of(kr_arena *arena, const kr_operator *op, kr_device_csr *out) {
+  const kr_matrix *a = op->matrix;
+  *out = (kr_device_csr){
+      (int32_t)a->rows, (int32_t)a->cols, (int32_t)a->nonzeros, kr_reals_per_entry(a->dtype),
+      a->csr.row_ptr,   a->csr.col_idx,   a->csr.values};
+  if (!kr_is_single(a->dtype)) {
+    return KR_OK;
+  }
+  KR_TRY(KR_ARENA_ALLOC(arena, out->values, a->nonzeros * out->reals_per_entry));
+  return kr_vector_convert(op->context, (kr_space){a->dtype, a->nonzeros}, 1, a->csr.values,
+                           out->values);
+}
+
+static kr_status copy_array(kr_context *from, void *source, kr_context *to, void *target,
+                            kr_space space) {
+  return kr_copy((kr_array[]){kr_array_vector(from, source, space.dtype, space.length)},
+                 (kr_array[]){kr_array_vector(to, target, space.dtype, space.length)});
+}
+
+kr_status kr_device_csr_copy(kr_arena *arena, kr_context *from, const kr_device_csr *a,
+                             kr_device_csr *out) {
+  const kr_device_csr given = *a;
+  const kr_space values = {KR_F64, (int64_t)given.nonzeros * given.reals_per_entry};
+  kr_context *to = arena->device;
+  *out = given;
+  KR_TRY(kr_device_csr_allocate(arena, out));
+  KR_TRY(copy_array(from, given.row_ptr, to, out->row_ptr, (kr_space){KR_I32, given.rows + 1L}));
+  KR_TRY(copy_array(from, given.col_idx, to, out->col_idx, (kr_space){KR_I32, given.nonzeros}));
+  return copy_array(from, given.values, to, out->values, values);
+}
+
+kr_status kr_operator_from_csr(kr_arena *arena, kr_context *context, kr_dtype dtype,
+                               const kr_host_csr *a, kr_operator **out) {
+  KR_SCOPED_DEVICE_ARENA(scratch, arena->budget, kr_context_resolve(context));
+  kr_device_csr copy = kr_csr_view(a);
+  KR_TRY(kr_device_csr_copy(&scratch, NULL, &copy, &copy));
+  return kr_operator_adopt_csr(&scratch, &copy, (kr_adoption){dtype, KR_LAYOUT_LEAN, arena}, out);
 }

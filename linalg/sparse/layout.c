@@ -1,91 +1,97 @@
+/* Each slice chooses its form, scans give it its place in the arrays, and it fills those in.
+   kernels/setup/layout.inc has the passes. */
 #include "linalg/sparse/layout.h"
 
-#include <stdlib.h>
+#include "kernels/runtime/memory.h"
 
-static uint64_t hash_bands(const kr_band *bands, int64_t count) {
-  const uint64_t golden = 0x9e3779b97f4a7c15; /* 2^64 / golden ratio, for Fibonacci hashing */
-  uint64_t hash = 0;
-  for (int64_t k = 0; k < count; k++) {
-    hash = (hash + (uint64_t)bands[k].offset) * golden;
-    hash = (hash + bands[k].lanes) * golden;
-  }
-  return hash >> 40;
+/* A few lanes of a GPU sum a row of a rowwise matrix, so one with longer rows needs segments. */
+enum { MAX_ROWWISE_LENGTH = 2048 };
+
+typedef struct planning {
+  kr_arena *payer, *scratch;
+  kr_matrix *a;
+  kr_slicing job;
+  kr_extent slices;
+} planning;
+
+static kr_status allocate(const planning *p, int64_t count, size_t size, void *out) {
+  KR_TRY(kr_arena_charge(p->payer, (double)count * (double)size));
+  return kr_allocate(p->scratch->device, count, size, out);
 }
 
-kr_status kr_layout_set_bands(kr_layout *layout, const kr_band *bands, int64_t count,
-                              kr_slice *slice) {
-  int32_t *known = &layout->known[hash_bands(bands, count) % KR_KNOWN_PATTERNS];
-  const kr_band *stored = layout->bands.items;
-  const bool shared =
-      count == 0 || (*known + count <= layout->bands.count &&
-                     memcmp(stored + *known, bands, (size_t)count * sizeof *bands) == 0);
-  if (!shared) {
-    if (layout->bands.count + count > INT32_MAX) {
-      return KR_FAIL(KR_UNSUPPORTED, "the matrix needs more than 2^31 bands");
-    }
-    *known = (int32_t)layout->bands.count;
-    KR_TRY(kr_list_append(&layout->bands, bands, count, sizeof *bands));
-  }
-  slice->pattern = *known;
-  slice->width = (uint16_t)count;
-  return KR_OK;
-}
-
-static kr_status upload_list(kr_context *context, const kr_list *list, size_t size, void **out) {
-  return kr_allocate_copy(context, list->items, list->count, size, out);
-}
-
-static kr_status upload_grouping(const kr_layout *layout, kr_context *context, size_t value_size,
-                                 kr_grouping *out) {
-  if (layout->groups.count == 0) {
+static kr_status allocate_scratch(planning *p) {
+  const int32_t least_owners = 4096; /* so that the few dozen lists of a grid seldom collide */
+  kr_slicing *job = &p->job;
+  const int64_t count = (int64_t)p->slices.count + 1;
+  KR_TRY(KR_ARENA_ALLOC(p->scratch, job->value_steps, 3 * count));
+  job->column_steps = job->value_steps + count;
+  job->band_counts = job->column_steps + count;
+  if (!job->tries_bands) {
     return KR_OK;
   }
-  out->steps = layout->group_steps;
-  const int64_t entries = out->steps * KR_GROUP_ROWS;
-  KR_TRY(upload_list(context, &layout->windows, sizeof *out->windows, (void **)&out->windows));
-  KR_TRY(upload_list(context, &layout->groups, sizeof *out->groups, (void **)&out->groups));
-  KR_TRY(kr_allocate(context, entries, sizeof *out->columns, (void **)&out->columns));
-  return kr_allocate(context, entries, value_size, &out->values);
+  job->owner_count = (int32_t)kr_min(kr_max(count, least_owners), count * count);
+  KR_TRY(KR_ARENA_ALLOC(p->scratch, job->found, p->a->nonzeros / KR_ENTRIES_PER_BAND));
+  KR_TRY(KR_ARENA_ALLOC(p->scratch, job->owners, job->owner_count));
+  return KR_ON_ARENA(p->scratch, memory.clear, job->owners,
+                     (size_t)job->owner_count * sizeof *job->owners);
 }
 
-kr_status kr_layout_upload(const kr_layout *layout, kr_context *context, kr_matrix *a) {
-  const size_t value_size = (size_t)kr_dtype_size(a->dtype);
-  KR_TRY(upload_list(context, &layout->slices, sizeof *a->slices, (void **)&a->slices));
-  KR_TRY(upload_list(context, &layout->bands, sizeof *a->bands, (void **)&a->bands));
-  KR_TRY(upload_list(context, &layout->columns, sizeof *a->columns, (void **)&a->columns));
-  KR_TRY(kr_allocate(context, layout->value_steps * KR_SLICE_ROWS, value_size, &a->values));
-  KR_TRY(kr_allocate(context, layout->constant_steps, value_size, &a->constants));
-  KR_TRY(upload_grouping(layout, context, value_size, &a->grouping));
+static kr_status place_slices(planning *p) {
+  kr_slicing *job = &p->job;
+  kr_matrix *a = p->a;
+  const size_t value_size = (size_t)kr_scalar_size(a->dtype);
+  const int32_t count = p->slices.count;
+  int32_t value_steps = 0;
+  int32_t column_steps = 0;
+  int32_t bands = 0;
+  KR_TRY(KR_PASS(p->scratch, share_bands, p->slices, job));
+  KR_TRY(kr_scan(p->scratch, job->value_steps, count, &value_steps));
+  KR_TRY(kr_scan(p->scratch, job->column_steps, count, &column_steps));
+  KR_TRY(kr_scan(p->scratch, job->band_counts, count, &bands));
 
-  a->value_steps = layout->value_steps;
-  a->constant_steps = layout->constant_steps;
-  a->longest_row = layout->longest_row;
-  a->is_mostly_rowwise = layout->rowwise_entries > a->nonzeros / 2;
-  a->segment_count = (int32_t)layout->segments.count;
-  if (a->segment_count == 0) {
-    return KR_OK;
+  a->value_steps = a->constant_steps = value_steps;
+  KR_TRY(allocate(p, bands, sizeof *a->bands, &a->bands));
+  KR_TRY(allocate(p, (int64_t)column_steps * KR_SLICE_ROWS, sizeof *a->columns, &a->columns));
+  KR_TRY(allocate(p, a->value_steps * KR_SLICE_ROWS, value_size, &a->values));
+  KR_TRY(allocate(p, a->constant_steps, value_size, &a->constants));
+  job->a = *a;
+  KR_TRY(KR_PASS(p->scratch, place_slice, p->slices, job));
+  return column_steps > 0 ? KR_PASS(p->scratch, gather_columns, kr_items(a->rows), a) : KR_OK;
+}
+
+static kr_status cut_long_rows(const planning *p) {
+  kr_matrix *a = p->a;
+  KR_TRY(allocate(p, a->rows + 1, sizeof *a->first_segment, &a->first_segment));
+  KR_TRY(KR_PASS(p->scratch, cut_into_segments, kr_items(a->rows), a));
+  KR_TRY(kr_scan(p->scratch, a->first_segment, (int32_t)a->rows, &a->segment_count));
+  KR_TRY(allocate(p, a->segment_count, sizeof *a->segments, &a->segments));
+  KR_TRY(allocate(p, a->segment_count, (size_t)kr_scalar_size(a->dtype), &a->segment_sums));
+  return KR_PASS(p->scratch, cut_into_segments, kr_items(a->rows), a);
+}
+
+kr_status kr_lay_out(kr_arena *arena, kr_context *context, kr_layout_kind kind, kr_matrix *a) {
+  KR_SCOPED_DEVICE_ARENA(scratch, arena->budget, context);
+  const bool can_gather = context->backend->gathers_slices;
+  planning p = {arena, &scratch, a,
+                .slices = {(int32_t)kr_slice_count(a), .work = a->rows + a->nonzeros}};
+  KR_TRY(allocate(&p, p.slices.count, sizeof *a->slices, &a->slices));
+  p.job = (kr_slicing){*a, .tries_bands = kind != KR_LAYOUT_ROWWISE,
+                       .allows_dense_columns = !can_gather,
+                       .gathers = can_gather && kind != KR_LAYOUT_ROWWISE};
+  KR_TRY(allocate_scratch(&p));
+
+  kr_totals totals;
+  KR_TRY(KR_PASS_WITH_TOTALS(&scratch, choose_slice, p.slices, &p.job, &totals));
+  a->longest_row = (int32_t)totals.maxima[0];
+  if (can_gather && !p.job.gathers && a->longest_row > MAX_ROWWISE_LENGTH) {
+    p.job.gathers = true;
+    KR_TRY(KR_PASS_WITH_TOTALS(&scratch, choose_slice, p.slices, &p.job, &totals));
   }
-  KR_TRY(upload_list(context, &layout->segments, sizeof *a->segments, (void **)&a->segments));
-  KR_TRY(upload_list(context, &layout->first_segment, sizeof *a->first_segment,
-                     (void **)&a->first_segment));
-  return kr_allocate(context, a->segment_count, value_size, &a->segment_sums);
-}
-
-int64_t kr_layout_bytes(const kr_layout *layout, kr_dtype dtype) {
-  return (layout->value_steps * KR_SLICE_ROWS + layout->constant_steps) * kr_scalar_size(dtype) +
-         layout->slices.count * (int64_t)sizeof(kr_slice) +
-         layout->bands.count * (int64_t)sizeof(kr_band) +
-         (layout->columns.count + layout->first_segment.count) * (int64_t)sizeof(int32_t);
-}
-
-void kr_layout_destroy(kr_layout *layout) {
-  free(layout->slices.items);
-  free(layout->bands.items);
-  free(layout->columns.items);
-  free(layout->segments.items);
-  free(layout->first_segment.items);
-  free(layout->windows.items);
-  free(layout->groups.items);
+  a->is_mostly_rowwise = 2 * totals.sums[KR_ROWWISE_ENTRIES] > (double)a->nonzeros;
+  KR_TRY(p.job.tries_bands || p.job.gathers ? place_slices(&p) : KR_OK);
+  KR_TRY(totals.sums[KR_SLICES_WITH_SEGMENTS] > 0 ? cut_long_rows(&p) : KR_OK);
+  kr_arena_end(&scratch);
+  return kind == KR_LAYOUT_FASTEST && !can_gather ? kr_group_rows(context, a) : KR_OK;
 }
 
 kr_status kr_matrix_apply(kr_operator *op, const kr_array *x, const kr_array *y) {
@@ -104,5 +110,34 @@ void kr_matrix_release(kr_context *context, kr_matrix *a) {
       a->grouping.groups, a->grouping.columns, a->grouping.values};
   for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++) {
     kr_release(context, arrays[k]);
+  }
+}
+
+kr_value_array kr_value_array_of(kr_matrix *a, int k) {
+  const kr_value_array arrays[KR_VALUE_ARRAYS] = {
+      {&a->csr.values, a->csr.row_ptr ? a->nonzeros : 0},
+      {&a->values, a->value_steps * KR_SLICE_ROWS},
+      {&a->constants, a->constant_steps},
+      {&a->grouping.values, a->grouping.steps * KR_GROUP_ROWS},
+  };
+  return arrays[k];
+}
+
+kr_status kr_allocate_own_values(kr_context *context, kr_matrix *a) {
+  for (int k = 0; k < KR_VALUE_ARRAYS; k++) {
+    *kr_value_array_of(a, k).data = NULL;
+  }
+  for (int k = 0; k < KR_VALUE_ARRAYS; k++) {
+    const kr_value_array own = kr_value_array_of(a, k);
+    KR_TRY(own.count > 0
+               ? kr_allocate(context, own.count, (size_t)kr_dtype_size(a->dtype), own.data)
+               : KR_OK);
+  }
+  return KR_OK;
+}
+
+void kr_release_own_values(kr_context *context, kr_matrix *a) {
+  for (int k = 0; k < KR_VALUE_ARRAYS; k++) {
+    kr_release(context, *kr_value_array_of(a, k).data);
   }
 }

@@ -1,225 +1,159 @@
-/* A counting sort by row, a sort of each row by column, and a merge of duplicates. */
+/* Entries that are not in CSR order already are sorted by column and then by row, which is two
+   transpositions, and their duplicates are merged. kernels/setup/pattern.inc has the passes. */
 #include "linalg/sparse/pattern.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "kernels/base/error.h"
-#include "kernels/runtime/memory.h"
+#include "linalg/array/array.h"
 #include "linalg/array/buffer.h"
+#include "linalg/sparse/coordinates.h"
 
-static bool is_mirrored(const kr_sparse *matrix, const kr_coordinates *c, int64_t k) {
-  return matrix->one_triangle && c->rows.at[k] != c->cols.at[k];
-}
-
-/* Compares (row, column) as one key, to avoid an unpredictable branch at the end of each row. */
-static bool is_in_csr_order(const kr_sparse *matrix, const kr_coordinates *c) {
-  int64_t last = -1;
-  for (int64_t k = 0; k < c->count; k++) {
-    const int64_t position = (int64_t)c->rows.at[k] << 32 | c->cols.at[k];
-    if (position <= last || is_mirrored(matrix, c, k)) {
-      return false;
-    }
-    last = position;
-  }
-  return true;
-}
-
-/* Whether CSR rows are sorted with no duplicates: columns may fail to rise only at a row start. */
-static bool has_rising_columns(int64_t rows, const int32_t *starts, const int32_t *columns) {
-  const int32_t count = starts[rows];
-  int32_t falls = 0;
-#pragma omp simd reduction(+ : falls)
-  for (int32_t k = 1; k < count; k++) {
-    falls += columns[k] <= columns[k - 1];
-  }
-  for (int64_t row = 1; row < rows; row++) {
-    const int32_t k = starts[row];
-    if (k > starts[row - 1] && k < count) {
-      falls -= columns[k] <= columns[k - 1];
-    }
-  }
-  return falls == 0;
-}
-
-static kr_indices take(kr_indices *from) {
-  const kr_indices taken = *from;
-  *from = (kr_indices){0};
-  return taken;
-}
-
-static void take_columns(kr_coordinates *c, kr_pattern *out) {
-  out->nonzeros = out->source_count = c->count;
-  out->columns = take(&c->cols);
-}
-
-static void find_starts(int64_t rows, const kr_coordinates *c, int32_t *starts) {
-  for (int64_t k = 0; k < c->count; k++) {
-    starts[c->rows.at[k] + 1] = (int32_t)k + 1;
-  }
-  for (int64_t row = 0; row < rows; row++) {
-    starts[row + 1] = (int32_t)kr_max(starts[row], starts[row + 1]); /* for an empty row */
-  }
-}
-
-/* Sets the row starts and `source_count`, counting duplicates separately. */
-static kr_status count_rows(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
-  int32_t *starts = out->starts.at;
-  out->source_count = c->count;
-  for (int64_t k = 0; k < c->count; k++) {
-    starts[c->rows.at[k] + 1]++;
-    if (is_mirrored(matrix, c, k)) {
-      starts[c->cols.at[k] + 1]++;
-      out->source_count++;
-    }
-  }
-  if (out->source_count > KR_MAX_INDEX) {
-    return KR_FAIL(KR_UNSUPPORTED, "the two triangles have %" PRId64 " entries; the limit is %d",
-                   out->source_count, KR_MAX_INDEX);
-  }
-  for (int64_t row = 0; row < matrix->rows; row++) {
-    starts[row + 1] += starts[row];
-  }
-  return KR_OK;
-}
-
-static void append_to_row(kr_pattern *out, int32_t row, int32_t column, uint32_t source) {
-  const int32_t at = out->starts.at[row]++;
-  out->columns.at[at] = column;
-  out->sources.at[at] = (int32_t)source;
-}
-
-static void scatter_into_rows(const kr_sparse *matrix, const kr_coordinates *c, kr_pattern *out) {
-  const uint32_t mirror = matrix->symmetry == KR_HERMITIAN ? KR_SOURCE_CONJUGATE : 0;
-  for (int64_t k = 0; k < c->count; k++) {
-    append_to_row(out, c->rows.at[k], c->cols.at[k], (uint32_t)k);
-    if (is_mirrored(matrix, c, k)) {
-      append_to_row(out, c->cols.at[k], c->rows.at[k], (uint32_t)k | mirror);
-    }
-  }
-  /* Each row's start has advanced to the next row's start, so shift them back. */
-  int32_t *starts = out->starts.at;
-  memmove(starts + 1, starts, (size_t)matrix->rows * sizeof *starts);
-  starts[0] = 0;
-}
-
-/* column << 32 | source, so that sorting also fixes the order in which duplicates are summed. */
-typedef uint64_t key;
-
-static int compare_keys(const void *a, const void *b) {
-  return (*(const key *)a > *(const key *)b) - (*(const key *)a < *(const key *)b);
-}
-
-static void sort_keys(key *keys, int64_t count) {
-  const int64_t most_to_insert = 32;
-  if (count > most_to_insert) {
-    qsort(keys, (size_t)count, sizeof *keys, compare_keys);
-    return;
-  }
-  for (int64_t k = 1; k < count; k++) {
-    const key next = keys[k];
-    int64_t at = k;
-    for (; at > 0 && keys[at - 1] > next; at--) {
-      keys[at] = keys[at - 1];
-    }
-    keys[at] = next;
-  }
-}
-
-/* Returns the number of duplicate entries in the row. */
-static int64_t sort_row(int32_t *columns, int32_t *sources, int64_t count, key *keys) {
-  int64_t rising = 1;
-  while (rising < count && columns[rising] > columns[rising - 1]) {
-    rising++;
-  }
-  if (rising >= count) {
-    return 0;
-  }
-  for (int64_t k = 0; k < count; k++) {
-    keys[k] = (key)columns[k] << 32 | (uint32_t)sources[k];
-  }
-  sort_keys(keys, count);
-  int64_t repeats = 0;
-  for (int64_t k = 0; k < count; k++) {
-    columns[k] = (int32_t)(keys[k] >> 32);
-    sources[k] = (int32_t)(uint32_t)keys[k];
-    repeats += k > 0 && columns[k] == columns[k - 1];
-  }
-  return repeats;
-}
-
-static kr_status sort_rows(int64_t rows, kr_pattern *out) {
-  const int32_t *starts = out->starts.at;
-  int64_t longest = 0;
-  for (int64_t row = 0; row < rows; row++) {
-    longest = kr_max(longest, starts[row + 1] - starts[row]);
-  }
-  key *keys = NULL;
-  KR_TRY(kr_host_allocate(longest, sizeof *keys, (void **)&keys));
-  for (int64_t row = 0; row < rows; row++) {
-    out->nonzeros -= sort_row(out->columns.at + starts[row], out->sources.at + starts[row],
-                              starts[row + 1] - starts[row], keys);
-  }
-  free(keys);
-  return KR_OK;
-}
-
-static kr_status merge_duplicates(int64_t rows, kr_pattern *out) {
-  int32_t *columns = out->columns.at;
-  KR_TRY(kr_allocate_indices(out->nonzeros + 1, &out->source_starts.at));
-  int32_t entries = 0;
-  int32_t begin = 0;
-  for (int64_t row = 0; row < rows; row++) {
-    const int32_t end = out->starts.at[row + 1];
-    for (int32_t k = begin; k < end; k++) {
-      if (k == begin || columns[k] != columns[entries - 1]) {
-        out->source_starts.at[entries] = k;
-        columns[entries++] = columns[k];
-      }
-    }
-    out->starts.at[row + 1] = entries;
-    begin = end;
-  }
-  out->source_starts.at[entries] = begin;
-  return KR_OK;
-}
-
-static kr_status sort_entries(const kr_sparse *matrix, kr_coordinates *c, kr_pattern *out) {
-  if (matrix->format == KR_CSR && !matrix->one_triangle &&
-      has_rising_columns(matrix->rows, c->rows.at, c->cols.at)) {
-    out->starts = take(&c->rows);
-    take_columns(c, out);
-    return KR_OK;
-  }
-
-  KR_TRY(kr_complete_coordinates(matrix, c));
-  KR_TRY(kr_allocate_indices(matrix->rows + 1, &out->starts.at));
-  if (is_in_csr_order(matrix, c)) {
-    find_starts(matrix->rows, c, out->starts.at);
-    take_columns(c, out);
-    return KR_OK;
-  }
-
-  KR_TRY(count_rows(matrix, c, out));
-  out->nonzeros = out->source_count;
-  KR_TRY(kr_allocate_indices(out->source_count, &out->columns.at));
-  KR_TRY(kr_allocate_indices(out->source_count, &out->sources.at));
-  scatter_into_rows(matrix, c, out);
-  KR_TRY(sort_rows(matrix->rows, out));
-  return out->nonzeros < out->source_count ? merge_duplicates(matrix->rows, out) : KR_OK;
-}
-
-kr_status kr_pattern_of(const kr_sparse *matrix, kr_pattern *out) {
-  *out = (kr_pattern){0};
+/* The device only finds that there is a fault. The host then reads the indices to name it. */
+static kr_status explain_fault(const kr_sparse *matrix) {
   KR_SCOPED(kr_coordinates_destroy) kr_coordinates coordinates = {0};
-  KR_TRY(kr_read_indices(matrix, &coordinates));
-  return sort_entries(matrix, &coordinates, out);
+  KR_TRY(kr_coordinates_of(matrix, &coordinates));
+  return KR_FAIL(KR_INVALID_ARGUMENT, "the indices changed while they were being read");
 }
 
-void kr_pattern_destroy(kr_pattern *pattern) {
-  kr_indices_destroy(&pattern->starts);
-  kr_indices_destroy(&pattern->columns);
-  kr_indices_destroy(&pattern->source_starts);
-  kr_indices_destroy(&pattern->sources);
+static kr_status read_axis(kr_arena *arena, const kr_sparse *matrix, bool of_rows, int32_t **out) {
+  const kr_array *given = of_rows ? &matrix->row_index : &matrix->col_index;
+  const bool are_starts = matrix->format == (of_rows ? KR_CSR : KR_CSC);
+  const int64_t extent = of_rows ? matrix->rows : matrix->cols;
+  kr_index_reading reading = {.is_int64 = given->dtype == KR_I64,
+                              .are_starts = are_starts,
+                              .length = given->shape[0],
+                              .base = matrix->index_base,
+                              .largest = are_starts ? matrix->values.shape[0] : extent - 1};
+  KR_TRY(KR_ARENA_ALLOC(arena, reading.out, reading.length));
+  *out = reading.out;
+
+  kr_array staged;
+  kr_buffer *copy = NULL;
+  kr_totals faults;
+  kr_status status = kr_array_stage(given, arena->device, &staged, &copy);
+  if (status == KR_OK) {
+    const kr_extent runs = {(int32_t)kr_divide_up(reading.length, KR_INDEX_RUN),
+                            .work = reading.length};
+    reading.given = staged.data;
+    status = KR_PASS_WITH_TOTALS(arena, read_indices, runs, &reading, &faults);
+  }
+  kr_buffer_destroy(copy);
+  return status == KR_OK && faults.sums[0] > 0 ? explain_fault(matrix) : status;
+}
+
+/* Replaces `*indices`, which are the starts of so many lines, with the line of each entry. */
+static kr_status expand(kr_arena *arena, int64_t lines, int32_t count, int32_t **indices) {
+  kr_index_conversion job = {(int32_t)lines, count, .starts = *indices};
+  KR_TRY(KR_ARENA_ALLOC(arena, job.indices, count));
+  KR_TRY(KR_PASS(arena, expand_starts, ((kr_extent){job.lines, .work = count}), &job));
+  kr_arena_drop(arena, job.starts);
+  *indices = job.indices;
+  return KR_OK;
+}
+
+/* For sorted rows in `a->row_ptr`, one for each entry, which become its starts. */
+static kr_status compress(kr_arena *arena, kr_device_csr *a) {
+  kr_index_conversion job = {a->rows, a->nonzeros, .indices = a->row_ptr};
+  KR_TRY(KR_ARENA_ALLOC(arena, job.starts, (int64_t)a->rows + 1));
+  a->row_ptr = job.starts;
+  return a->nonzeros > 0 ? KR_PASS(arena, compress_indices, kr_items(a->nonzeros), &job)
+                         : KR_ON_ARENA(arena, memory.clear, job.starts,
+                                       ((size_t)a->rows + 1) * sizeof *job.starts);
+}
+
+static kr_status has_sorted_rows(const kr_arena *arena, const kr_device_csr *a, bool *out) {
+  kr_totals unsorted;
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, count_unsorted_rows, kr_rows_of(a), a, &unsorted));
+  *out = unsorted.sums[0] == 0;
+  return KR_OK;
+}
+
+static kr_status merge_duplicates(kr_arena *arena, kr_pattern *pattern) {
+  kr_device_csr *a = &pattern->csr;
+  bool is_merged = false;
+  KR_TRY(has_sorted_rows(arena, a, &is_merged));
+  if (is_merged) {
+    return KR_OK;
+  }
+  kr_merging job = {*a, .out = kr_csr_shape(a->rows, a->cols, 0)};
+  KR_SCOPED_ARENA_LIKE(scratch, arena);
+  KR_TRY(KR_ARENA_ALLOC(&scratch, job.starts, (int64_t)a->nonzeros + 1));
+  KR_TRY(KR_BUILD_CSR(arena, merge_duplicates, kr_rows_of(a), &job));
+  kr_device_csr_drop(arena, a);
+  *a = job.out;
+
+  const int64_t count = (int64_t)a->nonzeros + 1;
+  KR_TRY(KR_ARENA_ALLOC(arena, pattern->assembly.starts, count));
+  return kr_copy(
+      (kr_array[]){kr_array_vector(arena->device, job.starts, KR_I32, count)},
+      (kr_array[]){kr_array_vector(arena->device, pattern->assembly.starts, KR_I32, count)});
+}
+
+/* Row j of `by_column` has the rows of the entries in column j, and `sources` may label those. */
+static kr_status sort_by_row(kr_arena *arena, kr_device_csr *by_column, uint32_t *sources,
+                             kr_pattern *out) {
+  KR_TRY(kr_transpose_labels(arena, by_column, sources, &out->csr, &out->assembly.sources));
+  kr_device_csr_drop(arena, by_column);
+  kr_arena_drop(arena, sources);
+  return merge_duplicates(arena, out);
+}
+
+/* `given` has a row and a column for each entry. */
+static kr_status sort_entries(kr_arena *arena, const kr_sparse *matrix, kr_device_csr *given,
+                              kr_pattern *out) {
+  kr_entry_list list = {given->row_ptr, given->col_idx,
+                        matrix->symmetry == KR_HERMITIAN ? KR_SOURCE_CONJUGATE : 0,
+                        .out = kr_csr_shape(given->nonzeros, given->cols, 0)};
+  kr_totals totals;
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, compare_entries, kr_items(given->nonzeros), &list, &totals));
+  const bool has_below = totals.sums[KR_BELOW_DIAGONAL] > 0;
+  const bool has_above = totals.sums[KR_ABOVE_DIAGONAL] > 0;
+  const bool has_mirrors = matrix->one_triangle && (has_below || has_above);
+  if (has_mirrors && has_below == has_above) {
+    return explain_fault(matrix);
+  }
+  if (!has_mirrors && totals.sums[KR_OUT_OF_ORDER] == 0) {
+    out->csr = *given;
+    return compress(arena, &out->csr);
+  }
+
+  KR_SCOPED_ARENA_LIKE(scratch, arena);
+  kr_device_csr columns = {given->nonzeros, given->cols, given->nonzeros,
+                           .col_idx = given->col_idx};
+  if (has_mirrors) {
+    KR_TRY(KR_BUILD_CSR(&scratch, mirror_entries, kr_items(given->nonzeros), &list));
+    columns = list.out;
+  }
+  KR_TRY(kr_device_csr_adjoint(arena, &columns, &list.out));
+  kr_arena_end(&scratch);
+  KR_TRY(KR_ARENA_ALLOC(arena, list.sources, list.out.nonzeros));
+  KR_TRY(KR_PASS(arena, label_entries, kr_rows_of(&list.out), &list));
+  list.out.cols = given->rows;
+  kr_device_csr_drop(arena, given);
+  return sort_by_row(arena, &list.out, list.sources, out);
+}
+
+kr_status kr_pattern_of(kr_arena *arena, const kr_sparse *matrix, kr_pattern *out) {
+  KR_TRY(kr_check_description(matrix));
+  kr_device_csr given = {(int32_t)matrix->rows, (int32_t)matrix->cols,
+                         .nonzeros = (int32_t)matrix->values.shape[0]};
+  KR_TRY(read_axis(arena, matrix, true, &given.row_ptr));
+  KR_TRY(read_axis(arena, matrix, false, &given.col_idx));
+  *out = (kr_pattern){.csr = given};
+
+  if (matrix->format == KR_CSC && !matrix->one_triangle) {
+    kr_device_csr by_column = {given.cols, given.rows, given.nonzeros, .row_ptr = given.col_idx,
+                               .col_idx = given.row_ptr};
+    return sort_by_row(arena, &by_column, NULL, out);
+  }
+  bool is_done = false;
+  KR_TRY(matrix->format == KR_CSR && !matrix->one_triangle
+             ? has_sorted_rows(arena, &given, &is_done)
+             : KR_OK);
+  if (is_done) {
+    return KR_OK;
+  }
+  KR_TRY(matrix->format == KR_CSR ? expand(arena, given.rows, given.nonzeros, &given.row_ptr)
+                                  : KR_OK);
+  KR_TRY(matrix->format == KR_CSC ? expand(arena, given.cols, given.nonzeros, &given.col_idx)
+                                  : KR_OK);
+  return sort_entries(arena, matrix, &given, out);
 }

@@ -1,6 +1,5 @@
 #include "linalg/sparse/single_copy.h"
 
-#include "kernels/runtime/memory.h"
 #include "linalg/operator/vector.h"
 #include "linalg/sparse/layout.h"
 
@@ -9,28 +8,9 @@ typedef struct rounding {
   kr_matrix matrix; /* shares the original's arrays, except for the values */
 } rounding;
 
-enum { VALUE_ARRAYS = 4 };
-
-typedef struct value_array {
-  void **data;
-  int64_t count;
-} value_array;
-
-static value_array value_array_of(kr_matrix *a, int k) {
-  const value_array arrays[VALUE_ARRAYS] = {
-      {&a->csr.values, a->csr.row_ptr ? a->nonzeros : 0},
-      {&a->values, a->value_steps * KR_SLICE_ROWS},
-      {&a->constants, a->constant_steps},
-      {&a->grouping.values, a->grouping.steps * KR_GROUP_ROWS},
-  };
-  return arrays[k];
-}
-
 static void destroy(kr_operator *op) {
   rounding *self = op->data;
-  for (int k = 0; k < VALUE_ARRAYS; k++) {
-    kr_release(op->context, *value_array_of(&self->matrix, k).data);
-  }
+  kr_release_own_values(op->context, &self->matrix);
   kr_operator_destroy(self->original);
 }
 
@@ -62,26 +42,17 @@ static kr_status create(kr_operator *a, kr_operator **out) {
   self->matrix.dtype = info.dtype;
   (*out)->matrix = &self->matrix;
   (*out)->version = 0;
-
-  for (int k = 0; k < VALUE_ARRAYS; k++) {
-    *value_array_of(&self->matrix, k).data = NULL;
-  }
-  for (int k = 0; k < VALUE_ARRAYS; k++) {
-    const value_array own = value_array_of(&self->matrix, k);
-    KR_TRY(own.count > 0
-               ? kr_allocate(a->context, own.count, (size_t)kr_dtype_size(info.dtype), own.data)
-               : KR_OK);
-  }
-  return KR_OK;
+  (*out)->sparse_entries = a->sparse_entries;
+  return kr_allocate_own_values(a->context, &self->matrix);
 }
 
 static kr_status round_values(kr_operator *op) {
   rounding *self = op->data;
   kr_matrix original = *self->original->matrix;
-  for (int k = 0; k < VALUE_ARRAYS; k++) {
-    const value_array from = value_array_of(&original, k);
+  for (int k = 0; k < KR_VALUE_ARRAYS; k++) {
+    const kr_value_array from = kr_value_array_of(&original, k);
     KR_TRY(kr_vector_convert(op->context, (kr_space){original.dtype, from.count}, 1, *from.data,
-                             *value_array_of(&self->matrix, k).data));
+                             *kr_value_array_of(&self->matrix, k).data));
   }
   return KR_OK;
 }

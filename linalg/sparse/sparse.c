@@ -1,12 +1,15 @@
-/* A stored sparse matrix as an operator. Its pattern is analysed once, on the host. Whenever its
+/* A stored sparse matrix as an operator. Its pattern is analysed once, on its device. Whenever its
    values change, the device permutes them from the caller's order into the stored layout. */
 #include "krait/sparse.h"
 
 #include <inttypes.h>
 
+#include "kernels/runtime/memory.h"
+#include "linalg/operator/vector.h"
 #include "linalg/sparse/csr_transfer.h"
 #include "linalg/sparse/layout.h"
 #include "linalg/sparse/pattern.h"
+#include "linalg/sparse/snapshot.h"
 #include "linalg/sparse/stored_adjoint.h"
 
 typedef struct sparse {
@@ -14,16 +17,24 @@ typedef struct sparse {
   kr_assembly assembly;
   int64_t value_count; /* as the caller gives them */
   kr_stored_adjoint adjoint;
+  kr_snapshots snapshots;
 } sparse;
 
 static kr_status set_values(kr_operator *op, const kr_array *values) {
-  const sparse *self = op->data;
+  sparse *self = op->data;
   KR_REQUIRE(values->ndim == 1 && values->shape[0] == self->value_count,
              "the values have shape %s, but the matrix was made from %" PRId64,
              kr_format_shape(values).text, self->value_count);
-  kr_array staged;
+  KR_TRY(kr_snapshots_detach(&self->snapshots));
+
+  /* Values that need no assembly go straight to their place. */
+  const kr_array own =
+      kr_array_vector(op->context, self->matrix.csr.values, op->info.dtype, self->value_count);
+  kr_array staged = own;
   kr_buffer *copy = NULL;
-  kr_status status = kr_array_stage(values, op->context, &staged, &copy);
+  kr_status status = self->assembly.sources || kr_is_local(values, op->context)
+                         ? kr_array_stage(values, op->context, &staged, &copy)
+                         : kr_copy(values, &own);
   if (status == KR_OK) {
     status =
         KR_BACKEND(op->context, sparse.load_values, &self->matrix, &self->assembly, staged.data);
@@ -38,6 +49,7 @@ static void destroy(kr_operator *op) {
   kr_release(op->context, self->assembly.starts);
   kr_release(op->context, self->assembly.sources);
   kr_stored_adjoint_destroy(&self->adjoint);
+  pthread_mutex_destroy(&self->snapshots.lock);
 }
 
 /* SpMM gives each row to one thread, so a GPU matrix with long rows uses one SpMV per column. */
@@ -82,82 +94,74 @@ static const kr_operator_type sparse_type = {
     .list_entries = list_entries,
 };
 
-/* Uploads indices and frees the host's copy at once, so that no large array is held twice. */
-static kr_status move_indices(kr_context *context, kr_indices *host, int64_t count, void *out) {
-  KR_TRY(kr_allocate_copy(context, host->at, count, sizeof(int32_t), out));
-  kr_indices_destroy(host);
-  return KR_OK;
-}
-
-static kr_status create(kr_context *context, const kr_operator_info *info, kr_operator **out) {
-  KR_TRY(kr_operator_create(&sparse_type, context, info, sizeof(sparse), out));
+/* The operator takes over the pattern's arrays from `arena`, and `payer` is charged for them. */
+static kr_status create(kr_arena *arena, kr_arena *payer, kr_operator_info info,
+                        const kr_device_csr *pattern, kr_operator **out) {
+  info.rows = pattern->rows;
+  info.cols = pattern->cols;
+  info.nonzeros = pattern->nonzeros;
+  KR_TRY(kr_operator_create(&sparse_type, arena->device, &info, sizeof(sparse), out));
   sparse *self = (*out)->data;
-  self->matrix = (kr_matrix){
-      .dtype = info->dtype, .rows = info->rows, .cols = info->cols, .nonzeros = info->nonzeros};
+  self->matrix = (kr_matrix){info.dtype, info.rows, info.cols, info.nonzeros,
+                             .csr = {pattern->row_ptr, pattern->col_idx, NULL}};
+  kr_arena_hand_over(arena, pattern->row_ptr, payer);
+  kr_arena_hand_over(arena, pattern->col_idx, payer);
   kr_stored_adjoint_start(&self->adjoint);
+  pthread_mutex_init(&self->snapshots.lock, NULL);
   (*out)->matrix = &self->matrix;
+  (*out)->sparse_entries = *out;
   return KR_OK;
-}
-
-/* `arena` is null for a caller's matrix. Internal matrices, such as multigrid levels, are charged
-   to `arena`, and are applied too few times to repay the cost of grouping their rows. */
-static kr_status lay_out(kr_arena *arena, kr_operator *op, const kr_csr *pattern) {
-  kr_matrix *a = &((sparse *)op->data)->matrix;
-  const bool gathers = op->context->backend->gathers_slices;
-  KR_SCOPED(kr_layout_destroy) kr_layout layout = {0};
-  KR_TRY(kr_layout_csr(pattern, a->rows, gathers, &layout));
-  if (arena) {
-    KR_TRY(kr_arena_charge(arena, (double)kr_layout_bytes(&layout, a->dtype)));
-  } else if (!gathers) {
-    KR_TRY(kr_layout_group_rows(pattern, a, &layout));
-  }
-  return kr_layout_upload(&layout, op->context, a);
-}
-
-static kr_status upload_pattern(kr_context *context, kr_pattern *pattern, sparse *self) {
-  kr_matrix *a = &self->matrix;
-  KR_TRY(move_indices(context, &pattern->starts, a->rows + 1, &a->csr.row_ptr));
-  KR_TRY(move_indices(context, &pattern->columns, a->nonzeros, &a->csr.col_idx));
-  if (pattern->source_starts.at) {
-    KR_TRY(move_indices(context, &pattern->source_starts, a->nonzeros + 1, &self->assembly.starts));
-  }
-  if (pattern->sources.at) {
-    KR_TRY(
-        move_indices(context, &pattern->sources, pattern->source_count, &self->assembly.sources));
-  }
-  return kr_allocate(context, a->nonzeros, (size_t)kr_dtype_size(a->dtype), &a->csr.values);
 }
 
 static kr_status build(kr_context *context, const kr_sparse *matrix, kr_operator **out) {
-  KR_SCOPED(kr_pattern_destroy) kr_pattern pattern = {0};
-  KR_TRY(kr_pattern_of(matrix, &pattern));
-  const kr_operator_info info = {.rows = matrix->rows,
-                                 .cols = matrix->cols,
-                                 .nonzeros = pattern.nonzeros,
-                                 .dtype = matrix->values.dtype,
-                                 .symmetry = matrix->symmetry};
-  KR_TRY(create(context, &info, out));
-  kr_operator *op = *out;
-  sparse *self = op->data;
-  self->value_count = matrix->values.shape[0];
+  context = kr_context_resolve(context);
+  kr_budget unlimited = {.context = context};
+  KR_SCOPED_ARENA(payer, &unlimited);
+  KR_SCOPED_DEVICE_ARENA(arena, &unlimited, context);
+  kr_pattern pattern;
+  KR_TRY(kr_pattern_of(&arena, matrix, &pattern));
+  const kr_operator_info info = {.dtype = matrix->values.dtype, .symmetry = matrix->symmetry};
+  KR_TRY(create(&arena, NULL, info, &pattern.csr, out));
 
-  KR_TRY(lay_out(NULL, op, &(kr_csr){pattern.starts.at, pattern.columns.at, NULL}));
-  KR_TRY(upload_pattern(op->context, &pattern, self));
-  KR_TRY(set_values(op, &matrix->values));
-  return kr_context_synchronize(op->context); /* the caller may now free its arrays */
+  sparse *self = (*out)->data;
+  kr_matrix *a = &self->matrix;
+  self->value_count = matrix->values.shape[0];
+  self->assembly = pattern.assembly;
+  kr_arena_hand_over(&arena, pattern.assembly.starts, NULL);
+  kr_arena_hand_over(&arena, pattern.assembly.sources, NULL);
+  kr_arena_end(&arena);
+  KR_TRY(kr_lay_out(&payer, context, KR_LAYOUT_FASTEST, a));
+  KR_TRY(kr_allocate(context, a->nonzeros, (size_t)kr_dtype_size(a->dtype), &a->csr.values));
+  KR_TRY(set_values(*out, &matrix->values));
+  return kr_context_synchronize(context); /* the caller may now free its arrays */
 }
 
-kr_status kr_operator_from_csr(kr_arena *arena, kr_context *context, kr_dtype dtype,
-                               const kr_host_csr *a, kr_operator **out) {
-  const kr_operator_info info = {
-      .rows = a->rows, .cols = a->cols, .nonzeros = kr_csr_nnz(a), .dtype = dtype};
-  KR_TRY(create(context, &info, out));
-  kr_operator *op = *out;
-  sparse *self = op->data;
-  KR_TRY(kr_upload_csr(arena, op->context, dtype, a, &self->matrix.csr));
-  KR_TRY(lay_out(arena, op, &(kr_csr){a->row_ptr, a->col_idx, NULL}));
+kr_status kr_operator_load_csr(kr_operator *op, const kr_device_csr *a) {
+  const sparse *self = op->data;
+  void *own = self->matrix.csr.values;
+  const kr_space reals = {KR_F64, (int64_t)a->nonzeros * a->reals_per_entry};
+  const bool is_single = kr_is_single(op->info.dtype);
+  KR_TRY(is_single ? kr_vector_convert(op->context, reals, 1, a->values, own) : KR_OK);
   return KR_BACKEND(op->context, sparse.load_values, op->matrix, &self->assembly,
-                    op->matrix->csr.values);
+                    is_single ? own : a->values);
+}
+
+kr_status kr_operator_adopt_csr(kr_arena *arena, const kr_device_csr *a, kr_adoption how,
+                                kr_operator **out) {
+  KR_TRY(create(arena, how.payer, (kr_operator_info){.dtype = how.dtype}, a, out));
+  kr_matrix *matrix = &((sparse *)(*out)->data)->matrix;
+  float *narrow = NULL;
+  KR_TRY(kr_is_single(how.dtype)
+             ? KR_ARENA_ALLOC(arena, narrow, (int64_t)a->nonzeros * a->reals_per_entry)
+             : KR_OK);
+  matrix->csr.values = narrow ? (void *)narrow : a->values;
+  kr_arena_hand_over(arena, matrix->csr.values, how.payer);
+  KR_TRY(kr_lay_out(how.payer, arena->device, how.layout, matrix));
+  return kr_operator_load_csr(*out, a);
+}
+
+kr_status kr_operator_snapshot(kr_operator *a, kr_operator **out) {
+  return kr_snapshots_add(&((sparse *)a->data)->snapshots, a, out);
 }
 
 kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix, kr_operator **out) {

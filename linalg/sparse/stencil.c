@@ -122,10 +122,9 @@ static kr_status upload_layout(const kr_stencil *stencil, kr_operator *op) {
   kr_matrix *a = &((stencil_operator *)op->data)->matrix;
   *a = (kr_matrix){.dtype = op->info.dtype, .rows = op->info.rows, .cols = op->info.cols};
   op->matrix = a;
-  KR_SCOPED(kr_layout_destroy) kr_layout layout = {0};
-  KR_TRY(kr_layout_stencil(stencil, &layout, &a->nonzeros));
+  KR_TRY(kr_lay_out_stencil(stencil, op->context, a));
   op->info.nonzeros = a->nonzeros;
-  return kr_layout_upload(&layout, op->context, a);
+  return KR_OK;
 }
 
 static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operator **out) {

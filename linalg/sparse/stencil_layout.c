@@ -2,6 +2,33 @@
 
 #include <stdlib.h>
 
+#include "linalg/memory/list.h"
+
+/* The size of the hash table through which slices share lists of bands. A grid has a few dozen. */
+enum { KNOWN_LISTS = 1024 };
+
+typedef struct layout {
+  kr_list slices, bands;
+  int32_t known[KNOWN_LISTS]; /* by hash: the list's first index in `bands` */
+} layout;
+
+/* Gives a slice its bands, sharing an earlier slice's list if the two are equal. */
+static kr_status set_bands(layout *l, const kr_band *bands, int64_t count, kr_slice *slice) {
+  int32_t *known = &l->known[kr_hash_bands(bands, count) % KNOWN_LISTS];
+  const kr_band *stored = l->bands.items;
+  if (count > 0 &&
+      !(*known + count <= l->bands.count && kr_same_bands(stored + *known, bands, count))) {
+    if (l->bands.count + count > INT32_MAX) {
+      return KR_FAIL(KR_UNSUPPORTED, "the matrix needs more than 2^31 bands");
+    }
+    *known = (int32_t)l->bands.count;
+    KR_TRY(kr_list_append(&l->bands, bands, count, sizeof *bands));
+  }
+  slice->pattern = *known;
+  slice->width = (uint16_t)count;
+  return KR_OK;
+}
+
 /* Maps coordinate `i` into the grid by the boundary conditions; -1 beyond a Dirichlet boundary. */
 static int64_t fold(const kr_stencil *stencil, int axis, int64_t i) {
   const int64_t n = stencil->shape[axis];
@@ -102,8 +129,9 @@ static int64_t count_entries(const kr_band *bands, int64_t count) {
   return entries;
 }
 
-static kr_status lay_out_slices(const kr_stencil *stencil, int64_t rows, kr_band *bands,
-                                kr_layout *layout, int64_t *nonzeros) {
+static kr_status lay_out_slices(const kr_stencil *stencil, kr_band *bands, layout *l,
+                                kr_matrix *a) {
+  const int64_t rows = a->rows;
   const bool constant = stencil->coefficients.ndim == 1;
   const int64_t slices = kr_divide_up(rows, KR_SLICE_ROWS);
   for (int64_t index = 0; index < slices; index++) {
@@ -126,24 +154,33 @@ static kr_status lay_out_slices(const kr_stencil *stencil, int64_t rows, kr_band
 
     kr_slice slice = {.kind = constant ? KR_SLICE_CONSTANT : KR_SLICE_BANDED,
                       .values = constant ? 0 : (int32_t)index};
-    KR_TRY(kr_layout_set_bands(layout, bands, count, &slice));
-    KR_TRY(kr_list_append(&layout->slices, &slice, 1, sizeof slice));
-    *nonzeros += count_entries(bands, count);
+    KR_TRY(set_bands(l, bands, count, &slice));
+    KR_TRY(kr_list_append(&l->slices, &slice, 1, sizeof slice));
+    a->nonzeros += count_entries(bands, count);
   }
-  layout->constant_steps = constant ? stencil->count : 0;
-  layout->value_steps = constant ? 0 : stencil->count * slices;
+  a->constant_steps = constant ? stencil->count : 0;
+  a->value_steps = constant ? 0 : stencil->count * slices;
   return KR_OK;
 }
 
-kr_status kr_layout_stencil(const kr_stencil *stencil, kr_layout *layout, int64_t *nonzeros) {
-  int64_t rows = 1;
-  for (int axis = 0; axis < stencil->ndim; axis++) {
-    rows *= stencil->shape[axis];
-  }
+static kr_status upload(const layout *l, kr_context *context, kr_matrix *a) {
+  const size_t value_size = (size_t)kr_dtype_size(a->dtype);
+  KR_TRY(kr_allocate_copy(context, l->slices.items, l->slices.count, sizeof *a->slices,
+                          (void **)&a->slices));
+  KR_TRY(kr_allocate_copy(context, l->bands.items, l->bands.count, sizeof *a->bands,
+                          (void **)&a->bands));
+  KR_TRY(kr_allocate(context, a->value_steps * KR_SLICE_ROWS, value_size, &a->values));
+  return kr_allocate(context, a->constant_steps, value_size, &a->constants);
+}
+
+kr_status kr_lay_out_stencil(const kr_stencil *stencil, kr_context *context, kr_matrix *a) {
+  layout l = {0};
   kr_band *bands = NULL;
   KR_TRY(kr_host_allocate(stencil->count * KR_SLICE_ROWS, sizeof *bands, (void **)&bands));
-  *nonzeros = 0;
-  const kr_status status = lay_out_slices(stencil, rows, bands, layout, nonzeros);
+  kr_status status = lay_out_slices(stencil, bands, &l, a);
+  status = status ? status : upload(&l, context, a);
   free(bands);
+  free(l.slices.items);
+  free(l.bands.items);
   return status;
 }

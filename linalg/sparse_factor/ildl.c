@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "kernels/base/random.h"
+#include "kernels/base/sort.h"
 #include "linalg/csr/scalar.h"
 #include "linalg/sparse_factor/elimination.h"
 

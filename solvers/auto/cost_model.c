@@ -25,7 +25,8 @@ bool kr_single_reduction_pays(const kr_operator *a) {
 }
 
 double kr_least_setup_cost(const kr_analysis *analysis) {
-  return kr_linear_work(analysis, 8, 20) + kr_factoring_overhead(analysis);
+  return kr_price_on_device(analysis, kr_linear_work(analysis, 8, 20), 0) +
+         fmin(kr_factoring_overhead(analysis), kr_multigrid_setup_work(analysis));
 }
 
 static double iteration_cost(const kr_solve_progress *now, const kr_method *method,

@@ -39,7 +39,7 @@ typedef struct kr_cost_estimate {
   double cost; /* with the set-up; infinite if the candidate does not suit */
 } kr_cost_estimate;
 
-/* For a kind, the analysis must have A's entries. The next two are as in kr_forecast_query. An
+/* For a kind, the analysis must have A's statistics. The next two are as in kr_forecast_query. An
    estimate of `bar` or more is not refined, and may be too low. */
 kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidate candidate,
                                        double plain_iterations, double setup_budget, double bar);

@@ -82,7 +82,7 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
       fmax(least_bytes, copies * kr_count_entries(analysis) * kr_bytes_per_entry(analysis));
   analysis->budget->limit =
       now->settings->memory_limit > 0 ? now->settings->memory_limit : default_limit;
-  const kr_status status = kr_analysis_entries(analysis);
+  const kr_status status = kr_analysis_stats(analysis);
   *has_stats = kr_budget_note(analysis->budget, status);
   return status == KR_DEVICE_ERROR ? status : KR_OK;
 }

@@ -85,28 +85,6 @@ static kr_status iterate(kr_run *run, int64_t max_iterations, kr_list *matrix, k
   return KR_OK;
 }
 
-/* A random vector, multiplied by any W^-1/2 so that rows of all scales count. */
-static kr_status make_start(const kr_system *system, kr_scope *scope, void *r) {
-  const kr_space real = kr_real_view(system->space);
-  const void *weights = kr_weights_of(system);
-  kr_array host[2];
-  const kr_array start = kr_array_vector(system->context, r, real.dtype, real.length);
-  KR_TRY(kr_vector_randomize(system->context, real, 0, r));
-  KR_TRY(kr_scope_copy(scope, NULL, &start, &host[0]));
-  if (weights) {
-    const kr_array given =
-        kr_array_vector(system->context, (void *)weights, real.dtype, real.length);
-    KR_TRY(kr_scope_copy(scope, NULL, &given, &host[1]));
-  }
-  for (int64_t k = 0; k < real.length; k++) {
-    const double weight = weights ? kr_load(host[1].data, real.dtype, k).re : 1;
-    const double value = kr_load(host[0].data, real.dtype, k).re;
-    kr_store(host[0].data, real.dtype, k,
-             (kr_complex){value / sqrt(weight * (double)real.length), 0});
-  }
-  return kr_copy(&host[0], &start);
-}
-
 /* Weights bring the operator to about unit size by themselves. */
 static kr_status estimate(kr_run *run, int64_t max_iterations, kr_scope *scope, kr_list *matrix,
                           kr_spectrum *out) {
@@ -120,7 +98,8 @@ static kr_status estimate(kr_run *run, int64_t max_iterations, kr_scope *scope, 
   run->scratch = kr_basis_at(&run->vectors, count + 1);
 
   double norm = 1;
-  KR_TRY(make_start(system, scope, run->rhs));
+  KR_TRY(
+      kr_vector_randomize_for(system->context, system->space, 0, kr_weights_of(system), run->rhs));
   KR_TRY(kr_vector_norm(system->context, system->space, run->rhs, &run->estimate));
   KR_TRY(system->m.op ? KR_OK : kr_system_apply(system, false, 1, run->rhs, run->scratch, &norm));
   system->scale = isfinite(norm) ? kr_unit_scale(norm) : 1;

@@ -1,21 +1,13 @@
-/* BiCGStab, preconditioned from the right: van der Vorst, SIAM J. Sci. Stat. Comput. 13 (1992).
+/* BiCGStab on the host: its start and its resumption. The iteration is in the file included below.
+ */
+#include "solvers/methods/stage_bursts.h"
 
-   An iteration has two products, and so two steps. s takes the place of r. */
-#include "solvers/methods/run.h"
-
-typedef struct bicgstab {
-  void *r, *shadow, *p, *v, *t;
-  void *work[2];     /* for M^-1 p and M^-1 s */
-  const void *p_hat; /* M^-1 p */
-  double complex rho, alpha, beta, omega;
-  double complex half_step; /* alpha, until alpha p_hat has been added to d */
-  double s_squared;
-  double initial; /* the first residual's norm */
-  bool is_halfway;
-} bicgstab;
+// clang-format off
+#include "kernels/krylov/bicgstab.inc"
+// clang-format on
 
 static kr_needs needs(const kr_run *run) {
-  return (kr_needs){.vectors = run->system.m.op ? 5 : 3, .state_bytes = sizeof(bicgstab)};
+  return kr_needs_for_stages(run->system.m.op ? 5 : 3, sizeof(bicgstab));
 }
 
 /* The shadow residual is r, or a random vector after a breakdown. */
@@ -39,109 +31,6 @@ static kr_status start(kr_run *run) {
   return kr_request_preconditioned(run, s->p, s->work[0], s->v);
 }
 
-/* Whether ||K v|| <= epsilon ||v||, given both norms squared. */
-static bool is_null_vector(const kr_run *run, double squares, double image_squares) {
-  return sqrt(image_squares) <= kr_epsilon(run->system.space.dtype) * sqrt(squares);
-}
-
-/* Ends the iteration after its first half, with d += alpha p_hat. */
-static kr_status stop_halfway(kr_run *run, bicgstab *s) {
-  const kr_sweep half = {run->system.space, .lincombs = {kr_axpy(s->half_step, s->p_hat, run->d)}};
-  s->half_step = 0;
-  run->stop = KR_STOP_BREAKDOWN;
-  kr_end_iteration(run, sqrt(s->s_squared));
-  return kr_vector_sweep(run->system.context, &half, NULL);
-}
-
-/* v = K M^-1 p, s = r - alpha v */
-static kr_status biconjugate(kr_run *run, bicgstab *s) {
-  const kr_space space = run->system.space;
-  double complex dots[3];
-  const kr_sweep product = {space, .lincombs = {kr_scaled_product(run, 1, s->v, kr_no_term)},
-                            .dots = {{s->shadow, s->v, KR_SESQUILINEAR},
-                                     {s->v, s->v, KR_REAL_PART},
-                                     {s->p, s->p, KR_REAL_PART}}};
-  KR_TRY(kr_sweep_product(run, product, dots));
-  if (!isfinite(creal(dots[1]))) {
-    return kr_stop_not_finite(run);
-  }
-  if (is_null_vector(run, creal(dots[2]), creal(dots[1]))) {
-    run->stop = KR_STOP_SINGULAR;
-    return KR_OK;
-  }
-
-  s->alpha = s->half_step = s->rho / dots[0];
-  s->p_hat = run->request.from;
-  if (kr_breaks_down(run, s->rho, cabs(s->alpha) * sqrt(creal(dots[1])) / s->initial)) {
-    return KR_OK;
-  }
-
-  const kr_sweep half = {space, .lincombs = {kr_axpy(-s->alpha, s->v, s->r)},
-                         .dots = {{s->r, s->r, KR_REAL_PART}}};
-  KR_TRY(kr_vector_sweep(run->system.context, &half, dots));
-  s->s_squared = creal(dots[0]);
-  s->is_halfway = true;
-  return sqrt(s->s_squared) <= run->target ? stop_halfway(run, s)
-                                           : kr_request_preconditioned(run, s->r, s->work[1], s->t);
-}
-
-/* The omega that minimises ||s - omega t||. If that is nearly zero, the next beta would have no
-   digits, so omega is raised as in Sleijpen and van der Vorst, Numer. Algorithms 10 (1995). */
-static double complex choose_omega(const kr_run *run, double complex t_dot_s, double t_squared,
-                                   double s_squared) {
-  const double raised_cosine = 0.7;
-  const double cosine = cabs(t_dot_s) / (sqrt(t_squared) * sqrt(s_squared));
-  return cosine > sqrt(kr_epsilon(run->system.space.dtype))
-             ? t_dot_s / t_squared
-             : raised_cosine * sqrt(s_squared) / sqrt(t_squared);
-}
-
-/* p = r + beta (p - omega v) */
-static kr_status next_direction(kr_run *run, bicgstab *s) {
-  const kr_sweep direction = {run->system.space,
-                              .lincombs = {{s->p,
-                                            {kr_times(1, s->r), kr_times(s->beta, s->p),
-                                             kr_times(-s->beta * s->omega, s->v)}}}};
-  KR_TRY(kr_vector_sweep(run->system.context, &direction, NULL));
-  return kr_request_preconditioned(run, s->p, s->work[0], s->v);
-}
-
-/* Growth in p does no harm short of overflow, so only sqrt|beta| is tested. */
-static bool breaks_down(kr_run *run, const bicgstab *s) {
-  return kr_breaks_down(run, s->rho, sqrt(cabs(s->beta)));
-}
-
-/* t = K M^-1 s, r = s - omega t */
-static kr_status stabilize(kr_run *run, bicgstab *s) {
-  const kr_space space = run->system.space;
-  double complex dots[2];
-  const kr_sweep product = {space, .lincombs = {kr_scaled_product(run, 1, s->t, kr_no_term)},
-                            .dots = {{s->t, s->r, KR_SESQUILINEAR}, {s->t, s->t, KR_REAL_PART}}};
-  KR_TRY(kr_sweep_product(run, product, dots));
-  if (!isfinite(creal(dots[1]))) {
-    return kr_stop_not_finite(run);
-  }
-  if (is_null_vector(run, s->s_squared, creal(dots[1]))) {
-    return stop_halfway(run, s);
-  }
-  s->omega = choose_omega(run, dots[0], creal(dots[1]), s->s_squared);
-
-  const kr_sweep update = {
-      space,
-      .lincombs = {{run->d,
-                    {kr_times(1, run->d), kr_times(s->half_step, s->p_hat),
-                     kr_times(s->omega, run->request.from)}},
-                   kr_axpy(-s->omega, s->t, s->r)},
-      .dots = {{s->shadow, s->r, KR_SESQUILINEAR}, {s->r, s->r, KR_REAL_PART}}};
-  KR_TRY(kr_vector_sweep(run->system.context, &update, dots));
-  s->beta = dots[0] / s->rho * (s->alpha / s->omega);
-  s->rho = dots[0];
-  s->is_halfway = false;
-  breaks_down(run, s);
-  kr_end_iteration(run, sqrt(creal(dots[1])));
-  return kr_can_continue(run->stop) ? next_direction(run, s) : KR_OK;
-}
-
 /* An iteration that was stopped halfway counts twice. */
 static kr_status resume(kr_run *run) {
   bicgstab *s = run->state;
@@ -153,8 +42,20 @@ static kr_status resume(kr_run *run) {
 }
 
 static kr_status step(kr_run *run) {
-  bicgstab *s = run->state;
-  return s->is_halfway ? stabilize(run, s) : biconjugate(run, s);
+  return bicgstab_stage(run, run->state);
+}
+
+static kr_stage_calls calls_of(const kr_run *run, int64_t ahead) {
+  const bicgstab *s = run->state;
+  const void *const sources[] = {s->p, s->r};
+  const int64_t half = (s->is_halfway + ahead) % 2;
+  return (kr_stage_calls){run->system.m.op ? s->work[half] : sources[half], sources[!half],
+                          s->work[!half]};
+}
+
+static kr_status advance(kr_batch batch) {
+  const kr_stages stages = {KR_STAGES_BICGSTAB, sizeof(bicgstab), 2, step, .calls_of = calls_of};
+  return kr_advance_by_stages(batch, &stages);
 }
 
 const kr_method kr_bicgstab_method = {
@@ -164,7 +65,7 @@ const kr_method kr_bicgstab_method = {
     .cost = KR_SHORT_RECURRENCE_COST,
     .needs = needs,
     .start = start,
-    .step = step,
+    .advance = advance,
     .resume = resume,
     .residual_may_grow = true,
 };

@@ -23,7 +23,7 @@ static kr_status step(kr_run *run) {
   const void *z = run->request.from;
   void *t = run->request.to;
   double complex dots[2];
-  const kr_sweep product = {system->space, .lincombs = {kr_scaled_product(run, 1, t, kr_no_term)},
+  const kr_sweep product = {system->space, .lincombs = {kr_scaled_product(run, 1, t, kr_no_term())},
                             .dots = {{t, run->rhs, KR_SESQUILINEAR}, {t, t, KR_REAL_PART}}};
   KR_TRY(kr_sweep_product(run, product, dots));
   if (!isfinite(creal(dots[1]))) {

@@ -1,5 +1,6 @@
 /* MINRES and CG on a back end that runs the loop itself. The host enqueues a burst of iterations,
    and only then waits for their records. Results do not depend on the length of a burst. */
+#include "solvers/methods/burst_length.h"
 #include "solvers/methods/fused_routes.h"
 
 /* Whether no callback is needed, so that one kernel can run many iterations. */
@@ -21,36 +22,17 @@ bool kr_can_run_in_bursts(const kr_batch *batch) {
                                    (!run->monitor->function || run->burst > 1));
 }
 
-/* Callbacks enqueued past convergence are wasted. So a burst is at most a quarter of the iterations
-   so far, and half of those left at the faster of two rates of convergence: the last burst's, and
-   the average since the residual was of unit size. */
-static int64_t steps_between_callbacks(const kr_run *run) {
-  const double fewest = 2;
-  const double most = 64; /* enough to amortise the wait at the end of a burst */
-  const kr_fused_state *c = &kr_fused_run_of(run)->scalars.common;
-  const double estimate = c->latest.estimate;
-  const double rate =
-      fmax(kr_fused_run_of(run)->rate, -log(estimate) / (double)(c->iterations + 1));
-  const double left = rate > 0 ? log(estimate / c->target) / rate : most;
-  return (int64_t)fmax(fewest, fmin(most, fmin((double)c->iterations / 4, left / 2)));
-}
-
-/* A single kernel stops by itself, so only its duration needs a limit: some milliseconds. */
 static int burst_length(const kr_batch *batch) {
-  const int64_t entries_in_a_burst = (int64_t)1 << 31;
   int64_t longest = 1;
   KR_FOR_EACH_RUN(run, *batch) {
-    const kr_matrix *a = run->system.a.op->matrix;
-    int64_t steps = run->burst;
-    if (steps == 0) {
-      steps = is_self_contained(run) ? entries_in_a_burst / (a->rows + a->nonzeros)
-                                     : steps_between_callbacks(run);
-    }
-    const bool is_pending = kr_fused_run_of(run)->scalars.common.pending;
-    const int64_t allowed = run->last_iteration - run->iterations + (is_pending ? 0 : 1);
+    const kr_fused_run *fused = kr_fused_run_of(run);
+    const kr_fused_state *c = &fused->scalars.common;
+    const kr_burst_progress now = {c->iterations, c->latest.estimate, c->target, fused->rate};
+    const int64_t steps = kr_burst_length(run, is_self_contained(run), now);
+    const int64_t allowed = run->last_iteration - run->iterations + (c->pending ? 0 : 1);
     longest = run->stop == KR_STOP_NONE ? kr_max(longest, kr_min(steps, allowed)) : longest;
   }
-  return (int)kr_min(longest, KR_MAX_BURST);
+  return (int)longest;
 }
 
 /* Swaps the host's vector pointers as if every step will be taken; `collect` corrects them. */

@@ -5,12 +5,8 @@
 #include <complex.h>
 #include <stdint.h>
 
+#include "kernels/krylov/stages.h"
 #include "solvers/methods/condition_estimate.h"
-
-/* Packed by columns: this many entries come before column j. */
-static inline int64_t kr_packed(int64_t j) {
-  return j * (j + 1) / 2;
-}
 
 /* y = R^-1 y */
 void kr_givens_r_solve(const double complex *r, int64_t n, double complex *y);

@@ -14,11 +14,8 @@ void kr_observe(kr_run *run, int64_t iteration, double estimate) {
 void kr_end_iteration(kr_run *run, double estimate) {
   run->estimate = estimate;
   kr_observe(run, ++run->iterations, estimate);
-  if (estimate <= kr_next_target(run)) {
-    run->stop = KR_STOP_TARGET;
-  } else if (run->stop == KR_STOP_NONE && run->iterations >= run->last_iteration) {
-    run->stop = KR_STOP_ITERATIONS;
-  }
+  run->stop = kr_stop_after(run->stop, estimate <= kr_next_target(run),
+                            run->iterations >= run->last_iteration);
 }
 
 kr_status kr_resume_at_once(kr_run *run) {
@@ -31,25 +28,9 @@ kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *t
   return run->system.m.op ? kr_precondition(&run->system, r, z) : KR_OK;
 }
 
-kr_lincomb kr_scaled_product(const kr_run *run, double factor, void *out, kr_term extra) {
-  const kr_request *request = &run->request;
-  const double scale = factor * run->system.scale;
-  const kr_term shift = kr_shift_term(&run->system, request->is_adjoint, scale, request->from);
-  return (kr_lincomb){out, {kr_times(scale, request->to), shift, extra}};
-}
-
 kr_status kr_sweep_product(const kr_run *run, kr_sweep sweep, double complex *dots) {
   sweep.matrix = run->request.matrix;
   sweep.source = run->request.from;
   sweep.product = run->request.to;
   return kr_vector_sweep(run->system.context, &sweep, dots);
-}
-
-kr_status kr_stop_not_finite(kr_run *run) {
-  const kr_system *system = &run->system;
-  double norm = 0;
-  KR_TRY(system->m.op ? kr_vector_norm(system->context, system->space, run->request.from, &norm)
-                      : KR_OK);
-  run->stop = isfinite(norm) ? KR_STOP_OPERATOR_NOT_FINITE : KR_STOP_PRECONDITIONER_NOT_FINITE;
-  return KR_OK;
 }

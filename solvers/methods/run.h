@@ -24,48 +24,21 @@ void kr_end_iteration(kr_run *run, double estimate);
 /* Asks for to = A M^-1 r, with `z` for M^-1 r if there is a preconditioner. */
 kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *to);
 
-/* The combination out = factor K from + extra, for the product that was requested. */
-kr_lincomb kr_scaled_product(const kr_run *run, double factor, void *out, kr_term extra);
-
 /* The first sweep of a step, with the SpMV fused into it if `request.matrix` is set. */
 kr_status kr_sweep_product(const kr_run *run, kr_sweep sweep, double complex *dots);
 
-/* Stops for a NaN or an infinity in the product, blaming the operator or the preconditioner. */
-kr_status kr_stop_not_finite(kr_run *run);
-
-/* A pivot this small beside ||K|| is zero to working precision. */
-static inline double kr_singular_ratio(const kr_run *run) {
-  return 10 * kr_epsilon(run->system.space.dtype);
+/* For a device's sake, where one thread of each block works on the arrays that they share. */
+static inline bool kr_is_leader(void) {
+  return true;
 }
 
-static inline double kr_quotient(double a, double b) {
-  return b != 0 ? a / b : 0;
+static inline void kr_wait_for_leader(void) {
 }
 
-/* For methods whose residual can grow. Stops with a breakdown, and returns true, if `rho` is zero,
-   or if a vector's `growth` would cost its earlier contents over half their digits. */
-static inline bool kr_breaks_down(kr_run *run, double complex rho, double growth) {
-  if (rho == 0 || !(growth * sqrt(kr_epsilon(run->system.space.dtype)) < 10)) {
-    run->stop = KR_STOP_BREAKDOWN;
-  }
-  return run->stop == KR_STOP_BREAKDOWN;
-}
+/* With the alignment that it has on a GPU. */
+typedef double complex kr_number __attribute__((aligned(16)));
 
-/* The Givens rotation [c, s; -s, c] that takes (a, b) to (r, 0). */
-typedef struct kr_givens_rotation {
-  double c, s, r;
-} kr_givens_rotation;
-
-static inline kr_givens_rotation kr_givens(double a, double b) {
-  const double r = hypot(a, b);
-  return r > 0 ? (kr_givens_rotation){a / r, b / r, r} : (kr_givens_rotation){1, 0, 0};
-}
-
-static const kr_term kr_no_term = {{0, 0}, NULL};
-
-/* y += factor x, as one combination of a sweep. */
-static inline kr_lincomb kr_axpy(double complex factor, const void *x, void *y) {
-  return (kr_lincomb){y, {kr_times(1, y), kr_times(factor, x)}};
-}
+#define KR_STEP_FN static inline
+#include "kernels/krylov/step_parts.inc"
 
 #endif

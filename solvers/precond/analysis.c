@@ -71,18 +71,33 @@ static kr_status list_entries(kr_analysis *analysis, kr_host_csr *out) {
   return kr_csr_add(&analysis->of_values, &a, -analysis->shift, &identity, (int64_t[]){0, 0}, out);
 }
 
+static kr_status survey_entries(kr_analysis *analysis) {
+  const kr_device_csr entries = kr_csr_view(&analysis->entries);
+  return kr_compute_matrix_stats(&analysis->of_values, &entries, &analysis->stats);
+}
+
 kr_status kr_analysis_entries(kr_analysis *analysis) {
-  if (analysis->stats.sign != 0) { /* already computed */
-    return KR_OK;
-  }
-  kr_status status = analysis->a ? list_entries(analysis, &analysis->entries) : KR_OK;
-  status = status == KR_OK
-               ? kr_compute_matrix_stats(analysis->budget, &analysis->entries, &analysis->stats)
-               : status;
-  if (status != KR_OK) {
+  kr_status status = analysis->entries.row_ptr ? KR_OK : list_entries(analysis, &analysis->entries);
+  status = status == KR_OK && analysis->stats.sign == 0 ? survey_entries(analysis) : status;
+  if (status != KR_OK && analysis->a) {
     kr_analysis_forget_values(analysis);
   }
   return status;
+}
+
+kr_operator *kr_analysis_sparse(const kr_analysis *analysis) {
+  return analysis->a && analysis->shift == 0 ? analysis->a->sparse_entries : NULL;
+}
+
+kr_status kr_analysis_stats(kr_analysis *analysis) {
+  const kr_operator *sparse = kr_analysis_sparse(analysis);
+  if (analysis->stats.sign != 0 || !sparse) {
+    return analysis->stats.sign != 0 ? KR_OK : kr_analysis_entries(analysis);
+  }
+  KR_SCOPED_DEVICE_ARENA(scratch, analysis->budget, sparse->context);
+  kr_device_csr entries;
+  KR_TRY(kr_device_csr_of(&scratch, sparse, &entries));
+  return kr_compute_matrix_stats(&scratch, &entries, &analysis->stats);
 }
 
 kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entries) {
@@ -155,25 +170,6 @@ static kr_status order(kr_analysis *analysis, kr_ordering fresh) {
   return KR_OK;
 }
 
-/* FNV-1a by words, in four lanes. The pattern changes with a first shift, or with the rows that are
-   fixed. */
-static uint64_t hash_of(const int32_t *words, int64_t count) {
-  const uint64_t prime = 0x100000001b3;
-  uint64_t lanes[4] = {0xcbf29ce484222325, 1, 2, 3};
-  for (int64_t k = 0; k < count; k++) {
-    const uint64_t next = (lanes[0] ^ (uint64_t)words[k]) * prime;
-    lanes[0] = lanes[1];
-    lanes[1] = lanes[2];
-    lanes[2] = lanes[3];
-    lanes[3] = next;
-  }
-  return ((lanes[0] * prime ^ lanes[1]) * prime ^ lanes[2]) * prime ^ lanes[3];
-}
-
-static uint64_t hash_of_pattern(const kr_host_csr *a) {
-  return hash_of(a->row_ptr, a->rows + 1L) - hash_of(a->col_idx, kr_csr_nnz(a));
-}
-
 static kr_status plan_pivots(kr_analysis *analysis, bool may_delay, kr_ordering *o) {
   KR_TRY(kr_analysis_equilibrate(analysis, analysis->scales));
   const kr_equilibrated matrix = equilibrated(analysis);
@@ -213,8 +209,8 @@ kr_status kr_analysis_order(kr_analysis *analysis, kr_order_request request) {
   const kr_ordering old = *ordering;
   *ordering = (kr_ordering){0};
   KR_TRY(plan_pivots(analysis, may_delay, &fresh));
-  const uint64_t old_hash = analysis->pattern_hash;
-  analysis->pattern_hash = hash_of_pattern(&analysis->entries);
+  const double old_hash = analysis->pattern_hash;
+  analysis->pattern_hash = analysis->stats.pattern_hash;
   if (is_alike && analysis->pattern_hash == old_hash &&
       memcmp(matching, old.pivots.matching, bytes) == 0) {
     *ordering = old;

@@ -30,7 +30,8 @@ typedef struct kr_analysis {
   double *scales[2];    /* of the rows and of the columns, for the ordering */
   kr_pivot_graph graph; /* from the ordering until the tree; otherwise `rows` is null */
   kr_ordering ordering;
-  uint64_t pattern_hash; /* of the entries that were ordered */
+  double pattern_hash;   /* of the entries that were ordered; a first shift changes it, as do fixed
+                            rows */
   bool needs_matching;   /* fronts without one delayed too many pivots */
   kr_assembly_tree tree; /* `nodes` is null until it is built */
   kr_dissection_use tree_dissection;
@@ -42,7 +43,12 @@ kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget);
 /* Starts on A's present values, and finds the symmetry of A - shift I. */
 kr_status kr_analysis_start(kr_analysis *analysis, double complex shift);
 
-/* Computes `entries` and `stats`, unless they are cached. It refuses NaNs and infinities. */
+/* The sparse operator whose entries are those of A - shift I, or null. */
+kr_operator *kr_analysis_sparse(const kr_analysis *analysis);
+
+/* Computes `stats`, unless they are cached: on the device, if the entries are there. It refuses
+   NaNs and infinities. The second also brings `entries` to the host. */
+kr_status kr_analysis_stats(kr_analysis *analysis);
 kr_status kr_analysis_entries(kr_analysis *analysis);
 
 /* Equilibrates the entries. The scales live until kr_analysis_forget_values. */

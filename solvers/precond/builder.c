@@ -64,8 +64,29 @@ static kr_status build(kr_analysis *analysis, const kr_precond_options *options,
     out->op->info.symmetry = KR_HERMITIAN;
     out->op->info.traits |= KR_POSITIVE_DEFINITE;
   }
+  out->own_entries = out->info.entries;
   out->info.bytes = (int64_t)out->arena.charged;
   return KR_OK;
+}
+
+static bool may_renew(const kr_analysis *analysis, const kr_precond_options *options,
+                      const kr_precond *old) {
+  return old->op && kr_precond_kind_of(options->kind)->renew &&
+         kr_same_precond_options(options, &old->options) && old->op->info.dtype == analysis->dtype;
+}
+
+static kr_status renew_or_build(kr_analysis *analysis, const kr_precond_options *options,
+                                kr_precond *out) {
+  bool is_renewed = false;
+  KR_TRY(out->op ? kr_precond_kind_of(options->kind)->renew(analysis, out, &is_renewed) : KR_OK);
+  if (is_renewed) {
+    out->shift = analysis->shift;
+    out->info.entries = out->own_entries;
+    out->info.bytes = (int64_t)out->arena.charged;
+    return KR_OK;
+  }
+  kr_precond_release(out);
+  return build(analysis, options, out);
 }
 
 /* Unless the kind spans the ranks, each rank builds it from its own diagonal block: additive
@@ -77,8 +98,8 @@ static kr_status build_on_ranks(kr_analysis *analysis, const kr_precond_options 
   const bool is_whole = kr_precond_kind_of(options->kind)->spans_ranks;
   KR_REQUIRE(is_whole || analysis->a->has_entries || (inverses[0] && inverses[1]),
              "under MPI it needs the entries of A, or the inverses of both blocks");
-  KR_TRY(is_whole ? build(analysis, options, out)
-                  : KR_RANK_LOCAL(context, build(analysis, options, out)));
+  KR_TRY(is_whole ? renew_or_build(analysis, options, out)
+                  : KR_RANK_LOCAL(context, renew_or_build(analysis, options, out)));
 
   kr_operator *m = out->op;
   kr_preconditioner_info *info = &out->info;
@@ -99,11 +120,13 @@ static kr_status build_on_ranks(kr_analysis *analysis, const kr_precond_options 
 kr_status kr_precond_make(kr_analysis *analysis, const kr_precond_options *options,
                           kr_precond *out) {
   const double work_for_an_entry = 30; /* to compute and upload it, beyond any elimination */
-  kr_precond_release(out);
+  if (!may_renew(analysis, options, out)) {
+    kr_precond_release(out);
+  }
   kr_status status = check_request(analysis, options);
   if (status == KR_OK) {
     status = kr_ranks_of(analysis->context) ? build_on_ranks(analysis, options, out)
-                                            : build(analysis, options, out);
+                                            : renew_or_build(analysis, options, out);
   }
   if (status != KR_OK) {
     kr_precond_release(out);
@@ -112,8 +135,10 @@ kr_status kr_precond_make(kr_analysis *analysis, const kr_precond_options *optio
                                           kr_precond_kind_of(options->kind)->name, kr_last_error());
   }
   out->version = kr_version_of(analysis->a);
-  out->setup_work +=
-      work_for_an_entry * (double)out->info.entries / kr_rank_count(analysis->context);
+  if (!kr_precond_kind_of(options->kind)->renew) {
+    out->setup_work +=
+        work_for_an_entry * (double)out->info.entries / kr_rank_count(analysis->context);
+  }
   return KR_OK;
 }
 
@@ -139,11 +164,15 @@ void kr_precond_declare(const kr_analysis *analysis, bool is_indefinite, kr_prec
   m->info.traits = analysis->symmetry == KR_HERMITIAN && !is_indefinite ? KR_POSITIVE_DEFINITE : 0;
 }
 
+void kr_precond_count_products(kr_precond *precond, const kr_operator *op, double times) {
+  add_work(&precond->work, times, kr_work_of(op));
+}
+
 kr_status kr_precond_upload(const kr_analysis *analysis, const kr_host_csr *a, int times,
                             kr_precond *precond, kr_operator **out) {
   KR_TRY(kr_operator_from_csr(&precond->arena, analysis->context, analysis->dtype, a, out));
   precond->info.entries += kr_csr_nnz(a);
-  add_work(&precond->work, times, kr_work_of(*out));
+  kr_precond_count_products(precond, *out, times);
   return KR_OK;
 }
 

@@ -25,7 +25,7 @@ static kr_status imbalance_of(kr_budget *budget, const kr_host_csr *a, const dou
   return KR_OK;
 }
 
-kr_status kr_find_conservative_form(kr_arena *arena, const kr_analysis *analysis, double sign,
+kr_status kr_find_conservative_form(kr_arena *arena, const kr_analysis *analysis,
                                     kr_conservative_form *out) {
   const kr_host_csr *a = &analysis->entries;
   double imbalances[2] = {0, 0};
@@ -33,16 +33,15 @@ kr_status kr_find_conservative_form(kr_arena *arena, const kr_analysis *analysis
     KR_TRY(imbalance_of(arena->budget, a, k ? analysis->row_sizes : NULL, &imbalances[k]));
   }
   *out = (kr_conservative_form){*a, imbalances[1] < imbalances[0] ? analysis->row_sizes : NULL};
-  if (!out->sizes && sign > 0) {
+  if (!out->sizes) {
     return KR_OK;
   }
 
   const int64_t reals = a->reals_per_entry;
   KR_TRY(KR_ARENA_ALLOC(arena, out->a.values, kr_csr_nnz(a) * reals));
   for (int32_t row = 0; row < a->rows; row++) {
-    const double factor = sign * (out->sizes ? out->sizes[row] : 1);
     for (int64_t k = a->row_ptr[row] * reals; k < a->row_ptr[row + 1] * reals; k++) {
-      out->a.values[k] = factor * a->values[k];
+      out->a.values[k] = out->sizes[row] * a->values[k];
     }
   }
   return KR_OK;

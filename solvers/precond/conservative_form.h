@@ -12,9 +12,9 @@ typedef struct kr_conservative_form {
   const double *sizes; /* the diagonal of S, or null for I */
 } kr_conservative_form;
 
-/* It takes the caller's scaling if that is nearer to conservation than A's, and multiplies by
-   `sign`. The analysis has its entries. */
-kr_status kr_find_conservative_form(kr_arena *arena, const kr_analysis *analysis, double sign,
+/* It takes the caller's scaling if that is nearer to conservation than A's. The analysis has its
+ * entries. */
+kr_status kr_find_conservative_form(kr_arena *arena, const kr_analysis *analysis,
                                     kr_conservative_form *out);
 
 /* Turns a preconditioner that was built for S A into one for A. */

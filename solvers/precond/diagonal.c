@@ -77,14 +77,20 @@ kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype
   return KR_OK;
 }
 
-static kr_status charge_weights(const kr_analysis *analysis, kr_precond *out) {
-  out->info.entries += analysis->n;
-  out->work.streamed += (double)analysis->n;
-  return kr_arena_charge(&out->arena, (double)(analysis->n * kr_scalar_size(analysis->dtype)));
+static kr_status charge_weights(const kr_analysis *analysis, int64_t n, kr_precond *out) {
+  out->info.entries += n;
+  out->work.streamed += (double)n;
+  return kr_arena_charge(&out->arena, (double)(n * kr_scalar_size(analysis->dtype)));
+}
+
+kr_status kr_precond_add_weights(const kr_analysis *analysis, int64_t n, kr_precond *precond,
+                                 kr_operator **out) {
+  KR_TRY(charge_weights(analysis, n, precond));
+  return kr_create_weights(analysis->context, (kr_space){analysis->dtype, n}, &(void *){NULL}, out);
 }
 
 static kr_status build_jacobi(kr_analysis *analysis, kr_precond *out) {
-  KR_TRY(charge_weights(analysis, out));
+  KR_TRY(charge_weights(analysis, analysis->n, out));
   if (analysis->a && kr_stored_part(analysis->a)) {
     return kr_jacobi_refresh(analysis->a, analysis->shift, analysis->dtype, &out->op, &(double){0});
   }
@@ -115,7 +121,7 @@ kr_status kr_upload_weights(const kr_analysis *analysis, const double *weights, 
                          on_device));
   (*out)->weights = *on_device;
   kr_arena_end(&scratch); /* or the weights would be charged twice */
-  return charge_weights(analysis, precond);
+  return charge_weights(analysis, analysis->n, precond);
 }
 
 /* Solving with D_r A D_c is like preconditioning with M^-1 = D_c D_r. */

@@ -16,6 +16,10 @@ kr_status kr_create_weights(kr_context *context, kr_space space, void **weights,
 kr_status kr_jacobi_refresh(kr_operator *a, double complex shift, kr_dtype dtype, kr_operator **m,
                             double *spread);
 
+/* Creates one of `n` rows, whose `weights` the caller sets, and charges it to `precond`. */
+kr_status kr_precond_add_weights(const kr_analysis *analysis, int64_t n, kr_precond *precond,
+                                 kr_operator **out);
+
 /* Creates one from a host weight for each row, and charges it to `precond`. It fails likewise. */
 kr_status kr_upload_weights(const kr_analysis *analysis, const double *weights, kr_precond *precond,
                             kr_operator **out);

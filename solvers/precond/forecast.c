@@ -37,9 +37,24 @@ double kr_factoring_overhead(const kr_analysis *analysis) {
   return kr_linear_work(analysis, 25, 200);
 }
 
+static double v_cycle_setup(const kr_analysis *analysis) {
+  return kr_linear_work(analysis, 160, 200) * kr_reals_per_entry(analysis->dtype);
+}
+
+double kr_price_on_device(const kr_analysis *analysis, double work, double waits) {
+  const kr_unit_costs *prices = &analysis->context->backend->unit_costs;
+  return kr_analysis_sparse(analysis) ? prices->setup * work + prices->wait * waits : work;
+}
+
+double kr_multigrid_setup_work(const kr_analysis *analysis) {
+  const double waits_for_a_level = 60;
+  const double levels = fmax(1, log10((double)analysis->n + 1) - 2);
+  return kr_price_on_device(analysis, v_cycle_setup(analysis), waits_for_a_level * levels);
+}
+
 void kr_forecast_v_cycle(const kr_analysis *analysis, kr_forecast *out) {
   const double reals = kr_reals_per_entry(analysis->dtype);
-  out->setup = kr_linear_work(analysis, 160, 200) * reals;
+  out->setup = v_cycle_setup(analysis);
   out->work = (kr_work){
       .calls = 30,
       .streamed = 4 * kr_work_of(analysis->a).streamed + 4 * kr_count_entries(analysis) * reals};

@@ -20,7 +20,7 @@ kr_work kr_work_of(const kr_operator *op);
 enum { KR_STRENGTHS = 2 };
 
 typedef struct kr_forecast_query {
-  kr_analysis *analysis; /* with its entries and statistics */
+  kr_analysis *analysis; /* with its statistics */
   int strength;          /* from 0 */
   int ranks;
   double memory_left;      /* in bytes */
@@ -64,7 +64,13 @@ double kr_ordering_work(const kr_analysis *analysis);
 /* Of any factorisation, apart from the elimination and its fill. */
 double kr_factoring_overhead(const kr_analysis *analysis);
 
-/* Sets the set-up and the work to those of a multigrid V-cycle on A. */
+/* The cost of a set-up that runs where A is stored, with so many waits for results. It is the
+   host's `work` if the entries have to come from there. */
+double kr_price_on_device(const kr_analysis *analysis, double work, double waits);
+
+double kr_multigrid_setup_work(const kr_analysis *analysis);
+
+/* Sets the work to that of a multigrid V-cycle on A, and the set-up to the host's for one. */
 void kr_forecast_v_cycle(const kr_analysis *analysis, kr_forecast *out);
 
 #endif

@@ -1,133 +1,71 @@
 #include "solvers/precond/matrix_stats.h"
 
-#include "kernels/ops/row_sizes.h"
-#include "linalg/csr/row_blocks.h"
+#include "linalg/sparse/csr_transfer.h"
 
-/* Over a block of rows, or over all. */
-typedef struct sums {
-  int64_t positive, negative, zero, nonreal, free_rows;
-  int32_t first_zero;
-  double size; /* of all entries */
-
-  /* Among the free rows: of the diagonal; of the other entries; and of those and their magnitudes,
-     in the units of the diagonal. */
-  double trace, plain, scaled, magnitudes;
-} sums;
-
-typedef struct survey {
-  const kr_host_csr *a;
-  double *units; /* 1 / sqrt|a_ii|, or 0 in a fixed row */
-  sums *blocks;
-} survey;
-
-static kr_status require_finite(const kr_host_csr *a) {
-  const int64_t reals = (int64_t)kr_csr_nnz(a) * a->reals_per_entry;
-  int64_t k = 0;
-  while (k < reals && isfinite(a->values[k])) {
-    k++;
-  }
-  for (int32_t row = 0; k < reals; row++) {
-    KR_REQUIRE(a->row_ptr[row + 1] <= k / a->reals_per_entry,
-               "A(%d,%d) is a NaN or an infinity (counting from 1)", row + 1,
-               a->col_idx[k / a->reals_per_entry] + 1);
+/* A sum of finite entries can overflow too. */
+static kr_status require_finite(const kr_arena *arena, const kr_device_csr *given) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  kr_device_csr a;
+  KR_TRY(kr_device_csr_copy(&scratch, arena->device, given, &a));
+  for (int32_t row = 0; row < a.rows; row++) {
+    KR_FOR_ROW(k, &a, row) {
+      const double *parts = a.values + (int64_t)k * a.reals_per_entry;
+      KR_REQUIRE(isfinite(parts[0]) && isfinite(parts[a.reals_per_entry - 1]),
+                 "A(%d,%d) is a NaN or an infinity (counting from 1)", row + 1, a.col_idx[k] + 1);
+    }
   }
   return KR_OK;
 }
 
-/* Rows that only fix their own unknown say nothing of the rest, and a penalty would swamp it. */
-static void survey_diagonal(void *arguments, int32_t first, int32_t end) {
-  const double max_phase = 0.05;
-  const survey *s = arguments;
-  const kr_host_csr a = *s->a;
-  sums own = {0};
-  for (int32_t row = first; row < end; row++) {
-    double complex entry = 0;
-    double rest = 0;
-    KR_FOR_ROW(k, &a, row) {
-      if (a.col_idx[k] == row) {
-        entry = kr_value_at(&a, k);
-      } else {
-        rest += kr_magnitude_at(&a, k);
-      }
-    }
-    const double diagonal = creal(entry);
-    const bool is_free = diagonal != 0 && !kr_is_fixed(fabs(diagonal), rest, KR_FIXED_ROW_RATIO);
-    s->units[row] = is_free ? kr_inverse_root(fabs(diagonal)) : 0;
-    own.free_rows += s->units[row] > 0;
-    own.trace += s->units[row] > 0 ? diagonal : 0;
-    own.size += fabs(diagonal) + fabs(cimag(entry)) + rest;
-    own.nonreal += fabs(cimag(entry)) > max_phase * fabs(diagonal);
-    own.positive += diagonal > 0;
-    own.negative += diagonal < 0;
-    own.first_zero = own.zero == 0 ? row : own.first_zero;
-    own.zero += diagonal == 0 && (rest > 0 || entry != 0);
+/* Rows that fix an unknown break the pattern at some nodes. */
+static kr_status find_node_size(const kr_arena *arena, const kr_device_csr *a, int *out) {
+  const double least_share = 0.7;
+  kr_totals coupled;
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, sample_nodes, kr_items(KR_NODE_SAMPLES), a, &coupled));
+  *out = KR_LARGEST_NODE;
+  while (*out > 1 && coupled.sums[*out] <= least_share * kr_count_node_samples(a->rows, *out)) {
+    --*out;
   }
-  s->blocks[first / KR_BLOCK_ROWS] = own;
+  return KR_OK;
 }
 
-static void survey_couplings(void *arguments, int32_t first, int32_t end) {
-  const survey *s = arguments;
-  const kr_host_csr a = *s->a;
-  sums own = s->blocks[first / KR_BLOCK_ROWS];
-  for (int32_t row = first; row < end; row++) {
-    double plain = 0;
-    double scaled = 0;
-    double magnitudes = 0;
-    KR_FOR_ROW(k, &a, row) {
-      const double unit = a.col_idx[k] != row ? s->units[a.col_idx[k]] : 0;
-      const double value = unit > 0 ? creal(kr_value_at(&a, k)) : 0;
-      plain += value;
-      scaled += value * unit;
-      magnitudes += kr_magnitude_at(&a, k) * unit;
-    }
-    if (s->units[row] > 0) {
-      own.plain += plain;
-      own.scaled += scaled * s->units[row];
-      own.magnitudes += magnitudes * s->units[row];
-    }
-  }
-  s->blocks[first / KR_BLOCK_ROWS] = own;
-}
-
-static sums run(const kr_budget *budget, survey *s, kr_rows_fn pass) {
-  sums total = {0};
-  kr_for_row_blocks(budget, s->a->rows, kr_csr_nnz(s->a), pass, s);
-  for (const sums *block = s->blocks; block < s->blocks + kr_row_blocks(s->a->rows); block++) {
-    total.first_zero = total.zero == 0 ? block->first_zero : total.first_zero;
-    total.positive += block->positive;
-    total.negative += block->negative;
-    total.zero += block->zero;
-    total.nonreal += block->nonreal;
-    total.free_rows += block->free_rows;
-    total.size += block->size;
-    total.plain += block->plain;
-    total.trace += block->trace;
-    total.scaled += block->scaled;
-    total.magnitudes += block->magnitudes;
-  }
-  return total;
-}
-
-kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, kr_matrix_stats *out) {
-  KR_SCOPED_ARENA(scratch, budget);
-  survey s = {.a = a};
-  KR_TRY(KR_ARENA_ALLOC(&scratch, s.units, a->rows));
-  KR_TRY(KR_ARENA_ALLOC(&scratch, s.blocks, kr_row_blocks(a->rows)));
-  sums total = run(budget, &s, survey_diagonal);
-  KR_TRY(isfinite(total.size) ? KR_OK : require_finite(a));
-  *out = (kr_matrix_stats){total.positive, total.negative,
-                           total.zero,     total.first_zero,
-                           total.nonreal,  .sign = total.negative > total.positive ? -1 : 1};
-  if (!kr_has_one_sign(out)) {
-    return KR_OK;
-  }
-
-  total = run(budget, &s, survey_couplings);
-  const double scaled = out->sign * total.scaled;
-  const double quotients[] = {total.free_rows > 0 ? 1 + total.plain / total.trace : 1,
-                              1 + scaled / (double)kr_max(total.free_rows, 1)};
+static kr_status find_smoothness(const kr_arena *arena, const kr_survey *survey,
+                                 const kr_totals *diagonal, kr_matrix_stats *out) {
+  kr_totals totals;
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, survey_couplings, kr_rows_of(&survey->a), survey, &totals));
+  const double free_rows = diagonal->sums[KR_FREE_ROWS];
+  const double scaled = out->sign * totals.sums[KR_SCALED_COUPLINGS];
+  const double magnitudes = totals.sums[KR_SCALED_MAGNITUDES];
+  const double quotients[] = {
+      free_rows > 0 ? 1 + totals.sums[KR_PLAIN_COUPLINGS] / diagonal->sums[KR_FREE_TRACE] : 1,
+      1 + scaled / fmax(free_rows, 1)};
   out->is_rescaled = fabs(quotients[1]) < fabs(quotients[0]) / 2;
   out->smoothness = quotients[out->is_rescaled];
-  out->opposed = total.magnitudes > 0 ? (1 - scaled / total.magnitudes) / 2 : 1;
+  out->opposed = magnitudes > 0 ? (1 - scaled / magnitudes) / 2 : 1;
+  return KR_OK;
+}
+
+kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_device_csr *a,
+                                  kr_matrix_stats *out) {
+  KR_SCOPED_ARENA_LIKE(scratch, arena);
+  kr_survey survey = {.a = *a};
+  kr_totals totals;
+  const double *sums = totals.sums;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, survey.units, a->rows));
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, survey_diagonal, kr_rows_of(a), &survey, &totals));
+  KR_TRY(isfinite(sums[KR_ALL_MAGNITUDES]) ? KR_OK : require_finite(arena, a));
+
+  kr_matrix_stats stats = {(int64_t)sums[KR_POSITIVE_ROWS],
+                           (int64_t)sums[KR_NEGATIVE_ROWS],
+                           (int64_t)sums[KR_ZERO_ROWS],
+                           a->rows - (int32_t)totals.maxima[0],
+                           (int64_t)sums[KR_NONREAL_ROWS],
+                           sums[KR_NEGATIVE_ROWS] > sums[KR_POSITIVE_ROWS] ? -1 : 1,
+                           .pattern_hash = sums[KR_PATTERN_HASH]};
+  if (kr_has_one_sign(&stats)) {
+    KR_TRY(find_smoothness(arena, &survey, &totals, &stats));
+    KR_TRY(find_node_size(arena, a, &stats.node_size));
+  }
+  *out = stats;
   return KR_OK;
 }

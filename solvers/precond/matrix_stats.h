@@ -10,6 +10,7 @@ typedef struct kr_matrix_stats {
   int32_t first_zero;
   int64_t nonreal; /* their imaginary parts are over a twentieth of their real ones */
   double sign;     /* the commoner sign on the diagonal; 0 until computed */
+  double pattern_hash;
 
   /* The rest is of the Hermitian part, and only for a diagonal of one sign. */
 
@@ -18,10 +19,15 @@ typedef struct kr_matrix_stats {
   double smoothness;
   bool is_rescaled;
   double opposed; /* the fraction of the off-diagonal weight whose sign is opposite to `sign` */
+
+  /* The consecutive unknowns that form a node: its rows reach the same nodes, in blocks that are
+     over half full. It is 1 if there is no such number up to 6. */
+  int node_size;
 } kr_matrix_stats;
 
-/* It refuses NaNs and infinities. */
-kr_status kr_compute_matrix_stats(kr_budget *budget, const kr_host_csr *a, kr_matrix_stats *out);
+/* `a` is where the arena's memory is. It refuses NaNs and infinities. */
+kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_device_csr *a,
+                                  kr_matrix_stats *out);
 
 static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
   return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);

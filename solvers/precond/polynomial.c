@@ -4,14 +4,14 @@
 
 #include "linalg/operator/matvec.h"
 
-static kr_status relax(const kr_polynomial *p, kr_relaxation r, void *product) {
-  if (r.x) {
-    r.matrix = p->a->matrix;
-    r.source = r.matrix ? r.x : product;
-    const kr_matvec matvec = kr_matvec_of(p->a, r.space.dtype);
-    KR_TRY(r.matrix ? KR_OK : kr_matvec_apply(&matvec, r.x, product));
+kr_status kr_relax(kr_operator *a, kr_relaxation r, void *product) {
+  if (r.source && !a->matrix) {
+    const kr_matvec matvec = kr_matvec_of(a, r.space.dtype);
+    KR_TRY(kr_matvec_apply(&matvec, r.source, product));
+    r.source = product;
   }
-  return KR_BACKEND_DEFERRED(p->a->context, sparse.relax, &r);
+  r.matrix = r.source ? a->matrix : NULL;
+  return KR_BACKEND_DEFERRED(a->context, sparse.relax, &r);
 }
 
 kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double factor,
@@ -25,6 +25,7 @@ kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double fa
     const bool is_last = k == p->degree - 1;
     const double scale = is_last ? factor : 1;
     const kr_relaxation step = {{p->a->info.dtype, p->a->info.rows},
+                                .source = k >= is_from_zero ? v->x : NULL,
                                 .b = v->b,
                                 .x = k >= is_from_zero ? v->x : NULL,
                                 .older = k > is_from_zero ? v->other : NULL,
@@ -34,7 +35,7 @@ kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double fa
                                 .step = scale * (k == 0 ? 1 / centre : 2 * next_rho / radius),
                                 .shift = p->shift,
                                 .out = is_last && out ? out : v->other};
-    KR_TRY(relax(p, step, v->product));
+    KR_TRY(kr_relax(p->a, step, v->product));
     kr_swap(&v->x, &v->other);
     rho = next_rho;
   }

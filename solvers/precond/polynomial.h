@@ -20,6 +20,9 @@ typedef struct kr_iterates {
 /* The upper bound on the spectrum is this times Lanczos's estimate of the largest eigenvalue. */
 static const double kr_spectral_margin = 1.1;
 
+/* A relaxation with `a` for its matrix. `product` is work space, if that is not stored. */
+kr_status kr_relax(kr_operator *a, kr_relaxation r, void *product);
+
 /* Takes `degree` steps, from `x` or from zero. The last leaves its iterate, times `factor`, in
    `out`; or in `x`, if that is null. */
 kr_status kr_polynomial_run(const kr_polynomial *p, bool is_from_zero, double factor,

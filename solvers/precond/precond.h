@@ -8,10 +8,11 @@
 typedef struct kr_precond {
   kr_operator *op; /* null if there is none */
   kr_preconditioner_info info;
+  int64_t own_entries; /* this rank's share of those in `info` */
   int32_t *perturbed;
-  kr_arena arena; /* charged for all that it holds */
-  kr_work work;   /* of one application */
-  double setup_work;
+  kr_arena arena;    /* charged for all that it holds */
+  kr_work work;      /* of one application */
+  double setup_work; /* of making it again */
 
   /* What it was built from. */
   kr_precond_options options;
@@ -47,11 +48,15 @@ typedef struct kr_precond_kind {
 
   /* Optional. Revises an optimistic forecast by a costlier analysis, if the kind could win. */
   bool (*confirm)(const kr_forecast_query *query, kr_forecast *out);
+
+  /* Optional. Gives one that it built A's new values, at less cost than building another. Unless it
+     sets `*is_renewed`, that one is then of no more use. */
+  kr_status (*renew)(kr_analysis *analysis, kr_precond *precond, bool *is_renewed);
 } kr_precond_kind;
 
 const kr_precond_kind *kr_precond_kind_of(int kind);
 
-/* Replaces `*out`, or after a failure leaves it empty. Call kr_analysis_start first. */
+/* Renews or replaces `*out`, or after a failure leaves it empty. Call kr_analysis_start first. */
 kr_status kr_precond_make(kr_analysis *analysis, const kr_precond_options *options,
                           kr_precond *out);
 void kr_precond_release(kr_precond *precond);
@@ -64,6 +69,9 @@ kr_status kr_precond_create(const kr_analysis *analysis, const kr_operator_type 
 
 /* Gives the operator the matrix's symmetry and, if Hermitian, says whether it is definite. */
 void kr_precond_declare(const kr_analysis *analysis, bool is_indefinite, kr_precond *out);
+
+/* Notes that each application of `precond` applies `op` so many times. */
+void kr_precond_count_products(kr_precond *precond, const kr_operator *op, double times);
 
 /* Uploads a matrix as a part of `precond`, each application of which uses it `times` times. */
 kr_status kr_precond_upload(const kr_analysis *analysis, const kr_host_csr *a, int times,

@@ -64,6 +64,7 @@ kr_status kr_first_block_stats(kr_analysis *analysis, kr_matrix_stats *out) {
   int32_t *fields = NULL;
   kr_selection parts[2];
   kr_host_csr f;
+  KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_split_saddle(&scratch, analysis, &fields, parts));
   KR_TRY(kr_csr_select(&scratch, &analysis->entries, parts[0], parts[0], &f));
   KR_SCOPED_ANALYSIS(first) = kr_analysis_part(analysis, &f);

@@ -45,7 +45,8 @@ static kr_status invert(const triangle *t, kr_host_csr *block, kr_precond_option
     for (int64_t k = 0; k < (int64_t)kr_csr_nnz(block) * block->reals_per_entry; k++) {
       block->values[k] = -block->values[k];
     }
-    KR_TRY(kr_compute_matrix_stats(part.budget, block, &part.stats));
+    part.stats = (kr_matrix_stats){0};
+    KR_TRY(kr_analysis_stats(&part));
   }
   const bool suits_multigrid =
       near_null.values ? kr_has_one_sign(&part.stats) : kr_is_elliptic(&part.stats);
@@ -152,7 +153,7 @@ static kr_status build(triangle *t) {
   kr_conservative_form form;
   kr_near_null near_null;
   KR_TRY(kr_analysis_entries(analysis));
-  KR_TRY(kr_find_conservative_form(t->arena, analysis, 1, &form));
+  KR_TRY(kr_find_conservative_form(t->arena, analysis, &form));
   t->a = form.a;
   for (int k = 0; k < 4; k++) {
     KR_TRY(

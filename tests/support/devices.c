@@ -51,5 +51,6 @@ void drive_from_host(kr_context *context) {
   static kr_backend backend;
   backend = *context->backend;
   backend.krylov.iterate = NULL;
+  backend.krylov.take_stages = NULL;
   context->backend = &backend;
 }

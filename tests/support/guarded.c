@@ -8,6 +8,7 @@
 #include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/ops/front.h"
+#include "tests/support/guarded_stages.h"
 
 static const kr_backend *const cpu = &kr_cpu_backend;
 
@@ -26,12 +27,17 @@ static size_t in_huge_pages(size_t bytes) {
   return (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
 }
 
+static int depth; /* a job may allocate */
+
 static void open_arena(void) {
+  depth++;
   mprotect(arena, in_huge_pages(used), PROT_READ | PROT_WRITE);
 }
 
 static kr_status close_arena(kr_status status) {
-  mprotect(arena, in_huge_pages(used), PROT_NONE);
+  if (--depth == 0) {
+    mprotect(arena, in_huge_pages(used), PROT_NONE);
+  }
   return status;
 }
 
@@ -216,6 +222,27 @@ static kr_status row_task(kr_device *device, const kr_row_task *task, kr_row_ext
   return INSIDE(cpu->sparse.row_task(device, task, out));
 }
 
+static kr_status pass(kr_device *device, const kr_pass *job, kr_totals *out) {
+  return INSIDE(cpu->setup.pass(device, job, out));
+}
+
+static kr_status scan(kr_device *device, int32_t *lengths, int32_t count, int64_t *sum) {
+  KR_TRY(check_address(device, lengths));
+  return INSIDE(cpu->setup.scan(device, lengths, count, sum));
+}
+
+static kr_status transpose(kr_device *device, const kr_transposition *job) {
+  KR_TRY(check_address(device, job->a.col_idx));
+  return INSIDE(cpu->setup.transpose(device, job));
+}
+
+static kr_status spgemm(kr_device *device, kr_spgemm_job *job) {
+  KR_REQUIRE(job->count == 2, "a GPU takes two factors");
+  KR_TRY(check_address(device, job->factors[0].row_ptr));
+  KR_TRY(check_address(device, job->factors[1].row_ptr));
+  return INSIDE(cpu->setup.spgemm(device, job));
+}
+
 static double complex at(const kr_matrix *a, const void *data, int64_t index) {
   const kr_complex z = kr_load(data, a->dtype, index);
   return z.re + z.im * I;
@@ -224,7 +251,11 @@ static double complex at(const kr_matrix *a, const void *data, int64_t index) {
 static double complex row_product(const kr_matrix *a, int64_t row, const void *x) {
   const kr_slice slice = a->slices[row / KR_SLICE_ROWS];
   double complex sum = 0;
-  if (kr_has_lane(slice.long_rows, row)) {
+  if (slice.kind == KR_SLICE_ROWWISE) {
+    KR_FOR_ROW(k, &a->csr, row) {
+      sum += at(a, a->csr.values, k) * at(a, x, a->csr.col_idx[k]);
+    }
+  } else if (kr_has_lane(slice.long_rows, row)) {
     for (int32_t s = a->first_segment[row]; s < a->first_segment[row + 1]; s++) {
       for (int32_t k = a->segments[s].begin; k < a->segments[s].end; k++) {
         sum += at(a, a->csr.values, k) * at(a, x, a->csr.col_idx[k]);
@@ -410,6 +441,10 @@ static kr_status iterate(kr_device *device, const kr_fused_launch *launch) {
   return close_arena(KR_OK);
 }
 
+static kr_status take_stages(kr_device *device, const kr_stage_launch *launch) {
+  return INSIDE(guarded_take_stages(device, launch));
+}
+
 const kr_backend guarded_backend = {
     .name = "guarded",
     .gathers_slices = true,
@@ -461,7 +496,13 @@ const kr_backend guarded_backend = {
     .sparse.sptrsv = sptrsv,
     .sparse.supernodal_solve = supernodal_solve,
 
+    .setup.pass = pass,
+    .setup.scan = scan,
+    .setup.transpose = transpose,
+    .setup.spgemm = spgemm,
+
     .krylov.product_pass = run_product_pass,
     .krylov.orthogonalize_pass = lanczos_orthogonalize,
     .krylov.iterate = iterate,
+    .krylov.take_stages = take_stages,
 };

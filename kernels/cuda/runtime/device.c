@@ -54,6 +54,26 @@ kr_status kr_cuda_describe(int ordinal, size_t size, char *text) {
 
 #define OPEN(call) KR_TRY(kr_cuda_check(call, "to open the GPU"))
 
+/* A set-up makes hundreds of allocations, which cudaMalloc would take longer over than the GPU
+   takes over the work. So released memory is kept, up to a share of all that there is. */
+static kr_status create_pool(int ordinal, kr_gpu *gpu) {
+  const size_t share = 8;
+  int has_pools = 0;
+  OPEN(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal));
+  if (!has_pools) {
+    return KR_OK;
+  }
+  size_t total = 0;
+  OPEN(cudaMemGetInfo(&(size_t){0}, &total));
+  const struct cudaMemPoolProps where = {
+      .allocType = cudaMemAllocationTypePinned,
+      .location = {.type = cudaMemLocationTypeDevice, .id = ordinal}};
+  OPEN(cudaMemPoolCreate(&gpu->pool, &where));
+  OPEN(cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold,
+                               &(uint64_t){total / share}));
+  return KR_OK;
+}
+
 static kr_status create_resources(int ordinal, kr_gpu *gpu) {
   int major = 0;
   int minor = 0;
@@ -65,11 +85,13 @@ static kr_status create_resources(int ordinal, kr_gpu *gpu) {
   gpu->architecture = 10 * major + minor;
 
   OPEN(cudaStreamCreateWithFlags(&gpu->own_stream, cudaStreamNonBlocking));
+  OPEN(cudaStreamCreateWithFlags(&gpu->idle_stream, cudaStreamNonBlocking));
+  OPEN(cudaMalloc((void **)&gpu->block_sums, KR_MAX_PASS_BLOCKS * sizeof *gpu->block_sums));
   OPEN(cudaMalloc((void **)&gpu->reduction_slots, sizeof *gpu->reduction_slots));
   OPEN(cudaMalloc((void **)&gpu->extremes, KR_ROW_EXTREMES * sizeof *gpu->extremes));
   OPEN(cudaMallocHost((void **)&gpu->results, sizeof *gpu->results));
   OPEN(cudaMemsetAsync(gpu->reduction_slots, 0, sizeof *gpu->reduction_slots, gpu->own_stream));
-  return KR_OK;
+  return create_pool(ordinal, gpu);
 }
 
 kr_status kr_cuda_open(kr_device *device) {
@@ -94,6 +116,7 @@ void kr_cuda_close(kr_device *device) {
   const int previous = kr_cuda_enter(device);
   (void)cudaFree(gpu->reduction_slots); /* this waits for the kernels that use it */
   (void)cudaFree(gpu->extremes);
+  (void)cudaFree(gpu->block_sums);
   kr_cuda_close_cublas(gpu);
   kr_cuda_close_cusparse(gpu);
   kr_cuda_close_cusolver(gpu);
@@ -101,6 +124,12 @@ void kr_cuda_close(kr_device *device) {
   (void)cudaFreeHost(gpu->results);
   if (gpu->own_stream) {
     (void)cudaStreamDestroy(gpu->own_stream);
+  }
+  if (gpu->idle_stream) {
+    (void)cudaStreamDestroy(gpu->idle_stream);
+  }
+  if (gpu->pool) {
+    (void)cudaMemPoolDestroy(gpu->pool);
   }
   kr_cuda_leave(device, previous);
   free(gpu);

@@ -112,6 +112,37 @@ struct Grid {
     sum<1, Writes::PUBLISHED>(kr_sums{}, [](kr_sums) {});
   }
 
+  // Replaces each block's `count` numbers, which are in shared memory, with their sums. It begins
+  // and ends with a barrier of the block, and publishes nothing. A warp collects each sum.
+  __device__ void sum_shared(double *values, int count) {
+    constexpr int ROUNDS = KR_MAX_BLOCKS / WARP;
+    const int lane = static_cast<int>(threadIdx.x % WARP);
+    tag++;
+    __syncthreads();
+    if (threadIdx.x < count) {
+      write(&reduction_slots->sums[tag % 2][threadIdx.x][blockIdx.x], values[threadIdx.x]);
+    }
+    for (unsigned k = threadIdx.x / WARP; k < count; k += blockDim.x / WARP) {
+      double sum = 0;
+      for (bool arrived = false; !arrived;) {
+        arrived = true;
+        sum = 0;
+#pragma unroll
+        for (int round = 0; round < ROUNDS; round++) {
+          if (const unsigned block = round * WARP + lane; block < gridDim.x) {
+            sum +=
+                unpack(read<Writes::PRIVATE>(&reduction_slots->sums[tag % 2][k][block]), arrived);
+          }
+        }
+      }
+      sum = warp_sum(sum);
+      if (lane == 0) {
+        values[k] = sum;
+      }
+    }
+    __syncthreads();
+  }
+
   // Leaves the sums in `out`, for a kernel whose last act this is.
   template <int COUNT>
   __device__ void report(kr_sums sums, kr_sums *out) {
@@ -178,16 +209,25 @@ struct Grid {
     if (WRITES == Writes::PUBLISHED) {
       asm volatile("fence.acq_rel.gpu;" ::: "memory");
     }
-    const uint64_t stamp = uint64_t{tag} << 32;
     for (int k = 0; k < COUNT; k++) {
-      const double value = k == 0 ? sums.first : sums.second;
-      asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
-                   :
-                   : "l"(&reduction_slots->sums[tag % 2][k][first_slot() + blockIdx.x]),
-                     "l"(stamp | static_cast<uint32_t>(__double2loint(value))),
-                     "l"(stamp | static_cast<uint32_t>(__double2hiint(value)))
-                   : "memory");
+      write(&reduction_slots->sums[tag % 2][k][first_slot() + blockIdx.x],
+            k == 0 ? sums.first : sums.second);
     }
+  }
+
+  __device__ void write(kr_tagged_sum *slot, double value) const {
+    const uint64_t stamp = uint64_t{tag} << 32;
+    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
+                 :
+                 : "l"(slot), "l"(stamp | static_cast<uint32_t>(__double2loint(value))),
+                   "l"(stamp | static_cast<uint32_t>(__double2hiint(value)))
+                 : "memory");
+  }
+
+  // Clears `arrived` unless the sum is this reduction's.
+  __device__ double unpack(kr_tagged_sum tagged, bool &arrived) const {
+    arrived &= tagged.low >> 32 == tag && tagged.high >> 32 == tag;
+    return __hiloint2double(static_cast<int>(tagged.high), static_cast<int>(tagged.low));
   }
 
   template <Writes WRITES>
@@ -214,10 +254,8 @@ struct Grid {
     for (bool arrived = false; !arrived;) {
       arrived = true;
       for (int k = 0; k < COUNT; k++) {
-        const kr_tagged_sum tagged =
-            read<WRITES>(&reduction_slots->sums[tag % 2][k][first_slot() + threadIdx.x]);
-        arrived &= tagged.low >> 32 == tag && tagged.high >> 32 == tag;
-        values[k] = __hiloint2double(static_cast<int>(tagged.high), static_cast<int>(tagged.low));
+        values[k] = unpack(
+            read<WRITES>(&reduction_slots->sums[tag % 2][k][first_slot() + threadIdx.x]), arrived);
       }
     }
     return {values[0], values[1]};

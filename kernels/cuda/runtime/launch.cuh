@@ -37,17 +37,24 @@ inline int resident_blocks(const kr_device *device) {
   return static_cast<int>(kr_min(gpu_of(device)->multiprocessors, KR_MAX_BLOCKS));
 }
 
-// An ordinary launch, of a kernel that strides over the items.
+// An ordinary launch.
 template <class... Parameters, class... Arguments>
-kr_status launch_over(kr_device *device, Work work, void (*kernel)(Parameters...),
-                      Arguments... arguments) {
-  constexpr int THREADS = 256;
-  constexpr int64_t MAX_BLOCKS = 1 << 20;
+kr_status launch_blocks(kr_device *device, dim3 blocks, unsigned threads,
+                        void (*kernel)(Parameters...), Arguments... arguments) {
   cudaLaunchConfig_t config = {};
-  config.gridDim = blocks_for(work, THREADS, MAX_BLOCKS);
-  config.blockDim = THREADS;
+  config.gridDim = blocks;
+  config.blockDim = threads;
   config.stream = stream_of(device);
   return launch<Parameters...>(device, config, kernel, arguments...);
+}
+
+// The same, for a kernel that strides over the items.
+template <class Kernel, class... Arguments>
+kr_status launch_over(kr_device *device, Work work, Kernel kernel, Arguments... arguments) {
+  constexpr int THREADS = 256;
+  constexpr int64_t MAX_BLOCKS = 1 << 20;
+  return launch_blocks(device, blocks_for(work, THREADS, MAX_BLOCKS), THREADS, kernel,
+                       arguments...);
 }
 
 // The blocks of a cooperative launch: at most one to a multiprocessor.

@@ -115,7 +115,12 @@ __global__ void report_row_extremes(const Extreme *extremes, kr_row_extremes *ou
 
 kr_status kr_cuda_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                               const void *given) {
-  KR_TRY(launch_over(device, a->nonzeros, assemble, *a, *assembly, given));
+  if (given != a->csr.values || assembly->sources) {
+    KR_TRY(launch_over(device, a->nonzeros, assemble, *a, *assembly, given));
+  }
+  if (a->value_steps == 0) {
+    return KR_OK;
+  }
   KR_TRY(launch_over(device, kr_slice_count(a), classify, *a));
   return launch_over(device, a->rows, pack, *a);
 }

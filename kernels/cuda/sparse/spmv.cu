@@ -46,24 +46,68 @@ __global__ void spmm_row_major(kr_csr a, int64_t count, int64_t width, const Val
   }
 }
 
-// The vectors are loaded first, to be in flight during the product.
+// One element of a relaxation. Its vectors are loaded first, to be in flight during the product.
+template <class Value, class Multiply>
+__device__ Value relaxed(const kr_relaxation &r, int64_t row, Multiply multiply) {
+  using Real = typename Value::Real;
+  const auto load = [&](const void *vector) { return vector ? Value::at(vector)[row] : Value{}; };
+  const Value x = load(r.x);
+  const Value weights = load(r.weights);
+  const Value kept = Real(r.keep) * x + Real(r.keep_older) * load(r.older);
+  Value residual = load(r.b) + Real(r.shift) * x;
+  if (r.source) {
+    residual = residual - multiply(Value::at(r.source));
+  }
+  return kept + Real(r.step) * (r.weights ? weighted(weights, residual) : residual);
+}
+
 template <class Product>
 __global__ void relax(Product a, const __grid_constant__ kr_relaxation r) {
   using Value = typename Product::Value;
-  using Real = typename Value::Real;
   for (int64_t row = thread_index(); row < r.space.length; row += thread_count()) {
-    const auto load = [&](const void *vector) { return vector ? Value::at(vector)[row] : Value{}; };
     const auto slice = a.slice(row);
-    const Value x = load(r.x);
-    const Value weights = load(r.weights);
-    const Value kept = Real(r.keep) * x + Real(r.keep_older) * load(r.older);
-    Value residual = load(r.b) + Real(r.shift) * x;
-    if (r.source) {
-      residual = residual - a.multiply(slice, row, Value::at(r.source));
-    }
     Value::at(r.out)[row] =
-        kept + Real(r.step) * (r.weights ? weighted(weights, residual) : residual);
+        relaxed<Value>(r, row, [&](const Value *x) { return a.multiply(slice, row, x); });
   }
+}
+
+// From the CSR arrays, with LANES lanes to a row. A warp stays whole until its last row is done.
+template <class Value, int LANES>
+__global__ void relax_rowwise(kr_csr a, const __grid_constant__ kr_relaxation r) {
+  const int lane = static_cast<int>(threadIdx.x % LANES);
+  const int64_t threads = kr_divide_up(r.space.length * LANES, WARP) * WARP;
+  for (int64_t i = thread_index(); i < threads; i += thread_count()) {
+    const int64_t row = kr_min(i / LANES, r.space.length - 1);
+    const int64_t begin = a.row_ptr[row];
+    const int64_t end = a.row_ptr[row + 1];
+    const Value result = relaxed<Value>(r, row, [&](const Value *x) {
+      Value sum = {};
+#pragma unroll 4
+      for (int64_t k = begin + lane; k < end; k += LANES) {
+        sum.add_product(Value::at(a.values)[k], x[a.col_idx[k]]);
+      }
+      return Value::each([&](int k) { return subwarp_sum<LANES>(sum.part[k]); });
+    });
+    if (i == row * LANES) {
+      Value::at(r.out)[row] = result;
+    }
+  }
+}
+
+// A lane takes a few entries, or fewer if the matrix is too small to fill the GPU.
+template <class Value>
+kr_status launch_rowwise(kr_device *device, const kr_relaxation &r) {
+  constexpr int64_t BUSY_THREADS = 1 << 18;
+  const kr_matrix &a = *r.matrix;
+  const int64_t entries_per_lane = kr_min(kr_max(a.nonzeros / BUSY_THREADS, 1), 4);
+  const int64_t lanes = a.nonzeros / a.rows / entries_per_lane;
+  const auto with = [&](int count, auto kernel) {
+    return launch_over(device, a.rows * count, kernel, a.csr, r);
+  };
+  return lanes <= 1    ? with(1, relax_rowwise<Value, 1>)
+         : lanes <= 5  ? with(4, relax_rowwise<Value, 4>)
+         : lanes <= 15 ? with(8, relax_rowwise<Value, 8>)
+                       : with(WARP, relax_rowwise<Value, WARP>);
 }
 
 template <class Value>
@@ -75,6 +119,15 @@ kr_status sum_long_rows(kr_device *device, const MatrixProduct<Value> &product, 
 }  // namespace
 
 kr_status kr_cuda_spmv(kr_device *device, const kr_matrix *a, const void *x, void *y) {
+  if (a->is_mostly_rowwise) {
+    kr_relaxation r = {};
+    r.space = {a->dtype, a->rows};
+    r.matrix = a;
+    r.source = x;
+    r.step = -1;
+    r.out = y;
+    return kr_cuda_relax(device, &r);
+  }
   return with_number(a->dtype, [&](auto value) {
     using Value = decltype(value);
     const MatrixProduct<Value> product = {*a};
@@ -89,6 +142,9 @@ kr_status kr_cuda_relax(kr_device *device, const kr_relaxation *r) {
     if (!r->matrix) {
       return launch_over(device, r->space.length, relax<GivenProduct<Value>>,
                          GivenProduct<Value>{r->source}, *r);
+    }
+    if (r->matrix->is_mostly_rowwise) {
+      return launch_rowwise<Value>(device, *r);
     }
     const MatrixProduct<Value> product = {*r->matrix};
     KR_TRY(sum_long_rows(device, product, r->source));

@@ -6,21 +6,6 @@
 namespace {
 
 template <class Value>
-__device__ void run_lincomb(const kr_lincomb &lincomb, int64_t i) {
-  Value::at(lincomb.out)[i] = sum_of_terms<Value, Value>(lincomb.terms, i);
-}
-
-template <class Value>
-__device__ void run_lincombs(const kr_sweep &s, int64_t i) {
-#pragma unroll
-  for (int k = 0; k < KR_MAX_LINCOMBS; k++) {
-    if (s.lincombs[k].out) {
-      run_lincomb<Value>(s.lincombs[k], i);
-    }
-  }
-}
-
-template <class Value>
 __global__ void sweep(const __grid_constant__ kr_sweep s) {
   for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
     run_lincombs<Value>(s, i);
@@ -33,13 +18,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
   Value sums[KR_MAX_DOTS] = {};
   for (int64_t i = thread_index(); i < s.space.length; i += thread_count()) {
     run_lincombs<Value>(s, i);
-#pragma unroll
-    for (int k = 0; k < KR_MAX_DOTS; k++) {
-      if (const kr_dot_pair &pair = s.dots[k]; pair.x) {
-        sums[k].add_product(Value::at(pair.x)[i].conjugate_if(pair.pairing != KR_BILINEAR),
-                            Value::at(pair.y)[i]);
-      }
-    }
+    add_dots(s, i, sums);
   }
 #pragma unroll
   for (int k = 0; k < KR_MAX_DOTS; k++) {

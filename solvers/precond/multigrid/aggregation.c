@@ -1,85 +1,87 @@
-/* An aggregate forms around a root, from connections that are strong for both their ends. The other
-   nodes then join the aggregate to which they are most strongly connected. So a node that conducts
-   poorly follows one of its better neighbours, and never ties two of those together. */
-#include "linalg/csr/row_blocks.h"
-#include "solvers/precond/multigrid/coarsening.h"
-#include "solvers/precond/multigrid/strength.h"
+/* The passes are in kernels/setup/strength.inc and aggregation.inc. */
+#include "solvers/precond/multigrid/aggregation.h"
 
-/* Of entry k in the node's row. */
-static bool is_mutual(const kr_connections *c, int32_t node, int32_t k) {
-  const int32_t other = c->graph.col_idx[k];
-  return c->graph.values[k] >= kr_larger(c->thresholds[node], c->thresholds[other]) &&
-         other != node;
+enum {
+  MAX_ROUNDS = 50,       /* of choosing roots, which as a rule takes about a dozen */
+  LEAST_BLOCK = 1 << 16, /* nodes; aggregates are less regular where blocks meet */
+  /* Where the coefficient grows steadily, the nodes that are left would join in a long chain. */
+  JOINING_ROUNDS = 3
+};
+
+/* Replaces the connections between unknowns with their sums between nodes. */
+static kr_status condense(kr_arena *arena, const kr_setup_level *level, kr_device_csr *graph) {
+  KR_SCOPED_ARENA_LIKE(scratch, arena);
+  kr_column_selection nodes = {level->node_of, kr_csr_shape(graph->rows, level->nodes, 1)};
+  kr_device_csr members;
+  KR_TRY(KR_BUILD_CSR(&scratch, select_columns, kr_items(graph->rows), &nodes));
+  KR_TRY(kr_device_csr_adjoint(&scratch, &nodes.out, &members));
+  const kr_csr_product sums = {3, {members, *graph, nodes.out}};
+  KR_TRY(kr_device_spgemm(arena, &sums, INFINITY, graph));
+  kr_arena_drop(arena, sums.factors[1].values);
+  return KR_OK;
 }
 
-/* A node is a root if it has such neighbours, and they are all unassigned. Returns the count. */
-static int32_t root_aggregates(const kr_connections *c, int32_t *aggregate_of) {
-  const kr_host_csr *graph = &c->graph;
-  int32_t count = 0;
-  for (int32_t node = 0; node < graph->rows; node++) {
-    bool is_free = aggregate_of[node] < 0;
-    bool is_connected = false;
-    for (int32_t k = graph->row_ptr[node]; is_free && k < graph->row_ptr[node + 1]; k++) {
-      const bool is_neighbour = is_mutual(c, node, k);
-      is_connected |= is_neighbour;
-      is_free = !is_neighbour || aggregate_of[graph->col_idx[k]] < 0;
-    }
-    if (is_free && is_connected) {
-      KR_FOR_ROW(k, graph, node) {
-        aggregate_of[is_mutual(c, node, k) ? graph->col_idx[k] : node] = count;
-      }
-      aggregate_of[node] = count++;
-    }
-  }
-  return count;
+static kr_status find_connections(kr_arena *arena, const kr_setup_level *level,
+                                  const kr_device_csr *adjoint, kr_connections *out) {
+  kr_strength s = {*level, .a = level->a};
+  KR_TRY(level->is_hermitian ? KR_OK
+                             : kr_device_csr_add(arena, &level->a, (kr_complex){1, 0}, adjoint,
+                                                 (int64_t[]){0, 0}, &s.a));
+  kr_device_csr *graph = &s.out.graph;
+  *graph = s.a;
+  graph->reals_per_entry = 1;
+  KR_TRY(KR_ARENA_ALLOC(arena, graph->values, graph->nonzeros));
+  KR_TRY(KR_PASS(arena, weigh_entries, kr_rows_of(&s.a), &s));
+  KR_TRY(level->node_of ? condense(arena, level, graph) : KR_OK);
+
+  kr_extent nodes = kr_rows_of(graph);
+  nodes.is_complex = s.a.reals_per_entry == 2;
+  KR_TRY(KR_ARENA_ALLOC(arena, s.out.thresholds, graph->rows));
+  *out = s.out;
+  return KR_PASS(arena, find_thresholds, nodes, &s);
 }
 
-typedef struct joining {
-  const kr_connections *connections;
-  int32_t *before, *after; /* each node's aggregate, or -1 */
-} joining;
+static kr_status choose_roots(kr_arena *arena, kr_aggregation *job) {
+  KR_SCOPED_ARENA_LIKE(scratch, arena);
+  const kr_extent nodes = kr_rows_of(&job->connections.graph);
+  const int32_t most_blocks = arena->device->backend->most_serial_blocks;
+  const int64_t blocks =
+      most_blocks > 0 ? kr_max(1, kr_min(most_blocks, nodes.count / LEAST_BLOCK)) : nodes.count;
+  job->block_nodes = (int32_t)kr_divide_up(nodes.count, blocks);
+  KR_TRY(KR_ARENA_ALLOC(arena, job->root_of, nodes.count));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, job->claims, nodes.count));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, job->states, 2L * nodes.count));
+  job->covered_in = job->states + nodes.count;
+  KR_TRY(KR_PASS(arena, start_aggregation, kr_items(nodes.count), job));
 
-static void join_neighbours(void *arguments, int32_t first, int32_t end) {
-  const joining *j = arguments;
-  const kr_host_csr *graph = &j->connections->graph;
-  for (int32_t node = first; node < end; node++) {
-    double least = j->connections->thresholds[node];
-    j->after[node] = j->before[node];
-    for (int32_t k = graph->row_ptr[node]; j->before[node] < 0 && k < graph->row_ptr[node + 1];
-         k++) {
-      if (graph->values[k] >= least && j->before[graph->col_idx[k]] >= 0) {
-        least = graph->values[k];
-        j->after[node] = j->before[graph->col_idx[k]];
-      }
-    }
-  }
-}
-
-/* Where the coefficient grows steadily, the nodes that are left would join in a long chain. Those
-   that remain after a few rounds become aggregates by themselves. */
-kr_status kr_aggregate(kr_arena *arena, const kr_host_level *fine, kr_aggregates *out) {
-  const int rounds = 3;
-  KR_SCOPED_ARENA(scratch, arena->budget);
-  kr_connections c;
-  joining j = {.connections = &c};
-  KR_TRY(kr_find_connections(&scratch, fine, &c));
-  const int32_t nodes = c.graph.rows;
-  KR_TRY(kr_arena_indices(&scratch, nodes, &j.before));
-  KR_TRY(KR_ARENA_ALLOC(&scratch, j.after, nodes));
-  out->count = root_aggregates(&c, j.before);
-  for (int round = 0; round < rounds; round++) {
-    kr_for_row_blocks(arena->budget, nodes, nodes, join_neighbours, &j);
-    j = (joining){&c, j.after, j.before};
-  }
-  for (int32_t node = 0; node < nodes; node++) {
-    if (j.before[node] < 0 && isfinite(c.thresholds[node])) {
-      j.before[node] = out->count++;
-    }
-  }
-
-  KR_TRY(KR_ARENA_ALLOC(arena, out->of_row, fine->a.rows));
-  for (int32_t row = 0; row < fine->a.rows; row++) {
-    out->of_row[row] = j.before[fine->node_of ? fine->node_of[row] : row];
+  kr_totals losers = {.sums = {1}};
+  for (job->round = 1; job->round <= MAX_ROUNDS && losers.sums[0] > 0; job->round++) {
+    KR_TRY(KR_PASS(arena, propose_roots, ((kr_extent){(int32_t)blocks, .work = nodes.work}), job));
+    KR_TRY(KR_PASS_WITH_TOTALS(arena, confirm_roots, nodes, job, &losers));
   }
   return KR_OK;
+}
+
+kr_status kr_aggregate(kr_arena *arena, const kr_setup_level *level, const kr_device_csr *adjoint,
+                       kr_aggregates *out) {
+  KR_SCOPED_ARENA_LIKE(scratch, arena);
+  kr_aggregation job = {.node_of = level->node_of};
+  KR_TRY(find_connections(&scratch, level, adjoint, &job.connections));
+  KR_TRY(choose_roots(&scratch, &job));
+
+  const int32_t nodes = job.connections.graph.rows;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, job.joined, nodes));
+  for (int round = 0; round < JOINING_ROUNDS; round++) {
+    KR_TRY(KR_PASS(arena, join_neighbours, kr_items(nodes), &job));
+    int32_t *const before = job.root_of;
+    job.root_of = job.joined;
+    job.joined = before;
+  }
+
+  KR_TRY(KR_ARENA_ALLOC(&scratch, job.numbers, (int64_t)nodes + 1));
+  KR_TRY(KR_PASS(arena, mark_roots, kr_items(nodes), &job));
+  KR_TRY(kr_scan(arena, job.numbers, nodes, &out->count));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->of_row, level->a.rows));
+  job.aggregate_of = out->of_row;
+  return KR_PASS(arena, number_aggregates, kr_items(level->a.rows), &job);
 }

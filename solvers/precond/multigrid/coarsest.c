@@ -1,6 +1,7 @@
 #include "solvers/precond/multigrid/coarsest.h"
 
 #include "linalg/operator/matvec.h"
+#include "linalg/sparse/csr_transfer.h"
 
 /* The entries of the adjoint of an operator on the host: each row is the conjugate of a column. */
 static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_host_csr *out) {
@@ -22,68 +23,72 @@ static kr_status apply_to_identity(kr_arena *arena, kr_operator *m, kr_host_csr 
   return KR_OK;
 }
 
-double kr_near_null_weight(const kr_host_level *host, const double *weights) {
-  const int count = host->near_null.count;
-  double sum = 0;
-  for (int64_t k = 0; k < (int64_t)host->a.rows * count; k++) {
-    const double size = kr_magnitude(host->near_null.values[k]);
-    sum += size * (weights ? weights[k / count] : 1) * size;
-  }
-  return sum;
-}
-
 /* The pivot of a null vector v holds the rounding errors of v^H A v on the first level, whose
    diagonal weighs v far more than a coarse level's does. Taken for an eigenvalue, such a pivot
    would magnify every error along v. */
-static double null_pivot(const kr_analysis *analysis, const kr_host_level *host,
-                         double first_weight) {
+static double null_pivot(const kr_analysis *analysis, int32_t rows, double first_weight,
+                         double own_weight) {
   const double roundings = 10;
   const double most = 1e-6;
-  const double growth = first_weight / fmax(kr_near_null_weight(host, host->diagonal), DBL_MIN);
-  return fmax(kr_null_quotient(analysis),
-              fmin(most, roundings * DBL_EPSILON * host->a.rows * growth));
+  const double growth = first_weight / fmax(own_weight, DBL_MIN);
+  return fmax(kr_null_quotient(analysis), fmin(most, roundings * DBL_EPSILON * rows * growth));
 }
 
 /* Negligible diagonal entries get their stand-ins from the level's D, and L D L^H deals with any
    other null vectors. LU can miss one that convection has pressed against a boundary, so without
    symmetry the diagonal grows a little instead. */
-static void regularize(const kr_analysis *analysis, kr_host_level *host) {
+static void regularize(const kr_analysis *analysis, const double *diagonal, const kr_host_csr *a) {
   const bool is_hermitian = analysis->symmetry == KR_HERMITIAN;
   const double growth = is_hermitian ? 0 : sqrt(kr_epsilon(analysis->dtype));
-  for (int32_t row = 0; row < host->a.rows; row++) {
-    KR_FOR_ROW(k, &host->a, row) {
-      if (host->a.col_idx[k] == row) {
-        const bool is_negligible = kr_magnitude_at(&host->a, k) < host->diagonal[row];
-        kr_put_entry(&host->a, k, row,
-                     is_negligible ? host->diagonal[row] : (1 + growth) * kr_value_at(&host->a, k));
+  for (int32_t row = 0; row < a->rows; row++) {
+    KR_FOR_ROW(k, a, row) {
+      if (a->col_idx[k] == row) {
+        const bool is_negligible = kr_magnitude_at(a, k) < diagonal[row];
+        kr_put_entry(a, k, row, is_negligible ? diagonal[row] : (1 + growth) * kr_value_at(a, k));
       }
     }
   }
 }
 
-kr_status kr_invert_coarsest(const kr_analysis *analysis, kr_host_level *host, double first_weight,
-                             kr_precond *precond, kr_operator **out) {
-  KR_SCOPED_ARENA(scratch, analysis->budget);
+static kr_status invert(kr_arena *arena, const kr_analysis *analysis, const kr_host_csr *a,
+                        double null_tolerance, kr_host_csr *out) {
   const bool is_hermitian = analysis->symmetry == KR_HERMITIAN;
-  if (first_weight > 0) {
-    regularize(analysis, host);
-  }
-  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(analysis, &host->a);
+  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(analysis, a);
   part.context = kr_context_resolve(NULL);
-  part.dtype = host->a.reals_per_entry == 1 ? KR_F64 : KR_C128;
+  part.dtype = a->reals_per_entry == 1 ? KR_F64 : KR_C128;
   part.symmetry = is_hermitian ? KR_HERMITIAN : KR_GENERAL;
-  part.null_tolerance = null_pivot(analysis, host, first_weight);
+  part.null_tolerance = null_tolerance;
 
   const kr_precond_options options =
       is_hermitian ? (kr_precond_options){KR_PRECOND_LDL, .definite = KR_DEFINITE_TRUE}
                    : (kr_precond_options){.kind = KR_PRECOND_LU};
   kr_precond factors = {.arena.budget = analysis->budget};
   kr_host_csr adjoint;
-  kr_host_csr inverse;
   kr_status status = kr_precond_nest(&part, &options, &factors, &factors.op);
-  status = status == KR_OK ? apply_to_identity(&scratch, factors.op, &adjoint) : status;
+  status = status == KR_OK ? apply_to_identity(arena, factors.op, &adjoint) : status;
   kr_precond_release(&factors);
-  KR_TRY(status);
-  KR_TRY(kr_csr_adjoint(&scratch, &adjoint, &inverse));
-  return kr_precond_upload(analysis, &inverse, 1, precond, out);
+  return status == KR_OK ? kr_csr_adjoint(arena, &adjoint, out) : status;
+}
+
+kr_status kr_invert_coarsest(kr_arena *arena, const kr_analysis *analysis,
+                             const kr_setup_level *level, double first_weight, kr_device_csr *out) {
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  const int32_t n = level->a.rows;
+  kr_device_csr copy;
+  KR_TRY(kr_device_csr_copy(&scratch, arena->device, &level->a, &copy));
+  const kr_host_csr a = kr_host_view(&copy);
+  double own_weight = 0;
+  if (first_weight > 0) {
+    double diagonal[KR_SMALL_LEVEL];
+    KR_TRY(KR_BACKEND(arena->device, memory.download, level->diagonal, (size_t)n * sizeof(double),
+                      diagonal));
+    KR_TRY(kr_near_null_weight(arena, level, &own_weight));
+    regularize(analysis, diagonal, &a);
+  }
+
+  kr_host_csr inverse;
+  KR_TRY(
+      invert(&scratch, analysis, &a, null_pivot(analysis, n, first_weight, own_weight), &inverse));
+  copy = kr_csr_view(&inverse);
+  return kr_device_csr_copy(arena, NULL, &copy, out);
 }

@@ -1,5 +1,8 @@
 #include "solvers/precond/multigrid/cycle.h"
 
+#include "kernels/runtime/memory.h"
+#include "linalg/operator/matvec.h"
+
 static kr_space space_of(const kr_level *level) {
   const kr_operator *op = level->inverse ? level->inverse : level->smoother.a;
   return (kr_space){op->info.dtype, op->info.rows};
@@ -9,55 +12,106 @@ static int64_t stride_of(const kr_level *level) {
   return kr_aligned_bytes(kr_space_bytes(space_of(level)));
 }
 
-/* Each level has two iterates and, below the first, its right-hand side and its solution. */
+static bool is_stored(const kr_level *level) {
+  return level->inverse ? level->inverse->matrix != NULL
+                        : level->smoother.a->matrix &&
+                              (!level->prolongator ||
+                               (level->prolongator->matrix && level->restrictor->matrix));
+}
+
+/* A level has two iterates, and perhaps a product. Below the first, b and x come before those. */
+static int64_t own_bytes(const kr_level *level) {
+  return (is_stored(level) ? 2 : 3) * stride_of(level);
+}
+
 int64_t kr_cycle_bytes(const kr_hierarchy *h) {
   int64_t bytes = 0;
   for (int k = 0; k < h->count; k++) {
-    bytes += (k == 0 ? 2 : 4) * stride_of(&h->levels[k]);
+    bytes += own_bytes(&h->levels[k]) + (k > 0 ? 2 * stride_of(&h->levels[k]) : 0);
   }
   return bytes;
 }
 
+static kr_status multiply(kr_operator *op, const void *x, void *y) {
+  const kr_matvec matvec = kr_matvec_of(op, op->info.dtype);
+  return kr_matvec_apply(&matvec, x, y);
+}
+
+/* The cycle from one level down. */
+typedef struct descent {
+  kr_hierarchy *h;
+  const kr_level *level;
+  const void *b;
+  void *x;
+  char *work;
+} descent;
+
+static kr_status descend(const void *arguments);
+
+/* Below the first level the addresses never change, and a GPU's kernels are short. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static kr_status cycle(kr_context *context, const kr_level *level, const void *b, void *x,
-                       char *work) {
+static kr_status solve_coarse(kr_context *context, const descent *coarse) {
+  kr_hierarchy *h = coarse->h;
+  bool is_recorded = context->backend->graphs.replay && coarse->level == h->levels + 1;
+  for (int k = 1; is_recorded && k < h->count; k++) {
+    is_recorded = is_stored(&h->levels[k]);
+  }
+  return is_recorded ? KR_BACKEND(context, graphs.replay, descend, coarse, &h->graph)
+                     : descend(coarse);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static kr_status descend(const void *arguments) {
+  const descent *d = arguments;
+  const kr_level *level = d->level;
   if (level->inverse) {
-    return KR_BACKEND(context, sparse.spmv, level->inverse->matrix, b, x);
+    return multiply(level->inverse, d->b, d->x);
   }
   const kr_space space = space_of(level);
   const kr_polynomial *smoother = &level->smoother;
-  kr_iterates v = {b, work, work + stride_of(level), NULL};
+  kr_iterates v = {d->b, d->work, d->work + stride_of(level), d->work + 2 * stride_of(level)};
   KR_TRY(kr_polynomial_run(smoother, true, 1, &v, NULL));
 
   if (level->prolongator) {
-    char *coarse_b = work + 2 * stride_of(level);
-    char *coarse_x = coarse_b + stride_of(level + 1);
-    const kr_relaxation residual = {space, smoother->a->matrix, v.x, b, .step = 1, .out = v.other};
-    const kr_relaxation correction = {
-        space, level->prolongator->matrix, coarse_x, .x = v.x, .keep = 1, .step = -1, .out = v.x};
-    KR_TRY(KR_BACKEND(context, sparse.relax, &residual));
-    KR_TRY(KR_BACKEND(context, sparse.spmv, level->restrictor->matrix, v.other, coarse_b));
-    KR_TRY(cycle(context, level + 1, coarse_b, coarse_x, coarse_x + stride_of(level + 1)));
-    KR_TRY(KR_BACKEND(context, sparse.relax, &correction));
+    char *below = d->work + own_bytes(level);
+    const int64_t stride = stride_of(level + 1);
+    const descent coarse = {d->h, level + 1, below, below + stride, below + 2 * stride};
+    const kr_relaxation residual = {space, .source = v.x, .b = d->b, .step = 1, .out = v.other};
+    const kr_relaxation correction = {space,     .source = coarse.x, .x = v.x,
+                                      .keep = 1, .step = -1,         .out = v.x};
+    KR_TRY(kr_relax(smoother->a, residual, v.product));
+    KR_TRY(multiply(level->restrictor, v.other, below));
+    KR_TRY(solve_coarse(smoother->a->context, &coarse));
+    KR_TRY(kr_relax(level->prolongator, correction, v.product));
   }
-  return kr_polynomial_run(smoother, false, 1, &v, x);
+  return kr_polynomial_run(smoother, false, 1, &v, d->x);
 }
 
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   kr_hierarchy *h = op->data;
   kr_scratch_lease lease;
   KR_TRY(kr_scratch_acquire(op->context, &h->work, kr_cycle_bytes(h), &lease));
-  return kr_scratch_release(op->context, &lease,
-                            cycle(op->context, h->levels, x->data, y->data, lease.block.data));
+  const descent whole = {h, h->levels, x->data, y->data, lease.block.data};
+  return kr_scratch_release(op->context, &lease, descend(&whole));
+}
+
+void kr_forget_graph(kr_context *context, kr_hierarchy *h) {
+  if (h->graph) {
+    KR_BACKEND(context, graphs.release, h->graph);
+    h->graph = NULL;
+  }
 }
 
 static void destroy(kr_operator *op) {
   kr_hierarchy *h = op->data;
+  kr_forget_graph(op->context, h);
   for (kr_level *level = h->levels; level < h->levels + h->count; level++) {
     kr_polynomial_release(&level->smoother);
     kr_operator_destroy(level->prolongator);
     kr_operator_destroy(level->restrictor);
     kr_operator_destroy(level->inverse);
+    kr_release(op->context, level->kept.diagonal);
+    kr_release(op->context, level->kept.near_null);
   }
   kr_pool_give(op->context, h->work.block);
 }

@@ -1,39 +1,47 @@
-/* One level of multigrid on the host, while the hierarchy is being built. */
+/* The steps for one level that depend on A's values, and that new values repeat.
+
+   The columns of a tentative prolongator have unit length in the diagonal's inner product. So below
+   the first level a diagonal entry is a Rayleigh quotient, whatever the scale of A, and one that is
+   only rounding belongs to a null vector. */
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_LEVEL_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_LEVEL_H
 
-#include "linalg/csr/host_csr.h"
-#include "solvers/options/hints.h"
+#include "solvers/precond/multigrid/cycle.h"
+#include "solvers/precond/precond.h"
 
-typedef struct kr_host_level {
-  kr_host_csr a;
-  kr_host_csr adjoint; /* of `a`; it has no rows if that is Hermitian */
-  double *diagonal;    /* D, which is positive whatever A's is */
-  double largest;      /* eigenvalue of D^-1 A, or a bound */
-  kr_near_null near_null;
-  kr_host_csr prolongator, restrictor; /* from and to the next coarser level */
+/* The rows up to which a level is inverted. */
+enum { KR_SMALL_LEVEL = 100 };
 
-  /* Consecutive unknowns that belong together, such as the components of a displacement. */
-  int32_t nodes;
-  int32_t *node_of; /* null if each is a node */
-} kr_host_level;
+/* The first level's matrix: A in conservative form, with a positive diagonal. */
+typedef struct kr_finest {
+  kr_device_csr a;
+  const double *sizes; /* as in kr_conservative_form */
+  kr_operator
+      *shared; /* the sparse operator whose arrays these are; null if they are the arena's */
+} kr_finest;
 
-static inline bool kr_is_hermitian_level(const kr_host_level *level) {
-  return !level->adjoint.row_ptr;
+/* The arena is on the analysis's device. */
+kr_status kr_find_finest(kr_arena *arena, kr_analysis *analysis, kr_finest *out);
+
+/* A Rayleigh quotient up to this is only rounding. */
+static inline double kr_null_quotient(const kr_analysis *analysis) {
+  return pow(kr_epsilon(analysis->dtype), 2.0 / 3);
 }
 
-/* With one unknown at a node and one near-null vector v, as for a diffusion equation. */
-static inline bool kr_is_scalar_level(const kr_host_level *level) {
-  return !level->node_of && level->near_null.count == 1;
-}
+/* The first half of finding D. `unit` is 0 on the first level. On the others it is 1, times the
+   growth of A since it was coarsened. */
+kr_status kr_start_diagonal(kr_arena *arena, const kr_analysis *analysis, double unit,
+                            kr_setup_level *level, kr_row_bounding *out);
 
-/* conj(v_i) a_ij v_j on a scalar level, for entry k of `a`, which has its size. In this form the
-   level is like a graph's Laplacian, whatever the units of its unknowns. */
-static inline double complex kr_weighted_entry(const kr_host_level *level, const kr_host_csr *a,
-                                               int32_t row, int32_t k) {
-  const double complex *v = level->near_null.values;
-  return a->reals_per_entry == 1 ? creal(v[row]) * a->values[k] * creal(v[a->col_idx[k]])
-                                 : conj(v[row]) * kr_value_at(a, k) * v[a->col_idx[k]];
-}
+/* The second half, for a level that has its near-null vectors. It sets the smoother's weights,
+   unless `smoother` is null. */
+kr_status kr_finish_diagonal(kr_arena *arena, kr_row_bounding job, kr_setup_level *level,
+                             const kr_polynomial *smoother);
+
+/* Finds the interval of a smoother that has its matrix and its weights. */
+kr_status kr_aim_smoother(kr_setup_level *level, kr_polynomial *smoother);
+
+/* The sum of v^H D v over the near-null vectors, or of v^H v until the level has a D. */
+kr_status kr_near_null_weight(const kr_arena *arena, const kr_setup_level *level, double *out);
 
 #endif

@@ -281,7 +281,7 @@ DEVICE_TEST(sparse, a_matrix_with_no_entries_is_zero) {
   assert_applies(context, stored(context, KR_F64, a), a);
 }
 
-CPU_TEST(sparse, bad_input_is_refused_with_its_place) {
+DEVICE_TEST(sparse, bad_input_is_refused_with_its_place) {
   const kr_sparse good = convert(matrix_t(), (form){KR_CSR, KR_I64, 0, 0, NULL});
   kr_operator *op = NULL;
   kr_sparse bad = good;

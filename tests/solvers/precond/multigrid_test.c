@@ -119,7 +119,7 @@ static result solve_for_known(kr_context *context, const matrix *a, kr_dtype dty
 }
 
 /* Each edge of a square has its own conductance, from 1e-3 to 1e3. */
-CPU_TEST(multigrid, its_iterations_stay_low_for_rough_coefficients) {
+REAL_DEVICE_TEST(multigrid, its_iterations_stay_low_for_rough_coefficients) {
   for (int64_t side = 40; side <= 160; side *= 2) {
     matrix *a = matrix_new(side * side, side * side);
     for (int64_t k = 0; k < side * side; k++) {
@@ -206,7 +206,7 @@ CPU_TEST(multigrid, weakly_coupled_species_stay_apart_if_one_vector_is_given) {
 }
 
 /* Its rows sum to zero, and the wind presses its left null vector against one wall. */
-CPU_TEST(multigrid, it_takes_a_singular_convection_problem) {
+REAL_DEVICE_TEST(multigrid, it_takes_a_singular_convection_problem) {
   enum { SIDE = 100 };
   matrix *a = grid_laplacian(2, SIDE, true, 0);
   for (int64_t row = 0; row < a->rows; row++) {
@@ -252,7 +252,7 @@ CPU_TEST(multigrid, the_number_of_threads_changes_no_bit) {
   }
 }
 
-CPU_TEST(multigrid, it_copes_with_permuted_rescaled_and_anisotropic_problems) {
+REAL_DEVICE_TEST(multigrid, it_copes_with_permuted_rescaled_and_anisotropic_problems) {
   enum { SIDE = 50, N = SIDE * SIDE };
   matrix *a = grid_laplacian(2, SIDE, false, 0);
   const int64_t *order = random_order(N);
@@ -293,4 +293,81 @@ DEVICE_TEST(multigrid, it_copes_with_the_singular_laplacians_of_graphs) {
                 (int)r.report.iterations);
     }
   }
+}
+
+/* A square whose conductances along the two axes are these, times 1 + wobble u for random u. */
+static matrix *sheet(int64_t side, double across, double along, double wobble) {
+  matrix *a = matrix_new(side * side, side * side);
+  for (int64_t k = 0; k < side * side; k++) {
+    add(a, k, k, k < side ? along : k % side == 0 ? across : 0);
+    for (int axis = 0; axis < 2; axis++) {
+      const int64_t step = axis ? side : 1;
+      if (k / step % side > 0) {
+        add_conductor(a, k, k - step,
+                      (axis ? along : across) * (1 + wobble * creal(random_number(KR_F64))));
+      }
+    }
+  }
+  return a;
+}
+
+static void give_values(kr_operator *op, kr_dtype dtype, const matrix *a) {
+  const kr_sparse sparse = sparse_of(dtype, a);
+  OK(kr_operator_set_values(op, &sparse.values));
+}
+
+/* Random conductances would give other aggregates, and so another number of entries. */
+DEVICE_TEST(multigrid, new_values_keep_the_aggregates_unless_they_are_too_different) {
+  enum { SIDE = 60, N = SIDE * SIDE };
+  FOR_EACH_DTYPE(dtype) {
+    kr_operator *op = stored(context, dtype, sheet(SIDE, 1, 0.3, 0));
+    kr_operator *m = preconditioner_for(op, "precond=amg", NULL);
+    const kr_preconditioner_info first = info_of(m);
+    const matrix *changes[] = {sheet(SIDE, 1e-9, 3e-10, 0.5), sheet(SIDE, -7, -2, 0.5),
+                               sheet(SIDE, 1, 0.3, 0.5), sheet(SIDE, 1e-3, 1, 0)};
+    for (int k = 0; k < 4; k++) {
+      const number *x = random_numbers(dtype, N);
+      give_values(op, dtype, changes[k]);
+      task t = {changes[k], product(changes[k], 0, x), dtype, op, m};
+      const result renewed = solve(context, t);
+      t.preconditioner = preconditioner_for(op, "precond=amg", NULL);
+      cr_assert_leq(renewed.report.iterations, solve(context, t).report.iterations + 4, "%d", k);
+      cr_assert_leq(distance(N, values_of(&renewed.x), x), by_precision(dtype, 1e-5, 1e-2));
+      if (k == 0) {
+        cr_assert(info_of(m).entries == first.entries && info_of(m).bytes == first.bytes);
+        cr_assert_neq(info_of(t.preconditioner).entries, first.entries);
+      }
+      if (k == 3) {
+        cr_assert_eq(info_of(m).entries, info_of(t.preconditioner).entries);
+      }
+    }
+  }
+}
+
+/* The first level reads A's own arrays, whose constant bands here become varying ones. */
+DEVICE_TEST(multigrid, one_that_is_not_refreshed_is_unchanged_by_new_values) {
+  enum { SIDE = 40, N = SIDE * SIDE };
+  kr_operator *op = stored(context, KR_F64, sheet(SIDE, 1, 1, 0));
+  kr_operator *m[] = {preconditioner_for(op, "precond=amg", NULL),
+                      preconditioner_for(op, "precond=amg", NULL)};
+  const kr_array b = array_of(context, KR_F64, N, random_numbers(KR_F64, N));
+  const kr_array y = empty_array(context, KR_F64, N);
+  OK(kr_operator_apply(m[0], &b, &y));
+  const number *expected = values_of(&y);
+  for (int k = 0; k < 2; k++) {
+    give_values(op, KR_F64, sheet(SIDE, 5, 1, 0.5));
+    OK(kr_operator_apply(m[k], &b, &y));
+    CLOSE(&y, N, expected, 0);
+  }
+}
+
+/* There are enough rows for a CPU to choose the roots in several blocks. */
+REAL_DEVICE_TEST(multigrid, a_large_set_up_repeats_exactly) {
+  const task t = for_multigrid(sheet(370, 1, 1, 0.9));
+  OK(kr_context_set_threads(context, 1));
+  const result first = solve(context, t);
+  OK(kr_context_set_threads(context, 3));
+  const result second = solve(context, t);
+  CLOSE(&second.x, t.a->rows, values_of(&first.x), 0);
+  cr_assert_leq(first.report.iterations, 25);
 }

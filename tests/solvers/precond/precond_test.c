@@ -118,6 +118,7 @@ static void set_values(kr_operator *op, const matrix *a) {
   OK(kr_operator_set_values(op, &sparse.values));
 }
 
+/* Multigrid keeps its prolongators, so it gives the same x only to the tolerance. */
 DEVICE_TEST(precond, a_refresh_gives_what_a_new_one_would) {
   const matrix *old = grid_laplacian(2, 12, false, 0);
   const matrix *a = matrix_scaled(3, grid_laplacian(2, 12, false, -0.5));
@@ -134,7 +135,8 @@ DEVICE_TEST(precond, a_refresh_gives_what_a_new_one_would) {
       t.preconditioner = way == 0 ? by_solver : by_hand;
       t.options = way == 0 ? NULL : "refresh=never";
       const result r = solve(context, t);
-      CLOSE(&r.x, a->rows, values_of(&expected.x), 0);
+      CLOSE(&r.x, a->rows, values_of(&expected.x), strcmp(k->name, "amg") == 0 ? 1e-8 : 0);
+      cr_assert_leq(r.report.iterations, expected.report.iterations + 1);
     }
   }
 }

@@ -1,14 +1,11 @@
-#include "linalg/csr/node_size.h"
-
-#include "linalg/sparse/csr_transfer.h"
+#include "solvers/precond/analysis.h"
 #include "tests/support/models.h"
 
-static int node_size_of(const matrix *a) {
-  kr_budget budget = {0};
-  KR_SCOPED_ARENA(arena, &budget);
-  kr_host_csr entries;
-  OK(kr_csr_of(&arena, stored(NULL, KR_F64, a), 1, &entries));
-  return kr_find_node_size(&entries);
+static int node_size_of(kr_context *context, const matrix *a) {
+  kr_budget budget = {context};
+  KR_SCOPED_ANALYSIS(analysis) = kr_analysis_of(stored(context, KR_F64, a), &budget);
+  OK(kr_analysis_stats(&analysis));
+  return analysis.stats.node_size;
 }
 
 /* Each entry becomes a full block or, unless `is_coupled`, a diagonal one. */
@@ -22,14 +19,14 @@ static matrix *in_blocks(const matrix *a, int size, bool is_coupled) {
   return out;
 }
 
-CPU_TEST(node_size, it_is_that_of_the_blocks_if_they_couple_their_unknowns) {
+DEVICE_TEST(matrix_stats, the_node_size_is_that_of_the_blocks_if_they_couple_their_unknowns) {
   for (int ndim = 1; ndim <= 3; ndim++) {
     const matrix *grid =
         ndim == 1 ? second_difference(60, false) : grid_laplacian(ndim, 6, false, 0);
     for (int size = 1; size <= 6; size++) {
-      cr_assert_eq(node_size_of(in_blocks(grid, size, true)), size);
-      cr_assert_eq(node_size_of(in_blocks(grid, size, false)), 1);
+      cr_assert_eq(node_size_of(context, in_blocks(grid, size, true)), size);
+      cr_assert_eq(node_size_of(context, in_blocks(grid, size, false)), 1);
     }
   }
-  cr_assert_eq(node_size_of(diagonal(60, spectrum_of(60, 1, 0, false))), 1);
+  cr_assert_eq(node_size_of(context, diagonal(60, spectrum_of(60, 1, 0, false))), 1);
 }

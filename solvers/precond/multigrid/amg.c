@@ -1,0 +1,60 @@
+/* Algebraic multigrid as a kind of preconditioner: what it takes, and what it is expected to cost.
+ */
+#include "solvers/precond/multigrid/hierarchy.h"
+
+static kr_status check_matrix(kr_analysis *analysis) {
+  KR_TRY(kr_analysis_stats(analysis));
+  KR_TRY(kr_require_real_diagonal(analysis));
+  return kr_require_one_sign(analysis);
+}
+
+/* Making it again costs only a renewal. */
+static kr_status build(kr_analysis *analysis, kr_precond *out) {
+  const double renewal_share = 0.35;
+  KR_TRY(check_matrix(analysis));
+  out->setup_work = renewal_share * kr_multigrid_setup_work(analysis);
+  return kr_build_hierarchy(analysis, out);
+}
+
+static kr_status renew(kr_analysis *analysis, kr_precond *precond, bool *is_renewed) {
+  KR_TRY(check_matrix(analysis));
+  return kr_renew_hierarchy(analysis, precond, is_renewed);
+}
+
+/* Some entries with the diagonal's own sign come of obtuse elements. Many, as in elasticity, mean
+   near-null vectors besides the constants, and unless those were given the iterations soar. */
+static double expected_iterations(const kr_matrix_stats *stats) {
+  const double for_laplacian = 10;
+  const double for_obtuse = 60;
+  const double for_other_vectors = 800;
+  const double most_from_obtuse = 0.2;
+  const double share = 1 - stats->opposed;
+  return for_laplacian + for_obtuse * share + for_other_vectors * fmax(0, share - most_from_obtuse);
+}
+
+static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
+  const double near_null_iterations = 25;
+  const double convection_iterations = 35; /* whose skew part has entries of both signs */
+  const kr_analysis *analysis = query->analysis;
+  const kr_matrix_stats *stats = &analysis->stats;
+  const bool has_vectors = analysis->hints.near_null.values && kr_has_one_sign(stats);
+  kr_forecast_v_cycle(analysis, out);
+  out->setup = kr_multigrid_setup_work(analysis);
+  out->needs_gmres = analysis->symmetry == KR_GENERAL;
+  out->iterations = has_vectors                                 ? near_null_iterations
+                    : out->needs_gmres && stats->node_size == 1 ? convection_iterations
+                                                                : expected_iterations(stats);
+  out->why = has_vectors        ? "near-null vectors were given"
+             : out->needs_gmres ? "A is like convection and diffusion"
+                                : "A is like a Laplacian";
+  return analysis->symmetry != KR_SYMMETRIC && stats->nonreal == 0 &&
+         (has_vectors || kr_is_elliptic(stats));
+}
+
+const kr_precond_kind kr_amg_precond = {
+    .name = "amg",
+    .build = build,
+    .renew = renew,
+    .form = KR_DEFINITE_IF_HERMITIAN,
+    .forecast = forecast,
+};

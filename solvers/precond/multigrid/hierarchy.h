@@ -1,0 +1,11 @@
+/* Building the levels of multigrid on the solve's device, and giving them new values. */
+#ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_HIERARCHY_H
+#define KRAIT_SOLVERS_PRECOND_MULTIGRID_HIERARCHY_H
+
+#include "solvers/precond/precond.h"
+
+/* The `build` and the `renew` of a kr_precond_kind. */
+kr_status kr_build_hierarchy(kr_analysis *analysis, kr_precond *out);
+kr_status kr_renew_hierarchy(kr_analysis *analysis, kr_precond *precond, bool *is_renewed);
+
+#endif

@@ -1,0 +1,107 @@
+/* New values keep the prolongators, the restrictors and every pattern. Only the Galerkin products,
+   the smoothers and the last inverse are computed again.
+
+   That serves while the new matrix is spectrally close to a multiple of the one that was coarsened.
+   The diagonals of all the levels test this, since each entry is the energy of a basis function. */
+#include "linalg/sparse/csr_transfer.h"
+#include "solvers/precond/multigrid/coarsening.h"
+#include "solvers/precond/multigrid/coarsest.h"
+#include "solvers/precond/multigrid/hierarchy.h"
+
+/* The most by which one such energy may grow against another. At worst the iterations then grow by
+   the root of this. */
+static const double max_spread = 8;
+
+typedef struct renewal {
+  kr_analysis *analysis;
+  kr_hierarchy *h;
+  kr_operator *shared;      /* as in kr_finest */
+  double growth, shrinkage; /* the most, of any diagonal entry so far */
+} renewal;
+
+static bool is_too_different(const renewal *r) {
+  return !(r->growth * r->shrinkage <= max_spread);
+}
+
+static kr_status load_matrix(const renewal *r, kr_level *level, const kr_device_csr *a) {
+  if (level != r->h->levels || !r->shared) {
+    return kr_operator_load_csr(level->smoother.a, a);
+  }
+  kr_operator_destroy(level->smoother.a);
+  level->smoother.a = NULL;
+  return kr_operator_snapshot(r->shared, &level->smoother.a);
+}
+
+/* The last level's matrix is not kept, and is too small to matter. */
+static kr_status multiply(kr_arena *arena, const kr_level *level, const kr_device_csr *a,
+                          kr_arena *coarse_arena, kr_device_csr *out) {
+  kr_transfers t;
+  KR_TRY(kr_device_csr_of(arena, level->prolongator, &t.prolongator));
+  KR_TRY(kr_device_csr_of(arena, level->restrictor, &t.restrictor));
+  const kr_csr_product galerkin = kr_galerkin_product(&t, a);
+  if (level[1].inverse) {
+    return kr_device_spgemm(coarse_arena, &galerkin, INFINITY, out);
+  }
+  KR_TRY(kr_device_csr_of(coarse_arena, level[1].smoother.a, out));
+  return kr_device_spgemm_values(arena, &galerkin, out);
+}
+
+static kr_status renew_level(renewal *r, kr_arena *arena, kr_level *level, const kr_device_csr *a) {
+  kr_setup_level setup = level->kept;
+  setup.a = *a;
+  kr_row_bounding bounding;
+  kr_totals ratios;
+  KR_TRY(kr_start_diagonal(arena, r->analysis, r->growth, &setup, &bounding));
+  KR_TRY(kr_finish_diagonal(arena, bounding, &setup, level->inverse ? NULL : &level->smoother));
+  const kr_diagonal_pair pair = {setup.diagonal, level->kept.diagonal};
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, compare_diagonals, kr_items(a->rows), &pair, &ratios));
+  r->growth = fmax(r->growth, ratios.maxima[0]);
+  r->shrinkage = fmax(r->shrinkage, ratios.maxima[1]);
+  if (is_too_different(r)) {
+    return KR_OK;
+  }
+
+  if (level->inverse) {
+    kr_device_csr inverse;
+    KR_TRY(
+        kr_invert_coarsest(arena, r->analysis, &setup, r->growth * r->h->first_weight, &inverse));
+    return kr_operator_load_csr(level->inverse, &inverse);
+  }
+  KR_TRY(load_matrix(r, level, a));
+  return kr_aim_smoother(&setup, &level->smoother);
+}
+
+/* Whether the first level is of the kind that it was. */
+static bool is_alike(const kr_analysis *analysis, const kr_hierarchy *h, const kr_finest *finest) {
+  const kr_level *first = h->levels;
+  return h->count > 1 && h->pattern_hash == analysis->stats.pattern_hash && !finest->sizes &&
+         first->kept.is_hermitian == (analysis->symmetry == KR_HERMITIAN) &&
+         !first->smoother.a->sparse_entries == (finest->shared != NULL);
+}
+
+kr_status kr_renew_hierarchy(kr_analysis *analysis, kr_precond *precond, bool *is_renewed) {
+  KR_SCOPED_DEVICE_ARENA(even, analysis->budget, analysis->context);
+  KR_SCOPED_DEVICE_ARENA(odd, analysis->budget, analysis->context);
+  kr_arena *arenas[] = {&even, &odd};
+  kr_hierarchy *h = precond->op->data;
+  kr_finest finest;
+  KR_TRY(kr_find_finest(&even, analysis, &finest));
+  if (precond->op->type != &kr_multigrid_type || !is_alike(analysis, h, &finest)) {
+    return KR_OK;
+  }
+
+  renewal r = {analysis, h, .shared = finest.shared};
+  kr_device_csr a = finest.a;
+  kr_forget_graph(analysis->context, h);
+  for (int k = 0; k < h->count; k++) {
+    KR_TRY(renew_level(&r, arenas[k % 2], &h->levels[k], &a));
+    if (is_too_different(&r)) {
+      return KR_OK;
+    }
+    KR_TRY(k + 1 < h->count ? multiply(arenas[k % 2], &h->levels[k], &a, arenas[!(k % 2)], &a)
+                            : KR_OK);
+    kr_arena_end(arenas[k % 2]);
+  }
+  *is_renewed = true;
+  return KR_OK;
+}
