@@ -50,6 +50,8 @@ static kr_solve_progress progress_of(const kr_attempts *self) {
                            &solver->precond,
                            .is_stale = self->is_stale,
                            .fresh_iterations = solver->policy.memory.fresh_iterations,
+                           .mesh_iterations = kr_mesh_iterations(
+                               &solver->analysis, self->problem->is_regular, self->problem->rtol),
                            .has_passed = true};
   KR_FOR_EACH_COLUMN(c, self->problem) {
     const kr_column_result *result = &c->result;
@@ -154,11 +156,28 @@ static bool may_switch_preconditioner(const kr_attempts *self) {
   return self->query.a->has_entries && may_precondition(self);
 }
 
+/* A guess or an absolute tolerance may leave little to do, and the ranks would disagree. */
+static kr_status look_ahead(kr_attempts *self) {
+  kr_solver *solver = self->solver;
+  const kr_problem *problem = self->problem;
+  if (solver->policy.candidate != KR_TRY_JACOBI || !may_switch_preconditioner(self) ||
+      !kr_may_review(self) || problem->guess || problem->atol > 0 || problem->has_begun ||
+      solver->a->context->ranks) {
+    return KR_OK;
+  }
+  kr_solve_progress now = progress_of(self);
+  now.method = solver->analysis.symmetry == KR_GENERAL ? &kr_gmres_method : &kr_minres_method;
+  now.has_jacobi = true;
+  now.columns = problem->count;
+  return kr_policy_look_ahead(&solver->policy, &now);
+}
+
 static kr_status start_automatically(kr_attempts *self) {
   kr_solver *solver = self->solver;
   kr_policy_start(&solver->policy, &solver->settings,
                   may_precondition(self) ? &solver->analysis.hints : NULL,
                   may_switch_preconditioner(self));
+  KR_TRY(look_ahead(self));
   return use_decision(self, true);
 }
 

@@ -22,8 +22,9 @@ enum {
 };
 
 /* The sums of survey_couplings, of the entries between free rows: as they are, in the units of the
-   diagonal, and in those without their signs. */
-enum { KR_PLAIN_COUPLINGS, KR_SCALED_COUPLINGS, KR_SCALED_MAGNITUDES };
+   diagonal, and in those without their signs. The last counts the rows in which they cancel the
+   diagonal. */
+enum { KR_PLAIN_COUPLINGS, KR_SCALED_COUPLINGS, KR_SCALED_MAGNITUDES, KR_BALANCED_ROWS };
 
 /* sample_nodes has so many items. Its sum number k counts those that show nodes of size k. */
 enum { KR_NODE_SAMPLES = 251, KR_LARGEST_NODE = 6 };

@@ -35,6 +35,7 @@ KR_PASS_FN void survey_diagonal(const kr_survey *p, int32_t row, kr_totals *tota
 
 KR_PASS_FN void survey_couplings(const kr_survey *p, int32_t row, kr_totals *totals) {
   const kr_device_csr *a = &p->a;
+  const double slack = 1e-5; /* for entries that were rounded to single precision */
   double plain = 0;
   double scaled = 0;
   double magnitudes = 0;
@@ -49,6 +50,7 @@ KR_PASS_FN void survey_couplings(const kr_survey *p, int32_t row, kr_totals *tot
     totals->sums[KR_PLAIN_COUPLINGS] += plain;
     totals->sums[KR_SCALED_COUPLINGS] += scaled * p->units[row];
     totals->sums[KR_SCALED_MAGNITUDES] += magnitudes * p->units[row];
+    totals->sums[KR_BALANCED_ROWS] += fabs(fabs(plain) * p->units[row] * p->units[row] - 1) < slack;
   }
 }
 

@@ -29,6 +29,17 @@ double kr_least_setup_cost(const kr_analysis *analysis) {
          fmin(kr_factoring_overhead(analysis), kr_multigrid_setup_work(analysis));
 }
 
+/* The nodes along a side of a cube, times what an even grid takes for each. Irregular matrices were
+   seen to take from 4 to 20 times as many, and meshes in 2-D take more too. */
+double kr_mesh_iterations(const kr_analysis *analysis, bool is_regular, double rtol) {
+  const double for_each_node = 2.4;
+  const double irregular = 4.5;
+  const double with_other_vectors = 2;
+  const double digits = log(fmax(rtol, kr_epsilon(analysis->dtype))) / log(1e-8);
+  return for_each_node * cbrt((double)analysis->n) * digits * (is_regular ? 1 : irregular) *
+         (analysis->hints.near_null.count > 1 ? with_other_vectors : 1);
+}
+
 static double iteration_cost(const kr_solve_progress *now, const kr_method *method,
                              kr_work precond) {
   const kr_analysis *analysis = now->analysis;
@@ -109,6 +120,7 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
                              rank_count_of(now->analysis->context),
                              budget->limit - budget->used + now->precond->arena.charged,
                              plain_iterations,
+                             kr_is_of_mesh(now->analysis) ? now->mesh_iterations : 0,
                              setup_budget};
   return estimate_kind(now, (candidate - KR_TRY_KINDS) / KR_STRENGTHS, &query, bar);
 }

@@ -29,9 +29,10 @@ typedef struct kr_solve_progress {
   int64_t fresh_iterations; /* of the last solve in which `precond` was not stale */
   int64_t columns;          /* that are not yet solved */
   int64_t iterations;
-  double residual; /* the worst, over ||b|| */
-  double excess;   /* the factor by which it must still fall to pass every test */
-  bool has_passed; /* all that is left is to verify the solutions */
+  double residual;        /* the worst, over ||b|| */
+  double excess;          /* the factor by which it must still fall to pass every test */
+  double mesh_iterations; /* that Jacobi would take, if A is a mesh's */
+  bool has_passed;        /* all that is left is to verify the solutions */
 } kr_solve_progress;
 
 typedef struct kr_cost_estimate {
@@ -46,6 +47,9 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
 
 /* The cost of one iteration of all the columns, with the present method and preconditioner. */
 double kr_iteration_cost(const kr_solve_progress *now);
+
+/* The iterations with Jacobi on a mesh of A's size, for a solve that has to reach `rtol`. */
+double kr_mesh_iterations(const kr_analysis *analysis, bool is_regular, double rtol);
 
 /* The cost of gathering A's statistics, plus the cheapest set-up that could follow. */
 double kr_least_setup_cost(const kr_analysis *analysis);

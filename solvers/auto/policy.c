@@ -1,6 +1,7 @@
-/* A solve starts with Jacobi or no preconditioner. Each review extrapolates the rate of convergence
-   to the cost of finishing, and switches to the cheapest candidate that would cost less. The rate
-   can mislead, so all set-ups together may cost only a few times the iterations. */
+/* A solve starts with Jacobi or no preconditioner, unless A is that of a large mesh. Each review
+   extrapolates the rate of convergence to the cost of finishing, and switches to the cheapest
+   candidate that would cost less. The rate can mislead, so all set-ups together may cost only a few
+   times the iterations. */
 #include "solvers/auto/policy.h"
 
 #include <inttypes.h>
@@ -148,6 +149,39 @@ void kr_policy_start(kr_policy *p, const kr_settings *settings, const kr_host_hi
   } else {
     kr_policy_reset(p, (kr_precond_options){0}, "it is the cheapest to set up");
   }
+}
+
+/* The statistics are gathered only if a set-up could pay. The iterations that would have earned
+   it count as spent, so that another choice can follow as soon if this one disappoints. */
+kr_status kr_policy_look_ahead(kr_policy *p, const kr_solve_progress *now) {
+  const double least_with_setup = 1.3; /* the cost of a whole solve over that of its set-up */
+  const double each = kr_iteration_cost(now);
+  const double plain = now->mesh_iterations * each;
+  bool has_stats = false;
+  if (kr_analysis_sparse(now->analysis) &&
+      plain > least_with_setup * kr_multigrid_setup_work(now->analysis)) {
+    KR_TRY(analyse_entries(now, &has_stats));
+  }
+  for (int kind = 0; has_stats && kind < KR_PRECOND_COUNT && p->candidate == KR_TRY_JACOBI;
+       kind++) {
+    if (!kr_precond_kind_of(kind)->suits_meshes || !kr_is_of_mesh(now->analysis)) {
+      continue;
+    }
+    const kr_candidate candidate = kr_candidate_of(kind);
+    const kr_cost_estimate estimate =
+        kr_estimate_candidate(now, candidate, now->mesh_iterations, INFINITY, plain);
+    if (estimate.cost < plain) {
+      snprintf(p->reason, sizeof p->reason,
+               "a mesh of this size takes some %.0f iterations with Jacobi; %s, for the work of "
+               "about %.0f of those",
+               now->mesh_iterations, estimate.forecast.why, ceil(estimate.cost / each));
+      p->past[KR_TRY_JACOBI] = (kr_candidate_history){1, last_resort};
+      p->plain_iterations = now->mesh_iterations;
+      p->spent = estimate.cost / setup_to_iteration_ratio;
+      move_to(p, candidate, &estimate);
+    }
+  }
+  return KR_OK;
 }
 
 static double setup_budget_of(const kr_policy *p) {

@@ -57,6 +57,9 @@ void kr_policy_reset(kr_policy *policy, kr_precond_options options, const char *
 void kr_policy_start(kr_policy *policy, const kr_settings *settings, const kr_host_hints *hints,
                      bool may_keep);
 
+/* Changes a first choice of Jacobi where A's size and statistics show that it would lose. */
+kr_status kr_policy_look_ahead(kr_policy *policy, const kr_solve_progress *now);
+
 /* Called when an attempt begins. */
 void kr_policy_begin(kr_policy *policy, const kr_solve_progress *now);
 

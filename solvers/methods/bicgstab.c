@@ -54,7 +54,8 @@ static kr_stage_calls calls_of(const kr_run *run, int64_t ahead) {
 }
 
 static kr_status advance(kr_batch batch) {
-  const kr_stages stages = {KR_STAGES_BICGSTAB, sizeof(bicgstab), 2, step, .calls_of = calls_of};
+  const kr_stages stages = {KR_STAGES_BICGSTAB, sizeof(bicgstab),    2, step,
+                            .longest = 2000000, .calls_of = calls_of};
   return kr_advance_by_stages(batch, &stages);
 }
 

@@ -117,9 +117,15 @@ static int64_t steps_to_restart(const kr_run *run) {
 
 static kr_status advance(kr_batch batch) {
   const gmres *s = batch.runs[0]->state;
-  const kr_stages stages = {
-      KR_STAGES_GMRES,  gmres_bytes(s->m), 1, step, calls_of, .copies_to_rhs = true,
-      steps_to_restart, restart_if_full};
+  const kr_stages stages = {KR_STAGES_GMRES,
+                            gmres_bytes(s->m),
+                            1,
+                            step,
+                            .longest = 400000,
+                            calls_of,
+                            .copies_to_rhs = true,
+                            steps_to_restart,
+                            restart_if_full};
   return s->is_flexible ? kr_batch_step(batch, step) : kr_advance_by_stages(batch, &stages);
 }
 

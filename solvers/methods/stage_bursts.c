@@ -12,14 +12,12 @@ static bool is_self_contained(const kr_run *run) {
   return kr_matrix_of(&run->system.a) && !caller_applies_precond(run);
 }
 
-/* Long vectors stream faster through separate kernels, which gain more than their waits lose.
-   Several columns gain from sharing the calls of an operator. */
+/* Several columns gain from sharing the calls of an operator. */
 static bool can_run_in_bursts(const kr_batch *batch, const kr_stages *stages) {
-  const int64_t longest = 1 << 20;
   const kr_run *run = batch->runs[0];
   const kr_system *system = &run->system;
   return system->context->backend->krylov.take_stages && !kr_ranks_of(system->context) &&
-         stages->state_bytes <= KR_MAX_STAGE_STATE && system->space.length <= longest &&
+         stages->state_bytes <= KR_MAX_STAGE_STATE && system->space.length <= stages->longest &&
          (batch->count == 1 || is_self_contained(run));
 }
 

@@ -22,6 +22,10 @@ typedef struct kr_stages {
   int per_iteration;
   kr_status (*step)(kr_run *run); /* on the host */
 
+  /* Longer vectors stream faster through separate kernels, which gain more than their waits lose.
+   */
+  int64_t longest;
+
   /* For the stage so many after the next. */
   kr_stage_calls (*calls_of)(const kr_run *run, int64_t ahead);
   bool copies_to_rhs; /* it gives the run's `rhs` as the `copy` of a kr_stage_launch */

@@ -19,6 +19,16 @@ double kr_count_entries(const kr_analysis *analysis) {
   return stored ? (double)stored->nonzeros : GUESSED_ROW_LENGTH * (double)analysis->n;
 }
 
+bool kr_is_of_mesh(const kr_analysis *analysis) {
+  const double hub = 8; /* times the mean length of a row */
+  const double mostly = 0.6;
+  const kr_matrix_stats *stats = &analysis->stats;
+  const kr_operator *sparse = kr_analysis_sparse(analysis);
+  return sparse &&
+         sparse->matrix->longest_row * (double)analysis->n <= hub * kr_count_entries(analysis) &&
+         (analysis->hints.near_null.values || (stats->balanced > mostly && stats->balanced < 1));
+}
+
 double kr_bytes_per_entry(const kr_analysis *analysis) {
   return (double)sizeof(int32_t) + (double)sizeof(double) * kr_reals_per_entry(analysis->dtype);
 }

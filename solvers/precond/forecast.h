@@ -25,6 +25,7 @@ typedef struct kr_forecast_query {
   int ranks;
   double memory_left;      /* in bytes */
   double plain_iterations; /* that Jacobi or no preconditioner would take in all, or 0 if unknown */
+  double mesh_iterations;  /* the same, from its size alone, if A is known to be a mesh's; or 0 */
   double setup_budget;     /* the most that the policy would spend now */
 } kr_forecast_query;
 
@@ -48,6 +49,10 @@ static const double kr_indefinite_rate_factor = 2;
 
 /* A's entries on this rank, or a guess if they cannot be seen. */
 double kr_count_entries(const kr_analysis *analysis);
+
+/* Whether A is that of diffusion or elasticity on a mesh with a boundary. It needs the statistics.
+   Hubs, or rows that all sum to zero, suggest a graph, on which Jacobi may converge at once. */
+bool kr_is_of_mesh(const kr_analysis *analysis);
 
 /* The bytes of one entry in CSR form on the host. */
 double kr_bytes_per_entry(const kr_analysis *analysis);

@@ -41,6 +41,7 @@ static kr_status find_smoothness(const kr_arena *arena, const kr_survey *survey,
       1 + scaled / fmax(free_rows, 1)};
   out->is_rescaled = fabs(quotients[1]) < fabs(quotients[0]) / 2;
   out->smoothness = quotients[out->is_rescaled];
+  out->balanced = totals.sums[KR_BALANCED_ROWS] / fmax(free_rows, 1);
   out->opposed = magnitudes > 0 ? (1 - scaled / magnitudes) / 2 : 1;
   return KR_OK;
 }

@@ -19,6 +19,8 @@ typedef struct kr_matrix_stats {
   double smoothness;
   bool is_rescaled;
   double opposed; /* the fraction of the off-diagonal weight whose sign is opposite to `sign` */
+  double
+      balanced; /* the fraction of the rows that sum to zero, as diffusion's do off the boundary */
 
   /* The consecutive unknowns that form a node: its rows reach the same nodes, in blocks that are
      over half full. It is 1 if there is no such number up to 6. */

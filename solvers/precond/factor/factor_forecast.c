@@ -106,7 +106,7 @@ bool kr_forecast_complete_factors(const kr_forecast_query *query, kr_forecast *o
 
 bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *out) {
   const bool fits = forecast(query, 1, out);
-  out->iterations = 45;
+  out->iterations = fmax(45, query->mesh_iterations / 3);
   out->needs_ordering = false;
   return fits;
 }
@@ -124,14 +124,16 @@ static double dropping_penalty(const kr_analysis *analysis) {
 bool kr_forecast_threshold_factors(const kr_forecast_query *query, kr_forecast *out) {
   static const struct {
     double drop_tolerance, fill, iterations;
-  } forms[KR_STRENGTHS] = {{1e-3, 4, 25}, {1e-5, 16, 15}};
+    double gain; /* over Jacobi's iterations, on a mesh */
+  } forms[KR_STRENGTHS] = {{1e-3, 4, 25, 8}, {1e-5, 16, 15, 20}};
   kr_precond_options *options = &out->options;
   const bool may_shrink = options->fill == 0;
   options->fill = may_shrink ? forms[query->strength].fill : options->fill;
   if (options->drop_tolerance < 0) {
     options->drop_tolerance = forms[query->strength].drop_tolerance;
   }
-  out->iterations = forms[query->strength].iterations * dropping_penalty(query->analysis);
+  out->iterations = fmax(forms[query->strength].iterations * dropping_penalty(query->analysis),
+                         query->mesh_iterations / forms[query->strength].gain);
   while (!forecast(query, options->fill, out)) {
     if (!may_shrink || options->fill < 2) {
       return false;

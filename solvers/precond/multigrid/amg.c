@@ -57,4 +57,5 @@ const kr_precond_kind kr_amg_precond = {
     .renew = renew,
     .form = KR_DEFINITE_IF_HERMITIAN,
     .forecast = forecast,
+    .suits_meshes = true,
 };
