@@ -32,7 +32,11 @@ typedef struct kr_device {
   int threads;        /* 0 for the default */
   bool shares_memory; /* with other processes, as MPI may */
   void *stream;       /* null on the CPU */
-  void *state;        /* the back end's own */
+
+  /* A copy within the host's memory, on `threads` threads. */
+  kr_status (*copy_on_host)(struct kr_device *device, const void *from, size_t bytes, void *to);
+
+  void *state; /* the back end's own */
 } kr_device;
 
 typedef struct kr_memory_ops {

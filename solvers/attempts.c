@@ -167,7 +167,7 @@ static kr_status look_ahead(kr_attempts *self) {
   }
   kr_solve_progress now = progress_of(self);
   now.method = solver->analysis.symmetry == KR_GENERAL ? &kr_gmres_method : &kr_minres_method;
-  now.has_jacobi = true;
+  now.has_jacobi = !problem->is_regular;
   now.columns = problem->count;
   return kr_policy_look_ahead(&solver->policy, &now);
 }

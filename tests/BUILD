@@ -105,7 +105,7 @@ criterion_test(
 cc_binary(
     name = "races",
     testonly = True,
-    srcs = ["races/factors.c"],
+    srcs = ["races/setups.c"],
     copts = TEST_COPTS,
     deps = ["//:krait"],
 )

@@ -65,6 +65,7 @@ typedef struct kr_gpu {
   kr_results *results;          /* pinned host memory, which kernels write directly */
 
   /* Each is null until it is needed. */
+  char *staging; /* two pinned buffers, for transfers */
   struct cublasContext *cublas;
   struct cusparseContext *cusparse;
   kr_cusolver *cusolver;

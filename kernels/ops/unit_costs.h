@@ -17,10 +17,10 @@ typedef struct kr_unit_costs {
 
 #define KR_CPU_UNIT_COSTS \
   { .call = 300, .streamed = 1, .triangular = 1.5, .setup = 1, .wait = 300 }
-#define KR_CUDA_UNIT_COSTS                                                                      \
-  {                                                                                             \
-    .call = 3000, .streamed = 0.01, .triangular = 1.5, .setup = 0.02, .wait = 4e4, .open = 1e9, \
-    .upload = 40                                                                                \
+#define KR_CUDA_UNIT_COSTS                                                                       \
+  {                                                                                              \
+    .call = 3000, .streamed = 0.01, .triangular = 1.5, .setup = 0.013, .wait = 4e4, .open = 1e9, \
+    .upload = 5                                                                                  \
   }
 
 #endif

@@ -56,6 +56,7 @@ kr_status kr_context_open(const kr_backend *backend, int ordinal, kr_context **o
   kr_context *context = NULL;
   KR_TRY(kr_host_allocate(1, sizeof *context, (void **)&context));
   context->backend = backend;
+  context->device.copy_on_host = kr_cpu_transfer;
   context->device.ordinal = ordinal;
   context->references = 1;
   if (backend->host_memory) {

@@ -101,43 +101,17 @@ static kr_status sort_by_level(kr_budget *budget, kr_context *context, const kr_
   return kr_allocate_copy(context, members, host->count, sizeof *members, (void **)&out->by_level);
 }
 
-/* Collects small pieces on the host, so that they go to the device in few transfers. */
-typedef struct staging {
-  kr_context *context;
-  char *buffer, *destination;
-  int64_t used;
-} staging;
+/* The copy of the nodes is packed on the host and uploaded a window at a time. */
+enum { WINDOW_BYTES = 32 << 20, NODE_ALIGNMENT = 16 };
 
-enum { STAGING_BYTES = 1 << 20, NODE_ALIGNMENT = 16 };
-
-static kr_status flush(staging *s) {
-  KR_TRY(s->used > 0
-             ? KR_BACKEND(s->context, memory.upload, s->buffer, (size_t)s->used, s->destination)
-             : KR_OK);
-  s->destination += s->used;
-  s->used = 0;
-  return KR_OK;
-}
-
-/* Appends `bytes`, a multiple of 4. If it `rounds`, they are floats that are made from doubles. */
-static kr_status append(staging *s, const void *source, int64_t bytes, bool rounds) {
-  for (int64_t done = 0; done < bytes;) {
-    const int64_t piece = kr_min(bytes - done, STAGING_BYTES - s->used);
-    if (rounds) {
-      const double *from = (const double *)source + done / (int64_t)sizeof(float);
-      float *to = (float *)(s->buffer + s->used);
-      for (int64_t k = 0; k < piece / (int64_t)sizeof(float); k++) {
-        to[k] = (float)from[k];
-      }
-    } else {
-      memcpy(s->buffer + s->used, (const char *)source + done, (size_t)piece);
-    }
-    s->used += piece;
-    done += piece;
-    KR_TRY(s->used == STAGING_BYTES ? flush(s) : KR_OK);
-  }
-  return KR_OK;
-}
+typedef struct packing {
+  const kr_supernodal *factors;
+  const kr_host_factors *host;
+  bool rounds;     /* the values, from doubles to floats */
+  int64_t *starts; /* of each node in the copy, and of its end */
+  int64_t first;   /* of the window */
+  char *window;
+} packing;
 
 typedef struct node_bytes {
   int64_t values, links, all;
@@ -151,29 +125,68 @@ static node_bytes bytes_of(const kr_supernodal *factors, const kr_supernode *nod
   return bytes;
 }
 
+/* Packs the bytes [begin, end) of a node into `to`. */
+static void pack_node(const packing *p, const kr_supernode *node, int64_t begin, int64_t end,
+                      char *to) {
+  const node_bytes bytes = bytes_of(p->factors, node);
+  const int64_t links = kr_min(kr_max(begin, bytes.values), end);
+  const int64_t padding = kr_min(kr_max(begin, bytes.values + bytes.links), end);
+  const int64_t size = sizeof(float);
+  for (int64_t k = 0; p->rounds && k < (links - begin) / size; k++) {
+    ((float *)to)[k] = (float)((const double *)node->values)[begin / size + k];
+  }
+  if (!p->rounds && links > begin) {
+    memcpy(to, (const char *)node->values + begin, (size_t)(links - begin));
+  }
+  if (padding > links) {
+    memcpy(to + (links - begin), (const char *)node->links + (links - bytes.values),
+           (size_t)(padding - links));
+  }
+  memset(to + (padding - begin), 0, (size_t)(end - padding));
+}
+
+/* An item is NODE_ALIGNMENT bytes of the window. */
+static void pack_items(void *arguments, int64_t first_item, int64_t end_item) {
+  const packing *p = arguments;
+  const int64_t begin = p->first + first_item * NODE_ALIGNMENT;
+  const int64_t end = p->first + end_item * NODE_ALIGNMENT;
+  int32_t node = 0;
+  for (int32_t count = p->host->count; count > 1; count -= count / 2) {
+    node += p->starts[node + count / 2] <= begin ? count / 2 : 0;
+  }
+  for (; p->starts[node] < end; node++) {
+    const int64_t start = p->starts[node];
+    pack_node(p, &p->host->nodes[node], kr_max(begin, start) - start,
+              kr_min(end, p->starts[node + 1]) - start,
+              p->window + (kr_max(begin, start) - p->first));
+  }
+}
+
 /* It leaves the host's nodes pointing to the copy. */
 static kr_status copy_nodes(kr_context *context, bool rounds, kr_host_factors *host,
                             inverse *self) {
-  static const char zeros[NODE_ALIGNMENT];
   kr_budget uncounted = {0};
   KR_SCOPED_ARENA(scratch, &uncounted);
-  int64_t total = 0;
+  packing p = {&self->factors, host, .rounds = rounds};
+  KR_TRY(KR_ARENA_ALLOC(&scratch, p.starts, host->count + 1L));
   for (int32_t node = 0; node < host->count; node++) {
-    total += bytes_of(&self->factors, &host->nodes[node]).all;
+    p.starts[node + 1] = p.starts[node] + bytes_of(p.factors, &host->nodes[node]).all;
   }
+  const int64_t total = p.starts[host->count];
   KR_TRY(kr_allocate(context, total, 1, &self->copy));
-  staging s = {context, .destination = self->copy};
-  KR_TRY(KR_ARENA_ALLOC(&scratch, s.buffer, kr_min(total, STAGING_BYTES)));
-  for (kr_supernode *node = host->nodes; node < host->nodes + host->count; node++) {
-    const node_bytes bytes = bytes_of(&self->factors, node);
-    char *place = s.destination + s.used;
-    KR_TRY(append(&s, node->values, bytes.values, rounds));
-    KR_TRY(append(&s, node->links, bytes.links, false));
-    KR_TRY(append(&s, zeros, bytes.all - bytes.values - bytes.links, false));
-    node->values = place;
-    node->links = (int32_t *)(place + bytes.values);
+  KR_TRY(KR_ARENA_ALLOC(&scratch, p.window, kr_min(total, WINDOW_BYTES)));
+  for (; p.first < total; p.first += WINDOW_BYTES) {
+    const int64_t bytes = kr_min(total - p.first, WINDOW_BYTES);
+    kr_host_parallel_for(context, bytes / NODE_ALIGNMENT, bytes / NODE_ALIGNMENT, pack_items, &p);
+    KR_TRY(
+        KR_BACKEND(context, memory.upload, p.window, (size_t)bytes, (char *)self->copy + p.first));
   }
-  KR_TRY(flush(&s));
+
+  for (int32_t k = 0; k < host->count; k++) {
+    kr_supernode *node = &host->nodes[k];
+    node->values = (char *)self->copy + p.starts[k];
+    node->links = (int32_t *)((char *)node->values + bytes_of(p.factors, node).values);
+  }
   return kr_allocate_copy(context, host->nodes, host->count, sizeof *host->nodes,
                           (void **)&self->factors.nodes);
 }

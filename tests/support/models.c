@@ -127,3 +127,24 @@ matrix *permuted(const matrix *a, const int64_t *rows, const int64_t *cols) {
   }
   return out;
 }
+
+void add_conductor(matrix *a, int64_t from, int64_t to, double conductance) {
+  add_hermitian(a, from, to, -conductance);
+  add(a, from, from, conductance);
+  add(a, to, to, conductance);
+}
+
+matrix *sheet(int64_t side, double across, double along, double wobble) {
+  matrix *a = matrix_new(side * side, side * side);
+  for (int64_t k = 0; k < side * side; k++) {
+    add(a, k, k, k < side ? along : k % side == 0 ? across : 0);
+    for (int axis = 0; axis < 2; axis++) {
+      const int64_t step = axis ? side : 1;
+      if (k / step % side > 0) {
+        add_conductor(a, k, k - step,
+                      (axis ? along : across) * (1 + wobble * creal(random_number(KR_F64))));
+      }
+    }
+  }
+  return a;
+}

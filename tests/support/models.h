@@ -6,6 +6,12 @@
 /* The Laplacian on a square or a cube, less `shift` I. With `neumann` it is that of the graph. */
 matrix *grid_laplacian(int ndim, int64_t side, bool neumann, double shift);
 
+/* A square that is held along two edges. Its conductances along the axes are these, each times
+   1 + wobble u for a random u in [-1, 1]. */
+matrix *sheet(int64_t side, double across, double along, double wobble);
+
+void add_conductor(matrix *a, int64_t from, int64_t to, double conductance);
+
 /* [[F, B^T], [B, 0]] on a square. F is two Laplacians and B takes forward differences, as in Stokes
    flow. The second field starts at row 2 side^2. */
 matrix *flow(int64_t side);

@@ -37,6 +37,7 @@ typedef struct part {
   int32_t *columns;
   scalar *values;
   int64_t count, capacity;
+  int64_t expected; /* a first capacity, since growing an array stalls every thread */
 } part;
 
 typedef struct product {
@@ -71,7 +72,7 @@ static void *grow(void *data, int64_t count, size_t size, bool *has_room) {
 static bool make_room(part *own, int64_t more) {
   bool has_room = true;
   if (own->count + more > own->capacity) {
-    own->capacity = 2 * (own->count + more);
+    own->capacity = kr_max(own->expected, 2 * (own->count + more));
     own->columns = grow(own->columns, own->capacity, sizeof *own->columns, &has_room);
     own->values = grow(own->values, own->capacity, sizeof *own->values, &has_room);
   }
@@ -293,6 +294,7 @@ kr_status TYPED(kr_gustavson)(kr_device *device, kr_spgemm_job *job) {
     return out_of_memory();
   }
   for (int64_t k = 0; k < parts; k++) {
+    p.parts[k].expected = 2 * kr_max(a->nonzeros, job->factors[1].nonzeros) / parts;
     p.parts[k].first = kr_count_below(a->row_ptr, a->rows, (int32_t)(a->nonzeros * k / parts));
     p.parts[k].end = k == parts - 1 ? a->rows
                                     : kr_count_below(a->row_ptr, a->rows,

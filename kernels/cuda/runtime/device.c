@@ -122,6 +122,7 @@ void kr_cuda_close(kr_device *device) {
   kr_cuda_close_cusolver(gpu);
   kr_cuda_close_cufft(gpu);
   (void)cudaFreeHost(gpu->results);
+  (void)cudaFreeHost(gpu->staging);
   if (gpu->own_stream) {
     (void)cudaStreamDestroy(gpu->own_stream);
   }

@@ -1,4 +1,4 @@
-/* Memory on the GPU, and transfers to and from it. */
+/* Memory on the GPU. */
 #include <stdio.h>
 
 #include "kernels/cuda/gpu.h"
@@ -60,21 +60,6 @@ kr_status kr_cuda_check_address(kr_device *device, const void *data) {
              "its context is cuda:%d, but its memory is on cuda:%d", device->ordinal,
              memory.device);
   return KR_OK;
-}
-
-static kr_status transfer(kr_device *device, const void *from, size_t bytes, void *to,
-                          enum cudaMemcpyKind direction) {
-  KR_TRY(KR_ON_DEVICE(device, "in a copy between host and GPU",
-                      cudaMemcpyAsync(to, from, bytes, direction, device->stream)));
-  return kr_cuda_synchronize(device);
-}
-
-kr_status kr_cuda_upload(kr_device *device, const void *host, size_t bytes, void *data) {
-  return transfer(device, host, bytes, data, cudaMemcpyHostToDevice);
-}
-
-kr_status kr_cuda_download(kr_device *device, const void *data, size_t bytes, void *host) {
-  return transfer(device, data, bytes, host, cudaMemcpyDeviceToHost);
 }
 
 kr_status kr_cuda_clear(kr_device *device, void *data, size_t bytes) {

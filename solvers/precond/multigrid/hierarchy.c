@@ -171,5 +171,6 @@ kr_status kr_build_hierarchy(kr_analysis *analysis, kr_precond *out) {
   h->pattern_hash = analysis->stats.pattern_hash;
   out->info.levels = h->count;
   KR_TRY(kr_arena_charge(&out->arena, (double)kr_cycle_bytes(h)));
+  KR_TRY(kr_pool_take(analysis->context, kr_cycle_bytes(h), &h->work.block));
   return kr_leave_conservative_form(analysis, b.finest.sizes, out);
 }

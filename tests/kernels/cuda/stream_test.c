@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tests/support/arrays.h"
+#include "tests/support/models.h"
 #include "tests/support/solving.h"
 
 #define CUDA(call) cr_assert_eq(call, cudaSuccess)
@@ -126,4 +127,34 @@ CUDA_TEST(stream, two_contexts_solve_at_once) {
   }
   cr_assert(statuses[0] == KR_OK && statuses[1] == KR_OK);
   CLOSE(&x[0], N, values_of(&x[1]), 0);
+}
+
+/* The legacy default stream cannot record a graph, and one that is recording cannot launch any. */
+CUDA_TEST(stream, multigrid_runs_on_the_default_stream_and_in_the_callers_graph) {
+  const matrix *a = grid_laplacian(2, 60, false, 0);
+  const number *r = random_numbers(KR_F64, a->rows);
+  kr_context *contexts[] = {sibling_of(context), sibling_on_callers_stream(context)};
+  OK(kr_context_set_stream(contexts[0], NULL));
+  kr_operator *m[2];
+  kr_array b[2];
+  kr_array y[2];
+  for (int k = 0; k < 2; k++) {
+    m[k] = preconditioner_for(stored(contexts[k], KR_F64, a), "precond=amg", NULL);
+    b[k] = array_of(contexts[k], KR_F64, a->rows, r);
+    y[k] = empty_array(contexts[k], KR_F64, a->rows);
+    OK(kr_operator_apply(m[k], &b[k], &y[k]));
+  }
+
+  cudaStream_t stream = kr_context_stream(contexts[1]);
+  cudaGraph_t graph = NULL;
+  cudaGraphExec_t runnable = NULL;
+  CUDA(cudaMemsetAsync(y[1].data, 0, (size_t)a->rows * sizeof(double), stream));
+  CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  OK(kr_operator_apply(m[1], &b[1], &y[1]));
+  CUDA(cudaStreamEndCapture(stream, &graph));
+  CUDA(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
+  CUDA(cudaGraphLaunch(runnable, stream));
+  CLOSE(&y[1], a->rows, values_of(&y[0]), 0);
+  CUDA(cudaGraphExecDestroy(runnable));
+  CUDA(cudaGraphDestroy(graph));
 }

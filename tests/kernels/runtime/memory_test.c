@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/context.h"
 #include "tests/support/arrays.h"
+#include "tests/support/models.h"
 #include "tests/support/solving.h"
 
 /* An allocator over another context of the same device, which counts and can be made to fail. */
@@ -9,12 +10,14 @@ typedef struct counting_allocator {
   kr_context *source;
   int64_t calls, live, bytes;
   int64_t fail_at, fail_from; /* one call, or all from that one on; 0 for none */
+  int64_t also_fail_at;
 } counting_allocator;
 
 static void *allocate(void *user, size_t bytes, void *stream) {
   counting_allocator *self = user;
   void *data = NULL;
-  if (++self->calls != self->fail_at && (!self->fail_from || self->calls < self->fail_from)) {
+  if (++self->calls != self->fail_at && self->calls != self->also_fail_at &&
+      (!self->fail_from || self->calls < self->fail_from)) {
     OK(KR_BACKEND(self->source, memory.allocate, bytes, &data));
     self->live++;
     self->bytes += (int64_t)bytes;
@@ -128,6 +131,69 @@ DEVICE_TEST(memory, each_allocation_can_fail_and_leak_nothing) {
     cr_assert_eq(counts->live, 0);
   }
   cr_assert_gt(counts->fail_from, 8);
+}
+
+static kr_status use_multigrid(kr_context *context, const kr_sparse *sparse, const kr_array *b,
+                               const kr_array *x) {
+  kr_operator *op = NULL;
+  kr_solver *solver = NULL;
+  kr_status status = kr_operator_sparse(context, sparse, &op);
+  status = status ? status : kr_solver_create(op, "precond=amg refresh=always", &solver);
+  status = status ? status : kr_solver_solve(solver, b, x, NULL);
+  status = status ? status : kr_operator_set_values(op, &sparse->values);
+  status = status ? status : kr_solver_solve(solver, b, x, NULL);
+  kr_solver_destroy(solver);
+  kr_operator_destroy(op);
+  return status;
+}
+
+DEVICE_TEST(memory, multigrid_and_its_renewal_report_any_failed_allocation_and_leak_nothing) {
+  counting_allocator *counts = count_allocations(context);
+  const matrix *a = grid_laplacian(2, 26, false, 0);
+  const kr_sparse sparse = sparse_of(KR_F64, a);
+  const kr_array b = array_of(NULL, KR_F64, a->rows, random_numbers(KR_F64, a->rows));
+  const kr_array x = empty_array(NULL, KR_F64, a->rows);
+  kr_status status = KR_OUT_OF_MEMORY;
+  for (counts->fail_from = 1; status != KR_OK; counts->fail_from++) {
+    counts->calls = 0;
+    status = use_multigrid(context, &sparse, &b, &x);
+    cr_assert_eq(status, counts->calls < counts->fail_from ? KR_OK : KR_OUT_OF_MEMORY, "%s",
+                 kr_last_error());
+    kr_context_trim(context);
+    cr_assert_eq(counts->live, 0);
+  }
+}
+
+/* On a GPU only a larger mesh would start with multigrid. */
+CPU_TEST(memory, auto_makes_a_cheaper_choice_if_multigrid_does_not_fit) {
+  counting_allocator *counts = count_allocations(context);
+  const matrix *a = sheet(130, 1, 1, 0.999);
+  const task t = {a, random_numbers(KR_F64, a->rows), KR_F64, stored(context, KR_F64, a),
+                  .may_move = true};
+  for (int later = 20; later < 130; later += 25) {
+    counts->fail_at = counts->calls + later;
+    counts->also_fail_at = counts->fail_at + 1; /* which follows the emptying of the pool */
+    const result r = solve(context, t);
+    kr_attempt first;
+    OK(kr_solver_get_attempt(r.solver, 0, &first));
+    cr_assert(strstr(first.reason, "precond=amg: out of memory"), "%s", first.reason);
+    cr_assert_str_neq(r.report.precond, "amg");
+  }
+}
+
+/* It is longer than the buffers through which a GPU stages it, and no multiple of them. */
+REAL_DEVICE_TEST(memory, a_large_array_goes_to_the_device_and_back_whole) {
+  enum { N = 3500001 };
+  int32_t *host[] = {scratch(N, sizeof(int32_t)), scratch(N, sizeof(int32_t))};
+  for (int32_t k = 0; k < N; k++) {
+    host[0][k] = k;
+  }
+  const kr_array from = kr_array_vector(NULL, host[0], KR_I32, N);
+  const kr_array to = kr_array_vector(NULL, host[1], KR_I32, N);
+  const kr_array there = empty_array(context, KR_I32, N);
+  OK(kr_array_copy(&from, &there));
+  OK(kr_array_copy(&there, &to));
+  cr_assert_arr_eq(host[1], host[0], N * sizeof(int32_t));
 }
 
 static kr_status use_dense_algebra(kr_context *context, kr_array a) {

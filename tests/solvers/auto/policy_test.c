@@ -15,6 +15,28 @@ DEVICE_TEST(policy, an_easy_system_stays_with_the_cheapest) {
   cr_assert(r.report.attempts == 1 && strcmp(r.report.precond, "none") == 0);
 }
 
+/* A few weak conductors make it irregular. */
+CPU_TEST(policy, a_large_mesh_starts_with_multigrid_unless_there_is_a_guess) {
+  matrix *a = sheet(130, 1, 1, 0.999);
+  const number *x = random_numbers(KR_F64, a->rows);
+  task t = {a, product(a, 0, x), KR_F64, .may_move = true};
+  const result r = solve(context, t);
+  cr_assert(r.report.attempts == 1 && strcmp(r.report.precond, "amg") == 0, "%s", r.report.message);
+  cr_assert(strstr(r.last.reason, "a mesh of this size"), "%s", r.last.reason);
+  cr_assert_leq(distance(a->rows, values_of(&r.x), x), 1e-5);
+
+  kr_attempt first;
+  t.guess = x;
+  OK(kr_solver_get_attempt(solve(context, t).solver, 0, &first));
+  cr_assert_str_neq(first.precond.name, "amg");
+
+  t.guess = NULL;
+  for (int64_t k = 0; k < a->rows; k++) {
+    add(a, k, k, 0.5); /* as in a short time step, for which Jacobi is enough */
+  }
+  cr_assert_str_neq(solve(context, t).report.precond, "amg");
+}
+
 typedef struct history {
   int64_t count;
   double highest;

@@ -105,12 +105,6 @@ CPU_TEST(multigrid, coordinates_that_do_not_fit_are_refused) {
   REFUSED(kr_solver_set_hints(solver, &(kr_hints){&line, .coordinates = &line}), "one of them");
 }
 
-static void add_conductor(matrix *a, int64_t from, int64_t to, double conductance) {
-  add_hermitian(a, from, to, -conductance);
-  add(a, from, from, conductance);
-  add(a, to, to, conductance);
-}
-
 static result solve_for_known(kr_context *context, const matrix *a, kr_dtype dtype) {
   const number *x = random_numbers(dtype, a->rows);
   const result r = solve(context, (task){a, product(a, 0, x), dtype, .options = "precond=amg"});
@@ -293,22 +287,6 @@ DEVICE_TEST(multigrid, it_copes_with_the_singular_laplacians_of_graphs) {
                 (int)r.report.iterations);
     }
   }
-}
-
-/* A square whose conductances along the two axes are these, times 1 + wobble u for random u. */
-static matrix *sheet(int64_t side, double across, double along, double wobble) {
-  matrix *a = matrix_new(side * side, side * side);
-  for (int64_t k = 0; k < side * side; k++) {
-    add(a, k, k, k < side ? along : k % side == 0 ? across : 0);
-    for (int axis = 0; axis < 2; axis++) {
-      const int64_t step = axis ? side : 1;
-      if (k / step % side > 0) {
-        add_conductor(a, k, k - step,
-                      (axis ? along : across) * (1 + wobble * creal(random_number(KR_F64))));
-      }
-    }
-  }
-  return a;
 }
 
 static void give_values(kr_operator *op, kr_dtype dtype, const matrix *a) {
