@@ -5,9 +5,11 @@
    Roots are chosen in rounds. Each block of nodes proposes those that a greedy search would choose
    if it were alone, and a root stands unless a block of higher priority claims one of its nodes.
    With one block this is the greedy search. With a block for each node it finds a maximal
-   independent set at distance 2, as in Bell, Dalton and Olson, SIAM J. Sci. Comput. 34 (2012). */
+   independent set at distance 2, as in Bell, Dalton and Olson, SIAM J. Sci. Comput. 34 (2012). That
+   leaves wider gaps, which further rounds can fill with roots that have only most of their
+   neighbours free. */
 
-/* Whether a node is to be a root. */
+/* Whether a node is to be a root. One that cannot even fill a gap is RULED_OUT + 1. */
 enum { UNDECIDED, PROPOSED, RULED_OUT };
 
 /* Of entry k in the node's row. */
@@ -30,24 +32,25 @@ KR_PASS_FN void start_aggregation(const kr_aggregation *p, int32_t node) {
   p->claims[node] = 0;
 }
 
-/* A root has neighbours, and they are all free. The nodes from `first` up to `end` are this
-   block's. */
+/* The nodes from `first` up to `end` are this block's. */
 KR_PASS_FN uint8_t judge_root(const kr_aggregation *p, int32_t node, int32_t first, int32_t end) {
   const kr_connections *c = &p->connections;
-  uint8_t state = RULED_OUT;
+  int32_t neighbours = 0;
+  int32_t taken = 0;
   KR_FOR_ROW(k, &c->graph, node) {
     const int32_t other = c->graph.col_idx[k];
     if (is_mutual(c, node, k)) {
-      if (p->root_of[other] >= 0) {
+      neighbours++;
+      taken += p->root_of[other] >= 0;
+      if (taken > 0 && !p->fills_gaps) {
         return RULED_OUT;
       }
       if (other >= first && other < end && p->covered_in[other] == p->round) {
         return UNDECIDED;
       }
-      state = PROPOSED;
     }
   }
-  return state;
+  return (uint8_t)(2 * taken < neighbours ? PROPOSED : RULED_OUT + p->fills_gaps);
 }
 
 KR_PASS_FN void claim_node(const kr_aggregation *p, int32_t node, bool is_in_block,
@@ -63,7 +66,8 @@ KR_PASS_FN void propose_roots(const kr_aggregation *p, int32_t block) {
   const int32_t first = block * p->block_nodes;
   const int32_t end = (int32_t)kr_min((int64_t)first + p->block_nodes, c->graph.rows);
   for (int32_t node = first; node < end; node++) {
-    if (p->states[node] == RULED_OUT || p->root_of[node] >= 0 || p->covered_in[node] == p->round) {
+    if (p->states[node] == RULED_OUT + p->fills_gaps || p->root_of[node] >= 0 ||
+        p->covered_in[node] == p->round) {
       continue;
     }
     p->states[node] = judge_root(p, node, first, end);
@@ -72,7 +76,7 @@ KR_PASS_FN void propose_roots(const kr_aggregation *p, int32_t block) {
       claim_node(p, node, true, claim);
       KR_FOR_ROW(k, &c->graph, node) {
         const int32_t other = c->graph.col_idx[k];
-        if (is_mutual(c, node, k)) {
+        if (is_mutual(c, node, k) && p->root_of[other] < 0) {
           claim_node(p, other, other >= first && other < end, claim);
         }
       }
@@ -80,7 +84,7 @@ KR_PASS_FN void propose_roots(const kr_aggregation *p, int32_t block) {
   }
 }
 
-/* Its sum counts the roots that lost a node. */
+/* Its sum counts the roots that lost a node. A neighbour that was taken has an earlier claim. */
 KR_PASS_FN void confirm_roots(const kr_aggregation *p, int32_t node, kr_totals *totals) {
   const kr_connections *c = &p->connections;
   if (p->states[node] != PROPOSED) {

@@ -63,6 +63,7 @@ typedef struct kr_aggregation {
   kr_connections connections;
   int32_t block_nodes; /* that one item of propose_roots takes in turn */
   int round;           /* from 1 to 255 */
+  bool fills_gaps;
 
   /* By node. */
   int32_t *root_of; /* or -1 */

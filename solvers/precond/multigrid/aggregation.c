@@ -41,7 +41,20 @@ static kr_status find_connections(kr_arena *arena, const kr_setup_level *level,
   return KR_PASS(arena, find_thresholds, nodes, &s);
 }
 
-static kr_status choose_roots(kr_arena *arena, kr_aggregation *job) {
+static kr_status run_rounds(const kr_arena *arena, kr_extent blocks, kr_aggregation *job) {
+  kr_totals losers = {.sums = {1}};
+  for (int round = 0; round < MAX_ROUNDS && losers.sums[0] > 0; round++) {
+    job->round++;
+    KR_TRY(KR_PASS(arena, propose_roots, blocks, job));
+    KR_TRY(KR_PASS_WITH_TOTALS(arena, confirm_roots, kr_rows_of(&job->connections.graph), job,
+                               &losers));
+  }
+  return KR_OK;
+}
+
+/* Filling the gaps spares a scalar problem a quarter of its iterations, if its roots were chosen at
+   random. After a greedy search, or in a system, it costs more than it spares. */
+static kr_status choose_roots(kr_arena *arena, bool is_scalar, kr_aggregation *job) {
   KR_SCOPED_ARENA_LIKE(scratch, arena);
   const kr_extent nodes = kr_rows_of(&job->connections.graph);
   const int32_t most_blocks = arena->device->backend->most_serial_blocks;
@@ -54,12 +67,10 @@ static kr_status choose_roots(kr_arena *arena, kr_aggregation *job) {
   job->covered_in = job->states + nodes.count;
   KR_TRY(KR_PASS(arena, start_aggregation, kr_items(nodes.count), job));
 
-  kr_totals losers = {.sums = {1}};
-  for (job->round = 1; job->round <= MAX_ROUNDS && losers.sums[0] > 0; job->round++) {
-    KR_TRY(KR_PASS(arena, propose_roots, ((kr_extent){(int32_t)blocks, .work = nodes.work}), job));
-    KR_TRY(KR_PASS_WITH_TOTALS(arena, confirm_roots, nodes, job, &losers));
-  }
-  return KR_OK;
+  const kr_extent each_block = {(int32_t)blocks, .work = nodes.work};
+  KR_TRY(run_rounds(arena, each_block, job));
+  job->fills_gaps = is_scalar && most_blocks == 0;
+  return job->fills_gaps ? run_rounds(arena, each_block, job) : KR_OK;
 }
 
 kr_status kr_aggregate(kr_arena *arena, const kr_setup_level *level, const kr_device_csr *adjoint,
@@ -67,7 +78,7 @@ kr_status kr_aggregate(kr_arena *arena, const kr_setup_level *level, const kr_de
   KR_SCOPED_ARENA_LIKE(scratch, arena);
   kr_aggregation job = {.node_of = level->node_of};
   KR_TRY(find_connections(&scratch, level, adjoint, &job.connections));
-  KR_TRY(choose_roots(&scratch, &job));
+  KR_TRY(choose_roots(&scratch, kr_is_scalar_level(level), &job));
 
   const int32_t nodes = job.connections.graph.rows;
   KR_TRY(KR_ARENA_ALLOC(&scratch, job.joined, nodes));

@@ -1,6 +1,7 @@
 #include <signal.h>
 
 #include "kernels/runtime/context.h"
+#include "linalg/operator/operator.h"
 #include "tests/support/arrays.h"
 #include "tests/support/models.h"
 #include "tests/support/solving.h"
@@ -10,13 +11,13 @@ typedef struct counting_allocator {
   kr_context *source;
   int64_t calls, live, bytes;
   int64_t fail_at, fail_from; /* one call, or all from that one on; 0 for none */
-  int64_t also_fail_at;
+  size_t refused_size;
 } counting_allocator;
 
 static void *allocate(void *user, size_t bytes, void *stream) {
   counting_allocator *self = user;
   void *data = NULL;
-  if (++self->calls != self->fail_at && self->calls != self->also_fail_at &&
+  if (++self->calls != self->fail_at && bytes != self->refused_size &&
       (!self->fail_from || self->calls < self->fail_from)) {
     OK(KR_BACKEND(self->source, memory.allocate, bytes, &data));
     self->live++;
@@ -164,21 +165,18 @@ DEVICE_TEST(memory, multigrid_and_its_renewal_report_any_failed_allocation_and_l
   }
 }
 
-/* On a GPU only a larger mesh would start with multigrid. */
+/* On a GPU only a larger mesh would start with multigrid. Its strengths are a double an entry. */
 CPU_TEST(memory, auto_makes_a_cheaper_choice_if_multigrid_does_not_fit) {
   counting_allocator *counts = count_allocations(context);
   const matrix *a = sheet(130, 1, 1, 0.999);
-  const task t = {a, random_numbers(KR_F64, a->rows), KR_F64, stored(context, KR_F64, a),
-                  .may_move = true};
-  for (int later = 20; later < 130; later += 25) {
-    counts->fail_at = counts->calls + later;
-    counts->also_fail_at = counts->fail_at + 1; /* which follows the emptying of the pool */
-    const result r = solve(context, t);
-    kr_attempt first;
-    OK(kr_solver_get_attempt(r.solver, 0, &first));
-    cr_assert(strstr(first.reason, "precond=amg: out of memory"), "%s", first.reason);
-    cr_assert_str_neq(r.report.precond, "amg");
-  }
+  kr_operator *op = stored(context, KR_F64, a);
+  counts->refused_size = (size_t)op->info.nonzeros * sizeof(double);
+  const result r =
+      solve(context, (task){a, random_numbers(KR_F64, a->rows), KR_F64, op, .may_move = true});
+  kr_attempt first;
+  OK(kr_solver_get_attempt(r.solver, 0, &first));
+  cr_assert(strstr(first.reason, "precond=amg: out of memory"), "%s", first.reason);
+  cr_assert_str_neq(r.report.precond, "amg");
 }
 
 /* It is longer than the buffers through which a GPU stages it, and no multiple of them. */

@@ -6,7 +6,7 @@ static task for_multigrid(const matrix *a) {
                 .options = "precond=amg"};
 }
 
-REAL_DEVICE_TEST(multigrid, its_iterations_and_its_size_for_a_row_stay_flat) {
+DEVICE_TEST(multigrid, its_iterations_and_its_size_for_a_row_stay_flat) {
   for (int ndim = 2; ndim <= 3; ndim++) {
     for (int64_t side = ndim == 2 ? 40 : 12; side <= (ndim == 2 ? 160 : 24); side *= 2) {
       const task t = for_multigrid(grid_laplacian(ndim, side, false, 0));
@@ -113,7 +113,7 @@ static result solve_for_known(kr_context *context, const matrix *a, kr_dtype dty
 }
 
 /* Each edge of a square has its own conductance, from 1e-3 to 1e3. */
-REAL_DEVICE_TEST(multigrid, its_iterations_stay_low_for_rough_coefficients) {
+DEVICE_TEST(multigrid, its_iterations_stay_low_for_rough_coefficients) {
   for (int64_t side = 40; side <= 160; side *= 2) {
     matrix *a = matrix_new(side * side, side * side);
     for (int64_t k = 0; k < side * side; k++) {
@@ -200,7 +200,7 @@ CPU_TEST(multigrid, weakly_coupled_species_stay_apart_if_one_vector_is_given) {
 }
 
 /* Its rows sum to zero, and the wind presses its left null vector against one wall. */
-REAL_DEVICE_TEST(multigrid, it_takes_a_singular_convection_problem) {
+DEVICE_TEST(multigrid, it_takes_a_singular_convection_problem) {
   enum { SIDE = 100 };
   matrix *a = grid_laplacian(2, SIDE, true, 0);
   for (int64_t row = 0; row < a->rows; row++) {
@@ -246,7 +246,7 @@ CPU_TEST(multigrid, the_number_of_threads_changes_no_bit) {
   }
 }
 
-REAL_DEVICE_TEST(multigrid, it_copes_with_permuted_rescaled_and_anisotropic_problems) {
+DEVICE_TEST(multigrid, it_copes_with_permuted_rescaled_and_anisotropic_problems) {
   enum { SIDE = 50, N = SIDE * SIDE };
   matrix *a = grid_laplacian(2, SIDE, false, 0);
   const int64_t *order = random_order(N);
