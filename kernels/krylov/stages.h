@@ -26,7 +26,7 @@ typedef struct kr_stage_log {
   double norm;
   int64_t iterations;
   kr_stop stop;
-  double estimates[KR_MAX_BURST];
+  double estimates[KR_MAX_BURST + 1]; /* BiCGStab may also stop halfway through one more */
 } kr_stage_log;
 
 typedef struct kr_stage_launch {

@@ -74,7 +74,7 @@ static kr_status run_burst(kr_run *run, const kr_stages *stages, int iterations)
   KR_TRY(KR_BACKEND(context, memory.upload, run->state, bytes, run->device_state));
   KR_TRY(enqueue(run, stages, iterations * stages->per_iteration));
   KR_TRY(KR_BACKEND(context, memory.download, run->device_state,
-                    bytes + (size_t)iterations * sizeof *log->estimates, run->state));
+                    bytes + (size_t)(iterations + 1) * sizeof *log->estimates, run->state));
 
   for (const double *estimate = log->estimates; run->iterations < log->iterations; estimate++) {
     run->estimate = *estimate;

@@ -34,24 +34,20 @@ static double null_pivot(const kr_analysis *analysis, int32_t rows, double first
   return fmax(kr_null_quotient(analysis), fmin(most, roundings * DBL_EPSILON * rows * growth));
 }
 
-/* Negligible diagonal entries get their stand-ins from the level's D, and L D L^H deals with any
-   other null vectors. LU can miss one that convection has pressed against a boundary, so without
-   symmetry the diagonal grows a little instead. */
-static void regularize(const kr_analysis *analysis, const double *diagonal, const kr_host_csr *a) {
-  const bool is_hermitian = analysis->symmetry == KR_HERMITIAN;
-  const double growth = is_hermitian ? 0 : sqrt(kr_epsilon(analysis->dtype));
+/* Multiplies the diagonal by `factor`. Its negligible entries first get their stand-ins from D. */
+static void scale_diagonal(const double *d, double factor, const kr_host_csr *a) {
   for (int32_t row = 0; row < a->rows; row++) {
     KR_FOR_ROW(k, a, row) {
       if (a->col_idx[k] == row) {
-        const bool is_negligible = kr_magnitude_at(a, k) < diagonal[row];
-        kr_put_entry(a, k, row, is_negligible ? diagonal[row] : (1 + growth) * kr_value_at(a, k));
+        kr_put_entry(a, k, row,
+                     factor * (kr_magnitude_at(a, k) < d[row] ? d[row] : kr_value_at(a, k)));
       }
     }
   }
 }
 
 static kr_status invert(kr_arena *arena, const kr_analysis *analysis, const kr_host_csr *a,
-                        double null_tolerance, kr_host_csr *out) {
+                        double null_tolerance, kr_device_csr *out) {
   const bool is_hermitian = analysis->symmetry == KR_HERMITIAN;
   KR_SCOPED_ANALYSIS(part) = kr_analysis_part(analysis, a);
   part.context = kr_context_resolve(NULL);
@@ -67,7 +63,26 @@ static kr_status invert(kr_arena *arena, const kr_analysis *analysis, const kr_h
   kr_status status = kr_precond_nest(&part, &options, &factors, &factors.op);
   status = status == KR_OK ? apply_to_identity(arena, factors.op, &adjoint) : status;
   kr_precond_release(&factors);
-  return status == KR_OK ? kr_csr_adjoint(arena, &adjoint, out) : status;
+  KR_TRY(status);
+  const kr_device_csr turned = kr_csr_view(&adjoint);
+  return kr_device_csr_adjoint(arena, &turned, out);
+}
+
+/* L D L^H finds null vectors, but LU can miss one that convection has pressed against a boundary.
+   So without symmetry B inverts A with a slightly larger diagonal, by delta. B A B then has the
+   eigenvalues lambda / (lambda + delta)^2, where B alone would magnify a null vector. */
+static kr_status invert_singular(kr_arena *arena, const kr_analysis *analysis, const double *d,
+                                 double null_tolerance, const kr_host_csr *a, kr_device_csr *out) {
+  const bool is_hermitian = analysis->symmetry == KR_HERMITIAN;
+  scale_diagonal(d, 1, a);
+  kr_device_csr exact = kr_csr_view(a);
+  if (is_hermitian) {
+    return invert(arena, analysis, a, null_tolerance, out);
+  }
+  KR_TRY(kr_device_csr_copy(arena, NULL, &exact, &exact));
+  scale_diagonal(d, 1 + sqrt(kr_epsilon(analysis->dtype)), a);
+  KR_TRY(invert(arena, analysis, a, null_tolerance, out));
+  return kr_device_spgemm(arena, &(kr_csr_product){3, {*out, exact, *out}}, INFINITY, out);
 }
 
 kr_status kr_invert_coarsest(kr_arena *arena, const kr_analysis *analysis,
@@ -75,20 +90,18 @@ kr_status kr_invert_coarsest(kr_arena *arena, const kr_analysis *analysis,
   KR_SCOPED_ARENA(scratch, arena->budget);
   const int32_t n = level->a.rows;
   kr_device_csr copy;
+  kr_device_csr inverse;
   KR_TRY(kr_device_csr_copy(&scratch, arena->device, &level->a, &copy));
   const kr_host_csr a = kr_host_view(&copy);
-  double own_weight = 0;
   if (first_weight > 0) {
-    double diagonal[KR_SMALL_LEVEL];
-    KR_TRY(KR_BACKEND(arena->device, memory.download, level->diagonal, (size_t)n * sizeof(double),
-                      diagonal));
+    double d[KR_SMALL_LEVEL];
+    double own_weight = 0;
+    KR_TRY(KR_BACKEND(arena->device, memory.download, level->diagonal, (size_t)n * sizeof *d, d));
     KR_TRY(kr_near_null_weight(arena, level, &own_weight));
-    regularize(analysis, diagonal, &a);
+    const double tolerance = null_pivot(analysis, n, first_weight, own_weight);
+    KR_TRY(invert_singular(&scratch, analysis, d, tolerance, &a, &inverse));
+  } else {
+    KR_TRY(invert(&scratch, analysis, &a, kr_null_quotient(analysis), &inverse));
   }
-
-  kr_host_csr inverse;
-  KR_TRY(
-      invert(&scratch, analysis, &a, null_pivot(analysis, n, first_weight, own_weight), &inverse));
-  copy = kr_csr_view(&inverse);
-  return kr_device_csr_copy(arena, NULL, &copy, out);
+  return kr_device_csr_copy(arena, NULL, &inverse, out);
 }

@@ -12,6 +12,10 @@
    the root of this. */
 static const double max_spread = 8;
 
+/* Growth counts only on so many levels. Further down a small shift of A outweighs the energies,
+   which only makes the problem easier. */
+enum { LEVELS_FOR_GROWTH = 4 };
+
 typedef struct renewal {
   kr_analysis *analysis;
   kr_hierarchy *h;
@@ -55,7 +59,7 @@ static kr_status renew_level(renewal *r, kr_arena *arena, kr_level *level, const
   KR_TRY(kr_finish_diagonal(arena, bounding, &setup, level->inverse ? NULL : &level->smoother));
   const kr_diagonal_pair pair = {setup.diagonal, level->kept.diagonal};
   KR_TRY(KR_PASS_WITH_TOTALS(arena, compare_diagonals, kr_items(a->rows), &pair, &ratios));
-  r->growth = fmax(r->growth, ratios.maxima[0]);
+  r->growth = fmax(r->growth, level < r->h->levels + LEVELS_FOR_GROWTH ? ratios.maxima[0] : 0);
   r->shrinkage = fmax(r->shrinkage, ratios.maxima[1]);
   if (is_too_different(r)) {
     return KR_OK;

@@ -59,3 +59,33 @@ CUDA_TEST(stage_bursts, a_long_system_agrees_with_the_hosts) {
     CLOSE(&r.x, a->rows, values_of(&expected.x), 1e-10);
   }
 }
+
+static int note_estimate(void *estimates, const kr_progress *progress) {
+  ((double *)estimates)[progress->iteration] = progress->residual;
+  return 0;
+}
+
+/* BiCGStab can stop halfway, resume from there, and stop halfway again within one burst. */
+ACCELERATOR_TEST(stage_bursts, a_monitor_gets_the_same_estimates_from_bursts_of_any_length) {
+  enum { MOST = 200 };
+  for (int trial = 0; trial < 25; trial++) {
+    matrix *a = random_hermitian(KR_F32, 333);
+    for (int64_t k = 0; k < a->count; k++) {
+      a->value[k] = a->row[k] == a->col[k] ? cabs(a->value[k]) : a->value[k];
+    }
+    double estimates[2][MOST] = {{0}};
+    task t = {a,
+              random_numbers(KR_F32, a->rows),
+              KR_F32,
+              general_callback(context, KR_F32, a),
+              .monitor = note_estimate,
+              .method = "bicgstab"};
+    for (int k = 0; k < 2; k++) {
+      t.options = text_of("precond=none max_iterations=%d burst=%d", MOST - 1, 1 + 8 * k);
+      t.user = estimates[k];
+      attempt(context, t);
+    }
+    cr_assert_arr_eq(estimates[1], estimates[0], sizeof estimates[0]);
+    cr_assert_gt(estimates[0][5], 0);
+  }
+}

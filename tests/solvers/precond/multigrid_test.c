@@ -201,16 +201,18 @@ CPU_TEST(multigrid, weakly_coupled_species_stay_apart_if_one_vector_is_given) {
 
 /* Its rows sum to zero, and the wind presses its left null vector against one wall. */
 DEVICE_TEST(multigrid, it_takes_a_singular_convection_problem) {
-  enum { SIDE = 100 };
-  matrix *a = grid_laplacian(2, SIDE, true, 0);
-  for (int64_t row = 0; row < a->rows; row++) {
-    if (row % SIDE > 0) {
-      add(a, row, row, 2);
-      add(a, row, row - 1, -2);
+  for (int64_t side = 94; side <= 100; side += 3) {
+    matrix *a = grid_laplacian(2, side, true, 0);
+    for (int64_t row = 0; row < a->rows; row++) {
+      if (row % side > 0) {
+        add(a, row, row, 2);
+        add(a, row, row - 1, -2);
+      }
     }
+    const result r = solve(context, for_multigrid(a));
+    cr_assert(r.report.iterations <= 30 && norm_of(a->rows, values_of(&r.x)) < 100 * (double)side,
+              "%s; ||x|| is %g", r.report.message, norm_of(a->rows, values_of(&r.x)));
   }
-  const result r = solve(context, for_multigrid(a));
-  cr_assert_leq(r.report.iterations, 30, "%s", r.report.message);
 }
 
 /* Paths between the crossings of a lattice, like roads, coarsen slowly through many levels. A null
@@ -260,7 +262,10 @@ DEVICE_TEST(multigrid, it_copes_with_permuted_rescaled_and_anisotropic_problems)
     add(a, k, k, 2000);
     add_hermitian(a, k, k - (k % SIDE > 0), k % SIDE > 0 ? -1000 : 0);
   }
-  cr_assert_leq(solve(context, for_multigrid(a)).report.iterations, 12);
+
+  /* Roots that are chosen at random do not line up from one strong line to the next. */
+  const bool is_greedy = strcmp(kr_context_device(context), "cpu") == 0;
+  cr_assert_leq(solve(context, for_multigrid(a)).report.iterations, is_greedy ? 12 : 18);
 }
 
 /* Many components, isolated vertices, hubs, and random edges. */
