@@ -4,6 +4,8 @@ cpu      Krait and PETSc on the same 1 and 2 cores
 threads  Krait on all cores, against the memory's bandwidth, and with one of two cores taken
 gpu      Krait, a cuSPARSE + cuBLAS loop, and CuPy where it is installed
 
+methods-gpu times MINRES, GMRES, BiCGStab and SQMR on a GPU, with no peer.
+
 These time `krait solve` from its start to a written solution:
 
 commands  beside a SciPy script
@@ -107,6 +109,7 @@ def main() -> None:
             "cpu",
             "threads",
             "gpu",
+            "methods-gpu",
             "commands",
             "devices",
             *ON_FILES,
@@ -157,7 +160,10 @@ def main() -> None:
         for file in (sorted(path.rglob("*.mtx*")) if path.is_dir() else [path])
     ]
     for suite in arguments.suites:
-        if suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct", "multigrid") and not arguments.matrices:
+        if (
+            suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct", "multigrid")
+            and not arguments.matrices
+        ):
             parser.error(f"{suite} needs --matrices")
         if suite in ON_FILES:
             run_script("systems", arguments.programs, suite, *arguments.matrices)
@@ -194,6 +200,7 @@ def main() -> None:
     if "gpu" in arguments.suites:
         time_gpu(arguments.programs / "iteration_cuda", arguments.methods, arguments.matrices)
     for suite, script in (
+        ("methods-gpu", "methods"),
         ("reading", "reading"),
         ("ufuncs", "ufuncs_cpu"),
         ("ufuncs-gpu", "ufuncs_gpu"),

@@ -143,7 +143,7 @@ typedef struct kr_setup_ops {
 typedef struct kr_graph_ops {
   /* Both are null where a call costs little. `replay` does the work that `enqueue` would. It
      records that in `*graph` if this is null, so the work must always be the same, at the same
-     addresses, and must neither wait for the device nor allocate. */
+     addresses, and be only SpMVs and relaxations. */
   kr_status (*replay)(kr_device *device, kr_status (*enqueue)(const void *arguments),
                       const void *arguments, void **graph);
   void (*release)(kr_device *device, void *graph);

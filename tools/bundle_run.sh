@@ -67,7 +67,8 @@ usage: ./run test [CRITERION FLAGS...]   every test
        ./run bench SUITES...             the benchmarks: threads, reading, ufuncs, products, gpu,
                                          commands, devices, ufuncs-gpu, products-gpu, many-gpu,
                                          large-gpu, accuracy-gpu, mixed, mpi-cores, mpi-gpu,
-                                         direct-threads, direct-gpu, multigrid-threads, multigrid-gpu
+                                         direct-threads, direct-gpu, multigrid-threads, multigrid-gpu,
+                                         methods-gpu
 END
     ;;
 esac

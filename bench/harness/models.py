@@ -36,7 +36,7 @@ def cube(side: int, spread: float) -> Any:
 
 
 def triangles(side: int) -> Any:
-    """Linear elements, by the cotangent formula, on a jittered square that is fixed at its edges."""
+    """Linear elements, by the cotangent formula, on a jittered square with fixed edges."""
     points = np.indices((side, side), float).reshape(2, -1).T
     is_inner = np.all((points > 0) & (points < side - 1), axis=1)
     points[is_inner] += np.random.default_rng(1).uniform(-0.4, 0.4, (is_inner.sum(), 2))

@@ -32,13 +32,13 @@ typedef struct kr_hints {
    A - shift I. They are a solver's options, of which those for the iteration have no effect, except
    that method=minres or cg implies definite=true. `hints` may be null.
 
-   Set-up runs on the host, and the result on A's device. It keeps `a` alive. */
+   The result runs on A's device. It keeps `a` alive. */
 KR_API kr_status kr_operator_preconditioner(kr_operator *a, const char *options,
                                             const kr_hints *hints, kr_operator **out);
 
-/* Computes it again from A's present values, with the ordering that it has. A solver that was given
-   it does so by itself, as its refresh option says. After a failure it cannot be applied until a
-   refresh succeeds. */
+/* Computes it again from A's present values, with the ordering that it has, or multigrid's
+   aggregates if they still suit. A solver that was given it does so by itself, as its refresh
+   option says. After a failure it cannot be applied until a refresh succeeds. */
 KR_API kr_status kr_preconditioner_refresh(kr_operator *m);
 
 typedef struct kr_preconditioner_info {

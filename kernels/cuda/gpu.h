@@ -52,7 +52,7 @@ typedef struct kr_fourier_plan kr_fourier_plan;
 
 typedef struct kr_gpu {
   cudaStream_t own_stream;
-  cudaStream_t idle_stream; /* which runs no kernel: it allocates, and records graphs */
+  cudaStream_t idle_stream; /* for the pool, so that an allocation waits for no kernel */
   cudaMemPool_t pool;       /* null if the GPU has none */
   int multiprocessors;
   int shared_bytes;          /* the most that a block can have */
@@ -63,6 +63,10 @@ typedef struct kr_gpu {
   unsigned long long *extremes; /* KR_ROW_EXTREMES words for atomic minima and maxima */
   int64_t *block_sums;          /* KR_MAX_PASS_BLOCKS of them, for scans */
   kr_results *results;          /* pinned host memory, which kernels write directly */
+
+  /* While a graph is being recorded, kernels go into it, each after the last. */
+  cudaGraph_t recording;
+  cudaGraphNode_t last_node;
 
   /* Each is null until it is needed. */
   char *staging; /* two pinned buffers, for transfers */

@@ -55,6 +55,18 @@ KR_PASS_FN void compare_diagonals(const kr_diagonal_pair *p, int32_t row, kr_tot
   raise_maximum(totals, 1, p->before[row] / p->now[row]);
 }
 
+/* Each sum is that of the entries of D^-1 A with random signs. So for two matrices of one pattern,
+   the mean square of the sums' differences estimates that of the Frobenius distance. */
+KR_PASS_FN void sketch_rows(const kr_setup_level *level, int32_t row, kr_totals *totals) {
+  KR_FOR_ROW(k, &level->a, row) {
+    const scalar entry = value_at(&level->a, k) / level->diagonal[row];
+    const uint32_t signs = (uint32_t)((1 + kr_random_at(0, k)) * 0x1p30);
+    for (int j = 0; j < KR_PASS_SUMS; j++) {
+      totals->sums[j] += (1.0 - 2 * (signs >> j & 1)) * (real_part(entry) + imaginary_part(entry));
+    }
+  }
+}
+
 /* A vector for each component of a node: constant there, and zero elsewhere. */
 KR_PASS_FN void guess_near_null(const kr_near_null_guess *p, int32_t row) {
   const kr_setup_level *level = &p->level;

@@ -59,6 +59,7 @@ typedef struct kr_random_vector {
   WITH_TOTALS(find_diagonal, kr_setup_level)          \
   WITH_TOTALS(bound_rows, kr_row_bounding)            \
   WITH_TOTALS(compare_diagonals, kr_diagonal_pair)    \
+  WITH_TOTALS(sketch_rows, kr_setup_level)            \
   PLAIN(guess_near_null, kr_near_null_guess)          \
   PLAIN(number_nodes, kr_setup_level)                 \
   WITH_TOTALS(weigh_near_null, kr_setup_level)        \

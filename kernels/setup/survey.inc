@@ -87,7 +87,7 @@ KR_PASS_FN bool is_coupled_node(const kr_device_csr *a, int size, int32_t first)
 KR_PASS_FN void sample_nodes(const kr_device_csr *a, int32_t sample, kr_totals *totals) {
   for (int size = 2; size <= KR_LARGEST_NODE; size++) {
     const int32_t count = kr_count_node_samples(a->rows, size);
-    if (sample < count) {
+    if (count > 0 && sample < count) {
       const int64_t node = (int64_t)sample * (a->rows / size) / count;
       totals->sums[size] += is_coupled_node(a, size, (int32_t)node * size);
     }

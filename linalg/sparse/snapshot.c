@@ -7,7 +7,8 @@
 typedef struct kr_snapshot {
   kr_operator *original;
   kr_matrix matrix;
-  kr_snapshots *list; /* null once it has its own values */
+  kr_snapshots *list;
+  bool is_detached; /* from the list, with its own values */
   struct kr_snapshot *next;
 } snapshot;
 
@@ -18,18 +19,17 @@ static void release_copy(kr_context *context, kr_matrix *copy) {
 
 static void destroy(kr_operator *op) {
   snapshot *self = op->data;
-  kr_snapshots *list = self->list;
-  if (list) {
-    pthread_mutex_lock(&list->lock);
-    snapshot **link = &list->first;
+  pthread_mutex_lock(&self->list->lock);
+  if (self->is_detached) {
+    release_copy(op->context, &self->matrix);
+  } else {
+    snapshot **link = &self->list->first;
     while (*link != self) {
       link = &(*link)->next;
     }
     *link = self->next;
-    pthread_mutex_unlock(&list->lock);
-  } else {
-    release_copy(op->context, &self->matrix);
   }
+  pthread_mutex_unlock(&self->list->lock);
   kr_operator_destroy(self->original);
 }
 
@@ -40,7 +40,7 @@ kr_status kr_snapshots_add(kr_snapshots *snapshots, kr_operator *a, kr_operator 
   KR_TRY(kr_operator_create(&snapshot_type, a->context, &a->info, sizeof(snapshot), out));
   snapshot *self = (*out)->data;
   pthread_mutex_lock(&snapshots->lock);
-  *self = (snapshot){kr_operator_retain(a), *a->matrix, snapshots, snapshots->first};
+  *self = (snapshot){kr_operator_retain(a), *a->matrix, snapshots, .next = snapshots->first};
   snapshots->first = self;
   pthread_mutex_unlock(&snapshots->lock);
   (*out)->matrix = &self->matrix;
@@ -58,7 +58,7 @@ static kr_status copy_values(kr_context *context, const kr_matrix *a, kr_matrix 
   return KR_BACKEND(context, sparse.load_values, copy, &(kr_assembly){0}, a->csr.values);
 }
 
-kr_status kr_snapshots_detach(kr_snapshots *snapshots) {
+static kr_status detach_all(kr_snapshots *snapshots) {
   for (snapshot *s = snapshots->first; s; s = snapshots->first = s->next) {
     kr_context *context = s->original->context;
     kr_matrix copy = s->matrix;
@@ -68,7 +68,14 @@ kr_status kr_snapshots_detach(kr_snapshots *snapshots) {
       return status;
     }
     s->matrix = copy;
-    s->list = NULL;
+    s->is_detached = true;
   }
   return KR_OK;
+}
+
+kr_status kr_snapshots_detach(kr_snapshots *snapshots) {
+  pthread_mutex_lock(&snapshots->lock);
+  const kr_status status = detach_all(snapshots);
+  pthread_mutex_unlock(&snapshots->lock);
+  return status;
 }

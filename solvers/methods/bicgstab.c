@@ -25,6 +25,9 @@ static kr_status start(kr_run *run) {
              ? kr_vector_randomize(system->context, system->space, (uint64_t)run->iterations,
                                    s->shadow)
              : kr_vector_scale(system->context, system->space, 1, s->r, s->shadow));
+  /* A burst may apply A to this before any stage has written it. */
+  KR_TRY(kr_weights_of(system) ? kr_vector_clear(system->context, system->space, s->work[1])
+                               : KR_OK);
   const kr_sweep first = {system->space, .lincombs = {{s->p, {kr_times(1, s->r)}}},
                           .dots = {{s->shadow, s->r, KR_SESQUILINEAR}}};
   KR_TRY(kr_vector_sweep(system->context, &first, &s->rho));

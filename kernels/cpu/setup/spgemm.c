@@ -50,7 +50,7 @@ typedef struct product {
 /* Only the pages that a thread's rows reach are touched. */
 static bool open_accumulator(int32_t cols, accumulator *out) {
   const size_t most = (size_t)cols + 1;
-  *out = (accumulator){calloc(most * MAX_LANES, sizeof(scalar)), calloc(most, sizeof(int32_t)),
+  *out = (accumulator){calloc(most * MAX_LANES, sizeof(scalar)), calloc(most, sizeof(uint32_t)),
                        .columns = malloc(most * sizeof(int32_t))};
   return out->sums && out->stamps && out->columns;
 }
@@ -233,11 +233,10 @@ static bool form_part(product *p, accumulator sums[2], part *given) {
 
 static void form_parts(void *arguments, int64_t begin, int64_t end) {
   product *p = arguments;
-  accumulator sums[2] = {{0}};
-  bool has_memory = true;
-  for (int k = 1; k < p->job->count; k++) {
-    has_memory &= open_accumulator(p->job->factors[k].cols, &sums[k - 1]);
-  }
+  accumulator sums[2];
+  const kr_device_csr *factors = p->job->factors;
+  bool has_memory = open_accumulator(factors[1].cols, &sums[0]);
+  has_memory &= open_accumulator(p->job->count == 3 ? factors[2].cols : 0, &sums[1]);
   for (int64_t k = begin; has_memory && k < end; k++) {
     has_memory = form_part(p, sums, &p->parts[k]);
   }

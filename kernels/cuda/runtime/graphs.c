@@ -1,27 +1,21 @@
-/* CUDA graphs, which launch a run of small kernels for the cost of one. */
+/* CUDA graphs, which launch a run of small kernels for the cost of one.
+
+   A graph is built a node at a time, by `launch` in launch.cuh. Capturing a stream would make any
+   other thread's cudaDeviceSynchronize fail meanwhile. */
 #include "kernels/cuda/gpu.h"
 
-/* The legacy default stream cannot record, so the work is recorded on another than the context's.
- */
 static kr_status record(kr_device *device, kr_status (*enqueue)(const void *arguments),
                         const void *arguments, cudaGraphExec_t *out) {
-  cudaStream_t recorder = ((const kr_gpu *)device->state)->idle_stream;
-  void *stream = device->stream;
-  KR_TRY(kr_cuda_check(cudaStreamBeginCapture(recorder, cudaStreamCaptureModeRelaxed),
-                       "to record a graph"));
-  device->stream = recorder;
+  kr_gpu *gpu = device->state;
+  KR_TRY(kr_cuda_check(cudaGraphCreate(&gpu->recording, 0), "to record a graph"));
+  gpu->last_node = NULL;
   kr_status status = enqueue(arguments);
-  device->stream = stream;
-
-  cudaGraph_t graph = NULL;
-  const cudaError_t ending = cudaStreamEndCapture(recorder, &graph);
   if (status == KR_OK) {
-    status = kr_cuda_check(ending ? ending : cudaGraphInstantiateWithFlags(out, graph, 0),
-                           "to record a graph");
+    status =
+        kr_cuda_check(cudaGraphInstantiateWithFlags(out, gpu->recording, 0), "to record a graph");
   }
-  if (graph) {
-    (void)cudaGraphDestroy(graph);
-  }
+  (void)cudaGraphDestroy(gpu->recording);
+  gpu->recording = NULL;
   return status;
 }
 

@@ -15,6 +15,19 @@ inline cudaStream_t stream_of(const kr_device *device) {
 template <class... Parameters>
 kr_status launch(kr_device *device, const cudaLaunchConfig_t &config, void (*kernel)(Parameters...),
                  Parameters... arguments) {
+  if (kr_gpu *gpu = gpu_of(device); gpu->recording) {
+    void *addresses[] = {&arguments...};
+    const cudaKernelNodeParams node = {reinterpret_cast<void *>(kernel),
+                                       config.gridDim,
+                                       config.blockDim,
+                                       static_cast<unsigned>(config.dynamicSmemBytes),
+                                       addresses,
+                                       nullptr};
+    const cudaGraphNode_t before = gpu->last_node;
+    return kr_cuda_check(
+        cudaGraphAddKernelNode(&gpu->last_node, gpu->recording, &before, before ? 1 : 0, &node),
+        "to record a kernel");
+  }
   return KR_ON_DEVICE(device, "to launch a kernel",
                       cudaLaunchKernelEx(&config, kernel, arguments...));
 }

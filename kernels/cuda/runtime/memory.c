@@ -19,7 +19,10 @@ static cudaError_t allocate(const kr_device *device, size_t bytes, void **out) {
 }
 
 static cudaError_t release(const kr_device *device, void *data) {
-  (void)cudaDeviceSynchronize();
+  if (cudaDeviceSynchronize() != cudaSuccess) { /* as while the caller captures another stream */
+    (void)cudaGetLastError();
+    (void)cudaStreamSynchronize(device->stream);
+  }
   return pool_of(device) ? cudaFreeAsync(data, ((const kr_gpu *)device->state)->idle_stream)
                          : cudaFree(data);
 }

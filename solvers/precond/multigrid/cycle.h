@@ -32,6 +32,7 @@ typedef struct kr_hierarchy {
 
   /* For new values. */
   double pattern_hash;
+  kr_totals sketch;    /* of the first level, unless it is Hermitian */
   double first_weight; /* v^H D v, over the first level's rows that are in aggregates */
 } kr_hierarchy;
 

@@ -130,8 +130,11 @@ static kr_status add_level(const builder *b, kr_arena *arena, kr_setup_level *fi
   KR_TRY(is_first ? find_near_null(arena, b, bounding.stand_in, fine) : KR_OK);
   KR_TRY(is_small ? KR_OK : make_smoother(b, arena, fine, is_first, &level->smoother));
   KR_TRY(kr_finish_diagonal(arena, bounding, fine, is_small ? NULL : &level->smoother));
+  KR_TRY(is_first && !fine->is_hermitian
+             ? KR_PASS_WITH_TOTALS(arena, sketch_rows, kr_rows_of(&fine->a), fine, &h->sketch)
+             : KR_OK);
 
-  kr_transfers t;
+  kr_transfers t = {0};
   if (is_small) {
     kr_device_csr inverse;
     KR_TRY(kr_invert_coarsest(arena, b->analysis, fine, h->first_weight, &inverse));

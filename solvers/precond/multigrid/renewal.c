@@ -2,7 +2,8 @@
    the smoothers and the last inverse are computed again.
 
    That serves while the new matrix is spectrally close to a multiple of the one that was coarsened.
-   The diagonals of all the levels test this, since each entry is the energy of a basis function. */
+   The diagonals of all the levels test this, since each entry is the energy of a basis function.
+   They cannot see a flow turn round, so without symmetry the entries are compared too. */
 #include "linalg/sparse/csr_transfer.h"
 #include "solvers/precond/multigrid/coarsening.h"
 #include "solvers/precond/multigrid/coarsest.h"
@@ -11,6 +12,9 @@
 /* The most by which one such energy may grow against another. At worst the iterations then grow by
    the root of this. */
 static const double max_spread = 8;
+
+/* The most by which a row of D^-1 A may change, in the mean of the 2-norm. */
+static const double max_change = 0.15;
 
 /* Growth counts only on so many levels. Further down a small shift of A outweighs the energies,
    which only makes the problem easier. */
@@ -21,10 +25,21 @@ typedef struct renewal {
   kr_hierarchy *h;
   kr_operator *shared;      /* as in kr_finest */
   double growth, shrinkage; /* the most, of any diagonal entry so far */
+  double change;
 } renewal;
 
 static bool is_too_different(const renewal *r) {
-  return !(r->growth * r->shrinkage <= max_spread);
+  return !(r->growth * r->shrinkage <= max_spread && r->change <= max_change);
+}
+
+static kr_status measure_change(renewal *r, const kr_arena *arena, const kr_setup_level *first) {
+  kr_totals sketch;
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, sketch_rows, kr_rows_of(&first->a), first, &sketch));
+  for (int k = 0; k < KR_PASS_SUMS; k++) {
+    r->change = hypot(r->change, sketch.sums[k] - r->h->sketch.sums[k]);
+  }
+  r->change /= sqrt((double)KR_PASS_SUMS * first->a.rows);
+  return KR_OK;
 }
 
 static kr_status load_matrix(const renewal *r, kr_level *level, const kr_device_csr *a) {
@@ -61,6 +76,7 @@ static kr_status renew_level(renewal *r, kr_arena *arena, kr_level *level, const
   KR_TRY(KR_PASS_WITH_TOTALS(arena, compare_diagonals, kr_items(a->rows), &pair, &ratios));
   r->growth = fmax(r->growth, level < r->h->levels + LEVELS_FOR_GROWTH ? ratios.maxima[0] : 0);
   r->shrinkage = fmax(r->shrinkage, ratios.maxima[1]);
+  KR_TRY(level == r->h->levels && !setup.is_hermitian ? measure_change(r, arena, &setup) : KR_OK);
   if (is_too_different(r)) {
     return KR_OK;
   }

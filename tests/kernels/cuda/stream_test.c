@@ -129,7 +129,7 @@ CUDA_TEST(stream, two_contexts_solve_at_once) {
   CLOSE(&x[0], N, values_of(&x[1]), 0);
 }
 
-/* The legacy default stream cannot record a graph, and one that is recording cannot launch any. */
+/* A stream that is being captured cannot launch a graph. */
 CUDA_TEST(stream, multigrid_runs_on_the_default_stream_and_in_the_callers_graph) {
   const matrix *a = grid_laplacian(2, 60, false, 0);
   const number *r = random_numbers(KR_F64, a->rows);

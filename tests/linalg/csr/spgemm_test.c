@@ -91,7 +91,7 @@ DEVICE_TEST(spgemm, rows_of_any_length_are_right) {
   for (int k = 0; k < 4; k++) {
     const kr_dtype dtype = k == 1 ? KR_C128 : KR_F64;
     const matrix *factors[] = {with_long_rows(dtype, N, lengths[k][0], N),
-                               with_long_rows(dtype, N, lengths[k][1], 20 * k)};
+                               with_long_rows(dtype, N, lengths[k][1], 20L * k)};
     assert_product(context, dtype, 2, factors);
   }
 }

@@ -327,6 +327,33 @@ DEVICE_TEST(multigrid, new_values_keep_the_aggregates_unless_they_are_too_differ
   }
 }
 
+/* A wind of this speed along the first axis. It changes only entries that the Laplacian has. */
+static matrix *breeze(int64_t side, double speed) {
+  matrix *a = grid_laplacian(2, side, false, 0);
+  const int64_t count = a->count;
+  for (int64_t k = 0; k < count; k++) {
+    const int64_t offset = a->col[k] - a->row[k];
+    a->value[k] += offset == 0 ? fabs(speed) : offset == (speed > 0 ? -1 : 1) ? -fabs(speed) : 0;
+  }
+  return a;
+}
+
+DEVICE_TEST(multigrid, a_flow_that_turns_round_gets_a_new_hierarchy) {
+  enum { SIDE = 50, N = SIDE * SIDE };
+  kr_operator *op = stored(context, KR_F64, breeze(SIDE, 8));
+  kr_operator *m = preconditioner_for(op, "precond=amg", NULL);
+  const kr_array b = array_of(context, KR_F64, N, random_numbers(KR_F64, N));
+  const kr_array y[] = {empty_array(context, KR_F64, N), empty_array(context, KR_F64, N)};
+  for (int turns = 0; turns < 2; turns++) {
+    give_values(op, KR_F64, breeze(SIDE, turns ? -8 : 9));
+    OK(kr_preconditioner_refresh(m));
+    OK(kr_operator_apply(m, &b, &y[0]));
+    OK(kr_operator_apply(preconditioner_for(op, "precond=amg", NULL), &b, &y[1]));
+    const double gap = distance(N, values_of(&y[0]), values_of(&y[1]));
+    cr_assert(turns ? gap == 0 : gap > 0 && gap < 0.2, "%g", gap);
+  }
+}
+
 /* The first level reads A's own arrays, whose constant bands here become varying ones. */
 DEVICE_TEST(multigrid, one_that_is_not_refreshed_is_unchanged_by_new_values) {
   enum { SIDE = 40, N = SIDE * SIDE };
