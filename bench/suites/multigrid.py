@@ -65,8 +65,13 @@ def peers_for(a: Any, points: Any) -> dict[str, str]:
     return {"BoomerAMG": f"-ksp_type gmres {BOOMER}", "ILU": "-ksp_type gmres -pc_type ilu"}
 
 
+def refined(solver: Solver, b: Any, x: Any) -> Any:
+    """A step of refinement, with a residual that NumPy forms in extended precision."""
+    return x + solver.solve((b - solver.a.astype(np.longdouble) @ x).astype(b.dtype))
+
+
 def compare_files(files: list[Path]) -> None:
-    """An answer counts if it is near that of a solve to a tighter tolerance."""
+    """An answer counts if it is near Krait's after refinement."""
     from peers.rivals import petsc  # not at the top, since a GPU node may lack PETSc
 
     krait = Krait(LIBRARY, "cpu")
@@ -79,8 +84,10 @@ def compare_files(files: list[Path]) -> None:
         b = a @ known_solution(a) if b is None else b
         nodes = file.with_name(file.name.replace(".mtx", "_coordinates.mtx"))
         points = np.ascontiguousarray(scipy.io.mmread(nodes)) if nodes.exists() else None
-        expected = solved(krait, a, b, "precond=amg error_tolerance=1e-8", points)[0]
         seconds, x, solver = quickest(partial(solved, krait, a, b, "", points))
+        story, expected = solver.story(), refined(solver, b, x)
+        if not distance(x, expected) <= MAX_ERROR:
+            raise ArithmeticError(f"the error for {file.name} is {distance(x, expected):.0e}")
 
         best = (math.inf, "none", math.nan)
         for name, options in peers_for(a, points).items():
@@ -92,7 +99,7 @@ def compare_files(files: list[Path]) -> None:
             name_of(file),
             f"{a.shape[0]:,}",
             f"{seconds:.2f}",
-            solver.story(),
+            story,
             f"{best[1]} {best[0]:.2f}",
             f"{best[0] / seconds:.2f}",
             f"{distance(x, expected):.0e}; {best[2]:.0e}",

@@ -91,7 +91,9 @@ kr_status kr_lay_out(kr_arena *arena, kr_context *context, kr_layout_kind kind, 
   KR_TRY(p.job.tries_bands || p.job.gathers ? place_slices(&p) : KR_OK);
   KR_TRY(totals.sums[KR_SLICES_WITH_SEGMENTS] > 0 ? cut_long_rows(&p) : KR_OK);
   kr_arena_end(&scratch);
-  return kind == KR_LAYOUT_FASTEST && !can_gather ? kr_group_rows(context, a) : KR_OK;
+  KR_TRY(kind == KR_LAYOUT_FASTEST && !can_gather ? kr_group_rows(context, a) : KR_OK);
+  const int64_t entry_bytes = kr_scalar_size(a->dtype) + (int64_t)sizeof(int32_t);
+  return kr_arena_charge(arena, (double)(a->grouping.steps * KR_GROUP_ROWS * entry_bytes));
 }
 
 kr_status kr_matrix_apply(kr_operator *op, const kr_array *x, const kr_array *y) {

@@ -6,7 +6,7 @@
 #include "linalg/operator/operator.h"
 
 typedef enum kr_layout_kind {
-  KR_LAYOUT_FASTEST, /* for a caller's matrix */
+  KR_LAYOUT_FASTEST, /* for one that is applied many times */
   KR_LAYOUT_LEAN, /* without groups of rows, for a matrix that is applied too few times for them */
   KR_LAYOUT_ROWWISE /* nothing but CSR, for an irregular one that only takes SpMVs and relaxations
                      */

@@ -99,8 +99,8 @@ static kr_status make_smoother(const builder *b, kr_arena *arena, const kr_setup
     KR_TRY(kr_operator_snapshot(b->finest.shared, &out->a));
     kr_precond_count_products(b->out, out->a, 2 * (double)b->degree);
   } else {
-    KR_TRY(adopt(b, arena, &level->a, is_first ? KR_LAYOUT_LEAN : KR_LAYOUT_ROWWISE, 2 * b->degree,
-                 &out->a));
+    KR_TRY(adopt(b, arena, &level->a, is_first ? KR_LAYOUT_FASTEST : KR_LAYOUT_ROWWISE,
+                 2 * b->degree, &out->a));
   }
   return kr_precond_add_weights(b->analysis, level->a.rows, b->out, &out->weights);
 }
