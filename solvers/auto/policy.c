@@ -162,15 +162,13 @@ kr_status kr_policy_look_ahead(kr_policy *p, const kr_solve_progress *now) {
       plain > least_with_setup * kr_multigrid_setup_work(now->analysis)) {
     KR_TRY(analyse_entries(now, &has_stats));
   }
-  for (int kind = 0; has_stats && kind < KR_PRECOND_COUNT && p->candidate == KR_TRY_JACOBI;
+  const bool is_of_mesh = has_stats && kr_is_of_mesh(now->analysis);
+  for (int kind = 0; is_of_mesh && kind < KR_PRECOND_COUNT && p->candidate == KR_TRY_JACOBI;
        kind++) {
-    if (!kr_precond_kind_of(kind)->suits_meshes || !kr_is_of_mesh(now->analysis)) {
-      continue;
-    }
     const kr_candidate candidate = kr_candidate_of(kind);
     const kr_cost_estimate estimate =
-        kr_estimate_candidate(now, candidate, now->mesh_iterations, INFINITY, plain);
-    if (estimate.cost < plain) {
+        kr_estimate_candidate(now, candidate, now->mesh_iterations, INFINITY, 0);
+    if (estimate.forecast.suits_meshes && estimate.cost < plain) {
       snprintf(p->reason, sizeof p->reason,
                "a mesh of this size takes some %.0f iterations with Jacobi; %s, for the work of "
                "about %.0f of those",

@@ -36,6 +36,7 @@ typedef struct kr_forecast {
   double iterations;       /* of the solve */
   kr_work work;            /* of one application */
   double halo_exchanges;   /* in one application */
+  bool suits_meshes; /* its iterations will not grow with a mesh, so a solve may start with it */
   bool needs_gmres;
   bool needs_ordering; /* A is not ordered yet, so the other members are guesses */
   bool needs_tree;     /* the counts of complete factors are those of AMD, or guesses */

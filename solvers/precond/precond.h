@@ -44,7 +44,6 @@ typedef struct kr_precond_kind {
 
   /* Optional; "auto" skips a kind without it. It returns whether the kind suits A. */
   bool (*forecast)(const kr_forecast_query *query, kr_forecast *out);
-  bool suits_meshes;  /* its iterations do not grow with a mesh, so a solve may start with it */
   bool has_strengths; /* it offers a loose and a tight drop tolerance */
 
   /* Optional. Revises an optimistic forecast by a costlier analysis, if the kind could win. */

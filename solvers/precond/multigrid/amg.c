@@ -47,6 +47,7 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   out->iterations = has_vectors                                 ? near_null_iterations
                     : out->needs_gmres && stats->node_size == 1 ? convection_iterations
                                                                 : expected_iterations(analysis);
+  out->suits_meshes = out->iterations <= convection_iterations;
   out->why = has_vectors        ? "near-null vectors were given"
              : out->needs_gmres ? "A is like convection and diffusion"
                                 : "A is like a Laplacian";
@@ -60,5 +61,4 @@ const kr_precond_kind kr_amg_precond = {
     .renew = renew,
     .form = KR_DEFINITE_IF_HERMITIAN,
     .forecast = forecast,
-    .suits_meshes = true,
 };
