@@ -1,3 +1,5 @@
+#include "solvers/precond/multigrid/cycle.h"
+#include "solvers/preconditioner_operator.h"
 #include "tests/support/models.h"
 #include "tests/support/solving.h"
 
@@ -380,4 +382,30 @@ REAL_DEVICE_TEST(multigrid, a_large_set_up_repeats_exactly) {
   const result second = solve(context, t);
   CLOSE(&second.x, t.a->rows, values_of(&first.x), 0);
   cr_assert_leq(first.report.iterations, 25);
+}
+
+/* Replaces a stored matrix with a composite that applies it. */
+static void hide_entries(kr_operator **op) {
+  kr_operator *stored_one = *op;
+  OK(kr_operator_sum(1, &(kr_complex){1, 0}, &stored_one, op));
+  kr_operator_destroy(stored_one);
+  cr_assert_null((*op)->matrix);
+}
+
+CPU_TEST(multigrid, the_cycle_takes_levels_that_are_not_stored) {
+  const matrix *a = grid_laplacian(2, 50, false, 0);
+  kr_operator *m = preconditioner_for(stored(context, KR_F64, a), "precond=amg", NULL);
+  const kr_array b = array_of(context, KR_F64, a->rows, random_numbers(KR_F64, a->rows));
+  const kr_array y = empty_array(context, KR_F64, a->rows);
+  OK(kr_operator_apply(m, &b, &y));
+  const number *expected = values_of(&y);
+
+  kr_hierarchy *h = kr_precond_inside(m)->op->data;
+  for (kr_level *level = h->levels; level->prolongator; level++) {
+    hide_entries(&level->smoother.a);
+    hide_entries(&level->prolongator);
+    hide_entries(&level->restrictor);
+  }
+  OK(kr_operator_apply(m, &b, &y));
+  CLOSE(&y, a->rows, expected, 1e-13);
 }
