@@ -11,6 +11,7 @@ typedef struct kr_setup_level {
   double *units;    /* 1 / sqrt(d_i), or 0 in a row that only fixes its unknown */
   double largest;   /* eigenvalue of D^-1 A, or a bound */
   bool is_hermitian;
+  bool is_anisotropic; /* as kr_is_anisotropic says of the first level */
 
   /* `vectors` scalars for each row; or null, for one vector of ones. */
   int vectors;
@@ -46,7 +47,9 @@ typedef struct kr_near_null_guess {
 } kr_near_null_guess;
 
 /* On a scalar level, a connection is strong for a node if it has this share of its strongest. */
-#define KR_STRONG_SHARE 0.25
+KR_INLINE double kr_strong_share(const kr_setup_level *level) {
+  return level->is_anisotropic ? 0.5 : 0.25;
+}
 
 typedef struct kr_connections {
   kr_device_csr graph; /* symmetric, with the strengths as values */

@@ -109,7 +109,7 @@ KR_PASS_FN void put_scalar_row(const kr_setup_level *level, const kr_device_csr 
   double kept = 0;
   KR_FOR_ROW(k, a, row) {
     const scalar entry = weighted_entry(level, a, row, k);
-    if ((a->col_idx[k] != row) & (-real_part(entry) > KR_STRONG_SHARE * strongest)) {
+    if ((a->col_idx[k] != row) & (-real_part(entry) > kr_strong_share(level) * strongest)) {
       kept += magnitude(entry);
       put_entry(w, a->col_idx[k], value_at(a, k));
     } else {

@@ -30,6 +30,6 @@ KR_PASS_FN void find_thresholds(const kr_strength *p, int32_t node) {
     strongest = kr_larger(strongest, graph->col_idx[k] == node ? 0 : graph->values[k]);
   }
   p->out.thresholds[node] = strongest > negligible * diagonal
-                                ? (is_scalar ? KR_STRONG_SHARE : share_in_system) * strongest
+                                ? (is_scalar ? kr_strong_share(level) : share_in_system) * strongest
                                 : INFINITY;
 }

@@ -21,14 +21,12 @@ static kr_status renew(kr_analysis *analysis, kr_precond *precond, bool *is_rene
   return kr_renew_hierarchy(analysis, precond, is_renewed);
 }
 
-/* Some entries with the diagonal's own sign come of obtuse elements. A mesh in 2-D, whose rows are
-   short, has hardly any unless the problem is anisotropic. Many, as in elasticity, mean near-null
-   vectors besides the constants, and unless those were given the iterations soar. */
+/* Some entries with the diagonal's own sign come of obtuse elements or of anisotropy. Many, as in
+   elasticity, mean near-null vectors besides the constants, and unless those were given the
+   iterations soar. */
 static double expected_iterations(const kr_analysis *analysis) {
-  const double longest_in_plane = 9;
-  const bool is_plane = kr_count_entries(analysis) <= longest_in_plane * (double)analysis->n;
   const double for_laplacian = 10;
-  const double for_obtuse = is_plane ? 600 : 60;
+  const double for_obtuse = kr_is_anisotropic(analysis) ? 300 : 60;
   const double for_other_vectors = 800;
   const double most_from_obtuse = 0.2;
   const double share = 1 - analysis->stats.opposed;
@@ -43,6 +41,11 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   const bool has_vectors = analysis->hints.near_null.values && kr_has_one_sign(stats);
   kr_forecast_v_cycle(analysis, out);
   out->setup = kr_multigrid_setup_work(analysis);
+  if (kr_is_anisotropic(analysis)) {
+    const double denser_levels = 2;
+    out->setup *= denser_levels;
+    out->work.streamed *= denser_levels;
+  }
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
   out->iterations = has_vectors                                 ? near_null_iterations
                     : out->needs_gmres && stats->node_size == 1 ? convection_iterations

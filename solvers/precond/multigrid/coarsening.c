@@ -23,8 +23,10 @@ static kr_status make_tentative(kr_arena *arena, const kr_setup_level *fine,
   KR_TRY(KR_PASS(arena, orthonormalize, each, &t));
   KR_TRY(kr_scan(arena, t.firsts, each.count, &unknowns));
 
-  *coarse = (kr_setup_level){
-      .is_hermitian = fine->is_hermitian, .vectors = fine->vectors, .nodes = each.count};
+  *coarse = (kr_setup_level){.is_hermitian = fine->is_hermitian,
+                             .is_anisotropic = fine->is_anisotropic,
+                             .vectors = fine->vectors,
+                             .nodes = each.count};
   KR_TRY(KR_ARENA_ALLOC(coarse_arena, coarse->near_null, unknowns * row_reals));
   KR_TRY(fine->vectors > 1 ? KR_ARENA_ALLOC(coarse_arena, coarse->node_of, unknowns) : KR_OK);
   t.coarse = *coarse;
@@ -36,13 +38,19 @@ static kr_status make_tentative(kr_arena *arena, const kr_setup_level *fine,
   return KR_OK;
 }
 
-/* A step of Jacobi's iteration with `a`, on each column of the tentative prolongator. */
+/* A step of Jacobi's iteration with `a`, on each column of the tentative prolongator. Where the
+   strong direction crosses the mesh, a second step lets the columns follow it. */
 static kr_status smooth(kr_arena *arena, const kr_setup_level *fine, const kr_device_csr *a,
                         const kr_device_csr *tentative, kr_device_csr *out) {
   KR_SCOPED_ARENA_LIKE(scratch, arena);
   kr_jacobi_step step = {*fine, *a, kr_csr_shape(a->rows, a->rows, a->reals_per_entry)};
   KR_TRY(KR_BUILD_CSR(&scratch, jacobi_row, kr_rows_of(a), &step));
-  return kr_device_spgemm(arena, &(kr_csr_product){2, {step.out, *tentative}}, INFINITY, out);
+  kr_device_csr columns = *tentative;
+  if (fine->is_anisotropic) {
+    KR_TRY(kr_device_spgemm(&scratch, &(kr_csr_product){2, {step.out, *tentative}}, INFINITY,
+                            &columns));
+  }
+  return kr_device_spgemm(arena, &(kr_csr_product){2, {step.out, columns}}, INFINITY, out);
 }
 
 static kr_status make_transfers(kr_arena *arena, const kr_setup_level *fine,
@@ -59,9 +67,10 @@ static kr_status make_transfers(kr_arena *arena, const kr_setup_level *fine,
    level denser than the fine one. The tentative prolongator is then used unsmoothed. */
 kr_status kr_coarsen(kr_arena *arena, const kr_setup_level *fine, kr_transfers *transfers,
                      kr_arena *coarse_arena, kr_setup_level *coarse) {
-  const double max_rows = 0.8;     /* of the coarse level, over the fine one's */
-  const double max_entries = 1.25; /* likewise */
-  const double max_products = 50;  /* for each entry and near-null vector, in R A P */
+  const double max_rows = 0.8; /* of the coarse level, over the fine one's */
+  const double max_entries = fine->is_anisotropic ? 3 : 1.25; /* likewise */
+  const double max_products =
+      fine->is_anisotropic ? 200 : 50; /* for each entry and near-null vector, in R A P */
   const double entries = fine->a.nonzeros;
   KR_SCOPED_ARENA_LIKE(scratch, arena);
   kr_device_csr adjoint = fine->a;

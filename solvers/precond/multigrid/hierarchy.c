@@ -151,6 +151,16 @@ static kr_status add_level(const builder *b, kr_arena *arena, kr_setup_level *fi
   return KR_OK;
 }
 
+/* Entries with the diagonal's own sign come of obtuse elements. A mesh in 2-D, whose rows are
+   short, has hardly any unless the problem is anisotropic. */
+bool kr_is_anisotropic(const kr_analysis *analysis) {
+  const double longest_in_plane = 9;
+  const double most_if_isotropic = 0.03;
+  return analysis->symmetry == KR_HERMITIAN && analysis->stats.node_size == 1 &&
+         kr_count_entries(analysis) <= longest_in_plane * (double)analysis->n &&
+         1 - analysis->stats.opposed > most_if_isotropic;
+}
+
 kr_status kr_build_hierarchy(kr_analysis *analysis, kr_precond *out) {
   KR_SCOPED_DEVICE_ARENA(even, analysis->budget, analysis->context);
   KR_SCOPED_DEVICE_ARENA(odd, analysis->budget, analysis->context);
@@ -162,7 +172,8 @@ kr_status kr_build_hierarchy(kr_analysis *analysis, kr_precond *out) {
   KR_TRY(kr_find_finest(&even, analysis, &b.finest));
   KR_TRY(kr_precond_create(analysis, &kr_multigrid_type, sizeof(kr_hierarchy), out));
 
-  kr_setup_level levels[2] = {{b.finest.a, .is_hermitian = analysis->symmetry == KR_HERMITIAN}};
+  kr_setup_level levels[2] = {{b.finest.a, .is_hermitian = analysis->symmetry == KR_HERMITIAN,
+                               .is_anisotropic = kr_is_anisotropic(analysis)}};
   int at = 0;
   do {
     KR_TRY(add_level(&b, arenas[at], &levels[at], arenas[!at], &levels[!at]));

@@ -131,6 +131,36 @@ DEVICE_TEST(multigrid, its_iterations_stay_low_for_rough_coefficients) {
   }
 }
 
+/* Bilinear elements for diffusion that is 1000 times stronger along a direction at this angle. */
+static matrix *fibres(int64_t side, double angle) {
+  const double along[] = {cos(angle), sin(angle)};
+  const double mass[] = {1.0 / 6, 4.0 / 6, 1.0 / 6};
+  const double stiffness[] = {-1, 2, -1};
+  matrix *a = matrix_new(side * side, side * side);
+  for (int64_t k = 0; k < 9 * side * side; k++) {
+    const int64_t row = k / 9;
+    const int64_t steps[] = {k % 3, k % 9 / 3};
+    const int64_t to[] = {row % side + steps[0] - 1, row / side + steps[1] - 1};
+    if (to[0] >= 0 && to[0] < side && to[1] >= 0 && to[1] < side) {
+      add(a, row, to[1] * side + to[0],
+          (1e-3 + along[0] * along[0]) * stiffness[steps[0]] * mass[steps[1]] +
+              (1e-3 + along[1] * along[1]) * mass[steps[0]] * stiffness[steps[1]] -
+              along[0] * along[1] * (double)((steps[0] - 1) * (steps[1] - 1)) / 2);
+    }
+  }
+  return a;
+}
+
+DEVICE_TEST(multigrid, its_iterations_stay_low_for_rotated_anisotropy) {
+  for (int64_t side = 50; side <= 200; side *= 4) {
+    for (int eighths = 1; eighths <= 2; eighths++) {
+      const matrix *a = fibres(side, eighths * M_PI / 8);
+      const int64_t iterations = solve_for_known(context, a, KR_F64).report.iterations;
+      cr_assert_leq(iterations, 18, "%d", (int)iterations);
+    }
+  }
+}
+
 /* Upwind differences for a flow that turns about the centre, at a Peclet number of 1000. */
 static matrix *swirl(int64_t side) {
   matrix *a = matrix_scaled((double)side / 1000, grid_laplacian(2, side, false, 0));
