@@ -42,6 +42,18 @@ with_cuda(
 )
 
 c_binary(
+    name = "matrix_free",
+    srcs = ["drivers/matrix_free.c"],
+    copts = ["-fopenmp"],
+    data = [":plugin"],
+    linkopts = ["-fopenmp"],
+    deps = [
+        "//:krait",
+        "//cli:stopwatch",
+    ],
+)
+
+c_binary(
     name = "small_calls",
     srcs = ["drivers/small_calls.c"],
     deps = [

@@ -34,6 +34,11 @@ multigrid          --matrices beside BoomerAMG and GAMG, on one core
 multigrid-threads  grids of 2 to 8 million rows, on one thread and on all
 multigrid-gpu      the same on a GPU
 
+These time operators that have no sparse matrix:
+
+matrix-free      an expression and a callback beside the stored matrix; dense kernels; convolutions
+matrix-free-gpu  the same on a GPU, without the callbacks
+
 These make large Poisson and Stokes problems:
 
 large      beside PETSc's GAMG and MUMPS, on one core
@@ -121,6 +126,8 @@ def main() -> None:
             "multigrid",
             "multigrid-threads",
             "multigrid-gpu",
+            "matrix-free",
+            "matrix-free-gpu",
             "large",
             "large-gpu",
             "mixed",
@@ -186,6 +193,9 @@ def main() -> None:
         elif suite.startswith("multigrid"):
             threads = 1 if suite == "multigrid" else 0
             run_script("multigrid", arguments.programs, suite, *arguments.matrices, threads=threads)
+        elif suite.startswith("matrix-free"):
+            device = "cuda" if suite.endswith("gpu") else "cpu"
+            run_script("matrix_free", arguments.programs, device, threads=1)
         elif suite in ("commands", "devices"):
             run_script("commands", arguments.programs, suite, *arguments.matrices)
         elif suite.startswith("mpi"):

@@ -122,6 +122,11 @@ typedef struct kr_sparse_ops {
                               const kr_array *y);
   kr_status (*spmm_columns)(kr_device *device, const kr_matrix *a, const kr_columns *columns);
 
+  /* Null unless the back end takes a matrix of `terms`, as all but `load_values`, `find_asymmetry`
+     and `spmm_row_major` then do. It writes that matrix into arrays whose `row_ptr` is set. If
+     there are no others, it puts each row's length in the next row's element of `row_ptr`. */
+  kr_status (*write_rows)(kr_device *device, const kr_matrix *a, const kr_csr *out);
+
   /* `sptrsv` gives y = T^-1 x. If there is a `plan_sptrsv`, call it twice beforehand, with any two
      vectors: without `t->buffer` to find the buffer's size, and then with the buffer. */
   kr_status (*relax)(kr_device *device, const kr_relaxation *relaxation);

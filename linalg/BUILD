@@ -28,6 +28,8 @@ c_folders(
         "operator",
         "csr",
         "sparse",
+        "expression",
+        "probing",
         "algebra",
         "dense_factor",
         "contraction",

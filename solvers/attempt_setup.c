@@ -65,18 +65,29 @@ kr_status kr_use_operator(kr_attempts *self, kr_operator *m, const kr_precond *o
 static bool needs_jacobi(const kr_attempts *self) {
   const kr_method_query *query = &self->query;
   const kr_rescaling *rescaling = self->problem->rescaling;
-  return rescaling && !rescaling->k && kr_stored_part(query->a) &&
+  return rescaling && !rescaling->k && kr_has_jacobi(query->a) &&
          kr_is_badly_scaled(&rescaling->rows) && kr_takes_preconditioner(query);
 }
 
 /* If no entry exceeds the least on the diagonal, the row statistics show Jacobi's exact spread. */
 static bool has_even_diagonal(const kr_attempts *self) {
   const kr_rescaling *rescaling = self->problem->rescaling;
-  if (!rescaling || rescaling->k) {
+  if (!rescaling || rescaling->k || rescaling->rows.probes > 0) {
     return false;
   }
   const kr_range diagonal = rescaling->rows.statistics.diagonal;
   return rescaling->rows.largest_entry <= diagonal.low && !kr_jacobi_pays(kr_spread(diagonal));
+}
+
+/* A diagonal alone does not show which of its entries are weak, as in the middle of a spectrum. A
+   symmetric scaling spreads the diagonal by no more than the square of what it does to the rows. */
+static bool is_diagonal_telling(const kr_attempts *self, double spread) {
+  const double noise = 16;
+  const kr_operator *a = self->query.a;
+  const kr_rescaling *rescaling = self->problem->rescaling;
+  const double of_rows = rescaling ? kr_spread(kr_all_rows(&rescaling->rows.statistics)) : 1;
+  return kr_readable_part(a) || (a->info.traits & KR_POSITIVE_DEFINITE) ||
+         spread <= noise * of_rows * of_rows;
 }
 
 kr_status kr_use_plain(kr_attempts *self, int kind, kr_attempt *record) {
@@ -88,13 +99,15 @@ kr_status kr_use_plain(kr_attempts *self, int kind, kr_attempt *record) {
   KR_TRY(kr_choose(&query, &choice));
 
   double spread = 0;
-  if (kind != KR_PRECOND_NONE && choice.takes_preconditioner && kr_stored_part(query.a) &&
+  if (kind != KR_PRECOND_NONE && choice.takes_preconditioner && kr_has_jacobi(query.a) &&
       (query.is_preconditioned || !(query.has_many_shifts || has_even_diagonal(self))) &&
       self->call->columns > 0) {
     KR_TRY(
         kr_jacobi_refresh(query.a, kr_working_shift(self), query.dtype, &solver->jacobi, &spread));
   }
-  const bool scales = solver->jacobi && (query.is_preconditioned || kr_jacobi_pays(spread));
+  const bool scales =
+      solver->jacobi &&
+      (query.is_preconditioned || (kr_jacobi_pays(spread) && is_diagonal_telling(self, spread)));
   const bool is_equilibrated = kr_is_rescaled(self->problem) && solver->rescaling.is_equilibrated;
   snprintf(record->precond.name, sizeof record->precond.name,
            scales            ? "jacobi"
@@ -198,7 +211,8 @@ static kr_rescaling_request rescaling_request(const kr_attempts *self) {
   kr_operator *const *inverses = solver->analysis.hints.inverses;
   const bool needs_a = inverses[0] || inverses[1] ||
                        (asked->splits_fields && !kr_stored_part(query->a)) ||
-                       (asked->build && !asked->is_matrix_free && !query->a->has_entries);
+                       (asked->build && !query->a->has_entries &&
+                        (!asked->is_matrix_free || kind == KR_PRECOND_CIRCULANT));
   return (kr_rescaling_request){
       kr_version_of(query->a),
       kr_first_shift(self),
@@ -208,7 +222,8 @@ static kr_rescaling_request rescaling_request(const kr_attempts *self) {
                  (query->a->info.traits & KR_VARYING),
       .may_precondition = kind != KR_PRECOND_NONE && kr_takes_preconditioner(query),
       .needs_symmetry = needed != KR_GENERAL || asked->needs != KR_GENERAL,
-      .has_preconditioner = solver->user_preconditioner != NULL};
+      .has_preconditioner = solver->user_preconditioner != NULL,
+      .chooses_preconditioner = kind == KR_PRECOND_AUTO && !solver->user_preconditioner};
 }
 
 /* Nothing that was made for another working operator can serve, not even its ordering. */
@@ -236,6 +251,8 @@ kr_status kr_prepare_rows(kr_attempts *self) {
   }
   set_working(solver, kr_is_rescaled(problem) ? solver->rescaling.k : solver->a);
   solver->analysis.row_sizes = kr_is_rescaled(problem) ? solver->rescaling.row_sizes : NULL;
+  solver->analysis.concentration =
+      problem->rescaling && !kr_is_rescaled(problem) ? solver->rescaling.rows.concentration : 0;
   self->query.has_complex_shift &= !kr_is_rescaled(problem);
   return KR_OK;
 }

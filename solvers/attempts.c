@@ -8,6 +8,7 @@
 #include "solvers/driver/driver.h"
 #include "solvers/driver/report.h"
 #include "solvers/driver/stopping_test.h"
+#include "solvers/precond/diagonal.h"
 #include "solvers/preconditioner_operator.h"
 
 double kr_seconds_now(void) {
@@ -153,7 +154,7 @@ static bool may_precondition(const kr_attempts *self) {
 }
 
 static bool may_switch_preconditioner(const kr_attempts *self) {
-  return self->query.a->has_entries && may_precondition(self);
+  return kr_policy_has_choice(&self->solver->analysis) && may_precondition(self);
 }
 
 /* A guess or an absolute tolerance may leave little to do, and the ranks would disagree. */
@@ -200,7 +201,7 @@ static kr_status start_as_asked(kr_attempts *self) {
   kr_method_query query = self->query;
   query.is_preconditioned = true;
   KR_TRY(kind == KR_PRECOND_NONE ? KR_OK : kr_check_kind(&query, kind));
-  if (kind == KR_PRECOND_NONE || (kind == KR_PRECOND_JACOBI && kr_stored_part(query.a))) {
+  if (kind == KR_PRECOND_NONE || (kind == KR_PRECOND_JACOBI && kr_has_jacobi(query.a))) {
     return kr_use_plain(self, kind, record);
   }
   return kr_use_or_reuse(self, &solver->policy.options, record);

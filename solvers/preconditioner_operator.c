@@ -72,6 +72,7 @@ static kr_status build(kr_operator *a, const char *options, const kr_hints *hint
       "the options must name a preconditioner, as in precond=ildl; only a solver can choose one");
   const kr_named_value asked[] = {{"precond", settings.precond.kind},
                                   {"degree", (double)settings.precond.degree},
+                                  {"rank", (double)settings.precond.rank},
                                   {"shift", settings.shift.re},
                                   {"shift", settings.shift.im}};
   KR_TRY(kr_check_same_on_ranks(a->context, asked, sizeof asked / sizeof *asked));

@@ -76,7 +76,7 @@ criterion_test(
         ),
         (
             "operators_test",
-            ("memory", "operator", "csr", "sparse", "algebra", "ordering", "scaling"),
+            ("memory", "operator", "csr", "sparse", "expression", "probing", "algebra", "ordering", "scaling"),
             [],
         ),
         (

@@ -23,7 +23,7 @@ if [[ " $* " == *" direct "* ]]; then
 elif [[ " $* " =~ \ (cpu|commands|devices|mpi|accuracy|accuracy-gpu|auto|variants|large|mixed|direct-threads|direct-gpu|multigrid|multigrid-threads|multigrid-gpu|methods-gpu|counts|pinv|many|many-gpu|reading)\  ]]; then
   need_conda peers scipy petsc4py
   python=$root/.tools/peers/bin/python
-elif [[ " $* " == *" ufuncs "* || " $* " == *" products "* ]]; then
+elif [[ " $* " == *" ufuncs "* || " $* " == *" products "* || " $* " == *" matrix-free"* ]]; then
   need_conda numpy-peer numpy # the latest, which Debian's Python is too old for
   python=$root/.tools/numpy-peer/bin/python
 fi

@@ -69,18 +69,14 @@ class Hints(ctypes.Structure):
     _fields_ = [("others", c_void_p * 4), ("coordinates", c_void_p), ("reserved", c_int64 * 11)]
 
 
-class Solver:
-    """A solver for a sparse matrix. After a solve, `status` and `report` say how it went."""
+class OperatorSolver:
+    """It takes over the operator. After a solve, `status` and `report` say how it went."""
 
-    def __init__(self, krait: Krait, a: Any, options: str) -> None:
+    def __init__(self, krait: Krait, operator: c_void_p, options: str) -> None:
         self.krait = krait
-        self.a = a.tocsr()
         self.report = Report()
         self.status = ""
-        self.handle, self.operator = c_void_p(), c_void_p()
-        arrays = (self.a.indptr, self.a.indices, self.a.data)
-        entries = Sparse(CSR, shape=self.a.shape, arrays=tuple(map(on_host, arrays)))
-        krait.call("operator_sparse", krait.context, byref(entries), byref(self.operator))
+        self.handle, self.operator = c_void_p(), operator
         krait.call("solver_create", self.operator, options, byref(self.handle))
 
     def __del__(self) -> None:
@@ -117,6 +113,18 @@ class Solver:
 
     def story(self) -> str:
         return ", ".join(f"{t.precond.decode()} {t.iterations}" for t in self.attempts())
+
+
+class Solver(OperatorSolver):
+    """A solver for a sparse matrix."""
+
+    def __init__(self, krait: Krait, a: Any, options: str) -> None:
+        self.a = a.tocsr()
+        operator = c_void_p()
+        arrays = (self.a.indptr, self.a.indices, self.a.data)
+        entries = Sparse(CSR, shape=self.a.shape, arrays=tuple(map(on_host, arrays)))
+        krait.call("operator_sparse", krait.context, byref(entries), byref(operator))
+        super().__init__(krait, operator, options)
 
     def solve(self, b: Any) -> Any:
         x = np.empty(self.a.shape[1], b.dtype)

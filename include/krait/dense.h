@@ -2,7 +2,9 @@
    an adjoint. A vector holds a tensor in C order.
 
    A dense matrix or a batch of blocks is judged by its values, as a sparse matrix is. For the
-   others Krait takes `symmetry` on trust. kr_operator_set_values serves those made from one array.
+   others Krait takes `symmetry` on trust. Preconditioners see the entries of those two, the kernel
+   of a convolution, and the diagonal of the rest if y has the shape of x. kr_operator_set_values
+   serves those made from one array.
  */
 #ifndef KRAIT_DENSE_H
 #define KRAIT_DENSE_H

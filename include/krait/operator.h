@@ -34,17 +34,42 @@ KR_API kr_status kr_operator_callback(kr_context *context, kr_dtype dtype, int64
                                       void *user, kr_operator **out);
 KR_API void kr_operator_destroy(kr_operator *op);
 
-/* The operator y = `expression`, such as "d * x - mean(x)"; see kr_eval. In it `x` is the vector,
-   seen with the given shape in C order, and the result is read likewise. The operands may lie on
-   any device, and are copied. Krait takes `symmetry`, and that the expression is linear, on
-   trust. */
+/* The operator y = `expression`, such as "2 * x - roll(x, 1) - roll(x, -1)"; see kr_eval. In it `x`
+   is the vector, seen with the given shape in C order, and the result is read likewise. The
+   operands may lie on any device, and are copied.
+
+   Krait proves that the expression is linear in x, or refuses it and points at the term. It derives
+   the adjoint, and finds the symmetry, so `symmetry` may be KR_GENERAL. Unless the expression sums
+   x along a long axis, it also derives the entries when a preconditioner wants them. */
 KR_API kr_status kr_operator_expression(kr_context *context, kr_dtype dtype, int ndim,
                                         const int64_t *shape, kr_symmetry symmetry,
                                         const char *expression, int count, const char *const *names,
                                         const kr_array *operands, kr_operator **out);
 
+/* The same, with x and y seen in `order`. */
+KR_API kr_status kr_operator_expression_in_order(kr_context *context, kr_dtype dtype, int ndim,
+                                                 const int64_t *shape, kr_order order,
+                                                 kr_symmetry symmetry, const char *expression,
+                                                 int count, const char *const *names,
+                                                 const kr_array *operands, kr_operator **out);
+
+/* Replaces an operand of an expression with `values`, which have its shape and dtype and lie on any
+   device. Solvers follow their option `refresh`. A failure changes nothing. */
+KR_API kr_status kr_operator_set_operand(kr_operator *op, const char *name, const kr_array *values);
+
 /* Gives a callback operator the function that computes y = A^H x, with the same `user`. */
 KR_API kr_status kr_operator_set_adjoint(kr_operator *op, kr_apply_fn adjoint);
+
+/* Gives a square callback its diagonal, for Jacobi. It is copied, from any device. */
+KR_API kr_status kr_operator_set_diagonal(kr_operator *op, const kr_array *diagonal);
+
+/* Tells a callback that x is a grid of this shape in C order, and that a row reaches at most
+   reach[k] points along axis k, perhaps around its ends. Krait finds the entries from a few
+   products, checks them with one more, and keeps them for any preconditioner. Solves still apply
+   the callback. Call it again when the operator changes. If the check fails, nothing changes. It
+   does not span the ranks of MPI. */
+KR_API kr_status kr_operator_set_grid(kr_operator *op, int ndim, const int64_t *shape,
+                                      const int64_t *reach);
 
 /* Has `destroy(user)` called once nothing uses a callback operator any more. */
 KR_API kr_status kr_operator_set_destructor(kr_operator *op, void (*destroy)(void *user));
@@ -72,8 +97,8 @@ KR_API kr_status kr_operator_set_symmetry(kr_operator *op, kr_symmetry symmetry)
 KR_API kr_status kr_operator_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 
 /* y = A^H x and y = A^T x, likewise. A sparse matrix or a stencil that is not Hermitian stores its
-   adjoint too, as a sparse matrix, from the first such call on. An expression must be Hermitian,
-   and so must a callback that was given no adjoint; if not, they give KR_UNSUPPORTED. */
+   adjoint too, as a sparse matrix, from the first such call on. A callback that was given no
+   adjoint must be Hermitian; if not, they give KR_UNSUPPORTED. */
 KR_API kr_status kr_operator_apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y);
 KR_API kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x, const kr_array *y);
 
@@ -83,9 +108,9 @@ KR_API kr_status kr_operator_apply_transpose(kr_operator *op, const kr_array *x,
 KR_API kr_status kr_operator_set_values(kr_operator *op, const kr_array *values);
 
 /* KR_OK if the operator has the symmetry, and otherwise KR_INVALID_ARGUMENT with the reason. A
-   matrix or a stencil is judged by its values, whatever was declared, allowing for rounding in
-   their assembly; the message names a pair of entries. A callback is judged by its declared
-   properties, and an operator from algebra.h by its parts. */
+   matrix, a stencil or an expression is judged by its values, whatever was declared, allowing for
+   rounding in their assembly; the message names a pair of entries. A callback is judged by its
+   declared properties, and an operator from algebra.h by its parts. */
 KR_API kr_status kr_operator_check_symmetry(kr_operator *op, kr_symmetry symmetry);
 
 /* By how much an operator missed each identity on random vectors, relative to the size of its
@@ -107,7 +132,7 @@ typedef struct kr_operator_info {
   int64_t rows, cols;
   int64_t nonzeros; /* its entries, in both triangles, or -1 where Krait cannot see them */
   kr_dtype dtype;
-  kr_symmetry symmetry; /* as declared, or as follows from its parts */
+  kr_symmetry symmetry; /* as declared, or as follows from its parts or its expression */
   int32_t traits;
   int32_t reserved[21];
   kr_context *context; /* valid while the operator lives */

@@ -29,6 +29,10 @@ typedef struct kr_sparse {
 KR_API kr_status kr_operator_sparse(kr_context *context, const kr_sparse *matrix,
                                     kr_operator **out);
 
+/* As kr_operator_set_grid, for a callback whose entries lie within this pattern. Its `values` are
+   ignored. It takes about as many products as the longest row has entries, and at most 1,024. */
+KR_API kr_status kr_operator_set_pattern(kr_operator *op, const kr_sparse *pattern);
+
 /* Describes the entries of a sparse operator: the whole matrix in 0-based CSR form with sorted,
    distinct columns, on the operator's device. The arrays are read-only, and valid until the
    operator is changed or destroyed. */

@@ -170,6 +170,7 @@ const kr_backend kr_cpu_backend = {
     .sparse.spmv = spmv,
     .sparse.spmm_row_major = spmm_row_major,
     .sparse.spmm_columns = spmm_columns,
+    .sparse.write_rows = kr_cpu_write_rows,
     .sparse.relax = relax,
     .sparse.sptrsv = sptrsv,
     .sparse.supernodal_solve = supernodal_solve,

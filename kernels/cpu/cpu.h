@@ -45,6 +45,7 @@ kr_status kr_cpu_load_values(kr_device *device, const kr_matrix *a, const kr_ass
                              const void *given);
 kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conjugate,
                                 kr_asymmetry *out);
+kr_status kr_cpu_write_rows(kr_device *device, const kr_matrix *a, const kr_csr *out);
 kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                         kr_range *out);
 kr_status kr_cpu_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out);

@@ -2,6 +2,7 @@
    table that results (KR_LOOPS). */
 #include "kernels/cpu/loops.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/cpu/simd.h"
@@ -13,6 +14,10 @@ typedef KR_REAL real;
 #include "kernels/cpu/pack.inc"
 #include "kernels/cpu/sparse/spmm_rows.inc"
 #include "kernels/cpu/sparse/spmv_groups.inc"
+#include "kernels/cpu/sparse/term_lines.inc"
+#include "kernels/cpu/sparse/term_batch.inc"
+#include "kernels/cpu/sparse/term_product.inc"
+#include "kernels/cpu/sparse/term_rows.inc"
 #include "kernels/cpu/sparse/spmv.inc"
 #include "kernels/cpu/sparse/spmm_columns.inc"
 #include "kernels/cpu/sparse/relax.inc"
@@ -39,6 +44,7 @@ const kr_loops KR_LOOPS = {
     .spmm_row_major = spmm_row_major,
     .relax = relax,
     .sptrsv = sptrsv,
+    .write_rows = write_rows,
     .minres_product = minres_product,
     .cg_product = cg_product,
     .lanczos_orthogonalize = lanczos_orthogonalize,

@@ -45,6 +45,8 @@ typedef struct kr_loops {
   kr_task spmv, minres_product, cg_product, lanczos_orthogonalize;
   kr_range_fn spmm_row_major; /* over the rows */
   void (*sptrsv)(const kr_triangular *t, const void *x, void *y);
+  bool (*write_rows)(const kr_matrix *a, int64_t begin, int64_t end,
+                     const kr_csr *out); /* false if memory ran out */
 } kr_loops;
 
 extern const kr_loops kr_loops_portable_float, kr_loops_portable_double;

@@ -13,7 +13,7 @@
 #ifndef KRAIT_KERNELS_OPS_SLICED_MATRIX_H
 #define KRAIT_KERNELS_OPS_SLICED_MATRIX_H
 
-#include "kernels/base/dtype.h"
+#include "kernels/ops/linear_terms.h"
 
 /* A warp on the GPU, or eight AVX2 registers of doubles. A row's lane is its index in a slice. */
 enum { KR_SLICE_ROWS = 32 };
@@ -78,7 +78,7 @@ typedef struct kr_matrix {
   kr_dtype dtype;
   int64_t rows, cols, nonzeros;
   kr_csr csr;          /* null for a stencil */
-  int32_t longest_row; /* in `csr` */
+  int32_t longest_row; /* in `csr`, or of `terms` */
 
   bool is_mostly_rowwise; /* most entries are in rowwise slices */
   kr_slice *slices;
@@ -94,6 +94,9 @@ typedef struct kr_matrix {
   void *segment_sums;     /* scratch */
 
   kr_grouping grouping;
+
+  /* In place of all the arrays above, on a back end that has `write_rows`. */
+  const kr_linear_terms *terms;
 } kr_matrix;
 
 /* How the caller's values become CSR values: entry e is the sum of the values that

@@ -15,6 +15,10 @@ typedef struct kr_unit_costs {
   double upload;     /* for an entry of a sparse matrix, beyond what the host spends on its own */
 } kr_unit_costs;
 
+/* What an entry of a dense matrix counts for in `streamed`: it has no index, and is read in
+ * vectors. */
+#define KR_DENSE_ENTRY_WORK 0.3
+
 #define KR_CPU_UNIT_COSTS \
   { .call = 300, .streamed = 1, .triangular = 1.5, .setup = 1, .wait = 300 }
 #define KR_CUDA_UNIT_COSTS                                                                       \

@@ -86,12 +86,12 @@ kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts,
 int64_t kr_composite_count_changes(const kr_operator *op);
 void kr_composite_destroy(kr_operator *op);
 
-#define KR_COMPOSITE_TYPE(words)                                                            \
-  {                                                                                         \
-    .name = (words), .apply = kr_composite_apply, .destroy = kr_composite_destroy,          \
-    .takes_block = kr_composite_takes_block, .prove_symmetry = kr_composite_prove_symmetry, \
-    .check_adjoint = kr_composite_check_adjoint, .list_entries = kr_composite_list_entries, \
-    .count_changes = kr_composite_count_changes                                             \
+#define KR_COMPOSITE_TYPE(words)                                                                \
+  {                                                                                             \
+    .name = (words), .without_entries = " with such parts", .apply = kr_composite_apply,        \
+    .destroy = kr_composite_destroy, .takes_block = kr_composite_takes_block,                   \
+    .prove_symmetry = kr_composite_prove_symmetry, .check_adjoint = kr_composite_check_adjoint, \
+    .list_entries = kr_composite_list_entries, .count_changes = kr_composite_count_changes      \
   }
 
 #endif

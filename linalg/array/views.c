@@ -23,12 +23,16 @@ static int64_t clamp_bound(int64_t bound, int64_t n, bool down, bool is_start) {
   return kr_min(kr_max(bound < 0 ? bound + n : bound, -(int64_t)down), n - down);
 }
 
+int64_t kr_slice_start(int64_t n, int64_t start, int64_t step) {
+  return clamp_bound(start, n, step < 0, true);
+}
+
 kr_status kr_slice_axis(kr_array *array, int axis, int64_t start, int64_t stop, int64_t step) {
   KR_REQUIRE(step != 0, "a slice's step cannot be 0");
   const int64_t n = array->shape[axis];
   const bool down = step < 0;
   step = kr_min(kr_max(step, -n - 1), n + 1);
-  start = clamp_bound(start, n, down, true);
+  start = kr_slice_start(n, start, step);
   stop = clamp_bound(stop, n, down, false);
 
   const int64_t length = kr_max(down ? start - stop : stop - start, 0);

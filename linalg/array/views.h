@@ -6,6 +6,9 @@
 #include "linalg/array/array.h"
 #include "linalg/text/scanner.h"
 
+/* The index at which a slice of an axis of length `n` starts. */
+int64_t kr_slice_start(int64_t n, int64_t start, int64_t step);
+
 /* These change the array in place. Their axes must be in range and not negative. */
 kr_status kr_slice_axis(kr_array *array, int axis, int64_t start, int64_t stop, int64_t step);
 kr_status kr_select_index(kr_array *array, int axis, int64_t index);

@@ -1,7 +1,9 @@
 /* A dense matrix, or a batch of them along a diagonal, as an operator. */
 #include "linalg/array/views.h"
 #include "linalg/contraction/tensor_operator.h"
+#include "linalg/csr/host_csr.h"
 #include "linalg/dense_factor/units.h"
+#include "linalg/routines/assign.h"
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/reduction.h"
 
@@ -50,10 +52,32 @@ static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *o
   return read_entry(op, &mirrors, position, &out->mirror);
 }
 
-static const kr_operator_type dense_type =
-    KR_TENSOR_OPERATOR_TYPE("a dense matrix", .find_asymmetry = find_asymmetry);
-static const kr_operator_type blocks_type =
-    KR_TENSOR_OPERATOR_TYPE("a batch of blocks", .find_asymmetry = find_asymmetry);
+/* Zeros are left out. */
+static kr_status list_entries(kr_operator *op, kr_arena *arena, int reals, kr_host_csr *out) {
+  const kr_array *blocks = &kr_formula_of(op)->tensors[0];
+  const int64_t height = blocks->shape[blocks->ndim - 2];
+  const int64_t width = blocks->shape[blocks->ndim - 1];
+  KR_TRY(kr_csr_create(arena, op->info.rows, op->info.cols, reals, op->info.nonzeros, out));
+  const kr_array values = kr_array_like(blocks, NULL, out->values, reals == 1 ? KR_F64 : KR_C128);
+  KR_TRY(kr_assign(blocks, &values));
+
+  int32_t count = 0;
+  for (int64_t row = 0; row < out->rows; row++) {
+    const int64_t first = row / height * width;
+    for (int64_t k = 0; k < width; k++) {
+      const double complex value = kr_value_at(out, row * width + k);
+      kr_put_entry(out, count, (int32_t)(first + k), value);
+      count += value != 0;
+    }
+    out->row_ptr[row + 1] = count;
+  }
+  return KR_OK;
+}
+
+static const kr_operator_type dense_type = KR_TENSOR_OPERATOR_TYPE(
+    "a dense matrix", .find_asymmetry = find_asymmetry, .list_entries = list_entries);
+static const kr_operator_type blocks_type = KR_TENSOR_OPERATOR_TYPE(
+    "a batch of blocks", .find_asymmetry = find_asymmetry, .list_entries = list_entries);
 
 static kr_status write_blocks(const kr_array *blocks, int ndim, const char *name,
                               kr_tensor_formula *f) {

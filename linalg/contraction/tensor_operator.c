@@ -96,10 +96,10 @@ static void destroy_schedule(kr_schedule *schedule) {
   }
 }
 
-static kr_status plan_new(const kr_operator *op, const application *a, kr_schedule **out) {
+static kr_status plan_new(kr_context *context, const kr_tensor_formula *f, const application *a,
+                          kr_schedule **out) {
   KR_TRY(kr_host_allocate(1, sizeof **out, (void **)out));
-  (*out)->context = op->context;
-  const kr_tensor_formula *f = kr_formula_of(op);
+  (*out)->context = context;
   for (int k = 0; k < f->term_count; k++) {
     KR_SCOPED(kr_network_destroy) kr_network network;
     kr_network_start(&network);
@@ -116,15 +116,30 @@ static kr_status run(kr_operator *op, const kr_schedule *schedule, void *const *
                             kr_schedule_run(schedule, addresses, lease.block.data));
 }
 
+static void find_addresses(const kr_tensor_formula *f, const application *a, void **out) {
+  for (int k = 0; k < f->count; k++) {
+    out[k] = f->tensors[k].data;
+  }
+  out[f->count] = a->from->data;
+  out[f->count + 1] = a->to->data;
+}
+
+kr_status kr_apply_formula(kr_context *context, const kr_tensor_formula *formula, const kr_array *x,
+                           const kr_array *y) {
+  const application a = {false, x, y};
+  void *addresses[KR_MOST_TENSORS + 2];
+  kr_schedule *schedule = NULL;
+  find_addresses(formula, &a, addresses);
+  kr_status status = plan_new(context, formula, &a, &schedule);
+  status = status == KR_OK ? kr_schedule_run_once(schedule, addresses) : status;
+  destroy_schedule(schedule);
+  return status;
+}
+
 static kr_status apply(kr_operator *op, const application *a) {
   tensor_operator *self = op->data;
-  const int count = self->formula.count;
   void *addresses[KR_MOST_TENSORS + 2];
-  for (int k = 0; k < count; k++) {
-    addresses[k] = self->formula.tensors[k].data;
-  }
-  addresses[count] = a->from->data;
-  addresses[count + 1] = a->to->data;
+  find_addresses(&self->formula, a, addresses);
 
   const int64_t width = a->from->ndim == 2 ? a->from->shape[1] : 1;
   const bool is_cached =
@@ -135,7 +150,7 @@ static kr_status apply(kr_operator *op, const application *a) {
   }
 
   kr_schedule *schedule = NULL;
-  kr_status status = plan_new(op, a, &schedule);
+  kr_status status = plan_new(op->context, &self->formula, a, &schedule);
   if (status == KR_OK && cached &&
       atomic_compare_exchange_strong(cached, &(kr_schedule *){NULL}, schedule)) {
     return run(op, schedule, addresses);
@@ -196,6 +211,14 @@ kr_status kr_tensor_operator_create(const kr_operator_type *type, kr_context *co
   KR_TRY(kr_operator_create(type, context, &info, sizeof(tensor_operator), out));
   kr_operator *op = *out;
   op->apply_adjoint = apply_adjoint;
+  op->has_diagonal = formula->x.ndim == formula->y.ndim &&
+                     memcmp(formula->x.extents, formula->y.extents,
+                            (size_t)formula->x.ndim * sizeof *formula->x.extents) == 0;
+  if (op->has_entries) {
+    op->info.nonzeros = kr_element_count(&formula->tensors[0]);
+    op->product_work = KR_DENSE_ENTRY_WORK * (double)op->info.nonzeros;
+    op->has_entries = op->info.nonzeros <= KR_MAX_INDEX;
+  }
   tensor_operator *self = op->data;
   self->formula = *formula;
   for (int k = 0; k < formula->count; k++) {
@@ -208,7 +231,7 @@ kr_status kr_tensor_operator_create(const kr_operator_type *type, kr_context *co
   const application both[] = {{false, &x, &y}, {true, &y, &x}};
   for (int k = 0; k < 2; k++) {
     kr_schedule *schedule = NULL;
-    const kr_status status = plan_new(op, &both[k], &schedule);
+    const kr_status status = plan_new(op->context, &self->formula, &both[k], &schedule);
     self->schedules[0][k] = schedule;
     KR_TRY(status);
   }

@@ -35,6 +35,11 @@ kr_status kr_tensor_operator_create(const kr_operator_type *type, kr_context *co
 
 const kr_tensor_formula *kr_formula_of(const kr_operator *op);
 
+/* y = the formula of x, planned for this one call. */
+kr_status kr_apply_formula(kr_context *context, const kr_tensor_formula *formula, const kr_array *x,
+                           const kr_array *y);
+
+kr_status kr_tensor_operator_diagonal(kr_operator *op, const kr_array *out);
 kr_status kr_tensor_operator_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 bool kr_tensor_operator_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y);
 kr_status kr_tensor_operator_set_values(kr_operator *op, const kr_array *values);
@@ -44,7 +49,8 @@ void kr_tensor_operator_destroy(kr_operator *op);
   {                                                                                             \
     .name = (words), .apply = kr_tensor_operator_apply,                                         \
     .takes_block = kr_tensor_operator_takes_block, .set_values = kr_tensor_operator_set_values, \
-    .destroy = kr_tensor_operator_destroy, __VA_ARGS__                                          \
+    .find_diagonal = kr_tensor_operator_diagonal, .destroy = kr_tensor_operator_destroy,        \
+    __VA_ARGS__                                                                                 \
   }
 
 /* The body of a constructor with the parameters `context`, `symmetry` and `out`. `write` fills in

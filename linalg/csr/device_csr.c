@@ -13,7 +13,7 @@ kr_status kr_check_csr_size(int64_t count) {
   return KR_OK;
 }
 
-kr_status kr_scan(const kr_arena *arena, int32_t *lengths, int32_t count, int32_t *sum) {
+kr_status kr_prefix_sum(const kr_arena *arena, int32_t *lengths, int32_t count, int32_t *sum) {
   int64_t wide = 0;
   KR_TRY(KR_ON_ARENA(arena, setup.scan, lengths, count, &wide));
   *sum = (int32_t)wide;
@@ -52,7 +52,7 @@ void kr_device_csr_drop(kr_arena *arena, kr_device_csr *a) {
 kr_status kr_device_csr_build(kr_arena *arena, const kr_pass *pass, kr_device_csr *out) {
   KR_TRY(allocate_starts(arena, out));
   KR_TRY(KR_ON_ARENA(arena, setup.pass, pass, NULL));
-  KR_TRY(kr_scan(arena, out->row_ptr, out->rows, &out->nonzeros));
+  KR_TRY(kr_prefix_sum(arena, out->row_ptr, out->rows, &out->nonzeros));
   KR_TRY(allocate_entries(arena, out->nonzeros, out));
   return KR_ON_ARENA(arena, setup.pass, pass, NULL);
 }

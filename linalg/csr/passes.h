@@ -40,6 +40,6 @@ static inline kr_pass kr_pass_over(kr_extent extent, int kind, const void *argum
 
 /* Turns `count` lengths into their starts, with their sum after them. It refuses a sum that is too
    large for an index. */
-kr_status kr_scan(const kr_arena *arena, int32_t *lengths, int32_t count, int32_t *sum);
+kr_status kr_prefix_sum(const kr_arena *arena, int32_t *lengths, int32_t count, int32_t *sum);
 
 #endif

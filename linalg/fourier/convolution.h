@@ -35,4 +35,13 @@ kr_status kr_convolution_refresh(const kr_convolution *c);
 /* `y` overlaps neither `x` nor the kernel. */
 kr_status kr_convolution_apply(const kr_convolution *c, const kr_array *x, const kr_array *y);
 
+/* The work of a convolution by FFTs of so many points, in entries of a sparse matrix. */
+static inline double kr_fft_work(kr_dtype dtype, double points) {
+  return points * log2(points + 2) * kr_reals_per_entry(dtype);
+}
+
+/* The convolution that an operator applies, or null if it is of another kind. */
+struct kr_operator;
+const kr_convolution *kr_convolution_of(const struct kr_operator *op);
+
 #endif

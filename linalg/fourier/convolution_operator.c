@@ -47,6 +47,10 @@ static const kr_operator_type convolution_type = {
     .destroy = destroy,
 };
 
+const kr_convolution *kr_convolution_of(const kr_operator *op) {
+  return op && op->type == &convolution_type ? &((const convolver *)op->data)->forward : NULL;
+}
+
 static kr_status build(kr_context *context, const kr_array *kernel, kr_convolution_mode mode,
                        kr_convolution_route route, int ndim, const int64_t *shape,
                        kr_symmetry symmetry, kr_operator **out) {
@@ -74,6 +78,9 @@ static kr_status build(kr_context *context, const kr_array *kernel, kr_convoluti
   self->adjoint = kr_convolution_adjoint(&c);
   KR_TRY(kr_convolution_choose(&self->forward, route, &self->arrays));
   KR_TRY(kr_convolution_choose(&self->adjoint, route, &self->arrays));
+  op->product_work =
+      fmin(kr_fft_work(KR_F64, (double)(info.rows + kr_element_count(kernel))),
+           KR_DENSE_ENTRY_WORK * (double)info.rows * (double)kr_element_count(kernel));
   KR_TRY(set_values(op, kernel));
   return kr_context_synchronize(op->context); /* the caller may now free its kernel */
 }

@@ -30,10 +30,6 @@ kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_matvec *out) {
                  kr_last_error());
 }
 
-static bool is_adjoint(const kr_matvec *matvec) {
-  return matvec->apply != matvec->op->type->apply;
-}
-
 /* x or y as an array of the operator's dtype. For a real operator, a complex vector is two
    columns. */
 static kr_array block_at(const kr_matvec *matvec, int64_t width, bool is_y, const void *data) {
@@ -41,7 +37,7 @@ static kr_array block_at(const kr_matvec *matvec, int64_t width, bool is_y, cons
   const int64_t columns = matvec->dtype == op->info.dtype ? width : 2 * width;
   const kr_array shape = {
       .ndim = columns > 1 ? 2 : 1,
-      .shape = {is_y != is_adjoint(matvec) ? op->info.rows : op->info.cols, columns}};
+      .shape = {is_y != kr_is_adjoint(matvec) ? op->info.rows : op->info.cols, columns}};
   return kr_array_like(&shape, op->context, (void *)data, op->info.dtype);
 }
 

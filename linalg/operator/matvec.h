@@ -22,9 +22,15 @@ static inline kr_matvec kr_matvec_of(kr_operator *op, kr_dtype dtype) {
    changes. */
 kr_status kr_adjoint_of(kr_operator *op, kr_dtype dtype, kr_matvec *out);
 
-/* The stored matrix, if a fused kernel can apply it to these vectors; or null. */
+/* Whether it applies the operator's `apply_adjoint`. */
+static inline bool kr_is_adjoint(const kr_matvec *matvec) {
+  return matvec->apply != matvec->op->type->apply;
+}
+
+/* The matrix, if a fused kernel can apply it to these vectors; or null. */
 static inline const kr_matrix *kr_matrix_of(const kr_matvec *matvec) {
-  return matvec->op->info.dtype == matvec->dtype ? matvec->op->matrix : NULL;
+  return matvec->op->info.dtype == matvec->dtype && !kr_is_adjoint(matvec) ? matvec->op->matrix
+                                                                           : NULL;
 }
 
 /* Whether it applies to `width` columns in one call, rather than one by one. */

@@ -105,7 +105,7 @@ kr_status kr_operator_describe(const kr_operator *op, kr_operator_info *out) {
   KR_REQUIRE(op && out, "kr_operator_describe: %s is null", op ? "out" : "the operator");
   *out = op->info;
   out->context = op->context;
-  if (op->type->prove_symmetry && out->symmetry == KR_GENERAL) {
+  if ((op->type->prove_symmetry || op->type->shows_symmetry) && out->symmetry == KR_GENERAL) {
     kr_symmetry found = KR_GENERAL;
     KR_TRY(kr_prefix_error(__func__, kr_find_symmetry((kr_operator *)op, &found)));
     out->symmetry = found == KR_HERMITIAN && !kr_is_complex(out->dtype) ? KR_SYMMETRIC : found;

@@ -14,9 +14,11 @@ struct kr_host_csr;
 struct kr_solver;
 
 typedef struct kr_operator_type {
-  const char *name; /* "a stencil", for messages */
+  const char *name;            /* "a stencil", for messages */
+  const char *without_entries; /* follows the name, if one of this type has none; optional */
   bool is_callback;
-  bool is_trusted; /* Krait's own preconditioner, which kr_probe need not test */
+  bool is_trusted;     /* Krait's own preconditioner, which kr_probe need not test */
+  bool shows_symmetry; /* kr_operator_describe gives what `find_asymmetry` finds */
   kr_operator_fn apply;
   void (*destroy)(kr_operator *op); /* releases what `data` holds, even if half-built */
 
@@ -26,10 +28,13 @@ typedef struct kr_operator_type {
   /* Whether these 2-D arrays should be given whole, rather than a column at a time. */
   bool (*takes_block)(const kr_operator *op, const kr_array *x, const kr_array *y);
 
-  /* For an operator with stored entries. */
+  /* For an operator whose entries are stored, or can be derived. */
   kr_status (*find_asymmetry)(kr_operator *op, bool conjugate, kr_asymmetry *out);
   kr_status (*list_entries)(kr_operator *op, struct kr_arena *arena, int parts,
                             struct kr_host_csr *out);
+
+  /* For one that `has_diagonal`. `out` is a contiguous vector on its device. */
+  kr_status (*find_diagonal)(kr_operator *op, const kr_array *out);
 
   /* For an operator that stores its adjoint as another operator, which it owns. */
   kr_status (*find_adjoint)(kr_operator *op, kr_operator **out);
@@ -53,6 +58,8 @@ struct kr_operator {
   kr_operator_fn apply_adjoint; /* optional */
   bool is_indefinite;           /* it is known to be Hermitian, and not positive definite */
   bool has_entries;             /* which `list_entries` gives */
+  bool has_diagonal;            /* which `find_diagonal` gives */
+  double product_work;          /* in entries of a sparse matrix; 0 if it is stored, or unknown */
 
   /* Over all ranks, where `info` has the sizes of this rank's share. */
   int64_t total_rows, total_cols;
@@ -99,6 +106,12 @@ kr_status kr_operator_publish(kr_context *context, kr_status status, kr_operator
 /* The stored matrix, or this rank's diagonal block of a distributed one, or null. */
 static inline const kr_matrix *kr_stored_part(const kr_operator *op) {
   return op->matrix ? op->matrix : op->diag_block;
+}
+
+/* That, or else the matrix in which its entries are kept; or null. */
+static inline const kr_matrix *kr_readable_part(const kr_operator *op) {
+  return kr_stored_part(op) || !op->sparse_entries ? kr_stored_part(op)
+                                                   : op->sparse_entries->matrix;
 }
 
 static inline kr_context *kr_context_of(const kr_operator *op) {

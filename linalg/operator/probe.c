@@ -137,10 +137,8 @@ kr_status kr_probe(const kr_matvec *matvec, void *const vectors[KR_PROBE_VECTORS
               .q = vectors[3],
               .is_positive = true};
 
-  /* A correct operator is off by a few rounding errors, or by many if it has cancellation
-     inside. */
   *defects = unknown;
-  defects->tolerance = fmax(allowance, kr_is_single(matvec->dtype) ? 1e-4 : 1e-11);
+  defects->tolerance = fmax(allowance, kr_probe_tolerance(matvec->dtype));
 
   KR_TRY(start(&r));
   KR_TRY(probe_symmetry(&r, &defects->symmetry));

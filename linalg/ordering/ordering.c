@@ -143,7 +143,8 @@ static kr_status order_by_amd(kr_arena *arena, const kr_pivot_graph *g, int32_t 
   }
   const double width = count > 0 ? (double)n / count : 1;
   o->entries = counts.entries * width * width + n * (width - 1) / 2;
-  o->work = counts.multiply_adds * width * width * width;
+  const double within_vertices = count * (width * width - 1) * width / 6; /* all, if A is dense */
+  o->work = counts.multiply_adds * width * width * width + within_vertices;
   return KR_OK;
 }
 

@@ -27,17 +27,13 @@ static kr_status find_extremes(const kr_row_norms *norms, kr_row_task task, kr_r
   return kr_allreduce_max(norms->context, out->of, KR_ROW_EXTREMES);
 }
 
-static bool is_adjoint(const kr_matvec *a) {
-  return a->apply != a->op->type->apply;
-}
-
 static kr_status allocate(const kr_matvec *a, kr_row_norms *norms) {
   const kr_operator_info *info = &a->op->info;
   kr_row_sizes *sizes = &norms->sizes;
   norms->context = a->op->context;
   sizes->dtype = info->dtype;
   sizes->fixed_ratio = norms->has_scaled_penalties ? sqrt(KR_FIXED_ROW_RATIO) : KR_FIXED_ROW_RATIO;
-  sizes->rows = is_adjoint(a) ? info->cols : info->rows;
+  sizes->rows = kr_is_adjoint(a) ? info->cols : info->rows;
   if (sizes->off_diagonal) {
     return KR_OK;
   }
@@ -61,7 +57,7 @@ void kr_row_norms_release(kr_row_norms *norms) {
 static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
   kr_row_extremes own;
   kr_row_extremes ghosts = {{0}};
-  KR_TRY(find_extremes(norms, (kr_row_task){KR_ROWS_SUM, .matrix = kr_stored_part(op)}, &own));
+  KR_TRY(find_extremes(norms, (kr_row_task){KR_ROWS_SUM, .matrix = kr_readable_part(op)}, &own));
   if (op->diag_block) {
     const kr_distributed *distributed = kr_distributed_of(op);
     const kr_row_task task = {KR_ROWS_SUM_GHOSTS, .matrix = distributed->blocks[KR_OFFDIAG]->matrix,
@@ -74,6 +70,27 @@ static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
   return KR_OK;
 }
 
+/* The second step of the power method gives a lower bound on ||A||. It is taken only if u and A u,
+   which are the `vectors`, are far from parallel, as they are if a few eigenvalues hold most of A.
+ */
+static kr_status find_norm(const kr_matvec *a, double u_length, void *const vectors[2],
+                           kr_row_norms *norms) {
+  const double most_cosine = 0.5;
+  const kr_space space = {a->dtype, norms->sizes.rows};
+  const double length = norms->gain * u_length;
+  double complex product = 0;
+  KR_TRY(kr_vector_dot(a->context, space, (kr_dot_pair){vectors[0], vectors[1], KR_REAL_PART},
+                       &product));
+  if (!(fabs(creal(product)) < most_cosine * u_length * length && isfinite(length))) {
+    return KR_OK;
+  }
+  KR_TRY(kr_vector_scale(a->context, space, kr_unit_scale(length), vectors[1], vectors[0]));
+  KR_TRY(kr_matvec_apply(a, vectors[0], vectors[1]));
+  KR_TRY(kr_vector_norm(a->context, space, vectors[1], &norms->least_norm));
+  norms->least_norm /= kr_unit_scale(length) * length;
+  return KR_OK;
+}
+
 /* `vectors` is workspace for a probe u and for A u. */
 static kr_status take_probes(const kr_matvec *given, int count, void *const vectors[2],
                              kr_row_norms *norms) {
@@ -82,7 +99,7 @@ static kr_status take_probes(const kr_matvec *given, int count, void *const vect
   a.dtype = info->dtype;
   const kr_row_norms of_probe = {
       .context = norms->context,
-      .sizes = {info->dtype, .rows = is_adjoint(&a) ? info->rows : info->cols}};
+      .sizes = {info->dtype, .rows = kr_is_adjoint(&a) ? info->rows : info->cols}};
   for (; norms->probes < count; norms->probes++) {
     const kr_row_task draw = {KR_ROWS_RANDOMIZE, .seed = (uint64_t)norms->probes, .factor = 1,
                               .out = vectors[0]};
@@ -98,6 +115,8 @@ static kr_status take_probes(const kr_matvec *given, int count, void *const vect
       KR_TRY(kr_vector_norm(a.context, (kr_space){a.dtype, norms->sizes.rows}, vectors[1],
                             &norms->gain));
       norms->gain /= length;
+      norms->least_norm = 0;
+      KR_TRY(norms->wants_concentration ? find_norm(&a, length, vectors, norms) : KR_OK);
     }
   }
   return KR_OK;
@@ -122,7 +141,7 @@ static kr_status probe(const kr_matvec *a, int count, kr_row_norms *norms) {
 static kr_status has_regular_couplings(const kr_operator *op, const kr_row_norms *norms,
                                        bool *out) {
   kr_row_extremes found;
-  const kr_row_task task = {KR_ROWS_COUPLINGS, .matrix = kr_stored_part(op)};
+  const kr_row_task task = {KR_ROWS_COUPLINGS, .matrix = kr_readable_part(op)};
   KR_TRY(find_extremes(norms, task, &found));
   *out = found.of[KR_CONTRAST] <= KR_REGULAR_CONTRAST;
   return KR_OK;
@@ -170,6 +189,8 @@ static kr_status summarise(kr_operator *op, kr_row_norms *norms) {
                           .diagonal = {1 / e[KR_INVERSE_SMALLEST_DIAGONAL], e[KR_LARGEST_DIAGONAL]},
                           .has_penalty = e[KR_HAS_PENALTY] > 0,
                           .has_nan = e[KR_HAS_NAN] > 0};
+  const double ratio = norms->least_norm / kr_all_rows(&norms->statistics).high;
+  norms->concentration = norms->probes > 0 && isfinite(ratio) ? ratio * ratio : 0;
   return judge_regularity(op, e, norms);
 }
 
@@ -181,7 +202,7 @@ kr_status kr_row_norms_probe(const kr_matvec *a, int count, kr_row_norms *norms)
 }
 
 static kr_status measure(const kr_matvec *a, kr_row_norms *norms) {
-  bool is_stored = kr_stored_part(a->op) && !is_adjoint(a);
+  bool is_stored = kr_readable_part(a->op) && !kr_is_adjoint(a);
   KR_TRY(kr_allreduce_and(a->op->context, &is_stored));
   if (is_stored) {
     KR_TRY(kr_sync_status(a->op->context, allocate(a, norms)));

@@ -18,16 +18,22 @@ typedef struct kr_row_statistics {
   bool is_regular;
 } kr_row_statistics;
 
-/* The caller zeroes it, and may set the first two members. */
+/* The caller zeroes it, and may set the first three members. */
 typedef struct kr_row_norms {
   bool is_euclidean;         /* otherwise 1-norms or, from probes, between the two norms */
   bool has_scaled_penalties; /* two-sided scaling took the root of the fixed rows' ratio */
+  bool wants_concentration;  /* of a square operator, which may cost a product more */
   kr_context *context;
   kr_row_sizes sizes;
   int64_t version;                /* of the operator's values, or 0 */
   int probes;                     /* 0 if the norms are exact */
   double contrast, largest_entry; /* off the diagonal, if the norms are exact */
   double gain;                    /* ||A u|| / ||u|| for the first probe */
+  double least_norm;              /* ||A^2 u|| / ||A u|| for it */
+
+  /* The square of ||A|| over the largest row's norm, from probes; or 0. A Hermitian A has at least
+     so many entries in a row, and if they are many, a few eigenvalues hold most of it. */
+  double concentration;
 
   double complex shift;
   kr_row_statistics statistics;

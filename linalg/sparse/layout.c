@@ -45,9 +45,9 @@ static kr_status place_slices(planning *p) {
   int32_t column_steps = 0;
   int32_t bands = 0;
   KR_TRY(KR_PASS(p->scratch, share_bands, p->slices, job));
-  KR_TRY(kr_scan(p->scratch, job->value_steps, count, &value_steps));
-  KR_TRY(kr_scan(p->scratch, job->column_steps, count, &column_steps));
-  KR_TRY(kr_scan(p->scratch, job->band_counts, count, &bands));
+  KR_TRY(kr_prefix_sum(p->scratch, job->value_steps, count, &value_steps));
+  KR_TRY(kr_prefix_sum(p->scratch, job->column_steps, count, &column_steps));
+  KR_TRY(kr_prefix_sum(p->scratch, job->band_counts, count, &bands));
 
   a->value_steps = a->constant_steps = value_steps;
   KR_TRY(allocate(p, bands, sizeof *a->bands, &a->bands));
@@ -63,7 +63,7 @@ static kr_status cut_long_rows(const planning *p) {
   kr_matrix *a = p->a;
   KR_TRY(allocate(p, a->rows + 1, sizeof *a->first_segment, &a->first_segment));
   KR_TRY(KR_PASS(p->scratch, cut_into_segments, kr_items(a->rows), a));
-  KR_TRY(kr_scan(p->scratch, a->first_segment, (int32_t)a->rows, &a->segment_count));
+  KR_TRY(kr_prefix_sum(p->scratch, a->first_segment, (int32_t)a->rows, &a->segment_count));
   KR_TRY(allocate(p, a->segment_count, sizeof *a->segments, &a->segments));
   KR_TRY(allocate(p, a->segment_count, (size_t)kr_scalar_size(a->dtype), &a->segment_sums));
   return KR_PASS(p->scratch, cut_into_segments, kr_items(a->rows), a);

@@ -3,7 +3,7 @@
 #include "linalg/ufuncs/functions.h"
 #include "linalg/ufuncs/literals.h"
 #include "linalg/ufuncs/reduction.h"
-#include "linalg/ufuncs/syntax.h"
+#include "linalg/ufuncs/tree.h"
 #include "linalg/ufuncs/ufunc.h"
 
 /* What the names in an expression stand for: either values in a graph, or arrays. */
@@ -27,6 +27,15 @@ static kr_value look_up(kr_graph *graph, const kr_syntax *syntax, const bindings
   return values[index];
 }
 
+kr_value kr_graph_node(kr_graph *graph, kr_node_kind kind, int index, const kr_value *arguments) {
+  if (kind == KR_NODE_FUNCTION) {
+    return kr_graph_apply(graph, (kr_op)index, arguments);
+  }
+  kr_check_literal_fits(graph, arguments, (kr_dtype)index);
+  return kr_graph_cast(graph, *arguments, (kr_dtype)index);
+}
+
+/* For a syntax that moves no elements. */
 static kr_value build(kr_graph *graph, const kr_syntax *syntax, const kr_stage *stage,
                       const bindings *bound, kr_value *mask) {
   _Static_assert(KR_MAX_OPERANDS <= 64, "`loaded` has a bit for each reference");
@@ -48,35 +57,36 @@ static kr_value build(kr_graph *graph, const kr_syntax *syntax, const kr_stage *
       case KR_NODE_STAGE:
         stack[top++] = kr_graph_load(graph, &bound->results[node->index], "a reduction's result");
         break;
-      case KR_NODE_FUNCTION:
-        top -= kr_arity((kr_op)node->index);
-        stack[top] = kr_graph_apply(graph, (kr_op)node->index, &stack[top]);
+      default:
+        top -= node->kind == KR_NODE_FUNCTION ? kr_arity((kr_op)node->index) : 1;
+        stack[top] = kr_graph_node(graph, node->kind, node->index, &stack[top]);
         top++;
-        break;
-      case KR_NODE_CAST:
-        kr_check_literal_fits(graph, &stack[top - 1], (kr_dtype)node->index);
-        stack[top - 1] = kr_graph_cast(graph, stack[top - 1], (kr_dtype)node->index);
-        break;
     }
   }
   *mask = top > 1 ? stack[1] : KR_NO_VALUE;
   return stack[0];
 }
 
-static kr_status run_stage(const kr_syntax *syntax, const kr_stage *stage, const bindings *bound,
-                           kr_target *target) {
-  KR_NEW_GRAPH(g);
-  kr_terms terms = {.over = &stage->over};
-  terms.value = build(g, syntax, stage, bound, &terms.mask);
-  KR_TRY(g->status);
+kr_status kr_run_stage(kr_graph *graph, const kr_stage *stage, const kr_value values[2],
+                       kr_target *target) {
+  KR_TRY(graph->status);
   if (!stage->reduction) {
-    return kr_graph_store(g, terms.value, target);
+    return kr_graph_store(graph, values[0], target);
   }
   if (stage->accumulates) {
     const int axis = stage->over.count > 0 ? stage->over.axes[0] : KR_FLAT;
-    return kr_graph_accumulate(g, stage->reduction, terms.value, axis, target);
+    return kr_graph_accumulate(graph, stage->reduction, values[0], axis, target);
   }
-  return kr_graph_reduce(g, stage->reduction, &terms, target);
+  return kr_graph_reduce(graph, stage->reduction, &(kr_terms){values[0], values[1], &stage->over},
+                         target);
+}
+
+static kr_status run_stage(const kr_syntax *syntax, const kr_stage *stage, const bindings *bound,
+                           kr_target *target) {
+  KR_NEW_GRAPH(g);
+  kr_value values[2];
+  values[0] = build(g, syntax, stage, bound, &values[1]);
+  return kr_run_stage(g, stage, values, target);
 }
 
 static kr_status run_stages(const kr_syntax *syntax, bindings *bound, kr_target *target) {
@@ -107,8 +117,18 @@ static bool take_shortcut(const kr_syntax *syntax, const bindings *bound, const 
   return kr_take_shortcut((kr_op)last->index, operands, out);
 }
 
+static kr_status evaluate_tree(const kr_syntax *syntax, const kr_array *operands,
+                               kr_target *target) {
+  KR_SCOPED(kr_tree_end) kr_tree tree = {.syntax = syntax, .operands = operands};
+  KR_TRY(kr_tree_build(&tree));
+  return kr_tree_run_stage(&tree, syntax->stage_count - 1, target);
+}
+
 kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_target *target) {
   KR_REQUIRE(operands || syntax->reference_count == 0, "the operands are null");
+  if (syntax->moves_elements) {
+    return evaluate_tree(syntax, operands, target);
+  }
   bindings bound;
   bound.values = NULL;
   kr_array views[KR_MAX_OPERANDS];
@@ -134,7 +154,7 @@ bool kr_is_elementwise(const kr_syntax *syntax) {
       return false;
     }
   }
-  return !syntax->stages[0].reduction;
+  return !syntax->moves_elements && !syntax->stages[0].reduction;
 }
 
 kr_value kr_graph_expression(kr_graph *graph, const kr_syntax *syntax, const kr_value *operands) {

@@ -100,6 +100,10 @@ kr_value kr_graph_position(kr_graph *graph, const kr_array *layout) {
                      add_operand(graph, (kr_operand){.array = layout}));
 }
 
+void kr_graph_span(kr_graph *graph, const kr_array *array, bool is_placed) {
+  add_operand(graph, (kr_operand){array, NULL, is_placed});
+}
+
 kr_array kr_counting_layout(int ndim, const int64_t *shape) {
   kr_array layout = {.ndim = ndim};
   for (int axis = 0; axis < ndim; axis++) {
@@ -122,7 +126,7 @@ kr_value kr_graph_gather(kr_graph *graph, const kr_array *array, const char *nam
                                          .arguments = {(int16_t)offset.instruction}});
 }
 
-static kr_complex number_of(const kr_value *value) {
+kr_complex kr_literal_number(const kr_value *value) {
   switch (value->dtype) {
     case KR_F64:
       return (kr_complex){value->literal.real, 0};
@@ -137,7 +141,7 @@ static kr_complex number_of(const kr_value *value) {
 
 /* Converts a literal at build time. A real that must become an integer is left to a cast. */
 static kr_value emit_literal(kr_graph *graph, const kr_value *value, kr_dtype dtype) {
-  const kr_complex number = number_of(value);
+  const kr_complex number = kr_literal_number(value);
   const uint64_t whole = value->literal.natural;
   switch (dtype) {
     case KR_BOOL:

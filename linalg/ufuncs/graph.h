@@ -45,6 +45,8 @@ static inline kr_value kr_real(double value) {
   return (kr_value){.instruction = KR_NONE, .dtype = KR_F64, .literal.real = value};
 }
 
+kr_complex kr_literal_number(const kr_value *value);
+
 /* What a failed call returns, and an absent mask. */
 #define KR_NO_VALUE ((kr_value){.instruction = KR_NONE})
 
@@ -52,6 +54,10 @@ kr_value kr_graph_load(kr_graph *graph, const kr_array *array, const char *name)
 
 /* An int64: the sum of each index times its stride. Only the array's shape and strides matter. */
 kr_value kr_graph_position(kr_graph *graph, const kr_array *layout);
+
+/* Has the graph's shape include the array's, which may have no memory. If it `is_placed`, the graph
+   runs on its context. */
+void kr_graph_span(kr_graph *graph, const kr_array *array, bool is_placed);
 
 /* The layout whose positions count the elements of a shape in C order. */
 kr_array kr_counting_layout(int ndim, const int64_t *shape);

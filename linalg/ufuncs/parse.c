@@ -1,23 +1,8 @@
 /* A recursive-descent parser, with Python's operators and their precedence. */
-#include <string.h>
-
 #include "linalg/array/views.h"
 #include "linalg/text/numerals.h"
-#include "linalg/text/scanner.h"
 #include "linalg/ufuncs/functions.h"
-#include "linalg/ufuncs/syntax.h"
-
-typedef struct parser {
-  kr_scanner in;
-  int count;
-  const char *const *names;
-  kr_syntax *syntax;
-  int depth, label_bytes;
-
-  /* The nodes of the stages that are still open. */
-  int pending_count;
-  kr_node pending[KR_MAX_NODES];
-} parser;
+#include "linalg/ufuncs/parser.h"
 
 typedef enum precedence {
   COMPARISON = 1,
@@ -81,28 +66,29 @@ static const struct {
 };
 
 #define COUNT(table) (sizeof(table) / sizeof *(table))
-#define ERROR_AT(p, at, ...) KR_SYNTAX_ERROR(&(p)->in, at, __VA_ARGS__)
 
-static kr_status exceed(parser *p, const char *what, int limit, const char *things) {
+kr_status kr_exceed(kr_parser *p, const char *what, int limit, const char *things) {
   kr_record_error("an expression can %s at most %d %s", what, limit, things);
   kr_point_at(&p->in, p->in.at);
   return KR_UNSUPPORTED;
 }
 
-static kr_status emit(parser *p, kr_node node) {
+static kr_status emit(kr_parser *p, const char *at, kr_node node) {
   if (p->pending_count + p->syntax->node_count == KR_MAX_NODES) {
-    return exceed(p, "have", KR_MAX_NODES, "names, numbers, operators and calls");
+    return kr_exceed(p, "have", KR_MAX_NODES, "names, numbers, operators and calls");
   }
+  node.at = (int)(at - p->in.text);
+  p->syntax->moves_elements |= node.kind == KR_NODE_SUBSCRIPT || node.kind == KR_NODE_MOVE;
   p->pending[p->pending_count++] = node;
   return KR_OK;
 }
 
-static kr_status emit_index(parser *p, kr_node_kind kind, int index) {
-  return emit(p, (kr_node){.kind = kind, .index = index});
+static kr_status emit_index(kr_parser *p, const char *at, kr_node_kind kind, int index) {
+  return emit(p, at, (kr_node){.kind = kind, .index = index});
 }
 
 /* Moves the pending nodes from `first` on into a stage. */
-static void close_stage(parser *p, int first, kr_stage *stage) {
+static void close_stage(kr_parser *p, int first, kr_stage *stage) {
   kr_syntax *syntax = p->syntax;
   stage->begin = syntax->node_count;
   for (int k = first; k < p->pending_count; k++) {
@@ -119,7 +105,7 @@ static int value_of_digit(char c) {
 }
 
 /* An integer that is too large for a uint64 is a real. */
-static kr_status parse_number(parser *p) {
+static kr_status parse_number(kr_parser *p) {
   const char *start = p->in.at;
   const char *end = start;
   kr_node node = {.kind = KR_NODE_LITERAL};
@@ -138,14 +124,14 @@ static kr_status parse_number(parser *p) {
     end += *end == 'j';
   }
   if (end == start || kr_is_name_part(*end) || *end == '.') {
-    return ERROR_AT(p, start, "this is not a number");
+    return KR_ERROR_AT(p, start, "this is not a number");
   }
   kr_skip(&p->in, (size_t)(end - start));
-  return emit(p, node);
+  return emit(p, start, node);
 }
 
 /* Called after the operand's name. References with the same text share one entry. */
-static kr_status parse_reference(parser *p, const char *start, size_t length, int operand) {
+static kr_status parse_reference(kr_parser *p, const char *start, size_t length, int operand) {
   const char *subscript = NULL;
   if (kr_accept(&p->in, "[")) {
     subscript = p->in.at;
@@ -157,11 +143,11 @@ static kr_status parse_reference(parser *p, const char *start, size_t length, in
   kr_syntax *syntax = p->syntax;
   for (int k = 0; k < syntax->reference_count; k++) {
     if (kr_is_word(start, length, syntax->labels + syntax->references[k].label)) {
-      return emit_index(p, KR_NODE_REFERENCE, k);
+      return emit_index(p, start, KR_NODE_REFERENCE, k);
     }
   }
   if (syntax->reference_count == KR_MAX_OPERANDS) {
-    return exceed(p, "use", KR_MAX_OPERANDS, "operands and views of them");
+    return kr_exceed(p, "use", KR_MAX_OPERANDS, "operands and views of them");
   }
   const int label = p->label_bytes;
   memcpy(syntax->labels + label, start, length);
@@ -169,10 +155,10 @@ static kr_status parse_reference(parser *p, const char *start, size_t length, in
   p->label_bytes += (int)length + 1;
   syntax->references[syntax->reference_count] =
       (kr_reference){operand, label, subscript ? label + (int)(subscript - start) : KR_NONE};
-  return emit_index(p, KR_NODE_REFERENCE, syntax->reference_count++);
+  return emit_index(p, start, KR_NODE_REFERENCE, syntax->reference_count++);
 }
 
-static kr_status parse_name(parser *p, const char *start, size_t length) {
+static kr_status parse_name(kr_parser *p, const char *start, size_t length) {
   for (int k = 0; k < p->count; k++) {
     if (kr_is_word(start, length, p->names[k])) {
       return parse_reference(p, start, length, k);
@@ -180,26 +166,28 @@ static kr_status parse_name(parser *p, const char *start, size_t length) {
   }
   for (size_t k = 0; k < COUNT(constants); k++) {
     if (kr_is_word(start, length, constants[k].name)) {
-      return emit(p, (kr_node){KR_NODE_LITERAL, (int)constants[k].dtype, constants[k].value});
+      return emit(
+          p, start,
+          (kr_node){KR_NODE_LITERAL, (int)constants[k].dtype, .literal = constants[k].value});
     }
   }
   const char *hint = *p->in.at == '.' ? "; functions have no prefix" : "";
-  return ERROR_AT(p, start, "no operand is named '%.*s'%s", (int)length, start,
-                  kr_is_word(start, length, "not") ? "; for 'not' write ~" : hint);
+  return KR_ERROR_AT(p, start, "no operand is named '%.*s'%s", (int)length, start,
+                     kr_is_word(start, length, "not") ? "; for 'not' write ~" : hint);
 }
 
-static kr_status parse_axis(parser *p, kr_over *over) {
+static kr_status parse_axis(kr_parser *p, kr_over *over) {
   const char *start = p->in.at;
   int64_t axis = 0;
   KR_TRY(kr_read_integer(&p->in, &axis));
   if (over->count == KR_MAX_NDIM || axis < -KR_MAX_NDIM || axis >= KR_MAX_NDIM) {
-    return ERROR_AT(p, start, "an array has at most %d axes", KR_MAX_NDIM);
+    return KR_ERROR_AT(p, start, "an array has at most %d axes", KR_MAX_NDIM);
   }
   over->axes[over->count++] = (int32_t)axis;
   return KR_OK;
 }
 
-static kr_status parse_axes(parser *p, kr_stage *stage) {
+static kr_status parse_axes(kr_parser *p, kr_stage *stage) {
   if (kr_accept(&p->in, "None")) {
     return KR_OK;
   }
@@ -213,12 +201,12 @@ static kr_status parse_axes(parser *p, kr_stage *stage) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): to a depth of KR_MAX_DEPTH.
-static kr_status parse_operators(parser *p, precedence lowest);
+static kr_status parse_operators(kr_parser *p, precedence lowest);
 
 enum { AXIS = 1, KEEPDIMS = 2, WHERE = 4 };
 
 /* Reads the name of an option that the stage takes. Returns the option, or 0 if none is next. */
-static int accept_keyword(parser *p, const kr_stage *stage) {
+static int accept_keyword(kr_parser *p, const kr_stage *stage) {
   if (kr_accept(&p->in, "axis")) {
     return AXIS;
   }
@@ -232,21 +220,21 @@ static int accept_keyword(parser *p, const kr_stage *stage) {
 }
 
 /* `given` is the set of options read so far. An unnamed first option is the axis. */
-static kr_status parse_option(parser *p, kr_stage *stage, int *given) {
+static kr_status parse_option(kr_parser *p, kr_stage *stage, int *given) {
   const char *start = p->in.at;
   const bool is_bare = !*given && (kr_name_length(start) == 0 || strncmp(start, "None", 4) == 0);
   if (is_bare && stage->reduction == KR_NORM) {
-    return ERROR_AT(p, start, "norm is always the 2-norm; for an axis write axis=");
+    return KR_ERROR_AT(p, start, "norm is always the 2-norm; for an axis write axis=");
   }
   const int option = is_bare ? AXIS : accept_keyword(p, stage);
   if (!option) {
     const bool compares = stage->reduction == KR_MIN || stage->reduction == KR_MAX;
-    return ERROR_AT(p, start, "expected %s%s",
-                    stage->accumulates ? "axis=" : "axis=, keepdims= or where=",
-                    compares ? " (to compare two arrays, use minimum or maximum)" : "");
+    return KR_ERROR_AT(p, start, "expected %s%s",
+                       stage->accumulates ? "axis=" : "axis=, keepdims= or where=",
+                       compares ? " (to compare two arrays, use minimum or maximum)" : "");
   }
   if (*given & option) {
-    return ERROR_AT(p, start, "this option is given twice");
+    return KR_ERROR_AT(p, start, "this option is given twice");
   }
   *given |= option;
   KR_TRY(is_bare ? KR_OK : kr_expect(&p->in, "="));
@@ -254,12 +242,12 @@ static kr_status parse_option(parser *p, kr_stage *stage, int *given) {
     stage->over.keepdims = kr_accept(&p->in, "True");
     return stage->over.keepdims || kr_accept(&p->in, "False")
                ? KR_OK
-               : ERROR_AT(p, p->in.at, "expected True or False");
+               : KR_ERROR_AT(p, p->in.at, "expected True or False");
   }
   return option == AXIS ? parse_axes(p, stage) : parse_operators(p, COMPARISON);
 }
 
-static kr_status parse_reduction(parser *p, kr_stage stage) {
+static kr_status parse_reduction(kr_parser *p, const char *name, kr_stage stage) {
   const int first = p->pending_count;
   KR_TRY(parse_operators(p, COMPARISON));
   for (int given = 0; kr_accept(&p->in, ",");) {
@@ -267,15 +255,15 @@ static kr_status parse_reduction(parser *p, kr_stage stage) {
   }
   kr_syntax *syntax = p->syntax;
   if (syntax->stage_count == KR_MAX_REDUCTIONS) {
-    return exceed(p, "have", KR_MAX_REDUCTIONS, "reductions");
+    return kr_exceed(p, "have", KR_MAX_REDUCTIONS, "reductions");
   }
   KR_TRY(kr_expect(&p->in, ")"));
   close_stage(p, first, &stage);
   syntax->stages[syntax->stage_count] = stage;
-  return emit_index(p, KR_NODE_STAGE, syntax->stage_count++);
+  return emit_index(p, name, KR_NODE_STAGE, syntax->stage_count++);
 }
 
-static kr_status parse_arguments(parser *p, const char *name, size_t length, int arity) {
+static kr_status parse_arguments(kr_parser *p, const char *name, size_t length, int arity) {
   int count = 0;
   do {
     KR_TRY(parse_operators(p, COMPARISON));
@@ -283,35 +271,41 @@ static kr_status parse_arguments(parser *p, const char *name, size_t length, int
   } while (kr_accept(&p->in, ","));
   KR_TRY(kr_expect(&p->in, ")"));
   if (count != arity) {
-    return ERROR_AT(p, name, "%.*s takes %d argument%s, not %d", (int)length, name, arity,
-                    arity == 1 ? "" : "s", count);
+    return KR_ERROR_AT(p, name, "%.*s takes %d argument%s, not %d", (int)length, name, arity,
+                       arity == 1 ? "" : "s", count);
   }
   return KR_OK;
 }
 
 /* Called after the function's name and opening parenthesis. */
-static kr_status parse_call(parser *p, const char *name, size_t length) {
+static kr_status parse_call(kr_parser *p, const char *name, size_t length) {
   for (size_t k = 0; k < COUNT(reductions); k++) {
     if (kr_is_word(name, length, reductions[k].name)) {
-      return parse_reduction(p, (kr_stage){.reduction = reductions[k].reduction,
-                                           .accumulates = reductions[k].accumulates});
+      return parse_reduction(p, name,
+                             (kr_stage){.reduction = reductions[k].reduction,
+                                        .accumulates = reductions[k].accumulates});
     }
   }
   kr_op op = 0;
   if (kr_find_function(name, length, &op)) {
     KR_TRY(parse_arguments(p, name, length, kr_arity(op)));
-    return emit_index(p, KR_NODE_FUNCTION, (int)op);
+    return emit_index(p, name, KR_NODE_FUNCTION, (int)op);
   }
   for (int dtype = KR_BOOL; dtype < KR_DTYPE_END; dtype++) {
     if (kr_is_word(name, length, kr_dtype_name((kr_dtype)dtype))) {
       KR_TRY(parse_arguments(p, name, length, 1));
-      return emit_index(p, KR_NODE_CAST, dtype);
+      return emit_index(p, name, KR_NODE_CAST, dtype);
     }
   }
-  return ERROR_AT(p, name, "no function is named '%.*s'", (int)length, name);
+  kr_move_kind kind = KR_ROLL;
+  if (kr_find_move(name, length, &kind)) {
+    KR_TRY(kr_parse_move(p, name, kind));
+    return emit_index(p, name, KR_NODE_MOVE, p->syntax->move_count - 1);
+  }
+  return KR_ERROR_AT(p, name, "no function is named '%.*s'", (int)length, name);
 }
 
-static kr_status parse_operand(parser *p) {
+static kr_status parse_operand(kr_parser *p) {
   const char *start = p->in.at;
   const size_t length = kr_name_length(start);
   if (length > 0) {
@@ -329,12 +323,22 @@ static kr_status parse_operand(parser *p) {
     kr_skip(&p->in, 1);
     KR_TRY(parse_operators(p, SIGN));
     const kr_op sign = *start == '-' ? KR_OP_negative : KR_OP_positive;
-    return emit_index(p, KR_NODE_FUNCTION, (int)(*start == '~' ? KR_OP_invert : sign));
+    return emit_index(p, start, KR_NODE_FUNCTION, (int)(*start == '~' ? KR_OP_invert : sign));
   }
-  return ERROR_AT(p, start, "expected a name, a number or '('");
+  return KR_ERROR_AT(p, start, "expected a name, a number or '('");
 }
 
-static const infix *next_infix(const parser *p) {
+static kr_status parse_subscripts(kr_parser *p) {
+  while (kr_accept(&p->in, "[")) {
+    KR_TRY(emit_index(p, p->in.at, KR_NODE_SUBSCRIPT, 0));
+    kr_subscript parsed;
+    KR_TRY(kr_parse_subscript(&p->in, &parsed));
+    KR_TRY(kr_expect(&p->in, "]"));
+  }
+  return KR_OK;
+}
+
+static const infix *next_infix(const kr_parser *p) {
   const char *at = p->in.at;
   for (size_t k = 0; *at && *at != ')' && k < COUNT(infixes); k++) {
     const char *token = infixes[k].token;
@@ -346,23 +350,29 @@ static const infix *next_infix(const parser *p) {
 }
 
 /* An operand, and the operators after it that bind at least as tightly as `lowest`. */
-static kr_status parse_operators(parser *p, precedence lowest) {
+static kr_status parse_operators(kr_parser *p, precedence lowest) {
   if (p->depth++ > KR_MAX_DEPTH) {
-    return exceed(p, "nest", KR_MAX_DEPTH, "levels deep");
+    return kr_exceed(p, "nest", KR_MAX_DEPTH, "levels deep");
   }
   KR_TRY(parse_operand(p));
+  KR_TRY(parse_subscripts(p));
   bool has_compared = false;
   for (const infix *o = next_infix(p); o && o->precedence >= lowest; o = next_infix(p)) {
     if (o->precedence == COMPARISON && has_compared) {
-      return ERROR_AT(p, p->in.at, "comparisons do not chain; write (a < b) & (b < c)");
+      return KR_ERROR_AT(p, p->in.at, "comparisons do not chain; write (a < b) & (b < c)");
     }
     has_compared = o->precedence == COMPARISON;
+    const char *at = p->in.at;
     kr_skip(&p->in, o->token[1] ? 2 : 1);
     KR_TRY(parse_operators(p, o->precedence == POWER ? SIGN : o->precedence + 1));
-    KR_TRY(emit_index(p, KR_NODE_FUNCTION, (int)o->op));
+    KR_TRY(emit_index(p, at, KR_NODE_FUNCTION, (int)o->op));
   }
   p->depth--;
   return KR_OK;
+}
+
+kr_status kr_parse_argument(kr_parser *p) {
+  return parse_operators(p, COMPARISON);
 }
 // NOLINTEND(misc-no-recursion)
 
@@ -383,20 +393,18 @@ static kr_status check_names(int count, const char *const *names) {
   return KR_OK;
 }
 
-static kr_status refuse_rest(parser *p) {
+static kr_status refuse_rest(kr_parser *p) {
   const char *at = p->in.at;
   if (kr_accept(&p->in, "and") || kr_accept(&p->in, "or")) {
-    return ERROR_AT(p, at, "for 'and' and 'or' write & and |, with comparisons in parentheses");
+    return KR_ERROR_AT(p, at, "for 'and' and 'or' write & and |, with comparisons in parentheses");
   }
   switch (*at) {
     case ')':
-      return ERROR_AT(p, at, "this ')' closes nothing");
+      return KR_ERROR_AT(p, at, "this ')' closes nothing");
     case '.':
-      return ERROR_AT(p, at, "operands have no attributes; call a function, or pass a view");
-    case '[':
-      return ERROR_AT(p, at, "only an operand takes a subscript, and only one");
+      return KR_ERROR_AT(p, at, "operands have no attributes; call a function, or pass a view");
     default:
-      return ERROR_AT(p, at, "expected an operator");
+      return KR_ERROR_AT(p, at, "expected an operator");
   }
 }
 
@@ -404,17 +412,21 @@ kr_status kr_parse_expression(const char *text, int count, const char *const *na
                               kr_syntax *out) {
   KR_REQUIRE(text, "the expression is null");
   KR_TRY(check_names(count, names));
-  if (strnlen(text, KR_MAX_EXPRESSION_BYTES + 1) > KR_MAX_EXPRESSION_BYTES) {
+  const size_t length = strnlen(text, KR_MAX_EXPRESSION_BYTES + 1);
+  if (length > KR_MAX_EXPRESSION_BYTES) {
     return KR_FAIL(KR_UNSUPPORTED, "an expression can have at most %d bytes",
                    KR_MAX_EXPRESSION_BYTES);
   }
-  parser p;
+  kr_parser p;
   p.in = kr_scan(text);
   p.count = count;
   p.names = names;
   p.syntax = out;
   p.depth = p.label_bytes = p.pending_count = 0;
   out->node_count = out->reference_count = out->stage_count = 0;
+  out->move_count = out->integer_count = 0;
+  out->moves_elements = false;
+  memcpy(out->text, text, length + 1);
 
   KR_TRY(parse_operators(&p, COMPARISON));
   if (*p.in.at) {
@@ -426,4 +438,11 @@ kr_status kr_parse_expression(const char *text, int count, const char *const *na
     close_stage(&p, 0, whole);
   }
   return KR_OK;
+}
+
+kr_status kr_blame(const kr_syntax *syntax, int at, kr_status status) {
+  if (status == KR_INVALID_ARGUMENT || status == KR_UNSUPPORTED) {
+    kr_point_at(&(kr_scanner){syntax->text, syntax->text}, syntax->text + at);
+  }
+  return status;
 }

@@ -24,7 +24,7 @@ kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *g
   return KR_OK;
 }
 
-static kr_status choose_axes(const kr_over *over, const kr_shape *shape, kr_axis_set *out) {
+kr_status kr_choose_axes(const kr_over *over, const kr_shape *shape, kr_axis_set *out) {
   *out = over && over->count > 0 ? 0 : KR_EVERY_AXIS(shape->ndim);
   for (int k = 0; over && k < over->count; k++) {
     int axis = over->axes[k];
@@ -38,7 +38,7 @@ static kr_status choose_axes(const kr_over *over, const kr_shape *shape, kr_axis
 kr_status kr_plan_over(kr_graph *graph, const kr_over *over, kr_plan *plan, int64_t *steps) {
   kr_shape shape;
   KR_TRY(kr_graph_shape(graph, &shape));
-  if (choose_axes(over, &shape, &plan->axes) != KR_OK) {
+  if (kr_choose_axes(over, &shape, &plan->axes) != KR_OK) {
     kr_graph_fail(graph, KR_INVALID_ARGUMENT);
     return KR_INVALID_ARGUMENT;
   }

@@ -15,6 +15,9 @@ typedef struct kr_terms {
 kr_status kr_start_terms(const kr_array *array, const kr_over *over, kr_graph *graph,
                          kr_terms *out);
 
+/* The axes of `shape` that `over`, which may be null, reduces. */
+kr_status kr_choose_axes(const kr_over *over, const kr_shape *shape, kr_axis_set *out);
+
 /* Sets the plan's axes and keepdims, and `*steps` to the number of terms in each result. */
 kr_status kr_plan_over(kr_graph *graph, const kr_over *over, kr_plan *plan, int64_t *steps);
 

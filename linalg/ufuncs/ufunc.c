@@ -81,7 +81,7 @@ kr_status kr_check_binary(const kr_ufunc *ufunc) {
   KR_REQUIRE(ufunc, "the ufunc is null");
   KR_REQUIRE(ufunc->count == 2, "this needs a ufunc of 2 operands, not %d", ufunc->count);
   KR_REQUIRE(!ufunc->syntax || kr_is_elementwise(ufunc->syntax),
-             "this needs an expression with no subscript or reduction");
+             "this needs an expression with no subscript or reduction, and no call such as roll");
   return KR_OK;
 }
 

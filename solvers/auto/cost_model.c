@@ -48,8 +48,10 @@ static double iteration_cost(const kr_solve_progress *now, const kr_method *meth
   const double streams =
       own->streams[now->has_jacobi || precond.calls > 0] +
       own->streams_per_restart * (double)kr_min(now->settings->restart, analysis->n);
-  const double streamed = kr_work_of(analysis->a).streamed +
-                          streams * (double)analysis->n * kr_reals_per_entry(analysis->dtype);
+  const double product = fmax(kr_work_of(analysis->a).streamed,
+                              KR_DENSE_ENTRY_WORK * analysis->concentration * (double)analysis->n);
+  const double streamed =
+      product + streams * (double)analysis->n * kr_reals_per_entry(analysis->dtype);
   const double waiting =
       own->allreduces * allreduce_cost(analysis->context) + latency * analysis->a->communicates;
   return (double)now->columns * (waiting + prices->call * (precond.calls + own->calls) +
@@ -122,7 +124,7 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
                              plain_iterations,
                              kr_is_of_mesh(now->analysis) ? now->mesh_iterations : 0,
                              setup_budget};
-  return estimate_kind(now, (candidate - KR_TRY_KINDS) / KR_STRENGTHS, &query, bar);
+  return estimate_kind(now, kr_kind_of(candidate), &query, bar);
 }
 
 kr_status kr_device_estimate(const char *device, kr_dtype dtype, int64_t rows, int64_t nonzeros,

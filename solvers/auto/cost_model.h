@@ -19,6 +19,10 @@ static inline kr_candidate kr_candidate_of(int kind) {
   return KR_TRY_KINDS + kind * KR_STRENGTHS;
 }
 
+static inline int kr_kind_of(kr_candidate candidate) {
+  return (candidate - KR_TRY_KINDS) / KR_STRENGTHS;
+}
+
 typedef struct kr_solve_progress {
   kr_analysis *analysis;
   const kr_settings *settings;

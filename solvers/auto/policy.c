@@ -1,7 +1,7 @@
-/* A solve starts with Jacobi or no preconditioner, unless A is that of a large mesh. Each review
-   extrapolates the rate of convergence to the cost of finishing, and switches to the cheapest
-   candidate that would cost less. The rate can mislead, so all set-ups together may cost only a few
-   times the iterations. */
+/* A solve starts with Jacobi or no preconditioner, unless A is that of a large mesh or a long
+   convolution. Each review extrapolates the rate of convergence to the cost of finishing, and
+   switches to the cheapest candidate that would cost less. The rate can mislead, so all set-ups
+   together may cost only a few times the iterations. */
 #include "solvers/auto/policy.h"
 
 #include <inttypes.h>
@@ -43,6 +43,23 @@ typedef struct limits {
   double continuing, setup_budget;
 } limits;
 
+static bool is_forecast_possible(const kr_analysis *analysis, int number, bool has_stats) {
+  const kr_precond_kind *kind = kr_precond_kind_of(number);
+  return kind->may_suit ? !analysis->context->ranks && kind->may_suit(analysis) : has_stats;
+}
+
+static bool has_matrix_free_choice(const kr_analysis *analysis) {
+  bool has_one = false;
+  for (int kind = 0; kind < KR_PRECOND_COUNT; kind++) {
+    has_one |= is_forecast_possible(analysis, kind, false);
+  }
+  return has_one;
+}
+
+bool kr_policy_has_choice(const kr_analysis *analysis) {
+  return analysis->a->has_entries || has_matrix_free_choice(analysis);
+}
+
 /* The cheapest other candidate, or KR_CANDIDATES. One that was tried costs what it then showed. */
 static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, bool has_stats,
                              limits max, kr_cost_estimate *best) {
@@ -53,7 +70,10 @@ static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, b
     const kr_candidate_history *past = &p->past[candidate];
     const bool is_open =
         candidate == KR_TRY_REBUILD ||
-        (is_automatic && (candidate == KR_TRY_JACOBI ? past->tries > 0 : has_stats));
+        (is_automatic &&
+         (candidate == KR_TRY_JACOBI
+              ? past->tries > 0
+              : is_forecast_possible(now->analysis, kr_kind_of(candidate), has_stats)));
     if (!is_open || candidate == p->candidate ||
         (past->tries >= MAX_TRIES && candidate != KR_TRY_JACOBI) || isinf(past->cost)) {
       continue;
@@ -88,12 +108,16 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
   return status == KR_DEVICE_ERROR ? status : KR_OK;
 }
 
-/* Finds the cheapest candidate. It analyses the matrix only if that could pay, and orders it only
-   if a factorisation seems the cheapest. */
+/* Finds the cheapest candidate. It analyses the matrix only if that could pay and no matrix-free
+   kind does, and orders it only if a factorisation seems the cheapest. */
 static kr_status select_candidate(kr_policy *p, const kr_solve_progress *now, limits max,
                                   kr_candidate *candidate, kr_cost_estimate *best) {
   kr_analysis *analysis = now->analysis;
   bool has_stats = false;
+  *candidate = cheapest(p, now, has_stats, max, best);
+  if (*candidate >= KR_TRY_KINDS && *candidate < KR_CANDIDATES) {
+    return KR_OK;
+  }
   if (now->settings->precond.kind == KR_PRECOND_AUTO && analysis->a->has_entries &&
       fmin(max.continuing, max.setup_budget) > kr_least_setup_cost(analysis)) {
     KR_TRY(analyse_entries(now, &has_stats));
@@ -158,26 +182,32 @@ kr_status kr_policy_look_ahead(kr_policy *p, const kr_solve_progress *now) {
   const double each = kr_iteration_cost(now);
   const double plain = now->mesh_iterations * each;
   bool has_stats = false;
-  if (kr_analysis_sparse(now->analysis) &&
+  if (kr_mesh_candidate(now->analysis) &&
       plain > least_with_setup * kr_multigrid_setup_work(now->analysis)) {
     KR_TRY(analyse_entries(now, &has_stats));
   }
   const bool is_of_mesh = has_stats && kr_is_of_mesh(now->analysis);
-  for (int kind = 0; is_of_mesh && kind < KR_PRECOND_COUNT && p->candidate == KR_TRY_JACOBI;
-       kind++) {
+  for (int kind = 0; kind < KR_PRECOND_COUNT && p->candidate == KR_TRY_JACOBI; kind++) {
+    if (!is_forecast_possible(now->analysis, kind, is_of_mesh)) {
+      continue;
+    }
     const kr_candidate candidate = kr_candidate_of(kind);
     const kr_cost_estimate estimate =
         kr_estimate_candidate(now, candidate, now->mesh_iterations, INFINITY, 0);
-    if (estimate.forecast.suits_meshes && estimate.cost < plain) {
+    if (estimate.forecast.is_first_choice) {
+      snprintf(p->reason, sizeof p->reason, "%s", estimate.forecast.why);
+    } else if (estimate.forecast.suits_meshes && estimate.cost < plain) {
       snprintf(p->reason, sizeof p->reason,
                "a mesh of this size takes some %.0f iterations with Jacobi; %s, for the work of "
                "about %.0f of those",
                now->mesh_iterations, estimate.forecast.why, ceil(estimate.cost / each));
-      p->past[KR_TRY_JACOBI] = (kr_candidate_history){1, last_resort};
-      p->plain_iterations = now->mesh_iterations;
-      p->spent = estimate.cost / setup_to_iteration_ratio;
-      move_to(p, candidate, &estimate);
+    } else {
+      continue;
     }
+    p->past[KR_TRY_JACOBI] = (kr_candidate_history){1, last_resort};
+    p->plain_iterations = now->mesh_iterations;
+    p->spent = estimate.cost / setup_to_iteration_ratio;
+    move_to(p, candidate, &estimate);
   }
   return KR_OK;
 }
@@ -197,7 +227,7 @@ static int64_t first_review(const kr_policy *p, const kr_solve_progress *now) {
   const kr_analysis *analysis = now->analysis;
   int64_t taken = kr_max(FIRST_REVIEW, p->trial);
   if (p->candidate != KR_TRY_JACOBI || now->is_stale || now->columns == 0 ||
-      analysis->context->ranks) {
+      analysis->context->ranks || has_matrix_free_choice(analysis)) {
     return taken;
   }
   const double each = kr_iteration_cost(now);

@@ -69,4 +69,7 @@ kr_status kr_policy_review(kr_policy *policy, const kr_solve_progress *now, bool
 kr_status kr_policy_recover(kr_policy *policy, const kr_solve_progress *now, kr_outcome outcome,
                             bool *moves);
 
+/* Whether any preconditioner but Jacobi could be chosen. The analysis has been started. */
+bool kr_policy_has_choice(const kr_analysis *analysis);
+
 #endif

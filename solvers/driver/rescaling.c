@@ -206,6 +206,7 @@ kr_status kr_rescaling_refresh(kr_operator *a, const kr_rescaling_request *reque
   }
   const kr_matvec matvec = kr_matvec_of(a, a->info.dtype);
   rescaling->request = *request;
+  rescaling->rows.wants_concentration = request->chooses_preconditioner && a->is_square;
   kr_status status = kr_row_norms_refresh(&matvec, request->shift, &rescaling->rows);
   status = kr_sync_status(a->context, status ? status : choose(a, rescaling));
   if (status != KR_OK) {

@@ -18,6 +18,7 @@ typedef struct kr_rescaling_request {
   bool may_precondition;   /* with a preconditioner that Krait chooses or builds */
   bool needs_symmetry;     /* if A lacks it, the refusal should quote A's own entries */
   bool has_preconditioner; /* the caller gave one, which was made for A */
+  bool chooses_preconditioner;
 } kr_rescaling_request;
 
 /* It starts zeroed. */

@@ -32,7 +32,9 @@
   X(ILDL, ildl)                 \
   X(LDL, ldl)                   \
   X(AMG, amg)                   \
-  X(SADDLE, saddle)
+  X(SADDLE, saddle)             \
+  X(CIRCULANT, circulant)       \
+  X(NYSTROM, nystrom)
 // clang-format on
 
 #define KR_METHOD_CONSTANT(NAME, name) KR_METHOD_##NAME,

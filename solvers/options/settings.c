@@ -57,6 +57,8 @@ static const kr_option_field table[] = {
            "the rows of a block, or the unknowns at a node"),
     OPTION(COUNT, precond.degree, "degree", "N", "5 for chebyshev, 2 for amg",
            "the steps of Chebyshev's iteration"),
+    OPTION(COUNT, precond.rank, "rank", "N", "1024, or what fits in memory",
+           "the most vectors in nystrom's sketch"),
     OPTION(CHOICE, precond.schur, "schur", "auto|diagonal|full", "auto",
            "how much of C + B diag(F)^-1 B^H saddle uses"),
     {.option = {.name = NULL}},

@@ -17,6 +17,7 @@ typedef struct kr_analysis {
   kr_symmetry symmetry;
   kr_host_hints hints;
   const double *row_sizes; /* by which the caller's equations were divided to give A; or null */
+  double concentration;    /* as in kr_row_norms */
 
   kr_budget *budget;
   double max_work;       /* the multiply-adds that a factorisation may take, or 0 */

@@ -34,14 +34,16 @@ static kr_status check_request(const kr_analysis *analysis, const kr_precond_opt
   const kr_operator *a = analysis->a;
   KR_REQUIRE(a->is_square, "A is %" PRId64 "x%" PRId64 ", which is not square", a->total_rows,
              a->total_cols);
-  KR_REQUIRE(a->has_entries || kind->is_matrix_free,
-             "it needs the entries of A, which Krait cannot see in %s%s; use precond=chebyshev, or "
-             "make it from a sparse matrix that is like A with kr_operator_preconditioner",
-             a->type->name, a->type->list_entries ? " with such parts" : "");
+  KR_REQUIRE(
+      a->has_entries || kind->is_matrix_free || (kind->needs_only_diagonal && a->has_diagonal),
+      "it needs the entries of A, which Krait cannot see in %s%s; use precond=chebyshev, or "
+      "make it from a sparse matrix that is like A with kr_operator_preconditioner",
+      a->type->name, a->type->without_entries ? a->type->without_entries : "");
   KR_TRY(check_symmetry(analysis, kind->needs, kind->instead, "precond=ildl"));
   const bool is_definite = options->definite == KR_DEFINITE_TRUE;
   const char *instead = is_definite ? "method=gmres with definite=false" : "a stored matrix";
-  KR_TRY(kind->form == KR_DEFINITE_IF_HERMITIAN && (is_definite || !a->has_entries)
+  KR_TRY(kind->form == KR_DEFINITE_IF_HERMITIAN &&
+                 (is_definite || (kind->splits_fields && !a->has_entries))
              ? check_symmetry(analysis, KR_HERMITIAN, instead, instead)
              : KR_OK);
   KR_REQUIRE(!is_definite || kind->form != KR_NEVER_SYMMETRIC,

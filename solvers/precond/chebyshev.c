@@ -81,7 +81,7 @@ static kr_status build_chebyshev(kr_analysis *analysis, kr_precond *out) {
                        .degree = degree};
   out->op->communicates = analysis->a->communicates;
   out->work = work_of(analysis, p->degree);
-  if (analysis->a->has_entries) {
+  if (analysis->a->has_entries || analysis->a->has_diagonal) {
     const kr_precond_options jacobi = {.kind = KR_PRECOND_JACOBI};
     KR_TRY(kr_precond_nest(analysis, &jacobi, out, &p->weights));
   }

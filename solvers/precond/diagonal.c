@@ -2,6 +2,8 @@
 
 #include "kernels/base/error.h"
 #include "kernels/runtime/memory.h"
+#include "krait/algebra.h"
+#include "linalg/array/buffer.h"
 #include "linalg/distributed/matrix.h"
 #include "linalg/operator/vector.h"
 #include "linalg/ordering/scaling.h"
@@ -49,9 +51,23 @@ kr_status kr_create_weights(kr_context *context, kr_space space, void **weights,
   return KR_OK;
 }
 
+static kr_status weigh_diagonal(kr_operator *a, const kr_jacobi *request, kr_range *out) {
+  KR_SCOPED_TEMPORARIES(scope);
+  kr_array values;
+  kr_operator *stored = NULL;
+  KR_TRY(kr_scope_array(&scope, a->context, a->info.dtype, 1, &a->info.rows, &values));
+  KR_TRY(a->type->find_diagonal(a, &values));
+  KR_TRY(kr_operator_diagonal(a->context, &values, &stored));
+  const kr_status status = KR_BACKEND(a->context, sparse.jacobi, stored->matrix, request, out);
+  kr_operator_destroy(stored);
+  return status;
+}
+
 static kr_status weigh(kr_operator *a, const kr_jacobi *request, kr_range *out) {
+  const kr_matrix *matrix = kr_readable_part(a);
   KR_TRY(a->diag_block ? kr_distributed_jacobi(a, request, out)
-                       : KR_BACKEND(a->context, sparse.jacobi, a->matrix, request, out));
+         : matrix      ? KR_BACKEND(a->context, sparse.jacobi, matrix, request, out)
+                       : KR_RANK_LOCAL(a->context, weigh_diagonal(a, request, out)));
   double extremes[] = {-out->low, out->high};
   KR_TRY(kr_allreduce_max(a->context, extremes, 2));
   *out = (kr_range){-extremes[0], extremes[1]};
@@ -91,7 +107,7 @@ kr_status kr_precond_add_weights(const kr_analysis *analysis, int64_t n, kr_prec
 
 static kr_status build_jacobi(kr_analysis *analysis, kr_precond *out) {
   KR_TRY(charge_weights(analysis, analysis->n, out));
-  if (analysis->a && kr_stored_part(analysis->a)) {
+  if (analysis->a && kr_has_jacobi(analysis->a)) {
     return kr_jacobi_refresh(analysis->a, analysis->shift, analysis->dtype, &out->op, &(double){0});
   }
   KR_SCOPED_ARENA(scratch, analysis->budget);
@@ -138,6 +154,7 @@ static kr_status build_equilibration(kr_analysis *analysis, kr_precond *out) {
 const kr_precond_kind kr_jacobi_precond = {
     .name = "jacobi",
     .build = build_jacobi,
+    .needs_only_diagonal = true,
     .form = KR_ALWAYS_DEFINITE,
     .spans_ranks = true,
 };

@@ -8,8 +8,12 @@
    view. On failure `*out` may still need destroying. */
 kr_status kr_create_weights(kr_context *context, kr_space space, void **weights, kr_operator **out);
 
-/* Makes `*m` apply the inverse of M = |diag(A - shift I)| to vectors of `dtype`, for an `a` that
-   has a matrix. kernels/ops/matrix_entries.h says what stands in for a zero or negligible entry.
+static inline bool kr_has_jacobi(const kr_operator *a) {
+  return kr_readable_part(a) || a->has_diagonal;
+}
+
+/* Makes `*m` apply the inverse of M = |diag(A - shift I)| to vectors of `dtype`, if kr_has_jacobi.
+   kernels/ops/matrix_entries.h says what stands in for a zero or negligible entry.
 
    `*m` is null or from an earlier call with the same `a`, and is recomputed only if something has
    changed. `*spread` is the ratio of M's largest entry to its smallest. */

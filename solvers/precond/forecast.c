@@ -7,7 +7,8 @@ kr_work kr_work_of(const kr_operator *op) {
   const double banded = 0.3; /* bands need no indices, and are read in vectors */
   const kr_matrix *a = kr_stored_part(op);
   const double entries = a ? (double)a->nonzeros * (a->is_mostly_rowwise ? 1 : banded)
-                           : GUESSED_ROW_LENGTH * (double)op->info.rows;
+                         : op->product_work > 0 ? op->product_work
+                                                : GUESSED_ROW_LENGTH * (double)op->info.rows;
   return (kr_work){1, (entries + (double)op->info.rows) * kr_reals_per_entry(op->info.dtype), 0};
 }
 
@@ -16,16 +17,24 @@ double kr_count_entries(const kr_analysis *analysis) {
     return kr_csr_nnz(&analysis->entries);
   }
   const kr_matrix *stored = kr_stored_part(analysis->a);
-  return stored ? (double)stored->nonzeros : GUESSED_ROW_LENGTH * (double)analysis->n;
+  const int64_t known = stored                     ? stored->nonzeros
+                        : analysis->a->has_entries ? analysis->a->info.nonzeros
+                                                   : -1;
+  return known >= 0 ? (double)known : GUESSED_ROW_LENGTH * (double)analysis->n;
+}
+
+const kr_matrix *kr_mesh_candidate(const kr_analysis *analysis) {
+  const kr_operator *sparse = kr_analysis_sparse(analysis);
+  const kr_matrix *own = analysis->a && analysis->shift == 0 ? analysis->a->matrix : NULL;
+  return sparse ? sparse->matrix : own && own->terms ? own : NULL;
 }
 
 bool kr_is_of_mesh(const kr_analysis *analysis) {
   const double hub = 8; /* times the mean length of a row */
   const double mostly = 0.6;
   const kr_matrix_stats *stats = &analysis->stats;
-  const kr_operator *sparse = kr_analysis_sparse(analysis);
-  return sparse &&
-         sparse->matrix->longest_row * (double)analysis->n <= hub * kr_count_entries(analysis) &&
+  const kr_matrix *a = kr_mesh_candidate(analysis);
+  return a && a->longest_row * (double)analysis->n <= hub * kr_count_entries(analysis) &&
          (analysis->hints.near_null.values || (stats->balanced > mostly && stats->balanced < 1));
 }
 

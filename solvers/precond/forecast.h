@@ -36,7 +36,8 @@ typedef struct kr_forecast {
   double iterations;       /* of the solve */
   kr_work work;            /* of one application */
   double halo_exchanges;   /* in one application */
-  bool suits_meshes; /* its iterations will not grow with a mesh, so a solve may start with it */
+  bool suits_meshes;    /* its iterations will not grow with a mesh, so a solve may start with it */
+  bool is_first_choice; /* a solve should start with it, whatever Jacobi would take */
   bool needs_gmres;
   bool needs_ordering; /* A is not ordered yet, so the other members are guesses */
   bool needs_tree;     /* the counts of complete factors are those of AMD, or guesses */
@@ -50,6 +51,10 @@ static const double kr_indefinite_rate_factor = 2;
 
 /* A's entries on this rank, or a guess if they cannot be seen. */
 double kr_count_entries(const kr_analysis *analysis);
+
+/* A's matrix, if its entries are at hand on its device for a set-up before any iteration; or null.
+ */
+const kr_matrix *kr_mesh_candidate(const kr_analysis *analysis);
 
 /* Whether A is that of diffusion or elasticity on a mesh with a boundary. It needs the statistics.
    Hubs, or rows that all sum to zero, suggest a graph, on which Jacobi may converge at once. */

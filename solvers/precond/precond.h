@@ -23,7 +23,7 @@ typedef struct kr_precond {
 /* The symmetry of a kind, which decides the methods that can use it. */
 typedef enum kr_precond_form {
   KR_ALWAYS_DEFINITE,
-  KR_DEFINITE_IF_HERMITIAN, /* and otherwise not symmetric; it then needs A's entries */
+  KR_DEFINITE_IF_HERMITIAN, /* and otherwise not symmetric */
   KR_DEFINITE_ON_REQUEST,   /* and otherwise as symmetric as A */
   KR_NEVER_SYMMETRIC
 } kr_precond_form;
@@ -35,16 +35,20 @@ typedef struct kr_precond_kind {
   kr_status (*build)(kr_analysis *analysis, kr_precond *out);
 
   kr_precond_form form;
-  kr_symmetry needs;   /* KR_SYMMETRIC stands for either symmetry */
-  const char *instead; /* options to suggest if A lacks that, or the form does not suit */
-  bool is_matrix_free; /* it can do without A's entries */
-  bool applies_a;      /* at its present values, so it cannot be kept for new ones */
-  bool splits_fields;  /* so a rescaling must not hide the blocks of A */
-  bool spans_ranks;    /* under MPI it is for the global matrix, not for each rank's block */
+  kr_symmetry needs;        /* KR_SYMMETRIC stands for either symmetry */
+  const char *instead;      /* options to suggest if A lacks that, or the form does not suit */
+  bool is_matrix_free;      /* it can do without A's entries */
+  bool needs_only_diagonal; /* or with only its diagonal */
+  bool applies_a;           /* at its present values, so it cannot be kept for new ones */
+  bool splits_fields;       /* so a rescaling must not hide the blocks of A */
+  bool spans_ranks;         /* under MPI it is for the global matrix, not for each rank's block */
 
   /* Optional; "auto" skips a kind without it. It returns whether the kind suits A. */
   bool (*forecast)(const kr_forecast_query *query, kr_forecast *out);
   bool has_strengths; /* it offers a loose and a tight drop tolerance */
+
+  /* Optional, for a kind whose forecast needs no statistics: whether to ask for that. */
+  bool (*may_suit)(const kr_analysis *analysis);
 
   /* Optional. Revises an optimistic forecast by a costlier analysis, if the kind could win. */
   bool (*confirm)(const kr_forecast_query *query, kr_forecast *out);

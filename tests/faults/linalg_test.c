@@ -116,6 +116,43 @@ static void use_operators(kr_context *context, const void *input) {
   destroy_operands(o);
 }
 
+static kr_status apply_other(void *other, const kr_array *x, const kr_array *y) {
+  return kr_operator_apply(other, x, y);
+}
+
+/* The expression is the circulant with the rows (4, -1, -1) and so on, which doubles a constant. */
+static void use_matrix_free(kr_context *context, const void *input) {
+  const kr_array one = kr_array_vector(NULL, (double[]){1}, KR_F64, 1);
+  const kr_array fours = kr_array_vector(NULL, (double[]){4, 4, 4}, KR_F64, 3);
+  kr_operator *ops[2] = {NULL};
+  kr_array x;
+  kr_array b;
+  kr_buffer *owners[2] = {NULL};
+  STEP(kr_operator_expression(context, KR_F64, SHAPE(3), KR_GENERAL,
+                              "2 * x - diff(sqrt(a) * diff(pad(x, 1, 'wrap')))", 1, letters, &one,
+                              &ops[0]));
+  STEP(kr_operator_set_operand(ops[0], "a", &one));
+  STEP(kr_operator_callback(context, KR_F64, 3, 3, KR_SYMMETRIC, apply_other, ops[0], &ops[1]));
+  STEP(kr_operator_set_diagonal(ops[1], &fours));
+  STEP(kr_operator_set_grid(ops[1], SHAPE(3), (int64_t[]){1}));
+  STEP(kr_array_convert(&fours, context, KR_F64, KR_C_ORDER, &b, &owners[0]));
+  STEP(kr_array_empty(context, KR_F64, SHAPE(3), KR_C_ORDER, &x, &owners[1]));
+  for (const char **options =
+           (const char *[]){"precond=jacobi", "precond=ic0", "precond=nystrom", NULL};
+       *options; options++) {
+    STEP(kr_solve(ops[0], &b, &x, *options, NULL));
+    CLOSE(&x, 3, NUMBERS(2, 2, 2), 1e-8);
+  }
+  for (int k = 0; k < 2; k++) {
+    kr_buffer_destroy(owners[k]);
+    kr_operator_destroy(ops[k]);
+  }
+}
+
+DEVICE_TEST(allocations, of_matrix_free_operators) {
+  fail_each_allocation(context, use_matrix_free, NULL);
+}
+
 DEVICE_TEST(allocations, of_operators) {
   fail_each_allocation(context, use_operators, NULL);
 }

@@ -12,6 +12,7 @@ import warnings
 from ctypes import byref, c_double, c_int32, c_int64, c_void_p
 
 import numpy as np
+import random_expressions
 
 from harness.binding import DTYPES, Array, Krait, KraitError, several, texts
 
@@ -290,6 +291,7 @@ def factorisations(t):
 
 
 TESTS = [
+    *random_expressions.TESTS,
     einsum,
     products,
     factorisations,

@@ -2,12 +2,12 @@
    comes from memory once a pass, and A z never leaves the cache. */
 
 /* A block of A z: from the matrix into `work`, or else where the caller has put it. */
-static const real *product_block(const kr_lanczos_vectors *v, int64_t at, int64_t count,
-                                 real work[KR_BLOCK]) {
+static const real *product_block(const kr_lanczos_vectors *v, term_batch *batch, int64_t at,
+                                 int64_t count, real work[KR_BLOCK]) {
   if (!v->matrix) {
     return (const real *)v->product + at;
   }
-  multiply_block(v->matrix, v->z, at, count, work);
+  multiply_block(v->matrix, batch, v->z, at, count, work);
   return work;
 }
 
@@ -41,12 +41,12 @@ SPECIALIZED pack update_and_recur(const void *arguments, int64_t i, int64_t coun
   return z * p;
 }
 
-static double minres_product_block(const kr_fused *state, const kr_fused_vectors *v, int64_t at,
-                                   int64_t count) {
+static double minres_product_block(const kr_fused *state, const kr_fused_vectors *v,
+                                   term_batch *batch, int64_t at, int64_t count) {
   _Alignas(PACK_BYTES) real work[KR_BLOCK];
   const kr_lanczos_scalars *s = &state->common.lanczos;
   const kr_minres_update *u = &state->minres.update;
-  const minres_block b = {.product = product_block(&v->lanczos, at, count, work),
+  const minres_block b = {.product = product_block(&v->lanczos, batch, at, count, work),
                           .z = (const real *)v->lanczos.z + at,
                           .z_old = (const real *)v->lanczos.z_old + at,
                           .w_old = (const real *)v->w_old + at,
@@ -80,19 +80,20 @@ static void minres_product(const void *arguments, int64_t begin, int64_t end, do
   const kr_fused_arguments *job = arguments;
   const kr_minres *s = &job->state->minres;
   const kr_fused_vectors *v = job->vectors;
+  NEW_TERM_BATCH(batch);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     if (v->residual) {
       sums[1] += update_residual_block(&s->update, v, at, count);
     }
-    sums[0] += minres_product_block(job->state, v, at, count);
+    sums[0] += minres_product_block(job->state, v, &batch, at, count);
   }
 }
 
-static double cg_product_block(const kr_fused *s, const kr_fused_vectors *v, int64_t at,
-                               int64_t count) {
+static double cg_product_block(const kr_fused *s, const kr_fused_vectors *v, term_batch *batch,
+                               int64_t at, int64_t count) {
   _Alignas(PACK_BYTES) real work[KR_BLOCK];
-  const real *product = product_block(&v->lanczos, at, count, work);
+  const real *product = product_block(&v->lanczos, batch, at, count, work);
   const real *z = (const real *)v->lanczos.z + at;
   real *restrict q = (real *)v->lanczos.r_old + at;
   real *restrict p = (real *)v->p + at;
@@ -113,9 +114,10 @@ static double cg_product_block(const kr_fused *s, const kr_fused_vectors *v, int
 static void cg_product(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_fused_arguments *job = arguments;
   const real *r = job->vectors->lanczos.r;
+  NEW_TERM_BATCH(batch);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
-    sums[0] += cg_product_block(job->state, job->vectors, at, count);
+    sums[0] += cg_product_block(job->state, job->vectors, &batch, at, count);
     if (job->state->common.preconditioned) {
       sums[1] += dot_block(r + at, r + at, count);
     }

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/sparse/row_windows.h"
 #include "kernels/cpu/threads/parallel.h"
 #include "kernels/ops/matrix_entries.h"
 #include "kernels/ops/matrix_packing.h"
@@ -152,7 +154,6 @@ kr_status kr_cpu_find_asymmetry(kr_device *device, const kr_matrix *a, bool conj
 }
 
 typedef struct jacobi_job {
-  const kr_matrix *a;
   kr_jacobi jacobi;
   kr_range range;
   pthread_mutex_t lock;
@@ -164,9 +165,10 @@ static void find_diagonals(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, 
   }
 }
 
-INLINES_ALL static void find_diagonals_of_rows(void *arguments, int64_t begin, int64_t end) {
+INLINES_ALL static void find_diagonals_of_rows(void *arguments, const kr_matrix *a, int64_t begin,
+                                               int64_t end) {
   const jacobi_job *job = arguments;
-  WITH_MATRIX(find_diagonals, job->a, job->jacobi, begin, end);
+  WITH_MATRIX(find_diagonals, a, job->jacobi, begin, end);
 }
 
 static kr_range find_weights(const kr_matrix *a, kr_jacobi jacobi, int64_t begin, int64_t end) {
@@ -178,24 +180,25 @@ static kr_range find_weights(const kr_matrix *a, kr_jacobi jacobi, int64_t begin
   return range;
 }
 
-INLINES_ALL static void find_weights_of_rows(void *arguments, int64_t begin, int64_t end) {
+INLINES_ALL static void find_weights_of_rows(void *arguments, const kr_matrix *a, int64_t begin,
+                                             int64_t end) {
   jacobi_job *job = arguments;
-  const kr_range own = WITH_MATRIX(find_weights, job->a, job->jacobi, begin, end);
+  const kr_range own = WITH_MATRIX(find_weights, a, job->jacobi, begin, end);
   pthread_mutex_lock(&job->lock);
   job->range = (kr_range){fmin(job->range.low, own.low), fmax(job->range.high, own.high)};
   pthread_mutex_unlock(&job->lock);
 }
 
-/* If the cache cannot be allocated, kr_signed_diagonal is recomputed for each neighbour. */
 kr_status kr_cpu_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                         kr_range *out) {
-  jacobi_job job = {a, *jacobi, {INFINITY, 0}, PTHREAD_MUTEX_INITIALIZER};
+  jacobi_job job = {*jacobi, {INFINITY, 0}, PTHREAD_MUTEX_INITIALIZER};
   job.jacobi.signed_diagonals = malloc(((size_t)a->rows + 1) * sizeof(double));
-  if (job.jacobi.signed_diagonals) {
-    kr_parallel_for(device, a->rows, a->nonzeros, find_diagonals_of_rows, &job);
+  if (!job.jacobi.signed_diagonals) {
+    return KR_FAIL(KR_OUT_OF_MEMORY, "there is no memory for the matrix's diagonal");
   }
-  kr_parallel_for(device, a->rows, a->nonzeros, find_weights_of_rows, &job);
+  kr_status status = kr_for_rows(device, a, a->rows, find_diagonals_of_rows, &job);
+  status = status ? status : kr_for_rows(device, a, a->rows, find_weights_of_rows, &job);
   free(job.jacobi.signed_diagonals);
   *out = job.range;
-  return KR_OK;
+  return status;
 }

@@ -13,11 +13,12 @@ static void relax(const void *arguments, int64_t begin, int64_t end, double *sum
   const real shift = (real)job->shift;
   (void)sums;
 
+  NEW_TERM_BATCH(batch);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     _Alignas(PACK_BYTES) real block[KR_BLOCK];
     if (job->matrix) {
-      multiply_block(job->matrix, job->source, at, count, block);
+      multiply_block(job->matrix, &batch, job->source, at, count, block);
     } else {
       memcpy(block, block_or(zeros, job->source, at), (size_t)count * sizeof(real));
     }

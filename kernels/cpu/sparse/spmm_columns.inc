@@ -63,9 +63,10 @@ static void spmm_columns(const void *arguments, int64_t begin, int64_t end, doub
     multiply_interleaved(a, columns, begin, end);
     return;
   }
+  NEW_TERM_BATCH(batch);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     for (int c = 0; c < columns->count; c++) {
-      multiply_into(a, columns->x[c], at, kr_min(KR_BLOCK, end - at), columns->y[c]);
+      multiply_into(a, &batch, columns->x[c], at, kr_min(KR_BLOCK, end - at), columns->y[c]);
     }
   }
 }

@@ -173,10 +173,14 @@ static void multiply_ungrouped(const kr_matrix *a, const real *x, int64_t begin,
 }
 
 /* Puts one block of the real view of A x, `count` elements from `begin` on, into `block`, which
-   must hold whole slices. */
-static void multiply_block(const kr_matrix *a, const real *x, int64_t begin, int64_t count,
-                           real *block) {
+   must hold whole slices. A task passes the same `batch` each time. */
+static void multiply_block(const kr_matrix *a, term_batch *batch, const real *x, int64_t begin,
+                           int64_t count, real *block) {
   _Static_assert((int)KR_WINDOW_REALS == KR_BLOCK, "a block is a window");
+  if (a->terms) {
+    multiply_terms(a, batch, x, begin, count, block);
+    return;
+  }
   multiply_ungrouped(a, x, begin, count, block);
   if (a->grouping.windows && kr_is_complex(a->dtype)) {
     multiply_window(&a->grouping, begin / KR_BLOCK, x, block, 2);
@@ -186,21 +190,22 @@ static void multiply_block(const kr_matrix *a, const real *x, int64_t begin, int
 }
 
 /* The same, into its place in y. */
-static void multiply_into(const kr_matrix *a, const real *x, int64_t begin, int64_t count,
-                          real *y) {
+static void multiply_into(const kr_matrix *a, term_batch *batch, const real *x, int64_t begin,
+                          int64_t count, real *y) {
   if (count % ((int64_t)KR_SLICE_ROWS * kr_reals_per_entry(a->dtype)) == 0) {
-    multiply_block(a, x, begin, count, y + begin);
+    multiply_block(a, batch, x, begin, count, y + begin);
     return;
   }
   _Alignas(PACK_BYTES) real block[KR_BLOCK];
-  multiply_block(a, x, begin, count, block);
+  multiply_block(a, batch, x, begin, count, block);
   memcpy(y + begin, block, (size_t)count * sizeof(real));
 }
 
 static void spmv(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_spmv_arguments *job = arguments;
   (void)sums;
+  NEW_TERM_BATCH(batch);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
-    multiply_into(job->a, job->x, at, kr_min(KR_BLOCK, end - at), job->y);
+    multiply_into(job->a, &batch, job->x, at, kr_min(KR_BLOCK, end - at), job->y);
   }
 }

@@ -54,11 +54,12 @@ SPECIALIZED double scatter_block(const kr_gather_scatter *job, const real *part,
 
 static void scatter(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_gather_scatter *job = arguments;
+  NEW_TERM_BATCH(batch);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     _Alignas(PACK_BYTES) real block[KR_BLOCK];
     if (job->matrix) {
-      multiply_block(job->matrix, job->source, at, count, block);
+      multiply_block(job->matrix, &batch, job->source, at, count, block);
     }
     const real *part = job->matrix ? block : (const real *)job->part + at;
     sums[0] += kr_is_complex(job->space.dtype) ? scatter_block(job, part, at, count, 2)

@@ -82,10 +82,11 @@ static void add_dot(const kr_dot_pair *pair, int64_t at, int64_t count, bool is_
 static void sweep(const void *arguments, int64_t begin, int64_t end, double *sums) {
   const kr_sweep *job = arguments;
   const int64_t dots = kr_count_dots(job);
+  NEW_TERM_BATCH(batch);
   for (int64_t at = begin; at < end; at += KR_BLOCK) {
     const int64_t count = kr_min(KR_BLOCK, end - at);
     if (job->matrix) {
-      multiply_into(job->matrix, job->source, at, count, job->product);
+      multiply_into(job->matrix, &batch, job->source, at, count, job->product);
     }
     for (int k = 0; k < KR_MAX_LINCOMBS; k++) {
       if (job->lincombs[k].out) {

@@ -91,7 +91,7 @@ kr_status kr_aggregate(kr_arena *arena, const kr_setup_level *level, const kr_de
 
   KR_TRY(KR_ARENA_ALLOC(&scratch, job.numbers, (int64_t)nodes + 1));
   KR_TRY(KR_PASS(arena, mark_roots, kr_items(nodes), &job));
-  KR_TRY(kr_scan(arena, job.numbers, nodes, &out->count));
+  KR_TRY(kr_prefix_sum(arena, job.numbers, nodes, &out->count));
   KR_TRY(KR_ARENA_ALLOC(arena, out->of_row, level->a.rows));
   job.aggregate_of = out->of_row;
   return KR_PASS(arena, number_aggregates, kr_items(level->a.rows), &job);

@@ -21,7 +21,7 @@ static kr_status make_tentative(kr_arena *arena, const kr_setup_level *fine,
   KR_TRY(KR_ARENA_ALLOC(&scratch, t.coefficients, each.count * row_reals * fine->vectors));
   KR_TRY(KR_ARENA_ALLOC(&scratch, t.firsts, (int64_t)each.count + 1));
   KR_TRY(KR_PASS(arena, orthonormalize, each, &t));
-  KR_TRY(kr_scan(arena, t.firsts, each.count, &unknowns));
+  KR_TRY(kr_prefix_sum(arena, t.firsts, each.count, &unknowns));
 
   *coarse = (kr_setup_level){.is_hermitian = fine->is_hermitian,
                              .is_anisotropic = fine->is_anisotropic,

@@ -55,6 +55,10 @@ DEVICE_TEST(probe, a_transpose_is_no_adjoint_and_a_negative_operator_is_not_defi
   REFUSED(kr_operator_check(negative, NULL), "not positive definite");
 }
 
+static kr_status evaluate(void *text, const kr_array *x, const kr_array *y) {
+  return kr_eval(text, 1, (const char *[]){"x"}, x, y);
+}
+
 DEVICE_TEST(probe, what_is_not_linear_is_named) {
   const char *const cases[][2] = {{"x + 1", "not linear"},
                                   {"x * abs(x)", "not linear"},
@@ -62,8 +66,8 @@ DEVICE_TEST(probe, what_is_not_linear_is_named) {
                                   {"x / 0", "NaN"}};
   for (int k = 0; k < 4; k++) {
     kr_operator *op = NULL;
-    OK(kr_operator_expression(context, KR_C128, 1, (const int64_t[]){N}, KR_GENERAL, cases[k][0], 0,
-                              NULL, NULL, &op));
+    OK(kr_operator_callback(context, KR_C128, N, N, KR_GENERAL, evaluate, (void *)cases[k][0],
+                            &op));
     REFUSED(kr_operator_check(keep_operator(op), NULL), cases[k][1]);
   }
   host_callback user = {matrix_t(), KR_F64, .fail_at = 2};

@@ -169,6 +169,22 @@ CPU_TEST(expressions, the_limits_are_those_stated) {
   FAILS(EVAL_INTO(&a, repeated("", 129, "a", "+1"), a), KR_UNSUPPORTED, "128 numbers");
 }
 
+/* A CPU cuts the larger grid into boxes. */
+DEVICE_TEST(expressions, a_stencil_may_overwrite_its_operand) {
+  for (int64_t side = 3; side <= 60; side *= 20) {
+    const int64_t n = side * side;
+    const kr_array a = tensor(context, KR_I32, SHAPE(side, side), NULL);
+    wide *expected = scratch(n, sizeof *expected);
+    for (int64_t k = 0; k < n; k++) {
+      expected[k] =
+          (k + n - side) % n + 1 + (k % side > 0 ? k : 0) + (k % side + 1 < side ? k + 2 : k + 1);
+    }
+    OK(EVAL_INTO(&a, "roll(a, 1, axis=0) + pad(a, 1)[1:-1, :-2] + pad(a, 1, 'edge')[1:-1, 2:]", a));
+    assert_elements("a", a, n, expected, 0);
+    HOLDS(EVAL("sum(diff(pad(a, 1, mode='wrap'), axis=0)[1:])", a), 0);
+  }
+}
+
 CPU_TEST(expressions, a_syntax_error_points_at_its_column) {
   const char *cases[][2] = {
       {"sin(a +* a)", "column 8: expected a name, a number or '('\n  sin(a +* a)\n         ^"},
@@ -189,6 +205,16 @@ CPU_TEST(expressions, a_syntax_error_points_at_its_column) {
       {"a.T", "column 2: operands have no attributes"},
       {"a[a]", "use kr_take or kr_extract"},
       {"a[1:x]", "column 5: expected an integer"},
+      {"roll(a)", "column 1: roll needs its shift"},
+      {"roll(a, 1, axis=1)", "column 1: axis 1 is out of range"},
+      {"roll(a, axis=0, 1)", "column 17: roll takes no such argument"},
+      {"roll(a, a)", "an int32 or int64 scalar"},
+      {"1 + pad(a, 1, mode='reflect')",
+       "column 20: expected the mode 'constant', 'edge' or 'wrap'"},
+      {"pad(a, ((1, 1), (1,)))", "column 17: this tuple is not as long"},
+      {"stack(a, a)", "column 7: expected a tuple"},
+      {"pad(a, 1) + pad(a, 2)", "column 11: the shapes (3) and (5) do not broadcast"},
+      {"(a + a)[1]", "column 9: index 1 is out of bounds"},
       {"a; asm(\"trap;\")", "column 2: expected an operator"},
   };
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
@@ -197,10 +223,11 @@ CPU_TEST(expressions, a_syntax_error_points_at_its_column) {
 }
 
 CPU_TEST(expressions, random_text_is_refused_or_evaluated) {
-  const char *words[] = {"a",     "b",     "(",      ")",    ")",       "+",       "-",
-                         "**",    "<",     "&",      ",",    "1",       "2.5",     "1j",
-                         "[",     "]",     ":",      "sum(", "argmax(", "cumsum(", "where(",
-                         "int8(", "axis=", "where=", "None", " ",       "//"};
+  const char *words[] = {"a",      "b",     "(",       ")",     ")",       "+",       "-",
+                         "**",     "<",     "&",       ",",     "1",       "2.5",     "1j",
+                         "[",      "]",     ":",       "sum(",  "argmax(", "cumsum(", "where(",
+                         "int8(",  "axis=", "where=",  "None",  " ",       "//",      "roll(a,",
+                         "pad(b,", "diff(", "stack((", "'wrap'"};
   const kr_array operands[] = {tensor(context, KR_I8, SHAPE(2, 3), NULL),
                                VECTOR(context, KR_F16, 1, 0, -1)};
   int evaluated = 0;

@@ -237,7 +237,7 @@ CPU_TEST(precond, a_request_that_cannot_work_is_refused_with_what_would) {
       {definite, "method=minres precond=ilut", "use precond=ildl or ic, or method=gmres"},
       {definite, "method=sqmr precond=lu", "use precond=ldl"},
       {saddle, "method=minres precond=ldl definite=false", "definite=true, or use method=sqmr"},
-      {wrapped(context, definite), "precond=ilu0", "in a callback; use precond=chebyshev"},
+      {wrapped(context, definite), "precond=ilu0", "in a callback until kr_operator_set_grid"},
       {general, "precond=ildl", "A(1,2) = 1 but A(2,1) = 0 (counting from 1); use precond=ilut"},
       {stored(context, KR_C128, dense(2, NUMBERS(2, I, I, 2))), "precond=ic",
        "complex symmetric; use precond=ildl"},
