@@ -173,8 +173,9 @@ static kr_status read_b(job *j, const kr_file_info *a) {
     print_plain(stderr, "No b was given: solving for the one in %s.",
                 is_dash(path) ? "standard input" : path);
   }
-  REQUIRE(j->shifts.count == 0 || columns_of(&j->b) == 1,
-          "%s: it has %" PRId64 " columns, but --shifts takes a single b", path, columns_of(&j->b));
+  REQUIRE(j->shifts.count == 0 || columns_of(&j->b) == 1 || columns_of(&j->b) == j->shifts.count,
+          "%s: it has %" PRId64 " columns, but --shifts takes a single b, or one for each shift",
+          path, columns_of(&j->b));
   return KR_OK;
 }
 

@@ -274,7 +274,7 @@ const command solve_command = {
               [ZERO_BASED] = ZERO_BASED_FLAG,
               [DECIMAL] = DECIMAL_FLAG,
               [SHIFTS] = {"--shifts", "S1,S2,...",
-                          "solve (A - S I) x = b for each; x has a column for each"},
+                          "solve (A - S I) x = b for each; x has a column for each, and b may"},
               [NULL_SPACE] = {"--null-space", "FILE|constant",
                               "take the span of these columns out of b and x"},
               [NEAR_NULL] = {"--near-null", "FILE",

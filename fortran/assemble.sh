@@ -6,8 +6,8 @@ set -euo pipefail
 cd "$1"
 
 # Each uses only earlier ones.
-core=(c_api errors numbers contexts arrays vectors products operators matrices algebra actions reports
-  options preconditioners solvers solving core)
+core=(c_api errors numbers contexts arrays vectors products operators matrices matrix_free algebra
+  actions reports options preconditioners solvers solving core)
 
 # The name, the type and the dtype of each.
 floating=("real_single real(real32) KR_F32" "real_double real(real64) KR_F64"

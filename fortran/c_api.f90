@@ -370,6 +370,44 @@ module krait_c_api
       integer(c_int), value :: symmetry
     end function
 
+    integer(c_int) function kr_operator_expression_in_order(context, dtype, ndim, shape, order, &
+        symmetry, expression, count, names, operands, out) bind(c)
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: dtype, ndim, order, symmetry, count
+      integer(c_int64_t), intent(in) :: shape(*)
+      character(kind=c_char), intent(in) :: expression(*)
+      type(c_ptr), intent(in) :: names(*)
+      type(c_array), intent(in) :: operands(*)
+      type(c_ptr), intent(out) :: out
+    end function
+
+    integer(c_int) function kr_operator_set_operand(op, name, values) bind(c)
+      import
+      type(c_ptr), value :: op
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_array), intent(in) :: values
+    end function
+
+    integer(c_int) function kr_operator_set_diagonal(op, diagonal) bind(c)
+      import
+      type(c_ptr), value :: op
+      type(c_array), intent(in) :: diagonal
+    end function
+
+    integer(c_int) function kr_operator_set_grid(op, ndim, shape, reach) bind(c)
+      import
+      type(c_ptr), value :: op
+      integer(c_int), value :: ndim
+      integer(c_int64_t), intent(in) :: shape(*), reach(*)
+    end function
+
+    integer(c_int) function kr_operator_set_pattern(op, pattern) bind(c)
+      import
+      type(c_ptr), value :: op
+      type(c_sparse), intent(in) :: pattern
+    end function
+
     integer(c_int) function kr_operator_set_values(op, values) bind(c)
       import
       type(c_ptr), value :: op
@@ -566,6 +604,16 @@ module krait_c_api
     end function
 
     integer(c_int) function kr_solver_set_null_space(solver, vectors) bind(c)
+      import
+      type(c_ptr), value :: solver, vectors
+    end function
+
+    integer(c_int) function kr_solver_set_projection(solver, vectors) bind(c)
+      import
+      type(c_ptr), value :: solver, vectors
+    end function
+
+    integer(c_int) function kr_solver_set_deflation(solver, vectors) bind(c)
       import
       type(c_ptr), value :: solver, vectors
     end function

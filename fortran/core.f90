@@ -8,6 +8,7 @@ module krait_core
   use krait_contexts
   use krait_errors
   use krait_matrices
+  use krait_matrix_free
   use krait_numbers
   use krait_operators
   use krait_preconditioners

@@ -6,7 +6,14 @@ module krait_products
   use krait_numbers
   implicit none
   private
-  public :: gemm, geam, einsum, evaluate, transposition
+  public :: gemm, geam, einsum, evaluate, transposition, name_operands
+
+  ! An expression's operands, as C takes them. `names` point into `texts`.
+  type, public :: named_operands
+    character(33), allocatable :: texts(:)
+    type(c_ptr), allocatable :: names(:)
+    type(c_array), allocatable :: arrays(:)
+  end type
 
   interface gemm
     module procedure gemm_arrays
@@ -101,27 +108,36 @@ contains
                   errmsg)
   end subroutine
 
+  integer function name_operands(caller, operands, out) result(status)
+    character(*), intent(in) :: caller
+    type(kr_array), intent(in), optional :: operands(:)
+    type(named_operands), intent(out), target :: out
+    integer :: count, k
+
+    count = 0
+    if (present(operands)) count = size(operands)
+    allocate (out%texts(count), out%names(count), out%arrays(count))
+    status = KR_OK
+    do k = 1, count
+      if (operands(k)%name == '') &
+        status = refusal(caller//": each operand needs a name, as in view(u, 'u')")
+      out%texts(k) = trim(operands(k)%name)//c_null_char
+      out%names(k) = c_loc(out%texts(k) (1:1))
+      out%arrays(k) = operands(k)%c
+    end do
+  end function
+
   subroutine eval_arrays(expression, operands, out, stat, errmsg)
     character(*), intent(in) :: expression
     type(kr_array), intent(in) :: operands(:), out
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    character(len(out%name) + 1), target :: texts(size(operands))
-    type(c_ptr) :: names(size(operands))
-    type(c_array) :: arrays(size(operands))
-    integer :: k
+    type(named_operands), target :: named
+    integer :: status
 
-    if (any(operands%name == '')) then
-      call conclude(refusal("evaluate: each operand needs a name, as in view(u, 'u')"), stat, &
-                    errmsg)
-      return
-    end if
-    do k = 1, size(operands)
-      texts(k) = trim(operands(k)%name)//c_null_char
-      names(k) = c_loc(texts(k) (1:1))
-    end do
-    arrays = operands%c
-    call conclude(kr_eval(trim(expression)//c_null_char, size(arrays), names, arrays, out%c), &
-                  stat, errmsg)
+    status = name_operands('evaluate', operands, named)
+    if (status == KR_OK) status = kr_eval(trim(expression)//c_null_char, size(operands), &
+                                          named%names, named%arrays, out%c)
+    call conclude(status, stat, errmsg)
   end subroutine
 end module

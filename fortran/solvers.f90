@@ -12,7 +12,7 @@ module krait_solvers
   implicit none
   private
   public :: make_solver, set_options, set_hints, set_null_space, set_monitor, make_inner_solve
-  public :: destroy
+  public :: set_projection, set_deflation, destroy
 
   ! Set `halt` to stop the solve.
   abstract interface
@@ -36,6 +36,12 @@ module krait_solvers
 
   interface set_null_space
     module procedure null_space_from_array
+  end interface
+  interface set_projection
+    module procedure projection_from_array
+  end interface
+  interface set_deflation
+    module procedure deflation_from_array
   end interface
   interface destroy
     module procedure destroy_solver
@@ -117,8 +123,10 @@ contains
     call conclude(status, stat, errmsg)
   end subroutine
 
-  ! With no basis it takes the null space away.
-  subroutine null_space_from_array(solver, basis, stat, errmsg)
+  ! With no basis it takes the subspace away.
+  subroutine set_subspace(set, name, solver, basis, stat, errmsg)
+    procedure(kr_solver_set_null_space) :: set
+    character(*), intent(in) :: name
     type(kr_solver), intent(in) :: solver
     type(kr_array), intent(in), optional :: basis
     integer, intent(out), optional :: stat
@@ -127,15 +135,40 @@ contains
     integer :: status
 
     status = KR_OK
-    if (present(basis)) status = open_vectors(basis, 'the null space', solver%spaces(1), &
-                                              .false., opened)
+    if (present(basis)) status = open_vectors(basis, name, solver%spaces(1), .false., opened)
     status = kr_context_agree(solver%context, status)
     if (status == KR_OK) then
-      status = kr_solver_set_null_space(solver%handle, &
-                                        merge(c_loc(opened%c), c_null_ptr, present(basis)))
+      status = set(solver%handle, merge(c_loc(opened%c), c_null_ptr, present(basis)))
     end if
     call close_vectors(opened, status)
     call conclude(status, stat, errmsg)
+  end subroutine
+
+  subroutine null_space_from_array(solver, basis, stat, errmsg)
+    type(kr_solver), intent(in) :: solver
+    type(kr_array), intent(in), optional :: basis
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call set_subspace(kr_solver_set_null_space, 'the null space', solver, basis, stat, errmsg)
+  end subroutine
+
+  subroutine projection_from_array(solver, basis, stat, errmsg)
+    type(kr_solver), intent(in) :: solver
+    type(kr_array), intent(in), optional :: basis
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call set_subspace(kr_solver_set_projection, 'the basis', solver, basis, stat, errmsg)
+  end subroutine
+
+  subroutine deflation_from_array(solver, basis, stat, errmsg)
+    type(kr_solver), intent(in) :: solver
+    type(kr_array), intent(in), optional :: basis
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call set_subspace(kr_solver_set_deflation, 'the basis', solver, basis, stat, errmsg)
   end subroutine
 
   recursive integer(c_int) function call_monitor(user, progress) bind(c, name='') result(halts)

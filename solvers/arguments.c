@@ -39,6 +39,7 @@ static kr_status check_ranks_agree(const kr_solver *solver, const kr_solve_call 
       {"method", s->method},
       {"precond", s->precond.kind},
       {"degree", (double)s->precond.degree},
+      {"rank", (double)s->precond.rank},
       {"refresh", s->refresh},
       {"precision", s->precision},
       {"rtol", s->rtol},
@@ -63,8 +64,9 @@ kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call) {
   const kr_operator *a = solver->a;
   KR_TRY(kr_array_check(call->b, "b"));
   KR_TRY(kr_array_check_output(call->x, "x"));
-  bool has_many_b = !call->has_shifts && kr_has_columns(call->b, a->info.rows);
+  bool has_many_b = kr_has_columns(call->b, a->info.rows);
   KR_TRY(call->is_inner ? KR_OK : kr_allreduce_and(a->context, &has_many_b));
+  call->has_many_b = has_many_b;
   call->columns = call->has_shifts ? call->columns : has_many_b ? call->b->shape[1] : 1;
   KR_TRY(kr_check_vectors(a, call->b, "b", a->info.rows, has_many_b ? call->columns : -1));
   KR_TRY(kr_check_vectors(a, call->x, "x", a->info.cols, call->columns == 1 ? -1 : call->columns));
@@ -77,6 +79,9 @@ kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call) {
   KR_REQUIRE(!kr_is_complex(a->info.dtype), "x is real, but A is complex");
   KR_REQUIRE(!kr_is_complex(call->b->dtype), "x is real, but b is complex");
   KR_REQUIRE(!m || !kr_is_complex(m->info.dtype), "x is real, but the preconditioner is complex");
-  KR_REQUIRE(!solver->null_space.is_complex, "x is real, but the null space is complex");
+  KR_REQUIRE(!solver->null_space.is_complex, "x is real, but the %s is complex",
+             solver->projected ? "projection" : "null space");
+  KR_REQUIRE(!solver->deflation.vectors.is_complex,
+             "x is real, but the vectors to deflate are complex");
   return KR_OK;
 }

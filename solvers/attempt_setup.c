@@ -23,6 +23,21 @@ static kr_status bind_preconditioner(kr_attempts *self, const kr_choice *choice,
   return kr_workspace_assign(&self->solver->workspace, self->solver->a->context, problem);
 }
 
+/* Chooses the methods for the query's preconditioner, which may be null, with any deflation around
+   it. Complete factors have nothing left to deflate. */
+static kr_status choose_and_bind(kr_attempts *self, kr_method_query query, kr_attempt *record) {
+  kr_deflation *deflation = &self->solver->deflation;
+  if (kr_deflates(deflation) && !query.is_exact && self->problem->count > 0) {
+    KR_TRY(kr_deflation_refresh(deflation, &self->problem->columns->run.system,
+                                kr_version_of(self->solver->a), query.m));
+    query.m = deflation->op;
+    query.is_preconditioned = true;
+  }
+  kr_choice choice;
+  KR_TRY(kr_choose(&query, &choice));
+  return bind_preconditioner(self, &choice, query.m, record);
+}
+
 void kr_unbind_preconditioner(const kr_attempts *self) {
   KR_FOR_EACH_COLUMN(c, self->problem) {
     c->run.system.m.op = NULL;
@@ -55,9 +70,7 @@ kr_status kr_use_operator(kr_attempts *self, kr_operator *m, const kr_precond *o
     info->has_inertia = false;
     info->positive = info->negative = info->zero = 0;
   }
-  kr_choice choice;
-  KR_TRY(kr_choose(&query, &choice));
-  return bind_preconditioner(self, &choice, m, record);
+  return choose_and_bind(self, query, record);
 }
 
 /* Rows of very different sizes are worth a Jacobi even where that ends the sharing among shifts, or
@@ -115,7 +128,9 @@ kr_status kr_use_plain(kr_attempts *self, int kind, kr_attempt *record) {
                              : "none");
   record->precond.entries = scales || is_equilibrated ? query.a->total_rows : 0;
   record->precond.bytes = record->precond.entries * kr_scalar_size(query.dtype);
-  return bind_preconditioner(self, &choice, scales ? solver->jacobi : NULL, record);
+  query.m = scales ? solver->jacobi : NULL;
+  return kr_deflates(&solver->deflation) ? choose_and_bind(self, query, record)
+                                         : bind_preconditioner(self, &choice, query.m, record);
 }
 
 /* After KR_NOT_SOLVED from a set-up, which a monitor or an inner solve can cause. If it was a
@@ -207,9 +222,11 @@ static kr_rescaling_request rescaling_request(const kr_attempts *self) {
   const int kind = solver->user_preconditioner ? KR_PRECOND_AUTO : query->settings->precond.kind;
   const kr_precond_kind *asked = kr_precond_kind_of(kind);
 
-  /* K would hide the blocks of A, or be named in the refusal of a kind that needs entries. */
+  /* K would hide the blocks of A or not suit the given vectors, or be named in the refusal of a
+   * kind that needs entries. */
   kr_operator *const *inverses = solver->analysis.hints.inverses;
-  const bool needs_a = inverses[0] || inverses[1] ||
+  const bool needs_a = inverses[0] || inverses[1] || solver->projected ||
+                       kr_deflates(&solver->deflation) ||
                        (asked->splits_fields && !kr_stored_part(query->a)) ||
                        (asked->build && !query->a->has_entries &&
                         (!asked->is_matrix_free || kind == KR_PRECOND_CIRCULANT));
@@ -271,7 +288,7 @@ void kr_work_on(kr_attempts *self, kr_operator *a) {
   self->is_stale = self->query.is_indefinite = false;
   KR_FOR_EACH_COLUMN(c, self->problem) {
     kr_system *system = &c->run.system;
-    system->a = kr_matvec_of(a, self->query.dtype);
+    system->a = kr_matvec_of(solver->projected ? solver->projected : a, self->query.dtype);
     system->shift = kr_is_rescaled(self->problem) ? 0 : c->original.shift;
     system->space.dtype = system->range.dtype = self->query.dtype;
   }

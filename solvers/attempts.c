@@ -19,8 +19,13 @@ double kr_seconds_now(void) {
 
 static kr_method_query method_query_for(const kr_solver *solver, const kr_solve_call *call) {
   const kr_settings *settings = &solver->settings;
-  kr_method_query query = {solver->a, .settings = settings, .dtype = call->x->dtype,
-                           .has_many_shifts = call->has_shifts && call->columns > 1};
+  kr_method_query query = {
+      solver->a,
+      .settings = settings,
+      .dtype = call->x->dtype,
+      .has_many_shifts = call->has_shifts && call->columns > 1,
+      .has_many_b = call->has_many_b,
+      .has_complex_projection = solver->projected && solver->null_space.is_complex};
   for (int64_t k = 0; k < call->columns; k++) {
     query.has_complex_shift |= cimag(kr_shift_for(solver, call, k)) != 0;
   }
@@ -244,9 +249,20 @@ static kr_status go_on_in_double(kr_attempts *self) {
   return KR_OK;
 }
 
+static kr_status check_subspaces(const kr_solver *solver, const kr_method_query *query) {
+  const bool deflates = kr_deflates(&solver->deflation);
+  const bool is_least_squares =
+      query->least_squares || kr_method_of(query->settings->method)->is_least_squares;
+  KR_REQUIRE(!is_least_squares || !(deflates || solver->projected), "least squares takes no %s",
+             deflates ? "deflation" : "projection");
+  KR_REQUIRE(!deflates || !query->has_many_shifts, "deflation is for one shift at a time");
+  return KR_OK;
+}
+
 kr_status kr_attempts_start(kr_attempts *self) {
   self->query = method_query_for(self->solver, self->call);
   self->problem->is_least_squares = self->query.least_squares != NULL;
+  KR_TRY(check_subspaces(self->solver, &self->query));
   kr_operator *a = NULL;
   KR_TRY(kr_prepare_rows(self));
   KR_TRY(kr_working_operator(self->solver, &self->query, &a));

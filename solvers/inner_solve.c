@@ -40,7 +40,7 @@ static kr_status build(kr_solver *solver, kr_operator **out) {
   const kr_operator *a = solver->a;
   const kr_operator *m = solver->user_preconditioner;
   const bool is_complex = solver->settings.shift.im != 0 || (m && kr_is_complex(m->info.dtype)) ||
-                          solver->null_space.is_complex;
+                          solver->null_space.is_complex || solver->deflation.vectors.is_complex;
   const kr_operator_info info = {
       .rows = a->info.cols,
       .cols = a->info.rows,

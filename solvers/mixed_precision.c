@@ -23,6 +23,9 @@ static const char *obstacle(const kr_solver *solver, const kr_method_query *quer
   if (solver->user_preconditioner || inverses[0] || inverses[1]) {
     return "a preconditioner that was given as an operator";
   }
+  if (solver->projected || kr_deflates(&solver->deflation)) {
+    return solver->projected ? "a projection" : "deflation";
+  }
   return solver->null_space.bases[solver->null_space.is_complex].count > 0 ? "a given null space"
                                                                            : NULL;
 }

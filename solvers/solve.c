@@ -42,7 +42,8 @@ static kr_column model_column(const kr_solver *solver, kr_dtype dtype, kr_proble
       .original = {.context = a->context,
                    .space = {dtype, a->info.cols},
                    .range = {dtype, a->info.rows},
-                   .a = kr_matvec_of(a, dtype),
+                   .a = kr_matvec_of(solver->projected ? solver->projected : a, dtype),
+                   .is_projected = solver->projected != NULL,
                    .damping = solver->settings.damping},
       .run.burst = solver->settings.burst,
       .run.restart = solver->settings.restart,
@@ -59,12 +60,12 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
     kr_column *c = &problem->columns[k];
     const kr_system *system = &c->original;
     c->x = call->columns > 1 ? kr_column_of(call->x, k) : *call->x;
-    if (k > 0 && call->has_shifts) {
+    if (k > 0 && !call->has_many_b) {
       c->b = problem->columns->b;
       c->result.removed = problem->columns->result.removed;
       continue;
     }
-    const kr_array b = call->columns > 1 && !call->has_shifts ? kr_column_of(call->b, k) : *call->b;
+    const kr_array b = call->has_many_b ? kr_column_of(call->b, k) : *call->b;
     void *copy = copies->count > 0 ? kr_basis_at(copies, k) : NULL;
     c->b = copy ? copy : b.data;
     c->b = c->b ? c->b : c->iterate; /* a rank without rows must take the same branches */
@@ -87,7 +88,7 @@ static kr_status set_up(kr_solve_call *call, kr_attempts *attempts) {
   kr_column model = model_column(solver, dtype, problem);
   KR_TRY(kr_null_space_basis(context, &solver->null_space, dtype, &model.original.null_space));
 
-  const int64_t b_count = call->has_shifts ? 1 : call->columns;
+  const int64_t b_count = call->has_many_b ? call->columns : 1;
   const kr_array b = b_count > 1 ? kr_column_of(call->b, 0) : *call->b;
   const bool serves_as_it_is = kr_is_local(&b, context) && kr_is_contiguous(&b) &&
                                b.dtype == dtype && !kr_may_overlap(call->b, call->x) &&

@@ -7,6 +7,7 @@
 #include "kernels/base/error.h"
 #include "kernels/runtime/memory.h"
 #include "linalg/operator/operands.h"
+#include "solvers/projection.h"
 
 static kr_status make(kr_operator *a, const char *options, kr_solver **out) {
   kr_settings settings = kr_default_settings(a->info.dtype, kr_min(a->total_rows, a->total_cols));
@@ -39,7 +40,9 @@ kr_status kr_solver_create(kr_operator *a, const char *options, kr_solver **out)
 
 void kr_solver_destroy(kr_solver *solver) {
   if (solver && atomic_fetch_sub(&solver->references, 1) == 1) {
+    kr_operator_destroy(solver->projected);
     kr_null_space_release(solver->a->context, &solver->null_space);
+    kr_null_space_release(solver->a->context, &solver->deflation.vectors);
     kr_workspace_release(solver->a->context, &solver->workspace);
     kr_solver_forget(solver);
     kr_analysis_end(&solver->analysis);
@@ -62,6 +65,7 @@ kr_status kr_solver_check_idle(const kr_solver *solver) {
 }
 
 void kr_solver_forget(kr_solver *solver) {
+  kr_deflation_forget(&solver->deflation);
   kr_precond_release(&solver->precond);
   kr_operator_destroy(solver->jacobi);
   solver->jacobi = NULL;
@@ -132,9 +136,38 @@ kr_status kr_solver_set_pinv(kr_solver *solver, int wants_pseudoinverse) {
   return KR_OK;
 }
 
+/* A failure changes nothing. */
+static kr_status set_subspace(kr_solver *solver, const kr_array *vectors, bool projects) {
+  KR_TRY(kr_solver_check_idle(solver));
+  kr_null_space fresh = {0};
+  kr_operator *projected = NULL;
+  KR_TRY(kr_null_space_set(&fresh, solver->a, vectors));
+  const kr_status status =
+      projects && vectors ? kr_projected_operator(solver->a, &fresh, &projected) : KR_OK;
+  kr_null_space_release(solver->a->context, status == KR_OK ? &solver->null_space : &fresh);
+  KR_TRY(status);
+
+  kr_deflation_forget(&solver->deflation);
+  kr_operator_destroy(solver->projected);
+  solver->projected = projected;
+  solver->null_space = fresh;
+  return KR_OK;
+}
+
 kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors) {
+  return kr_prefix_error(__func__, set_subspace(solver, vectors, false));
+}
+
+kr_status kr_solver_set_projection(kr_solver *solver, const kr_array *vectors) {
+  return kr_prefix_error(__func__, set_subspace(solver, vectors, true));
+}
+
+kr_status kr_solver_set_deflation(kr_solver *solver, const kr_array *vectors) {
   KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
-  return kr_prefix_error(__func__, kr_null_space_set(&solver->null_space, solver->a, vectors));
+  KR_TRY(
+      kr_prefix_error(__func__, kr_null_space_set(&solver->deflation.vectors, solver->a, vectors)));
+  kr_deflation_forget(&solver->deflation);
+  return KR_OK;
 }
 
 kr_status kr_solver_get_report(const kr_solver *solver, int64_t column, kr_report *report) {

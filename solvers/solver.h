@@ -3,6 +3,7 @@
 
 #include "solvers/auto/policy.h"
 #include "solvers/column_scaling.h"
+#include "solvers/deflation.h"
 #include "solvers/driver/null_space.h"
 #include "solvers/driver/workspace.h"
 
@@ -13,7 +14,9 @@ struct kr_solver {
   kr_operator *a;
   kr_settings settings;
   kr_operator *user_preconditioner;
-  kr_null_space null_space;
+  kr_null_space null_space; /* or the vectors that are projected out */
+  kr_operator *projected;   /* P A P in that case; or null */
+  kr_deflation deflation;
   kr_monitor_fn monitor;
   void *monitor_user;
   bool solving;
@@ -39,7 +42,8 @@ typedef struct kr_solve_call {
   bool has_shifts; /* in place of the option's */
   const kr_complex *shifts;
   int64_t columns;
-  bool is_inner; /* the solve is applying a kr_operator_inner_solve */
+  bool has_many_b; /* one for each column */
+  bool is_inner;   /* the solve is applying a kr_operator_inner_solve */
 } kr_solve_call;
 
 static inline double complex kr_shift_for(const kr_solver *solver, const kr_solve_call *call,
@@ -60,7 +64,7 @@ void kr_solver_forget(kr_solver *solver);
    its tolerance still returns KR_OK. */
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
 
-/* Also counts the call's columns. */
+/* Also counts the call's columns, and sets `has_many_b`. */
 kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call);
 
 #endif

@@ -97,10 +97,10 @@ KR_API void kr_solver_destroy(kr_solver *solver);
 KR_API kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x,
                                  kr_report *report);
 
-/* Solves (A - shifts[k] I) x_k = b for each column k of x, in place of the shift option. For a
-   Hermitian A, with MINRES and no guess, preconditioner or pinv, one product an iteration serves
-   them all. Each is checked by itself; the status and the report are as for many right-hand
-   sides. */
+/* Solves (A - shifts[k] I) x_k = b for each column k of x, in place of the shift option. b is one
+   vector, or has a column for each shift. For one b and a Hermitian A, with MINRES and no guess,
+   preconditioner or pinv, one product an iteration serves them all. Each is checked by itself; the
+   status and the report are as for many right-hand sides. */
 KR_API kr_status kr_solver_solve_shifts(kr_solver *solver, int64_t count, const kr_complex *shifts,
                                         const kr_array *b, const kr_array *x, kr_report *report);
 
@@ -153,6 +153,18 @@ KR_API kr_status kr_solver_set_hints(kr_solver *solver, const kr_hints *hints);
    also taken out of b: residuals are then those of the b that is left, and the report's `removed`
    is the part that was taken. If not, b must lie in the range of A. */
 KR_API kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors);
+
+/* Has solves work in the complement of any independent vectors, given likewise: they solve
+   P (A - shift I) x = P b for x = P x, where P projects off the vectors, as in Sternheimer's
+   equation. The preconditioner is projected too. Residuals are those of that equation, and the
+   report's `removed` is the part of b that P takes. It replaces a null space, and is replaced by
+   one. */
+KR_API kr_status kr_solver_set_projection(kr_solver *solver, const kr_array *vectors);
+
+/* Gives vectors, likewise, whose span holds what slows the iteration, such as approximate
+   eigenvectors for the eigenvalues nearest the shift. The solution stays the same. They become a
+   second level of the preconditioner, so they are for one shift at a time. */
+KR_API kr_status kr_solver_set_deflation(kr_solver *solver, const kr_array *vectors);
 
 /* The operator that applies the solver to its x, from zero, and keeps the solver alive. A solve
    that falls short is no error: it gives its last iterate. So the operator is KR_VARYING; as a

@@ -213,6 +213,11 @@ static kr_status build(kr_context *context, const request *r, kr_operator **out)
   formula *self = op->data;
   self->order = r->order;
   KR_TRY(parse(r->expression, r->count, r->names, &self->syntax));
+  if (op->context->ranks && self->syntax.move_count > 0) {
+    return KR_FAIL(KR_UNSUPPORTED,
+                   "roll, pad and diff do not span ranks: each would solve a problem of its own; "
+                   "exchange the halo in a callback");
+  }
   KR_TRY(take_operands(op, r));
   self->operands[self->count] = x;
   KR_TRY(replan(op));

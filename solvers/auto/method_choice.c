@@ -5,6 +5,7 @@
 /* Whether A and any preconditioner have the symmetry, on all ranks. */
 static kr_status both_have(const kr_method_query *query, kr_symmetry symmetry, bool *out) {
   KR_TRY(kr_has_symmetry(query->a, symmetry, out));
+  *out &= symmetry == KR_HERMITIAN || !query->has_complex_projection;
   KR_TRY(*out && query->m ? kr_has_symmetry(query->m, symmetry, out) : KR_OK);
   return kr_allreduce_and(query->a->context, out);
 }
@@ -31,6 +32,9 @@ static kr_status choose_pairing(const kr_method_query *query, const kr_method *m
   bool is_hermitian = false;
   KR_TRY(both_have(query, KR_HERMITIAN, &is_hermitian));
   out->pairing = is_hermitian && !query->has_complex_shift ? KR_REAL_PART : KR_BILINEAR;
+  KR_REQUIRE(out->pairing != KR_BILINEAR || !query->has_complex_projection,
+             "%s needs a symmetric operator, which a complex projection spoils; use method=auto",
+             method->title);
   return out->pairing == KR_BILINEAR ? require_both(query, method, KR_SYMMETRIC) : KR_OK;
 }
 
@@ -102,8 +106,8 @@ static void choose_variants(const kr_method_query *query, const kr_method *metho
     out->method = method->for_pinv;
     out->later_method = out->method->for_restarts ? out->method->for_restarts : out->method;
   } else if (method->for_shifts) {
-    out->shares_rhs =
-        query->has_many_shifts && !query->is_preconditioned && !query->settings->guess;
+    out->shares_rhs = query->has_many_shifts && !query->has_many_b && !query->is_preconditioned &&
+                      !query->settings->guess;
     out->later_method = query->has_complex_shift ? method->for_shifts : method;
     out->method = out->shares_rhs ? method->for_shifts : out->later_method;
   }
@@ -137,6 +141,10 @@ static bool suits(const kr_method_query *query, symmetries has, const kr_method 
   }
   if (query->is_varying) {
     return method->precond == KR_TAKES_VARYING;
+  }
+
+  if (method->is_for_resolvents) {
+    return has.is_hermitian && query->has_complex_shift && !query->is_nearly_exact;
   }
 
   /* Complete factors need few steps, and their rounding would spoil any symmetry. */

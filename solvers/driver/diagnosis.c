@@ -42,6 +42,10 @@ static kr_status verify_adjoint(const kr_column *c) {
   return KR_OK;
 }
 
+static bool has_null_space(const kr_system *system) {
+  return system->null_space.count > 0 && !system->is_projected;
+}
+
 /* Fails, with the reason, if ||A v|| > `allowed` ||A|| for a given null vector v. */
 static kr_status check_null_space(const kr_column *c, double allowed) {
   const kr_system *system = &c->original;
@@ -99,7 +103,8 @@ kr_status kr_assign_null_space(kr_problem *problem) {
     return KR_OK;
   }
   bool *holds = &problem->is_null_for_adjoint;
-  KR_TRY(is_hermitian(first->original.a.op, holds));
+  *holds = first->original.is_projected;
+  KR_TRY(*holds ? KR_OK : is_hermitian(first->original.a.op, holds));
   KR_TRY(*holds ? KR_OK : is_null_for_adjoint(first, holds));
 
   bool holds_in_run = *holds;
@@ -120,7 +125,7 @@ kr_status kr_verify_properties(const kr_problem *problem) {
     if (k == 0 && problem->is_least_squares) {
       KR_TRY(verify_adjoint(c));
     }
-    if (system->null_space.count > 0 && (k == 0 || system->shift != c[-1].original.shift)) {
+    if (has_null_space(system) && (k == 0 || system->shift != c[-1].original.shift)) {
       KR_TRY(check_null_space(c, cbrt(kr_epsilon(system->space.dtype))));
     }
   }
@@ -142,7 +147,7 @@ kr_status kr_diagnose(const kr_column *c, kr_diagnosis *out) {
   }
 
   const double rounding = 1000 * kr_epsilon(system->space.dtype);
-  const kr_status status = system->null_space.count > 0 ? check_null_space(c, rounding) : KR_OK;
+  const kr_status status = has_null_space(system) ? check_null_space(c, rounding) : KR_OK;
   const bool is_finding = status == KR_INVALID_ARGUMENT && !kr_callback_failed();
   snprintf(out->text, sizeof out->text, "%s", is_finding ? kr_last_error() : "");
   return is_finding ? KR_OK : status;

@@ -38,13 +38,13 @@ static kr_status build(const kr_operator *a, const kr_array *vectors, kr_null_sp
   const int64_t n = a->info.cols;
   KR_REQUIRE(a->is_square,
              "A is %" PRId64 "x%" PRId64
-             "; only a square one takes a null space, and least squares needs none",
+             "; only a square one takes such vectors, and least squares needs none",
              a->total_rows, a->total_cols);
-  KR_TRY(kr_array_check(vectors, "the null space"));
+  KR_TRY(kr_array_check(vectors, "the array of vectors"));
   bool is_many = kr_has_columns(vectors, n);
   KR_TRY(kr_allreduce_and(a->context, &is_many));
   const int64_t count = is_many ? vectors->shape[1] : 1;
-  KR_TRY(kr_check_vectors(a, vectors, "the null space", n, is_many ? count : -1));
+  KR_TRY(kr_check_vectors(a, vectors, "the array of vectors", n, is_many ? count : -1));
 
   const kr_named_value form[] = {{"the number of vectors", (double)count},
                                  {"their dtype", vectors->dtype}};

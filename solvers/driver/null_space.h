@@ -1,4 +1,5 @@
-/* A null space that the caller has given, as orthonormal vectors on the operator's device. */
+/* A null space, or another subspace that the caller has given, as orthonormal vectors on the
+ * operator's device. */
 #ifndef KRAIT_SOLVERS_DRIVER_NULL_SPACE_H
 #define KRAIT_SOLVERS_DRIVER_NULL_SPACE_H
 

@@ -146,7 +146,7 @@ static inline bool kr_is_rescaled(const kr_problem *problem) {
 /* Whether each cycle begins by solving the fixed rows for their own unknowns. */
 static inline bool kr_relaxes(const kr_problem *problem) {
   return problem->rescaling && problem->rescaling->relaxes && !problem->is_least_squares &&
-         !problem->shares_rhs;
+         !problem->shares_rhs && !problem->columns->original.is_projected;
 }
 
 /* The first outcome stands. */

@@ -273,7 +273,8 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
     say_error(c, report);
   }
   if (c->original.null_space.count > 0 && c->problem->is_null_for_adjoint) {
-    say(report, ", with %.2g of b removed as lying in the null space", result->removed);
+    say(report, ", with %.2g of b removed %s", result->removed,
+        c->original.is_projected ? "by the projection" : "as lying in the null space");
   }
   if (c->original.a.op->info.traits & KR_VARYING) {
     say(report, ", for an operator that varies, so only as exactly as it is applied");

@@ -106,6 +106,7 @@ typedef struct kr_method {
   kr_precond_use precond;
   bool is_least_squares;  /* on any A, whose adjoint it needs */
   bool residual_may_grow; /* when it meets a null vector */
+  bool is_for_resolvents; /* "auto" takes it only for a Hermitian A and M with a complex shift */
   bool is_direct;         /* it takes one step, with complete factors as M */
   kr_method_cost cost;
 

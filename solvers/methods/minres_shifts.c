@@ -3,13 +3,17 @@
 
    A shift does not change the Lanczos vectors, only the diagonal of the tridiagonal matrix. So one
    process serves all the runs that start from one right-hand side, and each has its own rotations
-   and directions, which are complex if its shift is. A preconditioner would spoil that. */
+   and directions, which are complex if its shift is. A preconditioner would spoil that.
+
+   If A and the right-hand side are real, so is that process, whatever the shifts are. */
+#include "linalg/operator/operands.h"
 #include "solvers/methods/batch.h"
 #include "solvers/methods/lanczos.h"
 
 typedef struct shifted {
   kr_run *leader;     /* the run that owns the Lanczos process; null before the first step */
   kr_lanczos lanczos; /* used only in the leader */
+  bool is_real;       /* its right-hand side and A are, in a complex space */
   void *w_old, *w_older;
   kr_givens_qr qr;
 } shifted;
@@ -22,13 +26,60 @@ static kr_needs needs(const kr_run *run) {
   return (kr_needs){.vectors = kr_lanczos_needs(run) + 2, .state_bytes = sizeof(shifted)};
 }
 
+/* Copies the real (0) or the imaginary (1) parts of `rhs` to the start of `scratch`. */
+static kr_status take_parts(const kr_run *run, int part, kr_space real) {
+  const int64_t size = kr_scalar_size(real.dtype);
+  kr_array parts = kr_array_vector(run->system.context, run->rhs, real.dtype, real.length);
+  parts.data = real.length > 0 ? (char *)run->rhs + part * size : NULL;
+  parts.strides[0] = 2 * size;
+  return kr_defer(run->system.context,
+                  kr_copy_to_vector(&parts, run->system.context, real, run->scratch));
+}
+
+static kr_space operator_space(const kr_run *run) {
+  return (kr_space){run->system.a.op->info.dtype, run->system.space.length};
+}
+
+/* It then leaves `rhs` as a real vector. */
+static kr_status find_if_real(const kr_run *run, bool *out) {
+  const kr_space real = operator_space(run);
+  double norm = 1;
+  if (real.dtype != run->system.space.dtype) {
+    KR_TRY(take_parts(run, 1, real));
+    KR_TRY(kr_vector_norm(run->system.context, real, run->scratch, &norm));
+  }
+  *out = norm == 0;
+  KR_TRY(*out ? take_parts(run, 0, real) : KR_OK);
+  return *out ? kr_vector_scale(run->system.context, real, 1, run->scratch, run->rhs) : KR_OK;
+}
+
 static kr_status start(kr_run *run) {
   shifted *s = state_of(run);
   *s = (shifted){.w_old = kr_vector_of(run, kr_lanczos_needs(run)),
                  .w_older = kr_vector_of(run, kr_lanczos_needs(run) + 1),
                  .qr = kr_givens_qr_start(run->estimate)};
+  KR_TRY(find_if_real(run, &s->is_real));
   KR_TRY(kr_vector_clear(run->system.context, run->system.space, s->w_old));
   return kr_vector_clear(run->system.context, run->system.space, s->w_older);
+}
+
+/* A copy of the leader's run that drives the Lanczos process, in the space that it needs. */
+static kr_run process_of(const kr_run *leader) {
+  kr_run process = *leader;
+  if (state_of(leader)->is_real) {
+    process.system.space = process.system.range = operator_space(leader);
+    process.system.a.dtype = process.system.space.dtype;
+  }
+  return process;
+}
+
+/* Replaces the latest Lanczos vector with a complex copy, where the product has just been. */
+static kr_status make_complex(const kr_run *process, kr_space space, kr_lanczos *lanczos) {
+  kr_context *context = process->system.context;
+  const kr_array real = kr_array_vector(context, (void *)lanczos->v.vector,
+                                        process->system.space.dtype, space.length);
+  lanczos->v.vector = process->scratch;
+  return kr_defer(context, kr_copy_to_vector(&real, context, space, process->scratch));
 }
 
 /* Gives the updates of the run's direction and of d. Returns false at a null vector. */
@@ -84,19 +135,26 @@ static kr_status start_shift_group(const kr_batch *group) {
     state_of(group->runs[k])->leader = leader;
   }
   kr_lanczos *lanczos = &state_of(leader)->lanczos;
-  return kr_lanczos_start(leader, &lanczos->scalars, &lanczos->vectors, &(double){0});
+  kr_run process = process_of(leader);
+  KR_TRY(kr_lanczos_start(&process, &lanczos->scalars, &lanczos->vectors, &(double){0}));
+  leader->request = process.request;
+  leader->stop = process.stop;
+  return KR_OK;
 }
 
 /* The leader may converge before the others, so a copy of its run drives the Lanczos process. This
    returns when any run stops, since that run could not resume once the process had moved on. */
 static kr_status advance_shift_group(kr_batch group) {
   KR_TRY(state_of(group.runs[0])->leader ? KR_OK : start_shift_group(&group));
-  kr_run process = *state_of(group.runs[0])->leader;
+  kr_run process = process_of(state_of(group.runs[0])->leader);
   kr_lanczos *lanczos = &state_of(&process)->lanczos;
   kr_lanczos_request(&process, &lanczos->vectors);
   for (const int64_t count = group.count; group.count == count; kr_batch_drop_stopped(&group)) {
     KR_TRY(kr_batch_multiply(&(kr_batch){.runs = &(kr_run *){&process}, .count = 1}));
     KR_TRY(kr_lanczos_step(&process, lanczos));
+    KR_TRY(state_of(&process)->is_real
+               ? make_complex(&process, group.runs[0]->system.space, lanczos)
+               : KR_OK);
     for (int64_t k = 0; k < group.count; k++) {
       group.runs[k]->stop = process.stop;
     }
@@ -119,8 +177,10 @@ static kr_status advance(kr_batch batch) {
   }
   for (int64_t k = 0; k < batch.count; k++) {
     const kr_batch alone = {.runs = batch.runs + k, .count = 1};
-    KR_TRY(state_of(batch.runs[k])->leader ? KR_OK : start_shift_group(&alone));
+    const shifted *s = state_of(batch.runs[k]);
+    KR_TRY(s->is_real ? advance_shift_group(alone) : s->leader ? KR_OK : start_shift_group(&alone));
   }
+  kr_batch_drop_stopped(&batch);
   return kr_batch_step(batch, step);
 }
 

@@ -16,6 +16,7 @@ typedef struct kr_system {
   double scale;
   double m_scale;      /* in least squares, brings M^-1 to about unit size */
   kr_basis null_space; /* orthonormal, and often empty */
+  bool is_projected;   /* A is P A P, where P projects off those vectors, which need not be null */
   void *projected;     /* work space for r projected off the null space, or null */
 } kr_system;
 
@@ -35,13 +36,14 @@ static inline kr_status kr_remove_null_space(const kr_system *system, void *x) {
 }
 
 /* z = M^-1 r. A good preconditioner magnifies the null space, so that is projected out afterwards,
-   and also beforehand to keep M^-1 symmetric. A diagonal M needs neither. */
+   and also beforehand to keep M^-1 symmetric. A diagonal M needs neither, unless the system
+   `is_projected`. */
 kr_status kr_precondition(const kr_system *system, const void *r, void *z);
 
 /* The diagonal of M^-1, if M is diagonal and a fused pass can apply it, or else null. */
 static inline const void *kr_weights_of(const kr_system *system) {
   const kr_operator *m = system->m.op;
-  return m && m->info.dtype == system->space.dtype ? m->weights : NULL;
+  return m && m->info.dtype == system->space.dtype && !system->is_projected ? m->weights : NULL;
 }
 
 #endif

@@ -11,6 +11,7 @@
   X(MINRES_QLP, minres_qlp) \
   X(CG, cg)                 \
   X(SQMR, sqmr)             \
+  X(IDR, idr)               \
   X(GMRES, gmres)           \
   X(FGMRES, fgmres)         \
   X(BICGSTAB, bicgstab)     \

@@ -248,6 +248,74 @@ contains
     call destroy(x)
     call destroy(action%weights)
   end subroutine
+
+  subroutine an_expression_has_its_axes_in_the_order_of_the_dimensions()
+    real(real64), target :: k(4, 3), u(4, 3), f(4, 3), found(4, 3)
+    type(kr_operator) :: a
+
+    k = 1
+    u = reshape(numbers(12, 2), [4, 3])
+    call make_expression(a, '5 * x - k * roll(x, 1, axis=0) - pad(x, 1)[1:-1, 2:]', [4, 3], &
+                         0.0_real64, [view(k, 'k')], context)
+    k = reshape(numbers(12, 1), [4, 3])
+    call set_operand(a, view(k, 'k'))
+    f = 5*u - k*cshift(u, -1, dim=1) - eoshift(u, 1, dim=2)
+    call solve(a, f, found, precond='lu')
+    call expect(all(abs(found - u) < 1e-12), 'the solution')
+    call make_expression(a, 'x * x', [2], 0.0_real64, stat=stat, errmsg=errmsg)
+    call expect_error(KR_INVALID_ARGUMENT, 'not linear')
+    call destroy(a)
+  end subroutine
+
+  ! On a grid of 6 x 2, it reaches along the first dimension alone.
+  subroutine lean_on_the_next(x, y)
+    real(real64), intent(in) :: x(:)
+    real(real64), intent(out) :: y(:)
+
+    y = 2*x - pack(eoshift(reshape(x, [6, 2]), 1, dim=1), .true.)
+  end subroutine
+
+  subroutine a_callback_can_tell_its_grid_pattern_or_diagonal()
+    real(real64), target :: u(12), f(12), found(12), twos(6, 2) = 2
+    integer, target :: starts(13), indices(24)
+    type(kr_operator) :: a
+    type(kr_report) :: report
+    integer :: k
+
+    u = numbers(12, 1)
+    call lean_on_the_next(u, f)
+    starts = [(2*k - 1, k=1, 13)]
+    indices = [(k, modulo(k, 12) + 1, k=1, 12)]
+    do k = 1, 3
+      call make_callback(a, lean_on_the_next, 12, mold=0.0_real64)
+      if (k == 1) call set_callback_diagonal(a, view(twos))
+      if (k == 2) call set_callback_grid(a, [6, 2], [1, 0])
+      if (k == 3) call set_callback_pattern(a, view(starts), view(indices))
+      call solve(a, f, found, precond=trim(merge('jacobi', 'lu    ', k == 1)), report=report)
+      call expect(all(abs(found - u) < 1e-7) .and. (k == 1 .or. report%iterations <= 2), 'solved')
+    end do
+    call set_callback_grid(a, [6, 2], [0, 1], stat, errmsg)
+    call expect_error(KR_INVALID_ARGUMENT, "outside the stencil's reach")
+    call destroy(a)
+  end subroutine
+
+  subroutine vectors_are_projected_out_or_deflated()
+    real(real64) :: first(3) = [1, 0, 0], x(3)
+    type(kr_operator) :: a
+    type(kr_solver) :: solver
+
+    call make_dense(a, reshape([real(real64) :: 4, 1, 0, 1, 2, 0, 0, 0, 5], [3, 3]))
+    call make_solver(solver, a)
+    call set_deflation(solver, first)
+    call solve(solver, [real(real64) :: 6, 5, 15], x)
+    call expect(all(abs(x - [1, 2, 3]) < 1e-7), 'deflated')
+    call set_deflation(solver)
+    call set_projection(solver, first)
+    call solve(solver, [real(real64) :: 6, 5, 15], x)
+    call expect(all(abs(x - [0.0, 2.5, 3.0]) < 1e-7), 'projected')
+    call destroy(solver)
+    call destroy(a)
+  end subroutine
 end module
 
 program operators_test
@@ -268,5 +336,11 @@ program operators_test
     a_type_keeps_its_data_and_can_fail)
   call on_each_device('a_type_can_act_on_device_arrays', &
     a_type_can_act_on_device_arrays)
+  call on_each_device('an_expression_has_its_axes_in_the_order_of_the_dimensions', &
+    an_expression_has_its_axes_in_the_order_of_the_dimensions)
+  call on_cpu('a_callback_can_tell_its_grid_pattern_or_diagonal', &
+    a_callback_can_tell_its_grid_pattern_or_diagonal)
+  call on_cpu('vectors_are_projected_out_or_deflated', &
+    vectors_are_projected_out_or_deflated)
   call finish()
 end program

@@ -89,7 +89,8 @@ DEVICE_TEST(cases, an_inconsistent_system_is_not_solved_and_x_is_its_best) {
     cr_assert(r.status == KR_NOT_SOLVED && strstr(r.report.message, "pinv"), "%s: %s", m->name,
               r.report.message);
     cr_assert(isfinite(norm_of(2, values_of(&r.x))) && r.residual <= 1);
-    if (!is(m, "cg") && !is(m, "bicgstab") && !is(m, "sqmr")) { /* these minimise no residual */
+    if (!is(m, "cg") && !is(m, "bicgstab") && !is(m, "sqmr") &&
+        !is(m, "idr")) { /* these minimise no residual */
       cr_assert_eq(r.report.outcome, KR_INCONSISTENT, "%s: %s", m->name, r.report.message);
       cr_assert_float_eq(r.residual, 0.6, 1e-6);
     }

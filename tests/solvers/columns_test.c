@@ -1,4 +1,5 @@
 /* Many right-hand sides, and many shifts. */
+#include "tests/support/models.h"
 #include "tests/support/solving.h"
 
 static kr_report report_on(const kr_solver *solver, int64_t column) {
@@ -206,6 +207,55 @@ DEVICE_TEST(shifts, one_product_an_iteration_serves_all) {
   for (int k = 0; k < COUNT; k++) {
     assert_solves(solver, a, shifts[k].re, b, &x, k);
   }
+}
+
+KERNEL_TEST(shifts, each_may_have_its_own_right_hand_side) {
+  enum { N = 60, COUNT = 3 };
+  const kr_complex shifts[COUNT] = {{-1, 0}, {2, 0.5}, {1, -1}};
+  const matrix *a = second_difference(N, false);
+  for (kr_dtype of_b = KR_F64; of_b <= KR_C128; of_b += KR_C128 - KR_F64) {
+    const kr_array b = block_of(context, of_b, N, COUNT, random_numbers(of_b, (int64_t)N * COUNT));
+    const kr_array x = block_of(context, KR_C128, N, COUNT, NULL);
+    kr_solver *solver = solver_for(stored(context, KR_F64, a), NULL);
+    OK(kr_solver_solve_shifts(solver, COUNT, shifts, &b, &x, NULL));
+    for (int k = 0; k < COUNT; k++) {
+      assert_solves(solver, a, shifts[k].re + I * shifts[k].im, column_of(&b, k), &x, k);
+    }
+    REFUSED(kr_solver_solve_shifts(solver, 2, shifts, &b, &x, NULL), "b has");
+  }
+}
+
+DEVICE_TEST(shifts, a_real_a_and_b_take_one_real_product_an_iteration) {
+  enum { N = 300 };
+  const kr_complex shifts[] = {{1, 0.05}, {2, 0.1}};
+  host_callback user = {second_difference(N, false), KR_F64};
+  const number *b = random_numbers(KR_F64, N);
+  const kr_array b_array = array_of(context, KR_C128, N, b);
+  kr_solver *solver = solver_for(callback_with(context, &user, KR_SYMMETRIC), NULL);
+  for (int count = 1; count <= 2; count++) {
+    const kr_array x = block_of(context, KR_C128, N, count, NULL);
+    kr_report report;
+    user.calls = 0;
+    OK(kr_solver_solve_shifts(solver, count, shifts, &b_array, &x, &report));
+    cr_assert(report.iterations > 200 && user.calls <= report.iterations + 30, "%d",
+              (int)user.calls);
+    assert_solves(solver, user.a, 1 + 0.05 * I, b, &x, 0);
+  }
+}
+
+/* GMRES(30) takes several times the products here. */
+DEVICE_TEST(shifts, a_preconditioner_costs_a_complex_hermitian_resolvent_few_more_products) {
+  const matrix *h = in_dtype(KR_C128, sheet(40, 1, 1, 0.1));
+  const number *x = random_numbers(KR_C128, h->rows);
+  const number shift = 0.3 + 0.003 * I;
+  task t = {h, product(h, shift, x), KR_C128, .shift = shift, .options = "precond=none"};
+  const int64_t plain = solve(context, t).report.iterations;
+  t.preconditioner =
+      stored(context, KR_F64, diagonal(h->rows, spectrum_of(h->rows, 1.2, 0, false)));
+  const result r = solve(context, t);
+  cr_assert(strcmp(r.report.method, "idr") == 0 && 2 * r.report.iterations <= 3 * plain,
+            "%d against %d", (int)r.report.iterations, (int)plain);
+  CLOSE(&r.x, h->rows, x, 1e-5);
 }
 
 DEVICE_TEST(shifts, one_at_an_eigenvalue_fails_alone) {

@@ -5,15 +5,11 @@
 #include <stdlib.h>
 
 const method methods[] = {
-    {"minres", true, false, true},
-    {"minres_qlp", true, false, false},
-    {"cg", false, false, true},
-    {"sqmr", true, false, true},
-    {"gmres", true, true, true},
-    {"fgmres", true, true, true},
-    {"bicgstab", true, true, true},
-    {"lsmr", true, true, false},
-    {NULL},
+    {"minres", true, false, true},  {"minres_qlp", true, false, false},
+    {"cg", false, false, true},     {"sqmr", true, false, true},
+    {"gmres", true, true, true},    {"fgmres", true, true, true},
+    {"bicgstab", true, true, true}, {"idr", true, true, true},
+    {"lsmr", true, true, false},    {NULL},
 };
 
 const char *text_of(const char *format, ...) {

@@ -78,9 +78,10 @@ KERNEL_TEST(promises, every_method_finds_a_known_solution_with_a_shift_and_a_gue
         const result r = solve(context, t);
         CLOSE(&r.x, n, x, by_precision(dtype, 1e-6, 1e-3));
 
-        /* On an indefinite matrix one of SQMR's pivots can be small, by the luck of rounding, and
-           cost more digits than single precision has to spare. */
-        const bool may_restart = strcmp(m->name, "sqmr") == 0 && is_single(dtype);
+        /* On an indefinite matrix one of SQMR's or IDR's pivots can be small, by the luck of
+           rounding, and cost more digits than single precision has to spare. */
+        const bool may_restart =
+            (strcmp(m->name, "sqmr") == 0 || strcmp(m->name, "idr") == 0) && is_single(dtype);
         cr_assert_leq(r.report.restarts, may_restart, "%s, dtype %d, path %d", m->name, dtype,
                       path);
       }

@@ -3,7 +3,8 @@
 DEVICE_TEST(estimates, the_norm_and_the_condition_number_are_near_and_not_above_the_truth) {
   enum { N = 40 };
   FOR_EACH_METHOD(m) {
-    const bool yields_them = strcmp(m->name, "sqmr") != 0 && strcmp(m->name, "bicgstab") != 0;
+    const bool yields_them = strcmp(m->name, "sqmr") != 0 && strcmp(m->name, "bicgstab") != 0 &&
+                             strcmp(m->name, "idr") != 0;
     for (kr_dtype dtype = KR_F64; dtype <= KR_C128; dtype += 2) {
       const matrix *a = plant(dtype, HERMITIAN, N, N, spectrum_of(N, 500, 0, false)).a;
       const task t = {matrix_scaled(7e20, a), random_numbers(dtype, N), dtype,

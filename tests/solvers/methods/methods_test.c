@@ -170,7 +170,7 @@ CPU_TEST(methods, auto_goes_by_shape_and_symmetry) {
       {hermitian, .shift = I, .method = "minres"},
       {hermitian, "pinv=true", .method = "minres"},
       {hermitian, "damping=0.1", .method = "lsmr"},
-      {hermitian, "precond=jacobi", I, .method = "gmres"},
+      {hermitian, "precond=jacobi", I, .method = "idr"},
       {real, "precond=jacobi", I, .method = "sqmr"},
       {real, .m = general, .method = "gmres"},
       {dense(2, NUMBERS(2, I, I, 3)), .method = "sqmr"},
