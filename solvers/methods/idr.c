@@ -16,6 +16,7 @@ typedef struct idr {
   void *smoothed, *ahead; /* the residual of d, and the iterate of r minus d */
   int k;
   double initial; /* the first residual's norm */
+  double norm;    /* a lower bound for ||K||, which a preconditioner's scale leaves open */
   double complex omega;
   double complex f[S], m[S][S]; /* P^H r, and P^H G, which is lower triangular */
 } idr;
@@ -90,6 +91,7 @@ static kr_status start(kr_run *run) {
              .smoothed = kr_vector_of(run, 3 * S + 2),
              .ahead = kr_vector_of(run, 3 * S + 3),
              .initial = run->estimate,
+             .norm = system->m.op ? 0 : 1,
              .omega = 1};
   for (int i = 0; i < S; i++) {
     const uint64_t seed = (uint64_t)(run->iterations * S + i + 1);
@@ -145,13 +147,13 @@ static double complex choose_omega(const double complex dots[3]) {
 }
 
 /* Stops at a null vector, or before a step that would cost r its digits. */
-static kr_status check_step(kr_run *run, const idr *s, idr_step step) {
-  const kr_sweep squares = {run->system.space, .dots = {{step.along, step.along, KR_REAL_PART},
-                                                        {step.image, step.image, KR_REAL_PART}}};
-  double complex dots[2];
-  KR_TRY(kr_vector_sweep(run->system.context, &squares, dots));
-  const double image = sqrt(creal(dots[1]));
-  if (image <= kr_singular_ratio(run) * sqrt(creal(dots[0]))) {
+static kr_status check_step(kr_run *run, idr *s, idr_step step) {
+  double along = 0;
+  double image = 0;
+  KR_TRY(kr_vector_norm(run->system.context, run->system.space, step.along, &along));
+  KR_TRY(kr_vector_norm(run->system.context, run->system.space, step.image, &image));
+  s->norm = fmax(s->norm, kr_quotient(image, along));
+  if (image <= kr_singular_ratio(run) * s->norm * along) {
     run->stop = KR_STOP_SINGULAR;
   } else {
     kr_breaks_down(run, 1, cabs(step.length) * image / s->initial);
@@ -209,7 +211,7 @@ const kr_method kr_idr_method = {
     .title = "IDR",
     .precond = KR_TAKES_FIXED,
     .is_for_resolvents = true,
-    .cost = {.calls = 8, .allreduces = 5, .streams = {12, 12}},
+    .cost = {.calls = 9, .allreduces = 6, .streams = {12, 12}},
     .needs = needs,
     .start = start,
     .step = step,
