@@ -34,6 +34,21 @@ cc_library(
     deps = [":ops"],
 )
 
+# What the fused passes include. The CUDA plug-in embeds them too.
+filegroup(
+    name = "fused_sources",
+    srcs = glob(["krylov/*.h"]) + [
+        "base/dtype.h",
+        "base/inline.h",
+        "ops/linear_terms.h",
+        "ops/relaxation.h",
+        "ops/row_function.h",
+        "ops/sliced_matrix.h",
+        "ops/sweep.h",
+        "ops/vector.h",
+    ],
+)
+
 cc_library(
     name = "setup",
     hdrs = glob(["setup/*.h"]),

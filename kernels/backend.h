@@ -24,7 +24,7 @@
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 15 };
+enum { KR_BACKEND_VERSION = 16 };
 
 /* A context's handle on a device. */
 typedef struct kr_device {
@@ -122,9 +122,9 @@ typedef struct kr_sparse_ops {
                               const kr_array *y);
   kr_status (*spmm_columns)(kr_device *device, const kr_matrix *a, const kr_columns *columns);
 
-  /* Null unless the back end takes a matrix of `terms`, as all but `load_values`, `find_asymmetry`
-     and `spmm_row_major` then do. It writes that matrix into arrays whose `row_ptr` is set. If
-     there are no others, it puts each row's length in the next row's element of `row_ptr`. */
+  /* Writes a matrix of `terms` into arrays whose `row_ptr` is set, or else only each row's length
+     into `row_ptr`. Such a matrix, or a `function`, is not for `load_values`, `find_asymmetry`,
+     `spmm_row_major` or `take_stages`. */
   kr_status (*write_rows)(kr_device *device, const kr_matrix *a, const kr_csr *out);
 
   /* `sptrsv` gives y = T^-1 x. If there is a `plan_sptrsv`, call it twice beforehand, with any two
@@ -175,6 +175,7 @@ typedef struct kr_backend {
   bool host_memory; /* the host can read and write its memory directly */
   bool has_streams;
   bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
+  bool compiles_rows;          /* it applies a matrix's `function`, and not its `terms` */
   bool fuses_triple_products;  /* its SpGEMM takes three factors */
   int32_t most_serial_blocks;  /* into which a sequential algorithm is cut; 0 for one an item */
   bool transforms_any_strides; /* and not only the strides of slices of a C-order array */

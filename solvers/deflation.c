@@ -200,7 +200,7 @@ kr_status kr_deflation_refresh(kr_deflation *deflation, const kr_system *system,
   bool is_current = old && old->version == version && old->shift == system->shift &&
                     deflation->op->info.dtype == system->space.dtype;
   KR_TRY(kr_allreduce_and(system->context, &is_current));
-  KR_TRY(is_current ? KR_OK : renew(deflation, system, version));
+  KR_TRY(old && is_current ? KR_OK : renew(deflation, system, version));
   return choose_form(deflation->op, system, m);
 }
 

@@ -13,7 +13,7 @@ static const char *obstacle(const kr_solver *solver, const kr_method_query *quer
   if (kr_ranks_of(solver->a->context)) {
     return "several ranks";
   }
-  if (!solver->a->matrix || solver->a->matrix->terms) {
+  if (!solver->a->matrix || solver->a->matrix->terms || solver->a->matrix->function) {
     return solver->a->type->name;
   }
   const kr_method *method = kr_method_of(solver->settings.method);

@@ -57,6 +57,21 @@ KR_API kr_status kr_operator_expression_in_order(kr_context *context, kr_dtype d
    device. Solvers follow their option `refresh`. A failure changes nothing. */
 KR_API kr_status kr_operator_set_operand(kr_operator *op, const char *name, const kr_array *values);
 
+/* A callback for a CUDA context that is the source of a function for one row:
+
+     __device__ double name(int64_t row, const double *x, ...)
+
+   It returns that element of A x, in the operator's dtype; for a complex one, any struct of that
+   size will do. Krait compiles it into its own kernels, so that MINRES and CG run as they do on a
+   stored matrix. It must not write to memory, synchronise, or read x with __ldg.
+
+   The further parameters, at most 60, take `arguments` as in kr_kernel_launch. Scalars are copied.
+   Arrays are borrowed, and must outlive the operator. */
+KR_API kr_status kr_operator_row_function(kr_context *context, kr_dtype dtype, int64_t rows,
+                                          int64_t cols, kr_symmetry symmetry, const char *source,
+                                          const char *name, int count, const kr_array *arguments,
+                                          kr_operator **out);
+
 /* Gives a callback operator the function that computes y = A^H x, with the same `user`. */
 KR_API kr_status kr_operator_set_adjoint(kr_operator *op, kr_apply_fn adjoint);
 

@@ -5,31 +5,14 @@
 #include <cuda_runtime_api.h>
 
 #include "kernels/backend.h"
+#include "kernels/cuda/jit/row_kernel.h"
+#include "kernels/cuda/reduction_slots.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #include "kernels/base/error.h"
-
-/* The most blocks in a grid-wide reduction. Every block has a thread to poll each of them, so this
-   is also the default minimum of threads in a block. */
-enum { KR_MAX_BLOCKS = 256 };
-
-/* The most sums in one reduction: two complex ones for each vector of a basis. */
-enum { KR_MAX_GRID_SUMS = 4 * KR_MAX_BASIS };
-
-/* A double in two words, each of which also carries the tag, or number, of its reduction. A 64-bit
-   access is atomic, so a reader that finds the right tag in both has the whole value. */
-typedef struct __attribute__((aligned(16))) kr_tagged_sum {
-  uint64_t low, high;
-} kr_tagged_sum;
-
-/* Where blocks post their partial sums. Odd and even tags have separate slots, because a block can
-   be one reduction ahead of the slowest. */
-typedef struct kr_reduction_slots {
-  kr_tagged_sum sums[2][KR_MAX_GRID_SUMS][KR_MAX_BLOCKS]; /* by tag % 2, sum and block */
-} kr_reduction_slots;
 
 /* The most blocks of a pass that has totals, and of a scan. */
 enum { KR_MAX_PASS_BLOCKS = 1024 };
@@ -111,6 +94,8 @@ typedef struct kr_kernel_request {
 
 kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_request *request,
                               kr_compiled **out);
+kr_status kr_cuda_find_row_kernel(kr_device *device, const kr_matrix *a, kr_row_kernel kind,
+                                  kr_compiled **out);
 void kr_cuda_forget_kernels(kr_device *device);
 
 /* With the device current, these end the context's use of each library. */
@@ -160,6 +145,7 @@ kr_status kr_cuda_find_asymmetry(kr_device *device, const kr_matrix *a, bool con
 kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi *jacobi,
                          kr_range *out);
 kr_status kr_cuda_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out);
+kr_status kr_cuda_write_rows(kr_device *device, const kr_matrix *a, const kr_csr *out);
 kr_status kr_cuda_spmv(kr_device *device, const kr_matrix *a, const void *x, void *y);
 kr_status kr_cuda_spmm_row_major(kr_device *device, const kr_matrix *a, const kr_array *x,
                                  const kr_array *y);

@@ -37,7 +37,8 @@ typedef struct kr_linear_term {
   kr_factor factors[KR_MAX_FACTORS];
 } kr_linear_term;
 
-/* y has this shape, with at least one axis, in C order. All pointers are to the host's memory. */
+/* y has this shape, with at least one axis, in C order. Only the factors' data are on the device.
+ */
 typedef struct kr_linear_terms {
   int ndim;
   int64_t shape[KR_MAX_NDIM];

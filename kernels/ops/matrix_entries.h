@@ -13,8 +13,9 @@ typedef struct kr_row_cursor {
 
 KR_INLINE kr_row_cursor kr_row_open(const kr_matrix *a, int64_t row) {
   const int64_t slice = row / KR_SLICE_ROWS;
-  const int64_t begin = a->csr.row_ptr ? a->csr.row_ptr[row] : a->slices[slice].pattern;
-  const int64_t end = a->csr.row_ptr ? a->csr.row_ptr[row + 1] : begin + a->slices[slice].width;
+  const int64_t own = row - a->first_row;
+  const int64_t begin = a->csr.row_ptr ? a->csr.row_ptr[own] : a->slices[slice].pattern;
+  const int64_t end = a->csr.row_ptr ? a->csr.row_ptr[own + 1] : begin + a->slices[slice].width;
   const kr_row_cursor cursor = {row, begin, end, 1, 0, {0, 0}};
   return cursor;
 }

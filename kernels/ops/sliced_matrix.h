@@ -14,6 +14,7 @@
 #define KRAIT_KERNELS_OPS_SLICED_MATRIX_H
 
 #include "kernels/ops/linear_terms.h"
+#include "kernels/ops/row_function.h"
 
 /* A warp on the GPU, or eight AVX2 registers of doubles. A row's lane is its index in a slice. */
 enum { KR_SLICE_ROWS = 32 };
@@ -78,6 +79,7 @@ typedef struct kr_matrix {
   kr_dtype dtype;
   int64_t rows, cols, nonzeros;
   kr_csr csr;          /* null for a stencil */
+  int64_t first_row;   /* that `csr` has: 0, except where one row of `terms` is written out */
   int32_t longest_row; /* in `csr`, or of `terms` */
 
   bool is_mostly_rowwise; /* most entries are in rowwise slices */
@@ -95,8 +97,10 @@ typedef struct kr_matrix {
 
   kr_grouping grouping;
 
-  /* In place of all the arrays above, on a back end that has `write_rows`. */
+  /* On the host, and in place of all the arrays above. A back end that `compiles_rows` applies the
+     function, and reads entries from the terms if there are any. Any other has only terms. */
   const kr_linear_terms *terms;
+  const kr_row_function *function;
 } kr_matrix;
 
 /* How the caller's values become CSR values: entry e is the sum of the values that
@@ -128,6 +132,11 @@ typedef struct kr_asymmetry {
   int64_t row, col; /* row is -1 if there is no such entry */
   kr_complex value, mirror;
 } kr_asymmetry;
+
+/* Whether there is a matrix, and more is known of it than its products. */
+KR_INLINE bool kr_has_rows(const kr_matrix *a) {
+  return a && (a->terms || !a->function);
+}
 
 KR_INLINE int64_t kr_slice_count(const kr_matrix *a) {
   return kr_divide_up(a->rows, KR_SLICE_ROWS);

@@ -11,6 +11,8 @@ enum { KR_MAX_PARAMETERS = 64 };
 typedef struct kr_source {
   const char *text, *name;
 
+  bool is_row; /* `name` is as in row_function.h, and only its declaration is wanted */
+
   /* If `views` is 0, `name` is a kernel. Otherwise it is the body of a generalised ufunc, with
      views of these dtypes and ranks, and the back end adds a kernel whose parameters are a count
      and an array of kr_array: the operands, broadcast to the same leading axes of that many
@@ -31,6 +33,7 @@ typedef struct kr_compiled {
   void *module, *function;
   int parameter_count;
   kr_parameter parameters[KR_MAX_PARAMETERS];
+  kr_parameter result; /* of a row function */
 } kr_compiled;
 
 #endif

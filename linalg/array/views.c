@@ -31,12 +31,13 @@ kr_status kr_slice_axis(kr_array *array, int axis, int64_t start, int64_t stop, 
   KR_REQUIRE(step != 0, "a slice's step cannot be 0");
   const int64_t n = array->shape[axis];
   const bool down = step < 0;
-  step = kr_min(kr_max(step, -n - 1), n + 1);
+  const int64_t size = kr_max(kr_min(down ? -kr_max(step, -n) : step, n), 1);
+  step = down ? -size : size;
   start = kr_slice_start(n, start, step);
   stop = clamp_bound(stop, n, down, false);
 
   const int64_t length = kr_max(down ? start - stop : stop - start, 0);
-  array->shape[axis] = kr_divide_up(length, down ? -step : step);
+  array->shape[axis] = kr_divide_up(length, size);
   advance(array, axis, start);
   if (array->shape[axis] > 1 && kr_element_count(array) > 0) {
     array->strides[axis] *= step;

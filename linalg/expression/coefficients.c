@@ -20,7 +20,7 @@ kr_array kr_elements_in_box(const kr_array *data, const kr_affine *at, int ndim,
 kr_affine kr_element_at(const kr_array *array, const kr_indices *indices) {
   int64_t strides[KR_MAX_NDIM];
   for (int axis = 0; axis < array->ndim; axis++) {
-    strides[axis] = array->strides[axis] / kr_dtype_size(array->dtype);
+    strides[axis] = array->strides[axis] / kr_scalar_size(array->dtype);
   }
   return kr_address_of(array->ndim, strides, indices);
 }

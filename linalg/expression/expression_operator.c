@@ -45,7 +45,7 @@ static kr_status apply_expression(kr_operator *op, const kr_array *x, const kr_a
 
 static kr_status apply_derived_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
   const plan *p = plan_of(op);
-  return p->adjoint.matrix.terms
+  return p->adjoint.is_applicable
              ? KR_BACKEND(op->context, sparse.spmv, &p->adjoint.matrix, x->data, y->data)
              : kr_linear_form_adjoint(&p->form, false, x, y);
 }
@@ -53,7 +53,7 @@ static kr_status apply_derived_adjoint(kr_operator *op, const kr_array *x, const
 /* The expression itself is faster than a pass for each term. */
 static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
   bool is_own = false;
-  KR_TRY(plan_of(op)->adjoint.matrix.terms ? KR_OK : kr_has_symmetry(op, KR_HERMITIAN, &is_own));
+  KR_TRY(plan_of(op)->adjoint.is_applicable ? KR_OK : kr_has_symmetry(op, KR_HERMITIAN, &is_own));
   return is_own ? apply_expression(op, x, y) : apply_derived_adjoint(op, x, y);
 }
 
@@ -128,9 +128,8 @@ static kr_status make_plan(kr_operator *op, plan *out) {
   KR_TRY(self->syntax.stages[last].reduction ? kr_tree_add_result(&tree, last, &root) : KR_OK);
   KR_TRY(check_result(op, kr_vertex_at(&tree, root)));
   KR_TRY(kr_find_linear_form(&tree, root, self->count, self->order, &out->form));
-  const bool takes_terms = op->context->backend->sparse.write_rows != NULL;
-  KR_TRY(kr_term_matrices_of(&out->form, &out->own, takes_terms ? &out->adjoint : NULL));
-  if (out->own.matrix.terms && takes_terms) {
+  KR_TRY(kr_term_matrices_of(&out->form, &out->own, &out->adjoint));
+  if (out->own.is_applicable) {
     return KR_OK;
   }
   kr_target trial;
@@ -148,7 +147,7 @@ static kr_status replan(kr_operator *op) {
 
   const kr_matrix *matrix = &fresh->own.matrix;
   self->plan = fresh;
-  op->matrix = matrix->terms && op->context->backend->sparse.write_rows ? matrix : NULL;
+  op->matrix = fresh->own.is_applicable ? matrix : NULL;
   op->info.nonzeros = matrix->terms ? matrix->nonzeros : -1;
   op->has_entries &= matrix->terms != NULL;
   return KR_OK;

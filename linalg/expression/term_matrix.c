@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "linalg/expression/like_terms.h"
+#include "linalg/expression/term_function.h"
 #include "linalg/routines/assign.h"
 
 static bool is_local(const kr_linear_form *form) {
@@ -90,11 +91,11 @@ static void arrange(const kr_array *result, kr_order order, kr_linear_terms *all
 /* The host's back end writes rows, with the context's threads if that is a CPU's. */
 static kr_status write_rows(kr_context *context, const kr_matrix *a, const kr_csr *out) {
   context = kr_context_resolve(context);
-  return KR_BACKEND(context->backend->sparse.write_rows ? context : kr_context_resolve(NULL),
+  return KR_BACKEND(context->backend->host_memory ? context : kr_context_resolve(NULL),
                     sparse.write_rows, a, out);
 }
 
-/* Sets lengths[i + 1] for each row i. It reads no coefficient. */
+/* Sets each row's length. It reads no coefficient. */
 static kr_status count_rows(kr_arena *arena, const kr_term_matrix *a, int32_t *lengths) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   kr_term_matrix pattern = *a;
@@ -111,11 +112,11 @@ static kr_status count_entries(kr_context *context, kr_term_matrix *a) {
   kr_budget unlimited = {.context = context};
   KR_SCOPED_ARENA(scratch, &unlimited);
   int32_t *lengths = NULL;
-  KR_TRY(KR_ARENA_ALLOC(&scratch, lengths, a->matrix.rows + 1));
+  KR_TRY(KR_ARENA_ALLOC(&scratch, lengths, a->matrix.rows));
   KR_TRY(count_rows(&scratch, a, lengths));
   int64_t entries = 0;
   int32_t longest = 0;
-  for (int64_t row = 1; row <= a->matrix.rows; row++) {
+  for (int64_t row = 0; row < a->matrix.rows; row++) {
     entries += lengths[row];
     longest = lengths[row] > longest ? lengths[row] : longest;
   }
@@ -185,6 +186,14 @@ static kr_status allocate(int count, kr_linear_terms *out) {
   return kr_host_allocate(count, sizeof *out->terms, (void **)&out->terms);
 }
 
+static kr_status make_applicable(kr_context *context, kr_term_matrix *a) {
+  const bool needs_function = kr_context_resolve(context)->backend->compiles_rows;
+  KR_TRY(needs_function ? kr_write_term_function(&a->matrix, &a->function) : KR_OK);
+  a->matrix.function = a->function.text ? &a->function : NULL;
+  a->is_applicable = !needs_function || a->matrix.function;
+  return KR_OK;
+}
+
 static kr_status make_adjoint(const kr_linear_form *form, const kr_linear_terms *own,
                               kr_term_matrix *out) {
   KR_TRY(allocate(own->count, &out->terms));
@@ -198,7 +207,7 @@ static kr_status make_adjoint(const kr_linear_form *form, const kr_linear_terms 
   const int64_t rows = kr_element_count(&form->x);
   out->matrix = (kr_matrix){form->x.dtype, rows, kr_element_count(&form->y), rows * own->count,
                             .terms = &out->terms};
-  return KR_OK;
+  return make_applicable(form->coefficients.context, out);
 }
 
 kr_status kr_term_matrices_of(kr_linear_form *form, kr_term_matrix *own, kr_term_matrix *adjoint) {
@@ -211,16 +220,18 @@ kr_status kr_term_matrices_of(kr_linear_form *form, kr_term_matrix *own, kr_term
   for (int k = 0; k < own->terms.count; k++) {
     own->terms.terms[k] = kr_terms_of(top)[k].term;
   }
-  KR_TRY(adjoint ? kr_collect_like_terms(&form->coefficients, &own->terms) : KR_OK);
-  KR_TRY(adjoint ? make_adjoint(form, &own->terms, adjoint) : KR_OK);
+  KR_TRY(kr_collect_like_terms(&form->coefficients, &own->terms));
+  KR_TRY(make_adjoint(form, &own->terms, adjoint));
   arrange(&form->y, form->coefficients.order, &own->terms);
   own->matrix =
       (kr_matrix){form->x.dtype, top->size, kr_element_count(&form->x), .terms = &own->terms};
+  KR_TRY(make_applicable(form->coefficients.context, own));
   return count_entries(form->coefficients.context, own);
 }
 
 void kr_term_matrix_end(kr_term_matrix *a) {
   free(a->terms.terms);
+  free(a->function.text);
   *a = (kr_term_matrix){0};
 }
 
@@ -261,7 +272,7 @@ kr_status kr_term_matrix_entries(const kr_linear_form *form, const kr_term_matri
   }
 
   KR_TRY(kr_csr_create(arena, a->matrix.rows, a->matrix.cols, reals, a->matrix.nonzeros, out));
-  KR_TRY(count_rows(arena, a, out->row_ptr));
+  KR_TRY(count_rows(arena, a, out->row_ptr + 1));
   for (int32_t row = 0; row < out->rows; row++) {
     out->row_ptr[row + 1] += out->row_ptr[row];
   }

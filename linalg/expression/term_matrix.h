@@ -9,11 +9,12 @@
 typedef struct kr_term_matrix {
   kr_matrix matrix;
   kr_linear_terms terms;
+  kr_row_function function;
+  bool is_applicable; /* by the form's back end; or else it only has entries */
 } kr_term_matrix;
 
-/* Makes the matrix, unless the form is not local, and its adjoint, unless a term
-   skips or repeats elements of x. A null `adjoint` means that only the entries are wanted. They
-   start zeroed, and borrow the form's coefficients. */
+/* Makes the matrix, unless the form is not local, and its adjoint, unless a term skips or repeats
+   elements of x. They start zeroed, and borrow the form's coefficients. */
 kr_status kr_term_matrices_of(kr_linear_form *form, kr_term_matrix *own, kr_term_matrix *adjoint);
 void kr_term_matrix_end(kr_term_matrix *a);
 

@@ -2,6 +2,7 @@
 #include "linalg/operator/callback.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "linalg/array/buffer.h"
 
@@ -11,6 +12,7 @@ typedef struct callback {
   void *user;
   kr_array diagonal;
   kr_scope of_diagonal;
+  kr_matrix rows; /* in place of `apply`, if it has a function, which it owns */
 } callback;
 
 static kr_status call(kr_apply_fn function, void *user, const kr_array *x, const kr_array *y) {
@@ -20,7 +22,8 @@ static kr_status call(kr_apply_fn function, void *user, const kr_array *x, const
 
 static kr_status apply_callback(kr_operator *op, const kr_array *x, const kr_array *y) {
   const callback *self = op->data;
-  return call(self->apply, self->user, x, y);
+  return op->matrix ? KR_BACKEND(op->context, sparse.spmv, op->matrix, x->data, y->data)
+                    : call(self->apply, self->user, x, y);
 }
 
 static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
@@ -41,6 +44,7 @@ static void destroy_callback(kr_operator *op) {
   callback *self = op->data;
   kr_operator_destroy(op->sparse_entries);
   kr_scope_end(&self->of_diagonal);
+  free((void *)self->rows.function);
   if (self->destroy) {
     /* Work that the callback enqueued may still be using `user`. */
     (void)kr_context_synchronize(op->context);
@@ -60,11 +64,23 @@ static const kr_operator_type callback_type = {
 
 static kr_status build(kr_context *context, const kr_operator_info *info, callback self,
                        kr_operator **out) {
-  KR_REQUIRE(self.apply, "the function is null");
+  KR_REQUIRE(self.apply || self.rows.function, "the function is null");
   KR_TRY(kr_operator_create(&callback_type, context, info, sizeof self, out));
   *(callback *)(*out)->data = self;
   (*out)->has_entries = false;
   (*out)->communicates = (*out)->context->ranks != NULL;
+  return KR_OK;
+}
+
+kr_status kr_callback_of_rows(kr_context *context, const kr_operator_info *info,
+                              kr_row_function *function, kr_operator **out) {
+  const callback self = {.rows = {info->dtype, info->rows, info->cols, .function = function}};
+  const kr_status status = build(context, info, self, out);
+  if (status != KR_OK) {
+    free(function);
+    return status;
+  }
+  (*out)->matrix = &((callback *)(*out)->data)->rows;
   return KR_OK;
 }
 

@@ -105,7 +105,7 @@ kr_status kr_operator_publish(kr_context *context, kr_status status, kr_operator
 
 /* The stored matrix, or this rank's diagonal block of a distributed one, or null. */
 static inline const kr_matrix *kr_stored_part(const kr_operator *op) {
-  return op->matrix ? op->matrix : op->diag_block;
+  return kr_has_rows(op->matrix) ? op->matrix : op->diag_block;
 }
 
 /* That, or else the matrix in which its entries are kept; or null. */

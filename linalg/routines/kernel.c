@@ -80,7 +80,7 @@ kr_status kr_kernel_create(kr_context *context, const char *source, const char *
       __func__, kr_compile_kernel(context, &(kr_source){.text = source, .name = name}, out));
 }
 
-static bool has_dtype(const kr_parameter *parameter, kr_dtype dtype) {
+bool kr_takes_dtype(const kr_parameter *parameter, kr_dtype dtype) {
   if (parameter->dtype) {
     return parameter->dtype == dtype;
   }
@@ -103,7 +103,7 @@ static kr_status check_argument(const kr_kernel *kernel, const kr_parameter *par
   const bool is_placed =
       parameter->is_pointer ? kr_is_local(array, kernel->context) : kr_is_host_scalar(array);
   KR_REQUIRE(
-      has_dtype(parameter, array->dtype) && is_placed,
+      kr_takes_dtype(parameter, array->dtype) && is_placed,
       "it is declared as %s%s, which takes %s, but is %s %s on %s",
       parameter->is_pointer ? "a pointer to " : "", parameter->size > 0 ? declared : "void",
       parameter->is_pointer ? "such an array of the kernel's context" : "such a scalar on the host",
@@ -128,27 +128,33 @@ static kr_status check_launch(const kr_launch *launch) {
   return KR_OK;
 }
 
+kr_status kr_bind_arguments(const kr_kernel *kernel, int first, int count,
+                            const kr_array *arguments, void **values) {
+  const kr_parameter *parameters = kernel->compiled.parameters + first;
+  KR_REQUIRE(count == kernel->compiled.parameter_count - first, "%s takes %d arguments, not %d",
+             kernel->name, kernel->compiled.parameter_count - first, count);
+  KR_REQUIRE(arguments || count == 0, "the arguments are null");
+  for (int k = 0; k < count; k++) {
+    const kr_status status = check_argument(kernel, &parameters[k], &arguments[k]);
+    if (status != KR_OK) {
+      const char *name = kernel->parameter_names[first + k];
+      return KR_FAIL(status, "argument %d%s%s%s of %s: %s", k, *name ? " (" : "", name,
+                     *name ? ")" : "", kernel->name, kr_last_error());
+    }
+    values[k] = parameters[k].is_pointer ? (void *)&arguments[k].data : arguments[k].data;
+  }
+  return KR_OK;
+}
+
 static kr_status launch_kernel(const kr_kernel *kernel, const kr_launch *launch, int count,
                                const kr_array *arguments) {
   KR_REQUIRE(kernel, "the kernel is null");
   KR_TRY(check_launch(launch));
-  const kr_compiled *compiled = &kernel->compiled;
-  KR_REQUIRE(count == compiled->parameter_count, "%s takes %d arguments, not %d", kernel->name,
-             compiled->parameter_count, count);
-  KR_REQUIRE(arguments || count == 0, "the arguments are null");
-
   void *values[KR_MAX_PARAMETERS];
-  for (int k = 0; k < count; k++) {
-    const kr_status status = check_argument(kernel, &compiled->parameters[k], &arguments[k]);
-    if (status != KR_OK) {
-      const char *name = kernel->parameter_names[k];
-      return KR_FAIL(status, "argument %d%s%s%s of %s: %s", k, *name ? " (" : "", name,
-                     *name ? ")" : "", kernel->name, kr_last_error());
-    }
-    values[k] = compiled->parameters[k].is_pointer ? (void *)&arguments[k].data : arguments[k].data;
-  }
-  return launch->blocks[0] > 0 ? KR_BACKEND(kernel->context, jit.launch, compiled, launch, values)
-                               : KR_OK;
+  KR_TRY(kr_bind_arguments(kernel, 0, count, arguments, values));
+  return launch->blocks[0] > 0
+             ? KR_BACKEND(kernel->context, jit.launch, &kernel->compiled, launch, values)
+             : KR_OK;
 }
 
 kr_status kr_kernel_launch(const kr_kernel *kernel, const kr_launch *launch, int count,

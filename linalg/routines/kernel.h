@@ -14,4 +14,10 @@ struct kr_kernel {
 /* kr_kernel_create, for any source. */
 kr_status kr_compile_kernel(kr_context *context, const kr_source *source, kr_kernel **out);
 
+bool kr_takes_dtype(const kr_parameter *parameter, kr_dtype dtype);
+
+/* Checks the arguments against the parameters from `first` on, and points to each one's value. */
+kr_status kr_bind_arguments(const kr_kernel *kernel, int first, int count,
+                            const kr_array *arguments, void **values);
+
 #endif

@@ -59,11 +59,33 @@ kr_status kr_upload_csr(kr_arena *arena, kr_context *context, kr_dtype dtype, co
                          &out->values);
 }
 
+/* Into arrays that have room for values of double precision. */
+static kr_status write_terms(kr_arena *arena, const kr_operator *op, const kr_device_csr *out) {
+  KR_SCOPED_ARENA_LIKE(scratch, arena);
+  const kr_space values = {op->matrix->dtype, out->nonzeros};
+  kr_csr csr = {.row_ptr = out->row_ptr};
+  KR_TRY(KR_BACKEND(op->context, sparse.write_rows, op->matrix, &csr));
+  KR_TRY(kr_prefix_sum(arena, out->row_ptr, out->rows, &(int32_t){0}));
+  csr.col_idx = out->col_idx;
+  if (!kr_is_single(values.dtype)) {
+    csr.values = out->values;
+    return KR_BACKEND(op->context, sparse.write_rows, op->matrix, &csr);
+  }
+  KR_TRY(kr_arena_resize(&scratch, kr_space_bytes(values), 1, &csr.values));
+  KR_TRY(KR_BACKEND(op->context, sparse.write_rows, op->matrix, &csr));
+  return kr_vector_convert(op->context, values, 1, csr.values, out->values);
+}
+
 kr_status kr_device_csr_of(kr_arena *arena, const kr_operator *op, kr_device_csr *out) {
   const kr_matrix *a = op->matrix;
+  KR_TRY(kr_check_csr_size(a->nonzeros));
   *out = (kr_device_csr){
       (int32_t)a->rows, (int32_t)a->cols, (int32_t)a->nonzeros, kr_reals_per_entry(a->dtype),
       a->csr.row_ptr,   a->csr.col_idx,   a->csr.values};
+  if (a->terms) {
+    KR_TRY(kr_device_csr_allocate(arena, out));
+    return write_terms(arena, op, out);
+  }
   if (!kr_is_single(a->dtype)) {
     return KR_OK;
   }

@@ -24,7 +24,8 @@ kr_status kr_upload_csr(kr_arena *arena, kr_context *context, kr_dtype dtype, co
                         kr_csr *out);
 
 /* The entries of a sparse operator, on its device, as the arena is. They are the operator's own
-   arrays, except for values that had to be widened to double precision. */
+   arrays, except for values that had to be widened to double precision. A sum of terms is written
+   out. */
 kr_status kr_device_csr_of(kr_arena *arena, const kr_operator *op, kr_device_csr *out);
 
 /* Copies a matrix to the arena, from a context's device, or from the host if that is null. */

@@ -16,8 +16,8 @@ typedef struct layout {
 static kr_status set_bands(layout *l, const kr_band *bands, int64_t count, kr_slice *slice) {
   int32_t *known = &l->known[kr_hash_bands(bands, count) % KNOWN_LISTS];
   const kr_band *stored = l->bands.items;
-  if (count > 0 &&
-      !(*known + count <= l->bands.count && kr_same_bands(stored + *known, bands, count))) {
+  if (count > 0 && !(stored && *known + count <= l->bands.count &&
+                     kr_same_bands(stored + *known, bands, count))) {
     if (l->bands.count + count > INT32_MAX) {
       return KR_FAIL(KR_UNSUPPORTED, "the matrix needs more than 2^31 bands");
     }

@@ -69,7 +69,8 @@ kr_status kr_confirm_regularity(kr_column *c) {
   KR_TRY(kr_apply_row_sizes(c, (kr_row_task){KR_ROWS_FILL, .factor = 1, .out = c->run.d}));
   KR_TRY(kr_system_apply(&c->original, false, 1, c->run.d, c->run.scratch, &image));
   problem->is_regular = !is_nearly_annihilated(c, image);
-  const bool is_opaque = problem->rescaling->rows.probes > 0 && !c->run.system.a.op->matrix &&
+  const bool is_opaque = problem->rescaling->rows.probes > 0 &&
+                         !kr_has_rows(c->run.system.a.op->matrix) &&
                          !(c->original.a.op->info.traits & KR_VARYING);
   return problem->is_regular && is_opaque ? has_even_row_sums(c, &problem->is_regular) : KR_OK;
 }

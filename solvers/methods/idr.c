@@ -86,7 +86,7 @@ static kr_status start(kr_run *run) {
              kr_basis_part(&run->vectors, S, S),
              kr_basis_part(&run->vectors, 2L * S, S),
              .r = run->rhs,
-             .z = kr_vector_of(run, 3 * S),
+             .z = kr_vector_of(run, 3L * S),
              .v = kr_vector_of(run, 3 * S + 1),
              .smoothed = kr_vector_of(run, 3 * S + 2),
              .ahead = kr_vector_of(run, 3 * S + 3),

@@ -8,8 +8,14 @@ static bool caller_applies_precond(const kr_run *run) {
   return run->system.m.op && !kr_weights_of(&run->system);
 }
 
+/* The stages' kernel is too large to compile again for a row function. */
+static const kr_matrix *fused_matrix(const kr_run *run) {
+  const kr_matrix *a = kr_matrix_of(&run->system.a);
+  return a && !a->function ? a : NULL;
+}
+
 static bool is_self_contained(const kr_run *run) {
-  return kr_matrix_of(&run->system.a) && !caller_applies_precond(run);
+  return fused_matrix(run) && !caller_applies_precond(run);
 }
 
 /* Several columns gain from sharing the calls of an operator. */
@@ -38,7 +44,7 @@ static kr_stage_launch launch_for(const kr_run *run, const kr_stages *stages) {
       .first_iteration = run->iterations,
       .last_iteration = run->last_iteration,
       .d = run->d,
-      .matrix = kr_matrix_of(&system->a),
+      .matrix = fused_matrix(run),
       .product = run->scratch,
       .is_preconditioned = system->m.op != NULL,
       .weights = kr_weights_of(system),

@@ -86,7 +86,8 @@ kr_status kr_analysis_entries(kr_analysis *analysis) {
 }
 
 kr_operator *kr_analysis_sparse(const kr_analysis *analysis) {
-  return analysis->a && analysis->shift == 0 ? analysis->a->sparse_entries : NULL;
+  kr_operator *a = analysis->shift == 0 ? analysis->a : NULL;
+  return !a ? NULL : a->matrix && a->matrix->terms ? a : a->sparse_entries;
 }
 
 kr_status kr_analysis_stats(kr_analysis *analysis) {

@@ -44,7 +44,7 @@ kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget);
 /* Starts on A's present values, and finds the symmetry of A - shift I. */
 kr_status kr_analysis_start(kr_analysis *analysis, double complex shift);
 
-/* The sparse operator whose entries are those of A - shift I, or null. */
+/* The operator that gives kr_device_csr_of the entries of A - shift I, or null. */
 kr_operator *kr_analysis_sparse(const kr_analysis *analysis);
 
 /* Computes `stats`, unless they are cached: on the device, if the entries are there. It refuses

@@ -25,8 +25,7 @@ double kr_count_entries(const kr_analysis *analysis) {
 
 const kr_matrix *kr_mesh_candidate(const kr_analysis *analysis) {
   const kr_operator *sparse = kr_analysis_sparse(analysis);
-  const kr_matrix *own = analysis->a && analysis->shift == 0 ? analysis->a->matrix : NULL;
-  return sparse ? sparse->matrix : own && own->terms ? own : NULL;
+  return sparse ? sparse->matrix : NULL;
 }
 
 bool kr_is_of_mesh(const kr_analysis *analysis) {

@@ -8,6 +8,7 @@
 #include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/ops/front.h"
+#include "kernels/ops/term_entries.h"
 #include "tests/support/guarded_stages.h"
 
 static const kr_backend *const cpu = &kr_cpu_backend;
@@ -248,6 +249,37 @@ static double complex at(const kr_matrix *a, const void *data, int64_t index) {
   return z.re + z.im * I;
 }
 
+enum { LONGEST_ROW = 256 }; /* of a matrix that has a function */
+
+static kr_status write_rows(kr_device *device, const kr_matrix *a, const kr_csr *out) {
+  KR_TRY(check_address(device, out->row_ptr));
+  open_arena();
+  for (int32_t row = 0; row < a->rows; row++) {
+    int32_t columns[LONGEST_ROW];
+    kr_complex values[LONGEST_ROW];
+    kr_sorted_row written = {a->dtype, columns, values};
+    if (out->col_idx) {
+      written.columns = out->col_idx + out->row_ptr[row];
+      written.values = (char *)out->values + out->row_ptr[row] * kr_scalar_size(a->dtype);
+    }
+    kr_write_term_row(a->terms, row, &written);
+    out->row_ptr[row] = out->col_idx ? out->row_ptr[row] : written.length;
+  }
+  return close_arena(KR_OK);
+}
+
+static double complex sum_terms(const kr_matrix *a, int64_t row, const void *x) {
+  int32_t columns[LONGEST_ROW];
+  kr_complex values[LONGEST_ROW];
+  kr_sorted_row written = {a->dtype, columns, values};
+  kr_write_term_row(a->terms, (int32_t)row, &written);
+  double complex sum = 0;
+  for (int k = 0; k < written.length; k++) {
+    sum += at(a, values, k) * at(a, x, columns[k]);
+  }
+  return sum;
+}
+
 static double complex row_product(const kr_matrix *a, int64_t row, const void *x) {
   const kr_slice slice = a->slices[row / KR_SLICE_ROWS];
   double complex sum = 0;
@@ -279,7 +311,7 @@ static double complex row_product(const kr_matrix *a, int64_t row, const void *x
 
 static kr_status multiply_slices(const kr_matrix *a, const void *x, void *y) {
   for (int64_t row = 0; row < a->rows; row++) {
-    const double complex sum = row_product(a, row, x);
+    const double complex sum = a->function ? sum_terms(a, row, x) : row_product(a, row, x);
     kr_store(y, a->dtype, row, (kr_complex){creal(sum), cimag(sum)});
   }
   return KR_OK;
@@ -442,12 +474,14 @@ static kr_status iterate(kr_device *device, const kr_fused_launch *launch) {
 }
 
 static kr_status take_stages(kr_device *device, const kr_stage_launch *launch) {
+  KR_REQUIRE(!launch->matrix || !launch->matrix->function, "the stages take no function");
   return INSIDE(guarded_take_stages(device, launch));
 }
 
 const kr_backend guarded_backend = {
     .name = "guarded",
     .gathers_slices = true,
+    .compiles_rows = true,
     .busy_outputs = 1 << 18,
     .fourier_costs = {1e-4, 1.5e-9},
     .least_front_work = 50,
@@ -489,6 +523,7 @@ const kr_backend guarded_backend = {
     .sparse.find_asymmetry = find_asymmetry,
     .sparse.jacobi = jacobi,
     .sparse.row_task = row_task,
+    .sparse.write_rows = write_rows,
     .sparse.spmv = spmv,
     .sparse.spmm_row_major = spmm_row_major,
     .sparse.spmm_columns = spmm_columns,

@@ -1,6 +1,7 @@
 /* A stand-in for a GPU. Its memory faults at any touch from outside its own entries, and is full of
    NaNs when new. It takes the GPU's matrix layout, which it multiplies with plain sequential loops,
-   and it runs MINRES and CG in bursts. The rest of its arithmetic is the CPU's. */
+   reads a row function's terms in its place, and runs MINRES and CG in bursts. The rest of its
+   arithmetic is the CPU's. */
 #ifndef KRAIT_TESTS_SUPPORT_GUARDED_H
 #define KRAIT_TESTS_SUPPORT_GUARDED_H
 

@@ -23,7 +23,7 @@ static kr_status conclude(const row_job *job) {
 }
 
 static bool write_window(const row_job *job, int64_t begin, int64_t end, const kr_csr *out) {
-  if (!job->loops->write_rows(job->a, begin, end, &(kr_csr){.row_ptr = out->row_ptr})) {
+  if (!job->loops->write_rows(job->a, begin, end, &(kr_csr){.row_ptr = out->row_ptr + 1})) {
     return false;
   }
   out->row_ptr[begin] = 0;

@@ -74,7 +74,7 @@ static void write_line(const kr_matrix *a, const line *l, line_term *terms, stre
     s.end = l->length;
     find_stretch(terms, count, &s);
     if (!out->col_idx) {
-      count_stretch(&s, rows.row_ptr + 1);
+      count_stretch(&s, rows.row_ptr);
     } else if (reals == 1) {
       write_stretch(&s, &rows, 1);
     } else {

@@ -8,6 +8,8 @@ genrule(
         "tile_walk.h",
         "//include:array_headers",
         "//kernels:element_sources",
+        "//kernels:fused_sources",
+        "//kernels/cuda:row_kernel_sources",
     ],
     outs = ["embedded.c"],
     cmd = "$(location embed.sh) $(SRCS) > $@",

@@ -1,15 +1,15 @@
-/* Compiling a caller's kernel, or the body of a generalised ufunc. */
+/* Compiling a caller's kernel, the declaration of a row function, or the body of a generalised
+ * ufunc. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/base/error.h"
 #include "kernels/cuda/jit/compiler.h"
 
-enum { LONGEST_NAME = 1000 };
-
 static void write_kernel(FILE *text, const void *subject) {
   const kr_source *source = subject;
-  fprintf(text, "#include <stdint.h>\n#line 1\n%s\n\n", source->text);
+  fprintf(text, "#include <stdint.h>\n%s%s\n\n", source->is_row ? KR_ROW_PROLOGUE : "#line 1\n",
+          source->text);
   for (int dtype = KR_BOOL; dtype < KR_DTYPE_END; dtype++) {
     fprintf(text, "#define KR_CODE_%s %d\n", kr_suffix_of((kr_dtype)dtype), dtype);
   }
@@ -52,20 +52,23 @@ static kr_status decode_parameters(const char *mangled, kr_compiled *kernel) {
 
 kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out,
                             kr_compiled *kernel) {
-  KR_REQUIRE(*source->name && strlen(source->name) <= LONGEST_NAME,
-             "the name must have 1 to %d bytes", LONGEST_NAME);
+  KR_REQUIRE(*source->name && strlen(source->name) <= KR_LONGEST_NAME,
+             "the name must have 1 to %d bytes", KR_LONGEST_NAME);
   kr_compilation compilation = {
-      .subject = source, .architecture = architecture, .is_callers = true};
+      .subject = source, .architecture = architecture, .is_like_nvcc = true, .is_callers = true};
   if (source->views > 0) {
     compilation.write = write_gufunc;
     compilation.names[0] = "kr_loop";
     return kr_run_nvrtc(&compilation, out);
   }
-  char probe[LONGEST_NAME + 64];
-  snprintf(probe, sizeof probe, "kr_probe<kr_parameters<decltype(&%s)>::codes>", source->name);
+  char probe[KR_LONGEST_NAME + 64];
+  snprintf(probe, sizeof probe, "kr_probe<%s<decltype(&%s)>::codes>",
+           source->is_row ? "kr_signature" : "kr_parameters", source->name);
   compilation.write = write_kernel;
-  compilation.names[0] = source->name;
+  compilation.names[0] = source->is_row ? probe : source->name;
   compilation.names[1] = probe;
   KR_TRY(kr_run_nvrtc(&compilation, out));
-  return decode_parameters(out->names[1], kernel);
+  KR_TRY(decode_parameters(out->names[1], kernel));
+  kernel->result = source->is_row ? kernel->parameters[--kernel->parameter_count] : kernel->result;
+  return KR_OK;
 }

@@ -1,9 +1,10 @@
-/* Compiling array kernels, tilings and callers' sources with NVRTC, which needs no GPU. */
+/* Compiling array kernels, tilings, rows and callers' sources with NVRTC, which needs no GPU. */
 #ifndef KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 #define KRAIT_KERNELS_CUDA_JIT_COMPILER_H
 
 #include <stdio.h>
 
+#include "kernels/cuda/jit/row_kernel.h"
 #include "kernels/cuda/jit/tiling.h"
 #include "kernels/cuda/jit/variant.h"
 #include "kernels/ops/user_kernel.h"
@@ -22,17 +23,28 @@ kr_status kr_compile_array_kernel(const kr_program *program, const kr_variant *v
 
 kr_status kr_compile_tiling(const kr_tiling *tiling, int architecture, kr_binary *out);
 
+/* For a matrix that has a `function`. */
+kr_status kr_compile_row_kernel(const kr_matrix *a, kr_row_kernel kernel, int architecture,
+                                kr_binary *out);
+
+/* Comes before a row function's text. The kernel that reads x also writes it, so a promise that
+   nothing does would let the GPU read stale elements. */
+#define KR_ROW_PROLOGUE "#define __restrict__\n#define __restrict\n#line 1\n"
+
+enum { KR_LONGEST_NAME = 1000 };
+
 /* It also fills in the parameters of `kernel`. */
 kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary *out,
                             kr_compiled *kernel);
 
-/* The input of kr_run_nvrtc, which the three functions above call. */
+/* The input of kr_run_nvrtc, which the functions above call. */
 typedef struct kr_compilation {
   void (*write)(FILE *text, const void *subject);
   const void *subject;
   const char *names[2]; /* C++ expressions for kernels; the second may be null */
   int architecture;
-  bool is_callers; /* its mistakes are the caller's, and it gets the toolkit's headers */
+  bool is_like_nvcc; /* it gets the toolkit's headers, and fused multiply-adds */
+  bool is_callers;   /* and so are its mistakes */
 } kr_compilation;
 
 kr_status kr_run_nvrtc(const kr_compilation *compilation, kr_binary *out);

@@ -11,7 +11,7 @@ for file in "$@"; do
   od -An -v -tu1 "$file" | sed -E 's/([0-9]+)/\1,/g'
   echo '0};'
   case $file in
-    */device/stdint.h) aliases=(stdint.h cstdint stdbool.h stddef.h math.h string.h) ;;
+    */device/stdint.h) aliases=(stdint.h cstdint stdbool.h stddef.h float.h math.h string.h) ;;
     *include/krait/*) aliases=("krait/${file##*/}") ;;
     *) aliases=("kernels/${file#*kernels/}") ;;
   esac

@@ -89,16 +89,16 @@ static kr_status compile(nvrtcProgram program, const kr_compilation *c, kr_binar
   char architecture[32];
   snprintf(architecture, sizeof architecture, "-arch=%s_%d", is_known ? "sm" : "compute",
            is_known ? c->architecture : api.newest_architecture);
-  const char *ours[] = {architecture, "-std=c++17", "-default-device", "-fmad=false", "-w"};
-  const char *callers[] = {architecture, "-std=c++17", "-default-device", api.includes[0],
-                           api.includes[1]};
-  _Static_assert(sizeof ours == sizeof callers, "one count serves both");
+  const char *exact[] = {architecture, "-std=c++17", "-default-device", "-fmad=false", "-w"};
+  const char *usual[] = {architecture, "-std=c++17", "-default-device", api.includes[0],
+                         api.includes[1]};
+  _Static_assert(sizeof exact == sizeof usual, "one count serves both");
 
   for (int k = 0; k < 2 && c->names[k]; k++) {
     KR_TRY(check(api.nvrtcAddNameExpression(program, c->names[k])));
   }
-  const nvrtcResult result =
-      api.nvrtcCompileProgram(program, sizeof ours / sizeof *ours, c->is_callers ? callers : ours);
+  const nvrtcResult result = api.nvrtcCompileProgram(program, sizeof exact / sizeof *exact,
+                                                     c->is_like_nvcc ? usual : exact);
   if (result != NVRTC_SUCCESS) {
     return result == NVRTC_ERROR_OUT_OF_MEMORY ? out_of_memory()
                                                : report_log(program, c->is_callers);

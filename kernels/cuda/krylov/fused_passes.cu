@@ -1,7 +1,7 @@
 // The fused passes as separate kernels, for iterations that the host drives.
 #include "kernels/cuda/krylov/fused_passes.cuh"
 
-#include "kernels/cuda/runtime/launch.cuh"
+#include "kernels/cuda/krylov/fused_launch.cuh"
 
 namespace {
 

@@ -6,9 +6,8 @@
 #ifndef KRAIT_KERNELS_CUDA_KRYLOV_FUSED_PASSES_CUH
 #define KRAIT_KERNELS_CUDA_KRYLOV_FUSED_PASSES_CUH
 
-#include <type_traits>
-
 #include "kernels/cuda/sparse/spmv.cuh"
+#include "kernels/krylov/fused.h"
 
 // Rereading the coefficients from shared memory is cheaper than the registers that they would take.
 template <class Real>
@@ -109,17 +108,6 @@ __device__ kr_sums product_pass(const Product &a, typename Product::Slice slice,
   } else {
     return minres_pass<PRECONDITIONED>(a, slice, s.common.lanczos, s.minres.update, v);
   }
-}
-
-// Calls `f` with the method's kind, and whether it is preconditioned, as constants.
-template <class F>
-kr_status with_variant(const kr_fused &s, F f) {
-  const auto with_kind = [&](auto kind) {
-    return s.common.preconditioned ? f(kind, std::true_type{}) : f(kind, std::false_type{});
-  };
-  return s.kind == KR_FUSED_CG
-             ? with_kind(std::integral_constant<kr_fused_kind, KR_FUSED_CG>{})
-             : with_kind(std::integral_constant<kr_fused_kind, KR_FUSED_MINRES>{});
 }
 
 // Runs backward, to start with the rows that the product pass left in the L2 cache, and to leave

@@ -30,11 +30,6 @@ struct Starts {
   }
 };
 
-inline uint32_t max_reductions(const kr_fused_launch &launch) {
-  constexpr uint32_t SUMS_PER_STEP = 3;  // with the barrier after long rows
-  return SUMS_PER_STEP * static_cast<uint32_t>(launch.steps);
-}
-
 __device__ inline void copy_state(const kr_fused *from, kr_fused *to) {
   constexpr int WORDS = sizeof(kr_fused) / sizeof(uint64_t);
   static_assert(sizeof(kr_fused) % sizeof(uint64_t) == 0 && WORDS <= 2 * WARP);
@@ -108,9 +103,5 @@ __device__ void take_steps(Grid &grid, Product &a, const VectorStorage &storage,
   }
   save_state(&s, start.log);
 }
-
-// Launches with the jobs' vectors in shared memory and sets `*launched`, if they fit there.
-kr_status launch_shared_steps(kr_device *device, const kr_fused_launch &launch,
-                              const kr_fused_job *jobs, int job_count, bool *launched);
 
 #endif

@@ -1,32 +1,11 @@
-// MINRES and CG with their scalars on the GPU. For a matrix or a stencil, with Jacobi or no
+// MINRES and CG with their scalars on the GPU. For a kr_matrix, with Jacobi or no
 // preconditioner, a whole burst of iterations is one persistent kernel. With callbacks the same
 // kernel runs a step at a time between them, and the host still waits only at the end of the burst.
-#include "kernels/cuda/krylov/iterate.cuh"
-#include "kernels/cuda/runtime/launch.cuh"
+#include "kernels/cuda/krylov/fused_launch.cuh"
+#include "kernels/cuda/krylov/global_steps.cuh"
+#include "kernels/cuda/sparse/compiled_rows.cuh"
 
 namespace {
-
-// The vectors stay where the caller has them.
-struct GlobalVectors {
-  const Start &start;
-
-  __device__ const kr_fused_vectors &vectors(int swaps) const {
-    return start.vectors[swaps];
-  }
-
-  __device__ void publish(int) const {
-  }
-};
-
-template <class Product, int COUNT, kr_fused_kind KIND, bool PRECONDITIONED>
-__global__ void __launch_bounds__(MAX_THREADS, 1)
-    run_steps(Grid grid, const __grid_constant__ Product a, int steps,
-              const __grid_constant__ Starts<COUNT> starts) {
-  __shared__ kr_fused s;
-  if (load_state(starts, &s)) {
-    take_steps<KIND, PRECONDITIONED>(grid, a, GlobalVectors{starts.own()}, steps, starts.own(), s);
-  }
-}
 
 template <class Real>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
@@ -46,21 +25,37 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
   save_state(&s, log);
 }
 
-// Launches `work.jobs` jobs, from `jobs` on.
 template <int COUNT, class Product>
-kr_status launch_steps(kr_device *device, const Product &a, Work work,
-                       const kr_fused_launch &launch, const kr_fused_job *jobs) {
-  return with_variant(*jobs->state, [&](auto kind, auto preconditioned) {
-    const auto kernel =
-        run_steps<Product, COUNT, decltype(kind)::value, decltype(preconditioned)::value>;
-    return launch_cooperative(device, shape_for(device, work), max_reductions(launch), kernel, a,
-                              launch.steps, Starts<COUNT>(launch, jobs, work.jobs));
+using Kernel = void (*)(Grid, Product, int, Starts<COUNT>);
+
+template <int COUNT, class Product>
+kr_status find_kernel(kr_device *, const kr_fused_job &job, Kernel<COUNT, Product> *out) {
+  return with_variant(*job.state, [&](auto kind, auto preconditioned) {
+    *out = run_steps<Product, COUNT, decltype(kind)::value, decltype(preconditioned)::value>;
+    return KR_OK;
   });
 }
 
 template <class Value>
-kr_status launch_with_matrix(kr_device *device, const kr_matrix &a, const kr_fused_launch &launch) {
-  const MatrixProduct<Value> product = {a};
+kr_status find_kernel(kr_device *device, const kr_fused_job &job,
+                      Kernel<KR_MAX_CONCURRENT, HostRowProduct<Value>> *out) {
+  return find_row_kernel(device, *job.vectors.lanczos.matrix,
+                         {KR_ROW_STEPS, job.state->kind, job.state->common.preconditioned}, out);
+}
+
+// Launches `work.jobs` jobs, from `jobs` on.
+template <int COUNT, class Product>
+kr_status launch_steps(kr_device *device, const Product &a, Work work,
+                       const kr_fused_launch &launch, const kr_fused_job *jobs) {
+  Kernel<COUNT, Product> kernel = nullptr;
+  KR_TRY(find_kernel(device, *jobs, &kernel));
+  return launch_cooperative(device, shape_for(device, work), max_reductions(launch), kernel, a,
+                            launch.steps, Starts<COUNT>(launch, jobs, work.jobs));
+}
+
+template <class Product>
+kr_status launch_with_matrix(kr_device *device, const kr_matrix &a, const Product &product,
+                             const kr_fused_launch &launch) {
   const int64_t threads = kr_max(a.rows, int64_t{a.segment_count} * WARP);
   for (int first = 0; first < launch.count; first += resident_blocks(device)) {
     const int job_count = static_cast<int>(kr_min(launch.count - first, resident_blocks(device)));
@@ -76,13 +71,19 @@ kr_status launch_with_matrix(kr_device *device, const kr_matrix &a, const kr_fus
 
 }  // namespace
 
+// Beside the caller's preconditioner, fusing a row function would not repay its compilation.
 kr_status kr_cuda_iterate(kr_device *device, const kr_fused_launch *launch) {
   const kr_lanczos_vectors &v = launch->jobs->vectors.lanczos;
-  if (launch->steps > 0 && v.matrix) {
-    return with_number(v.matrix->dtype, [&](auto value) {
-      return launch_with_matrix<decltype(value)>(device, *v.matrix, *launch);
+  const kr_matrix *a = launch->steps > 0 ? v.matrix : nullptr;
+  if (a && !(a->function && kr_caller_applies_precond(&v))) {
+    return with_number(a->dtype, [&](auto value) {
+      using Value = decltype(value);
+      return a->function ? launch_with_matrix(
+                               device, *a, HostRowProduct<Value>{a->function->arguments}, *launch)
+                         : launch_with_matrix(device, *a, MatrixProduct<Value>{*a}, *launch);
     });
   }
+  KR_TRY(a ? kr_cuda_spmv(device, a, v.z, v.product) : KR_OK);
   return with_real(v.space.dtype, [&](auto value) {
     using Value = decltype(value);
     return launch->steps > 0

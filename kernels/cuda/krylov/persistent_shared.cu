@@ -1,135 +1,105 @@
-// MINRES and CG for systems whose vectors fit in the multiprocessors' shared memory. Each block
-// owns some consecutive rows for a whole burst. Only z and the sums go through the L2 cache, whose
-// latency is most of an iteration's time at these sizes.
-#include "kernels/cuda/krylov/iterate.cuh"
-#include "kernels/cuda/krylov/row_partition.cuh"
-#include "kernels/cuda/runtime/launch.cuh"
+// Launching the kernel of shared_steps.cuh, if the system suits it.
+#include "kernels/cuda/krylov/fused_launch.cuh"
+#include "kernels/cuda/krylov/shared_steps.cuh"
+#include "kernels/cuda/sparse/compiled_rows.cuh"
 
 namespace {
 
-// A block's copies of its rows of the method's vectors.
-template <class Value, kr_fused_kind KIND, bool PRECONDITIONED>
-struct SharedVectors {
-  static constexpr int COUNT =
-      KIND == KR_FUSED_CG ? (PRECONDITIONED ? 6 : 4) : (PRECONDITIONED ? 9 : 5);
-
-  __device__ SharedVectors(const Start &start, OwnRows rows, SharedArena &arena)
-      : start(start), rows(rows), copies(arena.take<Value>(COUNT * rows.count)) {
-    kr_fused_vectors given = start.vectors[0];
-    for_each(given, [&](Value *copy, const void *vector) {
-      copy_rows(Value::at(vector) + rows.first, copy);
-    });
-  }
-
-  __device__ kr_fused_vectors vectors(int swaps) const {
-    kr_fused_vectors v = {};
-    v.lanczos.space.length = rows.count * Value::REALS;
-    for_each(v, [](Value *copy, auto &vector) { vector = copy; });
-    if (!PRECONDITIONED) {
-      v.lanczos.z = v.lanczos.r;
-      v.lanczos.z_old = v.lanczos.r_old;
-    }
-    if (swaps > 0) {
-      kr_fused_swap(KIND, &v);
-    }
-    return v;
-  }
-
-  __device__ void publish(int swaps) const {
-    copy_back(Value::at(vectors(swaps).lanczos.z), start.vectors[swaps].lanczos.z);
-  }
-
-  __device__ void move_out() const {
-    kr_fused_vectors given = start.vectors[0];
-    for_each(given, [&](const Value *copy, auto vector) {
-      if constexpr (std::is_same_v<decltype(vector), void *>) {  // the weights are constant
-        copy_back(copy, vector);
-      }
-    });
-  }
-
- private:
-  const Start &start;
-  OwnRows rows;
-  Value *copies;
-
-  // Calls `f` with the shared copy of each vector that the method uses, and that member of `v`.
-  template <class F>
-  __device__ void for_each(kr_fused_vectors &v, F f) const {
-    int k = 0;
-    const auto visit = [&](auto &...vectors) { (f(copies + k++ * rows.count, vectors), ...); };
-    visit(v.x, v.lanczos.r, v.lanczos.r_old);
-    if constexpr (KIND == KR_FUSED_CG) {
-      visit(v.p);
-    } else {
-      visit(v.w_old, v.w_older);
-    }
-    if constexpr (PRECONDITIONED) {
-      visit(v.lanczos.z, v.lanczos.weights);
-    }
-    if constexpr (PRECONDITIONED && KIND == KR_FUSED_MINRES) {
-      visit(v.lanczos.z_old, v.residual);
-    }
-  }
-
-  // A thread copies the rows that it has in the passes, so it waits for no other.
-  __device__ void copy_rows(const Value *from, Value *to) const {
-#pragma unroll 1
-    for (int row = BlockThreads::index(); row < rows.count; row += BlockThreads::count()) {
-      to[row] = from[row];
-    }
-  }
-
-  __device__ void copy_back(const Value *copy, void *vector) const {
-    copy_rows(copy, Value::at(vector) + rows.first);
-  }
+// A launch, with the threads and the shared memory of each block. It has no blocks if the system
+// does not suit it.
+template <class Partition>
+struct Plan {
+  Partition partition;
+  int64_t blocks, threads, bytes;
 };
 
-// More threads would spill registers, and every barrier would send those back to the L2 cache.
-constexpr int MOST_THREADS = MAX_THREADS / 2;
+// What the GPU has for each job.
+struct Resources {
+  int64_t blocks, bytes;
+};
 
-template <class Partition, kr_fused_kind KIND, bool PRECONDITIONED>
-__global__ void __launch_bounds__(MOST_THREADS, 1)
-    run_shared_steps(Grid grid, const __grid_constant__ Partition partition, int shared_bytes,
-                     int steps, const __grid_constant__ Starts<KR_MAX_CONCURRENT> starts) {
-  extern __shared__ __align__(16) char shared[];
-  __shared__ kr_fused s;
-  if (!load_state(starts, &s)) {
-    return;
+// A row weighs `vectors` + 1 entries, which is its shared memory, so a block's load bounds its
+// memory. The constants were measured on an H100 and an H200. Below LEAST_SHARE, more blocks slow
+// the reductions as much as they gain. Above MOST_SHARE, ByRows is faster, unless a row is long.
+template <class Value>
+Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Resources most) {
+  constexpr int64_t LEAST_SHARE = 2048;
+  constexpr int64_t MOST_SHARE = 8192;
+  constexpr int64_t LOAD_PER_THREAD = 8;
+
+  const int row_weight = vectors + 1;
+  const int64_t load = a.rows * row_weight + a.nonzeros;
+  const int64_t blocks = kr_min(kr_divide_up(load, LEAST_SHARE), most.blocks);
+  const int64_t share = kr_divide_up(load, blocks);
+  const int64_t heaviest = share + row_weight + a.longest_row;
+  const int64_t needed = BlockProduct<Value>::bytes_for(heaviest);
+  if (!a.csr.row_ptr || needed > most.bytes || (share > MOST_SHARE && a.segment_count == 0)) {
+    return {};
   }
-  SharedArena arena = {shared, shared_bytes};
-  const OwnRows rows = partition.own_rows();
-  const SharedVectors<typename Partition::Value, KIND, PRECONDITIONED> storage(starts.own(), rows,
-                                                                               arena);
-  auto a = partition.product(rows, arena);
-  take_steps<KIND, PRECONDITIONED>(grid, a, storage, steps, starts.own(), s);
-  storage.move_out();
+  return {{a.csr, static_cast<int>(a.rows), row_weight, static_cast<int>(share)},
+          blocks,
+          WARP + kr_divide_up(heaviest, LOAD_PER_THREAD),
+          kr_min(needed + heaviest * BlockProduct<Value>::ENTRY_BYTES, most.bytes)};
+}
+
+template <class Whole>
+Plan<ByRows<Whole>> plan_by_rows(const kr_matrix &a, const Whole &whole, int vectors,
+                                 Resources most) {
+  constexpr int64_t LEAST_SHARE = 256;
+  const int64_t share = kr_max(LEAST_SHARE, WARP * kr_divide_up(kr_slice_count(&a), most.blocks));
+  const int64_t bytes = share * vectors * int64_t{sizeof(typename Whole::Value)};
+  if (bytes > most.bytes || a.segment_count > 0) {
+    return {};
+  }
+  return {{whole, static_cast<int>(a.rows), static_cast<int>(share)},
+          kr_divide_up(a.rows, share),
+          share,
+          bytes};
+}
+
+template <class Partition>
+using Kernel = void (*)(Grid, Partition, int, int, Starts<KR_MAX_CONCURRENT>);
+
+template <kr_fused_kind KIND, bool PRECONDITIONED, class Partition>
+kr_status find_kernel(kr_device *, const kr_matrix &, Kernel<Partition> *out) {
+  *out = run_shared_steps<Partition, KIND, PRECONDITIONED>;
+  return KR_OK;
+}
+
+template <kr_fused_kind KIND, bool PRECONDITIONED, class Value>
+kr_status find_kernel(kr_device *device, const kr_matrix &a,
+                      Kernel<ByRows<HostRowProduct<Value>>> *out) {
+  return find_row_kernel(device, a, {KR_ROW_SHARED_STEPS, KIND, PRECONDITIONED}, out);
 }
 
 template <class Value, kr_fused_kind KIND, bool PRECONDITIONED>
 kr_status try_launch(kr_device *device, const kr_fused_launch &launch, const kr_fused_job *jobs,
                      int job_count, bool *launched) {
+  const kr_matrix &a = *jobs->vectors.lanczos.matrix;
   const auto start = [&](const auto &plan) {
+    *launched = plan.blocks > 0;
+    if (!*launched) {
+      return KR_OK;
+    }
+    Kernel<decltype(plan.partition)> kernel = nullptr;
+    KR_TRY((find_kernel<KIND, PRECONDITIONED>(device, a, &kernel)));
     // Each block is polled by a thread of every other.
     const int64_t threads = WARP * kr_divide_up(kr_max(plan.threads, plan.blocks), WARP);
     const Shape shape = {{static_cast<unsigned>(plan.blocks), static_cast<unsigned>(job_count)},
                          static_cast<unsigned>(kr_min(threads, MOST_THREADS)),
                          static_cast<size_t>(plan.bytes)};
-    *launched = true;
-    return launch_cooperative(device, shape, max_reductions(launch),
-                              run_shared_steps<decltype(plan.partition), KIND, PRECONDITIONED>,
-                              plan.partition, static_cast<int>(plan.bytes), launch.steps,
+    return launch_cooperative(device, shape, max_reductions(launch), kernel, plan.partition,
+                              static_cast<int>(plan.bytes), launch.steps,
                               Starts<KR_MAX_CONCURRENT>(launch, jobs, job_count));
   };
 
   constexpr int VECTORS = SharedVectors<Value, KIND, PRECONDITIONED>::COUNT;
-  const kr_matrix &a = *jobs->vectors.lanczos.matrix;
   const Resources most = {resident_blocks(device) / job_count, max_shared_bytes(device)};
-  if (const auto plan = plan_by_entries<Value>(a, VECTORS, most); plan.blocks > 0) {
-    return start(plan);
+  if (a.function) {
+    return start(plan_by_rows(a, HostRowProduct<Value>{a.function->arguments}, VECTORS, most));
   }
-  const auto plan = plan_by_slices<Value>(a, VECTORS, most);
-  return plan.blocks > 0 ? start(plan) : KR_OK;
+  KR_TRY(start(plan_by_entries<Value>(a, VECTORS, most)));
+  return *launched ? KR_OK : start(plan_by_rows(a, MatrixProduct<Value, 8>{a}, VECTORS, most));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Two ways to partition a matrix's rows among the blocks of persistent_shared.cu. A block calls
+// Two ways to partition a matrix's rows among the blocks of shared_steps.cuh. A block calls
 // `own_rows`, and then `product` with the shared memory that its vectors leave.
 #ifndef KRAIT_KERNELS_CUDA_KRYLOV_ROW_PARTITION_CUH
 #define KRAIT_KERNELS_CUDA_KRYLOV_ROW_PARTITION_CUH
@@ -41,16 +41,16 @@ struct ByEntries {
   }
 };
 
-// Each block takes `share` rows, in whole slices, and uses MatrixProduct. No row may be long.
-template <class V>
-struct BySlices {
-  using Value = V;
-  using Whole = MatrixProduct<Value, 8>;
+// Each block takes `share` rows, in whole slices, and multiplies them as the grid would. No row may
+// be long.
+template <class Whole>
+struct ByRows {
+  using Value = typename Whole::Value;
   Whole whole;
-  int share;
+  int rows, share;
 
   struct Product {
-    using Value = V;
+    using Value = typename Whole::Value;
     using Threads = BlockThreads;
     using Slice = typename Whole::Slice;
     const Whole &whole;
@@ -75,60 +75,12 @@ struct BySlices {
 
   __device__ OwnRows own_rows() const {
     const int first = static_cast<int>(blockIdx.x) * share;
-    return {first, min(share, static_cast<int>(whole.a.rows) - first)};
+    return {first, min(share, rows - first)};
   }
 
   __device__ Product product(OwnRows own, SharedArena) const {
     return {whole, own, nullptr};
   }
 };
-
-// A launch, with the threads and the shared memory of each block. It has no blocks if the system
-// does not suit it.
-template <class Partition>
-struct Plan {
-  Partition partition;
-  int64_t blocks, threads, bytes;
-};
-
-// What the GPU has for each job.
-struct Resources {
-  int64_t blocks, bytes;
-};
-
-// A row weighs `vectors` + 1 entries, which is its shared memory, so a block's load bounds its
-// memory. The constants were measured on an H100 and an H200. Below LEAST_SHARE, more blocks slow
-// the reductions as much as they gain. Above MOST_SHARE, BySlices is faster, unless a row is long.
-template <class Value>
-Plan<ByEntries<Value>> plan_by_entries(const kr_matrix &a, int vectors, Resources most) {
-  constexpr int64_t LEAST_SHARE = 2048;
-  constexpr int64_t MOST_SHARE = 8192;
-  constexpr int64_t LOAD_PER_THREAD = 8;
-
-  const int row_weight = vectors + 1;
-  const int64_t load = a.rows * row_weight + a.nonzeros;
-  const int64_t blocks = kr_min(kr_divide_up(load, LEAST_SHARE), most.blocks);
-  const int64_t share = kr_divide_up(load, blocks);
-  const int64_t heaviest = share + row_weight + a.longest_row;
-  const int64_t needed = BlockProduct<Value>::bytes_for(heaviest);
-  if (!a.csr.row_ptr || needed > most.bytes || (share > MOST_SHARE && a.segment_count == 0)) {
-    return {};
-  }
-  return {{a.csr, static_cast<int>(a.rows), row_weight, static_cast<int>(share)},
-          blocks,
-          WARP + kr_divide_up(heaviest, LOAD_PER_THREAD),
-          kr_min(needed + heaviest * BlockProduct<Value>::ENTRY_BYTES, most.bytes)};
-}
-
-template <class Value>
-Plan<BySlices<Value>> plan_by_slices(const kr_matrix &a, int vectors, Resources most) {
-  constexpr int64_t LEAST_SHARE = 256;
-  const int64_t share = kr_max(LEAST_SHARE, WARP * kr_divide_up(kr_slice_count(&a), most.blocks));
-  const int64_t bytes = share * vectors * int64_t{sizeof(Value)};
-  if (bytes > most.bytes || a.segment_count > 0) {
-    return {};
-  }
-  return {{{a}, static_cast<int>(share)}, kr_divide_up(a.rows, share), share, bytes};
-}
 
 #endif

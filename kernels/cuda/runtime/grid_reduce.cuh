@@ -7,7 +7,7 @@
 #ifndef KRAIT_KERNELS_CUDA_RUNTIME_GRID_REDUCE_CUH
 #define KRAIT_KERNELS_CUDA_RUNTIME_GRID_REDUCE_CUH
 
-#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/reduction_slots.h"
 
 constexpr int WARP = 32;
 constexpr int MAX_THREADS = 1024;

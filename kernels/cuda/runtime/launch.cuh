@@ -2,6 +2,7 @@
 #ifndef KRAIT_KERNELS_CUDA_RUNTIME_LAUNCH_CUH
 #define KRAIT_KERNELS_CUDA_RUNTIME_LAUNCH_CUH
 
+#include "kernels/cuda/gpu.h"
 #include "kernels/cuda/runtime/grid_reduce.cuh"
 
 inline kr_gpu *gpu_of(const kr_device *device) {
@@ -61,12 +62,13 @@ kr_status launch_blocks(kr_device *device, dim3 blocks, unsigned threads,
   return launch<Parameters...>(device, config, kernel, arguments...);
 }
 
+constexpr int BLOCK_THREADS = 256;
+
 // The same, for a kernel that strides over the items.
 template <class Kernel, class... Arguments>
 kr_status launch_over(kr_device *device, Work work, Kernel kernel, Arguments... arguments) {
-  constexpr int THREADS = 256;
   constexpr int64_t MAX_BLOCKS = 1 << 20;
-  return launch_blocks(device, blocks_for(work, THREADS, MAX_BLOCKS), THREADS, kernel,
+  return launch_blocks(device, blocks_for(work, BLOCK_THREADS, MAX_BLOCKS), BLOCK_THREADS, kernel,
                        arguments...);
 }
 

@@ -10,7 +10,7 @@ struct alignas(N * sizeof(R)) Number {
   static constexpr int REALS = N;
   Real part[N];
 
-  // The real embedding: all but add_product and conjugate_if treat the parts as unrelated reals.
+  // The real embedding: only products of two and conjugate_if relate the parts.
   template <class F>
   static __device__ Number each(F f) {
     Number result;
@@ -51,6 +51,15 @@ struct alignas(N * sizeof(R)) Number {
       part[0] -= a.part[1] * x.part[1];
       part[1] += a.part[0] * x.part[1];
       part[1] += a.part[1] * x.part[0];
+    }
+  }
+
+  friend __device__ Number operator*(Number a, Number x) {
+    if constexpr (N == 1) {
+      return a.part[0] * x;
+    } else {
+      return {a.part[0] * x.part[0] - a.part[1] * x.part[1],
+              a.part[0] * x.part[1] + a.part[1] * x.part[0]};
     }
   }
 

@@ -1,5 +1,5 @@
 // Loading and inspecting a matrix where it lies, with the functions that the CPU uses too.
-#include "kernels/cuda/runtime/launch.cuh"
+#include "kernels/cuda/sparse/readable_rows.cuh"
 #include "kernels/ops/matrix_entries.h"
 #include "kernels/ops/matrix_packing.h"
 
@@ -60,9 +60,30 @@ __global__ void report_asymmetry(kr_matrix a, bool conjugate, const Extreme *fir
   }
 }
 
-__global__ void find_weights(kr_matrix a, kr_jacobi jacobi, Extreme *extremes) {
-  for (int64_t row = thread_index(); row < a.rows; row += thread_count()) {
-    const auto bits = static_cast<Extreme>(__double_as_longlong(kr_jacobi_row(&a, &jacobi, row)));
+__global__ void write_rows(TermRows rows, kr_csr out) {
+  for (int64_t row = thread_index(); row < rows.a.rows; row += thread_count()) {
+    if (out.col_idx) {
+      rows.write(row, out, out.row_ptr[row]);
+    } else {
+      out.row_ptr[row] = rows.write_in_room(row).length;
+    }
+  }
+}
+
+__global__ void find_diagonals(TermRows rows, kr_jacobi jacobi) {
+  for (int64_t row = thread_index(); row < rows.a.rows; row += thread_count()) {
+    rows.visit(row, [&](const kr_matrix *a) {
+      jacobi.signed_diagonals[row] = kr_signed_diagonal(a, row, jacobi.shift);
+    });
+  }
+}
+
+template <class Rows>
+__global__ void find_weights(Rows rows, kr_jacobi jacobi, Extreme *extremes) {
+  for (int64_t row = thread_index(); row < rows.a.rows; row += thread_count()) {
+    double weight = 0;
+    rows.visit(row, [&](const kr_matrix *a) { weight = kr_jacobi_row(a, &jacobi, row); });
+    const auto bits = static_cast<Extreme>(__double_as_longlong(weight));
     raise_to(&extremes[0], ~bits);
     raise_to(&extremes[1], bits);
   }
@@ -80,12 +101,12 @@ __global__ void report_range(const Extreme *extremes, kr_range *out) {
 constexpr int ANY_STEP = -1;
 constexpr int64_t EXTREME_THREADS = 1 << 17;  // each ends with a reduction, so it takes many rows
 
-template <int STEP>
-__global__ void do_row_task(kr_row_task task, kr_matrix a, int64_t rows, Extreme *extremes) {
+template <int STEP, class Rows>
+__global__ void do_row_task(kr_row_task task, Rows rows, int64_t count, Extreme *extremes) {
   task.step = STEP == ANY_STEP ? task.step : static_cast<kr_row_step>(STEP);
   kr_row_extremes own = {};
-  for (int64_t row = thread_index(); row < rows; row += thread_count()) {
-    kr_do_row_task(&task, &a, row, &own);
+  for (int64_t row = thread_index(); row < count; row += thread_count()) {
+    rows.visit(row, [&](const kr_matrix *a) { kr_do_row_task(&task, a, row, &own); });
   }
   if (!extremes) {
     return;
@@ -111,7 +132,43 @@ __global__ void report_row_extremes(const Extreme *extremes, kr_row_extremes *ou
   }
 }
 
+// A row's weight depends on its neighbours' diagonal entries, which are not in its room.
+kr_status weigh_terms(kr_device *device, const kr_matrix &a, kr_jacobi jacobi, Extreme *extremes) {
+  Scratch diagonals = {device};
+  KR_TRY(diagonals.allocate(a.rows * int64_t{sizeof(double)}));
+  jacobi.signed_diagonals = static_cast<double *>(diagonals.data);
+  return with_term_rows(device, a, [&](const TermRows &rows) {
+    KR_TRY(launch_over(device, rows.rooms, find_diagonals, rows, jacobi));
+    return launch_over(device, rows.rooms, find_weights<TermRows>, rows, jacobi, extremes);
+  });
+}
+
+kr_status launch_row_task(kr_device *device, const kr_row_task &task, Extreme *extremes) {
+  const int64_t count = kr_row_task_length(&task);
+  if (task.matrix && task.matrix->terms) {
+    return with_term_rows(device, *task.matrix, [&](const TermRows &rows) {
+      const auto kernel = task.step == KR_ROWS_SUM ? do_row_task<KR_ROWS_SUM, TermRows>
+                                                   : do_row_task<ANY_STEP, TermRows>;
+      return launch_over(device, rows.rooms, kernel, task, rows, count, extremes);
+    });
+  }
+  const auto kernel = task.step == KR_ROWS_SUM      ? do_row_task<KR_ROWS_SUM, StoredRows>
+                      : task.step == KR_ROWS_RANGE  ? do_row_task<KR_ROWS_RANGE, StoredRows>
+                      : task.step == KR_ROWS_DIVIDE ? do_row_task<KR_ROWS_DIVIDE, StoredRows>
+                      : task.step == KR_ROWS_FILL   ? do_row_task<KR_ROWS_FILL, StoredRows>
+                                                    : do_row_task<ANY_STEP, StoredRows>;
+  const StoredRows rows = {task.matrix ? *task.matrix : kr_matrix{}};
+  return launch_over(device, extremes ? kr_min(count, EXTREME_THREADS) : count, kernel, task, rows,
+                     count, extremes);
+}
+
 }  // namespace
+
+kr_status kr_cuda_write_rows(kr_device *device, const kr_matrix *a, const kr_csr *out) {
+  return with_term_rows(device, *a, [&](const TermRows &rows) {
+    return launch_over(device, out->col_idx ? a->rows : rows.rooms, write_rows, rows, *out);
+  });
+}
 
 kr_status kr_cuda_load_values(kr_device *device, const kr_matrix *a, const kr_assembly *assembly,
                               const void *given) {
@@ -142,7 +199,9 @@ kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi 
                          kr_range *out) {
   const kr_gpu *gpu = gpu_of(device);
   KR_TRY(kr_cuda_clear(device, gpu->extremes, 2 * sizeof(Extreme)));
-  KR_TRY(launch_over(device, a->rows, find_weights, *a, *jacobi, gpu->extremes));
+  KR_TRY(a->terms ? weigh_terms(device, *a, *jacobi, gpu->extremes)
+                  : launch_over(device, a->rows, find_weights<StoredRows>, StoredRows{*a}, *jacobi,
+                                gpu->extremes));
   KR_TRY(launch_over(device, 1, report_range, gpu->extremes, &gpu->results->range));
   KR_TRY(kr_cuda_synchronize(device));
   *out = gpu->results->range;
@@ -151,16 +210,8 @@ kr_status kr_cuda_jacobi(kr_device *device, const kr_matrix *a, const kr_jacobi 
 
 kr_status kr_cuda_row_task(kr_device *device, const kr_row_task *task, kr_row_extremes *out) {
   const kr_gpu *gpu = gpu_of(device);
-  const int64_t rows = kr_row_task_length(task);
-  const kr_matrix a = task->matrix ? *task->matrix : kr_matrix{};
   KR_TRY(out ? kr_cuda_clear(device, gpu->extremes, KR_ROW_EXTREMES * sizeof(Extreme)) : KR_OK);
-  const auto kernel = task->step == KR_ROWS_SUM      ? do_row_task<KR_ROWS_SUM>
-                      : task->step == KR_ROWS_RANGE  ? do_row_task<KR_ROWS_RANGE>
-                      : task->step == KR_ROWS_DIVIDE ? do_row_task<KR_ROWS_DIVIDE>
-                      : task->step == KR_ROWS_FILL   ? do_row_task<KR_ROWS_FILL>
-                                                     : do_row_task<ANY_STEP>;
-  const int64_t threads = out && rows > EXTREME_THREADS ? EXTREME_THREADS : rows;
-  KR_TRY(launch_over(device, threads, kernel, *task, a, rows, out ? gpu->extremes : nullptr));
+  KR_TRY(launch_row_task(device, *task, out ? gpu->extremes : nullptr));
   if (!out) {
     return KR_OK;
   }

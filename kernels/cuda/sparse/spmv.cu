@@ -1,6 +1,7 @@
 // SpMV, SpMM, and SpMV fused into a relaxation step.
 #include "kernels/cuda/runtime/launch.cuh"
-#include "kernels/cuda/sparse/spmv.cuh"
+#include "kernels/cuda/sparse/compiled_rows.cuh"
+#include "kernels/cuda/sparse/relax.cuh"
 
 namespace {
 
@@ -43,31 +44,6 @@ __global__ void spmm_row_major(kr_csr a, int64_t count, int64_t width, const Val
       sum.add_product(Value::at(a.values)[k], x[a.col_idx[k] * x_stride + column]);
     }
     y[row * y_stride + column] = sum;
-  }
-}
-
-// One element of a relaxation. Its vectors are loaded first, to be in flight during the product.
-template <class Value, class Multiply>
-__device__ Value relaxed(const kr_relaxation &r, int64_t row, Multiply multiply) {
-  using Real = typename Value::Real;
-  const auto load = [&](const void *vector) { return vector ? Value::at(vector)[row] : Value{}; };
-  const Value x = load(r.x);
-  const Value weights = load(r.weights);
-  const Value kept = Real(r.keep) * x + Real(r.keep_older) * load(r.older);
-  Value residual = load(r.b) + Real(r.shift) * x;
-  if (r.source) {
-    residual = residual - multiply(Value::at(r.source));
-  }
-  return kept + Real(r.step) * (r.weights ? weighted(weights, residual) : residual);
-}
-
-template <class Product>
-__global__ void relax(Product a, const __grid_constant__ kr_relaxation r) {
-  using Value = typename Product::Value;
-  for (int64_t row = thread_index(); row < r.space.length; row += thread_count()) {
-    const auto slice = a.slice(row);
-    Value::at(r.out)[row] =
-        relaxed<Value>(r, row, [&](const Value *x) { return a.multiply(slice, row, x); });
   }
 }
 
@@ -116,10 +92,18 @@ kr_status sum_long_rows(kr_device *device, const MatrixProduct<Value> &product, 
   return threads > 0 ? launch_over(device, threads, sum_segments<Value>, product, x) : KR_OK;
 }
 
+template <class Value>
+kr_status launch_with_function(kr_device *device, const kr_relaxation &r) {
+  using Product = HostRowProduct<Value>;
+  void (*kernel)(Product, kr_relaxation) = nullptr;
+  KR_TRY(find_row_kernel(device, *r.matrix, {KR_ROW_RELAX, {}, false}, &kernel));
+  return launch_over(device, r.space.length, kernel, Product{r.matrix->function->arguments}, r);
+}
+
 }  // namespace
 
 kr_status kr_cuda_spmv(kr_device *device, const kr_matrix *a, const void *x, void *y) {
-  if (a->is_mostly_rowwise) {
+  if (a->is_mostly_rowwise || a->function) {
     kr_relaxation r = {};
     r.space = {a->dtype, a->rows};
     r.matrix = a;
@@ -142,6 +126,9 @@ kr_status kr_cuda_relax(kr_device *device, const kr_relaxation *r) {
     if (!r->matrix) {
       return launch_over(device, r->space.length, relax<GivenProduct<Value>>,
                          GivenProduct<Value>{r->source}, *r);
+    }
+    if (r->matrix->function) {
+      return launch_with_function<Value>(device, *r);
     }
     if (r->matrix->is_mostly_rowwise) {
       return launch_rowwise<Value>(device, *r);
@@ -166,7 +153,7 @@ kr_status kr_cuda_spmm_row_major(kr_device *device, const kr_matrix *a, const kr
 
 // `segment_sums` holds only one column, so a matrix with long rows takes an SpMV for each.
 kr_status kr_cuda_spmm_columns(kr_device *device, const kr_matrix *a, const kr_columns *columns) {
-  if (a->segment_count > 0) {
+  if (a->segment_count > 0 || a->function) {
     for (int k = 0; k < columns->count; k++) {
       KR_TRY(kr_cuda_spmv(device, a, columns->x[k], columns->y[k]));
     }

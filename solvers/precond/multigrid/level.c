@@ -21,6 +21,8 @@ kr_status kr_find_finest(kr_arena *arena, kr_analysis *analysis, kr_finest *out)
   if (!sparse || form.sizes) {
     const kr_device_csr entries = kr_csr_view(&form.a);
     KR_TRY(kr_device_csr_copy(arena, NULL, &entries, &out->a));
+  } else if (sparse->matrix->terms) {
+    KR_TRY(kr_device_csr_of(arena, sparse, &out->a));
   } else if (analysis->stats.sign < 0 || sparse->info.dtype != analysis->dtype) {
     KR_TRY(kr_device_csr_of(&widened, sparse, &out->a));
     KR_TRY(kr_device_csr_copy(arena, arena->device, &out->a, &out->a));

@@ -1,7 +1,9 @@
 /* The generated source, compiled by NVRTC. These tests need no GPU. */
 #include "kernels/cuda/jit/compiler.h"
+#include "linalg/operator/operator.h"
 #include "tests/support/arrays.h"
 #include "tests/support/guarded.h"
+#include "tests/support/matrices.h"
 
 static int architecture = 90;
 static int skeletons_seen;
@@ -165,4 +167,55 @@ Test(compiler, the_body_of_a_gufunc_must_fit_its_signature) {
   OK(compile_source(source, &kernel));
   source.ranks = (int[]){2, 0};
   REFUSED(compile_source(source, &kernel), "kr_view<const kr_c64, 2>");
+}
+
+static int row_kernels_seen;
+
+/* Each kernel in turn, so that a few matrices reach them all. */
+static kr_status compile_rows(const kr_matrix *a) {
+  const int k = row_kernels_seen++;
+  const kr_row_kernel kernel = {(k + k / 3) % 3, k / 3 % 2 ? KR_FUSED_CG : KR_FUSED_MINRES,
+                                k / 6 % 2};
+  kr_binary binary = {0};
+  const kr_status status = kr_compile_row_kernel(a, kernel, k % 5 == 4 ? 75 : 90, &binary);
+  kr_binary_free(&binary);
+  return status;
+}
+
+static void apply_expressions(kr_context *context) {
+  const char *const texts[] = {"a * x - diff(a[1] * diff(x, axis=0), axis=0, prepend=0, append=0)",
+                               "(conj(a) * a) * roll(x, 1) + 2.5 * x[::-1] - x", "0 * x[:0]"};
+  FOR_EACH_DTYPE(dtype) {
+    const kr_array a = tensor(context, dtype, SHAPE(4, 5), NULL);
+    for (int k = 0; k < 3; k++) {
+      kr_operator *op = NULL;
+      OK(kr_operator_expression(context, dtype, SHAPE(4, 5), KR_GENERAL, texts[k], 1, letters, &a,
+                                &op));
+      OK(compile_rows(keep_operator(op)->matrix));
+    }
+  }
+}
+
+Test(compiler, an_expression_compiles_into_every_kernel) {
+  run_on("guarded", apply_expressions);
+  cr_assert_eq(row_kernels_seen, 12);
+}
+
+Test(compiler, a_callers_row_compiles_into_every_kernel_whatever_its_names) {
+  char text[] =
+      "#include <cuda/std/complex>\n"
+      "#define N 5\n"
+      "struct Grid { float re, im; };\n"
+      "using Number = cuda::std::complex<float>;\n"
+      "__device__ Number dot(long i, const Number *__restrict__ x, Grid g, const int *next) {\n"
+      "  return Number(g.re, g.im) * x[i] - x[next[i % N]];\n"
+      "}";
+  kr_compiled declared;
+  OK(compile_source((kr_source){text, "dot", .is_row = true}, &declared));
+  cr_assert(declared.parameter_count == 4 && declared.parameters[3].dtype == KR_I32 &&
+            declared.result.size == 8 && !declared.result.is_pointer);
+  const kr_row_function function = {text, "dot", .is_callers = true, .count = 2};
+  for (int k = 0; k < 3; k++) {
+    OK(compile_rows(&(kr_matrix){KR_C64, .function = &function}));
+  }
 }

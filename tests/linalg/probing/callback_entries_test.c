@@ -33,7 +33,7 @@ DEVICE_TEST(callback_entries, a_grid_gives_those_of_any_stencil_within_its_reach
       host_callback user = {random_stencil(dtype, form / 2, form % 2), dtype};
       kr_operator *op = callback_with(context, &user, KR_GENERAL);
       OK(kr_operator_set_grid(op, SHAPE(5, 6, 7), (int64_t[]){1, 1, 1}));
-      cr_assert(op->info.nonzeros == user.a->count && (form > 0 || user.calls <= 2 * 7), "%d",
+      cr_assert(op->info.nonzeros == user.a->count && (form > 0 || user.calls <= 2L * 7), "%d",
                 (int)user.calls);
       assert_applies(context, op->sparse_entries, user.a);
     }
@@ -48,7 +48,7 @@ DEVICE_TEST(callback_entries, a_pattern_gives_them_in_a_few_products) {
     kr_sparse pattern = sparse_of(dtype, user.a);
     pattern.values = (kr_array){0};
     OK(kr_operator_set_pattern(op, &pattern));
-    cr_assert_leq(user.calls, 3 * 7);
+    cr_assert_leq(user.calls, 3L * 7);
     assert_applies(context, op->sparse_entries, user.a);
   }
 }

@@ -54,6 +54,14 @@ struct kr_parameters<void (*)(Parameter...)> {
   using codes = kr_codes<kr_code<Parameter>...>;
 };
 
+// The same for a __device__ function, with its result last.
+template <class Function>
+struct kr_signature;
+template <class Result, class... Parameter>
+struct kr_signature<Result (*)(Parameter...)> {
+  using codes = kr_codes<kr_code<Parameter>..., kr_code<Result>>;
+};
+
 template <class Codes>
 __global__ void kr_probe() {
 }

@@ -12,4 +12,11 @@ typedef unsigned short uint16_t;
 typedef unsigned int uint32_t;
 typedef unsigned long long uint64_t;
 
+#define FLT_EPSILON 0x1p-23F
+#define FLT_MIN 0x1p-126F
+#define FLT_MAX 0x1.fffffep127F
+#define DBL_EPSILON 0x1p-52
+#define DBL_MIN 0x1p-1022
+#define DBL_MAX 0x1.fffffffffffffp1023
+
 #endif
