@@ -37,7 +37,7 @@ multigrid-gpu      the same on a GPU
 These time operators that have no sparse matrix:
 
 matrix-free      an expression and a callback beside the stored matrix; dense kernels; convolutions
-matrix-free-gpu  the same on a GPU, without the callbacks
+matrix-free-gpu  the same on a GPU, with a row function for the callback, and beside CuPy
 
 These make large Poisson and Stokes problems:
 

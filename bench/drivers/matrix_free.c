@@ -1,8 +1,10 @@
 /* matrix_free DEVICE SIDE THREADS: times -div(k grad u) + V u on a cube as an expression, as a
-   callback and as a stored matrix, and prints a row of a table for each. */
+   callback, which on a GPU is a row function, and as a stored matrix, and prints a row of a table
+   for each. */
 #include <krait/krait.h>
 #include <math.h>
 #include <omp.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,15 +15,28 @@ static const char diffusion[] =
     " - diff(k1 * diff(x, axis=1, prepend=0, append=0), axis=1)"
     " - diff(k2 * diff(x, axis=2, prepend=0, append=0), axis=2)";
 
+static const char row_source[] =
+    "__device__ double row(int at, const double *x, const double *k0, const double *k1,\n"
+    "                      const double *k2, const double *v) {\n"
+    "  const int i = at / (M * M), j = at / M % M, l = at % M;\n"
+    "  const double *u = x + at;\n"
+    "  k0 += at, k1 += at + i * M, k2 += at + at / M;\n"
+    "  return v[at] * *u + k0[0] * (*u - (i > 0 ? u[-M * M] : 0)) +\n"
+    "         k0[M * M] * (*u - (i + 1 < M ? u[M * M] : 0)) +\n"
+    "         k1[0] * (*u - (j > 0 ? u[-M] : 0)) + k1[M] * (*u - (j + 1 < M ? u[M] : 0)) +\n"
+    "         k2[0] * (*u - (l > 0 ? u[-1] : 0)) + k2[1] * (*u - (l + 1 < M ? u[1] : 0));\n"
+    "}\n";
+
 typedef struct cube {
   kr_context *context;
   int64_t m, n;
   int threads;
   kr_array operands[4]; /* on the host: k on the faces across each axis, and V */
+  kr_array copies[4];   /* for a GPU's row function */
   double *zeros;        /* a line of them */
   kr_sparse stored;
   kr_array exact, b, x;
-  kr_buffer *owners[16];
+  kr_buffer *owners[20];
   int owner_count;
 } cube;
 
@@ -37,6 +52,10 @@ static kr_array make(cube *c, kr_context *context, kr_dtype dtype, int ndim, con
   check(kr_array_zeros(context, dtype, ndim, shape, KR_C_ORDER, &array,
                        &c->owners[c->owner_count++]));
   return array;
+}
+
+static bool is_gpu(const cube *c) {
+  return kr_context_stream(c->context) != NULL;
 }
 
 /* The loop that a careful user writes, with no test within a line. */
@@ -119,6 +138,9 @@ static void set_up(cube *c) {
         make(c, NULL, KR_F64, 3, (int64_t[]){c->m + (k == 0), c->m + (k == 1), c->m + (k == 2)});
     const double unit = k < 3 ? 1 : 1 / (double)(c->m * c->m);
     check(kr_random_uniform(&random, unit, 10 * unit, &c->operands[k]));
+    if (is_gpu(c)) {
+      c->copies[k] = make(c, c->context, KR_F64, 3, c->operands[k].shape);
+    }
   }
   c->zeros = make(c, NULL, KR_F64, 1, &c->m).data;
   assemble(c);
@@ -136,6 +158,19 @@ static void set_up(cube *c) {
 
 typedef enum form { STORED, EXPRESSION, CALLBACK, FORMS } form;
 
+/* Like the other forms, it starts from coefficients on the host. */
+static kr_operator *create_row_function(const cube *c) {
+  char source[sizeof row_source + 32];
+  snprintf(source, sizeof source, "#define M %d\n%s", (int)c->m, row_source);
+  for (int k = 0; k < 4; k++) {
+    check(kr_array_copy(&c->operands[k], &c->copies[k]));
+  }
+  kr_operator *a = NULL;
+  check(kr_operator_row_function(c->context, KR_F64, c->n, c->n, KR_SYMMETRIC, source, "row", 4,
+                                 c->copies, &a));
+  return a;
+}
+
 static kr_operator *create(cube *c, form f) {
   const int64_t shape[] = {c->m, c->m, c->m};
   kr_operator *a = NULL;
@@ -145,7 +180,12 @@ static kr_operator *create(cube *c, form f) {
     check(kr_operator_expression(c->context, KR_F64, 3, shape, KR_GENERAL, diffusion, 4,
                                  (const char *[]){"k0", "k1", "k2", "v"}, c->operands, &a));
   } else {
-    check(kr_operator_callback(c->context, KR_F64, c->n, c->n, KR_SYMMETRIC, apply_by_hand, c, &a));
+    if (is_gpu(c)) {
+      a = create_row_function(c);
+    } else {
+      check(
+          kr_operator_callback(c->context, KR_F64, c->n, c->n, KR_SYMMETRIC, apply_by_hand, c, &a));
+    }
     check(kr_operator_set_grid(a, 3, shape, (int64_t[]){1, 1, 1}));
   }
   return a;
@@ -164,6 +204,7 @@ static void require_close(const kr_array *a, const kr_array *b, double tolerance
 
 typedef struct timing {
   double product, iteration, whole; /* the least of each */
+  double first;                     /* whole solve, in which a GPU's kernels are compiled */
   kr_report report;
 } timing;
 
@@ -172,6 +213,7 @@ static void measure(cube *c, form f, timing *best) {
   kr_operator *a = create(c, f);
   check(kr_solve(a, &c->b, &c->x, NULL, &best->report));
   best->whole = fmin(best->whole, seconds_now() - began);
+  best->first = best->first > 0 ? best->first : best->whole;
   require_close(&c->x, &c->exact, 1e-5);
 
   for (int k = 0; k < 20; k++) {
@@ -183,8 +225,10 @@ static void measure(cube *c, form f, timing *best) {
   require_close(&c->x, &c->b, 1e-13);
 
   kr_report plain;
-  const kr_status status = kr_solve(
-      a, &c->b, &c->x, "precond=none convergence=residual rtol=0 max_iterations=60", &plain);
+  char options[80];
+  snprintf(options, sizeof options, "precond=none convergence=residual rtol=0 max_iterations=%d",
+           is_gpu(c) ? 200 : 60);
+  const kr_status status = kr_solve(a, &c->b, &c->x, options, &plain);
   check(status == KR_NOT_SOLVED ? KR_OK : status);
   best->iteration = fmin(best->iteration, plain.solve_seconds / (double)plain.iterations);
   kr_operator_destroy(a);
@@ -203,19 +247,18 @@ int main(int argc, char **argv) {
   check(kr_context_set_threads(c.context, c.threads));
   set_up(&c);
 
-  const form forms = kr_context_stream(c.context) ? CALLBACK : FORMS;
   timing times[FORMS];
   for (int run = 0; run < 3; run++) { /* by turns, since a shared machine's speed drifts */
-    for (form f = STORED; f < forms; f++) {
+    for (form f = STORED; f < FORMS; f++) {
       times[f] = run > 0 ? times[f] : (timing){INFINITY, INFINITY, .whole = INFINITY};
       measure(&c, f, &times[f]);
     }
   }
-  for (form f = STORED; f < forms; f++) {
+  for (form f = STORED; f < FORMS; f++) {
     const timing *t = &times[f];
-    printf("| %d | %d | %s | %.3f | %.3f | %.3f (%.2f) | %s, %d |\n", (int)c.m, c.threads, names[f],
-           1e3 * t->product, 1e3 * t->iteration, t->whole, t->whole / times[STORED].whole,
-           t->report.precond, (int)t->report.iterations);
+    printf("| %d | %d | %s | %.4g | %.4g | %.3f (%.2f) | %.2f | %s, %d |\n", (int)c.m, c.threads,
+           names[f], 1e3 * t->product, 1e3 * t->iteration, t->whole, t->whole / times[STORED].whole,
+           t->first, t->report.precond, (int)t->report.iterations);
   }
   while (c.owner_count > 0) {
     kr_buffer_destroy(c.owners[--c.owner_count]);

@@ -1,6 +1,7 @@
 """Operators that have no sparse matrix: matrix_free.py PROGRAMS DEVICE."""
 
 import ctypes
+import importlib
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.binding import DTYPES, Array, Krait, on_host
+from harness.binding import DTYPES, Array, Krait, on_host, several, texts
 from harness.solving import OperatorSolver, norm
 from harness.tables import print_heading, print_row
 from harness.timings import CORES
@@ -22,11 +23,54 @@ APPLY = ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, ctypes.POINTER(Array), ctypes.P
 
 
 def compare_forms(programs: Path, device: str) -> None:
-    columns = ("product, ms", "plain iteration, ms", "whole solve, s", "it ended with")
+    columns = ("product, ms", "plain iteration, ms", "whole solve, s", "first", "it ended with")
     print_heading("-div(k grad u) + V u on a cube", "side", "threads", "as", *columns)
-    for side in (128,) if device == "cpu" else (32, 128, 200):
+    for side in (32, 128) if device == "cpu" else (32, 128, 200):
         for threads in sorted({1, len(CORES)}) if device == "cpu" else (len(CORES),):
             subprocess.check_call([programs / "matrix_free", device, str(side), str(threads)])
+
+
+DIFFUSION = "v * x" + "".join(
+    f" - diff(k{a} * diff(x, axis={a}, prepend=0, append=0), axis={a})" for a in range(3)
+)
+
+
+def time_iteration(solve: Callable[[int], Any]) -> tuple[float, Any]:
+    """The time of one iteration, as the difference of two solves, and the longer one's x."""
+    seconds = {20: np.inf, 120: np.inf}
+    for iterations in 3 * list(seconds):
+        began = time.perf_counter()
+        x = solve(iterations)
+        seconds[iterations] = min(seconds[iterations], time.perf_counter() - began)
+    return (seconds[120] - seconds[20]) / 100, x
+
+
+def compare_with_cupy(krait: Krait, side: int) -> None:
+    random = np.random.default_rng(1)
+    shape = (side, side, side)
+    operands = {
+        f"k{a}": random.uniform(1, 10, [side + (a == b) for b in range(3)]) for a in range(3)
+    }
+    operands["v"] = random.uniform(1, 10, shape) / side**2
+    b = random.standard_normal(side**3)
+    given, x = krait.upload(b), krait.upload(b)
+
+    def make(iterations: int) -> OperatorSolver:
+        operator = c_void_p()
+        grid = (FLOAT64, 3, (c_int64 * 3)(*shape), SYMMETRIC)
+        named = (4, texts(list(operands)), several([on_host(k) for k in operands.values()]))
+        krait.call("operator_expression", krait.context, *grid, DIFFUSION, *named, byref(operator))
+        options = "method=minres precond=none convergence=residual rtol=0"
+        return OperatorSolver(krait, operator, f"{options} max_iterations={iterations}")
+
+    solvers = {iterations: make(iterations) for iterations in (20, 120)}
+    ours, _ = time_iteration(lambda iterations: solvers[iterations].run(given, x))
+    peer = importlib.import_module("peers.cupy_minres")  # only where there is a GPU
+    theirs, expected = time_iteration(peer.expression_solver(DIFFUSION, shape, operands, b))
+    if not norm(krait.download(x) - expected.get()) <= 1e-6 * norm(expected.get()):
+        sys.exit(f"side {side}: Krait's iterate is not CuPy's")
+    print_row(str(side), f"{1e6 * ours:.1f}", f"{1e6 * theirs:.0f}", f"{theirs / ours:.1f}")
+    krait.release()
 
 
 def time_solves(
@@ -136,6 +180,10 @@ def main() -> None:
     for name, column in toeplitz_columns(20000):
         compare_toeplitz(krait, name, column)
     compare_forms(programs, device)
+    if device == "cuda":
+        print_heading("A plain MINRES iteration, us", "side", "expression", "CuPy", "ratio")
+        for side in (32, 200):
+            compare_with_cupy(krait, side)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@
 #include "kernels/setup/layout.h"
 #include "kernels/setup/multigrid.h"
 #include "kernels/setup/pattern.h"
+#include "kernels/setup/probing.h"
 #include "kernels/setup/survey.h"
 
 /* Real element k is kr_random_at(seed, first + k), over the root of weights[k] length if there are
@@ -51,6 +52,10 @@ typedef struct kr_random_vector {
   PLAIN(place_slice, kr_slicing)                      \
   PLAIN(gather_columns, kr_matrix)                    \
   PLAIN(cut_into_segments, kr_matrix)                 \
+  /* probing.inc */                                   \
+  PLAIN(mark_colour, kr_probing)                      \
+  WITH_TOTALS(check_probed_row, kr_probing)           \
+  PLAIN(write_probed_row, kr_probing)                 \
   /* survey.inc */                                    \
   WITH_TOTALS(survey_diagonal, kr_survey)             \
   WITH_TOTALS(survey_couplings, kr_survey)            \

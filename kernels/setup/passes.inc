@@ -4,6 +4,7 @@
 #include "kernels/setup/pattern.inc"
 #include "kernels/setup/bands.inc"
 #include "kernels/setup/layout.inc"
+#include "kernels/setup/probing.inc"
 #include "kernels/setup/survey.inc"
 #include "kernels/setup/level.inc"
 #include "kernels/setup/strength.inc"

@@ -16,10 +16,19 @@ static kr_status check_callback(const kr_operator *op) {
   return kr_check_csr_size(kr_max(op->info.rows, op->info.cols));
 }
 
-static kr_status keep_entries(kr_arena *arena, kr_operator *op, const kr_host_csr *entries) {
+/* Gives the operator its entries, unless it finds a wrong row. */
+static kr_status probe(kr_operator *op, const kr_colouring *colouring, int64_t *wrong_row) {
+  kr_budget budget = {.context = op->context};
+  KR_SCOPED_DEVICE_ARENA(arena, &budget, op->context);
+  KR_SCOPED_ARENA(payer, &budget);
+  kr_device_csr entries;
+  KR_TRY(kr_recover_entries(&arena, op, colouring, &entries, wrong_row));
+  if (*wrong_row >= 0) {
+    return KR_OK;
+  }
   kr_operator *stored = NULL;
-  KR_TRY(kr_operator_finish(
-      kr_operator_from_csr(arena, op->context, op->info.dtype, entries, &stored), &stored));
+  const kr_adoption how = {op->info.dtype, KR_LAYOUT_LEAN, &payer};
+  KR_TRY(kr_operator_finish(kr_operator_adopt_csr(&arena, &entries, how, &stored), &stored));
   kr_operator_destroy(op->sparse_entries);
   op->sparse_entries = stored;
   op->has_entries = true;
@@ -56,15 +65,13 @@ static kr_status set_pattern(kr_operator *op, const kr_sparse *given) {
   KR_SCOPED_DEVICE_ARENA(on_cpu, &budget, kr_context_resolve(NULL));
   kr_pattern pattern;
   KR_TRY(kr_pattern_of(&on_cpu, &with_values, &pattern));
-  kr_colouring colouring = {.pattern = &pattern.csr};
+  kr_colouring colouring = {.pattern = pattern.csr};
   KR_TRY(kr_colour_pattern(&arena, &colouring));
   KR_TRY(colouring.count > KR_MAX_COLOURS ? refuse_colours() : KR_OK);
 
-  kr_host_csr entries;
   int64_t wrong_row = -1;
-  KR_TRY(kr_recover_entries(&arena, op, &colouring, &entries, &wrong_row));
-  return wrong_row < 0 ? keep_entries(&arena, op, &entries)
-                       : refuse_entries("the pattern", wrong_row);
+  KR_TRY(probe(op, &colouring, &wrong_row));
+  return wrong_row < 0 ? KR_OK : refuse_entries("the pattern", wrong_row);
 }
 
 kr_status kr_operator_set_pattern(kr_operator *op, const kr_sparse *pattern) {
@@ -102,7 +109,7 @@ static kr_status add_axis(kr_arena *arena, const grid *g, form f, int axis, int6
   const int64_t n = g->shape[axis];
   const int64_t reach = kr_min(kr_min(g->reach[axis], n - 1), KR_MAX_COLOURS);
   const int32_t bases = f.has_corners ? out->offset_count : 1;
-  int32_t *offsets = (int32_t *)out->offsets;
+  int32_t *offsets = out->offsets;
   KR_TRY(kr_arena_resize(arena, out->offset_count + 4 * reach * bases, sizeof *offsets,
                          (void **)&offsets));
   out->offsets = offsets;
@@ -133,13 +140,8 @@ static kr_status try_form(kr_operator *op, const grid *g, form f, int64_t *wrong
       return KR_OK;
     }
   }
-  KR_TRY(kr_colour_offsets(&arena, (int32_t)op->info.cols, &colouring));
-  if (colouring.count > KR_MAX_COLOURS) {
-    return KR_OK;
-  }
-  kr_host_csr entries;
-  KR_TRY(kr_recover_entries(&arena, op, &colouring, &entries, wrong_row));
-  return *wrong_row < 0 ? keep_entries(&arena, op, &entries) : KR_OK;
+  kr_colour_offsets((int32_t)op->info.cols, &colouring);
+  return colouring.count > KR_MAX_COLOURS ? KR_OK : probe(op, &colouring, wrong_row);
 }
 
 static kr_status set_grid(kr_operator *op, const grid *g) {
