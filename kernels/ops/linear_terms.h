@@ -44,6 +44,7 @@ typedef struct kr_linear_terms {
   int64_t shape[KR_MAX_NDIM];
   int count;
   kr_linear_term *terms;
+  const struct kr_linear_terms *padded; /* null, or the same with zeros that make a CPU faster */
 } kr_linear_terms;
 
 KR_INLINE int64_t kr_affine_at(const kr_affine *f, int ndim, const int64_t *index) {

@@ -140,6 +140,16 @@ kr_value kr_graph_coefficient(kr_graph *graph, const kr_coefficients *all, int n
   return value;
 }
 
+kr_status kr_add_to_factor(const kr_coefficients *all, int ndim, const kr_linear_term *term,
+                           const kr_factor *sum) {
+  const kr_array to =
+      kr_elements_in_box(&kr_coefficient_of(all, sum)->array, &sum->at, ndim, &term->box);
+  KR_NEW_GRAPH(g);
+  kr_array views[KR_MAX_FACTORS];
+  const kr_value value = kr_graph_coefficient(g, all, ndim, term, views);
+  return kr_graph_store_in(g, KR_APPLY(g, add, kr_graph_load(g, &to, NULL), value), &to);
+}
+
 /* Leaves one index on each axis along which no factor varies. */
 static void shrink_box(kr_linear_term *term, int ndim) {
   for (int axis = 0; axis < ndim; axis++) {

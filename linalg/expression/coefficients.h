@@ -45,6 +45,10 @@ kr_status kr_add_factor(kr_coefficients *all, int ndim, const kr_box *box, kr_fa
 kr_value kr_graph_coefficient(kr_graph *graph, const kr_coefficients *all, int ndim,
                               const kr_linear_term *term, kr_array views[KR_MAX_FACTORS]);
 
+/* Adds that product to the elements of `sum`. */
+kr_status kr_add_to_factor(const kr_coefficients *all, int ndim, const kr_linear_term *term,
+                           const kr_factor *sum);
+
 /* Replaces a term's factors with one array, which is their product over its box. */
 kr_status kr_multiply_factors(kr_coefficients *all, int ndim, kr_linear_term *term);
 

@@ -1,7 +1,5 @@
 #include "linalg/expression/like_terms.h"
 
-#include "linalg/ufuncs/functions.h"
-
 static bool is_within(const kr_box *inner, const kr_box *outer, int ndim) {
   bool holds = true;
   for (int axis = 0; axis < ndim; axis++) {
@@ -67,16 +65,6 @@ static int find_leader(const kr_linear_terms *all) {
   return leader;
 }
 
-static kr_status add_coefficient(const kr_coefficients *all, int ndim, const kr_linear_term *term,
-                                 const kr_factor *sum) {
-  const kr_array to =
-      kr_elements_in_box(&kr_coefficient_of(all, sum)->array, &sum->at, ndim, &term->box);
-  KR_NEW_GRAPH(g);
-  kr_array views[KR_MAX_FACTORS];
-  const kr_value value = kr_graph_coefficient(g, all, ndim, term, views);
-  return kr_graph_store_in(g, KR_APPLY(g, add, kr_graph_load(g, &to, NULL), value), &to);
-}
-
 kr_status kr_collect_like_terms(kr_coefficients *all, kr_linear_terms *terms) {
   add_multiples(terms);
   const int index = find_leader(terms);
@@ -91,7 +79,7 @@ kr_status kr_collect_like_terms(kr_coefficients *all, kr_linear_terms *terms) {
   kr_linear_term *end = terms->terms;
   for (const kr_linear_term *term = terms->terms; term < terms->terms + terms->count; term++) {
     if (is_like(term, &sum, terms->ndim)) {
-      KR_TRY(add_coefficient(all, terms->ndim, term, sum.factors));
+      KR_TRY(kr_add_to_factor(all, terms->ndim, term, sum.factors));
     } else {
       *end++ = *term;
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "linalg/expression/like_terms.h"
+#include "linalg/expression/long_lines.h"
 #include "linalg/expression/term_function.h"
 #include "linalg/routines/assign.h"
 
@@ -226,11 +227,16 @@ kr_status kr_term_matrices_of(kr_linear_form *form, kr_term_matrix *own, kr_term
   own->matrix =
       (kr_matrix){form->x.dtype, top->size, kr_element_count(&form->x), .terms = &own->terms};
   KR_TRY(make_applicable(form->coefficients.context, own));
+  if (own->is_applicable && !own->matrix.function) {
+    KR_TRY(kr_lengthen_lines(&form->coefficients, &own->terms, &own->padded));
+    own->terms.padded = own->padded.count > 0 ? &own->padded : NULL;
+  }
   return count_entries(form->coefficients.context, own);
 }
 
 void kr_term_matrix_end(kr_term_matrix *a) {
   free(a->terms.terms);
+  free(a->padded.terms);
   free(a->function.text);
   *a = (kr_term_matrix){0};
 }

@@ -8,7 +8,7 @@
 /* It must not be moved. `matrix.terms` is null if there is no such matrix. */
 typedef struct kr_term_matrix {
   kr_matrix matrix;
-  kr_linear_terms terms;
+  kr_linear_terms terms, padded;
   kr_row_function function;
   bool is_applicable; /* by the form's back end; or else it only has entries */
 } kr_term_matrix;

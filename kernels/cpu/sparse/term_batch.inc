@@ -23,7 +23,7 @@ typedef struct term_batch {
   (name).lines_left = -1
 
 static inline bool is_for_core(const line_term *t, int64_t length) {
-  const int64_t margin = kr_min(4, length / 4);
+  const int64_t margin = kr_max(kr_min(4, length / 4), length / 16);
   return t->is_contiguous && t->begin <= margin && t->end >= length - margin;
 }
 

@@ -84,19 +84,6 @@ SPECIALIZED number term_at(const line_term *t, const real *x, int64_t row, int r
                     number_at(x, t->column + k * t->column_step, reals), false, reals);
 }
 
-/* Sets rows that are outside the core. */
-SPECIALIZED void sum_ends(const term_batch *b, const real *x, row_range rows, real *y, int reals) {
-  for (int64_t row = rows.begin; row < rows.end; row++) {
-    real sum[2] = {0, 0};
-    for (const line_term *t = b->terms; t < b->terms + b->count; t++) {
-      if (row >= t->begin && row < t->end) {
-        add_number(sum, 0, term_at(t, x, row, reals), reals);
-      }
-    }
-    memcpy(y + (row - rows.begin) * reals, sum, (size_t)reals * sizeof(real));
-  }
-}
-
 /* Adds a term where it meets the rows. */
 SPECIALIZED void add_line_term(const line_term *t, const real *x, row_range rows, real *y,
                                int reals) {
@@ -109,6 +96,26 @@ SPECIALIZED void add_line_term(const line_term *t, const real *x, row_range rows
   }
   for (; row < end; row++) {
     add_number(y, row - rows.begin, term_at(t, x, row, reals), reals);
+  }
+}
+
+/* Sets rows that are outside the core. */
+SPECIALIZED void sum_ends(const term_batch *b, const real *x, row_range rows, real *y, int reals) {
+  if ((rows.end - rows.begin) * reals >= PACK_REALS) {
+    memset(y, 0, (size_t)((rows.end - rows.begin) * reals) * sizeof(real));
+    for (int k = 0; k < b->count; k++) {
+      add_line_term(&b->terms[k], x, rows, y, reals);
+    }
+    return;
+  }
+  for (int64_t row = rows.begin; row < rows.end; row++) {
+    real sum[2] = {0, 0};
+    for (const line_term *t = b->terms; t < b->terms + b->count; t++) {
+      if (row >= t->begin && row < t->end) {
+        add_number(sum, 0, term_at(t, x, row, reals), reals);
+      }
+    }
+    memcpy(y + (row - rows.begin) * reals, sum, (size_t)reals * sizeof(real));
   }
 }
 
@@ -150,9 +157,10 @@ SPECIALIZED void multiply_lines(const kr_linear_terms *a, term_batch *b, const r
 /* As multiply_block. */
 static void multiply_terms(const kr_matrix *a, term_batch *batch, const real *x, int64_t begin,
                            int64_t count, real *block) {
+  const kr_linear_terms *terms = a->terms->padded ? a->terms->padded : a->terms;
   if (kr_is_complex(a->dtype)) {
-    multiply_lines(a->terms, batch, x, begin / 2, (begin + count) / 2, block, 2);
+    multiply_lines(terms, batch, x, begin / 2, (begin + count) / 2, block, 2);
   } else {
-    multiply_lines(a->terms, batch, x, begin, begin + count, block, 1);
+    multiply_lines(terms, batch, x, begin, begin + count, block, 1);
   }
 }

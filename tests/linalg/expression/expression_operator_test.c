@@ -222,6 +222,33 @@ DEVICE_TEST(expression_operator, fields_are_coupled_by_stack_or_by_a_short_sum) 
   }
 }
 
+/* Three fields at each site of a grid, which a block couples, and each of which hops along both
+   axes. A CPU joins the axes, and must not let a hop pass from the end of one line to the next. */
+KERNEL_TEST(expression_operator, fields_may_be_the_last_axis) {
+  enum { ROWS = 4, COLS = 70, LINE = 3 * COLS, N = ROWS * LINE };
+  FOR_EACH_DTYPE(dtype) {
+    const number *blocks = random_numbers(dtype, 3L * N);
+    matrix *a = matrix_new(N, N);
+    for (int row = 0; row < N; row++) {
+      for (int field = 0; field < 3; field++) {
+        add(a, row, row - row % 3 + field, blocks[3 * row + field]);
+      }
+      add(a, row, (row + LINE) % N, 2);
+      if (row % LINE >= 3) {
+        add(a, row, row - 3, -1);
+      }
+    }
+    kr_operator *op = expression_operator(context, dtype, SHAPE(ROWS, COLS, 3), KR_GENERAL,
+                                          "sum(a * x[:, :, None], axis=3) + 2 * roll(x, -1, 0) - "
+                                          "pad(x[:, :-1], ((0, 0), (1, 0), (0, 0)))",
+                                          grid_of(dtype, SHAPE(ROWS, COLS, 3, 3), blocks));
+    cr_assert(op->matrix->function || op->matrix->terms->padded);
+    cr_assert_eq(op->info.nonzeros, a->count);
+    assert_applies(context, op, a);
+    assert_applies_adjoint(context, op, a);
+  }
+}
+
 /* -div(k grad u) on a square, where k is given on the faces. */
 static const char diffusion[] =
     "-diff(a[0, :, 1:] * diff(pad(x, 1)[:, 1:-1], axis=0), axis=0)"

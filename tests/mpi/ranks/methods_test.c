@@ -24,8 +24,8 @@ static void compare_with_serial(matrix a, kr_symmetry symmetry, matrix b, const 
 }
 
 TEST(every_method_gives_the_serial_answer) {
-  const char *const methods[] = {"minres", "minres_qlp", "cg",       "sqmr",
-                                 "gmres", "fgmres", "bicgstab", "idr", "lsmr"};
+  const char *const methods[] = {"minres", "minres_qlp", "cg",  "sqmr", "gmres",
+                                 "fgmres", "bicgstab",   "idr", "lsmr"};
   const kr_dtype dtypes[] = {KR_F64, KR_C128, KR_C64};
   for (int k = 0; k < COUNT(methods) * COUNT(dtypes); k++) {
     const kr_dtype dtype = dtypes[k / COUNT(methods)];
