@@ -8,12 +8,11 @@
 
 static void write_kernel(FILE *text, const void *subject) {
   const kr_source *source = subject;
-  fprintf(text, "#include <stdint.h>\n%s%s\n\n", source->is_row ? KR_ROW_PROLOGUE : "#line 1\n",
-          source->text);
   for (int dtype = KR_BOOL; dtype < KR_DTYPE_END; dtype++) {
     fprintf(text, "#define KR_CODE_%s %d\n", kr_suffix_of((kr_dtype)dtype), dtype);
   }
-  fputs("#include \"kernels/cuda/jit/device/parameters.cuh\"\n", text);
+  fputs("#include <stdint.h>\n#include \"kernels/cuda/jit/device/parameters.cuh\"\n", text);
+  fprintf(text, "%s%s\n", source->is_row ? KR_ROW_PROLOGUE : "#line 1\n", source->text);
 }
 
 static void write_gufunc(FILE *text, const void *subject) {
@@ -62,7 +61,7 @@ kr_status kr_compile_source(const kr_source *source, int architecture, kr_binary
     return kr_run_nvrtc(&compilation, out);
   }
   char probe[KR_LONGEST_NAME + 64];
-  snprintf(probe, sizeof probe, "kr_probe<%s<decltype(&%s)>::codes>",
+  snprintf(probe, sizeof probe, "kr_probe<%s<decltype(&%s)>::kr_list>",
            source->is_row ? "kr_signature" : "kr_parameters", source->name);
   compilation.write = write_kernel;
   compilation.names[0] = source->is_row ? probe : source->name;

@@ -37,6 +37,14 @@ __device__ To with_bytes_of(const From &from) {
   return *reinterpret_cast<const To *>(bytes);
 }
 
+template <class Type>
+struct ByValue {
+  using type = Type;
+};
+
+template <class Type>
+struct ByValue<const Type &> : ByValue<Type> {};
+
 // FUNCTION, with the arguments of these indices.
 template <auto FUNCTION, int... K>
 struct Call {
@@ -49,8 +57,8 @@ struct Call {
   template <class Result, class Row, class X, class... Parameter>
   static __device__ Result convert(Result (*)(Row, X, Parameter...), int64_t row, const void *x,
                                    const kr_row_arguments &arguments) {
-    return FUNCTION(static_cast<Row>(row), with_bytes_of<X>(x),
-                    with_bytes_of<Parameter>(arguments.of[K])...);
+    return FUNCTION(static_cast<Row>(row), with_bytes_of<typename ByValue<X>::type>(x),
+                    with_bytes_of<typename ByValue<Parameter>::type>(arguments.of[K])...);
   }
 };
 

@@ -204,18 +204,26 @@ Test(compiler, an_expression_compiles_into_every_kernel) {
 Test(compiler, a_callers_row_compiles_into_every_kernel_whatever_its_names) {
   char text[] =
       "#include <cuda/std/complex>\n"
+      "#include <krait/array.h>\n"
       "#define N 5\n"
       "struct Grid { float re, im; };\n"
       "using Number = cuda::std::complex<float>;\n"
-      "__device__ Number dot(long i, const Number *__restrict__ x, Grid g, const int *next) {\n"
-      "  return Number(g.re, g.im) * x[i] - x[next[i % N]];\n"
-      "}";
+      "__device__ Number dot(long i, const Number *__restrict__ x, const Grid &g,\n"
+      "                      const int *next, const double &h) {\n"
+      "  const kr_complex z = {h, 0};\n"
+      "  return Number(g.re, g.im) * x[i] - float(z.re) * x[next[i % N]];\n"
+      "}\n"
+      "#define Rows 1\n#define Call 1\n#define Type 1\n#define relax 1\n#define run_steps 1\n"
+      "#define run_shared_steps 1\n#define ByRows 1\n#define krait 1\n";
   kr_compiled declared;
   OK(compile_source((kr_source){text, "dot", .is_row = true}, &declared));
-  cr_assert(declared.parameter_count == 4 && declared.parameters[3].dtype == KR_I32 &&
-            declared.result.size == 8 && !declared.result.is_pointer);
-  const kr_row_function function = {text, "dot", .is_callers = true, .count = 2};
+  cr_assert(declared.parameter_count == 5 && declared.parameters[4].dtype == KR_F64 &&
+            declared.parameters[3].dtype == KR_I32 && declared.result.size == 8 &&
+            !declared.result.is_pointer);
+  const kr_row_function function = {text, "dot", .is_callers = true, .count = 3};
   for (int k = 0; k < 3; k++) {
     OK(compile_rows(&(kr_matrix){KR_C64, .function = &function}));
   }
+  const char *writes = "__device__ float f(int i, const float *x, float &h) { return h = x[i]; }";
+  REFUSED(compile_source((kr_source){writes, "f", .is_row = true}, &declared), "must be const");
 }

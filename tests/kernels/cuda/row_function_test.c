@@ -92,6 +92,7 @@ CUDA_TEST(row_function, it_borrows_its_arrays_and_can_be_probed) {
     add(s.a, k, k, 1);
   }
   assert_applies(context, s.function, s.a);
+  REFUSED(kr_operator_set_traits(s.function, KR_TAKES_BLOCKS), "one vector at a time");
   REFUSED(kr_operator_preconditioner(s.function, "precond=ldl", NULL, &(kr_operator *){NULL}),
           "kr_operator_set_grid");
   OK(kr_operator_set_grid(s.function, SHAPE(N), (int64_t[]){1}));

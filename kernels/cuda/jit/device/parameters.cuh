@@ -1,5 +1,5 @@
 // Has the compiler describe a kernel's parameters, through any typedefs, macros and templates. The
-// mangled name of kr_probe<kr_parameters<decltype(&kernel)>::codes> spells a number for each:
+// mangled name of kr_probe<kr_parameters<decltype(&kernel)>::kr_list> spells a number for each:
 // 32 times its size, 16 for a pointer, and its kr_dtype or 0. For a pointer they are its target's.
 
 template <class Type, class = void>
@@ -44,6 +44,9 @@ constexpr int kr_code<volatile Type *> = kr_code<Type *>;
 template <class Type>
 constexpr int kr_code<const volatile Type *> = kr_code<Type *>;
 
+template <class Type>
+constexpr int kr_code<const Type &> = kr_code<Type>;
+
 template <int...>
 struct kr_codes {};
 
@@ -51,15 +54,23 @@ template <class Kernel>
 struct kr_parameters;
 template <class... Parameter>
 struct kr_parameters<void (*)(Parameter...)> {
-  using codes = kr_codes<kr_code<Parameter>...>;
+  using kr_list = kr_codes<kr_code<Parameter>...>;
 };
+
+template <class Type>
+constexpr bool kr_is_writable = false;
+template <class Type>
+constexpr bool kr_is_writable<Type &> = true;
+template <class Type>
+constexpr bool kr_is_writable<const Type &> = false;
 
 // The same for a __device__ function, with its result last.
 template <class Function>
 struct kr_signature;
 template <class Result, class... Parameter>
 struct kr_signature<Result (*)(Parameter...)> {
-  using codes = kr_codes<kr_code<Parameter>..., kr_code<Result>>;
+  static_assert(!(kr_is_writable<Parameter> || ...), "a row function's references must be const");
+  using kr_list = kr_codes<kr_code<Parameter>..., kr_code<Result>>;
 };
 
 template <class Codes>
