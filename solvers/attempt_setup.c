@@ -31,7 +31,7 @@ static kr_status choose_and_bind(kr_attempts *self, kr_method_query query, kr_at
     KR_TRY(kr_deflation_refresh(deflation, &self->problem->columns->run.system,
                                 kr_version_of(self->solver->a), query.m));
     query.m = deflation->op;
-    query.is_preconditioned = true;
+    query.is_preconditioned = query.is_deflated = true;
   }
   kr_choice choice;
   KR_TRY(kr_choose(&query, &choice));
@@ -256,11 +256,35 @@ static void set_working(kr_solver *solver, kr_operator *a) {
   }
 }
 
+/* Nothing tells Krait that a callback's operator has changed, and the old sizes of its rows could
+   hide an equation. The product that checks them is saved where they are alike and no digit of x is
+   asked for. */
+static kr_status notice_changes(const kr_attempts *self) {
+  kr_solver *solver = self->solver;
+  kr_operator *a = solver->a;
+  const kr_row_norms *rows = &solver->rescaling.rows;
+  if (rows->probes == 0 || rows->version == 0 ||
+      (rows->statistics.is_regular &&
+       kr_error_tolerance(self->problem, self->problem->rtol) >= 1)) {
+    return KR_OK;
+  }
+  const kr_matvec matvec = kr_matvec_of(a, a->info.dtype);
+  const kr_space longer = {matvec.dtype, kr_max(a->info.rows, a->info.cols)};
+  void *vectors[2];
+  bool is_same =
+      kr_workspace_borrow(&solver->workspace, longer, vectors) && rows->version == kr_version_of(a);
+  KR_TRY(kr_allreduce_and(a->context, &is_same));
+  KR_TRY(is_same ? kr_row_norms_verify(&matvec, rows, vectors, &is_same) : KR_OK);
+  a->version += !is_same && rows->version == kr_version_of(a);
+  return KR_OK;
+}
+
 kr_status kr_prepare_rows(kr_attempts *self) {
   kr_solver *solver = self->solver;
   kr_problem *problem = self->problem;
   if (solver->settings.convergence == KR_CONVERGENCE_CHECKED && !self->call->is_inner &&
       problem->count > 0) {
+    KR_TRY(notice_changes(self));
     const kr_rescaling_request request = rescaling_request(self);
     KR_TRY(kr_rescaling_refresh(solver->a, &request, &solver->rescaling));
     problem->rescaling = &solver->rescaling;

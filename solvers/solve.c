@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/base/fp_traps.h"
+#include "linalg/algebra/composite.h"
 #include "linalg/array/array.h"
 #include "linalg/operator/operands.h"
 #include "solvers/attempts.h"
@@ -83,6 +84,7 @@ static kr_status set_up(kr_solve_call *call, kr_attempts *attempts) {
   kr_problem *problem = attempts->problem;
   kr_context *context = solver->a->context;
   KR_TRY(kr_check_call(solver, call));
+  KR_TRY(call->is_inner ? KR_OK : KR_RANK_LOCAL(context, kr_update_entries(solver->a)));
   const kr_dtype dtype = call->x->dtype;
   *problem = problem_for(solver, call);
   kr_column model = model_column(solver, dtype, problem);

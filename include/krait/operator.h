@@ -81,8 +81,8 @@ KR_API kr_status kr_operator_set_diagonal(kr_operator *op, const kr_array *diago
 /* Tells a callback that x is a grid of this shape in C order, and that a row reaches at most
    reach[k] points along axis k, perhaps around its ends. Krait finds the entries from a few
    products, checks them with one more, and keeps them for any preconditioner. Solves still apply
-   the callback. Call it again when the operator changes. If the check fails, nothing changes. It
-   does not span the ranks of MPI. */
+   the callback, and find the entries again if it has changed. If the check fails, nothing changes.
+   It does not span the ranks of MPI. */
 KR_API kr_status kr_operator_set_grid(kr_operator *op, int ndim, const int64_t *shape,
                                       const int64_t *reach);
 

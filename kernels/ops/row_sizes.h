@@ -36,6 +36,7 @@ typedef enum kr_row_step {
   /* These only update kr_row_extremes. */
   KR_ROWS_RANGE,
   KR_ROWS_COUPLINGS, /* of the matrix */
+  KR_ROWS_COMPARE,   /* the matrix times `in`, with `b`; it needs no sizes */
 
   /* On vectors. */
   KR_ROWS_FILL,      /* out = factor */
@@ -81,7 +82,7 @@ enum {
   KR_HAS_ZERO_DIAGONAL,         /* in a row that is not empty */
   KR_HAS_PENALTY,               /* a fixed row with other entries */
   KR_HAS_NAN,
-  KR_CONTRAST, /* of the entries; kr_sum_row and kr_compare_couplings say how */
+  KR_CONTRAST, /* of the entries; each step that gives it says how */
   KR_ROW_EXTREMES
 };
 
@@ -224,6 +225,21 @@ KR_INLINE void kr_compare_couplings(const kr_row_task *t, const kr_matrix *a, in
   }
 }
 
+/* The contrast is |b - A in|, over the size of the row; a NaN makes it the largest number. */
+KR_INLINE void kr_compare_product(const kr_row_task *t, const kr_matrix *a, int64_t row,
+                                  kr_row_extremes *extremes) {
+  kr_complex gap = kr_load(t->b, t->dtype, row);
+  double size = 0;
+  for (kr_row_cursor cursor = kr_row_open(a, row); kr_row_next(a, &cursor);) {
+    const kr_complex x = kr_load(t->in, t->dtype, cursor.col);
+    gap.re -= cursor.value.re * x.re - cursor.value.im * x.im;
+    gap.im -= cursor.value.re * x.im + cursor.value.im * x.re;
+    size += kr_abs(cursor.value);
+  }
+  const double contrast = gap.re == 0 && gap.im == 0 ? 0 : kr_abs(gap) / size;
+  kr_raise_extreme(extremes, KR_CONTRAST, contrast <= DBL_MAX ? contrast : DBL_MAX);
+}
+
 KR_INLINE kr_complex kr_times_real(kr_complex z, double factor) {
   const kr_complex product = {z.re * factor, z.im * factor};
   return product;
@@ -300,6 +316,9 @@ KR_INLINE void kr_do_row_task(const kr_row_task *t, const kr_matrix *a, int64_t 
       break;
     case KR_ROWS_COUPLINGS:
       kr_compare_couplings(t, a, row, extremes);
+      break;
+    case KR_ROWS_COMPARE:
+      kr_compare_product(t, a, row, extremes);
       break;
     default:
       kr_store(t->out, t->dtype, row, kr_row_result(t, row));

@@ -77,6 +77,9 @@ kr_status kr_apply_part(const kr_application *application, kr_operator *part, kr
 /* For a matrix of 2 x 2 blocks, the rows of the first; for any other operator, 0. */
 int64_t kr_first_block_rows(const kr_operator *op);
 
+/* kr_callback_update_entries for any operator that is a callback, or for those among its parts. */
+kr_status kr_update_entries(kr_operator *op);
+
 /* The kr_operator_type functions that all kinds of composite share. */
 kr_status kr_composite_apply(kr_operator *op, const kr_array *x, const kr_array *y);
 bool kr_composite_takes_block(const kr_operator *op, const kr_array *x, const kr_array *y);

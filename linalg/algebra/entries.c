@@ -1,5 +1,6 @@
 /* Assembles a composite operator's CSR matrix from those of its parts. */
 #include "linalg/algebra/composite.h"
+#include "linalg/probing/callback_entries.h"
 #include "linalg/sparse/csr_transfer.h"
 
 /* Adds the part to `*whole`, or multiplies `*whole` by it, or replaces `*whole` with its
@@ -32,6 +33,17 @@ kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts,
   }
   for (int k = 0; k < self->count; k++) {
     KR_TRY(take_part(op, &self->parts[k], arena, out));
+  }
+  return KR_OK;
+}
+
+kr_status kr_update_entries(kr_operator *op) {
+  if (op->type->apply != kr_composite_apply) {
+    return op->type->is_callback ? kr_callback_update_entries(op) : KR_OK;
+  }
+  const kr_composite *self = kr_composite_of(op);
+  for (int k = 0; k < self->count; k++) {
+    KR_TRY(kr_update_entries(self->parts[k].op));
   }
   return KR_OK;
 }

@@ -89,6 +89,7 @@ static void destroy_expression(kr_operator *op) {
 static const kr_operator_type expression_type = {
     .name = "an expression",
     .without_entries = " that sums x along a long axis",
+    .without_values = "; use kr_operator_set_operand",
     .shows_symmetry = true,
     .apply = apply_expression,
     .destroy = destroy_expression,

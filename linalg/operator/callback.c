@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "linalg/array/buffer.h"
+#include "linalg/operator/vector.h"
 
 typedef struct callback {
   kr_apply_fn apply, adjoint;
@@ -12,6 +13,7 @@ typedef struct callback {
   void *user;
   kr_array diagonal;
   kr_scope of_diagonal;
+  kr_probing_state probing;
   kr_matrix rows; /* in place of `apply`, if it has a function, which it owns */
 } callback;
 
@@ -45,6 +47,9 @@ static void destroy_callback(kr_operator *op) {
   kr_operator_destroy(op->sparse_entries);
   kr_scope_end(&self->of_diagonal);
   free((void *)self->rows.function);
+  free(self->probing.structure);
+  kr_pool_give(op->context, self->probing.vectors.block);
+  pthread_mutex_destroy(&self->probing.lock);
   if (self->destroy) {
     /* Work that the callback enqueued may still be using `user`. */
     (void)kr_context_synchronize(op->context);
@@ -62,11 +67,16 @@ static const kr_operator_type callback_type = {
     .find_diagonal = find_diagonal,
 };
 
+kr_probing_state *kr_probing_state_of(const kr_operator *callback_op) {
+  return &((callback *)callback_op->data)->probing;
+}
+
 static kr_status build(kr_context *context, const kr_operator_info *info, callback self,
                        kr_operator **out) {
   KR_REQUIRE(self.apply || self.rows.function, "the function is null");
   KR_TRY(kr_operator_create(&callback_type, context, info, sizeof self, out));
   *(callback *)(*out)->data = self;
+  pthread_mutex_init(&kr_probing_state_of(*out)->lock, NULL);
   (*out)->has_entries = false;
   (*out)->communicates = (*out)->context->ranks != NULL;
   return KR_OK;
@@ -122,6 +132,10 @@ static kr_status copy_diagonal(const kr_operator *op, const kr_array *given, kr_
              kr_dtype_name(given->dtype), kr_format_shape(given).text,
              kr_dtype_name(op->info.dtype), op->info.rows, op->info.cols);
   KR_TRY(kr_scope_copy(scope, op->context, given, out));
+
+  double norm = 0;
+  KR_TRY(kr_vector_norm(op->context, (kr_space){out->dtype, op->info.rows}, out->data, &norm));
+  KR_REQUIRE(isfinite(norm), "the diagonal holds a NaN or an infinity");
   return kr_context_synchronize(op->context); /* the caller may now free its array */
 }
 

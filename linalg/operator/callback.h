@@ -2,7 +2,18 @@
 #ifndef KRAIT_LINALG_OPERATOR_CALLBACK_H
 #define KRAIT_LINALG_OPERATOR_CALLBACK_H
 
-#include "linalg/operator/operator.h"
+#include <pthread.h>
+
+#include "linalg/operator/scratch.h"
+
+/* What a callback keeps for probing/, so that its entries can be checked and found again. */
+typedef struct kr_probing_state {
+  pthread_mutex_t lock; /* for solves on several threads */
+  kr_scratch vectors;
+  struct kr_structure *structure; /* one allocation, or null */
+} kr_probing_state;
+
+kr_probing_state *kr_probing_state_of(const kr_operator *callback_op);
 
 /* A callback that is a row function, which is one allocation with its text. It takes that over,
    even if it fails. */

@@ -114,7 +114,8 @@ kr_status kr_operator_describe(const kr_operator *op, kr_operator_info *out) {
 }
 
 static kr_status check_values(const kr_operator *op, const kr_array *values) {
-  KR_REQUIRE(op->type->set_values, "%s has no values to replace", op->type->name);
+  KR_REQUIRE(op->type->set_values, "%s has no values to replace%s", op->type->name,
+             op->type->without_values ? op->type->without_values : "");
   KR_TRY(kr_array_check(values, "values"));
   KR_REQUIRE(values->dtype == op->info.dtype, "the values are %s, but the operator is %s",
              kr_dtype_name(values->dtype), kr_dtype_name(op->info.dtype));
@@ -141,6 +142,8 @@ kr_status kr_operator_set_traits(kr_operator *op, int traits) {
   KR_REQUIRE(!(traits & KR_TAKES_BLOCKS) || op->type->is_callback,
              "kr_operator_set_traits: KR_TAKES_BLOCKS is for callbacks, and this is %s",
              op->type->name);
+  KR_REQUIRE(!(traits & KR_TAKES_BLOCKS) || !op->matrix,
+             "kr_operator_set_traits: a row function takes one vector at a time");
   op->info.traits = traits;
   return KR_OK;
 }

@@ -16,6 +16,7 @@ struct kr_solver;
 typedef struct kr_operator_type {
   const char *name;            /* "a stencil", for messages */
   const char *without_entries; /* follows the name, if one of this type has none; optional */
+  const char *without_values;  /* what serves in place of `set_values`; optional */
   bool is_callback;
   bool is_trusted;     /* Krait's own preconditioner, which kr_probe need not test */
   bool shows_symmetry; /* kr_operator_describe gives what `find_asymmetry` finds */
@@ -74,7 +75,7 @@ struct kr_operator {
   /* The sparse operator that stores what `list_entries` gives, on this device; or null. */
   kr_operator *sparse_entries;
 
-  int64_t version; /* counts the changes of its values, from 1 */
+  _Atomic int64_t version; /* counts the changes of its values, from 1 */
 
   /* Caches find_asymmetry, for each kr_symmetry: the version that was last tested, negated if its
      values lacked that symmetry. */

@@ -1,12 +1,30 @@
 /* Giving a callback its entries, from its pattern or its grid. */
+#include "linalg/probing/callback_entries.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "kernels/runtime/memory.h"
 #include "linalg/array/array.h"
 #include "linalg/operator/callback.h"
+#include "linalg/operator/probe.h"
+#include "linalg/operator/vector.h"
 #include "linalg/probing/coloured_products.h"
 #include "linalg/sparse/csr_transfer.h"
 #include "linalg/sparse/pattern.h"
+
+typedef struct grid {
+  int ndim;
+  int64_t shape[KR_MAX_NDIM], reach[KR_MAX_NDIM];
+} grid;
+
+/* A grid, or else a coloured pattern whose arrays are in `indices`. */
+typedef struct kr_structure {
+  grid grid;
+  kr_colouring colouring;
+  int32_t indices[];
+} kr_structure;
 
 static kr_status check_callback(const kr_operator *op) {
   KR_TRY(kr_check_is_callback(op));
@@ -49,39 +67,6 @@ static kr_status refuse_colours(void) {
   return KR_FAIL(KR_UNSUPPORTED, "the rows are so long that it would take over %d products",
                  KR_MAX_COLOURS);
 }
-
-static kr_status set_pattern(kr_operator *op, const kr_sparse *given) {
-  KR_TRY(check_callback(op));
-  KR_REQUIRE(given, "the pattern is null");
-  KR_REQUIRE(given->rows == op->info.rows && given->cols == op->info.cols,
-             "the pattern is %" PRId64 "x%" PRId64 ", but the operator is %" PRId64 "x%" PRId64,
-             given->rows, given->cols, op->info.rows, op->info.cols);
-  kr_sparse with_values = *given;
-  const kr_array *indices = given->format == KR_CSC ? &given->row_index : &given->col_index;
-  with_values.values = (kr_array){&(double){1}, NULL, KR_F64, 1, .shape = {indices->shape[0]}};
-
-  kr_budget budget = {.context = op->context};
-  KR_SCOPED_ARENA(arena, &budget);
-  KR_SCOPED_DEVICE_ARENA(on_cpu, &budget, kr_context_resolve(NULL));
-  kr_pattern pattern;
-  KR_TRY(kr_pattern_of(&on_cpu, &with_values, &pattern));
-  kr_colouring colouring = {.pattern = pattern.csr};
-  KR_TRY(kr_colour_pattern(&arena, &colouring));
-  KR_TRY(colouring.count > KR_MAX_COLOURS ? refuse_colours() : KR_OK);
-
-  int64_t wrong_row = -1;
-  KR_TRY(probe(op, &colouring, &wrong_row));
-  return wrong_row < 0 ? KR_OK : refuse_entries("the pattern", wrong_row);
-}
-
-kr_status kr_operator_set_pattern(kr_operator *op, const kr_sparse *pattern) {
-  return kr_prefix_error(__func__, set_pattern(op, pattern));
-}
-
-typedef struct grid {
-  int ndim;
-  const int64_t *shape, *reach;
-} grid;
 
 /* The forms of stencil that are tried, from the one with the fewest offsets on. */
 typedef struct form {
@@ -144,30 +129,148 @@ static kr_status try_form(kr_operator *op, const grid *g, form f, int64_t *wrong
   return colouring.count > KR_MAX_COLOURS ? KR_OK : probe(op, &colouring, wrong_row);
 }
 
-static kr_status set_grid(kr_operator *op, const grid *g) {
-  KR_TRY(check_callback(op));
-  kr_array points;
-  KR_TRY(kr_array_describe(NULL, op->info.dtype, g->ndim, g->shape, KR_C_ORDER, &points));
-  KR_REQUIRE(op->is_square && kr_element_count(&points) == op->info.rows && op->info.rows > 0,
-             "the grid has shape %s, but the operator is %" PRId64 "x%" PRId64,
-             kr_format_shape(&points).text, op->info.rows, op->info.cols);
-  KR_REQUIRE(g->reach || g->ndim == 0, "the reach is null");
-  for (int axis = 0; axis < g->ndim; axis++) {
-    KR_REQUIRE(g->reach[axis] >= 0, "a reach is %" PRId64 "; it cannot be negative",
-               g->reach[axis]);
-  }
-
+static kr_status probe_grid(kr_operator *op, const grid *g) {
   static const form forms[] = {{false, false}, {false, true}, {true, false}, {true, true}};
   int64_t wrong_row = INT64_MAX;
   for (int k = 0; k < (g->ndim > 1 ? 4 : 2) && wrong_row >= 0; k++) {
     KR_TRY(try_form(op, g, forms[k], &wrong_row));
   }
-  return wrong_row < 0            ? KR_OK
-         : wrong_row == INT64_MAX ? refuse_colours()
-                                  : refuse_entries("the stencil's reach", wrong_row);
+  return wrong_row < 0 ? KR_OK
+         : wrong_row == INT64_MAX
+             ? refuse_colours()
+             : refuse_entries(g->ndim > 1 ? "the stencil's reach (are the axes in order?)"
+                                          : "the stencil's reach",
+                              wrong_row);
+}
+
+static kr_status find_entries(kr_operator *op, const kr_structure *structure) {
+  if (!structure->colouring.of_column) {
+    return probe_grid(op, &structure->grid);
+  }
+  int64_t wrong_row = -1;
+  KR_TRY(probe(op, &structure->colouring, &wrong_row));
+  return wrong_row < 0 ? KR_OK : refuse_entries("the pattern", wrong_row);
+}
+
+/* The operator keeps the structure if it gives the entries. Otherwise it is freed. */
+static kr_status adopt(kr_operator *op, kr_structure *structure) {
+  kr_probing_state *state = kr_probing_state_of(op);
+  const kr_status status = find_entries(op, structure);
+  free(status == KR_OK ? state->structure : structure);
+  state->structure = status == KR_OK ? structure : state->structure;
+  return status;
+}
+
+static kr_status copy_colouring(const kr_colouring *colouring, kr_structure **out) {
+  const kr_device_csr *pattern = &colouring->pattern;
+  const size_t counts[] = {(size_t)pattern->rows + 1, (size_t)pattern->nonzeros,
+                           (size_t)pattern->cols};
+  KR_TRY(kr_host_allocate(1, sizeof **out + (counts[0] + counts[1] + counts[2]) * sizeof(int32_t),
+                          (void **)out));
+  kr_colouring *copy = &(*out)->colouring;
+  *copy = *colouring;
+  int32_t **const arrays[] = {&copy->pattern.row_ptr, &copy->pattern.col_idx, &copy->of_column};
+  int32_t *next = (*out)->indices;
+  for (int k = 0; k < 3; next += counts[k++]) {
+    *arrays[k] = counts[k] > 0 ? memcpy(next, *arrays[k], counts[k] * sizeof *next) : next;
+  }
+  return KR_OK;
+}
+
+static kr_status set_pattern(kr_operator *op, const kr_sparse *given) {
+  KR_TRY(check_callback(op));
+  KR_REQUIRE(given, "the pattern is null");
+  KR_REQUIRE(given->rows == op->info.rows && given->cols == op->info.cols,
+             "the pattern is %" PRId64 "x%" PRId64 ", but the operator is %" PRId64 "x%" PRId64,
+             given->rows, given->cols, op->info.rows, op->info.cols);
+  kr_sparse with_values = *given;
+  const kr_array *indices = given->format == KR_CSC ? &given->row_index : &given->col_index;
+  with_values.values = (kr_array){&(double){1}, NULL, KR_F64, 1, .shape = {indices->shape[0]}};
+
+  kr_budget budget = {.context = op->context};
+  KR_SCOPED_ARENA(arena, &budget);
+  KR_SCOPED_DEVICE_ARENA(on_cpu, &budget, kr_context_resolve(NULL));
+  kr_pattern pattern;
+  KR_TRY(kr_pattern_of(&on_cpu, &with_values, &pattern));
+  kr_colouring colouring = {.pattern = pattern.csr};
+  KR_TRY(kr_colour_pattern(&arena, &colouring));
+  KR_TRY(colouring.count > KR_MAX_COLOURS ? refuse_colours() : KR_OK);
+
+  kr_structure *structure = NULL;
+  KR_TRY(copy_colouring(&colouring, &structure));
+  kr_arena_end(&on_cpu);
+  return adopt(op, structure);
+}
+
+kr_status kr_operator_set_pattern(kr_operator *op, const kr_sparse *pattern) {
+  return kr_prefix_error(__func__, set_pattern(op, pattern));
+}
+
+static kr_status set_grid(kr_operator *op, int ndim, const int64_t *shape, const int64_t *reach) {
+  KR_TRY(check_callback(op));
+  kr_array points;
+  KR_TRY(kr_array_describe(NULL, op->info.dtype, ndim, shape, KR_C_ORDER, &points));
+  KR_REQUIRE(op->is_square && kr_element_count(&points) == op->info.rows && op->info.rows > 0,
+             "the grid has %" PRId64 " points, but the operator is %" PRId64 "x%" PRId64,
+             kr_element_count(&points), op->info.rows, op->info.cols);
+  KR_REQUIRE(reach || ndim == 0, "the reach is null");
+  grid g = {.ndim = ndim};
+  for (int axis = 0; axis < ndim; axis++) {
+    KR_REQUIRE(reach[axis] >= 0, "a reach is %" PRId64 "; it cannot be negative", reach[axis]);
+    g.shape[axis] = shape[axis];
+    g.reach[axis] = reach[axis];
+  }
+
+  kr_structure *structure = NULL;
+  KR_TRY(kr_host_allocate(1, sizeof *structure, (void **)&structure));
+  structure->grid = g;
+  return adopt(op, structure);
 }
 
 kr_status kr_operator_set_grid(kr_operator *op, int ndim, const int64_t *shape,
                                const int64_t *reach) {
-  return kr_prefix_error(__func__, set_grid(op, &(grid){ndim, shape, reach}));
+  return kr_prefix_error(__func__, set_grid(op, ndim, shape, reach));
+}
+
+/* Repeats the check that the entries passed when they were found. */
+static kr_status compare_product(kr_operator *op, void *u, void *image, bool *agrees) {
+  const kr_dtype dtype = op->info.dtype;
+  const kr_matvec a = kr_matvec_of(op, dtype);
+  KR_TRY(kr_vector_randomize(op->context, (kr_space){dtype, op->info.cols}, KR_CHECK_SEED, u));
+  KR_TRY(kr_matvec_apply(&a, u, image));
+
+  const kr_row_task task = {KR_ROWS_COMPARE,
+                            {dtype, .rows = op->info.rows},
+                            .matrix = op->sparse_entries->matrix,
+                            .dtype = dtype,
+                            .in = u,
+                            .b = image};
+  kr_row_extremes found;
+  KR_TRY(KR_BACKEND(op->context, sparse.row_task, &task, &found));
+  *agrees = found.of[KR_CONTRAST] <= 2 * kr_probe_tolerance(dtype);
+  return KR_OK;
+}
+
+static kr_status update_entries(kr_operator *op, kr_probing_state *state) {
+  const int64_t bytes = kr_aligned_bytes(
+      kr_space_bytes((kr_space){op->info.dtype, kr_max(op->info.rows, op->info.cols)}));
+  kr_scratch_lease lease;
+  bool agrees = false;
+  KR_TRY(kr_scratch_acquire(op->context, &state->vectors, 2 * bytes, &lease));
+  char *vectors = lease.block.data;
+  KR_TRY(kr_scratch_release(op->context, &lease,
+                            compare_product(op, vectors, vectors + bytes, &agrees)));
+  return agrees ? KR_OK
+                : kr_prefix_error("the callback has changed", find_entries(op, state->structure));
+}
+
+kr_status kr_callback_update_entries(kr_operator *op) {
+  kr_probing_state *state = kr_probing_state_of(op);
+  if (!state->structure || op->info.rows == 0) {
+    return KR_OK;
+  }
+  pthread_mutex_lock(&state->lock);
+  const kr_status status = update_entries(op, state);
+  pthread_mutex_unlock(&state->lock);
+  return status;
 }

@@ -79,7 +79,7 @@ static kr_status take_products(kr_arena *arena, kr_operator *op, kr_probing *p) 
   KR_TRY(kr_arena_resize(arena, (count + 1) * image_bytes, 1, &p->images));
   for (p->colour = 0; p->colour <= count; p->colour++) {
     KR_TRY(p->colour < count ? KR_PASS(arena, mark_colour, kr_items(space.length), p)
-                             : kr_vector_randomize(op->context, space, 1, p->u));
+                             : kr_vector_randomize(op->context, space, KR_CHECK_SEED, p->u));
     KR_TRY(kr_matvec_apply(&a, p->u, (char *)p->images + p->colour * image_bytes));
   }
   return KR_OK;

@@ -8,6 +8,7 @@
 #include "linalg/operator/operator.h"
 
 enum { KR_MAX_COLOURS = 1024 };
+enum { KR_CHECK_SEED = 1 }; /* of the random vector that checks the entries */
 
 /* Each completes a colouring on the host that has its entries. `count` exceeds KR_MAX_COLOURS if it
    fails. */

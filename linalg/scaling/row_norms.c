@@ -91,27 +91,45 @@ static kr_status find_norm(const kr_matvec *a, double u_length, void *const vect
   return KR_OK;
 }
 
+static kr_space domain_of(const kr_matvec *a) {
+  return (kr_space){a->dtype, kr_is_adjoint(a) ? a->op->info.rows : a->op->info.cols};
+}
+
+/* The `vectors` get the probe u of that number, and A u. */
+static kr_status apply_to_probe(const kr_matvec *a, int number, void *const vectors[2]) {
+  const kr_row_norms of_probe = {.context = a->op->context,
+                                 .sizes = {a->dtype, .rows = domain_of(a).length}};
+  const kr_row_task draw = {KR_ROWS_RANDOMIZE, .seed = (uint64_t)number, .factor = 1,
+                            .out = vectors[0]};
+  KR_TRY(kr_row_norms_apply(&of_probe, draw));
+  return kr_matvec_apply(a, vectors[0], vectors[1]);
+}
+
+/* From A u, which is the second of the `vectors`. Every row counts alike, however small it is. */
+static kr_status find_fingerprint(const kr_row_norms *norms, void *const vectors[2],
+                                  double complex *out) {
+  const kr_row_task divide = {KR_ROWS_RESCALE_ALL, .factor = 1, .in = vectors[1],
+                              .out = vectors[1]};
+  const kr_row_task draw = {KR_ROWS_RANDOMIZE, .seed = MANY_PROBES, .factor = 1, .out = vectors[0]};
+  KR_TRY(kr_row_norms_apply(norms, divide));
+  KR_TRY(kr_row_norms_apply(norms, draw));
+  return kr_vector_dot(norms->context, (kr_space){norms->sizes.dtype, norms->sizes.rows},
+                       (kr_dot_pair){vectors[0], vectors[1], KR_SESQUILINEAR}, out);
+}
+
 /* `vectors` is workspace for a probe u and for A u. */
 static kr_status take_probes(const kr_matvec *given, int count, void *const vectors[2],
                              kr_row_norms *norms) {
-  const kr_operator_info *info = &given->op->info;
   kr_matvec a = *given;
-  a.dtype = info->dtype;
-  const kr_row_norms of_probe = {
-      .context = norms->context,
-      .sizes = {info->dtype, .rows = kr_is_adjoint(&a) ? info->rows : info->cols}};
+  a.dtype = a.op->info.dtype;
   for (; norms->probes < count; norms->probes++) {
-    const kr_row_task draw = {KR_ROWS_RANDOMIZE, .seed = (uint64_t)norms->probes, .factor = 1,
-                              .out = vectors[0]};
     const kr_row_task take = {KR_ROWS_TAKE_PROBE, .probes = norms->probes, .in = vectors[0],
                               .out = vectors[1]};
-    KR_TRY(kr_row_norms_apply(&of_probe, draw));
-    KR_TRY(kr_matvec_apply(&a, vectors[0], vectors[1]));
+    KR_TRY(apply_to_probe(&a, norms->probes, vectors));
     KR_TRY(kr_row_norms_apply(norms, take));
     if (norms->probes == 0) {
       double length = 0;
-      KR_TRY(
-          kr_vector_norm(a.context, (kr_space){a.dtype, of_probe.sizes.rows}, vectors[0], &length));
+      KR_TRY(kr_vector_norm(a.context, domain_of(&a), vectors[0], &length));
       KR_TRY(kr_vector_norm(a.context, (kr_space){a.dtype, norms->sizes.rows}, vectors[1],
                             &norms->gain));
       norms->gain /= length;
@@ -119,6 +137,16 @@ static kr_status take_probes(const kr_matvec *given, int count, void *const vect
       KR_TRY(norms->wants_concentration ? find_norm(&a, length, vectors, norms) : KR_OK);
     }
   }
+  return find_fingerprint(norms, vectors, &norms->fingerprint);
+}
+
+/* A row that changes by a factor moves the fingerprint by about 1, and rounding by far less. */
+kr_status kr_row_norms_verify(const kr_matvec *a, const kr_row_norms *norms, void *const vectors[2],
+                              bool *is_same) {
+  double complex fingerprint = 0;
+  KR_TRY(apply_to_probe(a, norms->probes - 1, vectors));
+  KR_TRY(find_fingerprint(norms, vectors, &fingerprint));
+  *is_same = cabs(fingerprint - norms->fingerprint) <= sqrt(kr_epsilon(a->dtype));
   return KR_OK;
 }
 

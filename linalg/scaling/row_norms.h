@@ -31,6 +31,8 @@ typedef struct kr_row_norms {
   double gain;                    /* ||A u|| / ||u|| for the first probe */
   double least_norm;              /* ||A^2 u|| / ||A u|| for it */
 
+  double complex fingerprint; /* a random sum of the last probe's A u, with rows of unit size */
+
   /* The square of ||A|| over the largest row's norm, from probes; or 0. A Hermitian A has at least
      so many entries in a row, and if they are many, a few eigenvalues hold most of it. */
   double concentration;
@@ -41,6 +43,11 @@ typedef struct kr_row_norms {
 
 /* Updates the norms, unless the operator's values and the shift are unchanged. */
 kr_status kr_row_norms_refresh(const kr_matvec *a, double complex shift, kr_row_norms *norms);
+
+/* For norms that came from probes: whether one more product shows that the operator is the same.
+   `vectors` is workspace, and each is as long as the operator's longer side. */
+kr_status kr_row_norms_verify(const kr_matvec *a, const kr_row_norms *norms, void *const vectors[2],
+                              bool *is_same);
 
 /* Estimates the norms afresh from `count` probes, with a relative noise of 1 / sqrt(count). */
 kr_status kr_row_norms_probe(const kr_matvec *a, int count, kr_row_norms *norms);

@@ -57,14 +57,17 @@ static kr_status parse_integer(kr_parser *p) {
   kr_written_integer *out = &syntax->integers[syntax->integer_count++];
   kr_scanner ahead = p->in;
   *out = (kr_written_integer){kr_accept(&ahead, "-") ? -1 : 1, KR_NONE};
-  for (int k = 0; k < p->count; k++) {
+  for (int k = 0; k < p->count && out->operand == KR_NONE; k++) {
     if (kr_accept(&ahead, p->names[k])) {
       out->operand = k;
       p->in = ahead;
-      return KR_OK;
     }
   }
-  return kr_read_integer(&p->in, &out->value);
+  KR_TRY(out->operand == KR_NONE ? kr_read_integer(&p->in, &out->value) : KR_OK);
+  return *p->in.at && strchr("+-*/", *p->in.at)
+             ? KR_ERROR_AT(p, p->in.at,
+                           "a shift, width or axis takes no arithmetic; give it as one operand")
+             : KR_OK;
 }
 
 /* An integer, or a tuple of them. */

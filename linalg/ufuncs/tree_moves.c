@@ -325,6 +325,13 @@ static kr_status concatenate(kr_tree *tree, const kr_move *move, const int *argu
   KR_TRY(resolve_axis(given, shape.ndim + stacks, &shape, &axis));
   kr_dtype_set common = ~(kr_dtype_set)0;
   for (int k = 0; k < move->arguments; k++) {
+    const kr_shape other = shape_at(tree, arguments[k]);
+    KR_REQUIRE(!stacks || (other.ndim == shape.ndim &&
+                           memcmp(other.extents, shape.extents,
+                                  (size_t)shape.ndim * sizeof *shape.extents) == 0),
+               "stack takes arrays of one shape, not %s and %s",
+               kr_format_extents(shape.ndim, shape.extents).text,
+               kr_format_extents(other.ndim, other.extents).text);
     common &= kr_safe_casts(dtype_at(tree, arguments[k]));
   }
 

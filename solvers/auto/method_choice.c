@@ -77,6 +77,9 @@ static kr_status check_request(const kr_method_query *query, const kr_method *me
                "%s needs a fixed preconditioner that is positive definite", title);
     return require_symmetry(method, query->m, "preconditioner", KR_HERMITIAN);
   }
+  KR_REQUIRE(
+      !query->is_deflated || !query->has_complex_shift || method->needs_symmetry == KR_GENERAL,
+      "%s needs a symmetry, which deflation with a complex shift spoils; use method=auto", title);
   KR_REQUIRE(!query->is_varying || method->precond == KR_TAKES_VARYING,
              "%s needs a fixed preconditioner, and this one varies, as an inner solve does; use "
              "flexible GMRES, method=fgmres",
@@ -132,6 +135,7 @@ kr_status kr_check_kind(const kr_method_query *query, int kind) {
 /* Of A and any preconditioner. If they are Hermitian and the shift is real, the second is false. */
 typedef struct symmetries {
   bool is_hermitian, is_symmetric;
+  bool is_resolvent; /* the shift is complex, and all is Hermitian but it and any deflation */
 } symmetries;
 
 static bool suits(const kr_method_query *query, symmetries has, const kr_method *method) {
@@ -144,7 +148,7 @@ static bool suits(const kr_method_query *query, symmetries has, const kr_method 
   }
 
   if (method->is_for_resolvents) {
-    return has.is_hermitian && query->has_complex_shift && !query->is_nearly_exact;
+    return has.is_resolvent && !query->is_nearly_exact;
   }
 
   /* Complete factors need few steps, and their rounding would spoil any symmetry. */
@@ -160,8 +164,13 @@ static bool suits(const kr_method_query *query, symmetries has, const kr_method 
 }
 
 static kr_status choose_automatically(const kr_method_query *query, const kr_method **out) {
-  symmetries has = {false, false};
+  symmetries has = {0};
   KR_TRY(both_have(query, KR_HERMITIAN, &has.is_hermitian));
+  if (query->has_complex_shift) {
+    kr_method_query undeflated = *query;
+    undeflated.m = query->is_deflated ? NULL : query->m;
+    KR_TRY(both_have(&undeflated, KR_HERMITIAN, &has.is_resolvent));
+  }
   if (!has.is_hermitian || query->has_complex_shift) {
     KR_TRY(both_have(query, KR_SYMMETRIC, &has.is_symmetric));
   }

@@ -10,7 +10,8 @@ typedef struct kr_method_query {
   kr_dtype dtype;                                  /* of the vectors */
   bool is_preconditioned;                          /* also before there is an `m` */
   bool is_varying, is_indefinite, is_nearly_exact; /* of the preconditioner */
-  bool is_exact; /* it is the complete factors of this very matrix, with no pivot perturbed */
+  bool is_exact;    /* it is the complete factors of this very matrix, with no pivot perturbed */
+  bool is_deflated; /* `m` is the two levels of a deflation */
   bool has_complex_shift, has_many_shifts, has_many_b, has_complex_projection;
   const char *least_squares; /* the reason for least squares, for messages; or null */
   bool may_scale_columns;    /* least squares may be preconditioned, which scales the columns */

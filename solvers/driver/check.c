@@ -188,9 +188,7 @@ static bool has_normal_at_rounding(const kr_column *c) {
 /* With pinv, the cut-off of the singular values defines x, so the error test is skipped. */
 void kr_check_least_squares(kr_column *c, bool has_stalled) {
   const kr_measures *best = &c->result.best;
-  const bool has_cut_off =
-      c->original.a.op->is_square && c->original.damping == 0 && !c->run.system.m.op;
-  const bool is_accurate = has_cut_off || has_stalled || best->scaled_normal == 0 ||
+  const bool is_accurate = kr_has_cut_off(c) || has_stalled || best->scaled_normal == 0 ||
                            (kr_has_small_error(c, best) && kr_is_verified(c, best));
   if (c->problem->is_least_squares && !kr_has_small_residuals(c, best) && is_accurate &&
       (kr_has_small_normal_residual(c, best) || (has_stalled && has_normal_at_rounding(c)))) {

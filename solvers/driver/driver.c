@@ -44,7 +44,6 @@ static void finish_if_stopped(kr_column *c) {
 }
 
 static kr_status begin(kr_column *c) {
-  const double error_over_residual = 1000; /* the ratio of the default tolerances */
   const kr_problem *problem = c->problem;
   kr_run *run = &c->run;
   kr_column_result *result = &c->result;
@@ -55,9 +54,7 @@ static kr_status begin(kr_column *c) {
   }
   result->tolerance = fmax(problem->rtol * result->b_norm, problem->atol);
   result->error_tolerance =
-      problem->error_tolerance >= 0
-          ? problem->error_tolerance
-          : error_over_residual * kr_quotient(result->tolerance, result->b_norm);
+      kr_error_tolerance(problem, kr_quotient(result->tolerance, result->b_norm));
   KR_TRY(kr_measure_b(c));
   KR_TRY(problem->guess && result->b_norm > 0 ? kr_check_guess(c) : kr_check_zero(c));
   if (problem->rescaling && problem->rescaling->rows.statistics.has_nan) {

@@ -43,6 +43,10 @@ static kr_status build(const kr_operator *a, const kr_array *vectors, kr_null_sp
   KR_TRY(kr_array_check(vectors, "the array of vectors"));
   bool is_many = kr_has_columns(vectors, n);
   KR_TRY(kr_allreduce_and(a->context, &is_many));
+  KR_REQUIRE(
+      is_many || vectors->ndim != 2 || vectors->shape[1] != n || kr_element_count(vectors) == n,
+      "the array of vectors has shape %s; they must be its columns, so transpose it",
+      kr_format_shape(vectors).text);
   const int64_t count = is_many ? vectors->shape[1] : 1;
   KR_TRY(kr_check_vectors(a, vectors, "the array of vectors", n, is_many ? count : -1));
 

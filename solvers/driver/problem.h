@@ -66,6 +66,7 @@ typedef struct kr_column {
   kr_error_history history;
   double slow_error;              /* the part of ||x - x*|| along the smallest eigenvalues */
   double weight_unit, weighted_b; /* a power of two for W, and ||W b|| with that */
+  double roundings_in_product;    /* measured, over those of the model; 0 until then */
   int64_t passed_at;              /* the iteration at which x first passed all three tests, or 0 */
 
   /* Between the two halves of a check: */
@@ -134,6 +135,12 @@ static inline bool kr_is_solved(kr_outcome outcome) {
   return outcome == KR_CONVERGED || outcome == KR_LEAST_SQUARES || outcome == KR_SOLVED_TO_ROUNDING;
 }
 
+/* For a column whose residual has this relative tolerance. */
+static inline double kr_error_tolerance(const kr_problem *problem, double tolerance) {
+  const double error_over_residual = 1000; /* the ratio of the default tolerances */
+  return problem->error_tolerance >= 0 ? problem->error_tolerance : error_over_residual * tolerance;
+}
+
 /* R and C, which are both null unless the methods work on a rescaled matrix. */
 static inline kr_diagonal_scales kr_scales_of(const kr_problem *problem) {
   return problem->rescaling ? problem->rescaling->scales : (kr_diagonal_scales){NULL, NULL};
@@ -147,6 +154,12 @@ static inline bool kr_is_rescaled(const kr_problem *problem) {
 static inline bool kr_relaxes(const kr_problem *problem) {
   return problem->rescaling && problem->rescaling->relaxes && !problem->is_least_squares &&
          !problem->shares_rhs && !problem->columns->original.is_projected;
+}
+
+/* Whether it is a pinv whose x is defined by a cut-off of the singular values. */
+static inline bool kr_has_cut_off(const kr_column *c) {
+  return c->problem->is_least_squares && c->original.a.op->is_square && c->original.damping == 0 &&
+         !c->run.system.m.op;
 }
 
 /* The first outcome stands. */

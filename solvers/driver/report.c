@@ -133,8 +133,11 @@ static bool shows_condition(const kr_column *c, double condition) {
 static void report_estimates(const kr_column *c, kr_report *report) {
   const kr_column_result *result = &c->result;
   const kr_estimates *own = &c->run.estimates;
-  const bool has_solution = kr_is_solved(result->outcome) ||
-                            (result->best.error.is_reliable && result->outcome != KR_INCONSISTENT);
+
+  /* The steps of a pinv that failed do not show the part of x that is near the cut-off. */
+  const bool has_solution =
+      kr_is_solved(result->outcome) ||
+      (result->best.error.is_reliable && result->outcome != KR_INCONSISTENT && !kr_has_cut_off(c));
   report->error_estimate = c->problem->rescaling && has_solution ? result->best.error.value : NAN;
   if (c->run.iterations == 0 || result->norm == 0) {
     return;
@@ -272,8 +275,13 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
     say_scaled_residual(c, report);
     say_error(c, report);
   }
+  if (result->outcome == KR_LEAST_SQUARES && kr_has_cut_off(c)) {
+    say(report,
+        ", if singular values under about %.0e are zero (a lower rtol resolves smaller ones)",
+        c->problem->rtol * result->norm);
+  }
   if (c->original.null_space.count > 0 && c->problem->is_null_for_adjoint) {
-    say(report, ", with %.2g of b removed %s", result->removed,
+    say(report, ", with a fraction %.2g of b removed %s", result->removed,
         c->original.is_projected ? "by the projection" : "as lying in the null space");
   }
   if (c->original.a.op->info.traits & KR_VARYING) {

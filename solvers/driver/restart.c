@@ -2,6 +2,7 @@
 
 #include "solvers/driver/check.h"
 #include "solvers/driver/stopping_test.h"
+#include "solvers/driver/true_residual.h"
 
 /* Consecutive cycles that may make no progress before a solve whose residuals fail gives up. */
 enum { MAX_STALLED_RESTARTS = 3 };
@@ -93,9 +94,34 @@ static bool is_slow_in_single(const kr_column *c) {
              fmax(mixed_progress, kr_drift * c->run.target / c->first_estimate);
 }
 
+/* The model of rounding has one for each term of a row, but a sum of n terms may gather n times as
+   much. So a solve that stalls in between measures it, once, and a larger one counts as progress.
+   An operator with over 1000 times as much is inexact or not linear. */
+static kr_status revise_rounding(kr_column *c, bool *helped) {
+  const double noticeable = 1.5;
+  const double most = fmin((double)c->original.a.op->total_cols, 1000);
+  kr_measures *best = &c->result.best;
+  if (c->roundings_in_product > 0 || c->problem->is_least_squares || !(c->now.rounding > 0) ||
+      kr_is_at_rounding(c, best) || !kr_has_residuals_within(c, best, most)) {
+    return KR_OK;
+  }
+  double count = 0;
+  KR_TRY(kr_count_roundings(c, &count));
+  *helped = count >= noticeable && count <= most;
+  c->roundings_in_product = *helped ? count : 1;
+  for (int k = 0; k < 2; k++) {
+    kr_measures *m = k == 0 ? best : &c->now;
+    m->rounding *= c->roundings_in_product;
+    m->scaled_rounding *= c->roundings_in_product;
+  }
+  c->least_merit = *helped ? kr_merit(c, best) : c->least_merit;
+  return KR_OK;
+}
+
 kr_status kr_end_cycle(kr_column *c) {
   kr_column_result *result = &c->result;
-  const bool helped = has_helped(c);
+  bool helped = has_helped(c);
+  KR_TRY(helped ? KR_OK : revise_rounding(c, &helped));
   const bool has_passed = kr_outcome_by_residuals(c, &result->best) != KR_FAILED;
   c->stalled_restarts = helped ? 0 : c->stalled_restarts + 1;
   kr_check_least_squares(c, !helped);

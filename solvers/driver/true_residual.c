@@ -102,7 +102,7 @@ static kr_status confirm_residual(kr_column *c) {
    about (|A| |x|)_i. That needs no access to A's entries. */
 kr_status kr_sample_rounding(kr_column *c) {
   const kr_system *system = &c->original;
-  const double epsilon = kr_epsilon(system->space.dtype);
+  const double epsilon = fmax(1, c->roundings_in_product) * kr_epsilon(system->space.dtype);
   const kr_row_norms of_x = {.context = system->context,
                              .sizes = {system->space.dtype, .rows = system->space.length}};
   const kr_row_task randomize = {KR_ROWS_RANDOMIZE, .seed = 1, .factor = 0.5, .in = c->iterate,
@@ -138,6 +138,20 @@ static kr_status measure_rounding(kr_column *c) {
   KR_TRY(kr_sample_rounding(c));
   KR_TRY(kr_vector_norm(c->original.context, c->original.range, c->run.scratch, &now->rounding));
   return measure_scaled(c, c->run.scratch, now->rounding, &now->scaled_rounding);
+}
+
+/* Two residuals that round differently are sqrt 2 times their rounding error apart. */
+kr_status kr_count_roundings(kr_column *c, double *count) {
+  const kr_run *run = &c->run;
+  const kr_combination gap = {c->original.range,
+                              {kr_times(M_SQRT1_2, run->rhs), kr_times(-M_SQRT1_2, run->scratch)},
+                              .out = run->scratch};
+  c->residual = NULL;
+  KR_TRY(form_residual(c, 1, run->rhs, &(double){0}));
+  KR_TRY(form_residual(c, M_SQRT1_2, run->scratch, &(double){0}));
+  KR_TRY(kr_vector_combine_norm(c->original.context, &gap, count));
+  *count /= c->now.rounding;
+  return KR_OK;
 }
 
 kr_status kr_rhs_from(const kr_column *c, const void *r, void *work, const void **out) {

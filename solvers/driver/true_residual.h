@@ -27,6 +27,10 @@ kr_status kr_apply_row_sizes(const kr_column *c, kr_row_task task);
 /* Leaves in `scratch` a vector whose elements have the size of the residual's rounding errors. */
 kr_status kr_sample_rounding(kr_column *c);
 
+/* The actual rounding error of the iterate's residual, as a multiple of `now.rounding`, which is
+   not 0. It also overwrites `rhs`. */
+kr_status kr_count_roundings(kr_column *c, double *count);
+
 /* A cheap bound on `scaled_rounding`, from ||x||. */
 double kr_bound_scaled_rounding(const kr_column *c, const kr_measures *m);
 

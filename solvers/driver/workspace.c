@@ -137,6 +137,13 @@ kr_status kr_workspace_assign(kr_workspace *workspace, kr_context *context, kr_p
   return KR_OK;
 }
 
+bool kr_workspace_borrow(const kr_workspace *workspace, kr_space space, void *vectors[2]) {
+  bump_allocator allocator = {workspace->of_attempt.device, 0};
+  vectors[0] = bump_vectors(&allocator, space, 1).first;
+  vectors[1] = bump_vectors(&allocator, space, 1).first;
+  return allocator.bytes <= (double)workspace->of_attempt.device_bytes;
+}
+
 void kr_workspace_release(kr_context *context, kr_workspace *workspace) {
   kr_release(context, workspace->of_solve.device);
   kr_release(context, workspace->of_attempt.device);

@@ -22,6 +22,11 @@ kr_status kr_workspace_open(kr_workspace *workspace, kr_context *context, kr_pro
 
 /* Gives each column the vectors and states that its methods and its preconditioner need. */
 kr_status kr_workspace_assign(kr_workspace *workspace, kr_context *context, kr_problem *problem);
+
+/* Two vectors in the block of the last attempt, which are free until the next is given its own.
+   It returns false if they do not fit. */
+bool kr_workspace_borrow(const kr_workspace *workspace, kr_space space, void *vectors[2]);
+
 void kr_workspace_release(kr_context *context, kr_workspace *workspace);
 
 #endif

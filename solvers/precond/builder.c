@@ -36,10 +36,12 @@ static kr_status check_request(const kr_analysis *analysis, const kr_precond_opt
              a->total_cols);
   KR_REQUIRE(
       a->has_entries || kind->is_matrix_free || (kind->needs_only_diagonal && a->has_diagonal),
-      "it needs the entries of A, which Krait cannot see in %s%s; use precond=chebyshev, or "
+      "it needs the entries of A, which Krait cannot see in %s%s; %s"
       "make it from a sparse matrix that is like A with kr_operator_preconditioner",
-      a->type->name, a->type->without_entries ? a->type->without_entries : "");
-  KR_TRY(check_symmetry(analysis, kind->needs, kind->instead, "precond=ildl"));
+      a->type->name, a->type->without_entries ? a->type->without_entries : "",
+      analysis->symmetry == KR_HERMITIAN ? "use precond=chebyshev, or " : "");
+  KR_TRY(a->has_entries ? check_symmetry(analysis, kind->needs, kind->instead, "precond=ildl")
+                        : check_symmetry(analysis, kind->needs, "precond=none", "precond=none"));
   const bool is_definite = options->definite == KR_DEFINITE_TRUE;
   const char *instead = is_definite ? "method=gmres with definite=false" : "a stored matrix";
   KR_TRY(kind->form == KR_DEFINITE_IF_HERMITIAN &&

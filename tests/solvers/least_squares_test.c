@@ -132,6 +132,15 @@ DEVICE_TEST(pinv, it_resolves_a_small_singular_value_that_has_little_of_b) {
   CLOSE(&r.x, 3, NUMBERS(1, 1000, 0), 1e-6);
 }
 
+/* The norm of A is nearly 4. */
+DEVICE_TEST(pinv, the_message_gives_the_cut_off) {
+  const task t = {second_difference(50, true), random_numbers(KR_F64, 50), KR_F64,
+                  .options = "pinv=true"};
+  const kr_report report = solve(context, t).report;
+  cr_assert(strstr(report.message, "if singular values under about 4e-08 are zero"), "%s",
+            report.message);
+}
+
 /* The check applies the adjoint that it is given, so it would pass an x that is no solution. */
 DEVICE_TEST(pinv, a_false_symmetry_or_adjoint_is_refused) {
   const matrix *a = dense(2, NUMBERS(-1, 1, 3, -3));

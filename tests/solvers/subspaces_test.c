@@ -138,6 +138,18 @@ DEVICE_TEST(deflation, it_follows_the_shift_and_joins_a_preconditioner) {
   cr_assert_lt(reports[2].iterations, reports[0].iterations, "%d, %d", (int)reports[2].iterations,
                (int)reports[0].iterations);
 
+  const kr_array complex_b = array_of(context, KR_C128, N, product(h, 0.5 + 0.01 * I, x));
+  const kr_array complex_x = empty_array(context, KR_C128, N);
+  OK(kr_solver_set_shift(solver, 0.5, 0.01));
+  OK(kr_solver_solve(solver, &complex_b, &complex_x, reports));
+  CLOSE(&complex_x, N, x, 1e-5);
+  cr_assert_str_eq(reports->method, "idr");
+  OK(kr_solver_set_options(solver, "method=sqmr"));
+  REFUSED(kr_solver_solve(solver, &complex_b, &complex_x, NULL), "deflation with a complex shift");
+  OK(kr_solver_set_options(solver, "method=auto shift=0"));
+
+  REFUSED(kr_solver_set_deflation(solver, (kr_array[]){block_of(context, KR_F64, COUNT, N, NULL)}),
+          "transpose it");
   const kr_array two = block_of(context, KR_F64, N, 2, NULL);
   REFUSED(kr_solver_solve_shifts(solver, 2, (kr_complex[]){{0, 0}, {1, 0}}, &found, &two, NULL),
           "one shift at a time");

@@ -63,7 +63,7 @@ CPU_TEST(callback_entries, an_entry_beyond_what_was_given_is_found_and_changes_n
           "row 31 (counting from 1) has entries outside the pattern");
   REFUSED(kr_operator_set_grid(op, SHAPE(50), (int64_t[]){3}),
           "row 31 (counting from 1) has entries outside");
-  REFUSED(kr_operator_set_grid(op, SHAPE(7, 7), (int64_t[]){1, 1}), "the grid has shape (7, 7)");
+  REFUSED(kr_operator_set_grid(op, SHAPE(7, 7), (int64_t[]){1, 1}), "the grid has 49 points");
   REFUSED(kr_operator_set_grid(op, SHAPE(50), (int64_t[]){-1}), "cannot be negative");
   REFUSED(kr_operator_set_grid(stored(context, KR_F64, a), SHAPE(50), (int64_t[]){1}),
           "not a callback");
@@ -89,4 +89,54 @@ DEVICE_TEST(callback_entries, they_give_multigrid_and_are_renewed_by_a_second_ca
   cr_assert_eq(solve(context, t).report.iterations,
                solve(context, (task){t.a, t.b, KR_F64, .options = t.options}).report.iterations);
   CLOSE(&r.x, user.a->rows, x, 1e-5);
+}
+
+/* The same matrix, with its later equations in other units. */
+static matrix *with_weak_rows(const matrix *a, double factor) {
+  matrix *weak = matrix_new(a->rows, a->cols);
+  for (int64_t k = 0; k < a->count; k++) {
+    add(weak, a->row[k], a->col[k], (a->row[k] < a->rows / 2 ? 1 : factor) * a->value[k]);
+  }
+  return weak;
+}
+
+DEVICE_TEST(callback_entries, a_solver_notices_that_its_callback_has_changed) {
+  enum { PLAIN, WITH_GRID, WITH_PATTERN, AS_A_PART, FORMS };
+  const matrix *before = sheet(12, 1, 1, 0.5);
+  const matrix *after = with_weak_rows(before, 1e-11);
+  const int64_t n = before->rows;
+  const number *x = random_numbers(KR_F64, n);
+  const kr_array found = empty_array(context, KR_F64, n);
+  for (int form = PLAIN; form < FORMS; form++) {
+    host_callback user = {before, KR_F64};
+    kr_operator *op = callback_with(context, &user, KR_GENERAL);
+    const kr_sparse pattern = sparse_of(KR_F64, before);
+    OK(form == WITH_GRID ? kr_operator_set_grid(op, SHAPE(12, 12), (int64_t[]){1, 1})
+       : form > PLAIN    ? kr_operator_set_pattern(op, &pattern)
+                         : KR_OK);
+    if (form == AS_A_PART) {
+      OK(kr_operator_product(1, (kr_operator *[]){op}, &op));
+      keep_operator(op);
+    }
+    kr_solver *solver = solver_for(op, form == PLAIN ? "" : "precond=lu");
+    for (int k = 0; k < 3; k++) {
+      user.a = k == 1 ? after : before;
+      const kr_array b = array_of(context, KR_F64, n, product(user.a, 0, x));
+      kr_report report;
+      OK(kr_solver_solve(solver, &b, &found, &report));
+      CLOSE(&found, n, x, 1e-6);
+      cr_assert(form == PLAIN || report.iterations <= 2, "form %d, solve %d", form, k);
+    }
+  }
+}
+
+CPU_TEST(callback_entries, a_solve_refuses_a_callback_that_has_outgrown_its_grid) {
+  matrix *a = second_difference(50, false);
+  host_callback user = {a, KR_F64};
+  kr_operator *op = callback_with(context, &user, KR_GENERAL);
+  OK(kr_operator_set_grid(op, SHAPE(50), (int64_t[]){1}));
+  add(a, 30, 10, 0.1);
+  const kr_array b = array_of(context, KR_F64, 50, random_numbers(KR_F64, 50));
+  const kr_array x = empty_array(context, KR_F64, 50);
+  REFUSED(kr_solve(op, &b, &x, NULL, NULL), "the callback has changed: row 31");
 }

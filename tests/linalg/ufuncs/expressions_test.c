@@ -208,6 +208,8 @@ CPU_TEST(expressions, a_syntax_error_points_at_its_column) {
       {"roll(a)", "column 1: roll needs its shift"},
       {"roll(a, 1, axis=1)", "column 1: axis 1 is out of range"},
       {"roll(a, axis=0, 1)", "column 17: roll takes no such argument"},
+      {"roll(a, 2 - 1)", "column 11: a shift, width or axis takes no arithmetic"},
+      {"stack((a, a[1:]))", "stack takes arrays of one shape"},
       {"roll(a, a)", "an int32 or int64 scalar"},
       {"1 + pad(a, 1, mode='reflect')",
        "column 20: expected the mode 'constant', 'edge' or 'wrap'"},

@@ -158,6 +158,36 @@ DEVICE_TEST(accuracy, rounding_relaxes_only_the_default_tolerance) {
 
 /* A block that conducts 10^7 times better floats in a plate. It is at one temperature, and
    all numbers are whole, so b is exact. */
+/* y = (I / 16 + all ones) x, with each row summed in order in single precision. */
+static kr_status sum_long_rows(void *user, const kr_array *x, const kr_array *y) {
+  const int64_t n = *(const int64_t *)user;
+  const float *in = x->data;
+  for (int64_t row = 0; row < n; row++) {
+    float sum = in[row] / 16;
+    for (int64_t k = 0; k < n; k++) {
+      sum += in[(row + k) % n];
+    }
+    ((float *)y->data)[row] = sum;
+  }
+  return KR_OK;
+}
+
+CPU_TEST(accuracy, the_rounding_of_long_rows_is_measured) {
+  int64_t n = 1000;
+  number *x = scratch((size_t)n, sizeof *x);
+  for (int64_t k = 0; k < n; k++) {
+    x[k] = sin(2 * M_PI * (double)k / (double)n); /* whose sum is zero */
+  }
+  kr_operator *op = NULL;
+  OK(kr_operator_callback(context, KR_F32, n, n, KR_SYMMETRIC, sum_long_rows, &n, &op));
+  const kr_array b = array_of(context, KR_F32, n, scaled(1.0 / 16, n, x));
+  const kr_array found = empty_array(context, KR_F32, n);
+  kr_report report;
+  OK(kr_solve(keep_operator(op), &b, &found, NULL, &report));
+  cr_assert_eq(report.outcome, KR_SOLVED_TO_ROUNDING);
+  CLOSE(&found, n, x, 1e-2);
+}
+
 DEVICE_TEST(accuracy, the_estimate_at_rounding_includes_the_smallest_eigenvalue) {
   enum { SIDE = 40, N = SIDE * SIDE };
   matrix *a = grid_laplacian(2, SIDE, false, 0);

@@ -237,6 +237,7 @@ DEVICE_TEST(matrix_free, a_callback_s_diagonal_gives_jacobi) {
   const kr_array given = array_of(NULL, KR_F64, N, values);
   REFUSED(kr_operator_set_diagonal(op, (kr_array[]){view(given, "1:")}),
           "the diagonal is float64 (199)");
+  REFUSED(kr_operator_set_diagonal(op, (kr_array[]){EVAL("a * 0 / 0", given)}), "holds a NaN");
   OK(kr_operator_set_diagonal(op, &given));
   for (int k = 0; k < 2; k++) {
     const result r = solve_for_known(
