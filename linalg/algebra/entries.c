@@ -37,6 +37,7 @@ kr_status kr_composite_list_entries(kr_operator *op, kr_arena *arena, int parts,
   return KR_OK;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): composites nest at most 128 deep.
 kr_status kr_update_entries(kr_operator *op) {
   if (op->type->apply != kr_composite_apply) {
     return op->type->is_callback ? kr_callback_update_entries(op) : KR_OK;
