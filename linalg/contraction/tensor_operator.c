@@ -145,13 +145,13 @@ static kr_status apply(kr_operator *op, const application *a) {
   const bool is_cached =
       width <= MAX_CACHED_WIDTH && kr_is_contiguous(a->from) && kr_is_contiguous(a->to);
   kr_schedule *_Atomic *cached = is_cached ? &self->schedules[width - 1][a->is_adjoint] : NULL;
-  if (cached && *cached) {
+  if (is_cached && *cached) {
     return run(op, *cached, addresses);
   }
 
   kr_schedule *schedule = NULL;
   kr_status status = plan_new(op->context, &self->formula, a, &schedule);
-  if (status == KR_OK && cached &&
+  if (status == KR_OK && is_cached &&
       atomic_compare_exchange_strong(cached, &(kr_schedule *){NULL}, schedule)) {
     return run(op, schedule, addresses);
   }

@@ -254,9 +254,9 @@ enum { LONGEST_ROW = 256 }; /* of a matrix that has a function */
 static kr_status write_rows(kr_device *device, const kr_matrix *a, const kr_csr *out) {
   KR_TRY(check_address(device, out->row_ptr));
   open_arena();
+  int32_t columns[LONGEST_ROW];
+  kr_complex values[LONGEST_ROW] = {0};
   for (int32_t row = 0; row < a->rows; row++) {
-    int32_t columns[LONGEST_ROW];
-    kr_complex values[LONGEST_ROW];
     kr_sorted_row written = {a->dtype, columns, values};
     if (out->col_idx) {
       written.columns = out->col_idx + out->row_ptr[row];
