@@ -16,12 +16,14 @@ void kr_history_add(kr_error_history *history, kr_step step) {
   history->cycle_length += step.length;
 }
 
-/* Takes the largest estimate from the last 1, 2, ... steps, until they gain kr_large_gain. So a
+/* Takes the largest estimate from the last 1, 2, ... steps, until they gain enough. So a
    long step that gained little counts, as the sign of a small eigenvalue. Steps that gained over
    four digits say little about the final error. */
 kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double residual) {
   const double min_gain = 3;
   const double max_gain = 1e4;
+  const double enough =
+      20; /* from a waypoint the gain is 50, or half that if the estimate drifts */
   kr_error_estimate error = {.value = NAN};
   double length = 0;
   for (int k = 0; k < history->count; k++) {
@@ -29,7 +31,7 @@ kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double
     length += history->steps[k].length;
     error.value = fmax(error.value, length / fmax(gain - 1, 1));
     error.is_reliable |= gain >= min_gain && gain <= max_gain;
-    if (gain >= kr_large_gain) {
+    if (gain >= enough) {
       break;
     }
   }
