@@ -11,6 +11,7 @@ PLAIN = [
     "support/guarded.c",
     "support/guarded_stages.c",
     "support/kept.c",
+    "support/sliced_product.c",
     "support/slow_allocator.c",
 ]
 
