@@ -2,6 +2,8 @@
 #ifndef KRAIT_LINALG_ARRAY_SHAPE_H
 #define KRAIT_LINALG_ARRAY_SHAPE_H
 
+#include <string.h>
+
 #include "kernels/base/dtype.h"
 #include "kernels/base/error.h"
 
@@ -75,6 +77,11 @@ static inline bool kr_has_shape(const kr_array *array, const kr_shape *shape) {
     same = array->shape[axis] == shape->extents[axis];
   }
   return same;
+}
+
+static inline bool kr_same_extents(const kr_shape *a, const kr_shape *b) {
+  return a->ndim == b->ndim &&
+         memcmp(a->extents, b->extents, (size_t)a->ndim * sizeof *a->extents) == 0;
 }
 
 /* Widens `shape` to its broadcast with `extents`. Returns false if they are incompatible. */

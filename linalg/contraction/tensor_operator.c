@@ -211,9 +211,7 @@ kr_status kr_tensor_operator_create(const kr_operator_type *type, kr_context *co
   KR_TRY(kr_operator_create(type, context, &info, sizeof(tensor_operator), out));
   kr_operator *op = *out;
   op->apply_adjoint = apply_adjoint;
-  op->has_diagonal = formula->x.ndim == formula->y.ndim &&
-                     memcmp(formula->x.extents, formula->y.extents,
-                            (size_t)formula->x.ndim * sizeof *formula->x.extents) == 0;
+  op->has_diagonal = kr_same_extents(&formula->x, &formula->y);
   if (op->has_entries) {
     op->info.nonzeros = kr_element_count(&formula->tensors[0]);
     op->product_work = KR_DENSE_ENTRY_WORK * (double)op->info.nonzeros;

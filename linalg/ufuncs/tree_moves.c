@@ -326,9 +326,7 @@ static kr_status concatenate(kr_tree *tree, const kr_move *move, const int *argu
   kr_dtype_set common = ~(kr_dtype_set)0;
   for (int k = 0; k < move->arguments; k++) {
     const kr_shape other = shape_at(tree, arguments[k]);
-    KR_REQUIRE(!stacks || (other.ndim == shape.ndim &&
-                           memcmp(other.extents, shape.extents,
-                                  (size_t)shape.ndim * sizeof *shape.extents) == 0),
+    KR_REQUIRE(!stacks || kr_same_extents(&other, &shape),
                "stack takes arrays of one shape, not %s and %s",
                kr_format_extents(shape.ndim, shape.extents).text,
                kr_format_extents(other.ndim, other.extents).text);

@@ -166,9 +166,10 @@ static bool suits(const kr_method_query *query, symmetries has, const kr_method 
 static kr_status choose_automatically(const kr_method_query *query, const kr_method **out) {
   symmetries has = {0};
   KR_TRY(both_have(query, KR_HERMITIAN, &has.is_hermitian));
-  if (query->has_complex_shift) {
+  has.is_resolvent = query->has_complex_shift && has.is_hermitian;
+  if (query->has_complex_shift && query->is_deflated) {
     kr_method_query undeflated = *query;
-    undeflated.m = query->is_deflated ? NULL : query->m;
+    undeflated.m = NULL;
     KR_TRY(both_have(&undeflated, KR_HERMITIAN, &has.is_resolvent));
   }
   if (!has.is_hermitian || query->has_complex_shift) {

@@ -22,8 +22,9 @@ void kr_history_add(kr_error_history *history, kr_step step) {
 kr_error_estimate kr_history_extrapolate(const kr_error_history *history, double residual) {
   const double min_gain = 3;
   const double max_gain = 1e4;
-  const double enough =
-      20; /* from a waypoint the gain is 50, or half that if the estimate drifts */
+
+  /* From a waypoint the gain is 50, or half that if the method's estimate has drifted. */
+  const double enough = 20;
   kr_error_estimate error = {.value = NAN};
   double length = 0;
   for (int k = 0; k < history->count; k++) {

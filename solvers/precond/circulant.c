@@ -2,7 +2,6 @@
    SIAM J. Matrix Anal. Appl. 10 (1989). An FFT diagonalises it, so its inverse is a periodic
    convolution. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "krait/dense.h"
 #include "krait/ufunc.h"
@@ -13,9 +12,7 @@
 /* Null unless A is a convolution whose result has the shape of x. */
 static const kr_convolution *square_convolution(const kr_analysis *analysis) {
   const kr_convolution *c = kr_convolution_of(analysis->a);
-  return c && memcmp(c->x.extents, c->y.extents, (size_t)c->x.ndim * sizeof *c->x.extents) == 0
-             ? c
-             : NULL;
+  return c && kr_same_extents(&c->x, &c->y) ? c : NULL;
 }
 
 static const int64_t *grid_of(const kr_convolution *c) {

@@ -208,7 +208,7 @@ Test(compiler, a_callers_row_compiles_into_every_kernel_whatever_its_names) {
       "#define N 5\n"
       "struct Grid { float re, im; };\n"
       "using Number = cuda::std::complex<float>;\n"
-      "__device__ Number dot(long i, const Number *__restrict__ x, const Grid &g,\n"
+      "__device__ Number dot(long i, const Number *__restrict__ x, Grid g,\n"
       "                      const int *next, const double &h) {\n"
       "  const kr_complex z = {h, 0};\n"
       "  return Number(g.re, g.im) * x[i] - float(z.re) * x[next[i % N]];\n"

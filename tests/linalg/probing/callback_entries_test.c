@@ -91,20 +91,15 @@ DEVICE_TEST(callback_entries, they_give_multigrid_and_are_renewed_by_a_second_ca
   CLOSE(&r.x, user.a->rows, x, 1e-5);
 }
 
-/* The same matrix, with its later equations in other units. */
-static matrix *with_weak_rows(const matrix *a, double factor) {
-  matrix *weak = matrix_new(a->rows, a->cols);
-  for (int64_t k = 0; k < a->count; k++) {
-    add(weak, a->row[k], a->col[k], (a->row[k] < a->rows / 2 ? 1 : factor) * a->value[k]);
-  }
-  return weak;
-}
-
 DEVICE_TEST(callback_entries, a_solver_notices_that_its_callback_has_changed) {
   enum { PLAIN, WITH_GRID, WITH_PATTERN, AS_A_PART, FORMS };
   const matrix *before = sheet(12, 1, 1, 0.5);
-  const matrix *after = with_weak_rows(before, 1e-11);
   const int64_t n = before->rows;
+  number *units = scratch((size_t)n, sizeof *units);
+  for (int64_t row = 0; row < n; row++) {
+    units[row] = row < n / 2 ? 1 : 1e-11;
+  }
+  const matrix *after = scaled_by(units, before, spectrum_of(n, 1, 0, false));
   const number *x = random_numbers(KR_F64, n);
   const kr_array found = empty_array(context, KR_F64, n);
   for (int form = PLAIN; form < FORMS; form++) {

@@ -156,8 +156,6 @@ DEVICE_TEST(accuracy, rounding_relaxes_only_the_default_tolerance) {
   cr_assert(error_of(&strict, x) <= 1e-5 && strict.report.attempts == 2);
 }
 
-/* A block that conducts 10^7 times better floats in a plate. It is at one temperature, and
-   all numbers are whole, so b is exact. */
 /* y = (I / 16 + all ones) x, with each row summed in order in single precision. */
 static kr_status sum_long_rows(void *user, const kr_array *x, const kr_array *y) {
   const int64_t n = *(const int64_t *)user;
@@ -188,6 +186,8 @@ CPU_TEST(accuracy, the_rounding_of_long_rows_is_measured) {
   CLOSE(&found, n, x, 1e-2);
 }
 
+/* A block that conducts 10^7 times better floats in a plate. It is at one temperature, and
+   all numbers are whole, so b is exact. */
 DEVICE_TEST(accuracy, the_estimate_at_rounding_includes_the_smallest_eigenvalue) {
   enum { SIDE = 40, N = SIDE * SIDE };
   matrix *a = grid_laplacian(2, SIDE, false, 0);
