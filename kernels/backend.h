@@ -24,7 +24,7 @@
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 16 };
+enum { KR_BACKEND_VERSION = 17 };
 
 /* A context's handle on a device. */
 typedef struct kr_device {

@@ -49,11 +49,16 @@ KR_INLINE int64_t kr_supernode_values(const kr_supernode *node, int sides) {
   return 3 * (int64_t)node->pivots + sides * kr_packed_before(node->rows, node->pivots);
 }
 
-/* Nodes that depend only on those of earlier levels. */
-typedef struct kr_supernode_level {
-  int32_t first, count; /* in `by_level` */
-  int32_t max_rows;
-} kr_supernode_level;
+/* A GPU takes a node's rows in tiles. */
+enum { KR_SOLVE_TILE = 32 };
+
+KR_INLINE int32_t kr_tiles_for(int32_t rows) {
+  return (rows + KR_SOLVE_TILE - 1) / KR_SOLVE_TILE;
+}
+
+typedef struct kr_supernode_tile {
+  int32_t node, index;
+} kr_supernode_tile;
 
 /* They factor D_r A D_c. Pointers are into the device's memory, unless they are the host's. */
 typedef struct kr_supernodal {
@@ -63,11 +68,19 @@ typedef struct kr_supernodal {
   kr_supernode *nodes;
   double *scales[2]; /* D_r and D_c */
 
-  kr_tree_schedule schedule;  /* the host's */
-  int32_t level_count;        /* 0 if the back end has `host_memory` */
-  kr_supernode_level *levels; /* the host's */
-  int32_t *by_level;
+  kr_tree_schedule schedule; /* the host's */
+
+  /* The tiles in order of their nodes' heights; none if the back end has `host_memory`. */
+  int32_t node_count;
+  int64_t tile_count;
+  kr_supernode_tile *tiles;
 } kr_supernodal;
+
+/* The host has one for each run of the schedule. A GPU has one for each node and one more, for each
+   column and direction. */
+KR_INLINE int64_t kr_supernodal_counters(const kr_supernodal *factors, int64_t columns) {
+  return factors->tiles ? 2 * columns * (factors->node_count + 1L) : factors->schedule.count;
+}
 
 /* y = A^-1 x, for `columns` of each. */
 typedef struct kr_supernodal_solve {
@@ -77,7 +90,7 @@ typedef struct kr_supernodal_solve {
   void *y;
   int64_t strides[2][2]; /* of x and of y, between rows and between columns, in elements */
   void *work;            /* `slices` elements for each column */
-  int32_t *counters;     /* one for each run of the schedule */
+  int32_t *counters;     /* kr_supernodal_counters of them */
 } kr_supernodal_solve;
 
 #endif

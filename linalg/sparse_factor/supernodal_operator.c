@@ -41,9 +41,9 @@ static kr_status solve_columns(kr_operator *op, const kr_array *x, const kr_arra
 
 static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   inverse *self = op->data;
-  const int64_t bytes =
-      slice_bytes(&self->factors, kr_min(x->ndim == 2 ? x->shape[1] : 1, MAX_COLUMNS)) +
-      self->factors.schedule.count * (int64_t)sizeof(int32_t);
+  const int64_t columns = kr_min(x->ndim == 2 ? x->shape[1] : 1, MAX_COLUMNS);
+  const int64_t bytes = slice_bytes(&self->factors, columns) +
+                        kr_supernodal_counters(&self->factors, columns) * (int64_t)sizeof(int32_t);
   kr_scratch_lease lease;
   KR_TRY(kr_scratch_acquire(op->context, &self->work, bytes, &lease));
   return kr_scratch_release(op->context, &lease, solve_columns(op, x, y, lease.block.data));
@@ -64,8 +64,7 @@ static void destroy(kr_operator *op) {
   kr_release(op->context, self->copy);
   kr_release(op->context, factors->scales[0]);
   kr_release(op->context, factors->scales[1]);
-  kr_release(op->context, factors->by_level);
-  free(factors->levels);
+  kr_release(op->context, factors->tiles);
   free(factors->schedule.runs);
   kr_pool_give(op->context, self->work.block);
 }
@@ -76,9 +75,9 @@ static const kr_operator_type inverse_type = {.name = "a factorisation",
                                               .destroy = destroy,
                                               .takes_block = takes_block};
 
-/* A node's level is its height above the leaves. */
-static kr_status sort_by_level(kr_budget *budget, kr_context *context, const kr_host_factors *host,
-                               kr_supernodal *out) {
+/* A node's level is its height above the leaves. In that order, tiles seldom wait. */
+static kr_status list_tiles(kr_budget *budget, kr_context *context, const kr_host_factors *host,
+                            kr_supernodal *out) {
   KR_SCOPED_ARENA(scratch, budget);
   kr_groups levels = {0};
   KR_TRY(KR_ARENA_ALLOC(&scratch, levels.group_of, host->count));
@@ -86,19 +85,21 @@ static kr_status sort_by_level(kr_budget *budget, kr_context *context, const kr_
     const int32_t parent = host->nodes[node].tree.parent;
     int32_t *above = parent >= 0 ? &levels.group_of[parent] : &levels.count;
     *above = (int32_t)kr_max(*above, levels.group_of[node] + 1);
+    out->tile_count += kr_tiles_for(host->nodes[node].rows);
   }
   int32_t *starts = NULL;
   int32_t *members = NULL;
   KR_TRY(kr_list_members(&scratch, host->count, levels, &starts, &members));
-  KR_TRY(kr_host_allocate(levels.count, sizeof *out->levels, (void **)&out->levels));
-  out->level_count = levels.count;
-  for (int32_t node = 0; node < host->count; node++) {
-    const int32_t at = levels.group_of[node];
-    out->levels[at] =
-        (kr_supernode_level){starts[at], starts[at + 1] - starts[at],
-                             (int32_t)kr_max(out->levels[at].max_rows, host->nodes[node].rows)};
+
+  kr_supernode_tile *tiles = NULL;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, tiles, out->tile_count));
+  for (int64_t k = 0, listed = 0; k < host->count; k++) {
+    for (int32_t index = 0; index < kr_tiles_for(host->nodes[members[k]].rows); index++) {
+      tiles[listed++] = (kr_supernode_tile){members[k], index};
+    }
   }
-  return kr_allocate_copy(context, members, host->count, sizeof *members, (void **)&out->by_level);
+  out->node_count = host->count;
+  return kr_allocate_copy(context, tiles, out->tile_count, sizeof *tiles, (void **)&out->tiles);
 }
 
 /* The copy of the nodes is packed on the host and uploaded a window at a time. */
@@ -211,7 +212,7 @@ kr_status kr_supernodal_operator(kr_arena *arena, kr_context *context, kr_dtype 
   }
 
   const bool is_host = context->backend->host_memory;
-  KR_TRY(is_host ? KR_OK : sort_by_level(arena->budget, context, factors, own));
+  KR_TRY(is_host ? KR_OK : list_tiles(arena->budget, context, factors, own));
   if (!is_host || dtype != job->dtype || context->allocate) {
     return copy_nodes(context, dtype != job->dtype, factors, self);
   }

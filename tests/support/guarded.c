@@ -317,21 +317,20 @@ static kr_status sptrsv(kr_device *device, const kr_triangular *t, const void *x
   return INSIDE(cpu->sparse.sptrsv(device, t, x, y));
 }
 
-/* It goes by the levels, as a GPU does, and backward within each, in case they hide a dependence.
- */
+/* It takes the nodes in the order of their tiles, as a GPU does. */
 static kr_status supernodal_solve(kr_device *device, const kr_supernodal_solve *solve) {
   const kr_supernodal *factors = solve->factors;
   const kr_front_kernels *kernels = kr_isa_at(0)->fronts[factors->dtype];
   KR_TRY(check_address(device, factors->nodes));
   KR_TRY(check_address(device, solve->work));
   open_arena();
-  for (int32_t step = 0; step < 2 * factors->level_count; step++) {
-    const bool is_up = step < factors->level_count;
-    const kr_supernode_level *level =
-        &factors->levels[is_up ? step : 2 * factors->level_count - 1 - step];
-    for (int32_t k = level->first + level->count - 1; k >= level->first; k--) {
+  for (int64_t step = 0; step < 2 * factors->tile_count; step++) {
+    const bool is_up = step < factors->tile_count;
+    const kr_supernode_tile tile =
+        factors->tiles[is_up ? step : 2 * factors->tile_count - 1 - step];
+    if (tile.index == 0) {
       (is_up ? kernels->forward : kernels->backward)(&(kr_tasks){.threads = 1}, (void *)solve,
-                                                     factors->by_level[k]);
+                                                     tile.node);
     }
   }
   return close_arena(KR_OK);
