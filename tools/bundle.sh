@@ -46,8 +46,8 @@ install tests/mpi/mpirun.sh "$bundle/tests/mpi"
 install tools/count_tests.sh "$bundle/tests"
 install tools/bundle_run.sh "$bundle/run"
 
-# Each program holds the whole library, so those that only the tests run travel packed, with a
-# dictionary that spans two of them.
+# Each program holds the whole library, so they travel packed, with a dictionary that spans two.
 cd "$bundle"
-XZ_OPT='--threads=1 --lzma2=preset=1,dict=32MiB' tar --create --xz --remove-files --file tests.tar.xz tests examples mpi bin lib/libicu*
+XZ_OPT='--threads=1 --lzma2=preset=1,dict=32MiB' tar --create --xz --remove-files \
+  --file programs.tar.xz libkrait.so cli bench tests examples mpi bin lib
 echo "dev: copy $bundle to the node, and there see ./run help" >&2

@@ -4,6 +4,7 @@ set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/local/cuda}/lib64:$bundle/suitesparse
 export PATH=$PATH:$bundle/bin
+[[ -e $bundle/libkrait.so ]] || tar --extract --file "$bundle/programs.tar.xz" --directory "$bundle"
 
 failed=0
 
@@ -23,7 +24,6 @@ run_tests() {
     shift
   done
   cd "$bundle"
-  tar --extract --file tests.tar.xz
   rm -rf logs
   mkdir logs
   for program in tests/*_test; do
