@@ -1,22 +1,66 @@
 /* The blocked factorisation of a front's candidates, and what it leaves behind. */
 
-/* Eliminates what it can of the candidates before `end`, in windows of `width`. Each is factored in
-   narrower ones, and then updates the rest by a matrix product. A candidate that fails moves to the
-   end, behind those that have not been tried. */
+static void eliminate_in_blocks(kr_front *f, int32_t end, int32_t width);
+
+/* Factors the candidates before `stop`, in narrower windows than `width`. */
+// NOLINTNEXTLINE(misc-no-recursion): the windows narrow.
+static void eliminate_block(kr_front *f, int32_t stop, int32_t width) {
+  const int32_t narrowing = 5;
+  if (width > LEAST_WINDOW && stop - f->pivots > LEAST_WINDOW) {
+    eliminate_in_blocks(
+        f, stop,
+        (int32_t)kr_max(LEAST_WINDOW, (int64_t)width / narrowing / LEAST_WINDOW * LEAST_WINDOW));
+  } else {
+    eliminate_in_window(f, stop, false);
+  }
+}
+
+/* Look-ahead: a window is factored while the window before it still updates the columns behind.
+   That update reads only rows from `stop` on, and pivoting exchanges only rows before it. */
+typedef struct look_ahead {
+  kr_front *front;
+  kr_front before; /* a copy, with three quarters of the threads */
+  int32_t first_pivot, stop, end;
+} look_ahead;
+
+static void factor_or_update(const kr_tasks *tasks, void *arguments, int64_t index) {
+  const look_ahead *l = arguments;
+  (void)tasks;
+  if (index == 0) {
+    eliminate_block(l->front, l->stop, KR_FRONT_DEPTH);
+  } else {
+    update_columns((target){&l->before, NULL}, l->stop, l->end, l->first_pivot, l->before.pivots);
+  }
+}
+
+/* The columns from `*stop` on still lack the pivots from `*first_pivot` on. This factors the next
+   window, and moves both on. Candidates that have failed stay in the window. */
+static void eliminate_ahead(kr_front *f, int32_t untried, int32_t end, int32_t *first_pivot,
+                            int32_t *stop) {
+  const kr_tasks fewer = {f->tasks->threads - f->tasks->threads / 4, f->tasks->interrupt};
+  look_ahead l = {f, *f, *first_pivot, (int32_t)kr_min(f->pivots + KR_FRONT_DEPTH, untried), end};
+  l.before.tasks = &fewer;
+  update_columns((target){f, NULL}, *stop, l.stop, *first_pivot, f->pivots);
+  kr_task_for(f->tasks, 2, factor_or_update, &l);
+  *first_pivot = l.before.pivots;
+  *stop = l.stop;
+}
+
+/* Eliminates what it can of the candidates before `end`, in windows of `width`. Each is factored,
+   and then updates the rest by a matrix product. A candidate that fails moves to the end, behind
+   those that have not been tried. */
 // NOLINTNEXTLINE(misc-no-recursion): the windows narrow.
 static void eliminate_in_blocks(kr_front *f, int32_t end, int32_t width) {
-  const int32_t narrowing = 5;
+  const int32_t few_failures = KR_FRONT_DEPTH / 8;
   for (int32_t untried = end; f->pivots < untried && !is_halted(f);) {
-    const int32_t first = f->pivots;
-    const int32_t stop = (int32_t)kr_min((int64_t)first + width, untried);
-    if (width > LEAST_WINDOW && stop - first > LEAST_WINDOW) {
-      eliminate_in_blocks(
-          f, stop,
-          (int32_t)kr_max(LEAST_WINDOW, (int64_t)width / narrowing / LEAST_WINDOW * LEAST_WINDOW));
-    } else {
-      eliminate_in_window(f, stop, false);
+    int32_t first = f->pivots;
+    int32_t stop = (int32_t)kr_min((int64_t)first + width, untried);
+    eliminate_block(f, stop, width);
+    while (untried - stop > KR_FRONT_DEPTH && stop - f->pivots <= few_failures && !is_halted(f)) {
+      eliminate_ahead(f, untried, end, &first, &stop);
     }
     update_columns((target){f, NULL}, stop, end, first, f->pivots);
+
     const int32_t failed = stop - f->pivots;
     for (int32_t k = 0; k < kr_min(failed, untried - stop); k++) {
       swap_candidates(f, f->pivots + k, untried - 1 - k);

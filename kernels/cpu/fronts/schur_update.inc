@@ -1,6 +1,7 @@
 /* Subtracting L D U from later columns, in tiles of a fixed size, each of which is a task. */
 
-enum { TASK_ROWS = 1024 };
+/* The rows of a task. An update of one or two tiles of columns needs shorter tasks to have many. */
+enum { TASK_ROWS = 1024, SHORT_TASK_ROWS = 384 };
 
 /* Columns [first, end) lose the terms of pivots [first_pivot, end_pivot). */
 typedef struct update {
@@ -8,6 +9,7 @@ typedef struct update {
   int64_t first, end, first_pivot, end_pivot;
   int64_t origin;        /* tiles start at this column, plus multiples of KR_FRONT_TILE */
   int64_t tiles, chunks; /* of columns, and of each tile's rows */
+  int64_t chunk_rows;
 } update;
 
 /* Row `pivot` of D U, in columns [first, end); for side 1, of D L^T. */
@@ -67,14 +69,14 @@ static void update_tile(const kr_tasks *tasks, void *arguments, int64_t index) {
   const int64_t tile_start = u->origin + index / sides_of(f) / u->chunks * KR_FRONT_TILE;
   const int64_t first = kr_max(tile_start, u->first);
   const int64_t end = kr_min(tile_start + KR_FRONT_TILE, u->end);
-  const int64_t top = first + chunk * TASK_ROWS;
+  const int64_t top = first + chunk * u->chunk_rows;
   if (top >= f->rows || (u->tiles * u->chunks > 1 && kr_is_interrupted(tasks))) {
     return;
   }
 
   scalar *weights =
       (scalar *)f->rules->work + (int64_t)kr_task_thread(tasks) * KR_FRONT_TILE * KR_FRONT_DEPTH;
-  product p = {kr_min(TASK_ROWS, f->rows - top),
+  product p = {kr_min(u->chunk_rows, f->rows - top),
                end - first,
                .w = weights,
                .c = target_column(&u->target, side, first) + top,
@@ -106,7 +108,8 @@ static void update_columns(target t, int64_t first, int64_t end, int64_t first_p
               end,       first_pivot,
               end_pivot, .origin = first - (t.block ? (first - f->pivots) % KR_FRONT_TILE : 0)};
   u.tiles = kr_divide_up(end - u.origin, KR_FRONT_TILE);
-  u.chunks = kr_divide_up(f->rows - first, TASK_ROWS);
+  u.chunk_rows = u.tiles <= 2 && !t.block ? SHORT_TASK_ROWS : TASK_ROWS;
+  u.chunks = kr_divide_up(f->rows - first, u.chunk_rows);
   const int64_t depth_of_one_pass = 8; /* so many multiply-adds take as long as touching an entry */
   const int64_t passes = kr_divide_up(end_pivot - first_pivot, depth_of_one_pass);
   run_tasks(f, u.tiles * u.chunks * sides_of(f), (end - first) * (f->rows - first) * passes,
