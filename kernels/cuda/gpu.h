@@ -89,7 +89,8 @@ typedef struct kr_kernel_request {
   size_t sizes[2];
   kr_status (*compile)(const struct kr_kernel_request *request, int architecture,
                        struct kr_binary *out);
-  const void *subject; /* for `compile`, if the key is not enough */
+  const void *subject;      /* for `compile`, if the key is not enough */
+  kr_compiled *declaration; /* optional: `compile` fills it in, and it is cached too */
 } kr_kernel_request;
 
 kr_status kr_cuda_find_kernel(kr_device *device, const kr_kernel_request *request,

@@ -5,7 +5,7 @@ enum { GUESSED_ROW_LENGTH = 10 };
 
 kr_work kr_work_of(const kr_operator *op) {
   const double banded = 0.3; /* bands need no indices, and are read in vectors */
-  const kr_matrix *a = kr_stored_part(op);
+  const kr_matrix *a = op->product_work > 0 ? NULL : kr_readable_part(op);
   const double entries = a ? (double)a->nonzeros * (a->is_mostly_rowwise ? 1 : banded)
                          : op->product_work > 0 ? op->product_work
                                                 : GUESSED_ROW_LENGTH * (double)op->info.rows;

@@ -32,9 +32,9 @@ static kr_status compile(kr_device *device, const kr_kernel_request *request,
                          kr_cached_kernel **out) {
   const kr_gpu *gpu = device->state;
   kr_binary binary = {0};
-  kr_compiled compiled = {0};
-  const kr_status status = kr_cuda_load(
-      device, request->compile(request, gpu->architecture, &binary), &binary, &compiled);
+  kr_status status = request->compile(request, gpu->architecture, &binary);
+  kr_compiled compiled = request->declaration ? *request->declaration : (kr_compiled){0};
+  status = kr_cuda_load(device, status, &binary, &compiled);
   const size_t *sizes = request->sizes;
   kr_cached_kernel *kernel = status == KR_OK ? malloc(sizeof *kernel + sizes[0] + sizes[1]) : NULL;
   if (!kernel) {

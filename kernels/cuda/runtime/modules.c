@@ -1,4 +1,6 @@
 /* Loading and launching kernels that were compiled at run time. */
+#include <string.h>
+
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/jit/compiler.h"
 
@@ -18,7 +20,29 @@ kr_status kr_cuda_load(kr_device *device, kr_status status, kr_binary *binary, k
   return status;
 }
 
+static kr_status compile_declaration(const kr_kernel_request *request, int architecture,
+                                     kr_binary *out) {
+  return kr_compile_source(request->subject, architecture, out, request->declaration);
+}
+
+/* Compiling it again for each operator would take ten times as long as a small solve. */
+static kr_status find_declaration(kr_device *device, const kr_source *source, kr_compiled *out) {
+  const kr_kernel_request request = {.key = {source->name, source->text},
+                                     .sizes = {strlen(source->name), strlen(source->text)},
+                                     .compile = compile_declaration,
+                                     .subject = source,
+                                     .declaration = out};
+  kr_compiled *cached = NULL;
+  KR_TRY(kr_cuda_find_kernel(device, &request, &cached));
+  *out = *cached;
+  out->module = out->function = NULL; /* which the cache owns */
+  return KR_OK;
+}
+
 kr_status kr_cuda_compile(kr_device *device, const kr_source *source, kr_compiled *out) {
+  if (source->is_row) {
+    return find_declaration(device, source, out);
+  }
   const kr_gpu *gpu = device->state;
   kr_binary binary = {0};
   return kr_cuda_load(device, kr_compile_source(source, gpu->architecture, &binary, out), &binary,
