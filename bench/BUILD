@@ -54,6 +54,21 @@ c_binary(
 )
 
 c_binary(
+    name = "batch",
+    srcs = ["drivers/batch.c"],
+    copts = [
+        "-fopenmp",
+        "-O3",
+    ],
+    data = [":plugin"],
+    linkopts = ["-fopenmp"],
+    deps = [
+        "//:krait",
+        "//cli:stopwatch",
+    ],
+)
+
+c_binary(
     name = "small_calls",
     srcs = ["drivers/small_calls.c"],
     deps = [

@@ -39,6 +39,13 @@ These time operators that have no sparse matrix:
 matrix-free      an expression and a callback beside the stored matrix; dense kernels; convolutions
 matrix-free-gpu  the same on a GPU, with a row function for the callback, and beside CuPy
 
+These time what is built on solves:
+
+eigen      eigenpairs of --matrices and of a spin chain, and functions of it, beside SciPy
+eigen-gpu  the same on a GPU, beside CuPy
+batch      many small systems, beside a plain CG loop
+batch-gpu  the same on a GPU, beside batched LU and one block-diagonal solve
+
 These make large Poisson and Stokes problems:
 
 large      beside PETSc's GAMG and MUMPS, on one core
@@ -128,6 +135,10 @@ def main() -> None:
             "multigrid-gpu",
             "matrix-free",
             "matrix-free-gpu",
+            "eigen",
+            "eigen-gpu",
+            "batch",
+            "batch-gpu",
             "large",
             "large-gpu",
             "mixed",
@@ -196,6 +207,12 @@ def main() -> None:
         elif suite.startswith("matrix-free"):
             device = "cuda" if suite.endswith("gpu") else "cpu"
             run_script("matrix_free", arguments.programs, device, threads=1)
+        elif suite.startswith("eigen"):
+            device = "cuda" if suite.endswith("gpu") else "cpu"
+            run_script("eigen", arguments.programs, device, *arguments.matrices)
+        elif suite.startswith("batch"):
+            device = "cuda" if suite.endswith("gpu") else "cpu"
+            subprocess.check_call([arguments.programs / "batch", device])
         elif suite in ("commands", "devices"):
             run_script("commands", arguments.programs, suite, *arguments.matrices)
         elif suite.startswith("mpi"):

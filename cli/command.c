@@ -33,6 +33,10 @@ static bool is_switch(const kr_option *option) {
   return strcmp(option->values, "false|true") == 0;
 }
 
+static const kr_option *option_at(const command *cmd, int index) {
+  return cmd->options.at ? cmd->options.at(index) : NULL;
+}
+
 static bool is_named(const char *word, const char *name) {
   const size_t length = strcspn(word, "=");
   return strlen(name) == length && strncmp(word, name, length) == 0;
@@ -47,23 +51,24 @@ static kr_status take_value(char ***cursor, const char **value) {
   return KR_OK;
 }
 
-static kr_status take_solver_option(const kr_option *option, char ***cursor, arguments *out) {
+static kr_status take_solver_option(const command *cmd, const kr_option *option, char ***cursor,
+                                    arguments *out) {
   const char *value = "true";
   TRY(is_switch(option) && !strchr(**cursor, '=') ? KR_OK : take_value(cursor, &value));
   REQUIRE(!strpbrk(value, " ,\t\r\n"), "%s is '%s'; it must be one word, with no commas",
           flag_for(option).text, value);
   REQUIRE(append(out->solver_options, sizeof out->solver_options, "%s=%s ", option->name, value),
           "the solver's options are too long");
-  return kr_options_check(out->solver_options);
+  return cmd->options.check(out->solver_options);
 }
 
 /* The solver option that an unknown flag was probably meant to be, or null. The library finds a
    misspelt one, and names it in its message. */
-static const kr_option *intended_option(const char *word) {
+static const kr_option *intended_option(const command *cmd, const char *word) {
   const char *name = word + strspn(word, "-");
-  const char *message = kr_options_check(name) == KR_OK ? "" : kr_last_error();
-  for (int k = 0; kr_option_at(k); k++) {
-    const kr_option *option = kr_option_at(k);
+  const char *message = cmd->options.check(name) == KR_OK ? "" : kr_last_error();
+  for (int k = 0; option_at(cmd, k); k++) {
+    const kr_option *option = option_at(cmd, k);
     char hint[80];
     snprintf(hint, sizeof hint, "did you mean '%s'", option->name);
     if (strstr(message, hint) || is_named(name, option->name) ||
@@ -75,7 +80,7 @@ static const kr_option *intended_option(const char *word) {
 }
 
 static kr_status refuse_flag(const command *cmd, const char *word) {
-  const kr_option *intended = cmd->takes_solver_options ? intended_option(word) : NULL;
+  const kr_option *intended = cmd->options.at ? intended_option(cmd, word) : NULL;
   REQUIRE(!intended, "unknown flag '%s'; did you mean '%s'?", word, flag_for(intended).text);
 
   char names[256] = "";
@@ -84,7 +89,7 @@ static kr_status refuse_flag(const command *cmd, const char *word) {
   }
   return FAIL(KR_INVALID_ARGUMENT, "unknown flag '%s'; see '%s %s --help', which describes %s%s",
               word, program_name, cmd->name, names,
-              cmd->takes_solver_options ? " and the solver's options" : "");
+              cmd->options.at ? " and the solver's options" : "");
 }
 
 static kr_status take_flag(const command *cmd, char ***cursor, arguments *out) {
@@ -96,10 +101,10 @@ static kr_status take_flag(const command *cmd, char ***cursor, arguments *out) {
       return cmd->flags[k].value ? take_value(cursor, &out->values[k]) : KR_OK;
     }
   }
-  for (int k = 0; cmd->takes_solver_options && kr_option_at(k); k++) {
-    const kr_option *option = kr_option_at(k);
+  for (int k = 0; option_at(cmd, k); k++) {
+    const kr_option *option = option_at(cmd, k);
     if (is_offered(option) && is_named(word, flag_for(option).text)) {
-      return take_solver_option(option, cursor, out);
+      return take_solver_option(cmd, option, cursor, out);
     }
   }
   return refuse_flag(cmd, word);
@@ -142,8 +147,8 @@ void print_help(const command *cmd) {
   for (int k = 0; k < MAX_FLAGS && cmd->flags[k].name; k++) {
     print_flag(cmd->flags[k].name, cmd->flags[k].value, cmd->flags[k].help);
   }
-  for (int k = 0; cmd->takes_solver_options && kr_option_at(k); k++) {
-    const kr_option *option = kr_option_at(k);
+  for (int k = 0; option_at(cmd, k); k++) {
+    const kr_option *option = option_at(cmd, k);
     if (is_offered(option)) {
       print_flag(flag_for(option).text, is_switch(option) ? NULL : option->values, option->help);
       if (!is_switch(option)) {

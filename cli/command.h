@@ -21,17 +21,24 @@ typedef struct arguments {
   bool wants_help;
 } arguments;
 
+/* The library's options that a command offers as flags. */
+typedef struct option_table {
+  const kr_option *(*at)(int index);
+  kr_status (*check)(const char *options);
+} option_table;
+
 typedef struct command {
   const char *name, *usage, *summary;
   const char *details;
   const char *examples[MAX_EXAMPLES]; /* what follows the command's name */
   int min_operands, max_operands;
   flag flags[MAX_FLAGS];
-  bool takes_solver_options;
+  option_table options; /* zeroed if it has none */
   kr_status (*run)(const arguments *args);
 } command;
 
-extern const command solve_command, info_command, convert_command, gallery_command, devices_command;
+extern const command solve_command, eigs_command, info_command, convert_command, gallery_command,
+    devices_command;
 
 /* `words` follow the command's name and end with a null. Flags are never abbreviated, so that a new
    one cannot change what an old command line means. */

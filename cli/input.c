@@ -24,6 +24,19 @@ void keep_blocks_whole(const char *solver_options, reading *how) {
   }
 }
 
+bool is_dash(const char *path) {
+  return path && strcmp(path, "-") == 0;
+}
+
+kr_status check_standard_input(const char *const *paths, size_t count) {
+  int dashes = 0;
+  for (size_t k = 0; k < count; k++) {
+    dashes += is_dash(paths[k]);
+  }
+  REQUIRE(dashes < 2, "only one file can come from standard input");
+  return KR_OK;
+}
+
 static kr_status describe(const kr_file *file, kr_file_info *info) {
   TRY(kr_file_describe(file, info));
   if (*info->warning) {

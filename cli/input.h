@@ -25,6 +25,11 @@ kr_status choose_reading(const char *zero_based, const char *decimal, bool singl
    processes. */
 void keep_blocks_whole(const char *solver_options, reading *how);
 
+bool is_dash(const char *path);
+
+/* Refuses more than one "-". Any of the paths may be null. */
+kr_status check_standard_input(const char *const *paths, size_t count);
+
 /* It prints the file's warnings. `rows` is as for read_rows. The caller destroys `*file`, also
    after a failure. */
 kr_status read_input(const char *path, const reading *how, const extent *rows, kr_file **file,

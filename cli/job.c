@@ -1,17 +1,12 @@
 #include "cli/job.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/machine.h"
 #include "cli/output.h"
 #include "cli/text.h"
-
-static bool is_dash(const char *path) {
-  return path && strcmp(path, "-") == 0;
-}
 
 static kr_status check_paths(const arguments *args) {
   const char *const *values = args->values;
@@ -20,11 +15,7 @@ static kr_status check_paths(const arguments *args) {
                                 values[NEAR_NULL], values[COORDINATES], values[FIELDS],
                                 values[GUESS]};
   const size_t count = sizeof inputs / sizeof *inputs;
-  int dashes = 0;
-  for (size_t k = 0; k < count; k++) {
-    dashes += is_dash(inputs[k]);
-  }
-  REQUIRE(dashes < 2, "only one file can come from standard input");
+  TRY(check_standard_input(inputs, count));
   TRY(refuse_standard_output(values[OUTPUT]));
   TRY(refuse_standard_output(values[HISTORY]));
   TRY(check_picture(values[PLOT]));
@@ -81,11 +72,8 @@ kr_status read_flags(job *j) {
   j->summary.mixed = strcmp(precision, "mixed") == 0;
   REQUIRE(j->summary.single || j->summary.mixed || strcmp(precision, "double") == 0,
           "--precision is '%s'; it must be double, single or mixed", precision);
-  TRY(parse_real("--threads", values[THREADS], &j->threads));
-  REQUIRE(j->threads == floor(j->threads) && j->threads >= 0 && j->threads <= INT_MAX,
-          "--threads is '%s'; it must be a whole number, not negative", values[THREADS]);
-  TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], j->summary.single, (int)j->threads,
-                     &j->how));
+  TRY(take_threads(values[THREADS], &j->threads));
+  TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], j->summary.single, j->threads, &j->how));
   const bool has_unknown_nodes =
       values[COORDINATES] && !strstr(j->args->solver_options, "block_size=");
   const char *const any_node = "block_size=60"; /* which 1 to 6 unknowns divide */
@@ -93,7 +81,6 @@ kr_status read_flags(job *j) {
   TRY(parse_shifts(values[SHIFTS], &j->shifts));
   REQUIRE(!values[SHIFTS] || !strstr(j->args->solver_options, "shift="),
           "--shifts takes the place of --shift; give one of them");
-  j->device = values[DEVICE] ? values[DEVICE] : "auto";
   return check_paths(j->args);
 }
 

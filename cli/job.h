@@ -32,8 +32,7 @@ typedef struct shifts {
 
 typedef struct job {
   const arguments *args;
-  const char *device;
-  double threads;
+  int threads;
   reading how;
 
   kr_file *file;

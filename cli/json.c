@@ -30,13 +30,17 @@ void json_integer(json_object *object, const char *key, int64_t value) {
   printf("%" PRId64, value);
 }
 
-void json_real(json_object *object, const char *key, double value) {
-  json_key(object, key);
+void json_number(double value) {
   if (isfinite(value)) {
     printf("%.17g", value);
   } else {
     printf("null");
   }
+}
+
+void json_real(json_object *object, const char *key, double value) {
+  json_key(object, key);
+  json_number(value);
 }
 
 void json_close(json_object *object) {

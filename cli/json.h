@@ -12,7 +12,8 @@ typedef struct json_object {
 void json_key(json_object *object, const char *key); /* the caller prints its value */
 void json_text(json_object *object, const char *key, const char *value);
 void json_integer(json_object *object, const char *key, int64_t value);
-void json_real(json_object *object, const char *key, double value); /* null unless it is finite */
+void json_number(double value); /* null unless it is finite */
+void json_real(json_object *object, const char *key, double value);
 void json_close(json_object *object);
 
 #endif

@@ -59,7 +59,7 @@ static void draw(const progress *self, const kr_progress *now) {
           grouped(now->iteration).s, now->residual);
 }
 
-static int monitor(void *user, const kr_progress *now) {
+int progress_monitor(void *user, const kr_progress *now) {
   progress *self = user;
   if (now->is_setting_up) {
     return interruption() != NULL;
@@ -80,11 +80,9 @@ static int monitor(void *user, const kr_progress *now) {
   return is_worth_moving(&self->choice, now) && open_context("cuda", &self->gpu) == KR_OK;
 }
 
-kr_status progress_start(progress *self, kr_solver *solver) {
+void progress_start(progress *self) {
   self->on_terminal = isatty(fileno(stderr));
-  TRY(kr_solver_set_monitor(solver, monitor, self));
   catch_interrupts();
-  return KR_OK;
 }
 
 void progress_finish(const progress *self) {

@@ -14,8 +14,11 @@ typedef struct progress {
   kr_context *gpu; /* set if the solve was stopped to move there; the caller owns it */
 } progress;
 
-/* Becomes the solver's monitor. The caller has set `history` and `choice`, and zeroed the rest. */
-kr_status progress_start(progress *self, kr_solver *solver);
+/* Begins to catch signals. The caller has set `history` and `choice`, and zeroed the rest. */
+void progress_start(progress *self);
+
+/* A kr_monitor_fn, whose `user` is a progress. */
+int progress_monitor(void *user, const kr_progress *now);
 
 /* "SIGINT" or "SIGTERM" if one has come since progress_start, or else null. The first signal only
    stops the solve. Another, a second or more later, ends the process. */

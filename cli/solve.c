@@ -1,30 +1,13 @@
 /* krait solve */
 #include <inttypes.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/job.h"
+#include "cli/machine.h"
 #include "cli/plot/plot.h"
 #include "cli/stopwatch.h"
 #include "cli/text.h"
-
-/* Chooses the GPU only if every process has enough work for one. Only a single process can move
-   there later. */
-static kr_status choose_device(job *j, const kr_sparse *matrix) {
-  const int64_t nonzeros = matrix->values.shape[0] * (matrix->one_triangle ? 2 : 1);
-  device_choice choice;
-  TRY(weigh_devices(matrix->values.dtype, matrix->rows, nonzeros, omp_get_max_threads(), &choice));
-  char description[128];
-  double with_gpus = is_worth_a_gpu(&choice) &&
-                     kr_device_describe("cuda", sizeof description, description) == KR_OK;
-  TRY(add_up(&with_gpus, 1));
-  j->device = with_gpus == process_count() ? "cuda" : "cpu";
-  if (process_count() == 1 && with_gpus == 0) {
-    j->progress.choice = choice;
-  }
-  return KR_OK;
-}
 
 /* With a monitor, a CPU runs one iteration at a time unless `burst` is set, as do some methods on a
    GPU. Bursts speed up a small system, where 32 iterations do not noticeably delay Ctrl-C. A GPU
@@ -39,7 +22,6 @@ static const char *default_options(const job *j, const kr_sparse *matrix) {
 
 static kr_status make_solver(job *j, const kr_sparse *matrix) {
   j->summary.device = kr_context_device(j->context);
-  TRY(j->threads > 0 ? kr_context_set_threads(j->context, (int)j->threads) : KR_OK);
   TRY(make_matrix(j->context, matrix, j->cols, &j->a));
   TRY(kr_solver_create(j->a, default_options(j, matrix), &j->solver));
   TRY(kr_solver_set_options(j->solver, j->args->solver_options));
@@ -111,8 +93,7 @@ static kr_status set_up(job *j) {
   const double read = seconds_now();
   j->summary.read_seconds = read - began;
 
-  TRY(strcmp(j->device, "auto") == 0 ? choose_device(j, &matrix) : KR_OK);
-  TRY(open_context(j->device, &j->context));
+  TRY(open_device(j->args->values[DEVICE], &matrix, j->threads, &j->progress.choice, &j->context));
   TRY(make_solver(j, &matrix));
   kr_file_destroy(j->file);
   j->file = NULL;
@@ -171,7 +152,8 @@ static kr_status write_history(job *j) {
 static kr_status iterate(job *j) {
   j->history.count = 0;
   j->progress.history = keeps_history(j) ? &j->history : NULL;
-  TRY(agree(progress_start(&j->progress, j->solver)));
+  progress_start(&j->progress);
+  TRY(agree(kr_solver_set_monitor(j->solver, progress_monitor, &j->progress)));
   kr_report *report = &j->summary.report;
   const kr_status status =
       j->shifts.count > 0 ? kr_solver_solve_shifts(j->solver, j->shifts.count, j->shifts.values,
@@ -205,9 +187,6 @@ static kr_status move_to_gpu(job *j) {
 
 static kr_status solve(job *j) {
   TRY(read_flags(j));
-  if (j->threads > 0) {
-    omp_set_num_threads((int)j->threads); /* for b and x, which have no context */
-  }
   TRY(set_up(j));
   kr_status status = iterate(j);
   if (status == KR_NOT_SOLVED && j->progress.gpu && !interruption()) {
@@ -265,7 +244,7 @@ const command solve_command = {
               [GUESS] = {"--x0", "FILE", "start from this guess"},
               [DEVICE] = {"--device", "auto|cpu|cuda[:N]",
                           "auto takes a GPU, if there is one, for a large or long solve"},
-              [THREADS] = {"--threads", "N", "the most CPU threads (default: OpenMP's)"},
+              [THREADS] = THREADS_FLAG,
               [PRECISION] = {"--precision", "double|single|mixed",
                              "mixed iterates in single, and refines and checks x in double"},
               [HISTORY] = {"--history", "FILE.csv",
@@ -283,6 +262,6 @@ const command solve_command = {
                                "a row for each node of the mesh, for multigrid in elasticity"},
               [FIELDS] = {"--fields", "FILE",
                           "0 or 1 for each unknown: the two blocks of a saddle point"}},
-    .takes_solver_options = true,
+    .options = {kr_option_at, kr_options_check},
     .run = run,
 };

@@ -7,7 +7,8 @@ cd "$1"
 
 # Each uses only earlier ones.
 core=(c_api errors numbers contexts arrays vectors products operators matrices matrix_free algebra
-  actions reports options preconditioners solvers solving core)
+  actions reports monitors options preconditioners solvers solving eigenpairs functions batches
+  core)
 
 # The name, the type and the dtype of each.
 floating=("real_single real(real32) KR_F32" "real_double real(real64) KR_F64"
@@ -41,6 +42,11 @@ expand_krait() {
   expand view "$(seq 0 7)" "${integers[@]}"
   expand solve "$(seq 15)" "${floating[@]}"
   expand vectors "$(seq 7)" "${floating[@]}"
+  expand spectral "$(seq 7)" "${floating[@]}"
+  expand eigenvalues 1 "${floating[@]:0:2}"
+  expand batch 1 "${floating[@]}"
+  index=int32 expand csr_batch 1 "${floating[@]}"
+  index=int64 expand csr_batch 1 "${floating[@]}"
   expand results "$(seq 0 7)" "${floating[@]}" "${integers[@]}"
   expand matrices 1 "${floating[@]}"
   expand actions 1 "${floating[@]}"

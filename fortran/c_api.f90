@@ -103,7 +103,14 @@ module krait_c_api
     integer(c_int64_t) :: attempts
     real(c_double) :: error_estimate
     character(kind=c_char) :: unused_hints(64)
-    integer(c_int64_t) :: reserved(49)
+    integer(c_int64_t) :: products, is_proved, reserved(47)
+  end type
+
+  type, bind(c) :: c_member_report
+    integer(c_int) :: outcome, method
+    integer(c_int64_t) :: iterations
+    real(c_double) :: residual, error_estimate
+    integer(c_int64_t) :: reserved(2)
   end type
 
   type, bind(c) :: c_progress
@@ -124,6 +131,13 @@ module krait_c_api
       type(c_ptr), value :: user
       type(c_progress), intent(in) :: progress
     end function
+
+    subroutine kr_scalar_fn(user, lambda, value) bind(c)
+      import
+      type(c_ptr), value :: user
+      real(c_double), value :: lambda
+      type(c_complex), intent(out) :: value
+    end subroutine
   end interface
 
   interface
@@ -652,6 +666,104 @@ module krait_c_api
       type(c_ptr), value :: solver
       integer(c_int64_t), value :: index
       type(c_attempt), intent(out) :: out
+    end function
+
+    integer(c_int) function kr_eigensolver_create(a, mass, options, out) bind(c)
+      import
+      type(c_ptr), value :: a, mass
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_ptr), intent(out) :: out
+    end function
+
+    subroutine kr_eigensolver_destroy(solver) bind(c)
+      import
+      type(c_ptr), value :: solver
+    end subroutine
+
+    integer(c_int) function kr_eigensolver_set_preconditioner(solver, m) bind(c)
+      import
+      type(c_ptr), value :: solver, m
+    end function
+
+    integer(c_int) function kr_eigensolver_set_hints(solver, hints) bind(c)
+      import
+      type(c_ptr), value :: solver
+      type(c_hints), intent(in) :: hints
+    end function
+
+    integer(c_int) function kr_eigensolver_set_monitor(solver, monitor, user) bind(c)
+      import
+      type(c_ptr), value :: solver, user
+      type(c_funptr), value :: monitor
+    end function
+
+    integer(c_int) function kr_eigensolver_solve(solver, values, vectors, report) bind(c)
+      import
+      type(c_ptr), value :: solver, vectors
+      type(c_array), intent(in) :: values
+      type(c_report), intent(out) :: report
+    end function
+
+    integer(c_int) function kr_operator_apply_exp(a, t, b, x, options, report) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(c_complex), value :: t
+      type(c_array), intent(in) :: b, x
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_report), intent(out) :: report
+    end function
+
+    integer(c_int) function kr_operator_apply_sqrt(a, b, x, options, report) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(c_array), intent(in) :: b, x
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_report), intent(out) :: report
+    end function
+
+    integer(c_int) function kr_operator_apply_inverse_sqrt(a, b, x, options, report) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(c_array), intent(in) :: b, x
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_report), intent(out) :: report
+    end function
+
+    integer(c_int) function kr_operator_apply_function(a, f, user, b, x, options, report) bind(c)
+      import
+      type(c_ptr), value :: a, user
+      type(c_funptr), value :: f
+      type(c_array), intent(in) :: b, x
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_report), intent(out) :: report
+    end function
+
+    integer(c_int) function kr_operator_resolvent(a, b, count, z, options, values, report) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(c_array), intent(in) :: b
+      integer(c_int64_t), value :: count
+      type(c_complex), intent(in) :: z(*)
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_complex), intent(inout) :: values(*)
+      type(c_report), intent(out) :: report
+    end function
+
+    integer(c_int) function kr_solve_batch(a, b, x, options, members, report) bind(c)
+      import
+      type(c_array), intent(in) :: a, b, x
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_member_report), intent(out) :: members(*)
+      type(c_report), intent(out) :: report
+    end function
+
+    integer(c_int) function kr_solve_sparse_batch(a, b, x, options, members, report) bind(c)
+      import
+      type(c_sparse), intent(in) :: a
+      type(c_array), intent(in) :: b, x
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_member_report), intent(out) :: members(*)
+      type(c_report), intent(out) :: report
     end function
   end interface
 end module

@@ -4,11 +4,15 @@ module krait_core
   use krait_actions
   use krait_algebra
   use krait_arrays
+  use krait_batches
   use krait_c_api
   use krait_contexts
+  use krait_eigenpairs
   use krait_errors
+  use krait_functions
   use krait_matrices
   use krait_matrix_free
+  use krait_monitors
   use krait_numbers
   use krait_operators
   use krait_preconditioners

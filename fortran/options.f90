@@ -5,7 +5,7 @@ module krait_options
   use krait_numbers
   implicit none
   private
-  public :: write_options
+  public :: write_options, add_number
 
 contains
 

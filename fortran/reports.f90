@@ -35,6 +35,16 @@ module krait_reports
     type(kr_attempt), allocatable :: attempts(:)
     real(real64) :: error_estimate = 0
     character(:), allocatable :: unused_hints
+    integer(int64) :: products = 0
+    logical :: is_proved = .false.
+  end type
+
+  type, public :: kr_member_report
+    logical :: solved = .false.
+    integer :: outcome = KR_FAILED
+    character(8) :: method = ''
+    integer(int64) :: iterations = 0
+    real(real64) :: residual = 0, error_estimate = 0
   end type
 
   type, public :: kr_progress
@@ -45,7 +55,7 @@ module krait_reports
   end type
 
   interface translate
-    module procedure translate_info, translate_attempt, translate_report
+    module procedure translate_info, translate_attempt, translate_report, translate_member
   end interface
 
 contains
@@ -83,6 +93,23 @@ contains
     attempt%setup_seconds = c%setup_seconds
   end subroutine
 
+  pure logical function is_solved(outcome)
+    integer(c_int), intent(in) :: outcome
+
+    is_solved = any(outcome == [KR_CONVERGED, KR_LEAST_SQUARES, KR_SOLVED_TO_ROUNDING])
+  end function
+
+  elemental subroutine translate_member(c, member)
+    type(c_member_report), intent(in) :: c
+    type(kr_member_report), intent(out) :: member
+    character(8), parameter :: methods(0:4) = [character(8) :: '', 'cg', 'minres', &
+                                               'bicgstab', 'solve']
+
+    member = kr_member_report(is_solved(c%outcome), c%outcome, methods(c%method), c%iterations, &
+                              c%residual, c%error_estimate)
+  end subroutine
+
+  ! `solver` is null for a call that makes no attempts.
   subroutine translate_report(c, solver, report)
     type(c_report), intent(in) :: c
     type(c_ptr), intent(in) :: solver
@@ -94,10 +121,12 @@ contains
     call take_text(c%precond, report%precond)
     call take_text(c%message, report%message)
     call take_text(c%unused_hints, report%unused_hints)
-    report%solved = any(c%outcome == [KR_CONVERGED, KR_LEAST_SQUARES, KR_SOLVED_TO_ROUNDING])
+    report%solved = is_solved(c%outcome)
     report%outcome = c%outcome
     report%restarts = c%restarts
     report%iterations = c%iterations
+    report%products = c%products
+    report%is_proved = c%is_proved /= 0
     report%columns = c%columns
     report%solved_columns = c%solved_columns
     report%residual = c%residual

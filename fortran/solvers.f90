@@ -3,29 +3,16 @@ module krait_solvers
   use krait_arrays
   use krait_c_api
   use krait_errors
+  use krait_monitors
   use krait_numbers
   use krait_operators
   use krait_options
   use krait_preconditioners
-  use krait_reports
   use krait_vectors
   implicit none
   private
   public :: make_solver, set_options, set_hints, set_null_space, set_monitor, make_inner_solve
   public :: set_projection, set_deflation, destroy
-
-  ! Set `halt` to stop the solve.
-  abstract interface
-    subroutine monitoring(progress, halt)
-      import
-      type(kr_progress), intent(in) :: progress
-      logical, intent(inout) :: halt
-    end subroutine
-  end interface
-
-  type :: watcher
-    procedure(monitoring), pointer, nopass :: monitor => null()
-  end type
 
   type, public :: kr_solver
     type(c_ptr) :: handle = c_null_ptr
@@ -171,27 +158,12 @@ contains
     call set_subspace(kr_solver_set_deflation, 'the basis', solver, basis, stat, errmsg)
   end subroutine
 
-  recursive integer(c_int) function call_monitor(user, progress) bind(c, name='') result(halts)
-    type(c_ptr), value :: user
-    type(c_progress), intent(in) :: progress
-    type(watcher), pointer :: watching
-    logical :: halt
-
-    call c_f_pointer(user, watching)
-    halt = .false.
-    call watching%monitor(kr_progress(progress%iteration, progress%max_iterations, &
-                                      progress%residual, progress%tolerance, &
-                                      progress%column + 1, progress%is_setting_up /= 0), halt)
-    halts = merge(1, 0, halt)
-  end function
-
   ! With no monitor it takes the present one away.
   subroutine set_monitor(solver, monitor, stat, errmsg)
     type(kr_solver), intent(inout) :: solver
     procedure(monitoring), optional :: monitor
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    procedure(kr_monitor_fn), pointer :: for_c
     integer :: status
 
     status = kr_solver_set_monitor(solver%handle, c_null_funptr, c_null_ptr)
@@ -199,8 +171,7 @@ contains
     if (status == KR_OK .and. present(monitor)) then
       allocate (solver%watching)
       solver%watching%monitor => monitor
-      for_c => call_monitor
-      status = kr_solver_set_monitor(solver%handle, c_funloc(for_c), c_loc(solver%watching))
+      status = kr_solver_set_monitor(solver%handle, monitor_for_c(), c_loc(solver%watching))
     end if
     call conclude(status, stat, errmsg)
   end subroutine

@@ -30,7 +30,10 @@ cc_library(
 cc_library(
     name = "krylov",
     hdrs = glob(["krylov/*.h"]),
-    textual_hdrs = glob(["krylov/*.inc"]),
+    textual_hdrs = glob([
+        "batch/*.inc",
+        "krylov/*.inc",
+    ]),
     deps = [":ops"],
 )
 

@@ -14,6 +14,7 @@
 #include "kernels/ops/device_csr.h"
 #include "kernels/ops/fft.h"
 #include "kernels/ops/hash_set.h"
+#include "kernels/ops/member_solves.h"
 #include "kernels/ops/program.h"
 #include "kernels/ops/relaxation.h"
 #include "kernels/ops/row_sizes.h"
@@ -24,7 +25,7 @@
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 17 };
+enum { KR_BACKEND_VERSION = 18 };
 
 /* A context's handle on a device. */
 typedef struct kr_device {
@@ -168,6 +169,9 @@ typedef struct kr_krylov_ops {
 
   /* The same for the methods of krylov/stages.h. Null where the host runs their stages. */
   kr_status (*take_stages)(kr_device *device, const kr_stage_launch *launch);
+
+  /* Solves a batch that is not empty. */
+  kr_status (*solve_members)(kr_device *device, kr_member_solves *job);
 } kr_krylov_ops;
 
 typedef struct kr_backend {

@@ -1,5 +1,4 @@
 /* From the caller's arrays to the driver, and back with a report. */
-#include <stdio.h>
 #include <string.h>
 
 #include "kernels/base/fp_traps.h"
@@ -10,15 +9,6 @@
 #include "solvers/driver/diagnosis.h"
 #include "solvers/driver/report.h"
 #include "solvers/solver.h"
-
-static const kr_report blank_report = {.outcome = KR_FAILED,
-                                       .residual = NAN,
-                                       .residual_norm = NAN,
-                                       .normal_residual = NAN,
-                                       .error_estimate = NAN,
-                                       .norm_estimate = NAN,
-                                       .condition_estimate = NAN,
-                                       .preconditioned_condition_estimate = NAN};
 
 static kr_problem problem_for(const kr_solver *solver, const kr_solve_call *call) {
   const kr_settings *settings = &solver->settings;
@@ -186,8 +176,10 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
                        &reports[k]);
   }
   solver->workspace.report_count = problem.count;
+  status = status ? status : kr_prefix_error(name, kr_hold_blocks(solver, call, &problem));
   kr_report_attempts(solver->attempts, solver->attempt_count, &solver->analysis.hints, report);
-  kr_report_all(reports, problem.count, report);
+  kr_report_all(solver->workspace.reports, solver->workspace.report_count, report);
+  report->solve_seconds = kr_seconds_now() - began - report->setup_seconds;
   return status;
 }
 
@@ -205,26 +197,13 @@ static kr_status solve_together(const char *name, kr_solver *solver, kr_solve_ca
   return kr_leave(context, status);
 }
 
-/* Completes the report of a call that failed. A callback's error stays as it is. */
-static kr_status fail(kr_status status, kr_report *report) {
-  report->outcome = KR_FAILED;
-  snprintf(report->message, sizeof report->message, "%s", kr_last_error());
-  return status;
-}
-
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call,
                         kr_report *report) {
   KR_WITHOUT_TRAPS;
-  kr_report unwanted;
-  report = report ? report : &unwanted;
-  *report = blank_report;
-  const kr_status status = solve_together(name, solver, &call, report);
-  if (status != KR_OK) {
-    return fail(status, report);
-  }
-  return kr_is_solved(report->outcome) || call.is_inner
-             ? KR_OK
-             : KR_FAIL(KR_NOT_SOLVED, "%s: %s", name, report->message);
+  kr_report own = kr_blank_report();
+  const kr_status status = solve_together(name, solver, &call, &own);
+  const kr_status delivered = kr_deliver_report(name, status, &own, report);
+  return call.is_inner && status == KR_OK ? KR_OK : delivered;
 }
 
 kr_status kr_solver_solve(kr_solver *solver, const kr_array *b, const kr_array *x,
@@ -244,9 +223,9 @@ kr_status kr_solve(kr_operator *a, const kr_array *b, const kr_array *x, const c
   kr_status status = kr_prefix_error(__func__, kr_solver_make(a, options, &solver));
   if (status == KR_OK) {
     status = kr_solver_run(__func__, solver, (kr_solve_call){.b = b, .x = x}, report);
-  } else if (report) {
-    *report = blank_report;
-    fail(status, report);
+  } else {
+    const kr_report blank = kr_blank_report();
+    kr_deliver_report(__func__, status, &blank, report);
   }
   kr_solver_destroy(solver);
   return status;

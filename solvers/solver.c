@@ -44,6 +44,7 @@ void kr_solver_destroy(kr_solver *solver) {
     kr_null_space_release(solver->a->context, &solver->null_space);
     kr_null_space_release(solver->a->context, &solver->deflation.vectors);
     kr_workspace_release(solver->a->context, &solver->workspace);
+    kr_block_checks_release(solver->a->context, &solver->block_checks);
     kr_solver_forget(solver);
     kr_analysis_end(&solver->analysis);
     kr_host_hints_release(&solver->analysis.hints);

@@ -6,6 +6,7 @@
 #include "solvers/deflation.h"
 #include "solvers/driver/null_space.h"
 #include "solvers/driver/workspace.h"
+#include "solvers/independent_blocks.h"
 
 enum { KR_MAX_ATTEMPTS = 16 };
 
@@ -32,6 +33,7 @@ struct kr_solver {
   kr_precond precond;
   kr_policy policy;
   kr_workspace workspace;
+  kr_block_checks block_checks;
   int attempt_count;
   kr_attempt attempts[KR_MAX_ATTEMPTS];
 };
@@ -42,8 +44,9 @@ typedef struct kr_solve_call {
   bool has_shifts; /* in place of the option's */
   const kr_complex *shifts;
   int64_t columns;
-  bool has_many_b; /* one for each column */
-  bool is_inner;   /* the solve is applying a kr_operator_inner_solve */
+  bool has_many_b;    /* one for each column */
+  bool is_inner;      /* the solve is applying a kr_operator_inner_solve */
+  bool is_for_blocks; /* it is a further solve, for some of A's independent blocks */
 } kr_solve_call;
 
 static inline double complex kr_shift_for(const kr_solver *solver, const kr_solve_call *call,
@@ -60,8 +63,8 @@ kr_status kr_solver_check_idle(const kr_solver *solver);
 /* Frees the solver's preconditioners, and forgets what "auto" chose. */
 void kr_solver_forget(kr_solver *solver);
 
-/* Runs any solve. `name` is the public call's, and `report` may be null. An inner solve that misses
-   its tolerance still returns KR_OK. */
+/* Runs any solve. `name` is the public call's. An inner solve that misses its tolerance still
+   returns KR_OK, so only its `report` cannot be null. */
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
 
 /* Also counts the call's columns, and sets `has_many_b`. */

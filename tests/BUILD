@@ -167,7 +167,7 @@ fortran_object(
         rule = cc_test,
         uses = [":fortran_checks"],
     )
-    for topic in ("arrays", "operators", "solving")
+    for topic in ("arrays", "operators", "solving", "spectral")
 ]
 
 sh_test(

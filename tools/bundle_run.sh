@@ -68,7 +68,7 @@ usage: ./run test [CRITERION FLAGS...]   every test
                                          commands, devices, ufuncs-gpu, products-gpu, many-gpu,
                                          large-gpu, accuracy-gpu, mixed, mpi-cores, mpi-gpu,
                                          direct-threads, direct-gpu, multigrid-threads, multigrid-gpu,
-                                         methods-gpu
+                                         methods-gpu, matrix-free-gpu, eigen-gpu, batch-gpu
 END
     ;;
 esac

@@ -55,3 +55,21 @@ def chain_with_hubs(length: int) -> Any:
     ties = length + np.random.default_rng(1).integers(hubs, size=length)
     second = np.concatenate([nodes[:-1], ties])
     return shifted(laplacian(length + hubs, first, second, np.ones(first.size)), -1e-3)
+
+
+def heisenberg(sites: int) -> Any:
+    """A ring of spins 1/2, in the states with half of them up."""
+    states = np.arange(1 << sites, dtype=np.int32)
+    states = states[sum(states >> site & 1 for site in range(sites)) == sites // 2]
+    diagonal = np.zeros(states.size)
+    rows, columns = [], []
+    for site in range(sites):
+        neighbour = (site + 1) % sites
+        differs = (states >> site ^ states >> neighbour) & 1 == 1
+        diagonal += np.where(differs, -0.25, 0.25)
+        rows.append(np.flatnonzero(differs).astype(np.int32))
+        flipped = states[differs] ^ (1 << site | 1 << neighbour)
+        columns.append(np.searchsorted(states, flipped).astype(np.int32))
+    places = np.concatenate(rows), np.concatenate(columns)
+    flips = scipy.sparse.coo_array((np.full(places[0].size, 0.5), places), 2 * diagonal.shape)
+    return (flips + scipy.sparse.diags_array(diagonal)).tocsr().sorted_indices()

@@ -45,7 +45,10 @@ class Report(ctypes.Structure):
         ("figures", c_int64 * 7),
         ("attempts", c_int64),
         ("error_estimate", c_double),
-        ("rest", c_int64 * 57),
+        ("unused_hints", c_char * 64),
+        ("products", c_int64),
+        ("is_proved", c_int64),
+        ("rest", c_int64 * 47),
     ]
 
 
@@ -67,6 +70,15 @@ class Attempt(ctypes.Structure):
 
 class Hints(ctypes.Structure):
     _fields_ = [("others", c_void_p * 4), ("coordinates", c_void_p), ("reserved", c_int64 * 11)]
+
+
+def sparse_operator(krait: Krait, a: Any) -> c_void_p:
+    """From a CSR matrix. The caller destroys it."""
+    operator = c_void_p()
+    arrays = (a.indptr, a.indices, a.data)
+    entries = Sparse(CSR, shape=a.shape, arrays=tuple(map(on_host, arrays)))
+    krait.call("operator_sparse", krait.context, byref(entries), byref(operator))
+    return operator
 
 
 class OperatorSolver:
@@ -120,11 +132,7 @@ class Solver(OperatorSolver):
 
     def __init__(self, krait: Krait, a: Any, options: str) -> None:
         self.a = a.tocsr()
-        operator = c_void_p()
-        arrays = (self.a.indptr, self.a.indices, self.a.data)
-        entries = Sparse(CSR, shape=self.a.shape, arrays=tuple(map(on_host, arrays)))
-        krait.call("operator_sparse", krait.context, byref(entries), byref(operator))
-        super().__init__(krait, operator, options)
+        super().__init__(krait, sparse_operator(krait, self.a), options)
 
     def solve(self, b: Any) -> Any:
         x = np.empty(self.a.shape[1], b.dtype)

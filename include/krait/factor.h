@@ -6,7 +6,8 @@
      KR_C128, but eigenvalues and singular values have its real type. A call waits for a GPU.
    - KR_NOT_FACTORED means that a member of A holds a NaN or an infinity or, if none does, that
      one is singular or not positive definite. The message gives the first such member's index,
-     and kr_failed_member its number. After that or a refusal, the outputs are untouched.
+     and kr_failed_member its number. After that or a refusal, the outputs are untouched,
+     except as kr_lu_solve says.
    - The one `owner` of a `_new` form holds all its results. */
 #ifndef KRAIT_FACTOR_H
 #define KRAIT_FACTOR_H
@@ -17,7 +18,8 @@
 KR_API int64_t kr_failed_member(void);
 
 /* Solves A X = B by LU with partial pivoting. A 1-D `b` is a vector, and any other holds matrices.
-   The batches broadcast. Singular means that a pivot is exactly 0. */
+   The batches broadcast. Singular means that a pivot is exactly 0. If members of a batch of A are
+   singular, kr_lu_solve fails, but X has NaNs for those and the solutions of all others. */
 KR_API kr_status kr_lu_solve(const kr_array *a, const kr_array *b, const kr_array *x);
 KR_API kr_status kr_lu_solve_new(const kr_array *a, const kr_array *b, kr_array *x,
                                  kr_buffer **owner);

@@ -69,7 +69,10 @@ typedef struct kr_report {
      "convergence=residual", and where the solve gave no evidence of it. */
   double error_estimate;
   char unused_hints[64]; /* the members of kr_hints that nothing used, as in "near_null, fields" */
-  int64_t reserved[49];
+
+  /* Of eigenpairs: the products with A, and 1 if an inertia proved that none was missed. */
+  int64_t products, is_proved;
+  int64_t reserved[47];
 } kr_report;
 
 /* Solves in one call. `options` and `report` may be null.

@@ -176,10 +176,32 @@ DTYPES = {
     for suffix, defines in SCALARS.items()
 ]
 
+# Likewise the solves of a batch's members.
+[
+    c_library(
+        name = "members_%s_%s" % (isa, suffix),
+        srcs = [
+            "batch/members.c",
+            "batch/members.h",
+            "simd.h",
+        ],
+        copts = ["-fno-math-errno"] + select({
+            "//tools/bazel:x86_64": flags,
+            "//conditions:default": [],
+        }),
+        local_defines = defines + ["KR_MEMBERS=kr_members_%s_%s" % (isa, suffix)],
+        textual_hdrs = ["pack.inc"],
+        deps = ["//kernels:backend"],
+    )
+    for isa, flags in ISA_FLAGS.items()
+    for suffix, defines in SCALARS.items()
+]
+
 # The tables of those loops, which all the folders use.
 cc_library(
     name = "tables",
     hdrs = [
+        "batch/members.h",
         "cpu.h",
         "elements/loops.h",
         "loops.h",
@@ -197,7 +219,8 @@ cc_library(
         for isa in ISA_FLAGS
         for suffix in DTYPES
     ] + [
-        ":fronts_%s_%s" % (isa, suffix)
+        ":%s_%s_%s" % (kind, isa, suffix)
+        for kind in ("fronts", "members")
         for isa in ISA_FLAGS
         for suffix in SCALARS
     ],

@@ -183,4 +183,5 @@ const kr_backend kr_cpu_backend = {
     .krylov.product_pass = kr_cpu_product_pass,
     .krylov.orthogonalize_pass = kr_cpu_orthogonalize_pass,
     .krylov.iterate = kr_cpu_iterate,
+    .krylov.solve_members = kr_cpu_solve_members,
 };

@@ -3,6 +3,7 @@
 #define KRAIT_KERNELS_CPU_CPU_H
 
 #include "kernels/backend.h"
+#include "kernels/cpu/batch/members.h"
 
 extern const kr_backend kr_cpu_backend;
 
@@ -13,6 +14,7 @@ typedef struct kr_isa {
   const struct kr_tiles *single_tiles, *double_tiles;
   const struct kr_element_loops *elements[KR_DTYPE_END];
   const struct kr_front_kernels *fronts[KR_DTYPE_END];
+  kr_members_fn *members[KR_DTYPE_END];
 } kr_isa;
 
 /* The instruction sets that this processor supports, best first; null past the last. A CPU device
@@ -60,5 +62,6 @@ kr_status kr_cpu_product_pass(kr_device *device, const kr_fused *state,
 kr_status kr_cpu_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars *scalars,
                                     const kr_lanczos_vectors *vectors, kr_sums *out);
 kr_status kr_cpu_iterate(kr_device *device, const kr_fused_launch *launch);
+kr_status kr_cpu_solve_members(kr_device *device, kr_member_solves *job);
 
 #endif

@@ -17,21 +17,26 @@ KR_DTYPES(DECLARE)
   &kr_loops_##isa##_float, &kr_loops_##isa##_double, &kr_tiles_##isa##_float, \
       &kr_tiles_##isa##_double
 
-#define DECLARE_FRONTS(isa)                                                   \
-  extern const kr_front_kernels kr_fronts_##isa##_f32, kr_fronts_##isa##_f64, \
-      kr_fronts_##isa##_c64, kr_fronts_##isa##_c128;
-DECLARE_FRONTS(avx512)
-DECLARE_FRONTS(avx2)
-DECLARE_FRONTS(portable)
+#define DECLARE_SCALARS(isa)                                                            \
+  extern const kr_front_kernels kr_fronts_##isa##_f32, kr_fronts_##isa##_f64,           \
+      kr_fronts_##isa##_c64, kr_fronts_##isa##_c128;                                    \
+  kr_members_fn kr_members_##isa##_f32, kr_members_##isa##_f64, kr_members_##isa##_c64, \
+      kr_members_##isa##_c128;
+DECLARE_SCALARS(avx512)
+DECLARE_SCALARS(avx2)
+DECLARE_SCALARS(portable)
 
-#define FRONTS_FOR(isa)                                                 \
-  [KR_F32] = &kr_fronts_##isa##_f32, [KR_F64] = &kr_fronts_##isa##_f64, \
-  [KR_C64] = &kr_fronts_##isa##_c64, [KR_C128] = &kr_fronts_##isa##_c128
+#define BY_SCALAR(name)                                                     \
+  {                                                                         \
+    [KR_F32] = &name##_f32, [KR_F64] = &name##_f64, [KR_C64] = &name##_c64, \
+    [KR_C128] = &name##_c128                                                \
+  }
+#define SCALARS_FOR(isa) BY_SCALAR(kr_fronts_##isa), BY_SCALAR(kr_members_##isa)
 
 static const kr_isa isas[] = {
-    {"AVX-512", LOOPS_FOR(avx512), {KR_DTYPES(FOR_AVX512)}, {FRONTS_FOR(avx512)}},
-    {"AVX2", LOOPS_FOR(avx2), {KR_DTYPES(FOR_AVX2)}, {FRONTS_FOR(avx2)}},
-    {"portable", LOOPS_FOR(portable), {KR_DTYPES(FOR_ANY)}, {FRONTS_FOR(portable)}},
+    {"AVX-512", LOOPS_FOR(avx512), {KR_DTYPES(FOR_AVX512)}, SCALARS_FOR(avx512)},
+    {"AVX2", LOOPS_FOR(avx2), {KR_DTYPES(FOR_AVX2)}, SCALARS_FOR(avx2)},
+    {"portable", LOOPS_FOR(portable), {KR_DTYPES(FOR_ANY)}, SCALARS_FOR(portable)},
 };
 
 enum { AVX512, AVX2, PORTABLE };

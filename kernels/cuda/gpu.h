@@ -172,6 +172,7 @@ kr_status kr_cuda_product_pass(kr_device *device, const kr_fused *state,
 kr_status kr_cuda_orthogonalize_pass(kr_device *device, const kr_lanczos_scalars *scalars,
                                      const kr_lanczos_vectors *vectors, kr_sums *out);
 kr_status kr_cuda_take_stages(kr_device *device, const kr_stage_launch *launch);
+kr_status kr_cuda_solve_members(kr_device *device, kr_member_solves *job);
 kr_status kr_cuda_iterate(kr_device *device, const kr_fused_launch *launch);
 
 double kr_cuda_estimate(kr_device *device, const kr_contraction *c, kr_route route);

@@ -77,6 +77,7 @@ static const kr_backend backend = {
     .krylov.orthogonalize_pass = kr_cuda_orthogonalize_pass,
     .krylov.iterate = kr_cuda_iterate,
     .krylov.take_stages = kr_cuda_take_stages,
+    .krylov.solve_members = kr_cuda_solve_members,
 };
 
 static _Atomic kr_record_fn library_record;

@@ -23,6 +23,11 @@ typedef struct kr_cg {
   double singular_ratio;
 } kr_cg;
 
+KR_INLINE kr_cg kr_cg_start(double rho, double singular_ratio) {
+  const kr_cg s = {0, 0, 1 / rho, 0, 0, 1, 0, singular_ratio};
+  return s;
+}
+
 /* Stops unless p . K p is positive beyond rounding error. */
 KR_INLINE kr_stop kr_cg_check_curvature(const kr_cg *s) {
   const double rounding = s->singular_ratio * s->largest * s->length;

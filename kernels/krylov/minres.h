@@ -28,6 +28,17 @@ typedef struct kr_minres {
   double near_null_ratio, singular_ratio; /* bounds on ||K r|| / (||K|| ||r||), squared */
 } kr_minres;
 
+/* ||K r|| / (||K|| ||r||) falls to about sqrt(epsilon) on an inconsistent system, and then x grows
+   without bound. So a run stops for a check earlier, at `near_null`, which is cbrt(epsilon). */
+KR_INLINE kr_minres kr_minres_start(double beta, double near_null, double singular) {
+  const kr_minres s = {{0, 0, 0, {0, 0, 0}, 1, 0},
+                       kr_givens_qr_start(beta),
+                       0,
+                       near_null * near_null,
+                       singular * singular};
+  return s;
+}
+
 /* After the product pass, which has carried out the update and summed the residual's squares. */
 KR_INLINE void kr_minres_take_step(kr_minres *s, kr_fused_state *c, kr_sums sums) {
   c->stop = kr_lanczos_take_alpha(&c->lanczos, sums.first);

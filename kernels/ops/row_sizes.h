@@ -6,7 +6,7 @@
 #define KRAIT_KERNELS_OPS_ROW_SIZES_H
 
 #include "kernels/base/random.h"
-#include "kernels/ops/matrix_entries.h"
+#include "kernels/ops/components.h"
 
 typedef struct kr_row_sizes {
   kr_dtype dtype; /* the operator's */
@@ -37,6 +37,10 @@ typedef enum kr_row_step {
   KR_ROWS_RANGE,
   KR_ROWS_COUPLINGS, /* of the matrix */
   KR_ROWS_COMPARE,   /* the matrix times `in`, with `b`; it needs no sizes */
+
+  /* The connected components of the matrix, in int32_t `out`, which starts zeroed. */
+  KR_ROWS_JOIN,  /* makes a forest of them */
+  KR_ROWS_LABEL, /* then out = the distance back to the component's first row */
 
   /* On vectors. */
   KR_ROWS_FILL,      /* out = factor */
@@ -82,7 +86,8 @@ enum {
   KR_HAS_ZERO_DIAGONAL,         /* in a row that is not empty */
   KR_HAS_PENALTY,               /* a fixed row with other entries */
   KR_HAS_NAN,
-  KR_CONTRAST, /* of the entries; each step that gives it says how */
+  KR_LATEST_ROOT, /* a row with no entry before the diagonal; or the first row of a component */
+  KR_CONTRAST,    /* of the entries; each step that gives it says how */
   KR_ROW_EXTREMES
 };
 
@@ -136,6 +141,7 @@ KR_INLINE void kr_sum_row(const kr_row_task *t, const kr_matrix *a, int64_t row,
   double sum = is_ghosts ? kr_off_diagonal(&t->sizes, place) : 0;
   double largest = 0;
   double smallest = DBL_MAX;
+  bool is_root = true;
   for (kr_row_cursor cursor = kr_row_open(a, row); kr_row_next(a, &cursor);) {
     if (cursor.col == own_column) {
       diagonal.re += cursor.value.re;
@@ -145,6 +151,7 @@ KR_INLINE void kr_sum_row(const kr_row_task *t, const kr_matrix *a, int64_t row,
       sum = t->is_euclidean ? hypot(sum, size) : sum + size;
       largest = kr_larger(largest, size);
       smallest = size > 0 && size < smallest ? size : smallest;
+      is_root &= cursor.col > row || size == 0;
     }
   }
   if (own_column >= 0) {
@@ -153,6 +160,7 @@ KR_INLINE void kr_sum_row(const kr_row_task *t, const kr_matrix *a, int64_t row,
   kr_set_off_diagonal(&t->sizes, place, sum);
   kr_raise_extreme(extremes, KR_CONTRAST, largest > 0 ? largest / smallest : 0);
   kr_raise_extreme(extremes, KR_LARGEST_ENTRY, largest);
+  kr_raise_extreme(extremes, KR_LATEST_ROOT, is_root ? (double)row : 0);
 }
 
 /* (A u)_i / u_i has the mean a_ii, and a deviation of about the 2-norm of the rest of the row
@@ -319,6 +327,12 @@ KR_INLINE void kr_do_row_task(const kr_row_task *t, const kr_matrix *a, int64_t 
       break;
     case KR_ROWS_COMPARE:
       kr_compare_product(t, a, row, extremes);
+      break;
+    case KR_ROWS_JOIN:
+      kr_join_row(a, (int32_t *)t->out, (int32_t)row);
+      break;
+    case KR_ROWS_LABEL:
+      kr_raise_extreme(extremes, KR_LATEST_ROOT, kr_label_row((int32_t *)t->out, (int32_t)row));
       break;
     default:
       kr_store(t->out, t->dtype, row, kr_row_result(t, row));

@@ -144,6 +144,7 @@ static kr_status run(kr_factor_call *call, kr_factoring *f, kr_factored *out) {
   f->scratch = scratch;
   KR_TRY(KR_BACKEND(context, dense.factor, f));
   out->right_is_adjoint = f->right_is_adjoint;
+  out->infos = infos;
   return check_outcome(call, f->kind, &infos);
 }
 

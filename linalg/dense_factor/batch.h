@@ -8,6 +8,7 @@
 typedef struct kr_factored {
   kr_array a, left, right, values; /* as in kr_factoring */
   bool right_is_adjoint;
+  kr_array infos; /* LAPACK's, for each member; its data is null until they have been factored */
 } kr_factored;
 
 /* A temporary of that shape, each of whose matrices is column-major. */

@@ -1,6 +1,22 @@
 /* LU, Cholesky and QR. */
+#include <string.h>
+
 #include "linalg/array/views.h"
 #include "linalg/dense_factor/batch.h"
+#include "linalg/ufuncs/functions.h"
+
+/* Copies X, with NaNs for the members that are singular. */
+static kr_status copy_sound_members(const kr_factor_call *call, const kr_factored *f,
+                                    const kr_array *x) {
+  kr_array like = {.ndim = call->batch.ndim};
+  memcpy(like.shape, call->batch.extents, sizeof like.shape);
+  kr_array infos = kr_array_like(&like, f->infos.context, f->infos.data, KR_I32);
+  KR_TRY(kr_insert_axes(&infos, infos.ndim, 2, NULL));
+  KR_NEW_GRAPH(g);
+  const kr_value is_sound = KR_APPLY(g, equal, kr_graph_load(g, &infos, NULL), kr_integer(0));
+  return kr_graph_store_in(
+      g, KR_APPLY(g, where, is_sound, kr_graph_load(g, &f->left, NULL), kr_real(NAN)), x);
+}
 
 /* A single A is factored once for a batch of B, which is copied into the columns of one matrix. */
 static kr_status lu_solve(kr_factor_call *call, const kr_array *a, const kr_array *given_b,
@@ -30,8 +46,12 @@ static kr_status lu_solve(kr_factor_call *call, const kr_array *a, const kr_arra
   }
   KR_TRY(kr_broadcast(&b, x.ndim, x.shape));
   KR_TRY(kr_copy(&b, &f.left));
-  KR_TRY(kr_factor_batch(call, KR_FACTOR_AND_SOLVE, &each, width, &f));
-  return kr_copy(&f.left, &x);
+  const kr_status status = kr_factor_batch(call, KR_FACTOR_AND_SOLVE, &each, width, &f);
+  if (status == KR_NOT_FACTORED && f.infos.data && f.infos.shape[0] > 1) {
+    KR_TRY(copy_sound_members(call, &f, &x));
+    KR_TRY(kr_context_synchronize(x.context));
+  }
+  return status ? status : kr_copy(&f.left, &x);
 }
 
 static kr_status cholesky(kr_factor_call *call, const kr_array *a, const kr_array *given_l) {

@@ -66,6 +66,7 @@ static kr_status sum_entries(const kr_operator *op, kr_row_norms *norms) {
   }
   norms->contrast = fmax(own.of[KR_CONTRAST], ghosts.of[KR_CONTRAST]);
   norms->largest_entry = fmax(own.of[KR_LARGEST_ENTRY], ghosts.of[KR_LARGEST_ENTRY]);
+  norms->is_connected = own.of[KR_LATEST_ROOT] == 0;
   norms->probes = 0;
   return KR_OK;
 }

@@ -28,6 +28,7 @@ typedef struct kr_row_norms {
   int64_t version;                /* of the operator's values, or 0 */
   int probes;                     /* 0 if the norms are exact */
   double contrast, largest_entry; /* off the diagonal, if the norms are exact */
+  bool is_connected;              /* each row but the first has an entry before the diagonal */
   double gain;                    /* ||A u|| / ||u|| for the first probe */
   double least_norm;              /* ||A^2 u|| / ||A u|| for it */
 

@@ -1,4 +1,4 @@
-/* The krait-mpi command: krait solve, over the ranks of MPI_COMM_WORLD. */
+/* The krait-mpi command: krait solve and krait eigs, over the ranks of MPI_COMM_WORLD. */
 #include <fcntl.h>
 #include <krait/mpi.h>
 #include <stdio.h>
@@ -73,7 +73,7 @@ static kr_status start(void) {
 }
 
 int main(int argc, char **argv) {
-  static const command *const commands[] = {&solve_command, NULL};
+  static const command *const commands[] = {&solve_command, &eigs_command, NULL};
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
   const kr_status status = start();
   const int exit_status = status == KR_OK ? run_program(commands, argv + 1) : end_program(status);

@@ -135,10 +135,13 @@ static inline bool kr_is_solved(kr_outcome outcome) {
   return outcome == KR_CONVERGED || outcome == KR_LEAST_SQUARES || outcome == KR_SOLVED_TO_ROUNDING;
 }
 
+/* The ratio of the default tolerances. */
+static const double kr_error_over_residual = 1000;
+
 /* For a column whose residual has this relative tolerance. */
 static inline double kr_error_tolerance(const kr_problem *problem, double tolerance) {
-  const double error_over_residual = 1000; /* the ratio of the default tolerances */
-  return problem->error_tolerance >= 0 ? problem->error_tolerance : error_over_residual * tolerance;
+  return problem->error_tolerance >= 0 ? problem->error_tolerance
+                                       : kr_error_over_residual * tolerance;
 }
 
 /* R and C, which are both null unless the methods work on a rescaled matrix. */

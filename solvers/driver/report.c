@@ -152,7 +152,7 @@ static void report_estimates(const kr_column *c, kr_report *report) {
   }
 }
 
-__attribute__((format(printf, 2, 3))) static void say(kr_report *report, const char *format, ...) {
+void kr_say(kr_report *report, const char *format, ...) {
   const size_t used = strlen(report->message);
   va_list arguments;
   va_start(arguments, format);
@@ -202,7 +202,7 @@ static void report_hints(const kr_attempt *attempts, int count, const kr_host_hi
     }
   }
   if (*text) {
-    say(report, "; nothing used the hint%s %s", strchr(text, ',') ? "s" : "", text);
+    kr_say(report, "; nothing used the hint%s %s", strchr(text, ',') ? "s" : "", text);
   }
 }
 
@@ -213,13 +213,13 @@ void kr_report_attempts(const kr_attempt *attempts, int count, const kr_host_hin
   snprintf(report->method, sizeof report->method, "%s", attempts[count - 1].method);
   snprintf(report->precond, sizeof report->precond, "%s", attempts[count - 1].precond.name);
   if (attempts[count - 1].is_stale && !kr_is_solved(report->outcome)) {
-    say(report, "; the preconditioner is stale, and refresh=always would make a new one");
+    kr_say(report, "; the preconditioner is stale, and refresh=always would make a new one");
   }
   for (int k = 0; count > 1 && k < count; k++) {
     const bool is_rounded = attempts[k].is_single && !attempts[count - 1].is_single;
-    say(report, "%s%s%s%s", k == 0 ? " (it tried the preconditioners " : ", ",
-        attempts[k].precond.name, is_rounded ? " in single precision" : "",
-        k == count - 1 ? ")" : "");
+    kr_say(report, "%s%s%s%s", k == 0 ? " (it tried the preconditioners " : ", ",
+           attempts[k].precond.name, is_rounded ? " in single precision" : "",
+           k == count - 1 ? ")" : "");
   }
 }
 
@@ -229,17 +229,17 @@ static void say_error(const kr_column *c, kr_report *report) {
   if (isnan(error)) {
     return;
   }
-  say(report, "; the error in x is about %.0e", error);
+  kr_say(report, "; the error in x is about %.0e", error);
   if (error <= fmin(worrying_error, c->result.error_tolerance) || digits > DBL_DIG / 2) {
     return;
   }
   if (digits < 1) {
-    say(report, ", so no digit of x stands");
+    kr_say(report, ", so no digit of x stands");
   } else {
-    say(report, ", so only %d digit%s", digits, digits == 1 ? " of x stands" : "s of x stand");
+    kr_say(report, ", so only %d digit%s", digits, digits == 1 ? " of x stands" : "s of x stand");
   }
   if (kr_is_solved(report->outcome) && error > c->result.error_tolerance) {
-    say(report, "; the data determine x no better in this precision");
+    kr_say(report, "; the data determine x no better in this precision");
   }
 }
 
@@ -248,8 +248,8 @@ static void say_scaled_residual(const kr_column *c, kr_report *report) {
   const kr_column_result *result = &c->result;
   if (!kr_is_solved(result->outcome) && result->best.damped_residual <= result->tolerance &&
       result->best.scaled > result->tolerance) {
-    say(report, ", but %.2g with every equation brought to unit size",
-        result->best.scaled / result->b_norm);
+    kr_say(report, ", but %.2g with every equation brought to unit size",
+           result->best.scaled / result->b_norm);
   }
 }
 
@@ -266,31 +266,31 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
   report->solved_columns = kr_is_solved(result->outcome);
   report_estimates(c, report);
 
-  say(report, "%s",
-      result->outcome == KR_NOT_FINITE ? nan_causes[result->nan_source]
-                                       : outcomes[result->outcome].cause);
+  kr_say(report, "%s",
+         result->outcome == KR_NOT_FINITE ? nan_causes[result->nan_source]
+                                          : outcomes[result->outcome].cause);
   if (isfinite(report->residual)) {
-    say(report, ": the relative residual is %.2g after %" PRId64 " iteration%s", report->residual,
-        report->iterations, report->iterations == 1 ? "" : "s");
+    kr_say(report, ": the relative residual is %.2g after %" PRId64 " iteration%s",
+           report->residual, report->iterations, report->iterations == 1 ? "" : "s");
     say_scaled_residual(c, report);
     say_error(c, report);
   }
   if (result->outcome == KR_LEAST_SQUARES && kr_has_cut_off(c)) {
-    say(report,
-        ", if singular values under about %.0e are zero (a lower rtol resolves smaller ones)",
-        c->problem->rtol * result->norm);
+    kr_say(report,
+           ", if singular values under about %.0e are zero (a lower rtol resolves smaller ones)",
+           c->problem->rtol * result->norm);
   }
   if (c->original.null_space.count > 0 && c->problem->is_null_for_adjoint) {
-    say(report, ", with a fraction %.2g of b removed %s", result->removed,
-        c->original.is_projected ? "by the projection" : "as lying in the null space");
+    kr_say(report, ", with a fraction %.2g of b removed %s", result->removed,
+           c->original.is_projected ? "by the projection" : "as lying in the null space");
   }
   if (c->original.a.op->info.traits & KR_VARYING) {
-    say(report, ", for an operator that varies, so only as exactly as it is applied");
+    kr_say(report, ", for an operator that varies, so only as exactly as it is applied");
   }
   const char *advice = *finding ? finding : advice_for(c);
-  say(report, "%s%s", *advice ? "; " : "", advice);
+  kr_say(report, "%s%s", *advice ? "; " : "", advice);
   if (!*finding && may_be_singular(c)) {
-    say(report, "; if A is singular, ask for pinv");
+    kr_say(report, "; if A is singular, ask for pinv");
   }
 }
 
@@ -311,7 +311,7 @@ void kr_report_all(const kr_report *reports, int64_t count, kr_report *out) {
   if (count == 0) {
     out->outcome = KR_CONVERGED;
     out->residual = out->residual_norm = 0;
-    say(out, "there was nothing to solve");
+    kr_say(out, "there was nothing to solve");
     return;
   }
   int64_t worst = 0;
@@ -331,9 +331,39 @@ void kr_report_all(const kr_report *reports, int64_t count, kr_report *out) {
   out->solved_columns = solved;
   if (count > 1) {
     *out->message = '\0';
-    say(out,
-        "%" PRId64 " of %" PRId64 " columns are solved; for the worst, number %" PRId64
-        " (counting from 1), %s",
-        solved, count, worst + 1, reports[worst].message);
+    kr_say(out,
+           "%" PRId64 " of %" PRId64 " columns are solved; for the worst, number %" PRId64
+           " (counting from 1), %s",
+           solved, count, worst + 1, reports[worst].message);
   }
+}
+
+const char *kr_cause_of(kr_outcome outcome) {
+  return outcomes[outcome].cause;
+}
+
+kr_report kr_blank_report(void) {
+  return (kr_report){.outcome = KR_FAILED,
+                     .residual = NAN,
+                     .residual_norm = NAN,
+                     .normal_residual = NAN,
+                     .error_estimate = NAN,
+                     .norm_estimate = NAN,
+                     .condition_estimate = NAN,
+                     .preconditioned_condition_estimate = NAN};
+}
+
+/* A callback's error stays as it is. */
+kr_status kr_deliver_report(const char *name, kr_status status, const kr_report *report,
+                            kr_report *out) {
+  if (out) {
+    *out = *report;
+  }
+  if (out && status != KR_OK) {
+    out->outcome = KR_FAILED;
+    snprintf(out->message, sizeof out->message, "%s", kr_last_error());
+  }
+  return status != KR_OK || kr_is_solved(report->outcome)
+             ? status
+             : KR_FAIL(KR_NOT_SOLVED, "%s: %s", name, report->message);
 }

@@ -5,6 +5,20 @@
 #include "solvers/driver/problem.h"
 #include "solvers/options/hints.h"
 
+/* Of a call that has not begun. */
+kr_report kr_blank_report(void);
+
+/* An outcome in words. */
+const char *kr_cause_of(kr_outcome outcome);
+
+/* Adds to the report's message. */
+void kr_say(kr_report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Ends the public call of that name, and copies its report to `out` unless that is null. A failed
+   `status` goes into the report, and an outcome that is not solved becomes KR_NOT_SOLVED. */
+kr_status kr_deliver_report(const char *name, kr_status status, const kr_report *report,
+                            kr_report *out);
+
 /* The largest relative residual of any column. */
 double kr_worst_residual(const kr_problem *problem);
 

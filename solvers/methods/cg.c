@@ -40,7 +40,7 @@ static kr_status start(kr_run *run) {
   KR_TRY(kr_fused_start(run, KR_FUSED_CG, &rho));
 
   s->common.lanczos.inverse_beta = 1; /* so that the second pass subtracts alpha q */
-  s->cg = (kr_cg){.inverse_rho = 1 / rho, .length = 1, .singular_ratio = kr_singular_ratio(run)};
+  s->cg = kr_cg_start(rho, kr_singular_ratio(run));
   v->p = kr_vector_of(run, kr_lanczos_needs(run));
   return kr_vector_clear(run->system.context, run->system.space, v->p);
 }

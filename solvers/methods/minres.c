@@ -48,18 +48,8 @@ static kr_status start(kr_run *run) {
   kr_fused_vectors *v = &kr_fused_run_of(run)->vectors;
   double beta_squared = 0;
   KR_TRY(kr_fused_start(run, KR_FUSED_MINRES, &beta_squared));
-
-  /* ||K r|| / (||K|| ||r||) falls to about sqrt(epsilon) on an inconsistent system, and then x
-     grows without bound. So the run stops for a check earlier, at cbrt(epsilon). */
-  const double epsilon = kr_epsilon(system->space.dtype);
-  const double near_null = cbrt(epsilon);
-  const double singular = kr_singular_ratio(run);
-  s->minres = (kr_minres){
-      .update.keep = 1,
-      .qr = kr_givens_qr_start(s->common.lanczos.beta),
-      .near_null_ratio = near_null * near_null,
-      .singular_ratio = singular * singular,
-  };
+  s->minres = kr_minres_start(s->common.lanczos.beta, cbrt(kr_epsilon(system->space.dtype)),
+                              kr_singular_ratio(run));
 
   const int64_t own = kr_lanczos_needs(run);
   v->w_old = kr_vector_of(run, own);

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "linalg/operator/scratch.h"
-#include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/polynomial.h"
 #include "solvers/precond/precond.h"
+#include "solvers/spectral/extreme_eigenvalues.h"
 
 enum {
   DEFAULT_DEGREE =

@@ -8,10 +8,10 @@
 #include <inttypes.h>
 
 #include "linalg/algebra/fields.h"
-#include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/saddle_split.h"
 #include "solvers/precond/saddle_triangular.h"
+#include "solvers/spectral/extreme_eigenvalues.h"
 
 typedef struct saddle {
   kr_analysis *analysis;

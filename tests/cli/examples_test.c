@@ -10,8 +10,10 @@ static void run_example(const char *name, const char *argument) {
 
 REAL_DEVICE_TEST(examples, they_solve_their_systems) {
   const char *device = kr_context_device(context);
-  const char *on_any[] = {
-      "deblur", "expression_operator", "greens_function", "spin_chain", "stencil", "stokes", NULL};
+  const char *on_any[] = {"deblur",          "expression_operator",
+                          "greens_function", "ground_state",
+                          "spin_chain",      "stencil",
+                          "stokes",          NULL};
   const char *on_cpu[] = {"csr", "heat", "hermitian_callback", "neumann", NULL};
   const char *on_gpu[] = {"stream_callback", NULL};
   for (const char **name = on_any; *name; name++) {

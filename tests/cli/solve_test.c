@@ -268,7 +268,7 @@ CPU_TEST(solve, bad_usage_and_input_exit_2_with_the_cause) {
     cr_assert_str_empty(o.out);
   }
   EXITS(KRAIT("solve"), 2);
-  CONTAINS(KRAIT("slove", t).err, "'slove'; the commands are solve, info, convert");
+  CONTAINS(KRAIT("slove", t).err, "'slove'; the commands are solve, eigs, info");
   EXITS(KRAIT("dissolve"), 2);
 }
 

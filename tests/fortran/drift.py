@@ -110,7 +110,7 @@ MISTAKES = {
         "integer(c_int64_t) :: diagonal_shift,",
     ),
     "a_field_taken_for_reserve": ("is_setting_up, reserved(10)", "reserved(11)"),
-    "a_short_reserve": ("reserved(49)", "reserved(48)"),
+    "a_short_reserve": ("reserved(47)", "reserved(46)"),
     "exchanged_arguments": ("kr_array_assign(from, to)", "kr_array_assign(to, from)"),
     "a_narrow_argument": ("integer(c_int64_t), value :: column", "integer(c_int), value :: column"),
     "a_reference_for_a_value": ("integer(c_int), value :: threads", "integer(c_int) :: threads"),

@@ -89,3 +89,16 @@ CPU_TEST(mpi_cli, the_examples_check_their_own_answers) {
   EXITS(MPIRUN(3, "examples/mpi_halo_fortran"), 0);
   EXITS(MPIRUN(2, "examples/mpi_rows"), 0);
 }
+
+CPU_TEST(mpi_cli, eigs_gives_the_serial_vectors) {
+  const char *a = path_to("a.mtx");
+  KRAIT("gallery", "laplacian", "11x16", "-o", a);
+  EXITS(KRAIT("eigs", a, "--count", "1", "--rtol", "1e-10", "-o", path_to("alone.mtx")), 0);
+  const outcome o = MPIRUN(3, "mpi/krait-mpi", "eigs", a, "--count", "1", "--rtol", "1e-10",
+                           "--json", "-o", path_to("v.mtx"));
+  EXITS(o, 0);
+  cr_assert(count_of(o.out, "\n") == 1 && json_number(&o, "ranks") == 3);
+  const number *found = read_values(path_to("v.mtx"), 176, 1);
+  const number *alone = read_values(path_to("alone.mtx"), 176, 1);
+  cr_assert_lt(distance(176, scaled(copysign(1, creal(*found * *alone)), 176, found), alone), 1e-7);
+}

@@ -421,6 +421,11 @@ static kr_status take_stages(kr_device *device, const kr_stage_launch *launch) {
   return INSIDE(guarded_take_stages(device, launch));
 }
 
+static kr_status solve_members(kr_device *device, kr_member_solves *job) {
+  KR_TRY(job->work ? check_address(device, job->reports) : KR_OK);
+  return INSIDE(cpu->krylov.solve_members(device, job));
+}
+
 const kr_backend guarded_backend = {
     .name = "guarded",
     .gathers_slices = true,
@@ -483,4 +488,5 @@ const kr_backend guarded_backend = {
     .krylov.orthogonalize_pass = lanczos_orthogonalize,
     .krylov.iterate = iterate,
     .krylov.take_stages = take_stages,
+    .krylov.solve_members = solve_members,
 };

@@ -176,6 +176,14 @@ static void destroy_operator(void *op) {
   kr_operator_destroy(op);
 }
 
+kr_array as_dense(const matrix *a) {
+  number *entries = scratch(a->rows * a->cols, sizeof *entries);
+  for (int64_t k = 0; k < a->count; k++) {
+    entries[a->row[k] * a->cols + a->col[k]] += a->value[k];
+  }
+  return block_of(NULL, KR_C128, a->rows, a->cols, entries);
+}
+
 kr_operator *keep_operator(kr_operator *op) {
   return keep(op, destroy_operator);
 }

@@ -52,6 +52,9 @@ number *spectrum_of(int64_t n, double condition, int64_t zeros, bool mixed);
 /* (A - shift I) x */
 number *product(const matrix *a, number shift, const number *x);
 
+/* KR_C128, on the host. */
+kr_array as_dense(const matrix *a);
+
 kr_operator *keep_operator(kr_operator *op);
 
 /* In 0-based COO form with 64-bit indices, on the host. */

@@ -15,32 +15,15 @@ constexpr uint32_t REDUCTIONS_IN_A_STAGE = 8;
 
 template <class Value>
 struct Stages {
-#define KR_STEP_FN static __device__ __forceinline__
-
-  using kr_number = cuda::std::complex<double>;
   static constexpr int REALS = Value::REALS;
+
+#include "kernels/cuda/krylov/step_numbers.inc"
 
   struct kr_context {
     Grid grid;
     const MatrixProduct<Value, 8> &a;
     double *sums;  // KR_MAX_GRID_SUMS of them, in shared memory
   };
-
-  KR_STEP_FN double creal(kr_number z) {
-    return z.real();
-  }
-
-  KR_STEP_FN double cimag(kr_number z) {
-    return REALS == 2 ? z.imag() : 0;
-  }
-
-  KR_STEP_FN double cabs(kr_number z) {
-    return kr_abs({creal(z), cimag(z)});
-  }
-
-  KR_STEP_FN kr_number kr_number_of(kr_complex z) {
-    return {z.re, REALS == 2 ? z.im : 0};
-  }
 
   KR_STEP_FN bool kr_is_leader() {
     return threadIdx.x == 0;

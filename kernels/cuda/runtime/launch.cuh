@@ -93,6 +93,14 @@ inline int64_t max_shared_bytes(const kr_device *device) {
   return gpu_of(device)->shared_bytes - DECLARED_BYTES;
 }
 
+// Contexts share this limit, so all set it to the same value.
+template <class Kernel>
+kr_status allow_shared_memory(kr_device *device, Kernel kernel) {
+  return KR_ON_DEVICE(device, "to give a kernel its shared memory",
+                      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                           static_cast<int>(max_shared_bytes(device))));
+}
+
 // A cooperative launch, of a kernel with at most `reductions` grid-wide sums. It takes a Grid
 // before its other arguments.
 template <class... Parameters, class... Arguments>
@@ -106,12 +114,7 @@ kr_status launch_cooperative(kr_device *device, const Shape &shape, uint32_t red
   const Grid grid = {gpu->reduction_slots, gpu->tag};
   gpu->tag += reductions;
 
-  // Contexts share this limit, so all set it to the same value.
-  if (shape.shared_bytes > 0) {
-    KR_TRY(KR_ON_DEVICE(device, "to give a kernel its shared memory",
-                        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                             static_cast<int>(max_shared_bytes(device)))));
-  }
+  KR_TRY(shape.shared_bytes > 0 ? allow_shared_memory(device, kernel) : KR_OK);
 
   cudaLaunchAttribute cooperative = {};
   cooperative.id = cudaLaunchAttributeCooperative;

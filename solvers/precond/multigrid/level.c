@@ -3,8 +3,8 @@
 
 #include "linalg/operator/vector.h"
 #include "linalg/sparse/csr_transfer.h"
-#include "solvers/eigen/extreme_eigenvalues.h"
 #include "solvers/precond/conservative_form.h"
+#include "solvers/spectral/extreme_eigenvalues.h"
 
 enum { LANCZOS_STEPS = 10 };
 

@@ -254,11 +254,11 @@ DEVICE_TEST(factor, a_failed_member_is_reported_by_its_index) {
       kr_array a = MADE(kr_array_zeros(context, dtype, SHAPE(2, 3, n, n), KR_C_ORDER, RESULT));
       OK(kr_array_assign((kr_array[]){identities(dtype, 3, n)}, &a));
       const kr_array out = MADE(kr_array_convert(&a, context, dtype, KR_C_ORDER, RESULT));
-      const wide *before = elements_of(out);
       OK(kr_array_assign((kr_array[]){scalar(dtype, 0)}, (kr_array[]){view(a, "1, 1:, 1, 1")}));
       FAILS(kr_lu_solve(&a, &a, &out), KR_NOT_FACTORED,
             "member (1, 1) of the batch is singular, with no pivot for column 1");
       cr_assert_eq(kr_failed_member(), 4);
+      const wide *before = elements_of(out);
       OK(kr_array_assign((kr_array[]){scalar(dtype, -1)}, (kr_array[]){view(a, "0, 2, 0, 0")}));
       FAILS(kr_cholesky(&a, &out), KR_NOT_FACTORED,
             "member (0, 2) of the batch is not positive definite");
@@ -269,6 +269,19 @@ DEVICE_TEST(factor, a_failed_member_is_reported_by_its_index) {
             KR_NOT_FACTORED, "A is not positive definite, because its leading 2x2");
       EQUALS(out, before);
     }
+  }
+}
+
+/* The members are 2 I, diag(1, 0), 4 I and zero. */
+DEVICE_TEST(factor, a_solve_returns_the_sound_members_beside_singular_ones) {
+  FOR_EACH_DTYPE(dtype) {
+    const kr_array a = scattered(context, dtype, SHAPE(4, 2, 2),
+                                 WIDE(2, 0, 0, 2, 1, 0, 0, 0, 4, 0, 0, 4, 0, 0, 0, 0));
+    const kr_array x = scattered(context, dtype, SHAPE(4, 2), NULL);
+    FAILS(kr_lu_solve(&a, (kr_array[]){VECTOR(context, dtype, 4, 8)}, &x), KR_NOT_FACTORED,
+          "is singular");
+    cr_assert_eq(kr_failed_member(), 1);
+    HOLDS(x, 2, 4, NAN, NAN, 1, 2, NAN, NAN);
   }
 }
 

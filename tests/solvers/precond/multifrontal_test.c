@@ -33,14 +33,6 @@ static matrix *hard_to_pivot(kr_dtype dtype, planting kind, int64_t n, int64_t r
   return a;
 }
 
-static kr_array as_dense(const matrix *a) {
-  number *entries = scratch(a->rows * a->cols, sizeof *entries);
-  for (int64_t k = 0; k < a->count; k++) {
-    entries[a->row[k] * a->cols + a->col[k]] += a->value[k];
-  }
-  return block_of(NULL, KR_C128, a->rows, a->cols, entries);
-}
-
 static const number *by_lapack(const matrix *a, const number *b) {
   const kr_array full = as_dense(a);
   const kr_array x = array_of(NULL, KR_C128, a->rows, b);

@@ -262,7 +262,9 @@ CPU_TEST(multigrid, a_deep_hierarchy_finds_its_null_vector) {
       add_conductor(a, last, road / 2 - step, 1);
     }
   }
-  const result r = solve(context, for_multigrid(a));
+  task t = for_multigrid(a);
+  t.may_move = true; /* to a further solve for the roads that are cut off */
+  const result r = solve(context, t);
   cr_assert(r.report.iterations <= 25 && norm_of(N, values_of(&r.x)) < sqrt(N), "%s",
             r.report.message);
 }

@@ -1,6 +1,6 @@
 /* The extreme eigenvalues of a Hermitian operator. */
-#ifndef KRAIT_SOLVERS_EIGEN_EXTREME_EIGENVALUES_H
-#define KRAIT_SOLVERS_EIGEN_EXTREME_EIGENVALUES_H
+#ifndef KRAIT_SOLVERS_SPECTRAL_EXTREME_EIGENVALUES_H
+#define KRAIT_SOLVERS_SPECTRAL_EXTREME_EIGENVALUES_H
 #include "krait/solver.h"
 
 /* kr_operator_estimate_spectrum for W (A - shift I), where A is Hermitian and not empty. `weights`
