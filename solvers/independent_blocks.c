@@ -20,7 +20,8 @@ typedef struct block {
   double b, r, scaled_b, scaled_r, x;
   double error;  /* a bound on that of x, not relative; or NaN */
   double factor; /* in the next solve, or 0 */
-  int32_t rows;
+  double size;   /* of its largest row */
+  int32_t rows, solves;
   bool is_settled; /* a solve of its own has succeeded, so rounding may excuse its residual */
 } block;
 
@@ -121,6 +122,7 @@ static void find_units(holding *h) {
     const double size = kr_row_size(&h->sizes, row);
     const double b = size_of(element_of(h, h->b, row));
     own->rows++;
+    own->size = kr_larger(own->size, size);
     own->b = kr_larger(own->b, b);
     own->scaled_b = kr_larger(own->scaled_b, size > 0 ? b / size : 0);
   }
@@ -186,8 +188,13 @@ static bool passes(const holding *h, const block *own) {
   return (has_small_residuals(h, own) || is_at_rounding(h, own)) && !is_uncertain;
 }
 
-/* A solve's estimate covers all its blocks together, so any one may hold the whole error. One that
-   is above the tolerance is the best that the data allow. */
+/* At the limit of accuracy, the blocks may still do better apart. */
+static bool is_promising(kr_outcome outcome) {
+  return kr_is_solved(outcome) || outcome == KR_ACCURACY_LIMIT;
+}
+
+/* A solve's estimate covers all its blocks together, so any one may hold the whole error. After a
+   success, one that is above the tolerance is the best that the data allow. */
 static void share_error(holding *h, const kr_report *report, bool is_first) {
   const int32_t count = h->solver->block_checks.blocks.count;
   double norm = 0;
@@ -195,11 +202,14 @@ static void share_error(holding *h, const kr_report *report, bool is_first) {
     const double x = kr_quotient(sqrt(own->x), own->scaled_unit);
     norm = kr_abs((kr_complex){norm, is_first ? x : own->factor * x});
   }
-  const bool is_telling = report->error_estimate <= h->error_tolerance && h->error_tolerance < 1;
+  const bool is_solved = kr_is_solved(report->outcome);
+  const double estimate =
+      is_solved || report->error_estimate >= 0 ? report->error_estimate : INFINITY;
+  const bool is_telling = (!is_solved || estimate <= h->error_tolerance) && h->error_tolerance < 1;
   for (block *own = h->blocks; own < h->blocks + count; own++) {
     if (is_first || own->factor > 0) {
-      own->error = is_telling ? report->error_estimate * norm / (is_first ? 1 : own->factor) : NAN;
-      own->is_settled = !is_first && kr_is_solved(report->outcome);
+      own->error = is_telling ? estimate * norm / (is_first ? 1 : own->factor) : NAN;
+      own->is_settled = !is_first && is_solved;
     }
   }
 }
@@ -219,16 +229,39 @@ static bool solve_single_rows(holding *h) {
   return has_solved;
 }
 
-/* Until a block has been solved by itself, its x may be anything, so its size is that of W b. */
-static int64_t choose_factors(holding *h) {
+/* The blocks of a further solve. */
+typedef struct selection {
+  int64_t count;
+  int most_solves; /* that any of them has had */
+} selection;
+
+static bool needs_solving(const holding *h, const block *own) {
+  const int most_solves = 3;
+  return own->solves < most_solves && !passes(h, own);
+}
+
+/* A method weighs a block by the root of its entries' size, so the rounding in a large one can hide
+   a small one's residual. Those then wait for another solve. Until a block has been solved by
+   itself, its x may be anything, so its size is taken as that of W b. */
+static selection select_blocks(holding *h) {
   const double farthest = kr_is_single(h->space.dtype) ? 0x1p100 : DBL_MAX;
-  int64_t failing = 0;
-  for (block *own = h->blocks; own < h->blocks + h->solver->block_checks.blocks.count; own++) {
-    const double size = sqrt(own->is_settled ? own->x : own->scaled_b);
-    own->factor = passes(h, own) ? 0 : fmin(own->scaled_unit * kr_unit_scale(size), farthest);
-    failing += own->factor > 0;
+  const double slack = h->solver->settings.rtol / (64 * kr_epsilon(h->space.dtype));
+  const block *end = h->blocks + h->solver->block_checks.blocks.count;
+  double largest = INFINITY;
+  for (const block *own = h->blocks; own < end; own++) {
+    largest = needs_solving(h, own) ? fmin(largest, squared(fmax(8, slack)) * own->size) : largest;
   }
-  return failing;
+
+  selection chosen = {0};
+  for (block *own = h->blocks; own < end; own++) {
+    const double size = sqrt(own->is_settled ? own->x : own->scaled_b);
+    own->factor = 0;
+    if (own->size <= largest && needs_solving(h, own)) {
+      own->factor = fmin(own->scaled_unit * kr_unit_scale(size), farthest);
+      chosen = (selection){chosen.count + 1, (int)kr_max(chosen.most_solves, own->solves++)};
+    }
+  }
+  return chosen;
 }
 
 /* Copies `from` to the device, with each block multiplied by its factor. A guess that is worse than
@@ -346,7 +379,6 @@ static void amend_report(holding *h, const kr_report *last) {
 }
 
 static kr_status hold_column(holding *h, const kr_array *x) {
-  const int most_solves = 3;
   const double tightening = 0.03;
   const kr_array on_host = kr_array_like(x, NULL, h->x, x->dtype);
   kr_report last = *h->report;
@@ -357,11 +389,8 @@ static kr_status hold_column(holding *h, const kr_array *x) {
   share_error(h, &last, true);
   KR_TRY(solve_single_rows(h) ? measure(h) : KR_OK);
 
-  int solves = 0;
-  for (int64_t failing = 0;
-       solves < most_solves && kr_is_solved(last.outcome) && (failing = choose_factors(h)) > 0;
-       solves++) {
-    KR_TRY(solve_again(h, failing, pow(tightening, solves) / 2, &last));
+  for (selection next; is_promising(last.outcome) && (next = select_blocks(h)).count > 0;) {
+    KR_TRY(solve_again(h, next.count, pow(tightening, next.most_solves) / 2, &last));
     KR_TRY(measure(h));
     share_error(h, &last, false);
   }
@@ -401,7 +430,7 @@ kr_status kr_hold_blocks(kr_solver *solver, const kr_solve_call *call, const kr_
     h.sizes.shift = kr_complex_of(kr_shift_for(solver, call, h.column));
     h.b = kr_basis_at(&h.right_sides, h.column);
     h.report = &reports[h.column];
-    KR_TRY(kr_is_solved(h.report->outcome) ? hold_column(&h, &x) : KR_OK);
+    KR_TRY(is_promising(h.report->outcome) ? hold_column(&h, &x) : KR_OK);
   }
   for (int64_t k = 0; k < count; k++) {
     reports[k].attempts = solver->attempt_count;

@@ -1,5 +1,6 @@
 /* Many small systems: batch DEVICE. On a CPU the peer is a plain CG loop, which checks nothing. On
-   a GPU the peers are batched LU, and one solve with all the members on a diagonal. */
+   a GPU the peers are batched LU, and one solve with all the members on a diagonal: with no
+   options, and with the quickest ones, which hold no member to the tolerance by itself. */
 #include <krait/krait.h>
 #include <math.h>
 #include <omp.h>
@@ -239,9 +240,8 @@ static timing time_lu(batch *s, kr_array b, kr_array x) {
   return best;
 }
 
-/* With the quickest options, which hold no member to the tolerance by itself. */
 static timing time_block_diagonal(batch *s, const kr_array *values, const kr_array *b,
-                                  const kr_array *x) {
+                                  const kr_array *x, const char *options) {
   const int64_t each = s->a.col_index.shape[0];
   const int64_t rows = s->count * s->n;
   const kr_array starts = make(s, NULL, KR_I32, 1, (int64_t[]){rows + 1});
@@ -266,7 +266,7 @@ static timing time_block_diagonal(batch *s, const kr_array *values, const kr_arr
     const double began = seconds_now();
     kr_operator *a = NULL;
     check(kr_operator_sparse(s->context, &whole, &a));
-    check(kr_solve(a, b, x, "method=cg precond=jacobi convergence=residual", NULL));
+    check(kr_solve(a, b, x, options, NULL));
     note(&best, began, s, x);
     kr_operator_destroy(a);
   }
@@ -282,11 +282,14 @@ static void compare_on_gpu(batch *s) {
   for (int run = 0; run < RUNS; run++) {
     time_batch(s, &a, &b, &x, &ours);
   }
-  const timing whole = time_block_diagonal(s, &a.values, &b, &x);
-  const timing lu = time_lu(s, b, x);
-  printf("%.2f | %.0f (%.1f) | %.1f (%.1f) | %.0e, %.0e |\n", 1e3 * ours.seconds, 1e3 * lu.seconds,
-         lu.seconds / ours.seconds, 1e3 * whole.seconds, whole.seconds / ours.seconds, ours.error,
-         whole.error);
+  const char *unchecked = "method=cg precond=jacobi convergence=residual";
+  const timing peers[] = {time_block_diagonal(s, &a.values, &b, &x, NULL),
+                          time_block_diagonal(s, &a.values, &b, &x, unchecked), time_lu(s, b, x)};
+  printf("%.2f |", 1e3 * ours.seconds);
+  for (int k = 0; k < 3; k++) {
+    printf(" %.3g (%.1f) |", 1e3 * peers[k].seconds, peers[k].seconds / ours.seconds);
+  }
+  printf(" %.0e, %.0e, %.0e |\n", ours.error, peers[0].error, peers[1].error);
 }
 
 static void compare(batch s, bool is_gpu) {
@@ -316,9 +319,10 @@ int main(int argc, char **argv) {
   kr_context *context = NULL;
   check(kr_context_create(argv[1], &context));
   const bool is_gpu = kr_context_stream(context) != NULL;
-  puts(is_gpu ? "| members | rows | kind | Krait, ms | LU, ms | block-diagonal, ms | errors |"
-              : "| members | rows | kind | threads | Krait, s | plain CG, s | ratio | errors |");
-  puts(is_gpu ? "|---|---|---|---|---|---|---|" : "|---|---|---|---|---|---|---|---|");
+  puts(is_gpu
+           ? "| members | rows | kind | Krait, ms | block-diagonal | unchecked CG | LU | errors |"
+           : "| members | rows | kind | threads | Krait, s | plain CG, s | ratio | errors |");
+  puts("|---|---|---|---|---|---|---|---|");
   const double masses[] = {0, 1, -1};
   for (int kind = 0; kind < (is_gpu ? 2 : 3); kind++) {
     const batch on_cpu[] = {{context, 100000, 4, 5, .mass = masses[kind]},

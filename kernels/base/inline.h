@@ -39,4 +39,13 @@ KR_INLINE double kr_inverse_root(double x) {
 #endif
 }
 
+/* On a GPU a root is quicker than a division. */
+KR_INLINE double kr_inverse_of_positive(double x) {
+#ifdef __CUDA_ARCH__
+  return kr_inverse_root(x) * kr_inverse_root(x);
+#else
+  return x > 0 ? 1 / x : 0;
+#endif
+}
+
 #endif

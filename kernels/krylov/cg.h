@@ -48,8 +48,7 @@ KR_INLINE void kr_cg_take_step(kr_cg *s, kr_fused_state *c, kr_sums sums) {
 
   s->curvature = sums.first * s->inverse_rho;
   s->largest = kr_larger(s->largest, s->curvature);
-  const double unit = kr_inverse_root(s->curvature); /* quicker than a division */
-  c->lanczos.alpha = unit * unit;
+  c->lanczos.alpha = kr_inverse_of_positive(s->curvature);
 
   c->stop = isfinite(sums.first) ? kr_cg_check_curvature(s) : KR_STOP_OPERATOR_NOT_FINITE;
   if (c->pending) {
@@ -60,9 +59,8 @@ KR_INLINE void kr_cg_take_step(kr_cg *s, kr_fused_state *c, kr_sums sums) {
 /* After the second pass. */
 KR_INLINE void kr_cg_take_rho(kr_cg *s, kr_fused_state *c, double rho) {
   s->beta = rho * s->inverse_rho;
-  const double unit = kr_inverse_root(rho);
-  s->root_of_rho = rho * unit;
-  s->inverse_rho = unit * unit;
+  s->root_of_rho = rho * kr_inverse_root(rho);
+  s->inverse_rho = kr_inverse_of_positive(rho);
   s->length = 1 + s->beta * s->length;
   c->pending = true;
   c->stop = kr_check_squared_norm(rho, c->preconditioned);

@@ -96,7 +96,7 @@ BREAKS = {
     "a_changed_callback": ("solver.h", "typedef int (*", "typedef void (*"),
     "exchanged_fields": ("solver.h", "lowest, highest", "highest, lowest"),
     "a_field_of_another_type": ("solver.h", "double removed", "int64_t removed"),
-    "a_larger_struct": ("solver.h", "reserved[49]", "reserved[50]"),
+    "a_larger_struct": ("solver.h", "reserved[47]", "reserved[48]"),
     "a_renumbered_constant": ("error.h", "KR_WRITE_ERROR = 7", "KR_WRITE_ERROR = 17"),
 }
 

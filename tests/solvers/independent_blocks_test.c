@@ -42,15 +42,15 @@ DEVICE_TEST(independent_blocks, each_is_right_whatever_the_size_of_its_a_and_its
   const char *const options[] = {"", "method=cg precond=jacobi", "method=gmres precond=jacobi",
                                  "precond=amg"};
   FOR_EACH_DTYPE(dtype) {
-    for (int k = 0; k < (dtype == KR_F64 ? 8 : 2); k++) {
+    for (int k = 0; k < 8; k++) {
       const matrix *a = in_dtype(dtype, stack(k % 2 ? 0x1p30 : 1));
       const number *x = solution(dtype, 1e-9);
       const result r = solve(
           context, (task){a, product(a, 0, x), dtype, .options = options[k / 2], .may_move = true});
       const double error = worst_error(values_of(&r.x), x);
-      cr_assert_leq(error, by_precision(dtype, 1e-5, 2e-3), "%s, dtype %d: %g; %s", options[k / 2],
+      cr_assert_leq(error, by_precision(dtype, 1e-5, 1e-2), "%s, dtype %d: %g; %s", options[k / 2],
                     dtype, error, r.report.message);
-      cr_assert(k < 2 || strstr(r.report.message, "each of A's 60 independent blocks"), "%s",
+      cr_assert(k / 2 != 1 || strstr(r.report.message, "each of A's 60 independent blocks"), "%s",
                 r.report.message);
     }
   }

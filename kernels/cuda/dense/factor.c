@@ -9,7 +9,7 @@
 
 enum {
   JACOBI_ORDER = 32,           /* the largest order for the batched Jacobi routines */
-  BATCHED_ORDER = 256,         /* for the others; beyond it, one matrix at a time fills the GPU */
+  BATCHED_ORDER = 256,         /* for the others, unless there are very many members */
   MEMBERS_AT_ONCE = 32000,     /* so that no grid, and no count of elements in an int, overflows */
   EIGENPROBLEMS_AT_ONCE = 1024 /* beyond JACOBI_ORDER, where each needs about a megabyte */
 };
@@ -91,7 +91,8 @@ static bool goes_as_a_batch(const kr_factoring *f) {
     return f->count > 1 && order <= (f->kind == KR_FACTOR_EIGH ? BATCHED_ORDER : JACOBI_ORDER);
   }
   /* A batched routine gives a member one block, so it needs more of them the larger they are. */
-  return f->count > 1 && order <= BATCHED_ORDER && f->count >= order / 16 &&
+  const int64_t enough = order <= BATCHED_ORDER ? order / 16 : order / 4;
+  return f->count > 1 && order <= 4 * BATCHED_ORDER && f->count >= enough &&
          f->width <= BATCHED_ORDER;
 }
 
