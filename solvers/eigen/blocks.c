@@ -2,6 +2,8 @@
 
 #include "krait/factor.h"
 #include "linalg/array/buffer.h"
+#include "linalg/operator/matvec.h"
+#include "solvers/eigen/tall_product.h"
 
 static kr_array matrix_at(kr_context *context, void *data, kr_dtype dtype, int64_t rows,
                           int64_t cols, int64_t size, int64_t stride) {
@@ -21,12 +23,6 @@ kr_status kr_small_create(kr_arena *arena, int64_t rows, int64_t cols, bool is_r
   return kr_sync_status(arena->budget->context, KR_ARENA_ALLOC(arena, out->entries, rows * cols));
 }
 
-static kr_status multiply(kr_context *context, double alpha, kr_transpose op, kr_array a,
-                          kr_array b, double beta, kr_array c) {
-  return KR_RANK_LOCAL(context, kr_gemm((kr_complex){alpha, 0}, op, &a, KR_NO_TRANSPOSE, &b,
-                                        (kr_complex){beta, 0}, &c));
-}
-
 kr_status kr_small_multiply(kr_arena *arena, kr_transpose op, const kr_small *a, const kr_small *b,
                             kr_small *out) {
   kr_context *context = arena->budget->context;
@@ -34,8 +30,9 @@ kr_status kr_small_multiply(kr_arena *arena, kr_transpose op, const kr_small *a,
   const kr_small right = *b;
   KR_TRY(kr_small_create(arena, op == KR_NO_TRANSPOSE ? left.rows : left.cols, right.cols,
                          left.is_real, out));
-  return kr_sync_status(context, multiply(context, 1, op, small_array(&left), small_array(&right),
-                                          0, small_array(out)));
+  const kr_array arrays[] = {small_array(&left), small_array(&right), small_array(out)};
+  return kr_sync_status(context, kr_gemm((kr_complex){1, 0}, op, &arrays[0], KR_NO_TRANSPOSE,
+                                         &arrays[1], (kr_complex){0, 0}, &arrays[2]));
 }
 
 /* Ranks on different processors could find different bases. */
@@ -72,35 +69,38 @@ kr_status kr_block_copy(kr_context *context, const kr_basis *from, const kr_basi
   return KR_OK;
 }
 
+/* A sparse matrix would first transpose the block, which takes longer than the products. */
 kr_status kr_block_apply(kr_operator *op, const kr_basis *x, const kr_basis *y) {
+  if (kr_readable_part(op) && op->info.dtype == x->space.dtype) {
+    const kr_matvec matvec = kr_matvec_of(op, x->space.dtype);
+    for (int64_t k = 0; k < x->count; k++) {
+      KR_TRY(kr_matvec_apply(&matvec, kr_basis_at(x, k), kr_basis_at(y, k)));
+    }
+    return KR_OK;
+  }
   const kr_array from = kr_block_array(op->context, x);
   const kr_array to = kr_block_array(op->context, y);
   return kr_sync_status(op->context, kr_operator_apply(op, &from, &to));
 }
 
-/* Two column-major matrices of the blocks' dtype: on the host, and on the device. */
-static kr_status allocate_twins(kr_scope *scope, kr_context *context, kr_dtype dtype,
-                                const kr_small *like, kr_array twins[2]) {
+/* Column-major, with the blocks' dtype. */
+static kr_status allocate_like(kr_scope *scope, kr_context *context, kr_dtype dtype,
+                               const kr_small *like, kr_array *out) {
   const int64_t size = kr_scalar_size(dtype);
-  for (int k = 0; k < 2; k++) {
-    kr_context *own = k == 0 ? NULL : context;
-    KR_TRY(kr_scope_array(scope, own, dtype, 1, &(int64_t){like->rows * like->cols}, &twins[k]));
-    twins[k] =
-        matrix_at(own, twins[k].data, dtype, like->rows, like->cols, size, size * like->rows);
-  }
+  KR_TRY(kr_scope_array(scope, context, dtype, 1, &(int64_t){like->rows * like->cols}, out));
+  *out = matrix_at(context, out->data, dtype, like->rows, like->cols, size, size * like->rows);
   return KR_OK;
 }
 
 static kr_status gram_locally(kr_context *context, const kr_basis *u, const kr_basis *v,
                               const kr_small *out) {
   KR_SCOPED_TEMPORARIES(scope);
-  kr_array twins[2];
-  KR_TRY(allocate_twins(&scope, context, u->space.dtype, out, twins));
-  KR_TRY(multiply(context, 1, KR_ADJOINT, kr_block_array(context, u), kr_block_array(context, v), 0,
-                  twins[1]));
-  KR_TRY(kr_copy(&twins[1], &twins[0]));
+  const kr_array blocks[] = {kr_block_array(context, u), kr_block_array(context, v)};
+  kr_array gram;
+  KR_TRY(allocate_like(&scope, NULL, u->space.dtype, out, &gram));
+  KR_TRY(KR_RANK_LOCAL(context, kr_tall_gram(&blocks[0], &blocks[1], &gram)));
   for (int64_t k = 0; k < out->rows * out->cols; k++) {
-    out->entries[k] = kr_number_of(kr_load(twins[0].data, u->space.dtype, k));
+    out->entries[k] = kr_number_of(kr_load(gram.data, u->space.dtype, k));
   }
   return KR_OK;
 }
@@ -115,24 +115,23 @@ kr_status kr_block_gram(kr_arena *arena, const kr_basis *u, const kr_basis *v, k
 
 static kr_status upload(kr_scope *scope, kr_context *context, kr_dtype dtype, const kr_small *c,
                         kr_array *out) {
-  kr_array twins[2];
-  KR_TRY(allocate_twins(scope, context, dtype, c, twins));
+  kr_array on_host;
+  KR_TRY(allocate_like(scope, NULL, dtype, c, &on_host));
+  KR_TRY(allocate_like(scope, context, dtype, c, out));
   for (int64_t k = 0; k < c->rows * c->cols; k++) {
-    kr_store(twins[0].data, dtype, k, kr_complex_of(c->entries[k]));
+    kr_store(on_host.data, dtype, k, kr_complex_of(c->entries[k]));
   }
-  *out = twins[1];
-  return kr_copy(&twins[0], &twins[1]);
+  return kr_copy(&on_host, out);
 }
 
 kr_status kr_block_subtract(kr_context *context, const kr_basis *u, const kr_small *c,
                             const kr_basis *v) {
   KR_SCOPED_TEMPORARIES(scope);
+  const kr_array blocks[] = {kr_block_array(context, u), kr_block_array(context, v)};
   kr_array factors;
   const kr_status status = upload(&scope, context, u->space.dtype, c, &factors);
   return kr_sync_status(
-      context, status ? status
-                      : multiply(context, -1, KR_NO_TRANSPOSE, kr_block_array(context, u), factors,
-                                 1, kr_block_array(context, v)));
+      context, status ? status : kr_tall_times_small(-1, &blocks[0], &factors, 1, &blocks[1]));
 }
 
 /* Some rows at a time, so that the work space is small and, on a CPU, stays in the cache. */
@@ -151,7 +150,7 @@ static kr_status rotate_locally(kr_context *context, const kr_basis *u, const kr
     kr_array part =
         matrix_at(context, (char *)u->first + first * size, dtype, rows, c->rows, size, u->stride);
     const kr_array rotated = matrix_at(context, work.data, dtype, rows, c->cols, size, rows * size);
-    KR_TRY(multiply(context, 1, KR_NO_TRANSPOSE, part, factors, 0, rotated));
+    KR_TRY(kr_tall_times_small(1, &part, &factors, 0, &rotated));
     part.shape[1] = c->cols;
     KR_TRY(kr_copy(&rotated, &part));
   }
