@@ -34,6 +34,23 @@ kr_status make_matrix(kr_context *context, const kr_sparse *rows, extent cols, k
   return kr_operator_sparse(context, rows, out);
 }
 
+kr_status make_partitioned_matrix(kr_context *context, const kr_sparse *given, int64_t block_size,
+                                  extent *rows, kr_operator **out) {
+  (void)block_size;
+  return make_matrix(context, given, *rows, out);
+}
+
+kr_status reorder(bool to_file_order, kr_array *array, kr_buffer **owner) {
+  (void)to_file_order, (void)array, (void)owner;
+  return KR_OK;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI's form writes to it.
+kr_status renumber_message(char *message, size_t size) {
+  (void)message, (void)size;
+  return KR_OK;
+}
+
 kr_status write_rows(const kr_array *rows, const char *path, const char *comment) {
   return kr_array_write(rows, path, comment);
 }

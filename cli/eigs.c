@@ -156,7 +156,13 @@ static void print_table(const eigenproblem *e, bool is_solved) {
   } else {
     printf("Not solved: %s.\n", report->message);
   }
-  printf("  residual  %.2e  the largest relative one, recomputed\n", report->residual);
+  if (report->residual != 0) {
+    printf("  residual  %.2e  the largest relative one, recomputed\n", report->residual);
+  }
+  if (is_solved && strstr(report->message, "from zero")) {
+    printf("  zeros     %.*s\n", (int)strcspn(strchr(report->message, ';') + 2, ";"),
+           strchr(report->message, ';') + 2);
+  }
   if (report->is_proved) {
     printf("  inertia   shows that none was missed\n");
   }

@@ -1,6 +1,8 @@
 #include "cli/input.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/text.h"
@@ -17,11 +19,14 @@ kr_status choose_reading(const char *zero_based, const char *decimal, bool singl
   return KR_OK;
 }
 
-void keep_blocks_whole(const char *solver_options, reading *how) {
-  const size_t used = strlen(how->options);
+int64_t keep_blocks_whole(const char *solver_options, reading *how) {
+  const int64_t any_node = 60; /* which 1 to 6 unknowns divide */
+  int64_t size = 0;
   for (const char *c = solver_options; (c = strstr(c, "block_size=")); c++) {
-    snprintf(how->options + used, sizeof how->options - used, " %.*s", (int)strcspn(c, " "), c);
+    size = (int64_t)strtod(strchr(c, '=') + 1, NULL);
   }
+  append(how->options, sizeof how->options, " block_size=%" PRId64, size > 0 ? size : any_node);
+  return size;
 }
 
 bool is_dash(const char *path) {

@@ -21,9 +21,9 @@ typedef struct reading {
 kr_status choose_reading(const char *zero_based, const char *decimal, bool single, int threads,
                          reading *out);
 
-/* Passes any block_size among the solver's options to the reader, so that no block is split between
-   processes. */
-void keep_blocks_whole(const char *solver_options, reading *how);
+/* Has the reader split no block or node between processes. It returns the block_size among the
+   solver's options, or 0. */
+int64_t keep_blocks_whole(const char *solver_options, reading *how);
 
 bool is_dash(const char *path);
 

@@ -74,10 +74,7 @@ kr_status read_flags(job *j) {
           "--precision is '%s'; it must be double, single or mixed", precision);
   TRY(take_threads(values[THREADS], &j->threads));
   TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], j->summary.single, j->threads, &j->how));
-  const bool has_unknown_nodes =
-      values[COORDINATES] && !strstr(j->args->solver_options, "block_size=");
-  const char *const any_node = "block_size=60"; /* which 1 to 6 unknowns divide */
-  keep_blocks_whole(has_unknown_nodes ? any_node : j->args->solver_options, &j->how);
+  j->block_size = keep_blocks_whole(j->args->solver_options, &j->how);
   TRY(parse_shifts(values[SHIFTS], &j->shifts));
   REQUIRE(!values[SHIFTS] || !strstr(j->args->solver_options, "shift="),
           "--shifts takes the place of --shift; give one of them");
@@ -116,6 +113,7 @@ static kr_status take_coordinates(job *j, const char *path, kr_file *file, int64
   REQUIRE(j->cols.own % size == 0,
           "%s: a node's unknowns would be split between processes; give --block-size %" PRId64,
           path, size);
+  j->block_size = size;
   const extent own = {j->cols.first / size, j->cols.own / size, nodes};
   return process_count() > 1
              ? vector_read(path, &j->how, "the coordinates", own, &j->coordinates)

@@ -36,7 +36,9 @@ typedef struct job {
   reading how;
 
   kr_file *file;
-  extent rows, cols;
+  extent rows, cols;  /* in the order of the files */
+  extent solved_cols; /* in that of the solve */
+  int64_t block_size; /* the rows that must stay together, or 0 */
   kr_context *context;
   kr_operator *a;
   kr_solver *solver;

@@ -20,9 +20,23 @@ static const char *default_options(const job *j, const kr_sparse *matrix) {
   return matrix->values.shape[0] <= few_entries ? "burst=32" : NULL;
 }
 
+/* A square matrix's rows may move among the processes, and the vectors then follow. */
+static kr_status make_operator(job *j, const kr_sparse *matrix) {
+  j->solved_cols = j->cols;
+  if (j->rows.total != j->cols.total) {
+    return make_matrix(j->context, matrix, j->cols, &j->a);
+  }
+  TRY(make_partitioned_matrix(j->context, matrix, j->block_size, &j->solved_cols, &j->a));
+  vector *const all[] = {&j->b, &j->x, &j->null_space, &j->near_null, &j->coordinates, &j->fields};
+  for (size_t k = 0; k < sizeof all / sizeof(vector *); k++) {
+    TRY(reorder(false, &all[k]->array, &all[k]->owner));
+  }
+  return KR_OK;
+}
+
 static kr_status make_solver(job *j, const kr_sparse *matrix) {
   j->summary.device = kr_context_device(j->context);
-  TRY(make_matrix(j->context, matrix, j->cols, &j->a));
+  TRY(make_operator(j, matrix));
   TRY(kr_solver_create(j->a, default_options(j, matrix), &j->solver));
   TRY(kr_solver_set_options(j->solver, j->args->solver_options));
   j->summary.solver = j->solver;
@@ -78,8 +92,8 @@ static kr_status prepare_vectors(job *j) {
   const int64_t columns = j->shifts.count > 0 ? j->shifts.count : columns_of(&j->b);
   const bool complex_x = needs_complex_x(j, im);
   if (!j->x.owner) {
-    return vector_create(NULL, complex_x ? complex_like(a->dtype) : a->dtype, j->cols.own, columns,
-                         &j->x);
+    return vector_create(NULL, complex_x ? complex_like(a->dtype) : a->dtype, j->solved_cols.own,
+                         columns, &j->x);
   }
   REQUIRE(columns_of(&j->x) == columns, "%s: x has %" PRId64 " columns, but the guess has %" PRId64,
           j->args->values[GUESS], columns, columns_of(&j->x));
@@ -107,6 +121,8 @@ static kr_status set_up(job *j) {
 static kr_status write_results(job *j) {
   summary *s = &j->summary;
   s->setup_seconds += s->report.setup_seconds;
+  TRY(reorder(true, &j->x.array, &j->x.owner));
+  TRY(renumber_message(s->report.message, sizeof s->report.message));
   TRY(s->has_error ? known_solution_error(&j->x, j->cols, &s->error) : KR_OK);
   s->has_null_space = j->null_space.owner != NULL;
   s->output_path = j->args->values[OUTPUT];
@@ -127,11 +143,15 @@ static kr_status write_results(job *j) {
 static kr_status give_up(job *j, kr_status status) {
   const kr_report *report = &j->summary.report;
   const char *path = j->args->values[OUTPUT];
+  char message[1024];
+  snprintf(message, sizeof message, "%s", failure_message());
+  TRY(renumber_message(message, sizeof message));
   if (status == KR_OUT_OF_MEMORY && path && report->iterations > 0 && report->residual < 1 &&
+      reorder(true, &j->x.array, &j->x.owner) == KR_OK &&
       write_rows(&j->x.array, path, report->message) == KR_OK) {
     print_plain(stderr, "The best x, with a residual of %.2e, is in %s.", report->residual, path);
   }
-  return FAIL(status, "%s: %s", j->args->operands[0], failure_message());
+  return FAIL(status, "%s: %s", j->args->operands[0], message);
 }
 
 static bool keeps_history(const job *j) {

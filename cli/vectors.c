@@ -111,12 +111,13 @@ kr_status vector_from_known_solution(kr_context *context, kr_operator *a, double
   const kr_dtype dtype = cimag(shift) != 0 ? complex_like(info.dtype) : info.dtype;
   vector x;
   TRY(vector_create(NULL, dtype, info.rows, 1, b));
-  TRY(vector_create(NULL, dtype, info.cols, 1, &x));
-  for (int64_t k = 0; k < info.cols; k++) {
+  TRY(vector_create(NULL, dtype, cols.own, 1, &x));
+  for (int64_t k = 0; k < cols.own; k++) {
     set_element(&x.array, k, known_solution(cols.first + k));
   }
 
-  const kr_status status = apply(context, a, &x, b);
+  kr_status status = reorder(false, &x.array, &x.owner);
+  status = status ? status : apply(context, a, &x, b);
   for (int64_t k = 0; status == KR_OK && shift != 0 && k < info.rows && k < info.cols; k++) {
     set_element(&b->array, k, element(&b->array, k) - shift * element(&x.array, k));
   }

@@ -25,7 +25,7 @@
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 18 };
+enum { KR_BACKEND_VERSION = 19 };
 
 /* A context's handle on a device. */
 typedef struct kr_device {

@@ -37,6 +37,7 @@ c_folders(
         "ordering",
         "sparse_factor",
         "distributed",
+        "grids",
         "scaling",
         "files/bytes",
         "files/text",

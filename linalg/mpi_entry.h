@@ -7,7 +7,9 @@
 #include "krait/file.h"
 
 /* Increment this after any change to the table below or to transport.h. */
-enum { KR_MPI_ENTRY_VERSION = 1 };
+enum { KR_MPI_ENTRY_VERSION = 2 };
+
+struct kr_partition;
 
 /* `join` is kr_ranks_join. The others implement krait/mpi.h, and need non-null outputs. */
 typedef struct kr_mpi_entry {
@@ -18,6 +20,11 @@ typedef struct kr_mpi_entry {
                          int64_t own_rows, kr_file **out);
   kr_status (*array_write)(kr_context *context, const kr_array *rows, const char *path,
                            const char *comment);
+  kr_status (*operator_partitioned)(kr_context *context, const kr_sparse *rows, int64_t block_size,
+                                    kr_operator **out, struct kr_partition **partition);
+  kr_status (*partition_move)(const struct kr_partition *partition, int is_backward,
+                              const kr_array *from, const kr_array *to);
+  void (*partition_destroy)(struct kr_partition *partition);
 } kr_mpi_entry;
 
 /* Null unless `version` is the library's. */

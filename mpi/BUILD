@@ -24,6 +24,7 @@ with_mpi(
     name = "own",
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
+    linkopts = ["-fopenmp"],
     visibility = ["//visibility:private"],
     deps = [
         ":header",
@@ -68,7 +69,7 @@ with_mpi(
 with_mpi(
     c_binary,
     name = "krait-mpi",
-    srcs = glob(["cli/*.c"]),
+    srcs = glob(["cli/*"]),
     data = [":plugin"],
     deps = [
         ":mpi",

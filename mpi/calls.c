@@ -68,6 +68,27 @@ kr_status kr_mpi_operator_sparse(kr_context *context, const kr_sparse *rows, int
              : refuse(__func__, "out is null");
 }
 
+kr_status kr_mpi_operator_partitioned(kr_context *context, const kr_sparse *rows,
+                                      int64_t block_size, kr_operator **out,
+                                      kr_partition **partition) {
+  OPEN_ENTRY
+  return out && partition ? entry->operator_partitioned(context, rows, block_size, out, partition)
+                          : refuse(__func__, "an output is null");
+}
+
+kr_status kr_mpi_partition_move(const kr_partition *partition, int is_backward,
+                                const kr_array *from, const kr_array *to) {
+  OPEN_ENTRY
+  return partition ? entry->partition_move(partition, is_backward, from, to)
+                   : refuse(__func__, "the partition is null");
+}
+
+void kr_mpi_partition_destroy(kr_partition *partition) {
+  if (partition) {
+    kr_private_mpi_entry(KR_MPI_ENTRY_VERSION)->partition_destroy(partition);
+  }
+}
+
 kr_status kr_mpi_file_read(kr_context *context, const char *path, const char *options,
                            int64_t own_rows, kr_file **out) {
   OPEN_ENTRY

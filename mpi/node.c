@@ -1,5 +1,6 @@
 /* Dividing a node's cores and GPUs among its ranks. */
 
+#include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,12 +13,27 @@ typedef struct node_share {
   int cores;
 } node_share;
 
+/* Where OpenMP has places, it has already bound this thread to the first of them. */
+static void find_own_cores(cpu_set_t *out) {
+  int cores[CPU_SETSIZE];
+  CPU_ZERO(out);
+  (void)sched_getaffinity(0, sizeof *out, out);
+  for (int place = 0; place < omp_get_num_places(); place++) {
+    const int count = omp_get_place_num_procs(place);
+    if (count <= CPU_SETSIZE) {
+      omp_get_place_proc_ids(place, cores);
+      for (int k = 0; k < count; k++) {
+        CPU_SET((size_t)cores[k], out);
+      }
+    }
+  }
+}
+
 /* A core that several ranks may use counts for each in part. */
 static kr_status find_node_share(MPI_Comm node, node_share *out) {
   cpu_set_t own;
   int users[CPU_SETSIZE];
-  CPU_ZERO(&own);
-  (void)sched_getaffinity(0, sizeof own, &own);
+  find_own_cores(&own);
   for (size_t core = 0; core < CPU_SETSIZE; core++) {
     users[core] = CPU_ISSET(core, &own) != 0;
   }

@@ -73,11 +73,17 @@ static kr_status receive(void *link, kr_message m) {
                                 &self->requests[self->posted++]));
 }
 
+/* One at a time, since gcc takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. */
 static kr_status wait_for_all(void *link) {
   channel *self = link;
   const int count = self->posted;
   self->posted = 0;
-  return kr_mpi_check(MPI_Waitall(count, self->requests, MPI_STATUSES_IGNORE));
+  int error = MPI_SUCCESS;
+  for (int k = 0; k < count; k++) {
+    const int own = MPI_Wait(&self->requests[k], MPI_STATUS_IGNORE);
+    error = error == MPI_SUCCESS ? own : error;
+  }
+  return kr_mpi_check(error);
 }
 
 static void close_channel(void *link) {

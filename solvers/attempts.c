@@ -9,6 +9,7 @@
 #include "solvers/driver/report.h"
 #include "solvers/driver/stopping_test.h"
 #include "solvers/precond/diagonal.h"
+#include "solvers/precond/saddle_split.h"
 #include "solvers/preconditioner_operator.h"
 
 double kr_seconds_now(void) {
@@ -74,21 +75,53 @@ static kr_solve_progress progress_of(const kr_attempts *self) {
   return now;
 }
 
-/* Each rank has consulted the policy on its own block. All adopt the busiest rank's decision. */
-static kr_status follow_busiest(kr_attempts *self, bool *moves) {
+typedef enum occasion { LOOKING_AHEAD, REVIEWING, RECOVERING } occasion;
+
+typedef struct question {
+  occasion kind;
+  const kr_solve_progress *now;
+  kr_outcome outcome; /* from which to recover */
+} question;
+
+static kr_status ask(kr_policy *policy, question q, bool *moves) {
+  return q.kind == LOOKING_AHEAD ? kr_policy_look_ahead(policy, q.now)
+         : q.kind == REVIEWING   ? kr_policy_review(policy, q.now, moves)
+                                 : kr_policy_recover(policy, q.now, q.outcome, moves);
+}
+
+/* The solve can do without them. */
+static kr_status find_stats_together(kr_analysis *analysis) {
+  kr_status status = kr_analysis_stats(analysis);
+  status = kr_sync_status(analysis->context, status ? status : kr_survey_saddle(analysis));
+  if (status == KR_DEVICE_ERROR || kr_callback_failed()) {
+    return status;
+  }
+  kr_clear_status(analysis->context);
+  KR_TRY(kr_allreduce_or(analysis->context, &analysis->budget->hit_limit));
+  kr_budget_note(analysis->budget, status);
+  return KR_OK;
+}
+
+/* Each rank consults the policy by itself, again if any wanted the statistics. All then adopt the
+   busiest rank's decision. */
+static kr_status consult(kr_attempts *self, question q, bool *moves) {
   kr_solver *solver = self->solver;
+  kr_analysis *analysis = &solver->analysis;
   kr_context *context = solver->a->context;
+  const kr_policy before = solver->policy;
+  analysis->wants_stats = false;
+  KR_TRY(KR_RANK_LOCAL(context, ask(&solver->policy, q, moves)));
+  KR_TRY(kr_allreduce_or(context, &analysis->wants_stats));
+  if (analysis->wants_stats) {
+    solver->policy = before;
+    KR_TRY(find_stats_together(analysis));
+    KR_TRY(KR_RANK_LOCAL(context, ask(&solver->policy, q, moves)));
+  }
+
   int busiest = 0;
   KR_TRY(kr_allreduce_maxloc(context, kr_work_of(solver->a).streamed, &busiest));
   KR_TRY(kr_bcast(context, busiest, moves, sizeof *moves));
   return kr_bcast(context, busiest, &solver->policy, sizeof solver->policy);
-}
-
-static kr_status recover(kr_attempts *self, const kr_solve_progress *now, kr_outcome outcome,
-                         bool *moves) {
-  KR_TRY(KR_RANK_LOCAL(self->query.a->context,
-                       kr_policy_recover(&self->solver->policy, now, outcome, moves)));
-  return follow_busiest(self, moves);
 }
 
 static kr_status use_candidate(kr_attempts *self, bool may_keep, kr_attempt *record) {
@@ -128,7 +161,7 @@ static kr_status use_decision(kr_attempts *self, bool may_keep) {
     kr_budget_note(&solver->budget, status);
     kr_precond_release(&solver->precond);
     const kr_solve_progress now = progress_of(self);
-    KR_TRY(recover(self, &now, KR_FAILED, &moves));
+    KR_TRY(consult(self, (question){RECOVERING, &now, KR_FAILED}, &moves));
     if (!moves) {
       kr_policy_reset(policy, (kr_precond_options){0}, "nothing else could be set up");
       policy->is_closed = true;
@@ -144,8 +177,7 @@ static kr_status review(void *reviewer, kr_problem *problem) {
     kr_policy_begin(policy, &now);
   } else if (now.iterations >= problem->next_review && !policy->is_closed) {
     const double began = kr_seconds_now();
-    KR_TRY(KR_RANK_LOCAL(self->query.a->context, kr_policy_review(policy, &now, &self->moves)));
-    KR_TRY(follow_busiest(self, &self->moves));
+    KR_TRY(consult(self, (question){REVIEWING, .now = &now}, &self->moves));
     self->setup_seconds += kr_seconds_now() - began;
   }
   problem->next_review = policy->is_closed ? INT64_MAX : policy->next_review;
@@ -162,20 +194,19 @@ static bool may_switch_preconditioner(const kr_attempts *self) {
   return kr_policy_has_choice(&self->solver->analysis) && may_precondition(self);
 }
 
-/* A guess or an absolute tolerance may leave little to do, and the ranks would disagree. */
+/* A guess or an absolute tolerance may leave little to do. */
 static kr_status look_ahead(kr_attempts *self) {
   kr_solver *solver = self->solver;
   const kr_problem *problem = self->problem;
   if (solver->policy.candidate != KR_TRY_JACOBI || !may_switch_preconditioner(self) ||
-      !kr_may_review(self) || problem->guess || problem->atol > 0 || problem->has_begun ||
-      solver->a->context->ranks) {
+      !kr_may_review(self) || problem->guess || problem->atol > 0 || problem->has_begun) {
     return KR_OK;
   }
   kr_solve_progress now = progress_of(self);
   now.method = solver->analysis.symmetry == KR_GENERAL ? &kr_gmres_method : &kr_minres_method;
   now.has_jacobi = !problem->is_regular;
   now.columns = problem->count;
-  return kr_policy_look_ahead(&solver->policy, &now);
+  return consult(self, (question){LOOKING_AHEAD, .now = &now}, &(bool){false});
 }
 
 static kr_status start_automatically(kr_attempts *self) {
@@ -310,7 +341,7 @@ static kr_status move_on(kr_attempts *self, const kr_solve_progress *now) {
   }
   const kr_outcome outcome = recoverable_outcome(self);
   if (!self->moves && self->problem->review && !solver->policy.is_closed && outcome != KR_FAILED) {
-    KR_TRY(recover(self, now, outcome, &self->moves));
+    KR_TRY(consult(self, (question){RECOVERING, now, outcome}, &self->moves));
   }
   return self->moves ? use_decision(self, false) : KR_OK;
 }

@@ -73,6 +73,10 @@ static kr_status build(kr_operator *a, const char *options, const kr_hints *hint
   const kr_named_value asked[] = {{"precond", settings.precond.kind},
                                   {"degree", (double)settings.precond.degree},
                                   {"rank", (double)settings.precond.rank},
+                                  {"overlap", (double)settings.precond.overlap},
+                                  {"gather", settings.precond.gather},
+                                  {"block_size", (double)settings.precond.block_size},
+                                  {"schur", settings.precond.schur},
                                   {"shift", settings.shift.re},
                                   {"shift", settings.shift.im}};
   KR_TRY(kr_check_same_on_ranks(a->context, asked, sizeof asked / sizeof *asked));

@@ -195,8 +195,7 @@ kr_status kr_solver_get_attempt(const kr_solver *solver, int64_t index, kr_attem
 
 kr_status kr_solver_set_hints(kr_solver *solver, const kr_hints *hints) {
   KR_TRY(kr_prefix_error(__func__, kr_solver_check_idle(solver)));
-  const kr_status status = kr_host_hints_set(&solver->analysis.hints, solver->a, hints);
-  KR_TRY(kr_prefix_error(__func__, kr_context_agree(solver->a->context, status)));
+  KR_TRY(kr_prefix_error(__func__, kr_host_hints_set(&solver->analysis.hints, solver->a, hints)));
   kr_solver_forget(solver);
   return KR_OK;
 }

@@ -237,6 +237,7 @@ with_mpi(
     srcs = ["mpi/cli_test.c"],
     data = [
         "mpi/mpirun.sh",
+        ":mpi_ranks",
         "//cli:krait",
         "//examples:mpi_programs",
         "//mpi:krait-mpi",

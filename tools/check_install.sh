@@ -31,21 +31,25 @@ krait gallery magnetic 20x20 -o h.mtx.gz
 krait solve h.mtx.gz -o x.mtx
 (ulimit -v 100000 && OMP_NUM_THREADS=1 timeout 20 krait solve h.mtx.gz >/dev/null) ||
   die "a small solve does not fit in 100 MB of addresses"
-[[ $(groff -man -ww -Tascii -P-cbou krait-*/share/man/man1/krait.1 2>warnings) == *'--rtol R'* && ! -s warnings ]] ||
-  die "the man page is faulty: $(cat warnings)"
+for name in krait krait-mpi; do
+  page=$(groff -man -ww -Tascii -P-cbou krait-*/share/man/man1/$name.1 2>warnings)
+  [[ $page == *"$name solve"*'--rtol R'* && ! -s warnings ]] || die "$name's man page is faulty: $(cat warnings)"
+done
 
-# completes EXPECTED WORD...
+# completes EXPECTED COMMAND WORD...
 completes() (
   # shellcheck source=tools/package/completion.bash
-  source prefix/share/bash-completion/completions/krait
-  COMP_WORDS=(krait "${@:2}") COMP_CWORD=$(($# - 1))
-  _krait krait "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+  source "prefix/share/bash-completion/completions/$2"
+  COMP_WORDS=("${@:2}") COMP_CWORD=$(($# - 2))
+  _krait "$2" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
   [[ ${COMPREPLY[*]} == "$1" ]] || die "'${*:2}' completes to '${COMPREPLY[*]}'"
 )
-completes solve so
-completes '--precision --precond' solve a.mtx --prec
-completes 'ilu0 ilut ildl' solve a.mtx --precond il
-completes stokes gallery st
+completes solve krait so
+completes '--precision --precond' krait solve a.mtx --prec
+completes 'ilu0 ilut ildl' krait solve a.mtx --precond il
+completes stokes krait gallery st
+completes '' krait-mpi ga
+completes --overlap krait-mpi solve a.mtx --overl
 
 echo "dev: pkg-config" >&2
 read -ra flags < <(pkg-config --cflags --libs krait-fortran)

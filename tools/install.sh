@@ -61,7 +61,15 @@ install_module() {
   fi
 }
 
-install -D -t "$prefix/bin" "$built/cli/krait"
+# install_command FOLDER NAME
+install_command() {
+  install -D -t "$prefix/bin" "$1/$2"
+  "$root/tools/package/manual.sh" "$built/cli/krait" "$2" |
+    install -D -m 644 /dev/stdin "$prefix/share/man/man1/$2.1"
+  install -D -m 644 "$root/tools/package/completion.bash" "$prefix/share/bash-completion/completions/$2"
+}
+
+install_command "$built/cli" krait
 install -D -m 644 -t "$prefix/include/krait" "$root"/include/krait/*.h
 install_library "$built" libkrait
 fill lib/pkgconfig krait.pc
@@ -69,7 +77,7 @@ fill lib/cmake/krait krait-config.cmake krait-config-version.cmake
 install_module krait ''
 
 if [[ $mpi ]]; then
-  install -t "$prefix/bin" "$built/mpi/krait-mpi"
+  install_command "$built/mpi" krait-mpi
   install -m 644 -t "$prefix/include/krait" "$root/mpi/include/krait/mpi.h"
   install_library "$built/mpi" libkrait_mpi
   fill lib/pkgconfig krait-mpi.pc
@@ -78,9 +86,6 @@ else
   echo "dev: this build has no MPI; KRAIT_MPI=on adds it" >&2
 fi
 
-"$root/tools/package/manual.sh" "$built/cli/krait" |
-  install -D -m 644 /dev/stdin "$prefix/share/man/man1/krait.1"
-install -D -m 644 "$root/tools/package/completion.bash" "$prefix/share/bash-completion/completions/krait"
 for file in "$root"/{README.md,CHANGELOG.md,docs/*,examples/*.*,examples/{gpu,mpi}/*}; do
   install -D -m 644 "$file" "$prefix/share/doc/krait/${file#"$root"/}"
 done

@@ -36,7 +36,7 @@ int main(int argc, char **argv) {
   enum { N = HEIGHT * WIDTH };
   int rank = 0;
   int ranks = 0;
-  MPI_Init(&argc, &argv);
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   strip own = {.below = rank > 0 ? rank - 1 : MPI_PROC_NULL,

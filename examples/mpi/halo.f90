@@ -34,9 +34,9 @@ program halo
   type(kr_context) :: context
   type(kr_operator) :: a
   type(kr_report) :: report
-  integer :: rank, ranks, k
+  integer :: provided, rank, ranks, k
 
-  call MPI_Init()
+  call MPI_Init_thread(MPI_THREAD_FUNNELED, provided)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   call MPI_Comm_size(MPI_COMM_WORLD, ranks)
   below = merge(rank - 1, MPI_PROC_NULL, rank > 0)

@@ -9,7 +9,7 @@ enum { N = 1000, ENTRIES = 3 * N }; /* on each rank */
 int main(int argc, char **argv) {
   int rank = 0;
   int ranks = 0;
-  MPI_Init(&argc, &argv);
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const int64_t first = (int64_t)N * rank;

@@ -3,9 +3,10 @@
 
    A call returns KR_OK only if, for each pair, a recomputed ||A x - lambda B x|| is at most
    rtol |lambda| ||B x||. Where rounding in A x prevents that, it may be as large as that rounding:
-   for an eigenvalue of zero and, with the default rtol, for any. Repeated eigenvalues come as often
-   as they occur. Otherwise it returns KR_NOT_SOLVED, with the best pairs that it has, and NaNs for
-   any values that it lacks. A call that is refused leaves its outputs untouched.
+   for a value that it cannot tell from zero and, with the default rtol, up to 1% for any. Repeated
+   eigenvalues come as often as they occur. Otherwise it returns KR_NOT_SOLVED, with the best pairs
+   that it has, and NaNs for any values that it lacks. A call that is refused leaves its outputs
+   untouched.
 
    Options are words such as "which=nearest target=0.5". kr_eigen_option_at lists them. */
 #ifndef KRAIT_EIGEN_H

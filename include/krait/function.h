@@ -3,7 +3,7 @@
    b and x are as in kr_solve: one vector each, or one in each column. x must be complex if any of
    A, b and the function's values is. A call returns KR_OK only if an estimate of its relative error
    is at most rtol or, with the default rtol, if rounding alone keeps it above that and it is under
-   1,000 rtol. Otherwise it returns KR_NOT_SOLVED with the last approximation.
+   100 rtol. Otherwise it returns KR_NOT_SOLVED with the last approximation.
 
    The options, which may be null, are rtol, atol, max_iterations and memory_limit. `report` may be
    null; it has the outcome, the iterations and the error estimate, but no residual. */
@@ -24,7 +24,8 @@ KR_API kr_status kr_operator_apply_inverse_sqrt(kr_operator *a, const kr_array *
                                                 const kr_array *x, const char *options,
                                                 kr_report *report);
 
-/* Sets *value to f(lambda). It must be finite from A's lowest eigenvalue to its highest. */
+/* Sets *value to f(lambda). It must be finite from A's lowest eigenvalue to its highest. It is also
+   called somewhat beyond those, where it may give anything. */
 typedef void (*kr_scalar_fn)(void *user, double lambda, kr_complex *value);
 
 /* x = f(A) b. */

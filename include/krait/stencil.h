@@ -26,7 +26,8 @@ typedef struct kr_stencil {
   int64_t reserved[8];
 } kr_stencil;
 
-/* Copies the description and the coefficients. It refuses a context of several ranks. */
+/* Copies the description and the coefficients. On several MPI ranks, each gives its slab:
+   shape[0] counts its own layers, which may be none, and the boundaries are the whole grid's. */
 KR_API kr_status kr_operator_stencil(kr_context *context, const kr_stencil *stencil,
                                      kr_operator **out);
 

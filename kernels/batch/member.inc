@@ -29,6 +29,7 @@ typedef struct member {
   bool is_finite, is_hermitian;
   double sign;      /* of the whole diagonal, or 0 */
   double dominance; /* the largest sum of a row's other magnitudes, over its diagonal's */
+  double imbalance; /* the largest sum of a row, over that of its magnitudes */
 } member;
 
 KR_STEP_FN member open_member(team *threads, const kr_member_solves *job, char *hot, char *cold) {

@@ -1,6 +1,6 @@
 /* Loading a member, and scaling it. For a Hermitian A, R = C up to sign, and the method then takes
-   the steps that it would with Jacobi. For any other, R is the inverse of the diagonal and C = I.
- */
+   the steps that it would with Jacobi. For any other, C enlarges the columns that are small in
+   every row, and R gives K a unit diagonal. */
 
 KR_STEP_FN kr_complex given_entry(const member *m, int row, int slot) {
   const kr_member_pattern *p = &m->job->pattern;
@@ -31,15 +31,18 @@ KR_STEP_FN kr_complex entry_in(const member *m, int slot) {
 
 /* Leaves the sizes of the rows in `to_scaled`, and those of the diagonal in `to_plain`. */
 KR_STEP_FN void load_matrix(member *m) {
-  enum { NOT_FINITE, NOT_POSITIVE, NOT_NEGATIVE, DOMINANCE, LARGEST, COUNT };
+  enum { NOT_FINITE, NOT_POSITIVE, NOT_NEGATIVE, DOMINANCE, IMBALANCE, LARGEST, COUNT };
   const kr_member_pattern *p = &m->job->pattern;
   double maxima[COUNT] = {0};
   OWN_ROWS(row, m->rows) {
     double size = 0;
+    kr_complex sum = {0, 0};
     EACH_SLOT(slot, p, row) {
       const kr_complex entry = given_entry(m, row, slot);
       set_element(m->k, slot, entry);
       size += kr_abs(entry);
+      sum.re += entry.re;
+      sum.im += entry.im;
     }
     const kr_complex diagonal = entry_in(m, p->diagonals[row]);
     m->to_scaled[row] = size;
@@ -48,12 +51,14 @@ KR_STEP_FN void load_matrix(member *m) {
     maxima[NOT_POSITIVE] += !(diagonal.re > 0);
     maxima[NOT_NEGATIVE] += !(diagonal.re < 0);
     maxima[DOMINANCE] = kr_larger(maxima[DOMINANCE], size > 0 ? size / m->to_plain[row] - 1 : 1);
+    maxima[IMBALANCE] = kr_larger(maxima[IMBALANCE], kr_quotient(kr_abs(sum), size));
     maxima[LARGEST] = kr_larger(maxima[LARGEST], size);
   }
   team_maxima(m->threads, maxima, COUNT);
   m->is_finite = maxima[NOT_FINITE] == 0;
   m->sign = maxima[NOT_POSITIVE] == 0 ? 1 : maxima[NOT_NEGATIVE] == 0 ? -1 : 0;
   m->dominance = maxima[DOMINANCE];
+  m->imbalance = maxima[IMBALANCE];
   m->x_unit = maxima[LARGEST] > 0 ? maxima[LARGEST] : 1;
 }
 
@@ -82,6 +87,22 @@ KR_STEP_FN void test_symmetry(member *m) {
   m->is_hermitian = asymmetries[0] == 0;
 }
 
+/* The inverse of a column's largest share of any row, if that is small. Only the entries that have
+   a mirror image are seen. */
+KR_STEP_FN double right_scale(const member *m, int column) {
+  const double small = 1.0 / 64;
+  const kr_member_pattern *p = &m->job->pattern;
+  if (!m->job->has_jacobi || m->to_plain[column] >= small * m->to_scaled[column]) {
+    return 1;
+  }
+  double share = 0;
+  EACH_SLOT(slot, p, column) {
+    const double size = kr_abs(entry_in(m, p->mirrors[slot]));
+    share = kr_larger(share, kr_quotient(size, m->to_scaled[p->columns[slot]]));
+  }
+  return share > 0 && share < small ? 1 / share : 1;
+}
+
 /* A row's element of R, once `to_x` holds C. */
 KR_STEP_FN kr_complex left_scale(const member *m, int row) {
   const double negligible = 1e-4;
@@ -89,11 +110,12 @@ KR_STEP_FN kr_complex left_scale(const member *m, int row) {
   kr_complex scale = {0, 0};
   if (m->is_hermitian || !m->job->has_jacobi || size == 0) {
     scale.re = m->is_hermitian ? (m->sign < 0 ? -1 : 1) * m->to_x[row] : 1 / m->x_unit;
-  } else if (m->to_plain[row] <= negligible * size) {
+  } else if (m->to_plain[row] * m->to_x[row] <= negligible * size) {
     scale.re = 1 / size;
   } else {
     const double inverse = 1 / m->to_plain[row];
-    scale = multiple_of(inverse, multiple_of(inverse, entry_in(m, m->job->pattern.diagonals[row])));
+    scale = multiple_of(inverse / m->to_x[row],
+                        multiple_of(inverse, entry_in(m, m->job->pattern.diagonals[row])));
     scale.im = -scale.im;
   }
   return scale;
@@ -109,8 +131,8 @@ KR_STEP_FN void scale_system(member *m) {
     const double b = kr_abs(element_of(job->b.data, place_in(m, &job->b, row)));
     const double x =
         job->has_guess ? kr_abs(element_of(job->x.data, place_in(m, &job->x, row))) : 0;
-    m->to_x[row] =
-        m->is_hermitian ? kr_inverse_root(job->has_jacobi ? m->to_x[row] : m->x_unit) : 1;
+    m->to_x[row] = m->is_hermitian ? kr_inverse_root(job->has_jacobi ? m->to_x[row] : m->x_unit)
+                                   : right_scale(m, row);
     maxima[NOT_FINITE] += !(b <= DBL_MAX && x <= DBL_MAX);
     maxima[OF_B] = kr_larger(maxima[OF_B], b);
     maxima[OF_SCALED_B] = kr_larger(maxima[OF_SCALED_B], kr_quotient(b, m->to_scaled[row]));

@@ -173,6 +173,10 @@ KR_STEP_FN void solve_loaded(member *m, kr_member_report *report) {
   p.error_tolerance =
       job->error_tolerance >= 0 ? job->error_tolerance : error_over_residual * p.tolerance;
   p.inverse_bound = job->has_jacobi && m->dominance < 1 ? 1 / (1 - m->dominance) : INFINITY;
+  /* Constants are often nearly a null vector, which b then hardly shows. */
+  const bool is_nearly_null =
+      m->imbalance > 4 * kr_epsilon(job->dtype) && m->imbalance < sqrt(p.tolerance);
+  run.inverse_norm = is_nearly_null ? 0.5 / m->imbalance : 0;
   if (job->has_guess) {
     judge_trial(m, &p);
   } else {

@@ -73,7 +73,7 @@ KR_STEP_FN kr_status arnoldi(kr_run *run, gmres *s, kr_number *h, double *below)
       .space = known.space,
       .lincombs = {kr_scaled_product(run, s->of[s->j].inverse_norm, w, kr_no_term())}};
   KR_TRY(kr_sweep_product(run, product, NULL));
-  KR_TRY(kr_basis_mdot(run->system.context, &known, w, kr_basis_at(&known, s->j), s->products));
+  KR_TRY(kr_arnoldi_mdot(run->system.context, &known, w, kr_basis_at(&known, s->j), s->products));
   if (kr_is_leader()) {
     project(s, h);
   }

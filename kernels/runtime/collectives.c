@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/threads/parallel.h"
 #include "kernels/runtime/memory.h"
 
 enum { BUFFER_DOUBLES = KR_ALLREDUCE_SUMS + 2 };
@@ -31,13 +32,14 @@ void kr_ranks_destroy(kr_ranks *ranks) {
 }
 
 void kr_enter(kr_context *context) {
-  if (kr_ranks_of(context)) {
-    context->ranks->depth++;
+  if (kr_ranks_of(context) && context->ranks->depth++ == 0) {
+    context->ranks->outer_threads = kr_swap_default_threads(context->device.threads);
   }
 }
 
 kr_status kr_leave(kr_context *context, kr_status status) {
   if (kr_ranks_of(context) && --context->ranks->depth == 0) {
+    kr_swap_default_threads(context->ranks->outer_threads);
     kr_clear_status(context);
   }
   return status;
@@ -156,6 +158,16 @@ kr_status kr_allreduce_sum(kr_context *context, void *sums, size_t bytes) {
   KR_TRY(allreduce_with_status(context, &buffer));
   memcpy(sums, buffer.payload.sums, bytes);
   return KR_OK;
+}
+
+kr_status kr_allreduce_after_spmv(kr_context *context, double *sums, int count) {
+  if (!kr_ranks_of(context)) {
+    return KR_OK;
+  }
+  KR_TRY(kr_global_failure(context));
+  sums[count] = context->ranks->failure.status != KR_OK;
+  KR_TRY(KR_TRANSPORT(context, allreduce, KR_ALLREDUCE_SUM, sums, count + 1));
+  return sums[count] > 0 ? broadcast_failure(context, sums[count]) : KR_OK;
 }
 
 kr_status kr_iallreduce(kr_context *context, kr_allreduce_buffer *buffer) {

@@ -25,6 +25,7 @@ typedef struct kr_stop_flag {
 typedef struct kr_ranks {
   kr_membership self;
   int depth;               /* of the public calls that are in progress */
+  int outer_threads;       /* the default from before those */
   int local_depth;         /* while it is positive, the context acts as one rank */
   kr_stop_flag *stop_flag; /* may be null */
 
@@ -54,7 +55,8 @@ static inline int kr_rank_count(const kr_context *context) {
 #define KR_TRANSPORT(context, entry, ...) \
   ((context)->ranks->self.transport->entry((context)->ranks->self.link, ##__VA_ARGS__))
 
-/* Bracket a collective public call. kr_leave returns `status`. */
+/* Bracket a collective public call, in which work on the default context takes only the rank's
+   threads. kr_leave returns `status`. */
 void kr_enter(kr_context *context);
 kr_status kr_leave(kr_context *context, kr_status status);
 
@@ -96,6 +98,10 @@ void kr_local_end(kr_ranks *ranks);
    passes through here. Up to KR_ALLREDUCE_SUMS doubles take one all-reduce, and more take two. */
 enum { KR_ALLREDUCE_SUMS = 14 };
 kr_status kr_allreduce_sum(kr_context *context, void *sums, size_t bytes);
+
+/* Any number of sums in one all-reduce, which counts the failures in a further double after them.
+   It cannot match a status all-reduce, so rule 2 applies before it. */
+kr_status kr_allreduce_after_spmv(kr_context *context, double *sums, int count);
 
 typedef struct kr_allreduce_buffer {
   struct {

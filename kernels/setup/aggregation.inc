@@ -7,7 +7,9 @@
    With one block this is the greedy search. With a block for each node it finds a maximal
    independent set at distance 2, as in Bell, Dalton and Olson, SIAM J. Sci. Comput. 34 (2012). That
    leaves wider gaps, which further rounds can fill with roots that have only most of their
-   neighbours free. */
+   neighbours free.
+
+   An aggregate stays within a rank. Connections to ghosts only count in the thresholds. */
 
 /* Whether a node is to be a root. One that cannot even fill a gap is RULED_OUT + 1. */
 enum { UNDECIDED, PROPOSED, RULED_OUT };
@@ -15,7 +17,8 @@ enum { UNDECIDED, PROPOSED, RULED_OUT };
 /* Of entry k in the node's row. */
 KR_PASS_FN bool is_mutual(const kr_connections *c, int32_t node, int32_t k) {
   const int32_t other = c->graph.col_idx[k];
-  return c->graph.values[k] >= kr_larger(c->thresholds[node], c->thresholds[other]) &&
+  return other < c->graph.rows &&
+         c->graph.values[k] >= kr_larger(c->thresholds[node], c->thresholds[other]) &&
          other != node;
 }
 
@@ -117,7 +120,8 @@ KR_PASS_FN void join_neighbours(const kr_aggregation *p, int32_t node) {
   }
   double least = p->connections.thresholds[node];
   KR_FOR_ROW(k, graph, node) {
-    if (graph->values[k] >= least && p->root_of[graph->col_idx[k]] >= 0) {
+    if (graph->col_idx[k] < graph->rows && graph->values[k] >= least &&
+        p->root_of[graph->col_idx[k]] >= 0) {
       least = graph->values[k];
       p->joined[node] = p->root_of[graph->col_idx[k]];
     }

@@ -15,10 +15,24 @@ typedef struct kr_csr_sum {
   int32_t offset[2];
 } kr_csr_sum;
 
-/* Row i of the real matrix `out` gets a one in column picks[i]. */
+/* Row i of `out` gets a one in column picks[i]. Any rows from `count` on take the last columns. */
 typedef struct kr_column_selection {
   const int32_t *picks;
+  int32_t count;
   kr_device_csr out;
 } kr_column_selection;
+
+/* Each item is an entry. The columns from `own` on are ghosts, which index the last array. */
+typedef struct kr_ghost_marking {
+  const int32_t *columns;
+  int32_t own;
+  uint64_t *marks;
+} kr_ghost_marking;
+
+typedef struct kr_ghost_renumbering {
+  const int32_t *columns;
+  int32_t *out, own;
+  const int32_t *numbers;
+} kr_ghost_renumbering;
 
 #endif

@@ -88,6 +88,17 @@ KR_PASS_FN void add_rows(const kr_csr_sum *p, int32_t row) {
 
 KR_PASS_FN void select_columns(const kr_column_selection *p, int32_t row) {
   row_writer w = open_row(&p->out, row);
-  put_entry(&w, p->picks[row], 1);
+  put_entry(&w, row < p->count ? p->picks[row] : p->out.cols - (p->out.rows - row), 1);
   close_row(&w);
+}
+
+KR_PASS_FN void mark_ghosts(const kr_ghost_marking *p, int32_t k) {
+  if (p->columns[k] >= p->own) {
+    raise_atomically(&p->marks[p->columns[k] - p->own], 1);
+  }
+}
+
+KR_PASS_FN void renumber_ghosts(const kr_ghost_renumbering *p, int32_t k) {
+  const int32_t column = p->columns[k];
+  p->out[k] = column < p->own ? column : p->numbers[column - p->own];
 }

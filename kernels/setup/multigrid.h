@@ -6,7 +6,8 @@
 
 /* One level, while the hierarchy is being built. */
 typedef struct kr_setup_level {
-  kr_device_csr a;
+  kr_device_csr a;  /* its columns past its rows are ghosts, which `units` and a single near-null
+                       vector have too */
   double *diagonal; /* D, which is positive whatever A's is */
   double *units;    /* 1 / sqrt(d_i), or 0 in a row that only fixes its unknown */
   double largest;   /* eigenvalue of D^-1 A, or a bound */
@@ -71,7 +72,7 @@ typedef struct kr_aggregation {
   /* By node. */
   int32_t *root_of; /* or -1 */
   uint8_t *states, *covered_in;
-  uint64_t *claims;
+  uint64_t *claims; /* for the ghosts too */
   int32_t *joined;  /* `root_of` after a round of joining */
   int32_t *numbers; /* of the roots' aggregates, with their count at the end */
 

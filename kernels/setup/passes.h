@@ -37,6 +37,8 @@ typedef struct kr_random_vector {
   WITH_TOTALS(count_products, kr_csr_pair)            \
   PLAIN(add_rows, kr_csr_sum)                         \
   PLAIN(select_columns, kr_column_selection)          \
+  PLAIN(mark_ghosts, kr_ghost_marking)                \
+  PLAIN(renumber_ghosts, kr_ghost_renumbering)        \
   /* pattern.inc */                                   \
   WITH_TOTALS(read_indices, kr_index_reading)         \
   WITH_TOTALS(count_unsorted_rows, kr_device_csr)     \

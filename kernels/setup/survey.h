@@ -6,7 +6,7 @@
 
 typedef struct kr_survey {
   kr_device_csr a;
-  double *units; /* 1 / sqrt|a_ii|, or 0 in a fixed row */
+  double *units; /* 1 / sqrt|a_ii|, or 0 in a fixed row; for each column */
 } kr_survey;
 
 /* The sums of survey_diagonal. Its first maximum is the rows from the first zero on. */

@@ -24,6 +24,10 @@ static kr_status allocate_starts(kr_arena *arena, kr_device_csr *a) {
   return KR_ARENA_ALLOC(arena, a->row_ptr, (int64_t)a->rows + 1);
 }
 
+static kr_status clear_starts(const kr_arena *arena, const kr_device_csr *a) {
+  return KR_ON_ARENA(arena, memory.clear, a->row_ptr, ((size_t)a->rows + 1) * sizeof *a->row_ptr);
+}
+
 static kr_status allocate_entries(void *arena, int64_t nonzeros, kr_device_csr *a) {
   KR_TRY(kr_check_csr_size(nonzeros));
   a->nonzeros = (int32_t)nonzeros;
@@ -69,7 +73,7 @@ kr_status kr_transpose_labels(kr_arena *arena, const kr_device_csr *a, const uin
     job.out_labels = *out_labels;
   }
   *out = job.out;
-  return KR_ON_ARENA(arena, setup.transpose, &job);
+  return a->nonzeros > 0 ? KR_ON_ARENA(arena, setup.transpose, &job) : clear_starts(arena, out);
 }
 
 kr_status kr_device_csr_adjoint(kr_arena *arena, const kr_device_csr *a, kr_device_csr *out) {
@@ -110,6 +114,12 @@ static kr_status multiply(kr_arena *arena, kr_spgemm_job job, kr_device_csr *out
   KR_SCOPED_ARENA_LIKE(scratch, arena);
   double work = 0;
   *out = (kr_device_csr){0};
+  if (job.factors[0].nonzeros == 0 || job.factors[1].nonzeros == 0 ||
+      job.factors[job.count - 1].nonzeros == 0) {
+    *out = job.out;
+    KR_TRY(kr_device_csr_allocate(arena, out));
+    return clear_starts(arena, out);
+  }
   KR_TRY(isinf(job.max_work) ? KR_OK
                              : kr_device_spgemm_work(arena, job.factors, job.factors + 1, &work));
   if (work > job.max_work) {

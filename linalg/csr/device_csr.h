@@ -42,7 +42,7 @@ typedef struct kr_csr_product {
 kr_status kr_device_spgemm_work(const kr_arena *arena, const kr_device_csr *a,
                                 const kr_device_csr *b, double *out);
 
-/* Leaves `out` with no rows if one of its multiplications would take over `max_work`. */
+/* Leaves `out` zeroed, with no arrays, if one of its multiplications would take over `max_work`. */
 kr_status kr_device_spgemm(kr_arena *arena, const kr_csr_product *product, double max_work,
                            kr_device_csr *out);
 

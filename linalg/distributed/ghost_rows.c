@@ -157,11 +157,6 @@ static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, ghost
   return KR_OK;
 }
 
-/* Runs a kernel of the CPU back end with the context's number of threads. */
-#define ON_HOST(context, entry, ...)                                                           \
-  kr_context_resolve(NULL)->backend->entry(&(kr_device){.threads = (context)->device.threads}, \
-                                           __VA_ARGS__)
-
 static int64_t global_number(const ghost_rows *s, int64_t local) {
   const int64_t n = s->op->info.rows;
   return local < 0 ? -1 : local < n ? s->first + local : s->self->map.ghosts[local - n];
@@ -169,7 +164,7 @@ static int64_t global_number(const ghost_rows *s, int64_t local) {
 
 static kr_status find_first_asymmetry(const ghost_rows *s, bool conjugate, kr_asymmetry *out) {
   kr_context *context = s->op->context;
-  KR_TRY(ON_HOST(context, sparse.find_asymmetry, &s->a, conjugate, out));
+  KR_TRY(KR_BACKEND(kr_context_resolve(NULL), sparse.find_asymmetry, &s->a, conjugate, out));
   out->row = global_number(s, out->row);
   out->col = out->row < 0 ? -1 : global_number(s, out->col);
   int finder = 0;
@@ -201,7 +196,7 @@ kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_ran
   kr_jacobi on_host = {jacobi->shift, jacobi->dtype, .weights = NULL};
   KR_TRY(gather_ghost_rows(&scratch, op, &s));
   KR_TRY(kr_arena_resize(&scratch, s.a.rows, size, &on_host.weights));
-  KR_TRY(ON_HOST(op->context, sparse.jacobi, &s.a, &on_host, out));
+  KR_TRY(KR_BACKEND(kr_context_resolve(NULL), sparse.jacobi, &s.a, &on_host, out));
 
   *out = (kr_range){INFINITY, 0}; /* recomputed without the ghost rows */
   for (int64_t row = 0; row < op->info.rows; row++) {
@@ -222,9 +217,7 @@ kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries
   ghost_rows s;
   KR_TRY(gather_ghost_rows(arena, op, &s));
   out->ghosts = (int32_t)s.self->map.ghost_count;
-  out->first = s.first;
-  out->ghost_numbers = s.self->map.ghosts;
-  out->sent_rows = s.sent_rows;
+  out->map = s.self->map;
 
   const int32_t side = (int32_t)s.a.rows;
   out->a = (kr_host_csr){side, side, reals, s.a.csr.row_ptr, s.a.csr.col_idx, NULL, s.a.nonzeros};
@@ -233,37 +226,5 @@ kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries
     kr_store(out->a.values, kr_widest_of_kind(s.a.dtype), k, kr_load(s.a.csr.values, s.a.dtype, k));
   }
   kr_arena_drop(arena, s.a.csr.values);
-  return KR_OK;
-}
-
-typedef struct row_items {
-  const kr_local_entries *entries;
-  const char *items;
-} row_items;
-
-static void pack_items(const void *self, kr_send_buffers *buffers) {
-  const row_items *s = self;
-  const kr_halo_buffer *out = &kr_distributed_of(s->entries->op)->halo.out;
-  for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
-    for (int64_t k = n->first; k < n->first + n->count; k++) {
-      kr_send_buffers_add(buffers, n->rank,
-                          s->items + (size_t)s->entries->sent_rows[k] * buffers->size);
-    }
-  }
-}
-
-kr_status kr_fetch_ghost_items(const kr_local_entries *entries, kr_budget *budget, size_t size,
-                               void *items) {
-  if (!entries->op->diag_block) {
-    return KR_OK;
-  }
-  KR_SCOPED_ARENA(scratch, budget);
-  kr_send_buffers received;
-  const kr_packer packer = {size, pack_items, &(row_items){entries, items}};
-  KR_TRY(kr_alltoallv(&scratch, entries->op->context, packer, NULL, &received));
-  if (entries->ghosts > 0) {
-    memcpy((char *)items + (size_t)entries->own * size, received.items,
-           (size_t)entries->ghosts * size);
-  }
   return KR_OK;
 }

@@ -27,23 +27,13 @@ static kr_status create_buffer(kr_arena *arena, kr_context *context, kr_dtype dt
   return kr_arena_resize(arena, out->space.length, size, &out->messages);
 }
 
-static void pack_requests(const void *self, kr_send_buffers *requests) {
-  const kr_columns_map *map = self;
-  for (int64_t k = 0; k < map->ghost_count; k++) {
-    const int owner = kr_owner_of(map, map->ghosts[k]);
-    kr_send_buffers_add(requests, owner,
-                        &(int32_t){(int32_t)(map->ghosts[k] - map->starts[owner])});
-  }
-}
-
 kr_status kr_halo_create(kr_arena *arena, kr_context *context, kr_dtype dtype,
                          const kr_columns_map *map, kr_halo *out) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   kr_send_buffers needed;
   kr_send_buffers requested;
   out->context = context;
-  KR_TRY(kr_alltoallv(&scratch, context, (kr_packer){sizeof(int32_t), pack_requests, map}, &needed,
-                      &requested));
+  KR_TRY(kr_request_ghosts(&scratch, map, &needed, &requested));
 
   KR_TRY(create_buffer(arena, context, dtype, &needed, &out->in));
   KR_TRY(create_buffer(arena, context, dtype, &requested, &out->out));
@@ -130,6 +120,7 @@ kr_status kr_halo_finish(const kr_halo *halo) {
 }
 
 kr_status kr_halo_start_adjoint(const kr_halo *halo) {
+  KR_TRY(kr_global_failure(halo->context));
   return post(halo->context, &halo->in, &halo->out, NULL);
 }
 

@@ -3,7 +3,7 @@
 #ifndef KRAIT_LINALG_DISTRIBUTED_HALO_H
 #define KRAIT_LINALG_DISTRIBUTED_HALO_H
 
-#include "linalg/distributed/alltoallv.h"
+#include "linalg/distributed/columns_map.h"
 
 typedef struct kr_neighbour {
   int rank;
@@ -25,16 +25,6 @@ typedef struct kr_halo {
   kr_halo_buffer in, out;
   int32_t *sent_rows; /* the indices in x of the outgoing elements; on the device */
 } kr_halo;
-
-/* Each rank's first column, and this rank's ghost columns in ascending order, as global indices. */
-typedef struct kr_columns_map {
-  int64_t *starts, *ghosts;
-  int64_t ranks, ghost_count;
-} kr_columns_map;
-
-static inline int kr_owner_of(const kr_columns_map *map, int64_t column) {
-  return (int)kr_search_sorted(map->starts, map->ranks, column);
-}
 
 /* `out` starts zeroed. The caller destroys it before ending the arena, also after a failure. */
 kr_status kr_halo_create(kr_arena *arena, kr_context *context, kr_dtype dtype,

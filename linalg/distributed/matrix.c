@@ -30,7 +30,7 @@ kr_status kr_distributed_complete(const kr_operator *op, double factor, void *y,
   return KR_OK;
 }
 
-static kr_status apply(kr_operator *op, const kr_array *x, const kr_array *y) {
+kr_status kr_distributed_apply(kr_operator *op, const kr_array *x, const kr_array *y) {
   const kr_matvec own = kr_matvec_of(kr_distributed_of(op)->blocks[KR_DIAG], op->info.dtype);
   KR_TRY(kr_distributed_begin(op, x->data));
   KR_TRY(kr_matvec_apply(&own, x->data, y->data));
@@ -46,7 +46,7 @@ static kr_status apply_adjoint_of(kr_operator *block, const void *x, void *y) {
 static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_array *y) {
   const kr_distributed *self = kr_distributed_of(op);
   if (op->is_square && self->asymmetries[true].row < 0) {
-    return apply(op, x, y);
+    return kr_distributed_apply(op, x, y);
   }
   kr_gather_scatter coupled = self->coupled;
   coupled.whole = x->data;
@@ -62,10 +62,9 @@ static kr_status apply_adjoint(kr_operator *op, const kr_array *x, const kr_arra
 static kr_status split_values(const kr_operator *op, const kr_array *values, kr_scope *scope,
                               kr_array shares[KR_BLOCKS]) {
   const kr_distributed *self = kr_distributed_of(op);
-  const int64_t count = self->value_counts[KR_DIAG] + self->value_counts[KR_OFFDIAG];
-  KR_REQUIRE(values->ndim == 1 && values->shape[0] == count,
-             "the values have shape %s, but this rank's rows were made from %" PRId64,
-             kr_format_shape(values).text, count);
+  KR_REQUIRE(kr_same_shape(values, &self->given),
+             "the values have shape %s, but this rank's rows were made from %s",
+             kr_format_shape(values).text, kr_format_shape(&self->given).text);
   kr_array given = *values;
   if (!kr_is_local(values, op->context) || !kr_is_contiguous(values)) {
     KR_TRY(kr_scope_copy(scope, op->context, values, &given));
@@ -95,17 +94,16 @@ static kr_status set_values(kr_operator *op, const kr_array *values) {
   return kr_distributed_update_symmetry(op);
 }
 
-static kr_status find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
+kr_status kr_distributed_find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out) {
   *out = kr_distributed_of(op)->asymmetries[conjugate];
   return KR_OK;
 }
 
-/* Lists only the diagonal block, from which each rank builds its block Jacobi preconditioner. */
-static kr_status list_entries(kr_operator *op, kr_arena *arena, int reals, kr_host_csr *out) {
+kr_status kr_distributed_list_block(kr_operator *op, kr_arena *arena, int reals, kr_host_csr *out) {
   return kr_csr_of(arena, kr_distributed_of(op)->blocks[KR_DIAG], reals, out);
 }
 
-static void destroy(kr_operator *op) {
+void kr_distributed_destroy(kr_operator *op) {
   kr_distributed *self = kr_distributed_of(op);
   kr_operator_destroy(self->blocks[KR_DIAG]);
   kr_operator_destroy(self->blocks[KR_OFFDIAG]);
@@ -118,11 +116,9 @@ static void destroy(kr_operator *op) {
 
 static const kr_operator_type distributed_type = {
     .name = "a distributed matrix",
-    .apply = apply,
-    .destroy = destroy,
+    .destroy = kr_distributed_destroy,
     .set_values = set_values,
-    .find_asymmetry = find_asymmetry,
-    .list_entries = list_entries,
+    KR_DISTRIBUTED_METHODS,
 };
 
 static kr_status upload_blocks(kr_operator *op, const kr_array *values, kr_split *split) {
@@ -149,17 +145,20 @@ static kr_status upload_blocks(kr_operator *op, const kr_array *values, kr_split
   return kr_allocate(context, kr_space_bytes(coupled->space), 1, &coupled->part);
 }
 
-static kr_status split_and_upload(kr_operator *op, const kr_sparse *rows) {
+static kr_status split_and_upload(kr_operator *op, const kr_sparse *rows, kr_value_source source) {
   kr_distributed *self = kr_distributed_of(op);
   KR_SCOPED_ARENA(scratch, &self->budget);
   kr_split split;
-  KR_TRY(kr_split_rows(&self->arena, &scratch, rows, kr_rank(op->context), &self->map,
-                       &self->boundary, &split));
+  KR_TRY(kr_split_rows(&self->arena, &scratch, rows, &self->map, &self->boundary, &split));
+  for (int64_t k = 0; source.picks && k < rows->values.shape[0]; k++) {
+    split.picks[k] = source.picks[split.picks[k]];
+  }
+  self->given = *source.values;
   KR_TRY(kr_allocate_copy(op->context, split.picks, rows->values.shape[0], sizeof *self->picks,
                           (void **)&self->picks));
   kr_arena_drop(&scratch, split.picks);
 
-  const kr_status status = KR_RANK_LOCAL(op->context, upload_blocks(op, &rows->values, &split));
+  const kr_status status = KR_RANK_LOCAL(op->context, upload_blocks(op, source.values, &split));
   kr_context_trim(op->context); /* frees the split values, which are as large as the matrix */
   return status;
 }
@@ -179,8 +178,8 @@ static kr_status check_request(kr_context *context, const kr_sparse *rows, int64
                                 &(kr_named_value){"their values' dtype", rows->values.dtype}, 1);
 }
 
-static kr_status build(kr_context *context, const kr_sparse *rows, int64_t own_cols,
-                       kr_operator **out) {
+kr_status kr_distributed_build(kr_context *context, const kr_sparse *rows, int64_t own_cols,
+                               const kr_value_source *source, kr_operator **out) {
   KR_TRY(check_request(context, rows, own_cols));
   if (!kr_ranks_of(context)) {
     return kr_operator_sparse(context, rows, out);
@@ -197,10 +196,8 @@ static kr_status build(kr_context *context, const kr_sparse *rows, int64_t own_c
   self->budget.context = context;
   self->arena.budget = &self->budget;
 
-  self->map.ranks = kr_rank_count(context);
-  KR_TRY(KR_ARENA_ALLOC(&self->arena, self->map.starts, self->map.ranks + 1));
-  KR_TRY(kr_allgather_offsets(context, own_cols, self->map.starts));
-  KR_TRY(split_and_upload(op, rows));
+  KR_TRY(kr_columns_map_create(&self->arena, own_cols, &self->map));
+  KR_TRY(split_and_upload(op, rows, source ? *source : (kr_value_source){.values = &rows->values}));
   KR_TRY(kr_halo_create(&self->arena, context, info.dtype, &self->map, &self->halo));
   KR_TRY(kr_allreduce_and(context, &op->is_square));
   return kr_distributed_update_symmetry(op);
@@ -210,5 +207,6 @@ kr_status kr_distributed_create(kr_context *context, const kr_sparse *rows, int6
                                 kr_operator **out) {
   *out = NULL;
   kr_enter(context);
-  return kr_operator_publish(context, build(context, rows, own_cols, out), out);
+  return kr_operator_publish(context, kr_distributed_build(context, rows, own_cols, NULL, out),
+                             out);
 }

@@ -2,6 +2,7 @@
 #ifndef KRAIT_LINALG_DISTRIBUTED_MATRIX_H
 #define KRAIT_LINALG_DISTRIBUTED_MATRIX_H
 
+#include "linalg/csr/host_csr.h"
 #include "linalg/distributed/split.h"
 #include "linalg/operator/operator.h"
 
@@ -18,6 +19,9 @@ typedef struct kr_distributed {
   int32_t *picks;            /* as in kr_split */
   int64_t value_counts[KR_BLOCKS];
 
+  kr_array given; /* the shape of the caller's values, with no memory */
+  void *formula;  /* of an expression that was written out */
+
   /* The first asymmetry on any rank, without and with conjugation. Both are updated with the
      values, so that a symmetry query, which one rank may make alone, sends no message. */
   kr_asymmetry asymmetries[2];
@@ -30,6 +34,26 @@ static inline kr_distributed *kr_distributed_of(const kr_operator *op) {
 /* kr_mpi_operator_sparse. With one rank the result is a plain sparse matrix. */
 kr_status kr_distributed_create(kr_context *context, const kr_sparse *rows, int64_t own_cols,
                                 kr_operator **out);
+
+/* Entry k has element `picks[k]` of `values`, counted in C order. */
+typedef struct kr_value_source {
+  const kr_array *values;
+  const int32_t *picks;
+} kr_value_source;
+
+/* The same within a constructor, on several ranks. With a `source`, the rows' own values give only
+   their dtype and their number. `out` may be left half-built. */
+kr_status kr_distributed_build(kr_context *context, const kr_sparse *rows, int64_t own_cols,
+                               const kr_value_source *source, kr_operator **out);
+
+/* Its kr_operator_type. It lists only its diagonal block; see operator_rows.h. */
+kr_status kr_distributed_apply(kr_operator *op, const kr_array *x, const kr_array *y);
+kr_status kr_distributed_find_asymmetry(kr_operator *op, bool conjugate, kr_asymmetry *out);
+kr_status kr_distributed_list_block(kr_operator *op, kr_arena *arena, int reals, kr_host_csr *out);
+void kr_distributed_destroy(kr_operator *op);
+#define KR_DISTRIBUTED_METHODS                                                    \
+  .apply = kr_distributed_apply, .find_asymmetry = kr_distributed_find_asymmetry, \
+  .list_entries = kr_distributed_list_block
 
 /* A distributed SpMV: between these the caller applies the diagonal block, perhaps in a fused
    kernel. `begin` starts the halo exchange. `complete` adds `factor` times the off-diagonal block's

@@ -1,8 +1,5 @@
 #include "linalg/distributed/split.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
 #include "linalg/array/buffer.h"
 #include "linalg/array/shape.h"
 #include "linalg/sparse/coordinates.h"
@@ -23,10 +20,6 @@ static bool is_own(const splitter *s, int64_t column) {
   return column >= s->first && column - s->first < s->width;
 }
 
-static int compare_columns(const void *a, const void *b) {
-  return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static int64_t count_offdiag(const splitter *s) {
   int64_t count = 0;
   for (int64_t k = 0; k < s->columns.shape[0]; k++) {
@@ -36,25 +29,14 @@ static int64_t count_offdiag(const splitter *s) {
 }
 
 static kr_status find_ghosts(const splitter *s, int64_t offdiag_count) {
-  kr_columns_map *map = s->map;
-  KR_TRY(KR_ARENA_ALLOC(s->arena, map->ghosts, offdiag_count));
+  KR_SCOPED_ARENA(temporary, s->scratch->budget);
+  int64_t *others = NULL;
+  KR_TRY(KR_ARENA_ALLOC(&temporary, others, offdiag_count));
   for (int64_t k = 0, found = 0; found < offdiag_count; k++) {
-    map->ghosts[found] = column_at(s, k);
-    found += !is_own(s, map->ghosts[found]);
+    others[found] = column_at(s, k);
+    found += !is_own(s, others[found]);
   }
-  qsort(map->ghosts, (size_t)offdiag_count, sizeof *map->ghosts, compare_columns);
-  for (int64_t k = 0; k < offdiag_count; k++) {
-    if (k == 0 || map->ghosts[k] != map->ghosts[map->ghost_count - 1]) {
-      map->ghosts[map->ghost_count++] = map->ghosts[k];
-    }
-  }
-  if (s->width + map->ghost_count > KR_MAX_INDEX) {
-    return KR_FAIL(KR_UNSUPPORTED,
-                   "a rank has %" PRId64
-                   " columns with its ghosts; the limit is %d, so use more ranks",
-                   s->width + map->ghost_count, KR_MAX_INDEX);
-  }
-  return kr_arena_resize(s->arena, map->ghost_count, sizeof *map->ghosts, (void **)&map->ghosts);
+  return kr_add_ghosts(s->arena, (kr_column_list){others, offdiag_count, sizeof *others}, s->map);
 }
 
 /* Renumbers the columns locally, with the ghosts last, and then checks the matrix as usual. */
@@ -142,14 +124,14 @@ static kr_status split(const splitter *s, int32_t **boundary, kr_split *out) {
   return separate(s, &c, c.count - offdiag_count, boundary, out);
 }
 
-kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *rows, int rank,
+kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *rows,
                         kr_columns_map *map, int32_t **boundary, kr_split *out) {
   const kr_array *columns = &rows->col_index;
   KR_TRY(kr_array_check(columns, "col_index"));
   KR_REQUIRE((columns->dtype == KR_I32 || columns->dtype == KR_I64) && columns->ndim == 1,
              "col_index is %s with shape %s; it must be 1-D, and int32 or int64",
              kr_dtype_name(columns->dtype), kr_format_shape(columns).text);
-  const int64_t *own = map->starts + rank;
+  const int64_t *own = map->starts + map->rank;
   splitter s = {arena, scratch, rows, .first = own[0], .width = own[1] - own[0], .map = map};
   kr_buffer *copy = NULL;
   kr_status status = kr_array_stage(columns, kr_context_resolve(NULL), &s.columns, &copy);

@@ -15,7 +15,7 @@ typedef struct kr_split {
 } kr_split;
 
 /* Reads `map->starts`. The ghosts and boundary rows are in `arena`, and `out` in `scratch`. */
-kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *rows, int rank,
+kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *rows,
                         kr_columns_map *map, int32_t **boundary, kr_split *out);
 
 #endif

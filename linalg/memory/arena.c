@@ -41,23 +41,21 @@ static void link_block(kr_arena *arena, block *b, double bytes) {
 
 static kr_status allocate_on_device(kr_arena *arena, int64_t count, size_t size, void **data) {
   block *b = NULL;
+  KR_TRY(check_budget(arena->budget, (double)count * (double)size));
   KR_TRY(kr_host_allocate(1, sizeof *b, (void **)&b));
   *b = (block){arena->first, .link = &arena->first};
   link_block(arena, b, 0);
-  KR_TRY(kr_allocate(arena->device, count, size, data));
+  KR_TRY(kr_allocate(arena->device, kr_max(count, 1), size, data)); /* null would mean absent */
   b->on_device = *data;
   link_block(arena, b, (double)count * (double)size);
   return KR_OK;
 }
 
-kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **data) {
+kr_status kr_arena_resize_on_host(kr_arena *arena, int64_t count, size_t size, void **data) {
   block *b = *data ? (block *)*data - 1 : NULL;
   const double bytes = (double)count * (double)size;
   const int64_t with_header = count + kr_divide_up(sizeof *b, (int64_t)size);
   KR_TRY(check_budget(arena->budget, bytes - (b ? b->bytes : 0)));
-  if (arena->device) {
-    return allocate_on_device(arena, count, size, data);
-  }
   if (b) {
     KR_TRY(kr_host_resize(with_header, size, (void **)&b));
   } else {
@@ -68,6 +66,10 @@ kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **da
   link_block(arena, b, bytes);
   *data = b + 1;
   return KR_OK;
+}
+
+kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **data) {
+  return (arena->device ? allocate_on_device : kr_arena_resize_on_host)(arena, count, size, data);
 }
 
 kr_status kr_arena_indices(kr_arena *arena, int64_t count, int32_t **out) {

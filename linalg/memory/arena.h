@@ -47,6 +47,12 @@ kr_status kr_arena_resize(kr_arena *arena, int64_t count, size_t size, void **da
 #define KR_ARENA_ALLOC(arena, pointer, count) \
   ((pointer) = NULL, kr_arena_resize(arena, count, sizeof *(pointer), (void **)&(pointer)))
 
+/* The same on the host, whatever the arena's device. Such a block of a device's arena cannot be
+   dropped early. */
+kr_status kr_arena_resize_on_host(kr_arena *arena, int64_t count, size_t size, void **data);
+#define KR_ARENA_ALLOC_ON_HOST(arena, pointer, count) \
+  ((pointer) = NULL, kr_arena_resize_on_host(arena, count, sizeof *(pointer), (void **)&(pointer)))
+
 /* Allocates `count` indices, all set to -1. */
 kr_status kr_arena_indices(kr_arena *arena, int64_t count, int32_t **out);
 

@@ -117,15 +117,27 @@ static kr_basis group_from(const kr_basis *basis, int64_t first) {
   return kr_basis_part(basis, first, kr_min(basis->count - first, KR_MAX_BASIS));
 }
 
-kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
-                        double complex (*out)[2]) {
+static kr_status mdot_locally(kr_context *context, const kr_basis *basis, const void *x,
+                              const void *y, double complex (*out)[2]) {
   for (int64_t first = 0; first < basis->count; first += KR_MAX_BASIS) {
     const kr_basis group = group_from(basis, first);
     kr_complex sums[KR_MAX_BASIS][2];
     KR_TRY(KR_BACKEND_DEFERRED(context, vectors.mdot, &group, x, y, sums));
     memcpy(out + first, sums, (size_t)group.count * sizeof *sums);
   }
+  return KR_OK;
+}
+
+kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                        double complex (*out)[2]) {
+  KR_TRY(mdot_locally(context, basis, x, y, out));
   return kr_allreduce_sum(context, out, (size_t)basis->count * sizeof *out);
+}
+
+kr_status kr_arnoldi_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                          double complex (*out)[2]) {
+  KR_TRY(mdot_locally(context, basis, x, y, out));
+  return kr_allreduce_after_spmv(context, (double *)out, 4 * (int)basis->count);
 }
 
 kr_status kr_basis_maxpy(kr_context *context, const kr_basis *basis, const double complex *factors,

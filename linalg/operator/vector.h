@@ -75,6 +75,10 @@ static inline kr_basis kr_basis_part(const kr_basis *basis, int64_t first, int64
 kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
                         double complex (*out)[2]);
 
+/* The same in one all-reduce, straight after an SpMV. `out` has room for one more pair. */
+kr_status kr_arnoldi_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
+                          double complex (*out)[2]);
+
 /* out = term + the sum of factors[k] times vector k, for a basis that is not empty. The term's
    vector may be null, or `out`. `norm` may be null. */
 kr_status kr_basis_maxpy(kr_context *context, const kr_basis *basis, const double complex *factors,

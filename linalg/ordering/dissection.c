@@ -7,7 +7,7 @@
 #include "kernels/base/tasks.h"
 #include "linalg/ordering/level_sets.h"
 #include "linalg/ordering/minimum_degree.h"
-#include "linalg/ordering/separator.h"
+#include "linalg/ordering/scotch.h"
 
 /* In a part with fewer rows, a separator would take longer to find than it saves. */
 enum { LEAF_ROWS = 2000 };

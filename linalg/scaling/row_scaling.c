@@ -4,7 +4,7 @@
 #include "linalg/operator/vector.h"
 
 static kr_status fetch_ghost_rows(const kr_row_scaling *s) {
-  return kr_fetch_ghost_items(&s->entries, s->arena->budget, sizeof *s->rows, s->rows);
+  return kr_fetch_ghost_items(s->arena->budget, &s->entries.map, sizeof *s->rows, s->rows);
 }
 
 static double complex diagonal_of(const kr_row_scaling *s, int32_t row) {
@@ -134,7 +134,7 @@ static void list_row(const kr_row_scaling *s, int32_t row, listing *list) {
     }
   }
   if (!has_diagonal && s->shift != 0) {
-    append(list, s->entries.first + row, -s->shift * own->left * own->right);
+    append(list, kr_global_number(&s->entries, row), -s->shift * own->left * own->right);
   }
   list->starts[row + 1] = list->count;
   list->signature += (uint64_t)list->count;

@@ -89,7 +89,8 @@ static int32_t find_root(node *nodes, int32_t row, double *ratio) {
 
 /* The row with the lowest key becomes the root and gets unit norm, so free rows come first. */
 static int64_t root_key(const kr_row_scaling *s, int32_t row) {
-  return s->entries.first + row + (s->rows[row].is_fixed ? s->entries.op->total_rows : 0);
+  return kr_global_number(&s->entries, row) +
+         (s->rows[row].is_fixed ? s->entries.op->total_rows : 0);
 }
 
 /* Returns false if the pair contradicts the forest so far by more than 1%. */
@@ -171,7 +172,7 @@ static kr_status join_ranks(const forest *f) {
   }
   for (bool has_changed = true; has_changed;) {
     spread_origins(f);
-    KR_TRY(kr_fetch_ghost_items(&s->entries, s->arena->budget, sizeof *f->origins, f->origins));
+    KR_TRY(kr_fetch_ghost_items(s->arena->budget, &s->entries.map, sizeof *f->origins, f->origins));
     for (int32_t row = 0; row < s->entries.own; row++) {
       f->strengths[row] = INFINITY; /* only a lower root replaces an earlier iteration's origin */
     }

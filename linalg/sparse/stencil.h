@@ -9,6 +9,16 @@
 #include "linalg/array/buffer.h"
 #include "linalg/sparse/layout.h"
 
+/* Counts its points too. A rank's slab may have none. */
+kr_status kr_check_stencil(const kr_stencil *stencil, bool is_slab, int64_t *points);
+
+/* The operator of a checked stencil, which may be left half-built. */
+kr_status kr_stencil_build(kr_context *context, const kr_stencil *stencil, int64_t points,
+                           kr_operator **out);
+
+/* Maps coordinate `i` into the grid by the boundary conditions; -1 beyond a Dirichlet boundary. */
+int64_t kr_stencil_fold(const kr_stencil *stencil, int axis, int64_t i);
+
 /* Lays out a checked stencil in `a`, which has its sizes, and counts its entries. Offset k reads
    constants[k] or, with variable coefficients, steps k S to (k + 1) S - 1 of the values, where S is
    the number of slices. */

@@ -29,8 +29,7 @@ static kr_status set_bands(layout *l, const kr_band *bands, int64_t count, kr_sl
   return KR_OK;
 }
 
-/* Maps coordinate `i` into the grid by the boundary conditions; -1 beyond a Dirichlet boundary. */
-static int64_t fold(const kr_stencil *stencil, int axis, int64_t i) {
+int64_t kr_stencil_fold(const kr_stencil *stencil, int axis, int64_t i) {
   const int64_t n = stencil->shape[axis];
   while (i < 0 || i >= n) {
     const kr_boundary boundary = stencil->boundary[axis][i < 0 ? 0 : 1];
@@ -77,7 +76,7 @@ static void follow_offset(const kr_stencil *stencil, const int32_t *offset, cons
   const int last = stencil->ndim - 1;
   int64_t across = 0; /* the distance in the vector from this grid line to the neighbours' line */
   for (int axis = 0; axis < last; axis++) {
-    const int64_t folded = fold(stencil, axis, line->at[axis] + offset[axis]);
+    const int64_t folded = kr_stencil_fold(stencil, axis, line->at[axis] + offset[axis]);
     if (folded < 0) {
       return;
     }
@@ -87,7 +86,7 @@ static void follow_offset(const kr_stencil *stencil, const int32_t *offset, cons
   for (int64_t k = 0; k < line->count;) {
     const int64_t here = line->at[last] + k;
     const int64_t there = here + offset[last];
-    const int64_t folded = fold(stencil, last, there);
+    const int64_t folded = kr_stencil_fold(stencil, last, there);
     /* Points whose neighbours are inside the grid are added as one run, and the others singly. */
     const bool inside = there >= 0 && folded == there;
     const int64_t end = inside ? kr_min(line->count, k + stencil->shape[last] - there) : k + 1;

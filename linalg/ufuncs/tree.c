@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "linalg/ufuncs/functions.h"
+#include "linalg/ufuncs/reduction.h"
 
 /* The depth bounds the stack of the functions that walk a tree. */
 enum { MAX_VERTICES = 4096, MAX_TREE_DEPTH = 320 };
@@ -140,7 +141,28 @@ kr_shape kr_stage_space(const kr_tree *tree, int stage) {
   return space;
 }
 
+/* The result gets its shape, and a dtype of the right kind. */
+static kr_status sketch_result(kr_tree *tree, int index) {
+  const kr_stage *stage = &tree->syntax->stages[index];
+  const kr_shape space = kr_stage_space(tree, index);
+  const bool is_logical = stage->reduction == KR_ANY || stage->reduction == KR_ALL;
+  kr_array *result = &tree->results[index];
+  kr_axis_set axes = 0;
+  KR_TRY(stage->accumulates ? KR_OK : kr_choose_axes(&stage->over, &space, &axes));
+  *result = (kr_array){
+      .dtype = is_logical ? KR_BOOL
+                          : kr_total_dtype(kr_vertex_at(tree, tree->roots[index][0])->type.dtype)};
+  for (int axis = 0; axis < space.ndim; axis++) {
+    result->shape[result->ndim] = axes >> axis & 1 ? 1 : space.extents[axis];
+    result->ndim += !(axes >> axis & 1) || stage->over.keepdims;
+  }
+  return KR_OK;
+}
+
 static kr_status run_into_temporary(kr_tree *tree, int stage) {
+  if (tree->is_sketch) {
+    return sketch_result(tree, stage);
+  }
   kr_target result;
   KR_TRY(kr_tree_run_stage(tree, stage, kr_target_in(&tree->scope, &result)));
   tree->results[stage] = *result.array;
@@ -173,4 +195,10 @@ kr_status kr_tree_build(kr_tree *tree) {
 void kr_tree_end(kr_tree *tree) {
   free(tree->vertices.items);
   kr_scope_end(&tree->scope);
+}
+
+kr_status kr_tree_root(kr_tree *tree, int *out) {
+  const int last = tree->syntax->stage_count - 1;
+  *out = tree->roots[last][0];
+  return tree->syntax->stages[last].reduction ? kr_tree_add_result(tree, last, out) : KR_OK;
 }

@@ -39,6 +39,7 @@ typedef struct kr_vertex {
 typedef struct kr_tree {
   const kr_syntax *syntax;
   const kr_array *operands;
+  bool is_sketch; /* optional: no stage is run, so only the operands' shapes and dtypes matter */
 
   kr_context *context; /* of the operands; null if all are host scalars */
   kr_list vertices;
@@ -51,6 +52,9 @@ typedef struct kr_tree {
 /* Checks the operands, adds every stage, and runs all but the last. */
 kr_status kr_tree_build(kr_tree *tree);
 void kr_tree_end(kr_tree *tree);
+
+/* The vertex of the whole expression, which is added if the last stage is a reduction. */
+kr_status kr_tree_root(kr_tree *tree, int *out);
 
 /* It is valid until the next vertex is added. */
 static inline const kr_vertex *kr_vertex_at(const kr_tree *tree, int vertex) {

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/processes.h"
+#include "mpi/cli/row_order.h"
 
 const char program_name[] = "krait-mpi";
 const char launcher[] = "mpirun -n 4 ";
@@ -77,6 +78,7 @@ int main(int argc, char **argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
   const kr_status status = start();
   const int exit_status = status == KR_OK ? run_program(commands, argv + 1) : end_program(status);
+  forget_row_order();
   kr_context_destroy(host);
   MPI_Finalize();
   return exit_status;

@@ -36,7 +36,8 @@ double kr_mesh_iterations(const kr_analysis *analysis, bool is_regular, double r
   const double irregular = 4.5;
   const double with_other_vectors = 2;
   const double digits = log(fmax(rtol, kr_epsilon(analysis->dtype))) / log(1e-8);
-  return for_each_node * cbrt((double)analysis->n) * digits * (is_regular ? 1 : irregular) *
+  return for_each_node * cbrt((double)analysis->a->total_rows) * digits *
+         (is_regular ? 1 : irregular) *
          (analysis->hints.near_null.count > 1 ? with_other_vectors : 1);
 }
 
@@ -104,7 +105,7 @@ static kr_cost_estimate estimate_kind(const kr_solve_progress *now, int number,
   if (kind->confirm && !(total_cost(now, &f) < bar && kind->confirm(query, &f))) {
     return unsuited;
   }
-  f.iterations += kind->spans_ranks ? 0 : iterations_for_coupling(query);
+  f.iterations += kind->spans_ranks || f.options.gather ? 0 : iterations_for_coupling(query);
   return (kr_cost_estimate){f, total_cost(now, &f)};
 }
 

@@ -94,7 +94,8 @@ static kr_candidate cheapest(const kr_policy *p, const kr_solve_progress *now, b
   return found;
 }
 
-/* If the entries do not fit in memory, or hold a NaN, the solve continues without statistics. */
+/* If the entries do not fit in memory, or hold a NaN, the solve continues without statistics.
+   A rank cannot find them alone, so it asks its caller to. */
 static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) {
   const double least_bytes = 2e9;
   const double copies = 40;
@@ -103,6 +104,11 @@ static kr_status analyse_entries(const kr_solve_progress *now, bool *has_stats) 
       fmax(least_bytes, copies * kr_count_entries(analysis) * kr_bytes_per_entry(analysis));
   analysis->budget->limit =
       now->settings->memory_limit > 0 ? now->settings->memory_limit : default_limit;
+  if (analysis->context->ranks) {
+    *has_stats = analysis->coupling.map.starts && analysis->stats.sign != 0;
+    analysis->wants_stats = !*has_stats;
+    return KR_OK;
+  }
   const kr_status status = kr_analysis_stats(analysis);
   *has_stats = kr_budget_note(analysis->budget, status);
   return status == KR_DEVICE_ERROR ? status : KR_OK;
@@ -149,7 +155,9 @@ static void move_to(kr_policy *p, kr_candidate candidate, const kr_cost_estimate
   const double overrun = 10; /* pivoting can undo the forecast */
   p->candidate = candidate == KR_TRY_REBUILD ? p->candidate : candidate;
   p->options = estimate->forecast.options;
-  p->max_work = candidate == KR_TRY_REBUILD ? 0 : overrun * estimate->forecast.setup + free_work;
+  p->max_work = candidate == KR_TRY_REBUILD || p->options.gather
+                    ? 0
+                    : overrun * estimate->forecast.setup + free_work;
   p->setup_spent += estimate->forecast.setup;
   p->trial = (int64_t)fmin(estimate->forecast.iterations, MAX_TRIAL);
 }

@@ -84,11 +84,14 @@ static kr_status project(lobpcg *s) {
   return kr_subspace_multiply(e, &next);
 }
 
-/* The vectors beyond those that are wanted only widen the gap, so nothing waits for them. */
+/* The vectors beyond those that are wanted only widen the gap, so nothing waits for them. A loose
+   tolerance is tightened, since a random vector has too little of a lone eigenvector to fail it. */
 static kr_status measure(lobpcg *s) {
-  const double margin = 0.7;
   const int64_t between_roundings = 8;
   kr_eigenproblem *e = s->e;
+  const double loosest =
+      fmax(1e-4 * fmin(1, 100 / sqrt((double)e->a->total_rows)), 100 * kr_epsilon(e->space.dtype));
+  const double margin = 0.7 * fmin(1, loosest / e->settings.rtol);
   const kr_subspace x = kr_subspace_part(&s->all, 0, s->x_count);
   const kr_basis work = kr_basis_part(&s->all.images, s->all.images.count - 2, 2);
   const int64_t wanted = kr_min(e->count, s->x_count);

@@ -51,7 +51,8 @@ static const char *cause_of(const kr_eigenproblem *e, kr_outcome outcome) {
       return "a product with A, the mass or the preconditioner has a NaN or an infinity";
     default:
       return e->is_refuted ? "the inertia of A - shift B disagrees with the pairs that were found"
-                           : "the residuals stopped falling";
+             : kr_falls_short(e) ? "the residuals stopped falling"
+                                 : "rounding in A x is over a hundredth of an eigenvalue";
   }
 }
 
@@ -64,25 +65,50 @@ static const char *advice_for(const kr_eigenproblem *e, kr_outcome outcome) {
   }
   return e->settings.is_rtol_given      ? "; use a larger rtol, or the default"
          : kr_is_single(e->space.dtype) ? "; use double precision"
-                                        : "; use a preconditioner, or a larger rtol";
+         : e->settings.which == KR_NEAREST
+             ? "; use a target nearer the eigenvalues, or a larger rtol"
+         : !kr_falls_short(e) ? ""
+                              : "; use a preconditioner, or a larger rtol";
 }
 
-/* An eigenvalue of zero has no relative residual, so it is left out of that. */
-void kr_report_eigenpairs(const kr_eigenproblem *e, kr_report *report) {
+/* The values that rounding cannot tell from zero. */
+typedef struct zeros {
+  int64_t count;
+  double bound;   /* on their true sizes */
+  double largest; /* of the other values */
+} zeros;
+
+/* A zero has no relative residual, so it is left out of that. Rounding excuses no residual that
+   leaves another value under two digits. */
+static zeros judge_pairs(const kr_eigenproblem *e, kr_report *report) {
+  const double loosest = fmax(0.01, e->settings.rtol);
+  zeros z = {0};
   report->residual = report->residual_norm = e->count == 0 || e->found > 0 ? 0 : NAN;
   for (int64_t k = 0; k < e->found; k++) {
     const kr_eigenpair *pair = &e->pairs[k];
+    const double size = fabs(pair->value);
     const bool has_passed = kr_excess_of(e, e->pairs, e->found, k) <= 1;
-    report->solved_columns += has_passed;
     report->residual_norm = fmax(report->residual_norm, pair->residual);
-    if (!has_passed || !kr_is_null(e, e->pairs, e->found, k)) {
-      report->residual = fmax(report->residual, pair->residual / fabs(pair->value));
+    if (has_passed && kr_is_null(e, e->pairs, e->found, k)) {
+      z = (zeros){z.count + 1, fmax(z.bound, size + pair->residual + pair->rounding), z.largest};
+      report->solved_columns++;
+    } else {
+      z.largest = fmax(z.largest, size);
+      report->residual = fmax(report->residual, pair->residual / size);
+      report->solved_columns += has_passed && pair->residual <= loosest * size;
     }
   }
+  return z;
+}
+
+void kr_report_eigenpairs(const kr_eigenproblem *e, kr_report *report) {
+  const zeros z = judge_pairs(e, report);
+  const bool are_zeros_clear = z.bound <= sqrt(e->settings.rtol) * z.largest;
   report->outcome = !kr_may_go_on(e)                                     ? e->stop
                     : report->solved_columns < e->count || e->is_refuted ? KR_ACCURACY_LIMIT
-                    : report->residual > e->settings.rtol                ? KR_SOLVED_TO_ROUNDING
-                                                                         : KR_CONVERGED;
+                    : report->residual > e->settings.rtol || !are_zeros_clear
+                        ? KR_SOLVED_TO_ROUNDING
+                        : KR_CONVERGED;
   report->columns = e->count;
   report->iterations = e->iterations;
   report->restarts = e->restarts;
@@ -96,8 +122,12 @@ void kr_report_eigenpairs(const kr_eigenproblem *e, kr_report *report) {
     kr_say(report, ": %" PRId64 " of %" PRId64 " pairs pass after %" PRId64 " iterations",
            report->solved_columns, e->count, e->iterations);
   }
-  if (report->outcome != KR_NOT_FINITE && e->found > 0) {
+  if (report->outcome != KR_NOT_FINITE && e->found > z.count) {
     kr_say(report, ", and the largest relative residual is %.2g", report->residual);
+  }
+  if (report->outcome != KR_NOT_FINITE && z.count > 0) {
+    kr_say(report, "; %" PRId64 " cannot be told from zero, and may be anything up to %.1e in size",
+           z.count, z.bound);
   }
   kr_say(report, "%s", advice_for(e, report->outcome));
 }

@@ -57,7 +57,7 @@ static kr_status test(application *self, int64_t count, const kr_scalar_function
 static kr_function_error error_of(const application *self, double norm) {
   const kr_function_request *r = &self->request;
   const kr_coefficients_of_f *c = &self->coefficients;
-  const double truncation = kr_is_exhausted(&r->process) ? 0 : kr_truncation_of(c);
+  const double truncation = kr_has_ended(r) ? 0 : kr_truncation_of(c);
   return (kr_function_error){truncation, c->rounding,
                              fmax(r->rtol, r->atol / fmax(norm * c->norm, DBL_MIN))};
 }
@@ -81,6 +81,9 @@ static kr_status converge(application *self, const kr_scalar_function *f, double
       KR_TRY(test(self, p->columns.count, f));
       *error = error_of(self, norm);
       error->tolerance *= share;
+      if (f->kind == KR_CALLERS && kr_has_settled(*error) && !kr_has_ended(r)) {
+        error->truncation = fmax(error->truncation, kr_unseen_error(&self->coefficients, p, f));
+      }
       is_last |= kr_has_settled(*error) || self->coefficients.fault != KR_FAILED;
       next_test = next_test_after(next_test);
     }
@@ -290,6 +293,7 @@ static kr_status apply_to_all(application *self, kr_scalar_function f, const kr_
       GROUP * (double)(a->total_rows * kr_scalar_size(space.dtype) + 1) / kr_rank_count(a->context);
   self->most_groups = (int64_t)fmin(MOST_STEPS / GROUP, self->request.memory_limit / group_bytes);
   f.is_real = !kr_is_complex(x->dtype);
+  self->request.magnifies_rounding = creal(f.t) != 0;
   for (int64_t k = 0; k < (columns < 0 ? 1 : columns); k++) {
     const kr_array from = columns < 0 ? b : kr_column_of(&b, k);
     const kr_array to = columns < 0 ? *x : kr_column_of(x, k);

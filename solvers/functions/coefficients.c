@@ -28,23 +28,25 @@ static kr_status evaluate(kr_coefficients_of_f *c, const kr_process *p,
   const double epsilon = kr_epsilon(p->run.system.space.dtype);
   const double noise = kr_process_rounding(p) / p->scale;
   const double middle = kr_columns_of(p)->alpha / p->scale;
+  const double roundings = fmax(0.5, sqrt((double)c->count) / 4); /* a random walk over the steps */
   double moved = 0;
-  double largest = 0;
-  c->norm = 0;
+  c->norm = c->largest = 0;
+  c->ends = (kr_range){INFINITY, -INFINITY};
   for (int64_t k = 0; k < c->count; k++) {
     const double lambda = c->t.values[k] / p->scale;
     const double step =
-        c->count > 1 ? copysign(epsilon / 2 * p->norm / p->scale, middle - lambda) : 0;
+        c->count > 1 ? copysign(roundings * epsilon * p->norm / p->scale, middle - lambda) : 0;
     const double complex value = value_at(f, lambda, noise, &c->fault);
     const double complex nearby = value_at(f, lambda + step, noise, &(kr_outcome){0});
     KR_REQUIRE(!f->is_real || !(fabs(cimag(value)) > 0), "x is real, but f(%g) is complex", lambda);
     c->values[k] = c->t.weights[k] * value;
     c->norm = hypot(c->norm, cabs(c->values[k]));
     moved = hypot(moved, c->t.weights[k] * cabs(nearby - value));
-    largest = fmax(largest, cabs(value));
+    c->ends = (kr_range){fmin(c->ends.low, c->t.values[k]), fmax(c->ends.high, c->t.values[k])};
+    c->largest = fmax(c->largest, cabs(value));
   }
   const double rows = (double)p->run.system.a.op->total_rows;
-  c->rounding = c->norm > 0 ? epsilon + (moved + epsilon * largest / sqrt(rows)) / c->norm : 0;
+  c->rounding = c->norm > 0 ? epsilon + (moved + epsilon * c->largest / sqrt(rows)) / c->norm : 0;
   c->fault = c->fault == KR_FAILED && !isfinite(c->norm) ? KR_NOT_FINITE : c->fault;
   return KR_OK;
 }
@@ -84,4 +86,47 @@ double kr_truncation_of(const kr_coefficients_of_f *c) {
   const bool is_noise = c->change <= 4 * c->rounding && c->earlier_change <= sqrt(c->rounding);
   return is_noise ? fmin(c->change, c->rounding)
                   : fmax(c->change * fmax(1, ratio / (1 - ratio)), fastest * c->earlier_change);
+}
+
+/* The result is p(A) b for a polynomial p, and the coefficients are those of p in b's orthonormal
+   polynomials P_k. No more than 1 / sum P_k(x)^2 of b's weight can lie at any x (Christoffel). */
+static double possible_error_at(const kr_coefficients_of_f *c, const kr_process *p,
+                                const kr_scalar_function *f, double x) {
+  const kr_lanczos_column *t = kr_columns_of(p);
+  double complex sum = 0;
+  double squares = 0;
+  double unit = 1; /* by which all have been multiplied */
+  double now = 1;
+  double before = 0;
+  for (int64_t k = 0; k < c->count; k++) {
+    sum += c->values[k] * now;
+    squares += now * now;
+    const double next = ((x - t[k].alpha) * now - (k > 0 ? t[k - 1].beta * before : 0)) / t[k].beta;
+    const double shrink = fabs(next) > 1e50 ? 1 / fabs(next) : 1;
+    before = shrink * now;
+    now = shrink * next;
+    sum *= shrink;
+    squares *= shrink * shrink;
+    unit *= shrink;
+  }
+  const double complex value = value_at(f, x / p->scale, 0, &(kr_outcome){0});
+  const double error = cabs(unit * value - sum);
+
+  /* Beyond the spectrum f may have a pole, or no value. */
+  const double bounded =
+      x < c->ends.low || x > c->ends.high ? 2 * unit * c->largest + cabs(sum) : INFINITY;
+  return isfinite(error) ? fmin(error, bounded) / sqrt(squares + now * now) : 0;
+}
+
+double kr_unseen_error(const kr_coefficients_of_f *c, const kr_process *p,
+                       const kr_scalar_function *f) {
+  const int64_t samples = 8192 + 4 * c->count;
+  const double margin = kr_columns_of(p)[c->count - 1].beta;
+  const double low = c->ends.low - margin;
+  const double step = (c->ends.high + margin - low) / (double)samples;
+  double most = 0;
+  for (int64_t k = 0; k < samples; k++) {
+    most = fmax(most, possible_error_at(c, p, f, low + ((double)k + 0.5) * step));
+  }
+  return most / c->norm;
 }

@@ -21,6 +21,8 @@ typedef struct kr_coefficients_of_f {
   double complex *values, *earlier; /* at this test, and at the last */
   int64_t count;                    /* 0 before the first test */
   double norm;
+  kr_range ends;                 /* of the eigenvalues of T */
+  double largest;                /* |f| at any of them */
   double change, earlier_change; /* of the values between two tests, over their norm */
   double rounding;               /* what rounding in A does to them, likewise */
   kr_outcome fault;              /* KR_FAILED if there is none */
@@ -33,5 +35,10 @@ void kr_release_coefficients(kr_coefficients_of_f *c);
 
 /* The relative error that more steps would remove. */
 double kr_truncation_of(const kr_coefficients_of_f *c);
+
+/* A function that is flat at the eigenvalues of T makes the steps look settled. So this samples it
+   between and around those, and gives the largest relative error that an eigenvalue could cause. */
+double kr_unseen_error(const kr_coefficients_of_f *c, const kr_process *p,
+                       const kr_scalar_function *f);
 
 #endif

@@ -57,6 +57,12 @@ kr_status kr_function_start(kr_function_request *r, const kr_array *b, double *n
   return kr_process_start(p, &(double){0});
 }
 
+bool kr_has_ended(const kr_function_request *r) {
+  const kr_process *p = &r->process;
+  return r->magnifies_rounding ? p->lanczos.scalars.beta <= DBL_EPSILON * kr_process_rounding(p)
+                               : kr_is_exhausted(p);
+}
+
 kr_status kr_function_advance(kr_function_request *r, bool *is_last) {
   kr_process *p = &r->process;
   KR_TRY(kr_process_step(p));
@@ -64,8 +70,7 @@ kr_status kr_function_advance(kr_function_request *r, bool *is_last) {
   kr_note_outcome(r, p->run.stop == KR_STOP_NONE ? KR_CONVERGED : KR_NOT_FINITE);
   r->iterations++;
   r->norm = fmax(r->norm, fabs(p->lanczos.scalars.alpha) / p->scale);
-  *is_last =
-      p->run.stop != KR_STOP_NONE || kr_is_exhausted(p) || p->columns.count >= r->max_iterations;
+  *is_last = p->run.stop != KR_STOP_NONE || kr_has_ended(r) || r->iterations >= r->max_iterations;
   return KR_OK;
 }
 
@@ -74,8 +79,9 @@ void kr_note_outcome(kr_function_request *r, kr_outcome outcome) {
 }
 
 void kr_note_error(kr_function_request *r, kr_function_error e) {
+  const double most_relaxed = 100; /* near rounding the estimate can be ten times too low */
   const double error = fmax(e.truncation, e.rounding);
-  const bool is_relaxed = r->may_relax_rtol && error <= kr_error_over_residual * e.tolerance;
+  const bool is_relaxed = r->may_relax_rtol && error <= most_relaxed * e.tolerance;
   r->error = fmax(r->error, error);
   kr_note_outcome(r, !kr_has_settled(e)     ? KR_MAX_ITERATIONS
                      : error <= e.tolerance ? KR_CONVERGED
@@ -92,12 +98,13 @@ static const char *cause_of(kr_outcome outcome) {
     case KR_ACCURACY_LIMIT:
       return "the result is so sensitive to rounding in A that it cannot meet rtol";
     case KR_MAX_ITERATIONS:
-      return "it did not converge; a smoother function, or points further from the spectrum, take "
-             "fewer iterations, and a result near 0 needs an atol";
+      return "the iterations ran out; a result near 0 needs an atol, and a function that changes "
+             "quickly over the spectrum needs many";
     case KR_INDEFINITE_OPERATOR:
       return "A has an eigenvalue that is negative or, for the inverse, zero";
     default:
-      return "b, a product with A or a value of the function has a NaN or an infinity";
+      return "b, a product with A or a value of the function has a NaN or an infinity, or the "
+             "result overflowed";
   }
 }
 

@@ -15,7 +15,8 @@ typedef struct kr_function_request {
   /* Over all the vectors so far. */
   kr_outcome outcome;
   int64_t iterations;
-  double error, norm; /* the largest relative error; of A, from below */
+  double error, norm;      /* the largest relative error; of A, from below */
+  bool magnifies_rounding; /* f may be far larger on a part of b that is only as large as that */
 } kr_function_request;
 
 /* Checks A and the options, and opens the process. */
@@ -58,5 +59,8 @@ void kr_note_error(kr_function_request *r, kr_function_error e);
 /* Ends a public call whose work had this status. `began` is from kr_seconds_now. */
 kr_status kr_function_conclude(const char *name, const kr_function_request *r, double began,
                                kr_status status, kr_report *report);
+
+/* Whether the Krylov space is invariant. */
+bool kr_has_ended(const kr_function_request *r);
 
 #endif

@@ -67,7 +67,7 @@ static kr_function_error error_of(const kr_function_request *r, estimate e, doub
 
 /* What the value would be if all of b lay at the far end of the spectrum. */
 static double least_value(const kr_process *p, kr_complex z, double norm) {
-  return norm / (p->norm / p->scale + kr_abs(z)) * norm;
+  return kr_quotient(norm, p->norm / p->scale + kr_abs(z)) * norm;
 }
 
 /* Each part of b has a share of the tolerance, in case their values cancel. */

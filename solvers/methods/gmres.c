@@ -146,7 +146,7 @@ static kr_status start_flexible(kr_run *run) {
 }
 
 #define COST \
-  { .calls = 8, .allreduces = 3, .streams = {3, 3}, .streams_per_restart = 0.25 }
+  { .calls = 8, .allreduces = 2, .streams = {3, 3}, .streams_per_restart = 0.25 }
 
 const kr_method kr_gmres_method = {
     .name = "gmres",

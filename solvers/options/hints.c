@@ -55,9 +55,15 @@ static kr_status read_fields(const kr_operator *a, const kr_array *given, int32_
 static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_host_hints *out) {
   KR_TRY(kr_check_reserved_fields(hints->reserved, sizeof hints->reserved, "the hints"));
   KR_TRY(hints->near_null ? read_near_null(a, hints->near_null, &out->near_null) : KR_OK);
+  const kr_named_value given[] = {{"the number of near-null vectors", out->near_null.count},
+                                  {"giving coordinates", hints->coordinates != NULL},
+                                  {"giving fields", hints->fields != NULL},
+                                  {"giving first_inverse", hints->first_inverse != NULL},
+                                  {"giving schur_inverse", hints->schur_inverse != NULL}};
+  KR_TRY(kr_check_same_on_ranks(a->context, given, sizeof given / sizeof *given));
   KR_REQUIRE(!hints->near_null || !hints->coordinates,
              "coordinates takes the place of near_null; give one of them");
-  KR_TRY(hints->coordinates ? kr_read_coordinates(hints->coordinates, a->info.cols, out) : KR_OK);
+  KR_TRY(hints->coordinates ? kr_read_coordinates(a, hints->coordinates, out) : KR_OK);
   KR_TRY(hints->fields ? read_fields(a, hints->fields, &out->fields) : KR_OK);
   for (int k = 0; k < 2; k++) {
     kr_operator *m = k == 0 ? hints->first_inverse : hints->schur_inverse;
@@ -72,7 +78,9 @@ static kr_status read_hints(const kr_operator *a, const kr_hints *hints, kr_host
 
 kr_status kr_host_hints_set(kr_host_hints *kept, const kr_operator *a, const kr_hints *hints) {
   kr_host_hints fresh = {0};
-  const kr_status status = hints ? read_hints(a, hints, &fresh) : KR_OK;
+  hints = hints ? hints : &(kr_hints){0};
+  kr_enter(a->context);
+  const kr_status status = kr_sync_and_leave(a->context, read_hints(a, hints, &fresh));
   kr_host_hints_release(status == KR_OK ? kept : &fresh);
   *kept = status == KR_OK ? fresh : *kept;
   return status;

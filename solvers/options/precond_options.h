@@ -15,13 +15,16 @@ typedef struct kr_precond_options {
   double drop_tolerance;            /* negative for the default */
   double fill;                      /* 0 for the default */
   int64_t block_size, degree, rank; /* 0 for the defaults */
+  int64_t overlap;
+  int gather;
 } kr_precond_options;
 
 static inline bool kr_same_precond_options(const kr_precond_options *a,
                                            const kr_precond_options *b) {
   return a->kind == b->kind && a->definite == b->definite && a->ordering == b->ordering &&
          a->schur == b->schur && a->drop_tolerance == b->drop_tolerance && a->fill == b->fill &&
-         a->block_size == b->block_size && a->degree == b->degree && a->rank == b->rank;
+         a->block_size == b->block_size && a->degree == b->degree && a->rank == b->rank &&
+         a->overlap == b->overlap && a->gather == b->gather;
 }
 
 #endif

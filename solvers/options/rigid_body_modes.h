@@ -6,6 +6,6 @@
 
 /* Checks the hint for a matrix with so many `unknowns`, and sets `node_size` and any `near_null`.
  */
-kr_status kr_read_coordinates(const kr_array *given, int64_t unknowns, kr_host_hints *out);
+kr_status kr_read_coordinates(const kr_operator *a, const kr_array *given, kr_host_hints *out);
 
 #endif

@@ -61,13 +61,17 @@ static const kr_option_field table[] = {
            "the most vectors in nystrom's sketch"),
     OPTION(CHOICE, precond.schur, "schur", "auto|diagonal|full", "auto",
            "how much of C + B diag(F)^-1 B^H saddle uses"),
+    OPTION(COUNT, precond.overlap, "overlap", "N", "1",
+           "over MPI, the layers of its neighbours' rows in each rank's factors"),
+    OPTION(CHOICE, precond.gather, "gather", "false|true", "false",
+           "over MPI, factor the whole matrix on the first rank"),
     {.option = {.name = NULL}},
 };
 
 kr_settings kr_default_settings(kr_dtype dtype, int64_t rows) {
   /* Rounding can make even a small system take many times n iterations, which there cost little. */
   const int64_t iterations = kr_max(100000, kr_min(10 * rows, 1000000));
-  return (kr_settings){.precond.drop_tolerance = -1,
+  return (kr_settings){.precond = {.drop_tolerance = -1, .overlap = 1},
                        .rtol = kr_is_single(dtype) ? 1e-5 : 1e-8,
                        .error_tolerance = -1,
                        .max_iterations = iterations,

@@ -1,8 +1,10 @@
 #include "solvers/precond/analysis.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "linalg/distributed/operator_rows.h"
 #include "linalg/sparse/csr_transfer.h"
 
 kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget) {
@@ -25,7 +27,8 @@ static void forget_graph(kr_analysis *analysis) {
 void kr_analysis_forget_values(kr_analysis *analysis) {
   kr_arena_end(&analysis->of_values);
   analysis->entries = (kr_host_csr){0};
-  analysis->stats = (kr_matrix_stats){0};
+  analysis->coupling = (kr_par_csr){0};
+  analysis->stats = analysis->first_block = (kr_matrix_stats){0};
   analysis->scales[0] = analysis->scales[1] = NULL;
   forget_graph(analysis);
 }
@@ -35,7 +38,13 @@ static void forget_tree(kr_analysis *analysis) {
   analysis->tree = (kr_assembly_tree){0};
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a subdomain has none of its own.
 void kr_analysis_end(kr_analysis *analysis) {
+  if (analysis->subdomain) {
+    kr_analysis_end(analysis->subdomain);
+    free(analysis->subdomain);
+    analysis->subdomain = NULL;
+  }
   kr_analysis_forget_values(analysis);
   kr_arena_end(&analysis->of_pattern);
   analysis->ordering = (kr_ordering){0};
@@ -58,31 +67,97 @@ kr_status kr_analysis_start(kr_analysis *analysis, double complex shift) {
   return KR_OK;
 }
 
-static kr_status list_entries(kr_analysis *analysis, kr_host_csr *out) {
+static kr_status subtract_shift(kr_analysis *analysis, const kr_host_csr *a) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  kr_host_csr identity;
+  KR_TRY(kr_csr_selection_matrix(&scratch, a->rows, a->rows, a->reals_per_entry, NULL, NULL,
+                                 &identity));
+  return kr_csr_add(&analysis->of_values, a, -analysis->shift, &identity, (int64_t[]){0, 0},
+                    &analysis->entries);
+}
+
+static kr_status list_entries(kr_analysis *analysis) {
   const int reals = kr_reals_per_entry(analysis->dtype);
-  if (analysis->shift == 0) {
-    return kr_csr_of(&analysis->of_values, analysis->a, reals, out);
-  }
   KR_SCOPED_ARENA(scratch, analysis->budget);
   kr_host_csr a;
-  kr_host_csr identity;
-  KR_TRY(kr_csr_of(&scratch, analysis->a, reals, &a));
-  KR_TRY(kr_csr_selection_matrix(&scratch, a.rows, a.rows, reals, NULL, NULL, &identity));
-  return kr_csr_add(&analysis->of_values, &a, -analysis->shift, &identity, (int64_t[]){0, 0}, out);
+  KR_TRY(kr_csr_of(analysis->shift == 0 ? &analysis->of_values : &scratch, analysis->a, reals, &a));
+  if (analysis->shift != 0) {
+    return subtract_shift(analysis, &a);
+  }
+  analysis->entries = a;
+  return KR_OK;
 }
 
-static kr_status survey_entries(kr_analysis *analysis) {
-  const kr_device_csr entries = kr_csr_view(&analysis->entries);
-  return kr_compute_matrix_stats(&analysis->of_values, &entries, &analysis->stats);
+/* A product's diagonal block is not that of its factors' blocks, so it comes from the whole rows.
+ */
+static kr_status find_coupling(kr_analysis *analysis) {
+  const int reals = kr_reals_per_entry(analysis->dtype);
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  kr_par_csr rows;
+  if (!kr_is_distributed_composite(analysis->a)) {
+    return kr_list_coupling(&analysis->of_values, analysis->a, reals, &analysis->coupling);
+  }
+  KR_TRY(kr_list_rows(&scratch, analysis->a, reals, &rows));
+  KR_TRY(kr_par_csr_split(&analysis->of_values, &rows, &analysis->entries, &analysis->coupling));
+  return analysis->shift != 0 ? subtract_shift(analysis, (kr_host_csr[]){analysis->entries})
+                              : KR_OK;
 }
 
-kr_status kr_analysis_entries(kr_analysis *analysis) {
-  kr_status status = analysis->entries.row_ptr ? KR_OK : list_entries(analysis, &analysis->entries);
-  status = status == KR_OK && analysis->stats.sign == 0 ? survey_entries(analysis) : status;
+static kr_status survey(kr_analysis *analysis) {
+  kr_context *context = analysis->context;
+  const kr_operator *sparse = analysis->entries.row_ptr ? NULL : kr_analysis_sparse(analysis);
+  KR_TRY(kr_ranks_of(context) && analysis->a ? find_coupling(analysis) : KR_OK);
+
+  /* The ranks must all use the same kind of memory. */
+  bool is_on_device = sparse != NULL;
+  KR_TRY(kr_allreduce_and(context, &is_on_device));
+  KR_TRY(is_on_device || analysis->entries.row_ptr
+             ? KR_OK
+             : KR_RANK_LOCAL(context, list_entries(analysis)));
+  KR_SCOPED_DEVICE_ARENA(scratch, analysis->budget, is_on_device ? sparse->context : NULL);
+  kr_par_csr a = {0};
+  if (is_on_device) {
+    KR_TRY(kr_device_csr_of(&scratch, sparse, &a.local));
+  } else {
+    a.local = kr_csr_view(&analysis->entries);
+  }
+  KR_TRY(kr_par_csr_join(&scratch, &a.local, &analysis->coupling, &a));
+  return kr_compute_matrix_stats(&scratch, &a, &analysis->stats);
+}
+
+kr_status kr_analysis_stats(kr_analysis *analysis) {
+  bool is_known = analysis->stats.sign != 0 &&
+                  (!kr_ranks_of(analysis->context) || analysis->coupling.map.starts);
+  KR_TRY(kr_allreduce_and(analysis->context, &is_known));
+  const kr_status status = is_known ? KR_OK : survey(analysis);
   if (status != KR_OK && analysis->a) {
     kr_analysis_forget_values(analysis);
   }
   return status;
+}
+
+kr_status kr_analysis_entries(kr_analysis *analysis) {
+  const bool is_alone = !kr_ranks_of(analysis->context);
+  KR_TRY(is_alone ? KR_OK : kr_analysis_stats(analysis));
+  const kr_status status =
+      analysis->entries.row_ptr ? KR_OK : KR_RANK_LOCAL(analysis->context, list_entries(analysis));
+  if (status != KR_OK) {
+    kr_analysis_forget_values(analysis);
+  }
+  return status == KR_OK && is_alone ? kr_analysis_stats(analysis) : status;
+}
+
+kr_status kr_analysis_rows(kr_arena *arena, kr_analysis *analysis, kr_par_csr *out) {
+  KR_TRY(kr_analysis_entries(analysis));
+  return kr_par_csr_join(arena, (kr_device_csr[]){kr_csr_view(&analysis->entries)},
+                         &analysis->coupling, out);
+}
+
+kr_status kr_analysis_take(kr_analysis *part, const kr_par_csr *a) {
+  kr_analysis_forget_values(part);
+  part->n = a->local.rows;
+  KR_TRY(kr_par_csr_split(&part->of_values, a, &part->entries, &part->coupling));
+  return kr_compute_matrix_stats(&part->of_values, a, &part->stats);
 }
 
 kr_operator *kr_analysis_sparse(const kr_analysis *analysis) {
@@ -90,21 +165,10 @@ kr_operator *kr_analysis_sparse(const kr_analysis *analysis) {
   return !a ? NULL : a->matrix && a->matrix->terms ? a : a->sparse_entries;
 }
 
-kr_status kr_analysis_stats(kr_analysis *analysis) {
-  const kr_operator *sparse = kr_analysis_sparse(analysis);
-  if (analysis->stats.sign != 0 || !sparse) {
-    return analysis->stats.sign != 0 ? KR_OK : kr_analysis_entries(analysis);
-  }
-  KR_SCOPED_DEVICE_ARENA(scratch, analysis->budget, sparse->context);
-  kr_device_csr entries;
-  KR_TRY(kr_device_csr_of(&scratch, sparse, &entries));
-  return kr_compute_matrix_stats(&scratch, &entries, &analysis->stats);
-}
-
 kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entries) {
   return (kr_analysis){.context = whole->context,
                        .dtype = whole->dtype,
-                       .n = entries->rows,
+                       .n = entries ? entries->rows : 0,
                        .symmetry = KR_HERMITIAN,
                        .budget = whole->budget,
                        .max_work = whole->max_work,
@@ -112,7 +176,7 @@ kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entrie
                        .of_graph.budget = whole->budget,
                        .of_pattern.budget = whole->budget,
                        .of_tree.budget = whole->budget,
-                       .entries = *entries};
+                       .entries = entries ? *entries : (kr_host_csr){0}};
 }
 
 kr_status kr_require_real_diagonal(const kr_analysis *analysis) {
@@ -125,7 +189,8 @@ kr_status kr_require_real_diagonal(const kr_analysis *analysis) {
 kr_status kr_require_one_sign(const kr_analysis *analysis) {
   const kr_matrix_stats *s = &analysis->stats;
   KR_REQUIRE(s->zero == 0,
-             "it needs a definite matrix, but the diagonal is zero in row %d (counting from 1); "
+             "it needs a definite matrix, but the diagonal is zero in row %" PRId64
+             " (counting from 1); "
              "use precond=ildl or saddle",
              s->first_zero + 1);
   KR_REQUIRE(kr_has_one_sign(s),

@@ -1,5 +1,8 @@
 /* A cached analysis of the matrix A - shift I. Each result is computed when it is first wanted, and
-   serves both the choice of a preconditioner and its set-up. */
+   serves both the choice of a preconditioner and its set-up.
+
+   On several ranks the statistics are of the whole matrix, and finding them is collective. Scalings
+   and orderings are of a rank's diagonal block. */
 #ifndef KRAIT_SOLVERS_PRECOND_ANALYSIS_H
 #define KRAIT_SOLVERS_PRECOND_ANALYSIS_H
 #include "linalg/operator/operator.h"
@@ -26,16 +29,21 @@ typedef struct kr_analysis {
   bool is_mixed; /* A was rounded for mixed precision, so its factors need only be in single */
 
   kr_arena of_values, of_graph, of_pattern, of_tree;
-  kr_host_csr entries;
+  kr_host_csr entries; /* of the diagonal block */
+  kr_par_csr coupling; /* the rest of the rank's rows; it has a map once that is known */
   kr_matrix_stats stats;
-  double *scales[2];    /* of the rows and of the columns, for the ordering */
-  kr_pivot_graph graph; /* from the ordering until the tree; otherwise `rows` is null */
+  kr_matrix_stats first_block; /* of a saddle point, if its `sign` is not 0 */
+  bool wants_stats;            /* which a rank cannot find while it acts alone */
+  double *scales[2];           /* of the rows and of the columns, for the ordering */
+  kr_pivot_graph graph;        /* from the ordering until the tree; otherwise `rows` is null */
   kr_ordering ordering;
   double pattern_hash;   /* of the entries that were ordered; a first shift changes it, as do fixed
                             rows */
   bool needs_matching;   /* fronts without one delayed too many pivots */
   kr_assembly_tree tree; /* `nodes` is null until it is built */
   kr_dissection_use tree_dissection;
+
+  struct kr_analysis *subdomain; /* that of additive Schwarz, whose ordering lasts too; or null */
 } kr_analysis;
 
 /* It borrows `a`. */
@@ -51,6 +59,9 @@ kr_operator *kr_analysis_sparse(const kr_analysis *analysis);
    NaNs and infinities. The second also brings `entries` to the host. */
 kr_status kr_analysis_stats(kr_analysis *analysis);
 kr_status kr_analysis_entries(kr_analysis *analysis);
+
+/* The rank's whole rows, on the host. It finds the entries. */
+kr_status kr_analysis_rows(kr_arena *arena, kr_analysis *analysis, kr_par_csr *out);
 
 /* Equilibrates the entries. The scales live until kr_analysis_forget_values. */
 kr_status kr_analysis_equilibrate(kr_analysis *analysis, double *scales[2]);
@@ -73,8 +84,12 @@ kr_status kr_analysis_order_for_pivoting(kr_analysis *analysis);
 /* Computes `tree` for the ordering, unless it is cached. */
 kr_status kr_analysis_tree(kr_analysis *analysis, kr_dissection_use dissection);
 
-/* An analysis of a Hermitian matrix that is derived from `whole`'s. It borrows `entries`. */
+/* An analysis of a Hermitian matrix that is derived from `whole`'s. It borrows `entries`,
+   which may be null. */
 kr_analysis kr_analysis_part(const kr_analysis *whole, const kr_host_csr *entries);
+
+/* Gives such an analysis a matrix that may span the ranks, and finds its statistics. */
+kr_status kr_analysis_take(kr_analysis *part, const kr_par_csr *a);
 
 /* Frees all but the ordering and the tree. */
 void kr_analysis_forget_values(kr_analysis *analysis);

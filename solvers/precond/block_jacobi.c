@@ -149,7 +149,7 @@ static kr_status build_block_jacobi(kr_analysis *analysis, kr_precond *out) {
                               kr_divide_up(BATCH_ELEMENTS, size * size));
     KR_TRY(invert(&b, &m));
   }
-  KR_TRY(kr_precond_upload(analysis, &m, 1, out, &out->op));
+  KR_TRY(kr_precond_upload(analysis, KR_OF_ONE_RANK(&m), 1, out, &out->op));
   kr_precond_declare(analysis, b.has_negative && !b.is_definite, out);
   return KR_OK;
 }

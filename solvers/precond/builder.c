@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "linalg/sparse/csr_transfer.h"
-#include "solvers/precond/precond.h"
+#include "linalg/distributed/ghosted.h"
+#include "solvers/precond/schwarz.h"
 
 static void add_work(kr_work *sum, double times, kr_work work) {
   sum->calls += times * work.calls;
@@ -93,31 +93,69 @@ static kr_status renew_or_build(kr_analysis *analysis, const kr_precond_options 
   return build(analysis, options, out);
 }
 
-/* Unless the kind spans the ranks, each rank builds it from its own diagonal block: additive
-   Schwarz without overlap. */
+static kr_status build_schwarz(kr_analysis *analysis, const kr_precond_options *options,
+                               kr_precond *out) {
+  KR_SCOPED_ARENA(scratch, analysis->budget);
+  kr_columns_map map;
+  kr_status status = kr_find_subdomain(&scratch, analysis, options, &map);
+  status =
+      status ? status
+             : KR_RANK_LOCAL(analysis->context, renew_or_build(analysis->subdomain, options, out));
+  if (analysis->subdomain) {
+    kr_analysis_forget_values(analysis->subdomain);
+  }
+  return status ? status : kr_join_subdomains(analysis, &map, out);
+}
+
+/* Unless the kind spans the ranks, each builds it for a block of its own. */
+static kr_status build_share(kr_analysis *analysis, const kr_precond_options *options,
+                             kr_precond *out) {
+  const kr_precond_kind *kind = kr_precond_kind_of(options->kind);
+  if (kind->spans_ranks || !kr_ranks_of(analysis->context)) {
+    return renew_or_build(analysis, options, out);
+  }
+  KR_TRY(kr_analysis_stats(analysis));
+  return kind->overlaps && (options->overlap > 0 || options->gather)
+             ? build_schwarz(analysis, options, out)
+             : KR_RANK_LOCAL(analysis->context, renew_or_build(analysis, options, out));
+}
+
+/* Makes the ranks agree on what the operator is. */
+static kr_status share_traits(kr_context *context, kr_operator *m) {
+  double counts[] = {m->is_indefinite, !(m->info.traits & KR_POSITIVE_DEFINITE)};
+  KR_TRY(kr_allreduce_sum(context, counts, sizeof counts));
+  m->is_indefinite = counts[0] > 0;
+  m->info.traits &= counts[1] > 0 ? ~KR_POSITIVE_DEFINITE : ~0;
+  return KR_OK;
+}
+
 static kr_status build_on_ranks(kr_analysis *analysis, const kr_precond_options *options,
                                 kr_precond *out) {
   kr_context *context = analysis->context;
+  const kr_precond_kind *kind = kr_precond_kind_of(options->kind);
   kr_operator *const *inverses = analysis->hints.inverses;
-  const bool is_whole = kr_precond_kind_of(options->kind)->spans_ranks;
-  KR_REQUIRE(is_whole || analysis->a->has_entries || (inverses[0] && inverses[1]),
+  KR_REQUIRE((kind->spans_ranks && !kind->splits_fields) || analysis->a->has_entries ||
+                 (inverses[0] && inverses[1]),
              "under MPI it needs the entries of A, or the inverses of both blocks");
-  KR_TRY(is_whole ? renew_or_build(analysis, options, out)
-                  : KR_RANK_LOCAL(context, renew_or_build(analysis, options, out)));
+  KR_TRY(build_share(analysis, options, out));
+  KR_TRY(share_traits(context, out->op));
 
-  kr_operator *m = out->op;
   kr_preconditioner_info *info = &out->info;
-  struct {
-    double entries, bytes, indefinite, not_definite;
-  } sums = {(double)info->entries, (double)info->bytes, m->is_indefinite,
-            !(m->info.traits & KR_POSITIVE_DEFINITE)};
-  KR_TRY(kr_allreduce_sum(context, &sums, sizeof sums));
-  info->entries = (int64_t)sums.entries;
-  info->bytes = (int64_t)sums.bytes;
-  m->is_indefinite = sums.indefinite > 0;
-  m->info.traits &= sums.not_definite > 0 ? ~KR_POSITIVE_DEFINITE : ~0;
-  info->is_complete = info->has_inertia = false; /* they describe only a block, not A */
-  info->positive = info->negative = info->zero = 0;
+  double sums[] = {(double)info->entries, (double)info->bytes};
+  double levels = (double)info->levels;
+  KR_TRY(kr_allreduce_sum(context, sums, sizeof sums));
+  KR_TRY(kr_allreduce_max(context, &levels, 1));
+  if (kind->overlaps && options->gather) {
+    const int64_t own = info->perturbed;
+    KR_TRY(kr_bcast(context, 0, info, sizeof *info));
+    info->perturbed = own;
+  } else {
+    info->is_complete = info->has_inertia = false; /* they describe only a block, not A */
+    info->positive = info->negative = info->zero = 0;
+  }
+  info->entries = (int64_t)sums[0];
+  info->bytes = (int64_t)sums[1];
+  info->levels = (int64_t)levels;
   return KR_OK;
 }
 
@@ -172,18 +210,23 @@ void kr_precond_count_products(kr_precond *precond, const kr_operator *op, doubl
   add_work(&precond->work, times, kr_work_of(op));
 }
 
-kr_status kr_precond_upload(const kr_analysis *analysis, const kr_host_csr *a, int times,
+kr_status kr_precond_upload(const kr_analysis *analysis, const kr_par_csr *a, int times,
                             kr_precond *precond, kr_operator **out) {
-  KR_TRY(kr_operator_from_csr(&precond->arena, analysis->context, analysis->dtype, a, out));
-  precond->info.entries += kr_csr_nnz(a);
+  KR_SCOPED_DEVICE_ARENA(scratch, analysis->budget, analysis->context);
+  kr_par_csr copy = *a;
+  KR_TRY(kr_device_csr_copy(&scratch, NULL, &a->local, &copy.local));
+  KR_TRY(kr_operator_adopt_par_csr(
+      &scratch, &copy, (kr_adoption){analysis->dtype, KR_LAYOUT_LEAN, &precond->arena}, out));
+  precond->info.entries += a->local.nonzeros;
   kr_precond_count_products(precond, *out, times);
   return KR_OK;
 }
 
 kr_status kr_precond_nest(kr_analysis *part, const kr_precond_options *options, kr_precond *precond,
                           kr_operator **out) {
-  kr_precond inner;
-  const kr_status status = build(part, options, &inner);
+  kr_precond inner = {0};
+  kr_status status = build_share(part, options, &inner);
+  status = status ? status : share_traits(part->context, inner.op);
   const double bytes = inner.arena.charged;
   *out = kr_operator_retain(inner.op);
   precond->info.entries += inner.info.entries;

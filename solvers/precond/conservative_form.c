@@ -25,23 +25,27 @@ static kr_status imbalance_of(kr_budget *budget, const kr_host_csr *a, const dou
   return KR_OK;
 }
 
-kr_status kr_find_conservative_form(kr_arena *arena, const kr_analysis *analysis,
+/* Each rank judges by its diagonal block. */
+kr_status kr_find_conservative_form(kr_arena *arena, kr_analysis *analysis,
                                     kr_conservative_form *out) {
-  const kr_host_csr *a = &analysis->entries;
   double imbalances[2] = {0, 0};
+  KR_TRY(kr_analysis_rows(arena, analysis, &out->a));
   for (int k = 0; k < 2 && analysis->row_sizes; k++) {
-    KR_TRY(imbalance_of(arena->budget, a, k ? analysis->row_sizes : NULL, &imbalances[k]));
+    KR_TRY(imbalance_of(arena->budget, &analysis->entries, k ? analysis->row_sizes : NULL,
+                        &imbalances[k]));
   }
-  *out = (kr_conservative_form){*a, imbalances[1] < imbalances[0] ? analysis->row_sizes : NULL};
+  KR_TRY(kr_allreduce_sum(analysis->context, imbalances, sizeof imbalances));
+  out->sizes = imbalances[1] < imbalances[0] ? analysis->row_sizes : NULL;
   if (!out->sizes) {
     return KR_OK;
   }
 
+  const kr_device_csr *a = (kr_device_csr[]){out->a.local};
   const int64_t reals = a->reals_per_entry;
-  KR_TRY(KR_ARENA_ALLOC(arena, out->a.values, kr_csr_nnz(a) * reals));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->a.local.values, a->nonzeros * reals));
   for (int32_t row = 0; row < a->rows; row++) {
     for (int64_t k = a->row_ptr[row] * reals; k < a->row_ptr[row + 1] * reals; k++) {
-      out->a.values[k] = out->sizes[row] * a->values[k];
+      out->a.local.values[k] = out->sizes[row] * a->values[k];
     }
   }
   return KR_OK;
@@ -55,7 +59,8 @@ kr_status kr_leave_conservative_form(const kr_analysis *analysis, const double *
   kr_operator *factors[] = {precond->op, NULL};
   precond->op = NULL;
   kr_status status = kr_upload_weights(analysis, sizes, precond, &factors[1]);
-  status = status ? status : kr_operator_product(2, factors, &precond->op);
+  status = status ? status
+                  : KR_RANK_LOCAL(analysis->context, kr_operator_product(2, factors, &precond->op));
   kr_operator_destroy(factors[0]);
   kr_operator_destroy(factors[1]);
   return status;

@@ -8,13 +8,12 @@
 #include "solvers/precond/precond.h"
 
 typedef struct kr_conservative_form {
-  kr_host_csr a;       /* S A, which may share the analysis's arrays */
+  kr_par_csr a;        /* S A on the host, which may share the analysis's arrays */
   const double *sizes; /* the diagonal of S, or null for I */
 } kr_conservative_form;
 
-/* It takes the caller's scaling if that is nearer to conservation than A's. The analysis has its
- * entries. */
-kr_status kr_find_conservative_form(kr_arena *arena, const kr_analysis *analysis,
+/* Collective. It takes the caller's scaling if that is nearer to conservation than A's. */
+kr_status kr_find_conservative_form(kr_arena *arena, kr_analysis *analysis,
                                     kr_conservative_form *out);
 
 /* Turns a preconditioner that was built for S A into one for A. */

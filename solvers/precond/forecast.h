@@ -16,7 +16,8 @@ typedef struct kr_work {
 /* The work of one product with `op`. */
 kr_work kr_work_of(const kr_operator *op);
 
-/* A kind that drops entries can offer a loose form and a tight one. */
+/* A kind that drops entries can offer a loose form and a tight one. The stronger form of complete
+   factors is for the whole of a distributed matrix. */
 enum { KR_STRENGTHS = 2 };
 
 typedef struct kr_forecast_query {

@@ -1,30 +1,23 @@
 #include "solvers/precond/matrix_stats.h"
 
-#include "linalg/sparse/csr_transfer.h"
+#include <inttypes.h>
+
+#include "linalg/distributed/ghosted.h"
+#include "linalg/distributed/node_size.h"
 
 /* A sum of finite entries can overflow too. */
-static kr_status require_finite(const kr_arena *arena, const kr_device_csr *given) {
+static kr_status require_finite(const kr_arena *arena, const kr_par_csr *given) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   kr_device_csr a;
-  KR_TRY(kr_device_csr_copy(&scratch, arena->device, given, &a));
+  KR_TRY(kr_device_csr_copy(&scratch, arena->device, &given->local, &a));
   for (int32_t row = 0; row < a.rows; row++) {
     KR_FOR_ROW(k, &a, row) {
       const double *parts = a.values + (int64_t)k * a.reals_per_entry;
       KR_REQUIRE(isfinite(parts[0]) && isfinite(parts[a.reals_per_entry - 1]),
-                 "A(%d,%d) is a NaN or an infinity (counting from 1)", row + 1, a.col_idx[k] + 1);
+                 "A(%" PRId64 ",%" PRId64 ") is a NaN or an infinity (counting from 1)",
+                 kr_global_column(&given->map, row) + 1,
+                 kr_global_column(&given->map, a.col_idx[k]) + 1);
     }
-  }
-  return KR_OK;
-}
-
-/* Rows that fix an unknown break the pattern at some nodes. */
-static kr_status find_node_size(const kr_arena *arena, const kr_device_csr *a, int *out) {
-  const double least_share = 0.7;
-  kr_totals coupled;
-  KR_TRY(KR_PASS_WITH_TOTALS(arena, sample_nodes, kr_items(KR_NODE_SAMPLES), a, &coupled));
-  *out = KR_LARGEST_NODE;
-  while (*out > 1 && coupled.sums[*out] <= least_share * kr_count_node_samples(a->rows, *out)) {
-    --*out;
   }
   return KR_OK;
 }
@@ -33,6 +26,7 @@ static kr_status find_smoothness(const kr_arena *arena, const kr_survey *survey,
                                  const kr_totals *diagonal, kr_matrix_stats *out) {
   kr_totals totals;
   KR_TRY(KR_PASS_WITH_TOTALS(arena, survey_couplings, kr_rows_of(&survey->a), survey, &totals));
+  KR_TRY(kr_allreduce_sum(arena->budget->context, totals.sums, sizeof totals.sums));
   const double free_rows = diagonal->sums[KR_FREE_ROWS];
   const double scaled = out->sign * totals.sums[KR_SCALED_COUPLINGS];
   const double magnitudes = totals.sums[KR_SCALED_MAGNITUDES];
@@ -46,26 +40,36 @@ static kr_status find_smoothness(const kr_arena *arena, const kr_survey *survey,
   return KR_OK;
 }
 
-kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_device_csr *a,
+kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_par_csr *whole,
                                   kr_matrix_stats *out) {
   KR_SCOPED_ARENA_LIKE(scratch, arena);
+  kr_context *context = arena->budget->context;
+  const kr_device_csr *a = &whole->local;
   kr_survey survey = {.a = *a};
   kr_totals totals;
   const double *sums = totals.sums;
-  KR_TRY(KR_ARENA_ALLOC(&scratch, survey.units, a->rows));
+  double sizes[] = {a->rows, a->nonzeros};
+  KR_TRY(KR_ARENA_ALLOC(&scratch, survey.units, a->cols));
   KR_TRY(KR_PASS_WITH_TOTALS(arena, survey_diagonal, kr_rows_of(a), &survey, &totals));
-  KR_TRY(isfinite(sums[KR_ALL_MAGNITUDES]) ? KR_OK : require_finite(arena, a));
+  KR_TRY(isfinite(sums[KR_ALL_MAGNITUDES]) ? KR_OK : require_finite(arena, whole));
+  KR_TRY(kr_allreduce_sum(context, sizes, sizeof sizes));
+  const double later_rows = sizes[0] - (double)kr_first_column(&whole->map) - a->rows;
+  totals.maxima[0] += totals.maxima[0] > 0 ? later_rows : 0;
+  KR_TRY(kr_allreduce_totals(context, &totals));
 
-  kr_matrix_stats stats = {(int64_t)sums[KR_POSITIVE_ROWS],
+  kr_matrix_stats stats = {sizes[0],
+                           sizes[1],
+                           (int64_t)sums[KR_POSITIVE_ROWS],
                            (int64_t)sums[KR_NEGATIVE_ROWS],
                            (int64_t)sums[KR_ZERO_ROWS],
-                           a->rows - (int32_t)totals.maxima[0],
+                           (int64_t)(sizes[0] - totals.maxima[0]),
                            (int64_t)sums[KR_NONREAL_ROWS],
                            sums[KR_NEGATIVE_ROWS] > sums[KR_POSITIVE_ROWS] ? -1 : 1,
                            .pattern_hash = sums[KR_PATTERN_HASH]};
   if (kr_has_one_sign(&stats)) {
+    KR_TRY(kr_fill_ghosts(&scratch, &whole->map, KR_F64, survey.units));
     KR_TRY(find_smoothness(arena, &survey, &totals, &stats));
-    KR_TRY(find_node_size(arena, a, &stats.node_size));
+    KR_TRY(kr_find_node_size(arena, a, &stats.node_size));
   }
   *out = stats;
   return KR_OK;

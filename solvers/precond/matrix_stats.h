@@ -2,12 +2,15 @@
 #ifndef KRAIT_SOLVERS_PRECOND_MATRIX_STATS_H
 #define KRAIT_SOLVERS_PRECOND_MATRIX_STATS_H
 
-#include "linalg/csr/host_csr.h"
+#include "linalg/distributed/par_csr.h"
 
+/* They are of the whole matrix, over all the ranks. */
 typedef struct kr_matrix_stats {
+  double rows, entries;
+
   /* Diagonal entries, by their real parts. Zeros count only in rows that are not all zero. */
   int64_t positive, negative, zero;
-  int32_t first_zero;
+  int64_t first_zero;
   int64_t nonreal; /* their imaginary parts are over a twentieth of their real ones */
   double sign;     /* the commoner sign on the diagonal; 0 until computed */
   double pattern_hash;
@@ -22,14 +25,11 @@ typedef struct kr_matrix_stats {
   double
       balanced; /* the fraction of the rows that sum to zero, as diffusion's do off the boundary */
 
-  /* The consecutive unknowns that form a node: its rows reach the same nodes, in blocks that are
-     over half full. It is 1 if there is no such number up to 6. */
-  int node_size;
+  int node_size; /* as kr_find_node_size gives it */
 } kr_matrix_stats;
 
-/* `a` is where the arena's memory is. It refuses NaNs and infinities. */
-kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_device_csr *a,
-                                  kr_matrix_stats *out);
+/* Collective. `a` is where the arena's memory is. It refuses NaNs and infinities. */
+kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_par_csr *a, kr_matrix_stats *out);
 
 static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
   return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);

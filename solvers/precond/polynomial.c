@@ -2,9 +2,12 @@
    section 12.3. */
 #include "solvers/precond/polynomial.h"
 
+#include "linalg/distributed/ghosted.h"
 #include "linalg/operator/matvec.h"
 
 kr_status kr_relax(kr_operator *a, kr_relaxation r, void *product) {
+  KR_TRY(r.source && kr_ghosted_of(a) ? kr_ghosted_extend(a, true, &r.source) : KR_OK);
+  a = kr_local_part(a);
   if (r.source && !a->matrix) {
     const kr_matvec matvec = kr_matvec_of(a, r.space.dtype);
     KR_TRY(kr_matvec_apply(&matvec, r.source, product));

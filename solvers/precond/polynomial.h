@@ -20,7 +20,8 @@ typedef struct kr_iterates {
 /* The upper bound on the spectrum is this times Lanczos's estimate of the largest eigenvalue. */
 static const double kr_spectral_margin = 1.1;
 
-/* A relaxation with `a` for its matrix. `product` is work space, if that is not stored. */
+/* A relaxation with `a` for its matrix. `product` is work space, if that is not stored. If it is
+   ghosted, the source has room for its ghosts. */
 kr_status kr_relax(kr_operator *a, kr_relaxation r, void *product);
 
 /* Takes `degree` steps, from `x` or from zero. The last leaves its iterate, times `factor`, in

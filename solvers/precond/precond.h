@@ -42,10 +42,11 @@ typedef struct kr_precond_kind {
   bool applies_a;           /* at its present values, so it cannot be kept for new ones */
   bool splits_fields;       /* so a rescaling must not hide the blocks of A */
   bool spans_ranks;         /* under MPI it is for the global matrix, not for each rank's block */
+  bool overlaps;            /* or else, whether those blocks overlap */
 
   /* Optional; "auto" skips a kind without it. It returns whether the kind suits A. */
   bool (*forecast)(const kr_forecast_query *query, kr_forecast *out);
-  bool has_strengths; /* it offers a loose and a tight drop tolerance */
+  bool has_strengths; /* as KR_STRENGTHS describes */
 
   /* Optional, for a kind whose forecast needs no statistics: whether to ask for that. */
   bool (*may_suit)(const kr_analysis *analysis);
@@ -77,8 +78,9 @@ void kr_precond_declare(const kr_analysis *analysis, bool is_indefinite, kr_prec
 /* Notes that each application of `precond` applies `op` so many times. */
 void kr_precond_count_products(kr_precond *precond, const kr_operator *op, double times);
 
-/* Uploads a matrix as a part of `precond`, each application of which uses it `times` times. */
-kr_status kr_precond_upload(const kr_analysis *analysis, const kr_host_csr *a, int times,
+/* Uploads a matrix from the host as a part of `precond`, each application of which uses it `times`
+ * times. */
+kr_status kr_precond_upload(const kr_analysis *analysis, const kr_par_csr *a, int times,
                             kr_precond *precond, kr_operator **out);
 
 /* Builds a preconditioner for the Hermitian matrix of `part`, as a part of `precond`. */

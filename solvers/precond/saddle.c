@@ -19,6 +19,7 @@ typedef struct saddle {
   kr_precond *out;
   kr_selection parts[2];
   kr_operator *inverses[2];
+  kr_par_csr a; /* if it has entries */
 
   /* If matrix-free: A - shift I, each field's restriction and its adjoint, and the blocks. */
   kr_operator *whole, *maps[2][2], *f, *terms[2], *schur;
@@ -29,9 +30,8 @@ static kr_status invert_block(const saddle *s, kr_analysis *block, kr_precond_op
                               kr_operator **out) {
   const double dominant = 0.5; /* a smoothness at which the diagonal does well enough */
   const double nearly_all = 0.9;
-  KR_TRY(kr_analysis_entries(block));
   const kr_matrix_stats *stats = &block->stats;
-  const bool is_diagonal = kr_csr_nnz(&block->entries) <= block->n;
+  const bool is_diagonal = stats->entries <= stats->rows;
   const bool is_mild = stats->smoothness > dominant && stats->opposed > nearly_all;
   options.definite = KR_DEFINITE_TRUE;
   options.kind = is_diagonal || is_mild                                   ? KR_PRECOND_JACOBI
@@ -42,8 +42,8 @@ static kr_status invert_block(const saddle *s, kr_analysis *block, kr_precond_op
 }
 
 /* B |diag F|^-1/2. Where F has no diagonal entry, the row's largest stands in. */
-static kr_status scale_constraints(kr_arena *arena, const saddle *s, kr_host_csr *out) {
-  const kr_host_csr *a = &s->analysis->entries;
+static kr_status scale_constraints(kr_arena *arena, const saddle *s, kr_par_csr *out) {
+  const kr_host_csr *a = (kr_host_csr[]){kr_host_view(&s->a.local)};
   double *units = NULL;
   KR_TRY(KR_ARENA_ALLOC(arena, units, a->rows));
   for (int32_t k = 0; k < s->parts[0].count; k++) {
@@ -54,43 +54,47 @@ static kr_status scale_constraints(kr_arena *arena, const saddle *s, kr_host_csr
     }
     units[row] = kr_inverse_root(size);
   }
-  return kr_csr_select(arena, a, s->parts[1],
+  return kr_par_select(arena, &s->a, s->parts[1],
                        (kr_selection){s->parts[0].count, s->parts[0].picks, units}, out);
 }
 
-static kr_status diagonal_of_square(kr_arena *arena, const kr_host_csr *b, kr_host_csr *out) {
+static kr_status diagonal_of_square(kr_arena *arena, const kr_host_csr *b, kr_par_csr *out) {
   double *sums = NULL;
+  kr_host_csr diagonal;
   KR_TRY(KR_ARENA_ALLOC(arena, sums, b->rows));
   for (int32_t row = 0; row < b->rows; row++) {
     KR_FOR_ROW(k, b, row) {
       sums[row] += kr_magnitude_at(b, k) * kr_magnitude_at(b, k);
     }
   }
-  return kr_csr_selection_matrix(arena, b->rows, b->rows, b->reals_per_entry, NULL, sums, out);
+  KR_TRY(
+      kr_csr_selection_matrix(arena, b->rows, b->rows, b->reals_per_entry, NULL, sums, &diagonal));
+  return kr_par_csr_of_block(arena, (kr_device_csr[]){kr_csr_view(&diagonal)}, out);
 }
 
 static kr_status invert_schur(saddle *s, const kr_matrix_stats *first) {
   const double max_growth = 30; /* a dense column of B would fill S in */
   KR_SCOPED_ARENA(scratch, s->analysis->budget);
-  const kr_host_csr *a = &s->analysis->entries;
-  kr_host_csr b;
-  kr_host_csr adjoint;
-  kr_host_csr square;
+  kr_par_csr b;
+  kr_par_csr adjoint;
+  kr_par_csr square;
+  double work = 0;
   KR_TRY(scale_constraints(&scratch, s, &b));
-  KR_TRY(kr_csr_adjoint(&scratch, &b, &adjoint));
+  KR_TRY(kr_par_adjoint(&scratch, &b, &adjoint));
+  KR_TRY(kr_par_spgemm_work(scratch.budget, &b, &adjoint, &work));
   const bool is_full =
       s->options->schur == KR_SCHUR_AUTO
-          ? !kr_is_elliptic(first) && kr_spgemm_work(&b, &adjoint) <= max_growth * kr_csr_nnz(a)
+          ? !kr_is_elliptic(first) && work <= max_growth * s->analysis->stats.entries
           : s->options->schur == KR_SCHUR_FULL;
-  KR_TRY(is_full ? kr_spgemm(&scratch, &b, &adjoint, &square)
-                 : diagonal_of_square(&scratch, &b, &square));
+  KR_TRY(is_full ? kr_par_spgemm(&scratch, &b, &adjoint, &square)
+                 : diagonal_of_square(&scratch, (kr_host_csr[]){kr_host_view(&b.local)}, &square));
 
-  kr_host_csr corner;
-  kr_host_csr schur;
-  KR_TRY(kr_csr_select(&scratch, a, s->parts[1], s->parts[1], &corner));
-  KR_TRY(kr_csr_add(&scratch, &square, -first->sign, &corner, (int64_t[]){0, 0}, &schur));
-  KR_SCOPED_ANALYSIS(block) = kr_analysis_part(s->analysis, &schur);
-
+  kr_par_csr corner;
+  kr_par_csr schur;
+  KR_TRY(kr_par_select(&scratch, &s->a, s->parts[1], s->parts[1], &corner));
+  KR_TRY(kr_par_add(&scratch, &square, (kr_complex){-first->sign, 0}, &corner, &schur));
+  KR_SCOPED_ANALYSIS(block) = kr_analysis_part(s->analysis, NULL);
+  KR_TRY(kr_analysis_take(&block, &schur));
   return is_full ? invert_block(s, &block, kr_schur_options(s->options), &s->inverses[1])
                  : kr_precond_nest(&block, &(kr_precond_options){.kind = KR_PRECOND_JACOBI}, s->out,
                                    &s->inverses[1]);
@@ -98,13 +102,13 @@ static kr_status invert_schur(saddle *s, const kr_matrix_stats *first) {
 
 static kr_status invert_by_entries(saddle *s) {
   KR_SCOPED_ARENA(scratch, s->analysis->budget);
-  kr_host_csr f;
-  KR_TRY(kr_analysis_entries(s->analysis));
-  KR_TRY(kr_csr_select(&scratch, &s->analysis->entries, s->parts[0], s->parts[0], &f));
-  KR_SCOPED_ANALYSIS(first) = kr_analysis_part(s->analysis, &f);
+  kr_par_csr f;
+  KR_TRY(kr_analysis_rows(&scratch, s->analysis, &s->a));
+  KR_TRY(kr_par_select(&scratch, &s->a, s->parts[0], s->parts[0], &f));
+  KR_SCOPED_ANALYSIS(first) = kr_analysis_part(s->analysis, NULL);
   KR_TRY(kr_first_block_near_null(&scratch, s->analysis, s->parts[0], &first.hints.near_null));
-  KR_TRY(kr_analysis_entries(&first));
-  KR_REQUIRE(!s->analysis->hints.fields || s->inverses[0] || f.rows == 0 ||
+  KR_TRY(kr_analysis_take(&first, &f));
+  KR_REQUIRE(!s->analysis->hints.fields || s->inverses[0] ||
                  first.stats.positive + first.stats.negative > 0,
              "the block of the first field has no diagonal; the zero block must be the second");
   KR_TRY(s->inverses[0] ? KR_OK : invert_block(s, &first, *s->options, &s->inverses[0]));
@@ -164,7 +168,8 @@ static kr_status build(saddle *s) {
   if (!s->inverses[0] || !s->inverses[1]) {
     KR_TRY(s->analysis->a->has_entries ? invert_by_entries(s) : invert_by_products(s));
   }
-  return kr_join_fields(&s->out->arena, 2, s->inverses, fields, &s->out->op);
+  return KR_RANK_LOCAL(s->analysis->context,
+                       kr_join_fields(&s->out->arena, 2, s->inverses, fields, &s->out->op));
 }
 
 static kr_status build_saddle(kr_analysis *analysis, kr_precond *out) {
@@ -179,11 +184,6 @@ static kr_status build_saddle(kr_analysis *analysis, kr_precond *out) {
   return status;
 }
 
-static bool has_hints(const kr_analysis *analysis) {
-  const kr_host_hints *hints = &analysis->hints;
-  return hints->fields || hints->inverses[0] || hints->inverses[1];
-}
-
 /* Optimistic: it assumes a flow problem, whose first block is like a Laplacian. */
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   const kr_analysis *analysis = query->analysis;
@@ -191,24 +191,24 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   out->iterations = 80;
   out->why = "A is a saddle point with a definite first block";
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
-  const bool shows_blocks =
-      out->needs_gmres ? analysis->stats.zero > 0 : !kr_has_one_sign(&analysis->stats);
-  const bool has_form = analysis->symmetry == KR_HERMITIAN ||
-                        (out->needs_gmres && query->ranks == 1 && analysis->stats.nonreal == 0);
-  return has_form && (shows_blocks || has_hints(analysis));
+  return kr_may_be_saddle(analysis);
 }
 
+/* On several ranks the first block has been surveyed with the whole. */
 static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
   const double mostly = 0.7;
   const double other_iterations = 200;
   kr_analysis *analysis = query->analysis;
-  kr_matrix_stats first = {0};
-  if (!kr_budget_note(analysis->budget, kr_first_block_stats(analysis, &first))) {
+  const kr_matrix_stats *first = &analysis->first_block;
+  if (first->sign == 0 &&
+      (query->ranks > 1 ||
+       !kr_budget_note(analysis->budget, kr_find_first_block_stats(analysis)))) {
     return false;
   }
-  const bool is_flow = kr_is_elliptic(&first) && first.opposed > mostly;
-  out->iterations = is_flow || has_hints(analysis) ? out->iterations : other_iterations;
-  return kr_has_one_sign(&first) && (is_flow || !out->needs_gmres);
+  const bool is_flow = kr_is_elliptic(first) && first->opposed > mostly;
+  out->iterations =
+      is_flow || kr_has_saddle_hints(&analysis->hints) ? out->iterations : other_iterations;
+  return kr_has_one_sign(first) && (is_flow || !out->needs_gmres);
 }
 
 const kr_precond_kind kr_saddle_precond = {
@@ -217,6 +217,7 @@ const kr_precond_kind kr_saddle_precond = {
     .form = KR_DEFINITE_IF_HERMITIAN,
     .is_matrix_free = true,
     .splits_fields = true,
+    .spans_ranks = true,
     .forecast = forecast,
     .confirm = confirm,
 };

@@ -1,4 +1,5 @@
-/* Telling the two fields of a saddle point [[F, B^H], [B, -C]] apart. */
+/* Telling the two fields of a saddle point [[F, B^H], [B, -C]] apart. On several ranks the
+   calls that return a status are collective. */
 #ifndef KRAIT_SOLVERS_PRECOND_SADDLE_SPLIT_H
 #define KRAIT_SOLVERS_PRECOND_SADDLE_SPLIT_H
 #include "solvers/precond/analysis.h"
@@ -8,8 +9,16 @@
 kr_status kr_split_saddle(kr_arena *arena, kr_analysis *analysis, int32_t **fields,
                           kr_selection parts[2]);
 
-/* The statistics of F. */
-kr_status kr_first_block_stats(kr_analysis *analysis, kr_matrix_stats *out);
+/* Finds the analysis's `first_block`. The second does so only if A may be a saddle point. */
+kr_status kr_find_first_block_stats(kr_analysis *analysis);
+kr_status kr_survey_saddle(kr_analysis *analysis);
+
+static inline bool kr_has_saddle_hints(const kr_host_hints *hints) {
+  return hints->fields || hints->inverses[0] || hints->inverses[1];
+}
+
+/* Whether its statistics or the hints suggest that. */
+bool kr_may_be_saddle(const kr_analysis *analysis);
 
 /* The rows of any near-null vectors that belong to the first field. */
 kr_status kr_first_block_near_null(kr_arena *arena, const kr_analysis *analysis, kr_selection first,
@@ -17,8 +26,10 @@ kr_status kr_first_block_near_null(kr_arena *arena, const kr_analysis *analysis,
 
 /* Those that also serve the Schur complement. The block size and the ordering are meant for F. */
 static inline kr_precond_options kr_schur_options(const kr_precond_options *given) {
-  return (kr_precond_options){
-      .drop_tolerance = given->drop_tolerance, .fill = given->fill, .degree = given->degree};
+  return (kr_precond_options){.drop_tolerance = given->drop_tolerance,
+                              .fill = given->fill,
+                              .degree = given->degree,
+                              .overlap = given->overlap};
 }
 
 #endif

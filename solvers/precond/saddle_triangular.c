@@ -28,25 +28,24 @@ typedef struct triangle {
   const kr_selection *parts;
   kr_precond *out;
   kr_arena *arena;
-  kr_host_csr a, blocks[2][2];
+  kr_par_csr a, blocks[2][2];
   double sign; /* F_INVERSE is that of sign F */
   kr_operator *made[OPERATORS];
 } triangle;
 
 /* Builds an inverse of `*sign` times the block, which is left so multiplied. */
-static kr_status invert(const triangle *t, kr_host_csr *block, kr_precond_options options,
+static kr_status invert(const triangle *t, const kr_par_csr *block, kr_precond_options options,
                         kr_near_null near_null, double *sign, kr_operator **out) {
-  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(t->analysis, block);
+  KR_SCOPED_ANALYSIS(part) = kr_analysis_part(t->analysis, NULL);
   part.symmetry = KR_GENERAL;
   part.hints.near_null = near_null;
-  KR_TRY(kr_analysis_entries(&part));
+  KR_TRY(kr_analysis_take(&part, block));
   *sign = part.stats.sign;
   if (*sign < 0) {
-    for (int64_t k = 0; k < (int64_t)kr_csr_nnz(block) * block->reals_per_entry; k++) {
-      block->values[k] = -block->values[k];
+    for (int64_t k = 0; k < (int64_t)block->local.nonzeros * block->local.reals_per_entry; k++) {
+      block->local.values[k] = -block->local.values[k];
     }
-    part.stats = (kr_matrix_stats){0};
-    KR_TRY(kr_analysis_stats(&part));
+    KR_TRY(kr_analysis_take(&part, block));
   }
   const bool suits_multigrid =
       near_null.values ? kr_has_one_sign(&part.stats) : kr_is_elliptic(&part.stats);
@@ -55,81 +54,76 @@ static kr_status invert(const triangle *t, kr_host_csr *block, kr_precond_option
 }
 
 /* Q^-1 G and B Q^-1. Convection can make a diagonal entry small, but not its row's sum. */
-static kr_status divide_by_row_sums(const triangle *t, kr_host_csr *right, kr_host_csr *left) {
-  const kr_host_csr *f = &t->blocks[0][0];
+static kr_status divide_by_row_sums(const triangle *t, kr_par_csr *right, kr_par_csr *left) {
+  const kr_host_csr *f = (kr_host_csr[]){kr_host_view(&t->blocks[0][0].local)};
   double *inverses = NULL;
-  int64_t balance = 0;
+  double balance = 0;
   KR_TRY(KR_ARENA_ALLOC(t->arena, inverses, f->rows));
   for (int32_t row = 0; row < f->rows; row++) {
     balance += creal(kr_diagonal_at(f, row)) < 0 ? -1 : 1;
   }
+  KR_TRY(kr_allreduce_sum(t->analysis->context, &balance, sizeof balance));
   for (int32_t row = 0; row < f->rows; row++) {
     const double sum = kr_magnitude(kr_diagonal_at(f, row)) + kr_off_diagonal_sum(f, row);
     inverses[row] = sum > 0 ? (balance < 0 ? -1 : 1) / sum : 0;
   }
   const kr_selection divided = {f->rows, NULL, inverses};
   const kr_selection whole = {.count = t->parts[1].count};
-  KR_TRY(kr_csr_select(t->arena, &t->blocks[0][1], divided, whole, right));
-  return kr_csr_select(t->arena, &t->blocks[1][0], whole, divided, left);
+  KR_TRY(kr_par_select(t->arena, &t->blocks[0][1], divided, whole, right));
+  return kr_par_select(t->arena, &t->blocks[1][0], whole, divided, left);
 }
 
 /* left right - D */
-static kr_status less_corner(const triangle *t, const kr_host_csr *left, const kr_host_csr *right,
-                             kr_host_csr *out) {
+static kr_status less_corner(const triangle *t, const kr_par_csr *left, const kr_par_csr *right,
+                             kr_par_csr *out) {
   KR_SCOPED_ARENA(scratch, t->arena->budget);
-  kr_host_csr product;
-  KR_TRY(kr_spgemm(&scratch, left, right, &product));
-  return kr_csr_add(t->arena, &product, -1, &t->blocks[1][1], (int64_t[]){0, 0}, out);
+  kr_par_csr product;
+  KR_TRY(kr_par_spgemm(&scratch, left, right, &product));
+  return kr_par_add(t->arena, &product, (kr_complex){-1, 0}, &t->blocks[1][1], out);
 }
 
 /* L^-1 comes twice, so its sign does not matter. */
 static kr_status invert_schur(triangle *t) {
   const double max_growth = 30; /* in work over nnz(A) */
   const kr_precond_options options = kr_schur_options(&t->out->options);
-  kr_host_csr right;
-  kr_host_csr left;
-  kr_host_csr laplacian;
-  kr_host_csr transported;
-  kr_host_csr commutator;
+  kr_par_csr right;
+  kr_par_csr left;
+  kr_par_csr laplacian;
+  kr_par_csr transported;
+  kr_par_csr commutator;
   double sign = 1;
-  KR_REQUIRE(kr_rank_count(t->analysis->context) == 1,
-             "on several ranks it needs a Hermitian matrix, or a schur_inverse; use precond=ilut");
-  KR_REQUIRE(kr_spgemm_work(&t->blocks[1][0], &t->blocks[0][1]) <= max_growth * kr_csr_nnz(&t->a),
+  double work = 0;
+  KR_TRY(kr_par_spgemm_work(t->arena->budget, &t->blocks[1][0], &t->blocks[0][1], &work));
+  KR_REQUIRE(work <= max_growth * t->analysis->stats.entries,
              "an unknown that is in very many constraints would fill in the Schur complement; use "
              "precond=ilut or lu");
   KR_TRY(kr_require_real_diagonal(t->analysis));
   KR_TRY(divide_by_row_sums(t, &right, &left));
   KR_TRY(less_corner(t, &t->blocks[1][0], &right, &laplacian));
   KR_TRY(invert(t, &laplacian, options, (kr_near_null){0}, &sign, &t->made[L_INVERSE]));
-  KR_TRY(kr_spgemm(t->arena, &left, &t->blocks[0][0], &transported));
+  KR_TRY(kr_par_spgemm(t->arena, &left, &t->blocks[0][0], &transported));
   KR_TRY(less_corner(t, &transported, &right, &commutator));
   KR_TRY(kr_precond_upload(t->analysis, &commutator, 1, t->out, &t->made[COMMUTATOR]));
   kr_operator *const factors[] = {t->made[L_INVERSE], t->made[COMMUTATOR], t->made[L_INVERSE]};
-  return kr_operator_product(3, factors, &t->made[S_INVERSE]);
+  return KR_RANK_LOCAL(t->analysis->context, kr_operator_product(3, factors, &t->made[S_INVERSE]));
 }
 
 /* [[sign I, sign G], [0, -I]], in the order of A's unknowns. */
 static kr_status upload_coupling(const triangle *t, kr_operator **out) {
-  const kr_host_csr *a = &t->a;
-  kr_host_csr m;
-  KR_TRY(kr_csr_create(t->arena, a->rows, a->rows, a->reals_per_entry,
-                       (int64_t)a->rows + kr_csr_nnz(&t->blocks[0][1]), &m));
-  for (int32_t row = 0, next = 0; row < a->rows; row++) {
-    bool has_diagonal = false;
-    KR_FOR_ROW(k, a, row) {
-      if (t->fields[row] == 0 && t->fields[a->col_idx[k]] == 1) {
-        if (!has_diagonal && a->col_idx[k] > row) {
-          kr_put_entry(&m, next++, row, t->sign);
-          has_diagonal = true;
-        }
-        kr_put_entry(&m, next++, a->col_idx[k], t->sign * kr_value_at(a, k));
-      }
-    }
-    if (!has_diagonal) {
-      kr_put_entry(&m, next++, row, t->fields[row] == 0 ? t->sign : -1);
-    }
-    m.row_ptr[row + 1] = next;
+  const int32_t n = t->a.local.rows;
+  double *signs = NULL;
+  kr_host_csr diagonal;
+  kr_par_csr m;
+  kr_par_csr g;
+  KR_TRY(KR_ARENA_ALLOC(t->arena, signs, n));
+  for (int32_t row = 0; row < n; row++) {
+    signs[row] = t->fields[row] == 0 ? t->sign : -1;
   }
+  KR_TRY(
+      kr_csr_selection_matrix(t->arena, n, n, t->a.local.reals_per_entry, NULL, signs, &diagonal));
+  KR_TRY(kr_par_csr_of_block(t->arena, (kr_device_csr[]){kr_csr_view(&diagonal)}, &m));
+  KR_TRY(kr_par_spread(t->arena, &t->blocks[0][1], t->parts, (int32_t[]){n, n}, &g));
+  KR_TRY(kr_par_add(t->arena, &m, (kr_complex){t->sign, 0}, &g, &m));
   return kr_precond_upload(t->analysis, &m, 1, t->out, out);
 }
 
@@ -143,7 +137,6 @@ static kr_status compose(triangle *t) {
   kr_operator *const first[] = {made[F_INVERSE], made[IDENTITIES + 1]};
   kr_operator *const second[] = {made[IDENTITIES], made[S_INVERSE]};
   KR_TRY(kr_join_fields(&t->out->arena, 2, first, t->fields, &made[STEPS]));
-  KR_TRY(upload_coupling(t, &made[STEPS + 1]));
   KR_TRY(kr_join_fields(&t->out->arena, 2, second, t->fields, &made[STEPS + 2]));
   return kr_operator_product(3, made + STEPS, &t->out->op);
 }
@@ -152,12 +145,11 @@ static kr_status build(triangle *t) {
   kr_analysis *analysis = t->analysis;
   kr_conservative_form form;
   kr_near_null near_null;
-  KR_TRY(kr_analysis_entries(analysis));
   KR_TRY(kr_find_conservative_form(t->arena, analysis, &form));
   t->a = form.a;
   for (int k = 0; k < 4; k++) {
     KR_TRY(
-        kr_csr_select(t->arena, &t->a, t->parts[k / 2], t->parts[k % 2], &t->blocks[k / 2][k % 2]));
+        kr_par_select(t->arena, &t->a, t->parts[k / 2], t->parts[k % 2], &t->blocks[k / 2][k % 2]));
   }
 
   KR_TRY(t->made[S_INVERSE] ? KR_OK : invert_schur(t));
@@ -165,7 +157,8 @@ static kr_status build(triangle *t) {
   KR_TRY(t->made[F_INVERSE] ? KR_OK
                             : invert(t, &t->blocks[0][0], t->out->options, near_null, &t->sign,
                                      &t->made[F_INVERSE]));
-  KR_TRY(compose(t));
+  KR_TRY(upload_coupling(t, &t->made[STEPS + 1]));
+  KR_TRY(KR_RANK_LOCAL(analysis->context, compose(t)));
   return kr_leave_conservative_form(analysis, form.sizes, t->out);
 }
 

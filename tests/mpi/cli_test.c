@@ -102,3 +102,44 @@ CPU_TEST(mpi_cli, eigs_gives_the_serial_vectors) {
   const number *alone = read_values(path_to("alone.mtx"), 176, 1);
   cr_assert_lt(distance(176, scaled(copysign(1, creal(*found * *alone)), 176, found), alone), 1e-7);
 }
+
+/* The rows of a grid's matrix, shuffled. `diagonal` replaces that of the file's row 1000. */
+static const char *write_shuffled_grid(const char *diagonal) {
+  EXITS(SHELL("awk 'function at(k) { return k * 1009 %% 3600 + 1 } BEGIN { print "
+              "\"%%%%MatrixMarket matrix "
+              "coordinate real symmetric\"; print 3600, 3600, 3600 + 2 * 3540; for (k = 0; k < "
+              "3600; k++) { "
+              "print at(k), at(k), at(k) == 1000 ? \"%s\" : 4; if (k %% 60) print at(k), at(k - "
+              "1), -1; "
+              "if (k >= 60) print at(k), at(k - 60), -1 } }' >'%s'",
+              diagonal, path_to("a.mtx")),
+        0);
+  return path_to("a.mtx");
+}
+
+CPU_TEST(mpi_cli, a_poor_order_costs_no_iterations_and_x_keeps_it) {
+  const char *a = write_shuffled_grid("4");
+  const char *b = path_to("b.txt");
+  EXITS(SHELL("seq 3600 >'%s'", b), 0);
+  const outcome alone =
+      KRAIT("solve", a, b, "--precond", "amg", "--json", "-o", path_to("alone.mtx"));
+  const outcome o = SOLVE(3, a, b, "--precond", "amg", "--json", "-o", path_to("x.mtx"));
+  EXITS(o, 0);
+  cr_assert_leq(json_number(&o, "iterations"), 1.3 * json_number(&alone, "iterations"));
+  assert_same_array(path_to("x.mtx"), path_to("alone.mtx"), 3600, 1);
+}
+
+CPU_TEST(mpi_cli, messages_name_the_files_rows_and_lines) {
+  const outcome zero = SOLVE(3, write_shuffled_grid("0"), "--precond", "ic");
+  EXITS(zero, 2);
+  CONTAINS(zero.err, "row 1000");
+  const char *a = write_shuffled_grid("four");
+  const outcome alone = KRAIT("solve", a);
+  CONTAINS(SOLVE(3, a).err, strstr(alone.err, "a.mtx:"));
+}
+
+CPU_TEST(mpi_cli, bound_threads_leave_a_rank_all_its_cores) {
+  EXITS(SHELL("env -u OMP_NUM_THREADS OMP_PROC_BIND=true tests/mpi/mpirun.sh 1 tests/mpi_ranks "
+              "'the_ranks_share_the_cores*'"),
+        0);
+}

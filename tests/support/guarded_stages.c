@@ -41,8 +41,8 @@ static kr_status kr_vector_sweep(kr_device *device, const kr_sweep *sweep, kr_nu
   return KR_OK;
 }
 
-static kr_status kr_basis_mdot(kr_device *device, const kr_basis *basis, const void *x,
-                               const void *y, kr_number (*out)[2]) {
+static kr_status kr_arnoldi_mdot(kr_device *device, const kr_basis *basis, const void *x,
+                                 const void *y, kr_number (*out)[2]) {
   for (int64_t k = 0; k < basis->count; k++) {
     kr_complex sums[1][2];
     KR_TRY(guarded_backend.vectors.mdot(device, &(kr_basis){basis->space, 1, kr_basis_at(basis, k)},

@@ -1,4 +1,4 @@
-"""The part of the system's Scotch that linalg/ordering/separator.c uses, as one private object."""
+"""The part of the system's Scotch that linalg/ordering/scotch.c uses, as one private object."""
 
 _CALLED = [
     "SCOTCH_contextBindGraph",
@@ -10,11 +10,12 @@ _CALLED = [
     "SCOTCH_graphBuild",
     "SCOTCH_graphInit",
     "SCOTCH_graphOrder",
+    "SCOTCH_graphPart",
     "SCOTCH_stratGraphOrder",
     "SCOTCH_stratInit",
 ]
 
-# separator.c supplies these, so that Scotch prints nothing and never sees an allocation fail.
+# scotch.c supplies these, so that Scotch prints nothing and never sees an allocation fail.
 _REPLACED = {
     "SCOTCH_errorPrint": "kr_scotch_print",
     "SCOTCH_errorPrintW": "kr_scotch_warn",

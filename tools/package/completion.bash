@@ -1,8 +1,11 @@
 # shellcheck shell=bash
-# Completion for krait. It reads the command's help, and so knows the flags of any version.
+# Completion for krait and krait-mpi. It reads the command's help, and so knows the flags of any version.
 _krait() {
   local program=${1/#\~/$HOME} word=$2 before=$3 help words='' values
-  if ((COMP_CWORD == 1)); then
+  program=${program%-mpi} # which has the same flags, and starts no MPI
+  if ((COMP_CWORD == 1)) && [[ $1 == *-mpi ]]; then
+    words='solve eigs --help --version'
+  elif ((COMP_CWORD == 1)); then
     words="$("$program" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p') --help --version"
   else
     help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null)
@@ -19,4 +22,4 @@ _krait() {
 }
 
 # Where that offers nothing, the shell offers files.
-complete -o default -F _krait krait
+complete -o default -F _krait krait krait-mpi

@@ -29,7 +29,7 @@ void kr_parallel_blas(const kr_device *device, const kr_blas_team *team, int64_t
   const int most =
       omp_get_active_level() < omp_get_max_active_levels() ? omp_get_thread_limit() : 1;
   omp_set_dynamic(false);
-  omp_set_num_threads((int)kr_min(device->threads > 0 ? device->threads : before, most));
+  omp_set_num_threads((int)kr_min(kr_threads_of(device), most));
   kr_parallel_for(device, count, team->work, body, arguments);
   omp_set_dynamic(was_dynamic);
   omp_set_num_threads(before);

@@ -7,12 +7,22 @@
 #include "kernels/cpu/threads/chunks.h"
 #include "kernels/cpu/threads/contention.h"
 
+static _Thread_local int default_threads;
+
+int kr_swap_default_threads(int threads) {
+  const int old = default_threads;
+  default_threads = threads;
+  return old;
+}
+
+int kr_threads_of(const kr_device *device) {
+  const int threads = device->threads > 0 ? device->threads : default_threads;
+  return threads > 0 ? threads : omp_get_max_threads();
+}
+
 /* Intermediate sizes would make libgomp end and restart threads whenever the size changed. */
 int kr_team_size(const kr_device *device, int64_t work) {
-  if (work / KR_THREAD_WORK < 2) {
-    return 1;
-  }
-  return device->threads > 0 ? device->threads : omp_get_max_threads();
+  return work / KR_THREAD_WORK < 2 ? 1 : kr_threads_of(device);
 }
 
 void kr_parallel_for(const kr_device *device, int64_t count, int64_t work, kr_range_fn body,

@@ -25,6 +25,10 @@ typedef struct kr_job {
   const kr_matrix *balances; /* optional: balance the threads by this matrix's row lengths */
 } kr_job;
 
+/* For the calling thread: how many serve a device that sets no number. With 0, OpenMP decides. */
+int kr_swap_default_threads(int threads);
+int kr_threads_of(const kr_device *device);
+
 /* `totals` is a double for each of the sums, or null. */
 void kr_run_job(const kr_device *device, const kr_job *job, void *totals);
 

@@ -132,8 +132,8 @@ struct Stages {
     }
   }
 
-  KR_STEP_FN kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *x,
-                                     const void *y, kr_number (*out)[2]) {
+  KR_STEP_FN kr_status kr_arnoldi_mdot(kr_context *context, const kr_basis *basis, const void *x,
+                                       const void *y, kr_number (*out)[2]) {
     for (int64_t first = 0; first < basis->count; first += KR_MAX_BASIS) {
       const int count = static_cast<int>(kr_min(basis->count - first, KR_MAX_BASIS));
       __syncthreads();

@@ -20,7 +20,7 @@ struct kr_file {
   kr_list name, comment, warning; /* strings, or empty */
   kr_file *rhs;
 
-  /* Over MPI, every rank parses the whole file and keeps some of the entries. kr_file_distribute
+  /* Over MPI, each rank first has some of the entries, from any rows. kr_file_distribute
      then sends them to the owners of their rows, after which `rows` counts this rank's. */
   kr_context *context; /* the MPI context, or null; not used after kr_file_distribute */
   int rank, ranks;
@@ -34,11 +34,15 @@ kr_status kr_file_create(const char *name, kr_context *mpi_context, kr_file **ou
 /* Sets the dtype, and which list the reader will fill. */
 void kr_file_begin(kr_file *file, kr_dtype dtype, bool has_indices);
 
-/* Whether this rank keeps an entry while the file is read. Blocks of 64 rows go to the ranks in
-   turn, and (i, j) goes to the same rank as (j, i). */
-static inline bool kr_file_keeps(const kr_file *file, int64_t row, int64_t col) {
+/* The rank that keeps an entry which all have parsed. Blocks of 64 rows go to the ranks in turn,
+   and (i, j) goes to the same rank as (j, i). */
+static inline int kr_keeper_of(const kr_file *file, int64_t row, int64_t col) {
   const int64_t run = 64;
-  return file->ranks == 1 || kr_max(row, col) / run % file->ranks == file->rank;
+  return (int)(kr_max(row, col) / run % file->ranks);
+}
+
+static inline bool kr_file_keeps(const kr_file *file, int64_t row, int64_t col) {
+  return file->ranks == 1 || kr_keeper_of(file, row, col) == file->rank;
 }
 
 /* Whether entry `k` also stands for the one across the diagonal, and its value there. */

@@ -21,7 +21,7 @@ static bool is_above(const kr_entries *e, int64_t k) {
   return e->rows[k] < e->cols[k];
 }
 
-static kr_status has_both_sides(const kr_file *file, bool *out) {
+kr_status kr_has_both_triangles(const kr_file *file, bool *out) {
   const kr_entries *e = &file->entries;
   bool below = false;
   bool above = false;
@@ -136,7 +136,7 @@ kr_status kr_reconcile_triangles(kr_file *file, kr_mirror mirror, kr_conflict *c
   kr_entries *e = &file->entries;
   *conflict = (kr_conflict){-1, -1, false};
   bool has_both = false;
-  KR_TRY(mirror != KR_MIRROR_NONE ? has_both_sides(file, &has_both) : KR_OK);
+  KR_TRY(mirror != KR_MIRROR_NONE ? kr_has_both_triangles(file, &has_both) : KR_OK);
   if (has_both) {
     bool repeats = false;
     KR_TRY(compare_sides(file, mirror, &repeats, conflict));

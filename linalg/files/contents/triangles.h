@@ -16,6 +16,9 @@ typedef enum kr_mirror {
 kr_status kr_check_diagonal(kr_location location, kr_mirror mirror, kr_dtype dtype,
                             kr_complex value);
 
+/* Over all the ranks. */
+kr_status kr_has_both_triangles(const kr_file *file, bool *out);
+
 /* Entries (i, j) and (j, i) that disagree, as indices into the list. `other` is -1 if that entry is
    missing, and `entry` is -1 if this rank has no conflict. */
 typedef struct kr_conflict {

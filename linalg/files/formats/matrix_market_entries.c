@@ -1,9 +1,12 @@
 /* Reads the entries of a Matrix Market file. Each window of text is cut into pieces that threads
    parse in parallel. A piece that fails is parsed again serially, with true line numbers, so the
-   first error is the one that a single thread would report. */
+   first error is the one that a single thread would report.
+
+   Over MPI the ranks take the pieces in turn, and share only their counts. */
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "linalg/distributed/alltoallv.h"
 #include "linalg/files/formats/matrix_market.h"
 #include "linalg/files/text/fields.h"
 
@@ -27,7 +30,8 @@ typedef struct line_range {
   kr_commas commas;
   kr_list line_marks; /* only with a symmetry, for a message about the triangles */
   kr_status status;
-  int64_t first; /* the index of its first entry among the whole file's */
+  bool is_piece, is_own; /* this rank parses it */
+  int64_t first;         /* the index of its first entry among the whole file's */
 } line_range;
 
 typedef struct reader {
@@ -37,6 +41,7 @@ typedef struct reader {
   bool tracks_positions; /* an array's elements become entries, so each needs its position */
   int base;              /* of indices */
   bool shares_lines;     /* a single row or column may have several values on a line */
+  int64_t pieces_before;
   line_range whole, pieces[PIECES];
 } reader;
 
@@ -93,7 +98,8 @@ static kr_status read_entry(const reader *r, line_range *s, kr_fields *line) {
   if (r->tracks_positions && ++s->row == r->file->rows) {
     s->row = first_row_of(h, ++s->col);
   }
-  if ((r->tracks_positions && !kr_is_entry(value)) || !kr_file_keeps(r->file, row, col)) {
+  if ((r->tracks_positions && !kr_is_entry(value)) ||
+      !(s->is_piece || kr_file_keeps(r->file, row, col))) {
     return KR_OK;
   }
   if (h->mirror != KR_MIRROR_NONE && h->indices > 0) {
@@ -121,7 +127,7 @@ static void read_pieces(void *arguments, int64_t begin, int64_t end) {
   reader *r = arguments;
   for (int64_t k = begin; k < end; k++) {
     line_range own = r->pieces[k]; /* a copy avoids false sharing */
-    own.status = read_lines(r, &own);
+    own.status = own.is_own ? read_lines(r, &own) : KR_OK;
     r->pieces[k] = own;
   }
 }
@@ -134,10 +140,51 @@ static void cut_pieces(reader *r, const char *begin, const char *end) {
     piece->end = begin =
         begin < end ? kr_line_after(begin + (end - begin - 1) / (PIECES - k)) : end;
     piece->lines = piece->listed = piece->entries.count = piece->line_marks.count = 0;
+    piece->row = piece->col = 0;
+    piece->is_piece = true;
+    piece->is_own = r->pieces_before++ % r->file->ranks == r->file->rank;
     piece->entries.dtype = like->dtype;
     piece->entries.has_indices = like->has_indices;
     piece->commas = (kr_commas){.mark = r->whole.commas.mark, .fields = r->whole.commas.fields};
   }
+}
+
+static kr_status share_counts(reader *r) {
+  struct {
+    double fails, lines, listed, has_points, has_sure_comma, doubtful_line, doubtful_point;
+  } sums[PIECES];
+  for (int k = 0; k < PIECES; k++) {
+    const line_range *p = &r->pieces[k];
+    const kr_commas *c = &p->commas;
+    sums[k] = (__typeof__(*sums)){
+        p->status != KR_OK, (double)p->lines,         (double)p->listed,        c->has_points,
+        c->has_sure_comma,  (double)c->doubtful_line, (double)c->doubtful_point};
+  }
+  KR_TRY(kr_allreduce_sum(r->file->context, sums, sizeof sums));
+  for (int k = 0; k < PIECES; k++) {
+    line_range *p = &r->pieces[k];
+    p->status = sums[k].fails > 0 ? KR_INVALID_FILE : KR_OK;
+    p->lines = (int64_t)sums[k].lines;
+    p->listed = (int64_t)sums[k].listed;
+    p->commas = (kr_commas){.has_points = sums[k].has_points > 0,
+                            .has_sure_comma = sums[k].has_sure_comma > 0,
+                            .doubtful_line = (int64_t)sums[k].doubtful_line,
+                            .doubtful_point = (int64_t)sums[k].doubtful_point};
+  }
+  return KR_OK;
+}
+
+/* A piece of an array counts its positions from its own first element. */
+static void place_elements(reader *r, const line_range *piece) {
+  const int64_t rows = r->file->rows;
+  const kr_entries *e = &piece->entries;
+  for (int64_t k = 0; k < e->count; k++) {
+    const int64_t position = r->whole.listed + e->cols[k] * rows + e->rows[k];
+    e->rows[k] = (int32_t)(position % rows);
+    e->cols[k] = (int32_t)(position / rows);
+  }
+  r->whole.row = (r->whole.listed + piece->listed) % kr_max(rows, 1);
+  r->whole.col = (r->whole.listed + piece->listed) / kr_max(rows, 1);
 }
 
 static kr_status read_serially(reader *r, const char *begin, const char *end) {
@@ -157,6 +204,9 @@ static kr_status join(reader *r, line_range *piece) {
   for (int64_t k = 0; k < piece->line_marks.count; k++) {
     KR_TRY(note_line(whole, whole->entries.count + marks[k].entry, whole->lines + marks[k].line));
   }
+  if (r->tracks_positions) {
+    place_elements(r, piece);
+  }
   kr_commas_merge(&whole->commas, &piece->commas, whole->lines);
   whole->lines += piece->lines;
   whole->listed += piece->listed;
@@ -173,15 +223,15 @@ static void copy_pieces(void *arguments, int64_t begin, int64_t end) {
   }
 }
 
-/* An array that tracks positions is read serially, since each depends on all the elements before
-   it. */
+/* A triangle of an array is read serially, since its positions follow no simple rule. */
 static kr_status read_window(reader *r, const kr_context *thread_context, const kr_lines *lines) {
   const int64_t bytes = lines->end - lines->next;
-  if (bytes <= PIECE_BYTES || r->tracks_positions) {
+  if (bytes <= PIECE_BYTES || (r->tracks_positions && r->header.mirror != KR_MIRROR_NONE)) {
     return read_serially(r, lines->next, lines->end);
   }
   cut_pieces(r, lines->next, lines->end);
   kr_host_parallel_for(thread_context, PIECES, bytes, read_pieces, r);
+  KR_TRY(share_counts(r));
   for (int k = 0; k < PIECES; k++) {
     KR_TRY(join(r, &r->pieces[k]));
   }
@@ -205,8 +255,47 @@ static kr_status read_windows(reader *r, const kr_context *thread_context, kr_li
   return kr_commas_conclude(&r->whole.commas, r->name);
 }
 
-static kr_status reconcile_triangles(const reader *r, kr_file *file) {
+typedef struct located_entry {
+  kr_triple entry;
+  int64_t line;
+} located_entry;
+
+static void pack_for_keepers(const void *self, kr_send_buffers *buffers) {
+  const reader *r = self;
+  const kr_entries *e = &r->file->entries;
+  const line_mark *mark = r->whole.line_marks.items;
+  const line_mark *end = mark + r->whole.line_marks.count;
+  for (int64_t k = 0; k < e->count; k++) {
+    mark += mark + 1 < end && mark[1].entry == k;
+    const located_entry item = {{e->rows[k], e->cols[k], kr_load(e->values, e->dtype, k)},
+                                mark->line + k - mark->entry};
+    kr_send_buffers_add(buffers, kr_keeper_of(r->file, e->rows[k], e->cols[k]), &item);
+  }
+}
+
+/* Two triangles can be compared only where (i, j) and (j, i) are on one rank. */
+static kr_status send_to_keepers(reader *r, kr_file *file) {
+  kr_budget budget = {.context = file->context};
+  KR_SCOPED_ARENA(scratch, &budget);
+  kr_send_buffers received;
+  KR_TRY(kr_alltoallv(&scratch, file->context,
+                      (kr_packer){sizeof(located_entry), pack_for_keepers, r}, NULL, &received));
+  file->entries.count = r->whole.line_marks.count = 0;
+  const located_entry *all = received.items;
+  for (const located_entry *item = all; item < all + received.starts[file->ranks]; item++) {
+    KR_TRY(note_line(&r->whole, file->entries.count, item->line));
+    KR_TRY(kr_entries_add(&file->entries, item->entry.row, item->entry.col, item->entry.value));
+  }
+  return KR_OK;
+}
+
+static kr_status reconcile_triangles(reader *r, kr_file *file) {
   kr_conflict conflict;
+  bool has_both = false;
+  KR_TRY(file->ranks > 1 && r->header.mirror != KR_MIRROR_NONE
+             ? kr_has_both_triangles(file, &has_both)
+             : KR_OK);
+  KR_TRY(has_both ? send_to_keepers(r, file) : KR_OK);
   KR_TRY(kr_reconcile_triangles(file, r->header.mirror, &conflict));
   if (conflict.entry < 0) {
     return KR_OK;

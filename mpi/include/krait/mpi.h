@@ -38,6 +38,23 @@ KR_API kr_status kr_mpi_context_create_fortran(MPI_Fint comm, const char *device
 KR_API kr_status kr_mpi_operator_sparse(kr_context *context, const kr_sparse *rows,
                                         int64_t own_cols, kr_operator **out);
 
+/* How the rows of a matrix were moved among the ranks. */
+typedef struct kr_partition kr_partition;
+
+/* As kr_mpi_operator_sparse, for a square matrix. But if many entries couple the ranks, and a
+   partition of its graph does much better, the rows and the columns are renumbered by that.
+   `*partition` then moves vectors between the two orders; otherwise it is null. Each `block_size`
+   consecutive rows stay together, and 0 finds that from the pattern. */
+KR_API kr_status kr_mpi_operator_partitioned(kr_context *context, const kr_sparse *rows,
+                                             int64_t block_size, kr_operator **out,
+                                             kr_partition **partition);
+
+/* Moves an array from the order that was given to the operator's, or back. Its first axis counts
+   the rank's rows, or its blocks of them. kr_operator_describe tells how many rows it has now. */
+KR_API kr_status kr_mpi_partition_move(const kr_partition *partition, int is_backward,
+                                       const kr_array *from, const kr_array *to);
+KR_API void kr_mpi_partition_destroy(kr_partition *partition);
+
 enum { KR_MPI_BALANCE = -1 };
 
 /* As kr_file_read, but each rank gets only `own_rows` rows or, if all give KR_MPI_BALANCE, as many

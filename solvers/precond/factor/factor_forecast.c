@@ -10,13 +10,16 @@ static bool is_ordered(const kr_analysis *analysis) {
 }
 
 /* Of one triangle of the complete factors. Until A is ordered, it is taken for a 2-D mesh. */
+static kr_factor_counts guess_counts(double n, double matrix_entries) {
+  const double entries = matrix_entries / 2 * fmax(1.5, log2(n) / 2 - 3);
+  return (kr_factor_counts){entries, .multiply_adds = entries * entries / n};
+}
+
 static kr_factor_counts counts_of(const kr_analysis *analysis) {
   if (is_ordered(analysis)) {
     return (kr_factor_counts){analysis->ordering.entries, .multiply_adds = analysis->ordering.work};
   }
-  const double n = (double)analysis->n;
-  const double entries = kr_count_entries(analysis) / 2 * fmax(1.5, log2(n) / 2 - 3);
-  return (kr_factor_counts){entries, .multiply_adds = entries * entries / n};
+  return guess_counts((double)analysis->n, kr_count_entries(analysis));
 }
 
 /* For elimination by rows, which keeps at most `fill` times A's entries, or all if `fill` is 0. */
@@ -98,9 +101,34 @@ static bool forecast_fronts(const kr_forecast_query *query, kr_forecast *out) {
          !(caution_for(analysis) * out->setup > query->setup_budget);
 }
 
+/* The whole cannot be ordered until it is gathered, so this allows for several times a 2-D mesh's
+   fill. The memory limit has the last word. */
+static bool forecast_gathered(const kr_forecast_query *query, kr_forecast *out) {
+  const double more_fill = 3;
+  const double for_an_entry = 200; /* to send it, and to order */
+  const kr_analysis *analysis = query->analysis;
+  const kr_matrix_stats *stats = &analysis->stats;
+  const int reals = kr_reals_per_entry(analysis->dtype);
+  const int sides = analysis->symmetry == KR_GENERAL ? 2 : 1;
+  const kr_factor_counts least = guess_counts(stats->rows, stats->entries);
+  out->options.gather = true;
+  out->setup = for_an_entry * stats->entries +
+               kr_multifrontal_work(more_fill * least.entries,
+                                    pow(more_fill, 3) * least.multiply_adds, sides, reals);
+  out->work = kr_supernodal_solve_work(analysis, more_fill * least.entries);
+  out->needs_gmres = sides == 2;
+  out->why = "complete factors of the whole may fit on one rank";
+  return query->ranks > 1 &&
+         !((sides * least.entries + 4 * stats->entries) * kr_bytes_per_entry(analysis) >
+           query->memory_left);
+}
+
 bool kr_forecast_complete_factors(const kr_forecast_query *query, kr_forecast *out) {
-  const bool fits_by_rows = forecast(query, 0, out);
   out->iterations = 3;
+  if (query->strength > 0) {
+    return forecast_gathered(query, out);
+  }
+  const bool fits_by_rows = forecast(query, 0, out);
   return takes_fronts(query->analysis, &out->options) ? forecast_fronts(query, out) : fits_by_rows;
 }
 

@@ -159,7 +159,7 @@ static kr_status build_matching(kr_analysis *analysis, kr_precond *out) {
     kr_put_entry(&chosen, row, matching[row], sign * scales[0][row] * kr_value_at(&chosen, row));
   }
   KR_TRY(kr_csr_adjoint(&scratch, &chosen, &m));
-  KR_TRY(kr_precond_upload(analysis, &m, 1, out, &out->op));
+  KR_TRY(kr_precond_upload(analysis, KR_OF_ONE_RANK(&m), 1, out, &out->op));
   out->op->is_indefinite = analysis->stats.negative + analysis->stats.zero > 0;
   return KR_OK;
 }
@@ -190,17 +190,22 @@ static bool forecast_ldl(const kr_forecast_query *query, kr_forecast *out) {
   return query->analysis->symmetry != KR_GENERAL && kr_forecast_complete_factors(query, out);
 }
 
-#define KIND(name, ...) const kr_precond_kind kr_##name##_precond = {#name, __VA_ARGS__}
-KIND(matching, build_matching, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic");
-KIND(ic0, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "precond=ilu0");
-KIND(ic, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "precond=ilut",
-     .forecast = forecast_ic, .has_strengths = true);
-KIND(ilu0, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic",
-     .forecast = forecast_ilu0);
-KIND(ilut, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic", .forecast = forecast_ilut,
-     .has_strengths = true);
-KIND(lu, build_complete, KR_NEVER_SYMMETRIC, .instead = "precond=ldl", .forecast = forecast_lu);
-KIND(ildl, build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=ilut",
-     .forecast = forecast_ildl, .has_strengths = true);
-KIND(ldl, build_complete, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=lu",
-     .forecast = forecast_ldl);
+const kr_precond_kind kr_matching_precond = {"matching", build_matching, KR_NEVER_SYMMETRIC,
+                                             .instead = "precond=ildl or ic"};
+
+#define FACTORS(name, ...) \
+  const kr_precond_kind kr_##name##_precond = {#name, __VA_ARGS__, .overlaps = true}
+
+FACTORS(ic0, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "precond=ilu0");
+FACTORS(ic, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "precond=ilut",
+        .forecast = forecast_ic, .has_strengths = true);
+FACTORS(ilu0, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic",
+        .forecast = forecast_ilu0);
+FACTORS(ilut, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic",
+        .forecast = forecast_ilut, .has_strengths = true);
+FACTORS(lu, build_complete, KR_NEVER_SYMMETRIC, .instead = "precond=ldl", .forecast = forecast_lu,
+        .has_strengths = true);
+FACTORS(ildl, build_ldl, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=ilut",
+        .forecast = forecast_ildl, .has_strengths = true);
+FACTORS(ldl, build_complete, KR_DEFINITE_ON_REQUEST, KR_SYMMETRIC, .instead = "precond=lu",
+        .forecast = forecast_ldl, .has_strengths = true);

@@ -119,8 +119,8 @@ static kr_status upload_permutation(const kr_analysis *analysis, const kr_factor
   KR_TRY(kr_csr_selection_matrix(&scratch, n, n, analysis->entries.reals_per_entry, picks,
                                  analysis->scales[side], &forth));
   KR_TRY(side == 1 ? kr_csr_adjoint(&scratch, &forth, &back) : KR_OK);
-  return side == 0 ? kr_precond_upload(analysis, &forth, 1, out, &self->gather)
-                   : kr_precond_upload(analysis, &back, 1, out, &self->scatter);
+  return side == 0 ? kr_precond_upload(analysis, KR_OF_ONE_RANK(&forth), 1, out, &self->gather)
+                   : kr_precond_upload(analysis, KR_OF_ONE_RANK(&back), 1, out, &self->scatter);
 }
 
 /* Replaces `*out`, which may be `*a`, with the adjoint of `*a`. */
@@ -158,7 +158,8 @@ kr_status kr_upload_factors(const kr_analysis *analysis, kr_arena *arena, kr_fac
   KR_TRY(kr_arena_charge(&out->arena, (double)work_bytes(out->op)));
   KR_TRY(upload_permutation(analysis, factors, 0, out));
   KR_TRY(upload_permutation(analysis, factors, 1, out));
-  KR_TRY(kr_precond_upload(analysis, &factors->inverse_pivots, 1, out, &self->inverse_pivots));
+  KR_TRY(kr_precond_upload(analysis, KR_OF_ONE_RANK(&factors->inverse_pivots), 1, out,
+                           &self->inverse_pivots));
 
   KR_TRY(analysis->context->backend->host_memory ? KR_OK
                                                  : sort_triangles(analysis, arena, factors));

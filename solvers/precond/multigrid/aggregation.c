@@ -8,13 +8,18 @@ enum {
   JOINING_ROUNDS = 3
 };
 
-/* Replaces the connections between unknowns with their sums between nodes. */
+/* Replaces the connections between unknowns with their sums between nodes. Each ghost counts as a
+   node. */
 static kr_status condense(kr_arena *arena, const kr_setup_level *level, kr_device_csr *graph) {
   KR_SCOPED_ARENA_LIKE(scratch, arena);
-  kr_column_selection nodes = {level->node_of, kr_csr_shape(graph->rows, level->nodes, 1)};
+  kr_column_selection nodes = {
+      level->node_of, graph->rows,
+      kr_csr_shape(graph->cols, level->nodes + graph->cols - graph->rows, 1)};
   kr_device_csr members;
-  KR_TRY(KR_BUILD_CSR(&scratch, select_columns, kr_items(graph->rows), &nodes));
+  KR_TRY(KR_BUILD_CSR(&scratch, select_columns, kr_items(graph->cols), &nodes));
   KR_TRY(kr_device_csr_adjoint(&scratch, &nodes.out, &members));
+  members.rows = level->nodes;
+  members.cols = members.nonzeros = graph->rows;
   const kr_csr_product sums = {3, {members, *graph, nodes.out}};
   KR_TRY(kr_device_spgemm(arena, &sums, INFINITY, graph));
   kr_arena_drop(arena, sums.factors[1].values);
@@ -58,11 +63,16 @@ static kr_status choose_roots(kr_arena *arena, bool is_scalar, kr_aggregation *j
   KR_SCOPED_ARENA_LIKE(scratch, arena);
   const kr_extent nodes = kr_rows_of(&job->connections.graph);
   const int32_t most_blocks = arena->device->backend->most_serial_blocks;
-  const int64_t blocks =
-      most_blocks > 0 ? kr_max(1, kr_min(most_blocks, nodes.count / LEAST_BLOCK)) : nodes.count;
+  const int64_t blocks = most_blocks > 0 ? kr_max(1, kr_min(most_blocks, nodes.count / LEAST_BLOCK))
+                                         : kr_max(1, nodes.count);
   job->block_nodes = (int32_t)kr_divide_up(nodes.count, blocks);
   KR_TRY(KR_ARENA_ALLOC(arena, job->root_of, nodes.count));
-  KR_TRY(KR_ARENA_ALLOC(&scratch, job->claims, nodes.count));
+  const int32_t with_ghosts = job->connections.graph.cols;
+  KR_TRY(KR_ARENA_ALLOC(&scratch, job->claims, with_ghosts));
+  KR_TRY(with_ghosts > nodes.count
+             ? KR_ON_ARENA(arena, memory.clear, job->claims + nodes.count,
+                           (size_t)(with_ghosts - nodes.count) * sizeof *job->claims)
+             : KR_OK);
   KR_TRY(KR_ARENA_ALLOC(&scratch, job->states, 2L * nodes.count));
   job->covered_in = job->states + nodes.count;
   KR_TRY(KR_PASS(arena, start_aggregation, kr_items(nodes.count), job));

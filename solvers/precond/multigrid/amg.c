@@ -63,5 +63,6 @@ const kr_precond_kind kr_amg_precond = {
     .build = build,
     .renew = renew,
     .form = KR_DEFINITE_IF_HERMITIAN,
+    .spans_ranks = true,
     .forecast = forecast,
 };

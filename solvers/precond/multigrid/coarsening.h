@@ -4,20 +4,21 @@
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_COARSENING_H
 
-#include "linalg/csr/device_csr.h"
+#include "solvers/precond/multigrid/level.h"
 
-/* From and to the next coarser level. */
+/* From and to the next coarser level. A rank has the restrictor's columns for its own fine rows,
+   so that one's map numbers its rows. */
 typedef struct kr_transfers {
-  kr_device_csr prolongator, restrictor;
+  kr_par_csr prolongator, restrictor;
 } kr_transfers;
 
 /* Builds `transfers` in `arena`, and the matrix, the nodes and the near-null vectors of `coarse` in
-   `coarse_arena`. `coarse` has no rows if coarsening gains nothing. */
-kr_status kr_coarsen(kr_arena *arena, const kr_setup_level *fine, kr_transfers *transfers,
-                     kr_arena *coarse_arena, kr_setup_level *coarse);
+   `coarse_arena`. That matrix has no arrays if coarsening gains nothing. */
+kr_status kr_coarsen(kr_arena *arena, const kr_par_level *fine, kr_transfers *transfers,
+                     kr_arena *coarse_arena, kr_par_level *coarse);
 
-static inline kr_csr_product kr_galerkin_product(const kr_transfers *t, const kr_device_csr *a) {
-  return (kr_csr_product){3, {t->restrictor, *a, t->prolongator}};
-}
+/* R A P. `out` has no arrays if a rank's part would take over `max_work`. */
+kr_status kr_galerkin_product(kr_arena *arena, const kr_transfers *t, const kr_par_csr *a,
+                              double max_work, kr_par_csr *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "solvers/precond/multigrid/cycle.h"
 
 #include "kernels/runtime/memory.h"
+#include "linalg/distributed/ghosted.h"
 #include "linalg/operator/matvec.h"
 
 static kr_space space_of(const kr_level *level) {
@@ -8,15 +9,17 @@ static kr_space space_of(const kr_level *level) {
   return (kr_space){op->info.dtype, op->info.rows};
 }
 
+/* The iterates have room for their ghosts. */
 static int64_t stride_of(const kr_level *level) {
-  return kr_aligned_bytes(kr_space_bytes(space_of(level)));
+  const kr_operator *op = kr_local_part(level->inverse ? level->inverse : level->smoother.a);
+  return kr_aligned_bytes(kr_space_bytes((kr_space){op->info.dtype, op->info.cols + 1}));
 }
 
 static bool is_stored(const kr_level *level) {
   return level->inverse ? level->inverse->matrix != NULL
-                        : level->smoother.a->matrix &&
-                              (!level->prolongator ||
-                               (level->prolongator->matrix && level->restrictor->matrix));
+                        : kr_local_part(level->smoother.a)->matrix &&
+                              (!level->prolongator || (kr_local_part(level->prolongator)->matrix &&
+                                                       kr_local_part(level->restrictor)->matrix));
 }
 
 /* A level has two iterates, and perhaps a product. Below the first, b and x come before those. */
@@ -48,16 +51,39 @@ typedef struct descent {
 
 static kr_status descend(const void *arguments);
 
-/* Below the first level the addresses never change, and a GPU's kernels are short. */
+/* Below the first level the addresses never change, and a GPU's kernels are short. So the levels
+   that exchange no halo are recorded. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static kr_status solve_coarse(kr_context *context, const descent *coarse) {
   kr_hierarchy *h = coarse->h;
-  bool is_recorded = context->backend->graphs.replay && coarse->level == h->levels + 1;
-  for (int k = 1; is_recorded && k < h->count; k++) {
-    is_recorded = is_stored(&h->levels[k]);
+  const kr_level *first = coarse->level;
+  bool is_recorded = context->backend->graphs.replay && !kr_ghosted_of(first->smoother.a) &&
+                     (first == h->levels + 1 || kr_ghosted_of(first[-1].smoother.a));
+  for (const kr_level *level = first; is_recorded && level < h->levels + h->count; level++) {
+    is_recorded = is_stored(level);
   }
-  return is_recorded ? KR_BACKEND(context, graphs.replay, descend, coarse, &h->graph)
+  return is_recorded ? KR_BACKEND_DEFERRED(context, graphs.replay, descend, coarse, &h->graph)
                      : descend(coarse);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static kr_status correct(const descent *d, const kr_iterates *v) {
+  const kr_level *level = d->level;
+  const kr_space space = space_of(level);
+  const bool has_coarse_rows = level + 1 < d->h->levels + d->h->count;
+  char *below = d->work + own_bytes(level);
+  const int64_t stride = has_coarse_rows ? stride_of(level + 1) : 0;
+  const descent coarse = {d->h, level + 1, below, below + stride, below + 2 * stride};
+  const kr_relaxation residual = {space, .source = v->x, .b = d->b, .step = 1, .out = v->other};
+  kr_relaxation correction = {space,     .source = coarse.x, .x = v->x,
+                              .keep = 1, .step = -1,         .out = v->x};
+  KR_TRY(kr_relax(level->smoother.a, residual, v->product));
+  KR_TRY(multiply(level->restrictor, v->other, below));
+  KR_TRY(has_coarse_rows ? solve_coarse(level->smoother.a->context, &coarse) : KR_OK);
+  KR_TRY(kr_ghosted_of(level->prolongator)
+             ? kr_ghosted_extend(level->prolongator, false, &correction.source)
+             : KR_OK);
+  return kr_relax(kr_local_part(level->prolongator), correction, v->product);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -67,23 +93,10 @@ static kr_status descend(const void *arguments) {
   if (level->inverse) {
     return multiply(level->inverse, d->b, d->x);
   }
-  const kr_space space = space_of(level);
   const kr_polynomial *smoother = &level->smoother;
   kr_iterates v = {d->b, d->work, d->work + stride_of(level), d->work + 2 * stride_of(level)};
   KR_TRY(kr_polynomial_run(smoother, true, 1, &v, NULL));
-
-  if (level->prolongator) {
-    char *below = d->work + own_bytes(level);
-    const int64_t stride = stride_of(level + 1);
-    const descent coarse = {d->h, level + 1, below, below + stride, below + 2 * stride};
-    const kr_relaxation residual = {space, .source = v.x, .b = d->b, .step = 1, .out = v.other};
-    const kr_relaxation correction = {space,     .source = coarse.x, .x = v.x,
-                                      .keep = 1, .step = -1,         .out = v.x};
-    KR_TRY(kr_relax(smoother->a, residual, v.product));
-    KR_TRY(multiply(level->restrictor, v.other, below));
-    KR_TRY(solve_coarse(smoother->a->context, &coarse));
-    KR_TRY(kr_relax(level->prolongator, correction, v.product));
-  }
+  KR_TRY(level->prolongator ? correct(d, &v) : KR_OK);
   return kr_polynomial_run(smoother, false, 1, &v, d->x);
 }
 

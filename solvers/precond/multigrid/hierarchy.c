@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "linalg/sparse/csr_transfer.h"
+#include "linalg/operator/vector.h"
 #include "solvers/precond/conservative_form.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/multigrid/coarsening.h"
@@ -51,6 +51,7 @@ static kr_status upload_near_null(kr_arena *arena, const kr_near_null *given,
   for (int64_t k = 0; k < count; k++) {
     unit = kr_larger(unit, kr_magnitude(given->values[k]));
   }
+  KR_TRY(kr_allreduce_max(arena->budget->context, &unit, 1));
   level->vectors = given->count;
   if (unit == 0) {
     return KR_OK;
@@ -62,8 +63,9 @@ static kr_status upload_near_null(kr_arena *arena, const kr_near_null *given,
     values[k * reals] = creal(given->values[k]) / unit;
   }
   KR_TRY(KR_ARENA_ALLOC(arena, level->near_null, count * reals));
-  return KR_BACKEND(arena->device, memory.upload, values, (size_t)(count * reals) * sizeof *values,
-                    level->near_null);
+  const size_t bytes = (size_t)(count * reals) * sizeof *values;
+  return bytes > 0 ? KR_BACKEND(arena->device, memory.upload, values, bytes, level->near_null)
+                   : KR_OK;
 }
 
 /* The statistics are of A's own rows, and say nothing of the units in another form. */
@@ -82,27 +84,45 @@ static kr_status find_near_null(kr_arena *arena, const builder *b, double stand_
   return KR_PASS(arena, guess_near_null, kr_rows_of(&level->a), &guess);
 }
 
-/* Makes an operator of the arena's matrix, which each cycle applies so many times. */
-static kr_status adopt(const builder *b, kr_arena *arena, const kr_device_csr *a,
-                       kr_layout_kind layout, int64_t times, kr_operator **out) {
-  const kr_adoption how = {b->analysis->dtype, layout, &b->out->arena};
-  KR_TRY(kr_operator_adopt_csr(arena, a, how, out));
-  b->out->info.entries += a->nonzeros;
-  kr_precond_count_products(b->out, *out, (double)times);
+/* The passes over a scalar level weigh each entry by its column's element of the vector. */
+static kr_status fetch_near_null(kr_arena *arena, kr_par_level *level) {
+  kr_setup_level *own = &level->own;
+  if (!level->map.starts || !kr_is_scalar_level(own) || !own->near_null) {
+    return KR_OK;
+  }
+  const int64_t reals = own->a.reals_per_entry;
+  double *given = own->near_null;
+  KR_TRY(KR_ARENA_ALLOC(arena, own->near_null, own->a.cols * reals));
+  KR_TRY(kr_vector_scale(arena->device, (kr_space){KR_F64, own->a.rows * reals}, 1, given,
+                         own->near_null));
+  return kr_fill_ghosts(arena, &level->map, reals == 1 ? KR_F64 : KR_C128, own->near_null);
+}
+
+typedef kr_status adopter(kr_arena *arena, const kr_par_csr *a, kr_adoption how, kr_operator **out);
+
+/* Makes an operator of the arena's matrix, which each cycle applies once. */
+static kr_status adopt(const builder *b, kr_arena *arena, adopter *take, const kr_par_csr *a,
+                       kr_operator **out) {
+  KR_TRY(take(arena, a, (kr_adoption){b->analysis->dtype, KR_LAYOUT_ROWWISE, &b->out->arena}, out));
+  b->out->info.entries += a->local.nonzeros;
+  kr_precond_count_products(b->out, *out, 1);
   return KR_OK;
 }
 
-static kr_status make_smoother(const builder *b, kr_arena *arena, const kr_setup_level *level,
+static kr_status make_smoother(const builder *b, kr_arena *arena, const kr_par_level *level,
                                bool is_first, kr_polynomial *out) {
+  const kr_par_csr a = kr_matrix_of_level(level);
+  const kr_adoption how = {b->analysis->dtype, is_first ? KR_LAYOUT_FASTEST : KR_LAYOUT_ROWWISE,
+                           &b->out->arena};
   out->degree = b->degree;
   if (is_first && b->finest.shared) {
     KR_TRY(kr_operator_snapshot(b->finest.shared, &out->a));
-    kr_precond_count_products(b->out, out->a, 2 * (double)b->degree);
   } else {
-    KR_TRY(adopt(b, arena, &level->a, is_first ? KR_LAYOUT_FASTEST : KR_LAYOUT_ROWWISE,
-                 2 * b->degree, &out->a));
+    KR_TRY(kr_operator_adopt_par_csr(arena, &a, how, &out->a));
+    b->out->info.entries += a.local.nonzeros;
   }
-  return kr_precond_add_weights(b->analysis, level->a.rows, b->out, &out->weights);
+  kr_precond_count_products(b->out, out->a, 2 * (double)b->degree);
+  return kr_precond_add_weights(b->analysis, a.local.rows, b->out, &out->weights);
 }
 
 static void keep_for_new_values(const builder *b, kr_arena *arena, const kr_setup_level *setup,
@@ -116,38 +136,45 @@ static void keep_for_new_values(const builder *b, kr_arena *arena, const kr_setu
   kr_arena_hand_over(arena, level->kept.near_null, &b->out->arena);
 }
 
-/* `fine` is in `arena`. It leaves `coarse` with no rows if this level is the last. */
-static kr_status add_level(const builder *b, kr_arena *arena, kr_setup_level *fine,
-                           kr_arena *coarse_arena, kr_setup_level *coarse) {
+static kr_status prepare_level(const builder *b, kr_arena *arena, kr_par_level *whole,
+                               kr_polynomial *smoother) {
   kr_hierarchy *h = b->out->op->data;
-  const bool is_first = h->count == 0;
-  const bool is_small = fine->a.rows <= KR_SMALL_LEVEL;
-  kr_level *level = &h->levels[h->count++];
+  kr_setup_level *level = &whole->own;
+  const bool is_first = h->count == 1;
   kr_row_bounding bounding;
-  *coarse = (kr_setup_level){0};
-  KR_TRY(h->count == 2 ? kr_near_null_weight(arena, fine, &h->first_weight) : KR_OK);
-  KR_TRY(kr_start_diagonal(arena, b->analysis, is_first ? 0 : 1, fine, &bounding));
-  KR_TRY(is_first ? find_near_null(arena, b, bounding.stand_in, fine) : KR_OK);
-  KR_TRY(is_small ? KR_OK : make_smoother(b, arena, fine, is_first, &level->smoother));
-  KR_TRY(kr_finish_diagonal(arena, bounding, fine, is_small ? NULL : &level->smoother));
-  KR_TRY(is_first && !fine->is_hermitian
-             ? KR_PASS_WITH_TOTALS(arena, sketch_rows, kr_rows_of(&fine->a), fine, &h->sketch)
-             : KR_OK);
+  KR_TRY(h->count == 2 ? kr_near_null_weight(arena, level, &h->first_weight) : KR_OK);
+  KR_TRY(kr_start_diagonal(arena, b->analysis, is_first ? 0 : 1, level, &bounding));
+  KR_TRY(is_first ? find_near_null(arena, b, bounding.stand_in, level) : KR_OK);
+  KR_TRY(fetch_near_null(arena, whole));
+  KR_TRY(smoother ? make_smoother(b, arena, whole, is_first, smoother) : KR_OK);
+  KR_TRY(kr_finish_diagonal(arena, bounding, level, smoother));
+  KR_TRY(kr_fill_ghosts(arena, &whole->map, KR_F64, level->units));
+  return is_first && !level->is_hermitian ? kr_sketch_level(arena, level, &h->sketch) : KR_OK;
+}
+
+/* `fine` is in `arena`. It leaves `coarse` with no matrix if this level is the last. */
+static kr_status add_level(const builder *b, kr_arena *arena, kr_par_level *fine,
+                           kr_arena *coarse_arena, kr_par_level *coarse) {
+  kr_hierarchy *h = b->out->op->data;
+  const bool is_small = !fine->map.starts && fine->own.a.rows <= KR_SMALL_LEVEL;
+  kr_level *level = &h->levels[h->count++];
+  *coarse = (kr_par_level){0};
+  KR_TRY(prepare_level(b, arena, fine, is_small ? NULL : &level->smoother));
 
   kr_transfers t = {0};
   if (is_small) {
-    kr_device_csr inverse;
-    KR_TRY(kr_invert_coarsest(arena, b->analysis, fine, h->first_weight, &inverse));
-    KR_TRY(adopt(b, arena, &inverse, KR_LAYOUT_ROWWISE, 1, &level->inverse));
+    kr_par_csr inverse = {0};
+    KR_TRY(kr_invert_coarsest(arena, b->analysis, &fine->own, h->first_weight, &inverse.local));
+    KR_TRY(adopt(b, arena, kr_operator_adopt_par_csr, &inverse, &level->inverse));
   } else {
-    KR_TRY(kr_aim_smoother(fine, &level->smoother));
+    KR_TRY(kr_aim_smoother(&fine->own, &level->smoother));
     KR_TRY(h->count < KR_MAX_LEVELS ? kr_coarsen(arena, fine, &t, coarse_arena, coarse) : KR_OK);
   }
-  if (coarse->a.rows > 0) {
-    KR_TRY(adopt(b, arena, &t.prolongator, KR_LAYOUT_ROWWISE, 1, &level->prolongator));
-    KR_TRY(adopt(b, arena, &t.restrictor, KR_LAYOUT_ROWWISE, 1, &level->restrictor));
+  if (coarse->own.a.row_ptr) {
+    KR_TRY(adopt(b, arena, kr_operator_adopt_par_csr, &t.prolongator, &level->prolongator));
+    KR_TRY(adopt(b, arena, kr_operator_adopt_restriction, &t.restrictor, &level->restrictor));
   }
-  keep_for_new_values(b, arena, fine, level);
+  keep_for_new_values(b, arena, &fine->own, level);
   return KR_OK;
 }
 
@@ -157,7 +184,7 @@ bool kr_is_anisotropic(const kr_analysis *analysis) {
   const double longest_in_plane = 9;
   const double most_if_isotropic = 0.03;
   return analysis->symmetry == KR_HERMITIAN && analysis->stats.node_size == 1 &&
-         kr_count_entries(analysis) <= longest_in_plane * (double)analysis->n &&
+         analysis->stats.entries <= longest_in_plane * analysis->stats.rows &&
          1 - analysis->stats.opposed > most_if_isotropic;
 }
 
@@ -171,15 +198,22 @@ kr_status kr_build_hierarchy(kr_analysis *analysis, kr_precond *out) {
              MAX_DEGREE);
   KR_TRY(kr_find_finest(&even, analysis, &b.finest));
   KR_TRY(kr_precond_create(analysis, &kr_multigrid_type, sizeof(kr_hierarchy), out));
+  out->op->communicates = b.finest.a.map.starts != NULL;
 
-  kr_setup_level levels[2] = {{b.finest.a, .is_hermitian = analysis->symmetry == KR_HERMITIAN,
-                               .is_anisotropic = kr_is_anisotropic(analysis)}};
+  /* A rank's hierarchy ends where the levels have all gone to another. */
+  kr_par_level levels[2] = {{{b.finest.a.local, .is_hermitian = analysis->symmetry == KR_HERMITIAN,
+                              .is_anisotropic = kr_is_anisotropic(analysis)},
+                             b.finest.a.map,
+                             1}};
   int at = 0;
   do {
-    KR_TRY(add_level(&b, arenas[at], &levels[at], arenas[!at], &levels[!at]));
+    kr_ranks *paused = levels[at].map.starts ? NULL : kr_local_begin(analysis->context);
+    const kr_status status = add_level(&b, arenas[at], &levels[at], arenas[!at], &levels[!at]);
+    kr_local_end(paused);
+    KR_TRY(status);
     kr_arena_end(arenas[at]);
     at = !at;
-  } while (levels[at].a.rows > 0);
+  } while (levels[at].map.starts || levels[at].own.a.rows > 0);
 
   kr_hierarchy *h = out->op->data;
   h->pattern_hash = analysis->stats.pattern_hash;

@@ -1,4 +1,5 @@
-/* Building the levels of multigrid on the solve's device, and giving them new values. */
+/* Building the levels of multigrid on the solve's device and over its ranks, and giving them new
+ * values. */
 #ifndef KRAIT_SOLVERS_PRECOND_MULTIGRID_HIERARCHY_H
 #define KRAIT_SOLVERS_PRECOND_MULTIGRID_HIERARCHY_H
 

@@ -13,27 +13,27 @@ kr_status kr_find_finest(kr_arena *arena, kr_analysis *analysis, kr_finest *out)
   KR_SCOPED_ARENA_LIKE(widened, arena);
   kr_operator *sparse = kr_analysis_sparse(analysis);
   kr_conservative_form form = {0};
-  if (!sparse || analysis->row_sizes) {
-    KR_TRY(kr_analysis_entries(analysis));
-    KR_TRY(kr_find_conservative_form(&on_host, analysis, &form));
-  }
-  *out = (kr_finest){.sizes = form.sizes};
+  kr_device_csr *a = &out->a.local;
+  KR_TRY(!sparse || analysis->row_sizes ? kr_find_conservative_form(&on_host, analysis, &form)
+                                        : KR_OK);
+  *out = (kr_finest){.a.map = analysis->coupling.map, .sizes = form.sizes};
   if (!sparse || form.sizes) {
-    const kr_device_csr entries = kr_csr_view(&form.a);
-    KR_TRY(kr_device_csr_copy(arena, NULL, &entries, &out->a));
+    KR_TRY(kr_device_csr_copy(arena, NULL, &form.a.local, a));
+  } else if (out->a.map.starts) {
+    KR_TRY(kr_device_csr_of(&widened, sparse, a));
+    KR_TRY(kr_par_csr_join(arena, a, &analysis->coupling, &out->a));
   } else if (sparse->matrix->terms) {
-    KR_TRY(kr_device_csr_of(arena, sparse, &out->a));
+    KR_TRY(kr_device_csr_of(arena, sparse, a));
   } else if (analysis->stats.sign < 0 || sparse->info.dtype != analysis->dtype) {
-    KR_TRY(kr_device_csr_of(&widened, sparse, &out->a));
-    KR_TRY(kr_device_csr_copy(arena, arena->device, &out->a, &out->a));
+    KR_TRY(kr_device_csr_of(&widened, sparse, a));
+    KR_TRY(kr_device_csr_copy(arena, arena->device, a, a));
   } else {
     out->shared = sparse;
-    return kr_device_csr_of(arena, sparse, &out->a);
+    return kr_device_csr_of(arena, sparse, a);
   }
-  const kr_space reals = {KR_F64, (int64_t)out->a.nonzeros * out->a.reals_per_entry};
-  return analysis->stats.sign < 0
-             ? kr_vector_scale(arena->device, reals, -1, out->a.values, out->a.values)
-             : KR_OK;
+  const kr_space reals = {KR_F64, (int64_t)a->nonzeros * a->reals_per_entry};
+  return analysis->stats.sign < 0 ? kr_vector_scale(arena->device, reals, -1, a->values, a->values)
+                                  : KR_OK;
 }
 
 /* The largest entry stands in for one that counts as none. */
@@ -42,6 +42,7 @@ kr_status kr_start_diagonal(kr_arena *arena, const kr_analysis *analysis, double
   kr_totals totals;
   KR_TRY(KR_ARENA_ALLOC(arena, level->diagonal, level->a.rows));
   KR_TRY(KR_PASS_WITH_TOTALS(arena, find_diagonal, kr_rows_of(&level->a), level, &totals));
+  KR_TRY(kr_allreduce_max(arena->budget->context, totals.maxima, 1));
   const double largest = fmax(totals.maxima[0], unit);
   *out = (kr_row_bounding){.zero = unit * kr_null_quotient(analysis),
                            .stand_in = largest > 0 ? largest : 1,
@@ -52,11 +53,12 @@ kr_status kr_start_diagonal(kr_arena *arena, const kr_analysis *analysis, double
 kr_status kr_finish_diagonal(kr_arena *arena, kr_row_bounding job, kr_setup_level *level,
                              const kr_polynomial *smoother) {
   kr_totals totals;
-  KR_TRY(KR_ARENA_ALLOC(arena, level->units, level->a.rows));
+  KR_TRY(KR_ARENA_ALLOC(arena, level->units, level->a.cols));
   job.level = *level;
   job.raises = smoother && !level->is_hermitian;
   job.weights = smoother ? (void *)smoother->weights->weights : NULL;
   KR_TRY(KR_PASS_WITH_TOTALS(arena, bound_rows, kr_rows_of(&level->a), &job, &totals));
+  KR_TRY(kr_allreduce_max(arena->budget->context, totals.maxima, 1));
   level->largest = level->is_hermitian ? totals.maxima[0] : 2;
   return KR_OK;
 }
@@ -81,5 +83,10 @@ kr_status kr_near_null_weight(const kr_arena *arena, const kr_setup_level *level
   kr_totals totals;
   KR_TRY(KR_PASS_WITH_TOTALS(arena, weigh_near_null, kr_rows_of(&level->a), level, &totals));
   *out = totals.sums[0];
-  return KR_OK;
+  return kr_allreduce_sum(arena->budget->context, out, sizeof *out);
+}
+
+kr_status kr_sketch_level(const kr_arena *arena, const kr_setup_level *level, kr_totals *out) {
+  KR_TRY(KR_PASS_WITH_TOTALS(arena, sketch_rows, kr_rows_of(&level->a), level, out));
+  return kr_allreduce_sum(arena->budget->context, out->sums, sizeof out->sums);
 }

@@ -34,35 +34,39 @@ static bool is_too_different(const renewal *r) {
 
 static kr_status measure_change(renewal *r, const kr_arena *arena, const kr_setup_level *first) {
   kr_totals sketch;
-  KR_TRY(KR_PASS_WITH_TOTALS(arena, sketch_rows, kr_rows_of(&first->a), first, &sketch));
+  KR_TRY(kr_sketch_level(arena, first, &sketch));
   for (int k = 0; k < KR_PASS_SUMS; k++) {
     r->change = hypot(r->change, sketch.sums[k] - r->h->sketch.sums[k]);
   }
-  r->change /= sqrt((double)KR_PASS_SUMS * first->a.rows);
+  r->change /= sqrt((double)KR_PASS_SUMS * r->analysis->stats.rows);
   return KR_OK;
 }
 
 static kr_status load_matrix(const renewal *r, kr_level *level, const kr_device_csr *a) {
   if (level != r->h->levels || !r->shared) {
-    return kr_operator_load_csr(level->smoother.a, a);
+    return kr_operator_load_csr(kr_local_part(level->smoother.a), a);
   }
   kr_operator_destroy(level->smoother.a);
   level->smoother.a = NULL;
   return kr_operator_snapshot(r->shared, &level->smoother.a);
 }
 
-/* The last level's matrix is not kept, and is too small to matter. */
-static kr_status multiply(kr_arena *arena, const kr_level *level, const kr_device_csr *a,
-                          kr_arena *coarse_arena, kr_device_csr *out) {
+/* The last level's matrix is not kept, and is too small to matter. Over ranks the rows that are
+   sent find their places anew. */
+static kr_status multiply(kr_arena *arena, const kr_level *level, kr_arena *coarse_arena,
+                          kr_par_csr *a) {
   kr_transfers t;
-  KR_TRY(kr_device_csr_of(arena, level->prolongator, &t.prolongator));
-  KR_TRY(kr_device_csr_of(arena, level->restrictor, &t.restrictor));
-  const kr_csr_product galerkin = kr_galerkin_product(&t, a);
-  if (level[1].inverse) {
-    return kr_device_spgemm(coarse_arena, &galerkin, INFINITY, out);
+  const kr_par_csr fine = *a;
+  KR_TRY(kr_par_csr_of(arena, level->prolongator, &t.prolongator));
+  KR_TRY(kr_par_csr_of(arena, level->restrictor, &t.restrictor));
+  if (fine.map.starts || level[1].inverse) {
+    KR_TRY(kr_galerkin_product(coarse_arena, &t, &fine, INFINITY, a));
+    a->map = kr_ghosted_of(level[1].smoother.a) ? a->map : (kr_columns_map){0};
+    return KR_OK;
   }
-  KR_TRY(kr_device_csr_of(coarse_arena, level[1].smoother.a, out));
-  return kr_device_spgemm_values(arena, &galerkin, out);
+  const kr_csr_product galerkin = {3, {t.restrictor.local, fine.local, t.prolongator.local}};
+  KR_TRY(kr_device_csr_of(coarse_arena, level[1].smoother.a, &a->local));
+  return kr_device_spgemm_values(arena, &galerkin, &a->local);
 }
 
 static kr_status renew_level(renewal *r, kr_arena *arena, kr_level *level, const kr_device_csr *a) {
@@ -74,6 +78,7 @@ static kr_status renew_level(renewal *r, kr_arena *arena, kr_level *level, const
   KR_TRY(kr_finish_diagonal(arena, bounding, &setup, level->inverse ? NULL : &level->smoother));
   const kr_diagonal_pair pair = {setup.diagonal, level->kept.diagonal};
   KR_TRY(KR_PASS_WITH_TOTALS(arena, compare_diagonals, kr_items(a->rows), &pair, &ratios));
+  KR_TRY(kr_allreduce_max(r->analysis->context, ratios.maxima, KR_PASS_MAXIMA));
   r->growth = fmax(r->growth, level < r->h->levels + LEVELS_FOR_GROWTH ? ratios.maxima[0] : 0);
   r->shrinkage = fmax(r->shrinkage, ratios.maxima[1]);
   KR_TRY(level == r->h->levels && !setup.is_hermitian ? measure_change(r, arena, &setup) : KR_OK);
@@ -94,7 +99,7 @@ static kr_status renew_level(renewal *r, kr_arena *arena, kr_level *level, const
 /* Whether the first level is of the kind that it was. */
 static bool is_alike(const kr_analysis *analysis, const kr_hierarchy *h, const kr_finest *finest) {
   const kr_level *first = h->levels;
-  return h->count > 1 && h->pattern_hash == analysis->stats.pattern_hash && !finest->sizes &&
+  return first->prolongator && h->pattern_hash == analysis->stats.pattern_hash && !finest->sizes &&
          first->kept.is_hermitian == (analysis->symmetry == KR_HERMITIAN) &&
          !first->smoother.a->sparse_entries == (finest->shared != NULL);
 }
@@ -111,17 +116,19 @@ kr_status kr_renew_hierarchy(kr_analysis *analysis, kr_precond *precond, bool *i
   }
 
   renewal r = {analysis, h, .shared = finest.shared};
-  kr_device_csr a = finest.a;
+  kr_par_csr a = finest.a;
   kr_forget_graph(analysis->context, h);
-  for (int k = 0; k < h->count; k++) {
-    KR_TRY(renew_level(&r, arenas[k % 2], &h->levels[k], &a));
-    if (is_too_different(&r)) {
-      return KR_OK;
+  for (int k = 0; k < h->count && !is_too_different(&r); k++) {
+    kr_level *level = &h->levels[k];
+    kr_ranks *paused = a.map.starts ? NULL : kr_local_begin(analysis->context);
+    kr_status status = renew_level(&r, arenas[k % 2], level, &a.local);
+    if (status == KR_OK && level->prolongator && !is_too_different(&r)) {
+      status = multiply(arenas[k % 2], level, arenas[!(k % 2)], &a);
     }
-    KR_TRY(k + 1 < h->count ? multiply(arenas[k % 2], &h->levels[k], &a, arenas[!(k % 2)], &a)
-                            : KR_OK);
+    kr_local_end(paused);
+    KR_TRY(status);
     kr_arena_end(arenas[k % 2]);
   }
-  *is_renewed = true;
-  return KR_OK;
+  *is_renewed = !is_too_different(&r);
+  return kr_allreduce_and(analysis->context, is_renewed);
 }

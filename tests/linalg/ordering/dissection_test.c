@@ -3,7 +3,7 @@
 #include "linalg/ordering/elimination_tree.h"
 #include "linalg/ordering/level_sets.h"
 #include "linalg/ordering/minimum_degree.h"
-#include "linalg/ordering/separator.h"
+#include "linalg/ordering/scotch.h"
 #include "tests/support/graphs.h"
 #include "tests/support/numbers.h"
 

@@ -69,19 +69,3 @@ REAL_DEVICE_TEST(columns_in_different_units_are_scaled) {
   const solution s = solve_for(distributed(a), a, x, "");
   CHECK(strcmp(s.report.precond, "jacobi") == 0, "it took %s", s.report.precond);
 }
-
-CPU_TEST(a_stencil_is_refused) {
-  double coefficients[] = {-1, 2, -1};
-  const kr_stencil line = {.ndim = 1,
-                           .shape = {50},
-                           .count = 3,
-                           .offsets = (const int32_t[]){-1, 0, 1},
-                           .coefficients = kr_array_vector(NULL, coefficients, KR_F64, 3)};
-  kr_operator *op = NULL;
-  if (ranks > 1) {
-    FAILS(kr_operator_stencil(context, &line, &op), KR_UNSUPPORTED, "does not span ranks");
-  } else {
-    OK(kr_operator_stencil(context, &line, &op));
-    kr_operator_destroy(op);
-  }
-}

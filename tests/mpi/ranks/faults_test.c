@@ -165,10 +165,11 @@ typedef struct job {
   matrix a;
   kr_sparse rows;
   kr_array b, x;
+  int skipped; /* allocations between those that fail; an even number */
 } job;
 
 static void fail_each_allocation(void (*run)(const job *j), const job *j) {
-  for (long turn = 0, goes_on = true; goes_on; turn++) {
+  for (long turn = 0, goes_on = true; goes_on; turn += 1 + j->skipped) {
     faults.fail_at = is_last() ? 1 + turn : 1000000000;
     faults.stays_failed = turn % 2;
     faults.calls = 0;
@@ -214,8 +215,9 @@ static void read_and_write(const job *j) {
 
 /* It makes its own contexts, so once is enough. */
 CPU_TEST(each_allocation_may_fail) {
-  const char *const cases[] = {"precond=jacobi", "precond=chebyshev", "precond=ic", "method=lsmr",
-                               ""};
+  const char *const cases[] = {
+      "precond=jacobi",        "precond=chebyshev", "precond=ic", "method=lsmr", "",
+      "precond=lu gather=true"};
   for (int k = 0; k < COUNT(cases); k++) {
     const bool is_general = k == 3;
     const int n = *cases[k] ? N : 120;
@@ -229,4 +231,54 @@ CPU_TEST(each_allocation_may_fail) {
       fail_each_allocation(read_and_write, &j);
     }
   }
+}
+
+static void make_partitioned(const job *j) {
+  kr_context *own = NULL;
+  kr_operator *a = NULL;
+  kr_partition *partition = NULL;
+  STEP(kr_mpi_context_create(MPI_COMM_WORLD, "cpu", &own));
+  STEP(kr_mpi_operator_partitioned(own, &j->rows, 0, &a, &partition));
+  kr_mpi_partition_destroy(partition);
+  kr_operator_destroy(a);
+  kr_context_destroy(own);
+}
+
+static void make_on_a_grid(const job *j) {
+  const kr_array line[] = {j->b};
+  const kr_stencil stencil = {1, .shape = {j->b.shape[0]}, .count = 2, (const int32_t[]){0, 1},
+                              kr_array_vector(NULL, (double[]){2, -1}, KR_F64, 2)};
+  kr_context *own = NULL;
+  kr_operator *ops[2] = {NULL, NULL};
+  STEP(kr_mpi_context_create(MPI_COMM_WORLD, "cpu", &own));
+  STEP(kr_operator_stencil(own, &stencil, &ops[0]));
+  STEP(kr_operator_expression(own, KR_F64, 1, j->b.shape, KR_GENERAL, "roll(k * x, 1)", 1,
+                              (const char *[]){"k"}, line, &ops[1]));
+  STEP(kr_operator_set_operand(ops[1], "k", line));
+  kr_operator_destroy(ops[0]);
+  kr_operator_destroy(ops[1]);
+  kr_context_destroy(own);
+}
+
+static job job_for(const char *options, matrix a, int skipped) {
+  return (job){options,
+               .a = a,
+               sparse_of(a, false),
+               own_rows(noise(KR_F64, a.rows, 1, 1)),
+               own_rows(zeros(KR_F64, a.rows, 1)),
+               skipped};
+}
+
+CPU_TEST(a_set_up_across_the_ranks_may_fail_anywhere) {
+  const int skipped = 6;
+  const matrix constrained = grid(30);
+  for (int k = 0; k < constrained.rows; k += 7) {
+    AT(constrained, k, k) = -1;
+  }
+  fail_each_allocation(solve_twice,
+                       (job[]){job_for("precond=amg refresh=always", grid(40), skipped)});
+  fail_each_allocation(solve_twice, (job[]){job_for("precond=saddle", constrained, skipped)});
+  fail_each_allocation(make_partitioned,
+                       (job[]){job_for("", ring(KR_F64, 400, KR_SYMMETRIC, 1), 0)});
+  fail_each_allocation(make_on_a_grid, (job[]){job_for("", grid(4), 0)});
 }

@@ -18,7 +18,7 @@ typedef struct test {
   int devices;
 } test;
 
-static test tests[64];
+static test tests[128];
 static int test_count;
 static char running[128];
 static int idle_rank; /* which has no rows, or -1 */

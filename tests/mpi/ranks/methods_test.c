@@ -201,6 +201,27 @@ REAL_DEVICE_TEST(an_iteration_makes_the_sums_that_were_asked_for) {
   context->ranks->self.transport = own;
 }
 
+REAL_DEVICE_TEST(an_iteration_of_gmres_makes_two_sums) {
+  if (ranks == 1) {
+    return;
+  }
+  const kr_transport *own = context->ranks->self.transport;
+  kr_transport counting = usual_transport = *own;
+  counting.allreduce = count_merge;
+  context->ranks->self.transport = &counting;
+  kr_operator *a = distributed(grid(20));
+  int counts[2];
+  for (int run = 0; run < 2; run++) {
+    kr_solver *solver = solver_of(
+        a, text_of("method=gmres precond=jacobi rtol=0 max_iterations=%d", 15 + 10 * run));
+    seen.sums = 0;
+    solve_with(solver, 400, noise(KR_F64, 400, 1, 1));
+    counts[run] = seen.sums;
+  }
+  CHECK(counts[1] - counts[0] == 20, "ten iterations make %d sums", counts[1] - counts[0]);
+  context->ranks->self.transport = own;
+}
+
 REAL_DEVICE_TEST(scale_does_not_matter) {
   const matrix a = ring(KR_F64, N, KR_SYMMETRIC, 1);
   const matrix b = noise(KR_F64, N, 1, 1);

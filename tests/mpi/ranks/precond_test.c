@@ -49,11 +49,12 @@ static matrix own_blocks(matrix a) {
   return blocks;
 }
 
-TEST(a_factorisation_inverts_each_ranks_own_block) {
+TEST(with_no_overlap_a_factorisation_inverts_each_ranks_own_block) {
   const matrix a = ring(KR_C128, 40, KR_HERMITIAN, 1);
   const matrix x = noise(KR_C128, 40, 1, 1);
   for (int k = 0; k < 2; k++) {
-    kr_operator *m = preconditioner_of(distributed(a), k ? "precond=ldl" : "precond=lu");
+    kr_operator *m =
+        preconditioner_of(distributed(a), k ? "precond=ldl overlap=0" : "precond=lu overlap=0");
     CHECK(distance(applied(m, product(own_blocks(a), x)), x) < 1e-13, "it is no inverse");
     kr_preconditioner_info info;
     OK(kr_preconditioner_describe(m, &info));
@@ -61,6 +62,49 @@ TEST(a_factorisation_inverts_each_ranks_own_block) {
   }
 }
 
+REAL_DEVICE_TEST(gathered_factors_invert_the_whole_matrix) {
+  const matrix a = saddle_point();
+  const matrix x = noise(KR_F64, 60, 1, 1);
+  for (int k = 0; k < 2; k++) {
+    kr_operator *m =
+        preconditioner_of(distributed(a), k ? "precond=ldl gather=true" : "precond=lu gather=true");
+    CHECK(distance(applied(m, product(a, x)), x) < 1e-12, "it is no inverse");
+    kr_preconditioner_info info;
+    OK(kr_preconditioner_describe(m, &info));
+    CHECK(!k || (info.has_inertia && info.positive == 40 && info.negative == 20),
+          "the inertia is wrong");
+  }
+}
+
+/* Each row has its one entry in another rank's columns, so no block can be inverted. */
+REAL_DEVICE_TEST(auto_gathers_what_nothing_else_solves) {
+  const int n = 900;
+  const matrix a = zeros(KR_F64, n, n);
+  for (int k = 0; k < n; k++) {
+    AT(a, k, (k + n / 2 + 1) % n) = 1 + k % 7;
+  }
+  const matrix b = noise(KR_F64, n, 1, 1);
+  const solution s = solve_with(solver_of(distributed(a), ""), n, b);
+  check_solved(a, b, &s, "auto");
+}
+
+REAL_DEVICE_TEST(each_layer_of_overlap_saves_iterations) {
+  const matrix a = grid(30);
+  const matrix b = noise(KR_F64, a.rows, 1, 1);
+  kr_operator *op = distributed(a);
+  for (int k = 0; k < 2 && share_of(ranks - 1, a.rows).count < a.rows; k++) {
+    int64_t before = INT64_MAX;
+    for (int overlap = 0; overlap <= 2; overlap++) {
+      const char *options = text_of("precond=%s overlap=%d", k ? "ldl" : "lu", overlap);
+      const solution s = solve_with(solver_of(op, options), a.cols, b);
+      check_solved(a, b, &s, options);
+      CHECK(s.report.iterations < before, "%s takes %ld iterations", options, s.report.iterations);
+      before = s.report.iterations;
+    }
+  }
+}
+
+/* An overlap is counted twice, which may cost a weak factorisation more than it gains. */
 REAL_DEVICE_TEST(every_kind_serves) {
   const char *const kinds[] = {"jacobi", "equilibrate", "matching", "block_jacobi", "chebyshev",
                                "ic0",    "ic",          "ilu0",     "ilut",         "lu",
@@ -70,10 +114,15 @@ REAL_DEVICE_TEST(every_kind_serves) {
   kr_operator *op = distributed(a);
   const solution plain = solve_with(solver_of(op, "precond=none"), a.cols, b);
   for (int k = 0; k < COUNT(kinds); k++) {
-    const solution s = solve_with(solver_of(op, text_of("precond=%s", kinds[k])), a.cols, b);
-    check_solved(a, b, &s, kinds[k]);
-    CHECK(k < 4 || 2 * s.report.iterations < plain.report.iterations, "%s takes %ld iterations",
-          kinds[k], s.report.iterations);
+    int64_t counts[2];
+    for (int overlap = 0; overlap < 2; overlap++) {
+      const char *options = text_of("precond=%s overlap=%d", kinds[k], overlap);
+      const solution s = solve_with(solver_of(op, options), a.cols, b);
+      check_solved(a, b, &s, options);
+      counts[overlap] = s.report.iterations;
+    }
+    CHECK((k < 4 || 2 * counts[0] < plain.report.iterations) && counts[1] <= 1.25 * counts[0],
+          "%s takes %ld iterations, and %ld with an overlap", kinds[k], counts[0], counts[1]);
   }
   kr_solver *solver = solver_of(callback(a, KR_SYMMETRIC, NULL), "precond=chebyshev");
   const solution s = solve_with(solver, a.cols, b);

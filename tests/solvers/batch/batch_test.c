@@ -193,6 +193,40 @@ DEVICE_TEST(batch, equations_in_any_units_are_solved) {
   assert_members(&s);
 }
 
+/* Rounding in b leaves about 1e-4 of the unknown with the smallest column. */
+DEVICE_TEST(batch, unknowns_in_any_units_are_not_passed_with_a_wrong_value) {
+  enum { N = 6, COUNT = 200 };
+  batch s = batch_of(KR_F64, COUNT, N, 1);
+  for (int k = 0; k < COUNT; k++) {
+    number units[N];
+    for (int i = 0; i < N; i++) {
+      units[i] = pow(10, (double)random_below(11));
+    }
+    const matrix *a = plant(KR_F64, GENERAL, N, N, spectrum_of(N, 10, 0, false)).a;
+    set_member(&s, k, scaled_by(NUMBERS(1, 1, 1, 1, 1, 1), a, units), 1);
+  }
+  OK(run(context, &s, false, ""));
+  for (int k = 0; k < COUNT; k++) {
+    assert_member(&s, k, 1e-4);
+  }
+}
+
+DEVICE_TEST(batch, constants_that_are_nearly_a_null_vector_are_resolved) {
+  enum { N = 40, COUNT = 60 };
+  batch s = batch_of(KR_F64, COUNT, N, 1);
+  matrix *a = second_difference(N, true);
+  for (int i = 0; i < N; i++) {
+    add(a, i, i, 0x1p-32);
+  }
+  for (int k = 0; k < COUNT; k++) {
+    set_member(&s, k, a, 1);
+  }
+  OK(run(context, &s, true, ""));
+  for (int k = 0; k < COUNT; k++) {
+    assert_member(&s, k, 1e-5);
+  }
+}
+
 DEVICE_TEST(batch, guesses_tolerances_and_limits_apply_to_each_member) {
   batch s = batch_of(KR_F64, 9, 60, 3);
   OK(run(context, &s, true, ""));

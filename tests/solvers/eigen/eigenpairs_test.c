@@ -281,6 +281,25 @@ REAL_DEVICE_TEST(eigenpairs, a_call_repeats_its_bits) {
   }
 }
 
+CPU_TEST(eigenpairs, a_loose_tolerance_does_not_hide_a_lone_eigenvalue) {
+  enum { N = 100000 };
+  matrix *a = matrix_new(N, N);
+  for (int i = 0; i < N; i++) {
+    add(a, i, i, i == 7 ? 0.5 : 1);
+  }
+  const kr_array value = empty_array(NULL, KR_F64, 1);
+  OK(kr_eigs(stored(context, KR_F64, a), NULL, "rtol=1e-2 method=lobpcg precond=none", &value, NULL,
+             NULL));
+  CLOSE(&value, 1, NUMBERS(0.5), 1e-2);
+}
+
+/* The lowest values are 2.5e-8 and 1e-7, beside entries of 2. */
+CPU_TEST(eigenpairs, values_that_are_lost_in_rounding_are_not_called_converged) {
+  const pairs p = find(context, (request){second_difference(20000, false), NULL, KR_F32, 2, ""});
+  cr_assert_neq(p.report.outcome, KR_CONVERGED, "%s", p.report.message);
+  cr_assert(strstr(p.report.message, "cannot be told from zero"), "%s", p.report.message);
+}
+
 static int stop_soon(void *user, const kr_progress *progress) {
   ++*(int *)user;
   return progress->iteration > 0;

@@ -147,6 +147,46 @@ DEVICE_TEST(functions, the_callers_own_function_is_applied) {
   }
 }
 
+static number with_bump(double lambda, number centre) {
+  return 1 + exp(-pow((lambda - creal(centre)) / 0.02, 2));
+}
+
+static void call_with_bump(void *centre, double lambda, kr_complex *value) {
+  *value = (kr_complex){creal(with_bump(lambda, *(double *)centre)), 0};
+}
+
+static void call_logarithm(void *unused, double lambda, kr_complex *value) {
+  (void)unused;
+  *value = (kr_complex){log(lambda), 0};
+}
+
+CPU_TEST(functions, one_that_is_flat_over_most_of_the_spectrum_is_not_taken_for_a_constant) {
+  const chain c = {KR_F64, 0};
+  const number *b = random_numbers(KR_F64, N);
+  double centres[] = {0.01, 1.3, 3.97};
+  for (int k = 0; k < 3; k++) {
+    const kr_array x = array_of(context, KR_F64, N, b);
+    OK(kr_operator_apply_function(stored(context, KR_F64, matrix_of(c)), call_with_bump,
+                                  centres + k, &x, &x, NULL, NULL));
+    CLOSE(&x, N, exactly(c, with_bump, centres[k], b), 1e-8);
+  }
+
+  kr_report report;
+  const kr_array x = array_of(context, KR_F64, N, b);
+  OK(kr_operator_apply_function(stored(context, KR_F64, matrix_of((chain){KR_F64, 0.25})),
+                                call_logarithm, NULL, &x, &x, NULL, &report));
+  cr_assert_lt(report.iterations, 60, "a pole outside the spectrum holds it up: %s",
+               report.message);
+}
+
+DEVICE_TEST(functions, a_tiny_part_of_b_that_the_function_magnifies_is_not_dropped) {
+  const kr_array x = array_of(context, KR_F32, 2, NUMBERS(1e-6, 1));
+  const kr_status status =
+      kr_operator_apply_exp(stored(context, KR_F32, diagonal(2, NUMBERS(0, 1))),
+                            (kr_complex){-100, 0}, &x, &x, NULL, NULL);
+  cr_assert(status == KR_NOT_SOLVED || distance(2, values_of(&x), NUMBERS(1e-6, 0)) < 1e-2);
+}
+
 DEVICE_TEST(functions, the_resolvent_is_right_at_each_point) {
   enum { POINTS = 9 };
   kr_complex z[POINTS] = {{-0.5, 0}};
@@ -202,4 +242,7 @@ DEVICE_TEST(functions, what_cannot_be_done_is_named) {
   cr_assert_eq(
       kr_operator_resolvent(a, &b, 1, &(kr_complex){2, 0.01}, "max_iterations=10", &value, NULL),
       KR_NOT_SOLVED);
+  kr_operator *zero = stored(context, KR_F64, matrix_new(N, N));
+  cr_assert_eq(kr_operator_resolvent(zero, &b, 1, &(kr_complex){0, 0}, NULL, &value, NULL),
+               KR_NOT_SOLVED);
 }

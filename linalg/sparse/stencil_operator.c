@@ -1,6 +1,4 @@
 /* A stencil on a grid as an operator. */
-#include "krait/stencil.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,14 +69,14 @@ static const kr_operator_type stencil_type = {
     .list_entries = list_entries,
 };
 
-static kr_status check_grid(const kr_stencil *stencil, int64_t *points) {
+static kr_status check_grid(const kr_stencil *stencil, bool is_slab, int64_t *points) {
   KR_REQUIRE(stencil->ndim >= 1 && stencil->ndim <= 3, "ndim is %d; it must be 1, 2 or 3",
              stencil->ndim);
   *points = 1;
   for (int axis = 0; axis < stencil->ndim; axis++) {
     const kr_boundary *ends = stencil->boundary[axis];
-    KR_REQUIRE(stencil->shape[axis] >= 1, "shape[%d] is %" PRId64 "; it must be at least 1", axis,
-               stencil->shape[axis]);
+    KR_REQUIRE(stencil->shape[axis] >= (is_slab && axis == 0 ? 0 : 1),
+               "shape[%d] is %" PRId64 "; it must be at least 1", axis, stencil->shape[axis]);
     KR_REQUIRE(!__builtin_mul_overflow(*points, stencil->shape[axis], points),
                "the number of grid points overflows");
     KR_REQUIRE((unsigned)ends[0] <= KR_PERIODIC && (unsigned)ends[1] <= KR_PERIODIC,
@@ -127,18 +125,15 @@ static kr_status upload_layout(const kr_stencil *stencil, kr_operator *op) {
   return KR_OK;
 }
 
-static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operator **out) {
+kr_status kr_check_stencil(const kr_stencil *stencil, bool is_slab, int64_t *points) {
   KR_REQUIRE(stencil, "the stencil is null");
-  if (context && context->ranks) {
-    return KR_FAIL(KR_UNSUPPORTED,
-                   "a stencil does not span ranks: each would solve a problem of its own; give the "
-                   "rows to kr_mpi_operator_sparse, or exchange the halo in a callback");
-  }
   KR_TRY(kr_check_reserved_fields(stencil->reserved, sizeof stencil->reserved, "the stencil"));
-  int64_t points = 0;
-  KR_TRY(check_grid(stencil, &points));
-  KR_TRY(check_terms(stencil, points));
+  KR_TRY(check_grid(stencil, is_slab, points));
+  return check_terms(stencil, *points);
+}
 
+kr_status kr_stencil_build(kr_context *context, const kr_stencil *stencil, int64_t points,
+                           kr_operator **out) {
   const kr_array *given = &stencil->coefficients;
   const kr_operator_info info = {
       .rows = points, .cols = points, .dtype = given->dtype, .symmetry = stencil->symmetry};
@@ -160,8 +155,4 @@ static kr_status build(kr_context *context, const kr_stencil *stencil, kr_operat
   }
   KR_TRY(set_values(op, given));
   return kr_context_synchronize(op->context); /* the caller may now free its coefficients */
-}
-
-kr_status kr_operator_stencil(kr_context *context, const kr_stencil *stencil, kr_operator **out) {
-  KR_RETURN_OPERATOR(context, out, build(context, stencil, out));
 }

@@ -1,4 +1,4 @@
-#include "linalg/ordering/separator.h"
+#include "linalg/ordering/scotch.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -55,38 +55,51 @@ static const char strategy_text[] =
     ":m{vert=100,low=h{pass=4},asc=f{bal=0.2,move=60,pass=3}};)"
     "|g{pass=2}f{bal=0.2,move=60,pass=3});,ole=s,ose=s}";
 
-/* The arena frees the strategy and the graphs. */
-static bool dissect_once(const kr_adjacency *g, int32_t *order, int32_t sizes[3]) {
-  SCOTCH_Strat strategy;
-  SCOTCH_Context context;
-  SCOTCH_Graph graph;
-  SCOTCH_Graph bound;
+typedef struct request {
+  const kr_adjacency *g;
+  const int32_t *edge_weights;
+  int32_t parts; /* or 0 for a separator */
+  int32_t *out, *sizes;
+} request;
+
+static bool dissect_once(SCOTCH_Graph *graph, SCOTCH_Strat *strategy, const request *r) {
   SCOTCH_Num blocks = 0;
   SCOTCH_Num starts[5] = {0};
-  SCOTCH_stratInit(&strategy);
-  SCOTCH_contextInit(&context);
-  SCOTCH_graphInit(&graph);
-  SCOTCH_graphInit(&bound);
-  bool works = SCOTCH_stratGraphOrder(&strategy, strategy_text) == 0 &&
-               SCOTCH_contextRandomClone(&context) == 0 &&
-               SCOTCH_contextThreadSpawn(&context, 1, NULL) == 0;
-  if (works) {
-    SCOTCH_contextRandomSeed(&context, 1);
-    works = SCOTCH_graphBuild(&graph, 0, g->count, g->starts, NULL, g->weights, NULL,
-                              g->starts[g->count], g->neighbours, NULL) == 0 &&
-            SCOTCH_contextBindGraph(&context, &graph, &bound) == 0 &&
-            SCOTCH_graphOrder(&bound, &strategy, NULL, order, &blocks, starts, NULL) == 0;
-  }
-  SCOTCH_contextExit(&context);
+  const bool works = SCOTCH_stratGraphOrder(strategy, strategy_text) == 0 &&
+                     SCOTCH_graphOrder(graph, strategy, NULL, r->out, &blocks, starts, NULL) == 0;
   for (int k = 0; k < 3; k++) {
-    sizes[k] = k < blocks ? starts[k + 1] - starts[k] : 0;
+    r->sizes[k] = k < blocks ? starts[k + 1] - starts[k] : 0;
   }
   return works;
 }
 
+/* The arena frees the strategy and the graphs. */
+static bool serve(const request *r) {
+  const kr_adjacency *g = r->g;
+  SCOTCH_Strat strategy;
+  SCOTCH_Context context;
+  SCOTCH_Graph graph;
+  SCOTCH_Graph bound;
+  SCOTCH_stratInit(&strategy);
+  SCOTCH_contextInit(&context);
+  SCOTCH_graphInit(&graph);
+  SCOTCH_graphInit(&bound);
+  bool works =
+      SCOTCH_contextRandomClone(&context) == 0 && SCOTCH_contextThreadSpawn(&context, 1, NULL) == 0;
+  if (works) {
+    SCOTCH_contextRandomSeed(&context, 1);
+    works = SCOTCH_graphBuild(&graph, 0, g->count, g->starts, NULL, g->weights, NULL,
+                              g->starts[g->count], g->neighbours, r->edge_weights) == 0 &&
+            SCOTCH_contextBindGraph(&context, &graph, &bound) == 0 &&
+            (r->parts > 0 ? SCOTCH_graphPart(&bound, r->parts, &strategy, r->out) == 0
+                          : dissect_once(&bound, &strategy, r));
+  }
+  SCOTCH_contextExit(&context);
+  return works;
+}
+
 /* A monitor that polls from inside Scotch may itself solve, so the outer call is put back. */
-kr_status kr_find_separator(kr_arena *arena, const kr_tasks *tasks, const kr_adjacency *g,
-                            int32_t *order, int32_t sizes[3]) {
+static kr_status call_scotch(kr_arena *arena, const kr_tasks *tasks, const request *r) {
   call *const outer = current;
   call own = {.arena = arena, .tasks = tasks};
   current = &own;
@@ -94,7 +107,19 @@ kr_status kr_find_separator(kr_arena *arena, const kr_tasks *tasks, const kr_adj
     current = outer;
     return kr_was_interrupted(tasks) ? KR_NOT_SOLVED : KR_OUT_OF_MEMORY;
   }
-  const bool works = dissect_once(g, order, sizes);
+  const bool works = serve(r);
   current = outer;
   return works ? KR_OK : KR_OUT_OF_MEMORY;
+}
+
+kr_status kr_find_separator(kr_arena *arena, const kr_tasks *tasks, const kr_adjacency *g,
+                            int32_t *order, int32_t sizes[3]) {
+  return call_scotch(arena, tasks, &(request){g, .out = order, .sizes = sizes});
+}
+
+kr_status kr_partition_graph(kr_arena *arena, const kr_adjacency *g, const int32_t *edge_weights,
+                             int32_t count, int32_t *parts) {
+  const kr_status status = call_scotch(arena, &(kr_tasks){.threads = 1},
+                                       &(request){g, edge_weights, count, .out = parts});
+  return status ? KR_FAIL(status, "out of memory for a partition of the graph") : KR_OK;
 }

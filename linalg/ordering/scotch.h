@@ -1,6 +1,6 @@
-/* Vertex separators, from Scotch: Pellegrini and Roman, HPCN (1996). */
-#ifndef KRAIT_LINALG_ORDERING_SEPARATOR_H
-#define KRAIT_LINALG_ORDERING_SEPARATOR_H
+/* Vertex separators and partitions, from Scotch: Pellegrini and Roman, HPCN (1996). */
+#ifndef KRAIT_LINALG_ORDERING_SCOTCH_H
+#define KRAIT_LINALG_ORDERING_SCOTCH_H
 
 #include "linalg/ordering/adjacency.h"
 
@@ -11,5 +11,9 @@
  */
 kr_status kr_find_separator(kr_arena *arena, const kr_tasks *tasks, const kr_adjacency *g,
                             int32_t *order, int32_t sizes[3]);
+
+/* Divides the vertices into parts of nearly equal weight, cutting little of the edges' weight. */
+kr_status kr_partition_graph(kr_arena *arena, const kr_adjacency *g, const int32_t *edge_weights,
+                             int32_t count, int32_t *parts);
 
 #endif
