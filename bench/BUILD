@@ -87,3 +87,14 @@ with_mpi(
         "//mpi",
     ],
 )
+
+with_mpi(
+    c_binary,
+    name = "solve_mpi",
+    srcs = ["drivers/solve_on_ranks.c"],
+    data = [":plugin"],
+    deps = [
+        "//cli:stopwatch",
+        "//mpi",
+    ],
+)

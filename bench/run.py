@@ -52,11 +52,13 @@ large      beside PETSc's GAMG and MUMPS, on one core
 large-gpu  the solve phase on a GPU, beside all the CPU's threads
 mixed      the solve phase in mixed precision, beside double, on each device
 
-These time MINRES over MPI:
+These run over MPI:
 
-mpi        beside PETSc, on two ranks
-mpi-cores  ranks beside threads, their memory, and the forms of the sums
-mpi-gpu    two ranks on one GPU
+mpi            an iteration of MINRES beside PETSc's, on two ranks
+mpi-cores      ranks beside threads, their memory, and the forms of the sums
+mpi-gpu        two ranks on one GPU
+mpi-multigrid  whole solves of --matrices beside BoomerAMG and GAMG, on two ranks
+mpi-scaling    multigrid on 1 to 16 ranks and on threads, for --matrices or for large grids
 
 The others time files and arrays, in scripts of their own:
 
@@ -145,6 +147,8 @@ def main() -> None:
             "mpi",
             "mpi-cores",
             "mpi-gpu",
+            "mpi-multigrid",
+            "mpi-scaling",
             "reading",
             "ufuncs",
             "ufuncs-gpu",
@@ -179,7 +183,7 @@ def main() -> None:
     ]
     for suite in arguments.suites:
         if (
-            suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct", "multigrid")
+            suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct", "multigrid", "mpi-multigrid")
             and not arguments.matrices
         ):
             parser.error(f"{suite} needs --matrices")
@@ -215,6 +219,8 @@ def main() -> None:
             subprocess.check_call([arguments.programs / "batch", device])
         elif suite in ("commands", "devices"):
             run_script("commands", arguments.programs, suite, *arguments.matrices)
+        elif suite in ("mpi-multigrid", "mpi-scaling"):
+            run_script("ranks_multigrid", arguments.programs, suite, *arguments.matrices)
         elif suite.startswith("mpi"):
             run_script("ranks", arguments.programs, suite)
         elif suite.startswith("large") or suite == "mixed":

@@ -52,7 +52,7 @@ tidy() {
       [[ $flag != -I* ]] || flags+=(-isystem "${flag#-I}")
     done
   else
-    sources+=(':!mpi' ':!*/mpi/*' ':!bench/drivers/ranks.c')
+    sources+=(':!mpi' ':!*/mpi/*' ':!bench/drivers/*ranks.c')
   fi
   over "${sources[@]}" -- -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
     sed '/ generated\.$/d'

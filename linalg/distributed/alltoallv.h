@@ -27,6 +27,12 @@ typedef struct kr_packer {
 
 void kr_send_buffers_add(kr_send_buffers *buffers, int rank, const void *item);
 
+/* In the first run it counts so many items, which then need not be made. */
+static inline bool kr_only_counts(kr_send_buffers *buffers, int rank, int64_t count) {
+  buffers->starts[rank + 2] += buffers->items ? 0 : count;
+  return !buffers->items;
+}
+
 /* Collective. Both buffers are allocated from the arena; `sent` may be null. */
 kr_status kr_alltoallv(kr_arena *arena, kr_context *context, kr_packer packer,
                        kr_send_buffers *sent, kr_send_buffers *received);

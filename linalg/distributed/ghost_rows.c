@@ -84,7 +84,9 @@ static void append_own_rows(ghost_rows *s) {
   kr_matrix *a = &s->a;
   const int64_t n = s->op->info.rows;
   for (int64_t row = 0, i = 0; row < n; row++) {
-    append_row(a, &s->blocks[KR_DIAG], row, 0);
+    if (s->blocks[KR_DIAG].rows > 0) {
+      append_row(a, &s->blocks[KR_DIAG], row, 0);
+    }
     if (i < s->blocks[KR_OFFDIAG].rows && s->self->boundary[i] == row) {
       append_row(a, &s->blocks[KR_OFFDIAG], i++, n);
     }
@@ -126,7 +128,9 @@ static kr_status allocate_matrix(kr_arena *arena, int64_t entries, kr_matrix *a)
   return kr_arena_resize(arena, entries, (size_t)kr_scalar_size(a->dtype), &a->csr.values);
 }
 
-static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, ghost_rows *s) {
+typedef enum extent { WHOLE_ROWS, COUPLING_ALONE } extent;
+
+static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, extent taken, ghost_rows *s) {
   kr_context *context = op->context;
   const kr_distributed *self = kr_distributed_of(op);
   const int64_t side = op->info.rows + 2 * self->map.ghost_count;
@@ -140,7 +144,7 @@ static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, ghost
   KR_TRY(sent > 0 ? KR_BACKEND(context, memory.download, halo->sent_rows,
                                (size_t)sent * sizeof *s->sent_rows, s->sent_rows)
                   : KR_OK);
-  KR_TRY(bring_to_host(&scope, self->blocks[KR_DIAG], &s->blocks[KR_DIAG]));
+  KR_TRY(taken == WHOLE_ROWS ? bring_to_host(&scope, self->blocks[KR_DIAG], &s->blocks[KR_DIAG]) : KR_OK);
   KR_TRY(bring_to_host(&scope, self->blocks[KR_OFFDIAG], &s->blocks[KR_OFFDIAG]));
 
   kr_send_buffers entries;
@@ -149,7 +153,8 @@ static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, ghost
                       &entries));
   const int64_t count = entries.starts[kr_rank_count(context)];
   const int64_t on_diagonals = 3 * self->map.ghost_count; /* the ghosts' diagonal, and S twice */
-  KR_TRY(allocate_matrix(arena, op->info.nonzeros + count + on_diagonals, &s->a));
+  const int64_t own = (taken == WHOLE_ROWS ? op : self->blocks[KR_OFFDIAG])->info.nonzeros;
+  KR_TRY(allocate_matrix(arena, own + count + on_diagonals, &s->a));
   append_own_rows(s);
   KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(ghost_row_summary), pack_summaries, s},
                       NULL, &summaries));
@@ -172,20 +177,40 @@ static kr_status find_first_asymmetry(const ghost_rows *s, bool conjugate, kr_as
   return kr_bcast(context, finder, out, sizeof *out);
 }
 
+/* The block and the coupling are each judged by their own scale, which is stricter. That spares
+   most symmetric matrices a copy of their rows. */
+static kr_status has_symmetric_parts(kr_operator *op, bool conjugate, bool *out) {
+  kr_operator *block = kr_distributed_of(op)->blocks[KR_DIAG];
+  KR_SCOPED_ARENA(scratch, &kr_distributed_of(op)->budget);
+  kr_asymmetry found = {.row = -1};
+  KR_TRY(block->info.rows > 0 ? block->type->find_asymmetry(block, conjugate, &found) : KR_OK);
+  *out = found.row < 0;
+  KR_TRY(kr_allreduce_and(op->context, out));
+  if (*out) {
+    ghost_rows s;
+    KR_TRY(gather_ghost_rows(&scratch, op, COUPLING_ALONE, &s));
+    KR_TRY(find_first_asymmetry(&s, conjugate, &found));
+    *out = found.row < 0;
+  }
+  return KR_OK;
+}
+
 kr_status kr_distributed_update_symmetry(kr_operator *op) {
   kr_distributed *self = kr_distributed_of(op);
-  if (!op->is_square) {
-    return KR_OK;
-  }
   KR_SCOPED_ARENA(scratch, &self->budget);
-  ghost_rows s;
-  kr_asymmetry found[2];
-  KR_TRY(gather_ghost_rows(&scratch, op, &s));
-  KR_TRY(find_first_asymmetry(&s, true, &found[true]));
-  found[false] = found[true];
-  KR_TRY(kr_is_complex(op->info.dtype) ? find_first_asymmetry(&s, false, &found[false]) : KR_OK);
-  self->asymmetries[false] = found[false];
-  self->asymmetries[true] = found[true];
+  const bool is_complex = kr_is_complex(op->info.dtype);
+  ghost_rows s = {0};
+  kr_asymmetry found[2] = {{.row = -1, .col = -1}, {.row = -1, .col = -1}};
+  for (int conjugate = !is_complex; op->is_square && conjugate < 2; conjugate++) {
+    bool is_symmetric = false;
+    KR_TRY(has_symmetric_parts(op, conjugate, &is_symmetric));
+    KR_TRY(is_symmetric || s.op ? KR_OK : gather_ghost_rows(&scratch, op, WHOLE_ROWS, &s));
+    KR_TRY(is_symmetric ? KR_OK : find_first_asymmetry(&s, conjugate, &found[conjugate]));
+  }
+  if (op->is_square) {
+    self->asymmetries[false] = found[!is_complex];
+    self->asymmetries[true] = found[true];
+  }
   return KR_OK;
 }
 
@@ -194,7 +219,7 @@ kr_status kr_distributed_jacobi(kr_operator *op, const kr_jacobi *jacobi, kr_ran
   const size_t size = (size_t)kr_dtype_size(jacobi->dtype);
   ghost_rows s;
   kr_jacobi on_host = {jacobi->shift, jacobi->dtype, .weights = NULL};
-  KR_TRY(gather_ghost_rows(&scratch, op, &s));
+  KR_TRY(gather_ghost_rows(&scratch, op, WHOLE_ROWS, &s));
   KR_TRY(kr_arena_resize(&scratch, s.a.rows, size, &on_host.weights));
   KR_TRY(KR_BACKEND(kr_context_resolve(NULL), sparse.jacobi, &s.a, &on_host, out));
 
@@ -215,7 +240,7 @@ kr_status kr_local_entries_of(kr_arena *arena, kr_operator *op, kr_local_entries
     return kr_csr_of(arena, op, reals, &out->a);
   }
   ghost_rows s;
-  KR_TRY(gather_ghost_rows(arena, op, &s));
+  KR_TRY(gather_ghost_rows(arena, op, WHOLE_ROWS, &s));
   out->ghosts = (int32_t)s.self->map.ghost_count;
   out->map = s.self->map;
 

@@ -163,7 +163,7 @@ static kr_status split_and_upload(kr_operator *op, const kr_sparse *rows, kr_val
   return status;
 }
 
-static kr_status check_request(kr_context *context, const kr_sparse *rows, int64_t own_cols) {
+kr_status kr_check_distributed_rows(kr_context *context, const kr_sparse *rows, int64_t own_cols) {
   KR_REQUIRE(rows, "the matrix is null");
   KR_REQUIRE(rows->format == KR_CSR || rows->format == KR_COO,
              "the format is %d; a rank's rows must be KR_CSR or KR_COO", (int)rows->format);
@@ -180,7 +180,7 @@ static kr_status check_request(kr_context *context, const kr_sparse *rows, int64
 
 kr_status kr_distributed_build(kr_context *context, const kr_sparse *rows, int64_t own_cols,
                                const kr_value_source *source, kr_operator **out) {
-  KR_TRY(check_request(context, rows, own_cols));
+  KR_TRY(kr_check_distributed_rows(context, rows, own_cols));
   if (!kr_ranks_of(context)) {
     return kr_operator_sparse(context, rows, out);
   }

@@ -35,6 +35,9 @@ static inline kr_distributed *kr_distributed_of(const kr_operator *op) {
 kr_status kr_distributed_create(kr_context *context, const kr_sparse *rows, int64_t own_cols,
                                 kr_operator **out);
 
+/* Collective: what those calls ask of their arguments, before they look at the indices. */
+kr_status kr_check_distributed_rows(kr_context *context, const kr_sparse *rows, int64_t own_cols);
+
 /* Entry k has element `picks[k]` of `values`, counted in C order. */
 typedef struct kr_value_source {
   const kr_array *values;

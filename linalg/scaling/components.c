@@ -11,10 +11,8 @@ void kr_components_release(kr_components *blocks) {
   *blocks = (kr_components){0};
 }
 
-static kr_status find_components(kr_context *context, const kr_matrix *a, kr_components *out) {
-  KR_SCOPED_TEMPORARIES(scope);
-  kr_array steps;
-  KR_TRY(kr_scope_array(&scope, context, KR_I32, 1, &a->rows, &steps));
+static kr_status find_components(kr_context *context, const kr_matrix *a, void *scratch, kr_components *out) {
+  const kr_array steps = kr_array_vector(context, scratch, KR_I32, a->rows);
   KR_TRY(kr_clear(&steps));
   kr_row_task task = {
       KR_ROWS_JOIN, {a->dtype, .rows = a->rows}, .matrix = a, .dtype = a->dtype, .out = steps.data};
@@ -71,10 +69,12 @@ static kr_status find_by_listing(kr_operator *a, kr_components *out) {
   KR_TRY(kr_csr_of(&arena, a, kr_reals_per_entry(a->info.dtype), &e));
   const kr_matrix listed = {kr_widest_of_kind(a->info.dtype), e.rows, e.cols, kr_csr_nnz(&e),
                             .csr = {e.row_ptr, e.col_idx, e.values}};
-  return find_components(kr_context_resolve(NULL), &listed, out);
+  int32_t *scratch = NULL;
+  KR_TRY(KR_ARENA_ALLOC(&arena, scratch, e.rows));
+  return find_components(kr_context_resolve(NULL), &listed, scratch, out);
 }
 
-kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, kr_components *blocks) {
+kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, void *scratch, kr_components *blocks) {
   const int64_t version = kr_version_of(a);
   if (blocks->version == version) {
     return KR_OK;
@@ -84,7 +84,7 @@ kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, kr_co
   const kr_matrix *stored = kr_readable_part(a);
   if (a->has_entries && a->info.rows > 1 && a->info.rows <= KR_MAX_INDEX &&
       !(stored && norms->probes == 0 && norms->is_connected)) {
-    KR_TRY(stored ? find_components(a->context, stored, blocks) : find_by_listing(a, blocks));
+    KR_TRY(stored ? find_components(a->context, stored, scratch, blocks) : find_by_listing(a, blocks));
   }
   blocks->version = version;
   return KR_OK;

@@ -11,8 +11,9 @@ typedef struct kr_components {
   int32_t *of_row; /* on the host; null for one block */
 } kr_components;
 
-/* Finds them, unless the values are unchanged. `norms` are the operator's, and it has one rank. */
-kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, kr_components *blocks);
+/* Finds them, unless the values are unchanged. `norms` are the operator's, and it has one rank.
+   `scratch` is a vector on its device. */
+kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, void *scratch, kr_components *blocks);
 void kr_components_release(kr_components *blocks);
 
 #endif

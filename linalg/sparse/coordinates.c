@@ -157,6 +157,11 @@ static kr_status expand_starts(int64_t lines, kr_indices *indices) {
   return KR_OK;
 }
 
+kr_status kr_read_row_index(const kr_sparse *matrix, kr_indices *out) {
+  KR_TRY(kr_check_description(matrix));
+  return read_axis(axis_of(matrix, true), matrix->values.shape[0], out);
+}
+
 kr_status kr_coordinates_of(const kr_sparse *matrix, kr_coordinates *out) {
   *out = (kr_coordinates){0};
   KR_TRY(kr_check_description(matrix));

@@ -23,6 +23,9 @@ typedef struct kr_indices {
 
 void kr_indices_destroy(kr_indices *indices);
 
+/* The checked `row_index` as it is: starts for KR_CSR. The caller destroys `out` in any case. */
+kr_status kr_read_row_index(const kr_sparse *matrix, kr_indices *out);
+
 /* In the order of the values. */
 typedef struct kr_coordinates {
   int64_t count;

@@ -44,7 +44,8 @@ typedef struct kr_partition kr_partition;
 /* As kr_mpi_operator_sparse, for a square matrix. But if many entries couple the ranks, and a
    partition of its graph does much better, the rows and the columns are renumbered by that.
    `*partition` then moves vectors between the two orders; otherwise it is null. Each `block_size`
-   consecutive rows stay together, and 0 finds that from the pattern. */
+   consecutive rows stay together, and 0 finds that from the pattern. A matrix that has been
+   renumbered takes no new values. */
 KR_API kr_status kr_mpi_operator_partitioned(kr_context *context, const kr_sparse *rows,
                                              int64_t block_size, kr_operator **out,
                                              kr_partition **partition);
