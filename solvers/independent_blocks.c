@@ -414,7 +414,8 @@ kr_status kr_hold_blocks(kr_solver *solver, const kr_solve_call *call, const kr_
   if (!applies_to(solver, call, problem)) {
     return KR_OK;
   }
-  KR_TRY(kr_components_refresh(solver->a, &solver->rescaling.rows, problem->columns->run.scratch, blocks));
+  KR_TRY(kr_components_refresh(solver->a, &solver->rescaling.rows, problem->columns->run.scratch,
+                               blocks));
   if (blocks->count == 1) {
     return KR_OK;
   }

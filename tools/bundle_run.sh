@@ -67,6 +67,7 @@ usage: ./run test [CRITERION FLAGS...]   every test
        ./run bench SUITES...             the benchmarks: threads, reading, ufuncs, products, gpu,
                                          commands, devices, ufuncs-gpu, products-gpu, many-gpu,
                                          large-gpu, accuracy-gpu, mixed, mpi-cores, mpi-gpu,
+                                         mpi-scaling,
                                          direct-threads, direct-gpu, multigrid-threads, multigrid-gpu,
                                          methods-gpu, matrix-free-gpu, eigen-gpu, batch-gpu
 END

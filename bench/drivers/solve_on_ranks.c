@@ -30,7 +30,8 @@ static void require(int holds, const char *message) {
 static kr_array new_array(kr_dtype dtype, int64_t rows, int64_t cols) {
   kr_array array;
   kr_buffer *owner = NULL;
-  check(kr_array_empty(NULL, dtype, cols > 1 ? 2 : 1, (int64_t[]){rows, cols}, KR_C_ORDER, &array, &owner));
+  check(kr_array_empty(NULL, dtype, cols > 1 ? 2 : 1, (int64_t[]){rows, cols}, KR_C_ORDER, &array,
+                       &owner));
   return array;
 }
 
@@ -39,7 +40,8 @@ static int64_t count_doubles(const char *name) {
   return stat(name, &about) == 0 ? about.st_size / (int64_t)sizeof(double) : 0;
 }
 
-static kr_array read_rows(const char *name, kr_dtype dtype, int64_t first, int64_t rows, int64_t cols) {
+static kr_array read_rows(const char *name, kr_dtype dtype, int64_t first, int64_t rows,
+                          int64_t cols) {
   const kr_array array = new_array(dtype, rows, cols);
   const int64_t size = array.strides[0];
   const int file = open(name, O_RDONLY | O_CLOEXEC);
@@ -73,14 +75,16 @@ static share read_share(int rank, int ranks) {
   return s;
 }
 
-static kr_array moved(const kr_partition *partition, const kr_array *given, int64_t rows, int64_t cols) {
+static kr_array moved(const kr_partition *partition, const kr_array *given, int64_t rows,
+                      int64_t cols) {
   const kr_array out = new_array(KR_F64, rows, cols);
   check(kr_mpi_partition_move(partition, 0, given, &out));
   return out;
 }
 
 /* Returns the seconds to make the operator, and for all. */
-static void solve(kr_context *context, const share *given, const char *options, kr_report *report, double seconds[2]) {
+static void solve(kr_context *context, const share *given, const char *options, kr_report *report,
+                  double seconds[2]) {
   share s = *given;
   kr_operator *a = NULL;
   kr_partition *partition = NULL;
@@ -98,7 +102,8 @@ static void solve(kr_context *context, const share *given, const char *options, 
   seconds[0] = seconds_now() - began;
 
   check(kr_solver_create(a, options, &solver));
-  check(kr_solver_set_hints(solver, &(kr_hints){.coordinates = s.node_size > 1 ? &s.points : NULL}));
+  check(
+      kr_solver_set_hints(solver, &(kr_hints){.coordinates = s.node_size > 1 ? &s.points : NULL}));
   check(kr_solver_solve(solver, &s.b, &s.x, report));
   check(partition ? kr_mpi_partition_move(partition, 1, &s.x, &given->x) : KR_OK);
   seconds[1] = seconds_now() - began;
@@ -132,8 +137,12 @@ int main(int argc, char **argv) {
     figures[2] = peak_megabytes() - at_start;
     MPI_Allreduce(MPI_IN_PLACE, figures, 3, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     if (rank == 0) {
-      printf("{\"making\": %.4f, \"whole\": %.4f, \"megabytes\": %.1f, \"setup\": %.4f, \"solve\": %.4f, "
-             "\"iterations\": %" PRId64 "}\n", figures[0], figures[1], figures[2], report.setup_seconds, report.solve_seconds, report.iterations);
+      printf(
+          "{\"making\": %.4f, \"whole\": %.4f, \"megabytes\": %.1f, \"setup\": %.4f, \"solve\": "
+          "%.4f, "
+          "\"iterations\": %" PRId64 "}\n",
+          figures[0], figures[1], figures[2], report.setup_seconds, report.solve_seconds,
+          report.iterations);
     }
   }
 

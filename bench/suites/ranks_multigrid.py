@@ -90,12 +90,20 @@ def follow_ranks(files: Sequence[Path]) -> None:
     made = ((name, cube(*sizes), np.ones(sizes[0] ** 3), None) for name, sizes in grids.items())
     phases = ("whole", "making", "setup", "solve")
     columns = ("iterations", "whole, s", "matrix", "set-up", "solve", "MB a rank")
-    print_heading("With `amg`, or `saddle` for a saddle point", "system", "ranks x threads", *columns)
+    print_heading(
+        "With `amg`, or `saddle` for a saddle point", "system", "ranks x threads", *columns
+    )
     for name, a, b, points in systems_in(files) if files else made:
         system = System(a, b, points)
         options = "precond=amg" if np.all(a.diagonal() > 0) else "precond=saddle"
-        for ranks, threads in [(1, len(CORES)), *((count, 1) for count in RANKS[1:]), (1, len(CORES))]:
-            r = system.time(on_ranks(ranks), options, 3 if ranks * threads == len(CORES) else 1, threads)
+        for ranks, threads in [
+            (1, len(CORES)),
+            *((count, 1) for count in RANKS[1:]),
+            (1, len(CORES)),
+        ]:
+            r = system.time(
+                on_ranks(ranks), options, 3 if ranks * threads == len(CORES) else 1, threads
+            )
             times = (f"{r[phase]:.2f}" for phase in phases)
             print_row(name, f"{ranks} x {threads}", r["iterations"], *times, figure(r["megabytes"]))
 

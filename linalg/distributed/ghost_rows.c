@@ -130,7 +130,8 @@ static kr_status allocate_matrix(kr_arena *arena, int64_t entries, kr_matrix *a)
 
 typedef enum extent { WHOLE_ROWS, COUPLING_ALONE } extent;
 
-static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, extent taken, ghost_rows *s) {
+static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, extent taken,
+                                   ghost_rows *s) {
   kr_context *context = op->context;
   const kr_distributed *self = kr_distributed_of(op);
   const int64_t side = op->info.rows + 2 * self->map.ghost_count;
@@ -144,7 +145,8 @@ static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, exten
   KR_TRY(sent > 0 ? KR_BACKEND(context, memory.download, halo->sent_rows,
                                (size_t)sent * sizeof *s->sent_rows, s->sent_rows)
                   : KR_OK);
-  KR_TRY(taken == WHOLE_ROWS ? bring_to_host(&scope, self->blocks[KR_DIAG], &s->blocks[KR_DIAG]) : KR_OK);
+  KR_TRY(taken == WHOLE_ROWS ? bring_to_host(&scope, self->blocks[KR_DIAG], &s->blocks[KR_DIAG])
+                             : KR_OK);
   KR_TRY(bring_to_host(&scope, self->blocks[KR_OFFDIAG], &s->blocks[KR_OFFDIAG]));
 
   kr_send_buffers entries;

@@ -90,7 +90,7 @@ static kr_status make_membership(kr_arena *arena, const growth *g, kr_par_csr *o
   kr_host_csr empty;
   KR_TRY(kr_csr_create(&scratch, rows, rows, 1, 0, &empty));
   KR_TRY(kr_par_csr_of_block(&scratch, (kr_device_csr[]){kr_csr_view(&empty)}, out));
-  KR_TRY(kr_add_triples(&scratch, (kr_par_csr[]){*out}, rows, ones, out));
+  KR_TRY(kr_add_triples(&scratch, (kr_par_csr[]){*out}, ones, out));
   return kr_par_select(arena, (kr_par_csr[]){*out}, (kr_selection){.count = rows}, seeds, out);
 }
 

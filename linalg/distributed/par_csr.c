@@ -88,7 +88,7 @@ kr_status kr_par_fetch_rows(kr_arena *arena, const kr_par_csr *b, const kr_colum
   kr_triples received;
   KR_TRY(kr_request_ghosts(&on_host, rows, NULL, &requested));
   KR_TRY(kr_send_rows(&on_host, arena->device, b, rows, &requested, &received));
-  return kr_add_triples(arena, b, b->local.rows + (int32_t)rows->ghost_count, received, out);
+  return kr_append_triples(arena, b, (int32_t)rows->ghost_count, received, out);
 }
 
 /* Sends the ghost rows away. `*own` gets the others, and `*received` the entries to add to them. */
@@ -108,7 +108,7 @@ kr_status kr_par_return_rows(kr_arena *arena, const kr_par_csr *a, const kr_colu
   kr_par_csr own;
   kr_triples received;
   KR_TRY(send_ghost_rows(&on_host, arena->device, a, rows, &own, &received));
-  KR_TRY(kr_add_triples(arena, &own, own.local.rows, received, out));
+  KR_TRY(kr_add_triples(arena, &own, received, out));
   return trim(arena, out);
 }
 
@@ -163,7 +163,7 @@ kr_status kr_par_adjoint_like(kr_arena *arena, const kr_par_csr *a, kr_device_cs
     kept += kr_local_column(&a->map, received.items[k].col) >= 0;
   }
   received.count = kept;
-  KR_TRY(kr_add_triples(arena, &own, own.local.rows, received, &turned));
+  KR_TRY(kr_add_triples(arena, &own, received, &turned));
   *out = turned.local;
   return KR_OK;
 }

@@ -119,7 +119,7 @@ static kr_status make_plan(kr_context *context, const int32_t *parts, int32_t ro
 
 /* The rows as they were given, on the host. */
 typedef struct given_rows {
-  kr_par_csr a; /* with no values */
+  kr_par_csr a;         /* with no values */
   kr_arena *of_pattern; /* a device's, as kr_pattern_of asks */
   kr_assembly assembly;
   kr_array values;
@@ -149,7 +149,8 @@ static void pack_entries(const void *self, kr_send_buffers *buffers) {
 }
 
 /* Numbers the columns anew, and finds the starts of the rows that this rank gets. */
-static kr_status renumber(kr_arena *arena, const partition *p, int32_t block, given_rows *r, int32_t **starts) {
+static kr_status renumber(kr_arena *arena, const partition *p, int32_t block, given_rows *r,
+                          int32_t **starts) {
   const int64_t rows = p->counts[1] * block;
   const kr_device_csr *a = &r->a.local;
   kr_columns_map map;
@@ -223,14 +224,16 @@ static kr_status count_cut(kr_context *context, const kr_device_csr *a, const in
 }
 
 /* By a sample of the entries. A bad index is left for the constructor to name. */
-static kr_status is_poorly_divided(kr_context *context, const kr_sparse *rows, const kr_columns_map *map, int64_t block_size, bool *out) {
+static kr_status is_poorly_divided(kr_context *context, const kr_sparse *rows,
+                                   const kr_columns_map *map, int64_t block_size, bool *out) {
   const double most_cut = 0.04;
   const int64_t least_rows = 100; /* on a rank; with fewer no division is good */
   const int64_t step = 61;        /* a prime, so that it keeps step with no row's length */
   KR_SCOPED_TEMPORARIES(scope);
   kr_array sample = rows->col_index;
   double sums[] = {0, 0, block_size > 0 && rows->rows % block_size != 0};
-  if (kr_array_check(&sample, "") == KR_OK && sample.ndim == 1 && (sample.dtype == KR_I32 || sample.dtype == KR_I64)) {
+  if (kr_array_check(&sample, "") == KR_OK && sample.ndim == 1 &&
+      (sample.dtype == KR_I32 || sample.dtype == KR_I64)) {
     sample.shape[0] /= step;
     sample.strides[0] *= step;
     KR_TRY(kr_scope_copy(&scope, NULL, &sample, &sample));
@@ -245,7 +248,8 @@ static kr_status is_poorly_divided(kr_context *context, const kr_sparse *rows, c
 }
 
 /* `*is_better` says whether the parts cut far fewer entries than the given order. */
-static kr_status find_parts(kr_arena *arena, const kr_sparse *rows, int *block, given_rows *r, bool *is_better) {
+static kr_status find_parts(kr_arena *arena, const kr_sparse *rows, int *block, given_rows *r,
+                            bool *is_better) {
   const double least_gain = 1.5;
   kr_context *context = arena->budget->context;
   KR_SCOPED_ARENA(scratch, arena->budget);
@@ -272,7 +276,8 @@ static kr_status assemble_values(kr_arena *arena, kr_scope *scope, given_rows *r
   }
   if (r->assembly.sources) {
     kr_matrix sums = {.dtype = r->values.dtype};
-    KR_TRY(kr_arena_resize(arena, r->a.local.nonzeros, (size_t)kr_dtype_size(sums.dtype), &sums.csr.values));
+    KR_TRY(kr_arena_resize(arena, r->a.local.nonzeros, (size_t)kr_dtype_size(sums.dtype),
+                           &sums.csr.values));
     for (int32_t k = 0; k < r->a.local.nonzeros; k++) {
       kr_assemble_entry(&sums, &r->assembly, r->values.data, k);
     }
@@ -281,7 +286,8 @@ static kr_status assemble_values(kr_arena *arena, kr_scope *scope, given_rows *r
   return KR_OK;
 }
 
-static kr_status build(kr_context *context, const kr_sparse *rows, int64_t block_size, kr_operator **op, partition **out) {
+static kr_status build(kr_context *context, const kr_sparse *rows, int64_t block_size,
+                       kr_operator **op, partition **out) {
   KR_TRY(kr_check_distributed_rows(context, rows, rows ? rows->rows : 0));
   KR_REQUIRE(block_size >= 0 && block_size <= INT32_MAX, "block_size is %" PRId64, block_size);
   KR_TRY(kr_check_same_on_ranks(context, &(kr_named_value){"block_size", (double)block_size}, 1));
@@ -293,7 +299,8 @@ static kr_status build(kr_context *context, const kr_sparse *rows, int64_t block
   int block = (int)block_size;
   bool moves = false;
   KR_TRY(kr_columns_map_create(&scratch, rows->rows, &r.a.map));
-  KR_TRY(kr_ranks_of(context) ? is_poorly_divided(context, rows, &r.a.map, block_size, &moves) : KR_OK);
+  KR_TRY(kr_ranks_of(context) ? is_poorly_divided(context, rows, &r.a.map, block_size, &moves)
+                              : KR_OK);
   KR_TRY(moves ? find_parts(&scratch, rows, &block, &r, &moves) : KR_OK);
   if (!moves) {
     kr_arena_end(&scratch);

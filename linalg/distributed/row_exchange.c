@@ -1,5 +1,6 @@
 #include "linalg/distributed/row_exchange.h"
 
+#include "linalg/array/array.h"
 #include "linalg/sparse/csr_transfer.h"
 
 static kr_status upload_indices(kr_arena *arena, const int32_t *indices, int64_t count,
@@ -143,7 +144,7 @@ static kr_status assemble(kr_arena *arena, kr_triples entries, const kr_columns_
   return KR_OK;
 }
 
-kr_status kr_add_triples(kr_arena *arena, const kr_par_csr *a, int32_t rows, kr_triples entries,
+kr_status kr_add_triples(kr_arena *arena, const kr_par_csr *a, kr_triples entries,
                          kr_par_csr *out) {
   KR_SCOPED_ARENA(on_host, arena->budget);
   KR_SCOPED_ARENA_LIKE(scratch, arena);
@@ -153,11 +154,60 @@ kr_status kr_add_triples(kr_arena *arena, const kr_par_csr *a, int32_t rows, kr_
       arena, (kr_column_list){&entries.items->col, entries.count, sizeof(kr_triple)}, &out->map));
   KR_TRY(kr_renumber_ghosts(&scratch, &out->map, NULL, &own));
 
-  kr_device_csr more = kr_csr_shape(rows, own.local.cols, own.local.reals_per_entry);
+  kr_device_csr more = kr_csr_shape(own.local.rows, own.local.cols, own.local.reals_per_entry);
   KR_TRY(assemble(&on_host, entries, &out->map, &more));
   KR_TRY(kr_context_resolve(arena->device)->backend->host_memory
              ? KR_OK
              : kr_device_csr_copy(&scratch, NULL, &more, &more));
   return kr_device_csr_add(arena, &more, (kr_complex){1, 0}, &own.local, (int64_t[]){0, 0},
                            &out->local);
+}
+
+static kr_status copy_within(const kr_arena *arena, const void *from, int64_t words, void *to) {
+  const kr_array ends[] = {kr_array_vector(arena->device, (void *)from, KR_I32, words),
+                           kr_array_vector(arena->device, to, KR_I32, words)};
+  return kr_copy(&ends[0], &ends[1]);
+}
+
+static kr_status upload(kr_arena *arena, const void *from, int64_t words, void *to) {
+  return words > 0 ? KR_ON_ARENA(arena, memory.upload, from, (size_t)words * sizeof(int32_t), to)
+                   : KR_OK;
+}
+
+kr_status kr_append_triples(kr_arena *arena, const kr_par_csr *a, int32_t added, kr_triples entries,
+                            kr_par_csr *out) {
+  KR_SCOPED_ARENA(on_host, arena->budget);
+  kr_par_csr own = *a;
+  const kr_device_csr top = own.local;
+  const int64_t words = 2L * top.reals_per_entry; /* in a value */
+  out->map = own.map;
+  KR_TRY(kr_add_ghosts(
+      arena, (kr_column_list){&entries.items->col, entries.count, sizeof(kr_triple)}, &out->map));
+  for (int64_t k = 0; k < entries.count; k++) {
+    entries.items[k].row -= top.rows;
+  }
+  kr_device_csr more = kr_csr_shape(added, kr_par_own_columns(a) + (int32_t)out->map.ghost_count,
+                                    top.reals_per_entry);
+  KR_TRY(assemble(&on_host, entries, &out->map, &more));
+  KR_TRY(kr_check_csr_size((int64_t)top.nonzeros + more.nonzeros));
+  for (int32_t row = 0; row <= added; row++) {
+    more.row_ptr[row] += top.nonzeros;
+  }
+
+  kr_device_csr *all = &out->local;
+  *all = (kr_device_csr){top.rows + added, more.cols, top.nonzeros + more.nonzeros,
+                         .reals_per_entry = top.reals_per_entry};
+  KR_TRY(KR_ARENA_ALLOC(arena, all->row_ptr, all->rows + 1L));
+  KR_TRY(KR_ARENA_ALLOC(arena, all->col_idx, all->nonzeros));
+  KR_TRY(KR_ARENA_ALLOC(arena, all->values, (int64_t)all->nonzeros * all->reals_per_entry));
+  KR_TRY(kr_renumber_ghosts(arena, &out->map, all->col_idx, &own));
+  KR_TRY(own.local.col_idx == all->col_idx
+             ? KR_OK
+             : copy_within(arena, top.col_idx, top.nonzeros, all->col_idx));
+  KR_TRY(copy_within(arena, top.row_ptr, top.rows, all->row_ptr));
+  KR_TRY(copy_within(arena, top.values, words * top.nonzeros, all->values));
+  KR_TRY(upload(arena, more.row_ptr, added + 1L, all->row_ptr + top.rows));
+  KR_TRY(upload(arena, more.col_idx, more.nonzeros, all->col_idx + top.nonzeros));
+  return upload(arena, more.values, words * more.nonzeros,
+                all->values + (int64_t)top.nonzeros * top.reals_per_entry);
 }

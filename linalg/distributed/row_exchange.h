@@ -18,12 +18,15 @@ kr_status kr_address_ghosts(kr_arena *arena, const kr_columns_map *map, kr_send_
 kr_status kr_send_rows(kr_arena *arena, kr_context *device, const kr_par_csr *a,
                        const kr_columns_map *rows, const kr_send_buffers *picks, kr_triples *out);
 
-/* A, extended to so many rows, plus the entries. Its map gains their ghosts. */
-kr_status kr_add_triples(kr_arena *arena, const kr_par_csr *a, int32_t rows, kr_triples entries,
-                         kr_par_csr *out);
+/* A plus the entries. Its map gains their ghosts. */
+kr_status kr_add_triples(kr_arena *arena, const kr_par_csr *a, kr_triples entries, kr_par_csr *out);
 
 /* Gives A the map, with its column indices in `columns`, or in a new array if that is null. */
 kr_status kr_renumber_ghosts(kr_arena *arena, const kr_columns_map *map, int32_t *columns,
                              kr_par_csr *a);
+
+/* The same for entries that are all in so many rows after A's. It renumbers their rows. */
+kr_status kr_append_triples(kr_arena *arena, const kr_par_csr *a, int32_t added, kr_triples entries,
+                            kr_par_csr *out);
 
 #endif

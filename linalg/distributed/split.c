@@ -9,7 +9,8 @@
 
 /* `given` is on the host. `others` gets the column and the position of each entry that is in
    another rank's columns. */
-static kr_status number_own(const kr_sparse *rows, const kr_array *given, const kr_columns_map *map, int32_t *columns, kr_list *others) {
+static kr_status number_own(const kr_sparse *rows, const kr_array *given, const kr_columns_map *map,
+                            int32_t *columns, kr_list *others) {
   const int64_t first = kr_first_column(map) + rows->index_base;
   const uint64_t width = (uint64_t)kr_own_columns(map);
   for (int64_t k = 0; k < given->shape[0]; k++) {
@@ -17,7 +18,9 @@ static kr_status number_own(const kr_sparse *rows, const kr_array *given, const 
     columns[k] = (int32_t)(own < width ? own : 0) + rows->index_base;
     if (own >= width) {
       const int64_t pair[] = {(int64_t)(own + (uint64_t)kr_first_column(map)), k};
-      KR_TRY(pair[0] >= 0 && pair[0] < rows->cols ? KR_OK : kr_check_indices("col_index", given, rows->cols, rows->index_base));
+      KR_TRY(pair[0] >= 0 && pair[0] < rows->cols
+                 ? KR_OK
+                 : kr_check_indices("col_index", given, rows->cols, rows->index_base));
       KR_TRY(kr_list_append(others, pair, 1, sizeof pair));
     }
   }
@@ -100,7 +103,8 @@ static void separate(splitter *s) {
 }
 
 /* Lists the rows that have ghost columns, and numbers B's rows by that list. */
-static kr_status find_boundary(kr_arena *arena, const splitter *s, int32_t **boundary, int32_t *count) {
+static kr_status find_boundary(kr_arena *arena, const splitter *s, int32_t **boundary,
+                               int32_t *count) {
   KR_SCOPED_ARENA(scratch, arena->budget);
   int32_t *rows = s->rows[KR_OFFDIAG];
   int32_t *numbers = NULL;
@@ -128,7 +132,8 @@ static kr_sparse block_of(const splitter *s, int block, int64_t height, int64_t 
   return (kr_sparse){is_compressed ? KR_CSR : KR_COO,
                      .rows = height,
                      .cols = width,
-                     .row_index = kr_array_vector(NULL, s->rows[block], KR_I32, is_compressed ? height + 1 : count),
+                     .row_index = kr_array_vector(NULL, s->rows[block], KR_I32,
+                                                  is_compressed ? height + 1 : count),
                      .col_index = kr_array_vector(NULL, s->cols[block], KR_I32, count),
                      .values = kr_array_vector(NULL, NULL, s->local->values.dtype, count)};
 }
@@ -141,9 +146,11 @@ kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *row
   KR_TRY(kr_read_row_index(&local, &given_rows));
 
   const int64_t count = local.values.shape[0];
-  splitter s = {&local, given_rows.at, (int32_t)kr_own_columns(map), .cols = {local.col_index.data}};
+  splitter s = {&local, given_rows.at, (int32_t)kr_own_columns(map),
+                .cols = {local.col_index.data}};
   const int64_t coupled = count_coupled(&local, s.width);
-  KR_TRY(KR_ARENA_ALLOC(scratch, s.rows[KR_DIAG], local.format == KR_CSR ? local.rows + 1 : count - coupled));
+  KR_TRY(KR_ARENA_ALLOC(scratch, s.rows[KR_DIAG],
+                        local.format == KR_CSR ? local.rows + 1 : count - coupled));
   KR_TRY(KR_ARENA_ALLOC(scratch, s.rows[KR_OFFDIAG], coupled));
   KR_TRY(KR_ARENA_ALLOC(scratch, s.cols[KR_OFFDIAG], coupled));
   KR_TRY(KR_ARENA_ALLOC(scratch, out->picks, count));

@@ -11,7 +11,8 @@ void kr_components_release(kr_components *blocks) {
   *blocks = (kr_components){0};
 }
 
-static kr_status find_components(kr_context *context, const kr_matrix *a, void *scratch, kr_components *out) {
+static kr_status find_components(kr_context *context, const kr_matrix *a, void *scratch,
+                                 kr_components *out) {
   const kr_array steps = kr_array_vector(context, scratch, KR_I32, a->rows);
   KR_TRY(kr_clear(&steps));
   kr_row_task task = {
@@ -74,7 +75,8 @@ static kr_status find_by_listing(kr_operator *a, kr_components *out) {
   return find_components(kr_context_resolve(NULL), &listed, scratch, out);
 }
 
-kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, void *scratch, kr_components *blocks) {
+kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, void *scratch,
+                                kr_components *blocks) {
   const int64_t version = kr_version_of(a);
   if (blocks->version == version) {
     return KR_OK;
@@ -84,7 +86,8 @@ kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, void 
   const kr_matrix *stored = kr_readable_part(a);
   if (a->has_entries && a->info.rows > 1 && a->info.rows <= KR_MAX_INDEX &&
       !(stored && norms->probes == 0 && norms->is_connected)) {
-    KR_TRY(stored ? find_components(a->context, stored, scratch, blocks) : find_by_listing(a, blocks));
+    KR_TRY(stored ? find_components(a->context, stored, scratch, blocks)
+                  : find_by_listing(a, blocks));
   }
   blocks->version = version;
   return KR_OK;

@@ -13,7 +13,8 @@ typedef struct kr_components {
 
 /* Finds them, unless the values are unchanged. `norms` are the operator's, and it has one rank.
    `scratch` is a vector on its device. */
-kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, void *scratch, kr_components *blocks);
+kr_status kr_components_refresh(kr_operator *a, const kr_row_norms *norms, void *scratch,
+                                kr_components *blocks);
 void kr_components_release(kr_components *blocks);
 
 #endif

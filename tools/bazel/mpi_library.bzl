@@ -13,9 +13,9 @@ cc_library(name = "fortran", linkopts = {fortran})
 
 def _flags(ctx, variable, default):
     """The wrapper's flags. Intel's quotes its paths, and passes the linker's by -Xlinker."""
-    wrapper = ctx.which(ctx.os.environ.get(variable, default))
-    shown = ctx.execute(["sh", "-c", '"$0" -show | xargs printf "%s\\n"', wrapper]) if wrapper else None
-    return shown.stdout.replace("-Xlinker\n", "-Wl,").splitlines()[1:] if shown else []
+    wrapper = ctx.os.environ.get(variable, default)
+    shown = ctx.execute(["sh", "-c", '"$0" -show | xargs printf "%s\\n"', wrapper])
+    return shown.stdout.replace("-Xlinker\n", "-Wl,").splitlines()[1:]
 
 def _only(flags, prefixes):
     return [flag for flag in flags if flag.startswith(prefixes)]

@@ -1,8 +1,9 @@
 /* Krait over the ranks of an MPI communicator. Link with `pkg-config --libs krait-mpi`.
 
    With a context from here, a vector is each rank's own rows. Sizes are local, exclude ghost cells,
-   and may be 0. A callback does its own communication, and Krait adds the sums. Any other operator
-   of krait.h acts on each rank's rows alone, as a block of a block-diagonal matrix.
+   and may be 0. A callback does its own communication, and Krait adds the sums. A stencil, or an
+   expression with roll, pad or diff, is each rank's slab of one grid. Any other operator of krait.h
+   acts on each rank's rows alone, as a block of a block-diagonal matrix.
 
    All ranks together, in the same order and with the same options, make each call that creates,
    applies, checks or changes the values of an operator; that creates a solver, gives it a
