@@ -91,7 +91,7 @@ static void assemble_sparse(batch *s, int64_t member) {
 
 /* A Cauchy kernel on scattered points, with noise. */
 static void assemble_dense(batch *s, int64_t member) {
-  double points[MOST_ROWS];
+  double points[MOST_ROWS] = {0};
   double *values = row_of(&s->a.values, member);
   for (int64_t i = 0; i < s->n; i++) {
     points[i] = (double)i + coefficient(member, i, i) / 10;

@@ -7,7 +7,7 @@
 struct kr_partition;
 
 kr_status kr_partitioned_create(kr_context *context, const kr_sparse *rows, int64_t block_size,
-                                kr_operator **out, struct kr_partition **partition);
+                                kr_operator **out, struct kr_partition **plan);
 kr_status kr_partition_move(const struct kr_partition *partition, int is_backward,
                             const kr_array *from, const kr_array *to);
 void kr_partition_destroy(struct kr_partition *partition);

@@ -6,8 +6,8 @@
 
 static kr_status check_ranks_agree(kr_context *context, const kr_stencil *s) {
   double ends = 0; /* as digits */
-  for (int k = 0; k < 2 * s->ndim; k++) {
-    ends = (KR_PERIODIC + 1) * ends + s->boundary[k / 2][k % 2];
+  for (int axis = 0; axis < s->ndim; axis++) {
+    ends = 100 * ends + 10 * s->boundary[axis][0] + s->boundary[axis][1];
   }
   const kr_named_value values[] = {{"ndim", s->ndim},
                                    {"shape[1]", s->ndim > 1 ? (double)s->shape[1] : 0},
@@ -19,7 +19,7 @@ static kr_status check_ranks_agree(kr_context *context, const kr_stencil *s) {
 /* The point of the whole grid that an offset reads from `at`, or -1 for none. */
 static int64_t neighbour_of(const kr_stencil *whole, const int64_t *at, const int32_t *offset) {
   int64_t point = 0;
-  for (int axis = 0; axis < whole->ndim && point >= 0; axis++) {
+  for (int axis = 0; axis < kr_min(whole->ndim, 3) && point >= 0; axis++) {
     const int64_t folded = kr_stencil_fold(whole, axis, at[axis] + offset[axis]);
     point = folded < 0 ? -1 : point * whole->shape[axis] + folded;
   }

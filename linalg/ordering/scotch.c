@@ -91,8 +91,8 @@ static bool serve(const request *r) {
     works = SCOTCH_graphBuild(&graph, 0, g->count, g->starts, NULL, g->weights, NULL,
                               g->starts[g->count], g->neighbours, r->edge_weights) == 0 &&
             SCOTCH_contextBindGraph(&context, &graph, &bound) == 0 &&
-            (r->parts > 0 ? SCOTCH_graphPart(&bound, r->parts, &strategy, r->out) == 0
-                          : dissect_once(&bound, &strategy, r));
+            (r->sizes ? dissect_once(&bound, &strategy, r)
+                      : SCOTCH_graphPart(&bound, r->parts, &strategy, r->out) == 0);
   }
   SCOTCH_contextExit(&context);
   return works;

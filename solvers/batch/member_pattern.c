@@ -12,8 +12,9 @@ static kr_status dense_pattern(kr_arena *arena, int64_t rows, kr_device_csr *out
   for (int32_t row = 0; row <= out->rows; row++) {
     out->row_ptr[row] = row * out->rows;
   }
-  for (int32_t k = 0; k < out->nonzeros; k++) {
-    out->col_idx[k] = k % out->rows;
+  for (int32_t k = 0, col = 0; k < out->nonzeros; k++) {
+    out->col_idx[k] = col;
+    col = col + 1 < out->rows ? col + 1 : 0;
   }
   return KR_OK;
 }

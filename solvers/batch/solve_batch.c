@@ -36,6 +36,7 @@ static kr_status check_vectors(const batch_call *c, const kr_array *v, const cha
 static kr_status check_arrays(batch_call *c, const kr_array *a, const kr_array *b,
                               const kr_array *x) {
   const kr_sparse *p = c->pattern;
+  KR_REQUIRE(a, "A is null");
   KR_TRY(kr_array_check(a, "A"));
   KR_TRY(kr_check_scalar_type(a->dtype, "A"));
   KR_REQUIRE(p || (a->ndim == 3 && a->shape[1] == a->shape[2]),

@@ -291,7 +291,8 @@ static kr_status apply_to_all(application *self, kr_scalar_function f, const kr_
 
   const double group_bytes =
       GROUP * (double)(a->total_rows * kr_scalar_size(space.dtype) + 1) / kr_rank_count(a->context);
-  self->most_groups = (int64_t)fmin(MOST_STEPS / GROUP, self->request.memory_limit / group_bytes);
+  self->most_groups =
+      (int64_t)fmin((double)MOST_STEPS / GROUP, self->request.memory_limit / group_bytes);
   f.is_real = !kr_is_complex(x->dtype);
   self->request.magnifies_rounding = creal(f.t) != 0;
   for (int64_t k = 0; k < (columns < 0 ? 1 : columns); k++) {

@@ -111,12 +111,13 @@ static kr_status survey(kr_analysis *analysis) {
   /* The ranks must all use the same kind of memory. */
   bool is_on_device = sparse != NULL;
   KR_TRY(kr_allreduce_and(context, &is_on_device));
+  sparse = is_on_device ? sparse : NULL;
   KR_TRY(is_on_device || analysis->entries.row_ptr
              ? KR_OK
              : KR_RANK_LOCAL(context, list_entries(analysis)));
-  KR_SCOPED_DEVICE_ARENA(scratch, analysis->budget, is_on_device ? sparse->context : NULL);
+  KR_SCOPED_DEVICE_ARENA(scratch, analysis->budget, sparse ? sparse->context : NULL);
   kr_par_csr a = {0};
-  if (is_on_device) {
+  if (sparse) {
     KR_TRY(kr_device_csr_of(&scratch, sparse, &a.local));
   } else {
     a.local = kr_csr_view(&analysis->entries);

@@ -16,8 +16,8 @@ typedef struct kr_analysis {
   double complex shift;
   kr_context *context;
   kr_dtype dtype;
-  int64_t n;
   kr_symmetry symmetry;
+  int64_t n;
   kr_host_hints hints;
   const double *row_sizes; /* by which the caller's equations were divided to give A; or null */
   double concentration;    /* as in kr_row_norms */
@@ -26,14 +26,14 @@ typedef struct kr_analysis {
   double max_work;       /* the multiply-adds that a factorisation may take, or 0 */
   double null_tolerance; /* a pivot this small after scaling is zero; 0 for rounding alone */
 
-  bool is_mixed; /* A was rounded for mixed precision, so its factors need only be in single */
+  bool is_mixed;    /* A was rounded for mixed precision, so its factors need only be in single */
+  bool wants_stats; /* which a rank cannot find while it acts alone */
 
   kr_arena of_values, of_graph, of_pattern, of_tree;
   kr_host_csr entries; /* of the diagonal block */
   kr_par_csr coupling; /* the rest of the rank's rows; it has a map once that is known */
   kr_matrix_stats stats;
   kr_matrix_stats first_block; /* of a saddle point, if its `sign` is not 0 */
-  bool wants_stats;            /* which a rank cannot find while it acts alone */
   double *scales[2];           /* of the rows and of the columns, for the ordering */
   kr_pivot_graph graph;        /* from the ordering until the tree; otherwise `rows` is null */
   kr_ordering ordering;

@@ -29,7 +29,8 @@ typedef struct kr_matrix_stats {
 } kr_matrix_stats;
 
 /* Collective. `a` is where the arena's memory is. It refuses NaNs and infinities. */
-kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_par_csr *a, kr_matrix_stats *out);
+kr_status kr_compute_matrix_stats(const kr_arena *arena, const kr_par_csr *whole,
+                                  kr_matrix_stats *out);
 
 static inline bool kr_has_one_sign(const kr_matrix_stats *stats) {
   return stats->zero == 0 && (stats->positive == 0 || stats->negative == 0);

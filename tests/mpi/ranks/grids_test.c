@@ -147,8 +147,8 @@ REAL_DEVICE_TEST(a_local_expression_spans_the_ranks) {
       "f[1:] * pad(x, ((1, 1), (0, 0)), mode='edge')[2:] + f[:-1] * x",
       "roll(pad(k * x, ((2, 2), (0, 0)), mode='wrap'), -3, axis=0)[2:-2]",
       "diff(x, 2, axis=0, prepend=k[-1:] * x[:1], append=w * x[-1][None])",
-      "roll(x, 1, axis=0) * sum(roll(k, -1, axis=0), axis=1, keepdims=True) + sum(x, axis=1)[:, "
-      "None]",
+      "roll(x, 1, axis=0) * sum(roll(k, -1, axis=0), axis=1, keepdims=True)",
+      "roll(sum(x, axis=1), 1)[:, None] * w",
       "diff(roll(x, 1, axis=0), axis=1)[:, ::-1]",
   };
   for (int k = 0; k < 2 * COUNT(texts); k++) {
