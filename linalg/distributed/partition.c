@@ -63,7 +63,7 @@ static kr_status move_array(const partition *p, int side, const kr_array *from,
   KR_REQUIRE(from->dtype == to->dtype && kr_dtype_size(to->dtype) % 4 == 0,
              "the arrays are %s and %s; they must have one dtype, of 4 bytes or more",
              kr_dtype_name(from->dtype), kr_dtype_name(to->dtype));
-  double elements = kr_quotient((double)kr_element_count(from), (double)p->counts[side]);
+  double elements = (double)kr_element_count(from) / fmax(1, (double)p->counts[side]);
   KR_TRY(kr_allreduce_max(p->budget.context, &elements, 1));
   const int64_t each = (int64_t)elements;
   KR_REQUIRE(each > 0 && kr_element_count(from) == each * p->counts[side] &&
