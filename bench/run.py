@@ -175,7 +175,9 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     # The suites and peers that run in child processes import from this folder too.
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(HERE), os.getenv("PYTHONPATH")]))
+    folders = [str(HERE), str(HERE.parent / "python"), os.getenv("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+    os.environ["KRAIT_LIBRARY"] = str(arguments.programs.parent / "libkrait.so")
     arguments.matrices = [
         file
         for path in arguments.matrices or ()

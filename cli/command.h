@@ -6,7 +6,7 @@
 
 #include "cli/failure.h"
 
-enum { MAX_FLAGS = 16, MAX_OPERANDS = 2, MAX_EXAMPLES = 6 };
+enum { MAX_FLAGS = 24, MAX_OPERANDS = 2, MAX_EXAMPLES = 6 };
 
 typedef struct flag {
   const char *name;  /* "--device" */

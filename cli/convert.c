@@ -7,7 +7,7 @@
 #include "cli/text.h"
 #include "cli/vectors.h"
 
-enum { OUTPUT, RHS, ZERO_BASED, DECIMAL };
+enum { OUTPUT, RHS, RHS_VARIABLE, READING };
 
 static kr_status check_sums(const kr_array *values) {
   for (int64_t k = 0; k < values->shape[0]; k++) {
@@ -40,6 +40,7 @@ static kr_status write_entries(kr_file *file, const char *path, const char *comm
 static kr_status write_file(kr_file *file, const char *path) {
   kr_file_info info;
   TRY(kr_file_describe(file, &info));
+  info.is_dense |= kr_path_check_format(path, true) != KR_OK && info.cols == 1; /* b, to .npy */
   if (info.is_dense) {
     kr_array elements;
     TRY(kr_file_array(file, &elements));
@@ -59,10 +60,11 @@ static kr_status convert(const arguments *args, kr_file **file) {
           "name one file to write, or - for standard output");
   const char *output = values[OUTPUT] ? values[OUTPUT] : args->operands[1];
   reading how;
-  TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], false, 0, &how));
+  TRY(choose_reading(values + READING, false, 0, &how));
+  how = reading_for(how, "matrix", values[READING + READ_VARIABLE], values[RHS_VARIABLE]);
   TRY(check_distinct(output, values[RHS]));
-  TRY(check_output(output, &input, 1));
-  TRY(check_output(values[RHS], &input, 1));
+  TRY(check_array_output(output, &input, 1));
+  TRY(check_array_output(values[RHS], &input, 1));
 
   kr_file_info info;
   TRY(read_input(input, &how, NULL, file, &info));
@@ -93,7 +95,7 @@ const command convert_command = {
     .max_operands = 2,
     .flags = {[OUTPUT] = {"-o", "FILE", "write it there, gzipped if the name ends in .gz"},
               [RHS] = {"--rhs", "FILE", "write the right-hand sides that came with it there"},
-              [ZERO_BASED] = ZERO_BASED_FLAG,
-              [DECIMAL] = DECIMAL_FLAG},
+              [RHS_VARIABLE] = RHS_VARIABLE_FLAG,
+              READING_FLAGS(READING)},
     .run = run,
 };

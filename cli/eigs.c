@@ -12,7 +12,7 @@
 #include "cli/text.h"
 #include "cli/vectors.h"
 
-enum { COUNT, MASS, OUTPUT, JSON, DEVICE, THREADS, PRECISION, ZERO_BASED, DECIMAL };
+enum { COUNT, MASS, OUTPUT, JSON, DEVICE, THREADS, PRECISION, MASS_VARIABLE, READING };
 enum { DEFAULT_COUNT = 6 }; /* as in SciPy and MATLAB */
 
 typedef struct matrix {
@@ -48,18 +48,19 @@ static kr_status read_flags(eigenproblem *e) {
   REQUIRE(!values[COUNT] || (e->count >= 1 && e->count == floor(e->count)),
           "--count is '%s'; it must be a whole number, at least 1", values[COUNT]);
   TRY(take_threads(values[THREADS], &e->threads));
-  TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], e->is_single, e->threads, &e->how));
+  TRY(choose_reading(values + READING, e->is_single, e->threads, &e->how));
 
   const char *const inputs[] = {e->args->operands[0], values[MASS]};
   TRY(check_standard_input(inputs, 2));
   TRY(refuse_standard_output(values[OUTPUT]));
-  return process_number() == 0 ? check_output(values[OUTPUT], inputs, 2) : KR_OK;
+  return process_number() == 0 ? check_array_output(values[OUTPUT], inputs, 2) : KR_OK;
 }
 
 static kr_status read_a(eigenproblem *e) {
   const char *path = e->args->operands[0];
   kr_file_info info;
-  TRY(read_input(path, &e->how, NULL, &e->a.file, &info));
+  const reading how = reading_for(e->how, "matrix", e->args->values[READING + READ_VARIABLE], NULL);
+  TRY(read_input(path, &how, NULL, &e->a.file, &info));
   e->rows = (extent){info.first_row, info.rows, info.total_rows};
   REQUIRE(info.cols == info.total_rows,
           "%s: it is %" PRId64 "x%" PRId64 ", but only a square matrix has eigenvalues", path,
@@ -72,7 +73,8 @@ static kr_status read_a(eigenproblem *e) {
 
 static kr_status read_mass(eigenproblem *e, const char *path) {
   kr_file_info info;
-  TRY(read_input(path, &e->how, &e->rows, &e->mass.file, &info));
+  const reading how = reading_for(e->how, "mass", e->args->values[MASS_VARIABLE], NULL);
+  TRY(read_input(path, &how, &e->rows, &e->mass.file, &info));
   REQUIRE(info.total_rows == e->rows.total && info.cols == e->rows.total,
           "%s: it is %" PRId64 "x%" PRId64 ", but the mass must be %" PRId64 "x%" PRId64 " like A",
           path, info.total_rows, info.cols, e->rows.total, e->rows.total);
@@ -240,8 +242,9 @@ const command eigs_command = {
                           "auto takes a GPU, if there is one, for a large matrix"},
               [THREADS] = THREADS_FLAG,
               [PRECISION] = {"--precision", "double|single", "of the files and of the work"},
-              [ZERO_BASED] = ZERO_BASED_FLAG,
-              [DECIMAL] = DECIMAL_FLAG},
+              [MASS_VARIABLE] = {"--mass-variable", "NAME",
+                                 "the mass matrix, in a file that has several"},
+              READING_FLAGS(READING)},
     .options = {kr_eigen_option_at, kr_eigen_options_check},
     .run = run,
 };

@@ -11,7 +11,7 @@
 #include "cli/text.h"
 #include "cli/vectors.h"
 
-enum { JSON, PLOT, ZERO_BASED, DECIMAL };
+enum { JSON, PLOT, READING };
 
 /* It is NaN at both ends while it is empty. */
 typedef struct range {
@@ -186,7 +186,8 @@ static kr_status run(const arguments *args) {
   TRY(check_picture(picture));
   TRY(check_output(picture, args->operands, 1));
   reading how;
-  TRY(choose_reading(args->values[ZERO_BASED], args->values[DECIMAL], false, 0, &how));
+  TRY(choose_reading(args->values + READING, false, 0, &how));
+  how = reading_for(how, "matrix", args->values[READING + READ_VARIABLE], NULL);
   kr_file *file = NULL;
   kr_sparse matrix;
   kr_operator *a = NULL;
@@ -214,7 +215,6 @@ const command info_command = {
     .max_operands = 1,
     .flags = {[JSON] = {"--json", NULL, "print one JSON object"},
               [PLOT] = {"--plot", "FILE.svg", "draw the sparsity pattern there"},
-              [ZERO_BASED] = ZERO_BASED_FLAG,
-              [DECIMAL] = DECIMAL_FLAG},
+              READING_FLAGS(READING)},
     .run = run,
 };

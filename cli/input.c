@@ -5,18 +5,41 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/command.h"
 #include "cli/text.h"
 
-kr_status choose_reading(const char *zero_based, const char *decimal, bool single, int threads,
-                         reading *out) {
-  decimal = decimal ? decimal : "auto";
-  REQUIRE(strcmp(decimal, "auto") == 0 || strcmp(decimal, "point") == 0 ||
-              strcmp(decimal, "comma") == 0,
-          "--decimal is '%s'; it must be auto, point or comma", decimal);
-  snprintf(out->options, sizeof out->options, "precision=%s zero_based=%s decimal=%s%s%.0d",
-           single ? "single" : "double", zero_based ? "true" : "false", decimal,
-           threads > 0 ? " threads=" : "", threads);
+static kr_status add_choice(const flag *f, const char *option, const char *value, reading *out) {
+  char choices[64];
+  char wanted[64];
+  snprintf(choices, sizeof choices, "|%s|", f->value);
+  snprintf(wanted, sizeof wanted, "|%s|", value ? value : "auto");
+  REQUIRE(strstr(choices, wanted) && (!value || !strchr(value, '|')),
+          "%s is '%s'; it must be one of %s", f->name, value, f->value);
+  append(out->options, sizeof out->options, " %s=%s", option, value ? value : "auto");
   return KR_OK;
+}
+
+kr_status choose_reading(const char *const *values, bool single, int threads, reading *out) {
+  static const flag flags[] = {READING_FLAGS(0)};
+  const char *const options[] = {[READ_DECIMAL] = "decimal", "format", "heading", "row_labels"};
+  snprintf(out->options, sizeof out->options, "role=other precision=%s zero_based=%s%s%.0d",
+           single ? "single" : "double", values[READ_ZERO_BASED] ? "true" : "false",
+           threads > 0 ? " threads=" : "", threads);
+  for (int k = READ_DECIMAL; k <= READ_ROW_LABELS; k++) {
+    TRY(add_choice(&flags[k], options[k], values[k], out));
+  }
+  return KR_OK;
+}
+
+reading reading_for(reading how, const char *role, const char *variable, const char *rhs_variable) {
+  append(how.options, sizeof how.options, " role=%s", role);
+  if (variable) {
+    append(how.options, sizeof how.options, " variable=%.100s", variable);
+  }
+  if (rhs_variable) {
+    append(how.options, sizeof how.options, " rhs_variable=%.100s", rhs_variable);
+  }
+  return how;
 }
 
 int64_t keep_blocks_whole(const char *solver_options, reading *how) {

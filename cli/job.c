@@ -27,7 +27,7 @@ static kr_status check_paths(const arguments *args) {
   TRY(check_distinct(values[HISTORY], values[PLOT]));
   TRY(check_output(values[HISTORY], inputs, count));
   TRY(check_output(values[PLOT], inputs, count));
-  return check_output(values[OUTPUT], inputs, count - 1);
+  return check_array_output(values[OUTPUT], inputs, count - 1);
 }
 
 /* A dummy solver parses each shift, so that --shifts has the syntax of --shift. */
@@ -73,7 +73,7 @@ kr_status read_flags(job *j) {
   REQUIRE(j->summary.single || j->summary.mixed || strcmp(precision, "double") == 0,
           "--precision is '%s'; it must be double, single or mixed", precision);
   TRY(take_threads(values[THREADS], &j->threads));
-  TRY(choose_reading(values[ZERO_BASED], values[DECIMAL], j->summary.single, j->threads, &j->how));
+  TRY(choose_reading(values + READING, j->summary.single, j->threads, &j->how));
   j->block_size = keep_blocks_whole(j->args->solver_options, &j->how);
   TRY(parse_shifts(values[SHIFTS], &j->shifts));
   REQUIRE(!values[SHIFTS] || !strstr(j->args->solver_options, "shift="),
@@ -151,7 +151,8 @@ static kr_status read_hints(job *j) {
 static kr_status read_b(job *j, const kr_file_info *a) {
   const char *path = j->args->operands[1];
   if (path) {
-    TRY(vector_read(path, &j->how, "b", j->rows, &j->b));
+    const reading how = reading_for(j->how, "rhs", j->args->values[RHS_VARIABLE], NULL);
+    TRY(vector_read(path, &how, "b", j->rows, &j->b));
   } else if (a->rhs) {
     path = j->args->operands[0];
     TRY(vector_from_file(a->rhs, path, "the b in it", j->rows, &j->b));
@@ -173,7 +174,10 @@ static extent divide_columns(extent rows, int64_t cols) {
 
 kr_status read_files(job *j, kr_sparse *matrix) {
   kr_file_info info;
-  TRY(read_input(j->args->operands[0], &j->how, NULL, &j->file, &info));
+  const char *const *values = j->args->values;
+  const reading how = reading_for(j->how, "matrix", values[READING + READ_VARIABLE],
+                                  j->args->operands[1] ? NULL : values[RHS_VARIABLE]);
+  TRY(read_input(j->args->operands[0], &how, NULL, &j->file, &info));
   j->rows = (extent){info.first_row, info.rows, info.total_rows};
   j->cols = divide_columns(j->rows, info.cols);
   TRY(kr_file_sparse(j->file, matrix));

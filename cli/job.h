@@ -16,13 +16,13 @@ enum {
   PRECISION,
   HISTORY,
   PLOT,
-  ZERO_BASED,
-  DECIMAL,
   SHIFTS,
   NULL_SPACE,
   NEAR_NULL,
   COORDINATES,
-  FIELDS
+  FIELDS,
+  RHS_VARIABLE,
+  READING
 };
 
 typedef struct shifts {

@@ -27,6 +27,11 @@ kr_status check_output(const char *path, const char *const *inputs, size_t count
   return path ? kr_path_check_writable(path) : KR_OK;
 }
 
+kr_status check_array_output(const char *path, const char *const *inputs, size_t count) {
+  TRY(check_output(path, inputs, count));
+  return path ? kr_path_check_format(path, false) : KR_OK;
+}
+
 /* Returns the name within the folder. */
 static const char *find_folder(const char *path, struct stat *out) {
   const char *slash = strrchr(path, '/');

@@ -9,6 +9,9 @@
 
 /* Any of the paths may be null. */
 kr_status check_output(const char *path, const char *const *inputs, size_t count);
+
+/* The same, and that its suffix names no format in which an array cannot be written. */
+kr_status check_array_output(const char *path, const char *const *inputs, size_t count);
 kr_status check_distinct(const char *first, const char *second);
 
 /* Refuses "-", for a command that prints its results to standard output. */

@@ -54,8 +54,11 @@ kr_status vector_from_file(kr_file *file, const char *path, const char *role, ex
   const bool is_row = sizes.total_rows == 1 && sizes.cols == length.total;
   REQUIRE(is_row || (sizes.total_rows == length.total && sizes.cols > 0),
           "%s: it is %" PRId64 "x%" PRId64 ", but %s must have columns of %" PRId64
-          " to match the matrix",
-          path, sizes.total_rows, sizes.cols, role, length.total);
+          " to match the matrix%s",
+          path, sizes.total_rows, sizes.cols, role, length.total,
+          sizes.total_rows == length.total + 1 && sizes.is_dense
+              ? "; if it is a table whose first line is a heading, pass --heading yes"
+              : "");
   kr_array dense;
   TRY(kr_file_array(file, &dense));
   TRY(vector_create(NULL, dense.dtype, length.own, is_row ? 1 : sizes.cols, out));

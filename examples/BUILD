@@ -6,7 +6,10 @@ load("//tools/bazel:mpi.bzl", "mpi_fortran_program", "with_mpi")
 package(default_visibility = ["//tests:__pkg__"])
 
 # Written by the command in its first comment.
-exports_files(["laplacian.mtx"])
+exports_files([
+    "from_scipy.py",
+    "laplacian.mtx",
+])
 
 plugin_copy(name = "plugin")
 

@@ -1,7 +1,6 @@
 #include "solvers/attempts.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #include "solvers/attempt_setup.h"
 #include "solvers/driver/check.h"
@@ -11,12 +10,6 @@
 #include "solvers/precond/diagonal.h"
 #include "solvers/precond/saddle_split.h"
 #include "solvers/preconditioner_operator.h"
-
-double kr_seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static kr_method_query method_query_for(const kr_solver *solver, const kr_solve_call *call) {
   const kr_settings *settings = &solver->settings;

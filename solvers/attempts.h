@@ -2,6 +2,7 @@
    the options or the policy say, runs them, and records them. */
 #ifndef KRAIT_SOLVERS_ATTEMPTS_H
 #define KRAIT_SOLVERS_ATTEMPTS_H
+#include "solvers/options/paced_monitor.h"
 #include "solvers/solver.h"
 
 typedef struct kr_attempts {
@@ -31,7 +32,5 @@ kr_status kr_attempts_run(kr_attempts *self);
 
 /* Starts the record of an attempt with the preconditioner of that name. */
 kr_attempt *kr_new_attempt(const kr_attempts *self, const char *name, const char *reason);
-
-double kr_seconds_now(void);
 
 #endif

@@ -21,9 +21,20 @@ static kr_problem problem_for(const kr_solver *solver, const kr_solve_call *call
       .may_relax_rtol = !settings->is_rtol_given && !call->is_inner &&
                         settings->convergence == KR_CONVERGENCE_CHECKED,
       .max_iterations = settings->max_iterations,
-      .monitor = {.function = solver->monitor, .user = solver->monitor_user},
+      .check_interval = settings->check_interval,
       .count = call->columns,
   };
+}
+
+/* A monitor that is paced does not ask for each iteration. A GPU limits a burst's duration by
+   itself, and on a CPU only a small system gains from one. */
+static int64_t burst_for(const kr_solver *solver) {
+  const int64_t few_entries = 4000000;
+  const int64_t on_cpu = solver->a->info.nonzeros <= few_entries ? 32 : 0;
+  const int64_t paced = solver->a->context->backend->host_memory ? on_cpu : KR_MAX_BURST;
+  return solver->settings.burst == 0 && solver->settings.monitor_interval > 0
+             ? paced
+             : solver->settings.burst;
 }
 
 static kr_column model_column(const kr_solver *solver, kr_dtype dtype, kr_problem *problem) {
@@ -36,7 +47,7 @@ static kr_column model_column(const kr_solver *solver, kr_dtype dtype, kr_proble
                    .a = kr_matvec_of(solver->projected ? solver->projected : a, dtype),
                    .is_projected = solver->projected != NULL,
                    .damping = solver->settings.damping},
-      .run.burst = solver->settings.burst,
+      .run.burst = burst_for(solver),
       .run.restart = solver->settings.restart,
       .run.reductions = kr_policy_reductions(a, &solver->settings),
       .run.monitor = &problem->monitor,
@@ -69,7 +80,7 @@ static kr_status fill_columns(const kr_solve_call *call, const kr_basis *copies,
   return KR_OK;
 }
 
-static kr_status set_up(kr_solve_call *call, kr_attempts *attempts) {
+static kr_status set_up(kr_solve_call *call, kr_paced_monitor *paced, kr_attempts *attempts) {
   kr_solver *solver = attempts->solver;
   kr_problem *problem = attempts->problem;
   kr_context *context = solver->a->context;
@@ -77,6 +88,7 @@ static kr_status set_up(kr_solve_call *call, kr_attempts *attempts) {
   KR_TRY(call->is_inner ? KR_OK : KR_RANK_LOCAL(context, kr_update_entries(solver->a)));
   const kr_dtype dtype = call->x->dtype;
   *problem = problem_for(solver, call);
+  problem->monitor = (kr_monitor){kr_start_pacing(paced), .user = paced};
   kr_column model = model_column(solver, dtype, problem);
   KR_TRY(kr_null_space_basis(context, &solver->null_space, dtype, &model.original.null_space));
 
@@ -142,9 +154,11 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
   kr_attempts attempts = {solver, call, .problem = &problem};
   solver->workspace.report_count = solver->attempt_count = 0;
   solver->solving = true;
+  kr_paced_monitor paced = {solver->monitor, solver->monitor_user,
+                            .interval = solver->settings.monitor_interval};
   kr_interrupt interrupt = kr_interrupt_by(poll_monitor, &problem);
   solver->budget.interrupt = solver->monitor ? &interrupt : NULL;
-  kr_status status = kr_sync_status(context, set_up(call, &attempts));
+  kr_status status = kr_sync_status(context, set_up(call, &paced, &attempts));
   solver->solving = false;
   if (status != KR_OK) {
     solver->budget.interrupt = NULL;

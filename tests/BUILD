@@ -120,6 +120,22 @@ sh_test(
         "//:libkrait.so",
         "//:plugin",
         "//bench:harness/binding.py",
+        "//python",
+    ],
+)
+
+# It skips likewise without SciPy.
+sh_test(
+    name = "python_test",
+    srcs = ["python/run.sh"],
+    args = ["$(location //:libkrait.so)"],
+    data = glob(["python/*.py"]) + [
+        "interface/interface.txt",
+        "//:libkrait.so",
+        "//:plugin",
+        "//cli:krait",
+        "//examples:from_scipy.py",
+        "//python",
     ],
 )
 

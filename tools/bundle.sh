@@ -39,7 +39,7 @@ ldd tests/kernels_test tests/fortran_arrays_test "$bundle"/{lib/libarchive.so.13
 mv "$bundle"/lib/lib{amd,camd,suitesparseconfig}.so* "$bundle/suitesparse" # which the benchmarks need too
 
 cd "$root"
-cp --parents bench/*.py bench/*/*.py "$bundle"
+cp --parents bench/*.py bench/*/*.py python/krait/*.py examples/*.py tests/python/*.* tests/interface/interface.txt "$bundle"
 install tests/numpy/{run.sh,*.py} "$bundle/tests/numpy"
 install -m 644 examples/laplacian.mtx "$bundle/examples"
 install tests/mpi/mpirun.sh "$bundle/tests/mpi"
@@ -49,5 +49,5 @@ install tools/bundle_run.sh "$bundle/run"
 # Each program holds the whole library, so they travel packed, with a dictionary that spans two.
 cd "$bundle"
 XZ_OPT='--threads=1 --lzma2=preset=1,dict=32MiB' tar --create --xz --remove-files \
-  --file programs.tar.xz libkrait.so cli bench tests examples mpi bin lib
+  --file programs.tar.xz libkrait.so cli bench tests examples python mpi bin lib
 echo "dev: copy $bundle to the node, and there see ./run help" >&2

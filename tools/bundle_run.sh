@@ -47,6 +47,7 @@ case ${1:-} in
     run_over_ranks mpi_ranks tests/mpi_ranks
     run_over_ranks mpi_fortran tests/mpi_fortran
     logged numpy_test tests/numpy/run.sh libkrait.so
+    logged python_test env LD_LIBRARY_PATH="$bundle/lib:$LD_LIBRARY_PATH" tests/python/run.sh libkrait.so
     SOME_FAILED=$failed tests/count_tests.sh logs/*.log
     ;;
   sanitize)

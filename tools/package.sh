@@ -64,8 +64,8 @@ while IFS= read -r file; do
 done < <(cd tree && find usr -not -type d \( -name '*krait[-_]mpi*' -o -name mpi.h \))
 gzip -9n tree/usr/share/man/man1/krait.1
 
-# OpenBLAS, LAPACKE and libarchive are opened at their first use, so no binary names them.
-make_package tree krait 'libopenblas0-openmp | libopenblas0, liblapacke, libarchive13 | libarchive13t64' \
+# OpenBLAS, LAPACKE, libarchive and matio are opened at their first use, so no binary names them.
+make_package tree krait 'libopenblas0-openmp | libopenblas0, liblapacke, libarchive13 | libarchive13t64, libmatio11 | libmatio13' \
   'gfortran, pkg-config, libsuitesparse-dev, zlib1g-dev' 'checked, fast Krylov solvers for CPUs and NVIDIA GPUs
  Krait solves large linear systems from the action of an operator alone. This
  package has its command, its C library and its Fortran module.'

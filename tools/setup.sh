@@ -33,7 +33,7 @@ need_packages() {
 }
 
 need_build_tools() {
-  local packages=(gcc g++ zlib1g-dev libarchive-dev libopenblas-openmp-dev liblapacke-dev libsuitesparse-dev libscotch-dev)
+  local packages=(gcc g++ zlib1g-dev libarchive-dev libmatio-dev libopenblas-openmp-dev liblapacke-dev libsuitesparse-dev libscotch-dev)
   command -v bazel >/dev/null || packages+=(bazel-bootstrap)
   need_packages "${packages[@]}"
   # Bazel looks for FFTW again when this changes, as it does if FFTW has been installed since.
@@ -85,17 +85,17 @@ need_conda() {
 # need_numpy: makes .tools/numpy a Python with NumPy 2, whose rules Krait follows. Debian 12 has 1.24.
 need_numpy() {
   local prefix=$root/.tools/numpy
-  if ! "$prefix/bin/python" -c 'import numpy' 2>/dev/null; then
+  if ! "$prefix/bin/python" -c 'import numpy, scipy' 2>/dev/null; then
     need_packages python3-venv
-    echo "dev: installing numpy with pip into $prefix" >&2
+    echo "dev: installing numpy and scipy with pip into $prefix" >&2
     python3 -m venv --clear "$prefix" >&2
-    "$prefix/bin/python" -m pip install --quiet 'numpy>=2.1,<3' >&2 || die "pip could not install numpy"
+    "$prefix/bin/python" -m pip install --quiet 'numpy>=2.1,<3' scipy >&2 || die "pip could not install numpy"
   fi
 }
 
 # Bazel 4 warns at every start about the line in .bazelrc that is meant for Bazel 7.
 run_bazel() {
-  (cd "$root" && bazel "$@" 2>&1) |
+  (cd "$root" && bazel "$1" ${KRAIT_BUILD_CACHE:+"--disk_cache=$KRAIT_BUILD_CACHE"} "${@:2}" 2>&1) |
     sed -u -e '/^WARNING: while reading option defaults file/d' -e "/invalid command name 'always'/d" >&2
 }
 

@@ -1,30 +1,13 @@
-"""As much of Krait's C API as the comparisons with NumPy and CuPy need, through ctypes."""
+"""Calls of the C API that the Python package does not wrap, on its structs."""
 
-import ctypes
 from collections.abc import Callable, Sequence
-from ctypes import byref, c_char_p, c_int32, c_int64, c_void_p
+from ctypes import byref, c_char_p, c_void_p
 from typing import Any
 
 import numpy as np
 
-# In the order of kr_dtype, which counts from 1.
-DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()]  # noqa: SIM905
-
-
-class Array(ctypes.Structure):
-    _fields_ = [
-        ("data", c_void_p),
-        ("context", c_void_p),
-        ("dtype", c_int32),
-        ("ndim", c_int32),
-        ("shape", c_int64 * 16),
-        ("strides", c_int64 * 16),
-        ("reserved", c_int64 * 5),
-    ]
-
-
-class KraitError(Exception):
-    pass
+from krait import capi
+from krait.capi import DTYPES, Array
 
 
 def describe(address: int, like: Any, context: c_void_p | None) -> Array:
@@ -46,11 +29,9 @@ def texts(names: Sequence[str]) -> Any:
 
 
 class Krait:
-    """The library, and a context."""
+    """A context."""
 
-    def __init__(self, library: str, device: str) -> None:
-        self.library = ctypes.CDLL(library)
-        self.library.kr_last_error.restype = c_char_p
+    def __init__(self, device: str) -> None:
         self.context = c_void_p()
         self.owners: list[c_void_p] = []
         self.call("context_create", device, byref(self.context))
@@ -61,8 +42,7 @@ class Krait:
             a.encode() if isinstance(a, str) else byref(a) if isinstance(a, Array) else a
             for a in arguments
         ]
-        if getattr(self.library, "kr_" + name)(*converted) != 0:
-            raise KraitError(self.library.kr_last_error().decode())
+        capi.check(getattr(capi.library, "kr_" + name)(*converted))
 
     def new(self, name: str, *arguments: Any) -> Array:
         """Calls a function that allocates. Its result lasts until `release`."""
@@ -73,7 +53,7 @@ class Krait:
 
     def release(self) -> None:
         while self.owners:
-            self.library.kr_buffer_destroy(self.owners.pop())
+            capi.library.kr_buffer_destroy(self.owners.pop())
 
     def upload(self, array: Any) -> Array:
         """A copy on the context's device, with the same strides."""

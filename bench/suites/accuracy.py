@@ -17,7 +17,9 @@ import scipy.sparse
 import scipy.sparse.linalg
 
 from harness.binding import Krait
-from harness.solving import SOLVED, Solver, known_solution
+from krait.reports import SOLVED
+from harness.solving import Solver
+from harness.solving import known_solution
 from harness.tables import print_heading, print_row
 from suites.systems import distance, name_of, own_b, read
 
@@ -90,7 +92,7 @@ def summarise(title: str, results: list[Result]) -> None:
 def main() -> None:
     programs, suite, *files = sys.argv[1:]
     device = "cuda" if suite.endswith("-gpu") else "cpu"
-    krait = Krait(str(Path(programs).parent / "libkrait.so"), device)
+    krait = Krait(device)
     trials = {
         "no options": ("", 0),
         "equations rescaled by up to 10^±8": ("", 8),

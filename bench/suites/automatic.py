@@ -17,7 +17,9 @@ import scipy.sparse
 
 from harness import profiles
 from harness.binding import Krait
-from harness.solving import SOLVED, Solver, known_solution
+from krait.reports import SOLVED
+from harness.solving import Solver
+from harness.solving import known_solution
 from harness.tables import figure, print_heading, print_row
 from peers.rivals import FAILURES, MOST_SECONDS, RIVALS, RTOL, Answer, superlu
 from suites.systems import Matrices, distance, name_of, own_b, random_like, read
@@ -170,7 +172,7 @@ def try_variants(ours: Ours, matrices: Matrices) -> None:
 def main() -> None:
     programs, suite, chart, *files = sys.argv[1:]
     warnings.simplefilter("ignore")  # the rivals overflow on some systems
-    ours = Ours(Krait(str(Path(programs).parent / "libkrait.so"), "cpu"))
+    ours = Ours(Krait("cpu"))
     square = ((file, a) for file, a in read([Path(f) for f in files]) if a.shape[0] == a.shape[1])
     if suite == "auto":
         compare_with_rivals(ours, square, chart)

@@ -15,9 +15,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.binding import Krait, KraitError
+from harness.binding import Krait
+from krait import Error
 from harness.peak import megabytes, start_watching
-from harness.solving import Solver, known_solution, norm
+from harness.solving import Solver
+from harness.solving import known_solution
+from harness.solving import norm
 from harness.tables import figure, print_heading, print_row
 from peers.direct_solvers import System, peers_for, upper_triangle
 from peers.rivals import FAILURES
@@ -47,7 +50,7 @@ def system_of(krait: Krait, a: Any) -> System:
     if is_hermitian and (a.diagonal().real > 0).all():
         solver = Solver(krait, a, "precond=ldl convergence=residual")
         solver.solve(system.b)
-        system.is_definite = solver.attempts()[-1].positive == a.shape[0]
+        system.is_definite = solver.attempts()[-1].precond.positive == a.shape[0]
     return system
 
 
@@ -60,7 +63,7 @@ def measure(solve: Callable[[System], Any], system: System) -> Measure:
         began = time.perf_counter()
         try:
             x = solve(system)
-        except (*FAILURES, KraitError):
+        except (*FAILURES, Error):
             return Measure()
         times.append(time.perf_counter() - began)
     added = megabytes("VmHWM") - before
@@ -71,7 +74,7 @@ def measure(solve: Callable[[System], Any], system: System) -> Measure:
 
 
 def main() -> None:
-    krait = Krait(str(Path(sys.argv[1]).parent / "libkrait.so"), "cpu")
+    krait = Krait("cpu")
     columns = ("system", "rows", "Krait, s", "best peer, s", "ratio", "their MB", "their errors")
     print_heading(f"Complete factors, with {os.environ['OMP_NUM_THREADS']} threads", *columns)
     ratios, unsolved = [], []

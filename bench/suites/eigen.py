@@ -16,17 +16,18 @@ import numpy as np
 import scipy.io
 import scipy.sparse.linalg
 
-from harness.binding import Krait, on_host
+from harness.binding import Krait
+from krait.capi import Complex
+from krait.capi import library
+from harness.binding import on_host
 from harness.models import heisenberg
-from harness.solving import Report, norm, sparse_operator
+from krait.capi import Report
+from harness.solving import norm
+from harness.solving import sparse_operator
 from harness.tables import print_heading, print_row
 
 COUNT, RTOL = 10, 1e-8
 PATIENCE = 30  # a peer is stopped after so many times Krait's time, or after a second
-
-
-class Complex(ctypes.Structure):
-    _fields_ = [("re", c_double), ("im", c_double)]
 
 
 def give_up(*_: Any) -> None:
@@ -61,7 +62,7 @@ def find_with_krait(krait: Krait, a: Any, options: str, report: Report) -> tuple
     try:
         krait.call("eigs", operator, None, options, on_host(values), vectors, byref(report))
     finally:
-        krait.library.kr_operator_destroy(operator)
+        library.kr_operator_destroy(operator)
     return values, vectors
 
 
@@ -141,7 +142,7 @@ def compare_evolution(krait: Krait, h: Any) -> None:
         operator = sparse_operator(krait, h)
         arguments = Complex(0, -t), on_host(b), on_host(x), None, byref(report)
         krait.call("operator_apply_exp", operator, *arguments)
-        krait.library.kr_operator_destroy(operator)
+        library.kr_operator_destroy(operator)
 
     for t in (0.1, 1, 10):
         ours, _ = best_time(partial(evolve, t))
@@ -170,12 +171,12 @@ def time_spectral_function(krait: Krait, h: Any) -> None:
         if not error <= RTOL:
             sys.exit(f"the value is off by {error:.0e}")
         print_row(width, report.iterations, f"{seconds:.3g}", f"{error:.0e}")
-    krait.library.kr_operator_destroy(operator)
+    library.kr_operator_destroy(operator)
 
 
 def main() -> None:
     programs, device, *files = sys.argv[1:]
-    krait = Krait(str(Path(programs).parent / "libkrait.so"), device)
+    krait = Krait(device)
     matrices = {Path(file).name.split(".")[0]: scipy.io.mmread(file).tocsr() for file in files}
     chain = matrices["Heisenberg ring, 20 sites"] = heisenberg(20)
     for a in matrices.values():

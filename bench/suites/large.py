@@ -17,7 +17,9 @@ import scipy.sparse
 
 from harness.binding import Krait
 from harness.peak import megabytes, start_watching
-from harness.solving import Solver, known_solution, norm
+from harness.solving import Solver
+from harness.solving import known_solution
+from harness.solving import norm
 from harness.tables import figure, print_heading, print_row
 from suites.systems import distance
 
@@ -34,7 +36,7 @@ def gallery(name: str, side: int) -> Any:
 
 
 def krait_on(device: str) -> Krait:
-    return Krait(str(PROGRAMS.parent / "libkrait.so"), device)
+    return Krait(device)
 
 
 def check(a: Any, x: Any, b: Any) -> None:
@@ -46,7 +48,7 @@ def check(a: Any, x: Any, b: Any) -> None:
 def ours(options: str, a: Any, b: Any) -> tuple[Any, str]:
     solver = Solver(krait_on("cpu"), a, options)
     x = solver.solve(b)
-    return x, f"{solver.story()}; set-up {solver.report.seconds[0]:.2f} s"
+    return x, f"{solver.story()}; set-up {solver.report.setup_seconds:.2f} s"
 
 
 def theirs(options: str, a: Any, b: Any) -> tuple[Any, str]:
@@ -108,7 +110,7 @@ def time_solves(device: str, a: Any, options: str) -> tuple[float, float, int, f
     b = a @ known_solution(a)
     vectors = krait.upload(b), krait.upload(b)
     solver.run(*vectors)
-    setup, times = solver.report.seconds[0], []
+    setup, times = solver.report.setup_seconds, []
     for _ in range(3):
         began = time.perf_counter()
         solver.run(*vectors)

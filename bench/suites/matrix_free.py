@@ -12,8 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from harness.binding import DTYPES, Array, Krait, on_host, several, texts
-from harness.solving import OperatorSolver, norm
+from krait.capi import DTYPES
+from krait.capi import Array
+from harness.binding import Krait
+from harness.binding import on_host
+from harness.binding import several
+from harness.binding import texts
+from harness.solving import OperatorSolver
+from harness.solving import norm
 from harness.tables import print_heading, print_row
 from harness.timings import CORES
 
@@ -171,7 +177,7 @@ def compare_toeplitz(krait: Krait, name: str, column: Any) -> None:
 
 def main() -> None:
     programs, device = Path(sys.argv[1]).absolute(), sys.argv[2]
-    krait = Krait(str(programs.parent / "libkrait.so"), device)
+    krait = Krait(device)
     krait.call("context_set_threads", krait.context, 1)
     columns = ("precond=none", "s", "error", "no options", "s", "error")
     print_heading("3,000 points, and 20,000 on a line", "kernel", "as", *columns)

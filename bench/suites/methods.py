@@ -7,7 +7,8 @@ import numpy as np
 
 from harness.binding import Krait
 from harness.models import cube
-from harness.solving import Solver, norm
+from harness.solving import Solver
+from harness.solving import norm
 from harness.tables import figure, print_heading, print_row
 
 METHODS = ("minres", "gmres", "bicgstab", "sqmr")
@@ -15,7 +16,7 @@ ITERATIONS = 120
 
 
 def main() -> None:
-    krait = Krait(str(Path(sys.argv[1]).parent / "libkrait.so"), "cuda")
+    krait = Krait("cuda")
     print_heading(f"Microseconds an iteration, in a solve of {ITERATIONS}", "rows", *METHODS)
     for side in (32, 64, 100, 200):
         a = cube(side, 2)
@@ -28,10 +29,10 @@ def main() -> None:
             times = []
             for _ in range(4):
                 solver.run(*vectors)
-                times.append(solver.report.seconds[1])
+                times.append(solver.report.solve_seconds)
             residual = norm(b - a @ krait.download(vectors[1])) / norm(b)
             if solver.report.iterations != ITERATIONS or not np.isclose(
-                residual, solver.report.residuals[0], rtol=1e-6, atol=0
+                residual, solver.report.residual, rtol=1e-6, atol=0
             ):
                 raise ArithmeticError(f"{method} ended as {solver.status}, at {residual:.1e}")
             cells.append(figure(1e6 * min(times) / ITERATIONS))

@@ -20,12 +20,14 @@ import scipy.io
 from harness.binding import Krait
 from harness.models import cube, triangles
 from harness.peak import megabytes, start_watching
-from harness.solving import SOLVED, Solver, known_solution, norm
+from krait.reports import SOLVED
+from harness.solving import Solver
+from harness.solving import known_solution
+from harness.solving import norm
 from harness.tables import print_heading, print_row
 from harness.timings import CORES
 from suites.systems import distance, name_of, own_b, read
 
-LIBRARY = str(Path(sys.argv[1]).parent / "libkrait.so")
 MAX_ERROR = 1e-5
 
 # The settings that hypre's manual advises in 3-D.
@@ -74,7 +76,7 @@ def compare_files(files: list[Path]) -> None:
     """An answer counts if it is near Krait's after refinement."""
     from peers.rivals import petsc  # not at the top, since a GPU node may lack PETSc
 
-    krait = Krait(LIBRARY, "cpu")
+    krait = Krait("cpu")
     columns = ("rows", "Krait, s", "its attempts", "best peer, s", "ratio", "their errors")
     print_heading("With no options, on one core", "system", *columns)
     ratios = []
@@ -109,7 +111,7 @@ def compare_files(files: list[Path]) -> None:
 
 def time_grid(name: str, a: Any, device: str, threads: int) -> None:
     """New values are those of A + diag(A) / 1000."""
-    krait = Krait(LIBRARY, device)
+    krait = Krait(device)
     krait.call("context_set_threads", krait.context, threads)
     b = np.ones(a.shape[0])
     whole, x, solver = quickest(partial(solved, krait, a, b, ""))
@@ -123,7 +125,7 @@ def time_grid(name: str, a: Any, device: str, threads: int) -> None:
     making = time.perf_counter() - began
     y = solver.solve(b)
     copies = 1e6 * (megabytes("VmHWM") - before) / (12 * a.nnz + 4 * a.shape[0])
-    setup, solving = solver.report.seconds
+    setup, solving = solver.report.setup_seconds, solver.report.solve_seconds
     iterations = solver.report.iterations
     if not (residual <= 1.001e-8 or solver.status == "solved_to_rounding"):
         raise ArithmeticError(f"{name}'s residual is {residual:.0e}")
@@ -135,7 +137,7 @@ def time_grid(name: str, a: Any, device: str, threads: int) -> None:
     solver.solve(b)
     phases = [f"{t:.3f}" for t in (making, setup, solving)]
     memory = f"{copies:.1f}" if device == "cpu" else ""
-    renewal = f"{solver.report.seconds[0]:.3f}"
+    renewal = f"{solver.report.setup_seconds:.3f}"
     where = f"{device}, {threads}" if device == "cpu" else device
     print_row(name, where, f"{whole:.3f}", story, *phases, str(iterations), renewal, memory)
 

@@ -18,7 +18,11 @@ from typing import Any
 
 import numpy as np
 
-from harness.binding import Array, Krait, describe, on_host, several
+from krait.capi import Array
+from harness.binding import Krait
+from harness.binding import describe
+from harness.binding import on_host
+from harness.binding import several
 from harness.tables import print_heading, print_row
 from suites.contractions import CONTRACTIONS, Contraction
 
@@ -36,7 +40,7 @@ class Bench:
         self.on_gpu = device == "cuda"
         self.is_threaded = not self.on_gpu and os.environ.get("OMP_NUM_THREADS") != "1"
         self.xp: Any = importlib.import_module("cupy") if self.on_gpu else np
-        self.krait = Krait(str(programs.parent / "libkrait.so"), device)
+        self.krait = Krait(device)
         self.random = self.xp.random.default_rng(1)
         if self.on_gpu:
             self.krait.call("context_set_stream", self.krait.context, None)  # CuPy's

@@ -16,9 +16,11 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 
-from harness.binding import DTYPES, Array, Krait
+from krait.capi import DTYPES
+from krait.capi import Array
+from harness.binding import Krait
 from harness.peak import megabytes, start_watching
-from harness.solving import Sparse
+from krait.capi import Sparse
 from harness.tables import figure, print_heading, print_row
 
 PROGRAMS = Path(sys.argv[1])
@@ -67,7 +69,7 @@ def with_scipy(path: Path, is_dense: bool) -> Callable[[], Any]:
 
 
 def with_krait(path: Path, is_dense: bool) -> Callable[[], Any]:
-    krait = Krait(str(PROGRAMS.parent / "libkrait.so"), "cpu")
+    krait = Krait("cpu")
     file, dense, sparse = c_void_p(), Array(), Sparse()
     krait.call("file_read", str(path), None, byref(file))
     if is_dense:
@@ -76,9 +78,9 @@ def with_krait(path: Path, is_dense: bool) -> Callable[[], Any]:
     krait.call("file_sparse", file, byref(sparse))
 
     def assemble() -> Any:
-        rows, cols, values = map(as_numpy, sparse.arrays)
-        a = scipy.sparse.coo_array((values, (rows, cols)), tuple(sparse.shape))
-        return a + scipy.sparse.tril(a, -1).T if sparse.flags[1] else a
+        rows, cols, values = map(as_numpy, (sparse.row_index, sparse.col_index, sparse.values))
+        a = scipy.sparse.coo_array((values, (rows, cols)), (sparse.rows, sparse.cols))
+        return a + scipy.sparse.tril(a, -1).T if sparse.one_triangle else a
 
     return assemble
 

@@ -15,7 +15,8 @@ import scipy.sparse
 import scipy.sparse.linalg as peer
 
 from harness.binding import Krait
-from harness.solving import SOLVED, Solver
+from krait.reports import SOLVED
+from harness.solving import Solver
 from harness.tables import figure, print_heading, print_row
 
 RTOL = 1e-8
@@ -216,8 +217,7 @@ def compare_many(krait: Krait, matrices: Matrices) -> None:
 
 def main() -> None:
     programs, suite, *files = sys.argv[1:]
-    library = str(Path(programs).parent / "libkrait.so")
-    krait = Krait(library, "cuda" if suite.endswith("-gpu") else "cpu")
+    krait = Krait("cuda" if suite.endswith("-gpu") else "cpu")
     suites = {"counts": compare_counts, "pinv": compare_pseudoinverses, "many": compare_many}
     suites[suite.removesuffix("-gpu")](krait, read([Path(file) for file in files]))
 

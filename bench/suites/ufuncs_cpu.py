@@ -21,7 +21,9 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for NumPy's norm; it is read at impo
 
 import numpy as np
 
-from harness.binding import Krait, describe, on_host
+from harness.binding import Krait
+from harness.binding import describe
+from harness.binding import on_host
 from harness.tables import figure, print_heading, print_row
 
 N = 10**7
@@ -162,7 +164,7 @@ def compare_small_calls(programs: Path) -> None:
 def main() -> None:
     programs = Path(sys.argv[1]).absolute()
     pattern = sys.argv[2] if len(sys.argv) > 2 else ""
-    krait = Krait(str(programs.parent / "libkrait.so"), "cpu")
+    krait = Krait("cpu")
     np.seterr(all="ignore")
     if re.search(pattern, "expressions"):
         compare_small_calls(programs)

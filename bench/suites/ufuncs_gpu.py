@@ -8,7 +8,8 @@ from typing import Any
 
 import cupy
 
-from harness.binding import Krait, describe
+from harness.binding import Krait
+from harness.binding import describe
 from harness.tables import print_heading, print_row
 
 N = 10**8
@@ -77,7 +78,7 @@ def compare(krait: Krait, text: str, arrays: dict[str, Any], bandwidth: float) -
 
 
 def main() -> None:
-    krait = Krait(str(Path(sys.argv[1]).parent / "libkrait.so"), "cuda")
+    krait = Krait("cuda")
     krait.call("context_set_stream", krait.context, None)  # CuPy's
     source, target = cupy.ones(N), cupy.empty(N)
     copy = milliseconds(lambda: target.data.copy_from_device_async(source.data, source.nbytes))

@@ -7,16 +7,17 @@ from typing import Any
 
 from harness.binding import Krait
 from harness.models import chain_with_hubs, cube, shifted, triangles
-from harness.solving import SOLVED, Solver, known_solution, norm
+from krait.reports import SOLVED
+from harness.solving import Solver
+from harness.solving import known_solution
+from harness.solving import norm
 from harness.tables import figure, print_heading, print_row
 from harness.timings import CORES
-
-LIBRARY = str(Path(sys.argv[1]).parent / "libkrait.so")
 
 
 def time_phases(name: str, a: Any, device: str, threads: int) -> None:
     """With several threads it is the second of two runs, so that the libraries are loaded."""
-    krait = Krait(LIBRARY, device)
+    krait = Krait(device)
     if device == "cpu":
         krait.call("context_set_threads", krait.context, threads)
     b = a @ known_solution(a)
@@ -30,7 +31,7 @@ def time_phases(name: str, a: Any, device: str, threads: int) -> None:
     assert solver
     solver.set_values(a.data)
     solver.run(*vectors)
-    numeric = solver.report.seconds[0]
+    numeric = solver.report.setup_seconds
     began = time.perf_counter()
     solver.run(*vectors)
     further = time.perf_counter() - began
@@ -38,7 +39,7 @@ def time_phases(name: str, a: Any, device: str, threads: int) -> None:
     error = norm(krait.download(vectors[1]) - known_solution(a)) / norm(known_solution(a))
     if solver.status not in SOLVED or not error <= 1e-5:
         raise ArithmeticError(f"{name} ended as {solver.status}, with an error of {error:.0e}")
-    entries = figure(solver.attempts()[-1].entries / 1e6)
+    entries = figure(solver.attempts()[-1].precond.entries / 1e6)
     times = f"{whole:.2f}", f"{numeric:.2f}", figure(1e3 * further)
     print_row(name, f"{a.shape[0]:,}", entries, f"{device}, {threads}", *times, f"{error:.0e}")
     krait.release()

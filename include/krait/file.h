@@ -8,12 +8,18 @@
 /* The contents of a matrix file, in host memory. */
 typedef struct kr_file kr_file;
 
-/* Reads Matrix Market, Harwell-Boeing, Rutherford-Boeing or a plain table of numbers, which may be
-   compressed, or in an archive from the SuiteSparse Matrix Collection. The content decides, not the
-   name. Values become KR_F64 or KR_C128, correctly rounded. `options` may be null, or hold
+/* Reads Matrix Market, Harwell-Boeing, Rutherford-Boeing, PETSc's binary, NumPy's and SciPy's,
+   MATLAB's, Octave's text, hypre's IJ or a plain table of numbers. It may be compressed, or in an
+   archive from the SuiteSparse Matrix Collection. The content decides, not the name. Values become
+   KR_F64 or KR_C128, correctly rounded. `options` may be null, or hold
 
      precision=single      to read KR_F32 or KR_C64 instead
-     zero_based=true       for a Matrix Market file whose indices count from 0
+     zero_based=true       for Matrix Market or triplets whose indices count from 0
+     format=triplets       for lines of a row, a column and a value, with no header
+     heading=yes|no        whether a table's first line is one, where that is in doubt
+     row_labels=yes|no     likewise for its first column
+     variable=NAME         which of a file's named variables; and rhs_variable=NAME
+     role=rhs|mass|other   what to look for among them, in place of a matrix and its b
      decimal=point|comma   where the file leaves that in doubt
      threads=N             the most that parse it, in place of OpenMP's default
 
@@ -43,9 +49,10 @@ KR_API kr_status kr_file_sparse(kr_file *file, kr_sparse *out);
 KR_API kr_status kr_file_array(kr_file *file, kr_array *out);
 
 /* Write Matrix Market: a sparse matrix in coordinate form, and a 1-D or 2-D floating-point array in
-   array form, from any device, with enough digits to be read back exactly. A path that ends in
-   ".gz" is compressed. An existing file is replaced only once the new one is complete. `comment`
-   may be null. */
+   array form, from any device, with enough digits to be read back exactly. An array goes in
+   NumPy's format if the path ends in ".npy", and the suffix of any other format that Krait reads is
+   refused. A path that ends in ".gz" is compressed. An existing file is replaced only once the new
+   one is complete. `comment` may be null. */
 KR_API kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char *comment);
 KR_API kr_status kr_array_write(const kr_array *array, const char *path, const char *comment);
 
@@ -55,5 +62,8 @@ KR_API kr_status kr_text_write(const char *text, const char *path);
 /* Fails as those would for a path that cannot be written, but changes nothing. Call it before the
    work whose result goes there. */
 KR_API kr_status kr_path_check_writable(const char *path);
+
+/* The same, and it also checks the suffix, as kr_sparse_write or kr_array_write would. */
+KR_API kr_status kr_path_check_format(const char *path, int is_sparse);
 
 #endif

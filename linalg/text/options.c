@@ -90,6 +90,9 @@ static kr_status parse_value(const kr_option_field *field, const char *value, vo
       KR_REQUIRE(parse_bytes(value, out),
                  "%s is '%s'; it must be a number of bytes, such as 2e9, 500M or 8G", name, value);
       break;
+    case KR_OPTION_NAME:
+      KR_REQUIRE(snprintf(out, KR_NAME_BYTES, "%s", value) < KR_NAME_BYTES, "%s is too long", name);
+      break;
     case KR_OPTION_COMPLEX:
       KR_REQUIRE(parse_complex(value, out),
                  "%s is '%s'; it must be a finite number, such as 2 or 2-0.5i", name, value);

@@ -6,11 +6,14 @@
 
 #include "krait/solver.h"
 
+enum { KR_NAME_BYTES = 96 };
+
 typedef enum kr_option_type {
   KR_OPTION_CHOICE,    /* int: the value's index in `values`, such as "false|true" */
   KR_OPTION_COUNT,     /* int64_t, not negative */
   KR_OPTION_TOLERANCE, /* double, finite and not negative */
   KR_OPTION_BYTES,     /* the same, with any suffix of K, M, G or T for a power of 1000 */
+  KR_OPTION_NAME,      /* char[KR_NAME_BYTES] */
   KR_OPTION_COMPLEX    /* kr_complex, finite: "2", "0.5i" or "2-0.5i" */
 } kr_option_type;
 

@@ -257,7 +257,9 @@ static kr_status start_interval(kr_column *c) {
   kr_run *run = &c->run;
   c->is_running = true;
   if (kr_can_continue(run->stop)) {
-    const int64_t length = kr_max(FIRST_CHECK_INTERVAL, run->iterations - c->first_iteration);
+    const int64_t length = problem->check_interval > 0
+                               ? problem->check_interval - run->iterations % problem->check_interval
+                               : kr_max(FIRST_CHECK_INTERVAL, run->iterations - c->first_iteration);
     run->last_iteration =
         run->iterations + kr_min(length, problem->max_iterations - run->iterations);
     if (problem->review && problem->next_review > run->iterations) {

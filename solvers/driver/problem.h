@@ -113,6 +113,7 @@ struct kr_problem {
   bool has_tried_constants;         /* A has been applied to a constant vector, in regularity.c */
 
   int64_t max_iterations;
+  int64_t check_interval; /* or 0 */
   kr_monitor monitor;
 
   kr_column *columns;

@@ -235,13 +235,15 @@ static kr_status run(const char *name, kr_eigensolver *solver, const kr_array *v
   }
   kr_operator *a = solver->a;
   const kr_eigen_settings *settings = &solver->settings;
+  kr_paced_monitor paced = {solver->monitor, solver->monitor_user,
+                            .interval = settings->monitor_interval};
   kr_eigenproblem e = {
       a->context,
       {a->info.dtype, a->info.rows},
       a,
       .settings = *settings,
-      .monitor = solver->monitor,
-      .monitor_user = solver->monitor_user,
+      .monitor = kr_start_pacing(&paced),
+      .monitor_user = &paced,
       .progress = {.max_iterations = settings->max_iterations, 1, .tolerance = settings->rtol},
       .method = "lanczos",
       .precond = "none"};

@@ -22,6 +22,8 @@ static const kr_option_field table[] = {
     OPTION(COUNT, max_iterations, "N", "100000", "give up after N iterations"),
     OPTION(COUNT, basis_size, "N", "twice the count, and 20 more",
            "the Lanczos vectors that are kept"),
+    OPTION(TOLERANCE, monitor_interval, "SECONDS", "0, for each iteration",
+           "the least time between two calls of a program's monitor"),
     OPTION(BYTES, memory_limit, "BYTES", "for auto, 4G or 40 times the matrix",
            "for factors or a preconditioner, as in 500M or 8G"),
     {.option = {.name = NULL}},

@@ -11,7 +11,7 @@ enum { KR_EIGEN_AUTO, KR_EIGEN_LANCZOS, KR_EIGEN_LOBPCG, KR_EIGEN_SHIFT_INVERT }
 typedef struct kr_eigen_settings {
   int which, method, precond;
   kr_complex target; /* real */
-  double rtol, memory_limit;
+  double rtol, memory_limit, monitor_interval;
   bool is_rtol_given, is_target_given;
   int64_t max_iterations, basis_size;
 } kr_eigen_settings;

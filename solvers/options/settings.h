@@ -24,7 +24,8 @@ typedef struct kr_settings {
   kr_complex shift;
   int guess, pinv;
   double damping;
-  int64_t restart, burst;
+  int64_t restart, burst, check_interval;
+  double monitor_interval;
   int reductions;
 } kr_settings;
 

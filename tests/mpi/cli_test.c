@@ -51,7 +51,7 @@ CPU_TEST(mpi_cli, it_divides_the_rows_between_blocks) {
   KRAIT("gallery", "laplacian", "15x15", "-o", path_to("a.mtx"));
   EXITS(SOLVE(2, path_to("a.mtx"), "--precond", "amg", "--block-size", "3"), 0);
 
-  EXITS(SHELL("seq 75 | sed 's/.*/& 0 1/' >'%s'", path_to("nodes.txt")), 0);
+  EXITS(SHELL("seq 75 | sed 's/.*/0 & 1/' >'%s'", path_to("nodes.txt")), 0);
   EXITS(SOLVE(2, path_to("a.mtx"), "--precond", "amg", "--coordinates", path_to("nodes.txt")), 0);
 }
 

@@ -14,7 +14,13 @@ from ctypes import byref, c_double, c_int32, c_int64, c_void_p
 import numpy as np
 import random_expressions
 
-from harness.binding import DTYPES, Array, Krait, KraitError, several, texts
+from krait.capi import DTYPES
+from krait.capi import Array
+from harness.binding import Krait
+from krait.capi import library
+from krait import Error
+from harness.binding import several
+from harness.binding import texts
 
 UFUNCS = sorted(
     name
@@ -38,8 +44,8 @@ NAMESPACE = {name: getattr(np, name) for name in dir(np)} | {"norm": norm}
 
 
 class Trial:
-    def __init__(self, library, device):
-        self.krait = Krait(library, device)
+    def __init__(self, device):
+        self.krait = Krait(device)
         self.random = np.random.default_rng(1)
         self.device = device
 
@@ -71,7 +77,7 @@ class Trial:
             expected = None
         try:
             actual = self.krait.download(ours())
-        except KraitError as error:
+        except Error as error:
             assert expected is None, f"{what}: {error}"
             return
         finally:
@@ -164,7 +170,7 @@ def methods_of_binary_ufuncs(t):
         t.call("ufunc_reduce_new", lambda: reduce(a), ours, a, over_rows, units=4096)
         t.call("ufunc_accumulate_new", lambda: theirs.accumulate(a), ours, a, 0, units=4096)
         t.call("ufunc_outer_new", lambda: theirs.outer(a, a[0]), ours, a, a[0], units=128)
-        t.krait.library.kr_ufunc_destroy(ours)
+        library.kr_ufunc_destroy(ours)
 
 
 def view_of(t, name, array, *arguments):
@@ -307,12 +313,12 @@ TESTS = [
 ]
 
 
-def run(library, device, test):
+def run(device, test):
     name = f"numpy::{test.__name__}_on_{device}"
     warnings.simplefilter("ignore")
     try:
-        trial = Trial(library, device)
-    except KraitError as error:
+        trial = Trial(device)
+    except Error as error:
         is_needed = device == "cpu" or os.environ.get("KRAIT_TEST_NEEDS_GPU")
         return f"not ok - {name}: {error}" if is_needed else f"ok - {name} # SKIP {error}"
     try:
@@ -324,6 +330,6 @@ def run(library, device, test):
 
 if __name__ == "__main__":
     with multiprocessing.get_context("spawn").Pool() as pool:
-        reports = pool.starmap(run, itertools.product(sys.argv[1:2], ["cuda", "cpu"], TESTS), 1)
+        reports = pool.starmap(run, itertools.product(["cuda", "cpu"], TESTS), 1)
     print(*reports, sep="\n")
     sys.exit(not all(report.startswith("ok") for report in reports))

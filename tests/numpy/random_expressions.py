@@ -4,7 +4,10 @@ from ctypes import byref, c_int64, c_void_p
 
 import numpy as np
 
-from harness.binding import DTYPES, several, texts
+from krait.capi import DTYPES
+from krait.capi import library
+from harness.binding import several
+from harness.binding import texts
 
 HERMITIAN, SYMMETRIC = 2, 1
 
@@ -142,10 +145,10 @@ class Operator:
         return self.krait.download(y)
 
     def has(self, symmetry):
-        return self.krait.library.kr_operator_check_symmetry(self.handle, symmetry) == 0
+        return library.kr_operator_check_symmetry(self.handle, symmetry) == 0
 
     def close(self):
-        self.krait.library.kr_operator_destroy(self.handle)
+        library.kr_operator_destroy(self.handle)
         self.krait.release()
 
 
@@ -189,7 +192,7 @@ def entries_of_local_expressions(t):
         op.handle, own = factors, op.handle
         inverse = op.product("operator_apply", *op.dense.shape)
         assert_close((inverse @ op.dense).astype(dtype), np.eye(len(inverse)), text)
-        t.krait.library.kr_operator_destroy(own)
+        library.kr_operator_destroy(own)
         op.close()
 
 

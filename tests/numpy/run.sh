@@ -10,5 +10,5 @@ fi
 
 # A library with AddressSanitizer needs that loaded first, and Python's own leaks are not Krait's.
 sanitizer=$(ldd "$1" | awk '/libasan/ { print $3 }')
-ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$sanitizer PYTHONPATH=bench \
-  exec "$python" -B tests/numpy/conformance.py "$(realpath "$1")"
+ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$sanitizer PYTHONPATH=bench:python KRAIT_LIBRARY=$(realpath "$1") \
+  exec "$python" -B tests/numpy/conformance.py

@@ -1,6 +1,7 @@
 #include "kernels/cpu/threads/parallel.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "kernels/base/fp_traps.h"
@@ -15,9 +16,22 @@ int kr_swap_default_threads(int threads) {
   return old;
 }
 
+static bool is_in_forked_child;
+
+static void note_fork(void) {
+  is_in_forked_child = true;
+}
+
+static void watch_for_forks(void) {
+  pthread_atfork(NULL, NULL, note_fork);
+}
+
+/* In the child of a fork, libgomp would wait for ever for the threads that its parent had. */
 int kr_threads_of(const kr_device *device) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_for_forks);
   const int threads = device->threads > 0 ? device->threads : default_threads;
-  return threads > 0 ? threads : omp_get_max_threads();
+  return is_in_forked_child ? 1 : threads > 0 ? threads : omp_get_max_threads();
 }
 
 /* Intermediate sizes would make libgomp end and restart threads whenever the size changed. */

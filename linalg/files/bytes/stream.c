@@ -153,6 +153,9 @@ kr_status kr_stream_drain(kr_stream *stream) {
 }
 
 kr_status kr_stream_peek(kr_stream *stream) {
+  if (stream->peeked > 0) {
+    return KR_OK;
+  }
   size_t got = 0;
   KR_TRY(kr_stream_read(stream, stream->ahead, KR_PEEK_BYTES, &got));
   stream->begin = 0;

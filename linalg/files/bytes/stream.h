@@ -53,7 +53,7 @@ kr_status kr_stream_read(kr_stream *stream, char *to, size_t capacity, size_t *g
 /* Reads to the end, which is where checksums are. */
 kr_status kr_stream_drain(kr_stream *stream);
 
-/* Fills `ahead`, before the first read. */
+/* Fills `ahead`, before the first read, unless that has been done. */
 kr_status kr_stream_peek(kr_stream *stream);
 
 /* Whether what was peeked has these bytes at `offset`. */

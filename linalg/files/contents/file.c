@@ -59,6 +59,22 @@ kr_status kr_file_add_element(kr_file *file, int64_t row, int64_t col, kr_comple
              : KR_OK;
 }
 
+kr_status kr_file_put(kr_file *file, int64_t row, int64_t col, kr_complex value) {
+  const bool is_single = kr_is_single(file->dtype);
+  KR_EXPECT(kr_whole_of(file), row >= 0 && row < file->rows && col >= 0 && col < file->cols,
+            "an index is outside its %" PRId64 "x%" PRId64 " matrix", file->rows, file->cols);
+  KR_EXPECT(kr_whole_of(file),
+            is_single ? isfinite((float)value.re) && isfinite((float)value.im)
+                      : isfinite(value.re) && isfinite(value.im),
+            "the value in row %" PRId64 " and column %" PRId64
+            ", counting from 1, is not finite in %s precision",
+            row + 1, col + 1, is_single ? "single" : "double");
+  if (file->is_dense) {
+    return kr_file_add_element(file, row, col, value);
+  }
+  return kr_file_keeps(file, row, col) ? kr_entries_add(&file->entries, row, col, value) : KR_OK;
+}
+
 static int64_t total_rows(const kr_file *file) {
   return file->context ? file->total_rows : file->rows;
 }
@@ -96,15 +112,15 @@ kr_status kr_file_describe(const kr_file *file, kr_file_info *out) {
 }
 
 static kr_status list_entries(kr_file *file) {
-  const int64_t length = file->is_table ? file->cols : file->rows;
+  const int64_t length = file->is_by_rows ? file->cols : file->rows;
   file->entries.count = 0;
   for (int64_t k = 0; k < file->elements.count; k++) {
     const kr_complex value = kr_load(file->elements.values, file->dtype, k);
     const int64_t slow = k / length;
     const int64_t fast = k % length;
     if (kr_is_entry(value)) {
-      KR_TRY(kr_entries_add(&file->entries, file->is_table ? slow : fast,
-                            file->is_table ? fast : slow, value));
+      KR_TRY(kr_entries_add(&file->entries, file->is_by_rows ? slow : fast,
+                            file->is_by_rows ? fast : slow, value));
     }
   }
   file->has_entries = true;
@@ -114,11 +130,12 @@ static kr_status list_entries(kr_file *file) {
 kr_status kr_file_sparse(kr_file *file, kr_sparse *out) {
   KR_REQUIRE(file && out, "kr_file_sparse: %s is null", file ? "out" : "the file");
   if (file->is_table && total_rows(file) != file->cols) {
-    return KR_FAIL(KR_INVALID_FILE,
-                   "%s: it has no header, and as a table it is %" PRId64 "x%" PRId64
-                   ", not square; to say whether it lists entries or rows, put a Matrix Market "
-                   "banner and the sizes above it",
-                   string_in(&file->name), total_rows(file), file->cols);
+    return KR_FAIL(
+        KR_INVALID_FILE,
+        "%s: it has no header, and as a table it is %" PRId64 "x%" PRId64
+        ", not square; if it lists entries pass --format triplets, and if rows, put a Matrix "
+        "Market banner and the sizes above it",
+        string_in(&file->name), total_rows(file), file->cols);
   }
   KR_TRY(kr_prefix_error(__func__, file->has_entries ? KR_OK : list_entries(file)));
   const kr_entries *e = &file->entries;
@@ -186,5 +203,5 @@ kr_status kr_file_array(kr_file *file, kr_array *out) {
   const int64_t shape[] = {file->rows, file->cols};
   const int64_t down_columns[] = {size, size * file->rows};
   return kr_array_wrap(NULL, file->elements.values, file->dtype, 2, shape,
-                       file->is_table && !file->context ? NULL : down_columns, out);
+                       file->is_by_rows && !file->context ? NULL : down_columns, out);
 }

@@ -5,6 +5,7 @@
 #include "kernels/runtime/collectives.h"
 #include "krait/file.h"
 #include "linalg/files/contents/entries.h"
+#include "linalg/files/text/location.h"
 #include "linalg/memory/list.h"
 
 /* A reader fills either the sparse `entries` or the dense `elements`. The other is made on
@@ -16,7 +17,8 @@ struct kr_file {
   kr_entries entries, elements;
   bool has_entries, has_elements;
   bool is_dense;
-  bool is_table;                  /* its elements go along the rows, not down the columns */
+  bool is_by_rows; /* its elements go along the rows, not down the columns */
+  bool is_table;
   kr_list name, comment, warning; /* strings, or empty */
   kr_file *rhs;
 
@@ -56,6 +58,14 @@ static inline kr_complex kr_mirror_image(const kr_file *file, kr_complex value) 
 
 /* For a dense file. Over MPI, its elements are kept as sparse entries. */
 kr_status kr_file_add_element(kr_file *file, int64_t row, int64_t col, kr_complex value);
+
+/* Checks an entry, or the next element of a dense file, that all ranks have read, and adds it. */
+kr_status kr_file_put(kr_file *file, int64_t row, int64_t col, kr_complex value);
+
+/* For a message that names no line. */
+static inline kr_location kr_whole_of(const kr_file *file) {
+  return (kr_location){file->name.items, KR_NO_LINE};
+}
 
 enum { KR_BALANCE = -1 }; /* KR_MPI_BALANCE, whose header needs MPI */
 

@@ -41,39 +41,41 @@ kr_status kr_check_memory(const char *what, double bytes) {
   return KR_OK;
 }
 
-static kr_status check_memory_at(const kr_lines *lines, const kr_file *file, const char *what,
+static kr_status check_memory_at(kr_location where, const kr_file *file, const char *what,
                                  double bytes) {
   const kr_status status = kr_check_memory(what, bytes / file->ranks);
   if (status != KR_OK) {
-    kr_record_error_at(lines->location, "%s", kr_last_error());
+    kr_record_error_at(where, "%s", kr_last_error());
   }
   return status;
 }
 
-kr_status kr_check_sizes(const kr_lines *lines, const kr_file *file, bool has_symmetry) {
+kr_status kr_check_sizes(kr_location where, const kr_file *file, bool has_symmetry) {
   const double vectors_on_each_side = 4; /* no method needs fewer */
   char size[64];
   snprintf(size, sizeof size, "the size, %" PRId64 "x%" PRId64 ",", file->rows, file->cols);
-  KR_EXPECT(lines->location, kr_max(file->rows, file->cols) <= KR_MAX_INDEX,
+  KR_EXPECT(where,
+            kr_min(file->rows, file->cols) >= 0 && kr_max(file->rows, file->cols) <= KR_MAX_INDEX,
             "%s is beyond the limit of %d for each side", size, KR_MAX_INDEX);
-  KR_EXPECT(lines->location, !has_symmetry || file->rows == file->cols,
+  KR_EXPECT(where, !has_symmetry || file->rows == file->cols,
             "the size is %" PRId64 "x%" PRId64 ", but a matrix with a symmetry must be square",
             file->rows, file->cols);
   return check_memory_at(
-      lines, file, size,
+      where, file, size,
       vectors_on_each_side * (double)((file->rows + file->cols) * kr_dtype_size(file->dtype)));
 }
 
-kr_status kr_check_count(const kr_lines *lines, const kr_file *file, int64_t entries) {
-  KR_EXPECT(lines->location, entries <= KR_MAX_INDEX,
+kr_status kr_check_count(kr_location where, const kr_stream *stream, const kr_file *file,
+                         int64_t entries) {
+  KR_EXPECT(where, entries <= KR_MAX_INDEX,
             "the header claims %" PRId64 " entries; the limit is %d", entries, KR_MAX_INDEX);
   const int64_t shortest_entry = 2; /* bytes: a digit, and a blank or a line's end */
-  if (lines->stream->size >= 0 && entries > lines->stream->size / shortest_entry) {
+  if (stream && stream->size >= 0 && entries > stream->size / shortest_entry) {
     return KR_OK; /* the file is too short for them, which reading it will show */
   }
   char claim[64];
   snprintf(claim, sizeof claim, "the header's claim of %" PRId64 " entries", entries);
   const int64_t indices = file->has_entries ? 2 * (int64_t)sizeof(int32_t) : 0;
   const int64_t each = kr_dtype_size(file->dtype) + indices;
-  return check_memory_at(lines, file, claim, (double)(entries * each));
+  return check_memory_at(where, file, claim, (double)(entries * each));
 }

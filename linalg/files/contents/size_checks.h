@@ -6,9 +6,10 @@
 #include "linalg/files/contents/file.h"
 #include "linalg/files/text/lines.h"
 
-/* These check the header's dimensions and its number of entries. Errors name the last line read. */
-kr_status kr_check_sizes(const kr_lines *lines, const kr_file *file, bool has_symmetry);
-kr_status kr_check_count(const kr_lines *lines, const kr_file *file, int64_t entries);
+/* These check the header's dimensions and its number of entries. `stream` may be null. */
+kr_status kr_check_sizes(kr_location where, const kr_file *file, bool has_symmetry);
+kr_status kr_check_count(kr_location where, const kr_stream *stream, const kr_file *file,
+                         int64_t entries);
 
 /* KR_UNSUPPORTED, with a message that begins with `what`, if the process could never have so
    much. */

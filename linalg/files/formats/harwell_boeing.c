@@ -156,10 +156,10 @@ static kr_status take_sizes(const kr_lines *lines, kr_fields *line, bool has_row
   kr_file *file = s->file;
   KR_TRY(has_rows ? kr_take_count(line, "the number of rows", &file->rows) : KR_OK);
   KR_TRY(kr_take_count(line, "the number of columns", &file->cols));
-  KR_TRY(kr_check_sizes(lines, file, s->mirror != KR_MIRROR_NONE));
+  KR_TRY(kr_check_sizes(lines->location, file, s->mirror != KR_MIRROR_NONE));
   s->entries = file->rows * file->cols;
   KR_TRY(file->is_dense ? KR_OK : kr_take_count(line, "the number of entries", &s->entries));
-  return kr_check_count(lines, file, s->entries);
+  return kr_check_count(lines->location, lines->stream, file, s->entries);
 }
 
 /* Reads the Fortran formats of the section, and then that of `rhs`, unless it is null. */

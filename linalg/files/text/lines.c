@@ -64,6 +64,15 @@ static size_t whole_lines(const kr_lines *lines, size_t from) {
   return last ? (size_t)(last + 1 - lines->buffer) : 0;
 }
 
+static bool ends_in_number(const kr_lines *lines) {
+  const char *c = lines->buffer + lines->filled - 1;
+  const bool has_digit = (*c >= '0' && *c <= '9') || *c == '.';
+  while (c > lines->buffer && !kr_ends_line(*c) && !kr_starts_comment(*c)) {
+    c--;
+  }
+  return has_digit && !kr_starts_comment(*c);
+}
+
 kr_status kr_lines_fill(kr_lines *lines) {
   if (lines->next != lines->end) {
     return KR_OK;
@@ -80,6 +89,7 @@ kr_status kr_lines_fill(kr_lines *lines) {
     KR_TRY(read_more(lines, &got));
     if (got < lines->window) {
       if (lines->filled > 0 && !kr_ends_line(lines->buffer[lines->filled - 1])) {
+        lines->lacks_line_end = ends_in_number(lines);
         lines->buffer[lines->filled++] = '\n';
       }
       whole = lines->filled;

@@ -12,6 +12,7 @@ typedef struct kr_lines {
   const char *next, *end; /* the whole lines not yet taken */
   size_t window;          /* the bytes to read at a time, which the caller may raise */
   int64_t numbers;        /* parsed so far; each raises the limit on the file's length */
+  bool lacks_line_end;    /* the file ends in what may be a part of a number */
   char *buffer;
   size_t capacity, filled;
   int64_t bytes;

@@ -17,6 +17,10 @@ void kr_record_error_at(kr_location location, const char *format, ...) {
       *c = '?';
     }
   }
+  if (location.line == KR_NO_LINE) {
+    kr_record_error("%s: %s", location.name, cause);
+    return;
+  }
   kr_record_error("%s:%" PRId64 ": %s", location.name, location.line > 1 ? location.line : 1,
                   cause);
 }

@@ -8,8 +8,10 @@
 
 typedef struct kr_location {
   const char *name;
-  int64_t line; /* from 1 */
+  int64_t line; /* from 1, or KR_NO_LINE */
 } kr_location;
+
+enum { KR_NO_LINE = -1 };
 
 static inline bool kr_is_blank(char c) {
   const uint64_t blanks = 1ULL << ' ' | 1ULL << '\t' | 1ULL << '\f' | 1ULL << '\v' | 1ULL << '"' |

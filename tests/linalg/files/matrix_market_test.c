@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,7 +108,10 @@ CPU_TEST(matrix_market, the_way_that_it_was_saved_makes_no_difference) {
              "1 1 (4,0)\n2 1 (1.0, 0.0)\n2 2 3,0 0,0\n3,2,1,0\n3 3 2.0,0.0\n",
   };
   for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
-    cr_assert_str_empty(assert_reads(write_text("a \n\xff.gz", cases[k]), NULL, 3, 3, t).warning);
+    const char *warning = assert_reads(write_text("a \n\xff.gz", cases[k]), NULL, 3, 3, t).warning;
+    const bool may_be_cut = isdigit(cases[k][strlen(cases[k]) - 1]);
+    cr_assert(may_be_cut ? strstr(warning, "last number may have been cut") != NULL : !*warning,
+              "%s", warning);
   }
 }
 

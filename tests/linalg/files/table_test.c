@@ -73,12 +73,45 @@ CPU_TEST(table, what_is_in_doubt_is_named) {
 }
 
 CPU_TEST(table, a_list_of_entries_does_not_pass_for_a_matrix) {
-  const char *path = write_text("a.txt", "1 1 5\n2 2 6\n3 3 7\n4 4 8\n");
-  kr_file *file = read_file(path, NULL);
-  kr_file_info info;
-  OK(kr_file_describe(file, &info));
-  cr_assert(strstr(info.warning, "a.txt: its first column counts the rows"));
-  FAILS(kr_file_sparse(file, &(kr_sparse){0}), KR_INVALID_FILE, "as a table it is 4x3, not square");
+  assert_refused(write_text("a.txt", "1 1 5\n2 2 6\n3 3 7\n4 4 8\n"), NULL, "--format triplets");
+  kr_file *file = read_file(write_text("a.txt", "1 1 5\n2 2 6\n2 1 7\n3 3 8\n"), NULL);
+  FAILS(kr_file_sparse(file, &(kr_sparse){0}), KR_INVALID_FILE,
+        "4x3, not square; if it lists entries pass --format triplets");
+}
+
+CPU_TEST(table, labels_are_not_data) {
+  const char *const cases[][2] = {
+      {"\"x\"\n\"1\" 1.5\n\"2\" -2\n\"7\" 8\n", NULL},
+      {"\"x\"\n\"north pole\" 1.5\n\"b\" -2\n\"c\" 8\n", NULL},
+      {"\"\",\"x\"\n\"a\",1.5\n\"b\",-2\n\"c\",8\n", NULL},
+      {"idx,b\n0,1.5\n1,-2\n2,8\n", NULL},
+      {"Node;load\n10;1,5\n30;-2\n20;8\n", NULL},
+      {",b\nu,1.5\nv,-2\nw,8\n", NULL},
+      {"1 1.5\n2 -2\n3 8\n", "row_labels=yes"},
+      {"name b\nu 1.5\nv -2\nw 8\n", "row_labels=yes heading=yes"},
+      {"0\n1.5\n-2\n8\n", "heading=yes"},
+  };
+  for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+    assert_reads(write_text("b.csv", cases[k][0]), cases[k][1], 3, 1, NUMBERS(1.5, -2, 8));
+  }
+}
+
+CPU_TEST(table, what_may_be_a_label_is_refused_with_the_flag_that_settles_it) {
+  const char *const rows[] = {"1 1.5\n2 2.5\n3 3.5\n", "x\n1 1.5\n2 2.5\n3 3.5\n",
+                              "cell,b\n1,1.5\n2,2.5\n3,3.5\n"};
+  for (size_t k = 0; k < sizeof rows / sizeof *rows; k++) {
+    const char *path = write_text("b.csv", rows[k]);
+    assert_refused(path, NULL, "pass --row-labels yes, or no");
+    assert_reads(path, "row_labels=no", 3, 2, NUMBERS(1, 1.5, 2, 2.5, 3, 3.5));
+  }
+  assert_refused(write_text("b.csv", "cell,b\n10,1.5\n20,2.5\n35,3.5\n"), NULL, "--row-labels");
+
+  const char *path = write_text("b.csv", "0,1\n1.5,2\n2.5,3\n");
+  assert_refused(path, NULL, "pass --heading yes, or no");
+  assert_reads(path, "heading=yes", 2, 2, NUMBERS(1.5, 2, 2.5, 3));
+  assert_reads(path, "heading=no", 3, 2, NUMBERS(0, 1, 1.5, 2, 2.5, 3));
+  assert_reads(write_text("a.txt", "0 1\n1 0\n"), NULL, 2, 2, NUMBERS(0, 1, 1, 0));
+  assert_reads(write_text("a.txt", "1 1\n1 5\n"), NULL, 2, 2, NUMBERS(1, 1, 1, 5));
 }
 
 CPU_TEST(table, a_heading_that_has_numbers_gives_a_warning) {

@@ -1,4 +1,4 @@
-/* Reads the entries of a Matrix Market file. Each window of text is cut into pieces that threads
+/* Each window of text is cut into pieces that threads
    parse in parallel. A piece that fails is parsed again serially, with true line numbers, so the
    first error is the one that a single thread would report.
 
@@ -6,8 +6,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "linalg/array/shape.h"
 #include "linalg/distributed/alltoallv.h"
-#include "linalg/files/formats/matrix_market.h"
+#include "linalg/files/formats/triplets.h"
 #include "linalg/files/text/fields.h"
 
 enum {
@@ -35,11 +36,10 @@ typedef struct line_range {
 } line_range;
 
 typedef struct reader {
-  kr_market_header header;
+  kr_listing header;
   const char *name;
   const kr_file *file;
   bool tracks_positions; /* an array's elements become entries, so each needs its position */
-  int base;              /* of indices */
   bool shares_lines;     /* a single row or column may have several values on a line */
   int64_t pieces_before;
   line_range whole, pieces[PIECES];
@@ -48,13 +48,13 @@ typedef struct reader {
 static kr_status read_index(const reader *r, kr_fields *line, const char *what, int64_t extent,
                             int64_t *out) {
   KR_TRY(kr_take_count(line, what, out));
-  KR_EXPECT(line->location, *out >= r->base,
-            "%s is 0; Matrix Market counts from 1 (pass --zero-based if this file counts from 0)",
+  KR_EXPECT(line->location, *out >= r->header.base,
+            "%s is 0; this format counts from 1 (pass --zero-based if this file counts from 0)",
             what);
-  KR_EXPECT(line->location, *out < extent + r->base,
+  KR_EXPECT(line->location, *out < extent + r->header.base,
             "%s is %" PRId64 ", past the end of a %" PRId64 "x%" PRId64 " matrix", what, *out,
             r->file->rows, r->file->cols);
-  *out -= r->base;
+  *out -= r->header.base;
   return KR_OK;
 }
 
@@ -75,12 +75,12 @@ static int64_t line_of(const line_range *s, int64_t entry) {
 }
 
 /* In an array, which with a symmetry has only its lower triangle. */
-static int64_t first_row_of(const kr_market_header *header, int64_t col) {
+static int64_t first_row_of(const kr_listing *header, int64_t col) {
   return header->mirror == KR_MIRROR_NONE ? 0 : col + (header->mirror == KR_MIRROR_NEGATIVE);
 }
 
 static kr_status read_entry(const reader *r, line_range *s, kr_fields *line) {
-  const kr_market_header *h = &r->header;
+  const kr_listing *h = &r->header;
   const kr_dtype dtype = s->entries.dtype;
   KR_EXPECT(line->location, s->listed++ < h->entries,
             "too many entries: the header promises %" PRId64, h->entries);
@@ -224,12 +224,13 @@ static void copy_pieces(void *arguments, int64_t begin, int64_t end) {
 }
 
 /* A triangle of an array is read serially, since its positions follow no simple rule. */
-static kr_status read_window(reader *r, const kr_context *thread_context, const kr_lines *lines) {
-  const int64_t bytes = lines->end - lines->next;
+static kr_status read_window(reader *r, const kr_context *thread_context, const char *begin,
+                             const char *end) {
+  const int64_t bytes = end - begin;
   if (bytes <= PIECE_BYTES || (r->tracks_positions && r->header.mirror != KR_MIRROR_NONE)) {
-    return read_serially(r, lines->next, lines->end);
+    return read_serially(r, begin, end);
   }
-  cut_pieces(r, lines->next, lines->end);
+  cut_pieces(r, begin, end);
   kr_host_parallel_for(thread_context, PIECES, bytes, read_pieces, r);
   KR_TRY(share_counts(r));
   for (int k = 0; k < PIECES; k++) {
@@ -239,17 +240,29 @@ static kr_status read_window(reader *r, const kr_context *thread_context, const 
   return KR_OK;
 }
 
-static kr_status read_windows(reader *r, const kr_context *thread_context, kr_lines *lines) {
+/* Where more follows the entries, each has a line of its own. */
+static const char *end_of_entries(const reader *r, const kr_lines *lines) {
+  const char *c = r->header.has_more ? lines->next : lines->end;
+  for (int64_t left = r->header.entries - r->whole.listed; left > 0 && c < lines->end;
+       c = kr_line_after(c)) {
+    left -= kr_has_field(c);
+  }
+  return c;
+}
+
+static kr_status read_windows(reader *r, bool is_counted, const kr_context *thread_context,
+                              kr_lines *lines) {
+  const int64_t numbers_before = lines->numbers;
   KR_TRY(kr_lines_fill(lines));
-  while (lines->next < lines->end) {
-    KR_TRY(read_window(r, thread_context, lines));
-    lines->next = lines->end;
+  for (const char *end = NULL; (end = end_of_entries(r, lines)) > lines->next;) {
+    KR_TRY(read_window(r, thread_context, lines->next, end));
+    lines->next = end;
     lines->location.line = r->whole.lines;
-    lines->numbers = r->whole.listed * r->whole.commas.fields;
+    lines->numbers = numbers_before + r->whole.listed * r->whole.commas.fields;
     lines->window = lines->stream->has_ended ? lines->window : (size_t)PIECES * PIECE_BYTES;
     KR_TRY(kr_lines_fill(lines));
   }
-  KR_EXPECT(lines->location, r->whole.listed == r->header.entries,
+  KR_EXPECT(lines->location, r->whole.listed == r->header.entries || !is_counted,
             "too few entries: the file ends after %" PRId64 " of %" PRId64, r->whole.listed,
             r->header.entries);
   return kr_commas_conclude(&r->whole.commas, r->name);
@@ -311,23 +324,25 @@ static kr_status reconcile_triangles(reader *r, kr_file *file) {
       rule);
 }
 
-kr_status kr_read_market_entries(kr_lines *lines, const kr_read_settings *settings,
-                                 const kr_market_header *header, kr_file *file) {
+kr_status kr_read_triplets(kr_lines *lines, const kr_read_settings *settings,
+                           const kr_listing *listing, kr_file *file) {
   kr_entries *entries = file->has_entries ? &file->entries : &file->elements;
   reader r = {
-      .header = *header,
+      .header = *listing,
       .name = lines->location.name,
       .file = file,
-      .tracks_positions = header->indices == 0 && file->has_entries,
-      .base = !settings->zero_based,
-      .shares_lines = header->indices == 0 && (file->rows == 1 || file->cols == 1),
+      .tracks_positions = listing->indices == 0 && file->has_entries,
+      .shares_lines =
+          listing->indices == 0 && !listing->has_more && (file->rows == 1 || file->cols == 1),
       .whole = {.lines = lines->location.line,
-                .row = header->indices == 0 ? first_row_of(header, 0) : 0,
+                .row = listing->indices == 0 ? first_row_of(listing, 0) : 0,
                 .entries = *entries,
                 .commas = {.mark = (kr_decimal_mark)settings->decimal,
-                           .fields = header->indices + header->parts}},
+                           .fields = listing->indices + listing->parts}},
   };
-  kr_status status = read_windows(&r, settings->thread_context, lines);
+  r.header.entries = listing->entries == KR_UNCOUNTED ? KR_MAX_INDEX : listing->entries;
+  kr_status status =
+      read_windows(&r, listing->entries != KR_UNCOUNTED, settings->thread_context, lines);
   *entries = r.whole.entries;
   for (int k = 0; k < PIECES; k++) {
     kr_entries_destroy(&r.pieces[k].entries);
@@ -336,4 +351,17 @@ kr_status kr_read_market_entries(kr_lines *lines, const kr_read_settings *settin
   status = status ? status : reconcile_triangles(&r, file);
   free(r.whole.line_marks.items);
   return status;
+}
+
+kr_status kr_fit_sizes(kr_file *file) {
+  int32_t last[2] = {-1, -1};
+  for (int64_t k = 0; k < file->entries.count; k++) {
+    last[0] = (int32_t)kr_max(last[0], file->entries.rows[k]);
+    last[1] = (int32_t)kr_max(last[1], file->entries.cols[k]);
+  }
+  double sizes[] = {last[0] + 1, last[1] + 1};
+  KR_TRY(kr_allreduce_max(file->context, sizes, 2));
+  file->rows = (int64_t)sizes[0];
+  file->cols = (int64_t)sizes[1];
+  return KR_OK;
 }

@@ -1,4 +1,5 @@
-/* Writes Matrix Market files. */
+/* Writes Matrix Market files, and arrays in NumPy's format too. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,13 +7,34 @@
 #include "kernels/base/error.h"
 #include "linalg/array/array.h"
 #include "linalg/files/bytes/output.h"
-#include "linalg/files/contents/file.h"
+#include "linalg/files/formats/npy.h"
 #include "linalg/files/text/decimal.h"
 #include "linalg/memory/arena.h"
 #include "linalg/sparse/coordinates.h"
 
 /* The format's longest line, with its end. */
 enum { LINE_BYTES = 1025 };
+
+static bool has_suffix(const char *path, const char *suffixes) {
+  char pattern[128];
+  snprintf(pattern, sizeof pattern, "*.@(%s)?(.gz)", suffixes);
+  return path && fnmatch(pattern, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+static kr_status check_suffix(const char *path, bool is_sparse) {
+  KR_REQUIRE(!has_suffix(path, "npz|mat|petsc|oct|ij|ij.0000[0-9]|csv|tsv|rb|hb|[rc][suhzr]a"),
+             "%s: Krait reads that format, but writes only Matrix Market, as to a name in .mtx, "
+             "and NumPy's .npy",
+             path);
+  KR_REQUIRE(!is_sparse || !has_suffix(path, "npy"),
+             "%s: a .npy file cannot hold a sparse matrix; name a .mtx file", path);
+  return KR_OK;
+}
+
+kr_status kr_path_check_format(const char *path, int is_sparse) {
+  KR_TRY(check_suffix(path, is_sparse != 0));
+  return kr_path_check_writable(path);
+}
 
 /* A character of UTF-8 has up to three such bytes after its first. */
 static bool continues_character(char byte) {
@@ -103,6 +125,7 @@ kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char 
   kr_coordinates coordinates;
   kr_array values;
   kr_buffer *copy = NULL;
+  KR_TRY(check_suffix(path, true));
   kr_status status = kr_prefix_error(__func__, kr_coordinates_of(matrix, &coordinates));
   status =
       status ? status : kr_array_stage(&matrix->values, kr_context_resolve(NULL), &values, &copy);
@@ -126,6 +149,7 @@ typedef struct array_writer {
   kr_context *context;
   const kr_context *thread_context;
   kr_array own; /* on the host, in C order */
+  bool is_npy;
   int64_t cols;
   int64_t *starts;
   void *piece;
@@ -153,6 +177,9 @@ static void print_runs(void *arguments, int64_t begin, int64_t end) {
 static kr_status print_piece(array_writer *w, int64_t count) {
   const int64_t work_for_each = 100; /* printing a value costs as much as 100 elements of an axpy */
   const int64_t runs = kr_divide_up(count, RUN);
+  if (w->is_npy) {
+    return kr_output_write(&w->output, w->piece, (size_t)(count * kr_dtype_size(w->own.dtype)));
+  }
   w->count = count;
   kr_host_parallel_for(w->thread_context, runs, count * work_for_each, print_runs, w);
   for (int64_t run = 0; run < runs; run++) {
@@ -189,6 +216,29 @@ static kr_status write_columns(array_writer *w) {
   return KR_OK;
 }
 
+/* Version 1.0, padded so that the elements are aligned. They go down the columns. */
+static kr_status write_npy_header(array_writer *w, int64_t rows) {
+  enum { HEADER = 128, PREFIX = 10 };
+  char cols[32] = "";
+  char description[HEADER - PREFIX];
+  char header[HEADER + 1] = KR_NPY_MAGIC "\1";
+  snprintf(cols, w->own.ndim == 2 ? sizeof cols : 0, " %" PRId64, w->cols);
+  snprintf(description, sizeof description,
+           "{'descr': '<%c%d', 'fortran_order': %s, 'shape': (%" PRId64 ",%s), }",
+           kr_is_complex(w->own.dtype) ? 'c' : 'f', (int)kr_dtype_size(w->own.dtype),
+           *cols ? "True" : "False", rows, cols);
+  header[PREFIX - 2] = HEADER - PREFIX;
+  snprintf(header + PREFIX, sizeof header - PREFIX, "%-*s\n", HEADER - PREFIX - 1, description);
+  return kr_output_write(&w->output, header, HEADER);
+}
+
+static kr_status write_array_header(array_writer *w, int64_t rows, const char *comment) {
+  char sizes[64];
+  snprintf(sizes, sizeof sizes, "%" PRId64 " %" PRId64 "\n", rows, w->cols);
+  KR_TRY(write_banner(&w->output, "array", w->own.dtype, "general", comment));
+  return write_line(&w->output, sizes);
+}
+
 static kr_status write_array(array_writer *w, const char *path, const char *comment) {
   kr_budget budget = {0};
   KR_SCOPED_ARENA(scratch, &budget);
@@ -206,11 +256,13 @@ static kr_status write_array(array_writer *w, const char *path, const char *comm
 
   KR_TRY(kr_arena_resize(&scratch, longest, VALUE_BYTES, (void **)&w->text));
   kr_prepare_decimals();
-  char sizes[64];
-  snprintf(sizes, sizeof sizes, "%" PRId64 " %" PRId64 "\n", w->starts[ranks], w->cols);
+  KR_TRY(check_suffix(path, false));
+  w->is_npy = has_suffix(path, "npy");
   kr_status status = kr_output_open(path, &w->output);
-  status = status ? status : write_banner(&w->output, "array", w->own.dtype, "general", comment);
-  status = status ? status : write_line(&w->output, sizes);
+  if (status == KR_OK) {
+    status = w->is_npy ? write_npy_header(w, w->starts[ranks])
+                       : write_array_header(w, w->starts[ranks], comment);
+  }
   return kr_output_close(&w->output, status ? status : write_columns(w));
 }
 

@@ -1,0 +1,5 @@
+filegroup(
+    name = "python",
+    srcs = glob(["krait/*.py"]),
+    visibility = ["//tests:__pkg__"],
+)
