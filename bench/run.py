@@ -62,6 +62,7 @@ mpi-scaling    multigrid on 1 to 16 ranks and on threads, for --matrices or for 
 
 The others time files and arrays, in scripts of their own:
 
+python        a call on ten rows, beside SciPy
 reading       files of 50 and 500 MB, beside scipy.io.mmread
 ufuncs        beside NumPy
 ufuncs-gpu    beside CuPy
@@ -149,6 +150,7 @@ def main() -> None:
             "mpi-gpu",
             "mpi-multigrid",
             "mpi-scaling",
+            "python",
             "reading",
             "ufuncs",
             "ufuncs-gpu",
@@ -236,6 +238,7 @@ def main() -> None:
         time_gpu(arguments.programs / "iteration_cuda", arguments.methods, arguments.matrices)
     for suite, script in (
         ("methods-gpu", "methods"),
+        ("python", "python_calls"),
         ("reading", "reading"),
         ("ufuncs", "ufuncs_cpu"),
         ("ufuncs-gpu", "ufuncs_gpu"),

@@ -17,7 +17,7 @@ dpkg-deb --extract krait_*.deb unpacked
 dpkg-deb --extract krait-mpi_*.deb unpacked
 mv unpacked/usr prefix
 tar --extract --file krait-*.tar.gz
-diff --recursive --exclude='krait.1*' krait-*/ prefix || die "the packages differ"
+diff --recursive --exclude='krait*.1*' krait-*/ prefix || die "the packages differ"
 apt-get install --simulate --quiet ./krait*.deb >/dev/null || die "apt cannot meet its dependencies"
 [[ $(dpkg-deb --field krait_*.deb Depends) == *libamd*libgomp*zlib*openblas*lapacke*libarchive* ]] ||
   die "a dependency is missing"
@@ -50,6 +50,17 @@ completes 'ilu0 ilut ildl' krait solve a.mtx --precond il
 completes stokes krait gallery st
 completes '' krait-mpi ga
 completes --overlap krait-mpi solve a.mtx --overl
+
+echo "dev: Python" >&2
+python3 -m venv clean
+for source in krait-*.whl "$root" "git+file://$root"; do
+  clean/bin/pip uninstall --quiet --yes krait 2>/dev/null
+  clean/bin/pip install --quiet --disable-pip-version-check "$source"
+  clean/bin/python "$examples/from_scipy.py" >/dev/null
+  clean/bin/krait solve h.mtx.gz -o x.npy >/dev/null
+  clean/bin/python -c 'import importlib.metadata as m, krait; assert m.version("krait") == krait.__version__'
+  [[ $(readelf --dynamic clean/lib/*/site-packages/krait/lib/libkrait.so) != *fftw* ]] || die "$source has FFTW"
+done
 
 echo "dev: pkg-config" >&2
 read -ra flags < <(pkg-config --cflags --libs krait-fortran)

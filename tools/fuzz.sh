@@ -11,6 +11,7 @@ targets=("${@:2}")
 ((${#targets[@]} > 0)) || mapfile -t targets < <(basename -s .c tests/fuzz/*.c)
 need_build_tools
 need_packages git clang libclang-rt-dev libomp-dev bzip2 xz-utils zstd
+need_numpy
 work=$root/.tools/fuzz
 rm -rf "$work/objects"
 mkdir -p "$work/objects"
@@ -42,6 +43,7 @@ seed_files() {
   iconv -t utf-16 tests/fuzz/seeds/vector.mtx >"$1/utf16"
   tar --create --blocking-factor=1 --transform='s,hermitian,a/a,;s,vector,a/a_b,' --directory=tests/fuzz/seeds \
     hermitian.mtx vector.mtx >"$1/tar"
+  "$root/.tools/numpy/bin/python" tests/fuzz/binary_seeds.py "$1"
   for compressor in gzip bzip2 xz zstd; do
     "$compressor" <tests/fuzz/seeds/skew.mtx >"$1/$compressor"
   done

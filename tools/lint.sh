@@ -68,10 +68,10 @@ layers() {
 # Each block of C or Fortran in the README is a passage of an example, but for its indentation.
 readme() {
   local examples block
-  examples=$(sed 's/^ *//' examples/*.c examples/*.f90)
+  examples=$(sed 's/^ *//' examples/*.c examples/*.f90 examples/*.py)
   while IFS= read -r -d '' block; do
     [[ $examples == *"$block"* ]] || { echo "README.md: no example has this: $block" && return 1; }
-  done < <(awk '/^```/ { if (inside) printf "%c", 0; inside = /^```(c|fortran)$/; next }
+  done < <(awk '/^```/ { if (inside) printf "%c", 0; inside = /^```(c|fortran|python)$/; next }
     inside { sub(/^ +/, ""); print }' README.md)
 }
 

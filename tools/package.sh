@@ -27,6 +27,15 @@ name=krait-$version-linux-$(uname -m)
 tar --create --gzip --owner=0 --group=0 --sort=name --transform="s,^usr,$name," --directory=tree \
   --file="$out/$name.tar.gz" usr
 echo "$out/$name.tar.gz"
+
+# auditwheel adds the libraries that Krait links.
+need_venv wheels auditwheel patchelf
+wheels=$root/.tools/wheels/bin
+"$wheels/pip" wheel --quiet --no-deps --wheel-dir plain "$root" >&2
+PATH=$wheels:$PATH auditwheel repair --wheel-dir repaired plain/*.whl 2>repair.log || die "$(cat repair.log)"
+cp repaired/*.whl "$out"
+echo "$out/$(ls repaired)"
+
 command -v dpkg-deb >/dev/null || die "a Debian package needs dpkg-deb"
 
 architecture=$(dpkg --print-architecture)
@@ -62,7 +71,7 @@ while IFS= read -r file; do
   mkdir -p "mpi/${file%/*}"
   mv "tree/$file" "mpi/$file"
 done < <(cd tree && find usr -not -type d \( -name '*krait[-_]mpi*' -o -name mpi.h \))
-gzip -9n tree/usr/share/man/man1/krait.1
+gzip -9n ./*/usr/share/man/man1/*.1
 
 # OpenBLAS, LAPACKE, libarchive and matio are opened at their first use, so no binary names them.
 make_package tree krait 'libopenblas0-openmp | libopenblas0, liblapacke, libarchive13 | libarchive13t64, libmatio11 | libmatio13' \

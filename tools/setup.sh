@@ -84,12 +84,19 @@ need_conda() {
 
 # need_numpy: makes .tools/numpy a Python with NumPy 2, whose rules Krait follows. Debian 12 has 1.24.
 need_numpy() {
-  local prefix=$root/.tools/numpy
-  if ! "$prefix/bin/python" -c 'import numpy, scipy' 2>/dev/null; then
+  need_venv numpy 'numpy>=2.1,<3' scipy
+}
+
+# need_venv NAME REQUIREMENT...: a Python environment in .tools/NAME.
+need_venv() {
+  local prefix=$root/.tools/$1
+  shift
+  if [[ $(cat "$prefix/packages" 2>/dev/null) != "$*" ]]; then
     need_packages python3-venv
-    echo "dev: installing numpy and scipy with pip into $prefix" >&2
+    echo "dev: installing $* with pip into $prefix" >&2
     python3 -m venv --clear "$prefix" >&2
-    "$prefix/bin/python" -m pip install --quiet 'numpy>=2.1,<3' scipy >&2 || die "pip could not install numpy"
+    "$prefix/bin/pip" install --quiet "$@" >&2 || die "pip could not install $*"
+    echo "$*" >"$prefix/packages"
   fi
 }
 

@@ -25,15 +25,22 @@ static void check(kr_file *file) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static const char *const options[] = {NULL, "precision=single zero_based=true", "decimal=comma",
-                                        "decimal=point"};
+  static const char *const options[] = {NULL,
+                                        "precision=single zero_based=true",
+                                        "decimal=comma",
+                                        "decimal=point",
+                                        "format=triplets",
+                                        "role=rhs heading=yes row_labels=yes"};
+  if (size > 7 && memcmp(data, "MATLAB ", 7) == 0) {
+    return -1; /* which matio parses */
+  }
   const int descriptor = memfd_create("input", 0);
   HOLDS(write(descriptor, data, size) == (ssize_t)size);
   char path[32];
   snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
   for (int k = 0; k < 2; k++) {
     kr_file *file = NULL;
-    const kr_status status = kr_file_read(path, options[k * (1 + size % 3)], &file);
+    const kr_status status = kr_file_read(path, options[k * (1 + size % 5)], &file);
     if (status == KR_OK) {
       check(file);
     } else {
