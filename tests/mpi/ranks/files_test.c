@@ -76,7 +76,13 @@ CPU_TEST(every_format_reads_as_for_one_process) {
       lines(BANNER "coordinate real symmetric\n200 200 2\n1 2 5\n", "%d 1 6\n", 100, 1),
       lines(BANNER "array real general\n100 2\n", "%d\n", 0, 200),
       lines(BANNER "array real symmetric\n70 70\n", "%d\n", 0, 70 * 71 / 2),
-      lines("a,b\n", "%d,%d.5\n", 1, 200),
+      lines("a,b\n", "%d.25,%d.5\n", 1, 200),
+      lines("\"x\"\n", "\"%d\" %d.5\n", 1, 200),
+      lines("0 199 0 199\n", "%d %d %d.5\n", 0, 200),
+      lines(lines(BANNER "coordinate real general\n200 200 200 1 0\n", "%d 3 %d.5\n", 1, 200),
+            "%d %d.5\n", 1, 200),
+      lines("# name: A\n# type: sparse matrix\n# nnz: 200\n# rows: 200\n# columns: 200\n",
+            "%d %d %d.5\n", 1, 200),
       lines(lines(pointers, "%d\n", 1, 200), "%d.5\n", 1, 400),
   };
   for (int k = 0; k < COUNT(texts); k++) {
