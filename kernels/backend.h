@@ -25,7 +25,7 @@
 #include "kernels/ops/user_kernel.h"
 
 /* Raise it with any change to this table, or to a struct that passes through it. */
-enum { KR_BACKEND_VERSION = 19 };
+enum { KR_BACKEND_VERSION = 20 };
 
 /* A context's handle on a device. */
 typedef struct kr_device {
@@ -176,8 +176,7 @@ typedef struct kr_krylov_ops {
 
 typedef struct kr_backend {
   const char *name;
-  bool host_memory; /* the host can read and write its memory directly */
-  bool has_streams;
+  bool host_memory;            /* the host can read and write its memory directly */
   bool gathers_slices;         /* it wants irregular slices gathered rather than rowwise */
   bool compiles_rows;          /* it applies a matrix's `function`, and not its `terms` */
   bool fuses_triple_products;  /* its SpGEMM takes three factors */
@@ -193,6 +192,7 @@ typedef struct kr_backend {
   kr_status (*open)(kr_device *device);
   void (*close)(kr_device *device);
   kr_status (*synchronize)(kr_device *device);
+  kr_status (*set_stream)(kr_device *device, void *stream); /* null if it has none */
 
   kr_memory_ops memory;
   kr_array_ops arrays;

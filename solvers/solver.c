@@ -40,6 +40,7 @@ kr_status kr_solver_create(kr_operator *a, const char *options, kr_solver **out)
 
 void kr_solver_destroy(kr_solver *solver) {
   if (solver && atomic_fetch_sub(&solver->references, 1) == 1) {
+    kr_drop_reverse_solve(solver);
     kr_operator_destroy(solver->projected);
     kr_null_space_release(solver->a->context, &solver->null_space);
     kr_null_space_release(solver->a->context, &solver->deflation.vectors);

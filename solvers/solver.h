@@ -21,6 +21,7 @@ struct kr_solver {
   kr_monitor_fn monitor;
   void *monitor_user;
   bool solving;
+  struct kr_reverse_solve *reverse; /* one that is under way, or null */
 
   /* Kept from one solve to the next. */
   kr_rescaling rescaling;
@@ -66,6 +67,9 @@ void kr_solver_forget(kr_solver *solver);
 /* Runs any solve. `name` is the public call's. An inner solve that misses its tolerance still
    returns KR_OK, so only its `report` cannot be null. */
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
+
+/* Ends any solve by reverse communication, and leaves the caller's x as it is. */
+void kr_drop_reverse_solve(kr_solver *solver);
 
 /* Also counts the call's columns, and sets `has_many_b`. */
 kr_status kr_check_call(const kr_solver *solver, kr_solve_call *call);

@@ -34,7 +34,7 @@ install "$(gcc -print-file-name=libarchive.so.13)" "$bundle/lib"
 install "$(command -v bzip2)" "$(command -v zstd)" "$bundle/bin"
 ldd tests/kernels_test tests/fortran_arrays_test "$bundle"/{lib/libarchive.so.13,bin/*} |
   awk '$2 == "=>" { print $3 }' | sort -u |
-  grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z|fftw.*)\.so' |
+  grep -vE '/lib(c|m|mvec|dl|rt|anl|pthread|resolv|stdc\+\+|gcc_s|gomp|z)\.so' |
   xargs -I{} install {} "$bundle/lib"
 mv "$bundle"/lib/lib{amd,camd,suitesparseconfig}.so* "$bundle/suitesparse" # which the benchmarks need too
 

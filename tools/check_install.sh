@@ -21,8 +21,7 @@ diff --recursive --exclude='krait*.1*' krait-*/ prefix || die "the packages diff
 apt-get install --simulate --quiet ./krait*.deb >/dev/null || die "apt cannot meet its dependencies"
 [[ $(dpkg-deb --field krait_*.deb Depends) == *libamd*libgomp*zlib*openblas*lapacke*libarchive* ]] ||
   die "a dependency is missing"
-[[ $(readelf --dynamic prefix/lib/libkrait.so prefix/bin/krait) != *@(fftw|libmpi)* ]] ||
-  die "it links FFTW or MPI"
+! grep -q 'libfftw\|libmpi' prefix/lib/libkrait.so prefix/bin/krait || die "it uses FFTW or MPI"
 export PATH=$work/prefix/bin:$PATH PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
 examples=$work/prefix/share/doc/krait/examples
 
@@ -59,7 +58,7 @@ for source in krait-*.whl "$root" "git+file://$root"; do
   clean/bin/python "$examples/from_scipy.py" >/dev/null
   clean/bin/krait solve h.mtx.gz -o x.npy >/dev/null
   clean/bin/python -c 'import importlib.metadata as m, krait; assert m.version("krait") == krait.__version__'
-  [[ $(readelf --dynamic clean/lib/*/site-packages/krait/lib/libkrait.so) != *fftw* ]] || die "$source has FFTW"
+  ! grep -q libfftw clean/lib/*/site-packages/krait/lib/libkrait.so || die "$source has FFTW"
 done
 
 echo "dev: pkg-config" >&2

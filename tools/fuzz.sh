@@ -29,7 +29,6 @@ flags=(-std=gnu11 -O1 -g -D_GNU_SOURCE "-I$root" "-I$root/include" '-fsanitize=a
 mapfile -t sources < <(find linalg -name '*.c')
 printf '%s\n' "${sources[@]}" | awk -v to="$work/objects" '{ print $0, "-o", to "/" NR ".o" }' |
   xargs -L1 -P "$(nproc)" clang "${flags[@]}" -fsanitize=fuzzer-no-link -c
-mapfile -t fftw < <(readelf --dynamic bazel-bin/libkrait.so | sed -n 's/.*\[\(libfftw3.*\)\]/-l:\1/p')
 
 # seed_strings FOLDER PATTERN: the tests' strings that match, a file each.
 seed_strings() {
@@ -60,7 +59,7 @@ fuzz() {
     signatures) seed_strings "$corpus" '\)->' ;;
   esac
   clang "${flags[@]}" -fsanitize=fuzzer "tests/fuzz/$1.c" "$work"/objects/*.o -Wl,--start-group "${rest[@]}" \
-    -Wl,--end-group "${fftw[@]}" -lamd -lcamd -lz -l:libgomp.so.1 -o "$work/$1"
+    -Wl,--end-group -lamd -lcamd -lz -l:libgomp.so.1 -o "$work/$1"
   OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1000 \
     "$work/$1" -seed=1 -max_total_time="$seconds" -timeout=20 -max_len=$longest -malloc_limit_mb=2000000000 \
     -artifact_prefix="$work/$1_" "$corpus" >"$work/$1.log" 2>&1 || {

@@ -23,9 +23,6 @@ build "${targets[@]}" ${gfortran:+//fortran:archive}
 version=$("$built/cli/krait" --version)
 version=${version#krait }
 
-fftw=$(readelf --dynamic "$built/libkrait.so" | sed -n 's/.*\[lib\(fftw3[a-z_]*\)\.so.*/-l\1/p' | xargs)
-static_libraries="${fftw:+$fftw }-lamd -lcamd -lz -lgomp -lm -ldl -lpthread"
-
 # mpi_flags START: those of the wrapper's flags that start so.
 mpi_flags() {
   [[ ! $mpi ]] || "${MPICC:-mpicc}" -show | tr ' ' '\n' | sed -n "/^\($1\)/p" | xargs
@@ -35,7 +32,7 @@ mpi_flags() {
 fill() {
   local file
   for file in "${@:2}"; do
-    sed "s/@VERSION@/$version/g; s/@GFORTRAN@/${gfortran:-none}/; s/@STATIC_LIBRARIES@/$static_libraries/
+    sed "s/@VERSION@/$version/g; s/@GFORTRAN@/${gfortran:-none}/; s/@STATIC_LIBRARIES@/-lamd -lcamd -lz -lgomp -lm -ldl -lpthread/
       s|@MPI_CFLAGS@|$(mpi_flags -I)|; s|@MPI_LIBRARIES@|$(mpi_flags '-L\|-l\|-Wl,')|" \
       "$root/tools/package/$file.in" | install -D -m 644 /dev/stdin "$prefix/$1/$file"
   done
@@ -91,7 +88,7 @@ for file in "$root"/{README.md,CHANGELOG.md,docs/*,examples/*.*,examples/{gpu,mp
 done
 ln -sfn ../../../include "$prefix/share/doc/krait/include" # for its links to the headers
 
-if [[ $fftw ]]; then
+if grep -q libfftw3 "$built/libkrait.so"; then
   echo "dev: this build uses FFTW, which is under the GPL; KRAIT_FFTW=off leaves it out" >&2
 else
   echo "dev: this build has no FFTW, and so no transforms on the CPU; KRAIT_FFTW=on adds them" >&2

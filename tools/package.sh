@@ -73,8 +73,9 @@ while IFS= read -r file; do
 done < <(cd tree && find usr -not -type d \( -name '*krait[-_]mpi*' -o -name mpi.h \))
 gzip -9n ./*/usr/share/man/man1/*.1
 
-# OpenBLAS, LAPACKE, libarchive and matio are opened at their first use, so no binary names them.
-make_package tree krait 'libopenblas0-openmp | libopenblas0, liblapacke, libarchive13 | libarchive13t64, libmatio11 | libmatio13' \
+# OpenBLAS, LAPACKE, libarchive, matio and FFTW are opened at their first use, so no binary links them.
+[[ $KRAIT_FFTW == off ]] || fftw=', libfftw3-double3, libfftw3-single3'
+make_package tree krait "libopenblas0-openmp | libopenblas0, liblapacke, libarchive13 | libarchive13t64, libmatio11 | libmatio13${fftw:-}" \
   'gfortran, pkg-config, libsuitesparse-dev, zlib1g-dev' 'checked, fast Krylov solvers for CPUs and NVIDIA GPUs
  Krait solves large linear systems from the action of an operator alone. This
  package has its command, its C library and its Fortran module.'

@@ -17,10 +17,9 @@ import scipy.sparse
 import scipy.sparse.linalg
 
 from harness.binding import Krait
-from krait.reports import SOLVED
-from harness.solving import Solver
-from harness.solving import known_solution
+from harness.solving import Solver, known_solution
 from harness.tables import print_heading, print_row
+from krait.reports import SOLVED
 from suites.systems import distance, name_of, own_b, read
 
 GOOD_ERROR = 2e-5

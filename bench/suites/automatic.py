@@ -17,10 +17,9 @@ import scipy.sparse
 
 from harness import profiles
 from harness.binding import Krait
-from krait.reports import SOLVED
-from harness.solving import Solver
-from harness.solving import known_solution
+from harness.solving import Solver, known_solution
 from harness.tables import figure, print_heading, print_row
+from krait.reports import SOLVED
 from peers.rivals import FAILURES, MOST_SECONDS, RIVALS, RTOL, Answer, superlu
 from suites.systems import Matrices, distance, name_of, own_b, random_like, read
 

@@ -17,8 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.io
 
-from harness.solving import known_solution
-from harness.solving import norm
+from harness.solving import known_solution, norm
 from harness.tables import print_heading, print_row
 
 KRAIT = Path(sys.argv[1]).parent / "cli/krait"

@@ -16,12 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from harness.binding import Krait
-from krait import Error
 from harness.peak import megabytes, start_watching
-from harness.solving import Solver
-from harness.solving import known_solution
-from harness.solving import norm
+from harness.solving import Solver, known_solution, norm
 from harness.tables import figure, print_heading, print_row
+from krait import Error
 from peers.direct_solvers import System, peers_for, upper_triangle
 from peers.rivals import FAILURES
 from suites.systems import name_of, read

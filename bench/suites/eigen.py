@@ -1,12 +1,11 @@
 """Eigenpairs and functions of an operator: eigen.py PROGRAMS DEVICE [MATRICES...]"""
 
-import ctypes
 import importlib
 import signal
 import sys
 import time
 from collections.abc import Callable
-from ctypes import byref, c_double, c_int64, c_void_p
+from ctypes import byref, c_int64, c_void_p
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -16,15 +15,11 @@ import numpy as np
 import scipy.io
 import scipy.sparse.linalg
 
-from harness.binding import Krait
-from krait.capi import Complex
-from krait.capi import library
-from harness.binding import on_host
+from harness.binding import Krait, on_host
 from harness.models import heisenberg
-from krait.capi import Report
-from harness.solving import norm
-from harness.solving import sparse_operator
+from harness.solving import norm, sparse_operator
 from harness.tables import print_heading, print_row
+from krait.capi import Complex, Report, library
 
 COUNT, RTOL = 10, 1e-8
 PATIENCE = 30  # a peer is stopped after so many times Krait's time, or after a second

@@ -17,9 +17,7 @@ import scipy.sparse
 
 from harness.binding import Krait
 from harness.peak import megabytes, start_watching
-from harness.solving import Solver
-from harness.solving import known_solution
-from harness.solving import norm
+from harness.solving import Solver, known_solution, norm
 from harness.tables import figure, print_heading, print_row
 from suites.systems import distance
 

@@ -12,16 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from krait.capi import DTYPES
-from krait.capi import Array
-from harness.binding import Krait
-from harness.binding import on_host
-from harness.binding import several
-from harness.binding import texts
-from harness.solving import OperatorSolver
-from harness.solving import norm
+from harness.binding import Krait, on_host, several, texts
+from harness.solving import OperatorSolver, norm
 from harness.tables import print_heading, print_row
 from harness.timings import CORES
+from krait.capi import DTYPES, Array
 
 SYMMETRIC, SAME = 1, 1
 FLOAT64 = DTYPES.index(np.dtype(float)) + 1

@@ -1,14 +1,10 @@
 """An iteration of each method on a GPU: methods.py PROGRAMS"""
 
-import sys
-from pathlib import Path
-
 import numpy as np
 
 from harness.binding import Krait
 from harness.models import cube
-from harness.solving import Solver
-from harness.solving import norm
+from harness.solving import Solver, norm
 from harness.tables import figure, print_heading, print_row
 
 METHODS = ("minres", "gmres", "bicgstab", "sqmr")

@@ -20,12 +20,10 @@ import scipy.io
 from harness.binding import Krait
 from harness.models import cube, triangles
 from harness.peak import megabytes, start_watching
-from krait.reports import SOLVED
-from harness.solving import Solver
-from harness.solving import known_solution
-from harness.solving import norm
+from harness.solving import Solver, known_solution, norm
 from harness.tables import print_heading, print_row
 from harness.timings import CORES
+from krait.reports import SOLVED
 from suites.systems import distance, name_of, own_b, read
 
 MAX_ERROR = 1e-5

@@ -18,12 +18,9 @@ from typing import Any
 
 import numpy as np
 
-from krait.capi import Array
-from harness.binding import Krait
-from harness.binding import describe
-from harness.binding import on_host
-from harness.binding import several
+from harness.binding import Krait, describe, on_host, several
 from harness.tables import print_heading, print_row
+from krait.capi import Array
 from suites.contractions import CONTRACTIONS, Contraction
 
 Work = Callable[[], object]

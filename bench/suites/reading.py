@@ -16,12 +16,10 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 
-from krait.capi import DTYPES
-from krait.capi import Array
 from harness.binding import Krait
 from harness.peak import megabytes, start_watching
-from krait.capi import Sparse
 from harness.tables import figure, print_heading, print_row
+from krait.capi import DTYPES, Array, Sparse
 
 PROGRAMS = Path(sys.argv[1])
 REPEATS = 3

@@ -15,9 +15,9 @@ import scipy.sparse
 import scipy.sparse.linalg as peer
 
 from harness.binding import Krait
-from krait.reports import SOLVED
 from harness.solving import Solver
 from harness.tables import figure, print_heading, print_row
+from krait.reports import SOLVED
 
 RTOL = 1e-8
 MOST_ITERATIONS = 5000

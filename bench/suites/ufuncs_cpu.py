@@ -21,9 +21,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for NumPy's norm; it is read at impo
 
 import numpy as np
 
-from harness.binding import Krait
-from harness.binding import describe
-from harness.binding import on_host
+from harness.binding import Krait, describe, on_host
 from harness.tables import figure, print_heading, print_row
 
 N = 10**7

@@ -3,13 +3,11 @@
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import cupy
 
-from harness.binding import Krait
-from harness.binding import describe
+from harness.binding import Krait, describe
 from harness.tables import print_heading, print_row
 
 N = 10**8

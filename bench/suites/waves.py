@@ -2,17 +2,14 @@
 
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
 from harness.binding import Krait
 from harness.models import chain_with_hubs, cube, shifted, triangles
-from krait.reports import SOLVED
-from harness.solving import Solver
-from harness.solving import known_solution
-from harness.solving import norm
+from harness.solving import Solver, known_solution, norm
 from harness.tables import figure, print_heading, print_row
 from harness.timings import CORES
+from krait.reports import SOLVED
 
 
 def time_phases(name: str, a: Any, device: str, threads: int) -> None:

@@ -26,4 +26,9 @@ KR_API const char *kr_last_error(void);
    The call that ran the callback returns that status, with that message. */
 KR_API kr_status kr_set_error(kr_status status, const char *message);
 
+/* Has this thread's messages count positions, such as those of operands and members, from `origin`,
+   and returns the origin that they had, which is 0 at first. It is for the bindings of languages
+   that count from 1. Rows and columns of matrices always do, and arguments never. */
+KR_API int kr_set_message_origin(int origin);
+
 #endif

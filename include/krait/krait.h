@@ -31,6 +31,7 @@
 #include "krait/prepared.h"
 #include "krait/product.h"
 #include "krait/reduce.h"
+#include "krait/reverse.h"
 #include "krait/select.h"
 #include "krait/solver.h"
 #include "krait/sparse.h"

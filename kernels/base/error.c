@@ -7,6 +7,7 @@
 static _Thread_local char last_error[KR_MESSAGE_BYTES];
 static _Thread_local uint64_t error_count;
 static _Thread_local bool from_callback;
+static _Thread_local int message_origin;
 
 void kr_record_error(const char *format, ...) {
   char message[KR_MESSAGE_BYTES];
@@ -54,4 +55,14 @@ const char *kr_last_error(void) {
 
 kr_status kr_set_error(kr_status status, const char *message) {
   return KR_FAIL(status, "%s", message ? message : "");
+}
+
+int kr_set_message_origin(int origin) {
+  const int old = message_origin;
+  message_origin = origin != 0;
+  return old;
+}
+
+int kr_origin(void) {
+  return message_origin;
 }

@@ -16,6 +16,9 @@ uint64_t kr_error_count(void);
 /* Whether the last error is a callback's, which must reach the caller unchanged. */
 bool kr_callback_failed(void);
 
+/* The number that messages give the first operand, member or element: 0 or 1. */
+int kr_origin(void);
+
 /* Enough for a path of PATH_MAX bytes and an explanation. */
 enum { KR_MESSAGE_BYTES = 4096 + 512 };
 

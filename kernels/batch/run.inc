@@ -12,17 +12,17 @@ typedef struct member_system {
   } m;
 } member_system;
 
-typedef struct kr_request {
+typedef struct kr_product_request {
   const void *from;
   void *to;
   bool is_adjoint;
-} kr_request;
+} kr_product_request;
 
 typedef struct kr_run {
   member_system system;
   void *d;
   double target;
-  kr_request request;
+  kr_product_request request;
   int64_t iterations;
   kr_stop stop;
   bool has_met_null_vector;

@@ -206,10 +206,7 @@ cc_library(
         "elements/loops.h",
         "loops.h",
     ],
-    deps = [
-        "//kernels:backend",
-        "@krait_fftw//:fftw",
-    ] + [
+    deps = ["//kernels:backend"] + [
         ":%s_%s_%s" % (kind, isa, real)
         for kind in ("loops", "tiles")
         for isa in ISA_FLAGS

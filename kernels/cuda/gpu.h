@@ -35,9 +35,9 @@ typedef struct kr_fourier_plan kr_fourier_plan;
 
 typedef struct kr_gpu {
   cudaStream_t own_stream;
-  cudaStream_t idle_stream; /* for the pool, so that an allocation waits for no kernel */
-  cudaMemPool_t pool;       /* null if the GPU has none */
-  int multiprocessors;
+  cudaStream_t idle_stream;  /* for the pool, so that an allocation waits for no kernel */
+  cudaMemPool_t pool;        /* null if the GPU has none */
+  int multiprocessors;       /* that the stream has */
   int shared_bytes;          /* the most that a block can have */
   int architecture;          /* 90 for compute capability 9.0 */
   kr_cached_kernel *kernels; /* the last used first */
@@ -107,6 +107,7 @@ void kr_cuda_close_cusparse(kr_gpu *gpu);
 
 kr_status kr_cuda_describe(int ordinal, size_t size, char *text);
 kr_status kr_cuda_open(kr_device *device);
+kr_status kr_cuda_set_stream(kr_device *device, void *stream);
 void kr_cuda_close(kr_device *device);
 kr_status kr_cuda_synchronize(kr_device *device);
 

@@ -7,7 +7,6 @@
 
 static const kr_backend backend = {
     .name = "cuda",
-    .has_streams = true,
     .gathers_slices = true,
     .compiles_rows = true,
     .busy_outputs = 1 << 18,
@@ -16,6 +15,7 @@ static const kr_backend backend = {
     .unit_costs = KR_CUDA_UNIT_COSTS,
     .describe = kr_cuda_describe,
     .open = kr_cuda_open,
+    .set_stream = kr_cuda_set_stream,
     .close = kr_cuda_close,
     .synchronize = kr_cuda_synchronize,
 

@@ -14,18 +14,18 @@ typedef struct kr_system {
   const kr_stage_launch *launch;
 } kr_system;
 
-typedef struct kr_request {
+typedef struct kr_product_request {
   const void *from;
   void *to;
   bool is_adjoint;
-} kr_request;
+} kr_product_request;
 
 typedef struct kr_run {
   kr_system system;
   kr_pairing pairing;
   void *d;
   double target;
-  kr_request request;
+  kr_product_request request;
   int64_t iterations;
   kr_stop stop;
   struct {

@@ -20,7 +20,7 @@ KR_STEP_FN kr_lincomb kr_axpy(kr_number factor, const void *x, void *y) {
 /* The combination out = factor K from + extra, for the product that was requested. */
 KR_STEP_FN kr_lincomb kr_scaled_product(const kr_run *run, double factor, void *out,
                                         kr_term extra) {
-  const kr_request *request = &run->request;
+  const kr_product_request *request = &run->request;
   const double scale = factor * run->system.scale;
   const kr_term shift = kr_shift_term(&run->system, request->is_adjoint, scale, request->from);
   const kr_lincomb sum = {out, {kr_times(scale, request->to), shift, extra}};

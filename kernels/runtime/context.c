@@ -149,11 +149,10 @@ kr_status kr_context_set_threads(kr_context *context, int threads) {
 
 kr_status kr_context_set_stream(kr_context *context, void *stream) {
   KR_TRY(kr_prefix_error(__func__, check_configurable(context)));
-  KR_REQUIRE(context->backend->has_streams, "kr_context_set_stream: %s has no streams",
+  KR_REQUIRE(context->backend->set_stream, "kr_context_set_stream: %s has no streams",
              context->name);
   KR_TRY(kr_context_synchronize(context));
-  context->device.stream = stream;
-  return KR_OK;
+  return KR_BACKEND(context, set_stream, stream);
 }
 
 kr_status kr_context_set_allocator(kr_context *context, kr_allocate_fn allocate,

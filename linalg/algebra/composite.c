@@ -14,20 +14,21 @@ kr_context *kr_context_among(int count, kr_operator *const *parts) {
 kr_status kr_check_parts(int count, kr_operator *const *parts, const char *word, bool may_be_null) {
   KR_REQUIRE(count >= 1, "there are %d %ss; it needs at least one", count, word);
   KR_REQUIRE(parts, "the %ss are null", word);
+  const int origin = kr_origin();
   int first = 0;
   for (int k = 0; k < count; k++) {
-    KR_REQUIRE(parts[k] || may_be_null, "%s %d is null", word, k);
+    KR_REQUIRE(parts[k] || may_be_null, "%s %d is null", word, k + origin);
     first = parts[first] ? first : k;
     const kr_operator *a = parts[first];
     const kr_operator *b = parts[k];
     KR_REQUIRE(!b || kr_is_single(a->info.dtype) == kr_is_single(b->info.dtype),
-               "%s %d is %s and %s %d is %s; they must have one precision", word, first,
-               kr_dtype_name(a->info.dtype), word, k, kr_dtype_name(b->info.dtype));
+               "%s %d is %s and %s %d is %s; they must have one precision", word, first + origin,
+               kr_dtype_name(a->info.dtype), word, k + origin, kr_dtype_name(b->info.dtype));
     KR_REQUIRE(!b || kr_same_queue(a->context, b->context),
-               "the context of %s %d (on %s) is not that of %s %d (on %s)", word, k,
-               b->context->name, word, first, a->context->name);
+               "the context of %s %d (on %s) is not that of %s %d (on %s)", word, k + origin,
+               b->context->name, word, first + origin, a->context->name);
     KR_REQUIRE(!b || !b->context->ranks || b->context == kr_context_among(count, parts),
-               "%s %d belongs to another MPI context than an earlier one", word, k);
+               "%s %d belongs to another MPI context than an earlier one", word, k + origin);
   }
   return KR_OK;
 }

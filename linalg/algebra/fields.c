@@ -120,7 +120,7 @@ static kr_status build(int count, kr_operator *const *blocks, const kr_array *gi
   for (int k = 0; k < count; k++) {
     const kr_operator_info *info = &blocks[k]->info;
     KR_REQUIRE(info->rows == info->cols, "block %d is %" PRId64 "x%" PRId64 "; it must be square",
-               k, info->rows, info->cols);
+               k + kr_origin(), info->rows, info->cols);
     n += info->rows;
   }
 
@@ -134,8 +134,8 @@ static kr_status build(int count, kr_operator *const *blocks, const kr_array *gi
   }
   for (int k = 0; fields && k < count; k++) {
     KR_REQUIRE(sizes[k] == blocks[k]->info.rows,
-               "field %d has %" PRId64 " unknowns, but its block has %" PRId64 " rows", k, sizes[k],
-               blocks[k]->info.rows);
+               "field %d has %" PRId64 " unknowns, but its block has %" PRId64 " rows",
+               k + kr_origin(), sizes[k], blocks[k]->info.rows);
   }
   return kr_join_fields(&scratch, count, blocks, fields, out);
 }

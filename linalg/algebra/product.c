@@ -29,7 +29,8 @@ static kr_status build_product(int count, kr_operator *const *factors, kr_operat
     KR_REQUIRE(k == 0 || left->cols == right->rows,
                "factor %d is %" PRId64 "x%" PRId64 " and factor %d is %" PRId64 "x%" PRId64
                "; the inner sizes must agree",
-               k - 1, left->rows, left->cols, k, right->rows, right->cols);
+               k - 1 + kr_origin(), left->rows, left->cols, k + kr_origin(), right->rows,
+               right->cols);
     KR_TRY(kr_composite_add(*out, (kr_part){.op = factors[k]}));
   }
   return KR_OK;

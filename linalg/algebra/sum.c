@@ -67,9 +67,9 @@ static kr_status build_sum(int count, const kr_complex *factors, kr_operator *co
     const kr_operator_info *info = &terms[k]->info;
     const kr_complex factor = factors ? factors[k] : (kr_complex){1, 0};
     KR_REQUIRE(info->rows == size[0] && info->cols == size[1],
-               "term 0 is %" PRId64 "x%" PRId64 " and term %d is %" PRId64 "x%" PRId64
+               "term %d is %" PRId64 "x%" PRId64 " and term %d is %" PRId64 "x%" PRId64
                "; they must agree",
-               size[0], size[1], k, info->rows, info->cols);
+               kr_origin(), size[0], size[1], k + kr_origin(), info->rows, info->cols);
     const double largest = kr_is_single(info->dtype) ? FLT_MAX : DBL_MAX;
     KR_REQUIRE(fabs(factor.re) <= largest && fabs(factor.im) <= largest,
                "the factor %g%+gi is not finite in %s", factor.re, factor.im,
@@ -139,9 +139,11 @@ static kr_status measure_lines(const grid *g, int axis, line *lines) {
       KR_REQUIRE(!block || extent_of(block, axis) == extent_of(first, axis),
                  "in %s %d, block %d has %" PRId64 " %ss and block %d has %" PRId64
                  "; they must agree",
-                 word, i, lines[i].first, extent_of(first, axis), word, k, extent_of(block, axis));
+                 word, i + kr_origin(), lines[i].first + kr_origin(), extent_of(first, axis), word,
+                 k + kr_origin(), extent_of(block, axis));
     }
-    KR_REQUIRE(first, "the blocks of %s %d are all null, so its size is not known", word, i);
+    KR_REQUIRE(first, "the blocks of %s %d are all null, so its size is not known", word,
+               i + kr_origin());
     KR_REQUIRE(!__builtin_add_overflow(lines[i].start, extent_of(first, axis), &lines[i + 1].start),
                "the number of %ss overflows", word);
   }

@@ -23,6 +23,7 @@ kr_shape_text kr_format_shape(const kr_array *array) {
    call. */
 kr_name kr_name_of(const char *word, int number) {
   kr_name name = {{0}};
+  number += kr_origin();
   if (number > 9) {
     snprintf(name.text, sizeof name.text, "%s %d", word, number);
   } else {

@@ -147,7 +147,7 @@ static kr_status transpose(const kr_array *array, const int *axes, kr_array *vie
   for (int k = 0; k < array->ndim; k++) {
     int axis = axes ? axes[k] : array->ndim - 1 - k;
     KR_TRY(kr_axis_of(array, &axis));
-    KR_REQUIRE(!is_taken[axis], "axis %d is named twice", axis);
+    KR_REQUIRE(!is_taken[axis], "axis %d is named twice", axis + kr_origin());
     is_taken[axis] = true;
     view->shape[k] = array->shape[axis];
     view->strides[k] = array->strides[axis];
@@ -196,7 +196,7 @@ static kr_status meshgrid(int count, const kr_array *vectors, kr_indexing indexi
   int64_t shape[KR_MAX_NDIM];
   for (int k = 0; k < count; k++) {
     KR_TRY(kr_array_check(&vectors[k], "a vector"));
-    KR_REQUIRE(vectors[k].ndim == 1, "vector %d has shape %s, and not one axis", k,
+    KR_REQUIRE(vectors[k].ndim == 1, "vector %d has shape %s, and not one axis", k + kr_origin(),
                kr_format_shape(&vectors[k]).text);
     axes[k] = indexing == KR_CARTESIAN_INDEXING && count > 1 && k < 2 ? 1 - k : k;
     shape[axes[k]] = vectors[k].shape[0];

@@ -58,11 +58,11 @@ static kr_status pair_axes(const kr_array *a, const kr_array *b, const pairing *
     int j = p->b_axes ? p->b_axes[k] : k;
     KR_TRY(kr_axis_of(a, &i));
     KR_TRY(kr_axis_of(b, &j));
-    KR_REQUIRE(!(*summed & kr_only(i)), "axis %d of a is named twice", i);
-    KR_REQUIRE(b_labels->at[j] >= KR_MAX_NDIM, "axis %d of b is named twice", j);
+    KR_REQUIRE(!(*summed & kr_only(i)), "axis %d of a is named twice", i + kr_origin());
+    KR_REQUIRE(b_labels->at[j] >= KR_MAX_NDIM, "axis %d of b is named twice", j + kr_origin());
     KR_REQUIRE(a->shape[i] == b->shape[j],
                "a has shape %s and b has shape %s; axis %d of a and axis %d of b must agree",
-               kr_format_shape(a).text, kr_format_shape(b).text, i, j);
+               kr_format_shape(a).text, kr_format_shape(b).text, i + kr_origin(), j + kr_origin());
     b_labels->at[j] = i;
     *summed |= kr_only(i);
   }

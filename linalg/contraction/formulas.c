@@ -33,8 +33,8 @@ static kr_status take_matrices(int count, const kr_array *matrices, const char *
   KR_TRY(kr_take_tensors(count, matrices, word, f));
   f->x.ndim = f->y.ndim = count;
   for (int k = 0; k < count; k++) {
-    KR_REQUIRE(matrices[k].ndim == 2, "%s %d has shape %s, which is not a matrix's", word, k,
-               kr_format_shape(&matrices[k]).text);
+    KR_REQUIRE(matrices[k].ndim == 2, "%s %d has shape %s, which is not a matrix's", word,
+               k + kr_origin(), kr_format_shape(&matrices[k]).text);
     f->labels[k] = (kr_labels){2, {count + k, k}};
     f->y.extents[k] = matrices[k].shape[0];
     f->x.extents[k] = matrices[k].shape[1];
@@ -53,7 +53,7 @@ static kr_status write_kron_sum(int count, const kr_array *terms, kr_tensor_form
   KR_TRY(take_matrices(count, terms, "term", f));
   for (int k = 0; k < count; k++) {
     KR_REQUIRE(terms[k].shape[0] == terms[k].shape[1], "term %d has shape %s, which is not square",
-               k, kr_format_shape(&terms[k]).text);
+               k + kr_origin(), kr_format_shape(&terms[k]).text);
     f->terms[k] = (kr_tensor_term){1, kr_count_labels(0, count), kr_count_labels(0, count)};
     f->terms[k].y.at[k] = count + k;
   }

@@ -54,8 +54,9 @@ kr_status kr_builder_output(kr_plan_builder *builder, const kr_shape *shape, kr_
     KR_REQUIRE(!out || dtypes & KR_SET_OF(out->dtype),
                "operand %d is %s %s and out is %s %s, which cannot hold it; convert one with "
                "kr_array_convert",
-               k, kr_dtype_name(operands[k].dtype), kr_format_shape(&operands[k]).text,
-               kr_dtype_name(out->dtype), kr_format_shape(out).text);
+               k + kr_origin(), kr_dtype_name(operands[k].dtype),
+               kr_format_shape(&operands[k]).text, kr_dtype_name(out->dtype),
+               kr_format_shape(out).text);
   }
   KR_TRY(out ? kr_operand_context_add(&builder->common, out, "out") : KR_OK);
   return kr_target_prepare(target, builder->common.context, kr_least_of(dtypes), shape);

@@ -90,7 +90,7 @@ static kr_status bind(kr_plan_builder *builder, int count, const kr_array *opera
   for (int k = 0; k < count; k++) {
     KR_TRY(check_replacement(builder, k, &operands[k], kr_name_of("operand", k).text));
     KR_REQUIRE(builder->network.is_overlapped || !kr_may_overlap(&operands[k], result),
-               "operand %d overlaps the result, for which it was not prepared", k);
+               "operand %d overlaps the result, for which it was not prepared", k + kr_origin());
   }
   void **addresses = builder->addresses.items;
   for (int k = 0; k <= count; k++) {

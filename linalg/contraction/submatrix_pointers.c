@@ -37,7 +37,7 @@ static kr_status check_corners(const kr_array *stack, const kr_array *corners,
   return KR_FAIL(KR_INVALID_ARGUMENT,
                  "corner %" PRId64 " is %s, from where %" PRId64 "x%" PRId64
                  " elements reach outside the stack's shape %s",
-                 first, text, sides[0], sides[1], kr_format_shape(stack).text);
+                 first + kr_origin(), text, sides[0], sides[1], kr_format_shape(stack).text);
 }
 
 static kr_status find_addresses(const kr_array *stack, const kr_array *corners,

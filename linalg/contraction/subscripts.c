@@ -81,8 +81,9 @@ static kr_status note_extents(reader *r, int index, const kr_labels *labels) {
     const int64_t extent = array->shape[axis];
     for (int other = 0; other < axis; other++) {
       KR_REQUIRE(labels->at[other] != label || array->shape[other] == extent,
-                 "operand %d has shape %s, but its axes %d and %d, both %s, must agree", index,
-                 kr_format_shape(array).text, other, axis, name_of(label).text);
+                 "operand %d has shape %s, but its axes %d and %d, both %s, must agree",
+                 index + kr_origin(), kr_format_shape(array).text, other + kr_origin(),
+                 axis + kr_origin(), name_of(label).text);
     }
     if (r->uses[label]++ == 0 || r->extents[label] == 1) {
       r->extents[label] = extent;
@@ -91,8 +92,8 @@ static kr_status note_extents(reader *r, int index, const kr_labels *labels) {
     KR_REQUIRE(extent == 1 || extent == r->extents[label],
                "%s is %" PRId64 " long in operand %d, of shape %s, but %" PRId64
                " long in operand %d, of shape %s",
-               name_of(label).text, r->extents[label], r->owners[label],
-               kr_format_shape(&r->operands[r->owners[label]]).text, extent, index,
+               name_of(label).text, r->extents[label], r->owners[label] + kr_origin(),
+               kr_format_shape(&r->operands[r->owners[label]]).text, extent, index + kr_origin(),
                kr_format_shape(array).text);
   }
   return KR_OK;
@@ -104,8 +105,8 @@ static kr_status read_operand(reader *r, int index, kr_labels *labels) {
   KR_TRY(read_term(&r->in, &t));
   const int spare = array->ndim - t.letters.count;
   if (spare < 0 || (spare > 0 && t.ellipsis == KR_NONE)) {
-    return KR_SYNTAX_ERROR(&r->in, t.start, "operand %d has shape %s, but %d subscript%s", index,
-                           kr_format_shape(array).text, t.letters.count,
+    return KR_SYNTAX_ERROR(&r->in, t.start, "operand %d has shape %s, but %d subscript%s",
+                           index + kr_origin(), kr_format_shape(array).text, t.letters.count,
                            t.letters.count == 1 ? "" : "s");
   }
   r->ellipsis_axes = (int)kr_max(r->ellipsis_axes, spare);

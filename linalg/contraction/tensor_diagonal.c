@@ -23,15 +23,17 @@ static void identify_labels(const kr_shape *shape, kr_tensor_term *term, kr_labe
 }
 
 kr_status kr_tensor_operator_diagonal(kr_operator *op, const kr_array *out) {
-  kr_tensor_formula f = *kr_formula_of(op);
-  kr_labels *tensors = f.labels;
-  for (kr_tensor_term *term = f.terms; term < f.terms + f.term_count; term++) {
-    identify_labels(&f.x, term, tensors);
+  KR_SCOPED_TEMPORARIES(scope);
+  kr_tensor_formula *f = NULL;
+  KR_TRY(kr_scope_scratch(&scope, NULL, sizeof *f, (void **)&f));
+  *f = *kr_formula_of(op);
+  kr_labels *tensors = f->labels;
+  for (kr_tensor_term *term = f->terms; term < f->terms + f->term_count; term++) {
+    identify_labels(&f->x, term, tensors);
     tensors += term->count;
   }
-  KR_SCOPED_TEMPORARIES(scope);
   kr_array ones;
   KR_TRY(kr_scope_array(&scope, op->context, out->dtype, 1, out->shape, &ones));
   KR_TRY(kr_assign((kr_array[]){kr_array_scalar(&(double){1}, KR_F64)}, &ones));
-  return kr_apply_formula(op->context, &f, &ones, out);
+  return kr_apply_formula(op->context, f, &ones, out);
 }

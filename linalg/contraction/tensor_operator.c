@@ -26,8 +26,9 @@ kr_status kr_take_tensors(int count, const kr_array *tensors, const char *word,
   KR_REQUIRE(tensors, "the %ss are null", word);
   for (int k = 0; k < count; k++) {
     KR_TRY(kr_array_check(&tensors[k], kr_name_of(word, k).text));
-    KR_REQUIRE(tensors[k].dtype == tensors[0].dtype, "%s 0 is %s and %s %d is %s; they must agree",
-               word, kr_dtype_name(tensors[0].dtype), word, k, kr_dtype_name(tensors[k].dtype));
+    KR_REQUIRE(tensors[k].dtype == tensors[0].dtype, "%s %d is %s and %s %d is %s; they must agree",
+               word, kr_origin(), kr_dtype_name(tensors[0].dtype), word, k + kr_origin(),
+               kr_dtype_name(tensors[k].dtype));
     formula->tensors[formula->count++] = tensors[k];
   }
   return KR_OK;

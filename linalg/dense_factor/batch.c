@@ -62,6 +62,9 @@ static kr_status fail_at_member(const kr_factor_call *call, int64_t member) {
   }
   int64_t index[KR_MAX_NDIM];
   kr_unravel(call->batch.ndim, call->batch.extents, member, index);
+  for (int axis = 0; axis < call->batch.ndim; axis++) {
+    index[axis] += kr_origin();
+  }
   return KR_FAIL(KR_NOT_FACTORED, "member %s of the batch %s",
                  kr_format_extents(call->batch.ndim, index).text, kr_last_error());
 }
@@ -93,7 +96,7 @@ static kr_status check_outcome(const kr_factor_call *call, kr_factoring_kind kin
                     sizeof info, &info));
   if (kind == KR_FACTOR_AND_SOLVE) {
     kr_record_error("is singular, with no pivot for column %d; kr_lstsq takes such a matrix",
-                    info - 1);
+                    info - 1 + kr_origin());
   } else if (kind == KR_FACTOR_CHOLESKY) {
     kr_record_error("is not positive definite, because its leading %dx%d block is not", info, info);
   } else {

@@ -47,10 +47,10 @@ static kr_status add_role(kr_tree *tree, kr_role role, kr_dtype dtype, int *vert
 static kr_status find_mean_weights(const kr_tree *tree, int stage, const kr_array *out) {
   const kr_shape space = kr_stage_space(tree, stage);
   const kr_box box = kr_box_of(&space);
-  kr_lowering l;
-  kr_graph *g = &l.graph;
-  kr_lowering_start(tree, space.ndim, &box, false, &l);
-  const kr_value ones[] = {kr_graph_cast(g, kr_lower(&l, tree->roots[stage][1]), KR_F64),
+  KR_NEW_LOWERING(l);
+  kr_graph *g = &l->graph;
+  kr_lowering_start(tree, space.ndim, &box, false, l);
+  const kr_value ones[] = {kr_graph_cast(g, kr_lower(l, tree->roots[stage][1]), KR_F64),
                            KR_NO_VALUE};
   kr_stage sum = tree->syntax->stages[stage];
   sum.reduction = KR_SUM;

@@ -25,8 +25,8 @@ static kr_status apply_expression(kr_operator *op, const kr_array *x, const kr_a
     return kr_matrix_apply(op, x, y);
   }
   const kr_formula *self = op->data;
-  kr_array operands[KR_MAX_OPERANDS];
-  memcpy(operands, self->operands, (size_t)(self->count + 1) * sizeof *operands);
+  kr_array operands[self->count + 1];
+  memcpy(operands, self->operands, sizeof operands);
   operands[self->count].data = x->data;
   kr_array out = self->plan->form.y;
   out.data = y->data;
@@ -104,7 +104,7 @@ static kr_status check_result(const kr_operator *op, const kr_vertex *result) {
    evaluated is tried once, so that no product can refuse it. */
 static kr_status make_plan(kr_operator *op, plan *out) {
   const kr_formula *self = op->data;
-  kr_array operands[KR_MAX_OPERANDS];
+  kr_array operands[self->count + 1];
   memcpy(operands, self->operands, sizeof operands);
   KR_SCOPED(kr_tree_end) kr_tree tree = {.syntax = &self->syntax, .operands = operands};
   kr_array *x = &operands[self->count];

@@ -19,7 +19,7 @@ static kr_status check_ranks_agree(kr_context *context, const kr_stencil *s) {
 /* The point of the whole grid that an offset reads from `at`, or -1 for none. */
 static int64_t neighbour_of(const kr_stencil *whole, const int64_t *at, const int32_t *offset) {
   int64_t point = 0;
-  for (int axis = 0; axis < kr_min(whole->ndim, 3) && point >= 0; axis++) {
+  for (int axis = 0; axis < whole->ndim && axis < 3 && point >= 0; axis++) {
     const int64_t folded = kr_stencil_fold(whole, axis, at[axis] + offset[axis]);
     point = folded < 0 ? -1 : point * whole->shape[axis] + folded;
   }

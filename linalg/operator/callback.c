@@ -94,6 +94,13 @@ kr_status kr_callback_of_rows(kr_context *context, const kr_operator_info *info,
   return KR_OK;
 }
 
+kr_status kr_callback_of_itself(kr_context *context, const kr_operator_info *info,
+                                kr_apply_fn apply, kr_apply_fn adjoint, kr_operator **out) {
+  KR_TRY(build(context, info, (callback){.apply = apply}, out));
+  ((callback *)(*out)->data)->user = *out;
+  return kr_operator_set_adjoint(*out, adjoint);
+}
+
 kr_status kr_operator_callback(kr_context *context, kr_dtype dtype, int64_t rows, int64_t cols,
                                kr_symmetry symmetry, kr_apply_fn apply, void *user,
                                kr_operator **out) {

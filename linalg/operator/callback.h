@@ -20,6 +20,10 @@ kr_probing_state *kr_probing_state_of(const kr_operator *callback_op);
 kr_status kr_callback_of_rows(kr_context *context, const kr_operator_info *info,
                               kr_row_function *function, kr_operator **out);
 
+/* A callback whose `user` is the operator. `adjoint` may be null. */
+kr_status kr_callback_of_itself(kr_context *context, const kr_operator_info *info,
+                                kr_apply_fn apply, kr_apply_fn adjoint, kr_operator **out);
+
 /* Refuses a null operator, or one of another kind. */
 kr_status kr_check_is_callback(const kr_operator *op);
 

@@ -41,9 +41,9 @@ static kr_status find_shape(const pieces *p, kr_shape *out) {
     KR_TRY(piece.ndim == p->arrays[0].ndim ? piece_at(p, k, &piece) : KR_OK);
     whole.shape[p->axis] = piece.shape[p->axis];
     KR_REQUIRE(p->arrays[k].ndim == p->arrays[0].ndim && kr_same_shape(&piece, &whole),
-               "array 0 has shape %s and array %d has shape %s; they must agree%s",
-               kr_format_shape(&p->arrays[0]).text, k, kr_format_shape(&p->arrays[k]).text,
-               p->stacks ? "" : " on every other axis");
+               "array %d has shape %s and array %d has shape %s; they must agree%s", kr_origin(),
+               kr_format_shape(&p->arrays[0]).text, k + kr_origin(),
+               kr_format_shape(&p->arrays[k]).text, p->stacks ? "" : " on every other axis");
     length += piece.shape[p->axis];
     KR_REQUIRE(length <= KR_MAX_BYTES, "the result's size overflows");
   }

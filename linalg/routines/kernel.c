@@ -138,8 +138,8 @@ kr_status kr_bind_arguments(const kr_kernel *kernel, int first, int count,
     const kr_status status = check_argument(kernel, &parameters[k], &arguments[k]);
     if (status != KR_OK) {
       const char *name = kernel->parameter_names[first + k];
-      return KR_FAIL(status, "argument %d%s%s%s of %s: %s", k, *name ? " (" : "", name,
-                     *name ? ")" : "", kernel->name, kr_last_error());
+      return KR_FAIL(status, "argument %d%s%s%s of %s: %s", k + kr_origin(), *name ? " (" : "",
+                     name, *name ? ")" : "", kernel->name, kr_last_error());
     }
     values[k] = parameters[k].is_pointer ? (void *)&arguments[k].data : arguments[k].data;
   }

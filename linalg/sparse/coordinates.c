@@ -28,7 +28,8 @@ static kr_status check_range(const axis *side, int64_t count) {
     KR_REQUIRE(index >= side->base && index - side->base < side->extent,
                "%s[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64
                " (index_base is %" PRId64 ")",
-               side->name, k, index, side->base, side->extent - 1 + side->base, side->base);
+               side->name, k + kr_origin(), index, side->base, side->extent - 1 + side->base,
+               side->base);
   }
   return KR_OK;
 }
@@ -51,7 +52,7 @@ static kr_status check_starts(const axis *side, int64_t count) {
     const int64_t end = kr_index_at(&side->array, line + 1);
     KR_REQUIRE(begin <= end && end <= last,
                "%s[%" PRId64 "] is %" PRId64 ", after %" PRId64 "; starts must rise to %" PRId64,
-               side->name, line + 1, end, begin, last);
+               side->name, line + 1 + kr_origin(), end, begin, last);
   }
   return KR_OK;
 }

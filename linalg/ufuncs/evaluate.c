@@ -41,7 +41,7 @@ static kr_value build(kr_graph *graph, const kr_syntax *syntax, const kr_stage *
   _Static_assert(KR_MAX_OPERANDS <= 64, "`loaded` has a bit for each reference");
   uint64_t loaded = 0;
   kr_value values[KR_MAX_OPERANDS];
-  kr_value stack[KR_MAX_NODES];
+  kr_value stack[stage->end - stage->begin + 2];
   int top = 0;
   stack[0] = stack[1] = KR_NO_VALUE;
   for (int k = stage->begin; k < stage->end && graph->status == KR_OK; k++) {
@@ -117,21 +117,21 @@ static bool take_shortcut(const kr_syntax *syntax, const bindings *bound, const 
   return kr_take_shortcut((kr_op)last->index, operands, out);
 }
 
-static kr_status evaluate_tree(const kr_syntax *syntax, const kr_array *operands,
-                               kr_target *target) {
+/* The two routes keep their large frames apart. */
+__attribute__((noinline)) static kr_status evaluate_tree(const kr_syntax *syntax,
+                                                         const kr_array *operands,
+                                                         kr_target *target) {
   KR_SCOPED(kr_tree_end) kr_tree tree = {.syntax = syntax, .operands = operands};
   KR_TRY(kr_tree_build(&tree));
   return kr_tree_run_stage(&tree, syntax->stage_count - 1, target);
 }
 
-kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_target *target) {
-  KR_REQUIRE(operands || syntax->reference_count == 0, "the operands are null");
-  if (syntax->moves_elements) {
-    return evaluate_tree(syntax, operands, target);
-  }
+__attribute__((noinline)) static kr_status evaluate_in_place(const kr_syntax *syntax,
+                                                             const kr_array *operands,
+                                                             kr_target *target) {
   bindings bound;
   bound.values = NULL;
-  kr_array views[KR_MAX_OPERANDS];
+  kr_array views[syntax->reference_count + 1];
   for (int k = 0; k < syntax->reference_count; k++) {
     const kr_reference *reference = &syntax->references[k];
     const char *label = syntax->labels + reference->label;
@@ -146,6 +146,12 @@ kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_targ
     }
   }
   return take_shortcut(syntax, &bound, target->array) ? KR_OK : run_stages(syntax, &bound, target);
+}
+
+kr_status kr_evaluate(const kr_syntax *syntax, const kr_array *operands, kr_target *target) {
+  KR_REQUIRE(operands || syntax->reference_count == 0, "the operands are null");
+  return syntax->moves_elements ? evaluate_tree(syntax, operands, target)
+                                : evaluate_in_place(syntax, operands, target);
 }
 
 bool kr_is_elementwise(const kr_syntax *syntax) {

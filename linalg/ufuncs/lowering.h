@@ -5,6 +5,9 @@
 #ifndef KRAIT_LINALG_UFUNCS_LOWERING_H
 #define KRAIT_LINALG_UFUNCS_LOWERING_H
 
+#include <stdlib.h>
+
+#include "kernels/runtime/memory.h"
 #include "linalg/ufuncs/tree.h"
 
 typedef struct kr_lowered_read {
@@ -30,6 +33,16 @@ typedef struct kr_lowering {
   kr_array layouts[KR_MAX_NDIM];
   kr_value positions[KR_MAX_NDIM];
 } kr_lowering;
+
+static inline void kr_lowering_free(kr_lowering *const *l) {
+  free(*l);
+}
+
+/* Declares `name`, a pointer to a lowering, which is too large for a small stack. It returns from
+   the enclosing function if there is no memory. */
+#define KR_NEW_LOWERING(name)                           \
+  KR_SCOPED(kr_lowering_free) kr_lowering *name = NULL; \
+  KR_TRY(kr_host_resize(1, sizeof(kr_lowering), (void **)&(name)))
 
 /* If it `is_placed`, the graph runs on the tree's context even if it reads no operand. */
 void kr_lowering_start(const kr_tree *tree, int ndim, const kr_box *box, bool is_placed,

@@ -12,15 +12,15 @@ typedef struct mapping {
   int cuts_left;
 } mapping;
 
-/* Stores the box, unless it finds a piece that is better done by itself. Its large frame must
-   stay out of the recursion. */
+/* Stores the box, unless it finds a piece that is better done by itself. Its frame must stay
+   out of the recursion. */
 __attribute__((noinline)) static kr_status store_or_cut(mapping *m, const kr_box *box,
                                                         kr_piece *piece) {
-  kr_lowering l;
-  kr_lowering_start(m->tree, m->out->ndim, box, false, &l);
-  const kr_value value = kr_lower(&l, m->vertex);
-  *piece = l.piece;
-  if (piece->axis != KR_NONE && kr_element_count(&l.span) >= LEAST_TO_CUT && m->cuts_left > 0) {
+  KR_NEW_LOWERING(l);
+  kr_lowering_start(m->tree, m->out->ndim, box, false, l);
+  const kr_value value = kr_lower(l, m->vertex);
+  *piece = l->piece;
+  if (piece->axis != KR_NONE && kr_element_count(&l->span) >= LEAST_TO_CUT && m->cuts_left > 0) {
     m->cuts_left--;
     return KR_OK;
   }
@@ -29,7 +29,7 @@ __attribute__((noinline)) static kr_status store_or_cut(mapping *m, const kr_box
   const kr_affine at = kr_address_of(m->out->ndim, m->out->strides, &own);
   const kr_array part = kr_view_in_box(m->out, &at, m->out->ndim, box);
   kr_target target;
-  return kr_graph_store(&l.graph, value, kr_target_at(&part, &target));
+  return kr_graph_store(&l->graph, value, kr_target_at(&part, &target));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): to a depth of MAX_CUTS.
@@ -71,13 +71,13 @@ static kr_status store(const kr_tree *tree, int vertex, kr_target *target) {
 static kr_status reduce(const kr_tree *tree, int stage, kr_target *target) {
   const kr_shape space = kr_stage_space(tree, stage);
   const kr_box box = kr_box_of(&space);
-  kr_lowering l;
-  kr_lowering_start(tree, space.ndim, &box, tree->context != NULL, &l);
+  KR_NEW_LOWERING(l);
+  kr_lowering_start(tree, space.ndim, &box, tree->context != NULL, l);
   kr_value values[2];
   for (int k = 0; k < 2; k++) {
-    values[k] = kr_lower(&l, tree->roots[stage][k]);
+    values[k] = kr_lower(l, tree->roots[stage][k]);
   }
-  return kr_run_stage(&l.graph, &tree->syntax->stages[stage], values, target);
+  return kr_run_stage(&l->graph, &tree->syntax->stages[stage], values, target);
 }
 
 /* With an index of KR_NONE for `stage`, it stores the vertex. */

@@ -96,9 +96,9 @@ static kr_value emit_call(const kr_ufunc *ufunc, kr_graph *graph, const kr_value
   kr_call *call = &graph->program.call;
   for (int k = 0; k < ufunc->count && graph->status == KR_OK; k++) {
     if (!(kr_safe_casts(operands[k].dtype) & KR_SET_OF(ufunc->dtypes[k]))) {
-      return KR_GRAPH_REFUSE(graph,
-                             "input %d of the function is %s, to which %s does not cast safely", k,
-                             kr_dtype_name(ufunc->dtypes[k]), kr_dtype_name(operands[k].dtype));
+      return KR_GRAPH_REFUSE(
+          graph, "input %d of the function is %s, to which %s does not cast safely",
+          k + kr_origin(), kr_dtype_name(ufunc->dtypes[k]), kr_dtype_name(operands[k].dtype));
     }
     call->arguments[k] = (int16_t)kr_graph_cast(graph, operands[k], ufunc->dtypes[k]).instruction;
   }
@@ -119,6 +119,7 @@ kr_value kr_ufunc_apply(const kr_ufunc *ufunc, kr_graph *graph, const kr_value *
 static const char *name_of_operand(int k) {
   static const char *const names[] = {"operand 0", "operand 1", "operand 2", "operand 3",
                                       "operand 4", "operand 5", "operand 6", "operand 7"};
+  k += kr_origin();
   return (size_t)k < sizeof names / sizeof *names ? names[k] : "a later operand";
 }
 

@@ -2,8 +2,8 @@
 
     x, report = krait.solve(A, b)
 
-krait.linalg has the same solvers under SciPy's names. This is a thin layer over the C library, whose
-manual gives the options.
+krait.linalg has the same solvers under SciPy's names. This is a thin layer over the C library,
+whose manual gives the options.
 """
 
 from krait.batches import solve_batch

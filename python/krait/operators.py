@@ -38,7 +38,8 @@ class Operator:
         raise TypeError("an Operator cannot be copied or pickled; make another")
 
     def __repr__(self) -> str:
-        return f"<krait.Operator {self.shape[0]}x{self.shape[1]}, {self.dtype}, on {self.context.device}>"
+        rows, cols = self.shape
+        return f"<krait.Operator {rows}x{cols}, {self.dtype}, on {self.context.device}>"
 
     def vector_type(self, *others: Any) -> Any:
         """Its dtype, made complex if any of these is."""
@@ -111,7 +112,7 @@ def apply_function(function: Callable[[Any], Any], source: arrays.NumPy) -> Any:
             )
         if source.dtype_of(result).kind == "c" and source.dtype_of(out).kind != "c":
             raise InputError(
-                "the function returned complex numbers, but the operator is real; give a complex dtype"
+                "the function returned complex numbers for a real operator; give a complex dtype"
             )
         out[:] = result.reshape(-1)
         return True
@@ -215,8 +216,8 @@ def expression(
 ) -> Operator:
     """The operator y = `text`, such as "k * x - roll(x, 1)", where x has that shape.
 
-    Krait proves it linear, derives its adjoint and its entries, and fuses it into the iteration. The
-    operands are copied. The dtype is theirs by default, and b and x may have the grid's shape.
+    Krait proves it linear, derives its adjoint and its entries, and fuses it into the iteration.
+    The operands are copied. The dtype is theirs by default, and b and x may have the grid's shape.
     """
     grid = tuple(map(int, np.atleast_1d(shape)))
     inexact = [d for d in map(arrays.dtype_of, operands.values()) if d.kind in "fc"]

@@ -44,8 +44,8 @@ def hints_of(**given: Any) -> capi.Hints:
 class Solver:
     """Solves with one operator again and again, and keeps its preconditioner and its workspace.
 
-    A, `like`, `symmetry`, `device` and `threads` are as for `as_operator`. M applies the inverse of a
-    preconditioner, in place of Krait's choice. `monitor` gets each iteration's progress, and stops
+    A, `like`, `symmetry`, `device` and `threads` are as for `as_operator`. M applies the inverse of
+    a preconditioner, in place of Krait's choice. `monitor` gets each iteration's progress, and ends
     the solve if it returns true. The other keywords are the hints and the options of the C library.
     """
 
@@ -124,8 +124,8 @@ class Solver:
     ) -> tuple[Any, Report]:
         """Returns x and the report, or raises NotSolvedError with both.
 
-        b is a vector, or has one in each column, and is brought to A's precision. x is the same kind
-        of array. With `shifts`, its column k solves (A - shifts[k] I) x = b.
+        b is a vector, or has one in each column, and is brought to A's precision. x is the same
+        kind of array. With `shifts`, its column k solves (A - shifts[k] I) x = b.
         """
         a, source = self.operator, library_of(b)
         listed = None if shifts is None else np.ascontiguousarray(shifts, COMPLEX)
@@ -163,7 +163,7 @@ def solve(
     out: Any = None,
     **options: Any,
 ) -> tuple[Any, Report]:
-    """Solves A x = b, and returns x and the report. If x fails its checks, it raises NotSolvedError.
+    """Solves A x = b, and returns x and the report. If x fails a check, it raises NotSolvedError.
 
     A is a sparse or a dense matrix, a LinearOperator, a function or an Operator. The work is done
     where A or b lies, in the wider of their precisions. The keywords are those of `Solver`.

@@ -38,7 +38,8 @@ void kr_report_members(const kr_member_report *members, int64_t count, kr_report
     kr_say(out, ", in at most %" PRId64 " iterations", out->iterations);
     return;
   }
-  kr_say(out, "; the first that is not is number %" PRId64 " (counting from 0): ", worst - members);
+  kr_say(out, "; the first that is not is number %" PRId64 " (counting from %d): ",
+         worst - members + kr_origin(), kr_origin());
   if (worst->outcome == KR_FAILED) {
     kr_say(out, "it is not symmetric or Hermitian, as %s needs; use method=auto", out->method);
   } else if (worst->outcome == KR_NOT_FINITE) {

@@ -60,9 +60,10 @@ static kr_status check_null_space(const kr_column *c, double allowed) {
         kr_system_apply(system, false, 1, kr_basis_at(&system->null_space, k), c->run.d, &image));
     KR_REQUIRE(!(image > allowed * norm) || isinf(image),
                "vector %" PRId64
-               " (counting from 0) of the given null space is not a null vector%s: "
+               " (counting from %d) of the given null space is not a null vector%s: "
                "its image is %.1e of a random vector's",
-               k, system->shift != 0 ? " of the shifted operator" : "", image / norm);
+               k + kr_origin(), kr_origin(), system->shift != 0 ? " of the shifted operator" : "",
+               image / norm);
   }
   return KR_OK;
 }

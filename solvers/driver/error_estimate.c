@@ -123,7 +123,7 @@ kr_status kr_precondition_residuals(kr_problem *problem) {
     if (problem->rescaling && c->is_measured && !c->is_finished && is_estimate_due(c)) {
       KR_TRY(draw_residual(c));
       KR_TRY(load_for_preconditioner(c, &c->preconditioned_residual));
-      c->run.request = (kr_request){.from = c->run.d, .to = c->run.scratch};
+      c->run.request = (kr_product_request){.from = c->run.d, .to = c->run.scratch};
       batch.runs[batch.count++] = &c->run;
     }
   }

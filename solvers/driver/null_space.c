@@ -25,12 +25,13 @@ static kr_status orthonormalize(kr_context *context, const kr_basis *basis, int6
   void *x = kr_basis_at(basis, k);
   double norm = 0;
   KR_TRY(kr_vector_norm(context, basis->space, x, &norm));
-  KR_REQUIRE(isfinite(norm), "vector %" PRId64 " holds a NaN or an infinity", k);
-  KR_REQUIRE(norm > 0, "vector %" PRId64 " is zero", k);
+  KR_REQUIRE(isfinite(norm), "vector %" PRId64 " holds a NaN or an infinity", k + kr_origin());
+  KR_REQUIRE(norm > 0, "vector %" PRId64 " is zero", k + kr_origin());
   KR_TRY(remove_twice(context, &earlier, norm, x));
   KR_TRY(kr_vector_norm(context, basis->space, x, &norm));
   KR_REQUIRE(norm > sqrt(kr_epsilon(basis->space.dtype)),
-             "vector %" PRId64 " (counting from 0) is nearly a combination of those before it", k);
+             "vector %" PRId64 " (counting from %d) is nearly a combination of those before it",
+             k + kr_origin(), kr_origin());
   return kr_vector_scale(context, basis->space, 1 / norm, x, x);
 }
 

@@ -34,7 +34,7 @@ static kr_status move_columns(const kr_batch *batch, bool is_y) {
   const kr_array shape = {.ndim = 2, .shape = {space.length, batch->count}};
   const kr_array block = kr_array_like(&shape, system->context, batch->blocks[is_y], space.dtype);
   for (int64_t k = 0; k < batch->count; k++) {
-    const kr_request *request = &batch->runs[k]->request;
+    const kr_product_request *request = &batch->runs[k]->request;
     const kr_array column = kr_column_of(&block, k);
     const kr_array own = kr_array_vector(
         system->context, is_y ? request->to : (void *)request->from, space.dtype, space.length);

@@ -14,7 +14,7 @@ static kr_needs needs(const kr_run *run) {
 }
 
 static kr_status start(kr_run *run) {
-  run->request = (kr_request){.from = run->rhs, .to = kr_vector_of(run, 0)};
+  run->request = (kr_product_request){.from = run->rhs, .to = kr_vector_of(run, 0)};
   return KR_OK;
 }
 
@@ -45,7 +45,7 @@ static kr_status step(kr_run *run) {
 static kr_status advance(kr_batch batch) {
   KR_TRY(kr_batch_precondition(&batch));
   KR_FOR_EACH_RUN(run, batch) {
-    run->request = (kr_request){.from = run->request.to, .to = run->scratch};
+    run->request = (kr_product_request){.from = run->request.to, .to = run->scratch};
   }
   return kr_batch_step(batch, step);
 }

@@ -64,7 +64,7 @@ static kr_status precondition(const kr_run *run, const void *r, void *z) {
 }
 
 static kr_status request_next(kr_run *run, idr *s) {
-  run->request = (kr_request){.from = s->z, .to = run->scratch};
+  run->request = (kr_product_request){.from = s->z, .to = run->scratch};
   if (s->k == S) {
     return precondition(run, s->r, s->z);
   }

@@ -15,7 +15,7 @@ kr_status kr_lanczos_start(kr_run *run, kr_lanczos_scalars *scalars, kr_lanczos_
                            double *r_dot_z);
 
 static inline void kr_lanczos_request(kr_run *run, const kr_lanczos_vectors *vectors) {
-  run->request = (kr_request){.from = vectors->z, .to = vectors->product};
+  run->request = (kr_product_request){.from = vectors->z, .to = vectors->product};
 }
 
 /* The second pass, with any preconditioner. */

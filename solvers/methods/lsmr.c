@@ -43,7 +43,7 @@ static kr_status start(kr_run *run) {
               .p_bar = {1, 0, 1},
               .beta_dot_dot = run->estimate,
               .rho_dot = 1};
-  run->request = (kr_request){s->u, run->scratch, .is_adjoint = true};
+  run->request = (kr_product_request){s->u, run->scratch, .is_adjoint = true};
   KR_TRY(kr_vector_clear(system->context, system->space, s->v));
   KR_TRY(kr_vector_clear(system->context, system->space, s->h_bar));
   const kr_combination below = {system->space, {run->rhs_below}, .out = s->u_below};
@@ -65,7 +65,7 @@ static kr_status step_forward(kr_run *run, lsmr *s) {
   KR_TRY(kr_sweep_product(run, upper, &squares[0]));
   KR_TRY(s->u_below ? kr_vector_sweep(run->system.context, &lower, &squares[1]) : KR_OK);
   s->beta = sqrt(creal(squares[0] + squares[1]));
-  run->request = (kr_request){s->u, run->scratch, .is_adjoint = true};
+  run->request = (kr_product_request){s->u, run->scratch, .is_adjoint = true};
   return isfinite(s->beta) ? KR_OK : kr_stop_not_finite(run);
 }
 
@@ -98,7 +98,7 @@ static kr_status step_back(kr_run *run, lsmr *s) {
   }
   KR_TRY(run->system.m.op ? precondition(run, s, &squares) : KR_OK);
   s->alpha = sqrt(creal(squares));
-  run->request = (kr_request){.from = s->z, .to = run->scratch};
+  run->request = (kr_product_request){.from = s->z, .to = run->scratch};
   return KR_OK;
 }
 

@@ -23,12 +23,12 @@ typedef struct kr_monitor {
 } kr_monitor;
 
 /* to = A from, or A^H from. */
-typedef struct kr_request {
+typedef struct kr_product_request {
   const void *from;
   void *to;
   bool is_adjoint;
   const kr_matrix *matrix; /* if set, the step's first pass computes the product with it */
-} kr_request;
+} kr_product_request;
 
 /* One method's work on one right-hand side. */
 typedef struct kr_run {
@@ -58,7 +58,7 @@ typedef struct kr_run {
   int64_t last_iteration;
 
   /* The method updates these, for the iterate that includes `d`. `iterations` spans restarts. */
-  kr_request request;
+  kr_product_request request;
   int64_t iterations;
   double estimate;
   double normal_estimate; /* LSMR's, of the ratio that `normal_target` is for */

@@ -24,7 +24,7 @@ kr_status kr_resume_at_once(kr_run *run) {
 }
 
 kr_status kr_request_preconditioned(kr_run *run, const void *r, void *z, void *to) {
-  run->request = (kr_request){.from = run->system.m.op ? z : r, .to = to};
+  run->request = (kr_product_request){.from = run->system.m.op ? z : r, .to = to};
   return run->system.m.op ? kr_precondition(&run->system, r, z) : KR_OK;
 }
 

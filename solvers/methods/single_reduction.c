@@ -30,7 +30,7 @@ bool kr_has_exhausted_pipelining(const kr_run *run) {
 
 /* y = A x. Sweeping `*finish` then turns that into K x. */
 static kr_status multiply(kr_run *run, const void *x, void *y, kr_lincomb *finish) {
-  run->request = (kr_request){.from = x, .to = y};
+  run->request = (kr_product_request){.from = x, .to = y};
   *finish = kr_scaled_product(run, 1, y, kr_no_term());
   return kr_matvec_apply(&run->system.a, x, y);
 }

@@ -20,7 +20,7 @@ static kr_status start(kr_run *run) {
               .u = system->m.op ? kr_vector_of(run, 3) : run->rhs,
               .tau = run->estimate,
               .initial = run->estimate};
-  run->request = (kr_request){.from = s->q, .to = s->t};
+  run->request = (kr_product_request){.from = s->q, .to = s->t};
   KR_TRY(system->m.op ? kr_precondition(system, s->r, s->u) : KR_OK);
   KR_TRY(find_rho(run, s, &s->rho));
   const kr_sweep copies = {

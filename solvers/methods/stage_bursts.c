@@ -86,7 +86,7 @@ static kr_status run_burst(kr_run *run, const kr_stages *stages, int iterations)
     run->estimate = *estimate;
     kr_observe(run, ++run->iterations, *estimate);
   }
-  run->request = (kr_request){.from = log->from, .to = run->scratch};
+  run->request = (kr_product_request){.from = log->from, .to = run->scratch};
   run->estimates.norm = log->norm;
   run->stop = log->stop;
   return stages->after_burst ? stages->after_burst(run) : KR_OK;

@@ -112,9 +112,8 @@ static kr_status survey(kr_analysis *analysis) {
   bool is_on_device = sparse != NULL;
   KR_TRY(kr_allreduce_and(context, &is_on_device));
   sparse = is_on_device ? sparse : NULL;
-  KR_TRY(is_on_device || analysis->entries.row_ptr
-             ? KR_OK
-             : KR_RANK_LOCAL(context, list_entries(analysis)));
+  KR_TRY(sparse || analysis->entries.row_ptr ? KR_OK
+                                             : KR_RANK_LOCAL(context, list_entries(analysis)));
   KR_SCOPED_DEVICE_ARENA(scratch, analysis->budget, sparse ? sparse->context : NULL);
   kr_par_csr a = {0};
   if (sparse) {

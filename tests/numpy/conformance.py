@@ -14,13 +14,9 @@ from ctypes import byref, c_double, c_int32, c_int64, c_void_p
 import numpy as np
 import random_expressions
 
-from krait.capi import DTYPES
-from krait.capi import Array
-from harness.binding import Krait
-from krait.capi import library
+from harness.binding import Krait, several, texts
 from krait import Error
-from harness.binding import several
-from harness.binding import texts
+from krait.capi import DTYPES, Array, library
 
 UFUNCS = sorted(
     name

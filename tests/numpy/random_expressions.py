@@ -4,10 +4,8 @@ from ctypes import byref, c_int64, c_void_p
 
 import numpy as np
 
-from krait.capi import DTYPES
-from krait.capi import library
-from harness.binding import several
-from harness.binding import texts
+from harness.binding import several, texts
+from krait.capi import DTYPES, library
 
 HERMITIAN, SYMMETRIC = 2, 1
 

@@ -50,7 +50,8 @@ def test_work_waits_for_the_callers_stream():
     a, expected = grid(40), noise(1600)
     solver, right = krait.Solver(a, device="cuda"), cupy.asarray(a @ expected)
     delay = cupy.RawKernel(
-        'extern "C" __global__ void delay() { for (long long t = clock64(); clock64() - t < 300000000;) {} }',
+        'extern "C" __global__ void delay() {'
+        "  for (long long t = clock64(); clock64() - t < 300000000;) {} }",
         "delay",
     )
     for stream in (cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream.null):

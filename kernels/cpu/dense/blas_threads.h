@@ -15,10 +15,14 @@ typedef struct kr_blas_team {
   int size; /* 1 if the library should have the threads */
   int64_t work;
   bool wakes_other_threads;
+  bool is_serial; /* each call has one thread, also if the team turns out to be of one */
 } kr_blas_team;
 
 /* For `count` calls, each as long as a matrix product of so many multiply-adds. */
 kr_blas_team kr_choose_blas_team(const kr_device *device, int64_t count, double multiply_adds);
+
+/* A team whose results do not depend on the threads. */
+kr_blas_team kr_serial_blas_team(const kr_device *device, int64_t count, double multiply_adds);
 
 void kr_parallel_blas(const kr_device *device, const kr_blas_team *team, int64_t count,
                       kr_range_fn body, void *arguments);

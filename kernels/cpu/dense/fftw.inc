@@ -1,43 +1,61 @@
-/* A transform by the functions whose names start with PREFIX. */
+/* A pass by the functions of LIBRARY, whose names start with PREFIX. */
 
 #define FFTW(name) KR_JOIN(PREFIX, name)
+#define FUNCTIONS(X) \
+  X(plan_guru64_dft) X(plan_guru64_dft_r2c) X(plan_guru64_dft_c2r) X(execute) X(destroy_plan)
+#define POINTER_TO(name) __typeof__(FFTW(name)) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define NAME_OF(function) KR_TEXT_OF(function)
+#define AND_FOUND(name) &&(FFTW(api).name = dlsym(library, NAME_OF(FFTW(name))))
+
+static struct {
+  FUNCTIONS(POINTER_TO)
+  atomic_bool is_open;
+} FFTW(api);
+
+static kr_status FFTW(open)(void) {
+  if (!FFTW(api).is_open) {
+    pthread_mutex_lock(&planner);
+    void *library = kr_open_apart(LIBRARY);
+    FFTW(api).is_open = FFTW(api).is_open || (library FUNCTIONS(AND_FOUND));
+    pthread_mutex_unlock(&planner);
+  }
+  return FFTW(api).is_open ? KR_OK
+                           : KR_FAIL(KR_UNSUPPORTED, "Fourier transforms need FFTW: %s", dlerror());
+}
 
 /* FFTW_ESTIMATE makes the plan independent of timings, and does not touch the arrays. */
-static FFTW(plan) FFTW(plan_for)(const kr_fourier *f, const layout *l) {
-  const fftw_iodim64 *axes = l->axes + l->batch_rank;
-  void *from = f->from.data;
-  void *to = f->to.data;
-  switch (f->transform) {
+static FFTW(plan) FFTW(plan_for)(const pass *p) {
+  const int batch_rank = p->ndim - p->rank;
+  const fftw_iodim64 *axes = p->axes + batch_rank;
+  void *from = p->from;
+  void *to = p->to;
+  switch (p->transform) {
     case KR_RFFT:
-      return FFTW(plan_guru64_dft_r2c)(f->rank, axes, l->batch_rank, l->axes, from, to,
-                                       FFTW_ESTIMATE);
+      return FFTW(api).plan_guru64_dft_r2c(p->rank, axes, batch_rank, p->axes, from, to,
+                                           FFTW_ESTIMATE);
     case KR_IRFFT:
-      return FFTW(plan_guru64_dft_c2r)(f->rank, axes, l->batch_rank, l->axes, from, to,
-                                       FFTW_ESTIMATE);
+      return FFTW(api).plan_guru64_dft_c2r(p->rank, axes, batch_rank, p->axes, from, to,
+                                           FFTW_ESTIMATE);
     default:
-      return FFTW(plan_guru64_dft)(f->rank, axes, l->batch_rank, l->axes, from, to,
-                                   f->transform == KR_FFT ? FFTW_FORWARD : FFTW_BACKWARD,
-                                   FFTW_ESTIMATE);
+      return FFTW(api).plan_guru64_dft(p->rank, axes, batch_rank, p->axes, from, to,
+                                       p->transform == KR_FFT ? FFTW_FORWARD : FFTW_BACKWARD,
+                                       FFTW_ESTIMATE);
   }
 }
 
-/* The program may use FFTW too, so its number of threads is put back. */
-static bool FFTW(transform)(const kr_fourier *f, const layout *l, int threads) {
+static bool FFTW(run)(const pass *p) {
   pthread_mutex_lock(&planner);
-  FFTW(init_threads)();
-  const int before = FFTW(planner_nthreads)();
-  FFTW(plan_with_nthreads)(threads);
-  FFTW(plan) plan = FFTW(plan_for)(f, l);
-  FFTW(plan_with_nthreads)(before);
+  FFTW(plan) plan = FFTW(plan_for)(p);
   pthread_mutex_unlock(&planner);
   if (!plan) {
     return false;
   }
-  FFTW(execute)(plan);
+  FFTW(api).execute(plan);
   pthread_mutex_lock(&planner);
-  FFTW(destroy_plan)(plan);
+  FFTW(api).destroy_plan(plan);
   pthread_mutex_unlock(&planner);
   return true;
 }
 
 #undef PREFIX
+#undef LIBRARY

@@ -90,14 +90,19 @@ static void factor_shares(void *arguments, int64_t begin, int64_t end) {
   }
 }
 
+/* LAPACK's bits depend on its threads, and up to these sizes they gain it little. */
+enum { SERIAL_MATRIX = 256 * 256 * 256, SERIAL_MEMBER = 512 * 512 * 512 };
+
 kr_status kr_cpu_factor(kr_device *device, kr_factoring *f) {
   KR_TRY(kr_open_lapack());
   /* Roughly how often a routine goes over the matrix, for each column. */
   const double passes = f->kind >= KR_FACTOR_EIGH ? 10 : 1;
   job j = {.all = f, .lengths = query_workspace(f)};
   j.bytes = partition_scratch(&j.lengths, f->dtype, NULL);
-  const kr_blas_team team = kr_choose_blas_team(
-      device, f->count, passes * f->rows * f->cols * (double)kr_min(f->rows, f->cols));
+  const double size = (double)f->rows * f->cols * (double)kr_min(f->rows, f->cols);
+  const kr_blas_team team = size <= (f->count > 1 ? SERIAL_MEMBER : SERIAL_MATRIX)
+                                ? kr_serial_blas_team(device, f->count, passes * size)
+                                : kr_choose_blas_team(device, f->count, passes * size);
   j.shares = team.size;
   if (!f->scratch) {
     f->scratch_bytes = (size_t)j.shares * j.bytes;

@@ -44,13 +44,10 @@ static kr_status check_address_space(void) {
   return KR_OK;
 }
 
-/* Without RTLD_DEEPBIND, LAPACKE would call the program's own BLAS, whose integers may be of
-   another size. The sanitizers end a program that uses that flag. */
-static void *open_library(const char *name, size_t length) {
+/* The sanitizers end a program that uses RTLD_DEEPBIND. */
+void *kr_open_apart(const char *name) {
   const bool is_sanitized = dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != NULL;
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%.*s", (int)length, name);
-  return dlopen(path, RTLD_NOW | RTLD_LOCAL | (is_sanitized ? 0 : RTLD_DEEPBIND));
+  return dlopen(name, RTLD_NOW | RTLD_LOCAL | (is_sanitized ? 0 : RTLD_DEEPBIND));
 }
 
 static bool find_blas(void *library) {
@@ -84,7 +81,9 @@ static kr_status search(bool (*find)(void *library), const char *interface) {
   KR_TRY(has_blas ? KR_OK : check_address_space());
   for (const char *name = list; *name; name += *name == ':') {
     const size_t length = strcspn(name, ":");
-    void *library = length > 0 ? open_library(name, length) : NULL;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s", (int)length, name);
+    void *library = length > 0 ? kr_open_apart(path) : NULL;
     if (library && find(library)) {
       return KR_OK;
     }

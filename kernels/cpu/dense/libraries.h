@@ -41,6 +41,10 @@ typedef struct kr_blas_api {
 /* The pointers of each part are valid, and constant, once its function below has succeeded. */
 extern const kr_blas_api *const kr_blas;
 
+/* dlopen, for a library that must not bind to the program's functions of the same names. LAPACKE
+   would otherwise call the program's own BLAS, whose integers may be of another size. */
+void *kr_open_apart(const char *name);
+
 /* They search the libraries in the environment's KRAIT_BLAS, or else those that the build named. A
    failure is KR_INVALID_ARGUMENT in the first case. */
 kr_status kr_open_blas(void);

@@ -13,7 +13,7 @@ typedef struct kr_cpu_kernel {
   const kr_array_kernel *kernel;
   const kr_isa *isa;
   bool across;      /* blocks are of lanes at one step, rather than of steps of one lane */
-  kr_status status; /* of the program's C function, which only the calling thread runs */
+  kr_status status; /* of an allocation, or of a C function that only the calling thread runs */
 } kr_cpu_kernel;
 
 /* One thread's interpreter. */
@@ -29,13 +29,22 @@ typedef struct kr_machine {
   int64_t count;
   int64_t index[KR_MAX_NDIM], other_index[KR_MAX_NDIM];
 
-  const void *values[KR_MAX_INSTRUCTIONS]; /* a register, or the operand's own memory */
-  void *destinations[KR_MAX_INSTRUCTIONS]; /* each instruction's register */
-  void *spare;                             /* one more, for a scan */
+  const void **values; /* of each instruction: a register, or the operand's own memory */
+  void **destinations; /* each instruction's register */
+  void *spare;         /* one more, for a scan */
   _Alignas(64) char registers[KR_REGISTERS_BYTES];
 } kr_machine;
 
 void kr_machine_start(kr_machine *machine, const kr_cpu_kernel *job);
+
+/* Declares and starts a machine. Its tables take only as much stack as the program needs. */
+#define KR_NEW_MACHINE(name, job)                            \
+  const void *name##_values[(job)->kernel->program->length]; \
+  void *name##_destinations[(job)->kernel->program->length]; \
+  kr_machine name;                                           \
+  (name).values = name##_values;                             \
+  (name).destinations = name##_destinations;                 \
+  kr_machine_start(&(name), job)
 
 /* Selects the block that starts at that lane and step, and runs across the lanes or along the
    steps. Returns its length, which is from 1 to `limit`. */

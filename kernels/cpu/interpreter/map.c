@@ -45,8 +45,7 @@ static void map_range(void *arguments, int64_t first, int64_t last) {
   const int64_t begin = first * GRAIN;
   const int64_t end = kr_min(last * GRAIN, job->kernel->lanes.count);
   const int64_t steps = job->kernel->steps.count;
-  kr_machine machine;
-  kr_machine_start(&machine, job);
+  KR_NEW_MACHINE(machine, job);
 
   if (job->across) {
     for (int64_t step = 0; step < steps; step++) {

@@ -1,26 +1,30 @@
 /* Reductions. The work is cut into groups of lanes and parts of the steps by its sizes alone, and
    states are merged pairwise, so the number of threads changes no bit. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/error.h"
 #include "kernels/cpu/interpreter/machine.h"
 #include "kernels/cpu/threads/parallel.h"
 
 enum {
-  STATES_BYTES = 96 << 10, /* for one group at every depth of the pairwise merge */
-  LEAF_STEPS = 64,         /* taken in order, across the lanes */
-  LEAF_BLOCKS = 8,         /* taken in order, along one */
-  MOST_PIECES = 256,       /* enough to balance any team */
-  PIECE_WORK = 8192,       /* the least for which a piece is worth its states */
-  WIDTH_GRAIN = 16,        /* lanes, so that a group is whole vectors */
+  STATES_BYTES = 96 << 10,      /* for one group at every depth of the pairwise merge */
+  STACK_STATES_BYTES = 4 << 10, /* more are allocated */
+  LEAF_STEPS = 64,              /* taken in order, across the lanes */
+  LEAF_BLOCKS = 8,              /* taken in order, along one */
+  MOST_PIECES = 256,            /* enough to balance any team */
+  PIECE_WORK = 8192,            /* the least for which a piece is worth its states */
+  WIDTH_GRAIN = 16,             /* lanes, so that a group is whole vectors */
   FINISH_BLOCK = 256,
 };
 
 typedef struct reduction {
-  const kr_cpu_kernel *job;
+  kr_cpu_kernel *job;
   const kr_reducer_loops *loops;
   int64_t width;         /* lanes in a group */
   int64_t groups, parts; /* a piece is one part of one group's steps */
   int64_t row_stride;    /* as in kr_feed */
+  size_t states_bytes;
 } reduction;
 
 /* Some lanes, and their states. */
@@ -115,9 +119,14 @@ static int64_t first_step(const reduction *r, int64_t part) {
 static void reduce_range(void *arguments, int64_t begin, int64_t end) {
   const reduction *r = arguments;
   const kr_array_kernel *kernel = r->job->kernel;
-  _Alignas(64) char states[STATES_BYTES];
-  kr_machine machine;
-  kr_machine_start(&machine, r->job);
+  _Alignas(64) char few[STACK_STATES_BYTES];
+  char *many = r->states_bytes > sizeof few ? malloc(r->states_bytes + 64) : NULL;
+  if (r->states_bytes > sizeof few && !many) {
+    __atomic_store_n(&r->job->status, KR_OUT_OF_MEMORY, __ATOMIC_RELAXED);
+    return;
+  }
+  char *states = many ? many + -(uintptr_t)many % 64 : few;
+  KR_NEW_MACHINE(machine, r->job);
 
   for (int64_t piece = begin; piece < end; piece++) {
     const int64_t part = r->parts == 1 ? 0 : piece / r->groups;
@@ -132,17 +141,18 @@ static void reduce_range(void *arguments, int64_t begin, int64_t end) {
       memcpy(partial_states(r, part, lane), states, (size_t)(g.count * r->loops->state_bytes));
     }
   }
+  free(many);
 }
 
-static void merge_parts(const reduction *r) {
+/* Its machine must not lie under that of reduce_range. */
+__attribute__((noinline)) static void merge_parts(const reduction *r) {
   const int64_t lanes = r->job->kernel->lanes.count;
   for (int64_t gap = 1; gap < r->parts; gap *= 2) {
     for (int64_t part = 0; part + gap < r->parts; part += 2 * gap) {
       r->loops->merge(lanes, partial_states(r, part, 0), partial_states(r, part + gap, 0));
     }
   }
-  kr_machine machine;
-  kr_machine_start(&machine, r->job);
+  KR_NEW_MACHINE(machine, r->job);
   finish(r, &machine, &(group){0, lanes, partial_states(r, 0, 0)});
 }
 
@@ -175,17 +185,20 @@ void kr_cpu_reduce(const kr_device *device, kr_cpu_kernel *job) {
                  .loops = &job->isa->elements[dtype]->reducers[kernel->sink.reducer],
                  .width = 1,
                  .groups = kernel->lanes.count};
+  /* A group has states for its leaf, and for each halving above it. */
+  const int64_t depth = 65 - __builtin_clzll((uint64_t)kernel->steps.count / LEAF_STEPS + 1);
   if (job->across) {
-    /* A group's states are on the stack once for its leaf, and once for each halving above it. */
-    const int64_t depth = 65 - __builtin_clzll((uint64_t)kernel->steps.count / LEAF_STEPS + 1);
     r.width = STATES_BYTES / (depth * r.loops->state_bytes) / WIDTH_GRAIN * WIDTH_GRAIN;
     r.groups = kr_divide_up(kernel->lanes.count, r.width);
     r.row_stride = find_row_stride(kernel);
   }
   r.parts = count_parts(&r);
+  r.states_bytes = (size_t)(depth * kr_min(r.width, kernel->lanes.count) * r.loops->state_bytes);
 
   kr_parallel_for(device, r.groups * r.parts, kr_cpu_work(kernel), reduce_range, &r);
-  if (r.parts > 1) {
+  if (job->status != KR_OK) {
+    kr_record_error("out of memory on the host");
+  } else if (r.parts > 1) {
     merge_parts(&r);
   }
 }

@@ -94,8 +94,7 @@ static void scan_along(kr_machine *machine, int64_t lane) {
 
 static void scan_range(void *arguments, int64_t begin, int64_t end) {
   kr_cpu_kernel *job = arguments;
-  kr_machine machine;
-  kr_machine_start(&machine, job);
+  KR_NEW_MACHINE(machine, job);
   if (job->across) {
     scan_across(&machine, begin * GRAIN, kr_min(end * GRAIN, job->kernel->lanes.count));
   } else {

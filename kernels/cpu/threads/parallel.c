@@ -7,6 +7,7 @@
 #include "kernels/base/fp_traps.h"
 #include "kernels/cpu/threads/chunks.h"
 #include "kernels/cpu/threads/contention.h"
+#include "kernels/cpu/threads/startable.h"
 
 static _Thread_local int default_threads;
 
@@ -55,7 +56,7 @@ void kr_parallel_for(const kr_device *device, int64_t count, int64_t work, kr_ra
 
   const femode_t callers = kr_modes_for_workers();
   double work_seconds = 0;
-#pragma omp parallel num_threads(team) reduction(+ : work_seconds)
+#pragma omp parallel num_threads(kr_startable_threads(team)) reduction(+ : work_seconds)
   {
     const int64_t workers = kr_min(omp_get_num_threads(), work / KR_THREAD_WORK);
     const int64_t worker = omp_get_thread_num();

@@ -7,6 +7,7 @@
 #include "kernels/base/fp_traps.h"
 #include "kernels/cpu/threads/chunks.h"
 #include "kernels/cpu/threads/contention.h"
+#include "kernels/cpu/threads/startable.h"
 
 enum {
   MAX_MEMBERS = 256,
@@ -108,7 +109,7 @@ void kr_run_persistent_team(const kr_device *device, const kr_job *shape,
   }
 
   const femode_t callers = kr_modes_for_workers();
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(kr_startable_threads(threads))
   {
     const int count = (int)kr_min(omp_get_num_threads(), most);
     if (omp_get_thread_num() < count) {

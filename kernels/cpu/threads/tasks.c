@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/base/fp_traps.h"
+#include "kernels/cpu/threads/startable.h"
 
 void kr_run_tasks(const kr_tasks *tasks, kr_task_fn root, void *arguments) {
   const int callers_threads = omp_get_max_threads();
@@ -13,7 +14,7 @@ void kr_run_tasks(const kr_tasks *tasks, kr_task_fn root, void *arguments) {
     root(tasks, arguments, 0);
   } else {
     const femode_t callers = kr_modes_for_workers();
-#pragma omp parallel num_threads(tasks->threads) firstprivate(root)
+#pragma omp parallel num_threads(kr_startable_threads(tasks->threads)) firstprivate(root)
     {
       KR_WITH_MODES(&callers);
 #pragma omp master

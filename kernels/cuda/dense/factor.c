@@ -55,7 +55,8 @@ static kr_status eigh_larger_batch(job *j) {
   if (!f->scratch) {
     return KR_OK;
   }
-  void *host = malloc(host_bytes + 1);
+  KR_TRY(kr_cuda_clear(j->device, work, bytes)); /* cuSOLVER 11.7.1 reads it before writing it */
+  void *host = calloc(host_bytes + 1, 1);
   kr_status status = host ? kr_check_cusolver(s->api->cusolverDnXsyevBatched(
                                 PROBLEM, work, bytes, host, host_bytes, f->info, f->count))
                           : KR_FAIL(KR_OUT_OF_MEMORY, "out of memory on the host");

@@ -23,19 +23,18 @@ enum { MAJOR_VERSION = CUDA_VERSION / 1000 };
   X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
 // clang-format on
 
+enum { MOST_ARCHITECTURES = 256 };
+
 static struct {
   NVRTC(KR_POINTER_TO)
-  int newest_architecture;
+  int architectures[MOST_ARCHITECTURES]; /* in ascending order, and then zeros */
   char includes[2][PATH_MAX]; /* options for the headers of the toolkit that it came from */
 } api;
 
 static void describe_toolkit(void) {
-  enum { MOST_ARCHITECTURES = 256 };
   int count = 0;
-  int architectures[MOST_ARCHITECTURES]; /* in ascending order */
-  if (api.nvrtcGetNumSupportedArchs(&count) == NVRTC_SUCCESS && count > 0 &&
-      count <= MOST_ARCHITECTURES && api.nvrtcGetSupportedArchs(architectures) == NVRTC_SUCCESS) {
-    api.newest_architecture = architectures[count - 1];
+  if (api.nvrtcGetNumSupportedArchs(&count) == NVRTC_SUCCESS && count < MOST_ARCHITECTURES) {
+    (void)api.nvrtcGetSupportedArchs(api.architectures);
   }
   Dl_info info = {.dli_fname = ""};
   (void)dladdr((void *)api.nvrtcCreateProgram, &info);
@@ -83,12 +82,21 @@ static kr_status report_log(nvrtcProgram program, bool is_callers) {
   return is_callers ? KR_INVALID_ARGUMENT : KR_DEVICE_ERROR;
 }
 
-/* For a GPU that is newer than NVRTC it makes PTX, which the driver finishes. */
+/* The newest that NVRTC knows and the GPU can run. If there is none, NVRTC will say so. */
+static int nearest_architecture(int of_gpu) {
+  int nearest = of_gpu;
+  for (const int *known = api.architectures; *known && *known <= of_gpu; known++) {
+    nearest = *known;
+  }
+  return nearest;
+}
+
+/* For a GPU that NVRTC does not know it makes PTX, which the driver finishes. */
 static kr_status compile(nvrtcProgram program, const kr_compilation *c, kr_binary *out) {
-  const bool is_known = c->architecture <= api.newest_architecture;
+  const int nearest = nearest_architecture(c->architecture);
+  const bool is_known = nearest == c->architecture;
   char architecture[32];
-  snprintf(architecture, sizeof architecture, "-arch=%s_%d", is_known ? "sm" : "compute",
-           is_known ? c->architecture : api.newest_architecture);
+  snprintf(architecture, sizeof architecture, "-arch=%s_%d", is_known ? "sm" : "compute", nearest);
   const char *exact[] = {architecture, "-std=c++17", "-default-device", "-fmad=false", "-w"};
   const char *usual[] = {architecture, "-std=c++17", "-default-device", api.includes[0],
                          api.includes[1]};

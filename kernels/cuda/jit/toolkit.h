@@ -13,8 +13,8 @@ typedef struct kr_toolkit_library {
   _Atomic bool is_open;
 } kr_toolkit_library;
 
-/* Opens lib<name>.so.<major> for good, from the library path or else from the toolkit that built
-   Krait. It is thread-safe. The error says that `work` needs the library. */
+/* Opens lib<name>.so.<major> for good, from the toolkit on the library path or else from the one
+   that built Krait. It is thread-safe. The error says that `work` needs the library. */
 kr_status kr_require_library(kr_toolkit_library *library, const char *work);
 
 #endif

@@ -1,4 +1,5 @@
 /* Finding, opening and closing GPUs. */
+#include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -77,6 +78,12 @@ static kr_status create_pool(int ordinal, kr_gpu *gpu) {
 static kr_status create_resources(int ordinal, kr_gpu *gpu) {
   int major = 0;
   int minor = 0;
+  int is_cooperative = 0;
+  OPEN(cudaDeviceGetAttribute(&is_cooperative, cudaDevAttrCooperativeLaunch, ordinal));
+  if (!is_cooperative) {
+    return KR_FAIL(KR_DEVICE_ERROR, "cuda:%d has no cooperative launches, which Krait's sums need",
+                   ordinal);
+  }
   OPEN(cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, ordinal));
   OPEN(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
   OPEN(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
@@ -103,6 +110,38 @@ kr_status kr_cuda_open(kr_device *device) {
   device->state = gpu;
   KR_TRY(KR_WITH_DEVICE(device, create_resources(device->ordinal, gpu)));
   device->stream = gpu->own_stream;
+  return KR_OK;
+}
+
+static kr_status find_driver_function(const char *name, void *out) {
+  enum { FIRST_WITH_GREEN_CONTEXTS = 12040 };
+  return kr_cuda_check(cudaGetDriverEntryPointByVersion(name, out, FIRST_WITH_GREEN_CONTEXTS,
+                                                        cudaEnableDefault, NULL),
+                       "to look at the stream");
+}
+
+/* A green context's stream has only some multiprocessors, and a cooperative launch must fit. */
+static kr_status count_multiprocessors(int ordinal, CUstream stream, int *out) {
+  __typeof__(cuStreamGetGreenCtx) *get_context = NULL;
+  __typeof__(cuGreenCtxGetDevResource) *get_resource = NULL;
+  KR_TRY(find_driver_function("cuStreamGetGreenCtx", &get_context));
+  KR_TRY(find_driver_function("cuGreenCtxGetDevResource", &get_resource));
+  CUgreenCtx green = NULL;
+  CUdevResource share;
+  if (get_context && get_context(stream, &green) == CUDA_SUCCESS && green &&
+      get_resource(green, &share, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS) {
+    *out = (int)share.sm.smCount;
+    return KR_OK;
+  }
+  return kr_cuda_check(cudaDeviceGetAttribute(out, cudaDevAttrMultiProcessorCount, ordinal),
+                       "to look at the stream");
+}
+
+kr_status kr_cuda_set_stream(kr_device *device, void *stream) {
+  kr_gpu *gpu = device->state;
+  KR_TRY(KR_WITH_DEVICE(device,
+                        count_multiprocessors(device->ordinal, stream, &gpu->multiprocessors)));
+  device->stream = stream;
   return KR_OK;
 }
 

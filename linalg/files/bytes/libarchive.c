@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <limits.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -24,10 +25,14 @@ static struct { FUNCTIONS(KR_POINTER_TO) } api;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_open;
 
+/* libarchive converts names to the thread's locale, and drops those that it cannot express. */
+static locale_t utf8;
+
 static kr_status open_library(const char *name) {
   pthread_mutex_lock(&lock);
   void *library = is_open ? NULL : dlopen("libarchive.so.13", RTLD_NOW | RTLD_LOCAL);
   is_open = is_open || (library FUNCTIONS(KR_AND_FOUND));
+  utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
   const bool found = is_open;
   pthread_mutex_unlock(&lock);
   return found ? KR_OK
@@ -112,7 +117,9 @@ static kr_status push_reader(kr_stream **stream, bool (*enable)(struct archive *
 
 /* `*entry` is null after the last. A warning concerns a name's encoding, or the like. */
 static kr_status next_header(reader *self, struct archive_entry **entry) {
+  locale_t callers = uselocale(utf8);
   const int result = api.archive_read_next_header(self->archive, entry);
+  uselocale(callers);
   *entry = result == ARCHIVE_EOF ? NULL : *entry;
   return result == ARCHIVE_OK || result == ARCHIVE_WARN || result == ARCHIVE_EOF ? KR_OK
                                                                                  : explain(self);

@@ -141,7 +141,7 @@ kr_status kr_stream_read(kr_stream *stream, char *to, size_t capacity, size_t *g
 }
 
 kr_status kr_stream_drain(kr_stream *stream) {
-  char block[KR_BLOCK_BYTES];
+  char block[4096];
   for (size_t got = 1, total = 0; got > 0; total += got) {
     if (total > KR_MAX_FILLER_BYTES) {
       return KR_FAIL(KR_INVALID_FILE, "%s: it goes on for over %d MiB after its end", stream->name,

@@ -57,7 +57,7 @@ kr_status kr_refuse_foreign(const kr_stream *stream);
 
 bool kr_is_octave(const kr_lines *lines);
 bool kr_is_hypre(const kr_lines *lines);
-kr_status kr_read_octave(kr_lines *lines, const kr_read_settings *settings, kr_file *file);
+kr_status kr_read_octave(kr_lines *lines, const kr_read_settings *given, kr_file *file);
 kr_status kr_read_hypre(kr_lines *lines, const kr_read_settings *settings, kr_file *file);
 kr_status kr_read_bare_triplets(kr_lines *lines, const kr_read_settings *settings, kr_file *file);
 

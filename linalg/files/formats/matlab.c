@@ -69,10 +69,8 @@ static kr_binary_type type_of(const matvar_t *v) {
   const enum matio_types t = v->data_type;
   const bool is_signed =
       t == MAT_T_INT8 || t == MAT_T_INT16 || t == MAT_T_INT32 || t == MAT_T_INT64;
-  return (kr_binary_type){t == MAT_T_DOUBLE || t == MAT_T_SINGLE ? 'f'
-                          : is_signed                            ? 'i'
-                                                                 : 'u',
-                          (int)api.Mat_SizeOf(t), .is_big_endian = false};
+  const char *kind = t == MAT_T_DOUBLE || t == MAT_T_SINGLE ? "f" : is_signed ? "i" : "u";
+  return (kr_binary_type){*kind, (int)api.Mat_SizeOf(t), .is_big_endian = false};
 }
 
 /* The two parts of complex values lie apart. */
@@ -122,7 +120,7 @@ static kr_status read_variable(void *self, const char *name, kr_file *out) {
 /* matio allocates what a variable claims, so that is checked here. */
 static kr_status list_matrix(const matvar_t *v, const char *name, const kr_file *file,
                              kr_list *variables) {
-  if (!is_matrix(v)) {
+  if (!v || !v->dims || !is_matrix(v)) {
     return KR_OK;
   }
   const kr_file sizes = {(int64_t)v->dims[0], (int64_t)v->dims[1], KR_F64, .ranks = 1};

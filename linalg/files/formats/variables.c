@@ -15,9 +15,10 @@ static kr_variable *end_of(const kr_list *variables) {
                               : variables->items;
 }
 
-#define FOR_EACH(v, variables)                                        \
-  for (kr_variable *v = (variables)->items; (v) != end_of(variables); \
-       (v)++) /* NOLINT(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH(v, variables) \
+  for (kr_variable *v = (variables)->items; v != end_of(variables); v++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void kr_variables_end(kr_list *variables) {
   FOR_EACH(v, variables) {

@@ -114,14 +114,16 @@ static kr_status start_line(kr_records *r) {
             "too few entries: the file ends %" PRId64 " short of its last %s", r->left, r->what);
   r->rest = line.line;
   int64_t words = 0;
+  bool splits_a_number = false;
   const char *end = kr_end_of_line(line.line);
   for (const char *c = skip_gap(r->rest, end); c < end; c = skip_gap(r->end, end), words++) {
     r->end = skip_word(c, end);
+    splits_a_number |= kr_lower(r->end[-1]) == 'e' || kr_lower(r->end[-1]) == 'd';
   }
   const int64_t width = r->format.width;
   r->rest += kr_min(r->format.margin, skip_gap(r->rest, end) - r->rest);
-  r->is_free = width == 0 || words == kr_min(r->format.repeat, r->left) ||
-               words == kr_divide_up(r->end - r->rest, width);
+  r->is_free = width == 0 || (!splits_a_number && (words == kr_min(r->format.repeat, r->left) ||
+                                                   words == kr_divide_up(r->end - r->rest, width)));
   KR_EXPECT(line.location, r->is_free || r->end - r->rest <= width * r->format.repeat,
             "the line does not fit its format, of %" PRId64 " numbers that are %" PRId64 " wide",
             r->format.repeat, width);

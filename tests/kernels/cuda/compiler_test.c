@@ -73,7 +73,9 @@ COMPILER_TEST(every_skeleton_compiles_for_the_oldest_gpu_and_one_yet_to_come) {
   const kr_array indices = VECTOR(context, KR_I32, 1, 1, 0);
   kr_ufunc *gcd = NULL;
   OK(kr_ufunc_builtin("gcd", &gcd));
-  for (architecture = 75; architecture < 1000; architecture += 900) {
+  const int oldest_unlisted_and_newest[] = {75, 107, 975};
+  for (int k = 0; k < 3; k++) {
+    architecture = oldest_unlisted_and_newest[k];
     EVAL("cumsum(a, axis=0) + cumprod(a, axis=1)", a);
     OK(kr_scatter_add(&a, &indices, 0, KR_BOUNDS_CHECK, &a));
     MADE(kr_take_new(&a, &indices, 1, KR_BOUNDS_WRAP, RESULT));

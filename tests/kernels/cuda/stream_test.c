@@ -1,4 +1,5 @@
 /* Working beside the caller's own CUDA code. */
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <unistd.h>
 
@@ -157,4 +158,37 @@ CUDA_TEST(stream, multigrid_runs_on_the_default_stream_and_in_the_callers_graph)
   CLOSE(&y[1], a->rows, values_of(&y[0]), 0);
   CUDA(cudaGraphExecDestroy(runnable));
   CUDA(cudaGraphDestroy(graph));
+}
+
+static void *driver_function(const char *name) {
+  void *function = NULL;
+  CUDA(cudaGetDriverEntryPointByVersion(name, &function, 12050, cudaEnableDefault, NULL));
+  cr_assert_not_null(function, "the driver has no %s", name);
+  return function;
+}
+
+#define DRIVER(name, ...) \
+  cr_assert_eq(((__typeof__(name) *)driver_function(#name))(__VA_ARGS__), CUDA_SUCCESS)
+
+CUDA_TEST(stream, a_green_contexts_stream_has_only_some_multiprocessors) {
+  CUdevResource all;
+  CUdevResource few;
+  CUdevResourceDesc description = NULL;
+  CUgreenCtx green = NULL;
+  CUstream stream = NULL;
+  DRIVER(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM);
+  DRIVER(cuDevSmResourceSplitByCount, &few, &(unsigned){1}, &all, NULL, 0, 8);
+  DRIVER(cuDevResourceGenerateDesc, &description, &few, 1);
+  DRIVER(cuGreenCtxCreate, &green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+  DRIVER(cuGreenCtxStreamCreate, &stream, green, CU_STREAM_NON_BLOCKING, 0);
+  kr_context *own = sibling_of(context);
+  OK(kr_context_set_stream(own, stream));
+
+  const matrix *a = grid_laplacian(2, 400, false, -1);
+  const number *x = random_numbers(KR_F64, a->rows);
+  const char *const options[] = {"precond=none", "precond=amg", "method=gmres precond=jacobi"};
+  for (int k = 0; k < 3; k++) {
+    const result r = solve(own, (task){a, product(a, 0, x), KR_F64, .options = options[k]});
+    CLOSE(&r.x, a->rows, x, 1e-6);
+  }
 }

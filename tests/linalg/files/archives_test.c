@@ -78,6 +78,13 @@ CPU_TEST(archives, the_collections_archive_gives_its_matrix_and_b_in_any_order) 
   }
 }
 
+CPU_TEST(archives, a_name_need_not_be_ascii) {
+  make("mkdir données");
+  write_text("données/a.mtx", A_TEXT);
+  assert_reads(make("python3 -X utf8 -m zipfile -c z.zip données && cat z.zip"), NULL, 2, 2, a);
+  assert_reads(make("tar c --format=pax données"), NULL, 2, 2, a);
+}
+
 CPU_TEST(archives, one_without_a_single_matrix_is_refused) {
   write_text("a.mtx", A_TEXT);
   write_text("c.rua", "1\nx");

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include "kernels/runtime/context.h"
 #include "tests/linalg/dense_reference.h"
 
@@ -60,6 +62,40 @@ DEVICE_TEST(fft, each_transform_follows_the_definition_in_any_layout) {
     }
     EQUALS(x, before);
   }
+}
+
+CPU_TEST(fft, threads_share_a_batch_or_the_axes_of_one_transform) {
+  skip_without_transforms(context);
+  const int64_t shapes[][4] = {{1, 60, 66, 55}, {2, 1, 330, 331}, {50, 3, 40, 41}};
+  for (int trial = 0; trial < 6; trial++) {
+    const int64_t *shape = shapes[trial / 2];
+    const kr_array x = random_operand(context, trial % 2 ? KR_F32 : KR_F64, 4, shape);
+    OK(kr_context_set_threads(context, 1));
+    const kr_array whole = MADE(kr_fft_new(KR_FFT, 3, &x, RESULT));
+    const kr_array half = MADE(kr_fft_new(KR_RFFT, 3, &x, RESULT));
+    const kr_array back = operand(context, x.dtype, 4, shape);
+    OK(kr_context_set_threads(context, 3));
+    assert_near("FFT", MADE(kr_fft_new(KR_FFT, 3, &x, RESULT)), whole);
+    assert_near("RFFT", MADE(kr_fft_new(KR_RFFT, 3, &x, RESULT)), half);
+    assert_near("IFFT", MADE(kr_fft_new(KR_IFFT, 3, &whole, RESULT)), x);
+    OK(kr_fft(KR_IRFFT, 3, &half, &back));
+    assert_near("IRFFT", back, x);
+  }
+}
+
+/* As MKL has one. Krait must find FFTW's own. */
+__attribute__((visibility("default"))) void *fftw_plan_guru64_dft(void) {
+  return NULL;
+}
+
+CPU_TEST(fft, the_programs_own_wisdom_still_imports) {
+  skip_without_transforms(context);
+  void *fftw = dlopen("libfftw3.so.3", RTLD_NOW);
+  cr_assert_not_null(fftw);
+  char *wisdom = keep(((char *(*)(void))dlsym(fftw, "fftw_export_wisdom_to_string"))(), free);
+  const kr_array x = VECTOR(context, KR_C128, 1, 2);
+  HOLDS(MADE(kr_fft_new(KR_FFT, 1, &x, RESULT)), 3, -1);
+  cr_assert(((int (*)(const char *))dlsym(fftw, "fftw_import_wisdom_from_string"))(wisdom));
 }
 
 DEVICE_TEST(fft, a_batch_may_have_any_axes_or_none) {

@@ -113,6 +113,19 @@ REAL_DEVICE_TEST(precond, each_gives_the_same_bits_with_any_number_of_threads) {
   }
 }
 
+/* LAPACK would thread blocks of this size, and nine do not divide evenly among the threads. */
+CPU_TEST(precond, so_do_large_blocks) {
+  task t = poisson(context, KR_F64, 30);
+  t.options = "precond=block_jacobi block_size=100 max_iterations=3";
+  OK(kr_context_set_threads(context, 1));
+  const result first = attempt(context, t);
+  for (int threads = 2; threads < 5; threads++) {
+    OK(kr_context_set_threads(context, threads));
+    const result r = attempt(context, t);
+    CLOSE(&r.x, t.a->rows, values_of(&first.x), 0);
+  }
+}
+
 static void set_values(kr_operator *op, const matrix *a) {
   const kr_sparse sparse = sparse_of(KR_F64, a);
   OK(kr_operator_set_values(op, &sparse.values));
