@@ -4,16 +4,22 @@ load("//tools/bazel:mpi.bzl", "with_mpi")
 package(default_visibility = ["//visibility:public"])
 
 exports_files([
-    "c_api.f90",
     "krait.f90.in",
+    "krait_linalg.f90.in",
 ])
 
 [
     genrule(
         name = prefix + "source",
-        srcs = glob(["**/*.f90*"]),
+        srcs = glob(["**/*.f90*"]) + [
+            "bindings.awk",
+            "//include:header_files",
+            "//include:krait/krait.h",
+            "//mpi:include/krait/mpi.h",
+        ],
         outs = [module + ".f90"],
-        cmd = "$(location assemble.sh) $$(dirname $(location krait.f90.in)) %s > $@" % module,
+        cmd = "$(location assemble.sh) $$(dirname $(location krait.f90.in)) %s " % module +
+              "$(location //include:krait/krait.h) $(location //mpi:include/krait/mpi.h) > $@",
         tools = ["assemble.sh"],
     )
     for prefix, module in (

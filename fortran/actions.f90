@@ -1,10 +1,10 @@
 ! Operators from the user's own code.
 module krait_actions
-  use, intrinsic :: iso_fortran_env, only: int64
   use krait_arrays
   use krait_c_api
   use krait_contexts
   use krait_errors
+  use krait_messages
   use krait_numbers
   use krait_operators
   implicit none
@@ -103,14 +103,14 @@ contains
     type(c_ptr), value :: user
     type(c_array), intent(in) :: x, y
 
-    status = run(user, x, y, .false.)
+    status = narrow(run(user, x, y, .false.))
   end function
 
   recursive integer(c_int) function run_adjoint(user, x, y) bind(c, name='') result(status)
     type(c_ptr), value :: user
     type(c_array), intent(in) :: x, y
 
-    status = run(user, x, y, .true.)
+    status = narrow(run(user, x, y, .true.))
   end function
 
   subroutine release(user) bind(c, name='')
@@ -123,24 +123,22 @@ contains
   end subroutine
 
   ! With `owns_action`, the operator deallocates the action, even if it cannot be made.
-  subroutine connect(op, action, dtype, rows, cols, symmetry, has_adjoint, context, is_native, &
-                     owns_action, stat, errmsg)
+  subroutine connect(op, action, mold, rows, cols, symmetry, has_adjoint, takes_blocks, context, &
+                     is_native, owns_action, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     class(kr_action), intent(inout), target :: action
-    integer, intent(in) :: dtype
-    class(*), intent(in) :: rows
+    class(*), intent(in) :: mold, rows
     class(*), intent(in), optional :: cols
-    integer, intent(in), optional :: symmetry
-    logical, intent(in), optional :: has_adjoint
+    class(*), intent(in), optional :: symmetry
+    class(*), intent(in), optional :: has_adjoint, takes_blocks
     type(kr_context), intent(in), optional :: context
     logical, intent(in) :: is_native, owns_action
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    procedure(kr_apply_fn), pointer :: forward, adjoint
+    procedure(run_forward), pointer :: forward, adjoint
     character(:), allocatable :: device
     type(link), pointer :: to
     type(kr_operator) :: made
-    integer(int64) :: height
     integer :: status
 
     allocate (to)
@@ -148,37 +146,43 @@ contains
     to%owns_action = owns_action
     forward => run_forward
     adjoint => run_adjoint
-    height = integer_or(0_int64, rows)
-    status = kr_operator_callback(handle_of(context), dtype, height, integer_or(height, cols), &
-                                  symmetry_or_general(symmetry), c_funloc(forward), c_loc(to), &
-                                  made%handle)
+    status = check_types('integer rows, mold mold, integer cols, integer symmetry, '// &
+                         'logical has_adjoint, logical takes_blocks', rows, mold, cols, symmetry, &
+                         has_adjoint, takes_blocks)
     call take_string(kr_context_device(handle_of(context)), device)
-    if (status == KR_OK .and. is_native .and. device /= 'cpu') then
-      status = refusal('make_callback: native arrays are on the CPU; for '//device// &
-                       ', extend kr_array_action')
+    if (is_native .and. device /= 'cpu') then
+      status = refusal('native arrays are on the CPU; for '//device//', extend kr_array_action')
     end if
     status = kr_context_agree(handle_of(context), status)
+    if (status == KR_OK) then
+      status = kr_operator_callback(handle_of(context), dtype_of(mold), rows, &
+                                    integer_or(rows, cols), integer_or(KR_GENERAL, symmetry), &
+                                    c_funloc(forward), c_loc(to), made%handle)
+    end if
     if (status == KR_OK) status = kr_operator_set_destructor(made%handle, c_funloc(release))
     if (status /= KR_OK) call release(c_loc(to))
     if (status == KR_OK .and. is_set(has_adjoint)) then
       status = kr_operator_set_adjoint(made%handle, c_funloc(adjoint))
     end if
-    call install(op, made, status, stat, errmsg)
+    if (status == KR_OK .and. is_set(takes_blocks)) then
+      status = kr_operator_set_traits(made%handle, KR_TAKES_BLOCKS)
+    end if
+    call install('make_callback', op, made, status, stat, errmsg)
   end subroutine
 
   subroutine from_array_action(op, action, rows, mold, cols, symmetry, has_adjoint, context, stat, &
-                               errmsg)
+                               errmsg, takes_blocks)
     type(kr_operator), intent(inout) :: op
     class(kr_array_action), intent(inout), target :: action
     class(*), intent(in) :: rows, mold
     class(*), intent(in), optional :: cols
-    integer, intent(in), optional :: symmetry
-    logical, intent(in), optional :: has_adjoint
+    class(*), intent(in), optional :: symmetry
+    class(*), intent(in), optional :: has_adjoint, takes_blocks
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call connect(op, action, dtype_of(mold), rows, cols, symmetry, has_adjoint, context, &
+    call connect(op, action, mold, rows, cols, symmetry, has_adjoint, takes_blocks, context, &
                  is_native=.false., owns_action=.false., stat=stat, errmsg=errmsg)
   end subroutine
 end module

@@ -18,28 +18,28 @@ contains
     type(kr_operator), intent(inout) :: op
     class(*), intent(in) :: n, mold
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
-    status = kr_operator_identity(handle_of(context), dtype_of(mold), integer_or(0_int64, n), &
-                                  made%handle)
-    call install(op, made, status, stat, errmsg)
+    status = kr_context_agree(handle_of(context), check_types('integer n, mold mold', n, mold))
+    if (status == KR_OK) status = kr_operator_identity(handle_of(context), dtype_of(mold), n, made%handle)
+    call install('make_identity', op, made, status, stat, errmsg)
   end subroutine
 
   subroutine make_scaled(op, factor, a, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     class(*), intent(in) :: factor
     type(kr_operator), intent(in) :: a
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
-    status = check_scalars(factor)
+    status = check_types('number factor', factor)
     if (status == KR_OK) status = kr_operator_scale(number_or(1, factor), a%handle, made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_scaled', op, made, status, stat, errmsg)
   end subroutine
 
   ! a - shift I
@@ -47,14 +47,14 @@ contains
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(in) :: a
     class(*), intent(in) :: shift
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
-    status = check_scalars(shift)
+    status = check_types('number shift', shift)
     if (status == KR_OK) status = kr_operator_shift(a%handle, number_or(0, shift), made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_shifted', op, made, status, stat, errmsg)
   end subroutine
 
   ! alpha a + beta b
@@ -62,46 +62,46 @@ contains
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(in) :: a, b
     class(*), intent(in), optional :: alpha, beta
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
-    status = check_scalars(alpha, beta)
+    status = check_types('number alpha, number beta', alpha, beta)
     if (status == KR_OK) status = kr_operator_sum(2, [number_or(1, alpha), number_or(1, beta)], &
                                                   [a%handle, b%handle], made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_sum', op, made, status, stat, errmsg)
   end subroutine
 
   ! The last factor acts first.
   subroutine make_product(op, factors, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(in) :: factors(:)
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
     status = kr_operator_product(size(factors), [factors%handle], made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_product', op, made, status, stat, errmsg)
   end subroutine
 
   subroutine make_adjoint(op, a, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(in) :: a
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
     status = kr_operator_adjoint(a%handle, made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_adjoint', op, made, status, stat, errmsg)
   end subroutine
 
   subroutine make_block_matrix(op, blocks, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(in) :: blocks(:, :)
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_ptr) :: by_rows(size(blocks, 2), size(blocks, 1))
     type(kr_operator) :: made
@@ -111,12 +111,12 @@ contains
       by_rows(:, row) = blocks(row, :)%handle
     end do
     status = kr_operator_block_matrix(size(blocks, 1), size(blocks, 2), by_rows, made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_block_matrix', op, made, status, stat, errmsg)
   end subroutine
 
   ! C counts fields from 0. It leaves `array` empty if there are none.
   integer function fields_for_c(fields, count, array) result(status)
-    integer, intent(in), optional :: fields(:)
+    class(*), intent(in), optional :: fields(:)
     integer, intent(in) :: count
     type(kr_array), intent(out) :: array
     integer(int32), pointer :: values(:)
@@ -124,48 +124,48 @@ contains
 
     status = KR_OK
     if (.not. present(fields)) return
-    if (any(fields < 1 .or. fields > count)) then
+    if (any(integers(fields) < 1 .or. integers(fields) > count)) then
       write (message, '(a, i0)') 'the fields must be from 1 to ', count
       status = refusal(message)
       return
     end if
-    call make_array(array, shape(fields), 0_int32, stat=status)
+    call make_array(array, [size(fields)], 0_int32, stat=status)
     if (status /= KR_OK .or. size(fields) == 0) return
-    call c_f_pointer(array%c%data, values, shape(fields))
-    values = fields - 1
+    call c_f_pointer(array%c%data, values, [size(fields)])
+    values = int(integers(fields) - 1, int32)
   end function
 
   subroutine make_block_diagonal(op, blocks, fields, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(in) :: blocks(:)
-    integer, intent(in), optional :: fields(:)
-    integer, intent(out), optional :: stat
+    class(*), intent(in), optional :: fields(:)
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(kr_array), target :: array
+    type(kr_array) :: array
+    type(c_array), allocatable :: if_given
     type(kr_operator) :: made
     integer :: status
 
     status = fields_for_c(fields, size(blocks), array)
     if (size(blocks) > 0) status = kr_context_agree(context_of(blocks(1)), status)
+    if (present(fields)) if_given = array%c
     if (status == KR_OK) then
-      status = kr_operator_block_diagonal(size(blocks), [blocks%handle], &
-                                          merge(c_loc(array%c), c_null_ptr, present(fields)), &
-                                          made%handle)
+      status = kr_operator_block_diagonal(size(blocks), [blocks%handle], if_given, made%handle)
     end if
     call destroy(array)
-    call install(op, made, status, stat, errmsg)
+    call install('make_block_diagonal', op, made, status, stat, errmsg)
   end subroutine
 
   subroutine make_real_embedding(op, a, layout, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(in) :: a
-    integer, intent(in) :: layout
-    integer, intent(out), optional :: stat
+    class(*), intent(in) :: layout
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
     status = kr_operator_real_embedding(a%handle, layout, made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_real_embedding', op, made, status, stat, errmsg)
   end subroutine
 end module

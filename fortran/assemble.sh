@@ -1,14 +1,17 @@
 #!/usr/bin/env bash
-# assemble.sh FOLDER MODULE: prints krait or krait_mpi as one file of standard Fortran 2008. That
-# language has no arguments of any rank or type, so each template in native/ is written out for those
-# that it serves.
+# assemble.sh FOLDER MODULE KRAIT_H MPI_H: prints krait with krait_linalg, or krait_mpi, as one file of
+# standard Fortran 2008. That language has no arguments of any rank or type, so each template in
+# native/ is written out for those that it serves.
 set -euo pipefail
+krait_h=$(realpath --no-symlinks "$3")
+mpi_h=$(realpath --no-symlinks "$4")
 cd "$1"
 
 # Each uses only earlier ones.
-core=(c_api errors numbers contexts arrays vectors products operators matrices matrix_free algebra
-  actions reports monitors options preconditioners solvers solving eigenpairs functions batches
-  core)
+core=(messages errors numbers contexts arrays vectors products operators matrices grids matrix_free
+  algebra externals actions reports monitors options preconditioners solvers solving reverse
+  eigenpairs functions batches core)
+linalg=(linalg/{factors,transforms,contractions,prepared,ufuncs,reductions,selection,creation,views})
 
 # The name, the type and the dtype of each.
 floating=("real_single real(real32) KR_F32" "real_double real(real64) KR_F64"
@@ -54,18 +57,42 @@ expand_krait() {
   index=int64 expand sparse 1 "${floating[@]}"
 }
 
+expand_krait_linalg() {
+  expand factors "1 2" "${floating[@]}"
+  expand transforms "$(seq 4)" "${floating[@]:0:2}"
+}
+
 expand_krait_mpi() {
   index=int32 expand rows 1 "${floating[@]}"
   index=int64 expand rows 1 "${floating[@]}"
 }
 
-native=$("expand_$2")
-[[ $2 == krait ]] || core=(mpi)
-for module in "${core[@]}"; do
-  cat "$module.f90"
-  echo
-done
-echo "$native"
-echo
-sed -n 's/^module /  use /p' <<<"$native" |
-  sed -e '/@EACH_NATIVE_MODULE@/{r /dev/stdin' -e 'd}' "$2.f90.in"
+# bind NAME USES HEADER PART...
+bind() {
+  local parts=("${@:4}")
+  awk -f bindings.awk -v module="$1" -v uses="$2" -v header="$3" -v folder="${krait_h%/*}" \
+    "${parts[@]/%/.f90}"
+}
+
+# print_module NAME PART...
+print_module() {
+  local part native
+  native=$("expand_$1")
+  for part in "${@:2}"; do
+    echo
+    cat "$part.f90"
+  done
+  printf '%s\n\n' "$native"
+  sed -n 's/^module /  use /p' <<<"$native" |
+    sed -e '/@EACH_NATIVE_MODULE@/{r /dev/stdin' -e 'd}' "$1.f90.in"
+}
+
+if [[ $2 == krait ]]; then
+  cat kinds.f90
+  bind krait_c_api krait_kinds "$krait_h" "${core[@]}" "${linalg[@]}"
+  print_module krait "${core[@]}"
+  print_module krait_linalg "${linalg[@]}"
+else
+  bind krait_mpi_c_api krait_c_api "$mpi_h" mpi
+  print_module krait_mpi mpi
+fi

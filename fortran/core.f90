@@ -10,14 +10,17 @@ module krait_core
   use krait_eigenpairs
   use krait_errors
   use krait_functions
+  use krait_grids
   use krait_matrices
   use krait_matrix_free
+  use krait_messages
   use krait_monitors
   use krait_numbers
   use krait_operators
   use krait_preconditioners
   use krait_products
   use krait_reports
+  use krait_reverse
   use krait_solvers
   use krait_solving
   implicit none

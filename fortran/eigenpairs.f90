@@ -35,10 +35,10 @@ contains
     call write_options(text, rtol, max_iterations=max_iterations, method=method, precond=precond, &
                        options=words)
     solver = c_null_ptr
-    status = check_scalars(target, rtol, max_iterations)
-    if (.not. c_associated(a%handle)) status = refusal('eigs: the operator has not been made')
+    status = check_types('number target, number rtol, number max_iterations', target, rtol, max_iterations)
+    if (.not. c_associated(a%handle)) status = refusal('the operator has not been made')
     if (present(mass)) then
-      if (.not. c_associated(mass%handle)) status = refusal('eigs: the mass has not been made')
+      if (.not. c_associated(mass%handle)) status = refusal('the mass has not been made')
     end if
     status = kr_context_agree(context_of(a), status)
     if (status /= KR_OK) return
@@ -69,11 +69,12 @@ contains
     type(kr_array), intent(in), optional :: near_null, coordinates
     procedure(monitoring), optional :: monitor
     type(kr_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_ptr) :: solver
     type(space) :: spaces(2)
-    type(opened_vectors), target :: sought
+    type(opened_vectors) :: sought
+    type(c_array), allocatable :: if_wanted
     type(watcher), target :: watching
     type(c_report) :: outcome
     integer :: status
@@ -89,19 +90,19 @@ contains
       status = kr_eigensolver_set_monitor(solver, monitor_for_c(), c_loc(watching))
     end if
     if (status == KR_OK .and. present(vectors)) then
-      status = open_vectors(vectors, 'eigs: vectors', spaces(1), .true., sought)
+      status = open_vectors(vectors, 'vectors', spaces(1), .true., sought)
+      if_wanted = sought%c
     end if
     status = kr_context_agree(context_of(a), status)
 
     if (status == KR_OK) then
-      status = kr_eigensolver_solve(solver, values%c, &
-                                    merge(c_loc(sought%c), c_null_ptr, present(vectors)), outcome)
+      status = kr_eigensolver_solve(solver, values%c, if_wanted, outcome)
       if (present(report)) call translate(outcome, c_null_ptr, report)
     else if (present(report)) then
       call report_refusal(report)
     end if
     call kr_eigensolver_destroy(solver)
     call close_vectors(sought, status, vectors)
-    call conclude(status, stat, errmsg)
+    call conclude('eigs', status, stat, errmsg)
   end subroutine
 end module

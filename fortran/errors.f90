@@ -1,39 +1,13 @@
-! From C's statuses and strings to Fortran's stat and errmsg.
-!
-! No function of this module or the others returns a string of deferred length, since gfortran keeps
-! that length in a static variable, which threads would share.
+! From C's statuses and messages to Fortran's stat and errmsg.
 module krait_errors
   use, intrinsic :: iso_fortran_env, only: error_unit
   use krait_c_api
+  use krait_messages
   implicit none
   private
-  public :: conclude, refusal, take_text, take_string, krait_version
+  public :: conclude, refusal, rename_in_error, in_fortran_order, krait_version
 
 contains
-
-  subroutine take_text(chars, text)
-    character(kind=c_char), intent(in) :: chars(*)
-    character(:), allocatable, intent(out) :: text
-    integer :: length
-
-    length = 0
-    do while (chars(length + 1) /= c_null_char)
-      length = length + 1
-    end do
-    allocate (character(length) :: text)
-    do length = 1, len(text)
-      text(length:length) = chars(length)
-    end do
-  end subroutine
-
-  subroutine take_string(address, text)
-    type(c_ptr), intent(in) :: address
-    character(:), allocatable, intent(out) :: text
-    character(kind=c_char), pointer, contiguous :: chars(:)
-
-    call c_f_pointer(address, chars, [huge(0)])
-    call take_text(chars, text)
-  end subroutine
 
   character(16) function krait_version()
     character(:), allocatable :: text
@@ -48,19 +22,59 @@ contains
     refusal = kr_set_error(KR_INVALID_ARGUMENT, trim(message)//c_null_char)
   end function
 
+  ! For an array that C knows by another name. Its subscript gets parentheses.
+  subroutine rename_in_error(status, old, new)
+    integer, intent(inout) :: status
+    character(*), intent(in) :: old, new
+    character(:), allocatable :: message
+
+    if (status /= KR_INVALID_ARGUMENT) return
+    call take_string(kr_last_error(), message)
+    if (index(message, old//'[') > 0) then
+      call substitute(message, old//'[', old//'(')
+      call substitute(message, '] is', ') is')
+    end if
+    if (old /= new) call substitute(message, old, new)
+    status = refusal(message)
+  end subroutine
+
+  ! For a call that gave C its arrays as batches of `core` dimensions; with 0, reversed.
+  integer function in_fortran_order(core, status)
+    integer, intent(in) :: core, status
+    character(:), allocatable :: message
+
+    in_fortran_order = status
+    if (status /= KR_INVALID_ARGUMENT) return
+    call take_string(kr_last_error(), message)
+    call reorder_shapes(message, core)
+    in_fortran_order = refusal(message)
+  end function
+
   ! As with allocate, a failure ends the program unless the caller has given stat.
-  subroutine conclude(status, stat, errmsg)
+  subroutine conclude(caller, status, stat, errmsg)
+    character(*), intent(in) :: caller
     integer, intent(in) :: status
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: message
 
-    if (present(stat)) stat = status
+    if (present(stat)) then
+      if (.not. set_integer(stat, status)) call stop_with(caller//': stat must be an integer')
+    end if
     if (status == KR_OK) return
 
     call take_string(kr_last_error(), message)
+    if (status /= KR_CALLBACK_ERROR) then
+      call respell_message(message)
+      message = caller//': '//message
+    end if
     if (present(errmsg)) errmsg = message
-    if (present(stat)) return
+    if (.not. present(stat)) call stop_with(message)
+  end subroutine
+
+  subroutine stop_with(message)
+    character(*), intent(in) :: message
+
     write (error_unit, '(2a)') 'krait: ', message
     flush (error_unit)
     error stop 1

@@ -51,9 +51,8 @@ module krait_functions
 
 contains
 
-  logical function opens(r, name, a, b, x, rtol, options, t)
+  logical function opens(r, a, b, x, rtol, options, t)
     type(request), intent(out) :: r
-    character(*), intent(in) :: name
     type(kr_operator), intent(in) :: a
     type(kr_array), intent(in) :: b
     type(kr_array), intent(in), optional :: x
@@ -63,29 +62,30 @@ contains
 
     spaces = spaces_of(a)
     call write_options(r%options, rtol, options=options)
-    r%status = check_scalars(rtol, t)
-    if (.not. c_associated(a%handle)) r%status = refusal(name//': the operator has not been made')
-    if (r%status == KR_OK) r%status = open_vectors(b, name//': b', spaces(1), .true., r%b)
+    r%status = check_types('number rtol, number t', rtol, t)
+    if (.not. c_associated(a%handle)) r%status = refusal('the operator has not been made')
+    if (r%status == KR_OK) r%status = open_vectors(b, 'b', spaces(1), .true., r%b)
     if (r%status == KR_OK .and. present(x)) then
-      r%status = open_vectors(x, name//': x', spaces(1), .true., r%x)
+      r%status = open_vectors(x, 'x', spaces(1), .true., r%x)
     end if
     r%status = kr_context_agree(context_of(a), r%status)
     r%is_refused = r%status /= KR_OK
     opens = .not. r%is_refused
   end function
 
-  subroutine finish(r, x, report, stat, errmsg)
+  subroutine finish(caller, r, x, report, stat, errmsg)
+    character(*), intent(in) :: caller
     type(request), intent(inout) :: r
     type(kr_array), intent(in), optional :: x
     type(kr_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
     if (present(report) .and. r%is_refused) call report_refusal(report)
     if (present(report) .and. .not. r%is_refused) call translate(r%outcome, c_null_ptr, report)
     call close_vectors(r%b, r%status)
     call close_vectors(r%x, r%status, x)
-    call conclude(r%status, stat, errmsg)
+    call conclude(caller, r%status, stat, errmsg)
   end subroutine
 
   recursive subroutine call_function(user, lambda, value) bind(c, name='')
@@ -107,15 +107,15 @@ contains
     class(*), intent(in), optional :: rtol
     character(*), intent(in), optional :: options
     type(kr_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(request) :: r
 
-    if (opens(r, 'apply_exp', a, b, x, rtol, options, t)) then
+    if (opens(r, a, b, x, rtol, options, t)) then
       r%status = kr_operator_apply_exp(a%handle, number_or(0, t), r%b%c, r%x%c, r%options, &
                                        r%outcome)
     end if
-    call finish(r, x, report, stat, errmsg)
+    call finish('apply_exp', r, x, report, stat, errmsg)
   end subroutine
 
   recursive subroutine sqrt_of_arrays(a, b, x, rtol, options, report, stat, errmsg)
@@ -124,14 +124,14 @@ contains
     class(*), intent(in), optional :: rtol
     character(*), intent(in), optional :: options
     type(kr_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(request) :: r
 
-    if (opens(r, 'apply_sqrt', a, b, x, rtol, options)) then
+    if (opens(r, a, b, x, rtol, options)) then
       r%status = kr_operator_apply_sqrt(a%handle, r%b%c, r%x%c, r%options, r%outcome)
     end if
-    call finish(r, x, report, stat, errmsg)
+    call finish('apply_sqrt', r, x, report, stat, errmsg)
   end subroutine
 
   recursive subroutine inverse_sqrt_of_arrays(a, b, x, rtol, options, report, stat, errmsg)
@@ -140,14 +140,14 @@ contains
     class(*), intent(in), optional :: rtol
     character(*), intent(in), optional :: options
     type(kr_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(request) :: r
 
-    if (opens(r, 'apply_inverse_sqrt', a, b, x, rtol, options)) then
+    if (opens(r, a, b, x, rtol, options)) then
       r%status = kr_operator_apply_inverse_sqrt(a%handle, r%b%c, r%x%c, r%options, r%outcome)
     end if
-    call finish(r, x, report, stat, errmsg)
+    call finish('apply_inverse_sqrt', r, x, report, stat, errmsg)
   end subroutine
 
   recursive subroutine function_of_arrays(a, f, b, x, rtol, options, report, stat, errmsg)
@@ -157,19 +157,19 @@ contains
     class(*), intent(in), optional :: rtol
     character(*), intent(in), optional :: options
     type(kr_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(function_holder), target :: holder
-    procedure(kr_scalar_fn), pointer :: for_c
+    procedure(call_function), pointer :: for_c
     type(request) :: r
 
-    if (opens(r, 'apply_function', a, b, x, rtol, options)) then
+    if (opens(r, a, b, x, rtol, options)) then
       holder%f => f
       for_c => call_function
       r%status = kr_operator_apply_function(a%handle, c_funloc(for_c), c_loc(holder), r%b%c, &
                                             r%x%c, r%options, r%outcome)
     end if
-    call finish(r, x, report, stat, errmsg)
+    call finish('apply_function', r, x, report, stat, errmsg)
   end subroutine
 
   recursive subroutine resolvent_of_arrays(a, b, z, values, rtol, options, report, stat, errmsg)
@@ -180,22 +180,22 @@ contains
     class(*), intent(in), optional :: rtol
     character(*), intent(in), optional :: options
     type(kr_report), intent(out), optional :: report
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_complex), allocatable :: found(:)
     type(request) :: r
     integer :: k
 
     if (size(values) /= size(z)) then
-      r%status = refusal('resolvent: values must have an element for each of z')
+      r%status = refusal('values must have an element for each of z')
       r%is_refused = .true.
-    else if (opens(r, 'resolvent', a, b, rtol=rtol, options=options)) then
+    else if (opens(r, a, b, rtol=rtol, options=options)) then
       allocate (found(size(z)))
       r%status = kr_operator_resolvent(a%handle, r%b%c, size(z, kind=int64), &
                                        [(number_or(0, z(k)), k=1, size(z))], r%options, found, &
                                        r%outcome)
       if (r%status <= KR_NOT_SOLVED) values = cmplx(found%re, found%im, real64)
     end if
-    call finish(r, report=report, stat=stat, errmsg=errmsg)
+    call finish('resolvent', r, report=report, stat=stat, errmsg=errmsg)
   end subroutine
 end module

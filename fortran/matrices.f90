@@ -5,13 +5,14 @@ module krait_matrices
   use krait_c_api
   use krait_contexts
   use krait_errors
+  use krait_messages
   use krait_numbers
   use krait_operators
-  use krait_vectors
+  use krait_products
   implicit none
   private
-  public :: make_csr, make_csc, make_coo, make_dense, make_diagonal, make_stencil, read_operator
-  public :: used_part
+  public :: make_csr, make_csc, make_coo, make_dense, make_diagonal, read_operator
+  public :: get_entries, write_operator, used_part, sparse_of, name_indices
 
   interface make_csr
     module procedure csr_from_arrays
@@ -27,9 +28,6 @@ module krait_matrices
   end interface
   interface make_diagonal
     module procedure diagonal_from_array
-  end interface
-  interface make_stencil
-    module procedure stencil_from_array
   end interface
 
 contains
@@ -47,26 +45,55 @@ contains
     status = refusal(reason//'; for one triangle, give one_triangle=.true.')
   end function
 
-  subroutine make_sparse(op, format, extents, arrays, symmetry, one_triangle, context, stat, errmsg)
-    type(kr_operator), intent(inout) :: op
+  ! From 1. `arrays` are C's row_index, col_index and values.
+  type(c_sparse) function sparse_of(format, extents, arrays, symmetry, one_triangle)
     integer, intent(in) :: format
     integer(int64), intent(in) :: extents(2)
     type(kr_array), intent(in) :: arrays(3)
-    integer, intent(in), optional :: symmetry
-    logical, intent(in), optional :: one_triangle
+    class(*), intent(in), optional :: symmetry, one_triangle
+
+    sparse_of = c_sparse(narrow(format), narrow(integer_or(KR_GENERAL, symmetry)), &
+                         narrow(merge(1, 0, is_set(one_triangle))), index_base=1_c_int, &
+                         rows=extents(1), cols=extents(2), row_index=arrays(1)%c, &
+                         col_index=arrays(2)%c, values=arrays(3)%c)
+  end function
+
+  subroutine name_indices(format, status)
+    integer, intent(in) :: format
+    integer, intent(inout) :: status
+    character(9), parameter :: names(2, KR_CSR:KR_COO) = reshape([character(9) :: &
+      'starts', 'indices', 'indices', 'starts', 'row_index', 'col_index'], [2, 3])
+
+    call rename_in_error(status, 'row_index', trim(names(1, format)))
+    call rename_in_error(status, 'col_index', trim(names(2, format)))
+  end subroutine
+
+  subroutine make_sparse(op, format, rows, cols, arrays, symmetry, one_triangle, context, stat, &
+                         errmsg)
+    type(kr_operator), intent(inout) :: op
+    integer, intent(in) :: format
+    class(*), intent(in), optional :: rows, cols ! either stands for the other
+    type(kr_array), intent(in) :: arrays(3)
+    class(*), intent(in), optional :: symmetry
+    class(*), intent(in), optional :: one_triangle
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_sparse) :: matrix
     type(kr_operator) :: made
+    character(8), parameter :: callers(KR_CSR:KR_COO) = ['make_csr', 'make_csc', 'make_coo']
+    integer(int64) :: order
     integer :: status
 
-    matrix = c_sparse(format, symmetry_or_general(symmetry), merge(1, 0, is_set(one_triangle)), &
-                      index_base=1, rows=extents(1), cols=extents(2), row_index=arrays(1)%c, &
-                      col_index=arrays(2)%c, values=arrays(3)%c)
-    status = kr_operator_sparse(handle_of(context), matrix, made%handle)
+    order = integer_or(integer_or(0, cols), rows)
+    matrix = sparse_of(format, [order, integer_or(order, cols)], arrays, symmetry, one_triangle)
+    status = check_types('integer rows, integer cols, integer symmetry, logical one_triangle', &
+                         rows, cols, symmetry, one_triangle)
+    status = kr_context_agree(handle_of(context), status)
+    if (status == KR_OK) status = kr_operator_sparse(handle_of(context), matrix, made%handle)
     if (status == KR_OK) status = check_declared_symmetry(made, matrix)
-    call install(op, made, status, stat, errmsg)
+    call name_indices(format, status)
+    call install(callers(format), op, made, status, stat, errmsg)
   end subroutine
 
   ! Work arrays are often longer than the entries that their `starts` count.
@@ -77,7 +104,7 @@ contains
 
     part = array
     if (kr_array_at(starts%c, 0, -1_int64, last) /= KR_OK) return
-    if (kr_array_assign(last, c_array(c_loc(past), dtype=KR_I64)) /= KR_OK) return
+    if (kr_array_assign(last, c_array(c_loc(past), dtype=narrow(KR_I64))) /= KR_OK) return
     if (past >= 1) part%c%shape(1) = min(array%c%shape(1), past - 1)
   end function
 
@@ -87,15 +114,13 @@ contains
     type(kr_operator), intent(inout) :: op
     type(kr_array), intent(in) :: starts, indices, values
     class(*), intent(in), optional :: cols
-    integer, intent(in), optional :: symmetry
-    logical, intent(in), optional :: one_triangle
+    class(*), intent(in), optional :: symmetry
+    class(*), intent(in), optional :: one_triangle
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    integer(int64) :: rows
 
-    rows = element_count(starts) - 1
-    call make_sparse(op, KR_CSR, [rows, integer_or(rows, cols)], &
+    call make_sparse(op, KR_CSR, element_count(starts) - 1, cols, &
                      [starts, used_part(indices, starts), used_part(values, starts)], &
                      symmetry, one_triangle, context, stat, errmsg)
   end subroutine
@@ -105,15 +130,13 @@ contains
     type(kr_operator), intent(inout) :: op
     type(kr_array), intent(in) :: starts, indices, values
     class(*), intent(in), optional :: rows
-    integer, intent(in), optional :: symmetry
-    logical, intent(in), optional :: one_triangle
+    class(*), intent(in), optional :: symmetry
+    class(*), intent(in), optional :: one_triangle
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    integer(int64) :: cols
 
-    cols = element_count(starts) - 1
-    call make_sparse(op, KR_CSC, [integer_or(cols, rows), cols], &
+    call make_sparse(op, KR_CSC, rows, element_count(starts) - 1, &
                      [used_part(indices, starts), starts, used_part(values, starts)], &
                      symmetry, one_triangle, context, stat, errmsg)
   end subroutine
@@ -124,16 +147,14 @@ contains
     type(kr_array), intent(in) :: row_index, col_index, values
     class(*), intent(in) :: rows
     class(*), intent(in), optional :: cols
-    integer, intent(in), optional :: symmetry
-    logical, intent(in), optional :: one_triangle
+    class(*), intent(in), optional :: symmetry
+    class(*), intent(in), optional :: one_triangle
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    integer(int64) :: height
 
-    height = integer_or(0_int64, rows)
-    call make_sparse(op, KR_COO, [height, integer_or(height, cols)], &
-                     [row_index, col_index, values], symmetry, one_triangle, context, stat, errmsg)
+    call make_sparse(op, KR_COO, rows, cols, [row_index, col_index, values], symmetry, &
+                     one_triangle, context, stat, errmsg)
   end subroutine
 
   subroutine read_operator(op, path, options, context, rhs, warning, stat, errmsg)
@@ -143,7 +164,7 @@ contains
     type(kr_context), intent(in), optional :: context
     type(kr_array), intent(inout), optional :: rhs
     character(*), intent(out), optional :: warning
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     type(c_file_info) :: info
@@ -161,79 +182,66 @@ contains
     if (status == KR_OK .and. present(rhs)) status = copy_contents(info%rhs, context, rhs)
     status = kr_context_agree(handle_of(context), status)
     call kr_file_destroy(file)
-    call install(op, made, status, stat, errmsg)
+    call install('read_operator', op, made, status, stat, errmsg)
   end subroutine
 
   subroutine dense_from_array(op, matrix, context, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_array), intent(in) :: matrix
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
     status = kr_operator_dense(handle_of(context), matrix%c, KR_GENERAL, made%handle)
-    call install(op, made, status, stat, errmsg)
+    made%core = 2
+    call install('make_dense', op, made, status, stat, errmsg)
   end subroutine
 
   subroutine diagonal_from_array(op, values, context, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_array), intent(in) :: values
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
     status = kr_operator_diagonal(handle_of(context), values%c, made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_diagonal', op, made, status, stat, errmsg)
   end subroutine
 
-  logical function fits_grid(axes, offsets, boundary)
-    integer, intent(in) :: axes, offsets(:, :)
-    integer, intent(in), optional :: boundary(:, :)
-
-    fits_grid = axes >= 1 .and. axes <= 3 .and. size(offsets, 1) == axes .and. size(offsets) > 0
-    if (present(boundary)) fits_grid = fits_grid .and. all(shape(boundary) == [2, axes])
-  end function
-
-  ! The coefficients have the shape (count), or (grid..., count).
-  subroutine stencil_from_array(op, grid, offsets, coefficients, boundary, context, stat, errmsg)
-    type(kr_operator), intent(inout) :: op
-    integer, intent(in) :: grid(:), offsets(:, :)
-    type(kr_array), intent(in) :: coefficients
-    integer, intent(in), optional :: boundary(:, :)
-    type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+  ! Copies of a sparse operator's entries on its device, in CSR form from 1.
+  subroutine get_entries(op, starts, indices, values, stat, errmsg)
+    type(kr_operator), intent(in) :: op
+    type(kr_array), intent(inout) :: starts, indices, values
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    integer(c_int), target :: turned(size(offsets, 1), size(offsets, 2))
-    type(c_stencil) :: stencil
-    type(kr_operator) :: made
-    integer(int64) :: each_point(size(grid) + 1)
-    integer :: axes, status
+    type(kr_context) :: context
+    type(c_sparse) :: matrix
+    integer :: status
 
-    axes = size(grid)
-    each_point = int([grid, size(offsets, 2)], int64)
-    status = KR_OK
-    if (.not. fits_grid(axes, offsets, boundary)) then
-      status = refusal('make_stencil: for a grid of d = 1, 2 or 3 dimensions, the offsets '// &
-                       'have the shape (d, count), and the boundary (2, d)')
-    else if (.not. (conforms(coefficients, each_point) .or. &
-                    conforms(coefficients, each_point(axes + 1:)))) then
-      status = refusal('make_stencil: the coefficients must have the shape '// &
-                       trim(shape_text(each_point(axes + 1:)))//' or '//shape_text(each_point))
-    end if
-    status = kr_context_agree(handle_of(context), status)
-    if (status == KR_OK) then
-      turned = offsets(axes:1:-1, :)
-      stencil = c_stencil(axes, count=size(offsets, 2, int64), offsets=c_loc(turned), &
-                          coefficients=reversed(coefficients%c))
-      stencil%shape(:axes) = int(grid(axes:1:-1), int64)
-      if (present(boundary)) stencil%boundary(:, :axes) = boundary(:, axes:1:-1)
-      status = kr_operator_stencil(handle_of(context), stencil, made%handle)
-    end if
-    if (status == KR_OK) call set_grid(made, grid)
-    call install(op, made, status, stat, errmsg)
+    context%handle = context_of(op)
+    status = kr_operator_get_entries(op%handle, matrix)
+    if (status == KR_OK) call upload(kr_array(matrix%row_index), starts, context, status)
+    if (status == KR_OK) call upload(kr_array(matrix%col_index), indices, context, status)
+    if (status == KR_OK) call upload(kr_array(matrix%values), values, context, status)
+    if (status == KR_OK) call evaluate('i + 1', [view(starts, 'i')], starts, status)
+    if (status == KR_OK) call evaluate('i + 1', [view(indices, 'i')], indices, status)
+    call conclude('get_entries', status, stat, errmsg)
+  end subroutine
+
+  subroutine write_operator(op, path, stat, errmsg)
+    type(kr_operator), intent(in) :: op
+    character(*), intent(in) :: path
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_sparse) :: matrix
+    integer :: status
+
+    status = kr_operator_get_entries(op%handle, matrix)
+    if (status == KR_OK) status = kr_sparse_write(matrix, trim(path)//c_null_char)
+    call conclude('write_operator', status, stat, errmsg)
   end subroutine
 end module

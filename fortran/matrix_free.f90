@@ -12,7 +12,7 @@ module krait_matrix_free
   use krait_vectors
   implicit none
   private
-  public :: make_expression, set_operand
+  public :: make_expression, make_row_function, set_operand
   public :: set_callback_diagonal, set_callback_grid, set_callback_pattern
 
 contains
@@ -21,42 +21,72 @@ contains
   subroutine make_expression(op, expression, grid, mold, operands, context, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     character(*), intent(in) :: expression
-    integer, intent(in) :: grid(:)
+    class(*), intent(in) :: grid(:)
     class(*), intent(in) :: mold
     type(kr_array), intent(in), optional :: operands(:)
     type(kr_context), intent(in), optional :: context
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(named_operands), target :: named
     type(kr_operator) :: made
     integer :: status
 
-    status = kr_context_agree(handle_of(context), name_operands('make_expression', operands, named))
+    status = check_types('mold mold', mold)
+    if (status == KR_OK) status = name_operands(operands, named)
+    status = kr_context_agree(handle_of(context), status)
     if (status == KR_OK) then
       status = kr_operator_expression_in_order(handle_of(context), dtype_of(mold), size(grid), &
-                                               int(grid, int64), KR_FORTRAN_ORDER, KR_GENERAL, &
+                                               integers(grid), KR_FORTRAN_ORDER, KR_GENERAL, &
                                                trim(expression)//c_null_char, size(named%arrays), &
                                                named%names, named%arrays, made%handle)
     end if
-    if (status == KR_OK .and. size(grid) <= 3) call set_grid(made, grid)
-    call install(op, made, status, stat, errmsg)
+    if (status == KR_OK) call set_grid(made, integers(grid))
+    call install('make_expression', op, made, status, stat, errmsg)
+  end subroutine
+
+  ! For a GPU. `source` is CUDA's, and the arrays among the arguments must outlive the operator.
+  subroutine make_row_function(op, source, name, rows, mold, context, arguments, cols, symmetry, &
+                               stat, errmsg)
+    type(kr_operator), intent(inout) :: op
+    character(*), intent(in) :: source, name
+    class(*), intent(in) :: rows, mold
+    type(kr_context), intent(in) :: context
+    type(kr_array), intent(in), optional :: arguments(:)
+    class(*), intent(in), optional :: cols, symmetry
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_array), allocatable :: arrays(:)
+    type(kr_operator) :: made
+    integer :: status
+
+    allocate (arrays(0))
+    if (present(arguments)) arrays = [arguments%c]
+    status = check_types('integer rows, mold mold, integer cols, integer symmetry', rows, mold, &
+                         cols, symmetry)
+    if (status == KR_OK) then
+      status = kr_operator_row_function(context%handle, dtype_of(mold), rows, &
+                                        integer_or(rows, cols), integer_or(KR_GENERAL, symmetry), &
+                                        source//c_null_char, trim(name)//c_null_char, &
+                                        size(arrays), arrays, made%handle)
+    end if
+    call install('make_row_function', op, made, status, stat, errmsg)
   end subroutine
 
   ! The view's name says which operand it replaces.
   subroutine set_operand(op, operand, stat, errmsg)
     type(kr_operator), intent(in) :: op
     type(kr_array), intent(in) :: operand
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(kr_operator_set_operand(op%handle, trim(operand%name)//c_null_char, operand%c), &
+    call conclude('set_operand', kr_operator_set_operand(op%handle, trim(operand%name)//c_null_char, operand%c), &
                   stat, errmsg)
   end subroutine
 
   subroutine set_callback_diagonal(op, diagonal, stat, errmsg)
     type(kr_operator), intent(in) :: op
     type(kr_array), intent(in) :: diagonal
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(vectors) :: opened
     type(space) :: spaces(2)
@@ -67,39 +97,43 @@ contains
     status = kr_context_agree(context_of(op), status)
     if (status == KR_OK) status = kr_operator_set_diagonal(op%handle, opened%c)
     call close_vectors(opened, status)
-    call conclude(status, stat, errmsg)
+    call conclude('set_callback_diagonal', status, stat, errmsg)
   end subroutine
 
   ! C has the axes in reverse.
   recursive subroutine set_callback_grid(op, grid, reach, stat, errmsg)
     type(kr_operator), intent(in) :: op
-    integer, intent(in) :: grid(:), reach(:)
-    integer, intent(out), optional :: stat
+    class(*), intent(in) :: grid(:), reach(:)
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(int64) :: extents(size(grid)), reaches(size(reach))
     integer :: axes, status
 
     axes = size(grid)
+    extents = integers(grid)
+    reaches = integers(reach)
     if (size(reach) == axes) then
-      status = kr_operator_set_grid(op%handle, axes, int(grid(axes:1:-1), int64), &
-                                    int(reach(axes:1:-1), int64))
+      status = in_fortran_order(0, kr_operator_set_grid(op%handle, axes, extents(axes:1:-1), &
+                                                        reaches(axes:1:-1)))
     else
-      status = refusal('set_callback_grid: the reach needs an element for each dimension')
+      status = refusal('the reach needs an element for each dimension')
     end if
-    call conclude(status, stat, errmsg)
+    call conclude('set_callback_grid', status, stat, errmsg)
   end subroutine
 
   ! In CSR form, from 1.
   recursive subroutine set_callback_pattern(op, starts, indices, stat, errmsg)
     type(kr_operator), intent(in) :: op
     type(kr_array), intent(in) :: starts, indices
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_array) :: used
+    integer :: status
 
     used = used_part(indices, starts)
-    call conclude(kr_operator_set_pattern(op%handle, &
-                                          c_sparse(KR_CSR, KR_GENERAL, 0, index_base=1, &
-                                                   rows=op%rows, cols=op%cols, row_index=starts%c, &
-                                                   col_index=used%c, values=used%c)), stat, errmsg)
+    status = kr_operator_set_pattern(op%handle, &
+                                     sparse_of(KR_CSR, [op%rows, op%cols], [starts, used, used]))
+    call name_indices(KR_CSR, status)
+    call conclude('set_callback_pattern', status, stat, errmsg)
   end subroutine
 end module

@@ -32,12 +32,12 @@ contains
     call watching%monitor(kr_progress(progress%iteration, progress%max_iterations, &
                                       progress%residual, progress%tolerance, &
                                       progress%column + 1, progress%is_setting_up /= 0), halt)
-    halts = merge(1, 0, halt)
+    halts = merge(1_c_int, 0_c_int, halt)
   end function
 
   ! Its `user` is a watcher.
   type(c_funptr) function monitor_for_c()
-    procedure(kr_monitor_fn), pointer :: for_c
+    procedure(call_monitor), pointer :: for_c
 
     for_c => call_monitor
     monitor_for_c = c_funloc(for_c)

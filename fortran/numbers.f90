@@ -1,12 +1,15 @@
-! Scalar arguments, which may be integer, real or complex, of 32 or 64 bits.
+! Scalar arguments, which may be of any type and kind that makes sense.
 module krait_numbers
   use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64, real128
   use krait_c_api
   use krait_errors
   implicit none
   private
-  public :: check_scalars, dtype_of, number_or, integer_or, symmetry_or_general, is_set
+  public :: check_types, dtype_of, number_or, real_or
+
+  ! The kind of 1d0 under -fdefault-real-8, where the compiler has it.
+  integer, parameter :: widest = merge(real128, real64, real128 > 0)
 
 contains
 
@@ -14,7 +17,6 @@ contains
   integer function dtype_of(mold)
     class(*), intent(in) :: mold
 
-    dtype_of = 0
     select type (mold)
     type is (integer(int32))
       dtype_of = KR_I32
@@ -28,40 +30,35 @@ contains
       dtype_of = KR_C64
     type is (complex(real64))
       dtype_of = KR_C128
+    class default
+      dtype_of = merge(KR_BOOL, 0, is_logical(mold))
     end select
   end function
 
-  logical function is_amiss(given)
-    class(*), intent(in), optional :: given
+  logical function is_number(given, number)
+    class(*), intent(in) :: given
+    type(c_complex), intent(out) :: number
 
-    is_amiss = .false.
-    if (present(given)) is_amiss = dtype_of(given) == 0
-  end function
-
-  integer function check_scalars(a, b, c, d) result(status)
-    class(*), intent(in), optional :: a, b, c, d
-
-    status = KR_OK
-    if (any([is_amiss(a), is_amiss(b), is_amiss(c), is_amiss(d)])) then
-      status = refusal('an argument that must be a number of 32 or 64 bits is not; pass '// &
-                       'optional arguments by keyword, as in report=report')
-    end if
-  end function
-
-  ! It is -1, which C refuses, for what is no integer.
-  integer(int64) function integer_or(fallback, given) result(whole)
-    integer(int64), intent(in) :: fallback
-    class(*), intent(in), optional :: given
-
-    whole = fallback
-    if (.not. present(given)) return
+    is_number = .true.
     select type (given)
-    type is (integer(int32))
-      whole = int(given, int64)
-    type is (integer(int64))
-      whole = given
+    type is (real(real32))
+      number%re = real(given, real64)
+    type is (real(real64))
+      number%re = given
+    type is (complex(real32))
+      number = c_complex(real(given, real64), real(aimag(given), real64))
+    type is (complex(real64))
+      number = c_complex(real(given, real64), aimag(given))
     class default
-      whole = -1
+      select type (given)
+      type is (real(widest))
+        number%re = real(given, real64)
+      type is (complex(widest))
+        number = c_complex(real(given, real64), real(aimag(given), real64))
+      class default
+        is_number = is_integer(given)
+        number%re = real(whole(given), real64)
+      end select
     end select
   end function
 
@@ -72,35 +69,64 @@ contains
 
     number = c_complex(real(fallback, real64), 0.0_real64)
     if (.not. present(given)) return
-    select type (given)
-    type is (integer(int32))
-      number%re = real(given, real64)
-    type is (integer(int64))
-      number%re = real(given, real64)
-    type is (real(real32))
-      number%re = real(given, real64)
-    type is (real(real64))
-      number%re = given
-    type is (complex(real32))
-      number = c_complex(real(given, real64), real(aimag(given), real64))
-    type is (complex(real64))
-      number = c_complex(real(given, real64), aimag(given))
-    class default
-      number%re = ieee_value(number%re, ieee_quiet_nan)
-    end select
+    if (.not. is_number(given, number)) number%re = ieee_value(number%re, ieee_quiet_nan)
   end function
 
-  integer function symmetry_or_general(symmetry)
-    integer, intent(in), optional :: symmetry
+  ! It is a NaN for what is not real.
+  real(real64) function real_or(fallback, given)
+    integer, intent(in) :: fallback
+    class(*), intent(in), optional :: given
+    type(c_complex) :: number
 
-    symmetry_or_general = KR_GENERAL
-    if (present(symmetry)) symmetry_or_general = symmetry
+    number = number_or(fallback, given)
+    real_or = number%re
+    if (abs(number%im) > 0) real_or = ieee_value(real_or, ieee_quiet_nan)
   end function
 
-  logical function is_set(flag)
-    logical, intent(in), optional :: flag
+  ! `declarations` has a type and a name for each argument, as in 'number rtol, logical guess'. The
+  ! other types are 'integer' and 'mold'.
+  integer function check_types(declarations, a, b, c, d, e, f) result(status)
+    character(*), intent(in) :: declarations
+    class(*), intent(in), optional :: a, b, c, d, e, f
+    integer :: first
 
-    is_set = .false.
-    if (present(flag)) is_set = flag
+    status = KR_OK
+    first = 1
+    call check_next(a)
+    call check_next(b)
+    call check_next(c)
+    call check_next(d)
+    call check_next(e)
+    call check_next(f)
+  contains
+    subroutine check_next(given)
+      class(*), intent(in), optional :: given
+      integer :: last
+
+      last = first + index(declarations(min(first, len(declarations)):)//',', ',') - 2
+      if (present(given) .and. status == KR_OK) status = check_type(declarations(first:last), given)
+      first = last + 3
+    end subroutine
+  end function
+
+  integer function check_type(declaration, given) result(status)
+    character(*), intent(in) :: declaration
+    class(*), intent(in) :: given
+    character(*), parameter :: advice = '; pass optional arguments by keyword, as in report=report'
+    type(c_complex) :: ignored
+
+    status = KR_OK
+    associate (type => declaration(:index(declaration, ' ') - 1), &
+               name => declaration(index(declaration, ' ') + 1:))
+      if (type == 'number') then
+        if (.not. is_number(given, ignored)) status = refusal(name//' must be a number'//advice)
+      else if (type == 'integer' .and. .not. is_integer(given)) then
+        status = refusal(name//' must be an integer'//advice)
+      else if (type == 'logical' .and. .not. is_logical(given)) then
+        status = refusal(name//' must be a logical'//advice)
+      else if (type == 'mold' .and. dtype_of(given) == 0) then
+        status = refusal(name//' must be a number of 32 or 64 bits, such as 0.0_real64')
+      end if
+    end associate
   end function
 end module

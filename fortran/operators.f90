@@ -1,21 +1,29 @@
 ! What all operators share.
 module krait_operators
-  use, intrinsic :: iso_fortran_env, only: int64
+  use, intrinsic :: iso_fortran_env, only: int64, real64
   use krait_arrays
   use krait_c_api
   use krait_errors
+  use krait_numbers
   use krait_products
   use krait_vectors
   implicit none
   private
   public :: apply, set_values, set_claims, check_operator, destroy, install, operator_handle
-  public :: context_of, spaces_of, set_grid
+  public :: context_of, spaces_of, set_grid, estimate_spectrum
 
   type, public :: kr_operator
     type(c_ptr) :: handle = c_null_ptr
     integer(int64) :: rows = 0, cols = 0
     type(space), private :: grid = space()
     type(c_ptr), private :: context = c_null_ptr
+    integer :: core = 0 ! of its values, as for as_batch
+  end type
+
+  type, public :: kr_spectrum
+    real(real64) :: lowest = 0, highest = 0
+    logical :: lowest_has_settled = .false., highest_has_settled = .false.
+    integer(int64) :: iterations = 0
   end type
 
   ! A zero block, or no preconditioner.
@@ -34,11 +42,12 @@ module krait_operators
 contains
 
   ! Ends a call that makes an operator. A failure leaves the old one as it was.
-  subroutine install(op, made, status, stat, errmsg)
+  subroutine install(caller, op, made, status, stat, errmsg)
+    character(*), intent(in) :: caller
     type(kr_operator), intent(inout) :: op
     type(kr_operator), intent(inout) :: made
     integer, intent(in) :: status
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_operator_info) :: info
 
@@ -53,7 +62,7 @@ contains
     else
       call destroy(made)
     end if
-    call conclude(status, stat, errmsg)
+    call conclude(caller, status, stat, errmsg)
   end subroutine
 
   type(c_ptr) function operator_handle(op)
@@ -71,10 +80,11 @@ contains
 
   subroutine set_grid(op, grid)
     type(kr_operator), intent(inout) :: op
-    integer, intent(in) :: grid(:)
+    integer(int64), intent(in) :: grid(:)
 
+    if (size(grid) > size(op%grid%grid)) return
     op%grid%axes = size(grid)
-    op%grid%grid(:size(grid)) = int(grid, int64)
+    op%grid%grid(:size(grid)) = grid
   end subroutine
 
   ! The spaces of x and of y in y = A x.
@@ -90,7 +100,7 @@ contains
     type(kr_operator), intent(in) :: op
     type(kr_array), intent(in) :: x, y
     character, intent(in), optional :: trans
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     procedure(kr_operator_apply), pointer :: act
     type(vectors) :: from, to
@@ -104,10 +114,10 @@ contains
     if (transposition(trans) /= KR_NO_TRANSPOSE) spaces = spaces([2, 1])
 
     status = KR_OK
-    if (transposition(trans) < 0) status = refusal("apply: trans must be 'N', 'T' or 'C'")
-    if (.not. c_associated(op%handle)) status = refusal('apply: the operator has not been made')
-    if (status == KR_OK) status = open_vectors(x, 'apply: x', spaces(1), .true., from)
-    if (status == KR_OK) status = open_vectors(y, 'apply: y', spaces(2), .true., to)
+    if (transposition(trans) < 0) status = refusal("trans must be 'N', 'T' or 'C'")
+    if (.not. c_associated(op%handle)) status = refusal('the operator has not been made')
+    if (status == KR_OK) status = open_vectors(x, 'x', spaces(1), .true., from)
+    if (status == KR_OK) status = open_vectors(y, 'y', spaces(2), .true., to)
     if (status == KR_OK) then
       status = act(op%handle, from%c, to%c)
     else ! the other ranks of an MPI context learn of it in their call
@@ -115,53 +125,73 @@ contains
     end if
     call close_vectors(from, status)
     call close_vectors(to, status, y)
-    call conclude(status, stat, errmsg)
+    call conclude('apply', status, stat, errmsg)
   end subroutine
 
-  ! C has a stencil's axes in reverse.
   subroutine set_values_from_array(op, values, stat, errmsg)
     type(kr_operator), intent(in) :: op
     type(kr_array), intent(in) :: values
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(kr_operator_set_values(op%handle, &
-                                         merge(reversed(values%c), values%c, op%grid%axes > 0)), &
-                  stat, errmsg)
+    call conclude('set_values', in_fortran_order(op%core, &
+                  kr_operator_set_values(op%handle, as_batch(values%c, op%core))), stat, errmsg)
   end subroutine
 
   ! Changes only the properties that are present.
   subroutine set_claims(op, symmetry, positive_definite, varying, stat, errmsg)
     type(kr_operator), intent(in) :: op
-    integer, intent(in), optional :: symmetry
-    logical, intent(in), optional :: positive_definite, varying
-    integer, intent(out), optional :: stat
+    class(*), intent(in), optional :: symmetry
+    class(*), intent(in), optional :: positive_definite, varying
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_operator_info) :: info
-    integer :: status
+    integer :: traits, status
 
-    status = kr_operator_describe(op%handle, info)
+    status = check_types('integer symmetry, logical positive_definite, logical varying', &
+                         symmetry, positive_definite, varying)
+    if (status == KR_OK) status = kr_operator_describe(op%handle, info)
+    traits = info%traits
     call set_trait(KR_POSITIVE_DEFINITE, positive_definite)
     call set_trait(KR_VARYING, varying)
     if (status == KR_OK .and. present(symmetry)) &
       status = kr_operator_set_symmetry(op%handle, symmetry)
-    if (status == KR_OK) status = kr_operator_set_traits(op%handle, info%traits)
-    call conclude(status, stat, errmsg)
+    if (status == KR_OK) status = kr_operator_set_traits(op%handle, traits)
+    call conclude('set_claims', status, stat, errmsg)
   contains
     subroutine set_trait(trait, holds)
       integer, intent(in) :: trait
-      logical, intent(in), optional :: holds
+      class(*), intent(in), optional :: holds
 
-      if (present(holds)) info%traits = ior(iand(info%traits, not(trait)), merge(trait, 0, holds))
+      if (present(holds)) traits = ior(iand(traits, not(trait)), merge(trait, 0, is_set(holds)))
     end subroutine
   end subroutine
 
   recursive subroutine check_operator(op, stat, errmsg)
     type(kr_operator), intent(in) :: op
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(kr_operator_check(op%handle, c_null_ptr), stat, errmsg)
+    call conclude('check_operator', kr_operator_check(op%handle), stat, errmsg)
+  end subroutine
+
+  recursive subroutine estimate_spectrum(a, spectrum, max_iterations, stat, errmsg)
+    type(kr_operator), intent(in) :: a
+    type(kr_spectrum), intent(out) :: spectrum
+    class(*), intent(in), optional :: max_iterations
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer, parameter :: usual_iterations = 1000
+    type(c_spectrum) :: c
+    integer :: status
+
+    status = check_types('integer max_iterations', max_iterations)
+    if (status == KR_OK) then
+      status = kr_operator_estimate_spectrum(a%handle, integer_or(usual_iterations, max_iterations), c)
+    end if
+    spectrum = kr_spectrum(c%lowest, c%highest, c%lowest_has_settled /= 0, &
+                           c%highest_has_settled /= 0, c%iterations)
+    call conclude('estimate_spectrum', status, stat, errmsg)
   end subroutine
 
   impure elemental subroutine destroy_operator(op)

@@ -2,6 +2,7 @@
 module krait_options
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use krait_c_api
+  use krait_messages
   use krait_numbers
   implicit none
   private
@@ -52,15 +53,6 @@ contains
     end if
   end subroutine
 
-  subroutine substitute(text, old, new)
-    character(:), allocatable, intent(inout) :: text
-    character(*), intent(in) :: old, new
-
-    do while (index(text, old) > 0)
-      text = text(:index(text, old) - 1)//new//text(index(text, old) + len(old):)
-    end do
-  end subroutine
-
   ! Converts Fortran's spelling, as in "METHOD=GMRES, restart= 50, rtol=1d-9", to the one that C
   ! reads.
   subroutine respell(text)
@@ -85,9 +77,9 @@ contains
   subroutine add_flag(text, name, given)
     character(:), allocatable, intent(inout) :: text
     character(*), intent(in) :: name
-    logical, intent(in), optional :: given
+    class(*), intent(in), optional :: given
 
-    if (present(given)) text = text//' '//name//'='//trim(merge('true ', 'false', given))
+    if (present(given)) text = text//' '//name//'='//trim(merge('true ', 'false', is_set(given)))
   end subroutine
 
   ! Builds a null-terminated option string. The keywords come last, and so override `options`.
@@ -96,7 +88,7 @@ contains
     character(:), allocatable, intent(out) :: text
     class(*), intent(in), optional :: rtol, atol, max_iterations, shift
     character(*), intent(in), optional :: method, precond, options
-    logical, intent(in), optional :: guess, pinv
+    class(*), intent(in), optional :: guess, pinv
 
     text = ''
     if (present(options)) text = trim(options)

@@ -29,7 +29,7 @@ contains
     type(hints), intent(out), target :: out
     type(space), intent(in) :: of(2)
     type(kr_array), intent(in), optional :: near_null, coordinates
-    integer, intent(in), optional :: fields(:)
+    class(*), intent(in), optional :: fields(:)
     type(kr_operator), intent(in), optional :: first_inverse, schur_inverse
 
     out%c%first_inverse = operator_handle(first_inverse)
@@ -58,9 +58,9 @@ contains
     type(kr_operator), intent(in) :: a
     character(*), intent(in) :: options
     type(kr_array), intent(in), optional :: near_null, coordinates
-    integer, intent(in), optional :: fields(:)
+    class(*), intent(in), optional :: fields(:)
     type(kr_operator), intent(in), optional :: first_inverse, schur_inverse
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: text
     type(hints), target :: given
@@ -75,22 +75,22 @@ contains
       status = kr_operator_preconditioner(a%handle, text, given%c, made%handle)
     end if
     call close_hints(given)
-    call install(m, made, status, stat, errmsg)
+    call install('make_preconditioner', m, made, status, stat, errmsg)
   end subroutine
 
   recursive subroutine refresh_preconditioner(m, stat, errmsg)
     type(kr_operator), intent(in) :: m
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call conclude(kr_preconditioner_refresh(m%handle), stat, errmsg)
+    call conclude('refresh_preconditioner', kr_preconditioner_refresh(m%handle), stat, errmsg)
   end subroutine
 
   subroutine describe_preconditioner(m, info, perturbed_rows, stat, errmsg)
     type(kr_operator), intent(in) :: m
     type(kr_preconditioner_info), intent(out) :: info
     integer, allocatable, intent(out), optional :: perturbed_rows(:)
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_preconditioner_info) :: described
     type(c_array) :: array
@@ -107,6 +107,6 @@ contains
         perturbed_rows(:) = rows + 1
       end if
     end if
-    call conclude(status, stat, errmsg)
+    call conclude('describe_preconditioner', status, stat, errmsg)
   end subroutine
 end module

@@ -6,7 +6,7 @@ module krait_products
   use krait_numbers
   implicit none
   private
-  public :: gemm, geam, einsum, evaluate, transposition, name_operands
+  public :: gemm, geam, einsum, evaluate, transposition, name_operands, check_terms
 
   ! An expression's operands, as C takes them. `names` point into `texts`.
   type, public :: named_operands
@@ -30,18 +30,6 @@ module krait_products
 
 contains
 
-  ! Moves the batch axes to the front, in reverse order, since C broadcasts from the last axis.
-  pure type(c_array) function as_batch(array)
-    type(kr_array), intent(in) :: array
-    integer :: n
-
-    n = array%c%ndim
-    as_batch = array%c
-    if (n <= 2) return
-    as_batch%shape(:n) = [array%c%shape(n:3:-1), array%c%shape(:2)]
-    as_batch%strides(:n) = [array%c%strides(n:3:-1), array%c%strides(:2)]
-  end function
-
   ! It is -1 for a letter that BLAS lacks.
   pure integer function transposition(letter)
     character, intent(in), optional :: letter
@@ -50,11 +38,11 @@ contains
     if (present(letter)) transposition = max(index('NTC', letter), index('ntc', letter)) - 1
   end function
 
-  integer function check_terms(transa, transb, alpha, beta) result(status)
+  integer function check_terms(transa, transb, alpha, beta, sum_batch) result(status)
     character, intent(in), optional :: transa, transb
-    class(*), intent(in), optional :: alpha, beta
+    class(*), intent(in), optional :: alpha, beta, sum_batch
 
-    status = check_scalars(alpha, beta)
+    status = check_types('number alpha, number beta, logical sum_batch', alpha, beta, sum_batch)
     if (min(transposition(transa), transposition(transb)) < 0) then
       status = refusal("transa and transb must each be 'N', 'T' or 'C'")
     end if
@@ -64,52 +52,52 @@ contains
     type(kr_array), intent(in) :: a, b, c
     character, intent(in), optional :: transa, transb
     class(*), intent(in), optional :: alpha, beta
-    logical, intent(in), optional :: sum_batch
-    integer, intent(out), optional :: stat
+    class(*), intent(in), optional :: sum_batch
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     procedure(kr_gemm), pointer :: multiply
     integer :: status
 
     multiply => kr_gemm
     if (is_set(sum_batch)) multiply => kr_gemm_sum
-    status = check_terms(transa, transb, alpha, beta)
+    status = check_terms(transa, transb, alpha, beta, sum_batch)
     if (status == KR_OK) then
-      status = multiply(number_or(1, alpha), transposition(transa), as_batch(a), &
-                        transposition(transb), as_batch(b), number_or(0, beta), as_batch(c))
+      status = multiply(number_or(1, alpha), transposition(transa), as_batch(a%c, 2), &
+                        transposition(transb), as_batch(b%c, 2), number_or(0, beta), &
+                        as_batch(c%c, count([a%c%ndim, b%c%ndim] > 1)))
     end if
-    call conclude(status, stat, errmsg)
+    call conclude('gemm', in_fortran_order(2, status), stat, errmsg)
   end subroutine
 
   subroutine geam_arrays(a, b, c, transa, transb, alpha, beta, stat, errmsg)
     type(kr_array), intent(in) :: a, b, c
     character, intent(in), optional :: transa, transb
     class(*), intent(in), optional :: alpha, beta
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     integer :: status
 
     status = check_terms(transa, transb, alpha, beta)
     if (status == KR_OK) then
-      status = kr_geam(number_or(1, alpha), transposition(transa), as_batch(a), &
-                       number_or(1, beta), transposition(transb), as_batch(b), as_batch(c))
+      status = kr_geam(number_or(1, alpha), transposition(transa), as_batch(a%c, 2), &
+                       number_or(1, beta), transposition(transb), as_batch(b%c, 2), as_batch(c%c, 2))
     end if
-    call conclude(status, stat, errmsg)
+    call conclude('geam', in_fortran_order(2, status), stat, errmsg)
   end subroutine
 
   subroutine einsum_arrays(subscripts, operands, out, stat, errmsg)
     character(*), intent(in) :: subscripts
     type(kr_array), intent(in) :: operands(:), out
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_array) :: arrays(size(operands))
 
     arrays = operands%c
-    call conclude(kr_einsum(trim(subscripts)//c_null_char, size(arrays), arrays, out%c), stat, &
+    call conclude('einsum', kr_einsum(trim(subscripts)//c_null_char, size(arrays), arrays, out%c), stat, &
                   errmsg)
   end subroutine
 
-  integer function name_operands(caller, operands, out) result(status)
-    character(*), intent(in) :: caller
+  integer function name_operands(operands, out) result(status)
     type(kr_array), intent(in), optional :: operands(:)
     type(named_operands), intent(out), target :: out
     integer :: count, k
@@ -120,7 +108,7 @@ contains
     status = KR_OK
     do k = 1, count
       if (operands(k)%name == '') &
-        status = refusal(caller//": each operand needs a name, as in view(u, 'u')")
+        status = refusal("each operand needs a name, as in view(u, 'u')")
       out%texts(k) = trim(operands(k)%name)//c_null_char
       out%names(k) = c_loc(out%texts(k) (1:1))
       out%arrays(k) = operands(k)%c
@@ -130,14 +118,14 @@ contains
   subroutine eval_arrays(expression, operands, out, stat, errmsg)
     character(*), intent(in) :: expression
     type(kr_array), intent(in) :: operands(:), out
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(named_operands), target :: named
     integer :: status
 
-    status = name_operands('evaluate', operands, named)
+    status = name_operands(operands, named)
     if (status == KR_OK) status = kr_eval(trim(expression)//c_null_char, size(operands), &
                                           named%names, named%arrays, out%c)
-    call conclude(status, stat, errmsg)
+    call conclude('evaluate', status, stat, errmsg)
   end subroutine
 end module

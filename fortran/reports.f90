@@ -3,10 +3,10 @@ module krait_reports
   use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use krait_c_api
-  use krait_errors
+  use krait_messages
   implicit none
   private
-  public :: translate, report_refusal
+  public :: translate, report_refusal, outcome_name
 
   type, public :: kr_preconditioner_info
     character(:), allocatable :: name
@@ -85,6 +85,7 @@ contains
 
     call take_text(c%method, attempt%method)
     call take_text(c%reason, attempt%reason)
+    call respell_message(attempt%reason)
     call translate_info(c%precond, attempt%precond)
     attempt%is_stale = c%is_stale /= 0
     attempt%is_single = c%is_single /= 0
@@ -92,6 +93,14 @@ contains
     attempt%residual = c%residual
     attempt%setup_seconds = c%setup_seconds
   end subroutine
+
+  character(32) function outcome_name(outcome)
+    class(*), intent(in) :: outcome
+    character(:), allocatable :: text
+
+    call take_string(kr_outcome_name(outcome), text)
+    outcome_name = text
+  end function
 
   pure logical function is_solved(outcome)
     integer(c_int), intent(in) :: outcome
@@ -120,6 +129,7 @@ contains
     call take_text(c%method, report%method)
     call take_text(c%precond, report%precond)
     call take_text(c%message, report%message)
+    call respell_message(report%message)
     call take_text(c%unused_hints, report%unused_hints)
     report%solved = is_solved(c%outcome)
     report%outcome = c%outcome
@@ -159,6 +169,7 @@ contains
     report%method = ''
     report%precond = ''
     call take_string(kr_last_error(), report%message)
+    call respell_message(report%message)
     allocate (report%attempts(0))
   end subroutine
 end module

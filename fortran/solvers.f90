@@ -42,15 +42,14 @@ contains
     type(kr_operator), intent(in) :: a
     class(*), intent(in), optional :: rtol, atol, max_iterations, shift
     character(*), intent(in), optional :: method, precond, options
-    logical, intent(in), optional :: guess, pinv
+    class(*), intent(in), optional :: guess, pinv
     type(kr_operator), intent(in), optional :: preconditioner
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_solver) :: made
     integer :: status
 
     status = kr_solver_create(a%handle, c_null_char, made%handle)
-    if (.not. c_associated(a%handle)) status = refusal('the operator has not been made')
     if (status == KR_OK) then
       made%spaces = spaces_of(a)
       made%context = context_of(a)
@@ -63,7 +62,7 @@ contains
     else
       call destroy(made)
     end if
-    call conclude(status, stat, errmsg)
+    call conclude('make_solver', status, stat, errmsg)
   end subroutine
 
   ! Changes only the options that are present.
@@ -72,22 +71,23 @@ contains
     type(kr_solver), intent(in) :: solver
     class(*), intent(in), optional :: rtol, atol, max_iterations, shift
     character(*), intent(in), optional :: method, precond, options
-    logical, intent(in), optional :: guess, pinv
+    class(*), intent(in), optional :: guess, pinv
     type(kr_operator), intent(in), optional :: preconditioner
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: text
     integer :: status
 
     call write_options(text, rtol, atol, max_iterations, method, precond, shift, guess, pinv, &
                        options)
-    status = check_scalars(rtol, atol, max_iterations, shift)
+    status = check_types('number rtol, number atol, number max_iterations, number shift, '// &
+                         'logical guess, logical pinv', rtol, atol, max_iterations, shift, guess, pinv)
     if (status == KR_OK) status = kr_solver_set_options(solver%handle, text)
     status = kr_context_agree(solver%context, status)
     if (status == KR_OK .and. present(preconditioner)) then
       status = kr_solver_set_preconditioner(solver%handle, preconditioner%handle)
     end if
-    call conclude(status, stat, errmsg)
+    call conclude('set_options', status, stat, errmsg)
   end subroutine
 
   ! It replaces all earlier hints.
@@ -95,9 +95,9 @@ contains
                        coordinates)
     type(kr_solver), intent(in) :: solver
     type(kr_array), intent(in), optional :: near_null, coordinates
-    integer, intent(in), optional :: fields(:)
+    class(*), intent(in), optional :: fields(:)
     type(kr_operator), intent(in), optional :: first_inverse, schur_inverse
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(hints), target :: given
     integer :: status
@@ -107,62 +107,61 @@ contains
     status = kr_context_agree(solver%context, status)
     if (status == KR_OK) status = kr_solver_set_hints(solver%handle, given%c)
     call close_hints(given)
-    call conclude(status, stat, errmsg)
+    call conclude('set_hints', status, stat, errmsg)
   end subroutine
 
   ! With no basis it takes the subspace away.
-  subroutine set_subspace(set, name, solver, basis, stat, errmsg)
+  subroutine set_subspace(caller, set, solver, basis, stat, errmsg)
+    character(*), intent(in) :: caller
     procedure(kr_solver_set_null_space) :: set
-    character(*), intent(in) :: name
     type(kr_solver), intent(in) :: solver
     type(kr_array), intent(in), optional :: basis
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(vectors), target :: opened
+    type(vectors) :: opened
     integer :: status
 
     status = KR_OK
-    if (present(basis)) status = open_vectors(basis, name, solver%spaces(1), .false., opened)
+    if (present(basis)) status = open_vectors(basis, 'basis', solver%spaces(1), .false., opened)
     status = kr_context_agree(solver%context, status)
-    if (status == KR_OK) then
-      status = set(solver%handle, merge(c_loc(opened%c), c_null_ptr, present(basis)))
-    end if
+    if (status == KR_OK .and. present(basis)) status = set(solver%handle, opened%c)
+    if (status == KR_OK .and. .not. present(basis)) status = set(solver%handle)
     call close_vectors(opened, status)
-    call conclude(status, stat, errmsg)
+    call conclude(caller, status, stat, errmsg)
   end subroutine
 
   subroutine null_space_from_array(solver, basis, stat, errmsg)
     type(kr_solver), intent(in) :: solver
     type(kr_array), intent(in), optional :: basis
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call set_subspace(kr_solver_set_null_space, 'the null space', solver, basis, stat, errmsg)
+    call set_subspace('set_null_space', kr_solver_set_null_space, solver, basis, stat, errmsg)
   end subroutine
 
   subroutine projection_from_array(solver, basis, stat, errmsg)
     type(kr_solver), intent(in) :: solver
     type(kr_array), intent(in), optional :: basis
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call set_subspace(kr_solver_set_projection, 'the basis', solver, basis, stat, errmsg)
+    call set_subspace('set_projection', kr_solver_set_projection, solver, basis, stat, errmsg)
   end subroutine
 
   subroutine deflation_from_array(solver, basis, stat, errmsg)
     type(kr_solver), intent(in) :: solver
     type(kr_array), intent(in), optional :: basis
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
 
-    call set_subspace(kr_solver_set_deflation, 'the basis', solver, basis, stat, errmsg)
+    call set_subspace('set_deflation', kr_solver_set_deflation, solver, basis, stat, errmsg)
   end subroutine
 
   ! With no monitor it takes the present one away.
   subroutine set_monitor(solver, monitor, stat, errmsg)
     type(kr_solver), intent(inout) :: solver
     procedure(monitoring), optional :: monitor
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     integer :: status
 
@@ -173,19 +172,19 @@ contains
       solver%watching%monitor => monitor
       status = kr_solver_set_monitor(solver%handle, monitor_for_c(), c_loc(solver%watching))
     end if
-    call conclude(status, stat, errmsg)
+    call conclude('set_monitor', status, stat, errmsg)
   end subroutine
 
   subroutine make_inner_solve(op, solver, stat, errmsg)
     type(kr_operator), intent(inout) :: op
     type(kr_solver), intent(in) :: solver
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(kr_operator) :: made
     integer :: status
 
     status = kr_operator_inner_solve(solver%handle, made%handle)
-    call install(op, made, status, stat, errmsg)
+    call install('make_inner_solve', op, made, status, stat, errmsg)
   end subroutine
 
   ! An inner solve may keep C's solver alive, and must then not call the monitor.

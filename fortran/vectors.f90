@@ -7,7 +7,7 @@ module krait_vectors
   use krait_errors
   implicit none
   private
-  public :: reversed, open_vectors, close_vectors
+  public :: open_vectors, close_vectors
 
   ! The domain or the range of an operator.
   type, public :: space
@@ -22,15 +22,6 @@ module krait_vectors
   end type
 
 contains
-
-  ! Reverses the axes, so that C order on the result is Fortran order on the array.
-  pure type(c_array) function reversed(array)
-    type(c_array), intent(in) :: array
-
-    reversed = array
-    reversed%shape(:array%ndim) = array%shape(array%ndim:1:-1)
-    reversed%strides(:array%ndim) = array%strides(array%ndim:1:-1)
-  end function
 
   integer function flatten(array, extents, out) result(status)
     type(c_array), intent(in) :: array
@@ -68,7 +59,7 @@ contains
     integer(int64) :: length, last
 
     length = of%length
-    last = array%c%shape(max(array%c%ndim, 1))
+    last = array%c%shape(max(int(array%c%ndim), 1))
     if (array%c%dtype == 0) then
       status = refusal(name//' has not been made, or has been destroyed')
     else if (is_misshapen(array, of)) then

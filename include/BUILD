@@ -1,3 +1,5 @@
+exports_files(["krait/krait.h"])
+
 cc_library(
     name = "headers",
     hdrs = glob(["krait/*.h"]),
@@ -8,7 +10,10 @@ cc_library(
 filegroup(
     name = "header_files",
     srcs = glob(["krait/*.h"]),
-    visibility = ["//tests:__pkg__"],
+    visibility = [
+        "//fortran:__pkg__",
+        "//tests:__pkg__",
+    ],
 )
 
 # What kr_array's definition needs. The CUDA plug-in embeds them for NVRTC.

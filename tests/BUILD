@@ -1,7 +1,7 @@
 load("@krait_fftw//:found.bzl", "FFTW_DEFINES")
 load("//tools/bazel:cuda.bzl", "plugin_copy", "with_cuda")
 load("//tools/bazel:fortran.bzl", "fortran_object", "fortran_program")
-load("//tools/bazel:mpi.bzl", "mpi_fortran_program", "with_mpi")
+load("//tools/bazel:mpi.bzl", "mpi_fortran_program", "with_mpi", "with_petsc")
 load(":criterion.bzl", "TEST_COPTS", "criterion_test")
 
 plugin_copy(name = "plugin")
@@ -183,14 +183,25 @@ fortran_object(
         rule = cc_test,
         uses = [":fortran_checks"],
     )
-    for topic in ("arrays", "operators", "solving", "spectral")
+    for topic in ("arrays", "errors", "grids", "legacy", "linalg", "operators", "solving", "spectral")
 ]
+
+fortran_program(
+    name = "fortran_kinds_test",
+    src = "fortran/kinds_test.f90",
+    flags = [
+        "-fdefault-integer-8",
+        "-fdefault-real-8",
+    ],
+    rule = cc_test,
+)
 
 sh_test(
     name = "fortran_drift_test",
     srcs = ["fortran/drift.py"],
     data = [
-        "//fortran:c_api.f90",
+        "//fortran:mpi_source",
+        "//fortran:source",
         "//include:header_files",
         "//mpi:include/krait/mpi.h",
     ],
@@ -203,6 +214,7 @@ sh_test(
         "interface/interface.txt",
         "//cli:krait",
         "//fortran:krait.f90.in",
+        "//fortran:krait_linalg.f90.in",
         "//include:header_files",
         "//mpi:include/krait/mpi.h",
     ],
@@ -259,3 +271,33 @@ with_mpi(
         "//mpi:krait-mpi",
     ],
 )
+
+with_petsc(
+    cc_binary,
+    name = "petsc_program",
+    testonly = True,
+    srcs = ["petsc/program.c"],
+    copts = TEST_COPTS,
+    deps = [
+        "@krait_mpi_library//:c",
+        "@krait_petsc_library//:petsc",
+    ],
+)
+
+[
+    with_petsc(
+        sh_test,
+        name = "petsc_on_%d_test" % ranks,
+        srcs = ["petsc/run.sh"],
+        args = [str(ranks)],
+        data = [
+            "mpi/mpirun.sh",
+            ":petsc_program",
+            "//:libkrait.so",
+            "//mpi:libkrait_mpi.so",
+            "//petsc:libkrait_petsc.so",
+        ],
+        tags = ["cpu:2"] if ranks > 1 else [],
+    )
+    for ranks in (1, 2)
+]

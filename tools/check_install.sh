@@ -5,7 +5,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=tools/setup.sh
 source "$root/tools/setup.sh"
 
-need_mpi
+need_petsc
 need_packages pkg-config cmake make groff-base libblis4-openmp
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -15,6 +15,7 @@ cd "$work"
 # The two hold one tree, which works wherever it is put.
 dpkg-deb --extract krait_*.deb unpacked
 dpkg-deb --extract krait-mpi_*.deb unpacked
+dpkg-deb --extract krait-petsc_*.deb unpacked
 mv unpacked/usr prefix
 tar --extract --file krait-*.tar.gz
 diff --recursive --exclude='krait*.1*' krait-*/ prefix || die "the packages differ"
@@ -67,7 +68,13 @@ for example in "$examples"/*.f90; do
   gfortran -std=f2008 "$example" "${flags[@]}" -o example
   ./example >/dev/null
 done
+wide=(gfortran -fdefault-integer-8 -fdefault-real-8)
+"${wide[@]}" "$root/tests/fortran/kinds_test.f90" "${flags[@]}" -o wide
+./wide >/dev/null
 read -ra flags < <(pkg-config --cflags --libs krait)
+mkdir modules
+"${wide[@]}" -Jmodules prefix/share/krait/krait.f90 "$root/tests/fortran/kinds_test.f90" "${flags[@]}" -o wide
+./wide >/dev/null
 for example in "$examples"/*.c; do
   gcc -std=c11 -Wall -Wextra -Werror "$example" "${flags[@]}" -lm -o example
   ./example >/dev/null
@@ -93,6 +100,11 @@ gcc -std=c11 -Wall -Wextra -Werror "$examples/mpi/rows.c" "${flags[@]}" -lm -o i
 read -ra flags < <(pkg-config --cflags --libs krait-mpi-fortran)
 mpifort "$examples/mpi/halo.f90" "${flags[@]}" -o in_mpi
 "${mpirun[@]}" ./in_mpi
+
+echo "dev: PETSc" >&2
+read -ra flags < <(pkg-config --cflags --libs petsc)
+mpicc "$root/tests/petsc/program.c" "${flags[@]}" -lm -o in_petsc
+"${mpirun[@]}" ./in_petsc -dll_append prefix/lib/libkrait_petsc.so -ksp_type krait >/dev/null
 
 echo "dev: CMake" >&2
 mkdir project

@@ -10,6 +10,7 @@ prefix=$1
 built=$root/bazel-bin
 [[ ${KRAIT_FFTW:-} != on ]] || need_fftw
 [[ ${KRAIT_MPI:-} != on ]] || need_mpi
+[[ ${KRAIT_PETSC:-} != on ]] || need_petsc
 need_build_tools
 need_packages gfortran
 targets=(//cli:krait //:libkrait.so //:archive //fortran:source)
@@ -19,7 +20,9 @@ if has_target //mpi; then
   mpi=yes
   targets+=(//mpi:{krait-mpi,libkrait_mpi.so,archive} //fortran:mpi_source ${gfortran:+//fortran:mpi_archive})
 fi
-build "${targets[@]}" ${gfortran:+//fortran:archive}
+petsc=
+! has_target //petsc:libkrait_petsc.so || petsc=//petsc:libkrait_petsc.so
+build ${petsc:+"$petsc"} "${targets[@]}" ${gfortran:+//fortran:archive}
 version=$("$built/cli/krait" --version)
 version=${version#krait }
 
@@ -51,6 +54,7 @@ install_module() {
   install -D -m 644 -t "$prefix/share/krait" "$built/fortran/$1.f90"
   if [[ $gfortran ]]; then
     install -D -m 644 -t "$prefix/include/krait/fortran" "$built/fortran/$2object_modules/$1.mod"
+    [[ $2 ]] || install -m 644 "$built/fortran/object_modules/krait_linalg.mod" "$prefix/include/krait/fortran"
     install -m 644 "$built/fortran/lib$1_fortran.a" "$prefix/lib"
     fill lib/pkgconfig "${1/_/-}-fortran.pc"
   else
@@ -82,6 +86,7 @@ if [[ $mpi ]]; then
 else
   echo "dev: this build has no MPI; KRAIT_MPI=on adds it" >&2
 fi
+[[ ! $petsc ]] || install -m 644 "$built/petsc/libkrait_petsc.so" "$prefix/lib"
 
 for file in "$root"/{README.md,CHANGELOG.md,docs/*,examples/*.*,examples/{gpu,mpi}/*}; do
   install -D -m 644 "$file" "$prefix/share/doc/krait/${file#"$root"/}"

@@ -9,7 +9,7 @@ cd "$root"
 
 need_build_tools
 need_fftw
-need_mpi
+need_petsc
 need_packages libcriterion-dev git clang-format clang-tidy libomp-dev shellcheck
 need_conda linters buildifier=8.5 ruff=0.16 mypy=2.3
 linters=$root/.tools/linters/bin
@@ -54,13 +54,20 @@ tidy() {
   else
     sources+=(':!mpi' ':!*/mpi/*' ':!bench/drivers/*ranks.c')
   fi
+  if has_target //petsc:libkrait_petsc.so; then
+    for flag in $(pkg-config --cflags-only-I petsc); do
+      flags+=(-isystem "${flag#-I}")
+    done
+  else
+    sources+=(':!petsc' ':!tests/petsc')
+  fi
   over "${sources[@]}" -- -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
     sed '/ generated\.$/d'
 }
 
 # Bazel lets a target see the headers of its dependencies' dependencies, so it cannot check these.
 layers() {
-  ! git grep --untracked -nE '#include "(kernels|linalg|solvers)/' -- cli mpi/cli examples bench &&
+  ! git grep --untracked -nE '#include "(kernels|linalg|solvers)/' -- cli mpi/cli petsc examples bench &&
     ! git grep --untracked -nE '#include <(krait/)?mpi' -- include kernels linalg solvers cli &&
     ! git grep --untracked -nE '#include <cu(da|blas|sparse|solver|fft)' -- include kernels linalg solvers cli ':!kernels/cuda'
 }

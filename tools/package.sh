@@ -19,7 +19,7 @@ cd "$work"
 version=$(tree/usr/bin/krait --version | cut -d' ' -f2)
 
 binaries_in() {
-  find "$1/usr/bin" "$1/usr/lib" -type f \( -path '*/bin/*' -o -name '*.so*' \)
+  find "$1/usr" -type f \( -path '*/usr/bin/*' -o -name '*.so*' \)
 }
 binaries_in tree | xargs strip --strip-unneeded
 
@@ -46,7 +46,7 @@ touch debian/control
 make_package() {
   local linked binaries
   mapfile -t binaries < <(binaries_in "$1")
-  linked=$(dpkg-shlibdeps -O --ignore-missing-info -l"$work/tree/usr/lib" -xkrait "${binaries[@]}" 2>/dev/null)
+  linked=$(dpkg-shlibdeps -O --ignore-missing-info -l"$work/tree/usr/lib" -l"$work/mpi/usr/lib" -xkrait -xkrait-mpi "${binaries[@]}" 2>/dev/null)
   mkdir "$1/DEBIAN"
   echo 'activate-noawait ldconfig' >"$1/DEBIAN/triggers"
   echo "lib${2/-/_} 0 $2 (>= $version)" >"$1/DEBIAN/shlibs"
@@ -66,11 +66,16 @@ END
   echo "$out/$2_${version}_$architecture.deb"
 }
 
-# What needs MPI is a package of its own.
-while IFS= read -r file; do
-  mkdir -p "mpi/${file%/*}"
-  mv "tree/$file" "mpi/$file"
-done < <(cd tree && find usr -not -type d \( -name '*krait[-_]mpi*' -o -name mpi.h \))
+# split_off TREE TEST...: what needs MPI or PETSc is a package of its own.
+split_off() {
+  local file
+  while IFS= read -r file; do
+    mkdir -p "$1/${file%/*}"
+    mv "tree/$file" "$1/$file"
+  done < <(cd tree && find usr -not -type d \( "${@:2}" \))
+}
+split_off mpi -name '*krait[-_]mpi*' -o -name mpi.h
+split_off petsc -name 'libkrait_petsc*'
 gzip -9n ./*/usr/share/man/man1/*.1
 
 # OpenBLAS, LAPACKE, libarchive, matio and FFTW are opened at their first use, so no binary links them.
@@ -79,6 +84,11 @@ make_package tree krait "libopenblas0-openmp | libopenblas0, liblapacke, libarch
   'gfortran, pkg-config, libsuitesparse-dev, zlib1g-dev' 'checked, fast Krylov solvers for CPUs and NVIDIA GPUs
  Krait solves large linear systems from the action of an operator alone. This
  package has its command, its C library and its Fortran module.'
+if [[ -d petsc ]]; then
+  make_package petsc krait-petsc "krait-mpi (= $version)" petsc-dev "Krait's solvers for PETSc
+ With this plug-in, -ksp_type krait solves with Krait in a program that calls
+ KSPSolve."
+fi
 if [[ -d mpi ]]; then
   make_package mpi krait-mpi "krait (= $version)" 'mpi-default-bin, mpi-default-dev' "Krait's solvers over MPI
  This package has the command krait-mpi, and the C library and the Fortran

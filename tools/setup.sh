@@ -42,16 +42,26 @@ need_build_tools() {
   look_for_mpi
 }
 
-# As for FFTW.
+# As for FFTW, and for PETSc with it.
 look_for_mpi() {
   KRAIT_MPI_WRAPPER=$(command -v "${MPICC:-mpicc}" || true)
-  export KRAIT_MPI_WRAPPER
+  KRAIT_PETSC_VERSION=$(pkg-config --modversion petsc 2>/dev/null || true)
+  export KRAIT_MPI_WRAPPER KRAIT_PETSC_VERSION
 }
 
 # need_mpi: a plain build uses MPI only if it is there, but tests should have it.
 need_mpi() {
   if [[ ${KRAIT_MPI:-on} == on ]] && ! command -v "${MPICC:-mpicc}" >/dev/null; then
     need_packages libopenmpi-dev openmpi-bin gfortran
+  fi
+  look_for_mpi
+}
+
+# need_petsc: likewise.
+need_petsc() {
+  need_mpi
+  if [[ ${KRAIT_MPI:-on} == on && ${KRAIT_PETSC:-on} == on ]] && ! pkg-config --exists petsc 2>/dev/null; then
+    need_packages libpetsc-real-dev pkg-config
   fi
   look_for_mpi
 }

@@ -8,7 +8,7 @@ cd "$root"
 
 need_build_tools
 need_fftw
-need_mpi
+need_petsc
 need_packages libcriterion-dev gfortran python3 bzip2 xz-utils zstd
 need_numpy
 

@@ -63,6 +63,12 @@ contains
     call destroy(context)
   end subroutine
 
+  logical function is_on_gpu()
+    use, intrinsic :: iso_c_binding, only: c_associated
+
+    is_on_gpu = c_associated(stream_of(context))
+  end function
+
   subroutine finish()
     if (any_has_failed) error stop 1
   end subroutine

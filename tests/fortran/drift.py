@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Compares fortran/c_api.f90, as gfortran reads it, with the C headers. It reports in TAP."""
+"""Holds the Fortran modules to the C headers: each function has a Fortran form, and the generated
+bindings, as gfortran reads them, agree with C. It reports in TAP.
+"""
 
 import re
 import subprocess
@@ -13,7 +15,22 @@ HEADERS = re.sub(r"/\*.*?\*/", "", HEADERS, flags=re.S)
 ENUMS = {
     name: body for body, name in re.findall(r"typedef enum \w+ \{(.*?)\} (\w+);", HEADERS, re.S)
 }
-ALIASES = {"int32_t": "int", "int64_t": "long", "MPI_Fint": "int", **dict.fromkeys(ENUMS, "int")}
+
+# Besides these, a Fortran program makes its result and so needs no function that ends in _new.
+WITHOUT_A_FORM = {
+    "Fortran has another way": r"kr_(solve|eigs|operator_expression|mpi_context_create)"
+    r"|kr_array_(wrap|data|size|copy)",
+    "they are keywords": r"kr_solver_set_(tolerances|max_iterations|shift|guess|pinv)",
+    "they serve front ends": r"kr_(eigen_)?option(_at|s_check)|kr_path_check_\w+|kr_text_write"
+    r"|kr_solver_get_shift|kr_device_estimate|kr_dtype_name",
+}
+ALIASES = {
+    "int32_t": "int",
+    "int64_t": "long",
+    "size_t": "long",
+    "MPI_Fint": "int",
+    **dict.fromkeys(ENUMS, "int"),
+}
 
 
 def run(command, text, folder):
@@ -35,10 +52,11 @@ def agrees(ours, theirs):
 
 
 def functions_in(text):
-    text = re.sub(r"\w+ \(\*(\w+)\)\([^()]*\)(?=[,)])", r"kr_any_fn \1", text)
-    text = re.sub(r"typedef (\w+) \(\*(\w+)\)", r"\1 \2", text).replace("KR_API", "")
+    text = re.sub(r"\w+ \(\*(\w+)\) ?\([^()]*\)(?=[,)])", r"kr_any_fn \1", text)
     found = {}
-    for result, name, arguments in re.findall(r"^([\w *]+?)\b(kr_\w+) ?\(([^()]*)\);", text, re.M):
+    for result, name, arguments in re.findall(
+        r"^([\w *]+?)\b(kr_\w+) ?\(([^()]*)\);", text.replace("KR_API", ""), re.M
+    ):
         listed = [a for a in arguments.split(",") if a.strip() not in ("", "void")]
         found[name] = [
             (type_of(a), re.findall(r"\w+", a)[-1]) for a in [result + "result", *listed]
@@ -46,15 +64,17 @@ def functions_in(text):
     return found
 
 
-def function_faults(prototypes):
-    theirs, ours = functions_in(HEADERS), functions_in(prototypes)
-    if len(ours) < 50:
-        yield "gfortran listed too few functions"
-    for name, own in ours.items():
-        other = theirs.get(name, [])
-        same = (agrees(a[0], b[0]) and a[1] == b[1] for a, b in zip(own, other, strict=False))
-        if len(own) != len(other) or not all(same):
-            yield f"{name} is {own} in Fortran, and {other} in C"
+def function_faults(prototypes, headers):
+    theirs, ours = functions_in(headers), functions_in(prototypes)
+    exceptions = re.compile("|".join([r"\w+_new", *WITHOUT_A_FORM.values()]))
+    for name, other in theirs.items():
+        own = ours.get(name)
+        if (own is None) != bool(exceptions.fullmatch(name)):
+            yield f"{name} has {'a Fortran form, but is an exception' if own else 'no Fortran form'}"
+        elif own:
+            same = (agrees(a[0], b[0]) and a[1] == b[1] for a, b in zip(own, other, strict=False))
+            if len(own) != len(other) or not all(same):
+                yield f"{name} is {own} in Fortran, and {other} in C"
 
 
 def struct_claims(structs):
@@ -72,18 +92,13 @@ def struct_claims(structs):
 
 
 def constant_claims(source):
-    """An enum that is there at all must be whole."""
-    ours = dict(re.findall(r"\b(KR_\w+) = (\d+)", source))
+    ours = dict(re.findall(r"parameter :: (KR_\w+?)(?:_FORWARD)? = (\d+)", source))
     yield from (f"{name} == {value}" for name, value in ours.items())
-    for body in ENUMS.values():
-        members = set(re.findall(r"KR_\w+", body))
-        if members & ours.keys():
-            yield from (f'!sizeof("{name} is missing")' for name in members - ours.keys())
+    members = set(re.findall(r"KR_\w+", "".join(ENUMS.values())))
+    yield from (f'!sizeof("{name} is missing")' for name in members - ours.keys())
 
 
-def faults_in(source):
-    # gfortran lists no abstract interfaces.
-    source = source.replace("abstract interface", "interface")
+def faults_in(source, headers=HEADERS):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "api.f90").write_text(source)
         listed = run(["gfortran", "-fc-prototypes", "-fsyntax-only", "api.f90"], "", folder)
@@ -98,33 +113,36 @@ def faults_in(source):
         lines += [f'_Static_assert({c}, "{c.replace(chr(34), "")}");' for c in claims]
         compiler = ["gcc", "-fsyntax-only", f"-I{Path('include').resolve()}", "-xc", "-"]
         errors = re.findall(r"error: (.*)", run(compiler, "\n".join(lines), folder).stderr)
-    return [*errors, *function_faults(listed.stdout)]
+    return [*errors, *function_faults(listed.stdout, headers)]
 
 
 MISTAKES = {
     "a_wrong_constant": ("KR_STAGNATED = 10", "KR_STAGNATED = 12"),
-    "a_missing_constant": (", KR_BREAKDOWN = 11", ""),
-    "exchanged_fields": (":: outcome, restarts", ":: restarts, outcome"),
-    "a_field_of_another_type": (
-        "real(c_double) :: diagonal_shift,",
-        "integer(c_int64_t) :: diagonal_shift,",
-    ),
-    "a_field_taken_for_reserve": ("is_setting_up, reserved(10)", "reserved(11)"),
+    "a_missing_constant": ("KR_BREAKDOWN = 11", "OTHER = 11"),
+    "a_field_of_another_type": ("real(c_double) :: fill", "integer(c_int64_t) :: fill"),
     "a_short_reserve": ("reserved(47)", "reserved(46)"),
-    "exchanged_arguments": ("kr_array_assign(from, to)", "kr_array_assign(to, from)"),
     "a_narrow_argument": ("integer(c_int64_t), value :: column", "integer(c_int), value :: column"),
     "a_reference_for_a_value": ("integer(c_int), value :: threads", "integer(c_int) :: threads"),
-    "a_function_that_is_gone": ("kr_version(", "kr_edition("),
 }
 
 
+def bindings():
+    """The declarations of the two generated modules, as one."""
+    core, mpi = (Path(f"fortran/{name}.f90").read_text() for name in ("krait", "krait_mpi"))
+    core = re.search(r"^module krait_c_api.*?end interface\n", core, re.M | re.S)[0]
+    mpi = re.search(r"^  interface.*?end interface\n", mpi, re.M | re.S)[0]
+    return core.replace("use krait_kinds", "") + mpi + "end module\n"
+
+
 def main():
-    source = Path("fortran/c_api.f90").read_text()
+    source = bindings()
     faults = faults_in(source)
     print(*(f"# {fault}\n" for fault in faults), end="", sep="")
     results = {"the_module_agrees_with_the_headers": not faults}
     for name, (old, new) in MISTAKES.items():
         results[f"it_would_find_{name}"] = len(faults_in(source.replace(old, new))) > len(faults)
+    grown = HEADERS + "KR_API kr_status kr_novelty(int count);\n"
+    results["it_would_find_a_new_function"] = len(faults_in(source, grown)) > len(faults)
     for name, holds in results.items():
         print("ok -" if holds else "not ok -", name)
     sys.exit(not all(results.values()))

@@ -161,7 +161,8 @@ contains
     integer :: unit
 
     call get_command_argument(0, self)
-    call execute_command_line(trim(self)//' --fail 2>'//scratch_file('stderr'), exitstat=stat)
+    call execute_command_line(trim(self)//' --fail 2>'//scratch_file('stderr'), exitstat=stat, &
+                              cmdstat=unit) ! without which flang stops here
     open (newunit=unit, file=scratch_file('stderr'))
     read (unit, '(a)') errmsg
     close (unit, status='delete')

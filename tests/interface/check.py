@@ -72,8 +72,9 @@ def facts_of_command():
 
 
 def facts_of_fortran():
-    for names in re.findall(r"public :: (.*)", Path("fortran/krait.f90.in").read_text()):
-        yield from (f"fortran {name}" for name in names.split(", "))
+    for module, label in (("krait", "fortran"), ("krait_linalg", "fortran_linalg")):
+        for names in re.findall(r"public :: (.*)", Path(f"fortran/{module}.f90.in").read_text()):
+            yield from (f"{label} {name}" for name in names.split(", "))
 
 
 def facts_after(edit=("", "", "")):

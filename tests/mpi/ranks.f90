@@ -120,14 +120,63 @@ contains
     call expect_error(KR_INVALID_ARGUMENT, 'but the operator needs')
     call destroy(op)
   end subroutine
+
+  subroutine requests_give_the_serial_answer()
+    type(kr_operator) :: op
+    type(kr_solver) :: solver
+    type(kr_request) :: request
+    real(real64) :: a(n, n), b(n), x(first:last), whole(n)
+
+    a = indefinite()
+    b = matmul(a, numbers(n, 1))
+    call make_reverse(op, size(x), 0.0_real64, symmetry=KR_SYMMETRIC, context=context)
+    call make_solver(solver, op, rtol=1e-12_real64)
+    do
+      call solve_reverse(solver, b(first:last), x, request)
+      if (request%kind == KR_REQUEST_NONE) exit
+      whole = whole_of(request%dx)
+      request%dy = matmul(a(first:last, :), whole)
+    end do
+    call expect(all(abs(whole_of(x) - numbers(n, 1)) < 1e-10_real64), 'x')
+    call destroy(solver)
+    call destroy(op)
+  end subroutine
+
+  subroutine files_are_divided_and_rows_may_be_moved()
+    type(kr_operator) :: op
+    type(kr_partition) :: partition
+    type(kr_array) :: read
+    real(real64), target :: a(n, n), b(n), x(first:last)
+    real(real64), allocatable, target :: moved(:), found(:)
+    integer :: i, j
+
+    a = indefinite()
+    call write_mpi_array(view(a(first:last, :)), scratch_file('a.mtx'), context)
+    call read_mpi_operator(op, scratch_file('a.mtx'), context, size(x))
+    call expect_serial_answer(op, 'a file')
+    call read_mpi_array(read, scratch_file('a.mtx'), context, size(x))
+    call expect(all(shape_of(read) == [size(x), n]), "an array's share")
+
+    b = matmul(a, numbers(n, 1))
+    call make_mpi_coo(op, [((i, i=1, size(x)), j=1, n)], [((j, i=1, size(x)), j=1, n)], &
+                      [a(first:last, :)], size(x), n, context, partition=partition)
+    allocate (moved(op%rows), found(op%rows))
+    call move_rows(partition, view(b(first:last)), view(moved))
+    call solve(op, moved, found, rtol=1e-12_real64)
+    call move_rows(partition, view(found), view(x), back=.true.)
+    call expect(all(abs(whole_of(x) - numbers(n, 1)) < 1e-10_real64), 'x in the given order')
+    call destroy(partition)
+    call destroy(read)
+    call destroy(op)
+  end subroutine
 end module
 
 program over_ranks
   use line_of_points
   implicit none
-  integer :: error, sharers
+  integer :: error, provided, sharers
 
-  call MPI_Init(error)
+  call MPI_Init_thread(MPI_THREAD_FUNNELED, provided, error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
   call MPI_Comm_size(MPI_COMM_WORLD, ranks, error)
   sharers = max(1, ranks - 1)
@@ -139,6 +188,8 @@ program over_ranks
   call on_cpu('matrices_give_the_serial_answer', matrices_give_the_serial_answer)
   call on_cpu('a_callback_gives_the_serial_answer_and_its_errors_reach_all', &
               a_callback_gives_the_serial_answer_and_its_errors_reach_all)
+  call on_cpu('requests_give_the_serial_answer', requests_give_the_serial_answer)
+  call on_cpu('files_are_divided_and_rows_may_be_moved', files_are_divided_and_rows_may_be_moved)
   call destroy(context)
   call MPI_Finalize(error)
   call finish()

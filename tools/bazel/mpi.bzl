@@ -1,12 +1,18 @@
 """Targets that exist only where there is an MPI."""
 
 load("@krait_mpi_library//:found.bzl", "FORTRAN_FLAGS", "FOUND")
+load("@krait_petsc_library//:found.bzl", HAS_PETSC = "FOUND")
 load(":fortran.bzl", "fortran_object")
 
 def with_mpi(rule, **kwargs):
     """Declares a target only if there is one."""
     if FOUND:
         rule(**kwargs)
+
+def with_petsc(rule, **kwargs):
+    """Declares a target only if there is a PETSc too."""
+    if HAS_PETSC:
+        with_mpi(rule, **kwargs)
 
 def mpi_fortran_program(name, src, flags = [], uses = [], **kwargs):
     """A program that uses krait_mpi, and MPI's own modules.

@@ -3,6 +3,7 @@
 load(":cuda_toolkit.bzl", "cuda_toolkit")
 load(":fftw.bzl", "fftw")
 load(":mpi_library.bzl", "mpi_library")
+load(":petsc_library.bzl", "petsc_library")
 
 # buildifier: disable=unnamed-macro
 def krait_repositories():
@@ -10,3 +11,4 @@ def krait_repositories():
     cuda_toolkit(name = "krait_cuda_toolkit")
     fftw(name = "krait_fftw")
     mpi_library(name = "krait_mpi_library")
+    petsc_library(name = "krait_petsc_library")
