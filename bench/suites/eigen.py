@@ -38,7 +38,7 @@ def best_time(work: Callable[[], Any], limit: float = 0) -> tuple[float, Any]:
         try:
             signal.setitimer(signal.ITIMER_REAL, limit)
             result = work()
-        except (TimeoutError, RuntimeError):
+        except (TimeoutError, scipy.sparse.linalg.ArpackError):
             break
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
@@ -65,6 +65,12 @@ def cupy_lowest(a: Any) -> Any:
     sparse = importlib.import_module("cupyx.scipy.sparse")
     eigsh = importlib.import_module("cupyx.scipy.sparse.linalg").eigsh
     tolerance = RTOL * abs(a.lowest[-1])  # which is absolute
+
+    # A call that was stopped may have left cuBLAS reading its scalars from the device.
+    cuda = importlib.import_module("cupy.cuda")
+    cuda.cublas.setPointerMode(
+        cuda.device.get_cublas_handle(), cuda.cublas.CUBLAS_POINTER_MODE_HOST
+    )
     return eigsh(sparse.csr_matrix(a), COUNT, which="SA", tol=tolerance)[0].get()
 
 
@@ -107,7 +113,7 @@ def compare_pairs(krait: Krait, device: str, name: str, a: Any, target: float | 
             sys.exit(f"{name}: Krait missed an eigenvalue")
         verdict = "differs" if np.any(gaps[1] > gaps[0] + 10 * allowed.max()) else "agrees"
     ratio = min(theirs, limit) / ours
-    method = f"{report.names.decode()} {report.iterations}"
+    method = f"{report.method.decode()} {report.iterations}"
     which = "lowest" if target is None else "inside"
     cells = f"{ours:.3g}", f"{mode} {min(theirs, limit):.3g}", f"{ratio:.1f}", verdict
     print_row(name, f"{a.shape[0]:,}", which, method, *cells)

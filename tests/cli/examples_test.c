@@ -14,7 +14,7 @@ REAL_DEVICE_TEST(examples, they_solve_their_systems) {
                           "greens_function", "ground_state",
                           "spin_chain",      "stencil",
                           "stokes",          NULL};
-  const char *on_cpu[] = {"csr", "heat", "hermitian_callback", "neumann", NULL};
+  const char *on_cpu[] = {"csr", "heat", "hermitian_callback", "neumann", "reverse", NULL};
   const char *on_gpu[] = {"stream_callback", NULL};
   for (const char **name = on_any; *name; name++) {
     run_example(*name, device);

@@ -148,10 +148,11 @@ contains
 
   subroutine reductions_and_selections_go_in_array_element_order()
     real(real64), target :: x(2, 3), zeros(6) = 0
-    integer(int64), target :: picks(3) = [6, 1, 6], at, subscripts(2, 2) = 0
+    integer(int64), target :: picks(3), at, subscripts(2, 2) = 0
     type(kr_array) :: a, three, six, mask, found
     integer :: position
 
+    picks = [6, 1, 6]
     x = reshape([3, 1, 0, 9, 5, 2], shape(x))
     a = here(view(x))
     three = here(view(zeros(:3)))

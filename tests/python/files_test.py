@@ -1,6 +1,8 @@
 """Files that NumPy and SciPy write."""
 
+import ctypes.util
 import subprocess
+import unittest
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,11 @@ import scipy.sparse
 from systems import ROOT, assert_close, dominant, noise, raises, warns
 
 import krait
+
+
+def need_matio():
+    if not ctypes.util.find_library("matio"):
+        raise unittest.SkipTest("there is no matio")
 
 
 def test_npy_in_any_dtype_order_and_version():
@@ -33,6 +40,7 @@ def test_npz_in_every_sparse_format():
 
 
 def test_variables_are_chosen_by_their_usual_names_or_by_an_option():
+    need_matio()
     a, b = dominant(6, complex), noise(6)
     for save, path in ((lambda p, v: np.savez(p, **v), "v.npz"), (scipy.io.savemat, "v.mat")):
         save(path, {"x": -b, "M": a.T, "K": a, "f": b, "title": "beam", "tol": 1e-6})
@@ -47,6 +55,7 @@ def test_variables_are_chosen_by_their_usual_names_or_by_an_option():
 
 
 def test_matlabs_sparse_matrices_and_structs():
+    need_matio()
     for dtype in (float, complex, bool):
         a = dominant(9, complex if dtype is complex else float).astype(dtype)
         for compressed in (False, True):
@@ -66,6 +75,7 @@ class Trap:
 
 
 def test_nothing_is_unpickled_and_damage_is_noticed():
+    need_matio()
     np.save("a.npy", np.array([Trap()]))
     np.savez("a.npz", A=np.array([Trap()]))
     for path in ("a.npy", "a.npz"):
@@ -90,6 +100,7 @@ def test_nothing_is_unpickled_and_damage_is_noticed():
 
 
 def test_the_command_writes_npy_and_refuses_other_suffixes_before_it_reads():
+    need_matio()
     a, expected = dominant(7), noise(7, 2, dtype=complex)
     for x in (expected, expected.real[:, 0]):
         scipy.io.savemat("ab.mat", {"A": a, "b": a @ x})

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int MOST_WARPS = 8;
 constexpr int ROWS_OF_A_THREAD = 4;  // fewer would leave it mostly the scalar recurrences
-constexpr int MOST_VALUES = 5;       // in one reduction
+constexpr int MOST_VALUES = 6;       // in one reduction
 
 #define UNROLL _Pragma("unroll")
 #define OWN_ROWS(i, count) \
@@ -29,19 +29,20 @@ __device__ void team_wait(team *) {
   __syncthreads();
 }
 
-template <class OverWarp, class Merge>
-__device__ __forceinline__ void reduce(team *t, double *values, int count, OverWarp over_warp,
+template <int COUNT, class OverWarp, class Merge>
+__device__ __forceinline__ void reduce(team *t, double (&values)[COUNT], OverWarp over_warp,
                                        Merge merge) {
+  static_assert(COUNT <= MOST_VALUES, "the tables are too small");
   const int warps = static_cast<int>(blockDim.x / WARP);
   auto table = t->tables[t->turn ^= 1];
-  UNROLL for (int k = 0; k < count; k++) {
+  UNROLL for (int k = 0; k < COUNT; k++) {
     values[k] = over_warp(values[k]);
     if (warps > 1 && threadIdx.x % WARP == 0) {
       table[k][threadIdx.x / WARP] = values[k];
     }
   }
   __syncthreads();
-  UNROLL for (int k = 0; k < count; k++) {
+  UNROLL for (int k = 0; k < COUNT; k++) {
     values[k] = warps > 1 ? table[k][0] : values[k];
     for (int warp = 1; warp < warps; warp++) {
       values[k] = merge(values[k], table[k][warp]);
@@ -49,25 +50,28 @@ __device__ __forceinline__ void reduce(team *t, double *values, int count, OverW
   }
 }
 
-__device__ __forceinline__ void team_sums(team *t, double *values, int count) {
+template <int COUNT>
+__device__ __forceinline__ void team_sums(team *t, double (&values)[COUNT], int) {
   reduce(
-      t, values, count, [](double own) { return warp_sum(own); },
+      t, values, [](double own) { return warp_sum(own); },
       [](double a, double b) { return a + b; });
 }
 
 __device__ __forceinline__ double team_sum(team *t, double own) {
-  team_sums(t, &own, 1);
-  return own;
+  double values[] = {own};
+  team_sums(t, values, 1);
+  return values[0];
 }
 
-__device__ __forceinline__ void team_maxima(team *t, double *values, int count) {
+template <int COUNT>
+__device__ __forceinline__ void team_maxima(team *t, double (&values)[COUNT], int) {
   const auto over_warp = [](double own) {
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
       own = fmax(own, __shfl_xor_sync(~0U, own, distance));
     }
     return own;
   };
-  reduce(t, values, count, over_warp, [](double a, double b) { return fmax(a, b); });
+  reduce(t, values, over_warp, [](double a, double b) { return fmax(a, b); });
 }
 
 template <class Value>

@@ -136,8 +136,9 @@ DEVICE_TEST(eigenpairs, the_nearest_are_proved_by_inertia_even_if_the_target_is_
     const matrix *a = plant(dtype, HERMITIAN, PLANTED, PLANTED, values).a;
     for (int k = 0; k < 2; k++) {
       const double target = creal(values[42]) + 0.03 * k;
-      const request r = {a, NULL, dtype, 6, text_of("target=%.17g", target)};
-      cr_assert(assert_finds(context, r, nearest(values, PLANTED, target, 6)).report.is_proved);
+      const int count = 5 + k; /* at the eigenvalue, the sixth and the seventh are equally near */
+      const request r = {a, NULL, dtype, count, text_of("target=%.17g", target)};
+      cr_assert(assert_finds(context, r, nearest(values, PLANTED, target, count)).report.is_proved);
     }
   }
 }
