@@ -15,8 +15,8 @@ These take --matrices, and solve them:
 
 accuracy      the error in x and its estimate, beside a refined direct solve
 accuracy-gpu  the same on a GPU
-auto          solves with no options, beside SciPy, PETSc, SuperLU and MUMPS, on one core
-variants      the same permuted, rescaled, enlarged, and with other right-hand sides
+auto          solves with no options, beside the best of six peers, on one core and on all
+variants      the same with no peer: permuted, rescaled, enlarged, and with other right-hand sides
 counts        the iterations of each method beside SciPy's
 pinv          each route to the pseudoinverse, and LSMR on rectangular matrices, beside LAPACK
 many          many shifts and right-hand sides beside separate solves
@@ -30,7 +30,6 @@ direct-gpu      the wave problems on a GPU
 
 These time multigrid, from CSR arrays to x:
 
-multigrid          --matrices beside BoomerAMG and GAMG, on one core
 multigrid-threads  grids of 2 to 8 million rows, on one thread and on all
 multigrid-gpu      the same on a GPU
 
@@ -133,7 +132,6 @@ def main() -> None:
             "direct",
             "direct-threads",
             "direct-gpu",
-            "multigrid",
             "multigrid-threads",
             "multigrid-gpu",
             "matrix-free",
@@ -165,9 +163,7 @@ def main() -> None:
         nargs="+",
         help="files or folders to solve; for cpu, gpu, commands and devices, in place of the grids",
     )
-    parser.add_argument(
-        "--chart", default="", help="for auto, where to draw the performance profile"
-    )
+    parser.add_argument("--threads", type=int, nargs="+", help="for auto and direct")
     parser.add_argument(
         "--methods",
         nargs="+",
@@ -187,7 +183,7 @@ def main() -> None:
     ]
     for suite in arguments.suites:
         if (
-            suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct", "multigrid", "mpi-multigrid")
+            suite in (*ON_FILES, *ACCURACY, *AUTOMATIC, "direct", "mpi-multigrid")
             and not arguments.matrices
         ):
             parser.error(f"{suite} needs --matrices")
@@ -195,23 +191,16 @@ def main() -> None:
             run_script("systems", arguments.programs, suite, *arguments.matrices)
         elif suite in ACCURACY:
             run_script("accuracy", arguments.programs, suite, *arguments.matrices)
-        elif suite in AUTOMATIC:
-            run_script(
-                "automatic",
-                arguments.programs,
-                suite,
-                arguments.chart,
-                *arguments.matrices,
-                threads=1,
-            )
-        elif suite == "direct":
-            for threads in sorted({1, len(CORES)}):
-                run_script("direct", arguments.programs, *arguments.matrices, threads=threads)
+        elif suite == "variants":
+            run_script("variants", arguments.programs, *arguments.matrices, threads=1)
+        elif suite in ("auto", "direct"):
+            script = "automatic" if suite == "auto" else suite
+            for threads in arguments.threads or sorted({1, len(CORES)}):
+                run_script(script, arguments.programs, *arguments.matrices, threads=threads)
         elif suite.startswith("direct"):
             run_script("waves", arguments.programs, suite)
         elif suite.startswith("multigrid"):
-            threads = 1 if suite == "multigrid" else 0
-            run_script("multigrid", arguments.programs, suite, *arguments.matrices, threads=threads)
+            run_script("multigrid", arguments.programs, suite)
         elif suite.startswith("matrix-free"):
             device = "cuda" if suite.endswith("gpu") else "cpu"
             run_script("matrix_free", arguments.programs, device, threads=1)

@@ -17,10 +17,10 @@ if (($# == 0)); then
 fi
 
 python=python3
-if [[ " $* " == *" direct "* ]]; then
+if [[ " $* " == *" direct "* || " $* " == *" auto "* ]]; then
   need_conda direct-peers scipy petsc4py 'scikit-sparse>=0.5' mkl 'libblas=*=*openblas'
   python=$root/.tools/direct-peers/bin/python
-elif [[ " $* " =~ \ (cpu|commands|devices|mpi|mpi-multigrid|mpi-scaling|accuracy|accuracy-gpu|auto|variants|large|mixed|direct-threads|direct-gpu|multigrid|multigrid-threads|multigrid-gpu|methods-gpu|eigen|eigen-gpu|counts|pinv|many|many-gpu|python|reading)\  ]]; then
+elif [[ " $* " =~ \ (cpu|commands|devices|mpi|mpi-multigrid|mpi-scaling|accuracy|accuracy-gpu|variants|large|mixed|direct-threads|direct-gpu|multigrid-threads|multigrid-gpu|methods-gpu|eigen|eigen-gpu|counts|pinv|many|many-gpu|python|reading)\  ]]; then
   need_conda peers scipy petsc4py
   python=$root/.tools/peers/bin/python
 elif [[ " $* " == *" ufuncs "* || " $* " == *" products "* || " $* " == *" matrix-free"* ]]; then

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+import scipy.sparse.linalg
 from sksparse.cholmod import cho_factor
 
-from peers.rivals import MUMPS, petsc
+from peers.petsc_solve import MUMPS, petsc
 
 MKL = ctypes.CDLL(str(next((Path(sys.prefix) / "lib").glob("libmkl_rt.so*"))))
 
@@ -39,7 +40,14 @@ def cholmod(system: System) -> Any:
 
 
 def mumps(system: System) -> Any:
-    return petsc(system.a, system.b, f"{MUMPS} {'cholesky' if system.is_symmetric else 'lu'}")[0]
+    return petsc(system.a, system.b, f"{MUMPS} {'cholesky' if system.is_symmetric else 'lu'}")
+
+
+def superlu(system: System) -> Any:
+    """A definite matrix gets the ordering and the pivoting that its manual advises."""
+    settings = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0.001}
+    symmetric = settings | {"options": {"SymmetricMode": True}} if system.is_definite else {}
+    return scipy.sparse.linalg.splu(system.a.tocsc(), **symmetric).solve(system.b)
 
 
 def pardiso_type(system: System) -> int:

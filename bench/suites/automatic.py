@@ -1,182 +1,206 @@
-"""The suites of run.py that solve with no options: automatic.py PROGRAMS SUITE CHART FILE..."""
+"""Solves with no options, beside the best peer and the best named kind: automatic.py PROGRAMS FILE...
+
+A time runs from a CSR matrix to x, and is the least of a few runs. b is the file's own, or A x*.
+An answer counts if its error is at most 1e-5. Where no direct solver gets that close, as for a
+singular matrix, it counts if its residual is at most 1e-8.
+"""
 
 import math
+import os
 import statistics
 import sys
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
-from harness import profiles
 from harness.binding import Krait
 from harness.solving import Solver, known_solution
-from harness.tables import figure, print_heading, print_row
+from harness.tables import print_heading, print_row
+from krait import Error, capi
 from krait.reports import SOLVED
-from peers.rivals import FAILURES, MOST_SECONDS, RIVALS, RTOL, Answer, superlu
-from suites.systems import Matrices, distance, name_of, own_b, random_like, read
+from peers.direct_solvers import System, peers_for, superlu
+from peers.petsc_solve import FAILURES, petsc
+from suites.direct import system_of
+from suites.ranks_multigrid import BOOMER, MAX_ERROR, StoredSystem, petsc_on_ranks
+from suites.systems import distance, name_of, own_b, own_coordinates, read
+
+THREADS = int(os.environ["OMP_NUM_THREADS"])
+KINDS = ("ldl", "lu", "amg", "saddle", "ic", "ic0", "ildl", "ilut", "ilu0", "jacobi", "none")
+SUPERLU_SECONDS = 0.3  # It cannot be stopped, and takes minutes where the others take longer.
 
 
 @dataclass
-class Result:
-    seconds: float  # infinite unless it solved the system in time
-    is_false: bool
-    residual: float = math.nan
-    error: float = math.nan
+class Run:
+    seconds: float = math.inf
+    error: float = math.inf
+    residual: float = math.inf
 
 
-def measure(solve: Callable[[Any, Any], Answer], a: Any, b: Any, solution: Any) -> Result:
-    """From the arrays to x. A short run is repeated, and its least time counts."""
+@dataclass
+class Case:
+    system: System
+    points: Any
+    expected: Any
+    is_determined: bool = True
+    peers: dict[str, Run] = field(default_factory=dict)
+
+    def run_of(self, seconds: float, x: Any) -> Run:
+        return Run(seconds, distance(x, self.expected), distance(self.system.a @ x, self.system.b))
+
+    def seconds(self, run: Run) -> float:
+        """Infinite for a wrong answer."""
+        is_right = run.error <= MAX_ERROR if self.is_determined else run.residual <= 1.001e-8
+        return run.seconds if is_right else math.inf
+
+    def best(self, runs: dict[str, Run]) -> tuple[float, str]:
+        return min(
+            ((self.seconds(run), name) for name, run in runs.items()), default=(math.inf, "")
+        )
+
+
+def measure(case: Case, solve: Callable[[], Any]) -> Run:
     times: list[float] = []
-    while len(times) < 3 and sum(times) < 0.5:
+    while sum(times) < (0.1 if len(times) >= 3 else 1.5) and len(times) < 9:
         began = time.perf_counter()
         try:
-            x, claims = solve(a, b)
-        except FAILURES:
-            return Result(math.inf, False)
+            x = solve()
+        except (*FAILURES, Error, ArithmeticError):
+            return Run()
         times.append(time.perf_counter() - began)
-    residual = distance(a @ x, b)
-    is_solved = residual <= 1.001 * RTOL  # the two products round differently
-    seconds = min(times) if is_solved and min(times) <= MOST_SECONDS else math.inf
-    error = math.nan if solution is None else distance(x, solution)
-    return Result(seconds, claims and not is_solved, residual, error)
+    return case.run_of(min(times), x)
 
 
 class Ours:
-    def __init__(self, krait: Krait) -> None:
-        self.krait = krait
+    def __init__(self) -> None:
+        self.krait = Krait("cpu")
+        self.story = ""
 
-    def __call__(self, a: Any, b: Any) -> Answer:
-        self.last = Solver(self.krait, a, "")
-        x = self.last.solve(b)
-        return x, self.last.status in SOLVED
+    def solver(self, case: Case, options: str) -> Solver:
+        solver = Solver(self.krait, case.system.a, options)
+        if case.points is not None:
+            solver.set_coordinates(case.points)
+        return solver
 
+    def solve(self, case: Case, options: str) -> Any:
+        solver = self.solver(case, options)
+        x = solver.solve(case.system.b)
+        self.report, self.story = solver.report, solver.story()
+        if solver.status not in SOLVED:
+            raise ArithmeticError(f"a solve ended as {solver.status}")
+        return x
 
-def properties_of(a: Any) -> set[str]:
-    holds = {
-        "real": not np.iscomplexobj(a),
-        "hermitian": abs(a - a.conj().T).max() <= 1e-14 * abs(a).max(),
-        "positive": (a.diagonal().real > 0).all(),
-    }
-    return {name for name, truth in holds.items() if truth}
+    def finishes(self, case: Case, options: str, seconds: float) -> bool:
+        deadline = time.perf_counter() + seconds
+        monitor = capi.MonitorFunction(lambda *_: time.perf_counter() > deadline)
+        solver = self.solver(case, f"{options} monitor_interval=0.002 burst=32")
+        self.krait.call("solver_set_monitor", solver.handle, monitor, None)
+        try:
+            solver.solve(case.system.b)
+        except Error:
+            return False
+        return solver.status in SOLVED
 
-
-def summarise(results: dict[str, dict[str, Result]]) -> None:
-    columns = ("tried", "solved", "false claims", "median error", "time over Krait's", "faster on")
-    print_heading("Over the systems that each solves", "solver", *columns)
-    for name, own in results.items():
-        solved = {key: r for key, r in own.items() if r.seconds < math.inf}
-        ratios = [
-            r.seconds / min(results["Krait"][key].seconds, MOST_SECONDS)
-            for key, r in solved.items()
-        ]
-        print_row(
-            name,
-            len(own),
-            len(solved),
-            sum(r.is_false for r in own.values()),
-            f"{statistics.median(r.error for r in solved.values()):.0e}" if solved else "-",
-            f"{statistics.geometric_mean(ratios):.2f}" if solved else "-",
-            sum(ratio < 1 for ratio in ratios),
-        )
-
-
-def compare_with_rivals(ours: Ours, matrices: Matrices, chart: str) -> None:
-    columns = ("rows", "ms", "residual", "error", "attempts", "the fastest rival", "ms", "error")
-    print_heading("b = A x*, with set-up, on one core", "matrix", *columns)
-    results: dict[str, dict[str, Result]] = defaultdict(dict)
-    for file, a in matrices:
-        key, solution, properties = str(file), known_solution(a), properties_of(a)
-        timed = partial(measure, a=a, b=a @ solution, solution=solution)
-        own = results["Krait"][key] = timed(ours)
-        found = [(timed(r.solve), r.name) for r in RIVALS if r.needs <= properties]
-        found.sort(key=lambda pair: pair[0].seconds)
-        for result, name in found:
-            results[name].setdefault(key, result)
-        figures = (figure(1e3 * own.seconds), f"{own.residual:.0e}", f"{own.error:.0e}")
-        print_row(
-            name_of(file),
-            a.shape[0],
-            *figures,
-            ours.last.story(),
-            found[0][1],
-            figure(1e3 * found[0][0].seconds),
-            f"{found[0][0].error:.0e}",
-        )
-
-    names = dict.fromkeys(["Krait", *(r.name for r in RIVALS if r.name in results)])
-    summarise({name: results[name] for name in names})
-    if chart:
-        absent = Result(math.inf, False)
-        times = {
-            n: [results[n].get(key, absent).seconds for key in results["Krait"]] for n in names
-        }
-        Path(chart).write_text(profiles.draw(times))
+    def named(self, case: Case, seconds: float) -> dict[str, Run]:
+        """Those that come near the quickest so far."""
+        runs = {}
+        for kind in KINDS:
+            if self.finishes(case, f"precond={kind}", 1.3 * seconds + 0.002):
+                runs[kind] = measure(case, partial(self.solve, case, f"precond={kind}"))
+                seconds = min(seconds, case.seconds(runs[kind]))
+        return runs
 
 
-def variants_of(file: Path, a: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Each has a name, a matrix and a b, or None for A x*. Symmetry is kept."""
-    rng = np.random.default_rng(1)
-    n = a.shape[0]
-    order = rng.permutation(n)
-    scales = scipy.sparse.diags_array(2.0 ** rng.integers(-10, 11, n))
-    yield "permuted", a[order][:, order], None
-    yield "rescaled by 2^±10", scales @ a @ scales, None
-    yield "ten coupled copies", scipy.sparse.kron(chain(10), a, format="csr"), None
-    if (given := own_b(file, a)) is not None:
-        yield "the file's b", a, given
-    b = random_like(a, n)
-    if measure(superlu, a, b, None).seconds < math.inf:
-        yield "random b, where SuperLU solves it", a, b
+def case_of(ours: Ours, file: Path, a: Any) -> Case:
+    """For a file's own b, the right x comes by refinement, with NumPy's residuals in long double."""
+    a.sort_indices()
+    case = Case(system_of(ours.krait, a), own_coordinates(file), known_solution(a))
+    if (b := own_b(file, a)) is not None:
+        solver, wide = ours.solver(case, ""), a.astype(np.result_type(a.dtype, np.longdouble))
+        case.system.b, case.expected = b, solver.solve(b)
+        for _ in range(2):
+            case.expected += solver.solve((b - wide @ case.expected).astype(b.dtype))
+    return case
 
 
-def chain(count: int) -> Any:
-    """Well conditioned, with pairs of copies coupled."""
-    return scipy.sparse.block_diag([[[1 + k / count, 0.25], [0.25, 1]] for k in range(count // 2)])
+def time_multigrid(case: Case, options: str) -> Run:
+    """With the loosest of three tolerances that is right, and on a rank for each core if that
+    could win."""
+    a, b = case.system.a, case.system.b
+    for rtol in (1e-6, 1e-8, 1e-11):
+        tried = f"{options} -ksp_rtol {rtol} -ksp_max_it 300"
+        run = measure(case, partial(petsc, a, b, tried, case.points))
+        if math.isinf(run.seconds) or math.isfinite(case.seconds(run)):
+            break
+    if THREADS == 1 or not 0.02 < case.seconds(run) < 1.2 * THREADS * case.best(case.peers)[0]:
+        return run
+    figures, x = StoredSystem(a, b, case.points).solve(petsc_on_ranks(THREADS), tried, 2)
+    return min(run, case.run_of(figures["whole"], x), key=case.seconds)
 
 
-def try_variants(ours: Ours, matrices: Matrices) -> None:
-    print_heading("Variants that were not solved", "matrix", "variant", "residual", "attempts")
-    results = defaultdict(list)
-    for file, original in matrices:
-        for title, a, b in variants_of(file, original):
-            solution = known_solution(a) if b is None else None
-            result = measure(ours, a, a @ solution if b is None else b.astype(a.dtype), solution)
-            results[title].append(result)
-            if result.seconds == math.inf:
-                print_row(name_of(file), title, f"{result.residual:.0e}", ours.last.story())
+def time_peers(case: Case) -> None:
+    system = case.system
+    for name, solve in peers_for(system).items():
+        case.peers[name] = measure(case, partial(solve, system))
+    if min(run.seconds for run in case.peers.values()) < SUPERLU_SECONDS or system.b.size < 50000:
+        case.peers["SuperLU"] = measure(case, partial(superlu, system))
+    case.is_determined = any(run.error <= MAX_ERROR for run in case.peers.values())
 
-    print_heading(
-        "Variants",
-        "variant",
-        "tried",
-        "solved",
-        "false claims",
-        "geometric mean, ms",
-        "longest, ms",
-    )
-    for title, own in results.items():
-        times = [1e3 * r.seconds for r in own if r.seconds < math.inf] or [math.nan]
-        counts = (len(own), sum(r.seconds < math.inf for r in own), sum(r.is_false for r in own))
-        print_row(title, *counts, figure(statistics.geometric_mean(times)), figure(max(times)))
+    is_elliptic = system.is_definite or not system.is_symmetric or not case.is_determined
+    if is_elliptic and not np.iscomplexobj(system.a) and (system.a.diagonal() > 0).all():
+        method = "-ksp_type cg" if system.is_symmetric else "-ksp_type gmres"
+        if case.points is None:
+            case.peers["BoomerAMG"] = time_multigrid(case, f"{method} {BOOMER}")
+        case.peers["GAMG"] = time_multigrid(case, f"{method} -pc_type gamg")
+
+
+def summarise(ratios: dict[str, list[float]]) -> None:
+    columns = ("tried", "right", "its time over Krait's", "least", "faster on")
+    print_heading("Ratios are geometric means, over those that it gets right", "solver", *columns)
+    for name, tried in ratios.items():
+        right = [ratio for ratio in tried if 0 < ratio < math.inf] or [math.nan]
+        counts = len(tried), sum(ratio < math.inf for ratio in tried)
+        figures = f"{statistics.geometric_mean(right):.2f}", f"{min(right):.2f}"
+        print_row(name, *counts, *figures, sum(ratio < 1 for ratio in tried))
 
 
 def main() -> None:
-    programs, suite, chart, *files = sys.argv[1:]
-    warnings.simplefilter("ignore")  # the rivals overflow on some systems
-    ours = Ours(Krait("cpu"))
-    square = ((file, a) for file, a in read([Path(f) for f in files]) if a.shape[0] == a.shape[1])
-    if suite == "auto":
-        compare_with_rivals(ours, square, chart)
-    else:
-        try_variants(ours, square)
+    warnings.simplefilter("ignore")  # the peers overflow on some systems
+    columns = ("rows", "Krait, s", "attempts", "best peer, s", "ratio", "errors", "best named, s")
+    print_heading(f"No options, with {THREADS} threads", "system", *columns)
+    ours = Ours()
+    ratios = defaultdict(list)
+    for file, a in read([Path(name) for name in sys.argv[2:]]):
+        if a.shape[0] != a.shape[1]:
+            continue
+        case = case_of(ours, file, a)
+        time_peers(case)
+        own = measure(case, partial(ours.solve, case, ""))
+        story, seconds = ours.story, case.seconds(own)
+        named, kind = case.best(ours.named(case, own.seconds))
+        theirs, peer = case.best(case.peers)
+        print_row(
+            name_of(file),
+            f"{a.shape[0]:,}",
+            f"{seconds:.3g}",
+            story,
+            f"{peer} {theirs:.3g}",
+            f"{theirs / seconds:.2f}",
+            f"{own.error:.0e}; {case.peers[peer].error:.0e}" if case.is_determined else "singular",
+            f"{kind} {named:.3g}" if kind else "",
+        )
+        times = {name: case.seconds(run) for name, run in case.peers.items()}
+        times |= {"the best of those": theirs, "Krait's best named kind": min(named, seconds)}
+        ratios["Krait"].append(1 if math.isfinite(seconds) else math.inf)
+        for name, other in times.items():
+            ratios[name].append(other / seconds if math.isfinite(other) else other)
+    summarise(dict(sorted(ratios.items())))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from harness.solving import Solver, known_solution, norm
 from harness.tables import figure, print_heading, print_row
 from krait import Error
 from peers.direct_solvers import System, peers_for, upper_triangle
-from peers.rivals import FAILURES
+from peers.petsc_solve import FAILURES
 from suites.systems import name_of, read
 
 RTOL = 1e-8

@@ -50,9 +50,9 @@ def ours(options: str, a: Any, b: Any) -> tuple[Any, str]:
 
 
 def theirs(options: str, a: Any, b: Any) -> tuple[Any, str]:
-    from peers.rivals import petsc  # not at the top, since a GPU node may lack PETSc
+    from peers.petsc_solve import petsc  # not at the top, since a GPU node may lack PETSc
 
-    return petsc(a, b, options)[0], ""
+    return petsc(a, b, options), ""
 
 
 def run_measured(
@@ -78,7 +78,7 @@ def report(title: str, solve: Callable[[Any, Any], tuple[Any, str]], a: Any) -> 
 
 
 def compare_on_cpu() -> None:
-    from peers.rivals import CG, MUMPS
+    from peers.petsc_solve import CG, MUMPS
 
     columns = ("solver", "rows", "s", "MB", "error", "preconditioners and iterations")
     print_heading("3-D Poisson, with set-up, on one core", *columns)

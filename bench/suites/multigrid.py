@@ -1,44 +1,32 @@
-"""Multigrid beside its peers, and on large grids: multigrid.py PROGRAMS SUITE [FILE...]
+"""Multigrid on large grids: multigrid.py PROGRAMS SUITE
 
 A whole solve runs from CSR arrays on the host to x on the host.
 """
 
 import ctypes
-import math
-import statistics
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
 
 from harness.binding import Krait
 from harness.models import cube, triangles
 from harness.peak import megabytes, start_watching
-from harness.solving import Solver, known_solution, norm
+from harness.solving import Solver, norm
 from harness.tables import print_heading, print_row
 from harness.timings import CORES
 from krait.reports import SOLVED
-from suites.systems import distance, name_of, own_b, read
+from suites.systems import distance
 
 MAX_ERROR = 1e-5
 
-# The settings that hypre's manual advises in 3-D.
-BOOMER = (
-    "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS "
-    "-pc_hypre_boomeramg_interp_type ext+i -pc_hypre_boomeramg_P_max 4"
-)
 
-
-def solved(krait: Krait, a: Any, b: Any, options: str, points: Any = None) -> tuple[Any, Solver]:
+def solved(krait: Krait, a: Any, b: Any, options: str) -> tuple[Any, Solver]:
     solver = Solver(krait, a, options)
-    if points is not None:
-        solver.set_coordinates(points)
     x = solver.solve(b)
     if solver.status not in SOLVED:
         raise ArithmeticError(f"a solve ended as {solver.status}")
@@ -54,57 +42,6 @@ def quickest(solve: Callable[[], tuple[Any, Any]]) -> tuple[float, Any, Any]:
         x, other = solve()
         times.append(time.perf_counter() - began)
     return min(times), x, other
-
-
-def peers_for(a: Any, points: Any) -> dict[str, str]:
-    if points is not None:
-        method = "cg" if (a != a.T).nnz == 0 else "gmres"
-        return {"GAMG": f"-ksp_type {method} -pc_type gamg"}
-    if (a != a.T).nnz == 0:
-        return {"BoomerAMG": f"-ksp_type cg {BOOMER}"}
-    return {"BoomerAMG": f"-ksp_type gmres {BOOMER}", "ILU": "-ksp_type gmres -pc_type ilu"}
-
-
-def refined(solver: Solver, b: Any, x: Any) -> Any:
-    """A step of refinement, with a residual that NumPy forms in extended precision."""
-    return x + solver.solve((b - solver.a.astype(np.longdouble) @ x).astype(b.dtype))
-
-
-def compare_files(files: list[Path]) -> None:
-    """An answer counts if it is near Krait's after refinement."""
-    from peers.rivals import petsc  # not at the top, since a GPU node may lack PETSc
-
-    krait = Krait("cpu")
-    columns = ("rows", "Krait, s", "its attempts", "best peer, s", "ratio", "their errors")
-    print_heading("With no options, on one core", "system", *columns)
-    ratios = []
-    for file, a in read(files):
-        a.sort_indices()
-        b = own_b(file, a)
-        b = a @ known_solution(a) if b is None else b
-        nodes = file.with_name(file.name.replace(".mtx", "_coordinates.mtx"))
-        points = np.ascontiguousarray(scipy.io.mmread(nodes)) if nodes.exists() else None
-        seconds, x, solver = quickest(partial(solved, krait, a, b, "", points))
-        story, expected = solver.story(), refined(solver, b, x)
-        if not distance(x, expected) <= MAX_ERROR:
-            raise ArithmeticError(f"the error for {file.name} is {distance(x, expected):.0e}")
-
-        best = (math.inf, "none", math.nan)
-        for name, options in peers_for(a, points).items():
-            theirs, y, _ = quickest(partial(petsc, a, b, options, points=points))
-            if distance(y, expected) <= MAX_ERROR:
-                best = min(best, (theirs, name, distance(y, expected)))
-        ratios += [best[0] / seconds] if math.isfinite(best[0]) else []
-        print_row(
-            name_of(file),
-            f"{a.shape[0]:,}",
-            f"{seconds:.2f}",
-            story,
-            f"{best[1]} {best[0]:.2f}",
-            f"{best[0] / seconds:.2f}",
-            f"{distance(x, expected):.0e}; {best[2]:.0e}",
-        )
-    print(f"\n{statistics.geometric_mean(ratios):.2f}x in geometric mean.")
 
 
 def time_grid(name: str, a: Any, device: str, threads: int) -> None:
@@ -158,7 +95,4 @@ def time_grids(on_gpu: bool) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[2] == "multigrid":
-        compare_files([Path(name) for name in sys.argv[3:]])
-    else:
-        time_grids(sys.argv[2] == "multigrid-gpu")
+    time_grids(sys.argv[2] == "multigrid-gpu")

@@ -11,21 +11,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from harness.models import cube
 from harness.solving import known_solution
 from harness.tables import figure, print_heading, print_row
 from harness.timings import CORES, run
-from suites.multigrid import BOOMER, MAX_ERROR
-from suites.systems import distance, name_of, own_b, read
+from suites.systems import distance, name_of, own_b, own_coordinates, read
 
 PROGRAM = Path(sys.argv[1]).parent / "bench/solve_mpi"
 RANKS = (1, 2, 4, 8, 16)
+MAX_ERROR = 1e-5
+
+# The settings that hypre's manual advises in 3-D.
+BOOMER = (
+    "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS "
+    "-pc_hypre_boomeramg_interp_type ext+i -pc_hypre_boomeramg_P_max 4"
+)
 
 
-class System:
+class StoredSystem:
     """Its arrays, in a folder. The first solve gives the x that the others are checked against."""
 
     def __init__(self, a: Any, b: Any, points: Any = None) -> None:
@@ -40,17 +45,23 @@ class System:
             if array is not None:
                 array.tofile(self.path / name)
 
-    def time(self, command: Sequence[object], options: str, repeats: int, threads: int = 1) -> Any:
-        """The figures of the quickest run, with the first one's memory."""
+    def solve(
+        self, command: Sequence[object], options: str, repeats: int, threads: int = 1
+    ) -> tuple[Any, Any]:
+        """The figures of the quickest run, with the first one's memory; and x."""
         runs = run([*command, self.path, repeats, options], threads)
         x = np.fromfile(self.path / "x")
         (self.path / "x").unlink()
+        return min(runs, key=lambda r: r["whole"]) | {"megabytes": runs[0].get("megabytes")}, x
+
+    def time(self, command: Sequence[object], options: str, repeats: int, threads: int = 1) -> Any:
+        figures, x = self.solve(command, options, repeats, threads)
         if self.expected is None and not distance(self.a @ x, self.b) <= 1.001e-8:
             raise ArithmeticError(f"the residual is {distance(self.a @ x, self.b):.0e}")
         self.expected = x if self.expected is None else self.expected
         if not distance(x, self.expected) <= MAX_ERROR:
             raise ArithmeticError(f"{command} is off by {distance(x, self.expected):.0e}")
-        return min(runs, key=lambda r: r["whole"]) | {"megabytes": runs[0].get("megabytes")}
+        return figures
 
 
 def on_ranks(count: int) -> list[object]:
@@ -58,27 +69,28 @@ def on_ranks(count: int) -> list[object]:
     return ["mpirun", "--use-hwthread-cpus", "--oversubscribe", *bound, "-n", count, PROGRAM]
 
 
+def petsc_on_ranks(count: int) -> list[object]:
+    mpirun = shutil.which("mpirun", path=str(Path(sys.executable).parent)) or "mpirun"
+    return [mpirun, "-n", count, sys.executable, "-m", "peers.petsc_multigrid"]
+
+
 def systems_in(files: Sequence[Path]) -> Iterator[tuple[str, Any, Any, Any]]:
     for file, a in read(files):
         b = own_b(file, a)
-        nodes = file.with_name(file.name.replace(".mtx", "_coordinates.mtx"))
-        points = np.ascontiguousarray(scipy.io.mmread(nodes)) if nodes.exists() else None
-        yield name_of(file), a, a @ known_solution(a) if b is None else b, points
+        yield name_of(file), a, a @ known_solution(a) if b is None else b, own_coordinates(file)
 
 
 def compare_with_petsc(files: Sequence[Path]) -> None:
     """For symmetric scalar problems. Reverse Cuthill-McKee stands for a mesh that came divided."""
-    mpirun = shutil.which("mpirun", path=str(Path(sys.executable).parent)) or "mpirun"
-    petsc = [mpirun, "-n", 2, sys.executable, "-m", "peers.petsc_multigrid"]
     peers = {"BoomerAMG": f"-ksp_type cg {BOOMER}", "GAMG": "-ksp_type cg -pc_type gamg"}
     columns = ("system", "rows", "order", "Krait", *peers, "ratio")
     print_heading("Two ranks with no options: seconds (iterations)", *columns)
     for name, a, b, _ in systems_in(files):
         banded = reverse_cuthill_mckee(a, symmetric_mode=True)
         for label, order in {"as given": np.arange(b.size), "banded": banded}.items():
-            system = System(a[order][:, order], b[order])
+            system = StoredSystem(a[order][:, order], b[order])
             runs = [system.time(on_ranks(2), "", 3)]
-            runs += [system.time(petsc, options, 3) for options in peers.values()]
+            runs += [system.time(petsc_on_ranks(2), options, 3) for options in peers.values()]
             cells = (f"{r['whole']:.2f} ({r['iterations']})" for r in runs)
             ratio = min(r["whole"] for r in runs[1:]) / runs[0]["whole"]
             print_row(name, f"{b.size:,}", label, *cells, f"{ratio:.2f}")
@@ -94,7 +106,7 @@ def follow_ranks(files: Sequence[Path]) -> None:
         "With `amg`, or `saddle` for a saddle point", "system", "ranks x threads", *columns
     )
     for name, a, b, points in systems_in(files) if files else made:
-        system = System(a, b, points)
+        system = StoredSystem(a, b, points)
         options = "precond=amg" if np.all(a.diagonal() > 0) else "precond=saddle"
         for ranks, threads in [
             (1, len(CORES)),

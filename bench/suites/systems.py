@@ -26,9 +26,9 @@ Matrices = Iterator[tuple[Path, Any]]
 
 
 def read(files: Sequence[Path]) -> Matrices:
-    """Files that are right-hand sides are left out."""
+    """Files that are right-hand sides or hints are left out."""
     for file in files:
-        if "_b.mtx" not in file.name:
+        if not name_of(file).endswith(("_b", "_coordinates", "_fields", "_null")):
             a = scipy.sparse.csr_array(scipy.io.mmread(file, spmatrix=False))
             yield file, a.astype(np.result_type(a.dtype, float))
 
@@ -40,6 +40,12 @@ def own_b(file: Path, a: Any) -> Any:
         return None
     b = scipy.sparse.coo_array(scipy.io.mmread(given, spmatrix=False)).toarray()
     return b.ravel().astype(a.dtype)
+
+
+def own_coordinates(file: Path) -> Any:
+    """Those of the nodes, if they came with a matrix; or None."""
+    given = file.with_name(file.name.replace(".mtx", "_coordinates.mtx"))
+    return np.ascontiguousarray(scipy.io.mmread(given)) if given.exists() else None
 
 
 def name_of(file: Path) -> str:

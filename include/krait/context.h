@@ -28,7 +28,9 @@ KR_API kr_status kr_context_set_threads(kr_context *context, int threads);
 KR_API kr_status kr_context_set_stream(kr_context *context, void *stream);
 
 /* The cudaStream_t on which a CUDA context enqueues, and on which its callbacks must. Until it is
-   set, that is a non-blocking stream of the context's own. Null for a CPU context. */
+   set, that is a non-blocking stream of the context's own. Null for a CPU context.
+
+   With several GPUs, a callback sets the CUDA device that it needs. */
 KR_API void *kr_context_stream(const kr_context *context);
 
 /* Waits for all work that the context has enqueued. */
@@ -48,13 +50,20 @@ typedef void (*kr_release_fn)(void *user, void *data, void *stream);
 
 /* Routes the context's arrays, matrices and workspaces through the caller's allocator. It is
    refused while the context has memory allocated. Its `user` must outlive the context, whose pool
-   (see below) gives memory back as late as that. */
+   (see below) gives memory back as late as that.
+
+   A CUDA context's own 1 MiB, its pinned host memory, and the handles and plans of NVIDIA's
+   libraries do not go through it. */
 KR_API kr_status kr_context_set_allocator(kr_context *context, kr_allocate_fn allocate,
                                           kr_release_fn release, void *user);
 
 /* A context other than the null one keeps the memory of destroyed buffers and of its temporaries,
    and uses it again. This gives back all that is idle. Krait does so itself before it reports that
-   memory has run out. */
+   memory has run out.
+
+   The pool has at most 128 idle blocks, and 64 MiB more than four times the most that was in
+   use. Without the caller's allocator, a CUDA context of one rank also keeps up to an eighth of
+   the GPU's memory. */
 KR_API void kr_context_trim(kr_context *context);
 
 /* Writes one line about a device, such as its model and memory, into `text`, cut to `size` bytes.

@@ -5,7 +5,10 @@
 #include "krait/array.h"
 
 /* Subscripts are NumPy's, such as "ij,jk->ik", "ii" or "...ij,...j". It contracts two operands at a
-   time, in a cheap order. kr_einsum_prepare does that planning once for many calls. */
+   time, in a cheap order. kr_einsum_prepare does that planning once for many calls.
+
+   The order is the best of all for up to 10 operands. For more it is greedy or, up to 200, the
+   best that joins only neighbours; so write a long chain in its natural order. */
 KR_API kr_status kr_einsum(const char *subscripts, int count, const kr_array *operands,
                            const kr_array *out);
 KR_API kr_status kr_einsum_new(const char *subscripts, int count, const kr_array *operands,

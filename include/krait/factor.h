@@ -8,7 +8,11 @@
      one is singular or not positive definite. The message gives the first such member's index,
      and kr_failed_member its number. After that or a refusal, the outputs are untouched,
      except as kr_lu_solve says.
-   - The one `owner` of a `_new` form holds all its results. */
+   - The one `owner` of a `_new` form holds all its results.
+
+   A matrix has up to 2^31 elements, or a sixth of that for eigenvalues and the SVD. Signs and
+   phases of vectors differ between devices. On a GPU, SVDs larger than 32 x 32 are made one at a
+   time. */
 #ifndef KRAIT_FACTOR_H
 #define KRAIT_FACTOR_H
 

@@ -24,7 +24,14 @@ typedef struct kr_file kr_file;
      threads=N             the most that parse it, in place of OpenMP's default
 
    A malformed file gives KR_INVALID_FILE, with its name, the line and the cause. One that this
-   machine could not hold gives KR_UNSUPPORTED. */
+   machine could not hold gives KR_UNSUPPORTED.
+
+   So does one beyond these limits. Memory grows with what a file holds, never with what it
+   claims.
+   - Rows, columns, and entries with both triangles: 2^31 - 64 each.
+   - A line that is not a comment: 64 MiB. Comments and blanks: 256 MiB, and 256 bytes for each
+     number.
+   - Compression: 500-fold once past 256 MiB, in four layers. */
 KR_API kr_status kr_file_read(const char *path, const char *options, kr_file **out);
 KR_API void kr_file_destroy(kr_file *file);
 
@@ -52,7 +59,11 @@ KR_API kr_status kr_file_array(kr_file *file, kr_array *out);
    array form, from any device, with enough digits to be read back exactly. An array goes in
    NumPy's format if the path ends in ".npy", and the suffix of any other format that Krait reads is
    refused. A path that ends in ".gz" is compressed. An existing file is replaced only once the new
-   one is complete. `comment` may be null. */
+   one is complete. `comment` may be null.
+
+   So its folder must be writable, and a killed process can leave a file .krait-... there. Links
+   are followed and permissions kept. A device, a pipe and the file of standard output or error
+   are written in place. */
 KR_API kr_status kr_sparse_write(const kr_sparse *matrix, const char *path, const char *comment);
 KR_API kr_status kr_array_write(const kr_array *array, const char *path, const char *comment);
 

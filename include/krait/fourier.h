@@ -35,7 +35,10 @@ typedef enum kr_convolution_route {
   KR_ROUTE_FFT = 2     /* errors are relative to the largest elements */
 } kr_convolution_route;
 
-/* Convolves over as many axes as the kernel has. All three arrays have one dtype. */
+/* Convolves over as many axes as the kernel has. All three arrays have one dtype.
+
+   The zeros beyond the ends of x are multiplied too, so an infinity in the kernel gives NaNs
+   there. */
 KR_API kr_status kr_convolve(const kr_array *x, const kr_array *kernel, kr_convolution_mode mode,
                              kr_convolution_route route, const kr_array *out);
 KR_API kr_status kr_convolve_new(const kr_array *x, const kr_array *kernel,

@@ -6,7 +6,10 @@
    100 rtol. Otherwise it returns KR_NOT_SOLVED with the last approximation.
 
    The options, which may be null, are rtol, atol, max_iterations and memory_limit. `report` may be
-   null; it has the outcome, the iterations and the error estimate, but no residual. */
+   null; it has the outcome, the iterations and the error estimate, but no residual.
+
+   Lanczos vectors beyond memory_limit, 1 GB by default, are computed twice. A call takes up to
+   6000 steps, but the exponential divides a long time by itself. */
 #ifndef KRAIT_FUNCTION_H
 #define KRAIT_FUNCTION_H
 
@@ -25,7 +28,9 @@ KR_API kr_status kr_operator_apply_inverse_sqrt(kr_operator *a, const kr_array *
                                                 kr_report *report);
 
 /* Sets *value to f(lambda). It must be finite from A's lowest eigenvalue to its highest. It is also
-   called somewhat beyond those, where it may give anything. */
+   called somewhat beyond those, where it may give anything.
+
+   It is sampled at 8000 points or more, so a narrower feature can be missed. */
 typedef void (*kr_scalar_fn)(void *user, double lambda, kr_complex *value);
 
 /* x = f(A) b. */

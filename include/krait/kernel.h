@@ -7,7 +7,9 @@
 typedef struct kr_kernel kr_kernel;
 
 /* Compiles the __global__ function `name` of `source` for a CUDA context. The name may have a
-   namespace or template arguments. If the source is wrong, the error has the compiler's words. */
+   namespace or template arguments. If the source is wrong, the error has the compiler's words.
+
+   The source can include the toolkit's headers, but not the standard library's. */
 KR_API kr_status kr_kernel_create(kr_context *context, const char *source, const char *name,
                                   kr_kernel **out);
 KR_API void kr_kernel_destroy(kr_kernel *kernel);

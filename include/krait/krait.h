@@ -7,7 +7,12 @@
    - Handles may be destroyed in any order: an object keeps alive whatever it uses. Destroying a
      null handle does nothing.
    - An axis or an index that is negative counts from the end.
-   - Fields named `reserved` must be zero, as an initialiser leaves them. */
+   - Fields named `reserved` must be zero, as an initialiser leaves them.
+
+   A solve needs 128 KiB of stack, besides its callbacks' own, and an expression up to 512 KiB,
+   on OpenMP's threads too. Inside the caller's OpenMP region Krait takes one thread, unless
+   nesting is allowed. If the process cannot start all its threads, Krait does with fewer. Solves
+   and set-ups run with floating-point traps off, and restore them. */
 #ifndef KRAIT_KRAIT_H
 #define KRAIT_KRAIT_H
 

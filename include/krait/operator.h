@@ -40,7 +40,18 @@ KR_API void kr_operator_destroy(kr_operator *op);
 
    Krait proves that the expression is linear in x, or refuses it and points at the term. It derives
    the adjoint, and finds the symmetry, so `symmetry` may be KR_GENERAL. Unless the expression sums
-   x along a long axis, it also derives the entries when a preconditioner wants them. */
+   x along a long axis, it also derives the entries when a preconditioner wants them.
+
+   - x may be added, moved, scaled or divided by what does not depend on it, chosen by `where`,
+     and passed through `sum`, `mean` and `cumsum`. The only constant that may be added is a
+     written 0.
+   - A local expression, with no cumsum of x and no sum over more than 16 of its elements, is
+     multiplied out into at most 4096 terms, and rounds as a stored matrix does. Any other runs
+     as array kernels, as does one with over 256 terms or 60 coefficients on a GPU.
+   - It also keeps the sum of the diagonal's terms, and any function of operands but a product or
+     a shift.
+   - A CPU joins a last axis of under about 120 elements to those before it, so a NaN in x can
+     reach the row across a boundary. Several fields are fastest as the slowest axis. */
 KR_API kr_status kr_operator_expression(kr_context *context, kr_dtype dtype, int ndim,
                                         const int64_t *shape, kr_symmetry symmetry,
                                         const char *expression, int count, const char *const *names,
@@ -66,7 +77,10 @@ KR_API kr_status kr_operator_set_operand(kr_operator *op, const char *name, cons
    stored matrix. It must not write to memory, synchronise, or read x with __ldg.
 
    The further parameters, at most 60, take `arguments` as in kr_kernel_launch. Scalars are copied.
-   Arrays are borrowed, and must outlive the operator. */
+   Arrays are borrowed, and must outlive the operator.
+
+   It has fewer than 2^31 rows, and is for one rank. Its product and each method take up to a
+   second to compile, once for a context. */
 KR_API kr_status kr_operator_row_function(kr_context *context, kr_dtype dtype, int64_t rows,
                                           int64_t cols, kr_symmetry symmetry, const char *source,
                                           const char *name, int count, const kr_array *arguments,
@@ -82,7 +96,11 @@ KR_API kr_status kr_operator_set_diagonal(kr_operator *op, const kr_array *diago
    reach[k] points along axis k, perhaps around its ends. Krait finds the entries from a few
    products, checks them with one more, and keeps them for any preconditioner. Solves still apply
    the callback, and find the entries again if it has changed. If the check fails, nothing changes.
-   It does not span the ranks of MPI. */
+   It does not span the ranks of MPI.
+
+   A stencil of 7 points takes about 10 products, and 27 periodic points a few hundred. Several
+   unknowns at a node are an axis, with a reach of one less than their number. Call it before the
+   operator is made a part of another. */
 KR_API kr_status kr_operator_set_grid(kr_operator *op, int ndim, const int64_t *shape,
                                       const int64_t *reach);
 
@@ -140,7 +158,9 @@ typedef struct kr_defects {
 
 /* Probes an operator with four products: KR_OK if it is linear and as symmetric as it is said to
    be, and its adjoint is its adjoint. Otherwise KR_INVALID_ARGUMENT, with a message that says which
-   is off and by how much. `defects` may be null, and is filled in either way. */
+   is off and by how much. `defects` may be null, and is filled in either way.
+
+   The tolerance is 1e-11, or 1e-4 in single precision. */
 KR_API kr_status kr_operator_check(kr_operator *op, kr_defects *defects);
 
 typedef struct kr_operator_info {

@@ -38,7 +38,10 @@ KR_API kr_status kr_operator_preconditioner(kr_operator *a, const char *options,
 
 /* Computes it again from A's present values, with the ordering that it has, or multigrid's
    aggregates if they still suit. A solver that was given it does so by itself, as its refresh
-   option says. After a failure it cannot be applied until a refresh succeeds. */
+   option says. After a failure it cannot be applied until a refresh succeeds.
+
+   Multigrid coarsens afresh if diagonal entries have changed against each other by over a factor
+   of 8, or a flow has turned. Otherwise its bits are not those of a new one. */
 KR_API kr_status kr_preconditioner_refresh(kr_operator *m);
 
 typedef struct kr_preconditioner_info {
@@ -57,6 +60,9 @@ typedef struct kr_preconditioner_info {
   int64_t reserved[17];
 } kr_preconditioner_info;
 
+/* An eigenvalue counts as zero if it is within an estimate of the rounding: about 1e-14 after
+   scaling, or more if pivots were small. A stale factorisation has no inertia, nor has one of a
+   matrix that was rescaled. */
 KR_API kr_status kr_preconditioner_describe(const kr_operator *m, kr_preconditioner_info *out);
 
 /* The rows of A, from 0, whose pivots were replaced: a read-only KR_I32 vector on the host, valid

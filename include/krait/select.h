@@ -33,7 +33,11 @@ KR_API kr_status kr_take_new(const kr_array *array, const kr_array *indices, int
                              kr_bounds bounds, kr_array *out, kr_buffer **owner);
 
 /* array[:, ..., indices] = values, and += values. The values broadcast to the shape that kr_take
-   would give. Those of a repeated index are put or added in order, on every device. */
+   would give. Those of a repeated index are put or added in order, on every device.
+
+   On a GPU one thread takes all those of an index, so a few indices that repeat millions of
+   times are slow. The values have the array's kind or a lower one, and are rounded to its dtype
+   first. */
 KR_API kr_status kr_put(const kr_array *values, const kr_array *indices, int axis, kr_bounds bounds,
                         const kr_array *array);
 KR_API kr_status kr_scatter_add(const kr_array *values, const kr_array *indices, int axis,

@@ -13,7 +13,13 @@
    is refused leaves x untouched.
 
    Options are words such as "method=minres rtol=1e-10", separated by spaces or commas.
-   kr_option_at lists them. */
+   kr_option_at lists them.
+
+   The tests are made in A's precision. So that rounding in A x cannot pass for a small residual,
+   one that is near it is formed twice, with x and with x / sqrt(2). If an rtol as small as that
+   rounding passes, the exact residual can exceed it by about the rounding.
+   A solver's first solve with a callback finds the sizes of its rows from 4 random products, or
+   from 32 or more if they differ. Later solves make one, to notice a change. */
 #ifndef KRAIT_SOLVER_H
 #define KRAIT_SOLVER_H
 
@@ -61,7 +67,11 @@ typedef struct kr_report {
   /* Of A - shift I, in the 2-norm and from below, or NaN if there was no iteration. The condition
      number is also NaN where the solve does not show it, as after BiCGStab, SQMR or any
      preconditioner. The last is of the preconditioned operator, and NaN if there is none or the
-     method does not yield it. */
+     method does not yield it.
+
+     They see only the part of the spectrum that b excites. The norm is usually within a fifth
+     after MINRES, CG, LSMR or GMRES, and can be far too low after any other method or a
+     preconditioner. GMRES's condition number is low unless `restart` is long. */
   double norm_estimate, condition_estimate, preconditioned_condition_estimate;
   int64_t attempts; /* how many kr_solver_get_attempt has; `method` and `precond` are the last's */
 
@@ -154,7 +164,10 @@ KR_API kr_status kr_solver_set_hints(kr_solver *solver, const kr_hints *hints);
    would be, or has one in each column; they are copied, and need only be independent. Solves test
    them, and take them out of any guess and of x. If they are null for the adjoint too, they are
    also taken out of b: residuals are then those of the b that is left, and the report's `removed`
-   is the part that was taken. If not, b must lie in the range of A. */
+   is the part that was taken. If not, b must lie in the range of A.
+
+   A vector is refused if its image is over 6e-6 of a random vector's, or 5e-3 in single
+   precision. */
 KR_API kr_status kr_solver_set_null_space(kr_solver *solver, const kr_array *vectors);
 
 /* Has solves work in the complement of any independent vectors, given likewise: they solve
@@ -166,7 +179,10 @@ KR_API kr_status kr_solver_set_projection(kr_solver *solver, const kr_array *vec
 
 /* Gives vectors, likewise, whose span holds what slows the iteration, such as approximate
    eigenvectors for the eigenvalues nearest the shift. The solution stays the same. They become a
-   second level of the preconditioner, so they are for one shift at a time. */
+   second level of the preconditioner, so they are for one shift at a time.
+
+   It takes a product for each whenever A or the shift has changed. With deflation or a
+   projection A is not rescaled, and least squares and mixed precision are refused. */
 KR_API kr_status kr_solver_set_deflation(kr_solver *solver, const kr_array *vectors);
 
 /* The operator that applies the solver to its x, from zero, and keeps the solver alive. A solve
@@ -192,7 +208,8 @@ typedef int (*kr_monitor_fn)(void *user, const kr_progress *progress);
    the burst; the option "burst=1" makes it exact. On a CPU, and for the other methods, it is
    exact unless that option is larger. While a set-up lasts, the monitor is called four times a
    second, and can stop that too.
- */
+
+   Only one call of AMD cannot be stopped, which takes about a second for a million unknowns. */
 KR_API kr_status kr_solver_set_monitor(kr_solver *solver, kr_monitor_fn monitor, void *user);
 
 /* Estimates of a Hermitian operator's extreme eigenvalues. They lie within its spectrum, and move

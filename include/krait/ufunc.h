@@ -19,7 +19,21 @@
 
 /* Evaluates a NumPy expression, such as "sin(x) * cos(y)" or "argmin(abs(a - b), axis=1)", in which
    names[k] stands for operands[k]. It makes one pass with no temporaries, and one more for each
-   reduction whose result it goes on to use. docs/arrays.md has the grammar and its limits. */
+   reduction whose result it goes on to use. docs/arrays.md has the grammar.
+
+   - It can have 4096 bytes, 64 levels of nesting, 512 tokens, 128 numbers and scalars, 16
+     reductions, 64 calls such as roll, and 1024 steps. Beyond that the status is KR_UNSUPPORTED.
+   - A shift, a width or an axis is an integer, or a scalar operand of KR_I32 or KR_I64 on the
+     host. An operand hides a constant of the same name.
+   - A function of numbers alone is a number, with no precision of its own, and an integer that
+     no 64-bit dtype holds is real. A negative power of an integer is refused if it is written as
+     a number, and otherwise gives the whole part.
+   - A multiply is never fused with an add. Real elementary functions are glibc's and CUDA's,
+     within 4 ulp. Which parts of a complex result are infinite and which NaN may differ from
+     C's.
+   - On a GPU, each combination of dtypes and kinds of stride takes 0.1 to 0.3 s to compile, and
+     a context keeps its last 1024 kernels. Sizes, numbers and scalars are no part of one, but
+     for a written exponent. */
 KR_API kr_status kr_eval(const char *expression, int count, const char *const *names,
                          const kr_array *operands, const kr_array *out);
 KR_API kr_status kr_eval_new(const char *expression, int count, const char *const *names,

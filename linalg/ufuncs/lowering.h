@@ -40,9 +40,11 @@ static inline void kr_lowering_free(kr_lowering *const *l) {
 
 /* Declares `name`, a pointer to a lowering, which is too large for a small stack. It returns from
    the enclosing function if there is no memory. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared.
 #define KR_NEW_LOWERING(name)                           \
   KR_SCOPED(kr_lowering_free) kr_lowering *name = NULL; \
   KR_TRY(kr_host_resize(1, sizeof(kr_lowering), (void **)&(name)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* If it `is_placed`, the graph runs on the tree's context even if it reads no operand. */
 void kr_lowering_start(const kr_tree *tree, int ndim, const kr_box *box, bool is_placed,

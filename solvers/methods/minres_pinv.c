@@ -7,7 +7,10 @@
    on K d = rhs would gather the part of rhs in the null space into d.
 
    MINRES-QLP can take the place of the first. Its own solution can keep a part in the null space
-   that no residual shows, so only its image serves, as y. */
+   that no residual shows, so only its image serves, as y.
+
+   Subtracting the part along the residual from that run's d ("lifting") left errors of over 1e-6
+   on three of seven real matrices; `./dev bench pinv` compares the routes. */
 #include "solvers/methods/fused_run.h"
 
 /* Stored after the state of MINRES or MINRES-QLP. */

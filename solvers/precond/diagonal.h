@@ -1,5 +1,10 @@
 /* Preconditioners whose inverse is a positive diagonal, which the passes of MINRES and CG apply
-   themselves. */
+   themselves.
+
+   Jacobi raises entries that are too small to divide by. One under 1e-4 of its row's largest
+   becomes the sum of |a_ij|^2 / |a_jj|, the diagonal of a saddle point's approximate Schur
+   complement. One with |a_ii a_jj| < |a_ij|^2, which no definite matrix has, becomes |a_ij|^2 /
+   |a_jj|, but no more than |a_ij|. */
 #ifndef KRAIT_SOLVERS_PRECOND_DIAGONAL_H
 #define KRAIT_SOLVERS_PRECOND_DIAGONAL_H
 #include "solvers/precond/precond.h"

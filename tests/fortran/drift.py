@@ -70,7 +70,7 @@ def function_faults(prototypes, headers):
     for name, other in theirs.items():
         own = ours.get(name)
         if (own is None) != bool(exceptions.fullmatch(name)):
-            yield f"{name} has {'a Fortran form, but is an exception' if own else 'no Fortran form'}"
+            yield f"{name} has {'a Fortran form, yet is listed' if own else 'no Fortran form'}"
         elif own:
             same = (agrees(a[0], b[0]) and a[1] == b[1] for a, b in zip(own, other, strict=False))
             if len(own) != len(other) or not all(same):

@@ -1,5 +1,8 @@
 /* The interpreter of programs. Each instruction is a vector loop over a block of elements, and the
-   blocks stay in the first-level cache from one instruction to the next. */
+   blocks stay in the first-level cache from one instruction to the next.
+
+   Contiguous operands need no register, so a single ufunc runs in long blocks. Short ones cost a
+   tenth of the memory's bandwidth, which prefetching does not win back. */
 #ifndef KRAIT_KERNELS_CPU_INTERPRETER_MACHINE_H
 #define KRAIT_KERNELS_CPU_INTERPRETER_MACHINE_H
 

@@ -11,7 +11,15 @@
    rank, it returns the same status and message on all. For that, a callback must complete its own
    communication even when it fails, and may be called a few more times afterwards.
 
-   MPI is called only from the thread that calls Krait, so MPI_THREAD_FUNNELED is enough. */
+   MPI is called only from the thread that calls Krait, so MPI_THREAD_FUNNELED is enough.
+
+   A slab is cut along the first axis, or the last in Fortran's order. Each operand has the shape
+   that the slab alone would need, so one on the faces between layers shares its last with the
+   next rank. One that does not run along that axis is the same on all ranks. An expression that
+   reverses, strides or reduces the axis is refused.
+   kr_context_agree spreads an error of the caller's own. A monitor may be set on some ranks
+   only, and stops all an iteration later. A null handle, or a bad argument to kr_operator_apply
+   inside a callback, must be so on all ranks. */
 #ifndef KRAIT_MPI_H
 #define KRAIT_MPI_H
 

@@ -67,6 +67,10 @@ CPU_TEST(persistent_team, rounds_as_the_caller_does_and_leaves_its_threads_as_th
 
 CPU_TEST(persistent_team, the_traps_of_its_threads_do_not_fire) {
   enum { THREADS = 2 };
+  if (feenableexcept(FE_INVALID) < 0) {
+    cr_skip_test("this processor has no traps");
+  }
+  fedisableexcept(FE_INVALID);
   omp_set_num_threads(THREADS);
   matrix *a = second_difference(N, false);
   add(a, 0, 2, 0); /* so that its symmetry takes a search */
