@@ -52,6 +52,7 @@ static kr_solve_progress progress_of(const kr_attempts *self) {
                            .fresh_iterations = solver->policy.memory.fresh_iterations,
                            .mesh_iterations = kr_mesh_iterations(
                                &solver->analysis, self->problem->is_regular, self->problem->rtol),
+                           .solves = 1,
                            .has_passed = true};
   KR_FOR_EACH_COLUMN(c, self->problem) {
     const kr_column_result *result = &c->result;
@@ -68,7 +69,7 @@ static kr_solve_progress progress_of(const kr_attempts *self) {
   return now;
 }
 
-typedef enum occasion { LOOKING_AHEAD, REVIEWING, RECOVERING } occasion;
+typedef enum occasion { LOOKING_AHEAD, RECONSIDERING, REVIEWING, RECOVERING } occasion;
 
 typedef struct question {
   occasion kind;
@@ -77,9 +78,10 @@ typedef struct question {
 } question;
 
 static kr_status ask(kr_policy *policy, question q, bool *moves) {
-  return q.kind == LOOKING_AHEAD ? kr_policy_look_ahead(policy, q.now)
-         : q.kind == REVIEWING   ? kr_policy_review(policy, q.now, moves)
-                                 : kr_policy_recover(policy, q.now, q.outcome, moves);
+  return q.kind == LOOKING_AHEAD   ? kr_policy_look_ahead(policy, q.now)
+         : q.kind == RECONSIDERING ? kr_policy_reconsider(policy, q.now)
+         : q.kind == REVIEWING     ? kr_policy_review(policy, q.now, moves)
+                                   : kr_policy_recover(policy, q.now, q.outcome, moves);
 }
 
 /* The solve can do without them. */
@@ -187,19 +189,24 @@ static bool may_switch_preconditioner(const kr_attempts *self) {
   return kr_policy_has_choice(&self->solver->analysis) && may_precondition(self);
 }
 
-/* A guess or an absolute tolerance may leave little to do. */
+/* A guess or an absolute tolerance may leave little to do, whatever A shows. */
 static kr_status look_ahead(kr_attempts *self) {
   kr_solver *solver = self->solver;
   const kr_problem *problem = self->problem;
-  if (solver->policy.candidate != KR_TRY_JACOBI || !may_switch_preconditioner(self) ||
-      !kr_may_review(self) || problem->guess || problem->atol > 0 || problem->has_begun) {
+  const kr_policy *policy = &solver->policy;
+  const bool reconsiders = kr_policy_may_reconsider(policy);
+  const bool is_unknown = policy->candidate == KR_TRY_JACOBI && policy->memory.series.solves == 0 &&
+                          !problem->guess && problem->atol == 0;
+  if (!(reconsiders || is_unknown) || !may_switch_preconditioner(self) || !kr_may_review(self) ||
+      problem->has_begun) {
     return KR_OK;
   }
   kr_solve_progress now = progress_of(self);
   now.method = solver->analysis.symmetry == KR_GENERAL ? &kr_gmres_method : &kr_minres_method;
   now.has_jacobi = !problem->is_regular;
   now.columns = problem->count;
-  return consult(self, (question){LOOKING_AHEAD, .now = &now}, &(bool){false});
+  return consult(self, (question){reconsiders ? RECONSIDERING : LOOKING_AHEAD, .now = &now},
+                 &(bool){false});
 }
 
 static kr_status start_automatically(kr_attempts *self) {
@@ -345,8 +352,13 @@ static kr_status conclude(const kr_attempts *self) {
   KR_FOR_EACH_COLUMN(c, self->problem) {
     kr_accept_unverified(c);
   }
-  const bool is_solved = progress_of(self).columns == 0;
+  const kr_solve_progress now = progress_of(self);
+  const bool is_solved = now.columns == 0;
   solver->policy.memory.keeps_choice = is_solved;
+  if (is_solved && self->problem->review) {
+    kr_policy_record_solve(&solver->policy, &now,
+                           solver->attempts[solver->attempt_count - 1].iterations);
+  }
   if (self->has_left_single && is_solved) {
     solver->policy.memory.needs_double_at = solver->a->version;
   }

@@ -80,7 +80,6 @@ def measure(case: Case, solve: Callable[[], Any]) -> Run:
 class Ours:
     def __init__(self) -> None:
         self.krait = Krait("cpu")
-        self.story = ""
 
     def solver(self, case: Case, options: str) -> Solver:
         solver = Solver(self.krait, case.system.a, options)
@@ -91,10 +90,14 @@ class Ours:
     def solve(self, case: Case, options: str) -> Any:
         solver = self.solver(case, options)
         x = solver.solve(case.system.b)
-        self.report, self.story = solver.report, solver.story()
         if solver.status not in SOLVED:
             raise ArithmeticError(f"a solve ended as {solver.status}")
         return x
+
+    def story(self, case: Case) -> str:
+        solver = self.solver(case, "")
+        solver.solve(case.system.b)
+        return solver.story()
 
     def finishes(self, case: Case, options: str, seconds: float) -> bool:
         deadline = time.perf_counter() + seconds
@@ -181,8 +184,9 @@ def main() -> None:
             continue
         case = case_of(ours, file, a)
         time_peers(case)
+        story = ours.story(case)
         own = measure(case, partial(ours.solve, case, ""))
-        story, seconds = ours.story, case.seconds(own)
+        seconds = case.seconds(own)
         named, kind = case.best(ours.named(case, own.seconds))
         theirs, peer = case.best(case.peers)
         print_row(

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 from typing import Any
 
 from harness.binding import Krait
@@ -10,6 +11,8 @@ from harness.solving import Solver, known_solution, norm
 from harness.tables import figure, print_heading, print_row
 from harness.timings import CORES
 from krait.reports import SOLVED
+from suites.multigrid import quickest, solved
+from suites.systems import distance
 
 
 def time_phases(name: str, a: Any, device: str, threads: int) -> None:
@@ -42,6 +45,15 @@ def time_phases(name: str, a: Any, device: str, threads: int) -> None:
     krait.release()
 
 
+def time_automatic(name: str, a: Any, device: str) -> None:
+    """From CSR arrays on the host to x there, on all threads."""
+    b = a @ known_solution(a)
+    seconds, x, solver = quickest(partial(solved, Krait(device), a, b, ""))
+    print_row(
+        name, device, f"{seconds:.2f}", solver.story(), f"{distance(x, known_solution(a)):.0e}"
+    )
+
+
 def main() -> None:
     on_gpu = sys.argv[2] == "direct-gpu"
     columns = ("rows", "million entries", "device, threads", "whole, s", "new values, s")
@@ -52,6 +64,11 @@ def main() -> None:
             time_phases(name, a, "cuda" if on_gpu else "cpu", threads)
     for length in () if on_gpu else (30000, 300000):
         time_phases("chain with hubs", chain_with_hubs(length), "cpu", 1)
+
+    print_heading("With no options", "problem", "device", "whole, s", "attempts", "error")
+    for name, a in waves.items():
+        for device in ("cuda", "cpu") if on_gpu else ("cpu",):
+            time_automatic(name, a, device)
 
 
 if __name__ == "__main__":

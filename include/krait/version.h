@@ -5,7 +5,7 @@
 #include "krait/api.h"
 
 #define KR_VERSION_MAJOR 0
-#define KR_VERSION_MINOR 1
+#define KR_VERSION_MINOR 2
 #define KR_VERSION_PATCH 0
 
 /* The library's version as "major.minor.patch". */

@@ -94,12 +94,12 @@ KR_INLINE double kr_row_scale(const kr_matrix *a, int64_t row) {
 KR_INLINE bool kr_is_beyond_rounding(const kr_matrix *a, const kr_asymmetry *pair, bool conjugate) {
   const kr_complex gap = {pair->value.re - pair->mirror.re,
                           pair->value.im - (conjugate ? -pair->mirror.im : pair->mirror.im)};
-  if (gap.re == 0 && gap.im == 0) {
+  const double allowed = KR_SYMMETRY_ROUNDINGS * kr_epsilon(a->dtype);
+  if (!(kr_abs(gap) > allowed * kr_abs(pair->value))) {
     return false;
   }
   const double rows = sqrt(kr_row_scale(a, pair->row)) * sqrt(kr_row_scale(a, pair->col));
-  return kr_abs(gap) >
-         KR_SYMMETRY_ROUNDINGS * kr_epsilon(a->dtype) * kr_larger(rows, kr_abs(pair->value));
+  return kr_abs(gap) > allowed * rows;
 }
 
 /* The cursor's first a_ij that differs from a_ji or, with `conjugate`, from conj(a_ji). */

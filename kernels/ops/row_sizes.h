@@ -282,7 +282,7 @@ KR_INLINE kr_complex kr_row_result(const kr_row_task *t, int64_t row) {
   switch (t->step) {
     case KR_ROWS_RANDOMIZE: {
       const double u = kr_random_at(t->seed, row);
-      return kr_times_real(in, t->factor * (u < 0 ? u - 0.5 : u + 0.5));
+      return kr_times_real(in, t->factor * (u + copysign(0.5, u)));
     }
     case KR_ROWS_DIVIDE: {
       const double size = kr_row_size(t, row);

@@ -27,7 +27,7 @@ enum {
 enum { KR_PLAIN_COUPLINGS, KR_SCALED_COUPLINGS, KR_SCALED_MAGNITUDES, KR_BALANCED_ROWS };
 
 /* sample_nodes has so many items. Its sum number k counts those that show nodes of size k. */
-enum { KR_NODE_SAMPLES = 251, KR_LARGEST_NODE = 6 };
+enum { KR_NODE_SAMPLES = 61, KR_LARGEST_NODE = 6 };
 
 KR_INLINE int32_t kr_count_node_samples(int32_t rows, int size) {
   return rows % size == 0 ? (int32_t)kr_min(rows / size, KR_NODE_SAMPLES) : 0;

@@ -99,7 +99,44 @@ kr_status kr_split_at_level(const kr_graph_part *part, int32_t sizes[3]) {
   return KR_OK;
 }
 
-/* The sample is a ball around a vertex of at least the mean degree. */
+/* Searches `ball->count` vertices of the whole graph, from one of at least the mean degree near the
+   middle. It leaves their levels in the ball's marks, and UNSEEN in the others. */
+static kr_status grow_ball(kr_arena *arena, kr_graph_part *ball) {
+  const kr_adjacency *g = ball->graph;
+  const int64_t mean = g->starts[g->count] / g->count;
+  int32_t centre = g->count / 2;
+  while (kr_degree(g, centre) < mean) {
+    centre = (centre + 1) % g->count;
+  }
+  kr_graph_part all = {g, .count = g->count};
+  KR_TRY(KR_ARENA_ALLOC(arena, all.vertices, g->count));
+  KR_TRY(KR_ARENA_ALLOC(arena, all.marks, g->count));
+  KR_TRY(KR_ARENA_ALLOC(arena, ball->vertices, g->count));
+  for (int32_t at = 0, vertex = centre; at < g->count; at++) {
+    vertex = vertex + 1 < g->count ? vertex + 1 : 0;
+    all.vertices[at] = vertex;
+  }
+  search(&all, ball->count, ball->vertices);
+  ball->marks = all.marks;
+  return KR_OK;
+}
+
+kr_status kr_sample_ball(kr_budget *budget, const kr_adjacency *g, kr_ball *out) {
+  KR_SCOPED_ARENA(scratch, budget);
+  kr_graph_part ball = {g, .count = g->count / 8};
+  *out = (kr_ball){0};
+  if (ball.count == 0) {
+    return KR_OK;
+  }
+  KR_TRY(grow_ball(&scratch, &ball));
+  const int32_t last_level = ball.marks[ball.vertices[ball.count - 1]] - 1;
+  for (int32_t at = 0; at < ball.count; at++) {
+    out->surface += ball.marks[ball.vertices[at]] == last_level;
+    out->volume += ball.marks[ball.vertices[at]] <= last_level;
+  }
+  return KR_OK;
+}
+
 kr_status kr_mesh_dimensions(kr_budget *budget, const kr_adjacency *g, int *out) {
   const int64_t max_spread = 20; /* of a degree over the mean */
 
@@ -107,27 +144,17 @@ kr_status kr_mesh_dimensions(kr_budget *budget, const kr_adjacency *g, int *out)
   const double least_in_plane = 10;
   const double least_in_space = 55;
   const int64_t mean = g->starts[g->count] / g->count;
-  int32_t centre = -1;
   *out = 0;
   for (int32_t vertex = 0; vertex < g->count; vertex++) {
     if (kr_degree(g, vertex) > max_spread * mean) {
       return KR_OK;
     }
-    centre = kr_degree(g, vertex) >= mean && centre < g->count / 2 ? vertex : centre;
   }
 
   KR_SCOPED_ARENA(scratch, budget);
-  kr_graph_part all = {g, .count = g->count};
   kr_graph_part ball = {g, .count = (int32_t)kr_min(4000, g->count)};
-  KR_TRY(KR_ARENA_ALLOC(&scratch, all.vertices, g->count));
-  KR_TRY(KR_ARENA_ALLOC(&scratch, all.marks, g->count));
-  KR_TRY(KR_ARENA_ALLOC(&scratch, ball.vertices, g->count));
-  for (int32_t at = 0; at < g->count; at++) {
-    all.vertices[at] = (int32_t)((centre + 1L + at) % g->count);
-  }
-  search(&all, ball.count, ball.vertices);
-  clear_marks(&all);
-  ball.marks = all.marks;
+  KR_TRY(grow_ball(&scratch, &ball));
+  memset(ball.marks, OUTSIDE, (size_t)g->count * sizeof *ball.marks);
 
   kr_adjacency sample;
   kr_amd_counts counts;

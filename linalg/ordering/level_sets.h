@@ -12,4 +12,13 @@ kr_status kr_split_at_level(const kr_graph_part *part, int32_t sizes[3]);
    some degrees stand out, or for a network, which has wide levels too but far less fill. */
 kr_status kr_mesh_dimensions(kr_budget *budget, const kr_adjacency *g, int *out);
 
+/* The last whole level of a breadth-first search, and the vertices up to there. */
+typedef struct kr_ball {
+  double surface, volume;
+} kr_ball;
+
+/* Of a search that ends at an eighth of the graph. On a mesh in any dimension that surface is
+   within a factor of about 2 of the first separator. The graph need not be symmetric. */
+kr_status kr_sample_ball(kr_budget *budget, const kr_adjacency *g, kr_ball *out);
+
 #endif

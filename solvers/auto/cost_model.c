@@ -41,6 +41,26 @@ double kr_mesh_iterations(const kr_analysis *analysis, bool is_regular, double r
          (analysis->hints.near_null.count > 1 ? with_other_vectors : 1);
 }
 
+/* Diffusion's rows sum to zero but on the boundary, so its smoothness is the share of the nodes
+   that are there: about 1 / 2 to 1 times the reciprocal of a side, in any dimension. A small
+   boundary says less, so no side is taken to be longer than a square's.
+
+   With a shift into the spectrum, MINRES must resolve the eigenvalues around zero. By Weyl's law
+   that takes about 1.5 n |smoothness| steps in 3-D, and more in 2-D. */
+double kr_predict_plain_iterations(const kr_solve_progress *now) {
+  const double for_each_side = 2.5;
+  const double for_waves = 1.5;
+  const kr_analysis *analysis = now->analysis;
+  const double rows = (double)analysis->a->total_rows;
+  const double smoothness = analysis->stats.smoothness;
+  if (kr_is_wave(analysis)) {
+    return for_waves * rows * fmin(-smoothness, 1);
+  }
+  const double on_square = now->mesh_iterations * sqrt(rows) / cbrt(rows);
+  const double by_boundary = smoothness > 0 ? fmin(for_each_side / smoothness, on_square) : 0;
+  return kr_is_of_mesh(analysis) ? fmax(now->mesh_iterations, by_boundary) : 0;
+}
+
 static double iteration_cost(const kr_solve_progress *now, const kr_method *method,
                              kr_work precond) {
   const kr_analysis *analysis = now->analysis;
@@ -74,7 +94,8 @@ static kr_cost_estimate estimate_rebuild(const kr_solve_progress *now) {
   const double solving = (double)now->fresh_iterations * kr_iteration_cost(now);
   const bool is_allowed = now->is_stale && now->settings->refresh == KR_REFRESH_AUTO;
   return (kr_cost_estimate){{stale->options, stale->setup_work, .why = "it had gone stale"},
-                            is_allowed ? stale->setup_work + solving : INFINITY};
+                            is_allowed ? stale->setup_work + solving : INFINITY,
+                            stale->setup_work};
 }
 
 /* Additive Schwarz leaves the coupling between ranks to the iteration. Exact block solves turn a
@@ -85,11 +106,23 @@ static double iterations_for_coupling(const kr_forecast_query *query) {
   return query->ranks > 1 ? 2 * sqrt(fmin(query->plain_iterations, most) * cbrt(query->ranks)) : 0;
 }
 
-static double total_cost(const kr_solve_progress *now, const kr_forecast *f) {
+double kr_trial_of(const kr_forecast *forecast) {
+  const double if_risky = 24;
+  return fmin(forecast->iterations, forecast->risk >= 0.5 ? if_risky : KR_MAX_TRIAL);
+}
+
+/* Attempts that may fail are best made in the order of their expected cost over their chance of
+   success. A failure costs the set-up and the trial. Until A is ordered its fill is a best case, so
+   the ordering is in vain about half the time. */
+static kr_cost_estimate price(const kr_solve_progress *now, const kr_forecast *f) {
   const kr_method *method = f->needs_gmres ? &kr_gmres_method : &kr_minres_method;
   const double each = iteration_cost(now, method, f->work) + f->halo_exchanges * latency;
-  return f->setup + (f->needs_ordering ? kr_ordering_work(now->analysis) : 0) +
-         f->iterations * each;
+  const double ordering = f->needs_ordering ? kr_ordering_work(now->analysis) : 0;
+  const double setup = (f->setup + ordering) / now->solves;
+  const double failures = f->risk / (1 - f->risk);
+  const double in_vain = ordering / now->solves / 2 + failures * (setup + kr_trial_of(f) * each);
+  const double whole = setup + f->iterations * each;
+  return (kr_cost_estimate){*f, whole + in_vain, whole * (1 + f->caution)};
 }
 
 static kr_cost_estimate estimate_kind(const kr_solve_progress *now, int number,
@@ -98,19 +131,20 @@ static kr_cost_estimate estimate_kind(const kr_solve_progress *now, int number,
   const kr_precond_kind *kind = kr_precond_kind_of(number);
   kr_forecast f = {.options = kr_precond_options_for(now->settings, number)};
   if (!kind->forecast || (query->strength > 0 && !kind->has_strengths) ||
-      !kind->forecast(query, &f)) {
+      !kind->forecast(query, &f) ||
+      (f.needs_gmres && kr_method_of(now->settings->method)->needs_symmetry != KR_GENERAL)) {
     return unsuited;
   }
   f.setup += f.setup_iterations * iteration_cost(now, &kr_minres_method, (kr_work){0});
-  if (kind->confirm && !(total_cost(now, &f) < bar && kind->confirm(query, &f))) {
+  if (kind->confirm && !(price(now, &f).cost < bar && kind->confirm(query, &f))) {
     return unsuited;
   }
   f.iterations += kind->spans_ranks || f.options.gather ? 0 : iterations_for_coupling(query);
-  return (kr_cost_estimate){f, total_cost(now, &f)};
+  return price(now, &f);
 }
 
 kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidate candidate,
-                                       double plain_iterations, double setup_budget, double bar) {
+                                       double plain_iterations, double bar) {
   if (candidate == KR_TRY_JACOBI) {
     return (kr_cost_estimate){.forecast.why = "nothing else did better"};
   }
@@ -118,13 +152,14 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
     return estimate_rebuild(now);
   }
   const kr_budget *budget = now->analysis->budget;
+  const double predicted = kr_predict_plain_iterations(now);
   kr_forecast_query query = {now->analysis,
                              (candidate - KR_TRY_KINDS) % KR_STRENGTHS,
                              rank_count_of(now->analysis->context),
                              budget->limit - budget->used + now->precond->arena.charged,
                              plain_iterations,
-                             kr_is_of_mesh(now->analysis) ? now->mesh_iterations : 0,
-                             setup_budget};
+                             predicted,
+                             predicted * kr_iteration_cost(now)};
   return estimate_kind(now, kr_kind_of(candidate), &query, bar);
 }
 

@@ -36,24 +36,35 @@ typedef struct kr_solve_progress {
   double residual;        /* the worst, over ||b|| */
   double excess;          /* the factor by which it must still fall to pass every test */
   double mesh_iterations; /* that Jacobi would take, if A is a mesh's */
+  double solves;          /* that are expected to share a set-up */
   bool has_passed;        /* all that is left is to verify the solutions */
 } kr_solve_progress;
 
 typedef struct kr_cost_estimate {
   kr_forecast forecast;
-  double cost; /* with the set-up; infinite if the candidate does not suit */
+  double cost;  /* of a solve, with its share of the set-up, and allowing for the risk; infinite if
+                   the candidate does not suit */
+  double stake; /* the set-up budget that it needs */
 } kr_cost_estimate;
 
-/* For a kind, the analysis must have A's statistics. The next two are as in kr_forecast_query. An
-   estimate of `bar` or more is not refined, and may be too low. */
+enum { KR_MAX_TRIAL = 80 };
+
+/* The iterations before a new preconditioner's first review, which comes early for a risky one. */
+double kr_trial_of(const kr_forecast *forecast);
+
+/* For a kind, the analysis must have A's statistics. `plain_iterations` is as in kr_forecast_query.
+   An estimate of `bar` or more is not refined, and may be too low. */
 kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidate candidate,
-                                       double plain_iterations, double setup_budget, double bar);
+                                       double plain_iterations, double bar);
 
 /* The cost of one iteration of all the columns, with the present method and preconditioner. */
 double kr_iteration_cost(const kr_solve_progress *now);
 
 /* The iterations with Jacobi on a mesh of A's size, for a solve that has to reach `rtol`. */
 double kr_mesh_iterations(const kr_analysis *analysis, bool is_regular, double rtol);
+
+/* The same from the statistics, for a mesh or a wave problem; or 0 if they do not show it. */
+double kr_predict_plain_iterations(const kr_solve_progress *now);
 
 /* The cost of gathering A's statistics, plus the cheapest set-up that could follow. */
 double kr_least_setup_cost(const kr_analysis *analysis);

@@ -5,14 +5,31 @@
 #include "krait/solver.h"
 #include "solvers/auto/cost_model.h"
 
+/* All set-ups together may cost so many times the iterations so far. */
+static const double kr_setup_to_iteration_ratio = 20;
+
+/* Work that is always allowed: some tenths of a second. */
+static const double kr_free_work = 1e9;
+
 typedef struct kr_candidate_history {
   int tries;
   double cost; /* of finishing with it, estimated when it was abandoned; infinite if it failed */
 } kr_candidate_history;
 
+/* The solves in a row that have succeeded with the same options. */
+typedef struct kr_series {
+  int64_t solves;
+  int64_t setups;  /* those of them that had new values of A, or another shift */
+  int64_t version; /* of A, at the last */
+  double complex shift;
+  int64_t iterations;    /* of the last one's last attempt */
+  double iteration_cost; /* of one of those, for one column */
+} kr_series;
+
 /* What one solve leaves for the next. */
 typedef struct kr_policy_memory {
   bool keeps_choice; /* the last solve succeeded, and the next may start with its candidate */
+  kr_series series;
   int64_t fresh_iterations; /* as in kr_solve_progress */
   int64_t needs_double_at;  /* the version of A for which mixed precision fell short, or 0 */
 
@@ -41,6 +58,7 @@ typedef struct kr_policy {
   double spent, setup_spent; /* on iterations, and on set-ups */
   int64_t began, reviewed;   /* the iterations at which this attempt began, and was last reviewed */
   double first_residual, residual; /* at those two */
+  double slowing; /* the rate of the whole attempt over that since the review before; or 0 */
 } kr_policy;
 
 /* The `reductions` option, with auto resolved. */
@@ -59,6 +77,14 @@ void kr_policy_start(kr_policy *policy, const kr_settings *settings, const kr_ho
 
 /* Changes a first choice of Jacobi where A's size and statistics show that it would lose. */
 kr_status kr_policy_look_ahead(kr_policy *policy, const kr_solve_progress *now);
+
+/* Called after a solve that succeeded, with the iterations of its last attempt. */
+void kr_policy_record_solve(kr_policy *policy, const kr_solve_progress *now, int64_t iterations);
+
+/* After 2, 4, 8, ... solves, changes the kept choice if another's set-up would pay over those to
+   come. */
+bool kr_policy_may_reconsider(const kr_policy *policy);
+kr_status kr_policy_reconsider(kr_policy *policy, const kr_solve_progress *now);
 
 /* Called when an attempt begins. */
 void kr_policy_begin(kr_policy *policy, const kr_solve_progress *now);

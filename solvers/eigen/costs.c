@@ -30,8 +30,7 @@ double kr_orthogonalization_cost(const kr_eigenproblem *e) {
 static bool forecast(kr_pencil *p, int kind, kr_forecast *out) {
   const kr_budget *budget = &p->e->budget;
   const kr_forecast_query query = {&p->analysis, .ranks = 1,
-                                   .memory_left = budget->limit - budget->used,
-                                   .setup_budget = INFINITY};
+                                   .memory_left = budget->limit - budget->used};
   *out = (kr_forecast){.options = kr_default_settings(p->e->space.dtype, 0).precond};
   out->options.kind = kind;
   return kr_precond_kind_of(kind)->forecast(&query, out);

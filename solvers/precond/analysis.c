@@ -29,6 +29,7 @@ void kr_analysis_forget_values(kr_analysis *analysis) {
   analysis->entries = (kr_host_csr){0};
   analysis->coupling = (kr_par_csr){0};
   analysis->stats = analysis->first_block = (kr_matrix_stats){0};
+  analysis->ball = (kr_ball){0};
   analysis->scales[0] = analysis->scales[1] = NULL;
   forget_graph(analysis);
 }
@@ -48,6 +49,7 @@ void kr_analysis_end(kr_analysis *analysis) {
   kr_analysis_forget_values(analysis);
   kr_arena_end(&analysis->of_pattern);
   analysis->ordering = (kr_ordering){0};
+  analysis->counted = (kr_factor_counts){0};
   forget_tree(analysis);
   analysis->needs_matching = false;
 }
@@ -200,6 +202,14 @@ kr_status kr_require_one_sign(const kr_analysis *analysis) {
   return KR_OK;
 }
 
+kr_status kr_analysis_ball(kr_analysis *analysis) {
+  KR_TRY(kr_analysis_entries(analysis));
+  const kr_host_csr *a = &analysis->entries;
+  const kr_adjacency graph = {a->rows, a->row_ptr, a->col_idx, NULL};
+  return analysis->ball.volume > 0 ? KR_OK
+                                   : kr_sample_ball(analysis->budget, &graph, &analysis->ball);
+}
+
 kr_status kr_analysis_equilibrate(kr_analysis *analysis, double *scales[2]) {
   const bool may_be_definite =
       analysis->symmetry == KR_HERMITIAN && kr_has_one_sign(&analysis->stats);
@@ -233,6 +243,9 @@ static kr_status order(kr_analysis *analysis, kr_ordering fresh) {
                     : build_graph(analysis, &fresh));
   KR_TRY(is_natural ? KR_OK : kr_order_by_degree(&analysis->of_pattern, &analysis->graph, &fresh));
   analysis->ordering = fresh;
+  if (!is_natural) {
+    analysis->counted = (kr_factor_counts){fresh.entries, .multiply_adds = fresh.work};
+  }
   return KR_OK;
 }
 

@@ -7,6 +7,7 @@
 #define KRAIT_SOLVERS_PRECOND_ANALYSIS_H
 #include "linalg/operator/operator.h"
 #include "linalg/ordering/assembly_tree.h"
+#include "linalg/ordering/level_sets.h"
 #include "solvers/options/hints.h"
 #include "solvers/options/precond_options.h"
 #include "solvers/precond/matrix_stats.h"
@@ -34,9 +35,11 @@ typedef struct kr_analysis {
   kr_par_csr coupling; /* the rest of the rank's rows; it has a map once that is known */
   kr_matrix_stats stats;
   kr_matrix_stats first_block; /* of a saddle point, if its `sign` is not 0 */
+  kr_ball ball;                /* a sample of the graph of `entries`, or zeros */
   double *scales[2];           /* of the rows and of the columns, for the ordering */
   kr_pivot_graph graph;        /* from the ordering until the tree; otherwise `rows` is null */
   kr_ordering ordering;
+  kr_factor_counts counted; /* by the last ordering that was not natural; or zeros */
   double pattern_hash;   /* of the entries that were ordered; a first shift changes it, as do fixed
                             rows */
   bool needs_matching;   /* fronts without one delayed too many pivots */
@@ -62,6 +65,9 @@ kr_status kr_analysis_entries(kr_analysis *analysis);
 
 /* The rank's whole rows, on the host. It finds the entries. */
 kr_status kr_analysis_rows(kr_arena *arena, kr_analysis *analysis, kr_par_csr *out);
+
+/* Computes `ball`. It finds the entries. */
+kr_status kr_analysis_ball(kr_analysis *analysis);
 
 /* Equilibrates the entries. The scales live until kr_analysis_forget_values. */
 kr_status kr_analysis_equilibrate(kr_analysis *analysis, double *scales[2]);

@@ -28,13 +28,22 @@ const kr_matrix *kr_mesh_candidate(const kr_analysis *analysis) {
   return sparse ? sparse->matrix : NULL;
 }
 
+bool kr_has_hubs(const kr_analysis *analysis) {
+  const double hub = 8;
+  const kr_matrix *a = kr_mesh_candidate(analysis);
+  return a && a->longest_row * (double)analysis->n > hub * kr_count_entries(analysis);
+}
+
 bool kr_is_of_mesh(const kr_analysis *analysis) {
-  const double hub = 8; /* times the mean length of a row */
   const double mostly = 0.6;
   const kr_matrix_stats *stats = &analysis->stats;
-  const kr_matrix *a = kr_mesh_candidate(analysis);
-  return a && a->longest_row * (double)analysis->n <= hub * kr_count_entries(analysis) &&
+  return kr_mesh_candidate(analysis) && !kr_has_hubs(analysis) &&
          (analysis->hints.near_null.values || (stats->balanced > mostly && stats->balanced < 1));
+}
+
+bool kr_is_wave(const kr_analysis *analysis) {
+  const kr_matrix_stats *stats = &analysis->stats;
+  return analysis->symmetry != KR_GENERAL && kr_has_one_sign(stats) && !kr_looks_definite(stats);
 }
 
 double kr_bytes_per_entry(const kr_analysis *analysis) {
@@ -42,7 +51,7 @@ double kr_bytes_per_entry(const kr_analysis *analysis) {
 }
 
 double kr_cache_penalty(const kr_analysis *analysis) {
-  const double cached_rows = 1e5;
+  const double cached_rows = 4e5;
   const double max_added = 1.5;
   return 1 + fmin(max_added, (double)analysis->n / cached_rows);
 }
@@ -56,7 +65,7 @@ double kr_factoring_overhead(const kr_analysis *analysis) {
 }
 
 static double v_cycle_setup(const kr_analysis *analysis) {
-  return kr_linear_work(analysis, 160, 200) * kr_reals_per_entry(analysis->dtype);
+  return kr_linear_work(analysis, 200, 400) * kr_reals_per_entry(analysis->dtype);
 }
 
 double kr_price_on_device(const kr_analysis *analysis, double work, double waits) {
@@ -75,5 +84,5 @@ void kr_forecast_v_cycle(const kr_analysis *analysis, kr_forecast *out) {
   out->setup = v_cycle_setup(analysis);
   out->work = (kr_work){
       .calls = 30,
-      .streamed = 4 * kr_work_of(analysis->a).streamed + 4 * kr_count_entries(analysis) * reals};
+      .streamed = 4 * kr_work_of(analysis->a).streamed + kr_linear_work(analysis, 6, 30) * reals};
 }

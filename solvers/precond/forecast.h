@@ -26,8 +26,8 @@ typedef struct kr_forecast_query {
   int ranks;
   double memory_left;      /* in bytes */
   double plain_iterations; /* that Jacobi or no preconditioner would take in all, or 0 if unknown */
-  double mesh_iterations;  /* the same, from its size alone, if A is known to be a mesh's; or 0 */
-  double setup_budget;     /* the most that the policy would spend now */
+  double predicted_iterations; /* the same, from the statistics of a mesh or a wave problem; or 0 */
+  double predicted_cost;       /* of those */
 } kr_forecast_query;
 
 typedef struct kr_forecast {
@@ -35,6 +35,8 @@ typedef struct kr_forecast {
   double setup;
   double setup_iterations; /* Lanczos steps that the set-up also runs */
   double iterations;       /* of the solve */
+  double risk;             /* the chance that it will not converge at a useful rate */
+  double caution;          /* it waits for a budget of so many more times its cost */
   kr_work work;            /* of one application */
   double halo_exchanges;   /* in one application */
   bool suits_meshes;    /* its iterations will not grow with a mesh, so a solve may start with it */
@@ -46,9 +48,9 @@ typedef struct kr_forecast {
 } kr_forecast;
 
 /* Actual over extrapolated iterations, with Jacobi or no preconditioner: 0.6 if A is definite, and
-   otherwise 2. */
+   otherwise 1.3. */
 static const double kr_definite_rate_factor = 0.6;
-static const double kr_indefinite_rate_factor = 2;
+static const double kr_indefinite_rate_factor = 1.3;
 
 /* A's entries on this rank, or a guess if they cannot be seen. */
 double kr_count_entries(const kr_analysis *analysis);
@@ -57,9 +59,15 @@ double kr_count_entries(const kr_analysis *analysis);
  */
 const kr_matrix *kr_mesh_candidate(const kr_analysis *analysis);
 
+/* Whether some row of a stored A is many times as long as the mean. */
+bool kr_has_hubs(const kr_analysis *analysis);
+
 /* Whether A is that of diffusion or elasticity on a mesh with a boundary. It needs the statistics.
    Hubs, or rows that all sum to zero, suggest a graph, on which Jacobi may converge at once. */
 bool kr_is_of_mesh(const kr_analysis *analysis);
+
+/* Whether A is like a Laplacian that was shifted into its spectrum. It needs the statistics. */
+bool kr_is_wave(const kr_analysis *analysis);
 
 /* The bytes of one entry in CSR form on the host. */
 double kr_bytes_per_entry(const kr_analysis *analysis);

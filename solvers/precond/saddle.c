@@ -184,31 +184,27 @@ static kr_status build_saddle(kr_analysis *analysis, kr_precond *out) {
   return status;
 }
 
-/* Optimistic: it assumes a flow problem, whose first block is like a Laplacian. */
+/* Optimistic: it assumes a diagonal first block, for which the Schur complement is exact. */
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   const kr_analysis *analysis = query->analysis;
   kr_forecast_v_cycle(analysis, out);
-  out->iterations = 80;
+  out->iterations = 30;
   out->why = "A is a saddle point with a definite first block";
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
   return kr_may_be_saddle(analysis);
 }
 
-/* On several ranks the first block has been surveyed with the whole. */
 static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
-  const double mostly = 0.7;
+  const double flow_iterations = 90;
   const double other_iterations = 200;
   kr_analysis *analysis = query->analysis;
   const kr_matrix_stats *first = &analysis->first_block;
-  if (first->sign == 0 &&
-      (query->ranks > 1 ||
-       !kr_budget_note(analysis->budget, kr_find_first_block_stats(analysis)))) {
-    return false;
-  }
-  const bool is_flow = kr_is_elliptic(first) && first->opposed > mostly;
-  out->iterations =
-      is_flow || kr_has_saddle_hints(&analysis->hints) ? out->iterations : other_iterations;
-  return kr_has_one_sign(first) && (is_flow || !out->needs_gmres);
+  const bool is_flow = kr_is_flow(query);
+  const bool is_diagonal = first->entries <= first->rows;
+  const bool is_known = is_flow || kr_has_saddle_hints(&analysis->hints);
+  out->iterations = is_diagonal ? out->iterations : is_known ? flow_iterations : other_iterations;
+  out->risk = is_known ? 0 : 0.3;
+  return first->sign != 0 && kr_has_one_sign(first) && (is_flow || !out->needs_gmres);
 }
 
 const kr_precond_kind kr_saddle_precond = {

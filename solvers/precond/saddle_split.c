@@ -99,3 +99,13 @@ kr_status kr_first_block_near_null(kr_arena *arena, const kr_analysis *analysis,
   }
   return KR_OK;
 }
+
+bool kr_is_flow(const kr_forecast_query *query) {
+  const double mostly = 0.7;
+  kr_analysis *analysis = query->analysis;
+  const kr_matrix_stats *first = &analysis->first_block;
+  if (first->sign == 0 && query->ranks == 1) {
+    kr_budget_note(analysis->budget, kr_survey_saddle(analysis));
+  }
+  return first->sign != 0 && kr_is_elliptic(first) && first->opposed > mostly;
+}

@@ -2,7 +2,7 @@
    calls that return a status are collective. */
 #ifndef KRAIT_SOLVERS_PRECOND_SADDLE_SPLIT_H
 #define KRAIT_SOLVERS_PRECOND_SADDLE_SPLIT_H
-#include "solvers/precond/analysis.h"
+#include "solvers/precond/forecast.h"
 
 /* Selects the unknowns of F and of C, by the hints, or else by A's blocks, or else by the signs of
    its diagonal. It refuses if either field is empty. */
@@ -31,5 +31,9 @@ static inline kr_precond_options kr_schur_options(const kr_precond_options *give
                               .degree = given->degree,
                               .overlap = given->overlap};
 }
+
+/* Whether A is a saddle point whose first block is like a Laplacian. On one rank it surveys that
+   block, if need be; on several that was done with the whole. */
+bool kr_is_flow(const kr_forecast_query *query);
 
 #endif

@@ -117,8 +117,7 @@ static void test_matrices(void) {
   check("it_chooses_the_preconditioner", !shows(ksp, "preconditioner user"));
   DO(MatShift(matrix_of(ksp), -0.5));
   check("new_values_are_solved_with", solves(ksp));
-  check("new_values_keep_the_pattern",
-        solves(ksp) && shows(ksp, "analysed: 1, new values: 1"));
+  check("new_values_keep_the_pattern", solves(ksp) && shows(ksp, "analysed: 1, new values: 1"));
   DO(MatSetValue(matrix_of(ksp), 0, N - 1, 0.25, INSERT_VALUES));
   DO(MatAssemblyBegin(matrix_of(ksp), MAT_FINAL_ASSEMBLY));
   DO(MatAssemblyEnd(matrix_of(ksp), MAT_FINAL_ASSEMBLY));

@@ -19,28 +19,42 @@ static kr_row_extremes do_rows(kr_row_task task, kr_matrix a, int64_t begin, int
   return extremes;
 }
 
-/* The steps that every solve takes are specialised for float64: each identical call below is
-   inlined without its branches on step and dtype. */
-__attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *given,
-                                                         const kr_matrix *matrix, int64_t begin,
-                                                         int64_t end) {
-  const kr_row_task task = *given;
-  const kr_matrix a = *matrix;
-  const bool is_common = a.dtype == KR_F64 && task.sizes.dtype == KR_F64 && task.dtype == KR_F64 &&
-                         task.sizes.diagonal && !task.is_euclidean;
-  if (is_common && task.step == KR_ROWS_SUM && a.csr.row_ptr) {
-    return do_rows(task, a, begin, end);
-  }
-  if (is_common && task.step == KR_ROWS_RANGE) {
-    return do_rows(task, a, begin, end);
-  }
-  if (is_common && task.step == KR_ROWS_DIVIDE) {
-    return do_rows(task, a, begin, end);
-  }
-  if (is_common && task.step == KR_ROWS_FILL) {
-    return do_rows(task, a, begin, end);
-  }
+/* With the step and the dtypes as constants, the loop has no branch on them. */
+static kr_row_extremes do_real_rows(kr_row_step step, kr_row_task task, kr_matrix a, int64_t begin,
+                                    int64_t end) {
+  task.step = step;
+  task.dtype = task.sizes.dtype = a.dtype = KR_F64;
+  task.is_euclidean = false;
+  task.shift.im = task.damping = 0;
   return do_rows(task, a, begin, end);
+}
+
+#define SPECIALIZE(step) \
+  case step:             \
+    return do_real_rows(step, *task, *a, begin, end)
+
+/* The steps that most solves take are compiled apart for real systems in double precision. */
+__attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *task,
+                                                         const kr_matrix *a, int64_t begin,
+                                                         int64_t end) {
+  if (a->dtype == KR_F64 && task->sizes.dtype == KR_F64 && task->dtype == KR_F64 &&
+      !task->is_euclidean && task->shift.im == 0 && task->damping == 0) {
+    switch (task->step) {
+      SPECIALIZE(KR_ROWS_SUM);
+      SPECIALIZE(KR_ROWS_RANGE);
+      SPECIALIZE(KR_ROWS_COUPLINGS);
+      SPECIALIZE(KR_ROWS_JOIN);
+      SPECIALIZE(KR_ROWS_LABEL);
+      SPECIALIZE(KR_ROWS_FILL);
+      SPECIALIZE(KR_ROWS_RANDOMIZE);
+      SPECIALIZE(KR_ROWS_DIVIDE);
+      SPECIALIZE(KR_ROWS_RELAX);
+      SPECIALIZE(KR_ROWS_DENOISE);
+      default:
+        break;
+    }
+  }
+  return do_rows(*task, *a, begin, end);
 }
 
 static void run_range(void *arguments, const kr_matrix *a, int64_t begin, int64_t end) {

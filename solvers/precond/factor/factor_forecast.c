@@ -9,17 +9,48 @@ static bool is_ordered(const kr_analysis *analysis) {
          ordering->is_symmetric == (analysis->symmetry != KR_GENERAL);
 }
 
-/* Of one triangle of the complete factors. Until A is ordered, it is taken for a 2-D mesh. */
+/* Of one triangle of the complete factors. From its size alone, A is taken to fill in little. */
 static kr_factor_counts guess_counts(double n, double matrix_entries) {
   const double entries = matrix_entries / 2 * fmax(1.5, log2(n) / 2 - 3);
   return (kr_factor_counts){entries, .multiply_adds = entries * entries / n};
 }
 
+/* On a mesh a ball's surface is a small part of it, and there are no hubs. */
+static bool has_mesh_growth(const kr_analysis *analysis) {
+  const double most_on_surface = 0.5;
+  return analysis->ball.surface < most_on_surface * analysis->ball.volume && !kr_has_hubs(analysis);
+}
+
+/* With separators of s rows, dissection leaves about 10 s^2 entries in 3-D, and n log^2(s) / 2 in
+   2-D. Long rows make a ball's surface several nodes thick, and short ones belong to networks. */
+static kr_factor_counts counts_of_mesh(const kr_analysis *analysis) {
+  const double n = (double)analysis->n;
+  const double row_length = kr_count_entries(analysis) / n;
+  const double s = fmax(analysis->ball.surface, 1);
+  const double in_space = 10 * s * s * fmin(1, 7 / row_length);
+  const double meshed = fmin(1, fmax(0, row_length - 2) / 3);
+  const double in_plane = n * log2(s) * log2(s) / 2 * meshed;
+  const double entries = meshed * fmax(in_space, in_plane);
+  return (kr_factor_counts){entries, .multiply_adds = 3 * entries * entries / n};
+}
+
 static kr_factor_counts counts_of(const kr_analysis *analysis) {
-  if (is_ordered(analysis)) {
-    return (kr_factor_counts){analysis->ordering.entries, .multiply_adds = analysis->ordering.work};
+  if (is_ordered(analysis) || analysis->counted.entries > 0) {
+    return analysis->counted;
   }
-  return guess_counts((double)analysis->n, kr_count_entries(analysis));
+  const kr_factor_counts least = guess_counts((double)analysis->n, kr_count_entries(analysis));
+  const kr_factor_counts sampled = has_mesh_growth(analysis) ? counts_of_mesh(analysis) : least;
+  return sampled.entries > least.entries ? sampled : least;
+}
+
+/* A graph with short rows and no hubs that still spreads at every step may be an expander. AMD is
+   slow on those, and if A is definite the iteration is quick. */
+static double caution_before_ordering(const kr_analysis *analysis) {
+  const double short_row = 12;
+  const bool may_expand = analysis->ball.volume > 0 && !has_mesh_growth(analysis) &&
+                          !kr_has_hubs(analysis) &&
+                          kr_count_entries(analysis) < short_row * (double)analysis->n;
+  return may_expand && !is_ordered(analysis) && kr_may_be_definite(analysis) ? 8 : 0;
 }
 
 /* For elimination by rows, which keeps at most `fill` times A's entries, or all if `fill` is 0. */
@@ -35,14 +66,15 @@ static bool forecast(const kr_forecast_query *query, double fill, kr_forecast *o
   const double kept = fill > 0 ? fmin(whole, fill * half) : whole;
 
   const double work = fill > 0 ? fmin(whole_work, 3 * kept * kept / n) : whole_work;
-  const double storing = 25;                       /* for each entry that is kept */
+  const double storing = fill > 1 ? 150 : 25; /* for each entry that is kept, or is selected too */
   const double repeats = triangles == 2 ? 2 : 0.6; /* of AMD's count; L D L^H has supernodes */
   out->setup =
       kr_cache_penalty(analysis) * (kr_factoring_overhead(analysis) + triangles * storing * kept) +
       repeats * reals * work;
-  out->work = (kr_work){.calls = 5, .streamed = 6 * n * reals, .triangular = 2 * kept * reals};
+  out->work = (kr_work){.calls = 5, .streamed = 14 * n * reals, .triangular = 2 * kept * reals};
   out->needs_gmres = triangles == 2;
   out->needs_ordering = !has_counts;
+  out->caution = caution_before_ordering(analysis);
   out->why = fill > 0 ? "an incomplete factorisation is the cheapest that suits"
                       : "its complete factors are affordable";
 
@@ -64,12 +96,13 @@ static bool takes_fronts(const kr_analysis *analysis, const kr_precond_options *
 }
 
 /* On a wave problem the residual stalls, and then falls quickly. Where the factors are large, as in
-   3-D, the iteration often ends first, so they wait for a budget of several times their cost. */
-static double caution_for(const kr_analysis *analysis) {
+   3-D, and the iterations may well cost less, they wait until those have cost half as much.
+ */
+static double caution_for(const kr_forecast_query *query, double setup) {
   const double large_fill = 15;
-  const bool is_wave = analysis->symmetry == KR_HERMITIAN && kr_has_one_sign(&analysis->stats) &&
-                       !kr_may_be_definite(analysis);
-  return is_wave && counts_of(analysis).entries > large_fill * kr_count_entries(analysis) ? 4 : 1;
+  const kr_analysis *analysis = query->analysis;
+  const bool is_large = counts_of(analysis).entries > large_fill * kr_count_entries(analysis);
+  return kr_is_wave(analysis) && is_large && 2 * setup > query->predicted_cost ? 9 : 0;
 }
 
 /* The tree gives exact counts. Until it is built, dissection is expected to do as well as it does
@@ -97,8 +130,8 @@ static bool forecast_fronts(const kr_forecast_query *query, kr_forecast *out) {
   }
   out->setup += kr_multifrontal_work(counts.entries, counts.multiply_adds, sides, reals);
   out->work = kr_supernodal_solve_work(analysis, counts.entries);
-  return !(bytes + 100 * (double)analysis->n > query->memory_left) &&
-         !(caution_for(analysis) * out->setup > query->setup_budget);
+  out->caution += caution_for(query, out->setup);
+  return !(bytes + 100 * (double)analysis->n > query->memory_left);
 }
 
 /* The whole cannot be ordered until it is gathered, so this allows for several times a 2-D mesh's
@@ -132,36 +165,48 @@ bool kr_forecast_complete_factors(const kr_forecast_query *query, kr_forecast *o
   return takes_fronts(query->analysis, &out->options) ? forecast_fronts(query, out) : fits_by_rows;
 }
 
-bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *out) {
-  const bool fits = forecast(query, 1, out);
-  out->iterations = fmax(45, query->mesh_iterations / 3);
-  out->needs_ordering = false;
-  return fits;
+/* Dropping is safe for an M-matrix (Meijerink and van der Vorst, Math. Comp. 31, 1977), fails more
+   often than not on others, and nearly always on waves. */
+static double risk_of_dropping(const kr_analysis *analysis) {
+  const double nearly_all = 0.9;
+  const kr_matrix_stats *stats = &analysis->stats;
+  return kr_is_wave(analysis)                                      ? 0.97
+         : kr_looks_definite(stats) && stats->opposed > nearly_all ? 0.1
+                                                                   : 0.7;
 }
 
-/* The factor by which dropping multiplies the iterations: 3 for an indefinite matrix, and 30 if its
-   diagonal has one sign, as in a wave problem. */
-static double dropping_penalty(const kr_analysis *analysis) {
-  if (analysis->symmetry == KR_GENERAL || kr_may_be_definite(analysis)) {
-    return 1;
-  }
-  return kr_has_one_sign(&analysis->stats) ? 30 : 3;
+/* Incomplete factors leave about the root of Jacobi's iterations, times `factor`. On a mesh they
+   leave at least a fixed share, 1 / `gain`. */
+static double iterations_with_dropping(const kr_forecast_query *query, double factor, double gain) {
+  const double fewest = 100;
+  const double most = 2000;
+  const double on_mesh = kr_is_wave(query->analysis) ? 0 : query->predicted_iterations / gain;
+  return fmax(factor * sqrt(fmin(fmax(query->plain_iterations, fewest), most)), on_mesh);
+}
+
+bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *out) {
+  const bool fits = forecast(query, 1, out);
+  out->iterations = iterations_with_dropping(query, 2, 3);
+  out->risk = fmax(risk_of_dropping(query->analysis), 0.5);
+  out->needs_ordering = false;
+  out->needs_gmres = true;
+  return fits;
 }
 
 /* A fill that the caller did not give is halved until the factors fit. */
 bool kr_forecast_threshold_factors(const kr_forecast_query *query, kr_forecast *out) {
   static const struct {
-    double drop_tolerance, fill, iterations;
-    double gain; /* over Jacobi's iterations, on a mesh */
-  } forms[KR_STRENGTHS] = {{1e-3, 4, 25, 8}, {1e-5, 16, 15, 20}};
+    double drop_tolerance, fill, factor, gain;
+  } forms[KR_STRENGTHS] = {{1e-3, 4, 1.2, 8}, {1e-5, 16, 0.6, 20}};
   kr_precond_options *options = &out->options;
   const bool may_shrink = options->fill == 0;
   options->fill = may_shrink ? forms[query->strength].fill : options->fill;
   if (options->drop_tolerance < 0) {
     options->drop_tolerance = forms[query->strength].drop_tolerance;
   }
-  out->iterations = fmax(forms[query->strength].iterations * dropping_penalty(query->analysis),
-                         query->mesh_iterations / forms[query->strength].gain);
+  out->iterations =
+      iterations_with_dropping(query, forms[query->strength].factor, forms[query->strength].gain);
+  out->risk = risk_of_dropping(query->analysis);
   while (!forecast(query, options->fill, out)) {
     if (!may_shrink || options->fill < 2) {
       return false;

@@ -3,6 +3,7 @@
 #include "solvers/precond/factor/complete_factors.h"
 #include "solvers/precond/factor/factor_forecast.h"
 #include "solvers/precond/factor/triangular_solve.h"
+#include "solvers/precond/saddle_split.h"
 
 static const double default_drop_tolerance = 1e-3;
 static const double default_fill = 10;
@@ -169,8 +170,16 @@ static bool forecast_ic(const kr_forecast_query *query, kr_forecast *out) {
 }
 
 static bool forecast_ilu0(const kr_forecast_query *query, kr_forecast *out) {
-  return query->analysis->symmetry == KR_GENERAL && query->analysis->stats.zero == 0 &&
+  const kr_analysis *analysis = query->analysis;
+  return (analysis->symmetry == KR_GENERAL ? analysis->stats.zero == 0
+                                           : !kr_may_be_definite(analysis)) &&
          kr_forecast_pattern_factors(query, out);
+}
+
+/* In a flow the pattern leaves out the pressure's Schur complement. */
+static bool confirm_ilu0(const kr_forecast_query *query, kr_forecast *out) {
+  (void)out;
+  return !kr_is_flow(query);
 }
 
 static bool forecast_ilut(const kr_forecast_query *query, kr_forecast *out) {
@@ -200,7 +209,7 @@ FACTORS(ic0, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "preco
 FACTORS(ic, build_cholesky, KR_ALWAYS_DEFINITE, KR_HERMITIAN, .instead = "precond=ilut",
         .forecast = forecast_ic, .has_strengths = true);
 FACTORS(ilu0, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic",
-        .forecast = forecast_ilu0);
+        .forecast = forecast_ilu0, .confirm = confirm_ilu0);
 FACTORS(ilut, build_lu, KR_NEVER_SYMMETRIC, .instead = "precond=ildl or ic",
         .forecast = forecast_ilut, .has_strengths = true);
 FACTORS(lu, build_complete, KR_NEVER_SYMMETRIC, .instead = "precond=ldl", .forecast = forecast_lu,

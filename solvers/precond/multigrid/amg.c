@@ -33,9 +33,24 @@ static double expected_iterations(const kr_analysis *analysis) {
   return for_laplacian + for_obtuse * share + for_other_vectors * fmax(0, share - most_from_obtuse);
 }
 
+/* Rigid-body modes serve less well as the couplings of both signs cancel, which they do in elements
+   of high order and in nearly incompressible materials. */
+static double iterations_with_vectors(const kr_matrix_stats *stats) {
+  const double for_laplacian = 10;
+  const double least_net = 0.02;
+  return for_laplacian / fmax(2 * stats->opposed - 1, least_net);
+}
+
+/* Upwinding keeps every coupling opposed to the diagonal. Other schemes do not, as the flow grows.
+ */
+static double iterations_for_convection(const kr_matrix_stats *stats) {
+  const double for_upwinding = 14;
+  const double for_other_signs = 130;
+  return for_upwinding + for_other_signs * (1 - stats->opposed);
+}
+
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
-  const double near_null_iterations = 25;
-  const double convection_iterations = 35; /* whose skew part has entries of both signs */
+  const double few_iterations = 35;
   const kr_analysis *analysis = query->analysis;
   const kr_matrix_stats *stats = &analysis->stats;
   const bool has_vectors = analysis->hints.near_null.values && kr_has_one_sign(stats);
@@ -47,10 +62,10 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
     out->work.streamed *= denser_levels;
   }
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
-  out->iterations = has_vectors                                 ? near_null_iterations
-                    : out->needs_gmres && stats->node_size == 1 ? convection_iterations
+  out->iterations = has_vectors                                 ? iterations_with_vectors(stats)
+                    : out->needs_gmres && stats->node_size == 1 ? iterations_for_convection(stats)
                                                                 : expected_iterations(analysis);
-  out->suits_meshes = out->iterations <= convection_iterations;
+  out->suits_meshes = out->iterations <= few_iterations;
   out->why = has_vectors        ? "near-null vectors were given"
              : out->needs_gmres ? "A is like convection and diffusion"
                                 : "A is like a Laplacian";

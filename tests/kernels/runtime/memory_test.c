@@ -168,7 +168,7 @@ DEVICE_TEST(memory, multigrid_and_its_renewal_report_any_failed_allocation_and_l
 /* On a GPU only a larger mesh would start with multigrid. Its strengths are a double an entry. */
 CPU_TEST(memory, auto_makes_a_cheaper_choice_if_multigrid_does_not_fit) {
   counting_allocator *counts = count_allocations(context);
-  const matrix *a = sheet(130, 1, 1, 0.999);
+  const matrix *a = sheet(200, 1, 1, 0.999);
   kr_operator *op = stored(context, KR_F64, a);
   counts->refused_size = (size_t)op->info.nonzeros * sizeof(double);
   const result r =

@@ -140,3 +140,22 @@ CPU_TEST(dissection, a_large_graph_that_is_no_mesh_is_left_to_amd) {
     cr_assert_eq(separator, 0, "graph %d", k);
   }
 }
+
+/* In the middle of a lattice, level r of a ball has 4 r vertices, and 2 r (r + 1) + 1 lie within.
+ */
+Test(level_sets, a_ball_has_a_small_surface_on_a_mesh_and_a_large_one_on_an_expander) {
+  kr_budget budget = {0};
+  kr_ball ball;
+  const kr_adjacency square = lattice(101, 100);
+  OK(kr_sample_ball(&budget, &square, &ball));
+  cr_assert(ball.surface == 4 * 24 && ball.volume == 2 * 24 * 25 + 1, "%g of %g", ball.surface,
+            ball.volume);
+
+  const kr_adjacency expander = random_graph(10000, 3);
+  OK(kr_sample_ball(&budget, &expander, &ball));
+  cr_assert_gt(ball.surface, ball.volume / 2);
+
+  const kr_adjacency tiny = lattice(2, 100);
+  OK(kr_sample_ball(&budget, &tiny, &ball));
+  cr_assert_eq(ball.volume, 0);
+}

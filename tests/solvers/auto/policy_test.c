@@ -17,7 +17,7 @@ DEVICE_TEST(policy, an_easy_system_stays_with_the_cheapest) {
 
 /* A few weak conductors make it irregular. */
 CPU_TEST(policy, a_large_mesh_starts_with_multigrid_unless_there_is_a_guess) {
-  matrix *a = sheet(130, 1, 1, 0.999);
+  matrix *a = sheet(200, 1, 1, 0.999);
   const number *x = random_numbers(KR_F64, a->rows);
   task t = {a, product(a, 0, x), KR_F64, .may_move = true};
   const result r = solve(context, t);
@@ -187,6 +187,62 @@ DEVICE_TEST(policy, a_solver_remembers_its_choice_and_keeps_it_stale_while_that_
   cr_assert(r.attempts == 1 && r.iterations > 1 && r.iterations < 10 && was_stale(solver));
   r = solve_at(&t, solver, 1.5);
   cr_assert(r.attempts == 2 && strcmp(r.precond, "ldl") == 0, "%s", r.message);
+}
+
+/* The preconditioner with which the last of so many solves starts. */
+static const char *choice_after(kr_context *context, const char *options, int solves,
+                                kr_attempt *first) {
+  const matrix *a = grid_laplacian(2, 50, false, 0);
+  const number *x = random_numbers(KR_F64, a->rows);
+  const task t = {a, product(a, 0, x), KR_F64, .options = options, .may_move = true};
+  const result r = solve(context, t);
+  const kr_array b = array_of(context, KR_F64, a->rows, t.b);
+  for (int k = 1; k < solves; k++) {
+    OK(kr_solver_solve(r.solver, &b, &r.x, NULL));
+    cr_assert_leq(distance(a->rows, values_of(&r.x), x), 1e-5);
+  }
+  OK(kr_solver_get_attempt(r.solver, 0, first));
+  return first->precond.name;
+}
+
+/* One solve takes some 130 iterations, which cost less than any set-up. */
+CPU_TEST(policy, a_reused_solver_takes_a_set_up_that_pays_over_the_solves_to_come) {
+  kr_attempt first;
+  cr_assert_str_eq(choice_after(context, NULL, 1, &first), "none");
+  cr_assert_str_eq(choice_after(context, NULL, 40, &first), "ldl");
+  cr_assert_str_eq(choice_after(context, "precond=none", 40, &first), "none");
+  cr_assert_str_eq(choice_after(context, "memory_limit=1000", 40, &first), "none");
+}
+
+CPU_TEST(policy, it_does_not_if_each_solve_has_new_values) {
+  task t = automatic(grid_laplacian(2, 40, false, -0.1), KR_F64);
+  t.op = stored(context, KR_F64, t.a);
+  kr_solver *solver = solve(context, t).solver;
+  for (int step = 1; step <= 40; step++) {
+    cr_assert_str_eq(solve_at(&t, solver, -0.1 - 0.01 * step).precond, "none");
+  }
+}
+
+CPU_TEST(policy, a_long_series_moves_from_multigrid_to_factors_in_the_plane) {
+  const matrix *a = sheet(200, 1, 1, 0.999);
+  const task t = automatic(a, KR_F64);
+  const result r = solve(context, t);
+  const kr_array b = array_of(context, KR_F64, a->rows, t.b);
+  kr_report report = r.report;
+  cr_assert_str_eq(report.precond, "amg");
+  for (int k = 0; k < 17; k++) {
+    OK(kr_solver_solve(r.solver, &b, &r.x, &report));
+  }
+  cr_assert(strcmp(report.precond, "ldl") == 0 && report.iterations == 1, "%s", report.message);
+}
+
+CPU_TEST(policy, a_system_that_jacobi_cannot_solve_spends_few_iterations_on_it) {
+  const matrix *hopeless[] = {grid_laplacian(2, 150, false, 1), flow(60)};
+  for (int k = 0; k < 2; k++) {
+    const result r = solve(context, automatic(hopeless[k], KR_F64));
+    cr_assert_eq(r.report.attempts, 2, "%s", r.report.message);
+    cr_assert_leq(r.report.iterations - r.last.iterations, 32, "%s", r.report.message);
+  }
 }
 
 /* Each step moves many eigenvalues past zero, so the last factors are of little use. */

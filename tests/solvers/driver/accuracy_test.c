@@ -235,7 +235,7 @@ DEVICE_TEST(accuracy, a_short_cycle_does_not_hide_the_error_in_the_slowest_modes
 
 /* Multigrid reaches the level of rounding, and auto must not then try complete factors. */
 DEVICE_TEST(accuracy, auto_builds_nothing_more_at_the_level_of_rounding) {
-  const matrix *a = grid_laplacian(2, 100, false, 0);
+  const matrix *a = grid_laplacian(2, 200, false, 0);
   const number *b = random_numbers(KR_F64, a->rows);
   const int64_t attempts =
       solve(context, (task){a, b, KR_F64, .rtol = 1e-12, .may_move = true}).report.attempts;

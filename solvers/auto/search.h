@@ -1,0 +1,36 @@
+/* The search for the cheapest candidate, which analyses A only as far as that could pay. */
+#ifndef KRAIT_SOLVERS_AUTO_SEARCH_H
+#define KRAIT_SOLVERS_AUTO_SEARCH_H
+
+#include "solvers/auto/policy.h"
+
+/* The cost of a candidate that is taken only for want of another. Infinity would rule it out. */
+static const double kr_last_resort = DBL_MAX / 2;
+
+enum { KR_MAX_TRIES = 2 }; /* a candidate can be tried again, if its successors do worse */
+
+/* A candidate must cost less than continuing and, if it needs a set-up, than the set-up budget. */
+typedef struct kr_search_limits {
+  double continuing, setup_budget;
+} kr_search_limits;
+
+typedef struct kr_search_result {
+  kr_candidate candidate; /* KR_CANDIDATES if none is within the limits */
+  kr_cost_estimate estimate;
+} kr_search_result;
+
+/* If the entries do not fit in memory, or hold a NaN, the solve continues without statistics. */
+kr_status kr_search_stats(const kr_solve_progress *now, bool *has_stats);
+
+/* Whether the kind can be priced. With `has_stats` false, only a matrix-free one can. */
+bool kr_is_forecast_possible(const kr_analysis *analysis, int kind, bool has_stats);
+bool kr_has_matrix_free_choice(const kr_analysis *analysis);
+
+/* Finds the cheapest candidate but the present one. */
+kr_status kr_search(kr_policy *policy, const kr_solve_progress *now, kr_search_limits max,
+                    kr_search_result *out);
+
+/* Makes it the present choice. */
+void kr_policy_move_to(kr_policy *policy, const kr_search_result *found);
+
+#endif
