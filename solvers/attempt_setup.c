@@ -63,6 +63,9 @@ kr_status kr_use_operator(kr_attempts *self, kr_operator *m, const kr_precond *o
                    !self->is_stale && !self->problem->is_mixed && !kr_ranks_of(m->context) &&
                    self->problem->count > 0 &&
                    self->problem->columns->original.null_space.count == 0;
+  self->problem->has_zero_pivots |= own && !is_given && !self->is_stale &&
+                                    !self->problem->is_mixed && own->info.is_complete &&
+                                    own->info.perturbed > 0 && !kr_ranks_of(m->context);
   record->precond = own ? own->info : record->precond;
   record->is_stale = self->is_stale;
   if (self->is_stale || is_given || kr_is_rescaled(self->problem)) {

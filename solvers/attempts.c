@@ -60,6 +60,7 @@ static kr_solve_progress progress_of(const kr_attempts *self) {
     now.iterations = kr_max(now.iterations, c->run.iterations);
     if (!kr_is_solved(result->outcome)) {
       now.columns++;
+      now.awaits_factors |= kr_awaits_factors(c);
       now.residual = fmax(now.residual, kr_merit(c, &result->best) / result->b_norm);
       now.excess = fmax(now.excess, 1 / kr_reduction_wanted(c, &result->best, 1, true).residual);
       now.has_passed &=

@@ -29,6 +29,8 @@ class Operator:
         self.shape: tuple[int, int] = (info.rows, info.cols)
         self.dtype = capi.DTYPES[info.dtype - 1]
         self.grid: tuple[int, ...] = ()  # the shape of x, if it is an expression's
+        self.pattern: tuple[Any, ...] = ()  # a sparse matrix's format and its two arrays of indices
+        self.is_reordered = False  # from the order of the matrix's `data`
 
     def __del__(self, destroy: Any = library.kr_operator_destroy) -> None:
         with self.context.lock:
@@ -63,11 +65,40 @@ class Operator:
 
     matvec = __matmul__  # so that SciPy takes it as a LinearOperator
 
+    def values_of(self, matrix: Any) -> Any:
+        """From a matrix with its pattern, or from an array that can only be in its order."""
+        parts = sparse_parts(matrix)
+        if parts is None and self.is_reordered:
+            raise InputError(
+                "the matrix had unsorted indices or was converted, so its `data` may be in any "
+                "order; pass the matrix itself"
+            )
+        if parts is None:
+            return matrix
+        pairs = zip(self.pattern[1:], parts[1:3], strict=False)
+        if self.pattern[:1] != parts[:1] or not all(
+            old.shape == new.shape and bool((old == new).all()) for old, new in pairs
+        ):
+            raise InputError("the matrix has another format or pattern; make a new Solver")
+        return parts[3]
+
     def set_values(self, values: Any) -> None:
-        """New values for a matrix, in the order of its `data`. Solvers that use it follow."""
+        """New values: a matrix with the same pattern, or its `data`. Solvers that use it follow."""
         with self.context.lock:
-            check(library.kr_operator_set_values(self.handle, byref(describe(values, self.dtype))))
+            described = describe(self.values_of(values), self.dtype)
+            check(library.kr_operator_set_values(self.handle, byref(described)))
             check(library.kr_context_synchronize(self.context.handle))
+
+    def set_grid(self, shape: Sequence[int], reach: Sequence[int]) -> None:
+        """Tells that a function's x is a grid in C order, and how far a row reaches on each axis.
+
+        Krait then finds its entries from a few products, for multigrid and factors.
+        """
+        if len(shape) != len(reach):
+            raise InputError(f"the grid has {len(shape)} axes, but the reach {len(reach)}")
+        sizes = ((c_int64 * len(shape))(*numbers) for numbers in (shape, reach))
+        with self.context.lock:
+            calls.call(library.kr_operator_set_grid, self.handle, len(shape), *sizes)
 
     def set_operand(self, name: str, values: Any) -> None:
         """Replaces an expression's operand with one of the same shape and dtype."""
@@ -77,12 +108,21 @@ class Operator:
             check(library.kr_context_synchronize(self.context.handle))
 
 
+def needs_reordering(a: Any) -> bool:
+    """SciPy may sort a matrix in place at any time, so only a sorted one has a lasting order."""
+    return hasattr(a, "tocsr") and not (
+        a.format == "coo" or (a.format in ("csr", "csc") and a.has_canonical_format)
+    )
+
+
 def sparse_parts(a: Any) -> tuple[int, Any, Any, Any] | None:
     """The format, the two arrays of indices and the values of SciPy's, CuPy's or PyTorch's."""
     if hasattr(a, "tocsr"):
         if a.format == "coo":
             return capi.COO, a.row, a.col, a.data
-        a = a if a.format == "csc" else a.tocsr()
+        if needs_reordering(a):
+            a = a.copy() if a.format == "csc" else a.tocsr(copy=True)
+            a.sum_duplicates()
         count = a.nnz
         if a.format == "csc":
             return capi.CSC, a.indices[:count], a.indptr, a.data[:count]
@@ -192,7 +232,9 @@ def as_operator(
             raise InputError(f"A has shape {A.shape}; it must be 2-D")
         described = describe(parts[1]), describe(parts[2]), describe(values, dtype)
         matrix = capi.Sparse(parts[0], code, 0, 0, *A.shape, *described)
-        return Operator(context, library.kr_operator_sparse, byref(matrix))
+        op = Operator(context, library.kr_operator_sparse, byref(matrix))
+    op.pattern, op.is_reordered = parts[:3], needs_reordering(A)
+    return op
 
 
 def describe_operand(value: Any, dtype: Any) -> capi.Array:

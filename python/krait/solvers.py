@@ -101,7 +101,7 @@ class Solver:
             check(library.kr_solver_set_options(self.handle, capi.option_text(options)))
 
     def set_values(self, values: Any) -> None:
-        """New values for the matrix, in the order of its `data`."""
+        """New values: a matrix with the same pattern, or its `data`."""
         with self.lock:
             self.operator.set_values(values)
 

@@ -37,6 +37,7 @@ typedef struct kr_solve_progress {
   double excess;          /* the factor by which it must still fall to pass every test */
   double mesh_iterations; /* that Jacobi would take, if A is a mesh's */
   double solves;          /* that are expected to share a set-up */
+  bool awaits_factors;    /* as kr_awaits_factors says of some column */
   bool has_passed;        /* all that is left is to verify the solutions */
 } kr_solve_progress;
 

@@ -150,7 +150,7 @@ kr_status kr_policy_recover(kr_policy *p, const kr_solve_progress *now, kr_outco
   account(p, now);
   p->reviewed = now->iterations;
   *moves = false;
-  if (outcome == KR_ACCURACY_LIMIT &&
+  if (outcome == KR_ACCURACY_LIMIT && !now->awaits_factors &&
       ((is_exact(now) && now->precond->info.perturbed == 0) || is_at_rounding(now))) {
     return KR_OK;
   }

@@ -79,7 +79,7 @@ static bool may_need_double(const kr_column_result *result) {
 }
 
 static bool can_resume(const kr_column *c) {
-  if (c->is_finished && kr_is_at_limit(c) &&
+  if (c->is_finished && !kr_awaits_factors(c) && kr_is_at_limit(c) &&
       (!c->problem->is_mixed || c->result.best.error.is_reliable)) {
     return false;
   }

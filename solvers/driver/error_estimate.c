@@ -247,7 +247,20 @@ static bool is_refinement(const kr_column *c, const kr_error_estimate *error) {
          is_nearly_exact(c);
 }
 
+/* Eigenvalues that are spread evenly take about the root of their range in iterations. If far fewer
+   have found a wide range, it is of a few eigenvalues, each far below the last. */
+static bool shows_decaying_spectrum(const kr_column *c) {
+  const double wide = 1e6;
+  const double far_fewer = 10;
+  const kr_run *run = &c->run;
+  const double range = run->estimates.norm * run->estimates.inverse_norm;
+  const bool is_plain = !run->system.m.op || kr_weights_of(&run->system);
+  return is_plain && !c->problem->is_mixed && range > wide &&
+         far_fewer * (double)run->iterations < sqrt(range);
+}
+
 kr_status kr_estimate_error(kr_column *c) {
+  c->has_decaying_spectrum |= shows_decaying_spectrum(c);
   kr_measures *now = &c->now;
   kr_error_estimate error = kr_history_extrapolate(&c->history, level_of(c, now));
 

@@ -57,6 +57,7 @@ typedef struct kr_column {
   bool is_finished;
   bool is_at_best; /* x holds the current iterate */
   bool has_met_null_vector;
+  bool has_decaying_spectrum; /* so eigenvalues that b does not show are likely */
 
   kr_measures now;
   const void *residual;      /* of the current iterate, or null once `scratch` has been reused */
@@ -110,6 +111,7 @@ struct kr_problem {
   const kr_row_norms *column_norms; /* in least squares, if they are uneven; or else null */
   kr_basis found_null_space;        /* projected out of each step of preconditioned least squares */
   bool is_regular;                  /* tiny eigenvalues are unlikely: see kr_row_statistics */
+  bool has_zero_pivots;             /* in some attempt's complete factors */
   bool has_tried_constants;         /* A has been applied to a constant vector, in regularity.c */
 
   int64_t max_iterations;

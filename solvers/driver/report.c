@@ -79,13 +79,20 @@ static const char *advice_if_inconsistent(const kr_column *c) {
          "or give the null space";
 }
 
+static bool is_undeclared(const kr_column *c) {
+  const kr_operator *a = c->original.a.op;
+  return !a->has_entries && a->info.symmetry == KR_GENERAL && !c->run.system.m.op;
+}
+
 static const char *advice_for(const kr_column *c) {
   const kr_system *system = &c->run.system;
   switch (c->result.outcome) {
     case KR_MAX_ITERATIONS:
       return c->problem->is_least_squares ? "allow more iterations"
-             : system->m.op ? "allow more iterations, or try another preconditioner, or none"
-                            : "allow more iterations, or try a preconditioner";
+             : is_undeclared(c) ? "if the operator is symmetric, declare that; otherwise allow "
+                                  "more iterations, or try a preconditioner"
+             : system->m.op     ? "allow more iterations, or try another preconditioner, or none"
+                                : "allow more iterations, or try a preconditioner";
     case KR_ACCURACY_LIMIT:
       return advice_at_limit(c);
     case KR_INCONSISTENT:
@@ -96,7 +103,7 @@ static const char *advice_for(const kr_column *c) {
     case KR_INDEFINITE_OPERATOR:
       return "CG needs one that is; use method=minres, with pinv if it is singular";
     case KR_STAGNATED:
-      return "try a longer restart, a stronger preconditioner, or method=bicgstab or lsmr";
+      return "try a longer restart, a stronger preconditioner, or method=idr or bicgstab";
     case KR_NOT_FINITE:
       return c->result.nan_source == KR_NAN_FROM_ITERATE ? "if it is singular, ask for pinv" : "";
     case KR_BREAKDOWN:
@@ -134,10 +141,13 @@ static void report_estimates(const kr_column *c, kr_report *report) {
   const kr_column_result *result = &c->result;
   const kr_estimates *own = &c->run.estimates;
 
-  /* The steps of a pinv that failed do not show the part of x that is near the cut-off. */
+  /* Before the residual passes, steps show too little of the error. Those of a pinv that failed do
+     not show the part of x that is near the cut-off. */
+  const bool is_near =
+      result->outcome == KR_ACCURACY_LIMIT || kr_has_small_residuals(c, &result->best);
   const bool has_solution =
-      kr_is_solved(result->outcome) ||
-      (result->best.error.is_reliable && result->outcome != KR_INCONSISTENT && !kr_has_cut_off(c));
+      kr_is_solved(result->outcome) || (result->best.error.is_reliable && is_near &&
+                                        result->outcome != KR_INCONSISTENT && !kr_has_cut_off(c));
   report->error_estimate = c->problem->rescaling && has_solution ? result->best.error.value : NAN;
   if (c->run.iterations == 0 || result->norm == 0) {
     return;
@@ -243,6 +253,21 @@ static void say_error(const kr_column *c, kr_report *report) {
   }
 }
 
+/* The estimate is then of the distance to the nearest solution, which may not be the one in mind.
+ */
+static void say_singular(const kr_column *c, kr_report *report) {
+  const kr_error_estimate *error = &c->result.best.error;
+  if (!kr_is_solved(report->outcome) || c->problem->is_least_squares ||
+      c->original.null_space.count > 0) {
+    return;
+  }
+  if (c->problem->has_zero_pivots) {
+    kr_say(report, "; A is singular to working precision, so x is one of many solutions");
+  } else if (c->has_met_null_vector && !(error->is_from_refinement && error->is_reliable)) {
+    kr_say(report, "; A is singular or nearly so, and x may be off by more along its null space");
+  }
+}
+
 /* Names the test that failed, where the residual that is reported does not show it. */
 static void say_scaled_residual(const kr_column *c, kr_report *report) {
   const kr_column_result *result = &c->result;
@@ -274,6 +299,7 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
            report->residual, report->iterations, report->iterations == 1 ? "" : "s");
     say_scaled_residual(c, report);
     say_error(c, report);
+    say_singular(c, report);
   }
   if (result->outcome == KR_LEAST_SQUARES && kr_has_cut_off(c)) {
     kr_say(report,

@@ -42,21 +42,23 @@ bool kr_has_small_error(const kr_column *c, const kr_measures *m) {
   return m->error.is_reliable && m->error.value <= c->result.error_tolerance;
 }
 
-/* A tiny system exhausts its Krylov space in a few more steps, so it is solved to rounding. */
-static bool is_tiny(const kr_column *c) {
+/* A tiny system exhausts its Krylov space in a few more steps, and one whose spectrum decays nearly
+   so. They are solved to rounding. */
+static bool is_solved_to_the_end(const kr_column *c) {
   const int64_t max_rows = 10;
-  return c->original.a.op->total_rows <= max_rows && c->problem->may_relax_rtol &&
-         c->problem->atol == 0 && !c->problem->is_least_squares;
+  return (c->original.a.op->total_rows <= max_rows || c->has_decaying_spectrum) &&
+         c->problem->may_relax_rtol && c->problem->atol == 0 && !c->problem->is_least_squares;
 }
 
 /* Relative to b or, for the normal residual, to ||A||. */
 static double verified_level(const kr_column *c) {
   const double relative = c->result.tolerance / c->result.b_norm;
-  return is_tiny(c) ? 0 : relative * sqrt(relative);
+  return is_solved_to_the_end(c) ? 0 : relative * sqrt(relative);
 }
 
 static bool needs_verification(const kr_column *c) {
-  return is_error_wanted(c) && (!c->problem->is_regular || is_tiny(c)) && c->result.b_norm > 0;
+  return is_error_wanted(c) && (!c->problem->is_regular || is_solved_to_the_end(c)) &&
+         c->result.b_norm > 0;
 }
 
 /* r is known to about epsilon (||A|| ||x|| + ||b||), and A^H r to ||A|| times that. */
@@ -79,12 +81,22 @@ static double verified_error(const kr_column *c) {
   return fmax(part * c->result.error_tolerance, c->result.tolerance / c->result.b_norm);
 }
 
+/* Below a decaying spectrum only a solve with the rounding error, which has a part along every
+   eigenvector, shows what that does to x. */
 bool kr_is_verified(const kr_column *c, const kr_measures *m) {
   const bool is_refined =
       m->error.is_from_refinement && m->scaled <= kr_cycle_roundings * m->scaled_rounding;
+  const bool needs_refinement = c->has_decaying_spectrum && is_solved_to_the_end(c);
   return kr_has_verified_residual(c, m) &&
          (!needs_verification(c) || c->problem->is_least_squares || is_refined ||
-          m->error.value <= verified_error(c));
+          (!needs_refinement && m->error.value <= verified_error(c)));
+}
+
+bool kr_awaits_factors(const kr_column *c) {
+  const kr_system *system = &c->run.system;
+  return c->has_decaying_spectrum && is_solved_to_the_end(c) && !c->problem->has_zero_pivots &&
+         (!system->m.op || kr_weights_of(system)) && c->result.outcome == KR_ACCURACY_LIMIT &&
+         kr_has_small_residuals(c, &c->result.best);
 }
 
 /* An x that has grown along a null vector also has a residual at the level of rounding. But then

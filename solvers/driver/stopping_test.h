@@ -52,4 +52,7 @@ double kr_merit(const kr_column *c, const kr_measures *m);
    product in a solve, and overwrites the run's `d` and `scratch`. */
 kr_status kr_confirm_regularity(kr_column *c);
 
+/* Whether x passes but for what a decaying spectrum may hide, which complete factors would show. */
+bool kr_awaits_factors(const kr_column *c);
+
 #endif

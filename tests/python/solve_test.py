@@ -61,6 +61,37 @@ def test_a_solver_takes_new_values_guesses_and_shifts():
     assert_close(a @ x - x * [-1, 2j], np.column_stack([expected] * 2))
 
 
+def test_new_values_follow_the_matrix_even_once_scipy_has_sorted_it():
+    a = scipy.sparse.csr_array(([2.0, 4, 6, 2], [1, 0, 1, 0], [0, 2, 4]))
+    b = np.array([1.0, 2])
+    solver = krait.Solver(a)
+    a.sort_indices()
+    with raises(krait.InputError, "pass the matrix itself"):
+        solver.set_values(a.data)
+    solver.set_values(2 * a)
+    assert_close(solver.solve(b)[0], np.array([0.05, 0.15]), 1e-12)
+    with raises(krait.InputError, "another format or pattern"):
+        solver.set_values(scipy.sparse.eye_array(2, format="csr"))
+
+    bands = scipy.sparse.diags_array([2.0, 4])
+    solver = krait.Solver(bands)
+    solver.set_values(2 * bands)
+    assert_close(solver.solve(b)[0], np.array([0.25, 0.25]), 1e-12)
+
+
+def test_a_function_that_is_given_its_grid_gets_factors():
+    n = 500
+    a = scipy.sparse.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(n, n)).tocsr()
+    x = np.sin(np.arange(n))
+    operator = krait.as_operator(lambda v: a @ v, like=x, symmetry="hermitian")
+    operator.set_grid([n], [1])
+    found, report = krait.solve(operator, a @ x, precond="ldl")
+    assert report.iterations == 1
+    assert_close(found, x, 1e-9)
+    with raises(krait.InputError, "axes"):
+        operator.set_grid([n], [1, 1])
+
+
 def test_a_preconditioner_and_a_null_space_are_used():
     a, expected = grid(10), noise(100)
     inverse = np.linalg.inv(a.toarray())

@@ -43,12 +43,39 @@ static kr_status take_integers(cursor *c, int64_t count, const char **out) {
   return KR_OK;
 }
 
-/* Single-precision complex has the size of a double, for which it would be taken. */
+/* A complex number in single precision has the size of a double. But the second half of a double is
+   zero or arbitrary bits, which as a float are seldom of the first half's size. */
+static bool is_single_complex(const char *values, int64_t count) {
+  enum { CONVINCING = 10 }; /* different values, each of which passes by chance one time in six */
+  const double widest = 1e6;
+  double seen[CONVINCING];
+  int distinct = 0;
+  for (int64_t k = 0; k < count; k++) {
+    const kr_complex z = kr_binary_value((kr_binary_type){'c', 8, true}, values, k);
+    if (z.im != 0 && z.re != 0 &&
+        !(fabs(z.im) < widest * fabs(z.re) && fabs(z.re) < widest * fabs(z.im))) {
+      return false;
+    }
+    bool is_new = z.im != 0 && distinct < CONVINCING;
+    for (int j = 0; j < distinct && is_new; j++) {
+      is_new = seen[j] != z.im;
+    }
+    if (is_new) {
+      seen[distinct++] = z.im;
+    }
+  }
+  return distinct == CONVINCING;
+}
+
 static kr_status take_values(cursor *c, int64_t count, kr_binary_type *type, const char **out) {
   const kr_binary_type types[] = {{'f', 8, true}, {'c', 16, true}, {'f', 4, true}};
   for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
     const int64_t left = c->end - c->next - count * types[k].size;
     if (left == 0 || (left > 0 && class_at(c->end - left, left, c->integer))) {
+      KR_EXPECT(
+          c->where, k > 0 || !is_single_complex(c->next, count),
+          "this seems to be from a PETSc for complex numbers in single precision, whose files "
+          "cannot be told from those in double; write Matrix Market instead");
       *type = types[k];
       *out = c->next;
       c->next = c->end - left;

@@ -147,6 +147,23 @@ CPU_TEST(exported, petscs_widths_are_found_from_the_file) {
   assert_reads(write_bytes("a", full.data, full.count), NULL, 1, 2, NUMBERS(1 + 2 * I, 3 + 4 * I));
 }
 
+CPU_TEST(exported, petscs_complex_numbers_in_single_precision_are_not_taken_for_doubles) {
+  enum { N = 12 };
+  double parts[2 * N];
+  number doubles[N];
+  for (int k = 0; k < 2 * N; k++) {
+    parts[k] = sin(k + 1.0);
+    doubles[k % N] = parts[k % N];
+  }
+  bytes files[2] = {0};
+  for (int k = 0; k < 2; k++) {
+    put(&files[k], 4, false, 2, (double[]){1211214, N});
+    put(&files[k], k ? 4 : 8, true, k ? 2 * N : N, parts);
+  }
+  assert_reads(write_bytes("a", files[0].data, files[0].count), "role=rhs", N, 1, doubles);
+  assert_refused(write_bytes("a", files[1].data, files[1].count), "role=rhs", "single precision");
+}
+
 CPU_TEST(exported, other_formats_are_refused_by_name) {
   const char *const cases[][2] = {
       {"Mat Object: 1 MPI process\n  type: seqaij\nrow 0: (0, 5.)\n", "PETSc's ASCII"},

@@ -233,6 +233,30 @@ DEVICE_TEST(accuracy, a_short_cycle_does_not_hide_the_error_in_the_slowest_modes
   }
 }
 
+/* b has almost nothing of the last eigenvectors, so no Krylov method sees them. */
+DEVICE_TEST(accuracy, a_hilbert_matrix_has_its_error_told_or_is_called_singular) {
+  for (int n = 8; n <= 14; n++) {
+    matrix *a = matrix_new(n, n);
+    number *x = scratch(n, sizeof *x);
+    for (int k = 0; k < n * n; k++) {
+      const int row = k / n;
+      add(a, row, k % n, 1.0 / (row + k % n + 1));
+      x[row] = 1;
+    }
+    const result r = attempt(context, (task){a, product(a, 0, x), KR_F64, .may_move = true});
+    const bool is_told = error_of(&r, x) <= 10 * r.report.error_estimate;
+    cr_assert(is_told || (n > 11 && strstr(r.report.message, "A is singular")), "%d, off by %g: %s",
+              n, error_of(&r, x), r.report.message);
+  }
+}
+
+DEVICE_TEST(accuracy, a_solve_that_is_cut_short_early_claims_no_digits) {
+  const matrix *a = grid_laplacian(2, 60, false, 0);
+  const task t = {a, product(a, 0, random_numbers(KR_F64, a->rows)), KR_F64,
+                  .options = "precond=none max_iterations=20"};
+  cr_assert(isnan(fall_short(context, t, KR_MAX_ITERATIONS, "allow more").report.error_estimate));
+}
+
 /* Multigrid reaches the level of rounding, and auto must not then try complete factors. */
 DEVICE_TEST(accuracy, auto_builds_nothing_more_at_the_level_of_rounding) {
   const matrix *a = grid_laplacian(2, 200, false, 0);
