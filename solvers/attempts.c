@@ -85,7 +85,7 @@ static kr_status ask(kr_policy *policy, question q, bool *moves) {
                                    : kr_policy_recover(policy, q.now, q.outcome, moves);
 }
 
-/* The solve can do without them. */
+/* The solve can do without the statistics. */
 static kr_status find_stats_together(kr_analysis *analysis) {
   kr_status status = kr_analysis_stats(analysis);
   status = kr_sync_status(analysis->context, status ? status : kr_survey_saddle(analysis));
@@ -196,10 +196,11 @@ static kr_status look_ahead(kr_attempts *self) {
   const kr_problem *problem = self->problem;
   const kr_policy *policy = &solver->policy;
   const bool reconsiders = kr_policy_may_reconsider(policy);
-  const bool is_unknown = policy->candidate == KR_TRY_JACOBI && policy->memory.series.solves == 0 &&
-                          !problem->guess && problem->atol == 0;
-  if (!(reconsiders || is_unknown) || !may_switch_preconditioner(self) || !kr_may_review(self) ||
-      problem->has_begun) {
+  const bool is_first_solve = policy->candidate == KR_TRY_JACOBI &&
+                              policy->memory.series.solves == 0 && !problem->guess &&
+                              problem->atol == 0;
+  if (!(reconsiders || is_first_solve) || !may_switch_preconditioner(self) ||
+      !kr_may_review(self) || problem->has_begun) {
     return KR_OK;
   }
   kr_solve_progress now = progress_of(self);
@@ -212,6 +213,7 @@ static kr_status look_ahead(kr_attempts *self) {
 
 static kr_status start_automatically(kr_attempts *self) {
   kr_solver *solver = self->solver;
+  solver->policy.memory.keeps_choice |= self->has_left_single && self->problem->has_begun;
   kr_policy_start(&solver->policy, &solver->settings,
                   may_precondition(self) ? &solver->analysis.hints : NULL,
                   may_switch_preconditioner(self));
@@ -273,11 +275,11 @@ static kr_status start_on(kr_attempts *self, kr_operator *a) {
 static kr_status go_on_in_double(kr_attempts *self) {
   kr_solver *solver = self->solver;
   const int next = (int)kr_min(solver->attempt_count, KR_MAX_ATTEMPTS - 1);
+  self->has_left_single = true;
   KR_TRY(start_on(self, solver->working));
   snprintf(
       solver->attempts[next].reason, sizeof solver->attempts->reason,
       "single precision took it no further: A is too ill-conditioned for it, or out of its range");
-  self->has_left_single = true;
   return KR_OK;
 }
 

@@ -13,6 +13,7 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -96,7 +97,8 @@ class Ours:
 
     def story(self, case: Case) -> str:
         solver = self.solver(case, "")
-        solver.solve(case.system.b)
+        with suppress(Error):
+            solver.solve(case.system.b)
         return solver.story()
 
     def finishes(self, case: Case, options: str, seconds: float) -> bool:
@@ -128,7 +130,9 @@ def case_of(ours: Ours, file: Path, a: Any) -> Case:
         solver, wide = ours.solver(case, ""), a.astype(np.result_type(a.dtype, np.longdouble))
         case.system.b, case.expected = b, solver.solve(b)
         for _ in range(2):
-            case.expected += solver.solve((b - wide @ case.expected).astype(b.dtype))
+            step = solver.solve((b - wide @ case.expected).astype(b.dtype))
+            case.expected += step
+        case.is_determined = distance(case.expected + step, case.expected) <= MAX_ERROR / 100
     return case
 
 
@@ -153,7 +157,7 @@ def time_peers(case: Case) -> None:
         case.peers[name] = measure(case, partial(solve, system))
     if min(run.seconds for run in case.peers.values()) < SUPERLU_SECONDS or system.b.size < 50000:
         case.peers["SuperLU"] = measure(case, partial(superlu, system))
-    case.is_determined = any(run.error <= MAX_ERROR for run in case.peers.values())
+    case.is_determined &= any(run.error <= MAX_ERROR for run in case.peers.values())
 
     is_elliptic = system.is_definite or not system.is_symmetric or not case.is_determined
     if is_elliptic and not np.iscomplexobj(system.a) and (system.a.diagonal() > 0).all():
@@ -200,7 +204,7 @@ def main() -> None:
             f"{kind} {named:.3g}" if kind else "",
         )
         times = {name: case.seconds(run) for name, run in case.peers.items()}
-        times |= {"the best of those": theirs, "Krait's best named kind": min(named, seconds)}
+        times |= {"the best of those": theirs, "Krait's best choice": min(named, seconds)}
         ratios["Krait"].append(1 if math.isfinite(seconds) else math.inf)
         for name, other in times.items():
             ratios[name].append(other / seconds if math.isfinite(other) else other)

@@ -6,6 +6,8 @@
 
 enum { OUTSIDE = 0, UNSEEN = -1 }; /* any other mark is a level */
 
+enum { BALLS_IN_GRAPH = 8, SAMPLE_VERTICES = 4000 };
+
 enum { AHEAD = 8 }; /* a level is scattered in memory, so its edges are fetched so much earlier */
 
 /* Lists at least `wanted` of the part's vertices in `queue` by levels, starting from its last, and
@@ -123,7 +125,7 @@ static kr_status grow_ball(kr_arena *arena, kr_graph_part *ball) {
 
 kr_status kr_sample_ball(kr_budget *budget, const kr_adjacency *g, kr_ball *out) {
   KR_SCOPED_ARENA(scratch, budget);
-  kr_graph_part ball = {g, .count = g->count / 8};
+  kr_graph_part ball = {g, .count = g->count / BALLS_IN_GRAPH};
   *out = (kr_ball){0};
   if (ball.count == 0) {
     return KR_OK;
@@ -152,7 +154,7 @@ kr_status kr_mesh_dimensions(kr_budget *budget, const kr_adjacency *g, int *out)
   }
 
   KR_SCOPED_ARENA(scratch, budget);
-  kr_graph_part ball = {g, .count = (int32_t)kr_min(4000, g->count)};
+  kr_graph_part ball = {g, .count = (int32_t)kr_min(SAMPLE_VERTICES, g->count)};
   KR_TRY(grow_ball(&scratch, &ball));
   memset(ball.marks, OUTSIDE, (size_t)g->count * sizeof *ball.marks);
 

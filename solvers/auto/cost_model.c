@@ -84,6 +84,10 @@ double kr_iteration_cost(const kr_solve_progress *now) {
   return iteration_cost(now, now->method, now->precond->work);
 }
 
+double kr_plain_iteration_cost(const kr_solve_progress *now) {
+  return iteration_cost(now, now->method, (kr_work){0});
+}
+
 bool kr_has_stale_lost(const kr_solve_progress *now, int64_t iterations) {
   return (double)(iterations - now->fresh_iterations) * kr_iteration_cost(now) >
          now->precond->setup_work;
@@ -107,8 +111,9 @@ static double iterations_for_coupling(const kr_forecast_query *query) {
 }
 
 double kr_trial_of(const kr_forecast *forecast) {
+  const double risky = 0.5;
   const double if_risky = 24;
-  return fmin(forecast->iterations, forecast->risk >= 0.5 ? if_risky : KR_MAX_TRIAL);
+  return fmin(forecast->iterations, forecast->risk >= risky ? if_risky : KR_MAX_TRIAL);
 }
 
 /* Attempts that may fail are best made in the order of their expected cost over their chance of
@@ -122,7 +127,7 @@ static kr_cost_estimate price(const kr_solve_progress *now, const kr_forecast *f
   const double failures = f->risk / (1 - f->risk);
   const double in_vain = ordering / now->solves / 2 + failures * (setup + kr_trial_of(f) * each);
   const double whole = setup + f->iterations * each;
-  return (kr_cost_estimate){*f, whole + in_vain, whole * (1 + f->caution)};
+  return (kr_cost_estimate){*f, whole + in_vain, whole * (1 + f->extra_budget)};
 }
 
 static kr_cost_estimate estimate_kind(const kr_solve_progress *now, int number,
@@ -159,7 +164,7 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
                              budget->limit - budget->used + now->precond->arena.charged,
                              plain_iterations,
                              predicted,
-                             predicted * kr_iteration_cost(now)};
+                             predicted * kr_plain_iteration_cost(now)};
   return estimate_kind(now, kr_kind_of(candidate), &query, bar);
 }
 

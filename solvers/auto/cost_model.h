@@ -43,9 +43,9 @@ typedef struct kr_solve_progress {
 
 typedef struct kr_cost_estimate {
   kr_forecast forecast;
-  double cost;  /* of a solve, with its share of the set-up, and allowing for the risk; infinite if
-                   the candidate does not suit */
-  double stake; /* the set-up budget that it needs */
+  double cost; /* of a solve, with its share of the set-up, and allowing for the risk; infinite if
+                  the candidate does not suit */
+  double budget_needed; /* for the policy to try it */
 } kr_cost_estimate;
 
 enum { KR_MAX_TRIAL = 80 };
@@ -60,6 +60,9 @@ kr_cost_estimate kr_estimate_candidate(const kr_solve_progress *now, kr_candidat
 
 /* The cost of one iteration of all the columns, with the present method and preconditioner. */
 double kr_iteration_cost(const kr_solve_progress *now);
+
+/* The same with Jacobi or no preconditioner. */
+double kr_plain_iteration_cost(const kr_solve_progress *now);
 
 /* The iterations with Jacobi on a mesh of A's size, for a solve that has to reach `rtol`. */
 double kr_mesh_iterations(const kr_analysis *analysis, bool is_regular, double rtol);

@@ -10,13 +10,20 @@ void kr_policy_reset(kr_policy *p, kr_precond_options options, const char *reaso
   snprintf(p->reason, sizeof p->reason, "%s", reason);
 }
 
+/* What the last solve showed of other candidates may not hold for this one's values. */
 void kr_policy_start(kr_policy *p, const kr_settings *settings, const kr_host_hints *hints,
                      bool may_keep) {
   const bool keeps = may_keep && p->memory.keeps_choice;
   p->memory.series = keeps ? p->memory.series : (kr_series){0};
-  if (keeps && (p->candidate != KR_TRY_JACOBI || p->past[KR_TRY_JACOBI].tries > 0)) {
-    snprintf(p->reason, sizeof p->reason, "the last solve ended with it");
-    p->spent = p->setup_spent = 0;
+  if (keeps && p->candidate != KR_TRY_JACOBI) {
+    *p = (kr_policy){p->memory,
+                     p->candidate,
+                     p->options,
+                     p->max_work,
+                     .reason = "the last solve ended with it",
+                     .trial = p->trial,
+                     .past[KR_TRY_JACOBI] = {1, kr_last_resort},
+                     .plain_iterations = p->plain_iterations};
   } else if (hints && (hints->inverses[0] || hints->inverses[1])) {
     kr_policy_reset(p, kr_precond_options_for(settings, KR_PRECOND_SADDLE),
                     "the inverse of a block was given");
@@ -28,18 +35,16 @@ void kr_policy_start(kr_policy *p, const kr_settings *settings, const kr_host_hi
   }
 }
 
-/* The iterations that would have earned the set-up count as spent, so that another choice can
-   follow as soon if this one disappoints. */
+/* It credits the budget with the set-up's cost, so that the next set-up need wait only for its own.
+ */
 static void start_with(kr_policy *p, const kr_search_result *found) {
   p->past[KR_TRY_JACOBI] = (kr_candidate_history){1, kr_last_resort};
   p->spent = found->estimate.cost / kr_setup_to_iteration_ratio;
   kr_policy_move_to(p, found);
 }
 
-/* The kind that a solve should start with whatever else there is, or the first that suits meshes.
- */
-static kr_search_result obvious_choice(const kr_solve_progress *now, bool is_of_mesh,
-                                       double plain) {
+/* The first kind that asks to start every solve, or that suits meshes. */
+static kr_search_result starting_kind(const kr_solve_progress *now, bool is_of_mesh, double plain) {
   for (int kind = 0; kind < KR_PRECOND_COUNT; kind++) {
     if (kr_is_forecast_possible(now->analysis, kind, is_of_mesh)) {
       const kr_candidate candidate = kr_candidate_of(kind);
@@ -56,7 +61,7 @@ static kr_search_result obvious_choice(const kr_solve_progress *now, bool is_of_
    expected to be slow. */
 kr_status kr_policy_look_ahead(kr_policy *p, const kr_solve_progress *now) {
   const double least_with_setup = 1.3; /* the cost of a whole solve over that of its set-up */
-  const double each = kr_iteration_cost(now);
+  const double each = kr_plain_iteration_cost(now);
   bool has_stats = false;
   if (kr_mesh_candidate(now->analysis) &&
       now->mesh_iterations * each > least_with_setup * kr_multigrid_setup_work(now->analysis)) {
@@ -66,9 +71,9 @@ kr_status kr_policy_look_ahead(kr_policy *p, const kr_solve_progress *now) {
   p->plain_iterations = is_of_mesh ? kr_predict_plain_iterations(now) : 0;
   const double plain = p->plain_iterations * each;
 
-  kr_search_result found = obvious_choice(now, is_of_mesh, p->plain_iterations);
+  kr_search_result found = starting_kind(now, is_of_mesh, p->plain_iterations);
   if (is_of_mesh && found.candidate == KR_CANDIDATES) {
-    KR_TRY(kr_search(p, now, (kr_search_limits){plain, plain}, &found));
+    KR_TRY(kr_search(p, now, (kr_search_limits){plain, plain, false}, &found));
   }
   const kr_forecast *f = &found.estimate.forecast;
   if (f->is_first_choice) {
@@ -95,7 +100,7 @@ void kr_policy_record_solve(kr_policy *p, const kr_solve_progress *now, int64_t 
   series->version = version;
   series->shift = now->analysis->shift;
   series->iterations = iterations;
-  series->iteration_cost = kr_iteration_cost(&one);
+  series->costs[p->candidate] = (double)iterations * kr_iteration_cost(&one);
 }
 
 bool kr_policy_may_reconsider(const kr_policy *p) {
@@ -110,19 +115,24 @@ kr_status kr_policy_reconsider(kr_policy *p, const kr_solve_progress *now) {
   const kr_series *series = &p->memory.series;
   kr_solve_progress expected = *now;
   expected.solves = (double)series->solves / (double)series->setups;
-  const double solving = (double)(now->columns * series->iterations) * series->iteration_cost;
+  const double solving = (double)now->columns * series->costs[p->candidate];
   const double renewing = series->setups > 1 ? now->precond->setup_work / expected.solves : 0;
   const double bar = (solving + renewing) / margin;
   p->plain_iterations =
       p->candidate == KR_TRY_JACOBI ? (double)series->iterations : p->plain_iterations;
+  for (kr_candidate candidate = KR_TRY_JACOBI; candidate < KR_CANDIDATES; candidate++) {
+    if (series->costs[candidate] > 0) {
+      p->past[candidate] =
+          (kr_candidate_history){1, (double)now->columns * series->costs[candidate]};
+    }
+  }
 
   kr_search_result found;
-  KR_TRY(kr_search(p, &expected, (kr_search_limits){bar, INFINITY}, &found));
+  KR_TRY(kr_search(p, &expected, (kr_search_limits){bar, INFINITY, false}, &found));
   if (found.candidate != KR_CANDIDATES) {
     snprintf(p->reason, sizeof p->reason,
-             "after %" PRId64 " solves, the last of %" PRId64 " iterations, a set-up will pay; %s",
+             "after %" PRId64 " solves, the last of %" PRId64 " iterations, a change will pay; %s",
              series->solves, series->iterations, found.estimate.forecast.why);
-    p->past[p->candidate] = (kr_candidate_history){p->past[p->candidate].tries + 1, solving};
     p->spent = solving * (double)series->solves;
     kr_policy_move_to(p, &found);
   }

@@ -129,9 +129,9 @@ kr_status kr_policy_review(kr_policy *p, const kr_solve_progress *now, bool *mov
 
   kr_search_result found;
   rule_out_weaker(p, now);
-  const bool has_done_all = taken <= FIRST_REVIEW && is_at_rounding(now);
-  const kr_search_limits max = {has_done_all ? 0 : left * each, setup_budget_of(p)};
-  KR_TRY(kr_search(p, now, max, &found));
+  const bool is_converged_early = taken <= FIRST_REVIEW && is_at_rounding(now);
+  const kr_search_limits limits = {is_converged_early ? 0 : left * each, setup_budget_of(p), true};
+  KR_TRY(kr_search(p, now, limits, &found));
   *moves = found.candidate != KR_CANDIDATES;
   if (*moves) {
     kr_candidate_history *past = &p->past[p->candidate];
@@ -162,7 +162,7 @@ kr_status kr_policy_recover(kr_policy *p, const kr_solve_progress *now, kr_outco
                                   ? recovery_ratio * (p->spent + p->setup_spent) + kr_free_work
                                   : DBL_MAX;
   rule_out_weaker(p, now);
-  KR_TRY(kr_search(p, now, (kr_search_limits){DBL_MAX, setup_budget}, &found));
+  KR_TRY(kr_search(p, now, (kr_search_limits){DBL_MAX, setup_budget, false}, &found));
   p->past[p->candidate].cost = found.candidate == KR_TRY_REBUILD ? 0 : INFINITY;
   if (found.candidate == KR_CANDIDATES && now->settings->precond.kind == KR_PRECOND_AUTO &&
       !now->has_passed && isfinite(p->past[KR_TRY_JACOBI].cost)) {

@@ -5,9 +5,6 @@
 #include "krait/solver.h"
 #include "solvers/auto/cost_model.h"
 
-/* All set-ups together may cost so many times the iterations so far. */
-static const double kr_setup_to_iteration_ratio = 20;
-
 /* Work that is always allowed: some tenths of a second. */
 static const double kr_free_work = 1e9;
 
@@ -16,14 +13,14 @@ typedef struct kr_candidate_history {
   double cost; /* of finishing with it, estimated when it was abandoned; infinite if it failed */
 } kr_candidate_history;
 
-/* The solves in a row that have succeeded with the same options. */
+/* The solves in a row that have succeeded with the same method and preconditioner options. */
 typedef struct kr_series {
   int64_t solves;
   int64_t setups;  /* those of them that had new values of A, or another shift */
   int64_t version; /* of A, at the last */
   double complex shift;
-  int64_t iterations;    /* of the last one's last attempt */
-  double iteration_cost; /* of one of those, for one column */
+  int64_t iterations;          /* of the last one's last attempt */
+  double costs[KR_CANDIDATES]; /* of one column in the last solve that ended with each; or 0 */
 } kr_series;
 
 /* What one solve leaves for the next. */
@@ -58,7 +55,7 @@ typedef struct kr_policy {
   double spent, setup_spent; /* on iterations, and on set-ups */
   int64_t began, reviewed;   /* the iterations at which this attempt began, and was last reviewed */
   double first_residual, residual; /* at those two */
-  double slowing; /* the rate of the whole attempt over that since the review before; or 0 */
+  double slowing; /* the mean rate of the attempt over its rate since the last review but one */
 } kr_policy;
 
 /* The `reductions` option, with auto resolved. */

@@ -19,7 +19,13 @@ bool kr_policy_has_choice(const kr_analysis *analysis) {
   return analysis->a->has_entries || kr_has_matrix_free_choice(analysis);
 }
 
-/* A rank cannot find them alone, so it asks its caller to. */
+/* The solve can do without any step of the analysis, unless the device or a callback has failed. */
+static kr_status tolerate(kr_analysis *analysis, kr_status status, bool *has_succeeded) {
+  *has_succeeded = kr_budget_note(analysis->budget, status);
+  return status == KR_DEVICE_ERROR || (status != KR_OK && kr_callback_failed()) ? status : KR_OK;
+}
+
+/* A rank cannot find the statistics alone, so it asks its caller to. */
 kr_status kr_search_stats(const kr_solve_progress *now, bool *has_stats) {
   const double least_bytes = 2e9;
   const double copies = 40;
@@ -33,9 +39,7 @@ kr_status kr_search_stats(const kr_solve_progress *now, bool *has_stats) {
     analysis->wants_stats = !*has_stats;
     return KR_OK;
   }
-  const kr_status status = kr_analysis_stats(analysis);
-  *has_stats = kr_budget_note(analysis->budget, status);
-  return status == KR_DEVICE_ERROR ? status : KR_OK;
+  return tolerate(analysis, kr_analysis_stats(analysis), has_stats);
 }
 
 static bool is_open(const kr_policy *p, const kr_solve_progress *now, bool has_stats,
@@ -56,11 +60,17 @@ static bool is_open(const kr_policy *p, const kr_solve_progress *now, bool has_s
            kr_is_forecast_possible(now->analysis, kr_kind_of(candidate), has_stats)));
 }
 
-/* One that was tried costs what it then showed. If the cheapest is beyond the budget, the solve
-   waits for it rather than take a worse one. */
+static bool is_affordable(kr_candidate candidate, const kr_cost_estimate *estimate,
+                          kr_search_limits limits) {
+  return candidate == KR_TRY_JACOBI || estimate->budget_needed <= limits.setup_budget;
+}
+
+/* A candidate that was tried costs what it then showed. A running attempt waits for the budget of
+   the cheapest, rather than take a worse one. */
 static kr_search_result cheapest(const kr_policy *p, const kr_solve_progress *now, bool has_stats,
-                                 kr_search_limits max) {
-  kr_search_result best = {KR_CANDIDATES, {.cost = max.continuing}};
+                                 kr_search_limits limits) {
+  kr_search_result best = {KR_CANDIDATES, {.cost = limits.continuing}};
+  has_stats &= now->analysis->stats.sign != 0; /* a step that fails forgets them */
   for (kr_candidate candidate = KR_TRY_JACOBI; candidate < KR_CANDIDATES; candidate++) {
     if (!is_open(p, now, has_stats, candidate)) {
       continue;
@@ -68,80 +78,88 @@ static kr_search_result cheapest(const kr_policy *p, const kr_solve_progress *no
     const kr_candidate_history *past = &p->past[candidate];
     const double bar = best.estimate.cost;
     kr_cost_estimate estimate =
-        kr_estimate_candidate(now, candidate, p->plain_iterations, fmin(bar, max.setup_budget));
+        kr_estimate_candidate(now, candidate, p->plain_iterations, fmin(bar, limits.setup_budget));
     const kr_forecast *f = &estimate.forecast;
     if (past->tries > 0 && isfinite(estimate.cost)) {
       estimate.cost = f->setup / now->solves + past->cost;
     }
-    if (estimate.cost < bar && !((f->needs_ordering || f->needs_tree) && p->lacks_ordering)) {
+    const bool is_possible = !((f->needs_ordering || f->needs_tree) && p->lacks_ordering);
+    if (estimate.cost < bar && is_possible &&
+        (limits.is_running || is_affordable(candidate, &estimate, limits))) {
       best = (kr_search_result){candidate, estimate};
     }
   }
-  const bool must_wait = best.candidate != KR_TRY_JACOBI && best.estimate.stake > max.setup_budget;
-  return must_wait ? (kr_search_result){.candidate = KR_CANDIDATES} : best;
+  return is_affordable(best.candidate, &best.estimate, limits)
+             ? best
+             : (kr_search_result){.candidate = KR_CANDIDATES};
 }
 
-/* The statistics tell more of what Jacobi has left to do than its rate alone. If A is definite,
-   that rate slows only early on, and later quickens. Where they predict its
-   iterations, a set-up need not wait for those to be spent. */
+/* Corrects the cost of continuing with Jacobi by A's statistics. If A is definite, the rate slows
+   only in the first iterations, and later quickens. Where the statistics predict the iterations,
+   the extrapolation counts for less, and a set-up need not wait for them to be spent. */
 static kr_search_limits revise_for_jacobi(kr_policy *p, const kr_solve_progress *now,
-                                          kr_search_limits max) {
+                                          kr_search_limits limits) {
   const double early_iterations = 32;
-  const double each = kr_iteration_cost(now);
+  const double weight_beside_prediction = 0.5;
+  const double usual_reduction = 1e5; /* that is left after the first, quick iterations */
   const double predicted = kr_predict_plain_iterations(now);
   const double taken = (double)(now->iterations - p->began);
   const double slowing_if_definite = fmin(p->slowing, 1 + early_iterations / taken);
-  const double factor = !kr_may_be_definite(now->analysis)
-                            ? kr_indefinite_rate_factor
-                            : kr_definite_rate_factor * slowing_if_definite / p->slowing;
-  const double extrapolated = factor * max.continuing / (predicted > taken ? 2 : 1);
-  const double predicted_left = (predicted - taken) * each;
+  const double factor = kr_may_be_definite(now->analysis)
+                            ? kr_definite_rate_factor * slowing_if_definite / p->slowing
+                            : kr_indefinite_rate_factor;
+  const double extrapolated =
+      factor * limits.continuing * (predicted > taken ? weight_beside_prediction : 1);
+
+  const double by_digits = predicted * log(now->excess) / log(usual_reduction);
+  const double predicted_left = fmin(predicted - taken, by_digits) * kr_iteration_cost(now);
   p->plain_iterations = fmax(p->plain_iterations, predicted);
-  return (kr_search_limits){fmax(extrapolated, predicted_left),
-                            fmax(max.setup_budget, predicted_left - p->setup_spent)};
+  limits.continuing = fmax(extrapolated, predicted_left);
+  limits.setup_budget = fmax(limits.setup_budget, predicted_left - p->setup_spent);
+  return limits;
 }
 
-static void order(kr_policy *p, const kr_solve_progress *now, const kr_forecast *f) {
-  kr_analysis *analysis = now->analysis;
-  const kr_order_kind kind = kr_order_kind_for(&f->options);
+typedef enum analysis_step { SAMPLING, ORDERING, BUILDING_TREE, STEPS } analysis_step;
+
+static kr_status take_step(kr_analysis *analysis, analysis_step step,
+                           const kr_precond_options *options) {
+  const kr_order_kind kind = kr_order_kind_for(options);
   const kr_order_request request = {kind == KR_ORDER_NATURALLY ? KR_ORDER_BY_AMD : kind,
                                     analysis->symmetry != KR_GENERAL, true};
-  p->setup_spent += kr_ordering_work(analysis);
-  p->lacks_ordering |= !kr_budget_note(analysis->budget, kr_analysis_order(analysis, request));
+  return step == SAMPLING   ? kr_analysis_ball(analysis)
+         : step == ORDERING ? kr_analysis_order(analysis, request)
+                            : kr_analysis_tree(analysis, kr_dissection_for(options));
 }
 
-/* Each step replaces a guess by a count, and is taken only for the candidate that is ahead: the
-   statistics, a sample of the graph, the ordering, and the assembly tree. */
-kr_status kr_search(kr_policy *p, const kr_solve_progress *now, kr_search_limits max,
+/* Each step of the analysis replaces a guess by a count, and is taken only if the candidate that is
+   ahead needs it. */
+kr_status kr_search(kr_policy *p, const kr_solve_progress *now, kr_search_limits limits,
                     kr_search_result *out) {
   kr_analysis *analysis = now->analysis;
-  const kr_forecast *ahead = &out->estimate.forecast;
   bool has_stats = false;
-  *out = cheapest(p, now, has_stats, max);
+  *out = cheapest(p, now, has_stats, limits);
   if (out->candidate >= KR_TRY_KINDS && out->candidate < KR_CANDIDATES) {
     return KR_OK;
   }
   if (now->settings->precond.kind == KR_PRECOND_AUTO && analysis->a->has_entries &&
-      fmin(max.continuing, max.setup_budget) > kr_least_setup_cost(analysis) / now->solves) {
+      fmin(limits.continuing, limits.setup_budget) > kr_least_setup_cost(analysis) / now->solves) {
     KR_TRY(kr_search_stats(now, &has_stats));
   }
-  if (has_stats && p->candidate == KR_TRY_JACOBI && now->iterations > p->began && p->slowing > 0) {
-    max = revise_for_jacobi(p, now, max);
+  if (has_stats && limits.is_running && p->candidate == KR_TRY_JACOBI &&
+      now->iterations > p->began) {
+    limits = revise_for_jacobi(p, now, limits);
   }
 
-  *out = cheapest(p, now, has_stats, max);
-  if (ahead->needs_ordering) {
-    p->lacks_ordering |= !kr_budget_note(analysis->budget, kr_analysis_ball(analysis));
-    *out = cheapest(p, now, has_stats, max);
-  }
-  if (ahead->needs_ordering) {
-    order(p, now, ahead);
-    *out = cheapest(p, now, has_stats, max);
-  }
-  if (ahead->needs_tree) {
-    p->lacks_ordering = !kr_budget_note(
-        analysis->budget, kr_analysis_tree(analysis, kr_dissection_for(&ahead->options)));
-    *out = cheapest(p, now, has_stats, max);
+  const kr_forecast *ahead = &out->estimate.forecast;
+  *out = cheapest(p, now, has_stats, limits);
+  for (analysis_step step = SAMPLING; step < STEPS; step++) {
+    if (step == BUILDING_TREE ? ahead->needs_tree : ahead->needs_ordering) {
+      bool has_succeeded = false;
+      KR_TRY(tolerate(analysis, take_step(analysis, step, &ahead->options), &has_succeeded));
+      p->lacks_ordering |= !has_succeeded;
+      p->setup_spent += step == ORDERING ? kr_ordering_work(analysis) : 0;
+      *out = cheapest(p, now, has_stats, limits);
+    }
   }
   return KR_OK;
 }

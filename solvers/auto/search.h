@@ -9,9 +9,10 @@ static const double kr_last_resort = DBL_MAX / 2;
 
 enum { KR_MAX_TRIES = 2 }; /* a candidate can be tried again, if its successors do worse */
 
-/* A candidate must cost less than continuing and, if it needs a set-up, than the set-up budget. */
 typedef struct kr_search_limits {
-  double continuing, setup_budget;
+  double continuing;   /* a candidate must cost less */
+  double setup_budget; /* and need no larger a budget */
+  bool is_running;     /* the present attempt can go on, which makes that budget grow */
 } kr_search_limits;
 
 typedef struct kr_search_result {
@@ -27,7 +28,7 @@ bool kr_is_forecast_possible(const kr_analysis *analysis, int kind, bool has_sta
 bool kr_has_matrix_free_choice(const kr_analysis *analysis);
 
 /* Finds the cheapest candidate but the present one. */
-kr_status kr_search(kr_policy *policy, const kr_solve_progress *now, kr_search_limits max,
+kr_status kr_search(kr_policy *policy, const kr_solve_progress *now, kr_search_limits limits,
                     kr_search_result *out);
 
 /* Makes it the present choice. */

@@ -101,8 +101,12 @@ static bool can_resume(const kr_column *c) {
   }
 }
 
-/* Prepares a column for another attempt, from the best x so far. */
+/* Prepares a column for another attempt, from the best x so far. If its residual is already small,
+   Jacobi's first steps will reduce only the part that has little error behind it. */
 static kr_status resume(kr_column *c) {
+  const kr_measures *best = &c->result.best;
+  c->may_hide_error |= kr_is_plain(&c->run.system) && kr_has_small_residuals(c, best) &&
+                       !kr_has_small_error(c, best);
   if (c->result.outcome == KR_INCONSISTENT) {
     c->inconsistent_at = c->result.best.damped_residual;
   }

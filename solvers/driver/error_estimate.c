@@ -254,13 +254,12 @@ static bool shows_decaying_spectrum(const kr_column *c) {
   const double far_fewer = 10;
   const kr_run *run = &c->run;
   const double range = run->estimates.norm * run->estimates.inverse_norm;
-  const bool is_plain = !run->system.m.op || kr_weights_of(&run->system);
-  return is_plain && !c->problem->is_mixed && range > wide &&
+  return kr_is_plain(&run->system) && !c->problem->is_mixed && range > wide &&
          far_fewer * (double)run->iterations < sqrt(range);
 }
 
 kr_status kr_estimate_error(kr_column *c) {
-  c->has_decaying_spectrum |= shows_decaying_spectrum(c);
+  c->may_hide_error |= shows_decaying_spectrum(c);
   kr_measures *now = &c->now;
   kr_error_estimate error = kr_history_extrapolate(&c->history, level_of(c, now));
 

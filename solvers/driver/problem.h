@@ -57,7 +57,7 @@ typedef struct kr_column {
   bool is_finished;
   bool is_at_best; /* x holds the current iterate */
   bool has_met_null_vector;
-  bool has_decaying_spectrum; /* so eigenvalues that b does not show are likely */
+  bool may_hide_error; /* along eigenvectors that the residual hardly shows */
 
   kr_measures now;
   const void *residual;      /* of the current iterate, or null once `scratch` has been reused */

@@ -42,11 +42,11 @@ bool kr_has_small_error(const kr_column *c, const kr_measures *m) {
   return m->error.is_reliable && m->error.value <= c->result.error_tolerance;
 }
 
-/* A tiny system exhausts its Krylov space in a few more steps, and one whose spectrum decays nearly
-   so. They are solved to rounding. */
+/* A tiny system exhausts its Krylov space in a few more steps, so it is solved to rounding. So is
+   one whose residual may hide its error. */
 static bool is_solved_to_the_end(const kr_column *c) {
   const int64_t max_rows = 10;
-  return (c->original.a.op->total_rows <= max_rows || c->has_decaying_spectrum) &&
+  return (c->original.a.op->total_rows <= max_rows || c->may_hide_error) &&
          c->problem->may_relax_rtol && c->problem->atol == 0 && !c->problem->is_least_squares;
 }
 
@@ -81,21 +81,24 @@ static double verified_error(const kr_column *c) {
   return fmax(part * c->result.error_tolerance, c->result.tolerance / c->result.b_norm);
 }
 
-/* Below a decaying spectrum only a solve with the rounding error, which has a part along every
+/* Where error may be hidden, only a solve with the rounding error, which has a part along every
    eigenvector, shows what that does to x. */
 bool kr_is_verified(const kr_column *c, const kr_measures *m) {
   const bool is_refined =
       m->error.is_from_refinement && m->scaled <= kr_cycle_roundings * m->scaled_rounding;
-  const bool needs_refinement = c->has_decaying_spectrum && is_solved_to_the_end(c);
+  const bool needs_refinement = c->may_hide_error && is_solved_to_the_end(c);
   return kr_has_verified_residual(c, m) &&
          (!needs_verification(c) || c->problem->is_least_squares || is_refined ||
           (!needs_refinement && m->error.value <= verified_error(c)));
 }
 
+bool kr_is_plain(const kr_system *system) {
+  return !system->m.op || kr_weights_of(system);
+}
+
 bool kr_awaits_factors(const kr_column *c) {
-  const kr_system *system = &c->run.system;
-  return c->has_decaying_spectrum && is_solved_to_the_end(c) && !c->problem->has_zero_pivots &&
-         (!system->m.op || kr_weights_of(system)) && c->result.outcome == KR_ACCURACY_LIMIT &&
+  return c->may_hide_error && is_solved_to_the_end(c) && !c->problem->has_zero_pivots &&
+         kr_is_plain(&c->run.system) && c->result.outcome == KR_ACCURACY_LIMIT &&
          kr_has_small_residuals(c, &c->result.best);
 }
 

@@ -36,7 +36,7 @@ typedef struct kr_forecast {
   double setup_iterations; /* Lanczos steps that the set-up also runs */
   double iterations;       /* of the solve */
   double risk;             /* the chance that it will not converge at a useful rate */
-  double caution;          /* it waits for a budget of so many more times its cost */
+  double extra_budget;     /* that it needs beyond its cost, as a multiple of that */
   kr_work work;            /* of one application */
   double halo_exchanges;   /* in one application */
   bool suits_meshes;    /* its iterations will not grow with a mesh, so a solve may start with it */
@@ -46,6 +46,9 @@ typedef struct kr_forecast {
   bool needs_tree;     /* the counts of complete factors are those of AMD, or guesses */
   const char *why;
 } kr_forecast;
+
+/* All set-ups together may cost so many times the iterations so far. */
+static const double kr_setup_to_iteration_ratio = 20;
 
 /* Actual over extrapolated iterations, with Jacobi or no preconditioner: 0.6 if A is definite, and
    otherwise 1.3. */

@@ -186,9 +186,10 @@ static kr_status build_saddle(kr_analysis *analysis, kr_precond *out) {
 
 /* Optimistic: it assumes a diagonal first block, for which the Schur complement is exact. */
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
+  const double diagonal_iterations = 30;
   const kr_analysis *analysis = query->analysis;
   kr_forecast_v_cycle(analysis, out);
-  out->iterations = 30;
+  out->iterations = diagonal_iterations;
   out->why = "A is a saddle point with a definite first block";
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
   return kr_may_be_saddle(analysis);
@@ -197,13 +198,14 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
 static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
   const double flow_iterations = 90;
   const double other_iterations = 200;
+  const double other_risk = 0.3;
   kr_analysis *analysis = query->analysis;
   const kr_matrix_stats *first = &analysis->first_block;
   const bool is_flow = kr_is_flow(query);
   const bool is_diagonal = first->entries <= first->rows;
   const bool is_known = is_flow || kr_has_saddle_hints(&analysis->hints);
   out->iterations = is_diagonal ? out->iterations : is_known ? flow_iterations : other_iterations;
-  out->risk = is_known ? 0 : 0.3;
+  out->risk = is_known ? 0 : other_risk;
   return first->sign != 0 && kr_has_one_sign(first) && (is_flow || !out->needs_gmres);
 }
 

@@ -25,13 +25,17 @@ static bool has_mesh_growth(const kr_analysis *analysis) {
    2-D. Long rows make a ball's surface several nodes thick, and short ones belong to networks. */
 static kr_factor_counts counts_of_mesh(const kr_analysis *analysis) {
   const double n = (double)analysis->n;
+  const double in_cube = 7; /* entries in a row of the thinnest stencils */
+  const double in_square = 5;
+  const double in_chain = 2;       /* off the diagonal */
+  const double work_over_mean = 3; /* for columns of uneven lengths */
   const double row_length = kr_count_entries(analysis) / n;
   const double s = fmax(analysis->ball.surface, 1);
-  const double in_space = 10 * s * s * fmin(1, 7 / row_length);
-  const double meshed = fmin(1, fmax(0, row_length - 2) / 3);
+  const double in_space = 10 * s * s * fmin(1, in_cube / row_length);
+  const double meshed = fmin(1, fmax(0, row_length - in_chain) / (in_square - in_chain));
   const double in_plane = n * log2(s) * log2(s) / 2 * meshed;
   const double entries = meshed * fmax(in_space, in_plane);
-  return (kr_factor_counts){entries, .multiply_adds = 3 * entries * entries / n};
+  return (kr_factor_counts){entries, .multiply_adds = work_over_mean * entries * entries / n};
 }
 
 static kr_factor_counts counts_of(const kr_analysis *analysis) {
@@ -45,12 +49,13 @@ static kr_factor_counts counts_of(const kr_analysis *analysis) {
 
 /* A graph with short rows and no hubs that still spreads at every step may be an expander. AMD is
    slow on those, and if A is definite the iteration is quick. */
-static double caution_before_ordering(const kr_analysis *analysis) {
+static double extra_budget_to_order(const kr_analysis *analysis) {
   const double short_row = 12;
+  const double extra = 8;
   const bool may_expand = analysis->ball.volume > 0 && !has_mesh_growth(analysis) &&
                           !kr_has_hubs(analysis) &&
                           kr_count_entries(analysis) < short_row * (double)analysis->n;
-  return may_expand && !is_ordered(analysis) && kr_may_be_definite(analysis) ? 8 : 0;
+  return may_expand && !is_ordered(analysis) && kr_may_be_definite(analysis) ? extra : 0;
 }
 
 /* For elimination by rows, which keeps at most `fill` times A's entries, or all if `fill` is 0. */
@@ -74,7 +79,7 @@ static bool forecast(const kr_forecast_query *query, double fill, kr_forecast *o
   out->work = (kr_work){.calls = 5, .streamed = 14 * n * reals, .triangular = 2 * kept * reals};
   out->needs_gmres = triangles == 2;
   out->needs_ordering = !has_counts;
-  out->caution = caution_before_ordering(analysis);
+  out->extra_budget = extra_budget_to_order(analysis);
   out->why = fill > 0 ? "an incomplete factorisation is the cheapest that suits"
                       : "its complete factors are affordable";
 
@@ -95,14 +100,14 @@ static bool takes_fronts(const kr_analysis *analysis, const kr_precond_options *
                                      : kr_fronts_pay(counts.entries, counts.multiply_adds);
 }
 
-/* On a wave problem the residual stalls, and then falls quickly. Where the factors are large, as in
-   3-D, and the iterations may well cost less, they wait until those have cost half as much.
- */
-static double caution_for(const kr_forecast_query *query, double setup) {
+/* On a wave problem the residual stalls, and then falls quickly. So large factors, as in 3-D, wait
+   until the iterations have cost half as much, unless those are predicted to cost twice as much. */
+static double extra_budget_for_waves(const kr_forecast_query *query, double setup) {
   const double large_fill = 15;
+  const double extra = kr_setup_to_iteration_ratio / 2 - 1;
   const kr_analysis *analysis = query->analysis;
   const bool is_large = counts_of(analysis).entries > large_fill * kr_count_entries(analysis);
-  return kr_is_wave(analysis) && is_large && 2 * setup > query->predicted_cost ? 9 : 0;
+  return kr_is_wave(analysis) && is_large && 2 * setup > query->predicted_cost ? extra : 0;
 }
 
 /* The tree gives exact counts. Until it is built, dissection is expected to do as well as it does
@@ -130,7 +135,7 @@ static bool forecast_fronts(const kr_forecast_query *query, kr_forecast *out) {
   }
   out->setup += kr_multifrontal_work(counts.entries, counts.multiply_adds, sides, reals);
   out->work = kr_supernodal_solve_work(analysis, counts.entries);
-  out->caution += caution_for(query, out->setup);
+  out->extra_budget += extra_budget_for_waves(query, out->setup);
   return !(bytes + 100 * (double)analysis->n > query->memory_left);
 }
 
@@ -169,10 +174,13 @@ bool kr_forecast_complete_factors(const kr_forecast_query *query, kr_forecast *o
    often than not on others, and nearly always on waves. */
 static double risk_of_dropping(const kr_analysis *analysis) {
   const double nearly_all = 0.9;
+  const double for_m_matrix = 0.1;
+  const double for_waves = 0.97;
+  const double for_others = 0.7;
   const kr_matrix_stats *stats = &analysis->stats;
-  return kr_is_wave(analysis)                                      ? 0.97
-         : kr_looks_definite(stats) && stats->opposed > nearly_all ? 0.1
-                                                                   : 0.7;
+  return kr_is_wave(analysis)                                      ? for_waves
+         : kr_looks_definite(stats) && stats->opposed > nearly_all ? for_m_matrix
+                                                                   : for_others;
 }
 
 /* Incomplete factors leave about the root of Jacobi's iterations, times `factor`. On a mesh they
@@ -185,9 +193,12 @@ static double iterations_with_dropping(const kr_forecast_query *query, double fa
 }
 
 bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *out) {
+  const double factor = 2;
+  const double gain = 3;
+  const double least_risk = 0.5;
   const bool fits = forecast(query, 1, out);
-  out->iterations = iterations_with_dropping(query, 2, 3);
-  out->risk = fmax(risk_of_dropping(query->analysis), 0.5);
+  out->iterations = iterations_with_dropping(query, factor, gain);
+  out->risk = fmax(risk_of_dropping(query->analysis), least_risk);
   out->needs_ordering = false;
   out->needs_gmres = true;
   return fits;

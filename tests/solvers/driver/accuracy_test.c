@@ -250,6 +250,23 @@ DEVICE_TEST(accuracy, a_hilbert_matrix_has_its_error_told_or_is_called_singular)
   }
 }
 
+/* Factors in single precision leave a tiny residual with a large, smooth error behind it. */
+DEVICE_TEST(accuracy, mixed_precision_keeps_its_factors_when_it_goes_on_in_double) {
+  for (int n = 300; n <= 900; n += 150) {
+    const double stencil[] = {1, -4, 6, -4, 1};
+    matrix *a = matrix_new(n, n);
+    for (int row = 0; row < n; row++) {
+      for (int col = row < 2 ? 0 : row - 2; col <= row + 2 && col < n; col++) {
+        add(a, row, col, stencil[col - row + 2] * (1 + 0.1 * (row % 7)) * (1 + 0.1 * (col % 7)));
+      }
+    }
+    const number *x = random_numbers(KR_F64, n);
+    const task t = {a, product(a, 0, x), KR_F64, .options = "precision=mixed", .may_move = true};
+    const result r = solve(context, t);
+    cr_assert_leq(error_of(&r, x), 1e-5, "%d, off by %g: %s", n, error_of(&r, x), r.report.message);
+  }
+}
+
 DEVICE_TEST(accuracy, a_solve_that_is_cut_short_early_claims_no_digits) {
   const matrix *a = grid_laplacian(2, 60, false, 0);
   const task t = {a, product(a, 0, random_numbers(KR_F64, a->rows)), KR_F64,
