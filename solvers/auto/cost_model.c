@@ -111,9 +111,8 @@ static double iterations_for_coupling(const kr_forecast_query *query) {
 }
 
 double kr_trial_of(const kr_forecast *forecast) {
-  const double risky = 0.5;
   const double if_risky = 24;
-  return fmin(forecast->iterations, forecast->risk >= risky ? if_risky : KR_MAX_TRIAL);
+  return fmin(forecast->iterations, forecast->risk >= kr_high_risk ? if_risky : KR_MAX_TRIAL);
 }
 
 /* Attempts that may fail are best made in the order of their expected cost over their chance of

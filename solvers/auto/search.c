@@ -94,9 +94,10 @@ static kr_search_result cheapest(const kr_policy *p, const kr_solve_progress *no
              : (kr_search_result){.candidate = KR_CANDIDATES};
 }
 
-/* Corrects the cost of continuing with Jacobi by A's statistics. If A is definite, the rate slows
-   only in the first iterations, and later quickens. Where the statistics predict the iterations,
-   the extrapolation counts for less, and a set-up need not wait for them to be spent. */
+/* Corrects the cost of continuing with Jacobi by A's statistics. If A is definite and not stiff,
+   the rate slows only in the first iterations, and later quickens. Where the statistics predict the
+   iterations, the extrapolation counts for less, and a set-up need not wait for them to be spent.
+ */
 static kr_search_limits revise_for_jacobi(kr_policy *p, const kr_solve_progress *now,
                                           kr_search_limits limits) {
   const double early_iterations = 32;
@@ -105,7 +106,7 @@ static kr_search_limits revise_for_jacobi(kr_policy *p, const kr_solve_progress 
   const double predicted = kr_predict_plain_iterations(now);
   const double taken = (double)(now->iterations - p->began);
   const double slowing_if_definite = fmin(p->slowing, 1 + early_iterations / taken);
-  const double factor = kr_may_be_definite(now->analysis)
+  const double factor = kr_may_be_definite(now->analysis) && !kr_is_stiff(&now->analysis->stats)
                             ? kr_definite_rate_factor * slowing_if_definite / p->slowing
                             : kr_indefinite_rate_factor;
   const double extrapolated =
@@ -131,6 +132,18 @@ static kr_status take_step(kr_analysis *analysis, analysis_step step,
                             : kr_analysis_tree(analysis, kr_dissection_for(options));
 }
 
+/* A sample can overstate the fill several times. So before a risky attempt A is ordered, if that
+   costs little beside it. */
+static bool is_needed(const kr_analysis *analysis, analysis_step step,
+                      const kr_cost_estimate *ahead) {
+  const double little = 0.09;
+  const kr_forecast *f = &ahead->forecast;
+  const bool may_be_spared = f->risk >= kr_high_risk && analysis->counted.entries == 0 &&
+                             kr_ordering_work(analysis) < little * ahead->cost;
+  return step == BUILDING_TREE ? f->needs_tree
+                               : f->needs_ordering || (step == ORDERING && may_be_spared);
+}
+
 /* Each step of the analysis replaces a guess by a count, and is taken only if the candidate that is
    ahead needs it. */
 kr_status kr_search(kr_policy *p, const kr_solve_progress *now, kr_search_limits limits,
@@ -153,7 +166,7 @@ kr_status kr_search(kr_policy *p, const kr_solve_progress *now, kr_search_limits
   const kr_forecast *ahead = &out->estimate.forecast;
   *out = cheapest(p, now, has_stats, limits);
   for (analysis_step step = SAMPLING; step < STEPS; step++) {
-    if (step == BUILDING_TREE ? ahead->needs_tree : ahead->needs_ordering) {
+    if (is_needed(analysis, step, &out->estimate)) {
       bool has_succeeded = false;
       KR_TRY(tolerate(analysis, take_step(analysis, step, &ahead->options), &has_succeeded));
       p->lacks_ordering |= !has_succeeded;

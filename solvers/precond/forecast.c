@@ -4,9 +4,12 @@
 enum { GUESSED_ROW_LENGTH = 10 };
 
 kr_work kr_work_of(const kr_operator *op) {
-  const double banded = 0.3; /* bands need no indices, and are read in vectors */
+  const double banded = 0.3;         /* bands need no indices, and are read in vectors */
+  const int64_t widest_stencil = 27; /* wider bands are seldom full */
   const kr_matrix *a = op->product_work > 0 ? NULL : kr_readable_part(op);
-  const double entries = a ? (double)a->nonzeros * (a->is_mostly_rowwise ? 1 : banded)
+  const bool is_banded =
+      a && !a->is_mostly_rowwise && a->nonzeros <= widest_stencil * op->info.rows;
+  const double entries = a                      ? (double)a->nonzeros * (is_banded ? banded : 1)
                          : op->product_work > 0 ? op->product_work
                                                 : GUESSED_ROW_LENGTH * (double)op->info.rows;
   return (kr_work){1, (entries + (double)op->info.rows) * kr_reals_per_entry(op->info.dtype), 0};

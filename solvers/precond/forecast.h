@@ -47,6 +47,9 @@ typedef struct kr_forecast {
   const char *why;
 } kr_forecast;
 
+/* An attempt with this risk is reviewed early. */
+static const double kr_high_risk = 0.5;
+
 /* All set-ups together may cost so many times the iterations so far. */
 static const double kr_setup_to_iteration_ratio = 20;
 

@@ -48,4 +48,10 @@ static inline bool kr_is_elliptic(const kr_matrix_stats *stats) {
   return kr_looks_definite(stats) && stats->smoothness < roughest;
 }
 
+/* Whether couplings of both signs largely cancel, as in the stiffness matrix of a structure. */
+static inline bool kr_is_stiff(const kr_matrix_stats *stats) {
+  const double least_net = 0.2;
+  return stats->smoothness < 1 && fabs(stats->opposed - 0.5) < least_net;
+}
+
 #endif

@@ -17,7 +17,7 @@ static kr_factor_counts guess_counts(double n, double matrix_entries) {
 
 /* On a mesh a ball's surface is a small part of it, and there are no hubs. */
 static bool has_mesh_growth(const kr_analysis *analysis) {
-  const double most_on_surface = 0.5;
+  const double most_on_surface = 0.35;
   return analysis->ball.surface < most_on_surface * analysis->ball.volume && !kr_has_hubs(analysis);
 }
 
@@ -172,11 +172,10 @@ bool kr_forecast_complete_factors(const kr_forecast_query *query, kr_forecast *o
 
 /* Dropping is safe for an M-matrix (Meijerink and van der Vorst, Math. Comp. 31, 1977), fails more
    often than not on others, and nearly always on waves. */
-static double risk_of_dropping(const kr_analysis *analysis) {
+static double risk_of_dropping(const kr_analysis *analysis, double for_others) {
   const double nearly_all = 0.9;
   const double for_m_matrix = 0.1;
   const double for_waves = 0.97;
-  const double for_others = 0.7;
   const kr_matrix_stats *stats = &analysis->stats;
   return kr_is_wave(analysis)                                      ? for_waves
          : kr_looks_definite(stats) && stats->opposed > nearly_all ? for_m_matrix
@@ -195,10 +194,10 @@ static double iterations_with_dropping(const kr_forecast_query *query, double fa
 bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *out) {
   const double factor = 2;
   const double gain = 3;
-  const double least_risk = 0.5;
+  const double usual_risk = 0.7;
   const bool fits = forecast(query, 1, out);
   out->iterations = iterations_with_dropping(query, factor, gain);
-  out->risk = fmax(risk_of_dropping(query->analysis), least_risk);
+  out->risk = fmax(risk_of_dropping(query->analysis, usual_risk), kr_high_risk);
   out->needs_ordering = false;
   out->needs_gmres = true;
   return fits;
@@ -209,6 +208,7 @@ bool kr_forecast_threshold_factors(const kr_forecast_query *query, kr_forecast *
   static const struct {
     double drop_tolerance, fill, factor, gain;
   } forms[KR_STRENGTHS] = {{1e-3, 4, 1.2, 8}, {1e-5, 16, 0.6, 20}};
+  const double usual_risk = 0.85;
   kr_precond_options *options = &out->options;
   const bool may_shrink = options->fill == 0;
   options->fill = may_shrink ? forms[query->strength].fill : options->fill;
@@ -217,7 +217,7 @@ bool kr_forecast_threshold_factors(const kr_forecast_query *query, kr_forecast *
   }
   out->iterations =
       iterations_with_dropping(query, forms[query->strength].factor, forms[query->strength].gain);
-  out->risk = risk_of_dropping(query->analysis);
+  out->risk = risk_of_dropping(query->analysis, usual_risk);
   while (!forecast(query, options->fill, out)) {
     if (!may_shrink || options->fill < 2) {
       return false;
