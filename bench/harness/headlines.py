@@ -3,36 +3,39 @@
 Run it in bench/, as `python3 -m harness.headlines`.
 """
 
-from harness.profiles import label
+from html import escape
 
 # Each peer's time over Krait's, in geometric mean where there are several systems.
 RATIOS = {
+    "Whole solves with no options, beside the best of six peers for each system": {
+        "22 finite-element systems, one core": 1.68,
+        "the same, two cores": 2.17,
+        "95 real matrices, one core": 1.25,
+        "18 definite ones, beside CHOLMOD": 0.64,
+    },
     "A MINRES iteration on one or two cores, beside PETSc": {
-        "3-D Laplacians": 4.0,
-        "the same with variable coefficients": 2.4,
-        "33 matrices from applications": 2.2,
+        "3-D Laplacians": 4.1,
+        "the same with variable coefficients": 2.3,
     },
     "A MINRES iteration on an H200, beside cuSPARSE and cuBLAS": {
-        "37 matrices from applications": 14.5,
         "3-D Laplacian, 1 million unknowns": 6.4,
         "3-D Laplacian, 8 million unknowns": 3.8,
     },
-    "Whole solves with no options": {
-        "80 systems, beside SuperLU": 2.4,
-        "73 systems, beside MUMPS": 1.5,
-        "37 files to solutions, beside a SciPy script": 9.2,
-    },
 }
-LEFT, UNIT, LINE, WIDTH = 300, 26, 22, 730
+LEFT, UNIT, LINE, WIDTH = 300, 58, 22, 730
 COLOURS = ("#0072b2", "#009e73", "#d55e00")
+
+
+def label(x: float, y: float, words: str, anchor: str, more: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}"{more}>{escape(words)}</text>'
 
 
 def draw_bar(y: int, name: str, ratio: float, colour: str) -> list[str]:
     return [
         label(LEFT - 8, y, name, "end"),
         f'<rect x="{LEFT}" y="{y - 12}" width="{ratio * UNIT:.0f}" height="16" fill="{colour}"/>',
-        f'<path d="M{LEFT + UNIT} {y - 12}v16" stroke="#fff" stroke-width="2"/>',
-        label(LEFT + ratio * UNIT + 6, y, f"{ratio}x", "start"),
+        f'<path d="M{LEFT + UNIT} {y - 12}v16" stroke="#000" stroke-width="1"/>',
+        label(LEFT + max(ratio, 1) * UNIT + 6, y, f"{ratio}x", "start"),
     ]
 
 
@@ -45,7 +48,7 @@ def draw() -> str:
         for name, ratio in ratios.items():
             y += LINE
             parts += draw_bar(y, name, ratio, colour)
-    caption = "The peer's time over Krait's. The white mark is equal speed."
+    caption = "The peer's time over Krait's. The black mark is equal speed."
     parts.append(label(LEFT, y + LINE + 6, caption, "start", ' fill="#555"'))
     size = f'width="{WIDTH}" height="{y + 2 * LINE}"'
     opening = (

@@ -8,6 +8,7 @@ singular matrix, it counts if its residual is at most 1e-8.
 import math
 import os
 import statistics
+import subprocess
 import sys
 import time
 import warnings
@@ -147,7 +148,10 @@ def time_multigrid(case: Case, options: str) -> Run:
             break
     if THREADS == 1 or not 0.02 < case.seconds(run) < 1.2 * THREADS * case.best(case.peers)[0]:
         return run
-    figures, x = StoredSystem(a, b, case.points).solve(petsc_on_ranks(THREADS), tried, 2)
+    try:
+        figures, x = StoredSystem(a, b, case.points).solve(petsc_on_ranks(THREADS), tried, 2)
+    except subprocess.CalledProcessError:  # it can diverge on ranks where it did not alone
+        return run
     return min(run, case.run_of(figures["whole"], x), key=case.seconds)
 
 

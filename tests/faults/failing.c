@@ -35,13 +35,17 @@ static void trim(void *context) {
   kr_context_trim(context);
 }
 
-void fail_each_allocation(kr_context *context, void (*job)(kr_context *context, const void *input),
-                          const void *input) {
+void use_failing_allocator(kr_context *context) {
   if (!context->backend->host_memory && !context->allocate) {
     OK(kr_context_set_allocator(context, allocate_on_device, release_on_device,
                                 sibling_of(context)));
     keep(context, trim); /* the context outlives its sibling */
   }
+}
+
+void fail_each_allocation(kr_context *context, void (*job)(kr_context *context, const void *input),
+                          const void *input) {
+  use_failing_allocator(context);
   /* A GPU would take minutes over the host's allocations, which the other devices go through. */
   faults.spares_host = context->backend->set_stream != NULL;
   const long on_device = context->allocations;

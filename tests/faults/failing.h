@@ -19,4 +19,7 @@ int must_repeat(kr_status status, const char *call);
     begin_step();  \
   } while (must_repeat(call, #call))
 
+/* On a device, a test that allocates before fail_each_allocation calls this first. */
+void use_failing_allocator(kr_context *context);
+
 #endif

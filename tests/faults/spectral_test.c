@@ -23,6 +23,7 @@ static void find_pairs(kr_context *context, const void *input) {
 }
 
 REAL_DEVICE_TEST(allocations, of_eigenpairs) {
+  use_failing_allocator(context);
   const char *const options[] = {"method=lanczos", "precond=ldl", "method=shift_invert",
                                  "target=1"};
   for (int k = 0; k < 4; k++) {
@@ -48,6 +49,7 @@ static void apply_functions(kr_context *context, const void *input) {
 }
 
 REAL_DEVICE_TEST(allocations, of_functions) {
+  use_failing_allocator(context);
   const problem p = {stored(context, KR_F64, diagonal(3, NUMBERS(1, 4, 9))),
                      .b = array_of(NULL, KR_F64, 3, NUMBERS(1, 1, 1)),
                      .x = empty_array(NULL, KR_F64, 3), .expected = NUMBERS(1, 2, 3)};
@@ -63,6 +65,7 @@ static void solve_batch(kr_context *context, const void *input) {
 
 /* The second member is a rotation, on which BiCGStab breaks down. */
 REAL_DEVICE_TEST(allocations, of_a_batch) {
+  use_failing_allocator(context);
   problem p = {.batch = sparse_of(KR_F64, dense(2, NUMBERS(1, 1, 1, 1))),
                .b = block_of(NULL, KR_F64, 2, 2, NUMBERS(4, 5, 2, -1)),
                .x = block_of(NULL, KR_F64, 2, 2, NULL),
@@ -79,6 +82,7 @@ static void solve_stack(kr_context *context, const void *input) {
 }
 
 REAL_DEVICE_TEST(allocations, of_independent_blocks) {
+  use_failing_allocator(context);
   const matrix *a = dense(4, NUMBERS(2, 1, 0, 0, 1, 2, 0, 0, 0, 0, 5, 1, 0, 0, 1, 7));
   const problem p = {stored(context, KR_F64, a),
                      .b = array_of(NULL, KR_F64, 4, NUMBERS(3e20, 3e20, 7, 15)),

@@ -46,13 +46,19 @@ DEVICE_TEST(jacobi, a_small_diagonal_in_the_middle_of_the_spectrum_does_no_harm)
   cr_assert_leq(solve(context, t).report.iterations, 20);
 }
 
+static bool starts_with(kr_context *context, task t, const char *precond) {
+  kr_attempt first;
+  t.may_move = true;
+  OK(kr_solver_get_attempt(solve(context, t).solver, 0, &first));
+  return strcmp(first.precond.name, precond) == 0;
+}
+
 DEVICE_TEST(jacobi, auto_takes_it_only_where_the_diagonal_is_known_and_varies) {
   task t = {random_hermitian(KR_F64, 50), random_numbers(KR_F64, 50), KR_F64};
-  cr_assert_eq(strcmp(solve(context, t).report.precond, "jacobi"), 0);
+  cr_assert(starts_with(context, t, "jacobi"));
   t.op = callback(context, KR_F64, t.a);
-  cr_assert_eq(strcmp(solve(context, t).report.precond, "none"), 0);
-  t = (task){second_difference(12, false), t.b, KR_F64};
-  cr_assert_eq(strcmp(solve(context, t).report.precond, "none"), 0);
+  cr_assert(starts_with(context, t, "none"));
+  cr_assert(starts_with(context, (task){second_difference(12, false), t.b, KR_F64}, "none"));
 }
 
 DEVICE_TEST(jacobi, it_counts_the_imaginary_part_of_the_shift) {
