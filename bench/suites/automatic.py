@@ -1,4 +1,4 @@
-"""Solves with no options, beside the best peer and the best named kind: automatic.py PROGRAMS FILE...
+"""Solves with no options, beside peers and named kinds: automatic.py PROGRAMS FILE...
 
 A time runs from a CSR matrix to x, and is the least of a few runs. b is the file's own, or A x*.
 An answer counts if its error is at most 1e-5. Where no direct solver gets that close, as for a
@@ -124,7 +124,7 @@ class Ours:
 
 
 def case_of(ours: Ours, file: Path, a: Any) -> Case:
-    """For a file's own b, the right x comes by refinement, with NumPy's residuals in long double."""
+    """For a file's own b, the right x is refined with NumPy's residuals in long double."""
     a.sort_indices()
     case = Case(system_of(ours.krait, a), own_coordinates(file), known_solution(a))
     if (b := own_b(file, a)) is not None:
