@@ -48,6 +48,7 @@ void fail_each_allocation(kr_context *context, void (*job)(kr_context *context, 
   use_failing_allocator(context);
   /* A GPU would take minutes over the host's allocations, which the other devices go through. */
   faults.spares_host = context->backend->set_stream != NULL;
+  kr_context_trim(context);
   const long on_device = context->allocations;
   for (long run = 0; run == 0 || faults.calls >= faults.fail_at; run++) {
     faults.fail_at = 1 + run / 2;

@@ -14,7 +14,7 @@ from ctypes import byref, c_double, c_int32, c_int64, c_void_p
 import numpy as np
 import random_expressions
 
-from harness.binding import Krait, several, texts
+from harness.binding import Krait, on_host, several, texts
 from krait import Error
 from krait.capi import DTYPES, Array, library
 
@@ -89,9 +89,12 @@ class Trial:
         tolerance = units * float(np.finfo(expected.dtype).eps)
         np.testing.assert_allclose(actual, expected, tolerance, tolerance, err_msg=what)
 
-    def evaluate(self, text, units=16, **operands):
+    def evaluate(self, text, units=16, hosted=(), **operands):
+        """The operands that are named in `hosted` are not uploaded."""
+
         def ours():
-            arrays = several([self.krait.upload(x) for x in operands.values()])
+            pairs = operands.items()
+            arrays = several([(on_host if n in hosted else self.krait.upload)(x) for n, x in pairs])
             return self.krait.new("eval_new", text, len(operands), texts(list(operands)), arrays)
 
         what = f"{text} of {[(x.dtype.name, x.shape) for x in operands.values()]}"

@@ -116,7 +116,8 @@ def moves_promote_and_refuse(t):
         *("concatenate((a, a[0]))", "stack((a, a[1:]))", "stack((1, 2.5))", "(a + 1)[2]"),
         *("sum(a, axis=0)[1:]", "cumsum(pad(a, 1))", "sum(pad(k[None], 2))"),
     ]:
-        t.evaluate(text, a=t.array(DTYPES[11], (2, 3), False), k=np.int64(1)[...])
+        a = t.array(DTYPES[11], (2, 3), False)
+        t.evaluate(text, hosted=["k"], a=a, k=np.int64(1)[...])
 
 
 class Operator:

@@ -44,6 +44,9 @@ typedef struct history {
 
 static int note(void *user, const kr_progress *progress) {
   history *h = user;
+  if (progress->is_setting_up) {
+    return 0;
+  }
   cr_assert_eq(progress->iteration, h->count++);
   h->highest = progress->iteration > 20 ? fmax(h->highest, progress->residual) : 0;
   return 0;
