@@ -187,7 +187,7 @@ static bool can_renew_later(const kr_attempts *self) {
 static bool may_go_stale(const kr_attempts *self, const kr_precond *old) {
   const kr_settings *settings = &self->solver->settings;
   const int kind = old->options.kind;
-  const bool is_complete = kind == KR_PRECOND_LDL || kind == KR_PRECOND_LU || old->info.is_complete;
+  const bool is_complete = kr_is_complete_kind(kind) || old->info.is_complete;
   const bool is_relied_on = is_complete && settings->precond.kind != KR_PRECOND_AUTO;
   return !kr_precond_kind_of(kind)->applies_a &&
          (settings->refresh == KR_REFRESH_NEVER ||

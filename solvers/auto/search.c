@@ -46,8 +46,7 @@ static bool is_open(const kr_policy *p, const kr_solve_progress *now, bool has_s
                     kr_candidate candidate) {
   const kr_candidate_history *past = &p->past[candidate];
   const bool is_automatic = now->settings->precond.kind == KR_PRECOND_AUTO;
-  const bool is_complete = candidate >= KR_TRY_KINDS && (kr_kind_of(candidate) == KR_PRECOND_LDL ||
-                                                         kr_kind_of(candidate) == KR_PRECOND_LU);
+  const bool is_complete = candidate >= KR_TRY_KINDS && kr_is_complete_kind(kr_kind_of(candidate));
   if (candidate == p->candidate || isinf(past->cost) || (now->awaits_factors && !is_complete)) {
     return false;
   }

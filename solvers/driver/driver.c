@@ -94,8 +94,7 @@ static bool can_resume(const kr_column *c) {
     case KR_BREAKDOWN:
       return c->result.tolerance > 0 && c->run.iterations < c->problem->max_iterations;
     case KR_NOT_FINITE:
-      return c->run.system.m.op && !kr_weights_of(&c->run.system) &&
-             c->result.nan_source >= KR_NAN_FROM_PRECONDITIONER;
+      return !kr_is_plain(&c->run.system) && c->result.nan_source >= KR_NAN_FROM_PRECONDITIONER;
     default:
       return !c->is_finished;
   }

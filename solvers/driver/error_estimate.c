@@ -184,7 +184,7 @@ static bool is_nearly_exact(const kr_column *c) {
   const double gain = 100;
   const kr_run *run = &c->run;
   const double iterations = (double)(run->iterations - c->first_iteration);
-  return run->system.m.op && !kr_weights_of(&run->system) && iterations > 0 &&
+  return !kr_is_plain(&run->system) && iterations > 0 &&
          run->estimate * pow(gain, iterations) <= c->first_estimate;
 }
 

@@ -71,7 +71,7 @@ static const char *advice_if_inconsistent(const kr_column *c) {
     return "b is not in the range of A, and the given null space cannot mend that, since it is not "
            "the adjoint's; ask for pinv";
   }
-  if (system->m.op && !kr_weights_of(system) && c->inconsistent_at == 0) {
+  if (!kr_is_plain(system) && c->inconsistent_at == 0) {
     return "either the preconditioner is singular or unstable, so try another, or the operator is "
            "singular and b is not in its range, so ask for pinv or give the null space";
   }

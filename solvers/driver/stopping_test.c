@@ -92,10 +92,6 @@ bool kr_is_verified(const kr_column *c, const kr_measures *m) {
           (!needs_refinement && m->error.value <= verified_error(c)));
 }
 
-bool kr_is_plain(const kr_system *system) {
-  return !system->m.op || kr_weights_of(system);
-}
-
 bool kr_awaits_factors(const kr_column *c) {
   return c->may_hide_error && is_solved_to_the_end(c) && !c->problem->has_zero_pivots &&
          kr_is_plain(&c->run.system) && c->result.outcome == KR_ACCURACY_LIMIT &&

@@ -52,9 +52,6 @@ double kr_merit(const kr_column *c, const kr_measures *m);
    product in a solve, and overwrites the run's `d` and `scratch`. */
 kr_status kr_confirm_regularity(kr_column *c);
 
-/* Whether it has Jacobi or no preconditioner. */
-bool kr_is_plain(const kr_system *system);
-
 /* Whether x passes but for the error that the residual may hide, which complete factors would show.
  */
 bool kr_awaits_factors(const kr_column *c);

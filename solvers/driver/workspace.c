@@ -64,7 +64,7 @@ static void lay_out_scratch(bump_allocator *device, kr_problem *problem, kr_syst
   const int64_t column_bytes = kr_space_bytes(longer_of(system));
   problem->batch.blocks[0] = packs || copies_x ? bump(device, problem->count, column_bytes) : NULL;
   problem->batch.blocks[1] = packs ? bump(device, problem->count, column_bytes) : NULL;
-  const bool projects = system->m.op && !kr_weights_of(system) && system->null_space.count > 0;
+  const bool projects = !kr_is_plain(system) && system->null_space.count > 0;
   system->projected = projects ? bump_vectors(device, system->space, 1).first : NULL;
   int64_t bytes = kr_matvec_scratch_bytes(a->op, a->dtype, packs ? problem->count : 1);
   bytes = kr_max(bytes, system->m.op ? kr_matvec_scratch_bytes(system->m.op, a->dtype, 1) : 0);

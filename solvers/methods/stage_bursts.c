@@ -5,7 +5,7 @@
 #include "solvers/methods/burst_length.h"
 
 static bool caller_applies_precond(const kr_run *run) {
-  return run->system.m.op && !kr_weights_of(&run->system);
+  return !kr_is_plain(&run->system);
 }
 
 /* The stages' kernel is too large to compile again for a row function. */

@@ -46,4 +46,9 @@ static inline const void *kr_weights_of(const kr_system *system) {
   return m && m->info.dtype == system->space.dtype && !system->is_projected ? m->weights : NULL;
 }
 
+/* Whether it has no preconditioner, or only such a diagonal. */
+static inline bool kr_is_plain(const kr_system *system) {
+  return !system->m.op || kr_weights_of(system);
+}
+
 #endif

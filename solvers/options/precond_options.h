@@ -19,6 +19,10 @@ typedef struct kr_precond_options {
   int gather;
 } kr_precond_options;
 
+static inline bool kr_is_complete_kind(int kind) {
+  return kind == KR_PRECOND_LDL || kind == KR_PRECOND_LU;
+}
+
 static inline bool kr_same_precond_options(const kr_precond_options *a,
                                            const kr_precond_options *b) {
   return a->kind == b->kind && a->definite == b->definite && a->ordering == b->ordering &&

@@ -256,7 +256,7 @@ static kr_status plan_pivots(kr_analysis *analysis, bool may_delay, kr_ordering 
 }
 
 kr_order_kind kr_order_kind_for(const kr_precond_options *options) {
-  const bool is_complete = options->kind == KR_PRECOND_LDL || options->kind == KR_PRECOND_LU;
+  const bool is_complete = kr_is_complete_kind(options->kind);
   return options->ordering == KR_ORDERING_NATURAL              ? KR_ORDER_NATURALLY
          : is_complete && options->ordering != KR_ORDERING_AMD ? KR_ORDER_IN_PARTS
                                                                : KR_ORDER_BY_AMD;

@@ -31,7 +31,7 @@ static kr_status prepare(kr_analysis *analysis, const kr_precond_options *option
                           .max_work = analysis->max_work,
                           .null_tolerance = analysis->null_tolerance,
                           .is_hermitian = analysis->symmetry == KR_HERMITIAN};
-  if (!job->keeps_pattern && options->kind != KR_PRECOND_LU && options->kind != KR_PRECOND_LDL) {
+  if (!job->keeps_pattern && !kr_is_complete_kind(options->kind)) {
     job->drop_tolerance =
         options->drop_tolerance >= 0 ? options->drop_tolerance : default_drop_tolerance;
     job->fill = options->fill > 0 || job->drop_tolerance == 0 ? options->fill : default_fill;
