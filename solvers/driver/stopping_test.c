@@ -75,9 +75,10 @@ bool kr_has_verified_residual(const kr_column *c, const kr_measures *m) {
          (c->problem->is_least_squares && m->scaled_normal <= verified_normal(c, m));
 }
 
-/* An error under this shows that A magnifies what is left of the residual only moderately. */
+/* An error under this shows that A magnifies what is left of the residual only moderately. For a
+   regular A it only allows for the estimate, which on a fine grid can be a quarter of the error. */
 static double verified_error(const kr_column *c) {
-  const double part = 1e-3;
+  const double part = needs_verification(c) ? 1e-3 : 0.25;
   return fmax(part * c->result.error_tolerance, c->result.tolerance / c->result.b_norm);
 }
 
@@ -88,8 +89,8 @@ bool kr_is_verified(const kr_column *c, const kr_measures *m) {
       m->error.is_from_refinement && m->scaled <= kr_cycle_roundings * m->scaled_rounding;
   const bool needs_refinement = c->may_hide_error && is_solved_to_the_end(c);
   return kr_has_verified_residual(c, m) &&
-         (!needs_verification(c) || c->problem->is_least_squares || is_refined ||
-          (!needs_refinement && m->error.value <= verified_error(c)));
+         (!is_error_wanted(c) || c->result.b_norm == 0 || c->problem->is_least_squares ||
+          is_refined || (!needs_refinement && m->error.value <= verified_error(c)));
 }
 
 bool kr_awaits_factors(const kr_column *c) {

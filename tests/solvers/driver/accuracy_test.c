@@ -45,6 +45,22 @@ DEVICE_TEST(accuracy, the_estimate_is_within_a_factor_of_ten) {
   }
 }
 
+/* MINRES's error lingers while its residual falls, so the estimate is at times too low. */
+DEVICE_TEST(accuracy, the_error_itself_meets_each_tolerance_on_a_fine_grid) {
+  const matrix *a = grid_laplacian(2, 120, false, 0);
+  number *x = scratch(a->rows, sizeof *x);
+  for (int64_t k = 0; k < a->rows; k++) {
+    x[k] = 1 + sin((double)((k + 1) * (k + 1)));
+  }
+  for (int bits = 17; bits <= 23; bits++) {
+    const double tolerance = ldexp(1, -bits);
+    const char *options = text_of("precond=none error_tolerance=%g", tolerance);
+    const result r = solve(
+        context, (task){a, product(a, 0, x), KR_F64, .rtol = tolerance / 10, .options = options});
+    cr_assert_leq(error_of(&r, x), tolerance, "%s", r.report.message);
+  }
+}
+
 /* The monitor's residuals would differ after a restart. */
 static int record_residual(void *user, const kr_progress *progress) {
   ((double *)user)[progress->iteration] = progress->residual;
