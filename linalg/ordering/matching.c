@@ -1,6 +1,9 @@
 /* Maximum-product matching (MC64) by shortest augmenting paths: Duff and Koster, SIAM J. Matrix
-   Anal. Appl. 22 (2001). Entry (i, j) costs c_ij = -log|a_ij|. The duals satisfy u_i + v_j <= c_ij,
-   with equality for matched entries, so exp(u) and exp(v) are the scaling. */
+   Anal. Appl. 22 (2001). Entry (i, j) costs c_ij = -log2|a_ij|. The duals satisfy u_i + v_j <=
+   c_ij, with equality for matched entries, so 2^u and 2^v are the scaling.
+
+   The costs are rounded to integers. That makes many of them equal, so the searches end sooner, and
+   a factor of 2 in a pivot matters little. */
 #include "linalg/ordering/heap.h"
 #include "linalg/ordering/scaling.h"
 
@@ -41,7 +44,8 @@ static void start_greedily(matcher *m, double *const scales[2]) {
   for (int32_t row = 0; row < a->rows; row++) {
     m->u[row] = DBL_MAX;
     KR_FOR_ROW(k, a, row) {
-      m->costs[k] = -log(scales[0][row] * kr_magnitude_at(a, k) * scales[1][a->col_idx[k]]);
+      const double size = scales[0][row] * kr_magnitude_at(a, k) * scales[1][a->col_idx[k]];
+      m->costs[k] = -logb(M_SQRT2 * size);
       m->u[row] = m->costs[k] < m->u[row] ? m->costs[k] : m->u[row];
     }
     m->u[row] = m->u[row] < DBL_MAX ? m->u[row] : 0;
@@ -133,7 +137,7 @@ static void match_leftovers(matcher *m) {
 /* Applies the duals to the scales, unless one exceeds `widest`: along a chain of entries the duals
    can grow without bound, and such a scaling only does harm. */
 static void apply_duals(const matcher *m, double *const scales[2]) {
-  const double widest = 18; /* the logarithm of about 1e8 */
+  const double widest = 26; /* 2^26 is about 1e8 */
   for (int32_t k = 0; k < m->a->rows; k++) {
     if (fabs(m->u[k]) > widest || fabs(m->columns[k].v) > widest) {
       return;
@@ -141,8 +145,8 @@ static void apply_duals(const matcher *m, double *const scales[2]) {
   }
   const double exponent = scales[0] == scales[1] ? 0.5 : 1;
   for (int32_t k = 0; k < m->a->rows; k++) {
-    scales[0][k] *= exp(exponent * m->u[k]);
-    scales[1][k] *= exp(exponent * m->columns[k].v);
+    scales[0][k] *= exp2(exponent * m->u[k]);
+    scales[1][k] *= exp2(exponent * m->columns[k].v);
   }
 }
 

@@ -21,8 +21,8 @@ kr_status kr_equilibrate(kr_arena *arena, const kr_host_csr *a, kr_equilibration
                          double *scales[2]);
 
 /* MC64: matches rows to columns so as to maximise the product of the matched magnitudes. It refines
-   `scales`, which equilibrate A, so that matched entries become 1 and no entry is larger. Rows that
-   stay unmatched get the remaining columns. */
+   `scales`, which equilibrate A, so that matched entries become 1 and no entry is larger, to a
+   factor of sqrt 2. Rows that stay unmatched get the remaining columns. */
 kr_status kr_max_product_matching(kr_budget *budget, const kr_host_csr *a, double *const scales[2],
                                   int32_t *matching);
 
