@@ -103,7 +103,12 @@ DTYPES = {
             "simd.h",
             "threads/parallel.h",
         ],
-        copts = ["-O3"] + select({
+        copts = [
+            "-O3",
+            # Otherwise a short loop's speed varies by 15% with where the linker puts it.
+            "-falign-functions=64",
+            "-falign-loops=32",
+        ] + select({
             "//tools/bazel:x86_64": flags,
             "//conditions:default": [],
         }),
@@ -229,7 +234,12 @@ c_folders(
         "setup/items.c",
         "setup/spgemm.c",
     ],
-    copts = ["-fopenmp"] + ["-D" + define for define in FFTW_DEFINES],
+    copts = [
+        "-O3",
+        "-fopenmp",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+    ] + ["-D" + define for define in FFTW_DEFINES],
     exclude = [
         "dense/tiles.c",
         "loops.c",

@@ -26,12 +26,22 @@ KR_INLINE bool kr_replace_step(int32_t *steps, int32_t row, int32_t expected, in
 #endif
 }
 
+/* For a row that is no root, any ancestor will do as its parent, so such writes may race. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes through it.
+KR_INLINE void kr_set_step(int32_t *steps, int32_t row, int32_t step) {
+#ifdef __CUDA_ARCH__
+  ((volatile int32_t *)steps)[row] = step;
+#else
+  __atomic_store_n(steps + row, step, __ATOMIC_RELAXED);
+#endif
+}
+
 /* It shortens the path on its way. */
 KR_INLINE int32_t kr_root_of(int32_t *steps, int32_t row) {
   for (int32_t step = kr_step_at(steps, row); step > 0;) {
     const int32_t next = kr_step_at(steps, row - step);
     if (next > 0) {
-      kr_replace_step(steps, row, step, step + next);
+      kr_set_step(steps, row, step + next);
     }
     row -= step;
     step = next;
@@ -40,12 +50,12 @@ KR_INLINE int32_t kr_root_of(int32_t *steps, int32_t row) {
 }
 
 KR_INLINE void kr_join_row(const kr_matrix *a, int32_t *steps, int32_t row) {
-  int32_t own = row;
+  int32_t own = kr_root_of(steps, row);
   for (kr_row_cursor cursor = kr_row_open(a, row); kr_row_next(a, &cursor);) {
     int32_t other = cursor.value.re != 0 || cursor.value.im != 0 ? (int32_t)cursor.col : own;
     while (other != own) {
-      own = kr_root_of(steps, own);
       other = kr_root_of(steps, other);
+      own = other == own ? own : kr_root_of(steps, own);
       const int32_t first = own < other ? own : other;
       const int32_t last = own < other ? other : own;
       if (first == last || kr_replace_step(steps, last, 0, last - first)) {
@@ -53,15 +63,6 @@ KR_INLINE void kr_join_row(const kr_matrix *a, int32_t *steps, int32_t row) {
       }
     }
   }
-}
-
-/* Puts the row directly under its root, which it returns. */
-KR_INLINE int32_t kr_label_row(int32_t *steps, int32_t row) {
-  const int32_t root = kr_root_of(steps, row);
-  for (int32_t step = 0; (step = kr_step_at(steps, row)) != row - root;) {
-    kr_replace_step(steps, row, step, row - root);
-  }
-  return root;
 }
 
 #endif

@@ -40,7 +40,7 @@ typedef enum kr_row_step {
 
   /* The connected components of the matrix, in int32_t `out`, which starts zeroed. */
   KR_ROWS_JOIN,  /* makes a forest of them */
-  KR_ROWS_LABEL, /* then out = the distance back to the component's first row */
+  KR_ROWS_ROOTS, /* finds its KR_LATEST_ROOT */
 
   /* On vectors. */
   KR_ROWS_FILL,      /* out = factor */
@@ -331,8 +331,8 @@ KR_INLINE void kr_do_row_task(const kr_row_task *t, const kr_matrix *a, int64_t 
     case KR_ROWS_JOIN:
       kr_join_row(a, (int32_t *)t->out, (int32_t)row);
       break;
-    case KR_ROWS_LABEL:
-      kr_raise_extreme(extremes, KR_LATEST_ROOT, kr_label_row((int32_t *)t->out, (int32_t)row));
+    case KR_ROWS_ROOTS:
+      kr_raise_extreme(extremes, KR_LATEST_ROOT, ((const int32_t *)t->out)[row] ? 0 : (double)row);
       break;
     default:
       kr_store(t->out, t->dtype, row, kr_row_result(t, row));

@@ -19,7 +19,7 @@ static kr_status find_components(kr_context *context, const kr_matrix *a, void *
       KR_ROWS_JOIN, {a->dtype, .rows = a->rows}, .matrix = a, .dtype = a->dtype, .out = steps.data};
   kr_row_extremes found;
   KR_TRY(KR_BACKEND(context, sparse.row_task, &task, NULL));
-  task.step = KR_ROWS_LABEL;
+  task.step = KR_ROWS_ROOTS;
   task.matrix = NULL;
   KR_TRY(KR_BACKEND(context, sparse.row_task, &task, &found));
   if (found.of[KR_LATEST_ROOT] == 0) {

@@ -44,7 +44,7 @@ __attribute__((flatten)) static kr_row_extremes dispatch(const kr_row_task *task
       SPECIALIZE(KR_ROWS_RANGE);
       SPECIALIZE(KR_ROWS_COUPLINGS);
       SPECIALIZE(KR_ROWS_JOIN);
-      SPECIALIZE(KR_ROWS_LABEL);
+      SPECIALIZE(KR_ROWS_ROOTS);
       SPECIALIZE(KR_ROWS_FILL);
       SPECIALIZE(KR_ROWS_RANDOMIZE);
       SPECIALIZE(KR_ROWS_DIVIDE);
