@@ -205,11 +205,11 @@ kr_status kr_merge_vertices(kr_arena *arena, const kr_adjacency *g, kr_groups gr
 /* AMD's rule is 10 sqrt(n). But its time grows with the squares of the degrees, so hubs below that
    are dense too, if they are few and would cost it many times what the rest does. */
 int32_t kr_dense_degree(const kr_adjacency *g) {
-  const double root = sqrt(g->count);
+  const double most_hubs = 3 * sqrt(g->count);
   const double edges = g->starts[g->count];
   const double usual = kr_usual_dense_degree(g);
-  const double hub = fmax(200, 20 * edges / fmax(g->count, 1));
-  const double max_work_per_edge = 100;
+  const double hub = fmax(100, 5 * edges / fmax(g->count, 1));
+  const double max_work_per_edge = 50;
   double hubs = 0;
   double work = 0;
   for (int32_t vertex = 0; vertex < g->count; vertex++) {
@@ -217,5 +217,5 @@ int32_t kr_dense_degree(const kr_adjacency *g) {
     hubs += degree > hub;
     work += degree > hub && degree <= usual ? degree * degree : 0;
   }
-  return (int32_t)(hubs <= root && work > max_work_per_edge * edges ? hub : usual);
+  return (int32_t)(hubs <= most_hubs && work > max_work_per_edge * edges ? hub : usual);
 }

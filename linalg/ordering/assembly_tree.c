@@ -13,12 +13,11 @@ double kr_multifrontal_work(double entries, double multiply_adds, int sides, int
 
 /* It can save half of the work, as on a large 3-D mesh, but only where columns are long. The work
    over the entries is about half of their length. */
-bool kr_dissection_may_pay(const kr_pivot_graph *g, double entries, double multiply_adds, int sides,
+bool kr_dissection_may_pay(double dissection_work, double entries, double multiply_adds, int sides,
                            int reals) {
   const double least_work_per_entry = 175;
   return multiply_adds > least_work_per_entry * entries &&
-         kr_multifrontal_work(entries, multiply_adds, sides, reals) / 2 >
-             kr_dissection_work(&g->graph, g->starts[g->graph.count]);
+         kr_multifrontal_work(entries, multiply_adds, sides, reals) / 2 > dissection_work;
 }
 
 static double work_of(const kr_tree_request *request, const kr_elimination_tree *tree) {
@@ -64,8 +63,9 @@ static kr_status choose_order(kr_arena *arena, const kr_tree_request *request,
   const double forecast = kr_multifrontal_work(o->entries, o->work, request->sides, request->reals);
   const bool is_forced = request->dissection == KR_DISSECT_ALWAYS;
   const double max_separator = is_forced ? INFINITY : separator_to_beat(o);
+  const double dissecting = kr_dissection_work(g, request->graph->starts[g->count]);
   bool is_dissected = is_forced || (request->dissection == KR_DISSECT_IF_CHEAPER &&
-                                    kr_dissection_may_pay(request->graph, o->entries, o->work,
+                                    kr_dissection_may_pay(dissecting, o->entries, o->work,
                                                           request->sides, request->reals));
   int32_t *order = NULL;
   KR_TRY(KR_ARENA_ALLOC(arena, order, g->count));

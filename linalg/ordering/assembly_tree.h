@@ -53,8 +53,9 @@ typedef struct kr_tree_request {
 kr_status kr_build_assembly_tree(kr_arena *arena, const kr_tree_request *request,
                                  kr_assembly_tree *out);
 
-/* Whether dissection is worth trying on a graph that minimum degree left with these counts. */
-bool kr_dissection_may_pay(const kr_pivot_graph *g, double entries, double multiply_adds, int sides,
+/* Whether dissection, at that cost, may pay on a graph that minimum degree left with these counts.
+ */
+bool kr_dissection_may_pay(double dissection_work, double entries, double multiply_adds, int sides,
                            int reals);
 
 /* The time of a multifrontal factorisation with those counts, in the unit of kr_unit_costs. */

@@ -129,6 +129,20 @@ static kr_status count_exactly(kr_arena *arena, const kr_adjacency *g, const int
   return KR_OK;
 }
 
+/* The rest of the graph was ordered without its hubs. Ordering it again with them in view is slow,
+   and pays only if their rows of the factor have filled in. */
+static kr_status order_around_hubs(kr_arena *arena, const kr_adjacency *g, int32_t sparse,
+                                   int32_t *order, kr_ordering *o) {
+  const double least_fill = 2; /* entries for each edge */
+  KR_SCOPED_ARENA(scratch, arena->budget);
+  kr_elimination_tree first;
+  KR_TRY(kr_find_elimination_tree(&scratch, g, order, &first));
+  if (first.entries > least_fill * g->starts[g->count]) {
+    KR_TRY(kr_reorder_around_hubs(arena->budget, g, sparse, order));
+  }
+  return count_exactly(arena, g, order, o);
+}
+
 /* `*dense` gets the number of vertices that were set aside, and come last. */
 static kr_status order_by_amd(kr_arena *arena, const kr_pivot_graph *g, int32_t *order,
                               int32_t *dense, kr_ordering *o) {
@@ -138,8 +152,7 @@ static kr_status order_by_amd(kr_arena *arena, const kr_pivot_graph *g, int32_t 
   KR_TRY(kr_order_by_amd(arena->budget, &g->graph, order, &counts));
   *dense = counts.dense;
   if (counts.dense > 0 && kr_dense_degree(&g->graph) < kr_usual_dense_degree(&g->graph)) {
-    KR_TRY(kr_reorder_around_hubs(arena->budget, &g->graph, count - counts.dense, order));
-    return count_exactly(arena, &g->graph, order, o);
+    return order_around_hubs(arena, &g->graph, count - counts.dense, order, o);
   }
   const double width = count > 0 ? (double)n / count : 1;
   o->entries = counts.entries * width * width + n * (width - 1) / 2;

@@ -94,9 +94,9 @@ static kr_search_result cheapest(const kr_policy *p, const kr_solve_progress *no
 }
 
 /* Corrects the cost of continuing with Jacobi by A's statistics. If A is definite and not stiff,
-   the rate slows only in the first iterations, and later quickens. Where the statistics predict the
-   iterations, the extrapolation counts for less, and a set-up need not wait for them to be spent.
- */
+   the rate slows only in the first iterations, and later quickens, unless it has already taken more
+   than diffusion would. Where the statistics predict the iterations, the extrapolation counts for
+   less, and a set-up need not wait for them to be spent. */
 static kr_search_limits revise_for_jacobi(kr_policy *p, const kr_solve_progress *now,
                                           kr_search_limits limits) {
   const double early_iterations = 32;
@@ -105,9 +105,10 @@ static kr_search_limits revise_for_jacobi(kr_policy *p, const kr_solve_progress 
   const double predicted = kr_predict_plain_iterations(now);
   const double taken = (double)(now->iterations - p->began);
   const double slowing_if_definite = fmin(p->slowing, 1 + early_iterations / taken);
-  const double factor = kr_may_be_definite(now->analysis) && !kr_is_stiff(&now->analysis->stats)
-                            ? kr_definite_rate_factor * slowing_if_definite / p->slowing
-                            : kr_indefinite_rate_factor;
+  const bool quickens = kr_may_be_definite(now->analysis) && !kr_is_stiff(&now->analysis->stats) &&
+                        !(predicted > 0 && taken > predicted);
+  const double factor = quickens ? kr_definite_rate_factor * slowing_if_definite / p->slowing
+                                 : kr_indefinite_rate_factor;
   const double extrapolated =
       factor * limits.continuing * (predicted > taken ? weight_beside_prediction : 1);
 

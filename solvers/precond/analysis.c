@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "linalg/distributed/operator_rows.h"
+#include "linalg/ordering/dissection.h"
 #include "linalg/sparse/csr_transfer.h"
 
 kr_analysis kr_analysis_of(kr_operator *a, kr_budget *budget) {
@@ -50,6 +51,7 @@ void kr_analysis_end(kr_analysis *analysis) {
   kr_arena_end(&analysis->of_pattern);
   analysis->ordering = (kr_ordering){0};
   analysis->counted = (kr_factor_counts){0};
+  analysis->dissection_work = 0;
   forget_tree(analysis);
   analysis->needs_matching = false;
 }
@@ -245,6 +247,7 @@ static kr_status order(kr_analysis *analysis, kr_ordering fresh) {
   analysis->ordering = fresh;
   if (!is_natural) {
     analysis->counted = (kr_factor_counts){fresh.entries, .multiply_adds = fresh.work};
+    analysis->dissection_work = kr_dissection_work(&analysis->graph.graph, (int32_t)analysis->n);
   }
   return KR_OK;
 }

@@ -40,6 +40,7 @@ typedef struct kr_analysis {
   kr_pivot_graph graph;        /* from the ordering until the tree; otherwise `rows` is null */
   kr_ordering ordering;
   kr_factor_counts counted; /* by the last ordering that was not natural; or zeros */
+  double dissection_work;   /* for the graph of that ordering */
   double pattern_hash;   /* of the entries that were ordered; a first shift changes it, as do fixed
                             rows */
   bool needs_matching;   /* fronts without one delayed too many pivots */

@@ -1,6 +1,5 @@
 #include "solvers/precond/factor/factor_forecast.h"
 
-#include "linalg/ordering/dissection.h"
 #include "solvers/precond/factor/complete_factors.h"
 
 static bool is_ordered(const kr_analysis *analysis) {
@@ -9,9 +8,18 @@ static bool is_ordered(const kr_analysis *analysis) {
          ordering->is_symmetric == (analysis->symmetry != KR_GENERAL);
 }
 
+/* 0 for a chain or a tree, whose rows have two entries off the diagonal, and 1 from a square grid
+   on. */
+static double meshing_of(double row_length) {
+  const double in_chain = 2;
+  const double in_square = 5;
+  return fmin(1, fmax(0, row_length - in_chain) / (in_square - in_chain));
+}
+
 /* Of one triangle of the complete factors. From its size alone, A is taken to fill in little. */
 static kr_factor_counts guess_counts(double n, double matrix_entries) {
-  const double entries = matrix_entries / 2 * fmax(1.5, log2(n) / 2 - 3);
+  const double entries =
+      matrix_entries / 2 * fmax(1.5, (log2(n) / 2 - 3) * meshing_of(matrix_entries / n));
   return (kr_factor_counts){entries, .multiply_adds = entries * entries / n};
 }
 
@@ -25,14 +33,12 @@ static bool has_mesh_growth(const kr_analysis *analysis) {
    2-D. Long rows make a ball's surface several nodes thick, and short ones belong to networks. */
 static kr_factor_counts counts_of_mesh(const kr_analysis *analysis) {
   const double n = (double)analysis->n;
-  const double in_cube = 7; /* entries in a row of the thinnest stencils */
-  const double in_square = 5;
-  const double in_chain = 2;       /* off the diagonal */
+  const double in_cube = 7;        /* entries in a row of the thinnest stencils */
   const double work_over_mean = 3; /* for columns of uneven lengths */
   const double row_length = kr_count_entries(analysis) / n;
   const double s = fmax(analysis->ball.surface, 1);
   const double in_space = 10 * s * s * fmin(1, in_cube / row_length);
-  const double meshed = fmin(1, fmax(0, row_length - in_chain) / (in_square - in_chain));
+  const double meshed = meshing_of(row_length);
   const double in_plane = n * log2(s) * log2(s) / 2 * meshed;
   const double entries = meshed * fmax(in_space, in_plane);
   return (kr_factor_counts){entries, .multiply_adds = work_over_mean * entries * entries / n};
@@ -47,15 +53,15 @@ static kr_factor_counts counts_of(const kr_analysis *analysis) {
   return sampled.entries > least.entries ? sampled : least;
 }
 
-/* A graph with short rows and no hubs that still spreads at every step may be an expander. AMD is
-   slow on those, and if A is definite the iteration is quick. */
+/* A graph with short rows and no hubs that still spreads at every step may be an expander. */
 static double extra_budget_to_order(const kr_analysis *analysis) {
   const double short_row = 12;
-  const double extra = 8;
   const bool may_expand = analysis->ball.volume > 0 && !has_mesh_growth(analysis) &&
                           !kr_has_hubs(analysis) &&
                           kr_count_entries(analysis) < short_row * (double)analysis->n;
-  return may_expand && !is_ordered(analysis) && kr_may_be_definite(analysis) ? extra : 0;
+  return may_expand && !is_ordered(analysis) && kr_may_be_definite(analysis)
+             ? kr_extra_budget_for_expanders
+             : 0;
 }
 
 /* For elimination by rows, which keeps at most `fill` times A's entries, or all if `fill` is 0. */
@@ -124,10 +130,11 @@ static bool forecast_fronts(const kr_forecast_query *query, kr_forecast *out) {
     counts = job.tree->counts;
     bytes = kr_multifrontal_bytes(job.tree, job.form, job.dtype);
   } else {
-    const kr_pivot_graph *g = &analysis->graph;
-    if (g->rows && kr_dissection_may_pay(g, counts.entries, counts.multiply_adds, sides, reals)) {
+    const double dissecting = analysis->dissection_work;
+    if (dissecting > 0 &&
+        kr_dissection_may_pay(dissecting, counts.entries, counts.multiply_adds, sides, reals)) {
       counts = (kr_factor_counts){counts.entries / 2, .multiply_adds = counts.multiply_adds / 4};
-      out->setup += kr_dissection_work(&g->graph, (int32_t)analysis->n);
+      out->setup += dissecting;
     }
     out->needs_tree = is_ordered(analysis) && analysis->scales[0];
     bytes = sides * reals * counts.entries *

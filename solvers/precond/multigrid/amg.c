@@ -61,6 +61,7 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
     out->setup *= denser_levels;
     out->work.streamed *= denser_levels;
   }
+  out->extra_budget = kr_has_hubs(analysis) ? kr_extra_budget_for_expanders : 0;
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
   out->iterations = has_vectors                                 ? iterations_with_vectors(stats)
                     : out->needs_gmres && stats->node_size == 1 ? iterations_for_convection(stats)

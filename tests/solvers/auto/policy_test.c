@@ -87,6 +87,28 @@ CPU_TEST(policy, it_does_not_factor_waves_in_three_dimensions_that_need_no_help)
   cr_assert_eq(solve(context, t).report.attempts, 1);
 }
 
+/* Each node joins two earlier ones, and the first nodes more often, so there are hubs. */
+static matrix *network(int64_t nodes) {
+  matrix *a = matrix_new(nodes, nodes);
+  for (int64_t k = 2; k < 2 * nodes; k++) {
+    add(a, k / 2, k / 2, 0.005);
+    add_conductor(a, k / 2, (int64_t)pow((double)random_below(k / 2), 2) / (k / 2), 1);
+  }
+  return a;
+}
+
+/* The residual stalls until Jacobi has found the one small eigenvalue, and then falls quickly. */
+CPU_TEST(policy, it_builds_no_multigrid_for_a_network_with_hubs_that_needs_none) {
+  const matrix *a = network(20000);
+  number *x = random_numbers(KR_F64, a->rows);
+  for (int64_t k = 0; k < a->rows; k++) {
+    x[k] += 1;
+  }
+  const result r = solve(context, (task){a, product(a, 0, x), KR_F64, .may_move = true});
+  cr_assert_eq(r.report.attempts, 1, "%s", r.report.message);
+  cr_assert_leq(distance(a->rows, values_of(&r.x), x), 1e-5);
+}
+
 DEVICE_TEST(policy, what_is_asked_for_stands) {
   task t = automatic(hard(), KR_F64);
   t.method = "minres";
