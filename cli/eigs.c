@@ -161,9 +161,9 @@ static void print_table(const eigenproblem *e, bool is_solved) {
   if (report->residual != 0) {
     printf("  residual  %.2e  the largest relative one, recomputed\n", report->residual);
   }
-  if (is_solved && strstr(report->message, "from zero")) {
-    printf("  zeros     %.*s\n", (int)strcspn(strchr(report->message, ';') + 2, ";"),
-           strchr(report->message, ';') + 2);
+  const char *clause = strstr(report->message, "; ");
+  if (is_solved && clause && strstr(clause, "from zero")) {
+    printf("  zeros     %.*s\n", (int)strcspn(clause + 2, ";"), clause + 2);
   }
   if (report->is_proved) {
     printf("  inertia   shows that none was missed\n");

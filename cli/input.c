@@ -22,9 +22,11 @@ static kr_status add_choice(const flag *f, const char *option, const char *value
 kr_status choose_reading(const char *const *values, bool single, int threads, reading *out) {
   static const flag flags[] = {READING_FLAGS(0)};
   const char *const options[] = {[READ_DECIMAL] = "decimal", "format", "heading", "row_labels"};
-  snprintf(out->options, sizeof out->options, "role=other precision=%s zero_based=%s%s%.0d",
-           single ? "single" : "double", values[READ_ZERO_BASED] ? "true" : "false",
-           threads > 0 ? " threads=" : "", threads);
+  snprintf(out->options, sizeof out->options, "role=other precision=%s zero_based=%s",
+           single ? "single" : "double", values[READ_ZERO_BASED] ? "true" : "false");
+  if (threads > 0) {
+    append(out->options, sizeof out->options, " threads=%d", threads);
+  }
   for (int k = READ_DECIMAL; k <= READ_ROW_LABELS; k++) {
     TRY(add_choice(&flags[k], options[k], values[k], out));
   }

@@ -245,8 +245,9 @@ const command solve_command = {
     .usage = "A.mtx [b.mtx] [FLAGS]",
     .summary = "Solve A x = b, or find its least-squares solution",
     .details =
-        "Files are Matrix Market, Harwell-Boeing, Rutherford-Boeing or plain tables. They may be\n"
-        "compressed, or a NAME.tar.gz of the SuiteSparse Collection; - is standard input.\n\n"
+        "Files are Matrix Market, Harwell-Boeing, Rutherford-Boeing, plain tables, or those of\n"
+        "NumPy, SciPy, MATLAB, Octave, PETSc and hypre. They may be compressed, or a NAME.tar.gz\n"
+        "of the SuiteSparse Collection; - is standard input.\n\n"
         "Without b, it takes the one that came with A. If there is none, it solves for b = A x*\n"
         "with x*_i = 1 + sin(i^2), and reports the error too. A b with several columns is several\n"
         "right-hand sides. An A that is not square is solved by least squares.\n\n"

@@ -140,8 +140,8 @@ static bool is_distant(const summary *s) {
   return s->error > fmax(rounding, margin * s->report.error_estimate);
 }
 
-/* The summary already prints a failure's whole message. From a success's message, only the note on
-   lost digits is printed. */
+/* The summary already prints a failure's whole message. From a success's message, only the notes on
+   lost digits and on a singular A are printed. */
 void print_warnings(const summary *s) {
   const kr_report *report = &s->report;
   fflush(stdout);
@@ -149,8 +149,10 @@ void print_warnings(const summary *s) {
     return;
   }
   const char *digits = strstr(report->message, "the error in x is");
-  if (digits && strstr(digits, "digit")) {
-    fprintf(stderr, "Warning: %s.\n", digits);
+  const char *note =
+      digits && strstr(digits, "digit") ? digits : strstr(report->message, "A is singular");
+  if (note) {
+    fprintf(stderr, "Warning: %s.\n", note);
   }
   if (*report->unused_hints) {
     fprintf(stderr, "Warning: preconditioner %s has no use for %s.\n", report->precond,

@@ -93,18 +93,22 @@ static PetscErrorCode follow_matrix(KSP ksp, Mat a) {
 
   /* A change to one rank's rows may show in its state alone. */
   const origin *old = &self->of_a;
+  enum { PATTERN, VALUES, KINDS };
   int changes[] = {!has_entries || now.id != old->id || now.pattern != old->pattern ||
                        now.transposes != old->transposes || !self->solver,
                    now.values != old->values};
-  PetscCallMPI(
-      MPI_Allreduce(MPI_IN_PLACE, changes, 2, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)ksp)));
-  PetscCall(changes[0] ? reset(ksp) : 0);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, changes, KINDS, MPI_INT, MPI_LOR,
+                             PetscObjectComm((PetscObject)ksp)));
+  if (changes[PATTERN]) {
+    PetscCall(reset(ksp));
+  }
   if (!has_entries) {
     PetscCall(kr_petsc_wrap(self->context, ksp, a, PETSC_FALSE, &self->a));
     PetscCall(kr_petsc_probe(self->a, PETSC_FALSE));
-  } else if (changes[0] || changes[1]) {
+  } else if (changes[PATTERN] || changes[VALUES]) {
     PetscCall(kr_petsc_copy_entries(self->context, a, now.transposes, &self->a));
-    ++*(changes[0] ? &self->copies : &self->renewals);
+    self->copies += changes[PATTERN];
+    self->renewals += !changes[PATTERN];
   }
   self->of_a = now;
   KraitCall(self->solver ? KR_OK : kr_solver_create(self->a, NULL, &self->solver));

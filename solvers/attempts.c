@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "kernels/base/clock.h"
 #include "solvers/attempt_setup.h"
 #include "solvers/driver/check.h"
 #include "solvers/driver/driver.h"
@@ -260,7 +261,9 @@ static kr_status start_on(kr_attempts *self, kr_operator *a) {
   const kr_status status = self->query.least_squares ? kr_start_least_squares(self)
                            : is_automatic            ? start_automatically(self)
                                                      : start_as_asked(self);
-  solver->attempts[solver->attempt_count - 1].setup_seconds = kr_seconds_now() - began;
+  if (solver->attempt_count > 0) { /* looking ahead can fail before any attempt */
+    solver->attempts[solver->attempt_count - 1].setup_seconds = kr_seconds_now() - began;
+  }
 
   const bool is_watched =
       (is_automatic ? may_switch_preconditioner(self) : self->is_stale) && kr_may_review(self);
@@ -302,7 +305,7 @@ kr_status kr_attempts_start(kr_attempts *self) {
   KR_TRY(kr_working_operator(self->solver, &self->query, &a));
   const kr_status status = start_on(self, a);
   if (status == KR_OK || status == KR_DEVICE_ERROR || status == KR_OUT_OF_MEMORY ||
-      !self->problem->is_mixed) {
+      !self->problem->is_mixed || self->solver->attempt_count == 0) {
     return status;
   }
 

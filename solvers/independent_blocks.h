@@ -16,8 +16,8 @@ struct kr_solve_call;
 
 /* After a solve whose columns have their reports: tests the blocks of those that are solved, solves
    again for any that fail, and amends x and the reports. */
-kr_status kr_hold_blocks(kr_solver *solver, const struct kr_solve_call *call,
-                         const kr_problem *problem);
+kr_status kr_check_blocks(kr_solver *solver, const struct kr_solve_call *call,
+                          const kr_problem *problem);
 
 void kr_block_checks_release(kr_context *context, kr_block_checks *checks);
 

@@ -1,4 +1,5 @@
-
+/* The attempts of a least-squares solve: LSMR or MINRES, with column scaling where that leaves the
+   shortest solution unchanged. */
 #include <stdio.h>
 
 #include "solvers/attempt_setup.h"

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "kernels/base/fp_traps.h"
+#include "linalg/algebra/composite.h"
 #include "linalg/operator/vector.h"
 #include "solvers/auto/method_choice.h"
 
@@ -45,7 +46,8 @@ static kr_status refresh(kr_operator *op) {
   KR_WITHOUT_TRAPS;
   standalone *self = op->data;
   op->weights = NULL;
-  kr_status status = kr_analysis_start(&self->analysis, self->shift);
+  kr_status status = KR_RANK_LOCAL(op->context, kr_update_entries(self->analysis.a));
+  status = status ? status : kr_analysis_start(&self->analysis, self->shift);
   status = status ? status : kr_precond_make(&self->analysis, &self->options, &self->precond);
   kr_analysis_forget_values(&self->analysis);
   if (status != KR_OK) {
@@ -70,13 +72,7 @@ static kr_status build(kr_operator *a, const char *options, const kr_hints *hint
   KR_REQUIRE(
       settings.precond.kind > KR_PRECOND_NONE,
       "the options must name a preconditioner, as in precond=ildl; only a solver can choose one");
-  const kr_named_value asked[] = {{"precond", settings.precond.kind},
-                                  {"degree", (double)settings.precond.degree},
-                                  {"rank", (double)settings.precond.rank},
-                                  {"overlap", (double)settings.precond.overlap},
-                                  {"gather", settings.precond.gather},
-                                  {"block_size", (double)settings.precond.block_size},
-                                  {"schur", settings.precond.schur},
+  const kr_named_value asked[] = {KR_SHARED_PRECOND_OPTIONS(settings.precond),
                                   {"shift", settings.shift.re},
                                   {"shift", settings.shift.im}};
   KR_TRY(kr_check_same_on_ranks(a->context, asked, sizeof asked / sizeof *asked));

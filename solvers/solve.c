@@ -1,6 +1,7 @@
 /* From the caller's arrays to the driver, and back with a report. */
 #include <string.h>
 
+#include "kernels/base/clock.h"
 #include "kernels/base/fp_traps.h"
 #include "linalg/algebra/composite.h"
 #include "linalg/array/array.h"
@@ -190,7 +191,7 @@ static kr_status solve(const char *name, kr_solver *solver, kr_solve_call *call,
                        &reports[k]);
   }
   solver->workspace.report_count = problem.count;
-  status = status ? status : kr_prefix_error(name, kr_hold_blocks(solver, call, &problem));
+  status = status ? status : kr_prefix_error(name, kr_check_blocks(solver, call, &problem));
   kr_report_attempts(solver->attempts, solver->attempt_count, &solver->analysis.hints, report);
   kr_report_all(solver->workspace.reports, solver->workspace.report_count, report);
   report->solve_seconds = kr_seconds_now() - began - report->setup_seconds;

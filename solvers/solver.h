@@ -64,8 +64,8 @@ kr_status kr_solver_check_idle(const kr_solver *solver);
 /* Frees the solver's preconditioners, and forgets what "auto" chose. */
 void kr_solver_forget(kr_solver *solver);
 
-/* Runs any solve. `name` is the public call's. An inner solve that misses its tolerance still
-   returns KR_OK, so only its `report` cannot be null. */
+/* Runs any solve. `name` is the public call's. An inner solve that misses its tolerance returns
+   KR_OK, and shows that only in `report`, which may be null. */
 kr_status kr_solver_run(const char *name, kr_solver *solver, kr_solve_call call, kr_report *report);
 
 /* Ends any solve by reverse communication, and leaves the caller's x as it is. */

@@ -5,8 +5,9 @@
    is at most rtol or, with the default rtol, if rounding alone keeps it above that and it is under
    100 rtol. Otherwise it returns KR_NOT_SOLVED with the last approximation.
 
-   The options, which may be null, are rtol, atol, max_iterations and memory_limit. `report` may be
-   null; it has the outcome, the iterations and the error estimate, but no residual.
+   The options, which may be null, are rtol, atol, max_iterations and memory_limit. An error under
+   atol passes too. `report` may be null; it has the outcome, the iterations and the error estimate,
+   but no residual.
 
    Lanczos vectors beyond memory_limit, 1 GB by default, are computed twice. A call takes up to
    6000 steps, but the exponential divides a long time by itself. */

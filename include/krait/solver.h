@@ -40,7 +40,7 @@ typedef enum kr_outcome {
   KR_LEAST_SQUARES = 8,
   KR_INDEFINITE_OPERATOR = 9, /* CG found that A is not positive definite */
   KR_STAGNATED = 10,          /* the restarts of GMRES gain nothing */
-  KR_BREAKDOWN = 11,          /* BiCGStab or SQMR broke down, also when started afresh */
+  KR_BREAKDOWN = 11,          /* BiCGStab, IDR or SQMR broke down, also after a restart */
   /* Solved: rounding alone keeps the residual above the default rtol, and the error passes. An rtol
      that the caller gave is never relaxed. */
   KR_SOLVED_TO_ROUNDING = 12

@@ -237,6 +237,7 @@ c_folders(
     copts = [
         "-O3",
         "-fopenmp",
+        # As for the ufuncs, so that the set-up's loops can be vectorised.
         "-fno-math-errno",
         "-fno-trapping-math",
     ] + ["-D" + define for define in FFTW_DEFINES],

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "kernels/base/dtype.h"
+#include "kernels/base/sort.h"
 #include "krait/error.h"
 
 /* The columns within a row are distinct and sorted, unless stated otherwise. */
@@ -72,15 +73,6 @@ KR_INLINE void kr_add_totals(kr_totals *totals, const kr_totals *part) {
   for (int k = 0; k < KR_PASS_MAXIMA; k++) {
     totals->maxima[k] = kr_larger(totals->maxima[k], part->maxima[k]);
   }
-}
-
-/* How many of the sorted indices are less than `index`. */
-KR_INLINE int32_t kr_count_below(const int32_t *indices, int32_t count, int32_t index) {
-  int32_t below = 0;
-  for (; count > 1; count -= count / 2) {
-    below += indices[below + count / 2] < index ? count / 2 : 0;
-  }
-  return below + (count == 1 && indices[below] < index);
 }
 
 #endif

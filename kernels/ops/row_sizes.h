@@ -40,7 +40,7 @@ typedef enum kr_row_step {
 
   /* The connected components of the matrix, in int32_t `out`, which starts zeroed. */
   KR_ROWS_JOIN,  /* makes a forest of them */
-  KR_ROWS_ROOTS, /* finds its KR_LATEST_ROOT */
+  KR_ROWS_ROOTS, /* then gives the last root as KR_LATEST_ROOT; 0 means one component */
 
   /* On vectors. */
   KR_ROWS_FILL,      /* out = factor */
@@ -85,6 +85,7 @@ enum {
   KR_LARGEST_ENTRY,             /* off the diagonal */
   KR_HAS_ZERO_DIAGONAL,         /* in a row that is not empty */
   KR_HAS_PENALTY,               /* a fixed row with other entries */
+  KR_HAS_EMPTY_ROW,
   KR_HAS_NAN,
   KR_LATEST_ROOT, /* a row with no entry before the diagonal; or the first row of a component */
   KR_CONTRAST,    /* of the entries; each step that gives it says how */
@@ -196,6 +197,7 @@ KR_INLINE void kr_range_row(const kr_row_task *t, int64_t row, kr_row_extremes *
   kr_raise_extreme(extremes, KR_INVERSE_SMALLEST_DIAGONAL, 1 / diagonal);
   if (!(size > 0)) {
     kr_raise_extreme(extremes, KR_HAS_NAN, size != 0);
+    kr_raise_extreme(extremes, KR_HAS_EMPTY_ROW, size == 0);
   } else if (kr_is_fixed_row(t, row)) {
     kr_raise_extreme(extremes, KR_LARGEST_FIXED, size);
     kr_raise_extreme(extremes, KR_INVERSE_SMALLEST_FIXED, 1 / size);

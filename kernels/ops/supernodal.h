@@ -27,7 +27,7 @@ typedef struct kr_supernode {
 
   /* For each side, an index for each row. A pivot's is its row in A, or on side 1 its column. Any
      other row's is its row in the parent's front. */
-  int32_t *links;
+  int32_t *indices;
 
   int64_t slice; /* where it starts in the work vector */
   int32_t rows, pivots;

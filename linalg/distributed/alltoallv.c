@@ -5,12 +5,12 @@
 /* Rank r's items are counted in starts[r + 2]. After the prefix sum, starts[r + 1] is the position
    of rank r's next item; after packing, it is the start of rank r + 1. */
 static kr_status create(kr_arena *arena, const kr_context *context, size_t size,
-                        kr_send_buffers *out) {
-  *out = (kr_send_buffers){.size = size};
+                        kr_rank_buffers *out) {
+  *out = (kr_rank_buffers){.size = size};
   return KR_ARENA_ALLOC(arena, out->starts, kr_rank_count(context) + 2);
 }
 
-static kr_status reserve(kr_arena *arena, const kr_context *context, kr_send_buffers *buffers) {
+static kr_status reserve(kr_arena *arena, const kr_context *context, kr_rank_buffers *buffers) {
   const int ranks = kr_rank_count(context);
   for (int rank = 0; rank < ranks; rank++) {
     if (buffers->starts[rank + 2] > KR_LONGEST_MESSAGE / (int64_t)buffers->size) {
@@ -21,7 +21,7 @@ static kr_status reserve(kr_arena *arena, const kr_context *context, kr_send_buf
   return kr_arena_resize(arena, buffers->starts[ranks + 1], buffers->size, &buffers->items);
 }
 
-void kr_send_buffers_add(kr_send_buffers *buffers, int rank, const void *item) {
+void kr_rank_buffers_add(kr_rank_buffers *buffers, int rank, const void *item) {
   if (buffers->items) {
     memcpy((char *)buffers->items + (size_t)buffers->starts[rank + 1]++ * buffers->size, item,
            buffers->size);
@@ -30,14 +30,14 @@ void kr_send_buffers_add(kr_send_buffers *buffers, int rank, const void *item) {
   }
 }
 
-static kr_message message_of(const kr_send_buffers *buffers, int rank) {
+static kr_message message_of(const kr_rank_buffers *buffers, int rank) {
   const int64_t size = (int64_t)buffers->size;
   const int64_t *start = buffers->starts + rank;
   return (kr_message){rank, (char *)buffers->items + start[0] * size, (start[1] - start[0]) * size};
 }
 
-static kr_status exchange(kr_arena *arena, kr_context *context, const kr_send_buffers *sent,
-                          kr_send_buffers *received) {
+static kr_status exchange(kr_arena *arena, kr_context *context, const kr_rank_buffers *sent,
+                          kr_rank_buffers *received) {
   const int ranks = kr_rank_count(context);
   int64_t *counts = NULL;
   KR_TRY(KR_ARENA_ALLOC(arena, counts, ranks));
@@ -61,21 +61,13 @@ static kr_status exchange(kr_arena *arena, kr_context *context, const kr_send_bu
 }
 
 kr_status kr_alltoallv(kr_arena *arena, kr_context *context, kr_packer packer,
-                       kr_send_buffers *sent, kr_send_buffers *received) {
-  kr_send_buffers unwanted;
+                       kr_rank_buffers *sent, kr_rank_buffers *received) {
+  kr_rank_buffers unwanted;
   sent = sent ? sent : &unwanted;
   KR_TRY(create(arena, context, packer.size, sent));
-  packer.address(packer.user, sent);
+  packer.pack(packer.user, sent);
   KR_TRY(reserve(arena, context, sent));
-  packer.address(packer.user, sent);
+  packer.pack(packer.user, sent);
   *received = *sent;
   return kr_ranks_of(context) ? exchange(arena, context, sent, received) : KR_OK;
-}
-
-int64_t kr_search_sorted(const int64_t *sorted, int64_t count, int64_t number) {
-  int64_t low = 0;
-  for (; count > 1; count -= count / 2) {
-    low += sorted[low + count / 2] <= number ? count / 2 : 0;
-  }
-  return low;
 }

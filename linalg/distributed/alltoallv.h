@@ -6,11 +6,11 @@
 #include "linalg/memory/arena.h"
 
 /* The items to or from rank r are those from starts[r] up to starts[r + 1]. */
-typedef struct kr_send_buffers {
+typedef struct kr_rank_buffers {
   size_t size; /* bytes per item: a multiple of 4 */
   int64_t *starts;
   void *items;
-} kr_send_buffers;
+} kr_rank_buffers;
 
 /* A matrix entry in a message, with global indices. */
 typedef struct kr_triple {
@@ -18,27 +18,23 @@ typedef struct kr_triple {
   kr_complex value;
 } kr_triple;
 
-/* `address` calls kr_send_buffers_add for each item. It runs twice: to count, and then to pack. */
+/* `pack` calls kr_rank_buffers_add for each item. It runs twice: to count, and then to pack. */
 typedef struct kr_packer {
   size_t size;
-  void (*address)(const void *user, kr_send_buffers *buffers);
+  void (*pack)(const void *user, kr_rank_buffers *buffers);
   const void *user;
 } kr_packer;
 
-void kr_send_buffers_add(kr_send_buffers *buffers, int rank, const void *item);
+void kr_rank_buffers_add(kr_rank_buffers *buffers, int rank, const void *item);
 
 /* In the first run it counts so many items, which then need not be made. */
-static inline bool kr_only_counts(kr_send_buffers *buffers, int rank, int64_t count) {
+static inline bool kr_only_counts(kr_rank_buffers *buffers, int rank, int64_t count) {
   buffers->starts[rank + 2] += buffers->items ? 0 : count;
   return !buffers->items;
 }
 
 /* Collective. Both buffers are allocated from the arena; `sent` may be null. */
 kr_status kr_alltoallv(kr_arena *arena, kr_context *context, kr_packer packer,
-                       kr_send_buffers *sent, kr_send_buffers *received);
-
-/* Binary search for the last element <= `number`, or else 0. In the ranks' offsets, that finds the
-   owner of a global index. */
-int64_t kr_search_sorted(const int64_t *sorted, int64_t count, int64_t number);
+                       kr_rank_buffers *sent, kr_rank_buffers *received);
 
 #endif

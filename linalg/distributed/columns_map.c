@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/sort.h"
 #include "linalg/array/shape.h"
 #include "linalg/csr/device_csr.h"
 
@@ -91,33 +92,33 @@ kr_status kr_gather_on_first_rank(kr_arena *arena, kr_columns_map *map) {
   return KR_OK;
 }
 
-static void pack_requests(const void *self, kr_send_buffers *requests) {
+static void pack_requests(const void *self, kr_rank_buffers *requests) {
   const kr_columns_map *map = self;
   for (int64_t k = 0; k < map->ghost_count; k++) {
     const int owner = kr_owner_of(map, map->ghosts[k]);
-    kr_send_buffers_add(requests, owner,
+    kr_rank_buffers_add(requests, owner,
                         &(int32_t){(int32_t)(map->ghosts[k] - map->starts[owner])});
   }
 }
 
-kr_status kr_request_ghosts(kr_arena *arena, const kr_columns_map *map, kr_send_buffers *needed,
-                            kr_send_buffers *requested) {
+kr_status kr_request_ghosts(kr_arena *arena, const kr_columns_map *map, kr_rank_buffers *needed,
+                            kr_rank_buffers *requested) {
   return kr_alltoallv(arena, arena->budget->context,
                       (kr_packer){sizeof(int32_t), pack_requests, map}, needed, requested);
 }
 
 typedef struct ghost_items {
-  const kr_send_buffers *requested;
+  const kr_rank_buffers *requested;
   const char *own;
   int ranks;
 } ghost_items;
 
-static void pack_items(const void *self, kr_send_buffers *buffers) {
+static void pack_items(const void *self, kr_rank_buffers *buffers) {
   const ghost_items *g = self;
   const int32_t *rows = g->requested->items;
   for (int rank = 0; rank < g->ranks; rank++) {
     for (int64_t k = g->requested->starts[rank]; k < g->requested->starts[rank + 1]; k++) {
-      kr_send_buffers_add(buffers, rank, g->own + (size_t)rows[k] * buffers->size);
+      kr_rank_buffers_add(buffers, rank, g->own + (size_t)rows[k] * buffers->size);
     }
   }
 }
@@ -128,8 +129,8 @@ kr_status kr_fetch_ghost_items(kr_budget *budget, const kr_columns_map *map, siz
     return KR_OK;
   }
   KR_SCOPED_ARENA(scratch, budget);
-  kr_send_buffers requested;
-  kr_send_buffers received;
+  kr_rank_buffers requested;
+  kr_rank_buffers received;
   KR_TRY(kr_request_ghosts(&scratch, map, NULL, &requested));
   const kr_packer packer = {size, pack_items, &(ghost_items){&requested, items, map->ranks}};
   KR_TRY(kr_alltoallv(&scratch, budget->context, packer, NULL, &received));

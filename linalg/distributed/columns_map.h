@@ -57,8 +57,8 @@ kr_status kr_gather_on_first_rank(kr_arena *arena, kr_columns_map *map);
 
 /* Collective. Both buffers get int32_t indices among their owner's columns: of this rank's ghosts,
    and of what the others have as ghosts. */
-kr_status kr_request_ghosts(kr_arena *arena, const kr_columns_map *map, kr_send_buffers *needed,
-                            kr_send_buffers *requested);
+kr_status kr_request_ghosts(kr_arena *arena, const kr_columns_map *map, kr_rank_buffers *needed,
+                            kr_rank_buffers *requested);
 
 /* A collective halo exchange on the host. `items` has an item of `size` bytes, a multiple of 4, for
    each column, and those of the ghosts are fetched. */

@@ -37,7 +37,7 @@ static kr_csr csr_of(const kr_sparse *block) {
 }
 
 /* Sends each entry of the off-diagonal block to its column's owner, as part of a ghost row. */
-static void pack_entries(const void *self, kr_send_buffers *buffers) {
+static void pack_entries(const void *self, kr_rank_buffers *buffers) {
   const ghost_rows *s = self;
   const kr_columns_map *map = &s->self->map;
   const kr_csr offdiag = csr_of(&s->blocks[KR_OFFDIAG]);
@@ -45,7 +45,7 @@ static void pack_entries(const void *self, kr_send_buffers *buffers) {
     for (int32_t k = offdiag.row_ptr[i]; k < offdiag.row_ptr[i + 1]; k++) {
       const kr_triple entry = {s->first + s->self->boundary[i], map->ghosts[offdiag.col_idx[k]],
                                kr_load(offdiag.values, s->a.dtype, k)};
-      kr_send_buffers_add(buffers, kr_owner_of(map, entry.col), &entry);
+      kr_rank_buffers_add(buffers, kr_owner_of(map, entry.col), &entry);
     }
   }
 }
@@ -56,14 +56,14 @@ typedef struct ghost_row_summary {
 } ghost_row_summary;
 
 /* Sends a summary of each local row to the ranks that have it as a ghost. */
-static void pack_summaries(const void *self, kr_send_buffers *buffers) {
+static void pack_summaries(const void *self, kr_rank_buffers *buffers) {
   const ghost_rows *s = self;
   const kr_halo_buffer *out = &s->self->halo.out;
   const int32_t *rows = s->sent_rows;
   for (const kr_neighbour *n = out->neighbours; n < out->neighbours + out->neighbour_count; n++) {
     for (int64_t k = n->first; k < n->first + n->count; k++) {
       const ghost_row_summary o = {kr_entry(&s->a, rows[k], rows[k]), kr_row_scale(&s->a, rows[k])};
-      kr_send_buffers_add(buffers, n->rank, &o);
+      kr_rank_buffers_add(buffers, n->rank, &o);
     }
   }
 }
@@ -149,8 +149,8 @@ static kr_status gather_ghost_rows(kr_arena *arena, const kr_operator *op, exten
                              : KR_OK);
   KR_TRY(bring_to_host(&scope, self->blocks[KR_OFFDIAG], &s->blocks[KR_OFFDIAG]));
 
-  kr_send_buffers entries;
-  kr_send_buffers summaries;
+  kr_rank_buffers entries;
+  kr_rank_buffers summaries;
   KR_TRY(kr_alltoallv(arena, context, (kr_packer){sizeof(kr_triple), pack_entries, s}, NULL,
                       &entries));
   const int64_t count = entries.starts[kr_rank_count(context)];

@@ -3,7 +3,7 @@
 #include "kernels/runtime/memory.h"
 
 static kr_status create_buffer(kr_arena *arena, kr_context *context, kr_dtype dtype,
-                               const kr_send_buffers *columns, kr_halo_buffer *out) {
+                               const kr_rank_buffers *columns, kr_halo_buffer *out) {
   const int ranks = kr_rank_count(context);
   const size_t size = (size_t)kr_dtype_size(dtype);
   out->space = (kr_space){dtype, columns->starts[ranks]};
@@ -30,8 +30,8 @@ static kr_status create_buffer(kr_arena *arena, kr_context *context, kr_dtype dt
 kr_status kr_halo_create(kr_arena *arena, kr_context *context, kr_dtype dtype,
                          const kr_columns_map *map, kr_halo *out) {
   KR_SCOPED_ARENA(scratch, arena->budget);
-  kr_send_buffers needed;
-  kr_send_buffers requested;
+  kr_rank_buffers needed;
+  kr_rank_buffers requested;
   out->context = context;
   KR_TRY(kr_request_ghosts(&scratch, map, &needed, &requested));
 

@@ -63,13 +63,14 @@ static kr_status list_composite(kr_arena *arena, kr_operator *op, int reals, kr_
                 : kr_list_rows(arena, self->parts->op, reals, out));
   for (const kr_part *part = self->parts + !is_sum; part < self->parts + self->count; part++) {
     KR_SCOPED_ARENA(scratch, arena->budget);
-    const kr_par_csr before = *out;
+    kr_par_csr before = *out;
     const kr_complex factor = {creal(part->factor), cimag(part->factor)};
     kr_par_csr own;
     KR_TRY(kr_list_rows(&scratch, part->op, reals, &own));
     KR_TRY(is_sum ? place_term(&scratch, op, part, &own) : KR_OK);
     KR_TRY(is_sum ? kr_par_add(arena, &before, factor, &own, out)
                   : kr_par_spgemm(arena, &before, &own, out));
+    kr_device_csr_drop(arena, &before.local);
   }
   return kr_is_of_kind(op, &kr_adjoint_kind) ? kr_par_adjoint(arena, out, out) : KR_OK;
 }

@@ -84,7 +84,7 @@ kr_status kr_par_fetch_rows(kr_arena *arena, const kr_par_csr *b, const kr_colum
     return KR_OK;
   }
   KR_SCOPED_ARENA(on_host, arena->budget);
-  kr_send_buffers requested;
+  kr_rank_buffers requested;
   kr_triples received;
   KR_TRY(kr_request_ghosts(&on_host, rows, NULL, &requested));
   KR_TRY(kr_send_rows(&on_host, arena->device, b, rows, &requested, &received));
@@ -95,7 +95,7 @@ kr_status kr_par_fetch_rows(kr_arena *arena, const kr_par_csr *b, const kr_colum
 static kr_status send_ghost_rows(kr_arena *on_host, kr_context *device, const kr_par_csr *a,
                                  const kr_columns_map *rows, kr_par_csr *own,
                                  kr_triples *received) {
-  kr_send_buffers ghosts;
+  kr_rank_buffers ghosts;
   *own = *a;
   own->local.rows = (int32_t)kr_own_columns(rows);
   KR_TRY(kr_address_ghosts(on_host, rows, &ghosts));

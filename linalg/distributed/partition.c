@@ -35,10 +35,10 @@ typedef struct blocks {
   const char *items;
 } blocks;
 
-static void pack_blocks(const void *self, kr_send_buffers *buffers) {
+static void pack_blocks(const void *self, kr_rank_buffers *buffers) {
   const blocks *b = self;
   for (int64_t k = 0; k < b->p->counts[b->side]; k++) {
-    kr_send_buffers_add(buffers, b->p->ranks[b->side][k], b->items + (size_t)k * buffers->size);
+    kr_rank_buffers_add(buffers, b->p->ranks[b->side][k], b->items + (size_t)k * buffers->size);
   }
 }
 
@@ -46,7 +46,7 @@ static kr_status move_blocks(const partition *p, int side, size_t size, const vo
                              void *to) {
   kr_budget budget = {.context = p->budget.context};
   KR_SCOPED_ARENA(scratch, &budget);
-  kr_send_buffers received;
+  kr_rank_buffers received;
   KR_TRY(kr_alltoallv(&scratch, budget.context,
                       (kr_packer){size, pack_blocks, &(blocks){p, side, from}}, NULL, &received));
   for (int64_t k = 0; k < p->counts[!side]; k++) {
@@ -102,7 +102,7 @@ static kr_status make_plan(kr_context *context, const int32_t *parts, int32_t ro
   }
 
   KR_SCOPED_ARENA(scratch, &p->budget);
-  kr_send_buffers received;
+  kr_rank_buffers received;
   const kr_packer packer = {sizeof(int32_t), pack_blocks,
                             &(blocks){p, 0, (const char *)p->ranks[0]}};
   KR_TRY(kr_alltoallv(&scratch, context, packer, NULL, &received));
@@ -133,7 +133,7 @@ typedef struct moved_entry {
   kr_complex value;
 } moved_entry;
 
-static void pack_entries(const void *self, kr_send_buffers *buffers) {
+static void pack_entries(const void *self, kr_rank_buffers *buffers) {
   const given_rows *r = self;
   const kr_device_csr *a = &r->a.local;
   for (int32_t row = 0; row < a->rows; row++) {
@@ -143,7 +143,7 @@ static void pack_entries(const void *self, kr_send_buffers *buffers) {
     KR_FOR_ROW(k, a, row) {
       moved_entry entry = {.col = r->numbers[a->col_idx[k]]};
       kr_store(&entry.value, r->values.dtype, 0, kr_load(r->values.data, r->values.dtype, k));
-      kr_send_buffers_add(buffers, r->parts[row], &entry);
+      kr_rank_buffers_add(buffers, r->parts[row], &entry);
     }
   }
 }
@@ -195,7 +195,7 @@ static kr_status move_matrix(kr_arena *arena, const partition *p, int32_t block,
   const size_t size = sizeof(int64_t) + (dtype == KR_C128 ? 2 : 1) * sizeof(double);
   KR_SCOPED_ARENA(scratch, arena->budget);
   int32_t *starts = NULL;
-  kr_send_buffers received;
+  kr_rank_buffers received;
   KR_TRY(renumber(&scratch, p, block, r, &starts));
   KR_TRY(kr_alltoallv(&scratch, context, (kr_packer){size, pack_entries, r}, NULL, &received));
   kr_arena_end(arena);

@@ -12,9 +12,9 @@ static kr_status upload_indices(kr_arena *arena, const int32_t *indices, int64_t
                    : KR_OK;
 }
 
-kr_status kr_address_ghosts(kr_arena *arena, const kr_columns_map *map, kr_send_buffers *out) {
+kr_status kr_address_ghosts(kr_arena *arena, const kr_columns_map *map, kr_rank_buffers *out) {
   int32_t *numbers = NULL;
-  *out = (kr_send_buffers){.size = sizeof *numbers};
+  *out = (kr_rank_buffers){.size = sizeof *numbers};
   KR_TRY(KR_ARENA_ALLOC(arena, out->starts, map->ranks + 1));
   KR_TRY(KR_ARENA_ALLOC(arena, numbers, map->ghost_count));
   for (int64_t k = 0; k < map->ghost_count; k++) {
@@ -48,11 +48,11 @@ static kr_status bring_rows(kr_arena *arena, kr_context *device, const kr_device
 
 typedef struct picked_rows {
   const kr_columns_map *rows, *cols;
-  const kr_send_buffers *picks;
+  const kr_rank_buffers *picks;
   kr_host_csr entries;
 } picked_rows;
 
-static void pack_rows(const void *self, kr_send_buffers *buffers) {
+static void pack_rows(const void *self, kr_rank_buffers *buffers) {
   const picked_rows *p = self;
   const int32_t *picks = p->picks->items;
   for (int rank = 0; rank < p->rows->ranks; rank++) {
@@ -62,17 +62,17 @@ static void pack_rows(const void *self, kr_send_buffers *buffers) {
         const double complex value = kr_value_at(&p->entries, k);
         const kr_triple entry = {
             row, kr_global_column(p->cols, p->entries.col_idx[k]), {creal(value), cimag(value)}};
-        kr_send_buffers_add(buffers, rank, &entry);
+        kr_rank_buffers_add(buffers, rank, &entry);
       }
     }
   }
 }
 
 kr_status kr_send_rows(kr_arena *arena, kr_context *device, const kr_par_csr *a,
-                       const kr_columns_map *rows, const kr_send_buffers *picks, kr_triples *out) {
+                       const kr_columns_map *rows, const kr_rank_buffers *picks, kr_triples *out) {
   picked_rows p = {rows, &a->map, .picks = picks};
-  kr_send_buffers sent;
-  kr_send_buffers received;
+  kr_rank_buffers sent;
+  kr_rank_buffers received;
   KR_TRY(kr_check_csr_size(picks->starts[rows->ranks]));
   const kr_selection all = {(int32_t)picks->starts[rows->ranks], .picks = picks->items};
   KR_TRY(bring_rows(arena, device, &a->local, all, &p.entries));
@@ -97,7 +97,7 @@ kr_status kr_renumber_ghosts(kr_arena *arena, const kr_columns_map *map, int32_t
   kr_ghost_renumbering job = {a->local.col_idx, .own = kr_par_own_columns(a)};
   a->map = *map;
   a->local.cols = job.own + (int32_t)map->ghost_count;
-  if (map->ghost_count == old.ghost_count) { /* one has all of the other's */
+  if (map->ghost_count == old.ghost_count) { /* one list contains the other, so they are equal */
     return KR_OK;
   }
   int32_t *numbers = NULL;

@@ -11,12 +11,12 @@ typedef struct kr_triples {
 } kr_triples;
 
 /* Lists each ghost's local number, as an int32_t for its owner. It does not communicate. */
-kr_status kr_address_ghosts(kr_arena *arena, const kr_columns_map *map, kr_send_buffers *out);
+kr_status kr_address_ghosts(kr_arena *arena, const kr_columns_map *map, kr_rank_buffers *out);
 
 /* Collective. Sends each rank the rows of A that `picks` lists for it. `rows` numbers them at both
    ends. A is on `device`, or on the host if that is null, as the arena is. */
 kr_status kr_send_rows(kr_arena *arena, kr_context *device, const kr_par_csr *a,
-                       const kr_columns_map *rows, const kr_send_buffers *picks, kr_triples *out);
+                       const kr_columns_map *rows, const kr_rank_buffers *picks, kr_triples *out);
 
 /* A plus the entries. Its map gains their ghosts. */
 kr_status kr_add_triples(kr_arena *arena, const kr_par_csr *a, kr_triples entries, kr_par_csr *out);

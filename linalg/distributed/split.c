@@ -141,7 +141,7 @@ static kr_sparse block_of(const splitter *s, int block, int64_t height, int64_t 
 kr_status kr_split_rows(kr_arena *arena, kr_arena *scratch, const kr_sparse *rows,
                         kr_columns_map *map, int32_t **boundary, kr_split *out) {
   kr_sparse local;
-  KR_SCOPED(kr_indices_destroy) kr_indices given_rows = {0};
+  KR_SCOPED(kr_indices_destroy) kr_index_array given_rows = {0};
   KR_TRY(kr_number_locally(arena, scratch, rows, map, &local));
   KR_TRY(kr_read_row_index(&local, &given_rows));
 

@@ -31,7 +31,7 @@ static kr_status allocate(kr_coefficients *all, const kr_shape *shape, kr_array 
 }
 
 /* Adds the vertex that has the role's values, in `dtype`. */
-static kr_status add_role(kr_tree *tree, kr_role role, kr_dtype dtype, int *vertex) {
+static kr_status add_role(kr_tree *tree, kr_coefficient_role role, kr_dtype dtype, int *vertex) {
   if (role == KR_WHERE_TRUE || role == KR_WHERE_FALSE) {
     KR_TRY(kr_tree_cast(tree, *vertex, KR_BOOL, vertex));
   }
@@ -88,8 +88,8 @@ static bool is_same_vertex(const kr_tree *tree, int a, int b) {
                     kr_vertex_at(tree, a)->index == kr_vertex_at(tree, b)->index);
 }
 
-kr_status kr_find_coefficient(kr_coefficients *all, kr_tree *tree, int vertex, kr_role role,
-                              kr_coefficient *out) {
+kr_status kr_find_coefficient(kr_coefficients *all, kr_tree *tree, int vertex,
+                              kr_coefficient_role role, kr_coefficient *out) {
   const kr_coefficient *known = all->known.items;
   for (int64_t k = 0; k < all->known.count; k++) {
     if (known[k].role == role && is_same_vertex(tree, known[k].vertex, vertex)) {

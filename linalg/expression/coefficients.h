@@ -7,18 +7,18 @@
 #include "linalg/ufuncs/tree.h"
 
 /* What is wanted of a vertex. */
-typedef enum kr_role {
+typedef enum kr_coefficient_role {
   KR_ITS_VALUE,
   KR_ITS_RECIPROCAL,
   KR_WHERE_TRUE, /* 1 there, and 0 elsewhere */
   KR_WHERE_FALSE,
   KR_MEAN_WEIGHTS, /* of a mean with a mask: 1 over the number of its terms */
   KR_AS_SUM        /* a mean without its weights, which is no coefficient */
-} kr_role;
+} kr_coefficient_role;
 
 typedef struct kr_coefficient {
   int vertex; /* KR_NONE for a product of others */
-  kr_role role;
+  kr_coefficient_role role;
   double complex scalar; /* the value, if it is 0-D; there is then no array */
   kr_array array;        /* contiguous */
   bool is_mask;          /* where it is zero a term is, whatever its other factors are */
@@ -35,8 +35,8 @@ typedef struct kr_coefficients {
 } kr_coefficients;
 
 /* An operand of the right dtype is borrowed. It may add vertices. */
-kr_status kr_find_coefficient(kr_coefficients *all, kr_tree *tree, int vertex, kr_role role,
-                              kr_coefficient *out);
+kr_status kr_find_coefficient(kr_coefficients *all, kr_tree *tree, int vertex,
+                              kr_coefficient_role role, kr_coefficient *out);
 
 /* Allocates a new coefficient with an element for each position in the box. */
 kr_status kr_add_factor(kr_coefficients *all, int ndim, const kr_box *box, kr_factor *out);

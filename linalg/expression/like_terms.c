@@ -52,7 +52,8 @@ static void add_multiples(kr_linear_terms *all) {
 
 /* The term with the most like it; or KR_NONE if they are too few to pay for an array. */
 static int find_leader(const kr_linear_terms *all) {
-  int most = 3;
+  const int too_few = 3;
+  int most = too_few;
   int leader = KR_NONE;
   for (int k = 0; k < all->count; k++) {
     int count = 0;

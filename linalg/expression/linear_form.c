@@ -30,7 +30,7 @@ typedef struct expansion {
 /* A list of the factors that the term still lacks. The last is the one that depends on x. */
 typedef struct pending {
   int vertex;
-  kr_role role;
+  kr_coefficient_role role;
   bool is_conjugate;
   int ndim;
   const kr_indices *indices; /* of a shape of `ndim` axes, to which the vertex broadcasts */
@@ -44,7 +44,7 @@ typedef struct visit {
   int ndim, index, arguments[3];
 } visit;
 
-static pending argument(const visit *v, int k, kr_role role, const pending *next) {
+static pending argument(const visit *v, int k, kr_coefficient_role role, const pending *next) {
   return (pending){v->arguments[k], role, v->p->is_conjugate, v->ndim, &v->own, next};
 }
 
@@ -159,7 +159,8 @@ static kr_status expand_part(expansion *e, const visit *v, double complex factor
 }
 
 /* Argument `k` in a role, times the value of argument `last`. */
-static kr_status expand_product(expansion *e, const visit *v, int k, kr_role role, int last) {
+static kr_status expand_product(expansion *e, const visit *v, int k, kr_coefficient_role role,
+                                int last) {
   const pending second = argument(v, last, KR_ITS_VALUE, v->p->next);
   const pending first = argument(v, k, role, &second);
   return e->dependence[second.vertex] == KR_WRITTEN_ZERO && !second.next ? KR_OK

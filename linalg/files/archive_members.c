@@ -37,7 +37,7 @@ static bool is_rhs_of(span name, span matrix) {
   return name.length == matrix.length + 2 && continues(name, matrix, "_b");
 }
 
-kr_role kr_role_of(const char *path) {
+kr_member_role kr_role_of(const char *path) {
   const span stem = stem_of(path);
   const span folder = last_part(path, stem.text > path ? (size_t)(stem.text - path) - 1 : 0);
   if (stem.length == 0) {

@@ -5,9 +5,9 @@
 
 #include <stdbool.h>
 
-typedef enum kr_role { KR_ROLE_OTHER, KR_ROLE_MATRIX, KR_ROLE_RHS } kr_role;
+typedef enum kr_member_role { KR_ROLE_OTHER, KR_ROLE_MATRIX, KR_ROLE_RHS } kr_member_role;
 
-kr_role kr_role_of(const char *path);
+kr_member_role kr_role_of(const char *path);
 bool kr_is_rhs_of(const char *rhs_path, const char *matrix_path);
 
 #endif

@@ -2,6 +2,7 @@
    stored triangle to both. */
 #include <inttypes.h>
 
+#include "kernels/base/sort.h"
 #include "linalg/distributed/alltoallv.h"
 #include "linalg/files/contents/file.h"
 
@@ -50,16 +51,16 @@ typedef struct batch {
   int64_t first;
 } batch;
 
-static void pack_entries(const void *self, kr_send_buffers *buffers) {
+static void pack_entries(const void *self, kr_rank_buffers *buffers) {
   const batch *b = self;
   const kr_file *file = b->file;
   const kr_entries *e = &file->entries;
   for (int64_t k = b->first; k < kr_min(b->first + BATCH, e->count); k++) {
     kr_triple t = {e->rows[k], e->cols[k], kr_load(e->values, e->dtype, k)};
-    kr_send_buffers_add(buffers, (int)kr_search_sorted(b->starts, file->ranks, t.row), &t);
+    kr_rank_buffers_add(buffers, (int)kr_search_sorted(b->starts, file->ranks, t.row), &t);
     if (kr_file_mirrors(file, k)) {
       t = (kr_triple){t.col, t.row, kr_mirror_image(file, t.value)};
-      kr_send_buffers_add(buffers, (int)kr_search_sorted(b->starts, file->ranks, t.row), &t);
+      kr_rank_buffers_add(buffers, (int)kr_search_sorted(b->starts, file->ranks, t.row), &t);
     }
   }
 }
@@ -67,7 +68,7 @@ static void pack_entries(const void *self, kr_send_buffers *buffers) {
 static kr_status send_batch(kr_budget *budget, batch b, kr_entries *own) {
   KR_SCOPED_ARENA(scratch, budget);
   const kr_file *file = b.file;
-  kr_send_buffers received;
+  kr_rank_buffers received;
   KR_TRY(kr_alltoallv(&scratch, file->context, (kr_packer){sizeof(kr_triple), pack_entries, &b},
                       NULL, &received));
   const kr_triple *all = received.items;

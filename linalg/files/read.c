@@ -79,7 +79,7 @@ static kr_status read_member(const char *path, kr_stream **member, const kr_read
     KR_TRY(kr_stream_peek(*member));
     return kr_add_npz_member(*member, path, &found->arrays);
   }
-  const kr_role role = kr_role_of(path);
+  const kr_member_role role = kr_role_of(path);
   if (role == KR_ROLE_OTHER) {
     return KR_OK;
   }
@@ -133,6 +133,15 @@ static kr_status read_stream(kr_stream **stream, const kr_read_settings *setting
   return status;
 }
 
+static double hash_of(const char *text) {
+  const uint32_t multiplier = 31;
+  uint32_t hash = 0;
+  for (; *text; text++) {
+    hash = multiplier * hash + (unsigned char)*text;
+  }
+  return hash;
+}
+
 /* `name` is that of the public call, for messages. */
 static kr_status read_path(const char *name, kr_context *mpi_context, const char *path,
                            const char *options, int64_t own_rows, kr_file **out) {
@@ -141,11 +150,16 @@ static kr_status read_path(const char *name, kr_context *mpi_context, const char
   kr_read_settings settings = {.threads = mpi_context ? mpi_context->device.threads : 0,
                                .mpi_context = mpi_context};
   KR_TRY(kr_prefix_error(name, kr_parse_options(options, read_options, &settings)));
-  const kr_named_value asked[] = {
-      {"precision", settings.single}, {"zero_based", settings.zero_based},
-      {"decimal", settings.decimal},  {"format", settings.is_triplets},
-      {"heading", settings.heading},  {"row_labels", settings.row_labels},
-      {"role", settings.role},        {"block_size", (double)settings.block_size}};
+  const kr_named_value asked[] = {{"precision", settings.single},
+                                  {"zero_based", settings.zero_based},
+                                  {"decimal", settings.decimal},
+                                  {"format", settings.is_triplets},
+                                  {"heading", settings.heading},
+                                  {"row_labels", settings.row_labels},
+                                  {"role", settings.role},
+                                  {"block_size", (double)settings.block_size},
+                                  {"variable", hash_of(settings.variable)},
+                                  {"rhs_variable", hash_of(settings.rhs_variable)}};
   KR_TRY(kr_prefix_error(name,
                          kr_check_same_on_ranks(mpi_context, asked, sizeof asked / sizeof *asked)));
   kr_prepare_decimals();

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "kernels/base/sort.h"
 #include "kernels/runtime/memory.h"
 #include "linalg/array/buffer.h"
 #include "linalg/distributed/matrix.h"

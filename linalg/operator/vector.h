@@ -71,6 +71,17 @@ static inline kr_basis kr_basis_part(const kr_basis *basis, int64_t first, int64
   return (kr_basis){basis->space, count, kr_basis_at(basis, first), basis->stride};
 }
 
+/* Its vectors as the columns of one array. */
+static inline kr_array kr_basis_array(kr_context *context, const kr_basis *basis) {
+  const kr_space space = basis->space;
+  return (kr_array){basis->first,
+                    context,
+                    space.dtype,
+                    2,
+                    {space.length, basis->count},
+                    .strides = {kr_scalar_size(space.dtype), basis->stride}};
+}
+
 /* v^H x and v^H y for each vector v of a basis of any size. */
 kr_status kr_basis_mdot(kr_context *context, const kr_basis *basis, const void *x, const void *y,
                         double complex (*out)[2]);

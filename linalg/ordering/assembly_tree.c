@@ -4,6 +4,7 @@
 
 #include "linalg/ordering/dissection.h"
 #include "linalg/ordering/supernodes.h"
+#include "linalg/ordering/tree_schedule.h"
 
 double kr_multifrontal_work(double entries, double multiply_adds, int sides, int reals) {
   const double per_entry = 40;         /* to assemble it, touch its memory and store it */
@@ -11,8 +12,8 @@ double kr_multifrontal_work(double entries, double multiply_adds, int sides, int
   return sides * reals * (per_entry * entries + per_multiply_add * reals * multiply_adds);
 }
 
-/* It can save half of the work, as on a large 3-D mesh, but only where columns are long. The work
-   over the entries is about half of their length. */
+/* Dissection can halve the work, as on a large 3-D mesh, but only if the columns of the factor are
+   long. The multiply-adds over the entries are about half their mean length. */
 bool kr_dissection_may_pay(double dissection_work, double entries, double multiply_adds, int sides,
                            int reals) {
   const double least_work_per_entry = 175;
@@ -135,7 +136,7 @@ static kr_status lay_out_nodes(kr_arena *scratch, const kr_tree_request *request
     out->nodes[node].parent =
         tree->parents[top] >= 0 ? supernodes.group_of[tree->parents[top]] : -1;
     out->border_starts[node + 1] =
-        out->border_starts[node] + tree->heights[top] - kr_weight(g, tree->order[top]);
+        out->border_starts[node] + tree->column_counts[top] - kr_weight(g, tree->order[top]);
     for (int32_t at = starts[node]; at < starts[node + 1]; at++) {
       const int32_t vertex = l->order[at] = tree->order[l->order[at]];
       l->node_of[vertex] = node;

@@ -56,7 +56,7 @@ static int32_t find_root(int32_t *sets, int32_t at) {
    15 (1994). */
 static void count_columns(const kr_adjacency *g, const int32_t *positions, int32_t *sets,
                           int32_t *last_start, kr_elimination_tree *tree) {
-  int32_t *counts = tree->heights;
+  int32_t *counts = tree->column_counts;
   for (int32_t at = 0; at < g->count; at++) {
     sets[at] = at;
     last_start[at] = -1;
@@ -95,7 +95,7 @@ kr_status kr_find_elimination_tree(kr_arena *arena, const kr_adjacency *g, const
   *out = (kr_elimination_tree){0};
   KR_TRY(KR_ARENA_ALLOC(arena, out->order, g->count));
   KR_TRY(KR_ARENA_ALLOC(arena, out->parents, g->count));
-  KR_TRY(KR_ARENA_ALLOC(arena, out->heights, g->count));
+  KR_TRY(KR_ARENA_ALLOC(arena, out->column_counts, g->count));
   KR_TRY(KR_ARENA_ALLOC(&scratch, positions, g->count));
   KR_TRY(KR_ARENA_ALLOC(&scratch, parents, g->count));
   KR_TRY(KR_ARENA_ALLOC(&scratch, work, g->count));

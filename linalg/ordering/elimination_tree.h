@@ -6,9 +6,9 @@
 
 /* Vertices are known by their positions in `order`, which is a postorder of the tree. */
 typedef struct kr_elimination_tree {
-  int32_t *order;   /* the vertex at each position */
-  int32_t *parents; /* -1 for a root */
-  int32_t *heights; /* the rows in the first column of each vertex, with its diagonal */
+  int32_t *order;         /* the vertex at each position */
+  int32_t *parents;       /* -1 for a root */
+  int32_t *column_counts; /* the rows in the first column of each vertex, with its diagonal */
   double entries, multiply_adds; /* of one triangle */
 } kr_elimination_tree;
 

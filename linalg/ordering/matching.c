@@ -45,7 +45,7 @@ static void start_greedily(matcher *m, double *const scales[2]) {
     m->u[row] = DBL_MAX;
     KR_FOR_ROW(k, a, row) {
       const double size = scales[0][row] * kr_magnitude_at(a, k) * scales[1][a->col_idx[k]];
-      m->costs[k] = -logb(M_SQRT2 * size);
+      m->costs[k] = -logb(M_SQRT2 * size); /* -log2(size), rounded to the nearest */
       m->u[row] = m->costs[k] < m->u[row] ? m->costs[k] : m->u[row];
     }
     m->u[row] = m->u[row] < DBL_MAX ? m->u[row] : 0;

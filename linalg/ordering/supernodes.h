@@ -1,4 +1,4 @@
-/* Merging the vertices of an elimination tree into supernodes, and dividing those among threads. */
+/* Merging the vertices of an elimination tree into supernodes. */
 #ifndef KRAIT_LINALG_ORDERING_SUPERNODES_H
 #define KRAIT_LINALG_ORDERING_SUPERNODES_H
 
@@ -11,9 +11,5 @@ kr_status kr_amalgamate(kr_arena *arena, const kr_adjacency *g, const kr_elimina
 
 /* Sets each node's first child and next sibling, from the parents. */
 void kr_link_children(int32_t count, kr_tree_node *nodes, size_t stride);
-
-/* Cuts a tree into runs of about equal work. It overwrites the nodes' `work`. */
-kr_status kr_schedule_tree(kr_arena *arena, int32_t count, const kr_tree_node *nodes, double *work,
-                           kr_tree_schedule *out);
 
 #endif

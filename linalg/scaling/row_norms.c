@@ -6,11 +6,14 @@
 /* Four probes show whether the row norms are similar. If not, 32 separate the spread from noise. */
 enum { FEW_PROBES = 4, MANY_PROBES = 32 };
 
+enum { SEEDS_PER_RANK = 37 }; /* more than the probes and the fingerprint take */
+
 static kr_status run_task(const kr_row_norms *norms, kr_row_task task, kr_row_extremes *out) {
   task.sizes = norms->sizes;
   task.is_euclidean = norms->is_euclidean;
   task.dtype = task.dtype ? task.dtype : task.sizes.dtype;
-  task.seed += 37 * (uint64_t)kr_rank(norms->context); /* so that ranks draw different numbers */
+  task.seed +=
+      SEEDS_PER_RANK * (uint64_t)kr_rank(norms->context); /* so that ranks draw different numbers */
   return kr_row_task_length(&task) > 0
              ? KR_BACKEND_DEFERRED(norms->context, sparse.row_task, &task, out)
              : KR_OK;
@@ -217,6 +220,7 @@ static kr_status summarise(kr_operator *op, kr_row_norms *norms) {
                           .fixed = {1 / e[KR_INVERSE_SMALLEST_FIXED], e[KR_LARGEST_FIXED]},
                           .diagonal = {1 / e[KR_INVERSE_SMALLEST_DIAGONAL], e[KR_LARGEST_DIAGONAL]},
                           .has_penalty = e[KR_HAS_PENALTY] > 0,
+                          .has_empty_row = e[KR_HAS_EMPTY_ROW] > 0,
                           .has_nan = e[KR_HAS_NAN] > 0};
   const double ratio = norms->least_norm / kr_all_rows(&norms->statistics).high;
   norms->concentration = norms->probes > 0 && isfinite(ratio) ? ratio * ratio : 0;

@@ -11,7 +11,7 @@ typedef struct kr_row_statistics {
   kr_range free, fixed; /* {infinity, 0} if there are none */
   kr_range diagonal;    /* of the magnitudes */
   bool has_penalty;     /* some fixed row has off-diagonal entries */
-  bool has_nan;
+  bool has_empty_row, has_nan;
 
   /* A's entries have similar magnitudes, or its diagonal dominates; if it is matrix-free, its row
      norms are similar. Such a matrix is unlikely to have tiny eigenvalues far below the others. */

@@ -58,10 +58,10 @@ static kr_status check_starts(const axis *side, int64_t count) {
 }
 
 /* `side->array` must be contiguous and on the host. */
-static kr_status take_axis(const axis *side, int64_t count, bool may_borrow, kr_indices *out) {
+static kr_status take_axis(const axis *side, int64_t count, bool may_borrow, kr_index_array *out) {
   KR_TRY(side->compressed ? check_starts(side, count) : check_range(side, count));
   if (may_borrow && side->base == 0 && side->array.dtype == KR_I32) {
-    *out = (kr_indices){side->array.data, .is_borrowed = true};
+    *out = (kr_index_array){side->array.data, .is_borrowed = true};
     return KR_OK;
   }
   const int64_t length = side->array.shape[0];
@@ -90,7 +90,7 @@ static kr_status check_shape(axis side, int64_t count) {
   return KR_OK;
 }
 
-static kr_status read_axis(axis side, int64_t count, kr_indices *out) {
+static kr_status read_axis(axis side, int64_t count, kr_index_array *out) {
   const kr_array given = side.array;
   kr_buffer *copy = NULL;
   kr_status status = kr_array_stage(&given, kr_context_resolve(NULL), &side.array, &copy);
@@ -144,7 +144,7 @@ static kr_status check_one_triangle(const kr_coordinates *c, int base) {
   return KR_OK;
 }
 
-static kr_status expand_starts(int64_t lines, kr_indices *indices) {
+static kr_status expand_starts(int64_t lines, kr_index_array *indices) {
   const int32_t *starts = indices->at;
   int32_t *expanded = NULL;
   KR_TRY(allocate_indices(starts[lines], &expanded));
@@ -158,7 +158,7 @@ static kr_status expand_starts(int64_t lines, kr_indices *indices) {
   return KR_OK;
 }
 
-kr_status kr_read_row_index(const kr_sparse *matrix, kr_indices *out) {
+kr_status kr_read_row_index(const kr_sparse *matrix, kr_index_array *out) {
   KR_TRY(kr_check_description(matrix));
   return read_axis(axis_of(matrix, true), matrix->values.shape[0], out);
 }
@@ -174,9 +174,9 @@ kr_status kr_coordinates_of(const kr_sparse *matrix, kr_coordinates *out) {
   return matrix->one_triangle ? check_one_triangle(out, matrix->index_base) : KR_OK;
 }
 
-void kr_indices_destroy(kr_indices *indices) {
+void kr_indices_destroy(kr_index_array *indices) {
   free(indices->is_borrowed ? NULL : indices->at);
-  *indices = (kr_indices){0};
+  *indices = (kr_index_array){0};
 }
 
 void kr_coordinates_destroy(kr_coordinates *coordinates) {

@@ -16,20 +16,20 @@ static inline int64_t kr_index_at(const kr_array *array, int64_t k) {
 kr_status kr_check_indices(const char *name, const kr_array *indices, int64_t extent, int base);
 
 /* Zero-based indices on the host. Borrowed indices belong to the caller, and are read-only. */
-typedef struct kr_indices {
+typedef struct kr_index_array {
   int32_t *at;
   bool is_borrowed;
-} kr_indices;
+} kr_index_array;
 
-void kr_indices_destroy(kr_indices *indices);
+void kr_indices_destroy(kr_index_array *indices);
 
 /* The checked `row_index` as it is: starts for KR_CSR. The caller destroys `out` in any case. */
-kr_status kr_read_row_index(const kr_sparse *matrix, kr_indices *out);
+kr_status kr_read_row_index(const kr_sparse *matrix, kr_index_array *out);
 
 /* In the order of the values. */
 typedef struct kr_coordinates {
   int64_t count;
-  kr_indices rows, cols;
+  kr_index_array rows, cols;
 } kr_coordinates;
 
 /* Checks all of `matrix`. The caller destroys `out`, also after a failure. */

@@ -1,5 +1,7 @@
 #include "linalg/sparse_factor/elimination.h"
 
+#include "kernels/ops/pivot_tests.h"
+
 kr_status kr_factors_start(kr_arena *arena, const kr_elimination *job, kr_factors *out) {
   const int32_t n = job->a->rows;
   *out = (kr_factors){0};
@@ -77,8 +79,7 @@ bool kr_drop_entries(kr_drop_rule *drop_rule, int32_t step, int32_t own, int32_t
 }
 
 kr_status kr_check_progress(const kr_elimination *job, double work, double largest) {
-  const double max_entry = 1e30; /* for a matrix whose entries are at most 1 */
-  if (!(largest < max_entry)) {
+  if (!(largest < KR_MAX_FACTOR_ENTRY)) {
     return KR_FAIL(KR_NOT_FACTORED,
                    "the factors grew without bound; use precond=ildl or ilut, with a smaller "
                    "drop_tolerance and more fill");

@@ -67,7 +67,7 @@ kr_status kr_drop_rule_start(kr_arena *arena, const kr_elimination *job, kr_drop
 bool kr_drop_entries(kr_drop_rule *drop_rule, int32_t step, int32_t own, int32_t count);
 
 /* Fails if `work` exceeds the job's limit, or if `largest` has reached 1e30 or is NaN, or on an
- * interrupt. */
+   interrupt. */
 kr_status kr_check_progress(const kr_elimination *job, double work, double largest);
 
 /* Renumbers the columns of `a` into pivot order. */

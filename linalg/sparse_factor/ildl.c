@@ -8,6 +8,7 @@
 
 #include "kernels/base/random.h"
 #include "kernels/base/sort.h"
+#include "kernels/ops/pivot_tests.h"
 #include "linalg/csr/scalar.h"
 #include "linalg/sparse_factor/elimination.h"
 
@@ -96,18 +97,13 @@ static bool is_stable_alone(const ldl *f, const row *r, const row_summary *e) {
          size_of(r->diagonal) > rounding_bound(f, r);
 }
 
-/* Duff and Reid's test, on |D^-1| times the largest other entries of the two rows. */
 static bool is_stable_pair(const pivoting *p, const row *first, const row *second) {
   const block d = block_of(p->f, first, second);
-  const double u = summarise(p, first, second->index).largest;
-  const double v = summarise(p, second, first->index).largest;
-  const double size = size_of(d.determinant);
-  const double b = size_of(d.b);
-  const double noise[] = {rounding_bound(p->f, first), rounding_bound(p->f, second)};
-  return size > threshold * b * b && b > noise[0] &&
-         size > noise[0] * size_of(d.d) + noise[1] * size_of(d.a) + b * sqrt(noise[0] * noise[1]) &&
-         threshold * (size_of(d.d) * u + b * v) <= size &&
-         threshold * (b * u + size_of(d.a) * v) <= size;
+  const kr_pivot_pair sizes = {size_of(d.a), size_of(d.b), size_of(d.d), size_of(d.determinant)};
+  const double errors[] = {rounding_bound(p->f, first), rounding_bound(p->f, second)};
+  return kr_is_nonsingular_pair(sizes, threshold, errors) &&
+         kr_pair_bounds_factor(sizes, threshold, summarise(p, first, second->index).largest,
+                               summarise(p, second, first->index).largest);
 }
 
 static void delay_pivot(pivoting *p, int32_t index, int32_t turn) {

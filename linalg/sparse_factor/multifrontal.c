@@ -47,7 +47,7 @@ typedef struct factorization {
 } factorization;
 
 /* Memory for the factors. Small nodes share a chunk, which spares the region's lock. */
-static void *allocate_lasting(const factorization *f, worker *w, int64_t bytes) {
+static void *allocate_factors(const factorization *f, worker *w, int64_t bytes) {
   const int64_t alignment = 16;
   if (bytes >= KR_REGION_BLOCK) {
     return kr_region_take(f->region, bytes);
@@ -124,7 +124,7 @@ static bool size_front(factorization *f, worker *w, assembly *a) {
   return true;
 }
 
-/* Gives every row its slot. Until now a child's links held the positions of its delayed pivots;
+/* Gives every row its slot. Until now a child's indices held the positions of its delayed pivots;
    from here on those of side 0 hold the slots of all its remaining rows. */
 static void assign_slots(factorization *f, worker *w, assembly *a) {
   const kr_assembly_tree *tree = f->job->tree;
@@ -144,7 +144,7 @@ static void assign_slots(factorization *f, worker *w, assembly *a) {
     const kr_supernode *below = &f->nodes[child];
     const int32_t delayed = delayed_by(f, child);
     const int32_t *border = tree->border + tree->border_starts[child];
-    int32_t *slots = below->links + below->pivots;
+    int32_t *slots = below->indices + below->pivots;
     *contribution =
         (kr_contribution){{f->contributions[child][0].data, f->contributions[child][1].data},
                           below->rows - below->pivots,
@@ -163,20 +163,20 @@ static void assign_slots(factorization *f, worker *w, assembly *a) {
 }
 
 /* Pivoting has permuted the candidates, on each side in its own way. */
-static void write_links(factorization *f, const assembly *a) {
+static void write_indices(factorization *f, const assembly *a) {
   const kr_front *front = &a->front;
   for (int side = kr_sides_of(f->job->form) - 1; side >= 0; side--) {
-    int32_t *links = f->nodes[a->node].links + side * (int64_t)front->rows;
+    int32_t *indices = f->nodes[a->node].indices + side * (int64_t)front->rows;
     for (int32_t k = 0; k < front->candidates; k++) {
       const int32_t position = a->positions[side][front->order[side][k]];
-      links[k] = k < front->pivots ? f->job->tree->originals[side][position] : position;
+      indices[k] = k < front->pivots ? f->job->tree->originals[side][position] : position;
       a->final_slots[front->order[side][k]] = k;
     }
     FOR_EACH_CHILD(child, f, a->node) {
       const kr_supernode *below = &f->nodes[child];
       for (int32_t k = below->pivots; k < below->rows; k++) {
-        const int32_t slot = below->links[k];
-        below->links[side * (int64_t)below->rows + k] =
+        const int32_t slot = below->indices[k];
+        below->indices[side * (int64_t)below->rows + k] =
             slot < front->candidates ? a->final_slots[slot] : slot;
       }
     }
@@ -242,20 +242,20 @@ static failure store_front(factorization *f, worker *w, assembly *a) {
   node->rows = front->rows;
   node->pivots = front->pivots;
   const int64_t value_bytes = kr_supernode_values(node, sides) * size;
-  const int64_t bytes = value_bytes + (int64_t)sizeof *node->links * sides * node->rows;
+  const int64_t bytes = value_bytes + (int64_t)sizeof *node->indices * sides * node->rows;
   if ((double)(atomic_fetch_add(&f->bytes, bytes) + bytes) > f->max_bytes) {
     return OVER_LIMIT;
   }
-  node->values = allocate_lasting(f, w, bytes);
+  node->values = allocate_factors(f, w, bytes);
   if (!node->values) {
     return NO_MEMORY;
   }
-  node->links = (int32_t *)((char *)node->values + value_bytes);
+  node->indices = (int32_t *)((char *)node->values + value_bytes);
   f->kernels->store(front, node);
-  write_links(f, a);
+  write_indices(f, a);
 
   for (int32_t k = 0; front->inertia.zero > 0 && k < node->pivots; k++) {
-    f->is_perturbed[node->links[k]] = front->is_perturbed[k];
+    f->is_perturbed[node->indices[k]] = front->is_perturbed[k];
   }
   w->inertia.positive += front->inertia.positive;
   w->inertia.negative += front->inertia.negative;
@@ -305,9 +305,9 @@ static void visit(const kr_tasks *tasks, void *arguments, int64_t node) {
 
 static double factor_bytes(const kr_assembly_tree *tree, kr_factor_form form, kr_dtype dtype) {
   const double n = tree->first_pivot[tree->count];
-  const double links = n + (double)tree->border_starts[tree->count];
+  const double indices = n + (double)tree->border_starts[tree->count];
   return (kr_sides_of(form) * tree->counts.entries + 3 * n) * (double)kr_scalar_size(dtype) +
-         kr_sides_of(form) * links * sizeof(int32_t);
+         kr_sides_of(form) * indices * sizeof(int32_t);
 }
 
 double kr_multifrontal_bytes(const kr_assembly_tree *tree, kr_factor_form form, kr_dtype dtype) {

@@ -20,7 +20,7 @@ typedef struct kr_multifrontal_job {
 typedef struct kr_host_factors {
   kr_supernode *nodes;
   int32_t count;
-  kr_region region; /* which holds the nodes' values and links */
+  kr_region region; /* which holds the nodes' values and indices */
 
   int64_t entries, slices; /* as in kr_supernodal */
   double bytes, work;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/sort.h"
 #include "kernels/runtime/memory.h"
 #include "linalg/operator/scratch.h"
 
@@ -11,7 +12,7 @@ enum { MAX_COLUMNS = 16 }; /* of one solve; more would not fit in the cache besi
 typedef struct inverse {
   kr_supernodal factors;
   kr_host_factors on_host; /* if they are used where they lie */
-  void *copy;              /* and otherwise, of all the values and links */
+  void *copy;              /* and otherwise, of all the values and indices */
   kr_scratch work;
 } inverse;
 
@@ -115,14 +116,14 @@ typedef struct packing {
 } packing;
 
 typedef struct node_bytes {
-  int64_t values, links, all;
+  int64_t values, indices, all;
 } node_bytes;
 
 static node_bytes bytes_of(const kr_supernodal *factors, const kr_supernode *node) {
   const int sides = kr_sides_of(factors->form);
   node_bytes bytes = {kr_supernode_values(node, sides) * kr_scalar_size(factors->dtype),
-                      (int64_t)sizeof *node->links * sides * node->rows, 0};
-  bytes.all = NODE_ALIGNMENT * kr_divide_up(bytes.values + bytes.links, NODE_ALIGNMENT);
+                      (int64_t)sizeof *node->indices * sides * node->rows, 0};
+  bytes.all = NODE_ALIGNMENT * kr_divide_up(bytes.values + bytes.indices, NODE_ALIGNMENT);
   return bytes;
 }
 
@@ -130,18 +131,18 @@ static node_bytes bytes_of(const kr_supernodal *factors, const kr_supernode *nod
 static void pack_node(const packing *p, const kr_supernode *node, int64_t begin, int64_t end,
                       char *to) {
   const node_bytes bytes = bytes_of(p->factors, node);
-  const int64_t links = kr_min(kr_max(begin, bytes.values), end);
-  const int64_t padding = kr_min(kr_max(begin, bytes.values + bytes.links), end);
+  const int64_t indices = kr_min(kr_max(begin, bytes.values), end);
+  const int64_t padding = kr_min(kr_max(begin, bytes.values + bytes.indices), end);
   const int64_t size = sizeof(float);
-  for (int64_t k = 0; p->rounds && k < (links - begin) / size; k++) {
+  for (int64_t k = 0; p->rounds && k < (indices - begin) / size; k++) {
     ((float *)to)[k] = (float)((const double *)node->values)[begin / size + k];
   }
-  if (!p->rounds && links > begin) {
-    memcpy(to, (const char *)node->values + begin, (size_t)(links - begin));
+  if (!p->rounds && indices > begin) {
+    memcpy(to, (const char *)node->values + begin, (size_t)(indices - begin));
   }
-  if (padding > links) {
-    memcpy(to + (links - begin), (const char *)node->links + (links - bytes.values),
-           (size_t)(padding - links));
+  if (padding > indices) {
+    memcpy(to + (indices - begin), (const char *)node->indices + (indices - bytes.values),
+           (size_t)(padding - indices));
   }
   memset(to + (padding - begin), 0, (size_t)(end - padding));
 }
@@ -151,10 +152,7 @@ static void pack_items(void *arguments, int64_t first_item, int64_t end_item) {
   const packing *p = arguments;
   const int64_t begin = p->first + first_item * NODE_ALIGNMENT;
   const int64_t end = p->first + end_item * NODE_ALIGNMENT;
-  int32_t node = 0;
-  for (int32_t count = p->host->count; count > 1; count -= count / 2) {
-    node += p->starts[node + count / 2] <= begin ? count / 2 : 0;
-  }
+  int64_t node = kr_search_sorted(p->starts, p->host->count, begin);
   for (; p->starts[node] < end; node++) {
     const int64_t start = p->starts[node];
     pack_node(p, &p->host->nodes[node], kr_max(begin, start) - start,
@@ -186,7 +184,7 @@ static kr_status copy_nodes(kr_context *context, bool rounds, kr_host_factors *h
   for (int32_t k = 0; k < host->count; k++) {
     kr_supernode *node = &host->nodes[k];
     node->values = (char *)self->copy + p.starts[k];
-    node->links = (int32_t *)((char *)node->values + bytes_of(p.factors, node).values);
+    node->indices = (int32_t *)((char *)node->values + bytes_of(p.factors, node).values);
   }
   return kr_allocate_copy(context, host->nodes, host->count, sizeof *host->nodes,
                           (void **)&self->factors.nodes);

@@ -5,14 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/clock.h"
 #include "kernels/base/fp_traps.h"
 #include "kernels/runtime/memory.h"
 #include "krait/dense.h"
 #include "linalg/array/views.h"
-#include "solvers/attempts.h"
 #include "solvers/batch/batch_report.h"
 #include "solvers/batch/member_pattern.h"
 #include "solvers/driver/report.h"
+#include "solvers/solver.h"
 
 typedef struct batch_call {
   const kr_sparse *pattern; /* null if the members are dense */

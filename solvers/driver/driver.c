@@ -34,6 +34,8 @@ static void finish_if_stopped(kr_column *c) {
     kr_finish_column(c, KR_INDEFINITE_PRECONDITIONER);
   } else if (run->stop == KR_STOP_INDEFINITE_OPERATOR) {
     kr_finish_column(c, KR_INDEFINITE_OPERATOR);
+  } else if (kr_is_stopped_by_empty_rows(c)) {
+    kr_finish_column(c, KR_INCONSISTENT);
   } else if (run->monitor->has_stopped || run->iterations >= c->problem->max_iterations) {
     kr_check_least_squares(c, false);
     kr_finish_column(c, run->monitor->has_stopped ? KR_STOPPED : KR_MAX_ITERATIONS);
@@ -81,6 +83,9 @@ static bool may_need_double(const kr_column_result *result) {
 static bool can_resume(const kr_column *c) {
   if (c->is_finished && !kr_awaits_factors(c) && kr_is_at_limit(c) &&
       (!c->problem->is_mixed || c->result.best.error.is_reliable)) {
+    return false;
+  }
+  if (kr_is_stopped_by_empty_rows(c)) {
     return false;
   }
   if (c->problem->is_mixed) {

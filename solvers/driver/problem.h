@@ -90,6 +90,8 @@ typedef struct kr_column {
   double least_merit, least_error; /* the least that x has had at the end of a cycle */
   double near_null_residual;       /* the last ||r|| where r was nearly a null vector, or 0 */
 
+  double unreachable; /* the norm of b in the empty rows of a stored A */
+
   bool resumes;           /* another attempt could take it further */
   double inconsistent_at; /* the residual at which an earlier attempt ended so, or 0 */
 } kr_column;

@@ -96,7 +96,9 @@ static const char *advice_for(const kr_column *c) {
     case KR_ACCURACY_LIMIT:
       return advice_at_limit(c);
     case KR_INCONSISTENT:
-      return advice_if_inconsistent(c);
+      return kr_is_stopped_by_empty_rows(c) ? "A is singular, with empty rows where b is not zero; "
+                                              "remove those, or ask for pinv"
+                                            : advice_if_inconsistent(c);
     case KR_INDEFINITE_PRECONDITIONER:
       return "MINRES and CG need one that is, such as Jacobi on absolute values; method=sqmr does "
              "not";
@@ -253,17 +255,22 @@ static void say_error(const kr_column *c, kr_report *report) {
   }
 }
 
-/* The estimate is then of the distance to the nearest solution, which may not be the one in mind.
- */
-static void say_singular(const kr_column *c, kr_report *report) {
+/* If A is singular, the estimate is of the distance to the nearest solution, which may not be the
+   one in mind. */
+static void say_accuracy(const kr_column *c, kr_report *report) {
   const kr_error_estimate *error = &c->result.best.error;
-  if (!kr_is_solved(report->outcome) || c->problem->is_least_squares ||
-      c->original.null_space.count > 0) {
+  const bool may_surprise = kr_is_solved(report->outcome) && !c->problem->is_least_squares &&
+                            c->original.null_space.count == 0;
+  if (may_surprise && c->problem->has_zero_pivots) {
+    kr_say(report, "; A is singular to working precision, so x is one of many solutions");
+    if (!isnan(report->error_estimate)) {
+      kr_say(report, ", to within about %.0e", report->error_estimate);
+    }
     return;
   }
-  if (c->problem->has_zero_pivots) {
-    kr_say(report, "; A is singular to working precision, so x is one of many solutions");
-  } else if (c->has_met_null_vector && !(error->is_from_refinement && error->is_reliable)) {
+  say_error(c, report);
+  if (may_surprise && c->has_met_null_vector &&
+      !(error->is_from_refinement && error->is_reliable)) {
     kr_say(report, "; A is singular or nearly so, and x may be off by more along its null space");
   }
 }
@@ -298,8 +305,7 @@ void kr_report_column(const kr_column *c, const char *finding, kr_report *report
     kr_say(report, ": the relative residual is %.2g after %" PRId64 " iteration%s",
            report->residual, report->iterations, report->iterations == 1 ? "" : "s");
     say_scaled_residual(c, report);
-    say_error(c, report);
-    say_singular(c, report);
+    say_accuracy(c, report);
   }
   if (result->outcome == KR_LEAST_SQUARES && kr_has_cut_off(c)) {
     kr_say(report,

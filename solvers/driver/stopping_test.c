@@ -8,7 +8,7 @@ static const double usual_roundings = 2;
 /* The reduction to aim for when iterating only to get an error estimate. */
 static const double two_digits = 1e-2;
 
-/* The estimate is often off by a factor of 2, so a solve aims for this part of the tolerance. */
+/* The error need not fall as fast as the residual, so a solve aims for this part of its target. */
 static const double error_margin = 0.5;
 
 bool kr_has_residuals_within(const kr_column *c, const kr_measures *m, double roundings) {
@@ -75,11 +75,12 @@ bool kr_has_verified_residual(const kr_column *c, const kr_measures *m) {
          (c->problem->is_least_squares && m->scaled_normal <= verified_normal(c, m));
 }
 
-/* An error under this shows that A magnifies what is left of the residual only moderately. For a
-   regular A it only allows for the estimate, which on a fine grid can be a quarter of the error. */
+/* On a fine grid the estimate can be a quarter of the error. Where A is not regular, a still
+   smaller one shows that A magnifies what is left of the residual only moderately. */
 static double verified_error(const kr_column *c) {
-  const double part = needs_verification(c) ? 1e-3 : 0.25;
-  return fmax(part * c->result.error_tolerance, c->result.tolerance / c->result.b_norm);
+  const double tolerance = c->result.error_tolerance;
+  const double moderate = fmax(1e-3 * tolerance, c->result.tolerance / c->result.b_norm);
+  return fmin(tolerance / 4, needs_verification(c) ? moderate : INFINITY);
 }
 
 /* Where error may be hidden, only a solve with the rounding error, which has a part along every
@@ -91,6 +92,13 @@ bool kr_is_verified(const kr_column *c, const kr_measures *m) {
   return kr_has_verified_residual(c, m) &&
          (!is_error_wanted(c) || c->result.b_norm == 0 || c->problem->is_least_squares ||
           is_refined || (!needs_refinement && m->error.value <= verified_error(c)));
+}
+
+bool kr_is_stopped_by_empty_rows(const kr_column *c) {
+  const double nearly_all = 0.99;
+  const double rounding = kr_large_gain * kr_epsilon(c->original.space.dtype) * c->result.b_norm;
+  return c->result.tolerance > 0 && c->unreachable > fmax(c->result.tolerance, rounding) &&
+         c->unreachable >= nearly_all * c->result.best.residual;
 }
 
 bool kr_awaits_factors(const kr_column *c) {

@@ -32,6 +32,10 @@ bool kr_has_small_error(const kr_column *c, const kr_measures *m);
 bool kr_has_verified_residual(const kr_column *c, const kr_measures *m);
 bool kr_is_verified(const kr_column *c, const kr_measures *m);
 
+/* Whether x's residual fails, and nearly all of it is in A's empty rows, where no x can change it.
+ */
+bool kr_is_stopped_by_empty_rows(const kr_column *c);
+
 /* The outcome that the tests of the residuals allow, or KR_FAILED. */
 kr_outcome kr_outcome_by_residuals(const kr_column *c, const kr_measures *m);
 

@@ -23,6 +23,16 @@ static kr_status weigh(const kr_column *c, const void *v, double *norm) {
   return kr_vector_norm(c->original.context, c->original.range, c->run.d, norm);
 }
 
+/* W b is in `d`. Undoing W leaves b without its elements in the empty rows. */
+static kr_status measure_unreachable(kr_column *c) {
+  const kr_row_task multiply = {KR_ROWS_MULTIPLY, .factor = 1, .in = c->run.d, .out = c->run.d};
+  const kr_combination rest = {c->original.range,
+                               {kr_times(1, c->b), kr_times(-1 / c->weight_unit, c->run.d)},
+                               .out = c->run.d};
+  KR_TRY(kr_apply_row_sizes(c, multiply));
+  return kr_vector_combine_norm(c->original.context, &rest, &c->unreachable);
+}
+
 /* `weight_unit` keeps W b, and so W r, in the middle of the floating-point range. */
 kr_status kr_measure_b(kr_column *c) {
   const double in_range = 0x1p20;
@@ -37,7 +47,10 @@ kr_status kr_measure_b(kr_column *c) {
     c->weight_unit *= kr_unit_scale(c->weighted_b);
     KR_TRY(weigh(c, c->b, &c->weighted_b));
   }
-  return KR_OK;
+  const kr_row_norms *rows = &c->problem->rescaling->rows;
+  const bool may_miss = rows->statistics.has_empty_row && rows->probes == 0 &&
+                        !c->problem->is_least_squares && isnormal(c->weighted_b);
+  return may_miss ? measure_unreachable(c) : KR_OK;
 }
 
 /* `norm` is ||v||, which is the result if the rows have no weights. */

@@ -4,7 +4,7 @@
 
 #include "solvers/driver/problem.h"
 
-/* Finds ||W b||, once ||b|| is known. */
+/* Finds ||W b|| and `unreachable`, once ||b|| is known. */
 kr_status kr_measure_b(kr_column *c);
 
 /* Both fill in `now`, except its error, and finish the column if they meet a NaN. `estimate` is the

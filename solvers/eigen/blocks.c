@@ -56,12 +56,6 @@ kr_status kr_small_orthonormalize(kr_arena *arena, const kr_small *a) {
   return agree_on(arena->budget->context, kr_qr(&q, KR_ECONOMY, &q, &r), a);
 }
 
-kr_array kr_block_array(kr_context *context, const kr_basis *block) {
-  const kr_space space = block->space;
-  return matrix_at(context, block->first, space.dtype, space.length, block->count,
-                   kr_scalar_size(space.dtype), block->stride);
-}
-
 kr_status kr_block_copy(kr_context *context, const kr_basis *from, const kr_basis *to) {
   for (int64_t k = 0; k < from->count; k++) {
     KR_TRY(kr_vector_scale(context, from->space, 1, kr_basis_at(from, k), kr_basis_at(to, k)));
@@ -78,8 +72,8 @@ kr_status kr_block_apply(kr_operator *op, const kr_basis *x, const kr_basis *y) 
     }
     return KR_OK;
   }
-  const kr_array from = kr_block_array(op->context, x);
-  const kr_array to = kr_block_array(op->context, y);
+  const kr_array from = kr_basis_array(op->context, x);
+  const kr_array to = kr_basis_array(op->context, y);
   return kr_sync_status(op->context, kr_operator_apply(op, &from, &to));
 }
 
@@ -95,7 +89,7 @@ static kr_status allocate_like(kr_scope *scope, kr_context *context, kr_dtype dt
 static kr_status gram_locally(kr_context *context, const kr_basis *u, const kr_basis *v,
                               const kr_small *out) {
   KR_SCOPED_TEMPORARIES(scope);
-  const kr_array blocks[] = {kr_block_array(context, u), kr_block_array(context, v)};
+  const kr_array blocks[] = {kr_basis_array(context, u), kr_basis_array(context, v)};
   kr_array gram;
   KR_TRY(allocate_like(&scope, NULL, u->space.dtype, out, &gram));
   KR_TRY(KR_RANK_LOCAL(context, kr_tall_gram(&blocks[0], &blocks[1], &gram)));
@@ -127,7 +121,7 @@ static kr_status upload(kr_scope *scope, kr_context *context, kr_dtype dtype, co
 kr_status kr_block_subtract(kr_context *context, const kr_basis *u, const kr_small *c,
                             const kr_basis *v) {
   KR_SCOPED_TEMPORARIES(scope);
-  const kr_array blocks[] = {kr_block_array(context, u), kr_block_array(context, v)};
+  const kr_array blocks[] = {kr_basis_array(context, u), kr_basis_array(context, v)};
   kr_array factors;
   const kr_status status = upload(&scope, context, u->space.dtype, c, &factors);
   return kr_sync_status(

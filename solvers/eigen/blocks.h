@@ -36,9 +36,6 @@ kr_status kr_small_eigh(kr_context *context, const kr_small *a, double *values);
 /* Replaces the columns, which are no more than the rows, with orthonormal ones that span them. */
 kr_status kr_small_orthonormalize(kr_arena *arena, const kr_small *a);
 
-/* A block as a 2-D array, with a vector in each column. */
-kr_array kr_block_array(kr_context *context, const kr_basis *block);
-
 kr_status kr_block_copy(kr_context *context, const kr_basis *from, const kr_basis *to);
 kr_status kr_block_apply(kr_operator *op, const kr_basis *x, const kr_basis *y);
 

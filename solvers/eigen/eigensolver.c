@@ -2,16 +2,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "kernels/base/clock.h"
 #include "kernels/base/fp_traps.h"
 #include "krait/algebra.h"
 #include "krait/eigen.h"
+#include "linalg/algebra/composite.h"
 #include "linalg/operator/operands.h"
-#include "solvers/attempts.h"
 #include "solvers/driver/report.h"
 #include "solvers/eigen/residuals.h"
 #include "solvers/eigen/results.h"
 #include "solvers/eigen/strategy.h"
 #include "solvers/eigen/thick_restart.h"
+#include "solvers/options/paced_monitor.h"
 #include "solvers/precond/diagonal.h"
 #include "solvers/preconditioner_operator.h"
 #include "solvers/spectral/extreme_eigenvalues.h"
@@ -206,6 +208,8 @@ static kr_status solve(const kr_eigensolver *solver, const kr_array *values,
                        const kr_array *vectors, kr_eigenproblem *e) {
   kr_operator *a = solver->a;
   KR_SCOPED_TEMPORARIES(scope);
+  KR_TRY(KR_RANK_LOCAL(a->context, kr_update_entries(a)));
+  KR_TRY(solver->mass ? KR_RANK_LOCAL(a->context, kr_update_entries(solver->mass)) : KR_OK);
   KR_TRY(kr_require_hermitian(a, "A"));
   KR_TRY(check_outputs(a, values, vectors));
   e->count = values->shape[0];

@@ -13,10 +13,10 @@ typedef struct inversion {
   bool has_factors;
   kr_search search;
   kr_spectral_edge edge; /* for the next shift; nearest the target, that is value + margin */
-  int retreats;
+  int shift_moves;
 } inversion;
 
-/* Ritz values that have not converged are spaced more widely than the first is wrong. */
+/* Half the gap between the two best Ritz values is taken as a bound on the first one's error. */
 kr_spectral_edge kr_edge_from(const double values[2]) {
   return (kr_spectral_edge){values[0], fabs(values[1] - values[0]) / 2};
 }
@@ -84,7 +84,7 @@ static kr_status invert_outside(inversion *s) {
 
 /* Moves a shift that is far from the pairs that are left, compared with the distances among them:
    Grimes, Lewis and Simon, SIAM J. Matrix Anal. Appl. 15 (1994). One that is too near an eigenvalue
-   retreats from it. */
+   shift_moves from it. */
 static kr_status review(void *reviewer, const kr_ritz_summary *now, kr_round_verdict *verdict) {
   const double far = 10;
   const int most_retreats = 2;
@@ -92,10 +92,10 @@ static kr_status review(void *reviewer, const kr_ritz_summary *now, kr_round_ver
   const kr_eigenproblem *e = s->pencil->e;
   const double least = least_step(e, now->values[0]);
   const bool is_too_near = now->is_dominated || fabs(now->values[0] - s->pencil->shift) < least / 2;
-  if (is_too_near && now->converged > 0 && s->retreats < most_retreats) {
+  if (is_too_near && now->converged > 0 && s->shift_moves < most_retreats) {
     const double spread = fabs(now->values[now->converged - 1] - now->values[0]);
-    s->edge = (kr_spectral_edge){now->values[0],
-                                 (3 + s->retreats++) * fmax(least, spread / kr_dominant_ratio(e))};
+    s->edge = (kr_spectral_edge){
+        now->values[0], (3 + s->shift_moves++) * fmax(least, spread / kr_dominant_ratio(e))};
     *verdict = KR_DISCARD_ROUND;
   } else if (e->settings.which != KR_NEAREST && now->is_at_restart && !now->is_dominated &&
              now->converged < now->wanted && now->wanted < now->count) {

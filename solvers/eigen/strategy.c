@@ -81,7 +81,7 @@ static kr_status find_nearest(kr_pencil *p) {
   bool has_worked = false;
   if (kr_can_factor(e)) {
     const kr_status status = kr_shift_invert(p, true, target);
-    KR_TRY(e->settings.method == KR_EIGEN_AUTO ? tolerate(e, status, &has_worked) : status);
+    KR_TRY(e->settings.method == KR_EIGEN_AUTO ? tolerate(e, status, &(bool){false}) : status);
     has_worked = status == KR_OK;
   }
   return has_worked ? KR_OK : kr_shift_invert(p, false, target);
@@ -97,7 +97,8 @@ static kr_status run_lanczos(kr_pencil *p, bool may_yield, kr_lanczos_result *ou
              : KR_OK;
 }
 
-/* Whatever falls short is followed by factors, if they fit, and they by products alone. */
+/* If the first method falls short, shift-and-invert follows. If its factors do not fit, Lanczos or
+   LOBPCG does. */
 static kr_status choose_for_end(kr_pencil *p) {
   const int64_t multigrid_steps = 200;
   kr_eigenproblem *e = p->e;

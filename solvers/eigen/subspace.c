@@ -35,7 +35,7 @@ static kr_status finite_gram(kr_arena *arena, kr_eigenproblem *e, const kr_basis
 /* Replaces a Gram matrix G with a Z for which Z^H G Z = I: Stathopoulos and Wu, SIAM J. Sci.
    Comput. 23 (2002). It leaves out the directions in which G, with a unit diagonal, is under
    `least`, and the vectors whose squared length is at most `shortest`. */
-static kr_status whiten(kr_arena *arena, double least, double shortest, kr_small *g) {
+static kr_status svqb(kr_arena *arena, double least, double shortest, kr_small *g) {
   const int64_t n = g->rows;
   double *units = NULL;
   KR_TRY(kr_sync_status(arena->budget->context, KR_ARENA_ALLOC(arena, units, 2 * n)));
@@ -76,8 +76,8 @@ kr_status kr_subspace_extend(kr_eigenproblem *e, const kr_subspace *kept, const 
     }
     KR_TRY(apply_mass(e, &w));
     KR_TRY(finite_gram(&arena, e, &w.vectors, &w.masses, &c));
-    KR_TRY(pass == 0 ? whiten(&arena, 100 * kr_epsilon(e->space.dtype), 0, &c)
-                     : whiten(&arena, much_shorter, much_shorter, &c));
+    KR_TRY(pass == 0 ? svqb(&arena, 100 * kr_epsilon(e->space.dtype), 0, &c)
+                     : svqb(&arena, much_shorter, much_shorter, &c));
     KR_TRY(kr_block_rotate(e->context, &w.vectors, &c));
     *count = c.cols;
   }
@@ -94,7 +94,7 @@ kr_status kr_rayleigh_ritz(kr_arena *arena, kr_eigenproblem *e, const kr_subspac
     *out = (kr_small){0};
     return KR_OK;
   }
-  KR_TRY(whiten(arena, sqrt(kr_epsilon(e->space.dtype)), 0, &z));
+  KR_TRY(svqb(arena, sqrt(kr_epsilon(e->space.dtype)), 0, &z));
   KR_TRY(kr_small_multiply(arena, KR_NO_TRANSPOSE, &h, &z, &h));
   KR_TRY(kr_small_multiply(arena, KR_ADJOINT, &z, &h, &h));
 

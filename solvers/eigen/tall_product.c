@@ -5,8 +5,8 @@
 #include "linalg/array/buffer.h"
 #include "linalg/contraction/steps.h"
 
-/* On a CPU, as many as a BLAS does on the calling thread, but enough to repay the call. It starts
-   its threads sooner for a single column. */
+/* The rows of one GEMM call: on a CPU, few enough that the BLAS stays on the calling thread, but
+   enough to repay the call. The BLAS starts its threads sooner for a single column. */
 static int64_t rows_of_a_slice(const kr_array *u, const kr_array *v) {
   const int64_t multiply_adds = 64L * 64 * 64;
   const int64_t least_rows = 128;

@@ -61,7 +61,7 @@ static double resolution_at(const search_round *r, double value) {
 /* The first round leaves out only copies of the eigenvalues that it finds. Copies of the last do
    not matter, so this one must rule out copies of the one before, and of any that are better still.
  */
-static void aim_probes(search_round *r) {
+static void choose_probe_values(search_round *r) {
   const kr_eigenproblem *e = r->e;
   const double inward = 0.05;
   const double last = e->pairs[e->found - 1].value;
@@ -347,7 +347,7 @@ static int64_t steps_between_tests(const search_round *r) {
 
 /* Tests the Ritz pairs. The round is over once it has found its pairs, has shown that there are
    none to find, or is ended by a review. */
-static kr_status take_stock(search_round *r, bool *is_over) {
+static kr_status test_and_restart(search_round *r, bool *is_over) {
   kr_search *search = r->search;
   const kr_eigenproblem *e = r->e;
   KR_TRY(test(r));
@@ -377,7 +377,7 @@ kr_status kr_search_round(kr_search *search) {
   search->verdict = KR_CONTINUE_ROUND;
   search->has_seed = false;
   if (e->found == e->count && !search->is_complete) {
-    aim_probes(&r);
+    choose_probe_values(&r);
     search->is_complete = r.probe_count == 0;
   }
 
@@ -389,7 +389,7 @@ kr_status kr_search_round(kr_search *search) {
       return KR_OK;
     }
     if (r.steps >= next_test || r.size == r.capacity || is_exhausted(&r) || !kr_may_go_on(e)) {
-      KR_TRY(take_stock(&r, &is_over));
+      KR_TRY(test_and_restart(&r, &is_over));
       next_test = r.steps + between;
     }
   }

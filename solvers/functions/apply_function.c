@@ -4,15 +4,16 @@
    The vectors are kept up to the memory limit. Beyond it the process runs a second time. */
 #include <stdlib.h>
 
+#include "kernels/base/clock.h"
 #include "kernels/base/fp_traps.h"
 #include "linalg/operator/operands.h"
-#include "solvers/attempts.h"
+#include "solvers/driver/report.h"
 #include "solvers/functions/coefficients.h"
 
 enum {
   GROUP = 16,        /* vectors that are allocated together */
   MOST_STEPS = 6000, /* whose rotations take some 700 MB */
-  EXP_STEPS = 400    /* after which exp(t A) is split into several times */
+  EXP_STEPS = 400    /* after which exp(t A) is split into time steps */
 };
 
 typedef struct application {
@@ -54,12 +55,18 @@ static kr_status test(application *self, int64_t count, const kr_scalar_function
                         kr_update_coefficients(&self->coefficients, &r->process, count, f));
 }
 
+/* atol as a relative tolerance takes the result's norm, so it waits until that is known. */
+static double usable_atol(const application *self) {
+  const bool is_known = kr_has_ended(&self->request) || kr_is_norm_known(&self->coefficients);
+  return is_known ? self->request.atol : 0;
+}
+
 static kr_function_error error_of(const application *self, double norm) {
   const kr_function_request *r = &self->request;
   const kr_coefficients_of_f *c = &self->coefficients;
   const double truncation = kr_has_ended(r) ? 0 : kr_truncation_of(c);
   return (kr_function_error){truncation, c->rounding,
-                             fmax(r->rtol, r->atol / fmax(norm * c->norm, DBL_MIN))};
+                             fmax(r->rtol, usable_atol(self) / fmax(norm * c->norm, DBL_MIN))};
 }
 
 static int64_t next_test_after(int64_t count) {
@@ -146,49 +153,52 @@ static kr_status add_result(application *self, const kr_array *b, double complex
   return count > GROUP * self->most_groups ? add_by_second_pass(self, b, factor) : KR_OK;
 }
 
-/* Shortens the time until the steps that were taken are enough for it. `*part` of it is left. */
-static kr_status shorten(application *self, kr_scalar_function *f, double norm, double *part,
+/* Shrinks the time, and `*done` with it, until the steps that were taken are enough. */
+static kr_status shorten(application *self, kr_scalar_function *f, double norm, double *done,
                          kr_function_error *error) {
   const double shrinking = 0.7;
   const int64_t last = self->coefficients.count;
   const int64_t gap = next_test_after(last) - last;
   const double share = error->tolerance / error_of(self, norm).tolerance;
-  for (*part = 1; !kr_has_settled(*error) && *part > DBL_EPSILON;) {
-    *part *= shrinking;
+  for (double part = 1; !kr_has_settled(*error) && *done > DBL_EPSILON;) {
+    part *= shrinking;
+    *done *= shrinking;
     f->t *= shrinking;
     self->coefficients.count = 0;
     for (int64_t count = last - 2 * gap; count <= last; count += gap) {
       KR_TRY(test(self, count, f));
     }
     *error = error_of(self, norm);
-    error->tolerance *= share * *part;
+    error->tolerance *= share * part;
   }
   return KR_OK;
 }
 
-/* One of the times into which exp(t A) is split, or any other function whole. */
+/* One time step of exp(t A), or the whole of any other function. */
 typedef struct stage {
   kr_scalar_function f;
   double share;  /* of the tolerance */
   double done;   /* the part of `f.t` that it covered */
   double weight; /* the norm of the result so far */
+  double atol;   /* 0 unless it is usable for each part */
   kr_function_error error;
 } stage;
 
-/* The first part of b decides the time. The second has steps to spare. */
+/* The second part of b has steps to spare, so that it seldom shortens the time again. */
 static kr_status add_part(application *self, const kr_array *b, double complex factor, stage *s) {
   kr_function_request *r = &self->request;
-  const bool may_split = s->f.kind == KR_EXP && s->weight == 0;
+  const bool may_split = s->f.kind == KR_EXP;
+  const int64_t most_steps = !may_split ? MOST_STEPS : s->weight == 0 ? EXP_STEPS : 2 * EXP_STEPS;
   kr_function_error error = {0};
   double norm = 0;
   KR_TRY(kr_function_start(r, b, &norm));
-  KR_TRY(norm > 0 && kr_is_solved(r->outcome) ? converge(self, &s->f, norm, s->share * s->done,
-                                                         may_split ? EXP_STEPS : MOST_STEPS, &error)
-                                              : KR_OK);
+  KR_TRY(norm > 0 && kr_is_solved(r->outcome)
+             ? converge(self, &s->f, norm, s->share * s->done, most_steps, &error)
+             : KR_OK);
   if (norm == 0 || !kr_is_solved(r->outcome)) {
     return KR_OK;
   }
-  if (may_split && r->process.columns.count == EXP_STEPS && r->iterations < r->max_iterations) {
+  if (may_split && r->process.columns.count == most_steps && r->iterations < r->max_iterations) {
     KR_TRY(shorten(self, &s->f, norm, &s->done, &error));
   }
 
@@ -199,20 +209,34 @@ static kr_status add_part(application *self, const kr_array *b, double complex f
   s->error.rounding =
       hypot(s->error.rounding * (s->weight / weight), error.rounding * (own / weight));
   s->weight = weight;
+  s->atol = fmin(s->atol, usable_atol(self));
   return add_result(self, b, factor * norm);
+}
+
+/* Sets `*is_mismatched` if the second part of b has shortened the time that the first was for. */
+static kr_status sum_parts(application *self, const kr_array *b, stage *s, bool *is_mismatched) {
+  const kr_basis *sums = &self->sums;
+  for (int part = 0; part < sums->count; part++) {
+    KR_TRY(kr_vector_clear(self->request.a->context, sums->space, kr_basis_at(sums, part)));
+  }
+  *s = (stage){s->f, s->share, s->done, .atol = self->request.atol};
+
+  const int parts = kr_parts_of(self->request.a, b);
+  for (int part = 0; part < parts; part++) {
+    const kr_array own = parts > 1 ? kr_part_of(b, part) : *b;
+    const stage before = *s;
+    KR_TRY(add_part(self, &own, part == 0 ? 1 : I, s));
+    *is_mismatched = before.weight > 0 && s->done < before.done;
+  }
+  return KR_OK;
 }
 
 /* Copies the sums to x, which may be b. */
 static kr_status take_stage(application *self, const kr_array *b, const kr_array *x, stage *s) {
   kr_context *context = self->request.a->context;
   const kr_basis *sums = &self->sums;
-  for (int part = 0; part < sums->count; part++) {
-    KR_TRY(kr_vector_clear(context, sums->space, kr_basis_at(sums, part)));
-  }
-  const int parts = kr_parts_of(self->request.a, b);
-  for (int part = 0; part < parts; part++) {
-    const kr_array own = parts > 1 ? kr_part_of(b, part) : *b;
-    KR_TRY(add_part(self, &own, part == 0 ? 1 : I, s));
+  for (bool is_mismatched = true; is_mismatched;) {
+    KR_TRY(sum_parts(self, b, s, &is_mismatched));
   }
 
   for (int part = 0; part < sums->count; part++) {
@@ -241,7 +265,7 @@ static kr_status apply_to_vector(application *self, kr_scalar_function f, const 
     KR_TRY(take_stage(self, b, x, &s));
     total.truncation += s.error.truncation;
     total.rounding += s.error.rounding;
-    total.tolerance = fmax(r->rtol, r->atol / fmax(s.weight, DBL_MIN));
+    total.tolerance = fmax(r->rtol, s.atol / fmax(s.weight, DBL_MIN));
     left *= 1 - s.done;
   }
   total.truncation =

@@ -51,9 +51,16 @@ static kr_status evaluate(kr_coefficients_of_f *c, const kr_process *p,
   return KR_OK;
 }
 
+/* The move is relative to the eigenvalue, since then an exponential's logarithm has settled too. */
+static bool has_settled(double before, double now, const kr_process *p) {
+  const double most_moved = 1e-3;
+  return fabs(now - before) <= most_moved * fabs(now) + kr_process_rounding(p);
+}
+
 kr_status kr_update_coefficients(kr_coefficients_of_f *c, const kr_process *p, int64_t count,
                                  const kr_scalar_function *f) {
   const int64_t earlier_count = c->count;
+  const kr_range earlier_ends = c->ends;
   kr_swap((void **)&c->values, (void **)&c->earlier);
   KR_TRY(kr_host_resize(count, sizeof *c->values, (void **)&c->values));
   KR_TRY(kr_diagonalize(kr_columns_of(p), count, &c->t));
@@ -66,6 +73,8 @@ kr_status kr_update_coefficients(kr_coefficients_of_f *c, const kr_process *p, i
   for (int64_t k = 0; k < count; k++) {
     change = hypot(change, cabs(c->values[k] - (k < earlier_count ? c->earlier[k] : 0)));
   }
+  c->have_ends_settled = earlier_count > 0 && has_settled(earlier_ends.low, c->ends.low, p) &&
+                         has_settled(earlier_ends.high, c->ends.high, p);
   c->earlier_change = earlier_count > 0 ? c->change : 1;
   c->change = c->norm > 0 ? change / c->norm : 1;
   return KR_OK;
@@ -86,6 +95,11 @@ double kr_truncation_of(const kr_coefficients_of_f *c) {
   const bool is_noise = c->change <= 4 * c->rounding && c->earlier_change <= sqrt(c->rounding);
   return is_noise ? fmin(c->change, c->rounding)
                   : fmax(c->change * fmax(1, ratio / (1 - ratio)), fastest * c->earlier_change);
+}
+
+bool kr_is_norm_known(const kr_coefficients_of_f *c) {
+  const double one_digit = 0.1;
+  return kr_truncation_of(c) <= one_digit || c->have_ends_settled;
 }
 
 /* The result is p(A) b for a polynomial p, and the coefficients are those of p in b's orthonormal

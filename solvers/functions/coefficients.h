@@ -22,6 +22,7 @@ typedef struct kr_coefficients_of_f {
   int64_t count;                    /* 0 before the first test */
   double norm;
   kr_range ends;                 /* of the eigenvalues of T */
+  bool have_ends_settled;        /* since the last test */
   double largest;                /* |f| at any of them */
   double change, earlier_change; /* of the values between two tests, over their norm */
   double rounding;               /* what rounding in A does to them, likewise */
@@ -35,6 +36,10 @@ void kr_release_coefficients(kr_coefficients_of_f *c);
 
 /* The relative error that more steps would remove. */
 double kr_truncation_of(const kr_coefficients_of_f *c);
+
+/* Whether their norm is near that of the result, or both are negligible. Until the process has
+   reached the ends of the spectrum, a steep function's may be too small by any factor. */
+bool kr_is_norm_known(const kr_coefficients_of_f *c);
 
 /* A function that is flat at the eigenvalues of T makes the steps look settled. So this samples it
    between and around those, and gives the largest relative error that an eigenvalue could cause. */

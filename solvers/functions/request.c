@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "kernels/base/clock.h"
 #include "linalg/operator/operands.h"
 #include "linalg/text/options.h"
-#include "solvers/attempts.h"
 #include "solvers/driver/report.h"
 
 #define OPTION(type, name, values) \

@@ -16,7 +16,7 @@ typedef struct kr_function_request {
   kr_outcome outcome;
   int64_t iterations;
   double error, norm;      /* the largest relative error; of A, from below */
-  bool magnifies_rounding; /* f may be far larger on a part of b that is only as large as that */
+  bool magnifies_rounding; /* f may magnify parts of b that are at the level of rounding */
 } kr_function_request;
 
 /* Checks A and the options, and opens the process. */

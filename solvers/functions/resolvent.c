@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "kernels/base/clock.h"
 #include "kernels/base/fp_traps.h"
 #include "linalg/operator/operands.h"
-#include "solvers/attempts.h"
 #include "solvers/functions/request.h"
 
 /* Absolute errors. */

@@ -67,10 +67,7 @@ kr_status kr_batch_multiply(const kr_batch *batch) {
 /* The vectors of `count` runs that lie `stride` bytes apart, as the columns of one array. */
 static kr_array columns_at(const kr_system *system, const void *first, int64_t count,
                            int64_t stride) {
-  const kr_space space = system->space;
-  return (kr_array){(void *)first,         system->context,
-                    space.dtype,           2,
-                    {space.length, count}, .strides = {kr_scalar_size(space.dtype), stride}};
+  return kr_basis_array(system->context, &(kr_basis){system->space, count, (void *)first, stride});
 }
 
 /* The workspace lays all columns out alike, so their `scratch` vectors show their distance. */

@@ -1,7 +1,7 @@
 /* Conjugate gradients: Hestenes and Stiefel, J. Res. Nat. Bur. Standards 49 (1952).
    kernels/krylov/cg.h has the recurrence.
 
-   Like MINRES, it exists for real numbers only. */
+   The arithmetic is real: a Hermitian system comes as the real view of its vectors. */
 #include "solvers/methods/fused_routes.h"
 
 static kr_status advance(kr_batch batch) {

@@ -88,7 +88,7 @@ static kr_status enqueue_with_callbacks(const kr_batch *batch, int steps) {
   return KR_OK;
 }
 
-/* Its large frame must not lie under the callbacks. */
+/* It is not inlined, so that its large log is off the stack while callbacks run. */
 __attribute__((noinline)) static kr_status collect(kr_run *run, int steps) {
   kr_fused_run *fused = kr_fused_run_of(run);
   const kr_fused_state before = fused->scalars.common;

@@ -4,13 +4,11 @@
      K d = y
 
    Both systems are consistent, so both solutions stay in the range, and are the shortest. One run
-   on K d = rhs would gather the part of rhs in the null space into d.
+   on K d = rhs would gather the part of rhs in the null space into d. Lifting, which subtracts from
+   that d its part along the residual, is less accurate; `./dev bench pinv` compares the routes.
 
    MINRES-QLP can take the place of the first. Its own solution can keep a part in the null space
-   that no residual shows, so only its image serves, as y.
-
-   Subtracting the part along the residual from that run's d ("lifting") left errors of over 1e-6
-   on three of seven real matrices; `./dev bench pinv` compares the routes. */
+   that no residual shows, so only its image serves, as y. */
 #include "solvers/methods/fused_run.h"
 
 /* Stored after the state of MINRES or MINRES-QLP. */

@@ -92,8 +92,8 @@ static kr_status run_burst(kr_run *run, const kr_stages *stages, int iterations)
   return stages->after_burst ? stages->after_burst(run) : KR_OK;
 }
 
-/* The columns take turns, so that a monitor sees them all advance. It can stop any iteration,
- unless `burst` says otherwise. */
+/* The columns take turns, so that a monitor sees them all advance. With a monitor a burst is one
+   iteration, unless `burst` is set. */
 kr_status kr_advance_by_stages(kr_batch batch, const kr_stages *stages) {
   if (!can_run_in_bursts(&batch, stages)) {
     return kr_batch_step(batch, stages->step);

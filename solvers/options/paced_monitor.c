@@ -1,13 +1,8 @@
 #include "solvers/options/paced_monitor.h"
 
 #include <stddef.h>
-#include <time.h>
 
-double kr_seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
+#include "kernels/base/clock.h"
 
 static int pass_on(void *user, const kr_progress *progress) {
   kr_paced_monitor *paced = user;

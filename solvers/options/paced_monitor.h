@@ -7,10 +7,8 @@
 typedef struct kr_paced_monitor {
   kr_monitor_fn function; /* may be null */
   void *user;
-  double interval, next; /* in seconds; `next` starts at 0 */
+  double interval, next; /* in seconds; kr_start_pacing sets `next` */
 } kr_paced_monitor;
-
-double kr_seconds_now(void);
 
 /* Returns the monitor to call with `paced` for its user, or null if there is none. */
 kr_monitor_fn kr_start_pacing(kr_paced_monitor *paced);

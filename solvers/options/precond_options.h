@@ -31,4 +31,12 @@ static inline bool kr_same_precond_options(const kr_precond_options *a,
          a->overlap == b->overlap && a->gather == b->gather;
 }
 
+/* Those that all ranks must share, as elements of an array of kr_named_value. */
+// clang-format off
+#define KR_SHARED_PRECOND_OPTIONS(o)                                                \
+  {"precond", (o).kind}, {"degree", (double)(o).degree}, {"rank", (double)(o).rank}, \
+  {"overlap", (double)(o).overlap}, {"gather", (o).gather},                         \
+  {"block_size", (double)(o).block_size}, {"schur", (o).schur}
+// clang-format on
+
 #endif

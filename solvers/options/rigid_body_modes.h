@@ -4,8 +4,7 @@
 
 #include "solvers/options/hints.h"
 
-/* Checks the hint for a matrix with so many `unknowns`, and sets `node_size` and any `near_null`.
- */
+/* Checks the coordinates against A's columns, and sets `node_size` and any `near_null`. */
 kr_status kr_read_coordinates(const kr_operator *a, const kr_array *given, kr_host_hints *out);
 
 #endif

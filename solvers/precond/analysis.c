@@ -311,7 +311,8 @@ kr_status kr_analysis_order(kr_analysis *analysis, kr_order_request request) {
 /* With the same matching. */
 static kr_status order_again(kr_analysis *analysis, bool allows_pivoting) {
   const kr_ordering *o = &analysis->ordering;
-  void *const replaced[] = {o->rows, o->cols, o->tree.order, o->tree.parents, o->tree.heights};
+  void *const replaced[] = {o->rows, o->cols, o->tree.order, o->tree.parents,
+                            o->tree.column_counts};
   for (size_t k = 0; k < sizeof replaced / sizeof *replaced; k++) {
     kr_arena_drop(&analysis->of_pattern, replaced[k]);
   }

@@ -53,9 +53,10 @@ static const double kr_high_risk = 0.5;
 /* All set-ups together may cost so many times the iterations so far. */
 static const double kr_setup_to_iteration_ratio = 20;
 
-/* On a graph that spreads at every step, set-ups take many times their forecast, and Jacobi is
-   quick once it has found the few small eigenvalues. So they wait for this `extra_budget`. */
-static const double kr_extra_budget_for_expanders = 8;
+/* On a graph with hubs, or that spreads at every step, set-ups take many times their forecast, and
+   Jacobi is quick once it has found the few small eigenvalues. So they wait for this
+   `extra_budget`. */
+static const double kr_extra_budget_for_networks = 8;
 
 /* Actual over extrapolated iterations, with Jacobi or no preconditioner: 0.6 if A is definite, and
    otherwise 1.3. */

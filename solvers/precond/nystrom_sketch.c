@@ -57,12 +57,8 @@ static kr_status draw(sketching *s, void *x) {
 
 static kr_array as_columns(const sketching *s, void *first, int64_t count) {
   const kr_basis *basis = &s->out->basis;
-  return (kr_array){first,
-                    s->analysis->context,
-                    basis->space.dtype,
-                    2,
-                    {basis->space.length, count},
-                    .strides = {kr_scalar_size(basis->space.dtype), basis->stride}};
+  return kr_basis_array(s->analysis->context,
+                        &(kr_basis){basis->space, count, first, basis->stride});
 }
 
 static kr_status apply(const sketching *s, void *first, int64_t count, void *images) {

@@ -195,7 +195,9 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   return kr_may_be_saddle(analysis);
 }
 
+/* A mass matrix, as in Darcy's flow, is spectrally equivalent to its diagonal. */
 static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
+  const double mass_iterations = 60;
   const double flow_iterations = 90;
   const double other_iterations = 200;
   const double other_risk = 0.3;
@@ -204,8 +206,13 @@ static bool confirm(const kr_forecast_query *query, kr_forecast *out) {
   const bool is_flow = kr_is_flow(query);
   const bool is_diagonal = first->entries <= first->rows;
   const bool is_known = is_flow || kr_has_saddle_hints(&analysis->hints);
-  out->iterations = is_diagonal ? out->iterations : is_known ? flow_iterations : other_iterations;
-  out->risk = is_known ? 0 : other_risk;
+  const bool is_mass = !is_diagonal && kr_looks_definite(first) && !kr_is_elliptic(first) &&
+                       analysis->stats.zero > 0 && !kr_has_hubs(analysis);
+  out->iterations = is_diagonal ? out->iterations
+                    : is_known  ? flow_iterations
+                    : is_mass   ? mass_iterations
+                                : other_iterations;
+  out->risk = is_known || is_mass ? 0 : other_risk;
   return first->sign != 0 && kr_has_one_sign(first) && (is_flow || !out->needs_gmres);
 }
 

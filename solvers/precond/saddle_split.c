@@ -61,7 +61,7 @@ kr_status kr_split_saddle(kr_arena *arena, kr_analysis *analysis, int32_t **fiel
   return KR_OK;
 }
 
-kr_status kr_find_first_block_stats(kr_analysis *analysis) {
+static kr_status find_first_block_stats(kr_analysis *analysis) {
   KR_SCOPED_ARENA(scratch, analysis->budget);
   int32_t *fields = NULL;
   kr_selection parts[2];
@@ -82,7 +82,7 @@ bool kr_may_be_saddle(const kr_analysis *analysis) {
 }
 
 kr_status kr_survey_saddle(kr_analysis *analysis) {
-  return kr_may_be_saddle(analysis) ? kr_find_first_block_stats(analysis) : KR_OK;
+  return kr_may_be_saddle(analysis) ? find_first_block_stats(analysis) : KR_OK;
 }
 
 kr_status kr_first_block_near_null(kr_arena *arena, const kr_analysis *analysis, kr_selection first,

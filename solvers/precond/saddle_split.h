@@ -9,8 +9,7 @@
 kr_status kr_split_saddle(kr_arena *arena, kr_analysis *analysis, int32_t **fields,
                           kr_selection parts[2]);
 
-/* Finds the analysis's `first_block`. The second does so only if A may be a saddle point. */
-kr_status kr_find_first_block_stats(kr_analysis *analysis);
+/* Finds the analysis's `first_block`, if A may be a saddle point. */
 kr_status kr_survey_saddle(kr_analysis *analysis);
 
 static inline bool kr_has_saddle_hints(const kr_host_hints *hints) {

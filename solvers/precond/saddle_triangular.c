@@ -74,8 +74,8 @@ static kr_status divide_by_row_sums(const triangle *t, kr_par_csr *right, kr_par
 }
 
 /* left right - D */
-static kr_status less_corner(const triangle *t, const kr_par_csr *left, const kr_par_csr *right,
-                             kr_par_csr *out) {
+static kr_status product_minus_d(const triangle *t, const kr_par_csr *left, const kr_par_csr *right,
+                                 kr_par_csr *out) {
   KR_SCOPED_ARENA(scratch, t->arena->budget);
   kr_par_csr product;
   KR_TRY(kr_par_spgemm(&scratch, left, right, &product));
@@ -99,10 +99,10 @@ static kr_status invert_schur(triangle *t) {
              "precond=ilut or lu");
   KR_TRY(kr_require_real_diagonal(t->analysis));
   KR_TRY(divide_by_row_sums(t, &right, &left));
-  KR_TRY(less_corner(t, &t->blocks[1][0], &right, &laplacian));
+  KR_TRY(product_minus_d(t, &t->blocks[1][0], &right, &laplacian));
   KR_TRY(invert(t, &laplacian, options, (kr_near_null){0}, &sign, &t->made[L_INVERSE]));
   KR_TRY(kr_par_spgemm(t->arena, &left, &t->blocks[0][0], &transported));
-  KR_TRY(less_corner(t, &transported, &right, &commutator));
+  KR_TRY(product_minus_d(t, &transported, &right, &commutator));
   KR_TRY(kr_precond_upload(t->analysis, &commutator, 1, t->out, &t->made[COMMUTATOR]));
   kr_operator *const factors[] = {t->made[L_INVERSE], t->made[COMMUTATOR], t->made[L_INVERSE]};
   return KR_RANK_LOCAL(t->analysis->context, kr_operator_product(3, factors, &t->made[S_INVERSE]));

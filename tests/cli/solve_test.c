@@ -130,6 +130,8 @@ CPU_TEST(solve, it_explains_when_x_may_not_be_the_one_wanted) {
   outcome o = KRAIT("solve", file_singular());
   EXITS(o, 0);
   CONTAINS(o.err, "x* is not the only");
+  o = KRAIT("solve", file_singular(), "--precond", "ldl");
+  CONTAINS(o.err, "Warning: A is singular to working precision");
   o = KRAIT("solve", write_text("wide.mtx", ARRAY "real general\n1 2\n1\n2\n"));
   EXITS(o, 0);
   CONTAINS(o.err, "A is not square, so x* is not the only solution");

@@ -7,16 +7,7 @@ enum {
 
 /* The first of a child's rows whose slot is at least this one. */
 static int32_t first_row_from(const kr_contribution *child, int64_t slot) {
-  int32_t low = 0;
-  for (int32_t high = child->rows; low < high;) {
-    const int32_t middle = low + (high - low) / 2;
-    if (child->slots[middle] < slot) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return kr_count_below(child->slots, child->rows, (int32_t)slot);
 }
 
 /* Slots rise, so a pack of them is consecutive if its ends are. */

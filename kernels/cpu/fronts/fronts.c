@@ -2,7 +2,7 @@
    names the table that results (KR_FRONTS). */
 
 /* The entries are scaled, so complex arithmetic needs no care for infinities, and can be
- * vectorised. */
+   vectorised. */
 #ifndef __clang__
 #pragma GCC optimize("cx-limited-range")
 #endif
@@ -11,9 +11,11 @@
 #include <string.h>
 
 #include "kernels/base/random.h"
+#include "kernels/base/sort.h"
 #include "kernels/cpu/dense/libraries.h"
 #include "kernels/cpu/simd.h"
 #include "kernels/ops/front.h"
+#include "kernels/ops/pivot_tests.h"
 
 typedef KR_REAL real;
 

@@ -88,7 +88,7 @@ static void factor(kr_front *f) {
 }
 
 /* For a Hermitian D, |D| = (D^2 + |det| I) / sqrt(trace D^2 + 2 |det|), and its determinant is
- * |det|. */
+   |det|. */
 static block absolute_block(const kr_front *f, block p) {
   const real size = (real)size_of(p.determinant);
   const scalar first = p.a * p.a + p.b * p.c + size;

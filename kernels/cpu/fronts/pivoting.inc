@@ -7,15 +7,15 @@
 
 static const double threshold = 0.01; /* no entry of L exceeds its inverse */
 static const double max_update = 4;   /* in a matrix whose entries are at most about 1 */
-static const double ruinous = 1e30;
 
 enum { LEAST_WINDOW = 8 }; /* its columns are updated after every pivot */
 
 typedef struct window {
   kr_front *front;
   int32_t end;
-  bool
-      is_last; /* nothing can be delayed, and no pivot has passed, so rounding errors are ignored */
+
+  /* Nothing can be delayed, and no pivot has passed, so rounding errors are ignored. */
+  bool is_last;
 } window;
 
 /* Of the matrix that remains. For a symmetric one, only its magnitude is right above the diagonal.
@@ -129,11 +129,11 @@ SPECIALIZED void update_window(const window *w, int count) {
   }
   for (int32_t pivot = first; pivot < f->pivots && f->rules->form != KR_LDU; pivot++) {
     const double own_error = 2 * sqrt(1 + (double)__real__ magnitudes_of(f)[pivot]);
+    const int64_t draw = (int64_t)f->first_position << 20 ^ pivot; /* no front has 2^20 pivots */
     const scalar *l = column_of(f, 0, pivot);
     for (int probe = 0; probe < KR_FRONT_PROBES; probe++) {
       scalar *probes = extra_column(f, probe);
-      probes[pivot] += (real)(own_error * kr_random_at((uint64_t)probe,
-                                                       (int64_t)f->first_position << 20 ^ pivot));
+      probes[pivot] += (real)(own_error * kr_random_at((uint64_t)probe, draw));
       subtract_columns(&l, &probes[pivot], 1, f->pivots, w->end, probes);
     }
   }
@@ -232,24 +232,16 @@ static void eliminate_two(const window *w, int32_t first, int32_t second) {
   update_window(w, 2);
 }
 
-/* Duff and Reid's test, on |D^-1| times the largest other entries of the two columns. */
 static bool is_stable_pair(const window *w, int32_t first, int32_t second) {
   const kr_front *f = w->front;
   const block p =
       block_of(f, diagonal_at(f, first), *entry_at(f, second, first), diagonal_at(f, second));
-  const double a = size_of(p.a);
-  const double b = size_of(p.b);
-  const double d = size_of(p.d);
-  const double determinant = size_of(p.determinant);
+  const kr_pivot_pair sizes = {size_of(p.a), size_of(p.b), size_of(p.d), size_of(p.determinant)};
   const double errors[] = {w->is_last ? 0 : rounding_bound(f, first),
                            w->is_last ? 0 : rounding_bound(f, second)};
-  if (!(determinant > threshold * b * b && b > errors[0] &&
-        determinant > errors[0] * d + errors[1] * a + b * sqrt(errors[0] * errors[1]))) {
-    return false;
-  }
-  const double u = largest_off_diagonal(f, 0, first, second);
-  const double v = largest_off_diagonal(f, 0, second, first);
-  return threshold * kr_larger(d * u + b * v, b * u + a * v) <= determinant;
+  return kr_is_nonsingular_pair(sizes, threshold, errors) &&
+         kr_pair_bounds_factor(sizes, threshold, largest_off_diagonal(f, 0, first, second),
+                               largest_off_diagonal(f, 0, second, first));
 }
 
 /* Eliminates the candidate, perhaps with another, if that is stable. Returns whether it did. */
@@ -259,7 +251,7 @@ static bool try_pivot(const window *w, int32_t column) {
   const double size = size_of(diagonal_at(f, column));
   const double largest = largest_off_diagonal(f, 0, column, column);
   const double error = rounding_bound(f, column);
-  if (!(size + largest < ruinous)) {
+  if (!(size + largest < KR_MAX_FACTOR_ENTRY)) {
     f->has_overflowed = true;
     return false;
   }

@@ -33,7 +33,7 @@ static inline int64_t end_of_own_rows(const node_solve *s) {
 }
 
 /* w -= L w, with `count` columns from `column` on, in the rows [top, bottom) that are below the
- * diagonal. */
+   diagonal. */
 SPECIALIZED void forward_columns(const node_solve *s, int64_t column, int count, int64_t top,
                                  int64_t bottom) {
   const scalar *l[FUSED];
@@ -74,14 +74,15 @@ static void gather_right_hand_side(const kr_supernodal_solve *solve, const kr_su
   const scalar *x = (const scalar *)solve->x + rhs * solve->strides[0][1];
   scalar *w = slice_of(solve, node, rhs);
   for (int32_t i = 0; i < node->pivots; i++) {
-    w[i] = (scalar)(factors->scales[0][node->links[i]] * x[node->links[i] * solve->strides[0][0]]);
+    w[i] =
+        (scalar)(factors->scales[0][node->indices[i]] * x[node->indices[i] * solve->strides[0][0]]);
   }
   memset(w + node->pivots, 0, (size_t)(node->rows - node->pivots) * sizeof *w);
   for (int32_t at = node->tree.first_child; at >= 0; at = factors->nodes[at].tree.next_sibling) {
     const kr_supernode *child = &factors->nodes[at];
     const scalar *from = slice_of(solve, child, rhs);
     for (int32_t i = child->pivots; i < child->rows; i++) {
-      w[child->links[i]] += from[i];
+      w[child->indices[i]] += from[i];
     }
   }
 }
@@ -134,7 +135,7 @@ static inline scalar total_of(const pack by_part[REALS], bool conjugates) {
 }
 
 /* w -= U w, in `count` rows from `row` on, with the columns [left, right) that are past the
- * diagonal. */
+   diagonal. */
 SPECIALIZED void backward_rows(const node_solve *s, int64_t row, int count, int64_t left,
                                int64_t right) {
   const scalar *u[FUSED];
@@ -188,12 +189,12 @@ static void backward(const kr_tasks *tasks, void *arguments, int64_t index) {
   const kr_supernode *node = &factors->nodes[index];
   node_solve s = {solve, node, kr_sides_of(factors->form) - 1, factors->form == KR_LDLH,
                   .end = node->pivots};
-  const int32_t *links = node->links + (int64_t)s.side * node->rows;
+  const int32_t *indices = node->indices + (int64_t)s.side * node->rows;
   for (int64_t rhs = 0; rhs < solve->columns && node->tree.parent >= 0; rhs++) {
     const scalar *from = slice_of(solve, &factors->nodes[node->tree.parent], rhs);
     scalar *w = slice_of(solve, node, rhs);
     for (int32_t i = node->pivots; i < node->rows; i++) {
-      w[i] = from[links[i]];
+      w[i] = from[indices[i]];
     }
   }
   for (; s.end > 0; s.end = s.first) {
@@ -208,7 +209,7 @@ static void backward(const kr_tasks *tasks, void *arguments, int64_t index) {
     const scalar *w = slice_of(solve, node, rhs);
     scalar *y = (scalar *)solve->y + rhs * solve->strides[1][1];
     for (int32_t i = 0; i < node->pivots; i++) {
-      y[links[i] * solve->strides[1][0]] = (scalar)(factors->scales[1][links[i]] * w[i]);
+      y[indices[i] * solve->strides[1][0]] = (scalar)(factors->scales[1][indices[i]] * w[i]);
     }
   }
 }

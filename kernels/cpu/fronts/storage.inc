@@ -26,7 +26,7 @@ static inline scalar *extra_column(const kr_front *f, int extra) {
   return column_of(f, sides_of(f), extra);
 }
 
-/* Its real parts. */
+/* The diagonal of |L| |D| |L^H|, in this column's real parts. */
 static inline scalar *magnitudes_of(const kr_front *f) {
   return extra_column(f, KR_FRONT_PROBES);
 }

@@ -133,7 +133,7 @@ __device__ Value gather_right_hand_side(const Tile<Value, UP> &t) {
   const int64_t *strides = t.job.solve.strides[0];
   sums[lane()] = Value{};
   if (t.row < t.node.pivots) {
-    const int32_t row = t.node.links[t.row];
+    const int32_t row = t.node.indices[t.row];
     sums[lane()] = scaled(t.job.factors.scales[0][row],
                           Value::at(t.job.solve.x)[row * strides[0] + blockIdx.y * strides[1]]);
   }
@@ -142,7 +142,7 @@ __device__ Value gather_right_hand_side(const Tile<Value, UP> &t) {
     const Value *slice = t.slice_when_finished(at, child);
 #pragma unroll 8
     for (int i = child.pivots + lane(); i < child.rows; i += WARP) {
-      const auto place = static_cast<unsigned>(__ldg(child.links + i) - t.first);
+      const auto place = static_cast<unsigned>(__ldg(child.indices + i) - t.first);
       if (place < WARP) {
         sums[place] = sums[place] + slice[i];
       }
@@ -167,7 +167,7 @@ __device__ void substitute(const Tile<Value, UP> &t) {
 template <class Value>
 __device__ void substitute(const Tile<Value, DOWN> &t) {
   const int32_t link =
-      t.row < t.node.rows ? t.node.links[int64_t{t.side} * t.node.rows + t.row] : 0;
+      t.row < t.node.rows ? t.node.indices[int64_t{t.side} * t.node.rows + t.row] : 0;
   Value own = t.row < t.node.pivots ? t.w[t.row] : Value{};
   if (min(t.first + WARP, t.node.rows) > t.node.pivots) {
     const int32_t parent = t.node.tree.parent;

@@ -32,12 +32,23 @@ static kr_status read_first_line(kr_lines *lines, const kr_read_settings *settin
   return kr_commas_conclude(&commas, lines->location.name);
 }
 
-/* Many programs begin with a line of the sizes and the number of entries. */
-static kr_status holds_sizes(const kr_file *file, const first_line *first, bool *out) {
+/* Many programs begin with a line of the sizes and the number of entries. An entry can look so too,
+   if it is in the last corner and its value could count the entries of such a matrix. */
+static kr_status holds_sizes(const kr_file *file, const kr_read_settings *settings,
+                             const first_line *first, bool *out) {
+  const double value = first->parts[0];
   double others = (double)file->entries.count;
   KR_TRY(kr_allreduce_sum(file->context, &others, sizeof others));
-  *out = others > 1 && first->count == 1 && first->parts[0] == others && first->row >= file->rows &&
-         first->col >= file->cols;
+  const bool bounds_others =
+      others > 1 && first->count == 1 && first->row >= file->rows && first->col >= file->cols;
+  const bool could_count =
+      value == floor(value) && 2 * value >= (double)kr_min(first->row, first->col);
+  *out = bounds_others && value == others;
+  KR_EXPECT(kr_whole_of(file),
+            *out || !bounds_others || !could_count || settings->heading != KR_UNSAID,
+            "its first line may give the sizes and %.0f entries, but %.0f follow; pass --heading "
+            "no if it is an entry",
+            value, others);
   return KR_OK;
 }
 
@@ -52,7 +63,7 @@ kr_status kr_read_bare_triplets(kr_lines *lines, const kr_read_settings *setting
   KR_TRY(kr_fit_sizes(file));
 
   bool is_header = false;
-  KR_TRY(holds_sizes(file, &first, &is_header));
+  KR_TRY(holds_sizes(file, settings, &first, &is_header));
   const int64_t past = is_header ? 0 : 1 - listing.base;
   file->rows = kr_max(file->rows, first.row + past);
   file->cols = kr_max(file->cols, first.col + past);

@@ -122,7 +122,7 @@ kr_status kr_read_hypre(kr_lines *lines, const kr_read_settings *settings, kr_fi
   whole.bounds[1] = base - 1;
   KR_TRY(read_part(lines, settings, &whole, file));
   KR_TRY(read_later_parts(lines->location.name, settings, &whole, file));
-  lines->lacks_line_end = false; /* which has been told */
+  lines->lacks_line_end = false; /* read_part has warned of that */
 
   KR_TRY(kr_fit_sizes(file));
   const int64_t rows = whole.bounds[1] + 1 - base;

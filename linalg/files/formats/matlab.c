@@ -198,6 +198,10 @@ static kr_status copy_to(int descriptor, kr_stream *stream, const kr_file *file)
 
 kr_status kr_read_matlab(kr_stream *stream, const kr_read_settings *settings, kr_file *file) {
   const int descriptor = memfd_create("krait", MFD_CLOEXEC);
+  if (descriptor < 0) {
+    return KR_FAIL(KR_OUT_OF_MEMORY, "%s: cannot make a file in memory for matio: %m",
+                   stream->name);
+  }
   char path[32];
   snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
   kr_status status = copy_to(descriptor, stream, file);

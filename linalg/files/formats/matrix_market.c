@@ -127,7 +127,9 @@ static kr_status read_amgx_words(kr_lines *lines, kr_listing *header, appendix *
   for (int word = 0; line.rest && kr_has_field(line.rest);) {
     KR_TRY(kr_take_word(&line, "a word of AMGX's header", words, &word));
     header->base = word == BASE ? 0 : header->base;
-    out->has[word % 2] |= word < BASE;
+    if (word < BASE) {
+      out->has[word] = 1;
+    }
   }
   return KR_OK;
 }
@@ -181,7 +183,8 @@ static kr_status read_appended(kr_lines *lines, const kr_read_settings *settings
   if (listing.indices == 0) {
     kr_fields line;
     int64_t length = 0;
-    KR_TRY(kr_next_fields(lines, &(kr_commas){.mark = KR_MARK_POINT}, &line));
+    kr_commas commas = {.mark = KR_MARK_POINT};
+    KR_TRY(kr_next_fields(lines, &commas, &line));
     KR_EXPECT(lines->location, line.line,
               "the file ends before the vector that its header promises");
     KR_TRY(kr_take_count(&line, "the vector's length", &length));

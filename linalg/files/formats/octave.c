@@ -29,6 +29,7 @@ typedef struct reader {
   const kr_read_settings *settings;
   kr_commas commas;
   char type[KR_NAME_BYTES];
+  bool is_not_finite; /* the variable, whose other rows are then passed over */
 } reader;
 
 static void copy_value(const char *value, char out[KR_NAME_BYTES]) {
@@ -56,6 +57,12 @@ static kr_status take_value(const reader *r, kr_fields *line, const kr_file *fil
              : KR_OK;
 }
 
+/* Octave writes Inf, NaN and NA. */
+static bool has_non_finite(const char *line) {
+  const size_t length = (size_t)(kr_end_of_line(line) - line);
+  return memchr(line, 'I', length) || memchr(line, 'N', length);
+}
+
 /* A full matrix has a row on each line, and a diagonal one an element. */
 static kr_status read_rows(reader *r, bool is_diagonal, kr_file *file) {
   const int64_t count = is_diagonal      ? kr_min(file->rows, file->cols)
@@ -67,6 +74,10 @@ static kr_status read_rows(reader *r, bool is_diagonal, kr_file *file) {
     KR_TRY(kr_next_fields(r->lines, &r->commas, &line));
     KR_EXPECT(r->lines->location, line.line, "the file ends after %" PRId64 " of %" PRId64 " rows",
               row, count);
+    r->is_not_finite = has_non_finite(line.line);
+    if (r->is_not_finite) {
+      return KR_OK;
+    }
     for (int64_t col = is_diagonal ? row : 0; col < (is_diagonal ? row + 1 : file->cols); col++) {
       kr_complex value;
       KR_TRY(take_value(r, &line, file, &value));
@@ -145,8 +156,12 @@ kr_status kr_read_octave(kr_lines *lines, const kr_read_settings *given, kr_file
     } else if (line && value_of(line, "type")) {
       copy_value(value_of(line, "type"), r.type);
       const int64_t before = variables.count;
+      r.is_not_finite = false;
       KR_TRY(is_numeric(r.type) ? read_variable(&r, name, &variables, file) : KR_OK);
-      is_within_other = variables.count == before;
+      is_within_other = variables.count == before || r.is_not_finite;
+      if (r.is_not_finite) {
+        ((kr_variable *)variables.items)[before].is_not_finite = true;
+      }
     } else {
       KR_EXPECT(lines->location, !line || is_within_other || !kr_has_field(line),
                 "%s has more numbers than its sizes say", name);

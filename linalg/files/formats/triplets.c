@@ -1,6 +1,6 @@
-/* Each window of text is cut into pieces that threads
-   parse in parallel. A piece that fails is parsed again serially, with true line numbers, so the
-   first error is the one that a single thread would report.
+/* Lines of indices and values. Each window of text is cut into pieces that threads parse in
+   parallel. A piece that fails is parsed again serially, with true line numbers, so the first error
+   is the one that a single thread would report.
 
    Over MPI the ranks take the pieces in turn, and share only their counts. */
 #include <inttypes.h>
@@ -273,7 +273,7 @@ typedef struct located_entry {
   int64_t line;
 } located_entry;
 
-static void pack_for_keepers(const void *self, kr_send_buffers *buffers) {
+static void pack_for_keepers(const void *self, kr_rank_buffers *buffers) {
   const reader *r = self;
   const kr_entries *e = &r->file->entries;
   const line_mark *mark = r->whole.line_marks.items;
@@ -282,7 +282,7 @@ static void pack_for_keepers(const void *self, kr_send_buffers *buffers) {
     mark += mark + 1 < end && mark[1].entry == k;
     const located_entry item = {{e->rows[k], e->cols[k], kr_load(e->values, e->dtype, k)},
                                 mark->line + k - mark->entry};
-    kr_send_buffers_add(buffers, kr_keeper_of(r->file, e->rows[k], e->cols[k]), &item);
+    kr_rank_buffers_add(buffers, kr_keeper_of(r->file, e->rows[k], e->cols[k]), &item);
   }
 }
 
@@ -290,7 +290,7 @@ static void pack_for_keepers(const void *self, kr_send_buffers *buffers) {
 static kr_status send_to_keepers(reader *r, kr_file *file) {
   kr_budget budget = {.context = file->context};
   KR_SCOPED_ARENA(scratch, &budget);
-  kr_send_buffers received;
+  kr_rank_buffers received;
   KR_TRY(kr_alltoallv(&scratch, file->context,
                       (kr_packer){sizeof(located_entry), pack_for_keepers, r}, NULL, &received));
   file->entries.count = r->whole.line_marks.count = 0;

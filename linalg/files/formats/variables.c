@@ -70,10 +70,13 @@ static names named(const kr_list *variables, const char *name) {
   return found[found[0].count == 0];
 }
 
-static names by_usual_name(const kr_list *variables, int role) {
+/* A parameter, such as a frequency f, may have a usual name too. */
+static names by_usual_name(const kr_list *variables, int role, bool takes_scalars) {
   names found = {0};
   for (const char *const *name = usual_names[role]; *name && found.count == 0; name++) {
     found = named(variables, *name);
+    const bool is_scalar = found.count == 1 && found.last->rows == 1 && found.last->cols == 1;
+    found = is_scalar && !takes_scalars ? (names){0} : found;
   }
   return found;
 }
@@ -94,11 +97,13 @@ static kr_status choose(const kr_list *variables, const char *name, int role, kr
                         kr_variable **out) {
   const names all = with_sides_of_at_least(variables, 0, 0);
   KR_EXPECT(where, all.count > 0, "it holds no array of numbers with one or two axes");
-  names found = *name ? named(variables, name) : by_usual_name(variables, role);
+  const bool takes_scalars = with_sides_of_at_least(variables, 2, 2).count == 0;
+  names found = *name ? named(variables, name) : by_usual_name(variables, role, takes_scalars);
   KR_EXPECT(where, found.count > 0 || !*name, "it has no matrix or vector named '%s', only %s",
             name, all.text);
   found = found.count > 0 || role != KR_AS_MATRIX ? found : with_sides_of_at_least(variables, 2, 2);
-  found = found.count > 0 || role != KR_AS_MATRIX ? found : by_usual_name(variables, KR_AS_RHS);
+  found =
+      found.count > 0 || role != KR_AS_MATRIX ? found : by_usual_name(variables, KR_AS_RHS, true);
   found = found.count > 0 ? found : with_sides_of_at_least(variables, 1, 2);
   found = found.count > 0 ? found : all;
   KR_EXPECT(
@@ -114,7 +119,7 @@ static kr_status choose_rhs(const kr_list *variables, const char *name, const kr
   if (*name) {
     return choose(variables, name, KR_AS_RHS, kr_whole_of(file), out);
   }
-  const names usual = by_usual_name(variables, KR_AS_RHS);
+  const names usual = by_usual_name(variables, KR_AS_RHS, a->rows == 1);
   names others = {0};
   FOR_EACH(v, variables) {
     if (v != a && a->cols > 1 && kr_min(v->rows, v->cols) == 1 && v->rows * v->cols == a->rows) {
@@ -135,6 +140,7 @@ static kr_status choose_rhs(const kr_list *variables, const char *name, const kr
 
 /* `out` keeps its name, its comment and its warning. */
 static kr_status take(kr_variable *v, kr_variable_reader reader, kr_file *out) {
+  KR_EXPECT(kr_whole_of(out), !v->is_not_finite, "%s has a NaN or an infinity", v->name);
   if (!v->contents) {
     return reader.read(reader.self, v->name, out);
   }

@@ -7,7 +7,8 @@
 typedef struct kr_variable {
   char name[KR_NAME_BYTES];
   int64_t rows, cols;
-  kr_file *contents; /* which the list owns; null if it has not been read */
+  kr_file *contents;  /* which the list owns; null if it has not been read */
+  bool is_not_finite; /* which is an error only if it is chosen */
 } kr_variable;
 
 /* A kr_list of those. */

@@ -8,8 +8,8 @@ static bool is_ordered(const kr_analysis *analysis) {
          ordering->is_symmetric == (analysis->symmetry != KR_GENERAL);
 }
 
-/* 0 for a chain or a tree, whose rows have two entries off the diagonal, and 1 from a square grid
-   on. */
+/* It rises with the mean length of a row: from 0 for a tree with no diagonal, to 1 for a square
+   grid. */
 static double meshing_of(double row_length) {
   const double in_chain = 2;
   const double in_square = 5;
@@ -60,7 +60,7 @@ static double extra_budget_to_order(const kr_analysis *analysis) {
                           !kr_has_hubs(analysis) &&
                           kr_count_entries(analysis) < short_row * (double)analysis->n;
   return may_expand && !is_ordered(analysis) && kr_may_be_definite(analysis)
-             ? kr_extra_budget_for_expanders
+             ? kr_extra_budget_for_networks
              : 0;
 }
 

@@ -22,12 +22,12 @@ typedef struct unknowns {
   int32_t *node_of;
 } unknowns;
 
-static void pack_unknowns(const void *self, kr_send_buffers *buffers) {
+static void pack_unknowns(const void *self, kr_rank_buffers *buffers) {
   const unknowns *u = self;
   for (int32_t k = 0; k < u->count; k++) {
     memcpy(u->item, u->near_null + k * u->reals, (size_t)u->reals * sizeof *u->item);
     u->item[u->reals] = u->first_node + u->node_of[k];
-    kr_send_buffers_add(buffers, u->leader, u->item);
+    kr_rank_buffers_add(buffers, u->leader, u->item);
   }
 }
 
@@ -60,7 +60,7 @@ static kr_status move_unknowns(kr_arena *arena, unknowns u, kr_par_level *coarse
   KR_SCOPED_ARENA(on_host, arena->budget);
   kr_setup_level *level = &coarse->own;
   kr_columns_map nodes;
-  kr_send_buffers received;
+  kr_rank_buffers received;
   KR_TRY(kr_columns_map_create(&on_host, level->nodes, &nodes));
   u.first_node = (int32_t)(nodes.starts[nodes.rank] - nodes.starts[u.leader]);
   KR_TRY(allocate_unknowns(&on_host, &u));

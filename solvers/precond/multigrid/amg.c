@@ -8,7 +8,7 @@ static kr_status check_matrix(kr_analysis *analysis) {
   return kr_require_one_sign(analysis);
 }
 
-/* Making it again costs only a renewal. */
+/* `setup_work` is the cost of a later rebuild, which keeps the aggregates. */
 static kr_status build(kr_analysis *analysis, kr_precond *out) {
   const double renewal_share = 0.35;
   KR_TRY(check_matrix(analysis));
@@ -51,6 +51,7 @@ static double iterations_for_convection(const kr_matrix_stats *stats) {
 
 static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
   const double few_iterations = 35;
+  const double most_risk = 0.3; /* a cycle that is expected to be weak often stalls */
   const kr_analysis *analysis = query->analysis;
   const kr_matrix_stats *stats = &analysis->stats;
   const bool has_vectors = analysis->hints.near_null.values && kr_has_one_sign(stats);
@@ -61,12 +62,13 @@ static bool forecast(const kr_forecast_query *query, kr_forecast *out) {
     out->setup *= denser_levels;
     out->work.streamed *= denser_levels;
   }
-  out->extra_budget = kr_has_hubs(analysis) ? kr_extra_budget_for_expanders : 0;
+  out->extra_budget = kr_has_hubs(analysis) ? kr_extra_budget_for_networks : 0;
   out->needs_gmres = analysis->symmetry == KR_GENERAL;
   out->iterations = has_vectors                                 ? iterations_with_vectors(stats)
                     : out->needs_gmres && stats->node_size == 1 ? iterations_for_convection(stats)
                                                                 : expected_iterations(analysis);
   out->suits_meshes = out->iterations <= few_iterations;
+  out->risk = out->suits_meshes ? 0 : most_risk * fmin(1, out->iterations / few_iterations - 1);
   out->why = has_vectors        ? "near-null vectors were given"
              : out->needs_gmres ? "A is like convection and diffusion"
                                 : "A is like a Laplacian";

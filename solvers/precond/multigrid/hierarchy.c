@@ -167,7 +167,7 @@ static kr_status add_level(const builder *b, kr_arena *arena, kr_par_level *fine
     KR_TRY(kr_invert_coarsest(arena, b->analysis, &fine->own, h->first_weight, &inverse.local));
     KR_TRY(adopt(b, arena, kr_operator_adopt_par_csr, &inverse, &level->inverse));
   } else {
-    KR_TRY(kr_aim_smoother(&fine->own, &level->smoother));
+    KR_TRY(kr_find_smoother_interval(&fine->own, &level->smoother));
     KR_TRY(h->count < KR_MAX_LEVELS ? kr_coarsen(arena, fine, &t, coarse_arena, coarse) : KR_OK);
   }
   if (coarse->own.a.row_ptr) {

@@ -64,7 +64,7 @@ kr_status kr_finish_diagonal(kr_arena *arena, kr_row_bounding job, kr_setup_leve
 }
 
 /* Gershgorin's bound is about 2 for a matrix with a dominant diagonal, which is near enough. */
-kr_status kr_aim_smoother(kr_setup_level *level, kr_polynomial *smoother) {
+kr_status kr_find_smoother_interval(kr_setup_level *level, kr_polynomial *smoother) {
   const double near_enough = 2.05;
   const double smoothed_part = 0.2; /* the least eigenvalue that it aims at, over the largest */
   const double part_without_symmetry = 0.3; /* so that it also damps complex eigenvalues */

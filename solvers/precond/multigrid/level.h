@@ -52,7 +52,7 @@ kr_status kr_finish_diagonal(kr_arena *arena, kr_row_bounding job, kr_setup_leve
                              const kr_polynomial *smoother);
 
 /* Finds the interval of a smoother that has its matrix and its weights. */
-kr_status kr_aim_smoother(kr_setup_level *level, kr_polynomial *smoother);
+kr_status kr_find_smoother_interval(kr_setup_level *level, kr_polynomial *smoother);
 
 /* The sums of sketch_rows, over the ranks. */
 kr_status kr_sketch_level(const kr_arena *arena, const kr_setup_level *level, kr_totals *out);

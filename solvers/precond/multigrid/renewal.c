@@ -53,8 +53,8 @@ static kr_status load_matrix(const renewal *r, kr_level *level, const kr_device_
 
 /* The last level's matrix is not kept, and is too small to matter. Over ranks the rows that are
    sent find their places anew. */
-static kr_status multiply(kr_arena *arena, const kr_level *level, kr_arena *coarse_arena,
-                          kr_par_csr *a) {
+static kr_status renew_galerkin_product(kr_arena *arena, const kr_level *level,
+                                        kr_arena *coarse_arena, kr_par_csr *a) {
   kr_transfers t;
   const kr_par_csr fine = *a;
   KR_TRY(kr_par_csr_of(arena, level->prolongator, &t.prolongator));
@@ -93,7 +93,7 @@ static kr_status renew_level(renewal *r, kr_arena *arena, kr_level *level, const
     return kr_operator_load_csr(level->inverse, &inverse);
   }
   KR_TRY(load_matrix(r, level, a));
-  return kr_aim_smoother(&setup, &level->smoother);
+  return kr_find_smoother_interval(&setup, &level->smoother);
 }
 
 /* Whether the first level is of the kind that it was. */
@@ -123,7 +123,7 @@ kr_status kr_renew_hierarchy(kr_analysis *analysis, kr_precond *precond, bool *i
     kr_ranks *paused = a.map.starts ? NULL : kr_local_begin(analysis->context);
     kr_status status = renew_level(&r, arenas[k % 2], level, &a.local);
     if (status == KR_OK && level->prolongator && !is_too_different(&r)) {
-      status = multiply(arenas[k % 2], level, arenas[!(k % 2)], &a);
+      status = renew_galerkin_product(arenas[k % 2], level, arenas[!(k % 2)], &a);
     }
     kr_local_end(paused);
     KR_TRY(status);

@@ -79,6 +79,18 @@ CPU_TEST(exported, only_a_usual_name_or_a_flag_chooses_among_variables) {
   assert_refused(write_text("a", OCTAVE_A OCTAVE_A), NULL, "it holds A, A");
 }
 
+CPU_TEST(exported, a_workspaces_parameters_neither_pass_for_b_nor_spoil_the_file) {
+#define SCALAR(name, value) "# name: " name "\n# type: scalar\n" value "\n\n\n"
+  const char *path =
+      write_text("a", SCALAR("f", "50") SCALAR("tol", "Inf") OCTAVE("y", " 1\n NaN\n 1\n")
+                          OCTAVE_A OCTAVE("B", " 8\n 0\n -3\n"));
+  assert_holds_b(assert_reads(path, NULL, 3, 3, A).rhs);
+  assert_refused(path, "rhs_variable=y", "y has a NaN or an infinity");
+  assert_reads(
+      write_text("a", SCALAR("K", "5") "# name: S\n# type: diagonal matrix" SIZES "2\n3\n"), NULL,
+      2, 2, NUMBERS(2, 0, 0, 3));
+}
+
 CPU_TEST(exported, hypre_has_a_part_for_each_rank) {
   const char *first = write_text("A.00000", "0 1 0 1\n0 0 5\n0 1 -1\n1 1 6\n1 2 1.5\n");
   assert_refused(first, NULL, "all must lie beside the first");
@@ -95,6 +107,9 @@ CPU_TEST(exported, triplets_are_read_when_asked_for) {
   assert_reads(write_text("a", "row,col,value\n" FROM_ZERO), "format=triplets zero_based=true", 3,
                3, A);
   cr_assert(*assert_reads(write_text("a", "3 3 6\n" ENTRIES), "format=triplets", 3, 3, A).warning);
+  assert_refused(write_text("a", "3 3 7\n" ENTRIES), "format=triplets", "7 entries, but 6 follow");
+  assert_reads(write_text("a", "2 2 4\n2 1 1\n1 1 3\n"), "format=triplets heading=no", 2, 2,
+               NUMBERS(3, 0, 1, 4));
   assert_reads(write_text("a", "1 1 1 2\n2 2 0 0\n"), "format=triplets", 2, 2,
                NUMBERS(1 + 2 * I, 0, 0, 0));
   assert_refused(write_text("a", FROM_ZERO), "format=triplets",

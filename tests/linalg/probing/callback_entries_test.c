@@ -91,6 +91,32 @@ DEVICE_TEST(callback_entries, they_give_multigrid_and_are_renewed_by_a_second_ca
   CLOSE(&r.x, user.a->rows, x, 1e-5);
 }
 
+DEVICE_TEST(callback_entries, eigensolves_and_refreshes_notice_that_the_callback_has_changed) {
+  enum { N = 60 };
+  number *levels = scratch(N, sizeof *levels);
+  for (int k = 0; k < N; k++) {
+    levels[k] = k + 2;
+  }
+  host_callback user = {diagonal(N, levels), KR_F64};
+  kr_operator *op = callback_with(context, &user, KR_SYMMETRIC);
+  OK(kr_operator_set_grid(op, SHAPE(N), (int64_t[]){0}));
+  kr_operator *m = preconditioner_for(op, "precond=ldl", NULL);
+
+  levels[N - 1] = 1;
+  user.a = diagonal(N, levels);
+  const kr_array lowest = empty_array(NULL, KR_F64, 2);
+  OK(kr_eigs(op, NULL, "method=shift_invert", &lowest, NULL, NULL));
+  CLOSE(&lowest, 2, NUMBERS(1, 2), 1e-8);
+
+  levels[0] = 4;
+  user.a = diagonal(N, levels);
+  OK(kr_preconditioner_refresh(m));
+  const kr_array b = array_of(context, KR_F64, N, levels);
+  const kr_array x = empty_array(context, KR_F64, N);
+  OK(kr_operator_apply(m, &b, &x));
+  CLOSE(&x, N, spectrum_of(N, 1, 0, false), 1e-14);
+}
+
 DEVICE_TEST(callback_entries, a_solver_notices_that_its_callback_has_changed) {
   enum { PLAIN, WITH_GRID, WITH_PATTERN, AS_A_PART, FORMS };
   const matrix *before = sheet(12, 1, 1, 0.5);

@@ -52,11 +52,12 @@ DEVICE_TEST(accuracy, the_error_itself_meets_each_tolerance_on_a_fine_grid) {
   for (int64_t k = 0; k < a->rows; k++) {
     x[k] = 1 + sin((double)((k + 1) * (k + 1)));
   }
-  for (int bits = 17; bits <= 23; bits++) {
-    const double tolerance = ldexp(1, -bits);
+  for (int k = 0; k < 10; k++) {
+    const double tolerance = ldexp(1, -18 - k / 2);
+    const double rtol = k % 2 ? tolerance : tolerance / 10;
     const char *options = text_of("precond=none error_tolerance=%g", tolerance);
-    const result r = solve(
-        context, (task){a, product(a, 0, x), KR_F64, .rtol = tolerance / 10, .options = options});
+    const result r =
+        solve(context, (task){a, product(a, 0, x), KR_F64, .rtol = rtol, .options = options});
     cr_assert_leq(error_of(&r, x), tolerance, "%s", r.report.message);
   }
 }

@@ -1,4 +1,5 @@
 /* Cycles, limits and what is kept, on the default method. */
+#include "tests/support/models.h"
 #include "tests/support/solving.h"
 
 DEVICE_TEST(driver, it_goes_on_from_the_true_residual_when_the_recurrence_drifts) {
@@ -65,6 +66,24 @@ DEVICE_TEST(driver, an_inconsistent_system_ends_near_its_least_residual) {
 }
 
 /* On these x grows to 1 / epsilon, where it can be made to fit the rounding of A x. */
+/* As for a pressure in a corner, all of whose velocities are fixed. */
+DEVICE_TEST(driver, an_empty_row_ends_the_solve_once_it_holds_the_residual) {
+  const matrix *rest = grid_laplacian(2, 30, false, 0);
+  const int64_t n = rest->rows + 1;
+  matrix *a = matrix_new(n, n);
+  for (int64_t k = 0; k < rest->count; k++) {
+    add(a, rest->row[k], rest->col[k], rest->value[k]);
+  }
+  number *b = random_numbers(KR_F64, n);
+  b[n - 1] = 1e-4;
+  const task t = {a, b, KR_F64, .may_move = true};
+  const result r = fall_short(context, t, KR_INCONSISTENT, "empty rows");
+  cr_assert(r.report.residual_norm <= 1.02e-4 && r.report.iterations < 300, "%s", r.report.message);
+
+  b[n - 1] = 0;
+  solve(context, t);
+}
+
 DEVICE_TEST(driver, no_inconsistent_system_passes_for_solved) {
   fall_short(context,
              (task){dense(2, NUMBERS(1, 3, 3, 9)), NUMBERS(2, 2), KR_F64, .may_move = true},

@@ -81,6 +81,44 @@ DEVICE_TEST(functions, the_exponential_takes_real_and_complex_times) {
   }
 }
 
+/* The first approximations are tiny, since the process has not yet found the low eigenvalues. */
+DEVICE_TEST(functions, atol_passes_only_a_result_that_is_within_it) {
+  const double times[] = {-20, -500, -1e4};
+  number *b = scratch(N, sizeof *b);
+  b[N / 2] = 1;
+  const kr_array given = array_of(context, KR_F64, N, b);
+  const kr_array x = empty_array(context, KR_F64, N);
+  for (int k = 0; k < 6; k++) {
+    const chain c = {KR_F64, k % 2};
+    const double t = times[k / 2];
+    OK(kr_operator_apply_exp(stored(context, KR_F64, matrix_of(c)), (kr_complex){t, 0}, &given, &x,
+                             "atol=1e-8", NULL));
+    const number *found = values_of(&x);
+    const number *expected = exactly(c, exponential, t, b);
+    for (int j = 0; j < N; j++) {
+      cr_assert_leq(cabs(found[j] - expected[j]), 1e-8, "t = %g, with an offset of %d", t, k % 2);
+    }
+  }
+}
+
+/* The real part is an eigenvector, for which one step serves any time. */
+CPU_TEST(functions, the_imaginary_part_alone_can_split_a_long_evolution) {
+  enum { ROWS = 2000 };
+  const double time = 9000;
+  number *levels = scratch(ROWS, sizeof *levels);
+  number *b = scratch(ROWS, sizeof *b);
+  number *expected = scratch(ROWS, sizeof *expected);
+  for (int j = 0; j < ROWS; j++) {
+    levels[j] = cos(j);
+    b[j] = (j == 0) + I / sqrt(ROWS);
+    expected[j] = cexp(-I * time * levels[j]) * b[j];
+  }
+  const kr_array x = array_of(context, KR_C128, ROWS, b);
+  OK(kr_operator_apply_exp(stored(context, KR_F64, diagonal(ROWS, levels)), (kr_complex){0, -time},
+                           &x, &x, NULL, NULL));
+  CLOSE(&x, ROWS, expected, 1e-7);
+}
+
 REAL_DEVICE_TEST(functions, a_long_evolution_works_in_place_with_a_callback) {
   const chain c = {KR_C128, 0};
   const number *b = random_numbers(KR_C128, N);
