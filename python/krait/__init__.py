@@ -12,11 +12,12 @@ from krait.eigen import eigs
 from krait.errors import DeviceError, Error, InputError, NotSolvedError, OutOfMemoryError
 from krait.files import read
 from krait.operators import Operator, as_operator, expression
-from krait.reports import MemberReport, Report
+from krait.reports import Attempt, MemberReport, Report
 from krait.solvers import Solver, solve
 
 __version__: str = library.kr_version().decode()
 __all__ = [
+    "Attempt",
     "DeviceError",
     "Error",
     "InputError",

@@ -48,9 +48,11 @@ class NumPy:
 
 
 class CuPy(NumPy):
+    module_name = "cupy"
+
     def __init__(self, device: str) -> None:
         self.device = device
-        self.module = importlib.import_module(type(self).__name__.lower())
+        self.module = importlib.import_module(self.module_name)
         self.index = int(device.partition(":")[2] or 0)
 
     def convert(self, array: Any, dtype: Any = None) -> Any:
@@ -83,6 +85,8 @@ class CuPy(NumPy):
 
 
 class Torch(CuPy):
+    module_name = "torch"
+
     def dtype_of(self, array: Any) -> Any:
         return np.dtype(str(array.dtype).removeprefix("torch."))
 

@@ -6,7 +6,7 @@ from typing import Any
 from krait import arrays, calls, capi
 from krait.arrays import describe, library_of
 from krait.errors import InputError, NotSolvedError
-from krait.operators import sparse_parts
+from krait.operators import needs_reordering, sparse_parts
 from krait.reports import MemberReport, status_of
 
 METHODS = ("none", "cg", "minres", "bicgstab", "solve")
@@ -21,6 +21,10 @@ def solve_batch(
     their pattern, and `values` has a row like its `data` for each. If any is not solved,
     NotSolvedError holds x and the reports of all.
     """
+    if needs_reordering(A):
+        if A.format not in ("csr", "csc"):
+            raise InputError(f"the pattern is {A.format}; it must be csr, csc or coo")
+        A = A.tocoo()  # which keeps the order of its `data`
     parts = sparse_parts(A)
     if (parts is None) != (values is None):
         raise InputError(
@@ -34,11 +38,13 @@ def solve_batch(
         x = source.empty(tuple(b.shape), dtype)
         if x0 is not None:
             x[...] = source.convert(x0)
-        described = [describe(part) for part in parts[1:3]] if parts else []
+        described = [describe(part) for part in parts.indices] if parts else []
         described.append(describe(values, dtype))
         members = (capi.MemberReport * (len(b) if b.ndim else 0))()
         report = capi.Report()
-        matrices = capi.Sparse(parts[0], 0, 0, 0, *A.shape, *described) if parts else described[0]
+        matrices = (
+            capi.Sparse(parts.format, 0, 0, 0, *A.shape, *described) if parts else described[0]
+        )
         status = calls.call(
             capi.library.kr_solve_sparse_batch if parts else capi.library.kr_solve_batch,
             byref(matrices),

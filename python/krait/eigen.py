@@ -27,13 +27,13 @@ def eigs(
 ) -> tuple[Any, Any, Report]:
     """Returns ascending eigenvalues of A x = lambda mass x, their vectors as columns, and a report.
 
-    The options `which` and `target` choose them; by default they are the lowest. The other keywords
-    are as for `Solver`. The results are arrays like `like`, or else like A's. In a NotSolvedError,
-    `x` is the pair of them.
+    The options `which` and `target` choose them; by default they are the lowest. The others are those
+    of `krait eigs --help`, and the named keywords are as for `Solver`. The results are arrays like
+    `like`, or else like A's. In a NotSolvedError, `x` is the pair of them.
     """
     a = as_operator(A, like=like, symmetry="hermitian", device=device, threads=threads)
     parts = sparse_parts(A)
-    source = library_of(like if like is not None else parts[3] if parts else A)
+    source = library_of(like if like is not None else parts.values if parts else A)
     like = source.empty((a.shape[1],), a.dtype)
     b, m = (
         None if op is None else preconditioner_for(a, op, like, "hermitian") for op in (mass, M)

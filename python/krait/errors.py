@@ -2,6 +2,8 @@
 
 from typing import Any
 
+INVALID_ARGUMENT, INVALID_FILE, UNSUPPORTED, OUT_OF_MEMORY, DEVICE_ERROR = range(2, 7)
+
 
 class Error(Exception):
     """Any failure of Krait's."""
@@ -33,6 +35,12 @@ class NotSolvedError(Error, ArithmeticError):
 
 def error_for(status: int, message: str) -> Error:
     """The message loses the name of the C call."""
-    kinds = {2: InputError, 3: InputError, 4: InputError, 5: OutOfMemoryError, 6: DeviceError}
+    kinds = {
+        INVALID_ARGUMENT: InputError,
+        INVALID_FILE: InputError,
+        UNSUPPORTED: InputError,
+        OUT_OF_MEMORY: OutOfMemoryError,
+        DEVICE_ERROR: DeviceError,
+    }
     call, _, rest = message.partition(": ")
     return kinds.get(status, Error)(rest if call.startswith("kr_") and rest else message)

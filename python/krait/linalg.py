@@ -212,9 +212,10 @@ def lsmr(
     show: bool = False,
     x0: Any = None,
 ) -> tuple[Any, int, int, float, float, float, float, float]:
-    """Minimises |b - A x|^2 + damp^2 |x - x0|^2. `conlim` has no effect.
+    """Minimises |b - A x|^2 + damp^2 |x - x0|^2. As in SciPy, only residuals are tested.
 
-    Returns x, istop, itn, normr, normar, norma, conda and normx. Its norms of A are 2-norms.
+    `conlim` has no effect. Returns x, istop, itn, normr, normar, norma, conda and normx. Its norms
+    of A are 2-norms.
     """
     a, b = system_of(A, b, "general")
     limit = min(a.shape) if maxiter is None else maxiter

@@ -1,9 +1,10 @@
 """Operators, from matrices, from functions and from expressions."""
 
 import math
+import weakref
 from collections.abc import Callable, Sequence
 from ctypes import byref, c_char_p, c_int64, c_void_p
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from krait.contexts import Context
 from krait.errors import InputError
 
 Symmetry = Literal["general", "symmetric", "hermitian"]
+
+
+class SparseParts(NamedTuple):
+    """As in kr_sparse."""
+
+    format: int
+    indices: tuple[Any, Any]  # of the rows, and of the columns
+    values: Any
 
 
 class Operator:
@@ -29,8 +38,8 @@ class Operator:
         self.shape: tuple[int, int] = (info.rows, info.cols)
         self.dtype = capi.DTYPES[info.dtype - 1]
         self.grid: tuple[int, ...] = ()  # the shape of x, if it is an expression's
-        self.pattern: tuple[Any, ...] = ()  # a sparse matrix's format and its two arrays of indices
-        self.is_reordered = False  # from the order of the matrix's `data`
+        self.pattern: SparseParts | None = None  # of a sparse matrix, without its values
+        self.is_reordered: Callable[[], bool] = lambda: False  # as `watch_order` gives it
 
     def __del__(self, destroy: Any = library.kr_operator_destroy) -> None:
         with self.context.lock:
@@ -68,19 +77,16 @@ class Operator:
     def values_of(self, matrix: Any) -> Any:
         """From a matrix with its pattern, or from an array that can only be in its order."""
         parts = sparse_parts(matrix)
-        if parts is None and self.is_reordered:
+        if parts is None and self.is_reordered():
             raise InputError(
                 "the matrix had unsorted indices or was converted, so its `data` may be in any "
                 "order; pass the matrix itself"
             )
         if parts is None:
             return matrix
-        pairs = zip(self.pattern[1:], parts[1:3], strict=False)
-        if self.pattern[:1] != parts[:1] or not all(
-            old.shape == new.shape and bool((old == new).all()) for old, new in pairs
-        ):
+        if not (self.pattern and is_same_pattern(self.pattern, parts)):
             raise InputError("the matrix has another format or pattern; make a new Solver")
-        return parts[3]
+        return parts.values
 
     def set_values(self, values: Any) -> None:
         """New values: a matrix with the same pattern, or its `data`. Solvers that use it follow."""
@@ -100,6 +106,16 @@ class Operator:
         with self.context.lock:
             calls.call(library.kr_operator_set_grid, self.handle, len(shape), *sizes)
 
+    def set_pattern(self, pattern: Any) -> None:
+        """As `set_grid`, for a function whose entries lie where this sparse matrix stores some."""
+        parts = sparse_parts(pattern)
+        if parts is None:
+            raise InputError("the pattern must be a sparse matrix")
+        with self.context.lock:
+            described = [describe(part) for part in parts.indices]
+            matrix = capi.Sparse(parts.format, 0, 0, 0, *pattern.shape, *described)
+            calls.call(library.kr_operator_set_pattern, self.handle, byref(matrix))
+
     def set_operand(self, name: str, values: Any) -> None:
         """Replaces an expression's operand with one of the same shape and dtype."""
         with self.context.lock:
@@ -115,21 +131,37 @@ def needs_reordering(a: Any) -> bool:
     )
 
 
-def sparse_parts(a: Any) -> tuple[int, Any, Any, Any] | None:
-    """The format, the two arrays of indices and the values of SciPy's, CuPy's or PyTorch's."""
+def watch_order(a: Any) -> Callable[[], bool]:
+    """Gives a test of whether the order of its `data` may differ from the operator's."""
+    if getattr(a, "format", "") == "coo" and not a.has_canonical_format:
+        matrix = weakref.ref(a)
+        return lambda: getattr(matrix(), "has_canonical_format", False)
+    is_reordered = needs_reordering(a)
+    return lambda: is_reordered
+
+
+def is_same_pattern(first: SparseParts, second: SparseParts) -> bool:
+    return first.format == second.format and all(
+        old.shape == new.shape and bool((old == new).all())
+        for old, new in zip(first.indices, second.indices, strict=True)
+    )
+
+
+def sparse_parts(a: Any) -> SparseParts | None:
+    """Of a sparse matrix of SciPy's, CuPy's or PyTorch's."""
     if hasattr(a, "tocsr"):
         if a.format == "coo":
-            return capi.COO, a.row, a.col, a.data
+            return SparseParts(capi.COO, (a.row, a.col), a.data)
         if needs_reordering(a):
             a = a.copy() if a.format == "csc" else a.tocsr(copy=True)
             a.sum_duplicates()
         count = a.nnz
         if a.format == "csc":
-            return capi.CSC, a.indices[:count], a.indptr, a.data[:count]
-        return capi.CSR, a.indptr, a.indices[:count], a.data[:count]
+            return SparseParts(capi.CSC, (a.indices[:count], a.indptr), a.data[:count])
+        return SparseParts(capi.CSR, (a.indptr, a.indices[:count]), a.data[:count])
     if str(getattr(a, "layout", "")).startswith("torch.sparse"):
         a = a.to_sparse_csr()
-        return capi.CSR, a.crow_indices(), a.col_indices(), a.values()
+        return SparseParts(capi.CSR, (a.crow_indices(), a.col_indices()), a.values())
     return None
 
 
@@ -190,6 +222,14 @@ def from_function(a: Any, context: Context, like: Any, dtype: Any, symmetry: int
     return op
 
 
+def choose_dtype(own: Any, like: Any) -> Any:
+    """The operator's own, at the precision of `like` if that is wider; or else that of `like`."""
+    given = [] if like is None else [arrays.scalar_type(arrays.dtype_of(like))]
+    return arrays.scalar_type(
+        *(given if own is None else [own, *map(arrays.real_like, given)]) or [float]
+    )
+
+
 def as_operator(
     A: Any,
     *,
@@ -209,17 +249,14 @@ def as_operator(
         if device and arrays.choose_context(device, threads).device != A.context.device:
             raise InputError(f"the operator is on {A.context.device}, not on {device}")
         return A
+
     parts = sparse_parts(A)
     is_function = parts is None and (callable(A) or hasattr(A, "matvec"))
-    values = parts[3] if parts else None if is_function else library_of(A).convert(A)
+    values = parts.values if parts else None if is_function else library_of(A).convert(A)
     own = getattr(A, "dtype", None) if is_function else arrays.dtype_of(values)
-    if dtype is None:
-        given = [] if like is None else [arrays.scalar_type(arrays.dtype_of(like))]
-        dtype = arrays.scalar_type(
-            *(given if own is None else [own, *map(arrays.real_like, given)]) or [float]
-        )
-    dtype = arrays.scalar_type(dtype)
+    dtype = choose_dtype(own, like) if dtype is None else arrays.scalar_type(dtype)
     code = symmetry_code(symmetry)
+
     context = arrays.choose_context(device, threads, library_of(values), library_of(like))
     with context.lock:
         if is_function:
@@ -230,10 +267,10 @@ def as_operator(
             )
         if len(A.shape) != 2:
             raise InputError(f"A has shape {A.shape}; it must be 2-D")
-        described = describe(parts[1]), describe(parts[2]), describe(values, dtype)
-        matrix = capi.Sparse(parts[0], code, 0, 0, *A.shape, *described)
+        described = *map(describe, parts.indices), describe(values, dtype)
+        matrix = capi.Sparse(parts.format, code, 0, 0, *A.shape, *described)
         op = Operator(context, library.kr_operator_sparse, byref(matrix))
-    op.pattern, op.is_reordered = parts[:3], needs_reordering(A)
+    op.pattern, op.is_reordered = parts._replace(values=None), watch_order(A)
     return op
 
 

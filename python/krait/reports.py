@@ -1,6 +1,8 @@
 """What a solve says of itself."""
 
 import math
+from collections.abc import Sequence
+from ctypes import byref, c_int64, c_void_p
 from dataclasses import dataclass
 
 from krait import capi
@@ -13,8 +15,40 @@ def status_of(outcome: int) -> str:
 
 
 @dataclass(slots=True)
+class Attempt:
+    """The part of a solve that had one method and one preconditioner, and why it was made."""
+
+    method: str
+    precond: str
+    reason: str
+    iterations: int
+    residual: float
+    inertia: tuple[int, int, int] | None  # positive, negative and zero, from complete factors
+
+
+def attempts_of(solver: c_void_p, count: int) -> list[Attempt]:
+    """Those of its last solve."""
+    attempts = []
+    record = capi.Attempt()
+    for number in range(count):
+        capi.check(capi.library.kr_solver_get_attempt(solver, c_int64(number), byref(record)))
+        made = record.precond
+        attempts.append(
+            Attempt(
+                method=record.method.decode(),
+                precond=made.name.decode(),
+                reason=record.reason.decode(errors="replace"),
+                iterations=record.iterations,
+                residual=record.residual,
+                inertia=(made.positive, made.negative, made.zero) if made.has_inertia else None,
+            )
+        )
+    return attempts
+
+
+@dataclass(slots=True)
 class Report:
-    """As kr_report in krait/solver.h. What a solve did not find out is NaN."""
+    """The main members of kr_report in krait/solver.h. What a solve did not find out is NaN."""
 
     status: str
     message: str
@@ -28,20 +62,30 @@ class Report:
     condition_estimate: float
     setup_seconds: float
     solve_seconds: float
+    removed: float
+    unused_hints: str
+    is_proved: bool
+    attempts: Sequence[Attempt]
 
     @classmethod
-    def of(cls, r: capi.Report) -> "Report":
-        texts = r.message.decode(errors="replace"), r.method.decode(), r.precond.decode()
-        errors = r.residual, r.error_estimate, r.normal_residual
-        estimates = r.norm_estimate, r.condition_estimate
+    def of(cls, r: capi.Report, attempts: Sequence[Attempt] = ()) -> "Report":
         return cls(
-            status_of(r.outcome),
-            *texts,
-            r.iterations,
-            *errors,
-            *estimates,
-            r.setup_seconds,
-            r.solve_seconds,
+            status=status_of(r.outcome),
+            message=r.message.decode(errors="replace"),
+            method=r.method.decode(),
+            precond=r.precond.decode(),
+            iterations=r.iterations,
+            residual=r.residual,
+            error_estimate=r.error_estimate,
+            normal_residual=r.normal_residual,
+            norm_estimate=r.norm_estimate,
+            condition_estimate=r.condition_estimate,
+            setup_seconds=r.setup_seconds,
+            solve_seconds=r.solve_seconds,
+            removed=r.removed,
+            unused_hints=r.unused_hints.decode(),
+            is_proved=bool(r.is_proved),
+            attempts=attempts,
         )
 
     @property

@@ -12,7 +12,7 @@ from krait.arrays import describe, library_of
 from krait.capi import check, library
 from krait.errors import InputError, NotSolvedError
 from krait.operators import Operator, Symmetry, as_operator
-from krait.reports import Report
+from krait.reports import Report, attempts_of
 
 Monitor = Callable[[capi.Progress], Any]
 COMPLEX = np.dtype(complex)
@@ -46,7 +46,8 @@ class Solver:
 
     A, `like`, `symmetry`, `device` and `threads` are as for `as_operator`. M applies the inverse of
     a preconditioner, in place of Krait's choice. `monitor` gets each iteration's progress, and ends
-    the solve if it returns true. The other keywords are the hints and the options of the C library.
+    the solve if it returns true. `null_space` and the hints `near_null`, `coordinates` and `fields`
+    are arrays. The other keywords are the C library's options.
     """
 
     def __init__(
@@ -134,21 +135,24 @@ class Solver:
             b = source.convert(b, a.vector_type(arrays.dtype_of(b)))
             if tuple(b.shape) != a.grid and (not 1 <= b.ndim <= 2 or b.shape[0] != a.shape[0]):
                 raise InputError(f"b has shape {tuple(b.shape)}, but A has {a.shape[0]} rows")
+
             x = self.new_x(b, x0, listed) if out is None else out
             if library_of(x) is arrays.NUMPY and not (
                 isinstance(x, np.ndarray) and x.flags.behaved and x.dtype.isnative
             ):
                 raise InputError("out must be an array that can be written")
             if x0 is not None:
+                b = b if out is None else b * 1  # `out` may share its memory
                 x[...] = library_of(x).convert(x0).reshape(x.shape)
             check(library.kr_solver_set_guess(self.handle, x0 is not None))
+
             rest = byref(source.describe(b)), byref(describe(x)), byref(report)
             if listed is None:
                 status = calls.call(library.kr_solver_solve, self.handle, *rest)
             else:
                 points = c_int64(listed.size), c_void_p(listed.ctypes.data)
                 status = calls.call(library.kr_solver_solve_shifts, self.handle, *points, *rest)
-        told = Report.of(report)
+            told = Report.of(report, attempts_of(self.handle, report.attempts))
         if status != capi.OK:
             raise NotSolvedError(told.message, x, told)
         return x, told

@@ -79,6 +79,46 @@ def test_new_values_follow_the_matrix_even_once_scipy_has_sorted_it():
     assert_close(solver.solve(b)[0], np.array([0.25, 0.25]), 1e-12)
 
 
+def test_triplets_take_new_values_in_their_order_until_scipy_sorts_them():
+    a = scipy.sparse.coo_array(([4.0, 2], ([1, 0], [1, 0])))
+    solver = krait.Solver(a)
+    solver.set_values(2 * a.data)
+    assert_close(solver.solve(np.ones(2))[0], np.array([0.25, 0.125]), 1e-12)
+    a.sum_duplicates()
+    with raises(krait.InputError, "in any order"):
+        solver.set_values(a.data)
+
+
+def test_x_may_overwrite_b_also_with_a_guess():
+    b = np.array([2.0, 8])
+    krait.solve(np.diag([2.0, 4]), b, np.array([7.0, 7]), out=b)
+    assert_close(b, np.array([1.0, 2]), 1e-12)
+
+
+def test_a_batch_takes_values_in_the_order_of_an_unsorted_pattern():
+    pattern = scipy.sparse.csr_array(([1.0, 1, 1], [1, 0, 1], [0, 2, 3]))
+    x, _ = krait.solve_batch(pattern, np.array([[4.0, 6]]), values=np.array([[1.0, 2, 3]]))
+    assert_close(x[0], np.array([1.0, 2]), 1e-8)
+    with raises(krait.InputError, "must be csr, csc or coo"):
+        krait.solve_batch(pattern.todia(), np.ones((1, 2)), values=np.ones((1, 3)))
+
+
+def test_the_report_has_the_attempts_the_inertia_and_unused_hints():
+    a = scipy.sparse.diags_array([2.0, -1, 3]).tocsr()
+    _, report = krait.solve(a, np.ones(3), precond="ldl", near_null=np.ones(3))
+    assert [(t.precond, t.inertia) for t in report.attempts] == [("ldl", (2, 1, 0))]
+    assert "near" in report.unused_hints
+
+
+def test_a_function_that_is_given_its_pattern_gets_factors():
+    a, expected = grid(12), noise(144)
+    operator = krait.as_operator(lambda v: a @ v, like=expected, symmetry="hermitian")
+    operator.set_pattern(a)
+    x, report = krait.solve(operator, a @ expected, precond="ldl")
+    assert_close(x, expected, 1e-12)
+    assert report.iterations <= 2
+
+
 def test_a_function_that_is_given_its_grid_gets_factors():
     n = 500
     a = scipy.sparse.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(n, n)).tocsr()
