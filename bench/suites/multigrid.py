@@ -45,7 +45,7 @@ def quickest(solve: Callable[[], tuple[Any, Any]]) -> tuple[float, Any, Any]:
 
 
 def time_grid(name: str, a: Any, device: str, threads: int) -> None:
-    """New values are those of A + diag(A) / 1000."""
+    """The error is a step of refinement. New values are those of A + diag(A) / 1000."""
     krait = Krait(device)
     krait.call("context_set_threads", krait.context, threads)
     b = np.ones(a.shape[0])
@@ -64,8 +64,9 @@ def time_grid(name: str, a: Any, device: str, threads: int) -> None:
     iterations = solver.report.iterations
     if not (residual <= 1.001e-8 or solver.status == "solved_to_rounding"):
         raise ArithmeticError(f"{name}'s residual is {residual:.0e}")
-    if not distance(x, y) <= MAX_ERROR:
-        raise ArithmeticError(f"{name}'s two solutions differ by {distance(x, y):.0e}")
+    error = distance(x, y + solver.solve(b - a @ y))
+    if not error <= MAX_ERROR:
+        raise ArithmeticError(f"{name}'s error is {error:.0e}")
 
     rows = np.repeat(np.arange(a.shape[0], dtype=np.int32), np.diff(a.indptr))
     solver.set_values(np.where(rows == a.indices, 1.001 * a.data, a.data))
@@ -74,7 +75,8 @@ def time_grid(name: str, a: Any, device: str, threads: int) -> None:
     memory = f"{copies:.1f}" if device == "cpu" else ""
     renewal = f"{solver.report.setup_seconds:.3f}"
     where = f"{device}, {threads}" if device == "cpu" else device
-    print_row(name, where, f"{whole:.3f}", story, *phases, str(iterations), renewal, memory)
+    automatic = f"{whole:.3f}", story, f"{error:.0e}"
+    print_row(name, where, *automatic, *phases, str(iterations), renewal, memory)
 
 
 def time_grids(on_gpu: bool) -> None:
@@ -88,7 +90,7 @@ def time_grids(on_gpu: bool) -> None:
         matrices = dict(zip(makers, pool.map(lambda make: make(), makers.values()), strict=True))
     named = ("matrix", "set-up", "solve", "iterations", "new values", "memory over CSR")
     title = "Seconds with no options, and then with `precond=amg`"
-    print_heading(title, "problem", "device, threads", "whole", "attempts", *named)
+    print_heading(title, "problem", "device, threads", "whole", "attempts", "error", *named)
     for name, a in matrices.items():
         for threads in [len(CORES)] if on_gpu else sorted({1, len(CORES)}):
             time_grid(name, a, "cuda" if on_gpu else "cpu", threads)

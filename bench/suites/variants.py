@@ -42,7 +42,8 @@ def variants_of(file: Path, a: Any) -> Iterator[tuple[str, Any, Any]]:
 
 def chain(count: int) -> Any:
     """Well conditioned, with pairs of copies coupled."""
-    return scipy.sparse.block_diag([[[1 + k / count, 0.25], [0.25, 1]] for k in range(count // 2)])
+    pairs = [np.array([[1 + k / count, 0.25], [0.25, 1]]) for k in range(count // 2)]
+    return scipy.sparse.block_diag([scipy.sparse.coo_array(pair) for pair in pairs])
 
 
 def main() -> None:
