@@ -150,8 +150,8 @@ REAL_DEVICE_TEST(precision, entries_out_of_the_range_of_single_are_solved_in_dou
 }
 
 DEVICE_TEST(precision, only_double_can_call_a_system_inconsistent) {
-  const task t = {diagonal(3, NUMBERS(1, 2, 0)), NUMBERS(1, 1, 1), KR_F64, .may_move = true,
-                  .options = "precision=mixed precond=none"};
+  const task t = {dense(3, NUMBERS(1, 0, 0, 0, 1, 1, 0, 1, 1)), NUMBERS(1, 1, 0), KR_F64,
+                  .may_move = true, .options = "precision=mixed precond=none"};
   cr_assert(!fall_short(context, t, KR_INCONSISTENT, "none in single precision").last.is_single);
 }
 
