@@ -113,16 +113,20 @@ struct Grid {
   }
 
   // Replaces each block's `count` numbers, which are in shared memory, with their sums. It begins
-  // and ends with a barrier of the block, and publishes nothing. A warp collects each sum.
+  // and ends with a barrier of the block, and publishes nothing. One warp posts and collects
+  // each sum, so no other touches its place in `values`.
   __device__ void sum_shared(double *values, int count) {
     constexpr int ROUNDS = KR_MAX_BLOCKS / WARP;
     const int lane = static_cast<int>(threadIdx.x % WARP);
+    const unsigned warp = threadIdx.x / WARP;
+    const unsigned warps = blockDim.x / WARP;
     tag++;
     __syncthreads();
-    if (threadIdx.x < count) {
-      write(&reduction_slots->sums[tag % 2][threadIdx.x][blockIdx.x], values[threadIdx.x]);
+    if (const unsigned k = warp + lane * warps; k < count) {
+      write(&reduction_slots->sums[tag % 2][k][blockIdx.x], values[k]);
     }
-    for (unsigned k = threadIdx.x / WARP; k < count; k += blockDim.x / WARP) {
+    __syncwarp();
+    for (unsigned k = warp; k < count; k += warps) {
       double sum = 0;
       for (bool arrived = false; !arrived;) {
         arrived = true;
