@@ -75,12 +75,13 @@ bool kr_has_verified_residual(const kr_column *c, const kr_measures *m) {
          (c->problem->is_least_squares && m->scaled_normal <= verified_normal(c, m));
 }
 
-/* On a fine grid the estimate can be a quarter of the error. Where A is not regular, a still
-   smaller one shows that A magnifies what is left of the residual only moderately. */
+/* On a fine grid MINRES's error can linger at 15 times the estimate. Where A is not regular, a
+   still smaller one shows that A magnifies what is left of the residual only moderately. */
 static double verified_error(const kr_column *c) {
+  const double safety_factor = 16;
   const double tolerance = c->result.error_tolerance;
   const double moderate = fmax(1e-3 * tolerance, c->result.tolerance / c->result.b_norm);
-  return fmin(tolerance / 4, needs_verification(c) ? moderate : INFINITY);
+  return fmin(tolerance / safety_factor, needs_verification(c) ? moderate : INFINITY);
 }
 
 /* Where error may be hidden, only a solve with the rounding error, which has a part along every

@@ -54,7 +54,7 @@ DEVICE_TEST(accuracy, the_error_itself_meets_each_tolerance_on_a_fine_grid) {
   }
   for (int k = 0; k < 10; k++) {
     const double tolerance = ldexp(1, -18 - k / 2);
-    const double rtol = k % 2 ? tolerance : tolerance / 10;
+    const double rtol = k % 2 ? tolerance : tolerance / 100;
     const char *options = text_of("precond=none error_tolerance=%g", tolerance);
     const result r =
         solve(context, (task){a, product(a, 0, x), KR_F64, .rtol = rtol, .options = options});
