@@ -178,7 +178,10 @@ def time_spectral_function(krait: Krait, h: Any) -> None:
 def main() -> None:
     programs, device, *files = sys.argv[1:]
     krait = Krait(device)
-    matrices = {Path(file).name.split(".")[0]: scipy.io.mmread(file).tocsr() for file in files}
+    matrices = {
+        Path(file).name.split(".")[0]: scipy.io.mmread(file, spmatrix=False).tocsr()
+        for file in files
+    }
     chain = matrices["Heisenberg ring, 20 sites"] = heisenberg(20)
     for a in matrices.values():
         a.data = a.data.astype(np.result_type(a.dtype, float))

@@ -27,8 +27,8 @@ def eigs(
 ) -> tuple[Any, Any, Report]:
     """Returns ascending eigenvalues of A x = lambda mass x, their vectors as columns, and a report.
 
-    The options `which` and `target` choose them; by default they are the lowest. The others are those
-    of `krait eigs --help`, and the named keywords are as for `Solver`. The results are arrays like
+    The options `which` and `target` choose them, by default the lowest. `krait eigs --help`
+    lists the others, and the named keywords are as for `Solver`. The results are arrays like
     `like`, or else like A's. In a NotSolvedError, `x` is the pair of them.
     """
     a = as_operator(A, like=like, symmetry="hermitian", device=device, threads=threads)
