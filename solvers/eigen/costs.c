@@ -1,6 +1,7 @@
 #include "solvers/eigen/costs.h"
 
 #include "solvers/precond/factor/complete_factors.h"
+#include "solvers/precond/factor/factor_forecast.h"
 
 static double price(const kr_eigenproblem *e, kr_work work) {
   const kr_unit_costs *prices = &e->context->backend->unit_costs;
@@ -59,6 +60,14 @@ static double lobpcg_cost(kr_pencil *p) {
   return f.setup + 2.5 * f.iterations * width * (price(e, f.work) + 3 * kr_product_cost(e) + dense);
 }
 
+/* As a spin chain's is, the graph may be an expander, whose factors would be far above the guess.
+ */
+static bool is_worth_ordering(kr_analysis *analysis, double guess, double bar) {
+  return analysis->ordering.rows || (1 + kr_extra_budget_for_networks) * guess < bar ||
+         (kr_budget_note(analysis->budget, kr_analysis_ball(analysis)) &&
+          !kr_may_be_expander(analysis));
+}
+
 /* Until A is ordered its factors are guessed to be a 2-D mesh's, which is the best case. */
 kr_status kr_find_cheaper_method(kr_pencil *p, double bar, int *method) {
   kr_analysis *analysis = &p->analysis;
@@ -76,7 +85,8 @@ kr_status kr_find_cheaper_method(kr_pencil *p, double bar, int *method) {
   const double by_lobpcg = lobpcg_cost(p);
   const double to_beat = fmin(bar, by_lobpcg);
   const kr_order_request request = {kr_order_kind_for(&f.options), true, true};
-  bool has_order = optimism * shift_invert_cost(p, &f) < to_beat &&
+  const double guess = optimism * shift_invert_cost(p, &f);
+  bool has_order = guess < to_beat && is_worth_ordering(analysis, guess, to_beat) &&
                    kr_budget_note(budget, kr_analysis_order(analysis, request));
   if (has_order && shift_invert_cost(p, &f) < to_beat && f.needs_tree) {
     has_order = kr_budget_note(budget, kr_analysis_tree(analysis, kr_dissection_for(&f.options)));

@@ -53,13 +53,14 @@ static kr_factor_counts counts_of(const kr_analysis *analysis) {
   return sampled.entries > least.entries ? sampled : least;
 }
 
-/* A graph with short rows and no hubs that still spreads at every step may be an expander. */
-static double extra_budget_to_order(const kr_analysis *analysis) {
+bool kr_may_be_expander(const kr_analysis *analysis) {
   const double short_row = 12;
-  const bool may_expand = analysis->ball.volume > 0 && !has_mesh_growth(analysis) &&
-                          !kr_has_hubs(analysis) &&
-                          kr_count_entries(analysis) < short_row * (double)analysis->n;
-  return may_expand && !is_ordered(analysis) && kr_may_be_definite(analysis)
+  return analysis->ball.volume > 0 && !has_mesh_growth(analysis) && !kr_has_hubs(analysis) &&
+         kr_count_entries(analysis) < short_row * (double)analysis->n;
+}
+
+static double extra_budget_to_order(const kr_analysis *analysis) {
+  return kr_may_be_expander(analysis) && !is_ordered(analysis) && kr_may_be_definite(analysis)
              ? kr_extra_budget_for_networks
              : 0;
 }

@@ -12,4 +12,8 @@ bool kr_forecast_pattern_factors(const kr_forecast_query *query, kr_forecast *ou
 /* For threshold dropping. It also sets any drop tolerance or fill that the caller left out. */
 bool kr_forecast_threshold_factors(const kr_forecast_query *query, kr_forecast *out);
 
+/* Whether the sample shows a graph with short rows and no hubs that still spreads at every step.
+   AMD is slow on those. */
+bool kr_may_be_expander(const kr_analysis *analysis);
+
 #endif
