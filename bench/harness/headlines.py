@@ -8,18 +8,18 @@ from html import escape
 # Each peer's time over Krait's, in geometric mean where there are several systems.
 RATIOS = {
     "Whole solves with no options, beside the best of six peers for each system": {
-        "22 finite-element systems, one core": 1.68,
-        "the same, two cores": 2.17,
-        "95 real matrices, one core": 1.25,
-        "18 definite ones, beside CHOLMOD": 0.64,
+        "22 finite-element systems, one core": 1.75,
+        "the same, two cores": 2.14,
+        "95 real matrices, one core": 1.33,
+        "18 definite ones, beside CHOLMOD": 0.66,
     },
     "A MINRES iteration on one or two cores, beside PETSc": {
-        "3-D Laplacians": 4.1,
-        "the same with variable coefficients": 2.3,
+        "3-D Laplacians": 3.8,
+        "the same with variable coefficients": 2.4,
     },
     "A MINRES iteration on an H200, beside cuSPARSE and cuBLAS": {
-        "3-D Laplacian, 1 million unknowns": 6.4,
-        "3-D Laplacian, 8 million unknowns": 3.8,
+        "3-D Laplacian, 1 million unknowns": 6.0,
+        "3-D Laplacian, 8 million unknowns": 3.9,
     },
 }
 LEFT, UNIT, LINE, WIDTH = 300, 58, 22, 730
