@@ -64,6 +64,8 @@ def time_grid(name: str, a: Any, device: str, threads: int) -> None:
     iterations = solver.report.iterations
     if not (residual <= 1.001e-8 or solver.status == "solved_to_rounding"):
         raise ArithmeticError(f"{name}'s residual is {residual:.0e}")
+    if not distance(x, y) <= MAX_ERROR:
+        raise ArithmeticError(f"{name}'s two solutions differ by {distance(x, y):.0e}")
     error = distance(x, y + solver.solve(b - a @ y))
     if not error <= MAX_ERROR:
         raise ArithmeticError(f"{name}'s error is {error:.0e}")
